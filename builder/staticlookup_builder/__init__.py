@@ -1,0 +1,1 @@
+"""Distils static vectors from a transformer and a corpus. The `builder` command is its public interface."""

@@ -1,0 +1,9 @@
+"""The `builder` command. Each command parses, calls one function and prints; torch is imported on first use."""
+
+from staticlookup._cli.running import new_app, run
+
+app = new_app("Build, refine and publish tables of static vectors.")
+
+
+def main() -> None:
+    run(app)

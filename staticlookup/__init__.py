@@ -1,0 +1,8 @@
+"""Static word, sense, concept and synset vectors that open in milliseconds."""
+
+from staticlookup._errors import InputError, StaticLookupError, TableError, UnknownKeyError
+from staticlookup._load import load
+from staticlookup._table import Table
+from staticlookup._vectors import Vectors
+
+__all__ = ["InputError", "StaticLookupError", "Table", "TableError", "UnknownKeyError", "Vectors", "load"]

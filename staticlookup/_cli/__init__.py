@@ -1,0 +1,9 @@
+"""The `staticlookup` command. Each command parses, calls one function and prints."""
+
+from staticlookup._cli.running import new_app, run
+
+app = new_app("Query, convert and evaluate tables of static vectors.")
+
+
+def main() -> None:
+    run(app)

@@ -1,0 +1,28 @@
+"""The one exception tree. Messages give the value, the cause and the way out."""
+
+from collections.abc import Sequence
+
+
+class StaticLookupError(Exception):
+    """A fault that the user can mend; the command line prints it without a traceback."""
+
+
+class InputError(StaticLookupError, ValueError):
+    """A file, argument or setting that cannot be used."""
+
+
+class TableError(StaticLookupError):
+    """A table that is missing, damaged or too new, or that lacks what was asked of it."""
+
+
+class UnknownKeyError(StaticLookupError, KeyError):
+    """A key with no row."""
+
+    def __init__(self, key: str, suggestions: Sequence[str] = ()) -> None:
+        super().__init__(key, tuple(suggestions))
+        self.key = key
+        self.suggestions = tuple(suggestions)
+
+    def __str__(self) -> str:
+        hint = f"; did you mean {', '.join(map(repr, self.suggestions))}?" if self.suggestions else ""
+        return f"{self.key!r} is not in the table{hint}"

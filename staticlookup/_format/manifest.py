@@ -1,0 +1,91 @@
+"""manifest.json: what a table holds, where it came from, and the size and checksum of each file."""
+
+import json
+import re
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from staticlookup._errors import TableError
+from staticlookup._format.data import PARTS
+
+MANIFEST = "manifest.json"
+CARD = "README.md"
+FORMAT = "staticlookup"
+FORMAT_VERSION = 1
+DTYPES = ("float32", "float16", "int8")
+
+MAX_KEYS = 100_000_000
+MAX_DIMENSIONS = 65_536
+MAX_KEY_BYTES = 4_096
+_MAX_MANIFEST_BYTES = 64 << 20
+_FILE_NAME = re.compile(r"[a-z0-9_]+(\.[a-z0-9_]+)+")
+
+
+@dataclass(frozen=True)
+class Manifest:
+    dimensions: int
+    dtype: str
+    compact: bool
+    parts: dict[str, int]  # the number of keys in each
+    files: dict[str, dict[str, Any]]  # "bytes" and "sha256" of each
+    about: dict[str, Any]
+
+    def files_of(self, owner: str) -> list[str]:
+        """The files of a part or an extra, which all start with its name."""
+        return [name for name in self.files if name.partition(".")[0] == owner]
+
+    def to_json(self) -> str:
+        fields = {"format": FORMAT, "format_version": FORMAT_VERSION, **asdict(self)}
+        return json.dumps(fields, indent=2, allow_nan=False) + "\n"
+
+
+def read_manifest(path: Path) -> Manifest:
+    if not path.is_file():
+        raise TableError(f"{path.parent} is not a table: it has no {MANIFEST}")
+    if path.stat().st_size > _MAX_MANIFEST_BYTES:
+        raise TableError(f"{path} is larger than the limit of {_MAX_MANIFEST_BYTES:,} bytes")
+    try:
+        fields = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise TableError(f"{path} is not valid JSON: {error}") from None
+    if not isinstance(fields, dict) or fields.get("format") != FORMAT:
+        raise TableError(f"{path} is not the manifest of a staticlookup table")
+
+    def checked(name: str, kind: type) -> Any:
+        if type(fields.get(name)) is not kind:
+            raise TableError(f"{path}: {name!r} should be of type {kind.__name__}, found {fields.get(name)!r:.80}")
+        return fields[name]
+
+    if (version := checked("format_version", int)) != FORMAT_VERSION:
+        raise TableError(
+            f"{path}: the table has format version {version}, and this release reads version {FORMAT_VERSION}; "
+            "upgrade staticlookup"
+        )
+    manifest = Manifest(
+        checked("dimensions", int),
+        checked("dtype", str),
+        checked("compact", bool),
+        checked("parts", dict),
+        checked("files", dict),
+        checked("about", dict),
+    )
+    _check(manifest, path)
+    return manifest
+
+
+def _check(manifest: Manifest, path: Path) -> None:
+    if not 0 < manifest.dimensions <= MAX_DIMENSIONS:
+        raise TableError(f"{path}: {manifest.dimensions:,} dimensions; the limit is 1 to {MAX_DIMENSIONS:,}")
+    if manifest.dtype not in DTYPES:
+        raise TableError(f"{path}: dtype {manifest.dtype!r} is not one of {', '.join(DTYPES)}")
+    for name, count in manifest.parts.items():
+        if name not in PARTS:
+            raise TableError(f"{path}: unknown part {name!r}")
+        if type(count) is not int or not 0 <= count <= MAX_KEYS:
+            raise TableError(f"{path}: {name} claims {count!r} keys; the limit is {MAX_KEYS:,}")
+    for name, entry in manifest.files.items():
+        if not _FILE_NAME.fullmatch(name):
+            raise TableError(f"{path}: {name!r} is not a plain file name; a table never points outside its folder")
+        if not (isinstance(entry, dict) and type(entry.get("bytes")) is int and type(entry.get("sha256")) is str):
+            raise TableError(f"{path}: the entry for {name} needs 'bytes' and 'sha256'")

@@ -1,0 +1,179 @@
+"""Opening a stored table. Files are mapped and their sizes checked; contents are read only when used."""
+
+import zlib
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from staticlookup._arrays import Array, Floats
+from staticlookup._errors import TableError
+from staticlookup._format.data import PARTS, Part, TableData
+from staticlookup._format.manifest import MANIFEST, read_manifest
+from staticlookup._format.tensors import Buffer, map_file, view_tensors
+from staticlookup._format.text import Keys, Lines, line_offsets
+
+_MAX_INFLATED_BYTES = 1 << 30
+# Tensors that serve the storage itself, unlike the columns of numbers that belong to the keys.
+_STORAGE_TENSORS = ("vectors", "scales", "rows")
+
+
+class StoredTable:
+    """`fetch`, where given, is called with the names of needed files that are not in the folder yet."""
+
+    def __init__(self, folder: Path, fetch: Callable[[list[str]], None] | None = None) -> None:
+        self.folder = folder
+        self.manifest = read_manifest(folder / MANIFEST)
+        self._fetch = fetch
+        self._parts: dict[str, StoredPart] = {}
+        # Mapping everything now keeps this table whole if the folder is replaced while it is open.
+        self._buffers = {
+            name: self._map(name) for name in self.manifest.files if fetch is None or (folder / name).is_file()
+        }
+
+    def part(self, name: str) -> "StoredPart":
+        if name not in self._parts:
+            if name not in self.manifest.parts:
+                raise TableError(f"{self.folder} has no {name}; it holds {', '.join(self.manifest.parts)}")
+            self._parts[name] = StoredPart(self, name)
+        return self._parts[name]
+
+    @property
+    def extras(self) -> list[str]:
+        return sorted({name.partition(".")[0] for name in self.manifest.files} - set(PARTS))
+
+    def tensors(self, stem: str) -> dict[str, Array]:
+        """The tensors of `<stem>.safetensors`: a part, a part's search index, or an extra."""
+        name = f"{stem}.safetensors"
+        return view_tensors(self.buffer(name), self.folder / name)
+
+    def buffer(self, name: str) -> Buffer:
+        if name not in self._buffers:
+            if name not in self.manifest.files or self._fetch is None:
+                raise TableError(f"{self.folder / MANIFEST} does not list {name}")
+            self._fetch(self.manifest.files_of(name.partition(".")[0]))
+            self._buffers[name] = self._map(name)
+        return self._buffers[name]
+
+    def read(self) -> TableData:
+        """The whole table in memory as float32, to derive another from."""
+        parts = {name: self.part(name).read() for name in self.manifest.parts}
+        return TableData(parts, self.manifest.about, {name: self.tensors(name) for name in self.extras})
+
+    def _map(self, name: str) -> Buffer:
+        path = self.folder / name
+        if not path.is_file():
+            raise TableError(f"{path} is missing; fetch or build the table again")
+        buffer = map_file(path)
+        if len(buffer) != (expected := self.manifest.files[name]["bytes"]):
+            raise TableError(
+                f"{path} has {len(buffer):,} bytes, but the manifest says {expected:,}: "
+                "it is cut short or belongs to another table; fetch or build the table again"
+            )
+        return buffer
+
+
+class StoredPart:
+    def __init__(self, table: StoredTable, name: str) -> None:
+        self.table = table
+        self.name = name
+        self._count = table.manifest.parts[name]
+        self._path = table.folder / f"{name}.safetensors"
+        self._tensors = table.tensors(name)
+        self._texts: dict[str, Lines] = {}
+        if name != "forms":
+            self._check_vectors()
+
+    def __len__(self) -> int:
+        return self._count
+
+    @cached_property
+    def keys(self) -> Keys:
+        starts = self._tensor("index.starts", (self._count // 2 + 2,), "u")
+        members = self._tensor("index.members", (self._count,), "u")
+        return Keys(*self._lines("keys"), starts, members, by_lemma=self.name == "senses")
+
+    def numbers(self, column: str) -> Array | None:
+        return self._tensor(column, (self._count,), "iuf") if column in self._tensors else None
+
+    def texts(self, column: str) -> Lines | None:
+        if column not in self._texts and self._text_file(column) in self.table.manifest.files:
+            self._texts[column] = Lines(*self._lines(column))
+        return self._texts.get(column)
+
+    def take(self, positions: Array | list[int] | slice) -> Floats:
+        """float32 vectors of the keys at `positions`. A slice of a plain float32 table is a read-only view."""
+        if "rows" not in self._tensors:
+            return self._stored(positions)
+        rows = self._tensors["rows"][positions]
+        borrowed = rows < 0
+        try:
+            vectors = np.empty((len(rows), self.table.manifest.dimensions), np.float32)
+            vectors[~borrowed] = self._stored(rows[~borrowed])
+            if borrowed.any():
+                vectors[borrowed] = self.table.part("synsets")._stored(~rows[borrowed])
+        except IndexError:
+            raise TableError(f"{self._path}: a key points to a row that does not exist") from None
+        return vectors
+
+    def read(self) -> Part:
+        columns = [name for name in self._tensors if "." not in name and name not in _STORAGE_TENSORS]
+        files = (name.split(".") for name in self.table.manifest.files_of(self.name))
+        text_columns = [name[1] for name in files if name[2:3] == ["txt"] and name[1] != "keys"]
+        return Part(
+            list(self.keys),
+            None if self.name == "forms" else self.take(slice(None)),
+            {name: self._tensor(name, (self._count,), "iuf") for name in columns},
+            {name: list(Lines(*self._lines(name))) for name in text_columns},
+        )
+
+    def _stored(self, rows: Array | list[int] | slice) -> Floats:
+        vectors: Floats = self._tensors["vectors"][rows].astype(np.float32, copy=False)
+        if self.table.manifest.dtype == "int8":
+            vectors *= self._tensors["scales"][rows, None]
+        return vectors
+
+    def _check_vectors(self) -> None:
+        manifest = self.table.manifest
+        rows = self._count
+        if "rows" in self._tensors:
+            self._tensor("rows", (self._count,), "i")
+            rows = len(np.atleast_1d(self._tensors.get("vectors", [])))
+        if (dtype := self._tensor("vectors", (rows, manifest.dimensions), "if").dtype) != manifest.dtype:
+            raise TableError(f"{self._path}: the vectors are {dtype}, but the manifest says {manifest.dtype}")
+        if manifest.dtype == "int8":
+            self._tensor("scales", (rows,), "f")
+
+    def _tensor(self, name: str, shape: tuple[int, ...], kinds: str) -> Array:
+        tensor = self._tensors.get(name)
+        if tensor is None or tensor.shape != shape or tensor.dtype.kind not in kinds:
+            found = "no such tensor" if tensor is None else f"{tensor.dtype} of shape {tensor.shape}"
+            raise TableError(f"{self._path}: the manifest calls for {name!r} of shape {shape}, found {found}")
+        return tensor
+
+    def _text_file(self, column: str) -> str:
+        return f"{self.name}.{column}.txt{'.gz' if self.table.manifest.compact else ''}"
+
+    def _lines(self, column: str) -> tuple[Buffer, Array, Path]:
+        name = self._text_file(column)
+        text, path = self.table.buffer(name), self.table.folder / name
+        if self.table.manifest.compact:
+            text = _inflate(text, path)
+            offsets = line_offsets(text)
+        else:
+            offsets = self._tensor(f"{column}.offsets", (self._count + 1,), "u")
+        if len(offsets) != self._count + 1 or offsets[-1] != len(text):
+            raise TableError(f"{path} does not hold the {self._count:,} lines that the manifest promises")
+        return text, offsets, path
+
+
+def _inflate(packed: Buffer, path: Path) -> bytes:
+    inflater = zlib.decompressobj(wbits=31)
+    try:
+        text = inflater.decompress(packed, _MAX_INFLATED_BYTES)
+    except zlib.error as error:
+        raise TableError(f"{path} is damaged: {error}") from None
+    if not inflater.eof:
+        raise TableError(f"{path} is cut short, or unpacks to more than the limit of {_MAX_INFLATED_BYTES:,} bytes")
+    return text

@@ -1,0 +1,169 @@
+"""Writing a table: checked first, put together beside its destination, and moved into place whole."""
+
+import gzip
+import hashlib
+import os
+import shutil
+import uuid
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from staticlookup._arrays import Array
+from staticlookup._errors import InputError, TableError
+from staticlookup._format.data import PARTS, Part, TableData
+from staticlookup._format.manifest import (
+    CARD,
+    DTYPES,
+    MANIFEST,
+    MAX_DIMENSIONS,
+    MAX_KEY_BYTES,
+    MAX_KEYS,
+    Manifest,
+    read_manifest,
+)
+from staticlookup._format.tensors import save_tensors
+from staticlookup._format.text import build_index, line_offsets
+
+
+def check_destination(folder: Path) -> None:
+    """Refuse a destination that holds anything but a table, since writing replaces the whole folder."""
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise InputError(f"{folder} is a file; a table needs a new or empty folder")
+    try:
+        ours = {MANIFEST, CARD, *read_manifest(folder / MANIFEST).files}
+    except TableError:
+        ours = set()
+    if foreign := sorted(path.name for path in folder.iterdir() if path.name not in ours):
+        raise InputError(f"{folder} holds {foreign[0]!r}, which is no part of a table; choose a new or empty folder")
+
+
+def write_table(folder: Path, data: TableData, *, dtype: str = "float32", compact: bool = False) -> Manifest:
+    """Store `data`, replacing any table at `folder`. `compact` compresses text and stores equal rows once."""
+    if dtype not in DTYPES:
+        raise InputError(f"dtype {dtype!r} is not one of {', '.join(DTYPES)}")
+    check_destination(folder)
+    dimensions = _check_data(data, dtype)
+    folder = folder.resolve()
+    draft = folder.with_name(f".{folder.name}.{uuid.uuid4().hex[:8]}.partial")
+    draft.mkdir(parents=True)
+    try:
+        for name, part in data.parts.items():
+            lender = data.parts.get("synsets") if name != "synsets" else None
+            _write_part(draft, name, part, dtype, compact, lender)
+        for name, tensors in data.extras.items():
+            save_tensors(draft / f"{name}.safetensors", tensors)
+        files = {path.name: {"bytes": path.stat().st_size, "sha256": sha256(path)} for path in sorted(draft.iterdir())}
+        counts = {name: len(part.keys) for name, part in data.parts.items()}
+        manifest = Manifest(dimensions, dtype, compact, counts, files, data.about)
+        (draft / MANIFEST).write_text(manifest.to_json(), encoding="utf-8")
+        _move_into_place(draft, folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    return manifest
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _check_data(data: TableData, dtype: str) -> int:
+    widths = {part.vectors.shape[1] for part in data.parts.values() if part.vectors is not None}
+    if len(widths) != 1 or not 0 < min(widths) <= MAX_DIMENSIONS:
+        raise InputError(f"a table needs vectors of one width from 1 to {MAX_DIMENSIONS:,}, found {sorted(widths)}")
+    # Below this bound, squared lengths stay finite in float32.
+    largest = float(np.finfo(np.float16).max) if dtype == "float16" else 1e16
+    for name, part in data.parts.items():
+        assert name in PARTS
+        _check_keys(name, part.keys)
+        for column in (*part.numbers.values(), *part.texts.values(), *([] if name == "forms" else [part.matrix])):
+            if len(column) != len(part.keys):
+                raise InputError(f"{name}: {len(part.keys):,} keys but {len(column):,} rows")
+        if part.vectors is not None:
+            sound = (part.vectors.max(axis=1) <= largest) & (part.vectors.min(axis=1) >= -largest)
+            if not sound.all():
+                key = part.keys[int(sound.argmin())]
+                raise InputError(f"{name}: the vector of {key!r} holds NaN, infinity or a value too large for {dtype}")
+    return widths.pop()
+
+
+def _check_keys(name: str, keys: Sequence[str]) -> None:
+    if len(keys) > MAX_KEYS:
+        raise InputError(f"{name}: {len(keys):,} keys; the limit is {MAX_KEYS:,}")
+    seen = set()
+    for key in keys:
+        if key in seen:
+            raise InputError(f"{name}: the key {key!r} appears twice")
+        if not key or "\n" in key or "\r" in key or len(key.encode()) > MAX_KEY_BYTES:
+            raise InputError(f"{name}: the key {key[:80]!r} is empty, spans lines or is over {MAX_KEY_BYTES:,} bytes")
+        seen.add(key)
+
+
+def _write_part(folder: Path, name: str, part: Part, dtype: str, compact: bool, lender: Part | None) -> None:
+    tensors = {column: _narrowed(values) for column, values in part.numbers.items()}
+    for column, lines in {"keys": part.keys, **part.texts}.items():
+        text = "".join(line.replace("\n", " ").replace("\r", " ") + "\n" for line in lines).encode()
+        if column == "keys":
+            tensors |= build_index(text, by_lemma=name == "senses")
+        if compact:
+            (folder / f"{name}.{column}.txt.gz").write_bytes(gzip.compress(text, mtime=0))
+        else:
+            (folder / f"{name}.{column}.txt").write_bytes(text)
+            tensors[f"{column}.offsets"] = line_offsets(text)
+    if part.vectors is not None:
+        vectors = np.asarray(part.vectors, dtype=np.float32)
+        if compact and name != "synsets":
+            vectors, tensors["rows"] = _share_rows(vectors, lender)
+        tensors |= _quantised(vectors, dtype)
+    save_tensors(folder / f"{name}.safetensors", tensors)
+
+
+def _narrowed(values: Array) -> Array:
+    """Whole numbers in the smallest type that holds them."""
+    if values.dtype.kind not in "iu" or not len(values):
+        return values
+    low, high = int(values.min()), int(values.max())
+    return values.astype(np.min_scalar_type(min(low, -high - 1) if low < 0 else high))
+
+
+def _share_rows(vectors: Array, lender: Part | None) -> tuple[Array, Array]:
+    """The distinct rows, and each key's row among them; row `~n` is row n of the synsets."""
+    known = {} if lender is None else {row.tobytes(): ~i for i, row in enumerate(lender.matrix)}
+    own: list[int] = []
+    rows = np.empty(len(vectors), np.int32)
+    for position, vector in enumerate(vectors):
+        rows[position] = known.setdefault(vector.tobytes(), len(own))
+        if rows[position] == len(own):
+            own.append(position)
+    return vectors[own], rows
+
+
+def _quantised(vectors: Array, dtype: str) -> dict[str, Array]:
+    if dtype != "int8":
+        return {"vectors": vectors.astype(dtype, copy=False)}
+    scales = np.maximum(vectors.max(axis=1), -vectors.min(axis=1)) / np.float32(127)
+    scaled = vectors / np.where(scales > 0, scales, 1)[:, None]
+    return {"vectors": np.rint(scaled, out=scaled).astype(np.int8), "scales": scales}
+
+
+def _move_into_place(draft: Path, folder: Path) -> None:
+    for path in draft.iterdir():
+        # safetensors makes its files private; a table is for sharing, like any other file of the user's.
+        shutil.copymode(draft / MANIFEST, path)
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())
+    check_destination(folder)
+    if not folder.exists():
+        draft.rename(folder)
+        return
+    previous = folder.rename(draft.with_suffix(".previous"))
+    try:
+        draft.rename(folder)
+    except BaseException:
+        previous.rename(folder)
+        raise
+    shutil.rmtree(previous, ignore_errors=True)
