@@ -3,13 +3,23 @@
 import os
 from pathlib import Path
 
+from staticlookup._errors import TableError
 from staticlookup._format.read import StoredTable
 from staticlookup._table import Table
 
-
-def open_stored(source: str | os.PathLike[str]) -> StoredTable:
-    return StoredTable(Path(source))
+BUNDLED = Path(__file__).with_name("_bundled")
 
 
-def load(source: str | os.PathLike[str]) -> Table:
+def open_stored(source: str | os.PathLike[str] | None = None) -> StoredTable:
+    if source is None:
+        if not BUNDLED.is_dir():
+            raise TableError(
+                "this installation has no bundled table; name one (a folder, a vector file or OWNER/NAME on the Hub), "
+                "or make one with `builder build`"
+            )
+        return StoredTable(BUNDLED)
+    return StoredTable(Path(source).expanduser())
+
+
+def load(source: str | os.PathLike[str] | None = None) -> Table:
     return Table(open_stored(source))

@@ -1,0 +1,82 @@
+"""The rows of a vector file as they are read, with the checks that every format shares."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from staticlookup._arrays import Floats
+from staticlookup._errors import InputError
+from staticlookup._format.data import Part
+from staticlookup._format.manifest import MAX_KEY_BYTES, MAX_KEYS
+
+BLOCK_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Header:
+    rows: int
+    dimensions: int
+
+
+class Rows:
+    """`unit` is what a place in the file is called. Memory grows with what is read, never on a header's word."""
+
+    def __init__(self, path: Path, unit: str, header: Header | None, lenient: bool) -> None:
+        self.path = path
+        self.header = header
+        self.seen = 0
+        self._unit = unit
+        self._lenient = lenient
+        self._places: dict[str, int] = {}
+        self._values = bytearray()
+
+    def fault(self, place: int, cause: str) -> InputError:
+        return InputError(f"{self.path} {self._unit} {place}: {cause}")
+
+    def add(self, places: Sequence[int], keys: Sequence[bytes], vectors: Floats) -> None:
+        limit = self.header.rows if self.header else MAX_KEYS
+        if self.seen + len(keys) > limit:
+            cause = "the header promises" if self.header else "the limit is"
+            raise self.fault(places[limit - self.seen], f"{cause} {limit:,} rows, and there are more")
+        self.seen += len(keys)
+        kept = np.isfinite(vectors).all(axis=1)
+        for row, (place, raw, finite) in enumerate(zip(places, keys, kept.tolist(), strict=True)):
+            key = self._decode(place, raw)
+            if cause := self._objection(key, finite):
+                if not self._lenient:
+                    raise self.fault(place, f"{cause}; `staticlookup convert --lenient` leaves out such rows")
+                kept[row] = False
+            else:
+                self._places[key] = place
+        self._values += vectors[kept].tobytes()
+
+    def finish(self) -> Part:
+        if self.header and self.seen < self.header.rows:
+            raise InputError(
+                f"{self.path}: the header promises {self.header.rows:,} rows, found {self.seen:,}; "
+                "the file may be cut short"
+            )
+        if not self._places:
+            raise InputError(f"{self.path} holds no vectors")
+        return Part(list(self._places), np.frombuffer(self._values, np.float32).reshape(len(self._places), -1))
+
+    def _decode(self, place: int, raw: bytes) -> str:
+        if len(raw) > MAX_KEY_BYTES:
+            raise self.fault(place, f"the key is longer than the limit of {MAX_KEY_BYTES:,} bytes")
+        try:
+            return raw.decode(errors="replace" if self._lenient else "strict")
+        except UnicodeDecodeError:
+            raise self.fault(
+                place, f"the key {raw[:80]!r} is not UTF-8; `staticlookup convert --lenient` replaces the bad bytes"
+            ) from None
+
+    def _objection(self, key: str, finite: bool) -> str | None:
+        if key in self._places:
+            return f"duplicate key {key!r}, first seen in {self._unit} {self._places[key]}"
+        if not key or "\n" in key or "\r" in key:
+            return f"the key {key[:80]!r} is empty or spans lines"
+        if not finite:
+            return f"the vector of {key!r} holds NaN, infinity or a value too large for float32"
+        return None
