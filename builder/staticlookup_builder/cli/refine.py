@@ -1,0 +1,33 @@
+"""`builder refine`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def refine(
+    table: Annotated[str, typer.Argument(help="The source: a table's folder, a vector file or OWNER/NAME.")],
+    out: Annotated[Path, typer.Argument(help="The folder for the new table.")],
+    steps: Annotated[
+        list[str] | None,
+        typer.Option("--step", metavar="NAME[:SETTINGS]", help="A step, as abtt or pca:128; repeat it for a chain."),
+    ] = None,
+    dtype: Annotated[str | None, typer.Option(help="float32, float16 or int8; by default, that of the source.")] = None,
+) -> None:
+    """Apply a chain of steps to a table and write the result as a new one.
+
+    \b
+    Isotropy:           abtt, standardise, whiten, spectrum, pca, raunak, clusters
+    Lexical knowledge:  hypernyms, retrofit, counter-fit, attract-repel, lear
+    Human judgements:   ridge, siamese
+    Alignment:          align
+    Distillation:       distil
+
+    Settings are written as in retrofit:synonyms=pairs.tsv,weight=0.5.
+    """
+    from staticlookup_builder.refine import refine_table
+
+    manifest = refine_table(table, out, steps or [], dtype=dtype, report=typer.echo)
+    sizes = ", ".join(f"{count:,} {name}" for name, count in manifest.parts.items())
+    typer.echo(f"wrote {out}: {sizes}; {manifest.dimensions} dimensions")

@@ -1,0 +1,169 @@
+"""From `NAME[:SETTINGS]` to checked steps, and from steps to a new table that records them."""
+
+import difflib
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from staticlookup._errors import InputError, StaticLookupError
+from staticlookup._format.data import TableData
+from staticlookup._format.manifest import DTYPES, Manifest
+from staticlookup._format.read import StoredTable
+from staticlookup._format.write import check_destination, write_table
+from staticlookup._load import open_stored
+from staticlookup_builder.refine import isotropy
+from staticlookup_builder.refine.step import Outcome, Outline, Step
+
+_KINDS: tuple[type[Step], ...] = (
+    isotropy.AllButTheTop,
+    isotropy.Standardise,
+    isotropy.Whiten,
+    isotropy.Spectrum,
+    isotropy.Pca,
+    isotropy.Raunak,
+    isotropy.ClusterRemoval,
+)
+STEPS = {kind.name: kind for kind in _KINDS}
+# Steps hold square matrices of this side in float64.
+MAX_WIDTH = 8192
+# A comma starts a new setting only where a name and `=` follow, so file names may hold commas.
+_NEXT_SETTING = re.compile(r",\s*(?=[\w-]+\s*=)")
+_NAMED = re.compile(r"([\w-]+)\s*=(.*)", re.DOTALL)
+
+Report = Callable[[str], None]
+
+
+def parse_steps(specs: Sequence[str]) -> list[Step]:
+    """Steps from their written form, with their names, settings and files checked."""
+    return [_parse_step(spec) for spec in specs]
+
+
+def check_steps(steps: Sequence[Step], table: Outline) -> int:
+    """Refuse a chain in which some step cannot take what the one before it gives; otherwise give the final width."""
+    if steps and table.width > MAX_WIDTH:
+        raise InputError(f"the vectors have {table.width:,} dimensions; the limit for refining is {MAX_WIDTH:,}")
+    for step in steps:
+        with _blaming(step.name):
+            table = replace(table, width=step.check(table))
+    return table.width
+
+
+def apply_steps(data: TableData, steps: Sequence[Step], report: Report = lambda line: None) -> TableData:
+    """The table after the steps, each recorded in `about`. `report` is given what they found, a line at a time."""
+    check_steps(steps, Outline.of(data))
+    for step in steps:
+        with _blaming(step.name):
+            outcome = step.apply(data)
+        data = _recorded(step, outcome)
+        findings = ", ".join(f"{name.replace('_', ' ')} {_shown(value)}" for name, value in outcome.findings.items())
+        for line in (findings or "done", *outcome.notes):
+            report(f"{step.name}: {line}")
+    return data
+
+
+def refine_table(
+    source: str | Path, out: Path, specs: Sequence[str], *, dtype: str | None = None, report: Report = lambda line: None
+) -> Manifest:
+    """Write the refined table to `out`, stored as the source is unless `dtype` says otherwise."""
+    if not specs:
+        raise InputError(f"no step to apply; give --step with one of {', '.join(STEPS)}")
+    if dtype not in (None, *DTYPES):
+        raise InputError(f"dtype {dtype!r} is not one of {', '.join(DTYPES)}")
+    steps = parse_steps(specs)
+    manifest = _checked_source(open_stored(source), out, steps)
+    # No name here holds the source, so its memory is released once the first step is done with it.
+    refined = apply_steps(_detached(open_stored(source).read()), steps, report)
+    return write_table(out, refined, dtype=dtype or manifest.dtype, compact=manifest.compact)
+
+
+def _checked_source(table: StoredTable, out: Path, steps: Sequence[Step]) -> Manifest:
+    if out.resolve().is_relative_to(table.folder.resolve()) or (out.exists() and out.samefile(table.folder)):
+        raise InputError(f"{out} is the source table or lies inside it; the source is never changed, so choose another")
+    check_destination(out)
+    check_steps(steps, Outline(table.manifest.dimensions, table.manifest.parts, table.extras))
+    return table.manifest
+
+
+def _detached(data: TableData) -> TableData:
+    """Copy the small columns, which would keep the whole file of their vectors mapped."""
+    parts = {
+        name: replace(part, numbers={column: values.copy() for column, values in part.numbers.items()})
+        for name, part in data.parts.items()
+    }
+    return replace(data, parts=parts)
+
+
+def _parse_step(spec: str) -> Step:
+    name, _, written = (piece.strip() for piece in spec.partition(":"))
+    if (kind := STEPS.get(name.lower().replace("_", "-"))) is None:
+        close = difflib.get_close_matches(name.lower(), STEPS, n=1)
+        hint = f"did you mean {close[0]!r}? " if close else ""
+        raise InputError(f"unknown step {name!r}; {hint}The steps are {', '.join(STEPS)}")
+    with _blaming(kind.name):
+        settings = _split_settings(kind, written)
+        try:
+            step = kind.model_validate(settings)
+        except ValidationError as error:
+            raise InputError(_explained(error, settings)) from None
+        step.read_inputs()
+    return step
+
+
+def _split_settings(kind: type[Step], written: str) -> dict[str, str]:
+    settings: dict[str, str] = {}
+    known = ", ".join(name.replace("_", "-") for name in kind.model_fields)
+    for position, item in enumerate(_NEXT_SETTING.split(written) if written else []):
+        if named := _NAMED.fullmatch(item):
+            name, value = named[1].lower().replace("-", "_"), named[2].strip()
+        elif position == 0 and kind.main:
+            name, value = kind.main, item.strip()
+        else:
+            raise InputError(f"expected SETTING=VALUE, found {item!r}; its settings are {known}")
+        if name not in kind.model_fields:
+            raise InputError(f"it has no setting {name.replace('_', '-')!r}; its settings are {known}")
+        if name in settings or not value:
+            raise InputError(f"{name.replace('_', '-')} {'is given twice' if value else 'has no value'}")
+        settings[name] = value
+    return settings
+
+
+def _explained(error: ValidationError, settings: dict[str, str]) -> str:
+    fault = error.errors()[0]
+    cause = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    if not fault["loc"]:
+        return cause
+    name = str(fault["loc"][0])
+    shown = name.replace("_", "-")
+    return f"{shown}={settings[name]}: {cause}" if name in settings else f"it needs the setting {shown}"
+
+
+@contextmanager
+def _blaming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except StaticLookupError as error:
+        raise InputError(f"step {name}: {error}") from None
+
+
+def _recorded(step: Step, outcome: Outcome) -> TableData:
+    about = outcome.data.about
+    record = {
+        "name": step.name,
+        "settings": step.settings(),
+        "knowledge": sorted(outcome.knowledge),
+        "affine": outcome.affine,
+        "findings": outcome.findings,
+    }
+    knowledge = list(dict.fromkeys([*about.get("knowledge", []), *sorted(outcome.knowledge)]))
+    return replace(outcome.data, about={**about, "knowledge": knowledge, "steps": [*about.get("steps", []), record]})
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, dict):
+        return "(" + ", ".join(f"{name.replace('_', ' ')} {_shown(item)}" for name, item in value.items()) + ")"
+    return f"{value:.4g}" if isinstance(value, float) else f"{value:,}" if isinstance(value, int) else str(value)

@@ -1,0 +1,192 @@
+"""Steps that reshape the cloud of vectors with no outside knowledge."""
+
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from staticlookup._arrays import Array, Floats, row_norms
+from staticlookup._errors import InputError
+from staticlookup._format.data import LEVELS, TableData
+from staticlookup._spectrum import Affine, fit_spectrum
+from staticlookup_builder.refine.space import RowMap, blocks, moved, spread_sample
+from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step
+
+_CLUSTER_SAMPLE = 30_000
+_LLOYD_ROUNDS = 20
+
+
+def fit_standardiser(vectors: Array) -> Affine:
+    """Give every dimension mean 0 and the same variance (Timkey and van Schijndel 2021), keeping the total."""
+    mean = vectors.mean(axis=0, dtype=np.float64)
+    variance = sum(np.square(vectors[block] - mean).sum(axis=0) for block in blocks(len(vectors))) / len(vectors)
+    variance = np.asarray(variance)
+    varies = variance > 1e-12 * variance.max()
+    gain = np.zeros(len(mean))
+    gain[varies] = np.sqrt(variance.sum() / varies.sum() / variance[varies])
+    return Affine(np.diag(gain).astype(np.float32), (-mean * gain).astype(np.float32))
+
+
+def fit_cluster_removal(vectors: Floats, clusters: int, components: int, seed: int) -> RowMap:
+    """Take from each row the mean and top components of its k-means cluster (Rajaee and Pilehvar 2021)."""
+    sample = np.ascontiguousarray(vectors[spread_sample(len(vectors), max(_CLUSTER_SAMPLE, 4 * clusters * components))])
+    # A cluster with hardly more members than components would be left with nothing.
+    centres = _k_means(sample, clusters, 2 * (components + 1), np.random.default_rng(seed))
+    members = _nearest_centre(sample, centres)
+    local = [_top_components(sample[members == cluster], components) for cluster in range(len(centres))]
+
+    def remove(rows: Floats) -> Floats:
+        nearest, result = _nearest_centre(rows, centres), np.empty_like(rows)
+        for cluster in np.unique(nearest):
+            mean, axes = local[cluster]
+            centred = rows[nearest == cluster] - mean
+            result[nearest == cluster] = centred - centred @ axes @ axes.T
+        return result
+
+    return remove
+
+
+def _nearest_centre(rows: Floats, centres: Floats) -> Array:
+    return np.asarray((rows @ centres.T - row_norms(centres) ** 2 / 2).argmax(axis=1))
+
+
+def _k_means(rows: Floats, clusters: int, fewest: int, random: np.random.Generator) -> Floats:
+    """Lloyd's algorithm. Centres that end with fewer than `fewest` members are dropped."""
+    centres = rows[random.choice(len(rows), clusters, replace=False)]
+    for _ in range(_LLOYD_ROUNDS):
+        members = _nearest_centre(rows, centres)
+        centres = np.stack([rows[members == cluster].mean(axis=0) for cluster in np.unique(members)])
+    return centres[np.bincount(_nearest_centre(rows, centres), minlength=len(centres)) >= fewest]
+
+
+def _top_components(rows: Floats, count: int) -> tuple[Floats, Floats]:
+    mean = rows.mean(axis=0)
+    axes = np.linalg.eigh((rows - mean).T @ (rows - mean))[1]
+    return mean, np.ascontiguousarray(axes[:, ::-1][:, :count])
+
+
+def _one_in_a_hundred(width: int) -> int:
+    return max(1, round(width / 100))
+
+
+class _Fitted(Step):
+    """A map that is fitted on the rows of one level and applied to all."""
+
+    level: Literal["word", "sense", "concept", "synset"] = "word"
+
+    def check(self, table: Outline) -> int:
+        table.require(LEVELS[self.level], 2)
+        return table.width
+
+    def rows(self, data: TableData) -> Floats:
+        return data.parts[LEVELS[self.level]].matrix
+
+
+class _Spectral(_Fitted):
+    """The steps that drop, keep and rescale principal components are one map with other settings."""
+
+    def plan(self, width: int) -> tuple[int, int | None, float]:
+        """How many components to drop, how many to keep after those (None for all), and the power."""
+        raise NotImplementedError
+
+    def check(self, table: Outline) -> int:
+        drop, keep, _ = self.plan(table.width)
+        if drop + (keep or 1) > table.width:
+            wanted = f"remove {drop} components" if keep is None else f"keep {keep} dimensions"
+            after = f" after removing {drop}" if keep and drop else ""
+            raise InputError(f"cannot {wanted}{after}: the vectors have {table.width}")
+        # Centred, n rows span n - 1 dimensions.
+        table.require(LEVELS[self.level], drop + (keep or 1) + 1)
+        return keep or table.width
+
+    def apply(self, data: TableData) -> Outcome:
+        rows = self.rows(data)
+        drop, keep, power = self.plan(rows.shape[1])
+        spectrum = fit_spectrum(rows, drop=drop, dimensions=keep, power=power)
+        return Outcome(moved(data, spectrum), affine=True, findings={"components_removed": drop} if drop else {})
+
+
+class AllButTheTop(_Spectral):
+    """Mu and Viswanath 2018."""
+
+    name: ClassVar = "abtt"
+    main: ClassVar = "components"
+    components: int | None = Field(None, ge=0)
+
+    def plan(self, width: int) -> tuple[int, int | None, float]:
+        return _one_in_a_hundred(width) if self.components is None else self.components, None, 1
+
+
+class Spectrum(_Spectral):
+    name: ClassVar = "spectrum"
+    main: ClassVar = "power"
+    power: float = Field(ge=0, le=8)
+    dimensions: int | None = Field(None, ge=1)
+
+    def plan(self, width: int) -> tuple[int, int | None, float]:
+        return 0, self.dimensions, self.power
+
+
+class Whiten(_Spectral):
+    name: ClassVar = "whiten"
+    main: ClassVar = "dimensions"
+    dimensions: int | None = Field(None, ge=1)
+
+    def plan(self, width: int) -> tuple[int, int | None, float]:
+        return 0, self.dimensions, 0
+
+
+class Pca(_Spectral):
+    name: ClassVar = "pca"
+    main: ClassVar = "dimensions"
+    dimensions: int = Field(ge=1)
+
+    def plan(self, width: int) -> tuple[int, int | None, float]:
+        return 0, self.dimensions, 1
+
+
+class Raunak(_Spectral):
+    """All-but-the-top, PCA, and all-but-the-top again (Raunak, Gupta and Metze 2019).
+
+    The three share their axes, so together they drop twice the components. The columns that the last stage would
+    leave at zero are not stored, and `dimensions` counts those that remain.
+    """
+
+    name: ClassVar = "raunak"
+    main: ClassVar = "dimensions"
+    dimensions: int | None = Field(None, ge=1)
+    components: int | None = Field(None, ge=0)
+
+    def plan(self, width: int) -> tuple[int, int | None, float]:
+        components = _one_in_a_hundred(width) if self.components is None else self.components
+        return 2 * components, self.dimensions or max(1, width // 2), 1
+
+
+class Standardise(_Fitted):
+    name: ClassVar = "standardise"
+
+    def apply(self, data: TableData) -> Outcome:
+        return Outcome(moved(data, fit_standardiser(self.rows(data))), affine=True)
+
+
+class ClusterRemoval(_Fitted):
+    name: ClassVar = "clusters"
+    main: ClassVar = "clusters"
+    clusters: int = Field(27, ge=1, le=1000)
+    components: int | None = Field(None, ge=0)
+    seed: Seed = 0
+
+    def removed(self, width: int) -> int:
+        return _one_in_a_hundred(width) if self.components is None else self.components
+
+    def check(self, table: Outline) -> int:
+        if (components := self.removed(table.width)) >= table.width:
+            raise InputError(f"cannot remove {components} components: the vectors have {table.width}")
+        table.require(LEVELS[self.level], 2 * (components + 1) * self.clusters)
+        return table.width
+
+    def apply(self, data: TableData) -> Outcome:
+        rows = self.rows(data)
+        components = self.removed(rows.shape[1])
+        removal = fit_cluster_removal(rows, self.clusters, components, self.seed)
+        return Outcome(moved(data, removal), affine=False, findings={"components_removed": components})

@@ -1,0 +1,75 @@
+"""What every step is: validated settings, a check that needs no work, and a function from a table to a table."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from staticlookup._errors import InputError
+from staticlookup._format.data import TableData
+from staticlookup._format.write import sha256
+
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+
+
+@dataclass(frozen=True)
+class Outline:
+    """What is known of a table before any work. A part's number of rows is None if it is yet to be built."""
+
+    width: int
+    parts: Mapping[str, int | None]
+    extras: Collection[str] = ()
+
+    @classmethod
+    def of(cls, data: TableData) -> "Outline":
+        width = next(part.vectors.shape[1] for part in data.parts.values() if part.vectors is not None)
+        return cls(width, {name: len(part.keys) for name, part in data.parts.items()}, tuple(data.extras))
+
+    def require(self, part: str, rows: int = 1) -> None:
+        if part not in self.parts:
+            raise InputError(f"it needs the table's {part}, but the table holds only {', '.join(self.parts)}")
+        if (found := self.parts[part]) is not None and found < rows:
+            raise InputError(f"it needs at least {rows:,} {part}, and the table has {found:,}")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`findings` are the counts and scores that the manifest keeps; `notes` tell the user more."""
+
+    data: TableData
+    affine: bool
+    knowledge: Collection[str] = ()
+    findings: dict[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+class Step(BaseModel):
+    """The fields are the step's settings. A value given without a name sets the field `main`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    name: ClassVar[str]
+    main: ClassVar[str | None] = None
+
+    def read_inputs(self) -> None:
+        """Read the files that the settings name, so that a fault in one is found before any work."""
+
+    def check(self, table: Outline) -> int:
+        """Refuse a table that the step cannot be applied to; otherwise give the width of the result."""
+        table.require("words")
+        return table.width
+
+    def apply(self, data: TableData) -> Outcome:
+        raise NotImplementedError
+
+    def settings(self) -> dict[str, Any]:
+        return {name: _portable(value) for name, value in self}
+
+
+def _portable(value: Any) -> Any:
+    """A manifest is published, so a file is known by its name and checksum and not by its path."""
+    if isinstance(value, Path):
+        return {"name": value.name, "sha256": sha256(value)}
+    return [_portable(item) for item in value] if isinstance(value, tuple) else value
