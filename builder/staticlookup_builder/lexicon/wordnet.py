@@ -1,0 +1,168 @@
+"""WordNet, read from its database files. Synset names are the ones that NLTK gives."""
+
+import os
+import re
+import sys
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from staticlookup import InputError
+from staticlookup_builder.lexicon.nltk_data import Folder, nltk_corpus_paths, open_folder
+
+_FILES = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
+_POS_OF_SENSE_KEY = {"1": "n", "2": "v", "3": "a", "4": "r", "5": "a"}
+_EXAMPLE = re.compile(r'"([^"]*)"')
+_EXAMPLES_START = re.compile(r'[;:,]\s*(?:e\.g\.,? )?"')
+# Debian rebuilds the database, which moves many verbs and adjectives, this one among them.
+_PRINCETON_OFFSETS = {"3.0": ("first.s.02", 2202047)}
+
+
+class Sense(NamedTuple):
+    key: str
+    lemma: str  # as WordNet writes it, with spaces for underscores
+    synset: str
+    pos: str  # n, v, a or r; satellites are adjectives like any other
+    tag_count: int
+    antonyms: tuple[str, ...]  # sense keys
+
+
+class Synset(NamedTuple):
+    name: str
+    pos: str
+    offset: int
+    definition: str
+    examples: tuple[str, ...]
+    senses: tuple[str, ...]  # sense keys, the first lemma's first
+    relations: tuple[tuple[str, str], ...]  # WordNet's pointer symbol, and the other synset's name
+
+    @property
+    def hypernyms(self) -> tuple[str, ...]:
+        return tuple(name for symbol, name in self.relations if symbol in ("@", "@i"))
+
+
+@dataclass(frozen=True)
+class WordNet:
+    version: str
+    synsets: dict[str, Synset]
+    senses: dict[str, Sense]
+    senses_by_lemma: dict[str, list[Sense]]  # by lower-case lemma; in order of part of speech, then rank
+    irregular_forms: dict[tuple[str, str], list[str]]  # by lemma and part of speech
+
+    @property
+    def has_princeton_offsets(self) -> bool:
+        name, offset = _PRINCETON_OFFSETS.get(self.version, ("", 0))
+        return name in self.synsets and self.synsets[name].offset == offset
+
+    def lemmas_of(self, synset: str) -> list[str]:
+        return [self.senses[key].lemma for key in self.synsets[synset].senses]
+
+
+def find_wordnet(path: Path | None = None) -> Path:
+    """`path`, else $WNSEARCHDIR, else NLTK's copy, else this environment's or the system's."""
+    named = path or os.environ.get("WNSEARCHDIR")
+    usual = [*nltk_corpus_paths("wordnet"), Path(sys.prefix, "share", "wordnet"), Path("/usr/share/wordnet")]
+    for candidate in [Path(named)] if named else usual:
+        folder = open_folder(candidate, "wordnet")
+        if (folder / "data.noun").is_file() and (folder / "index.sense").is_file():
+            return candidate
+    raise InputError(
+        f"no WordNet (data.noun and index.sense) {f'in {named}' if named else 'was found'}: run "
+        "`python -m nltk.downloader wordnet`, install Debian's wordnet-base and wordnet-sense-index, "
+        "or build without it by `--levels word`"
+    )
+
+
+def load_wordnet(path: Path | None = None) -> WordNet:
+    found = find_wordnet(path)
+    try:
+        return _read(found)
+    except (ValueError, LookupError) as error:
+        raise InputError(f"{found}: the WordNet files are damaged or of different versions ({error!r})") from None
+
+
+class _Entry(NamedTuple):
+    """One line of a data file."""
+
+    kind: str  # the part of speech, with 's' for a satellite
+    lemmas: list[str]
+    pointers: list[str]  # four fields each: symbol, offset, part of speech, source and target lemma
+    gloss: str
+
+
+@cache
+def _read(path: Path) -> WordNet:
+    folder = open_folder(path, "wordnet")
+    index = {}
+    for line in _lines(folder, "index.sense"):
+        key, offset, rank, count = line.split()
+        lemma, _, rest = key.partition("%")
+        index[lemma, _POS_OF_SENSE_KEY[rest[0]], offset] = key, int(rank), int(count)
+
+    entries = {
+        (pos, line[:8]): _entry(line)
+        for pos, name in _FILES.items()
+        for line in _lines(folder, f"data.{name}")
+        if not line.startswith(" ")
+    }
+    names = {}
+    for (pos, offset), entry in entries.items():
+        first = entry.lemmas[0].lower()
+        names[pos, offset] = f"{first}.{entry.kind}.{index[first, pos, offset][1]:02}"
+
+    synsets, senses, ranks = {}, {}, {}
+    for (pos, offset), entry in entries.items():
+        relations, antonyms = [], defaultdict(list)
+        for symbol, other, other_pos, ends in zip(*[iter(entry.pointers)] * 4, strict=True):
+            other_pos = other_pos.replace("s", "a")
+            relations.append((symbol, names[other_pos, other]))
+            if symbol == "!":
+                opposite = entries[other_pos, other].lemmas[int(ends[2:], 16) - 1].lower()
+                antonyms[entry.lemmas[int(ends[:2], 16) - 1].lower()].append(index[opposite, other_pos, other][0])
+        name, keys = names[pos, offset], []
+        for lemma in entry.lemmas:
+            key, rank, tags = index[lemma.lower(), pos, offset]
+            ranks[key] = rank
+            if key not in senses:  # 'Earth' and 'earth' share one key
+                senses[key] = Sense(
+                    key, lemma.replace("_", " "), name, pos, tags, tuple(antonyms.get(lemma.lower(), ()))
+                )
+                keys.append(key)
+        definition = _EXAMPLES_START.split(entry.gloss, maxsplit=1)[0]
+        examples = tuple(_EXAMPLE.findall(entry.gloss, len(definition)))
+        synsets[name] = Synset(name, pos, int(offset), definition.strip("; "), examples, tuple(keys), tuple(relations))
+
+    by_lemma = defaultdict(list)
+    for sense in sorted(senses.values(), key=lambda sense: ("nvar".index(sense.pos), ranks[sense.key])):
+        by_lemma[sense.lemma.lower()].append(sense)
+    return WordNet(_version(folder), synsets, senses, dict(by_lemma), _irregular_forms(folder))
+
+
+def _lines(folder: Folder, name: str) -> list[str]:
+    return (folder / name).read_text(encoding="utf-8").splitlines()
+
+
+def _entry(line: str) -> _Entry:
+    head, _, gloss = line.partition("|")
+    fields = head.split()
+    end = 4 + 2 * int(fields[3], 16)
+    # An adjective may carry its position, as in 'galore(ip)'.
+    lemmas = [lemma.partition("(")[0] for lemma in fields[4:end:2]]
+    return _Entry(fields[2], lemmas, fields[end + 1 : end + 1 + 4 * int(fields[end])], gloss.strip())
+
+
+def _version(folder: Folder) -> str:
+    match = re.search(r"WordNet (\S+) Copyright", "\n".join(_lines(folder, "data.adv")[:40]))
+    return match[1] if match else "unknown"
+
+
+def _irregular_forms(folder: Folder) -> dict[tuple[str, str], list[str]]:
+    forms = defaultdict(list)
+    for pos, name in _FILES.items():
+        for line in _lines(folder, f"{name}.exc"):
+            form, *lemmas = (field.replace("_", " ") for field in line.split())
+            for lemma in lemmas:
+                forms[lemma, pos].append(form)
+    return dict(forms)
