@@ -1,6 +1,8 @@
 """The one exception tree. Messages give the value, the cause and the way out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
 
 
 class StaticLookupError(Exception):
@@ -16,12 +18,19 @@ class TableError(StaticLookupError):
 
 
 class UnknownKeyError(StaticLookupError, KeyError):
-    """A key with no row."""
+    """A key with no row. `suggestions` may be a generator, which runs only if they are asked for."""
 
-    def __init__(self, key: str, suggestions: Sequence[str] = ()) -> None:
-        super().__init__(key, tuple(suggestions))
+    def __init__(self, key: str, suggestions: Iterable[str] = ()) -> None:
+        super().__init__(key)
         self.key = key
-        self.suggestions = tuple(suggestions)
+        self._suggestions = suggestions
+
+    @cached_property
+    def suggestions(self) -> tuple[str, ...]:
+        return tuple(self._suggestions)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.key, self.suggestions)
 
     def __str__(self) -> str:
         hint = f"; did you mean {', '.join(map(repr, self.suggestions))}?" if self.suggestions else ""

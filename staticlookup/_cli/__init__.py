@@ -1,9 +1,10 @@
 """The `staticlookup` command. Each command parses, calls one function and prints."""
 
-from staticlookup._cli import convert
+from staticlookup._cli import convert, queries
 from staticlookup._cli.running import new_app, run
 
 app = new_app("Query, convert and evaluate tables of static vectors.")
+app.command()(queries.similar)
 app.command()(convert.convert)
 
 

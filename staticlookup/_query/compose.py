@@ -1,0 +1,120 @@
+"""A vector for text that has no row, from the words and subword pieces in it and the words spelt nearly like it."""
+
+import hashlib
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from staticlookup._arrays import Floats, row_norms, unit
+from staticlookup._format.data import CONTINUATION, UNKNOWN_PIECE
+from staticlookup._format.read import StoredPart
+from staticlookup._query.columns import optional_part
+from staticlookup._query.matching import find_row, twins, unaccented
+from staticlookup._query.near_keys import NearKeys
+from staticlookup._query.tokens import has_word, split, split_apostrophes
+from staticlookup._query.weights import Weights
+
+_LONGEST_WORD = 100
+_LONGEST_PIECE = 24
+_SHORTEST_STEM = 3
+TYPO_SHARE = 0.75
+
+
+class Composed(NamedTuple):
+    vector: Floats
+    parts: tuple[str, ...]
+
+
+class Composer:
+    def __init__(self, words: StoredPart, near: NearKeys, weights: Weights) -> None:
+        self._words = words
+        self._near = near
+        self._weights = weights
+
+    def compose(self, text: str) -> Composed:
+        """`text` must hold a letter or digit. The result is as long as a typical row."""
+        words = [word for token in split(text) if has_word(token) for word in self._unclipped(token)]
+        total = np.zeros(self._words.table.manifest.dimensions, np.float32)
+        parts: list[str] = []
+        for word in words:
+            if found := find_row(self._words, word):
+                total += self._weights.of([found[0]]) @ unit(self._words.take([found[0]]))
+                parts.append(self._words.keys[found[0]])
+            else:
+                vector, used = self._unknown_word(word)
+                total += vector
+                parts += used
+        return Composed(unit(total if total.any() else self._arbitrary(text)) * self._typical_length, tuple(parts))
+
+    def from_subwords(self, word: str) -> Composed:
+        """A unit vector from the pieces of `word`, or from the table's words inside it. Zero if there are none."""
+        word = word[:_LONGEST_WORD].lower()
+        if self._pieces is None:
+            part, positions = self._words, self._stems(word)
+        else:
+            part, positions = self._pieces, _split_pieces(self._pieces, word)
+        keys = tuple(part.keys[position] for position in positions)
+        lengths = np.array([len(key.removeprefix(CONTINUATION)) for key in keys], np.float32)
+        return Composed(unit(lengths @ part.take(positions)), keys)
+
+    def _unclipped(self, token: str) -> list[str]:
+        return split_apostrophes(token) if "'" in token and not find_row(self._words, token) else [token]
+
+    def _unknown_word(self, word: str) -> Composed:
+        vector, parts = self.from_subwords(word)
+        if near := self._near.within(word, 0 if len(word) < 3 else 1 if len(word) < 7 else 2):
+            meant = near[0][1]
+            vector = TYPO_SHARE * unit(self._words.take([meant])[0]) + (1 - TYPO_SHARE) * vector
+            parts = tuple(dict.fromkeys((self._words.keys[meant], *parts)))
+        elif not parts or UNKNOWN_PIECE in parts:
+            vector = vector + self._arbitrary(word)
+        return Composed(unit(vector), parts)
+
+    def _stems(self, word: str) -> list[int]:
+        positions = []
+        start = 0
+        while start < len(word):
+            for end in range(min(len(word), start + _LONGEST_PIECE), start + _SHORTEST_STEM - 1, -1):
+                if found := twins(self._words, word[start:end]):
+                    positions.append(found[0])
+                    start = end
+                    break
+            else:
+                start += 1
+        return positions
+
+    def _arbitrary(self, word: str) -> Floats:
+        """A direction fixed by the spelling, so that words the table knows nothing of do not pass for synonyms."""
+        digest = hashlib.shake_128(word.casefold().encode(errors="surrogatepass"))
+        return unit(np.frombuffer(digest.digest(self._words.table.manifest.dimensions), np.uint8) - 127.5)
+
+    @cached_property
+    def _pieces(self) -> StoredPart | None:
+        return optional_part(self._words.table, "pieces")
+
+    @cached_property
+    def _typical_length(self) -> np.float32:
+        lengths = row_norms(self._words.take(slice(1000)))
+        return np.float32(lengths.mean() if lengths.any() else 1)
+
+
+def _split_pieces(pieces: StoredPart, word: str) -> list[int]:
+    """Greedy longest match, as WordPiece does."""
+    find = pieces.keys.find
+    if any(find(character) is None for character in word if not character.isascii()):
+        word = unaccented(word)
+    positions = []
+    start = 0
+    while start < len(word):
+        prefix = CONTINUATION if start else ""
+        for end in range(min(len(word), start + _LONGEST_PIECE), start, -1):
+            if (position := find(prefix + word[start:end])) is not None:
+                break
+        else:
+            position = find(word[start])
+            position = find(UNKNOWN_PIECE) if position is None else position
+        if position is not None:
+            positions.append(position)
+        start = end
+    return positions

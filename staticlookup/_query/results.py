@@ -1,0 +1,59 @@
+"""What queries return."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from staticlookup._arrays import Floats
+
+How = Literal["exact", "case", "variant", "lemma", "composed"]
+
+
+class Neighbour(NamedTuple):
+    key: str
+    score: float
+
+    def __repr__(self) -> str:
+        # As a plain pair, so that a script written for gensim prints what it always did.
+        return repr(tuple(self))
+
+
+@dataclass(frozen=True)
+class Match:
+    """The answer of `lookup`. A composed vector has no `key`; `parts` names the words and pieces that it came from."""
+
+    vector: Floats = field(repr=False, compare=False)
+    key: str | None
+    how: How
+    count: int | None
+    parts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Sense:
+    """One meaning of a lemma. Senses found by clustering have no `synset` or `pos`, and examples as their `gloss`."""
+
+    key: str
+    synset: str | None
+    pos: str | None
+    gloss: str
+    count: int | None
+    vector: Floats = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class ScoredSense(Sense):
+    """`score` is the sense's share of the evidence: the scores of one answer sum to 1."""
+
+    score: float
+
+
+@dataclass(frozen=True)
+class Synset:
+    """`offset` is Princeton's, written as `02121620-n`, where the table has them."""
+
+    name: str
+    lemmas: tuple[str, ...]
+    gloss: str
+    offset: str | None
+    count: int | None
+    vector: Floats = field(repr=False, compare=False)

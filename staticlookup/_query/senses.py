@@ -1,0 +1,63 @@
+"""A word's senses, and choosing among them by context."""
+
+import numpy as np
+
+from staticlookup._arrays import Floats, unit
+from staticlookup._format.read import StoredPart
+from staticlookup._query.columns import lemmas_of, number_at, optional_part, pos_letter, pos_of_sense, text_at
+from staticlookup._query.matching import other_spellings, spaced, twins
+from staticlookup._query.results import ScoredSense, Sense
+
+CONTEXT_WEIGHT = 10.0
+
+
+def sense_positions(senses: StoredPart, word: str, pos: str | None) -> list[int]:
+    """The senses of `word` itself in rank order, then those of each lemma that it is an inflection of."""
+    wanted = None if pos is None else pos_letter(pos)
+    for spelling in (word, *other_spellings(word)):
+        readings = [
+            (wanted, spelling),
+            *(each for each in lemmas_of(senses.table, spelling) if wanted in (None, each[0])),
+        ]
+        positions = [position for letter, lemma in readings for position in _of_lemma(senses, lemma, letter)]
+        if positions:
+            return list(dict.fromkeys(positions))
+    return []
+
+
+def describe_senses(senses: StoredPart, positions: list[int]) -> list[Sense]:
+    synsets = optional_part(senses.table, "synsets")
+    described = []
+    for position, vector in zip(positions, senses.take(positions), strict=True):
+        key, name = senses.keys[position], text_at(senses, "synset", position)
+        gloss = text_at(senses, "gloss", position)
+        if not gloss and synsets is not None and (synset := synsets.keys.find(name)) is not None:
+            gloss = text_at(synsets, "gloss", synset)
+        described.append(
+            Sense(key, name or None, pos_of_sense(key), gloss, number_at(senses, "count", position), vector)
+        )
+    return described
+
+
+def rank_senses(senses: StoredPart, positions: list[int], context: Floats) -> list[ScoredSense]:
+    """Best first, by the cosine with `context` and by how common each sense is. A tie goes to the earlier sense."""
+    if not positions:
+        return []
+    evidence = CONTEXT_WEIGHT * (unit(senses.take(positions)) @ unit(context))
+    if (prior := senses.numbers("prior")) is not None:
+        evidence = evidence + np.log1p(prior[positions].astype(np.float64).clip(0))
+    shares = np.exp(evidence - evidence.max())
+    shares /= shares.sum()
+    described = describe_senses(senses, positions)
+    return [ScoredSense(**vars(described[i]), score=float(shares[i])) for i in np.argsort(-shares, kind="stable")]
+
+
+def _of_lemma(senses: StoredPart, lemma: str, pos: str | None) -> list[int]:
+    if "%" in lemma:
+        return []
+    keys = {position: senses.keys[position] for position in twins(senses, lemma)}
+    keys = {position: key for position, key in keys.items() if pos is None or pos_of_sense(key) in (pos, None)}
+    # The index takes `re-cover` for `recover`; other spellings count only where the lemma has no senses of its own.
+    lemmas = {position: key.rpartition("%")[0].casefold() for position, key in keys.items()}
+    same = [position for position, own in lemmas.items() if own == lemma.casefold().replace(" ", "_")]
+    return same or [position for position, own in lemmas.items() if spaced(own) == spaced(lemma)] or list(keys)
