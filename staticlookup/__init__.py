@@ -2,7 +2,21 @@
 
 from staticlookup._errors import InputError, StaticLookupError, TableError, UnknownKeyError
 from staticlookup._load import load
+from staticlookup._query.results import Match, Neighbour, ScoredSense, Sense, Synset
 from staticlookup._table import Table
 from staticlookup._vectors import Vectors
 
-__all__ = ["InputError", "StaticLookupError", "Table", "TableError", "UnknownKeyError", "Vectors", "load"]
+__all__ = [
+    "InputError",
+    "Match",
+    "Neighbour",
+    "ScoredSense",
+    "Sense",
+    "StaticLookupError",
+    "Synset",
+    "Table",
+    "TableError",
+    "UnknownKeyError",
+    "Vectors",
+    "load",
+]

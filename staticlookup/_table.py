@@ -1,52 +1,129 @@
 """A table: several levels in one space, acting as its word level."""
 
+import copy
+import os
 from collections.abc import Iterable
 from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 from staticlookup._arrays import Floats, unit
+from staticlookup._errors import InputError, UnknownKeyError
+from staticlookup._format.data import LEVELS
 from staticlookup._format.read import StoredPart, StoredTable
+from staticlookup._query import synsets
 from staticlookup._query.encode import Encoder
-from staticlookup._query.results import ScoredSense, Sense
+from staticlookup._query.results import ScoredSense, Sense, Synset
 from staticlookup._query.senses import describe_senses, rank_senses, sense_positions
+from staticlookup._query.terms import Key, as_list
 from staticlookup._vectors import Vectors
 
 
 class Table(Vectors):
+    """What `load` returns. A table may lack any level; using one that it lacks raises `TableError`."""
+
     def __init__(self, stored: StoredTable) -> None:
         self._stored = stored
+        self._levels = {"words": self} if "words" in stored.manifest.parts else {}
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{self._stored.manifest.parts[LEVELS[level]]:,} {LEVELS[level]}" for level in self.levels)
+        return f"<Table: {sizes} in {self.vector_size} dimensions>"
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        """Which of `word`, `sense`, `concept` and `synset` the table has."""
+        return tuple(level for level, name in LEVELS.items() if name in self._stored.manifest.parts)
+
+    @property
+    def about(self) -> dict[str, Any]:
+        """The manifest's record of where the table came from."""
+        return copy.deepcopy(self._stored.manifest.about)
+
+    @property
+    def words(self) -> Vectors:
+        return self._level("words")
+
+    @property
+    def senses(self) -> Vectors:
+        return self._level("senses")
+
+    @property
+    def concepts(self) -> Vectors:
+        return self._level("concepts")
+
+    @property
+    def synsets(self) -> Vectors:
+        return self._level("synsets")
+
+    def senses_of(self, word: str, pos: str | None = None) -> list[Sense]:
+        """The senses of `word` in WordNet's order, then those of the lemmas that it is an inflection of."""
+        senses = self._stored.part("senses")
+        return describe_senses(senses, sense_positions(senses, word, pos))
+
+    def sense(self, key: str) -> Sense:
+        """The sense with this sense key."""
+        senses = self._stored.part("senses")
+        if (position := synsets.find_sense(senses, key)) is None:
+            raise UnknownKeyError(key, self.senses._near.suggestions(key))
+        return describe_senses(senses, [position])[0]
+
+    def synset(self, reference: str, *, wordnet: str | None = None) -> Synset:
+        """The synset with this name, sense key or Princeton offset (`02121620-n`, `n02121620`).
+
+        Give `wordnet`, the version that a name or offset comes from, to have it checked against the table's.
+        """
+        part = self._stored.part("synsets")
+        if not synsets.is_sense_key(reference):
+            synsets.check_version(self._stored, wordnet)
+        if (position := synsets.find_synset(part, reference)) is None:
+            raise UnknownKeyError(reference, self.synsets._near.suggestions(reference))
+        return synsets.describe_synset(part, position)
+
+    def disambiguate(self, word: str, context: str, pos: str | None = None) -> list[ScoredSense]:
+        """`senses_of(word, pos)`, likeliest in `context` first."""
+        senses = self._stored.part("senses")
+        return rank_senses(senses, sense_positions(senses, word, pos), self._encoder.context(word, context))
+
+    def encode(self, sentences: str | Iterable[str]) -> Floats:
+        """A unit vector for one text, or a row for each of many. A text with no letter or digit gives zeros."""
+        if isinstance(sentences, str):
+            return unit(self._encoder.sums([sentences])[0])
+        return unit(self._encoder.sums(list(sentences)))
+
+    def save(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        words: Iterable[Key] | None = None,
+        dimensions: int | None = None,
+        dtype: str | None = None,
+        compact: bool | None = None,
+    ) -> "Table":
+        """Write a new table and return it.
+
+        `words` keeps only those, with their senses, synsets and concepts; `dimensions` reduces every level by one
+        PCA. `dtype` is `float32`, `float16` or `int8`. `dtype` and `compact` default to this table's.
+        """
+        from staticlookup._format.write import check_destination, write_table
+        from staticlookup._query.derive import derive
+
+        target, source = Path(folder).expanduser(), self._stored
+        if target.resolve().is_relative_to(source.folder.resolve()):
+            raise InputError(f"{target} is this table's own folder or lies inside it; choose another")
+        check_destination(target)
+        positions = None if words is None else [self.get_index(word) for word in as_list(words, "words")]
+        write_table(
+            target,
+            derive(source, positions, dimensions),
+            dtype=dtype or source.manifest.dtype,
+            compact=source.manifest.compact if compact is None else compact,
+        )
+        return Table(StoredTable(target))
 
     @cached_property
     def _part(self) -> StoredPart:  # type: ignore[override]
         return self._stored.part("words")
-
-    @property
-    def words(self) -> Vectors:
-        return self
-
-    @cached_property
-    def senses(self) -> Vectors:
-        return Vectors(self._stored.part("senses"))
-
-    @cached_property
-    def concepts(self) -> Vectors:
-        return Vectors(self._stored.part("concepts"))
-
-    @cached_property
-    def synsets(self) -> Vectors:
-        return Vectors(self._stored.part("synsets"))
-
-    def senses_of(self, word: str, pos: str | None = None) -> list[Sense]:
-        senses = self._stored.part("senses")
-        return describe_senses(senses, sense_positions(senses, word, pos))
-
-    def disambiguate(self, word: str, context: str, pos: str | None = None) -> list[ScoredSense]:
-        senses = self._stored.part("senses")
-        return rank_senses(senses, sense_positions(senses, word, pos), self.encode(context))
-
-    def encode(self, sentences: str | Iterable[str]) -> Floats:
-        if isinstance(sentences, str):
-            return unit(self._encoder.sums([sentences])[0])
-        return unit(self._encoder.sums(list(sentences)))
 
     @cached_property
     def _encoder(self) -> Encoder:

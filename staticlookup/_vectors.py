@@ -1,39 +1,58 @@
-"""One level of a table: a mapping from keys to vectors, with gensim's queries."""
+"""One level of a table: a mapping from keys to vectors, with the queries of gensim's KeyedVectors and some more."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import logging
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
-from staticlookup._arrays import Array, Floats, unit
-from staticlookup._errors import UnknownKeyError
+from staticlookup._arrays import Array, Floats, row_norms, unit
+from staticlookup._errors import InputError, UnknownKeyError
+from staticlookup._format.data import LEVELS
 from staticlookup._format.read import StoredPart
-from staticlookup._query import neighbours
 from staticlookup._query.columns import number_at
+from staticlookup._query.comparing import cosine_matrix, movers_distance
 from staticlookup._query.compose import Composer
 from staticlookup._query.matching import find_row
 from staticlookup._query.near_keys import NearKeys
+from staticlookup._query.neighbours import Neighbours
 from staticlookup._query.results import Match, Neighbour
+from staticlookup._query.terms import (
+    KEY_TYPES,
+    EmptyListError,
+    Key,
+    Term,
+    Terms,
+    as_list,
+    checked_vector,
+    direction,
+    weighted_terms,
+)
 from staticlookup._query.tokens import has_word
 from staticlookup._query.weights import Weights
-from staticlookup._search import Searcher
 
-Key = str | int | np.integer[Any]
-Term = Key | Array
-Terms = Term | Iterable[Term | tuple[Term, float]] | None
-_KEY_TYPES = (str, int, np.integer)
+_log = logging.getLogger("staticlookup")
 
 
 class Vectors(Mapping[str, Floats]):
-    """A read-only mapping from keys to float32 vectors. As in gensim, a row number may stand for a key."""
+    """A read-only mapping from keys to float32 vectors. As in gensim, a row's number may stand for its key."""
 
     def __init__(self, part: StoredPart) -> None:
         self._part = part
+        self._stored = part.table
+        self._levels = {part.name: self}
 
     # A mapping would compare by contents, which arrays cannot do.
     __eq__ = object.__eq__
     __hash__ = object.__hash__
+
+    def __repr__(self) -> str:
+        return f"<Vectors: {len(self):,} {self._part.name} in {self.vector_size} dimensions>"
+
+    # Keys and rows
 
     def __len__(self) -> int:
         return len(self._part)
@@ -45,20 +64,24 @@ class Vectors(Mapping[str, Floats]):
         return self._find(key) is not None
 
     def __getitem__(self, key_or_keys: Key | Iterable[Key]) -> Floats:
-        if isinstance(key_or_keys, _KEY_TYPES) or not isinstance(key_or_keys, Iterable):
+        if isinstance(key_or_keys, KEY_TYPES) or not isinstance(key_or_keys, Iterable):
             return self.get_vector(key_or_keys)
         return self._part.take([self.get_index(key) for key in key_or_keys])
 
     @property
     def vector_size(self) -> int:
-        return self._part.table.manifest.dimensions
+        return self._stored.manifest.dimensions
 
     @cached_property
     def vectors(self) -> Floats:
-        """Every row, read-only. A float32 table gives its mapped file; any other is expanded in memory."""
+        """Every row, read-only. A plain float32 table gives its mapped file; any other is expanded in memory."""
         vectors = self._part.take(slice(None))
         vectors.flags.writeable = False
         return vectors
+
+    @cached_property
+    def norms(self) -> Floats:
+        return row_norms(self.vectors)
 
     @cached_property
     def index_to_key(self) -> list[str]:
@@ -67,6 +90,14 @@ class Vectors(Mapping[str, Floats]):
     @cached_property
     def key_to_index(self) -> dict[str, int]:
         return {key: position for position, key in enumerate(self)}
+
+    @property
+    def wv(self) -> "Vectors":
+        """Itself, for scripts that loaded a whole gensim model."""
+        return self
+
+    def has_index_for(self, key: Key) -> bool:
+        return key in self
 
     def get_index(self, key: Key, default: int | None = None) -> int:
         if (position := self._find(key)) is not None:
@@ -77,10 +108,43 @@ class Vectors(Mapping[str, Floats]):
 
     def get_vector(self, key: Key, norm: bool = False) -> Floats:
         vector: Floats = self._part.take([self.get_index(key)])[0]
-        return unit(vector) if norm else vector
+        return direction(vector) if norm else vector
+
+    def get_normed_vectors(self) -> Floats:
+        return unit(self._part.take(slice(None)))
+
+    def fill_norms(self, force: bool = False) -> None:
+        """Does nothing, as `norms` fills itself and rows never change. Scripts written for gensim call it."""
+
+    def get_vecattr(self, key: Key, attr: str) -> int | None:
+        """gensim's one attribute, `count`: how often the key occurs in the corpus, or None where that is unknown."""
+        if attr != "count":
+            raise UnknownKeyError(attr, ["count"])
+        return number_at(self._part, "frequency", self.get_index(key))
+
+    def get_mean_vector(
+        self,
+        keys: Iterable[Term],
+        weights: Sequence[float] | Array | None = None,
+        pre_normalize: bool = True,
+        post_normalize: bool = False,
+        ignore_missing: bool = True,
+    ) -> Floats:
+        terms = list(keys)
+        if not terms:
+            raise InputError("cannot compute a mean of no keys")
+        shares = np.ones(len(terms)) if weights is None else np.asarray(weights, dtype=np.float64)
+        if shares.shape != (len(terms),):
+            raise InputError(f"found {len(terms)} keys but {shares.size} weights")
+        used = [i for i, term in enumerate(terms) if not ignore_missing or isinstance(term, np.ndarray) or term in self]
+        total = shares[used] @ self._rows([terms[i] for i in used], norm=pre_normalize)
+        mean = np.asarray(total / (np.abs(shares[used]).sum() or 1), dtype=np.float32)
+        return direction(mean) if post_normalize else mean
 
     def lookup(self, text: str) -> Match:
-        """The vector for `text` and how it was found: exact, case, variant, lemma or, among words, composed."""
+        """Tries harder than `[]`, and says how: `exact`, `case`, `variant`, `lemma` or, among words, `composed`."""
+        if not isinstance(text, str):
+            raise InputError(f"expected a text to look up, found {text!r:.80}")
         part = self._part
         if found := find_row(part, text):
             position, how = found
@@ -90,39 +154,224 @@ class Vectors(Mapping[str, Floats]):
         vector, parts = self._composer.compose(text)
         return Match(vector, None, "composed", None, parts)
 
-    def similarity(self, w1: Key, w2: Key) -> float:
-        return min(1.0, max(-1.0, float(unit(self[w1]) @ unit(self[w2]))))
+    # Comparing
 
+    def similarity(self, w1: Term, w2: Term) -> float:
+        return _cosine(self._row(w1), self._row(w2))
+
+    def distance(self, w1: Term, w2: Term) -> float:
+        return 1 - self.similarity(w1, w2)
+
+    def n_similarity(self, ws1: Sequence[Term], ws2: Sequence[Term]) -> float:
+        if not (len(ws1) and len(ws2)):
+            raise EmptyListError("cannot compare an empty list of keys")
+        return _cosine(self.get_mean_vector(ws1, pre_normalize=False), self.get_mean_vector(ws2, pre_normalize=False))
+
+    def distances(self, word_or_vector: Term, other_words: Iterable[Key] = ()) -> Floats:
+        """Cosine distances to `other_words`, or to every row."""
+        towards = direction(self._row(word_or_vector))
+        others = list(other_words)
+        return 1 - (self.cosine_similarities(towards, self[others]) if others else self._neighbours.cosines(towards))
+
+    @staticmethod
+    def cosine_similarities(vector_1: Array, vectors_all: Array) -> Floats:
+        return np.clip(unit(np.asarray(vectors_all)) @ direction(np.asarray(vector_1)), -1, 1)
+
+    def similarity_matrix(self, keys: Iterable[Term], *, power: float | None = None) -> Floats:
+        """The cosine of each key or vector with each.
+
+        With `power` they are first centred on their own mean, and their singular values raised to that power: 1 only
+        centres, and 2 brings out broad categories.
+        """
+        return cosine_matrix(self._rows(as_list(keys, "keys")), power)
+
+    def relative_cosine_similarity(self, wa: Key, wb: Key, topn: int = 10) -> float:
+        """The cosine as a share of those of `wa` with its nearest neighbours (Leeuwenberg et al. 2016)."""
+        if not (total := sum(score for _, score in self.most_similar(wa, topn=topn))):
+            raise InputError(f"{wa!r} has no neighbours to compare with")
+        return self.similarity(wa, wb) / total
+
+    def wmdistance(self, document1: Iterable[str], document2: Iterable[str], norm: bool = True) -> float:
+        """Word mover's distance between two lists of words; infinite if either has none that the table knows."""
+        bags = [Counter(word for word in document if word in self) for document in (document1, document2)]
+        if not all(bags):
+            return math.inf
+        first, second = ((self._rows(list(bag), norm), np.array(list(bag.values()))) for bag in bags)
+        return movers_distance(*first, *second)
+
+    def rank_by_centrality(self, words: Iterable[str], use_norm: bool = True) -> list[tuple[float, str]]:
+        words = list(words)
+        known = [word for word in words if word in self]
+        if len(known) < len(words):
+            _log.warning("ignoring words that are not in the table: %s", [word for word in words if word not in self])
+        if not known:
+            raise InputError(f"none of the words {words!r:.200} is in the table")
+        rows = self._rows(known, norm=use_norm)
+        return sorted(zip((rows @ direction(rows.mean(axis=0))).tolist(), known, strict=True), reverse=True)
+
+    def doesnt_match(self, words: Iterable[str]) -> str:
+        return self.rank_by_centrality(words)[-1][1]
+
+    def most_similar_to_given(self, key1: Key, keys_list: Sequence[Key]) -> Key:
+        if not len(keys_list):
+            raise InputError("cannot choose from an empty list of keys")
+        return keys_list[int(self.distances(key1, keys_list).argmin())]
+
+    def closer_than(self, key1: Key, key2: Key) -> list[str]:
+        """The keys that are closer to `key1` than `key2` is, in the table's order."""
+        return [self._part.keys[position] for position in self._closer(key1, key2).tolist()]
+
+    def rank(self, key1: Key, key2: Key) -> int:
+        """The place of `key2` among the neighbours of `key1`, from 1."""
+        return len(self._closer(key1, key2)) + 1
+
+    # Neighbours
+
+    @overload
     def most_similar(
         self,
         positive: Terms = None,
         negative: Terms = None,
         topn: int = 10,
+        clip_start: int = 0,
+        clip_end: int | None = None,
+        restrict_vocab: int | None = None,
+        *,
+        among: Iterable[str] | None = None,
+        pos: str | None = None,
+        level: str | None = None,
+        exclude_variants: bool = False,
+        exact: bool = False,
+    ) -> list[Neighbour]: ...
+    @overload
+    def most_similar(
+        self,
+        positive: Terms = None,
+        negative: Terms = None,
+        *,
+        topn: None,
+        clip_start: int = 0,
+        clip_end: int | None = None,
+        restrict_vocab: int | None = None,
+        level: str | None = None,
+    ) -> Floats: ...
+    def most_similar(
+        self,
+        positive: Terms = None,
+        negative: Terms = None,
+        topn: int | None = 10,
+        clip_start: int = 0,
+        clip_end: int | None = None,
+        restrict_vocab: int | None = None,
+        *,
+        among: Iterable[str] | None = None,
+        pos: str | None = None,
+        level: str | None = None,
+        exclude_variants: bool = False,
+        exact: bool = False,
+    ) -> list[Neighbour] | Floats:
+        """The rows nearest by cosine to the `positive` keys or vectors less the `negative` ones, those keys aside.
+
+        `topn=None` gives the cosine of every row instead. Answers come from the first `restrict_vocab` rows, the keys
+        in `among` and the part of speech `pos`, at this level or at `level`. `exclude_variants` leaves out the
+        query's inflections and other spellings. Large tables are searched approximately unless `exact` is set.
+        """
+        if topn is not None and _whole(topn) < 1:
+            return []
+        towards, asked = self._query([*weighted_terms(positive, 1), *weighted_terms(negative, -1)])
+        target = self._neighbours if level is None else self._level(level)._neighbours
+        candidates = target.candidates(_window(restrict_vocab, clip_start, clip_end), among, pos)
+        if topn is not None:
+            return target.nearest(towards[None], topn, candidates, exact, self._part, [asked], exclude_variants)[0]
+        if among is not None or pos is not None or exclude_variants:
+            raise InputError("topn=None scores every row, so it cannot go with among, pos or exclude_variants")
+        return target.cosines(towards, candidates)
+
+    def most_similar_batch(
+        self,
+        queries: Iterable[Terms],
+        topn: int = 10,
         *,
         restrict_vocab: int | None = None,
+        among: Iterable[str] | None = None,
+        pos: str | None = None,
+        level: str | None = None,
+        exclude_variants: bool = False,
         exact: bool = False,
-    ) -> list[Neighbour]:
-        total = np.zeros(self.vector_size, np.float32)
-        keys = set()
-        for sign, terms in ((1, positive), (-1, negative)):
-            for term in [] if terms is None else [terms] if isinstance(terms, (*_KEY_TYPES, np.ndarray)) else terms:
-                if isinstance(term, np.ndarray):
-                    total += sign * term
-                else:
-                    total += sign * self.get_vector(term, norm=True)
-                    keys.add(term)
-        among = slice(0, restrict_vocab) if restrict_vocab else None
-        search = lambda queries, k: self._searcher.nearest(queries, k, exact=exact, among=among)
-        return neighbours.nearest(self._part, search, unit(total)[None], [keys.__contains__], topn, len(keys))[0]
+    ) -> list[list[Neighbour]]:
+        """`most_similar` for many queries in one search. Each is what it takes as `positive`."""
+        parsed = [self._query(weighted_terms(query, 1)) for query in as_list(queries, "queries")]
+        if _whole(topn) < 1 or not parsed:
+            return [[] for _ in parsed]
+        directions, asked = zip(*parsed, strict=True)
+        target = self._neighbours if level is None else self._level(level)._neighbours
+        candidates = target.candidates(_window(restrict_vocab), among, pos)
+        return target.nearest(np.array(directions), topn, candidates, exact, self._part, asked, exclude_variants)
+
+    def most_similar_cosmul(
+        self, positive: Terms = None, negative: Terms = None, topn: int | None = 10, restrict_vocab: int | None = None
+    ) -> Any:
+        """`most_similar` by the product of cosines, which suits analogies (Levy and Goldberg 2014). Always exact."""
+        if topn is not None and _whole(topn) < 1:
+            return []
+        toward, away = weighted_terms(positive, 1), weighted_terms(negative, 1)
+        if not toward or any(weight != 1 for _, weight in toward + away):
+            raise InputError("most_similar_cosmul needs at least one positive key or vector, and takes no weights")
+        positives, negatives = (self._rows([term for term, _ in side], norm=True) for side in (toward, away))
+        scores = self._neighbours.cosmul(positives, negatives, _window(restrict_vocab))
+        return scores if topn is None else self._neighbours.best(scores, topn, self._query(toward + away)[1])
+
+    def similar_by_key(self, key: Key, topn: int = 10, restrict_vocab: int | None = None) -> list[Neighbour]:
+        return self.most_similar([key], topn=topn, restrict_vocab=restrict_vocab)
+
+    def similar_by_word(self, word: Key, topn: int = 10, restrict_vocab: int | None = None) -> list[Neighbour]:
+        return self.similar_by_key(word, topn, restrict_vocab)
+
+    def similar_by_vector(self, vector: Array, topn: int = 10, restrict_vocab: int | None = None) -> list[Neighbour]:
+        term = vector if isinstance(vector, KEY_TYPES) else self._row(vector)
+        return self.most_similar([term], topn=topn, restrict_vocab=restrict_vocab)
 
     def _find(self, key: object) -> int | None:
         if isinstance(key, str):
             return self._part.keys.find(key)
         return int(key) if isinstance(key, (int, np.integer)) and 0 <= key < len(self) else None
 
+    def _row(self, term: Term, norm: bool = False) -> Floats:
+        """As in gensim, `norm` applies to a key's vector but not to a vector given outright."""
+        return self.get_vector(term, norm) if isinstance(term, KEY_TYPES) else checked_vector(term, self.vector_size)
+
+    def _rows(self, terms: list[Term], norm: bool = False) -> Floats:
+        return np.array([self._row(term, norm) for term in terms], np.float32).reshape(len(terms), self.vector_size)
+
+    def _query(self, terms: list[tuple[Term, float]]) -> tuple[Floats, set[str]]:
+        """The direction of a weighted sum, and the keys in it."""
+        if not terms:
+            raise InputError("a query needs at least one key or vector")
+        if len(terms) == 1 and isinstance(key := terms[0][0], str) and terms[0][1] == 1:
+            return self.get_vector(key, norm=True), {key}
+        total = np.array([weight for _, weight in terms]) @ self._rows([term for term, _ in terms], norm=True)
+        keys = {self._part.keys[self.get_index(term)] for term, _ in terms if isinstance(term, KEY_TYPES)}
+        return direction(total), keys
+
+    def _closer(self, key1: Key, key2: Key) -> Array:
+        cosines = self._neighbours.cosines(self.get_vector(key1, norm=True))
+        closer = np.flatnonzero(cosines > cosines[self.get_index(key2)])
+        return np.delete(closer, closer == self.get_index(key1))
+
+    def _level(self, level: str) -> "Vectors":
+        """Levels share one `Vectors` each, and with it their search index."""
+        name = LEVELS.get(level, level)
+        if name not in LEVELS.values():
+            raise InputError(f"unknown level {level!r}; the levels are {', '.join(LEVELS)}")
+        if name not in self._levels:
+            other = Vectors(self._stored.part(name))
+            other._levels = self._levels
+            self._levels.setdefault(name, other)
+        return self._levels[name]
+
     @cached_property
-    def _searcher(self) -> Searcher:
-        return Searcher(self._part)
+    def _neighbours(self) -> Neighbours:
+        return Neighbours(self._part)
 
     @cached_property
     def _near(self) -> NearKeys:
@@ -135,3 +384,19 @@ class Vectors(Mapping[str, Floats]):
     @cached_property
     def _composer(self) -> Composer:
         return Composer(self._part, self._near, self._weights)
+
+
+def _cosine(first: Floats, second: Floats) -> float:
+    return min(1.0, max(-1.0, float(direction(first) @ direction(second))))
+
+
+def _whole(topn: object) -> int:
+    if not isinstance(topn, (int, np.integer)):
+        raise InputError(f"topn should be a whole number, found {topn!r:.80}")
+    return int(topn)
+
+
+def _window(restrict_vocab: int | None, start: int = 0, end: int | None = None) -> slice | None:
+    if restrict_vocab:
+        return slice(0, restrict_vocab)
+    return slice(start, end or None) if start or end else None

@@ -7,6 +7,7 @@ from itertools import compress, count, pairwise
 import numpy as np
 
 from staticlookup._arrays import Floats, unit
+from staticlookup._errors import InputError
 from staticlookup._format.read import StoredPart
 from staticlookup._query.compose import Composer
 from staticlookup._query.matching import find_row
@@ -38,10 +39,16 @@ class Encoder:
         self._forget()
 
     def sums(self, texts: Sequence[str]) -> Floats:
+        for number, text in enumerate(texts):
+            if not isinstance(text, str):
+                raise InputError(f"expected a text at position {number}, found {text!r:.80}")
         sums = np.empty((len(texts), self._width), np.float32)
         for batch in _batches(texts):
             sums[batch] = self._batch_sums(texts[batch])
         return sums
+
+    def context(self, word: str, text: str) -> Floats:
+        return self.sums([text])[0]
 
     def tokens(self, texts: Sequence[str]) -> list[str]:
         """The tokens of all `texts`, each text followed by the end mark, with the table's phrases as single tokens."""

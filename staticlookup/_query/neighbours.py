@@ -1,73 +1,130 @@
-"""From a search's positions to named neighbours, with the query and its variants left out."""
+"""Neighbours by name: which rows may answer, and which answers are left out."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 import numpy as np
 
-from staticlookup._arrays import Array, Floats
+from staticlookup._arrays import Array, Floats, row_norms, unit
 from staticlookup._errors import TableError
 from staticlookup._format.data import POS_BITS
 from staticlookup._format.read import StoredPart
-from staticlookup._query.columns import lemmas_of, pos_of_sense, pos_of_synset
+from staticlookup._query.columns import lemmas_of, pos_letter, pos_of_sense, pos_of_synset
 from staticlookup._query.matching import other_spellings, spaced, unaccented
 from staticlookup._query.results import Neighbour
+from staticlookup._query.terms import as_list
+from staticlookup._search import Searcher
 
 Candidates = Array | slice | None
-Search = Callable[[Floats, int], tuple[Array, Array]]
 Unwanted = Callable[[str], bool]
 
-
-def nearest(
-    part: StoredPart, search: Search, queries: Floats, unwanted: Sequence[Unwanted], topn: int, spare: int
-) -> list[list[Neighbour]]:
-    """Ask for `spare` more than `topn`, and ask again for any query that lost more than that many."""
-    keys = part.keys
-    asked = topn + spare
-    positions, scores = search(queries, asked)
-    answers = []
-    for i, (row, row_scores) in enumerate(zip(positions.tolist(), scores.tolist(), strict=True)):
-        drop = unwanted[i]
-        found = [
-            Neighbour(key, score)
-            for key, score in zip(map(keys.__getitem__, row), row_scores, strict=True)
-            if not drop(key)
-        ]
-        if len(found) < topn and len(row) == asked:
-            found = nearest(part, search, queries[i : i + 1], [drop], topn, 4 * asked)[0]
-        answers.append(found[:topn])
-    return answers
+# Room for the inflections and spellings that crowd round a word, so that one search nearly always suffices.
+_SPARE_FOR_VARIANTS = 8
+_COSMUL_EPSILON = 1e-6
 
 
-def narrowed(part: StoredPart, window: slice | None, subsets: Iterable[Array]) -> Candidates:
-    """The positions that lie in `window` and in each of `subsets`, which are sorted."""
-    positions = None
-    for subset in subsets:
-        positions = subset if positions is None else np.intersect1d(positions, subset, assume_unique=True)
-    if positions is None or window is None:
-        return window if positions is None else positions
-    start, stop, _ = window.indices(len(part))
-    return positions[positions.searchsorted(start) : positions.searchsorted(stop)]
+class Neighbours:
+    def __init__(self, part: StoredPart) -> None:
+        self._part = part
+        self._searcher = Searcher(part)
+        self._by_pos: dict[str, Array] = {}
 
+    def candidates(self, window: slice | None, among: Iterable[str] | None, pos: str | None) -> Candidates:
+        """The positions that meet every condition. Keys in `among` that have no row are passed over."""
+        if among is None and pos is None:
+            return window
+        positions = self._with_pos(pos_letter(pos)) if pos is not None else None
+        if among is not None:
+            found = (self._part.keys.find(str(key)) for key in as_list(among, "among"))
+            listed = np.unique(np.array([position for position in found if position is not None], np.int64))
+            positions = listed if positions is None else np.intersect1d(positions, listed, assume_unique=True)
+        assert positions is not None
+        start, stop, _ = (window or slice(None)).indices(len(self._part))
+        return positions[positions.searchsorted(start) : positions.searchsorted(stop)]
 
-def positions_with_pos(part: StoredPart, letter: str) -> Array:
-    if part.name != "words":
-        pos_of = pos_of_sense if part.name == "senses" else pos_of_synset
-        return np.flatnonzero([pos_of(key) in (letter, None) for key in part.keys])
-    if (bits := part.numbers("pos")) is None:
-        raise TableError(f"{part.table.folder} does not record parts of speech; name the candidates with `among`")
-    return np.flatnonzero(bits.astype(np.int64) & POS_BITS[letter])
+    def cosines(self, direction: Floats, candidates: Candidates = None) -> Floats:
+        cosines: Floats = self._searcher.cosines(direction[None], candidates)[0]
+        return cosines
 
+    def nearest(
+        self,
+        directions: Floats,
+        topn: int,
+        candidates: Candidates,
+        exact: bool,
+        source: StoredPart,
+        asked: Sequence[set[str]],
+        exclude_variants: bool,
+    ) -> list[list[Neighbour]]:
+        """`asked` holds the keys of `source` that each query was made from."""
+        search = partial(self._searcher.nearest, exact=exact, among=candidates)
+        spare = max(map(len, asked))
+        if exclude_variants:
+            unwanted = [self._variant_test(source, keys) for keys in asked]
+            return self._sifted(search, directions, unwanted, topn, spare * _SPARE_FOR_VARIANTS)
+        unwanted = [(keys if source.name == self._part.name else set()).__contains__ for keys in asked]
+        return self._sifted(search, directions, unwanted, topn, spare)
 
-def variant_test(source: StoredPart, keys: Iterable[str], target: StoredPart) -> Unwanted:
-    """Tells whether a key of `target` is a mere inflection or spelling of any of `keys`."""
-    family = {root for key in keys for root in _roots(source, key)}
-    return lambda key: not family.isdisjoint(_roots(target, key))
+    def cosmul(self, positive: Floats, negative: Floats, window: slice | None) -> Floats:
+        """3CosMul (Levy and Goldberg 2014). As in gensim, a vector that is longer than 1 counts for more."""
+        terms = np.concatenate([positive, negative])
+        shifted = (1 + self._searcher.cosines(unit(terms), window) * row_norms(terms)[:, None]) / 2
+        scores: Floats = shifted[: len(positive)].prod(axis=0) / (
+            shifted[len(positive) :].prod(axis=0) + _COSMUL_EPSILON
+        )
+        return scores
+
+    def best(self, scores: Floats, topn: int, asked: set[str]) -> list[Neighbour]:
+        """The highest of `scores`, which belong to the first rows."""
+        wanted = min(topn + len(asked), len(scores))
+        top = np.flatnonzero(scores >= np.partition(scores, -wanted)[-wanted]) if wanted else np.arange(0)
+        top = top[np.argsort(-scores[top], kind="stable")[:wanted]]
+        found = (Neighbour(self._part.keys[position], float(scores[position])) for position in top.tolist())
+        return [neighbour for neighbour in found if neighbour.key not in asked][:topn]
+
+    def _sifted(
+        self,
+        search: Callable[[Floats, int], tuple[Array, Floats]],
+        directions: Floats,
+        unwanted: Sequence[Unwanted],
+        topn: int,
+        spare: int,
+    ) -> list[list[Neighbour]]:
+        """Search for `spare` more than `topn`, and search again for a query that loses more than that."""
+        positions, scores = search(directions, topn + spare)
+        key_at = self._part.keys.__getitem__
+        answers = []
+        for i, (row, row_scores, drop) in enumerate(zip(positions.tolist(), scores.tolist(), unwanted, strict=True)):
+            pairs = zip(map(key_at, row), row_scores, strict=True)
+            found = [Neighbour(key, score) for key, score in pairs if not drop(key)]
+            if len(found) < topn and len(row) == topn + spare:
+                found = self._sifted(search, directions[i : i + 1], [drop], topn, 4 * len(row))[0]
+            answers.append(found[:topn])
+        return answers
+
+    def _with_pos(self, letter: str) -> Array:
+        part = self._part
+        if letter in self._by_pos:
+            return self._by_pos[letter]
+        if part.name != "words":
+            pos_of = pos_of_sense if part.name == "senses" else pos_of_synset
+            positions = np.flatnonzero([pos_of(key) in (letter, None) for key in part.keys])
+        elif (bits := part.numbers("pos")) is not None:
+            positions = np.flatnonzero(bits.astype(np.int64) & POS_BITS[letter])
+        else:
+            raise TableError(f"{part.table.folder} does not record parts of speech; list the candidates instead")
+        return self._by_pos.setdefault(letter, positions)
+
+    def _variant_test(self, source: StoredPart, keys: set[str]) -> Unwanted:
+        family = {root for key in keys for root in _roots(source, key)}
+        return lambda key: not family.isdisjoint(_roots(self._part, key))
 
 
 def _roots(part: StoredPart, key: str) -> set[str]:
+    """What a key has in common with its other spellings and inflections."""
     word = key
     if part.name != "words":
         word = key.rpartition("%")[0] if part.name == "senses" else key.rsplit(".", 2)[0]
     spellings = {word, *other_spellings(word)}
     lemmas = {lemma for spelling in spellings for _, lemma in lemmas_of(part.table, spelling)}
-    return {unaccented(spaced(each)).replace(" ", "").removesuffix("'s") for each in spellings | lemmas}
+    return {unaccented(spaced(each)).replace(" ", "").removesuffix("'s") or each for each in spellings | lemmas}
