@@ -16,8 +16,8 @@ from staticlookup._format.manifest import DTYPES, Manifest
 from staticlookup._format.read import StoredTable
 from staticlookup._format.write import check_destination, write_table
 from staticlookup._load import open_stored
-from staticlookup_builder.refine import isotropy
-from staticlookup_builder.refine.step import Outcome, Outline, Step
+from staticlookup_builder.refine import alignment, isotropy, lexical
+from staticlookup_builder.refine.step import Outcome, Outline, Step, wordnet_version
 
 _KINDS: tuple[type[Step], ...] = (
     isotropy.AllButTheTop,
@@ -27,6 +27,12 @@ _KINDS: tuple[type[Step], ...] = (
     isotropy.Pca,
     isotropy.Raunak,
     isotropy.ClusterRemoval,
+    lexical.Hypernyms,
+    lexical.Retrofit,
+    lexical.CounterFit,
+    lexical.AttractRepel,
+    lexical.Lear,
+    alignment.Align,
 )
 STEPS = {kind.name: kind for kind in _KINDS}
 # Steps hold square matrices of this side in float64.
@@ -85,8 +91,9 @@ def _checked_source(table: StoredTable, out: Path, steps: Sequence[Step]) -> Man
     if out.resolve().is_relative_to(table.folder.resolve()) or (out.exists() and out.samefile(table.folder)):
         raise InputError(f"{out} is the source table or lies inside it; the source is never changed, so choose another")
     check_destination(out)
-    check_steps(steps, Outline(table.manifest.dimensions, table.manifest.parts, table.extras))
-    return table.manifest
+    manifest = table.manifest
+    check_steps(steps, Outline(manifest.dimensions, manifest.parts, table.extras, wordnet_version(manifest.about)))
+    return manifest
 
 
 def _detached(data: TableData) -> TableData:

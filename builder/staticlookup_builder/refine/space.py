@@ -47,8 +47,11 @@ def fit_affine(inputs: Array, targets: Array, penalty: float = 1e-6) -> Affine:
     return Affine(matrix.astype(np.float32), (target_centre - centre @ matrix).astype(np.float32))
 
 
-def moved(data: TableData, function: RowMap) -> TableData:
-    """Send every vector through `function`. The transform takes it exactly if it is affine, else its best fit."""
+def moved(data: TableData, function: RowMap, **ready: Floats) -> TableData:
+    """Send every vector through `function`, but for the parts whose new vectors are `ready`.
+
+    The transform takes the function exactly if it is affine, and otherwise its least-squares fit.
+    """
     if isinstance(function, Affine):
         linear = function
     else:
@@ -60,7 +63,12 @@ def moved(data: TableData, function: RowMap) -> TableData:
     if "matrix" in transform:
         linear = Affine(transform["matrix"], transform["shift"]).then(linear)
     extras["transform"] = {**transform, "matrix": linear.matrix, "shift": linear.shift}
-    return replace(data.mapped(lambda vectors: map_rows(function, vectors)), extras=extras)
+    vectors = {
+        name: ready[name] if name in ready else map_rows(function, part.vectors)
+        for name, part in data.parts.items()
+        if part.vectors is not None
+    }
+    return replace(with_vectors(data, **vectors), extras=extras)
 
 
 def with_vectors(data: TableData, **vectors: Floats) -> TableData:

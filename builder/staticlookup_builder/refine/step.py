@@ -1,17 +1,36 @@
 """What every step is: validated settings, a check that needs no work, and a function from a table to a table."""
 
-from collections.abc import Collection, Mapping
+import os
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator
 
 from staticlookup._errors import InputError
 from staticlookup._format.data import TableData
 from staticlookup._format.write import sha256
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
+
+
+def word_or_file(value: str, words: Sequence[str] = ()) -> str | Path:
+    """A setting that is one of these words, in any case, or else a file."""
+    if value.lower() in words:
+        return value.lower()
+    if not os.path.isfile(path := os.path.expanduser(value)):  # noqa: PTH111, PTH113 (pathlib raises on odd names)
+        raise ValueError("there is no such file" + (f"; give a file or one of {', '.join(words)}" if words else ""))
+    return Path(path)
+
+
+def file_or(*words: str) -> PlainValidator:
+    return PlainValidator(lambda value: word_or_file(value, words))
+
+
+def wordnet_version(about: Mapping[str, Any]) -> str | None:
+    version: str | None = (about.get("wordnet") or {}).get("version")
+    return version
 
 
 @dataclass(frozen=True)
@@ -21,11 +40,13 @@ class Outline:
     width: int
     parts: Mapping[str, int | None]
     extras: Collection[str] = ()
+    wordnet: str | None = None  # the version that it was built on
 
     @classmethod
     def of(cls, data: TableData) -> "Outline":
         width = next(part.vectors.shape[1] for part in data.parts.values() if part.vectors is not None)
-        return cls(width, {name: len(part.keys) for name, part in data.parts.items()}, tuple(data.extras))
+        rows = {name: len(part.keys) for name, part in data.parts.items()}
+        return cls(width, rows, tuple(data.extras), wordnet_version(data.about))
 
     def require(self, part: str, rows: int = 1) -> None:
         if part not in self.parts:
