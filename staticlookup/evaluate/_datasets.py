@@ -1,0 +1,120 @@
+"""The public data sets: whose they are, and how their files get here. Most may not be redistributed."""
+
+import os
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from staticlookup._errors import InputError, StaticLookupError
+from staticlookup._format.write import sha256
+
+_HOST = "https://raw.githubusercontent.com/"
+_TIMEOUT_SECONDS = 5
+_UNSTATED = "not stated"
+
+
+class UnavailableError(StaticLookupError):
+    """A task that cannot run here, for want of its data, an extra or a level of the table."""
+
+
+class Source(NamedTuple):
+    """A line of sources.tsv: a file's place in the data folder, its checksum, and its address, pinned to a commit."""
+
+    name: str
+    sha256: str
+    address: str
+
+
+@dataclass(frozen=True)
+class Dataset:
+    pattern: str  # of its files' names in sources.tsv
+    citation: str
+    licence: str
+
+    @property
+    def sources(self) -> list[Source]:
+        return [source for source in _sources() if fnmatchcase(source.name, self.pattern)]
+
+
+SIMLEX = Dataset("similarity/SimLex-999.txt", "Hill, Reichart and Korhonen 2015", _UNSTATED)
+WS353 = Dataset("similarity/EN-WS-353-ALL.txt", "Finkelstein et al. 2002", _UNSTATED)
+WS353_SIMILARITY = Dataset("similarity/EN-WS-353-SIM.txt", "Agirre et al. 2009", _UNSTATED)
+WS353_RELATEDNESS = Dataset("similarity/EN-WS-353-REL.txt", "Agirre et al. 2009", _UNSTATED)
+MEN = Dataset("similarity/EN-MEN-TR-3k.txt", "Bruni, Tran and Baroni 2014", "reported as CC BY 2.0")
+SIMVERB = Dataset("similarity/EN-SimVerb-3500.txt", "Gerz et al. 2016", "reported as CC BY 4.0")
+RW = Dataset("similarity/EN-RW-STANFORD.txt", "Luong, Socher and Manning 2013", _UNSTATED)
+RG65 = Dataset("similarity/EN-RG-65.txt", "Rubenstein and Goodenough 1965", _UNSTATED)
+GOOGLE = Dataset("analogy/questions-words.txt", "Mikolov, Chen, Corrado and Dean 2013", "Apache-2.0")
+BATS = Dataset("analogy/BATS_3.0/*", "Gladkova, Drozd and Matsuoka 2016", _UNSTATED)
+SEMEVAL_2007 = Dataset("wsd/semeval2007.*", "Raganato, Camacho-Collados and Navigli 2017", _UNSTATED)
+WSD_ALL = Dataset("wsd/ALL.*", "Raganato, Camacho-Collados and Navigli 2017", _UNSTATED)
+WIC_TRAIN = Dataset("wic/train.*", "Pilehvar and Camacho-Collados 2019", "reported as CC BY-NC 4.0")
+WIC_DEV = Dataset("wic/dev.*", "Pilehvar and Camacho-Collados 2019", "reported as CC BY-NC 4.0")
+SCWS = Dataset("scws/ratings.txt", "Huang, Socher, Manning and Ng 2012", _UNSTATED)
+STSB_DEV = Dataset("sts/stsb-en-dev.csv", "Cer et al. 2017", "scores CC BY-SA 4.0, texts under mixed terms")
+STSB_TEST = Dataset("sts/stsb-en-test.csv", "Cer et al. 2017", "scores CC BY-SA 4.0, texts under mixed terms")
+ENGLISH_GERMAN = Dataset("bilingual/*.en-de.tsv", "Glavaš, Litschko, Ruder and Vulić 2019", _UNSTATED)
+THINGS = Dataset(
+    "things/*",
+    "Hebart et al. 2019; Hebart, Zheng, Pereira and Baker 2020",
+    "concepts and categories not stated, judgements reported as CC BY 4.0",
+)
+
+
+@cache
+def _sources() -> list[Source]:
+    lines = Path(__file__).with_name("sources.tsv").read_text(encoding="utf-8").splitlines()
+    return [Source(*line.split("\t")) for line in lines]
+
+
+class DataFolder:
+    """The folder that STATICLOOKUP_DATA names, which is only read; or else a cache, filled on first use."""
+
+    def __init__(self, *, offline: bool = False) -> None:
+        self._no_download = "downloads are off" if offline else None
+        if local := os.environ.get("STATICLOOKUP_DATA"):
+            self.path = Path(local).expanduser()
+            if not self.path.is_dir():
+                raise InputError(f"STATICLOOKUP_DATA names {self.path}, which is not a folder")
+            self._no_download = "nothing is downloaded while STATICLOOKUP_DATA is set"
+        else:
+            import pooch
+
+            self.path = Path(pooch.os_cache("staticlookup")) / "benchmarks"
+
+    def holds(self, dataset: Dataset) -> bool:
+        return all((self.path / source.name).is_file() for source in dataset.sources)
+
+    def files(self, dataset: Dataset) -> list[Path]:
+        """The data set's files in the order of sources.tsv, each checked against its checksum."""
+        return [self._file(source) for source in dataset.sources]
+
+    def _file(self, source: Source) -> Path:
+        path = self.path / source.name
+        if path.is_file() and sha256(path) == source.sha256:
+            return path
+        if failure := self._no_download or self._download(source, path):
+            fault = "does not match its checksum" if path.is_file() else "is missing"
+            raise UnavailableError(f"{path} {fault}, and {failure}; get it from {_HOST}{source.address}")
+        return path
+
+    def _download(self, source: Source, path: Path) -> str | None:
+        """What went wrong, if anything."""
+        import pooch
+        import requests
+
+        pooch.get_logger().setLevel("WARNING")
+        downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
+        try:
+            pooch.retrieve(_HOST + source.address, f"sha256:{source.sha256}", path.name, path.parent, None, downloader)
+        except (requests.ConnectionError, requests.Timeout):
+            # One failure stands for all, so that an offline run does not wait on every file.
+            self._no_download = "its server cannot be reached"
+            return self._no_download
+        except OSError as error:
+            return f"the download failed ({error})"
+        except ValueError:
+            return "the download did not match the checksum"
+        return None

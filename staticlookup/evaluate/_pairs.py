@@ -1,0 +1,88 @@
+"""Word similarity: Spearman's correlation of cosines with people's ratings."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from staticlookup._arrays import Array, Floats, unit
+from staticlookup.evaluate._blocks import Block, Grid, ScatterPlot
+from staticlookup.evaluate._pair_files import Pairs
+from staticlookup.evaluate._results import Measure
+from staticlookup.evaluate._statistics import (
+    Estimate,
+    centred_ranks,
+    pearson,
+    spearman_interval,
+    spearman_statistic,
+)
+from staticlookup.evaluate._subject import Subject
+
+_BLOCK_PAIRS = 4096
+_WORST_SHOWN = 10
+
+
+def pair_cosines(pairs: Pairs, words: Sequence[str], vectors: Array) -> Floats:
+    """The cosine of each pair, given a row of `vectors` to each of `words`; NaN where a word is not among them."""
+    first, second = _positions(pairs, words)
+    known = np.flatnonzero((first >= 0) & (second >= 0))
+    cosines = np.full(len(pairs), np.nan, np.float32)
+    for start in range(0, len(known), _BLOCK_PAIRS):
+        chosen = known[start : start + _BLOCK_PAIRS]
+        cosines[chosen] = np.vecdot(unit(vectors[first[chosen]]), unit(vectors[second[chosen]]))
+    return cosines
+
+
+def score_pairs(pairs: Pairs, words: Sequence[str], vectors: Array) -> tuple[Estimate, int]:
+    """Spearman's correlation over the pairs that `words` cover, and how many those are."""
+    cosines = pair_cosines(pairs, words, vectors)
+    covered = ~np.isnan(cosines)
+    return spearman_interval(cosines[covered], pairs.ratings[covered]), int(covered.sum())
+
+
+def worst_pairs(pairs: Pairs, cosines: Array, count: int = _WORST_SHOWN) -> Grid:
+    """The pairs whose rank by cosine lies furthest from their rank by rating. NaN cosines are left out."""
+    known = np.flatnonzero(~np.isnan(cosines))
+    gaps = np.abs(centred_ranks(cosines[known]) - centred_ranks(pairs.ratings[known]))
+    worst = known[np.argsort(-gaps, kind="stable")[:count]]
+    rows = [(pairs.first[i], pairs.second[i], float(pairs.ratings[i]), float(cosines[i])) for i in worst]
+    return Grid("Ranked worst", ("First", "Second", "Rating", "Cosine"), rows)
+
+
+def rated_measure(pairs: Pairs, cosines: Array, covered: Array, scored: Array, unknown: str) -> Measure:
+    """The measure of any task that sets similarities against ratings."""
+    details: list[Block] = []
+    if scored.any():
+        details = [
+            ScatterPlot("Model against people", "human rating", "cosine", pairs.ratings[scored], cosines[scored]),
+            worst_pairs(pairs, np.where(scored, cosines, np.nan)),
+        ]
+    return Measure(
+        "Spearman",
+        lambda chosen: spearman_statistic(cosines[chosen], pairs.ratings[chosen]),
+        covered,
+        scored,
+        unknown,
+        beside={"Pearson": pearson(cosines[scored].astype(np.float64), pairs.ratings[scored])},
+        notes=pairs.notes,
+        details=details,
+    )
+
+
+def measure_pairs(pairs: Pairs, subject: Subject) -> Iterator[Measure]:
+    words = pairs.words
+    rows = subject.rows(words)
+    first, second = _positions(pairs, words)
+    covered, found = rows.known[first] & rows.known[second], rows.found[first] & rows.found[second]
+    cosines = pair_cosines(pairs, words, rows.vectors)
+    measure = rated_measure(pairs, cosines, covered, subject.scored(found), subject.settings.unknown)
+    if missing := [word for word, known in zip(words, rows.known, strict=True) if not known]:
+        listing = f"Unknown words ({len(missing):,}): {', '.join(missing[:30])}{', …' if len(missing) > 30 else ''}"
+        measure = replace(measure, details=[*measure.details, listing])
+    yield measure
+
+
+def _positions(pairs: Pairs, words: Sequence[str]) -> tuple[Array, Array]:
+    index = {word: position for position, word in enumerate(words)}
+    first, second = (np.array([index.get(word, -1) for word in side], np.intp) for side in (pairs.first, pairs.second))
+    return first, second

@@ -1,0 +1,145 @@
+"""Running tasks on tables."""
+
+import math
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from staticlookup._errors import InputError
+from staticlookup._format.read import StoredTable
+from staticlookup._load import open_stored
+from staticlookup._table import Table
+from staticlookup.evaluate._datasets import DataFolder, UnavailableError
+from staticlookup.evaluate._results import Comparison, Evaluation, Measure, Result, Skipped
+from staticlookup.evaluate._statistics import estimate, paired_test
+from staticlookup.evaluate._subject import Settings, Subject
+from staticlookup.evaluate._tasks import Task, choose
+
+Name = str | os.PathLike[str]
+Source = Table | Name | None
+
+
+def evaluate(
+    tables: Source | Sequence[Source] | Mapping[str, Source] = None,
+    tasks: Name | Sequence[Name] = "default",
+    *,
+    unknown: str = "skip",
+    match: str = "lower",
+    spectrum: float = 1.0,
+    german: Source = None,
+    offline: bool = False,
+    progress: Callable[[str], None] | None = None,
+) -> Evaluation:
+    """Score a table, or several, on tasks, groups of tasks and pair files.
+
+    A table is a `Table` or anything that `load` takes; a mapping gives them names. Each table after the first gets a
+    paired test against the first. A task that cannot run is an error if it was asked for by name and no table can
+    take it; otherwise it is listed in `skipped`. `progress` is told each task's name as it starts. The other
+    arguments are the options of `staticlookup eval`.
+    """
+    chosen = choose([tasks] if isinstance(tasks, str | os.PathLike) else tasks)
+    settings = Settings(unknown, match, spectrum, None if german is None else _open(german))
+    subjects = [Subject(name, _open(source), settings) for name, source in _named(tables).items()]
+    folder = DataFolder(offline=offline) if any(task.datasets for task, _ in chosen) else None
+    # Users' files are read first, so that a mistake in one costs no waiting.
+    own = {task: task.read() for task, _ in chosen if task.group == "files"}
+    evaluation = Evaluation([], [])
+    for task, is_required in chosen:
+        if progress:
+            progress(task.name)
+        measured, skipped = {}, []
+        data = own.get(task)
+        for subject in subjects:
+            try:
+                if task.part:
+                    subject.part(task.part)
+                if data is None and folder and task.datasets:
+                    data = task.load(folder)
+                measured[subject] = list(task.measure(data, subject))
+            except UnavailableError as error:
+                skipped.append(Skipped(task.name, subject.name, str(error)))
+        if is_required and not measured:
+            raise UnavailableError(f"cannot run {task.name}: {skipped[0].reason}")
+        evaluation.skipped.extend(skipped)
+        _record(evaluation, task, measured, subjects)
+    return evaluation
+
+
+def _open(source: Source) -> StoredTable:
+    return source._stored if isinstance(source, Table) else open_stored(source)
+
+
+def _named(tables: Source | Sequence[Source] | Mapping[str, Source]) -> dict[str, Source]:
+    if tables is None or isinstance(tables, Table | str | os.PathLike):
+        tables = [tables]
+    if not tables:
+        raise InputError("no table to evaluate")
+    if isinstance(tables, Mapping):
+        return dict(tables)
+    named: dict[str, Source] = {}
+    for number, source in enumerate(tables, 1):
+        name = "bundled" if source is None else os.fspath(_open(source).folder if isinstance(source, Table) else source)
+        named[f"{name} ({number})" if name in named else name] = source
+    return named
+
+
+def _record(
+    evaluation: Evaluation, task: Task, measured: dict[Subject, list[Measure]], subjects: list[Subject]
+) -> None:
+    by_suffix: dict[str, dict[Subject, Measure]] = {}
+    for subject, measures in measured.items():
+        for measure in measures:
+            by_suffix.setdefault(measure.suffix, {})[subject] = measure
+    for measures_of in by_suffix.values():
+        for subject, measure in measures_of.items():
+            result = _result(task, subject, measure)
+            if subject is not subjects[0] and subjects[0] in measures_of:
+                result = replace(result, comparison=_compare(subjects[0].name, measures_of[subjects[0]], measure))
+            evaluation.results.append(result)
+            if measure.details:
+                evaluation._details[result.task, result.table] = measure.details
+
+
+def _result(task: Task, subject: Subject, measure: Measure) -> Result:
+    chosen = np.flatnonzero(measure.scored)
+    score, low, high = map(_defined, estimate(measure.statistic(chosen), len(chosen)))
+    notes = list(measure.notes)
+    if score is None:
+        notes.append("no score: the table covers too few items, or they do not vary")
+    knowledge = subject.knowledge
+    if measure.fitted_to:
+        knowledge = tuple(dict.fromkeys((*(knowledge or ()), *measure.fitted_to)))
+    return Result(
+        task=task.name + measure.suffix,
+        score=score,
+        covered=measure.count(measure.covered),
+        total=measure.count(np.ones_like(measure.covered)),
+        scored=measure.count(measure.scored),
+        low=low,
+        high=high,
+        metric=measure.metric,
+        unknown=measure.unknown,
+        split=task.split,
+        level=measure.level,
+        table=subject.name,
+        knowledge=knowledge,
+        beside={name: float(value) for name, value in measure.beside.items() if math.isfinite(value)},
+        notes=tuple(notes),
+        comparison=None,
+    )
+
+
+def _compare(against: str, first: Measure, second: Measure) -> Comparison | None:
+    if not (first.is_paired and second.is_paired):
+        return None
+    shared = first.scored & second.scored
+    chosen = np.flatnonzero(shared)
+    interval, p = paired_test(first.statistic(chosen), second.statistic(chosen), len(chosen))
+    difference, low, high = map(_defined, interval)
+    return Comparison(against, difference, low, high, _defined(p), second.count(shared))
+
+
+def _defined(value: float) -> float | None:
+    return value if math.isfinite(value) else None

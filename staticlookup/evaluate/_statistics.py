@@ -1,0 +1,115 @@
+"""Scores as functions of item weights, so that one bootstrap (Efron 1979) serves every task."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from staticlookup._arrays import Array
+
+RESAMPLES = 1000
+_BLOCK_VALUES = 1 << 18
+
+# Takes how often each item was drawn, one resample to a row, and gives a score to a row.
+Statistic = Callable[[Array], Array]
+
+
+class Estimate(NamedTuple):
+    """A score and its 95% interval. Where the items do not define one, it is NaN."""
+
+    score: float
+    low: float
+    high: float
+
+
+def estimate(statistic: Statistic, items: int) -> Estimate:
+    score, resampled = _bootstrap(statistic, items)
+    return _interval(score, resampled)
+
+
+def paired_test(first: Statistic, second: Statistic, items: int) -> tuple[Estimate, float]:
+    """`second` less `first` over the same resamples of the same items, and the two-sided p of no difference."""
+    difference, resampled = _bootstrap(lambda weights: second(weights) - first(weights), items)
+    if not len(resampled):
+        return _interval(difference, resampled), np.nan
+    tail = min((resampled <= 0).sum(), (resampled >= 0).sum())
+    return _interval(difference, resampled), min(1.0, float(2 * (tail + 1) / (len(resampled) + 1)))
+
+
+def _bootstrap(statistic: Statistic, items: int) -> tuple[float, Array]:
+    with np.errstate(invalid="ignore", divide="ignore"):
+        if not items or np.isnan(score := float(statistic(np.ones((1, items)))[0])):
+            return np.nan, np.empty(0)
+        random = np.random.default_rng(0)
+        step = max(1, _BLOCK_VALUES // items)
+        blocks = []
+        for start in range(0, RESAMPLES, step):
+            rows = min(step, RESAMPLES - start)
+            draws = random.integers(items, size=(rows, items)) + items * np.arange(rows)[:, None]
+            weights = np.bincount(draws.ravel(), minlength=rows * items).reshape(rows, items)
+            blocks.append(statistic(weights.astype(np.float64)))
+    resampled = np.concatenate(blocks)
+    return score, resampled[np.isfinite(resampled)]
+
+
+def _interval(score: float, resampled: Array) -> Estimate:
+    low, high = np.percentile(resampled, [2.5, 97.5]) if len(resampled) else (np.nan, np.nan)
+    return Estimate(score, float(low), float(high))
+
+
+def mean_statistic(values: Array, sizes: Array | None = None) -> Statistic:
+    """The mean of `values`; with `sizes`, each item is the sum over a cluster of that many."""
+    return lambda weights: weights @ values / (weights.sum(axis=1) if sizes is None else weights @ sizes)
+
+
+def spearman_statistic(x: Array, y: Array) -> Statistic:
+    """Each resample is ranked afresh, from one sort of the whole."""
+    rank_x, rank_y = _ranker(x), _ranker(y)
+    return lambda weights: _correlation(rank_x(weights), rank_y(weights), weights)
+
+
+def spearman(x: Array, y: Array) -> float:
+    """Ties share their mean rank. NaN where either side is constant."""
+    with np.errstate(invalid="ignore"):
+        return float(spearman_statistic(x, y)(np.ones((1, len(x))))[0]) if len(x) else np.nan
+
+
+def spearman_interval(x: Array, y: Array) -> Estimate:
+    return estimate(spearman_statistic(x, y), len(x))
+
+
+def pearson(x: Array, y: Array) -> float:
+    with np.errstate(invalid="ignore"):
+        return float(_correlation(x - x.mean(), y - y.mean(), np.ones(len(x)))) if len(x) else np.nan
+
+
+def centred_ranks(values: Array) -> Array:
+    return _ranker(values)(np.ones((1, len(values))))[0]  # type: ignore[no-any-return]
+
+
+def _ranker(values: Array) -> Callable[[Array], Array]:
+    """From weights to each item's rank in the resample, less the mean rank."""
+    order = np.argsort(values)
+    is_new = np.ones(len(values), bool)
+    is_new[1:] = values[order][1:] != values[order][:-1]
+    bounds = np.append(np.flatnonzero(is_new), len(values))
+    tie = np.empty(len(values), np.intp)
+    tie[order] = is_new.cumsum() - 1
+    first, last = bounds[tie], bounds[tie + 1]
+
+    def rank(weights: Array) -> Array:
+        below = np.zeros((len(weights), len(values) + 1))
+        np.cumsum(weights.take(order, axis=1), axis=1, out=below[:, 1:])
+        return (below.take(first, axis=1) + below.take(last, axis=1) - below[:, -1:]) / 2  # type: ignore[no-any-return]
+
+    return rank
+
+
+def _correlation(x: Array, y: Array, weights: Array) -> Array:
+    """Of values that are already centred."""
+    xy, xx, yy = (np.einsum("...i,...i,...i->...", weights, a, b) for a, b in ((x, y), (x, x), (y, y)))
+    return np.asarray(xy / np.sqrt(xx * yy)).clip(-1, 1)
+
+
+def mean_of(statistics: Sequence[Statistic]) -> Statistic:
+    return lambda weights: np.mean([statistic(weights) for statistic in statistics], axis=0)

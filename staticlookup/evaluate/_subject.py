@@ -1,0 +1,125 @@
+"""A table under evaluation, and the rules by which a benchmark's words meet its keys."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from staticlookup._arrays import Array, Floats, unit
+from staticlookup._errors import InputError, UnknownKeyError
+from staticlookup._format.read import StoredPart, StoredTable
+from staticlookup._table import Table
+from staticlookup.evaluate._datasets import UnavailableError
+
+MATCHES = ("lower", "exact", "gensim")
+POLICIES = ("skip", "zero", "lookup")
+# As in gensim: the commonest keys that may answer an analogy, and under its matching, that exist at all.
+COMMONEST = 300_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    unknown: str = "skip"
+    match: str = "lower"
+    spectrum: float = 1.0
+    german: StoredTable | None = None
+
+    def __post_init__(self) -> None:
+        for name, value, choices in (("unknown", self.unknown, POLICIES), ("match", self.match, MATCHES)):
+            if value not in choices:
+                raise InputError(f"{name} is {value!r}; choose one of {', '.join(choices)}")
+        if not 0 <= self.spectrum <= 10:
+            raise InputError(f"spectrum is {self.spectrum}; choose a power from 0 to 10")
+
+
+class Rows(NamedTuple):
+    """Unit vectors of some words, zero where there is none."""
+
+    vectors: Floats
+    known: Array  # has a row of its own
+    found: Array  # has a vector, its own or from `lookup`
+
+
+class Subject:
+    def __init__(self, name: str, stored: StoredTable, settings: Settings) -> None:
+        self.name = name
+        self.stored = stored
+        self.settings = settings
+
+    @cached_property
+    def table(self) -> Table:
+        return Table(self.stored)
+
+    @property
+    def knowledge(self) -> tuple[str, ...] | None:
+        """What went into the build and into each later step; None where the table's origin is not recorded."""
+        about = self.stored.manifest.about
+        records = [record["knowledge"] for record in (about, *about.get("steps", ())) if "knowledge" in record]
+        names = tuple(dict.fromkeys(name for record in records for name in record))
+        return names if names or "knowledge" in about else None
+
+    def has(self, part: str) -> bool:
+        return bool(self.stored.manifest.parts.get(part))
+
+    def part(self, name: str) -> StoredPart:
+        if not self.has(name):
+            raise UnavailableError(f"the table has no {name}")
+        return self.stored.part(name)
+
+    def spellings(self, word: str) -> list[int]:
+        """Positions of the keys that spell `word` in any case, the preferred one first."""
+        keys = self.part("words").keys
+        if self.settings.match == "exact":
+            return [] if (position := keys.find(word)) is None else [position]
+        if self.settings.match == "gensim":
+            return self._by_upper_case.get(word.upper(), [])
+        # The index folds only ASCII, so other letters are tried in their usual cases.
+        forms = [word] if word.isascii() else [word, word.lower(), word.capitalize(), word.upper()]
+        alike = {position: keys[position] for form in forms for position in keys.alike(form)}
+        same = [position for position, key in alike.items() if _folded(key) == _folded(word)]
+        return sorted(same, key=lambda position: (alike[position] != word, position))
+
+    def position(self, word: str, *, any_case: bool = False) -> int:
+        """The key that stands for `word`, or -1. A capitalised key is often a name, so it takes `any_case`."""
+        positions = self.spellings(word)
+        if self.settings.match == "lower" and not any_case:
+            keys = self.part("words").keys
+            positions = [i for i in positions if keys[i].replace("_", " ") in (word.replace("_", " "), _folded(word))]
+        return positions[0] if positions else -1
+
+    def rows(self, words: Sequence[str], *, any_case: bool = False) -> Rows:
+        first = {word: self.position(word, any_case=any_case) for word in set(words)}
+        vectors, known, _ = self.take("words", [first[word] for word in words])
+        found = known.copy()
+        if self.settings.unknown == "lookup":
+            for i in np.flatnonzero(~known):
+                try:
+                    vectors[i], found[i] = unit(self.table.lookup(words[i]).vector), True
+                except UnknownKeyError:
+                    continue
+        return Rows(vectors, known, found)
+
+    def take(self, part: str, positions: Sequence[int]) -> Rows:
+        """The rows at these positions, where -1 stands for none."""
+        chosen = np.asarray(positions, dtype=np.int64)
+        known = chosen >= 0
+        vectors = np.zeros((len(chosen), self.stored.manifest.dimensions), np.float32)
+        vectors[known] = unit(self.part(part).take(chosen[known]))
+        return Rows(vectors, known, known)
+
+    def scored(self, found: Array) -> Array:
+        """Which items count, given which have their vectors."""
+        return np.ones_like(found) if self.settings.unknown == "zero" else found
+
+    @cached_property
+    def _by_upper_case(self) -> dict[str, list[int]]:
+        positions: dict[str, list[int]] = {}
+        for position, key in zip(range(COMMONEST), self.part("words").keys, strict=False):
+            positions.setdefault(key.upper(), []).append(position)
+        return positions
+
+
+def _folded(word: str) -> str:
+    return word.lower().replace("_", " ")

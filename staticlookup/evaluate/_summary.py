@@ -1,0 +1,103 @@
+"""Results put into words and rows, for the terminal, CSV and the report alike."""
+
+from collections.abc import Iterator, Sequence
+
+from staticlookup.evaluate._blocks import Grid
+from staticlookup.evaluate._results import Comparison, Evaluation, Result
+
+
+def results_grid(results: Sequence[Result]) -> Grid:
+    """Columns that would be empty, and the table's name where there is only one, are left out."""
+    several = len({result.table for result in results}) > 1
+    columns: dict[str, list[object]] = {
+        "task": [r.task for r in results],
+        "table": [r.table if several else "" for r in results],
+        "split": [r.split or "" for r in results],
+        "metric": [r.metric for r in results],
+        "score": [r.score for r in results],
+        "95% interval": [_interval(r.low, r.high) for r in results],
+        "covered": [f"{r.covered:,} of {r.total:,}" for r in results],
+        "unknown": [r.unknown for r in results],
+        "less the first table": [_difference(r.comparison) for r in results],
+        "beside": [", ".join(f"{name} {value:.3f}" for name, value in r.beside.items()) for r in results],
+    }
+    columns = {name: cells for name, cells in columns.items() if any(cell != "" for cell in cells)}
+    return Grid("", list(columns), list(zip(*columns.values(), strict=True)))
+
+
+def cell_text(cell: object) -> str:
+    if cell is None or cell != cell:
+        return "-"
+    return f"{cell:.3f}" if isinstance(cell, float) else f"{cell:,}" if isinstance(cell, int) else str(cell)
+
+
+def terminal_lines(grid: Grid) -> Iterator[str]:
+    rows = [list(grid.header), *([cell_text(cell) for cell in row] for row in grid.rows)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+
+
+def remarks(results: Sequence[Result]) -> list[str]:
+    """The outside knowledge in each table, and each note once, with the tasks that it is about."""
+    several = len({result.table for result in results}) > 1
+    lines = []
+    for table in dict.fromkeys(result.table for result in results):
+        # What a measure fits for itself is in its notes; the least that any result lists is the table's own.
+        known = min((r.knowledge for r in results if r.table == table), key=lambda k: -1 if k is None else len(k))
+        lines.append(f"Outside knowledge in {table}: {'not recorded' if known is None else ', '.join(known) or 'none'}")
+    about: dict[str, list[str]] = {}
+    for result in results:
+        for note in result.notes:
+            about.setdefault(note, []).append(f"{result.task} ({result.table})" if several else result.task)
+    return lines + [f"{', '.join(tasks)}: {note}" for note, tasks in about.items()]
+
+
+def skipped_lines(evaluation: Evaluation) -> list[str]:
+    tables = {entry.table for entry in (*evaluation.results, *evaluation.skipped)}
+    reasons: dict[str, dict[str, dict[str, None]]] = {}
+    for skip in evaluation.skipped:
+        reasons.setdefault(skip.reason, {}).setdefault(skip.table, {})[skip.task] = None
+    lines = []
+    for reason, by_table in reasons.items():
+        tasks = dict.fromkeys(task for names in by_table.values() for task in names)
+        where = "" if set(by_table) == tables else f" for {', '.join(by_table)}"
+        lines.append(f"Skipped {', '.join(tasks)}{where}: {reason}")
+    return lines
+
+
+def csv_rows(results: Sequence[Result]) -> Iterator[Sequence[object]]:
+    plain = (
+        "task",
+        "table",
+        "level",
+        "split",
+        "metric",
+        "score",
+        "low",
+        "high",
+        "covered",
+        "scored",
+        "total",
+        "unknown",
+    )
+    paired = ("against", "difference", "low", "high", "p", "shared")
+    yield [*plain, "knowledge", "beside", "notes", *(f"paired_{name}" for name in paired)]
+    for result in results:
+        yield [
+            *(getattr(result, name) for name in plain),
+            "not recorded" if result.knowledge is None else "; ".join(result.knowledge),
+            "; ".join(f"{name} {value}" for name, value in result.beside.items()),
+            "; ".join(result.notes),
+            *(getattr(result.comparison, name, None) for name in paired),
+        ]
+
+
+def _interval(low: float | None, high: float | None) -> str:
+    return "-" if low is None else f"{low:.3f} to {high:.3f}"
+
+
+def _difference(test: Comparison | None) -> str:
+    if test is None or test.difference is None or test.p is None:
+        return ""
+    return f"{test.difference:+.3f} ({_interval(test.low, test.high)}), p {test.p:.3f}, on {test.shared:,}"
