@@ -1,25 +1,30 @@
-"""Finding a table by its source."""
+"""Opening a table by its source. What only the Hub or a vector file needs is imported on first use."""
 
-import os
-from pathlib import Path
-
-from staticlookup._errors import TableError
 from staticlookup._format.read import StoredTable
+from staticlookup._source import Repository, Source, locate
 from staticlookup._table import Table
 
-BUNDLED = Path(__file__).with_name("_bundled")
+
+def open_stored(source: Source = None) -> StoredTable:
+    place = locate(source)
+    if isinstance(place, Repository):
+        from staticlookup._hub.fetch import open_repository
+
+        return open_repository(place)
+    if not place.is_dir():
+        from staticlookup._exchange.cache import cached_table
+
+        place = cached_table(place)
+    return StoredTable(place)
 
 
-def open_stored(source: str | os.PathLike[str] | None = None) -> StoredTable:
-    if source is None:
-        if not BUNDLED.is_dir():
-            raise TableError(
-                "this installation has no bundled table; name one (a folder, a vector file or OWNER/NAME on the Hub), "
-                "or make one with `builder build`"
-            )
-        return StoredTable(BUNDLED)
-    return StoredTable(Path(source).expanduser())
+def load(source: Source = None) -> Table:
+    """Open a table's folder, a word2vec, GloVe or fastText file, or `"OWNER/NAME[@REVISION]"` on the Hugging Face Hub.
 
-
-def load(source: str | os.PathLike[str] | None = None) -> Table:
-    return Table(open_stored(source))
+    With no source, open the bundled table. A vector file is converted once, into the user's cache. From the Hub, the
+    words are fetched now and every other level on its first use.
+    """
+    stored = open_stored(source)
+    if "words" in stored.manifest.parts:
+        stored.part("words")
+    return Table(stored)

@@ -1,10 +1,91 @@
-"""`staticlookup convert`."""
+"""`convert`, `verify` and `download`."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from staticlookup._cli.showing import JsonOption, TableOption, show_json
 
 
-def convert(source: str, target: Path) -> None:
-    """Turn a vector file into a table."""
+def convert(
+    source: Annotated[str, typer.Argument(help="A vector file, a table's folder or OWNER/NAME[@REVISION].")],
+    target: Annotated[Path, typer.Argument(help="A folder for a table, or a file; .gz, .bz2 or .xz compresses it.")],
+    to: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FORMAT",
+            help="table, word2vec (text), word2vec-binary, glove, fasttext or projector. "
+            "By default a table, unless TARGET ends in .txt, .bin, .vec or .tsv.",
+        ),
+    ] = None,
+    level: Annotated[
+        list[str] | None,
+        typer.Option(help="word, sense, concept or synset: the level of a vector file, or those that a table keeps."),
+    ] = None,
+    dtype: Annotated[str | None, typer.Option(help="A table's storage: float32, float16 or int8.")] = None,
+    compact: Annotated[bool, typer.Option("--compact", help="Write a smaller table that opens more slowly.")] = False,
+    lenient: Annotated[
+        bool,
+        typer.Option("--lenient", help="Replace bad bytes in keys; leave out rows that repeat a key or hold NaN."),
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Convert between tables and word2vec, GloVe and fastText files."""
     from staticlookup._exchange.convert import convert
 
-    convert(source, target)
+    done = convert(source, target, to=to, levels=level or (), dtype=dtype, compact=compact, lenient=lenient)
+    if as_json:
+        show_json({"target": str(target), **done._asdict()})
+        return
+    typer.echo(f"wrote {target} ({done.format}): {_sizes(done.parts)}; {done.dimensions:,} dimensions")
+    for note in done.notes:
+        typer.echo(note)
+
+
+def verify(
+    source: Annotated[
+        str | None,
+        typer.Argument(metavar="[TABLE]", help="A folder or OWNER/NAME[@REVISION]; by default, the bundled table."),
+    ] = None,
+    table: TableOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Check a table's checksums, keys and vectors."""
+    from staticlookup._load import open_stored
+    from staticlookup._verify import verify
+
+    if source is not None and table is not None:
+        raise typer.BadParameter("name one table, either as the argument or with --table")
+    stored = open_stored(table if source is None else source)
+    verify(stored)
+    files, parts = len(stored.manifest.files), stored.manifest.parts
+    if as_json:
+        show_json({"ok": True, "folder": str(stored.folder), "files": files, "parts": parts})
+    else:
+        typer.echo(f"{stored.folder} is sound: {files} files; {_sizes(parts)}")
+
+
+def download(
+    repository: Annotated[str, typer.Argument(metavar="OWNER/NAME[@REVISION]")],
+    level: Annotated[
+        list[str] | None,
+        typer.Option(help="word, sense, concept or synset; repeat it for several. By default, all."),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Fetch a table from the Hugging Face Hub, to use offline."""
+    from staticlookup._hub.fetch import download
+    from staticlookup._source import parse_repository
+
+    done = download(parse_repository(repository), level or ())
+    if as_json:
+        show_json({**done._asdict(), "folder": str(done.folder)})
+    else:
+        typer.echo(f"checked {done.files} files, {done.bytes / 1e6:,.1f} MB: {', '.join(done.parts)}")
+        typer.echo(f"{done.source} is in {done.folder}")
+
+
+def _sizes(parts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in parts.items())

@@ -1,10 +1,12 @@
 """word2vec's binary rows: a key, a space and little-endian float32 values, with or without a newline after."""
 
+from collections.abc import Sequence
 from typing import IO
 
 import numpy as np
 
-from staticlookup._exchange.rows import BLOCK_BYTES, Header, Rows
+from staticlookup._arrays import Floats
+from staticlookup._exchange.rows import BLOCK_BYTES, LONG_KEY, Header, Rows
 from staticlookup._format.manifest import MAX_KEY_BYTES
 
 
@@ -22,10 +24,15 @@ def read_binary(stream: IO[bytes], header: Header, rows: Rows) -> None:
         rows.add(range(rows.seen + 1, rows.seen + 1 + len(keys)), keys, vectors.astype(np.float32, copy=False))
         rest = block[start:]
         if len(rest) > 1 + MAX_KEY_BYTES + width:
-            raise rows.fault(rows.seen + 1, f"the key is longer than the limit of {MAX_KEY_BYTES:,} bytes")
+            raise rows.fault(rows.seen + 1, LONG_KEY)
     if rest.strip():
         raise rows.fault(
             rows.seen + 1,
-            f"the file ends inside this row, so it is cut short or its header is wrong "
+            "the file ends inside this row, so it is cut short or its header is wrong "
             f"({header.rows:,} rows of {header.dimensions:,} dimensions promised, {rows.seen:,} found)",
         )
+
+
+def binary_rows(keys: Sequence[str], vectors: Floats) -> bytes:
+    rows = vectors.astype("<f4", copy=False)
+    return b"".join(b"%s %s\n" % (key.encode(), row.tobytes()) for key, row in zip(keys, rows, strict=True))

@@ -1,8 +1,8 @@
 """The rows of a vector file as they are read, with the checks that every format shares."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,28 +12,34 @@ from staticlookup._format.data import Part
 from staticlookup._format.manifest import MAX_KEY_BYTES, MAX_KEYS
 
 BLOCK_BYTES = 1 << 20
+LONG_KEY = f"the key is longer than the limit of {MAX_KEY_BYTES:,} bytes"
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
     rows: int
     dimensions: int
+
+
+class Imported(NamedTuple):
+    part: Part
+    notes: list[str]  # what was left out
 
 
 class Rows:
     """`unit` is what a place in the file is called. Memory grows with what is read, never on a header's word."""
 
     def __init__(self, path: Path, unit: str, header: Header | None, lenient: bool) -> None:
-        self.path = path
         self.header = header
         self.seen = 0
+        self._path = path
         self._unit = unit
         self._lenient = lenient
         self._places: dict[str, int] = {}
         self._values = bytearray()
+        self._first_left_out = ""
 
     def fault(self, place: int, cause: str) -> InputError:
-        return InputError(f"{self.path} {self._unit} {place}: {cause}")
+        return InputError(f"{self._path} {self._unit} {place}: {cause}")
 
     def add(self, places: Sequence[int], keys: Sequence[bytes], vectors: Floats) -> None:
         limit = self.header.rows if self.header else MAX_KEYS
@@ -44,27 +50,32 @@ class Rows:
         kept = np.isfinite(vectors).all(axis=1)
         for row, (place, raw, finite) in enumerate(zip(places, keys, kept.tolist(), strict=True)):
             key = self._decode(place, raw)
-            if cause := self._objection(key, finite):
-                if not self._lenient:
-                    raise self.fault(place, f"{cause}; `staticlookup convert --lenient` leaves out such rows")
-                kept[row] = False
-            else:
+            if not (cause := self._objection(key, finite)):
                 self._places[key] = place
+            elif self._lenient:
+                kept[row] = False
+                self._first_left_out = self._first_left_out or f"{self._unit} {place}: {cause}"
+            else:
+                raise self.fault(place, f"{cause}; `staticlookup convert --lenient` leaves out such rows")
         self._values += vectors[kept].tobytes()
 
-    def finish(self) -> Part:
+    def finish(self, titles: int = 0) -> Imported:
         if self.header and self.seen < self.header.rows:
             raise InputError(
-                f"{self.path}: the header promises {self.header.rows:,} rows, found {self.seen:,}; "
+                f"{self._path}: the header promises {self.header.rows:,} rows, found {self.seen:,}; "
                 "the file may be cut short"
             )
         if not self._places:
-            raise InputError(f"{self.path} holds no vectors")
-        return Part(list(self._places), np.frombuffer(self._values, np.float32).reshape(len(self._places), -1))
+            raise InputError(f"{self._path} holds no vectors")
+        notes = [f"skipped {titles} line(s) of titles or column names"] if titles else []
+        if left_out := self.seen - len(self._places):
+            notes.append(f"left out {left_out:,} row(s), the first at {self._first_left_out}")
+        vectors = np.frombuffer(self._values, np.float32).reshape(len(self._places), -1)
+        return Imported(Part(list(self._places), vectors), notes)
 
     def _decode(self, place: int, raw: bytes) -> str:
         if len(raw) > MAX_KEY_BYTES:
-            raise self.fault(place, f"the key is longer than the limit of {MAX_KEY_BYTES:,} bytes")
+            raise self.fault(place, LONG_KEY)
         try:
             return raw.decode(errors="replace" if self._lenient else "strict")
         except UnicodeDecodeError:

@@ -1,7 +1,8 @@
 """Rows of text: a key, then numbers. word2vec, GloVe and fastText differ only in the header."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import IO
 
 import numpy as np
@@ -11,31 +12,47 @@ from staticlookup._exchange.rows import BLOCK_BYTES, Rows
 from staticlookup._format.manifest import MAX_DIMENSIONS
 
 MAX_LINE_BYTES = 2 << 20
+MAX_TITLES = 10
 _NUMBER = re.compile(rb"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|nan|inf|infinity)", re.IGNORECASE)
+_NUMBER_START = re.compile(rb"[-+]?\.?\d")
+_KEY_COLUMN_NAMES = (b"", b"word", b"key", b"token", b"term")
 
 
 def count_numbers(line: bytes) -> int:
     """How many numbers end the line, leaving one field for the key."""
     fields = line.split()[:0:-1]
+    if b"\t" in (line := line.strip()):
+        fields = line.partition(b"\t")[2].split()[::-1]
     return next((count for count, field in enumerate(fields) if not _NUMBER.fullmatch(field)), len(fields))
+
+
+def is_title(fields: Sequence[bytes]) -> bool:
+    """Whether a leading row is a title or names the columns, perhaps by numbering them, as pandas does."""
+    first, *rest = fields
+    if first.lower() in _KEY_COLUMN_NAMES and rest == [b"%d" % column for column in range(len(rest))]:
+        return True
+    return not any(_NUMBER_START.match(field) or _NUMBER.fullmatch(field) for field in rest)
 
 
 def read_text(stream: IO[bytes], first_line: int, rows: Rows) -> None:
     dimensions = rows.header.dimensions if rows.header else 0
     for places, lines in _blocks(stream, first_line, rows):
-        dimensions = dimensions or count_numbers(lines[0])
-        if not 0 < dimensions <= MAX_DIMENSIONS:
-            raise rows.fault(places[0], f"expected a key and 1 to {MAX_DIMENSIONS:,} numbers, found {lines[0][:60]!r}")
-        split = [_split(line, dimensions, place, rows) for place, line in zip(places, lines, strict=True)]
-        keys, values = zip(*split, strict=True)
-        try:
-            vectors: Floats = np.loadtxt(values, np.float32, comments=None, delimiter=" ", ndmin=2, encoding="ascii")
-        except ValueError as error:
-            raise rows.fault(places[0], str(error)) from None
-        rows.add(places, keys, vectors)
+        dimensions = dimensions or _dimensions(lines[0], places[0], rows)
+        rows.add(places, *_parse(lines, places, dimensions, rows))
+
+
+def text_rows(keys: Sequence[str], vectors: Floats) -> bytes:
+    return "".join(f"{key} {line}" for key, line in zip(keys, number_lines(vectors, " "), strict=True)).encode()
+
+
+def number_lines(vectors: Floats, separator: str) -> list[str]:
+    # Nine digits give back the same float32, and `#` keeps the point, so that no row can pass for a header.
+    template = separator.join(["%#.9g"] * vectors.shape[1]) + "\n"
+    return [template % tuple(row) for row in vectors.tolist()]
 
 
 def _blocks(stream: IO[bytes], number: int, rows: Rows) -> Iterator[tuple[list[int], list[bytes]]]:
+    """The lines that hold anything, with their numbers."""
     while block := stream.read(BLOCK_BYTES):
         lines = (block + stream.readline(MAX_LINE_BYTES + 1)).removesuffix(b"\n").split(b"\n")
         if len(lines[-1]) > MAX_LINE_BYTES:
@@ -46,11 +63,63 @@ def _blocks(stream: IO[bytes], number: int, rows: Rows) -> Iterator[tuple[list[i
             yield list(filled), list(filled.values())
 
 
-def _split(line: bytes, dimensions: int, place: int, rows: Rows) -> tuple[bytes, bytes]:
-    key, _, values = line.partition(b" ")
-    if values and values.count(b" ") == dimensions - 1:
-        return key, values
-    if (found := count_numbers(line)) != dimensions:
-        raise rows.fault(place, f"expected {dimensions:,} numbers, found {found:,}")
-    key, *fields = line.rsplit(None, dimensions)
-    return key, b" ".join(fields)
+def _dimensions(line: bytes, place: int, rows: Rows) -> int:
+    dimensions = count_numbers(line)
+    if not dimensions:
+        raise rows.fault(place, _unreadable(line, "numbers"))
+    if dimensions > MAX_DIMENSIONS:
+        raise rows.fault(place, f"{dimensions:,} dimensions; the limit is {MAX_DIMENSIONS:,}")
+    return dimensions
+
+
+def _parse(lines: list[bytes], places: list[int], dimensions: int, rows: Rows) -> tuple[Sequence[bytes], Floats]:
+    """NumPy parses the whole block at once; only lines that are out of the ordinary are looked at field by field."""
+    with suppress(ValueError):
+        keys, values = zip(*(_split_fast(line, dimensions) or _split(line, dimensions) for line in lines), strict=True)
+        return keys, _numbers(values)
+    split = []
+    for place, line in zip(places, lines, strict=True):
+        try:
+            split.append(_split(line, dimensions))
+        except ValueError as error:
+            raise rows.fault(place, str(error)) from None
+    keys, values = zip(*split, strict=True)
+    return keys, _numbers(values)
+
+
+def _numbers(lines: Sequence[bytes]) -> Floats:
+    return np.loadtxt(lines, np.float32, comments=None, delimiter=" ", ndmin=2, encoding="ascii")
+
+
+def _split_fast(line: bytes, dimensions: int) -> tuple[bytes, bytes] | None:
+    if b"\t" in line:
+        key, _, values = line.partition(b"\t")
+        key, values = key.strip(), values.replace(b"\t", b" ")
+    else:
+        key, _, values = line.partition(b" ")
+    return (key, values) if values and values.count(b" ") == dimensions - 1 else None
+
+
+def _split(line: bytes, dimensions: int) -> tuple[bytes, bytes]:
+    found = count_numbers(line)
+    key, *values = line.strip().rsplit(None, max(found, 1))
+    # A number among the words before the vector is more likely a damaged row than part of a key.
+    if not found or (b"\t" not in line.strip() and any(map(_NUMBER.fullmatch, key.split()[1:]))):
+        raise ValueError(_unreadable(line, f"{dimensions:,} numbers"))
+    if found != dimensions or b"\t" in key:
+        raise ValueError(f"expected a key and {dimensions:,} numbers, found {found:,} after {_shown(key)}")
+    return key, b" ".join(values)
+
+
+def _unreadable(line: bytes, expected: str) -> str:
+    key, *fields = line.split()
+    culprit = next((field for field in reversed(fields) if not _NUMBER.fullmatch(field)), key)
+    if b"," in culprit or b";" in culprit:
+        hint = "; use spaces and decimal points, or give a spreadsheet's file the suffix .csv"
+    else:
+        hint = "" if fields else " alone"
+    return f"expected a key and {expected}, found {_shown(culprit)}{hint}"
+
+
+def _shown(text: bytes) -> str:
+    return repr(text[:60].decode(errors="replace"))

@@ -1,10 +1,11 @@
 """The `builder` command. Each command parses, calls one function and prints; torch is imported on first use."""
 
 from staticlookup._cli.running import new_app, run
-from staticlookup_builder.cli import refine
+from staticlookup_builder.cli import publish, refine
 
 app = new_app("Build, refine and publish tables of static vectors.")
 app.command()(refine.refine)
+app.command()(publish.publish)
 
 
 def main() -> None:

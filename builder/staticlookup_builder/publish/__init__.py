@@ -1,0 +1,6 @@
+"""Publishing a table as a dataset repository on the Hugging Face Hub; described in docs/hub.md."""
+
+from staticlookup_builder.publish.release import Release, prepare
+from staticlookup_builder.publish.upload import upload
+
+__all__ = ["Release", "prepare", "upload"]

@@ -1,0 +1,64 @@
+"""Sending a release to the Hub: one commit, then its tag."""
+
+import tempfile
+from pathlib import Path
+
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, constants, get_token
+from huggingface_hub.errors import RepositoryNotFoundError
+
+from staticlookup._errors import InputError, TableError
+from staticlookup._format.manifest import CARD, MANIFEST, read_manifest
+from staticlookup._hub.failures import SIGN_IN, explaining
+from staticlookup_builder.publish.release import Release
+
+_STARTING_FILES = {".gitattributes", CARD}
+
+
+def upload(release: Release, *, private: bool = False) -> str:
+    """Return the commit. An earlier table in the repository is replaced; other files there are left alone."""
+    name, tag = repository = release.repository
+    if not get_token():
+        raise InputError(f"publishing needs a Hugging Face token with write access; {SIGN_IN}")
+    api = HfApi()
+    with explaining(f"publish to {name}", repository):
+        parent, previous = _existing(api, name, tag, private)
+        if parent is None:
+            api.create_repo(name, repo_type="dataset", private=private or None)
+        commit = api.create_commit(
+            name,
+            [
+                *(CommitOperationAdd(file, content) for file, content in release.files.items()),
+                *(CommitOperationDelete(file) for file in sorted(previous - release.files.keys())),
+            ],
+            commit_message=f"Release {tag}" if tag else "Publish a table",
+            repo_type="dataset",
+            parent_commit=parent,
+        )
+    if tag:
+        with explaining(f"add the tag {tag} to {name}@{commit.oid}, which was published", repository):
+            api.create_tag(name, tag=tag, revision=commit.oid, repo_type="dataset")
+    return commit.oid
+
+
+def _existing(api: HfApi, name: str, tag: str | None, private: bool) -> tuple[str | None, set[str]]:
+    """The repository's last commit and its table's files, unless publishing there would do harm."""
+    try:
+        info = api.dataset_info(name, timeout=constants.DEFAULT_REQUEST_TIMEOUT)
+    except RepositoryNotFoundError:
+        return None, set()
+    if private and not info.private:
+        raise InputError(f"{name} exists and is public; make it private on the Hub first, or choose another name")
+    refs = api.list_repo_refs(name, repo_type="dataset")
+    if tag in [ref.name for ref in (*refs.tags, *refs.branches)]:
+        raise InputError(f"{name} already has a tag or branch {tag}, and a release never moves; choose another tag")
+    files = {file.rfilename for file in info.siblings or ()}
+    if files <= _STARTING_FILES:
+        return info.sha, set()
+    if MANIFEST in files:
+        with tempfile.TemporaryDirectory() as cache:
+            path = api.hf_hub_download(name, MANIFEST, repo_type="dataset", revision=info.sha, cache_dir=cache)
+            try:
+                return info.sha, files & read_manifest(Path(path)).files.keys()
+            except TableError:
+                pass
+    raise InputError(f"{name} holds something other than a table that this release can read; choose another name")

@@ -1,0 +1,27 @@
+"""Vectors in a CSV file, as R, pandas and spreadsheets save them: a key, then a number to a column."""
+
+from pathlib import Path
+
+import numpy as np
+
+from staticlookup._delimited import read_sheet
+from staticlookup._exchange.rows import Imported, Rows
+from staticlookup._exchange.text import MAX_TITLES, is_title
+from staticlookup._format.manifest import MAX_DIMENSIONS
+
+
+def read_csv(path: Path, lenient: bool) -> Imported:
+    sheet = read_sheet(path, min_columns=2)
+    leading = enumerate(sheet.rows[:MAX_TITLES])
+    first = next((i for i, row in leading if row.cells[0] and not is_title([c.encode() for c in row.cells])), 0)
+    rows = Rows(path, "line", None, lenient)
+    width = max(len(sheet.rows[first].cells), 2)
+    if width - 1 > MAX_DIMENSIONS:
+        raise sheet.error(sheet.rows[first], f"{width - 1:,} dimensions; the limit is {MAX_DIMENSIONS:,}")
+    for row in sheet.rows[first:]:
+        if len(row.cells) != width:
+            raise sheet.error(row, f"expected a key and {width - 1:,} numbers, found {len(row.cells) - 1:,}")
+        with np.errstate(over="ignore"):  # reported as a row that is not finite
+            vector = np.array([[sheet.number(row, column) for column in range(1, width)]], np.float32)
+        rows.add([row.line], [row.cells[0].encode()], vector)
+    return rows.finish(titles=len(sheet.titles) + first)

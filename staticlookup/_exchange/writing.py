@@ -1,0 +1,78 @@
+"""Writing one level as a vector file, a block of rows at a time."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from staticlookup._arrays import Floats
+from staticlookup._errors import InputError, TableError
+from staticlookup._exchange import compression
+from staticlookup._exchange.binary import binary_rows
+from staticlookup._exchange.text import number_lines, text_rows
+
+_BLOCK_VALUES = 1 << 18
+_SPACE = re.compile("[ \t\v\f]|^\ufeff")  # readers drop a leading byte-order mark
+
+
+class Level(NamedTuple):
+    keys: Sequence[str]
+    dimensions: int
+    take: Callable[[slice], Floats]
+    labels: Mapping[str, Sequence[str]]
+
+
+def write_keyed(path: Path, level: Level, *, header: bool, binary: bool) -> list[str]:
+    """Write word2vec's, GloVe's or fastText's form, and return notes on what changed."""
+    keys = without_spaces(level.keys)
+    with compression.writing(path) as stream:
+        if header:
+            stream.write(b"%d %d\n" % (len(keys), level.dimensions))
+        for rows, vectors in _blocks(level):
+            stream.write((binary_rows if binary else text_rows)(keys[rows], vectors))
+    renamed = [(old, new) for old, new in zip(level.keys, keys, strict=True) if old != new]
+    if not renamed:
+        return []
+    old, new = renamed[0]
+    return [f"renamed {len(renamed):,} key(s), since a space would end a key: {old!r} is now {new!r}"]
+
+
+def write_projector(path: Path, level: Level) -> list[str]:
+    """The embedding projector takes two files, and a header on the labels only if they have several columns."""
+    if compression.is_compressed(path):
+        raise InputError(f"cannot write {path}: the embedding projector does not read compressed files")
+    labels_path = path.with_name(f"{path.stem}.metadata.tsv")
+    with compression.writing(path) as stream, compression.writing(labels_path) as labels:
+        for _, vectors in _blocks(level):
+            stream.write("".join(number_lines(vectors, "\t")).encode())
+        if level.labels:
+            labels.write("\t".join(["key", *level.labels]).encode() + b"\n")
+        for cells in zip(level.keys, *level.labels.values(), strict=True):
+            # The projector skips a blank line, which would shift every later label.
+            labels.write("\t".join(cell.replace("\t", ", ").strip() or "_" for cell in cells).encode() + b"\n")
+    return [f"the labels are in {labels_path}"]
+
+
+def without_spaces(keys: Sequence[str]) -> list[str]:
+    """Each space becomes an underscore; where that gives another row's key, underscores are added at the end."""
+    taken = set(keys)
+    names = []
+    for key in keys:
+        if (name := _SPACE.sub("_", key)) != key:
+            while name in taken:
+                name += "_"
+            taken.add(name)
+        names.append(name)
+    return names
+
+
+def _blocks(level: Level) -> Iterator[tuple[slice, Floats]]:
+    step = _BLOCK_VALUES // level.dimensions
+    for start in range(0, len(level.keys), step):
+        rows = slice(start, start + step)
+        vectors = level.take(rows)
+        if not (finite := np.isfinite(vectors).all(axis=1)).all():
+            raise TableError(f"the vector of {level.keys[start + int(finite.argmin())]!r} holds NaN or infinity")
+        yield rows, vectors

@@ -1,0 +1,50 @@
+"""The Hub client's many exceptions, as one-line errors that name the cause."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from huggingface_hub import constants, errors
+
+from staticlookup._errors import StaticLookupError, TableError
+from staticlookup._source import Repository
+
+SIGN_IN = "sign in with `hf auth login` or set HF_TOKEN"
+
+
+@contextmanager
+def explaining(doing: str, repository: Repository) -> Iterator[None]:
+    try:
+        yield
+    except StaticLookupError:
+        raise
+    except Exception as error:
+        # The client lets its HTTP library's exceptions through, and that library differs between its releases.
+        raise TableError(f"cannot {doing}: {_cause(error, repository)}") from error
+
+
+def _cause(error: BaseException, repository: Repository) -> str:
+    if isinstance(error, errors.OfflineModeIsEnabled):
+        return "offline mode is on (HF_HUB_OFFLINE)"
+    if isinstance(error, errors.GatedRepoError):
+        return f"{repository.name} is gated; accept its terms on the Hub, and {SIGN_IN}"
+    if isinstance(error, errors.RepositoryNotFoundError):
+        return (
+            f"the dataset repository {repository.name} was not found on the Hub, and no folder has that name; "
+            f"check the spelling, and if it is private, {SIGN_IN}"
+        )
+    if isinstance(error, errors.RevisionNotFoundError):
+        return f"{repository.name} has no branch, tag or commit {repository.revision!r}"
+    if isinstance(error, errors.RemoteEntryNotFoundError):
+        return "the repository has no such file, so it does not hold a whole table"
+    if isinstance(error, errors.HfHubHTTPError):
+        status = error.response.status_code
+        if status == 401:
+            return f"the Hub refused the token; {SIGN_IN}"
+        if status == 403:
+            return f"the token has no permission for {repository.name} ({error.server_message or 'status 403'})"
+        return f"the Hub answered with status {status} ({error.server_message or error.response.reason_phrase})"
+    if any(kind.__name__ == "TransportError" for kind in type(error).__mro__):
+        return f"the Hub at {constants.ENDPOINT} cannot be reached ({error or type(error).__name__})"
+    if error.__cause__ is not None:
+        return _cause(error.__cause__, repository)
+    return " ".join(str(error).split()) or type(error).__name__

@@ -1,0 +1,98 @@
+"""Fetching a table's files into the Hub client's cache: all from one commit, and each checked as it arrives."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
+
+from staticlookup._errors import TableError
+from staticlookup._format.data import PARTS
+from staticlookup._format.manifest import _MAX_MANIFEST_BYTES, MANIFEST, read_manifest
+from staticlookup._format.read import StoredTable
+from staticlookup._format.write import sha256
+from staticlookup._hub.failures import explaining
+from staticlookup._levels import WORD_PARTS, parts_named
+from staticlookup._source import Repository
+
+
+class Download(NamedTuple):
+    source: str  # names the commit, so it always loads these files
+    folder: Path
+    parts: list[str]
+    files: int
+    bytes: int
+
+
+def open_repository(repository: Repository) -> StoredTable:
+    snapshot = Snapshot(repository)
+    return StoredTable(snapshot.folder, snapshot.fetch)
+
+
+def download(repository: Repository, levels: Sequence[str] = ()) -> Download:
+    """Make `levels`, or all, usable offline. Files that are in the cache already are checked too, and mended."""
+    snapshot = Snapshot(repository)
+    manifest = snapshot.manifest
+    # `load` opens the words, and every level's lookups fall back on them.
+    wanted = {*parts_named(levels, manifest.parts, repository), *WORD_PARTS}
+    # Senses and concepts take glosses from the synsets, and any level of a compact table may borrow their rows.
+    if manifest.compact or wanted & {"senses", "concepts"}:
+        wanted.add("synsets")
+    unwanted = {name for part in PARTS if part not in wanted for name in manifest.files_of(part)}
+    names = [name for name in manifest.files if name not in unwanted]
+    snapshot.fetch(names)
+    return Download(
+        f"{repository.name}@{snapshot.commit}",
+        snapshot.folder,
+        [part for part in manifest.parts if part in wanted],
+        len(names),
+        sum(manifest.files[name]["bytes"] for name in names),
+    )
+
+
+class Snapshot:
+    """The commit that a revision names now or, if the Hub does not answer, the one that it named last."""
+
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        path = self._download(MANIFEST, repository.revision, _MAX_MANIFEST_BYTES)
+        self.folder = path.parent
+        self.commit = path.parent.name
+        self.manifest = read_manifest(path)
+
+    def fetch(self, names: Sequence[str]) -> None:
+        # Largest first, so that a missing or altered tensor file is the one reported.
+        for name in sorted(names, key=lambda name: -self.manifest.files[name]["bytes"]):
+            self._fetch(name)
+
+    def _fetch(self, name: str) -> None:
+        entry = self.manifest.files[name]
+        for again in (False, True):
+            path = self._download(name, self.commit, entry["bytes"], again=again)
+            sound = False
+            try:
+                sound = path.stat().st_size == entry["bytes"] and sha256(path) == entry["sha256"]
+            finally:
+                # Opening trusts whatever is in the snapshot, so nothing unchecked may stay there.
+                if not sound:
+                    path.unlink(missing_ok=True)
+            if sound:
+                return
+        raise TableError(
+            f"{name} of {self._repository} does not match the checksum in its manifest: "
+            "it was altered or cut short after the table was written"
+        )
+
+    def _download(self, name: str, revision: str | None, limit: int, *, again: bool = False) -> Path:
+        repository = self._repository
+        cached = isinstance(try_to_load_from_cache(repository.name, name, revision=revision, repo_type="dataset"), str)
+        state = "does not match its checksum" if again else "is not in the cache"
+        with explaining(f"fetch {name} of {repository}" + ("" if cached else f", which {state}"), repository):
+            if not cached:
+                # This fails at once, where the download would retry for half a minute.
+                url = hf_hub_url(repository.name, name, repo_type="dataset", revision=revision)
+                if (size := get_hf_file_metadata(url).size or 0) > limit:
+                    raise TableError(f"{name} of {repository} has {size:,} bytes, and should have at most {limit:,}")
+            return Path(
+                hf_hub_download(repository.name, name, repo_type="dataset", revision=revision, force_download=again)
+            )

@@ -1,0 +1,69 @@
+"""What a source names: the bundled table, a table's folder, a vector file, or a repository on the Hub."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from staticlookup._errors import InputError, TableError
+
+Source = str | os.PathLike[str] | None
+
+BUNDLED = Path(__file__).with_name("_bundled")
+_NAME = r"(?![\w.-]*(?:--|\.\.))\w(?:[\w.-]{0,94}\w)?"
+REVISION = re.compile(r"(?!.*\.\.)\w[\w.+-]{0,99}(?:/\w[\w.+-]{0,99}){0,3}", re.ASCII)
+_REPOSITORY = re.compile(rf"({_NAME}/{_NAME})(?<!\.git)(?:@({REVISION.pattern}))?", re.ASCII)
+_FILE_SUFFIXES = (".txt", ".vec", ".bin", ".csv", ".tsv", ".gz", ".bz2", ".xz", ".zip", ".kv", ".model", ".json")
+
+
+class Repository(NamedTuple):
+    name: str
+    revision: str | None
+
+    def __str__(self) -> str:
+        return f"{self.name}@{self.revision}" if self.revision else self.name
+
+
+def parse_repository(text: str) -> Repository:
+    if not (found := _REPOSITORY.fullmatch(text)):
+        raise InputError(
+            f"{text!r} does not name a Hub repository; write OWNER/NAME or OWNER/NAME@REVISION, "
+            "in letters, digits, '-', '_' and '.'"
+        )
+    return Repository(found[1], found[2])
+
+
+def locate(source: Source) -> Path | Repository:
+    """A path that exists, or else a repository. What looks like a mistyped path is never sent to the Hub."""
+    if source is None:
+        if not BUNDLED.is_dir():
+            raise TableError(
+                "this installation has no bundled table; name one (a folder, a vector file or OWNER/NAME on the Hub), "
+                "or make one with `builder build`"
+            )
+        return BUNDLED
+    if not (text := os.fspath(source)):
+        raise TableError("the table's name is empty; give a folder, a vector file or OWNER/NAME on the Hub")
+    # os.path takes any text, where pathlib raises on a name that is too long or an unknown `~user`.
+    path = Path(os.path.expanduser(text))  # noqa: PTH111
+    if os.path.exists(path):  # noqa: PTH110
+        return path
+    siblings = _names_in(path.parent)
+    hint = "give a table's folder, a vector file or OWNER/NAME on the Hub"
+    if isinstance(source, str) and _REPOSITORY.fullmatch(text):
+        if "@" in text or (siblings is None and path.suffix.lower() not in _FILE_SUFFIXES):
+            return parse_repository(text)
+        hint = f"if you mean the repository on the Hub, write {text}@main"
+
+    import difflib
+
+    if close := difflib.get_close_matches(path.name, siblings or [], n=1, cutoff=0.7):
+        hint = f"did you mean {path.with_name(close[0])}? Otherwise, {hint}"
+    raise TableError(f"{path}: no such file or folder; {hint}")
+
+
+def _names_in(folder: Path) -> list[str] | None:
+    try:
+        return [path.name for path in folder.iterdir()]
+    except (OSError, ValueError):
+        return None

@@ -1,0 +1,66 @@
+"""Reading all of a table, to find what opening it does not: altered bytes, NaN, duplicate keys, a wrong index."""
+
+import hashlib
+
+import numpy as np
+
+from staticlookup._errors import TableError
+from staticlookup._format.read import StoredPart, StoredTable
+from staticlookup._search.index import read_index
+
+_BLOCK_VALUES = 1 << 22
+_NUMBER_COLUMNS = ("count", "frequency", "pos", "prior", "offset")
+
+
+def verify(table: StoredTable) -> None:
+    files = table.manifest.files
+    if altered := [name for name in files if hashlib.sha256(table.buffer(name)).hexdigest() != files[name]["sha256"]]:
+        raise TableError(
+            f"{table.folder}: the checksum of {', '.join(altered)} does not match the manifest, so the table was "
+            "altered or damaged; fetch or build it again"
+        )
+    for name in table.manifest.parts:
+        part = table.part(name)
+        _check_keys(part)
+        _check_columns(part)
+        if name != "forms":
+            _check_vectors(part)
+        if (index := f"{name}.search.safetensors") in files:
+            read_index(table.tensors(f"{name}.search"), len(part), table.manifest.dimensions, table.folder / index)
+    for name in table.extras:
+        for label, tensor in table.tensors(name).items():
+            if not np.isfinite(tensor).all():
+                raise TableError(f"{table.folder}: {label!r} in {name}.safetensors holds NaN or infinity")
+
+
+def _check_keys(part: StoredPart) -> None:
+    keys = part.keys
+    seen = set()
+    for position, key in enumerate(keys):
+        if key in seen:
+            raise _fault(part, f"duplicate key {key!r}")
+        if keys.find(key) != position:
+            raise _fault(part, f"the key index does not lead to {key!r}")
+        seen.add(key)
+
+
+def _check_columns(part: StoredPart) -> None:
+    for column in _NUMBER_COLUMNS:
+        if (numbers := part.numbers(column)) is not None and not np.isfinite(numbers).all():
+            raise _fault(part, f"the column {column!r} holds NaN or infinity")
+    for column in {name.split(".")[1] for name in part.table.manifest.files_of(part.name)} - {"keys"}:
+        lines = part.texts(column) or ()
+        if any(lines[position] != line for position, line in enumerate(lines)):
+            raise _fault(part, f"the column {column!r} does not match its offsets")
+
+
+def _check_vectors(part: StoredPart) -> None:
+    step = _BLOCK_VALUES // part.table.manifest.dimensions
+    for start in range(0, len(part), step):
+        finite = np.isfinite(part.take(slice(start, start + step))).all(axis=1)
+        if not finite.all():
+            raise _fault(part, f"the vector of {part.keys[start + int(finite.argmin())]!r} holds NaN or infinity")
+
+
+def _fault(part: StoredPart, cause: str) -> TableError:
+    return TableError(f"{part.table.folder}, {part.name}: {cause}")
