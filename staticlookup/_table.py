@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from staticlookup._query import synsets
 from staticlookup._query.encode import Encoder
 from staticlookup._query.results import ScoredSense, Sense, Synset
 from staticlookup._query.senses import describe_senses, rank_senses, sense_positions
-from staticlookup._query.terms import Key, as_list
+from staticlookup._query.terms import Key, as_list, as_text
 from staticlookup._vectors import Vectors
 
 
@@ -25,6 +25,9 @@ class Table(Vectors):
     def __init__(self, stored: StoredTable) -> None:
         self._stored = stored
         self._levels = {"words": self} if "words" in stored.manifest.parts else {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reopened, (self._stored.folder.absolute(), self._stored._fetch)
 
     def __repr__(self) -> str:
         sizes = ", ".join(f"{self._stored.manifest.parts[LEVELS[level]]:,} {LEVELS[level]}" for level in self.levels)
@@ -59,12 +62,12 @@ class Table(Vectors):
     def senses_of(self, word: str, pos: str | None = None) -> list[Sense]:
         """The senses of `word` in WordNet's order, then those of the lemmas that it is an inflection of."""
         senses = self._stored.part("senses")
-        return describe_senses(senses, sense_positions(senses, word, pos))
+        return describe_senses(senses, sense_positions(senses, as_text(word, "word"), pos))
 
     def sense(self, key: str) -> Sense:
         """The sense with this sense key."""
         senses = self._stored.part("senses")
-        if (position := synsets.find_sense(senses, key)) is None:
+        if (position := synsets.find_sense(senses, as_text(key, "a sense key"))) is None:
             raise UnknownKeyError(key, self.senses._near.suggestions(key))
         return describe_senses(senses, [position])[0]
 
@@ -74,7 +77,7 @@ class Table(Vectors):
         Give `wordnet`, the version that a name or offset comes from, to have it checked against the table's.
         """
         part = self._stored.part("synsets")
-        if not synsets.is_sense_key(reference):
+        if not synsets.is_sense_key(as_text(reference, "a synset's name, sense key or offset")):
             synsets.check_version(self._stored, wordnet)
         if (position := synsets.find_synset(part, reference)) is None:
             raise UnknownKeyError(reference, self.synsets._near.suggestions(reference))
@@ -83,7 +86,11 @@ class Table(Vectors):
     def disambiguate(self, word: str, context: str, pos: str | None = None) -> list[ScoredSense]:
         """`senses_of(word, pos)`, likeliest in `context` first."""
         senses = self._stored.part("senses")
-        return rank_senses(senses, sense_positions(senses, word, pos), self._encoder.context(word, context))
+        return rank_senses(
+            senses,
+            sense_positions(senses, as_text(word, "word"), pos),
+            self._encoder.context(word, as_text(context, "context")),
+        )
 
     def encode(self, sentences: str | Iterable[str]) -> Floats:
         """A unit vector for one text, or a row for each of many. A text with no letter or digit gives zeros."""
@@ -128,3 +135,7 @@ class Table(Vectors):
     @cached_property
     def _encoder(self) -> Encoder:
         return Encoder(self._part, self._composer, self._weights)
+
+
+def _reopened(folder: Path, fetch: Callable[[list[str]], None] | None) -> Table:
+    return Table(StoredTable(folder, fetch))

@@ -2,9 +2,11 @@
 
 import logging
 import math
+import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any, overload
 
 import numpy as np
@@ -12,7 +14,7 @@ import numpy as np
 from staticlookup._arrays import Array, Floats, row_norms, unit
 from staticlookup._errors import InputError, UnknownKeyError
 from staticlookup._format.data import LEVELS
-from staticlookup._format.read import StoredPart
+from staticlookup._format.read import StoredPart, StoredTable
 from staticlookup._query.columns import number_at
 from staticlookup._query.comparing import cosine_matrix, movers_distance
 from staticlookup._query.compose import Composer
@@ -27,6 +29,7 @@ from staticlookup._query.terms import (
     Term,
     Terms,
     as_list,
+    as_text,
     checked_vector,
     direction,
     weighted_terms,
@@ -48,6 +51,10 @@ class Vectors(Mapping[str, Floats]):
     # A mapping would compare by contents, which arrays cannot do.
     __eq__ = object.__eq__
     __hash__ = object.__hash__
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Sent to another process, it opens the same files there instead of carrying their contents."""
+        return _reopened, (self._stored.folder.absolute(), self._stored._fetch, self._part.name)
 
     def __repr__(self) -> str:
         return f"<Vectors: {len(self):,} {self._part.name} in {self.vector_size} dimensions>"
@@ -143,10 +150,8 @@ class Vectors(Mapping[str, Floats]):
 
     def lookup(self, text: str) -> Match:
         """Tries harder than `[]`, and says how: `exact`, `case`, `variant`, `lemma` or, among words, `composed`."""
-        if not isinstance(text, str):
-            raise InputError(f"expected a text to look up, found {text!r:.80}")
         part = self._part
-        if found := find_row(part, text):
+        if found := find_row(part, as_text(text, "the text to look up")):
             position, how = found
             return Match(self.get_vector(position), part.keys[position], how, number_at(part, "count", position))
         if part.name != "words" or not has_word(text):
@@ -236,6 +241,7 @@ class Vectors(Mapping[str, Floats]):
         clip_start: int = 0,
         clip_end: int | None = None,
         restrict_vocab: int | None = None,
+        indexer: Any = None,
         *,
         among: Iterable[str] | None = None,
         pos: str | None = None,
@@ -263,6 +269,7 @@ class Vectors(Mapping[str, Floats]):
         clip_start: int = 0,
         clip_end: int | None = None,
         restrict_vocab: int | None = None,
+        indexer: Any = None,
         *,
         among: Iterable[str] | None = None,
         pos: str | None = None,
@@ -279,6 +286,8 @@ class Vectors(Mapping[str, Floats]):
         if topn is not None and _whole(topn) < 1:
             return []
         towards, asked = self._query([*weighted_terms(positive, 1), *weighted_terms(negative, -1)])
+        if indexer is not None and topn is not None:  # one of gensim's, such as Annoy's, which has its own rows
+            return [Neighbour(*pair) for pair in indexer.most_similar(towards, topn)]
         target = self._neighbours if level is None else self._level(level)._neighbours
         candidates = target.candidates(_window(restrict_vocab, clip_start, clip_end), among, pos)
         if topn is not None:
@@ -330,6 +339,44 @@ class Vectors(Mapping[str, Floats]):
     def similar_by_vector(self, vector: Array, topn: int = 10, restrict_vocab: int | None = None) -> list[Neighbour]:
         term = vector if isinstance(vector, KEY_TYPES) else self._row(vector)
         return self.most_similar([term], topn=topn, restrict_vocab=restrict_vocab)
+
+    # Files, as gensim reads and writes them
+
+    def evaluate_word_pairs(
+        self,
+        pairs: str | os.PathLike[str],
+        delimiter: str = "\t",
+        encoding: str = "utf8",
+        restrict_vocab: int | None = 300_000,
+        case_insensitive: bool = True,
+        dummy4unknown: bool = False,
+    ) -> tuple[Any, Any, float]:
+        """Pearson's and Spearman's correlations with the file's ratings, and the percentage of unknown pairs."""
+        from staticlookup._query.gensim_scores import Vocabulary, score_pairs
+
+        vocabulary = Vocabulary(self, restrict_vocab, case_insensitive)
+        return score_pairs(vocabulary, Path(pairs), delimiter, encoding, dummy4unknown)
+
+    def evaluate_word_analogies(
+        self,
+        analogies: str | os.PathLike[str],
+        restrict_vocab: int | None = 300_000,
+        case_insensitive: bool = True,
+        dummy4unknown: bool = False,
+    ) -> tuple[float, list[dict[str, Any]]]:
+        """The accuracy, and each section's `correct` and `incorrect` questions; the last section is the total."""
+        from staticlookup._query.gensim_scores import Vocabulary, score_analogies
+
+        return score_analogies(Vocabulary(self, restrict_vocab, case_insensitive), Path(analogies), dummy4unknown)
+
+    def save_word2vec_format(
+        self, fname: str | os.PathLike[str], *, binary: bool = False, write_header: bool = True
+    ) -> None:
+        from staticlookup._exchange.writing import Level, write_keyed
+
+        level = Level(self.index_to_key, self.vector_size, self._part.take, {})
+        for change in write_keyed(Path(fname), level, header=write_header, binary=binary):
+            _log.warning("%s", change)
 
     def _find(self, key: object) -> int | None:
         if isinstance(key, str):
@@ -384,6 +431,10 @@ class Vectors(Mapping[str, Floats]):
     @cached_property
     def _composer(self) -> Composer:
         return Composer(self._part, self._near, self._weights)
+
+
+def _reopened(folder: Path, fetch: Callable[[list[str]], None] | None, name: str) -> Vectors:
+    return Vectors(StoredTable(folder, fetch).part(name))
 
 
 def _cosine(first: Floats, second: Floats) -> float:

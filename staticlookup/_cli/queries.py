@@ -1,13 +1,171 @@
-"""`similar`."""
+"""`staticlookup similar`, `analogy` and `senses`."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
+from staticlookup._cli.showing import (
+    ComposeOption,
+    JsonOption,
+    TableOption,
+    WordNetOption,
+    note,
+    show_columns,
+    show_json,
+)
+from staticlookup._errors import InputError, UnknownKeyError
+from staticlookup._load import load
+from staticlookup._query.columns import text_at
+from staticlookup._query.results import Neighbour, ScoredSense, Sense
+from staticlookup._query.synsets import is_reference, is_sense_key
+from staticlookup._query.terms import Term
+from staticlookup._table import Table
+from staticlookup._vectors import Vectors
 
-def similar(word: str, table: Annotated[str | None, typer.Option()] = None) -> None:
-    """The nearest neighbours of a word."""
-    from staticlookup._load import load
+_Topn = Annotated[int, typer.Option("--topn", "-n", min=1, metavar="N", help="How many answers.")]
+_Pos = Annotated[str | None, typer.Option(metavar="n|v|a|r", help="Only this part of speech.")]
+_Exact = Annotated[bool, typer.Option("--exact", help="Compare with every row, even in a large table.")]
+_NoVariants = Annotated[
+    bool, typer.Option("--exclude-variants", help="Leave out the query's inflections and other spellings.")
+]
 
-    for key, score in load(table).most_similar(word):
-        print(f"{score:.3f}  {key}")
+
+def similar(
+    word: Annotated[str, typer.Argument(help="A word or phrase, or a sense key, synset name or offset.")],
+    table: TableOption = None,
+    topn: _Topn = 10,
+    level: Annotated[
+        str | None, typer.Option(metavar="word|sense|concept|synset", help="The answers' level; default, the query's.")
+    ] = None,
+    pos: _Pos = None,
+    among: Annotated[Path | None, typer.Option(metavar="FILE", help="Only the keys in its first column.")] = None,
+    exclude_variants: _NoVariants = False,
+    compose: ComposeOption = False,
+    exact: _Exact = False,
+    as_json: JsonOption = False,
+) -> None:
+    """List the nearest neighbours of a word, sense or synset."""
+    source, term = _query(load(table), word, compose)
+    target = source if level is None else source._level(level)
+    keys = None if among is None else _listed_keys(target, among)
+    found = source.most_similar(
+        [term], topn=topn, among=keys, pos=pos, level=level, exclude_variants=exclude_variants, exact=exact
+    )
+    _show_neighbours(target, found, as_json)
+
+
+def analogy(
+    a: str,
+    b: str,
+    c: str,
+    table: TableOption = None,
+    topn: _Topn = 10,
+    pos: _Pos = None,
+    exclude_variants: _NoVariants = False,
+    compose: ComposeOption = False,
+    exact: _Exact = False,
+    as_json: JsonOption = False,
+) -> None:
+    """A is to B as C is to what? For instance: man king woman."""
+    words = load(table).words
+    first, second, third = (_word(words, text, compose) for text in (a, b, c))
+    found = words.most_similar([second, third], [first], topn, pos=pos, exclude_variants=exclude_variants, exact=exact)
+    _show_neighbours(words, found, as_json)
+
+
+def senses(
+    word: Annotated[str, typer.Argument(help="A word or phrase, or a sense key, synset name or offset.")],
+    table: TableOption = None,
+    pos: _Pos = None,
+    context: Annotated[str | None, typer.Option(metavar="TEXT", help="Rank them for this use of the word.")] = None,
+    wordnet: WordNetOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List a word's senses with their glosses, or describe one sense or synset."""
+    opened = load(table)
+    if is_reference(word) and not is_sense_key(word):
+        synset = _fields(opened.synset(word, wordnet=wordnet))
+        if as_json:
+            show_json([synset])
+        else:
+            shown = synset | {"lemmas": ", ".join(synset["lemmas"])}
+            show_columns([(name, str(value)) for name, value in shown.items() if value is not None])
+        return
+    found = _senses(opened, word, pos, context)
+    if as_json:
+        show_json([_fields(sense) for sense in found])
+        return
+    scores = [[f"{sense.score:.3f}"] if isinstance(sense, ScoredSense) else [] for sense in found]
+    show_columns([[*score, each.key, each.synset or "", each.gloss] for score, each in zip(scores, found, strict=True)])
+
+
+def _senses(table: Table, word: str, pos: str | None, context: str | None) -> list[Sense]:
+    if is_sense_key(word):
+        return [table.sense(word)]
+    found = [*(table.senses_of(word, pos) if context is None else table.disambiguate(word, context, pos))]
+    if not found:
+        if "word" in table.levels and not table.senses_of(word):
+            table.get_index(word)  # a word that is not there at all gets suggestions
+        raise InputError(f"the table has no senses of {word!r}{f' as part of speech {pos!r}' if pos else ''}")
+    return found
+
+
+def _fields(result: object) -> dict[str, Any]:
+    return {name: value for name, value in vars(result).items() if name != "vector"}
+
+
+def _query(table: Table, text: str, compose: bool) -> tuple[Vectors, Term]:
+    """The level that `text` belongs to, and its key or vector."""
+    if is_reference(text) and not ("word" in table.levels and text in table):
+        if is_sense_key(text):
+            return table.senses, table.sense(text).key
+        if "concept" in table.levels and "synset" not in table.levels:
+            return table.concepts, text
+        return table.synsets, table.synset(text).name
+    return table.words, _word(table.words, text, compose)
+
+
+def _word(words: Vectors, text: str, compose: bool) -> Term:
+    match = words.lookup(text)
+    if match.key is not None:
+        if match.how != "exact":
+            note(f"{text!r} is not in the table; using {match.key!r} ({match.how})")
+        return match.key
+    if not compose:
+        error = UnknownKeyError(text, words._near.suggestions(text))
+        raise InputError(f"{error}{' Or' if error.suggestions else ';'} use --compose to make up a vector for it")
+    note(f"{text!r} is not in the table; composed from {' + '.join(match.parts) or 'nothing that it knows'}")
+    return match.vector / (match.vector @ match.vector) ** 0.5
+
+
+def _listed_keys(level: Vectors, path: Path) -> list[str]:
+    from staticlookup._delimited import read_sheet
+    from staticlookup._query.matching import find_row
+
+    listed = [row.cell(0) for row in read_sheet(path).rows]
+    rows = [find_row(level._part, text) for text in listed]
+    if missing := [text for text, row in zip(listed, rows, strict=True) if row is None]:
+        if len(missing) == len(listed):
+            raise InputError(f"{path}: none of its {len(listed):,} entries is among the table's {level._part.name}")
+        note(f"{path}: {len(missing):,} of {len(listed):,} entries are not in the table, such as {missing[0]!r:.60}")
+    return [level._part.keys[row[0]] for row in rows if row]
+
+
+def _show_neighbours(level: Vectors, found: list[Neighbour], as_json: bool) -> None:
+    glosses = [_gloss(level, key) for key, _ in found]
+    rows = list(zip(found, glosses, strict=True))
+    if as_json:
+        show_json([{**neighbour._asdict(), **({"gloss": gloss} if gloss else {})} for neighbour, gloss in rows])
+    elif found:
+        show_columns([(key, f"{score:.3f}", gloss) for (key, score), gloss in rows])
+    else:
+        note("no other key meets the conditions")
+
+
+def _gloss(level: Vectors, key: str) -> str:
+    part = level._part
+    if part.name == "senses":
+        return Table(part.table).sense(key).gloss
+    position = level.get_index(key)
+    return text_at(part, "gloss", position) or text_at(part, "lemmas", position).replace("\t", ", ")

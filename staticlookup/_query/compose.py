@@ -1,6 +1,7 @@
 """A vector for text that has no row, from the words and subword pieces in it and the words spelt nearly like it."""
 
 import hashlib
+from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ from staticlookup._query.weights import Weights
 _LONGEST_WORD = 100
 _LONGEST_PIECE = 24
 _SHORTEST_STEM = 3
+# Each correction reads through the keys, and in a long text no one word matters much.
+_MOST_WORDS_TO_CORRECT = 50
 TYPO_SHARE = 0.75
 
 
@@ -34,16 +37,20 @@ class Composer:
 
     def compose(self, text: str) -> Composed:
         """`text` must hold a letter or digit. The result is as long as a typical row."""
-        words = [word for token in split(text) if has_word(token) for word in self._unclipped(token)]
+        words: Counter[str] = Counter()
+        for token, times in Counter(filter(has_word, split(text))).items():
+            clipped = "'" in token and not find_row(self._words, token)
+            for word in split_apostrophes(token) if clipped else [token]:
+                words[word] += times
         total = np.zeros(self._words.table.manifest.dimensions, np.float32)
         parts: list[str] = []
-        for word in words:
+        for word, times in words.items():
             if found := find_row(self._words, word):
-                total += self._weights.of([found[0]]) @ unit(self._words.take([found[0]]))
+                total += times * self._weights.of([found[0]]) @ unit(self._words.take([found[0]]))
                 parts.append(self._words.keys[found[0]])
             else:
-                vector, used = self._unknown_word(word)
-                total += vector
+                vector, used = self._unknown_word(word, may_be_typo=len(words) <= _MOST_WORDS_TO_CORRECT)
+                total += times * vector
                 parts += used
         return Composed(unit(total if total.any() else self._arbitrary(text)) * self._typical_length, tuple(parts))
 
@@ -58,12 +65,9 @@ class Composer:
         lengths = np.array([len(key.removeprefix(CONTINUATION)) for key in keys], np.float32)
         return Composed(unit(lengths @ part.take(positions)), keys)
 
-    def _unclipped(self, token: str) -> list[str]:
-        return split_apostrophes(token) if "'" in token and not find_row(self._words, token) else [token]
-
-    def _unknown_word(self, word: str) -> Composed:
+    def _unknown_word(self, word: str, may_be_typo: bool) -> Composed:
         vector, parts = self.from_subwords(word)
-        if near := self._near.within(word, 0 if len(word) < 3 else 1 if len(word) < 7 else 2):
+        if may_be_typo and (near := self._near.within(word, 0 if len(word) < 3 else 1 if len(word) < 7 else 2)):
             meant = near[0][1]
             vector = TYPO_SHARE * unit(self._words.take([meant])[0]) + (1 - TYPO_SHARE) * vector
             parts = tuple(dict.fromkeys((self._words.keys[meant], *parts)))

@@ -48,8 +48,13 @@ def spaced(text: str) -> str:
 
 
 def find_row(part: StoredPart, text: str) -> tuple[int, How] | None:
+    if part.name == "senses" and "%" in text:
+        # The index compares only the lemmas of sense keys, and another key of the lemma is another sense.
+        if (position := part.keys.find(text)) is not None:
+            return position, "exact"
+        return None if (position := part.keys.find(text.lower())) is None else (position, "case")
     if found := _find_spelling(part, text):
-        return found
+        return (found[0], "lemma") if part.name == "senses" else found
     for spelling in dict.fromkeys([text, _bare(text)]):
         for _, lemma in lemmas_of(part.table, spelling):
             if found := _find_spelling(part, lemma):

@@ -10,7 +10,8 @@ from staticlookup._query.columns import number_at, optional_part, pos_letter, po
 from staticlookup._query.results import Synset
 
 # 02121620-n as the Open Multilingual Wordnet writes it, n02121620 as ImageNet does, wn:02121620n as BabelNet does.
-_OFFSET = re.compile(r"(?:wn:)?(?:([nvars])[#-]?([0-9]{1,8})|([0-9]{1,8})[#.-]?([nvars]))")
+# With fewer digits, `1990s` and `v8` would be offsets.
+_OFFSET = re.compile(r"(?:wn:)?(?:([nvars])[#-]?([0-9]{7,8})|([0-9]{7,8})[#.-]?([nvars]))")
 _NAME = re.compile(r"(.+)\.([nvars])\.([0-9]{1,3})")
 _SENSE_KEY = re.compile(r".+%[1-5k]:.*")
 

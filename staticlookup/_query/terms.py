@@ -53,6 +53,12 @@ def direction(vector: Array) -> Floats:
     return np.asarray(wide / (math.sqrt(wide @ wide) or 1), dtype=np.float32)
 
 
+def as_text(text: object, name: str) -> str:
+    if not isinstance(text, str):
+        raise InputError(f"{name} should be a string, found {text!r:.80}")
+    return text
+
+
 def as_list(items: Iterable[Any], name: str) -> list[Any]:
     """Refuses a lone string, which would pass for a list of its letters."""
     if isinstance(items, str):

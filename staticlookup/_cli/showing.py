@@ -1,0 +1,57 @@
+"""The options and the printing that the query commands share."""
+
+import json
+import shutil
+import sys
+import textwrap
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+TableOption = Annotated[
+    str | None,
+    typer.Option(metavar="T", help="A folder, a vector file or OWNER/NAME[@REVISION]; default, the bundled table."),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+ComposeOption = Annotated[
+    bool, typer.Option("--compose", help="Make up a vector for an unknown word from its pieces and near spellings.")
+]
+WordNetOption = Annotated[
+    str | None,
+    typer.Option(metavar="VERSION", help="The WordNet that your offsets and synset names are from, to be checked."),
+]
+
+_NARROWEST_TEXT = 30
+
+
+def show_json(value: Any) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def show_columns(rows: Sequence[Sequence[str]]) -> None:
+    """Aligned columns. In a terminal the last one wraps under itself."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)][:-1]
+    indent = sum(widths) + 2 * len(widths)
+    room = shutil.get_terminal_size().columns - indent if sys.stdout.isatty() else sys.maxsize
+    for *leading, last in cells:
+        start = "".join(cell.ljust(width + 2) for cell, width in zip(leading, widths, strict=True))
+        if room < _NARROWEST_TEXT and len(last) > room:
+            print(start.rstrip())
+            print(
+                textwrap.fill(
+                    last, max(room + indent, _NARROWEST_TEXT), initial_indent="    ", subsequent_indent="    "
+                )
+            )
+        else:
+            print((start + ("\n" + " " * indent).join(textwrap.wrap(last, max(room, 1)))).rstrip())
+
+
+def note(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def printable(text: str) -> str:
+    """A table's keys and glosses are other people's text, which must not steer the terminal."""
+    return "".join(repr(char)[1:-1] if char < " " or "\x7f" <= char <= "\x9f" else char for char in text)

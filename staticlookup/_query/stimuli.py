@@ -1,0 +1,153 @@
+"""A file of an experiment's stimuli, each a word and perhaps its sense, and the row that stands for each."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from staticlookup._arrays import Floats
+from staticlookup._delimited import Row, Sheet, read_sheet
+from staticlookup._errors import InputError, UnknownKeyError
+from staticlookup._query.matching import find_row
+from staticlookup._query.results import Sense
+from staticlookup._query.synsets import canonical, check_version, is_reference, is_sense_key
+from staticlookup._table import Table
+
+MAX_STIMULI = 10_000
+_WORD_COLUMNS = ("word", "words", "stimulus", "stimuli", "item", "items", "term", "concept", "lemma", "name")
+_SENSE_COLUMNS = ("sense", "senses", "sense key", "synset", "synsets", "wordnet id", "wordnet", "offset")
+_NO_SENSE = {"", "na", "n/a", "#n/a", "nan", "none", "null", "-"}
+
+
+class Stimulus(NamedTuple):
+    line: int
+    word: str
+    sense: str | None
+
+
+@dataclass(frozen=True)
+class Resolved:
+    """`how` is that of `lookup`, or `sense`, `synset` or `missing`. `senses` are the choices for an ambiguous word."""
+
+    stimulus: Stimulus
+    how: str
+    key: str | None = None
+    vector: Floats | None = field(default=None, repr=False, compare=False)
+    senses: tuple[Sense, ...] = ()
+    reason: str | None = None
+
+
+class StimuliFile(NamedTuple):
+    stimuli: list[Stimulus]
+    notes: list[str]
+
+
+def read_stimuli(path: Path, table: Table, word_column: str | None, sense_column: str | None) -> StimuliFile:
+    """With no header, the first column holds the words and the second their senses."""
+    word_names = (word_column,) if word_column else _WORD_COLUMNS
+    sense_names = (sense_column,) if sense_column else _SENSE_COLUMNS
+    sheet = _split_header(read_sheet(path), word_names, sense_names, lambda text: _has_row(table, text))
+    words, senses = sheet.column(*word_names), sheet.column(*sense_names)
+    for name, found in ((word_column, words), (sense_column, senses)):
+        if name and found is None:
+            raise InputError(f"{path} has no column headed {name!r}")
+    if words is None:
+        if sheet.header:
+            raise sheet.error(sheet.header, "no column is headed 'word'; name the right one with --word-column")
+        words, senses = 0, 1
+    if not 0 < len(sheet.rows) <= MAX_STIMULI:
+        raise InputError(f"{path} has {len(sheet.rows):,} stimuli; it needs from 1 to {MAX_STIMULI:,}")
+    stimuli = [Stimulus(row.line, sheet.text(row, words), _sense(sheet, row, senses)) for row in sheet.rows]
+    notes = [f"line {row.line} was read as a title: {' '.join(row.cells)!r:.60}" for row in sheet.titles]
+    if sheet.header:
+        cells = sheet.header.cells
+        sense_note = "no column of senses" if senses is None else f"senses under {cells[senses]!r}"
+        notes.append(f"line {sheet.header.line} is the header: words under {cells[words]!r}, {sense_note}")
+    return StimuliFile(stimuli, notes)
+
+
+def resolve(table: Table, stimulus: Stimulus, *, compose: bool, wordnet: str | None) -> Resolved:
+    """A sense that is not found leaves its stimulus missing: the word's vector would be of something else."""
+    try:
+        if stimulus.sense is None:
+            return _by_word(table, stimulus, compose)
+        return _by_sense(table, stimulus, stimulus.sense, wordnet)
+    except UnknownKeyError as error:
+        return Resolved(stimulus, "missing", reason=str(error))
+
+
+def stimulus_matrix(table: Table, resolved: list[Resolved], power: float | None) -> Floats:
+    """A missing stimulus keeps its row and column, filled with NaN, so that the order stays that of the file."""
+    present = [i for i, each in enumerate(resolved) if each.vector is not None]
+    if not present:
+        raise InputError(f"none of the {len(resolved):,} stimuli was found; the first: {resolved[0].reason}")
+    vectors = [each.vector for each in resolved if each.vector is not None]
+    matrix = np.full((len(resolved),) * 2, np.nan, np.float32)
+    matrix[np.ix_(present, present)] = table.similarity_matrix(vectors, power=power)
+    return matrix
+
+
+def labels(stimuli: list[Stimulus]) -> list[str]:
+    """Each word, with its sense where the file has that word in several."""
+    senses: dict[str, set[str | None]] = {}
+    for each in stimuli:
+        senses.setdefault(each.word, set()).add(each.sense)
+    return [f"{word} ({sense})" if sense and len(senses[word]) > 1 else word for _, word, sense in stimuli]
+
+
+def _by_word(table: Table, stimulus: Stimulus, compose: bool) -> Resolved:
+    if not compose and not _has_row(table, stimulus.word):
+        table.get_index(stimulus.word)  # raises, with suggestions
+    match = table.lookup(stimulus.word)
+    senses = table.senses_of(stimulus.word) if "sense" in table.levels else []
+    return Resolved(stimulus, match.how, match.key, match.vector, tuple(senses) if len(senses) > 1 else ())
+
+
+def _by_sense(table: Table, stimulus: Stimulus, reference: str, wordnet: str | None) -> Resolved:
+    if is_sense_key(reference):
+        sense = table.sense(reference)
+        return Resolved(stimulus, "sense", sense.key, sense.vector)
+    if "synset" not in table.levels and "sense" in table.levels:
+        check_version(table._stored, wordnet)
+        for sense in table.senses_of(stimulus.word):
+            if sense.synset == canonical(reference):
+                return Resolved(stimulus, "sense", sense.key, sense.vector)
+        raise UnknownKeyError(reference)
+    synset = table.synset(reference, wordnet=wordnet)
+    return Resolved(stimulus, "synset", synset.name, synset.vector)
+
+
+def _has_row(table: Table, text: str) -> bool:
+    return "word" in table.levels and find_row(table._part, text) is not None
+
+
+def _split_header(
+    sheet: Sheet, word_names: tuple[str, ...], sense_names: tuple[str, ...], is_word: Callable[[str], bool]
+) -> Sheet:
+    """The names of columns are words too, so a row that holds one may be a stimulus."""
+    names = word_names + sense_names
+    if (headed := sheet.with_header(names, matches=2)).header:
+        return headed
+    headed = sheet.with_header(names)
+    if not headed.header or any(is_reference(cell) for cell in headed.header.cells):
+        return sheet
+    if len(headed.header.cells) == 1 and any(is_word(row.cell(0)) for row in headed.titles):
+        raise sheet.error(
+            headed.header,
+            f"{headed.header.cells[0]!r} may be a stimulus, or a header under a title; make the first line 'word'",
+        )
+    return headed
+
+
+def _sense(sheet: Sheet, row: Row, column: int | None) -> str | None:
+    if column is None or (cell := row.cell(column)).lower() in _NO_SENSE:
+        return None
+    if not is_reference(cell):
+        raise sheet.error(
+            row,
+            f"expected a sense in column {column + 1}, found {cell!r:.80}; write a sense key (bank%1:17:01::), a "
+            "synset (bank.n.01) or an offset (09213565-n), or put 'word' and 'sense' above the right columns",
+        )
+    return cell

@@ -1,0 +1,124 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from staticlookup import InputError, TableError
+from staticlookup._format.data import POS_BITS
+from tests.library.query.conftest import WORDS
+
+
+def keys(neighbours):
+    return [neighbour.key for neighbour in neighbours]
+
+
+def test_scores_are_cosines_and_nothing_pads_a_short_answer(words_table):
+    found = words_table({"cat": [1, 0], "dog": [0.8, 0.6], "big": [10, 10]}).most_similar("cat", topn=10)
+    assert found == [("dog", pytest.approx(0.8)), ("big", pytest.approx(0.7071, abs=1e-4))]
+
+
+def test_the_query_is_dropped_by_key(words_table):
+    found = words_table({"a": [1, 1], "b": [1, 1], "c": [1, 0]}).most_similar("b")
+    assert keys(found) == ["a", "c"]
+    assert found[0].score <= 1
+
+
+def test_a_zero_row_has_cosine_zero(words_table):
+    table = words_table({"pad": [0, 0], "cat": [1, 0], "dog": [-1, 1]})
+    assert table.similarity("pad", "cat") == 0
+    assert keys(table.most_similar("cat")) == ["pad", "dog"]
+    assert table.most_similar("pad") == [("cat", 0), ("dog", 0)]
+    assert table.similarity_matrix(["pad", "cat"]).tolist() == [[0, 0], [0, 1]]
+
+
+def test_a_table_of_one_word(words_table):
+    table = words_table({"cat": [1, 0]})
+    assert table.most_similar("cat") == table.most_similar_cosmul("cat") == []
+
+
+@given(
+    word=st.sampled_from(list(WORDS)),
+    topn=st.integers(1, 35),
+    among=st.none() | st.lists(st.sampled_from([*WORDS, "zzz"])),
+    pos=st.none() | st.sampled_from("nvar"),
+    first=st.none() | st.integers(1, 35),
+)
+def test_conditions_agree_with_sorting_everything(table, word, topn, among, pos, first):
+    allowed = [key for key in list(WORDS)[:first] if key != word and (among is None or key in among)]
+    allowed = [key for key in allowed if pos is None or WORDS[key][2] & POS_BITS[pos]]
+    expected = sorted(allowed, key=lambda key: -table.similarity(word, key))[:topn]
+    conditions = {"topn": topn, "among": among, "pos": pos, "restrict_vocab": first}
+    assert keys(table.most_similar(word, **conditions)) == expected
+    assert keys(table.most_similar_batch(["cat", word], **conditions)[1]) == expected
+
+
+def test_a_batch_takes_every_kind_of_query(table):
+    queries = ["cat", 7, table["dog"], ["cat", ("river", -0.5)]]
+    assert list(map(keys, table.most_similar_batch(queries, 3))) == [
+        keys(table.most_similar(q, topn=3)) for q in queries
+    ]
+    assert [found[0].key for found in table.most_similar_batch(table[["bank", "dog"]])] == ["bank", "dog"]
+    assert table.most_similar_batch([]) == []
+
+
+def test_another_level(table):
+    assert set(keys(table.most_similar("bank", topn=2, level="synset"))) == {
+        "bank.n.01",
+        "depository_financial_institution.n.01",
+    }
+    assert keys(table.most_similar("bank", topn=1, level="sense", pos="verb")) == ["bank%2:40:00::"]
+    assert keys(table.most_similar("elephant", topn=1, level="synset", pos="a")) == ["first.s.02"]
+    assert keys(table.concepts.most_similar("cat.n.01", topn=1, level="synset")) == ["cat.n.01"]
+    assert keys(table.senses.most_similar("bank%1:14:00::", topn=1, level="word")) == ["money"]
+    with pytest.raises(InputError, match="unknown level 'forms'"):
+        table.most_similar("cat", level="forms")
+
+
+@pytest.mark.parametrize(
+    ("word", "variant"), [("cat", "cats"), ("cats", "cat"), ("color", "colour"), ("colour", "color"), ("see", "saw")]
+)
+def test_variants_can_be_left_out(table, word, variant):
+    everything = table.most_similar(word, topn=6)
+    assert everything[0].key == variant
+    assert keys(table.most_similar(word, topn=5, exclude_variants=True)) == keys(everything[1:])
+
+
+def test_variants_at_another_level(table):
+    assert "cat.n.01" not in keys(table.most_similar("cats", topn=12, level="synset", exclude_variants=True))
+
+
+def test_more_variants_than_the_first_search_allows_for(words_table):
+    casings = {"".join(c.upper() if n >> i & 1 else c for i, c in enumerate("kitten")): [1, 0] for n in range(64)}
+    table = words_table({**casings, "dog": [1, 1], "car": [0, 1]})
+    assert keys(table.most_similar("kitten", topn=1, exclude_variants=True)) == ["dog"]
+
+
+def test_conditions_that_cannot_be_met(table, imported):
+    with pytest.raises(TableError, match="parts of speech"):
+        imported.most_similar("cat", pos="n")
+    with pytest.raises(InputError, match="among should be a list"):
+        table.most_similar("cat", among="dog")
+    with pytest.raises(InputError, match="topn=None"):
+        table.most_similar("cat", topn=None, pos="n")
+
+
+def test_the_similarity_matrix_holds_each_pair(table):
+    terms = ["cat", "dog", table.synset("bank.n.01").vector, "cat"]
+    expected = [[table.similarity(a, b) for b in terms] for a in terms]
+    np.testing.assert_allclose(table.similarity_matrix(terms), expected, atol=1e-6)
+    assert table.similarity_matrix([]).shape == (0, 0)
+
+
+@pytest.mark.parametrize("power", [0.5, 1, 2])
+def test_the_spectrum_power_agrees_with_a_plain_svd(table, power):
+    rows = table.get_normed_vectors().astype(float)
+    left, values, _ = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
+    raised = left * values**power
+    raised /= np.linalg.norm(raised, axis=1, keepdims=True)
+    np.testing.assert_allclose(table.similarity_matrix(table, power=power), raised @ raised.T, atol=1e-4)
+
+
+@pytest.mark.parametrize(("count", "power"), [(5, -1), (5, float("nan")), (2, 2)])
+def test_a_power_that_cannot_be_used(table, count, power):
+    with pytest.raises(InputError, match="power"):
+        table.similarity_matrix(range(count), power=power)
