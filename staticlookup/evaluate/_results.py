@@ -4,9 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+import numpy as np
+
 from staticlookup._arrays import Array
 from staticlookup.evaluate._blocks import Block
-from staticlookup.evaluate._statistics import Statistic
+from staticlookup.evaluate._statistics import Statistic, mean_statistic
 
 
 @dataclass(frozen=True)
@@ -17,18 +19,39 @@ class Measure:
     statistic: Callable[[Array], Statistic]  # over the items at these positions
     covered: Array  # which items the table answers from its own rows
     scored: Array  # which items count: those, and any that the policy for unknown words fills in
-    unknown: str
+    unknown: str = "skip"
     level: str = "word"
     suffix: str = ""  # to the task's name, for its second and later measures
-    sizes: Array | None = None  # how many cases each item stands for, where they are resampled in clusters
+    clusters: Array | None = None  # a label to each item, where those that depend on each other are resampled together
     is_paired: bool = True  # whether the items are the same for every table
     fitted_to: tuple[str, ...] = ()  # outside knowledge that the measure itself uses
     beside: Mapping[str, float] = field(default_factory=dict)
     notes: Sequence[str] = ()
     details: Sequence[Block] = ()
 
-    def count(self, chosen: Array) -> int:
-        return int(chosen.sum() if self.sizes is None else self.sizes[chosen].sum())
+    def units(self, chosen: Array) -> int:
+        """How many weights the statistic of these items takes."""
+        return len(chosen if self.clusters is None else np.unique(self.clusters[chosen]))
+
+
+def accuracy_measure(
+    right: Array,
+    covered: Array,
+    scored: Array,
+    *,
+    clusters: Array | None = None,
+    baselines: Mapping[str, Array] | None = None,
+) -> Measure:
+    """`right` is each item's credit. Each baseline holds the same for another system, to average over the same items."""
+
+    def statistic(chosen: Array) -> Statistic:
+        if clusters is None:
+            return mean_statistic(right[chosen])
+        cluster = np.unique(clusters[chosen], return_inverse=True)[1]
+        return mean_statistic(np.bincount(cluster, right[chosen]), np.bincount(cluster))
+
+    beside = {name: credit[scored].mean() for name, credit in (baselines or {}).items() if scored.any()}
+    return Measure("accuracy", statistic, covered, scored, clusters=clusters, beside=beside)
 
 
 @dataclass(frozen=True)

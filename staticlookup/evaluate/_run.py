@@ -28,6 +28,7 @@ def evaluate(
     unknown: str = "skip",
     match: str = "lower",
     spectrum: float = 1.0,
+    level: str | None = None,
     german: Source = None,
     offline: bool = False,
     progress: Callable[[str], None] | None = None,
@@ -40,7 +41,7 @@ def evaluate(
     arguments are the options of `staticlookup eval`.
     """
     chosen = choose([tasks] if isinstance(tasks, str | os.PathLike) else tasks)
-    settings = Settings(unknown, match, spectrum, None if german is None else _open(german))
+    settings = Settings(unknown, match, spectrum, level, None if german is None else _open(german))
     subjects = [Subject(name, _open(source), settings) for name, source in _named(tables).items()]
     folder = DataFolder(offline=offline) if any(task.datasets for task, _ in chosen) else None
     # Users' files are read first, so that a mistake in one costs no waiting.
@@ -104,7 +105,7 @@ def _record(
 
 def _result(task: Task, subject: Subject, measure: Measure) -> Result:
     chosen = np.flatnonzero(measure.scored)
-    score, low, high = map(_defined, estimate(measure.statistic(chosen), len(chosen)))
+    score, low, high = map(_defined, estimate(measure.statistic(chosen), measure.units(chosen)))
     notes = list(measure.notes)
     if score is None:
         notes.append("no score: the table covers too few items, or they do not vary")
@@ -114,9 +115,9 @@ def _result(task: Task, subject: Subject, measure: Measure) -> Result:
     return Result(
         task=task.name + measure.suffix,
         score=score,
-        covered=measure.count(measure.covered),
-        total=measure.count(np.ones_like(measure.covered)),
-        scored=measure.count(measure.scored),
+        covered=int(measure.covered.sum()),
+        total=len(measure.covered),
+        scored=len(chosen),
         low=low,
         high=high,
         metric=measure.metric,
@@ -134,11 +135,10 @@ def _result(task: Task, subject: Subject, measure: Measure) -> Result:
 def _compare(against: str, first: Measure, second: Measure) -> Comparison | None:
     if not (first.is_paired and second.is_paired):
         return None
-    shared = first.scored & second.scored
-    chosen = np.flatnonzero(shared)
-    interval, p = paired_test(first.statistic(chosen), second.statistic(chosen), len(chosen))
+    chosen = np.flatnonzero(first.scored & second.scored)
+    interval, p = paired_test(first.statistic(chosen), second.statistic(chosen), first.units(chosen))
     difference, low, high = map(_defined, interval)
-    return Comparison(against, difference, low, high, _defined(p), second.count(shared))
+    return Comparison(against, difference, low, high, _defined(p), len(chosen))
 
 
 def _defined(value: float) -> float | None:

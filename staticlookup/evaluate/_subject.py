@@ -9,12 +9,14 @@ import numpy as np
 
 from staticlookup._arrays import Array, Floats, unit
 from staticlookup._errors import InputError, UnknownKeyError
+from staticlookup._format.data import LEVELS
 from staticlookup._format.read import StoredPart, StoredTable
 from staticlookup._table import Table
 from staticlookup.evaluate._datasets import UnavailableError
 
 MATCHES = ("lower", "exact", "gensim")
 POLICIES = ("skip", "zero", "lookup")
+MIXED = "mixed"  # in THINGS: an object's synset, or failing that its word
 # As in gensim: the commonest keys that may answer an analogy, and under its matching, that exist at all.
 COMMONEST = 300_000
 
@@ -24,12 +26,15 @@ class Settings:
     unknown: str = "skip"
     match: str = "lower"
     spectrum: float = 1.0
+    level: str | None = None
     german: StoredTable | None = None
 
     def __post_init__(self) -> None:
         for name, value, choices in (("unknown", self.unknown, POLICIES), ("match", self.match, MATCHES)):
             if value not in choices:
                 raise InputError(f"{name} is {value!r}; choose one of {', '.join(choices)}")
+        if self.level not in (None, MIXED, *LEVELS):
+            raise InputError(f"level is {self.level!r}; choose one of {', '.join([*LEVELS, MIXED])}")
         if not 0 <= self.spectrum <= 10:
             raise InputError(f"spectrum is {self.spectrum}; choose a power from 0 to 10")
 

@@ -15,6 +15,8 @@ from staticlookup.evaluate._pair_files import Pairs, read_pairs
 from staticlookup.evaluate._pairs import measure_pairs
 from staticlookup.evaluate._results import Measure
 from staticlookup.evaluate._subject import Subject
+from staticlookup.evaluate._things import measures as things
+from staticlookup.evaluate._things.data import read_things
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +70,30 @@ def _pair_tasks() -> Iterator[Task]:
             )
 
 
-TASKS = {task.name: task for task in (*_pair_tasks(),)}
+def _things_tasks() -> Iterator[Task]:
+    for name, title, scorer, by_default in (
+        ("rsa", "RSA against the similarities that the 49 dimensions imply", things.score_rsa, True),
+        ("48", "RSA against the 48-object matrix", things.score_48, True),
+        ("odd-one-out", "the odd one out of three", things.score_odd_one_out, True),
+        ("reweighted", "feature-reweighted RSA", things.score_reweighted, False),
+        ("dimensions", "predicting the 49 dimensions", things.score_dimensions, False),
+        ("categories", "predicting the 27 categories", things.score_categories, False),
+    ):
+        measure = partial(things.at_each_level, scorer)
+        yield Task(
+            f"things-{name}",
+            f"THINGS: {title}",
+            "things",
+            "test",
+            [sets.THINGS],
+            read_things,
+            measure,
+            None,
+            by_default,
+        )
+
+
+TASKS = {task.name: task for task in (*_pair_tasks(), *_things_tasks())}
 
 
 def _groups() -> dict[str, list[Task]]:
@@ -109,7 +134,7 @@ def choose(requests: Iterable[str | os.PathLike[str]]) -> list[tuple[Task, bool]
 
 
 def load_task(name: str) -> Any:
-    """A task's data, to score plain arrays with: `Pairs` for the pair sets."""
+    """A task's data, to score plain arrays with: `Pairs` for the pair sets, `Things` for those of THINGS."""
     [(task, _)] = choose([name])
     return task.load(DataFolder())
 

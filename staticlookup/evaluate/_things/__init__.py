@@ -1,0 +1,1 @@
+"""THINGS: 1,854 objects, and people's judgements of how alike they are."""

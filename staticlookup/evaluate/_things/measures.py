@@ -1,0 +1,185 @@
+"""The THINGS tasks: each measure, at each level that a table has."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from staticlookup._arrays import Array
+from staticlookup._format.data import LEVELS
+from staticlookup.evaluate._blocks import DotPlot, Heatmap, ScatterPlot, Series
+from staticlookup.evaluate._datasets import UnavailableError
+from staticlookup.evaluate._pair_files import Pairs
+from staticlookup.evaluate._pairs import worst_pairs
+from staticlookup.evaluate._results import Measure, accuracy_measure
+from staticlookup.evaluate._statistics import Statistic, pearson
+from staticlookup.evaluate._subject import MIXED, Rows, Subject
+from staticlookup.evaluate._things import fitting
+from staticlookup.evaluate._things.data import Things
+from staticlookup.evaluate._things.similarity import (
+    odd_one_out_hits,
+    rsa_statistic,
+    upper_triangle,
+    with_spectrum,
+)
+
+_FEWEST_TO_FIT = 100
+_FITTED_NOTE = "fitted to human judgements, and scored on held-out objects"
+_DIMENSION_SCORES = (
+    ("R2", "", fitting.r2_statistic),
+    ("C1", "-c1", fitting.c1_statistic),
+    ("C2", "-c2", fitting.c2_statistic),
+    ("C3", "-c3", fitting.c3_statistic),
+)
+
+# Takes the objects' rows, and whether to make plots and listings. `Rows.found` marks the objects that count.
+Scorer = Callable[[Things, Rows, bool], Iterator[Measure]]
+
+
+def object_rows(things: Things, subject: Subject, level: str) -> Rows:
+    """A row to each object. The mixed level takes its synset, or failing that its word."""
+    if level == "word":
+        return subject.rows(things.words, any_case=True)
+    if level == MIXED:
+        words, synsets = object_rows(things, subject, "word"), object_rows(things, subject, "synset")
+        vectors = np.where(synsets.known[:, None], synsets.vectors, words.vectors)
+        return Rows(vectors, words.known | synsets.known, words.found | synsets.found)
+    keys = subject.part(LEVELS[level]).keys
+    positions = map(keys.find, things.sense_keys if level == "sense" else things.synsets)
+    return subject.take(LEVELS[level], [-1 if position is None else position for position in positions])
+
+
+def at_each_level(scorer: Scorer, things: Things, subject: Subject) -> Iterator[Measure]:
+    settings = subject.settings
+    levels = [level for level, part in LEVELS.items() if subject.has(part)]
+    if {"word", "synset"} <= set(levels):
+        levels.insert(0, MIXED)
+    if settings.level is not None:
+        if settings.level not in levels:
+            raise UnavailableError(f"the table has no {settings.level} level")
+        levels = [settings.level]
+    for level in levels:
+        rows = object_rows(things, subject, level)
+        rows = Rows(with_spectrum(rows.vectors, settings.spectrum), rows.known, subject.scored(rows.found))
+        is_main = level == levels[0]
+        # Only words can be looked up.
+        unknown = "skip" if settings.unknown == "lookup" and level not in ("word", MIXED) else settings.unknown
+        notes = [] if settings.spectrum == 1 else [f"spectrum power {settings.spectrum:g}, fitted on the objects"]
+        for measure in scorer(things, rows, is_main):
+            suffix = measure.suffix + ("" if is_main else f"-{level}")
+            yield replace(measure, level=level, suffix=suffix, unknown=unknown, notes=[*measure.notes, *notes])
+
+
+def _among(matrix: Array, chosen: Array) -> Array:
+    return matrix[np.ix_(chosen, chosen)]
+
+
+def _rsa_measure(model: Array, human: Array, rows: Rows) -> Measure:
+    linear = pearson(*(upper_triangle(_among(matrix, rows.found)).astype(np.float64) for matrix in (model, human)))
+    return Measure(
+        "Spearman",
+        lambda chosen: rsa_statistic(_among(model, chosen), _among(human, chosen)),
+        rows.known,
+        rows.found,
+        beside={"Pearson": linear},
+    )
+
+
+def score_rsa(things: Things, rows: Rows, detailed: bool) -> Iterator[Measure]:
+    model = rows.vectors @ rows.vectors.T
+    measure = _rsa_measure(model, things.similarity, rows)
+    if detailed and rows.found.sum() > 2:
+        first, second = np.nonzero(np.triu(np.outer(rows.found, rows.found), 1))
+        names = np.array(things.ids, dtype=object)
+        pairs = Pairs(names[first].tolist(), names[second].tolist(), things.similarity[first, second], ())
+        cosines = model[first, second]
+        scatter = ScatterPlot("Model against people", "human similarity", "cosine", pairs.ratings, cosines)
+        measure = replace(measure, details=[scatter, worst_pairs(pairs, cosines)])
+    yield measure
+
+
+def score_48(things: Things, rows: Rows, detailed: bool) -> Iterator[Measure]:
+    from scipy.cluster.hierarchy import leaves_list, linkage
+
+    rows = Rows(*(column[things.objects48] for column in rows))
+    model = rows.vectors @ rows.vectors.T
+    measure = _rsa_measure(model, things.similarity48, rows)
+    if detailed and rows.found.sum() > 2:
+        order = leaves_list(linkage(upper_triangle(1 - things.similarity48), "average"))
+        order = order[rows.found[order]]
+        names = [things.words[i] for i in things.objects48[order]]
+        maps = [
+            Heatmap(title, "", "", np.where(np.eye(len(order)), np.nan, _among(matrix, order)), names, names)
+            for title, matrix in (("People", things.similarity48), ("Model", model))
+        ]
+        measure = replace(measure, details=maps)
+    yield measure
+
+
+def score_odd_one_out(things: Things, rows: Rows, detailed: bool) -> Iterator[Measure]:
+    hits = odd_one_out_hits(rows.vectors @ rows.vectors.T, things.triplets, things.choices)
+    sizes = things.choices.sum(axis=1)
+    triplet = np.repeat(np.arange(len(sizes)), sizes)  # of each response
+    covered, scored = (mask[things.triplets].all(axis=1)[triplet] for mask in (rows.known, rows.found))
+    majority = (things.choices.max(axis=1) / sizes)[triplet]
+    yield accuracy_measure((hits / sizes)[triplet], covered, scored, clusters=triplet, baselines={"ceiling": majority})
+
+
+def _folds(things: Things, usable: Array) -> Array:
+    if usable.sum() < _FEWEST_TO_FIT:
+        raise UnavailableError(f"the table covers {usable.sum()} of the objects, and fitting takes {_FEWEST_TO_FIT}")
+    return fitting.assign_folds(len(things.ids))
+
+
+def _fitted(measure: Measure) -> Measure:
+    return replace(measure, fitted_to=("human-judgements",), notes=[_FITTED_NOTE])
+
+
+def score_reweighted(things: Things, rows: Rows, detailed: bool) -> Iterator[Measure]:
+    folds, found, human = _folds(things, rows.found), rows.found, things.similarity
+    model = np.full(human.shape, np.nan)
+    model[np.ix_(found, found)] = fitting.reweighted_similarity(rows.vectors[found], _among(human, found), folds[found])
+
+    def statistic(chosen: Array) -> Statistic:
+        return fitting.fold_rsa_statistic(_among(model, chosen), _among(human, chosen), folds[chosen])
+
+    yield _fitted(Measure("Spearman", statistic, rows.known, found))
+
+
+def score_dimensions(things: Things, rows: Rows, detailed: bool) -> Iterator[Measure]:
+    folds, found, true = _folds(things, rows.found), rows.found, things.dimensions
+    predicted = np.full(true.shape, np.nan)
+    predicted[found] = fitting.predict_dimensions(rows.vectors[found], true[found], folds[found])
+
+    def statistic(score: Callable[[Array, Array, Array], Statistic], chosen: Array) -> Statistic:
+        def of_fold(test: Array) -> Statistic:
+            return score(predicted[chosen[test]], true[chosen[test]], _among(things.similarity, chosen[test]))
+
+        return fitting.over_folds(folds[chosen], of_fold)
+
+    each = fitting.explained_variance(predicted[found], true[found])
+    plot = DotPlot("By dimension", "R2", things.dimension_names, {"R2": Series(each)})
+    for metric, suffix, score in _DIMENSION_SCORES:
+        details = [plot] if detailed and not suffix else []
+        yield _fitted(Measure(metric, partial(statistic, score), rows.known, found, suffix=suffix, details=details))
+
+
+def score_categories(things: Things, rows: Rows, detailed: bool) -> Iterator[Measure]:
+    single = things.categories.sum(axis=1) == 1
+    folds = _folds(things, rows.found & single)[single]
+    vectors, known, found = (column[single] for column in rows)
+    labels = things.categories[single].argmax(axis=1)
+    predicted = np.full(len(labels), -1)
+    try:
+        predicted[found] = fitting.predict_categories(vectors[found], labels[found], folds[found])
+    except ModuleNotFoundError:
+        raise UnavailableError("it needs scikit-learn: pip install 'staticlookup[eval]'") from None
+    names = things.category_names
+    confusions = np.zeros((len(names), len(names)))
+    np.add.at(confusions, (labels[found], predicted[found]), 1)
+    shares = confusions / confusions.sum(axis=1, keepdims=True).clip(1)
+    commonest = labels == np.bincount(labels[found]).argmax()
+    measure = accuracy_measure(predicted == labels, known, found, baselines={"commonest category": commonest})
+    plot = Heatmap("Share of each category's objects", "predicted", "true", shares, names, names)
+    yield _fitted(replace(measure, details=[plot] if detailed else []))
