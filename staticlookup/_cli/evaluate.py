@@ -2,9 +2,13 @@
 
 import json
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer import Option
+
+from staticlookup._errors import InputError
 
 
 def evaluate(
@@ -14,25 +18,77 @@ def evaluate(
     ] = None,
     table: Annotated[
         list[str] | None,
-        typer.Option(metavar="T", help="The table; default, the bundled one. Repeat it to test others against it."),
+        Option(metavar="T", help="The table; default, the bundled one. Repeat it to test others against the first."),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list of the results.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print a JSON list of the results.")] = False,
+    html: Annotated[Path | None, Option(metavar="FILE", help="Also write a report with plots.")] = None,
+    csv: Annotated[Path | None, Option(metavar="FILE", help="Also write the results as CSV.")] = None,
     unknown: Annotated[
-        str, typer.Option(metavar="skip|zero|lookup", help="Leave unknown words out, score them 0, or try `lookup`.")
+        str, Option(metavar="skip|zero|lookup", help="Leave unknown words out, score them 0, or try `lookup`.")
     ] = "skip",
     match: Annotated[
         str,
-        typer.Option(metavar="lower|exact|gensim", help="Fall back on lower case, do not, or match as gensim does."),
+        Option(metavar="lower|exact|gensim", help="Fall back on lower case, do not, or ignore case as gensim does."),
     ] = "lower",
+    level: Annotated[
+        str | None, Option("--level", metavar="LEVEL", help="THINGS and geometry: this level alone.")
+    ] = None,
+    spectrum: Annotated[float, Option(metavar="POWER", help="THINGS: raise the singular values to this power.")] = 1.0,
+    german: Annotated[str | None, Option(metavar="T", help="Translation: a table of German words.")] = None,
+    offline: Annotated[bool, Option("--offline", help="Download no benchmark data.")] = False,
+    show_list: Annotated[bool, Option("--list", help="List the tasks, with their licences, and run none.")] = False,
 ) -> None:
     """Score tables on benchmarks, or on your own rated pairs."""
-    from staticlookup.evaluate import evaluate
-    from staticlookup.evaluate._summary import remarks, results_grid, skipped_lines, terminal_lines
+    from staticlookup.evaluate import _summary, evaluate, save_csv, save_html
+    from staticlookup.evaluate._datasets import UnavailableError
+    from staticlookup.evaluate._plots import require_matplotlib
 
-    evaluation = evaluate(table or None, tasks or "default", unknown=unknown, match=match)
+    if show_list:
+        print(*_summary.catalogue_lines(tasks or ["all"]), sep="\n")
+        return
+    _check_outputs([path for path in (html, csv) if path], [*(tasks or []), *(table or []), *filter(None, [german])])
+    if html:
+        require_matplotlib()
+    try:
+        evaluation = evaluate(
+            table or None,
+            tasks or "default",
+            unknown=unknown,
+            match=match,
+            spectrum=spectrum,
+            level=level,
+            german=german,
+            offline=offline,
+            progress=_show_progress,
+        )
+    finally:
+        _show_progress("")
     if as_json:
         print(json.dumps(evaluation.to_list(), indent=2))
-    elif evaluation.results:
-        print(*terminal_lines(results_grid(evaluation.results)), "", *remarks(evaluation.results), sep="\n")
-    for line in skipped_lines(evaluation):
+    elif results := evaluation.results:
+        print(*_summary.terminal_lines(_summary.results_grid(results)), "", *_summary.remarks(results), sep="\n")
+    sys.stdout.flush()
+    for line in _summary.skipped_lines(evaluation):
         print(line, file=sys.stderr)
+    if not evaluation.results:
+        raise UnavailableError("none of the tasks could run")
+    if csv:
+        save_csv(evaluation, csv)
+    if html:
+        save_html(evaluation, html)
+
+
+def _check_outputs(outputs: list[Path], inputs: list[str]) -> None:
+    """Refuse before the work, not after it."""
+    taken = {Path(name).resolve() for name in inputs}
+    for path in outputs:
+        if path.is_dir() or not path.parent.is_dir():
+            raise InputError(f"cannot write {path}: name a file in a folder that exists")
+        if path.resolve() in taken or path.resolve().parent in taken:
+            raise InputError(f"cannot write {path}: it is an input, another output, or inside a table")
+        taken.add(path.resolve())
+
+
+def _show_progress(task: str) -> None:
+    if sys.stderr.isatty():
+        print(f"\r\x1b[K{task and f'{task:.60} ...'}", end="", file=sys.stderr, flush=True)

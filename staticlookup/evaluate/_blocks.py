@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from staticlookup._arrays import Array
 
 Numbers = Sequence[float] | Array
@@ -15,6 +17,14 @@ class Grid:
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
+
+
+def cell_text(cell: object) -> str:
+    if cell is None or cell != cell:
+        return "-"
+    if isinstance(cell, float | np.floating):
+        return f"{cell:.3f}"
+    return f"{cell:,}" if isinstance(cell, int | np.integer) else str(cell)
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ class Source(NamedTuple):
 
 @dataclass(frozen=True)
 class Dataset:
+    name: str
     pattern: str  # of its files' names in sources.tsv
     citation: str
     licence: str
@@ -38,25 +39,34 @@ class Dataset:
         return [source for source in _sources() if fnmatchcase(source.name, self.pattern)]
 
 
-SIMLEX = Dataset("similarity/SimLex-999.txt", "Hill, Reichart and Korhonen 2015", _UNSTATED)
-WS353 = Dataset("similarity/EN-WS-353-ALL.txt", "Finkelstein et al. 2002", _UNSTATED)
-WS353_SIMILARITY = Dataset("similarity/EN-WS-353-SIM.txt", "Agirre et al. 2009", _UNSTATED)
-WS353_RELATEDNESS = Dataset("similarity/EN-WS-353-REL.txt", "Agirre et al. 2009", _UNSTATED)
-MEN = Dataset("similarity/EN-MEN-TR-3k.txt", "Bruni, Tran and Baroni 2014", "reported as CC BY 2.0")
-SIMVERB = Dataset("similarity/EN-SimVerb-3500.txt", "Gerz et al. 2016", "reported as CC BY 4.0")
-RW = Dataset("similarity/EN-RW-STANFORD.txt", "Luong, Socher and Manning 2013", _UNSTATED)
-RG65 = Dataset("similarity/EN-RG-65.txt", "Rubenstein and Goodenough 1965", _UNSTATED)
-GOOGLE = Dataset("analogy/questions-words.txt", "Mikolov, Chen, Corrado and Dean 2013", "Apache-2.0")
-BATS = Dataset("analogy/BATS_3.0/*", "Gladkova, Drozd and Matsuoka 2016", _UNSTATED)
-SEMEVAL_2007 = Dataset("wsd/semeval2007.*", "Raganato, Camacho-Collados and Navigli 2017", _UNSTATED)
-WSD_ALL = Dataset("wsd/ALL.*", "Raganato, Camacho-Collados and Navigli 2017", _UNSTATED)
-WIC_TRAIN = Dataset("wic/train.*", "Pilehvar and Camacho-Collados 2019", "reported as CC BY-NC 4.0")
-WIC_DEV = Dataset("wic/dev.*", "Pilehvar and Camacho-Collados 2019", "reported as CC BY-NC 4.0")
-SCWS = Dataset("scws/ratings.txt", "Huang, Socher, Manning and Ng 2012", _UNSTATED)
-STSB_DEV = Dataset("sts/stsb-en-dev.csv", "Cer et al. 2017", "scores CC BY-SA 4.0, texts under mixed terms")
-STSB_TEST = Dataset("sts/stsb-en-test.csv", "Cer et al. 2017", "scores CC BY-SA 4.0, texts under mixed terms")
-ENGLISH_GERMAN = Dataset("bilingual/*.en-de.tsv", "Glavaš, Litschko, Ruder and Vulić 2019", _UNSTATED)
+SIMLEX = Dataset("SimLex-999", "similarity/SimLex-999.txt", "Hill, Reichart and Korhonen 2015", _UNSTATED)
+WS353 = Dataset("WordSim-353", "similarity/EN-WS-353-ALL.txt", "Finkelstein et al. 2002", _UNSTATED)
+WS353_SIMILARITY = Dataset("WordSim-353 similarity", "similarity/EN-WS-353-SIM.txt", "Agirre et al. 2009", _UNSTATED)
+WS353_RELATEDNESS = Dataset("WordSim-353 relatedness", "similarity/EN-WS-353-REL.txt", "Agirre et al. 2009", _UNSTATED)
+MEN = Dataset("MEN", "similarity/EN-MEN-TR-3k.txt", "Bruni, Tran and Baroni 2014", "reported as CC BY 2.0")
+SIMVERB = Dataset("SimVerb-3500", "similarity/EN-SimVerb-3500.txt", "Gerz et al. 2016", "reported as CC BY 4.0")
+RW = Dataset("Rare Words", "similarity/EN-RW-STANFORD.txt", "Luong, Socher and Manning 2013", _UNSTATED)
+RG65 = Dataset("RG-65", "similarity/EN-RG-65.txt", "Rubenstein and Goodenough 1965", _UNSTATED)
+GOOGLE = Dataset(
+    "Google analogies", "analogy/questions-words.txt", "Mikolov, Chen, Corrado and Dean 2013", "Apache-2.0"
+)
+BATS = Dataset("BATS 3.0", "analogy/BATS_3.0/*", "Gladkova, Drozd and Matsuoka 2016", _UNSTATED)
+SEMEVAL_2007 = Dataset("SemEval-2007", "wsd/semeval2007.*", "Raganato, Camacho-Collados and Navigli 2017", _UNSTATED)
+WSD_ALL = Dataset("WSD ALL", "wsd/ALL.*", "Raganato, Camacho-Collados and Navigli 2017", _UNSTATED)
+WIC_TRAIN = Dataset("WiC train", "wic/train.*", "Pilehvar and Camacho-Collados 2019", "reported as CC BY-NC 4.0")
+WIC_DEV = Dataset("WiC dev", "wic/dev.*", "Pilehvar and Camacho-Collados 2019", "reported as CC BY-NC 4.0")
+SCWS = Dataset("SCWS", "scws/ratings.txt", "Huang, Socher, Manning and Ng 2012", _UNSTATED)
+STSB_DEV = Dataset(
+    "STS-B dev", "sts/stsb-en-dev.csv", "Cer et al. 2017", "scores CC BY-SA 4.0, texts under mixed terms"
+)
+STSB_TEST = Dataset(
+    "STS-B test", "sts/stsb-en-test.csv", "Cer et al. 2017", "scores CC BY-SA 4.0, texts under mixed terms"
+)
+ENGLISH_GERMAN = Dataset(
+    "English-German dictionary", "bilingual/*.en-de.tsv", "Glavaš, Litschko, Ruder and Vulić 2019", _UNSTATED
+)
 THINGS = Dataset(
+    "THINGS",
     "things/*",
     "Hebart et al. 2019; Hebart, Zheng, Pereira and Baker 2020",
     "concepts and categories not stated, judgements reported as CC BY 4.0",

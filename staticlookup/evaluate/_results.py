@@ -1,14 +1,16 @@
-"""What a task measures, and the result that users see."""
+"""A task, what it measures, and the result that users see."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from staticlookup._arrays import Array
 from staticlookup.evaluate._blocks import Block
+from staticlookup.evaluate._datasets import DataFolder, Dataset
 from staticlookup.evaluate._statistics import Statistic, mean_statistic
+from staticlookup.evaluate._subject import Subject
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ def accuracy_measure(
     clusters: Array | None = None,
     baselines: Mapping[str, Array] | None = None,
 ) -> Measure:
-    """`right` is each item's credit. Each baseline holds the same for another system, to average over the same items."""
+    """`right` is each item's credit. Each baseline is the same for another system, averaged over the same items."""
 
     def statistic(chosen: Array) -> Statistic:
         if clusters is None:
@@ -52,6 +54,22 @@ def accuracy_measure(
 
     beside = {name: credit[scored].mean() for name, credit in (baselines or {}).items() if scored.any()}
     return Measure("accuracy", statistic, covered, scored, clusters=clusters, beside=beside)
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    name: str
+    title: str
+    group: str
+    split: str | None
+    datasets: Sequence[Dataset]
+    read: Callable[..., Any]  # takes the files of `datasets`
+    measure: Callable[[Any, Subject], Iterable[Measure]]
+    part: str | None = "words"  # which the table must have
+    by_default: bool = True
+
+    def load(self, folder: DataFolder) -> Any:
+        return self.read(*(path for dataset in self.datasets for path in folder.files(dataset)))
 
 
 @dataclass(frozen=True)
@@ -101,13 +119,19 @@ class Skipped:
     reason: str
 
 
+class Entry(NamedTuple):
+    task: Task
+    result: Result
+    details: Sequence[Block]
+
+
 @dataclass(frozen=True)
 class Evaluation:
     """The results in order of task, then table, and the tasks that could not run."""
 
     results: list[Result]
     skipped: list[Skipped]
-    _details: dict[tuple[str, str], Sequence[Block]] = field(default_factory=dict, repr=False, compare=False)
+    _entries: list[Entry] = field(default_factory=list, repr=False, compare=False)
 
     def to_list(self) -> list[dict[str, Any]]:
         """The results as `staticlookup eval --json` prints them."""

@@ -12,10 +12,10 @@ from staticlookup._format.read import StoredTable
 from staticlookup._load import open_stored
 from staticlookup._table import Table
 from staticlookup.evaluate._datasets import DataFolder, UnavailableError
-from staticlookup.evaluate._results import Comparison, Evaluation, Measure, Result, Skipped
+from staticlookup.evaluate._results import Comparison, Entry, Evaluation, Measure, Result, Skipped, Task
 from staticlookup.evaluate._statistics import estimate, paired_test
 from staticlookup.evaluate._subject import Settings, Subject
-from staticlookup.evaluate._tasks import Task, choose
+from staticlookup.evaluate._tasks import choose
 
 Name = str | os.PathLike[str]
 Source = Table | Name | None
@@ -99,8 +99,7 @@ def _record(
             if subject is not subjects[0] and subjects[0] in measures_of:
                 result = replace(result, comparison=_compare(subjects[0].name, measures_of[subjects[0]], measure))
             evaluation.results.append(result)
-            if measure.details:
-                evaluation._details[result.task, result.table] = measure.details
+            evaluation._entries.append(Entry(task, result, measure.details))
 
 
 def _result(task: Task, subject: Subject, measure: Measure) -> Result:

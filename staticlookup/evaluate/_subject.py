@@ -114,6 +114,11 @@ class Subject:
         vectors[known] = unit(self.part(part).take(chosen[known]))
         return Rows(vectors, known, known)
 
+    @property
+    def policy_without_lookup(self) -> str:
+        """Only words can be looked up; at the other levels what is unknown is then skipped."""
+        return "zero" if self.settings.unknown == "zero" else "skip"
+
     def scored(self, found: Array) -> Array:
         """Which items count, given which have their vectors."""
         return np.ones_like(found) if self.settings.unknown == "zero" else found

@@ -1,9 +1,11 @@
-"""Results put into words and rows, for the terminal, CSV and the report alike."""
+"""Results put into words and rows, for the terminal and the report alike."""
 
 from collections.abc import Iterator, Sequence
 
-from staticlookup.evaluate._blocks import Grid
+from staticlookup.evaluate._blocks import Grid, cell_text
+from staticlookup.evaluate._datasets import DataFolder
 from staticlookup.evaluate._results import Comparison, Evaluation, Result
+from staticlookup.evaluate._tasks import GROUPS, choose
 
 
 def results_grid(results: Sequence[Result]) -> Grid:
@@ -23,12 +25,6 @@ def results_grid(results: Sequence[Result]) -> Grid:
     }
     columns = {name: cells for name, cells in columns.items() if any(cell != "" for cell in cells)}
     return Grid("", list(columns), list(zip(*columns.values(), strict=True)))
-
-
-def cell_text(cell: object) -> str:
-    if cell is None or cell != cell:
-        return "-"
-    return f"{cell:.3f}" if isinstance(cell, float) else f"{cell:,}" if isinstance(cell, int) else str(cell)
 
 
 def terminal_lines(grid: Grid) -> Iterator[str]:
@@ -66,31 +62,16 @@ def skipped_lines(evaluation: Evaluation) -> list[str]:
     return lines
 
 
-def csv_rows(results: Sequence[Result]) -> Iterator[Sequence[object]]:
-    plain = (
-        "task",
-        "table",
-        "level",
-        "split",
-        "metric",
-        "score",
-        "low",
-        "high",
-        "covered",
-        "scored",
-        "total",
-        "unknown",
-    )
-    paired = ("against", "difference", "low", "high", "p", "shared")
-    yield [*plain, "knowledge", "beside", "notes", *(f"paired_{name}" for name in paired)]
-    for result in results:
-        yield [
-            *(getattr(result, name) for name in plain),
-            "not recorded" if result.knowledge is None else "; ".join(result.knowledge),
-            "; ".join(f"{name} {value}" for name, value in result.beside.items()),
-            "; ".join(result.notes),
-            *(getattr(result.comparison, name, None) for name in paired),
-        ]
+def catalogue_lines(requests: Sequence[str]) -> Iterator[str]:
+    folder = DataFolder()
+    tasks = [task for task, _ in choose(requests)]
+    rows = [(t.name, t.group, t.split or "", "yes" if t.by_default else "no", t.title) for t in tasks]
+    yield from terminal_lines(Grid("", ("task", "group", "split", "by default", "what"), rows))
+    yield ""
+    datasets = dict.fromkeys(dataset for task in tasks for dataset in task.datasets)
+    credits = [(d.name, "yes" if folder.holds(d) else "no", d.citation, d.licence) for d in datasets]
+    yield from terminal_lines(Grid("", ("data", "at hand", "cite", "licence"), credits))
+    yield f"\nGroups: {', '.join(GROUPS)}\nData folder: {folder.path}"
 
 
 def _interval(low: float | None, high: float | None) -> str:

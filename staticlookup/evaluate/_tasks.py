@@ -2,37 +2,26 @@
 
 import difflib
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from staticlookup._errors import InputError
 from staticlookup.evaluate import _datasets as sets
-from staticlookup.evaluate._datasets import DataFolder, Dataset
+from staticlookup.evaluate._analogies import measure_analogies, read_bats, read_google
+from staticlookup.evaluate._datasets import DataFolder
+from staticlookup.evaluate._disambiguation import measure_wic, measure_wsd, read_wic, read_wsd, read_wsd_test
+from staticlookup.evaluate._geometry import measure_geometry
 from staticlookup.evaluate._pair_files import Pairs, read_pairs
 from staticlookup.evaluate._pairs import measure_pairs
-from staticlookup.evaluate._results import Measure
-from staticlookup.evaluate._subject import Subject
+from staticlookup.evaluate._results import Task
+from staticlookup.evaluate._sense_similarity import measure_maxsim, measure_scws, read_scws
+from staticlookup.evaluate._sentences import measure_sts, read_sts
 from staticlookup.evaluate._things import measures as things
 from staticlookup.evaluate._things.data import read_things
-
-
-@dataclass(frozen=True, eq=False)
-class Task:
-    name: str
-    title: str
-    group: str
-    split: str | None
-    datasets: Sequence[Dataset]
-    read: Callable[..., Any]  # takes the files of `datasets`
-    measure: Callable[[Any, Subject], Iterable[Measure]]
-    part: str | None = "words"  # which the table must have
-    by_default: bool = True
-
-    def load(self, folder: DataFolder) -> Any:
-        return self.read(*(path for dataset in self.datasets for path in folder.files(dataset)))
+from staticlookup.evaluate._translation import measure_translation, read_dictionary
 
 
 def _read_part_of_speech(pos: str, path: Path) -> Pairs:
@@ -45,33 +34,48 @@ def _read_disjoint(path: Path, *tests: Path) -> Pairs:
 
 
 _PAIR_SETS = (
-    ("simlex", "SimLex-999", "test", sets.SIMLEX),
-    ("ws353", "WordSim-353", "test", sets.WS353),
-    ("ws353-sim", "WordSim-353 similarity", "test", sets.WS353_SIMILARITY),
-    ("ws353-rel", "WordSim-353 relatedness", "test", sets.WS353_RELATEDNESS),
-    ("men", "MEN", "dev", sets.MEN),
-    ("simverb", "SimVerb-3500", "dev", sets.SIMVERB),
-    ("rw", "Rare Words", "dev", sets.RW),
-    ("rg65", "RG-65", "dev", sets.RG65),
+    ("simlex", "test", sets.SIMLEX),
+    ("ws353", "test", sets.WS353),
+    ("ws353-sim", "test", sets.WS353_SIMILARITY),
+    ("ws353-rel", "test", sets.WS353_RELATEDNESS),
+    ("men", "dev", sets.MEN),
+    ("simverb", "dev", sets.SIMVERB),
+    ("rw", "dev", sets.RW),
+    ("rg65", "dev", sets.RG65),
 )
 
 
 def _pair_tasks() -> Iterator[Task]:
-    for name, title, split, dataset in _PAIR_SETS:
-        yield Task(name, title, "pairs", split, [dataset], read_pairs, measure_pairs)
+    for name, split, dataset in _PAIR_SETS:
+        yield Task(name, dataset.name, "pairs", split, [dataset], read_pairs, measure_pairs)
     for pos in ("nouns", "verbs", "adjectives"):
         read = partial(_read_part_of_speech, pos[0].upper())
         yield Task(f"simlex-{pos}", f"SimLex-999 {pos}", "pairs", "test", [sets.SIMLEX], read, measure_pairs)
-    for name, title, split, dataset in _PAIR_SETS:
+    for name, split, dataset in _PAIR_SETS:
         if split == "dev":
-            title, datasets = f"{title}, less the pairs in a test set", [dataset, sets.SIMLEX, sets.WS353]
-            yield Task(
-                f"{name}-disjoint", title, "disjoint", split, datasets, _read_disjoint, measure_pairs, by_default=False
-            )
+            title, datasets = f"{dataset.name}, less the pairs in a test set", [dataset, sets.SIMLEX, sets.WS353]
+            task = Task(f"{name}-disjoint", title, "disjoint", split, datasets, _read_disjoint, measure_pairs)
+            yield replace(task, by_default=False)
+    for name, split, dataset in _PAIR_SETS:
+        title = f"{dataset.name} by the closest senses"
+        task = Task(f"{name}-maxsim", title, "maxsim", split, [dataset], read_pairs, measure_maxsim, "senses")
+        yield replace(task, by_default=name in ("simlex", "ws353"))
+
+
+def _sense_tasks() -> Iterator[Task]:
+    for name, title, split, dataset, read in (
+        ("wsd-dev", "WSD: SemEval-2007", "dev", sets.SEMEVAL_2007, read_wsd),
+        ("wsd", "WSD: ALL less SemEval-2007", "test", sets.WSD_ALL, read_wsd_test),
+        ("wsd-all", "WSD: ALL", None, sets.WSD_ALL, read_wsd),
+    ):
+        yield Task(name, title, "senses", split, [dataset], read, measure_wsd, "senses")
+    for name, split, dataset in (("wic-train", "dev", sets.WIC_TRAIN), ("wic", "test", sets.WIC_DEV)):
+        yield Task(name, dataset.name, "senses", split, [dataset], read_wic, measure_wic, "senses")
+    yield Task("scws", "SCWS: word similarity in context", "senses", "test", [sets.SCWS], read_scws, measure_scws)
 
 
 def _things_tasks() -> Iterator[Task]:
-    for name, title, scorer, by_default in (
+    for name, title, scorer, is_quick in (
         ("rsa", "RSA against the similarities that the 49 dimensions imply", things.score_rsa, True),
         ("48", "RSA against the 48-object matrix", things.score_48, True),
         ("odd-one-out", "the odd one out of three", things.score_odd_one_out, True),
@@ -80,20 +84,33 @@ def _things_tasks() -> Iterator[Task]:
         ("categories", "predicting the 27 categories", things.score_categories, False),
     ):
         measure = partial(things.at_each_level, scorer)
-        yield Task(
-            f"things-{name}",
-            f"THINGS: {title}",
-            "things",
+        task = Task(f"things-{name}", f"THINGS: {title}", "things", "test", [sets.THINGS], read_things, measure, None)
+        yield replace(task, by_default=is_quick)
+
+
+TASKS = {
+    task.name: task
+    for task in (
+        *_pair_tasks(),
+        Task("google", "Google analogies", "analogies", "test", [sets.GOOGLE], read_google, measure_analogies),
+        Task("bats", "BATS analogies", "analogies", "test", [sets.BATS], read_bats, measure_analogies),
+        *_sense_tasks(),
+        Task("stsb-dev", "STS-B dev", "sentences", "dev", [sets.STSB_DEV], read_sts, measure_sts),
+        Task("stsb", "STS-B test", "sentences", "test", [sets.STSB_TEST], read_sts, measure_sts),
+        Task(
+            "en-de",
+            "English to German",
+            "translation",
             "test",
-            [sets.THINGS],
-            read_things,
-            measure,
-            None,
-            by_default,
-        )
-
-
-TASKS = {task.name: task for task in (*_pair_tasks(), *_things_tasks())}
+            [sets.ENGLISH_GERMAN],
+            read_dictionary,
+            measure_translation,
+            by_default=False,
+        ),
+        *_things_tasks(),
+        Task("geometry", "Geometry", "geometry", None, [], lambda: None, measure_geometry, None),
+    )
+}
 
 
 def _groups() -> dict[str, list[Task]]:

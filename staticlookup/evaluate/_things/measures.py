@@ -63,8 +63,7 @@ def at_each_level(scorer: Scorer, things: Things, subject: Subject) -> Iterator[
         rows = object_rows(things, subject, level)
         rows = Rows(with_spectrum(rows.vectors, settings.spectrum), rows.known, subject.scored(rows.found))
         is_main = level == levels[0]
-        # Only words can be looked up.
-        unknown = "skip" if settings.unknown == "lookup" and level not in ("word", MIXED) else settings.unknown
+        unknown = settings.unknown if level in ("word", MIXED) else subject.policy_without_lookup
         notes = [] if settings.spectrum == 1 else [f"spectrum power {settings.spectrum:g}, fitted on the objects"]
         for measure in scorer(things, rows, is_main):
             suffix = measure.suffix + ("" if is_main else f"-{level}")

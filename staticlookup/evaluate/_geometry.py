@@ -1,0 +1,104 @@
+"""The shape of the space, from a sample of its unit rows. It needs no data, and none of it is better or worse alone."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from staticlookup._alignment import nearest_rows
+from staticlookup._arrays import Array, Floats
+from staticlookup._format.data import LEVELS
+from staticlookup._spectrum import principal_axes
+from staticlookup.evaluate._blocks import Grid, Histogram, LinePlot, Series
+from staticlookup.evaluate._datasets import UnavailableError
+from staticlookup.evaluate._results import Measure
+from staticlookup.evaluate._statistics import Statistic, mean_statistic
+from staticlookup.evaluate._subject import Subject
+
+_SAMPLE = 10_000
+_TOP_COMPONENTS = 10
+_NEIGHBOURS = 10
+_HUBS_SHOWN = 10
+
+
+def anisotropy_statistic(rows: Floats) -> Statistic:
+    """The mean cosine between distinct unit rows (Ethayarajh 2019)."""
+
+    def statistic(weights: Array) -> Array:
+        sums, own = weights.astype(np.float32) @ rows, (weights**2).sum(axis=1)
+        return np.asarray(((sums.astype(np.float64) ** 2).sum(axis=1) - own) / (weights.sum(axis=1) ** 2 - own))
+
+    return statistic
+
+
+def skewness_statistic(values: Array) -> Statistic:
+    powers = (values - values.mean())[:, None] ** np.arange(1, 4)
+
+    def statistic(weights: Array) -> Array:
+        mean, square, cube = (weights @ powers).T / weights.sum(axis=1)
+        return np.asarray((cube - 3 * mean * square + 2 * mean**3) / (square - mean**2) ** 1.5)
+
+    return statistic
+
+
+def neighbour_counts(rows: Floats, neighbours: int = _NEIGHBOURS) -> Array:
+    """In how many other rows' nearest neighbours each row is. The skew of this is hubness (Radovanović et al. 2010)."""
+    nearest, _ = nearest_rows(rows, rows, neighbours + 1)
+    is_other = nearest != np.arange(len(rows))[:, None]
+    return np.bincount(nearest[is_other & (is_other.cumsum(axis=1) <= neighbours)], minlength=len(rows))
+
+
+def measure_geometry(_: None, subject: Subject) -> Iterator[Measure]:
+    level = subject.settings.level
+    if level not in LEVELS:
+        level = next((name for name, part in LEVELS.items() if subject.has(part)), "word")
+    part = subject.part(LEVELS[level])
+    sample = np.sort(np.random.default_rng(0).choice(len(part), min(_SAMPLE, len(part)), replace=False))
+    rows = subject.take(part.name, sample.tolist()).vectors
+    covered = rows.any(axis=1)
+    rows, sample = rows[covered], sample[covered]
+    if len(rows) < 2:
+        raise UnavailableError(f"the table has fewer than two {part.name} with a vector")
+    notes = [f"on a seeded sample of the {len(part):,} {part.name}"] if len(part) > _SAMPLE else []
+
+    def measure(suffix: str, metric: str, statistic: Statistic) -> Measure:
+        return Measure(
+            metric, lambda _: statistic, covered, covered, level=level, suffix=suffix, is_paired=False, notes=notes
+        )
+
+    shuffled = np.random.default_rng(0).permutation(rows)
+    random_pairs = np.vecdot(shuffled[1:], shuffled[:-1])
+    yield replace(
+        measure("-anisotropy", "mean cosine", anisotropy_statistic(rows)),
+        details=[Histogram("Random pairs", "cosine", "pairs", {"": random_pairs})],
+    )
+
+    mean, axes, spread = principal_axes(rows)
+    squares = ((rows - mean) @ axes) ** 2
+    shares = np.cumsum(spread**2) / ((spread**2).sum() or np.nan)
+    top_share = mean_statistic(squares[:, :_TOP_COMPONENTS].sum(axis=1), squares.sum(axis=1))
+    components = np.arange(1, len(shares) + 1)
+    yield replace(
+        measure("-components", f"variance in top {_TOP_COMPONENTS}", top_share),
+        beside={"in the first": shares[0]},
+        details=[LinePlot("Variance", "principal components", "share", components, {"": Series(shares)}, log_x=True)],
+    )
+
+    # Timkey and van Schijndel (2021): a few dimensions can hold most of every vector's length, and so decide cosines.
+    lengths = (rows**2).mean(axis=0)
+    ranked = {"": Series(np.sort(lengths)[::-1])}
+    yield replace(
+        measure("-rogue", "largest dimension's share", mean_statistic(rows[:, lengths.argmax()] ** 2)),
+        beside={"even share": 1 / len(lengths)},
+        details=[LinePlot("Squared length", "dimension, largest first", "share", components, ranked, log_x=True)],
+    )
+
+    counts = neighbour_counts(rows)
+    hubs = [(part.keys[sample[i]], int(counts[i])) for i in np.argsort(-counts, kind="stable")[:_HUBS_SHOWN]]
+    yield replace(
+        measure("-hubness", "skew of neighbour counts", skewness_statistic(counts)),
+        details=[
+            Histogram("Hubness", f"times among the {_NEIGHBOURS} nearest", "keys", {"": counts}, log_y=True),
+            Grid("Hubs", ("Key", "Times"), hubs),
+        ],
+    )

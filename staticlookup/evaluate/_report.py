@@ -1,0 +1,93 @@
+"""An evaluation written out: the HTML report, and CSV."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from staticlookup._delimited import write_csv
+from staticlookup.evaluate._blocks import Block, DotPlot, Grid, Section, Series
+from staticlookup.evaluate._page import page_html
+from staticlookup.evaluate._results import Evaluation, Result, Task
+from staticlookup.evaluate._summary import remarks, results_grid, skipped_lines
+
+_HOW_TO_READ = (
+    "Intervals are 95% bootstrap intervals. Dev sets may have guided a table's settings; test sets should not have. "
+    "Tables that cover different items are best compared by the paired test, which takes the items that both score."
+)
+
+
+def save_html(evaluation: Evaluation, path: str | os.PathLike[str]) -> None:
+    """Write one self-contained page with the scores, their plots and the data's credits. It needs the `eval` extra."""
+    tables = dict.fromkeys(entry.table for entry in (*evaluation.results, *evaluation.skipped))
+    page = page_html(f"Evaluation of {', '.join(tables)}", list(_sections(evaluation)))
+    Path(path).write_text(page, encoding="utf-8", errors="replace")
+
+
+def save_csv(evaluation: Evaluation, path: str | os.PathLike[str]) -> None:
+    """Write a row to each result."""
+    # Excel takes a file for UTF-8 only if it has a byte-order mark.
+    with Path(path).open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+        write_csv(file, _csv_rows(evaluation.results))
+
+
+def _csv_rows(results: Sequence[Result]) -> Iterator[Sequence[object]]:
+    plain = (
+        "task",
+        "table",
+        "level",
+        "split",
+        "metric",
+        "score",
+        "low",
+        "high",
+        "covered",
+        "scored",
+        "total",
+        "unknown",
+    )
+    paired = ("against", "difference", "low", "high", "p", "shared")
+    yield [*plain, "knowledge", "beside", "notes", *(f"paired_{name}" for name in paired)]
+    for result in results:
+        yield [
+            *(getattr(result, name) for name in plain),
+            "not recorded" if result.knowledge is None else "; ".join(result.knowledge),
+            "; ".join(f"{name} {value}" for name, value in result.beside.items()),
+            "; ".join(result.notes),
+            *(getattr(result.comparison, name, None) for name in paired),
+        ]
+
+
+def _sections(evaluation: Evaluation) -> Iterator[Section]:
+    results = evaluation.results
+    summary: list[Block] = [_HOW_TO_READ]
+    if results:
+        summary += [results_grid(results), *remarks(results)]
+    summary += skipped_lines(evaluation)
+    # Geometry is on scales of its own.
+    if scores := [entry.result for entry in evaluation._entries if entry.task.group != "geometry"]:
+        summary.append(_overview(scores))
+    yield Section("Scores", summary)
+
+    several = len({result.table for result in results}) > 1
+    tasks: dict[Task, list[Block]] = {}
+    for task, result, details in evaluation._entries:
+        if details:
+            score = "no score" if result.score is None else f"{result.metric} {result.score:.3f}"
+            caption = f"{result.table if several else result.task}: {score} on {result.scored:,} of {result.total:,}"
+            tasks.setdefault(task, []).extend([caption, *details])
+    for task, blocks in tasks.items():
+        yield Section(task.title, blocks)
+
+    if datasets := dict.fromkeys(dataset for entry in evaluation._entries for dataset in entry.task.datasets):
+        rows = [(dataset.name, dataset.citation, dataset.licence) for dataset in datasets]
+        yield Section("Data", [Grid("", ("Set", "Cite", "Licence"), rows)])
+
+
+def _overview(results: Sequence[Result]) -> DotPlot:
+    tasks = list(dict.fromkeys(result.task for result in results))
+    series = {result.table: np.full((3, len(tasks)), np.nan) for result in results}
+    for result in results:
+        series[result.table][:, tasks.index(result.task)] = np.array([result.score, result.low, result.high], float)
+    return DotPlot("Scores and 95% intervals", "score", tasks, {name: Series(*rows) for name, rows in series.items()})

@@ -1,0 +1,90 @@
+"""Similarity between senses (Reisinger and Mooney 2010): MaxSim on the pair sets, and SCWS in context."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from staticlookup._arrays import Floats, unit
+from staticlookup._query.results import Sense
+from staticlookup.evaluate._pair_files import Pairs
+from staticlookup.evaluate._pairs import measure_pairs, rated_measure
+from staticlookup.evaluate._results import Measure
+from staticlookup.evaluate._subject import Rows, Subject
+
+_SCWS_POS = {"n": "n", "v": "v", "a": "a", "j": "a", "r": "r"}
+
+
+class PairsInContext(NamedTuple):
+    pairs: Pairs
+    pos: list[tuple[str | None, str | None]]
+    contexts: list[tuple[str, str]]
+
+
+def read_scws(path: Path) -> PairsInContext:
+    rows = [line.split("\t") for line in path.read_text(encoding="utf-8").split("\n") if line]
+    return PairsInContext(
+        Pairs([row[1] for row in rows], [row[3] for row in rows], np.array([float(row[7]) for row in rows]), ()),
+        [(_SCWS_POS.get(row[2]), _SCWS_POS.get(row[4])) for row in rows],
+        [(re.sub("</?b> ?", "", row[5]), re.sub("</?b> ?", "", row[6])) for row in rows],
+    )
+
+
+def measure_maxsim(pairs: Pairs, subject: Subject) -> Iterator[Measure]:
+    """The cosine of the two closest senses, within the pair's part of speech where the set gives one."""
+    sides = _Sides(pairs, subject)
+    cosines = np.zeros(len(pairs))
+    for i, pos in enumerate(pairs.pos):
+        first, second = (
+            sides.vectors(side, i, subject.table.senses_of(words[i], pos.lower() or None))
+            for side, words in enumerate((pairs.first, pairs.second))
+        )
+        cosines[i] = (first @ second.T).max()
+    yield sides.measure(cosines, "MaxSim")
+
+
+def measure_scws(data: PairsInContext, subject: Subject) -> Iterator[Measure]:
+    """AvgSimC weighs every pair of senses by their shares in context; MaxSimC takes the likeliest of each."""
+    pairs = data.pairs
+    if subject.has("senses"):
+        sides = _Sides(pairs, subject)
+        average, likeliest = np.zeros(len(pairs)), np.zeros(len(pairs))
+        for i in range(len(pairs)):
+            expected, best = [], []
+            for side, words in enumerate((pairs.first, pairs.second)):
+                senses = subject.table.disambiguate(words[i], data.contexts[i][side], data.pos[i][side])
+                vectors = sides.vectors(side, i, senses)
+                expected.append(np.array([sense.score for sense in senses] or [1]) @ vectors)
+                best.append(vectors[0])
+            average[i], likeliest[i] = np.dot(*expected), np.dot(*best)
+        yield sides.measure(average, "AvgSimC")
+        yield replace(sides.measure(likeliest, "MaxSimC"), suffix="-maxsimc", details=[])
+    [of_words] = measure_pairs(pairs, subject)
+    yield replace(of_words, suffix="-word", details=[]) if subject.has("senses") else of_words
+
+
+class _Sides:
+    """The two words of each pair. One that has no senses stands in with its word vector."""
+
+    def __init__(self, pairs: Pairs, subject: Subject) -> None:
+        self._pairs = pairs
+        self._subject = subject
+        self._words: list[Rows] = [subject.rows(words) for words in (pairs.first, pairs.second)]
+        self._has_senses = np.zeros((2, len(pairs)), bool)
+
+    def vectors(self, side: int, pair: int, senses: Sequence[Sense]) -> Floats:
+        self._has_senses[side, pair] = bool(senses)
+        return unit(np.array([sense.vector for sense in senses] or [self._words[side].vectors[pair]]))
+
+    def measure(self, cosines: Floats, method: str) -> Measure:
+        covered = (self._has_senses | [rows.known for rows in self._words]).all(axis=0)
+        found = (self._has_senses | [rows.found for rows in self._words]).all(axis=0)
+        measure = rated_measure(
+            self._pairs, cosines, covered, self._subject.scored(found), self._subject.settings.unknown
+        )
+        stand_ins = (found & ~self._has_senses.all(axis=0)).sum()
+        notes = [f"in {stand_ins:,} pairs a word has no senses, and its word vector stands in"] if stand_ins else []
+        return replace(measure, metric=f"{method} Spearman", level="sense", notes=notes)

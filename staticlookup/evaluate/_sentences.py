@@ -1,0 +1,25 @@
+"""Sentence similarity: the STS benchmark, by `Table.encode`."""
+
+import csv
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from staticlookup.evaluate._pair_files import Pairs
+from staticlookup.evaluate._pairs import rated_measure
+from staticlookup.evaluate._results import Measure
+from staticlookup.evaluate._subject import Subject
+
+
+def read_sts(path: Path) -> Pairs:
+    with path.open(encoding="utf-8", newline="") as file:
+        first, second, ratings = zip(*csv.reader(file), strict=True)
+    return Pairs(first, second, np.array(ratings, dtype=np.float64), ())
+
+
+def measure_sts(pairs: Pairs, subject: Subject) -> Iterator[Measure]:
+    """A pair is covered if both sentences get a vector. Their unknown words are left to `encode`."""
+    first, second = subject.table.encode(pairs.first), subject.table.encode(pairs.second)
+    covered = first.any(axis=1) & second.any(axis=1)
+    yield rated_measure(pairs, np.vecdot(first, second), covered, subject.scored(covered), "encode")

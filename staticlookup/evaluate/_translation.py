@@ -1,0 +1,77 @@
+"""Word translation: how often a word's nearest neighbour in a German table, by CSLS, is one of its translations."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from staticlookup._alignment import fit_rotation, nearest_by_csls
+from staticlookup._arrays import Floats
+from staticlookup.evaluate._blocks import Grid
+from staticlookup.evaluate._datasets import UnavailableError
+from staticlookup.evaluate._results import Measure, accuracy_measure
+from staticlookup.evaluate._subject import Subject
+
+_CANDIDATES = 200_000
+_MISSES_SHOWN = 10
+
+
+class Dictionary(NamedTuple):
+    train: list[list[str]]
+    test: dict[str, list[str]]
+
+
+def read_dictionary(train: Path, test: Path) -> Dictionary:
+    def entries(path: Path) -> list[list[str]]:
+        return [line.split("\t") for line in path.read_text(encoding="utf-8").splitlines()]
+
+    translations: dict[str, list[str]] = {}
+    for english, german in entries(test):
+        translations.setdefault(english, []).append(german)
+    return Dictionary(entries(train), translations)
+
+
+def measure_translation(dictionary: Dictionary, subject: Subject) -> Iterator[Measure]:
+    if subject.settings.german is None:
+        raise UnavailableError("it needs a table of German words: give --german")
+    german = Subject("German", subject.settings.german, replace(subject.settings, unknown="skip"))
+    source, target = (side.part("words").take(slice(_CANDIDATES)) for side in (subject, german))
+    queries = subject.rows(list(dictionary.test), any_case=True)
+    answers = [
+        {i for word in words for i in german.spellings(word) if i < _CANDIDATES} for words in dictionary.test.values()
+    ]
+    answerable = np.array([bool(positions) for positions in answers])
+    asked = np.flatnonzero(queries.found & answerable)
+
+    def measure(rotation: Floats) -> Measure:
+        right, misses = np.zeros(len(answers), bool), []
+        if len(asked):
+            best, _ = nearest_by_csls(queries.vectors[asked] @ rotation, source @ rotation, target, 1)
+            right[asked] = [position in answers[i] for i, position in zip(asked, best[:, 0], strict=True)]
+            entries, keys = list(dictionary.test.items()), german.part("words").keys
+            misses = [
+                (entries[i][0], ", ".join(entries[i][1]), keys[position])
+                for i, position in zip(asked, best[:, 0], strict=True)
+                if not right[i]
+            ]
+        return replace(
+            accuracy_measure(right, queries.known & answerable, subject.scored(queries.found & answerable)),
+            metric="precision at 1",
+            unknown=subject.settings.unknown,
+            details=[Grid("The first misses", ("English", "Wanted", "Found"), misses[:_MISSES_SHOWN])]
+            if misses
+            else [],
+        )
+
+    links = np.array(
+        [[subject.position(a, any_case=True), german.position(b, any_case=True)] for a, b in dictionary.train]
+    )
+    links = links[((links >= 0) & (links < _CANDIDATES)).all(axis=1)]
+    if not len(links):
+        raise UnavailableError("the two tables hold no pair of the training dictionary")
+    note = f"after a rotation fitted on {len(links):,} pairs of the training dictionary"
+    yield replace(measure(fit_rotation(source, target, links)), fitted_to=("bilingual-dictionary",), notes=[note])
+    if source.shape[1] == target.shape[1]:
+        yield replace(measure(np.eye(source.shape[1], dtype=np.float32)), suffix="-as-stored", details=[])
