@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from staticlookup._arrays import Floats, unit
+from staticlookup._arrays import Floats
 from staticlookup._errors import InputError, UnknownKeyError
 from staticlookup._format.data import LEVELS
 from staticlookup._format.read import StoredPart, StoredTable
@@ -89,14 +89,14 @@ class Table(Vectors):
         return rank_senses(
             senses,
             sense_positions(senses, as_text(word, "word"), pos),
-            self._encoder.context(word, as_text(context, "context")),
+            self._encoder.total(as_text(context, "context")),
         )
 
     def encode(self, sentences: str | Iterable[str]) -> Floats:
         """A unit vector for one text, or a row for each of many. A text with no letter or digit gives zeros."""
         if isinstance(sentences, str):
-            return unit(self._encoder.sums([sentences])[0])
-        return unit(self._encoder.sums(list(sentences)))
+            return self._encoder.encode_one(sentences)
+        return self._encoder.encode(list(sentences))
 
     def save(
         self,

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -54,19 +54,22 @@ class Composer:
                 parts += used
         return Composed(unit(total if total.any() else self._arbitrary(text)) * self._typical_length, tuple(parts))
 
-    def from_subwords(self, word: str) -> Composed:
-        """A unit vector from the pieces of `word`, or from the table's words inside it. Zero if there are none."""
-        word = word[:_LONGEST_WORD].lower()
-        if self._pieces is None:
-            part, positions = self._words, self._stems(word)
-        else:
-            part, positions = self._pieces, _split_pieces(self._pieces, word)
-        keys = tuple(part.keys[position] for position in positions)
-        lengths = np.array([len(key.removeprefix(CONTINUATION)) for key in keys], np.float32)
-        return Composed(unit(lengths @ part.take(positions)), keys)
+    def from_subwords(self, words: list[str]) -> tuple[Floats, list[tuple[str, ...]]]:
+        """For each word, a unit vector from its pieces or from the table's words inside it, and the keys of those."""
+        part = self._words if self._pieces is None else self._pieces
+        cut = self._stems if self._pieces is None else partial(_split_pieces, self._pieces)
+        splits = [cut(word[:_LONGEST_WORD].lower()) for word in words]
+        keys = {position: part.keys[position] for positions in splits for position in positions}
+        lengths = np.array([len(key.removeprefix(CONTINUATION)) for key in keys.values()], np.float32)
+        rows = dict(zip(keys, part.take(list(keys)) * lengths[:, None], strict=True))
+        totals = np.zeros((len(words), part.table.manifest.dimensions), np.float32)
+        for total, positions in zip(totals, splits, strict=True):
+            for position in positions:
+                total += rows[position]
+        return unit(totals), [tuple(keys[position] for position in positions) for positions in splits]
 
     def _unknown_word(self, word: str, may_be_typo: bool) -> Composed:
-        vector, parts = self.from_subwords(word)
+        (vector,), (parts,) = self.from_subwords([word])
         if may_be_typo and (near := self._near.within(word, 0 if len(word) < 3 else 1 if len(word) < 7 else 2)):
             meant = near[0][1]
             vector = TYPO_SHARE * unit(self._words.take([meant])[0]) + (1 - TYPO_SHARE) * vector

@@ -1,0 +1,104 @@
+"""Finding the table's phrases among the words of a text, whatever their case.
+
+At each word the longest phrase that starts there counts, unless one that starts earlier runs into it. Runs of words
+are compared by a rolling 64-bit hash, which whole arrays of words can be given at once.
+"""
+
+from itertools import compress, count, pairwise
+
+import numpy as np
+
+from staticlookup._arrays import Array
+
+_ROLL = 0x9E3779B97F4A7C15
+_ALL_BITS = (1 << 64) - 1
+_FILTER_BITS = 21
+_WHOLE, _OPENING = 1, 2
+_MOST_WORDS = 5
+
+# A phrase's first word, the word after its last, and its position in the table.
+Found = tuple[int, int, int]
+
+
+def word_code(word: str) -> int:
+    return hash(word) & _ALL_BITS | 1
+
+
+class Phrases:
+    """A text's words come as two lists of codes: `left` has 0 for a word that punctuation follows, and `right` for
+    one that it precedes."""
+
+    def __init__(self, keys: list[str]) -> None:
+        self._positions: dict[int, int] = {}
+        self._openings: set[int] = set()
+        for position, key in enumerate(keys):
+            if not key.isalnum():
+                spaced = key.lower().replace("_", " ")
+                for spelling in {spaced, spaced.replace("-", " ")}:
+                    self._add(spelling.split(), position)
+        wholes = np.array(list(self._positions), np.uint64)
+        order = wholes.argsort()
+        self._sorted_wholes = wholes[order]
+        self._sorted_positions = np.array(list(self._positions.values()), np.int64)[order]
+        self._filter = np.zeros(1 << _FILTER_BITS, np.uint8)
+        self._filter[_slots(wholes)] |= _WHOLE
+        self._filter[_slots(np.array(list(self._openings), np.uint64))] |= _OPENING
+
+    def __bool__(self) -> bool:
+        return bool(self._positions)
+
+    def find_few(self, left: list[int], right: list[int]) -> list[Found]:
+        found, covered = [], 0
+        for start in range(len(left) - 1):
+            run, end, longest = left[start], start + 1, None
+            while end < len(left) and left[end - 1]:
+                run = (run + right[end]) * _ROLL & _ALL_BITS
+                end += 1
+                if run in self._positions:
+                    longest = start, end, self._positions[run]
+                if run not in self._openings:
+                    break
+            if longest:
+                if start >= covered:
+                    found.append(longest)
+                covered = max(covered, longest[1])
+        return found
+
+    def find_many(self, left: Array, right: Array) -> tuple[Array, Array, Array]:
+        """As `find_few`, column by column. `left` must end with 0."""
+        runs = left[:-1] + right[1:]
+        runs *= np.uint64(_ROLL)
+        starts = np.flatnonzero(self._filter.take(_slots(runs), mode="clip") != 0)
+        runs = runs[starts]
+        candidates = []
+        for length in range(2, _MOST_WORDS + 1):
+            flags = self._filter[_slots(runs)]
+            whole = (flags & _WHOLE) != 0
+            candidates.append((starts[whole], starts[whole] + length, runs[whole]))
+            going = (flags >= _OPENING) & (left[starts + (length - 1)] != 0)
+            starts = starts[going]
+            if not len(starts):
+                break
+            runs = (runs[going] + right[starts + length]) * np.uint64(_ROLL)
+        starts, ends, runs = map(np.concatenate, zip(*reversed(candidates), strict=True))
+        places = self._sorted_wholes.searchsorted(runs).clip(max=len(self._sorted_wholes) - 1)
+        real = np.flatnonzero(self._sorted_wholes[places] == runs)
+        real = real[starts[real].argsort(kind="stable")]  # the longest first, where several start together
+        starts, ends = starts[real], ends[real]
+        free = np.ones(len(real), bool)
+        free[1:] = starts[1:] >= np.maximum.accumulate(ends)[:-1]
+        return starts[free], ends[free], self._sorted_positions[places[real[free]]]
+
+    def _add(self, words: list[str], position: int) -> None:
+        if 1 < len(words) <= _MOST_WORDS:
+            run = word_code(words[0])
+            for i, word in enumerate(words[1:]):
+                if i:
+                    self._openings.add(run)
+                run = (run + word_code(word)) * _ROLL & _ALL_BITS
+            self._positions.setdefault(run, position)
+
+
+def _slots(runs: Array) -> Array:
+    slots: Array = (runs >> (64 - _FILTER_BITS)).view(np.int64)
+    return slots

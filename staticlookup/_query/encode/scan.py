@@ -1,0 +1,73 @@
+"""Cutting a large text into chunks and recognising them, by whole-array operations on its bytes."""
+
+import numpy as np
+
+from staticlookup._arrays import Array
+
+PRINT_BYTES = 16
+_PRINT = np.dtype(f"V{PRINT_BYTES}")
+_SLOT_BITS = 19
+_MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], np.uint64)
+# Row n keeps the first n bytes. The last row, for any longer chunk, keeps none, and no chunk is all zeros.
+_MASKS = np.array([b"\xff" * (n % (PRINT_BYTES + 1)) for n in range(PRINT_BYTES + 2)], f"S{PRINT_BYTES}").view(_PRINT)
+
+
+class Scan:
+    """The chunks of some texts. A chunk's print is its bytes as two numbers, or zeros if it is too long for that."""
+
+    def __init__(self, texts: list[str]) -> None:
+        data = _joined(texts)
+        ends_of_texts = np.flatnonzero(np.frombuffer(data, np.uint8) == 0)
+        if len(ends_of_texts) > len(texts) + 1:
+            data = _joined([text.replace("\0", " ") for text in texts])
+            ends_of_texts = np.flatnonzero(np.frombuffer(data, np.uint8) == 0)
+        inside = np.frombuffer(data, np.uint8) > ord(" ")
+        edges = np.flatnonzero(inside[1:] != inside[:-1])
+        self._data = data
+        self._starts = edges[::2] + 1
+        self._lengths = edges[1::2] - edges[::2]
+        self.bounds = self._starts.searchsorted(ends_of_texts).astype(np.int32)
+        windows: Array = np.ndarray(len(data) - PRINT_BYTES, _PRINT, data, strides=(1,))
+        prints = windows[self._starts].view(np.uint64)
+        prints &= _MASKS.take(self._lengths, mode="clip").view(np.uint64)
+        self.prints = prints.reshape(-1, 2)
+
+    def chunks(self, positions: Array) -> list[bytes]:
+        spans = zip(self._starts[positions].tolist(), self._lengths[positions].tolist(), strict=True)
+        return [self._data[start : start + length] for start, length in spans]
+
+
+class Recogniser:
+    """A cache from prints to numbers with one place for each hash: the first chunk to claim a place keeps it."""
+
+    def __init__(self) -> None:
+        self._numbers = np.zeros(1 << _SLOT_BITS, np.int32)
+
+    def guess(self, prints: Array) -> Array:
+        """The number in each print's place, which may be another print's. 0 where the place is free."""
+        numbers: Array = self._numbers.take(_slots(prints), mode="clip")
+        return numbers
+
+    def offer(self, prints: Array, numbers: Array) -> None:
+        slots = _slots(prints)
+        free = (self._numbers[slots] == 0) & (prints[:, 0] != 0)
+        self._numbers[slots[free]] = numbers[free]
+
+
+def prints_of(chunks: list[bytes]) -> Array:
+    short = [chunk if len(chunk) <= PRINT_BYTES else b"" for chunk in chunks]
+    return np.array(short, f"S{PRINT_BYTES}").view(np.uint64).reshape(-1, 2)
+
+
+def _slots(prints: Array) -> Array:
+    mixed = prints[:, 1] * _MIXERS[1]
+    mixed += prints[:, 0]
+    mixed *= _MIXERS[0]
+    mixed >>= 64 - _SLOT_BITS
+    slots: Array = mixed.view(np.int64)
+    return slots
+
+
+def _joined(texts: list[str]) -> bytes:
+    """Each text between two zero bytes, with room at the end to read a whole print."""
+    return "\0".join(["", *texts, " " * PRINT_BYTES]).encode(errors="replace")

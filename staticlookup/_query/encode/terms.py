@@ -1,0 +1,66 @@
+"""What each word, or run of words with no space in it, adds to the vector of a sentence."""
+
+import numpy as np
+
+from staticlookup._arrays import Floats, unit
+from staticlookup._format.read import StoredPart
+from staticlookup._query.compose import Composer
+from staticlookup._query.matching import find_row
+from staticlookup._query.tokens import has_word, split, split_apostrophes
+from staticlookup._query.weights import Weights
+
+COMPOSED_WEIGHT = 1.0
+PHRASE_SHARE = 0.5
+
+
+class Terms:
+    def __init__(self, words: StoredPart, composer: Composer, weights: Weights) -> None:
+        self._words = words
+        self._composer = composer
+        self._weights = weights
+        self.width = words.table.manifest.dimensions
+
+    def of_words(self, words: list[str]) -> Floats:
+        known: dict[int, int] = {}
+        unknown: dict[int, str] = {}
+        compound: dict[int, list[str]] = {}
+        for i, word in enumerate(words):
+            if found := find_row(self._words, word):
+                known[i] = found[0]
+            elif (inner := _inner_words(word)) == [word]:
+                unknown[i] = word
+            else:
+                compound[i] = inner
+        rows = np.zeros((len(words), self.width), np.float32)
+        rows[list(known)] = self._weighted(list(known.values()))
+        rows[list(unknown)] = COMPOSED_WEIGHT * self._composer.from_subwords(list(unknown.values()))[0]
+        if compound:
+            rows[list(compound)] = self._sums(list(compound.values()))
+        return rows
+
+    def of_phrases(self, positions: list[int]) -> Floats:
+        """A phrase keeps a share of its words, so that a paraphrase which splits it up stays close."""
+        apart = self._sums([split(self._words.keys[position]) for position in positions])
+        return np.asarray(PHRASE_SHARE * self._weighted(positions) + WORD_SHARE * apart, dtype=np.float32)
+
+    def _weighted(self, positions: list[int]) -> Floats:
+        return unit(self._words.take(positions)) * self._weights.of(positions)[:, None]
+
+    def _sums(self, groups: list[list[str]]) -> Floats:
+        numbers = {word: i for i, word in enumerate({word for group in groups for word in group})}
+        rows = self.of_words(list(numbers))
+        sums = np.zeros((len(groups), self.width), np.float32)
+        for total, group in zip(sums, groups, strict=True):
+            for word in group:
+                total += rows[numbers[word]]
+        return sums
+
+
+WORD_SHARE = 1.0
+
+
+def _inner_words(word: str) -> list[str]:
+    if word.isalnum():
+        return [word]
+    words = list(filter(has_word, split(word)))
+    return split_apostrophes(word) if words == [word] and "'" in word else words
