@@ -83,14 +83,16 @@ def _find_opening(start: bytes) -> _Opening:
     offset = first = len(start) - len(start.removeprefix(codecs.BOM_UTF8))
     titles = 0
     for number, line in enumerate(io.BytesIO(start[offset:])):
-        if found := _HEADER.fullmatch(line):
+        fields = [b"", *line.split()] if line.startswith(b"\t") else line.split()
+        if line.isspace() or (titles < MAX_TITLES and is_title(fields, delimited=b"\t" in line)):
+            titles += not line.isspace()
+            offset += len(line)
+        elif found := _HEADER.fullmatch(line):
             return _Opening(Header(int(found[1]), int(found[2])), offset + len(line), number + 1, titles)
-        if fields := line.split():
-            if not is_title([b"", *fields] if line.startswith(b"\t") else fields):
-                return _Opening(None, offset, number, titles)
-            if (titles := titles + 1) > MAX_TITLES:
-                break
-        offset += len(line)
+        elif count_numbers(line) > 1 or not titles:  # plenty of prose has a line that ends in one number
+            return _Opening(None, offset, number, titles)
+        else:
+            break
     # Nothing looks like a row, and the first line will say so best.
     return _Opening(None, first, 0, 0)
 

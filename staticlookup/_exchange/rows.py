@@ -47,7 +47,7 @@ class Rows:
             cause = "the header promises" if self.header else "the limit is"
             raise self.fault(places[limit - self.seen], f"{cause} {limit:,} rows, and there are more")
         self.seen += len(keys)
-        kept = np.isfinite(vectors).all(axis=1)
+        kept = np.asarray(np.isfinite(vectors).all(axis=1))
         for row, (place, raw, finite) in enumerate(zip(places, keys, kept.tolist(), strict=True)):
             key = self._decode(place, raw)
             if not (cause := self._objection(key, finite)):
@@ -83,11 +83,11 @@ class Rows:
                 place, f"the key {raw[:80]!r} is not UTF-8; `staticlookup convert --lenient` replaces the bad bytes"
             ) from None
 
-    def _objection(self, key: str, finite: bool) -> str | None:
+    def _objection(self, key: str, finite: bool) -> str:
         if key in self._places:
             return f"duplicate key {key!r}, first seen in {self._unit} {self._places[key]}"
         if not key or "\n" in key or "\r" in key:
             return f"the key {key[:80]!r} is empty or spans lines"
         if not finite:
             return f"the vector of {key!r} holds NaN, infinity or a value too large for float32"
-        return None
+        return ""

@@ -12,8 +12,8 @@ from staticlookup._format.manifest import MAX_DIMENSIONS
 
 def read_csv(path: Path, lenient: bool) -> Imported:
     sheet = read_sheet(path, min_columns=2)
-    leading = enumerate(sheet.rows[:MAX_TITLES])
-    first = next((i for i, row in leading if row.cells[0] and not is_title([c.encode() for c in row.cells])), 0)
+    leading = ([cell.encode() for cell in row.cells] for row in sheet.rows[:MAX_TITLES])
+    first = next((i for i, cells in enumerate(leading) if cells[0] and not is_title(cells, delimited=True)), 0)
     rows = Rows(path, "line", None, lenient)
     width = max(len(sheet.rows[first].cells), 2)
     if width - 1 > MAX_DIMENSIONS:

@@ -26,10 +26,11 @@ def count_numbers(line: bytes) -> int:
     return next((count for count, field in enumerate(fields) if not _NUMBER.fullmatch(field)), len(fields))
 
 
-def is_title(fields: Sequence[bytes]) -> bool:
+def is_title(fields: Sequence[bytes], *, delimited: bool) -> bool:
     """Whether a leading row is a title or names the columns, perhaps by numbering them, as pandas does."""
     first, *rest = fields
-    if first.lower() in _KEY_COLUMN_NAMES and rest == [b"%d" % column for column in range(len(rest))]:
+    numbered = first.lower() in _KEY_COLUMN_NAMES and rest == [b"%d" % column for column in range(len(rest))]
+    if numbered and (delimited or len(rest) > 3):  # `word 0 1` is more likely a small vector
         return True
     return not any(_NUMBER_START.match(field) or _NUMBER.fullmatch(field) for field in rest)
 
@@ -94,14 +95,16 @@ def _numbers(lines: Sequence[bytes]) -> Floats:
 def _split_fast(line: bytes, dimensions: int) -> tuple[bytes, bytes] | None:
     if b"\t" in line:
         key, _, values = line.partition(b"\t")
-        key, values = key.strip(), values.replace(b"\t", b" ")
+        values = values.replace(b"\t", b" ")
     else:
         key, _, values = line.partition(b" ")
-    return (key, values) if values and values.count(b" ") == dimensions - 1 else None
+    return (key.strip(), values) if values and values.count(b" ") == dimensions - 1 else None
 
 
 def _split(line: bytes, dimensions: int) -> tuple[bytes, bytes]:
     found = count_numbers(line)
+    if line[:1].isspace() and count_numbers(b"key" + line) == dimensions == len(line.split()):
+        return b"", b" ".join(line.split())
     key, *values = line.strip().rsplit(None, max(found, 1))
     # A number among the words before the vector is more likely a damaged row than part of a key.
     if not found or (b"\t" not in line.strip() and any(map(_NUMBER.fullmatch, key.split()[1:]))):

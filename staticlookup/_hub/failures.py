@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from huggingface_hub import constants, errors
+from huggingface_hub import constants, errors, get_token
 
 from staticlookup._errors import StaticLookupError, TableError
 from staticlookup._source import Repository
@@ -27,10 +27,12 @@ def _cause(error: BaseException, repository: Repository) -> str:
         return "offline mode is on (HF_HUB_OFFLINE)"
     if isinstance(error, errors.GatedRepoError):
         return f"{repository.name} is gated; accept its terms on the Hub, and {SIGN_IN}"
-    if isinstance(error, errors.RepositoryNotFoundError):
+    # Asked without a token, the Hub answers 401 for a repository that is missing, just as for a private one.
+    refused = isinstance(error, errors.HfHubHTTPError) and error.response.status_code == 401
+    if isinstance(error, errors.RepositoryNotFoundError) or (refused and not get_token()):
         return (
-            f"the dataset repository {repository.name} was not found on the Hub, and no folder has that name; "
-            f"check the spelling, and if it is private, {SIGN_IN}"
+            f"the dataset repository {repository.name} was not found on the Hub; "
+            f"check the name (or the path, if you meant a folder), and if it is private, {SIGN_IN}"
         )
     if isinstance(error, errors.RevisionNotFoundError):
         return f"{repository.name} has no branch, tag or commit {repository.revision!r}"
@@ -38,7 +40,7 @@ def _cause(error: BaseException, repository: Repository) -> str:
         return "the repository has no such file, so it does not hold a whole table"
     if isinstance(error, errors.HfHubHTTPError):
         status = error.response.status_code
-        if status == 401:
+        if refused:
             return f"the Hub refused the token; {SIGN_IN}"
         if status == 403:
             return f"the token has no permission for {repository.name} ({error.server_message or 'status 403'})"

@@ -1,0 +1,3 @@
+from tests.library.exchange.conftest import cli, hub, table
+
+__all__ = ["cli", "hub", "table"]

@@ -1,0 +1,104 @@
+import re
+from html import unescape
+
+import pytest
+import yaml
+from huggingface_hub import DatasetCard
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from staticlookup._card import END_OF_CARD, render_card, without_paths
+from staticlookup._format.manifest import Manifest
+
+ABOUT = {
+    "recipe": {"contexts": 10, "corpus": ["/home/user/my texts/wiki.txt"], "corpus_licence": "CC BY-SA 3.0"},
+    "model": {"id": "owner/encoder", "revision": "abc123", "licence": "apache-2.0"},
+    "corpus": [{"name": "wiki.txt", "bytes": 1234, "sha256": "feed"}],
+    "wordnet": {"version": "3.0"},
+    "knowledge": ["wordnet-glosses", "wordnet-relations"],
+    "coverage": {"word": {"keys": 2000, "with_contexts": 1500, "contexts": 9000}},
+    "steps": [{"name": "retrofit", "settings": {"weight": 0.5}, "knowledge": ["wordnet-relations"]}],
+}
+SCORE = {"task": "simlex", "score": 0.61234, "covered": 990, "total": 999}
+FIELDS = [*ABOUT, "imported", "id", "revision", "licence", "corpus_licence", "name", "bytes", "version", "word", "keys"]
+TEXT = st.text() | st.text("`|<>\\&[]()*_#!-:\n a") | st.sampled_from(["<script>", "[a](b)", "\n---\n", END_OF_CARD])
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | TEXT,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(FIELDS) | TEXT, inner, max_size=4),
+    max_leaves=10,
+)
+
+
+def card(about, words=2000, **options):
+    return render_card(Manifest(8, "float16", False, {"words": words, "synsets": 5}, {}, about), **options)
+
+
+def page(text):
+    return MarkdownIt("commonmark").enable("table").render(text.split("---\n", 2)[2])
+
+
+def test_the_card_tells_what_the_manifest_records():
+    text = card(ABOUT, repository="owner/vectors", tag="v1", licence="cc-by-4.0", scores=[SCORE])
+    data = DatasetCard(text).data
+    assert (data.license, data.language, data.size_categories) == ("cc-by-4.0", ["en"], ["1K<n<10K"])
+    for expected in (
+        'staticlookup.load("owner/vectors@v1")',
+        "| words | 2,000 | 1,500 | 9,000 |",
+        "| 0.612 | 990 of 999 |  | WordNet's glosses, WordNet's relations |",
+        "| Model | `owner/encoder` at `abc123` | `apache-2.0` |",
+        "`wiki.txt`, 1,234 bytes, SHA-256 `feed` | `CC BY-SA 3.0`",
+        "| `contexts` | `10` |",
+        '| `retrofit` | `{"weight": 0.5}` | WordNet\'s relations |',
+        "include pairs of SimLex",
+    ):
+        assert expected in text
+    assert "home" not in text and "my texts" not in text
+
+
+def test_what_is_not_known_is_not_claimed():
+    text = card({**ABOUT, "model": {"id": "encoder", "licence": None}, "recipe": {"corpus_licence": ""}}, words=10)
+    assert DatasetCard(text).data.license is None
+    assert "| Model | `encoder` | not recorded |" in text and "`feed` | not recorded |" in text
+    assert "| words | 10 | not recorded | not recorded |" in text
+    assert "990 of 999 |  | not recorded |" in card({}, scores=[SCORE])
+    assert "990 of 999 |  | none |" in card({"knowledge": []}, scores=[SCORE])
+    assert "|  | human judgements |" in card({"knowledge": []}, scores=[{**SCORE, "knowledge": ["human-judgements"]}])
+
+
+@given(st.dictionaries(st.sampled_from(FIELDS), JSON))
+def test_any_manifest_gives_valid_yaml_and_no_markup(about):
+    text = card(about)
+    assert yaml.safe_load(text.split("---\n")[1])["viewer"] is False
+    assert text.count(END_OF_CARD) == 1
+    allowed = {"h1", "h2", "p", "code", "pre", "table", "thead", "tbody", "tr", "th", "td", "ul", "li"}
+    assert set(re.findall(r"<(\w+)", page(text))) <= allowed
+
+
+@pytest.mark.parametrize("name", ["a|b", "`x` *y*", "<img src=x>", "[a](b)", "&amp;", "a_b_.txt", "a\\|b"])
+def test_text_reads_as_it_was_written(name):
+    cells = re.findall(r"<td><code>([^<]*)</code></td>", page(card({"recipe": {"note": name}})))
+    assert list(map(unescape, cells)) == ["note", name]
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "shown"),
+    [
+        ("model", "owner/encoder", "owner/encoder"),
+        ("model", "/home/user/models/bert/", "bert"),
+        ("model", "~/models/bert", "bert"),
+        ("model", "C:\\Users\\user\\bert", "bert"),
+        ("vocab", "private/lists/words.txt", "words.txt"),
+        ("corpus", "https://user:secret@host.invalid/a/wiki.txt?signature=x/y", "wiki.txt"),
+        ("steps", "retrofit:synonyms=/home/user/pairs.tsv,weight=1", "retrofit:synonyms=pairs.tsv,weight=1"),
+        ("corpus_licence", "CC0, see https://host.invalid/terms/1.0", "CC0, see https://host.invalid/terms/1.0"),
+    ],
+)
+def test_paths_are_cut_to_their_names(setting, value, shown):
+    assert without_paths({setting: [value]}) == {setting: [shown]}
+
+
+def test_every_table_has_a_card_whose_example_runs(table, capsys):
+    example = re.search(r"```python\n(.*?)```", (table / "README.md").read_text(encoding="utf-8"), re.DOTALL)[1]
+    exec(example.replace("path/to/this/folder", table.as_posix()), {})
+    assert len(capsys.readouterr().out.splitlines()) == 4

@@ -1,0 +1,74 @@
+import json
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file, save_file
+
+from staticlookup._format.write import sha256, write_table
+from tests.library.exchange.conftest import sample
+
+
+def edit_manifest(table, change):
+    manifest = json.loads((table / "manifest.json").read_text())
+    change(manifest)
+    (table / "manifest.json").write_text(json.dumps(manifest))
+
+
+def reseal(table, name):
+    """Give an altered file a matching entry, as a careless writer would."""
+    entry = {"bytes": (table / name).stat().st_size, "sha256": sha256(table / name)}
+    edit_manifest(table, lambda manifest: manifest["files"].update({name: entry}))
+
+
+def flip_a_bit(path):
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+
+
+@pytest.mark.parametrize("options", [{}, {"dtype": "int8", "compact": True}])
+def test_a_sound_table_passes_with_an_edited_card(cli, tmp_path, options):
+    manifest = write_table(tmp_path / "table", sample(), **options)
+    (tmp_path / "table/README.md").write_text("Mine")
+    result = json.loads(cli("verify", tmp_path / "table", "--json").out)
+    assert (result["ok"], result["files"], result["parts"]) == (True, len(manifest.files), manifest.parts)
+    assert "is sound" in cli("verify", "--table", tmp_path / "table").out
+
+
+def test_one_bit_in_any_file_is_found(cli, table):
+    for name in json.loads((table / "manifest.json").read_text())["files"]:
+        flip_a_bit(table / name)
+        assert f"the checksum of {name} does not match" in cli("verify", table).error
+        flip_a_bit(table / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "tensor", "value", "message"),
+    [
+        ("words", "vectors", np.nan, "the vector of 'river' holds NaN"),
+        ("transform", "matrix", np.inf, "'matrix' in transform.safetensors holds NaN or infinity"),
+        ("synsets", "index.members", 0, "the key index does not lead to"),
+        ("synsets", "gloss.offsets", 3, "the column 'gloss' does not match its offsets"),
+    ],
+)
+def test_bad_values_are_found_behind_a_good_checksum(cli, table, name, tensor, value, message):
+    path = table / f"{name}.safetensors"
+    tensors = load_file(path)
+    tensors[tensor][slice(None) if tensor == "index.members" else 1] = value
+    save_file(tensors, path)
+    reseal(table, path.name)
+    assert message in cli("verify", table).error
+
+
+def test_duplicate_keys_are_found(cli, table):
+    keys = table / "words.keys.txt"
+    keys.write_bytes(keys.read_bytes().replace(b"word1\n", b"word0\n"))
+    reseal(table, keys.name)
+    assert "duplicate key 'word0'" in cli("verify", table).error
+
+
+def test_a_truncated_or_missing_file_is_named(cli, table):
+    (table / "senses.safetensors").write_bytes(b"short")
+    assert "senses.safetensors has 5 bytes" in cli("verify", table).error
+    (table / "senses.safetensors").unlink()
+    assert "senses.safetensors is missing" in cli("verify", table).error
