@@ -1,9 +1,13 @@
 """The `builder` command. Each command parses, calls one function and prints; torch is imported on first use."""
 
+import gc
+
 from staticlookup._cli.running import new_app, run
-from staticlookup_builder.cli import compare, publish, refine
+from staticlookup_builder.cli import build, compare, contexts, publish, refine
 
 app = new_app("Build, refine and publish tables of static vectors.")
+app.command()(build.build)
+app.command()(contexts.contexts)
 app.command()(refine.refine)
 app.command()(compare.translate)
 app.command()(compare.shift)
@@ -11,4 +15,6 @@ app.command()(publish.publish)
 
 
 def main() -> None:
+    # WordNet and the vocabulary are millions of long-lived objects, which the collector would walk again and again.
+    gc.set_threshold(200_000)
     run(app)

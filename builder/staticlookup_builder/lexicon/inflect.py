@@ -36,7 +36,9 @@ def _verb_forms(verb: str, irregular: list[str]) -> list[str]:
     # A doubled consonant is listed as irregular; the regular form would be another verb's, as 'hoping' is.
     if not any(form.endswith("ing") for form in irregular):
         forms.append(re.sub(r"(?<=[^eoy])e$", "", verb) + "ing")
-    if not any(form.startswith(verb + verb[-1]) for form in irregular) and not (irregular and len(verb) < 4):
+    # A verb with an irregular past may have a regular one too ('burned'), but a short one's is another word ('seed').
+    past = [form for form in irregular if not form.endswith("ing")]
+    if not any(form.startswith(verb + verb[-1]) for form in irregular) and not (past and len(verb) < 4):
         forms.append(_before_e(verb) + "ed")
     return forms
 

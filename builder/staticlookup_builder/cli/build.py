@@ -1,0 +1,91 @@
+"""`builder build`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from staticlookup_builder.cli import options
+
+if TYPE_CHECKING:
+    from staticlookup_builder.estimate import Estimate
+    from staticlookup_builder.pipeline import Built
+
+
+def build(
+    out: Annotated[Path, typer.Argument(help="The folder for the table. A table already there is replaced.")],
+    recipe: Annotated[str | None, typer.Option(metavar="NAME|FILE", help="Settings to start from.")] = None,
+    model: options.ModelName = None,
+    corpus: options.Corpus = None,
+    vocab: options.Vocab = None,
+    common_words: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Add the corpus's commonest words. Default: 20,000, or 0 with --vocab."),
+    ] = None,
+    contexts: options.Contexts = None,
+    levels: Annotated[str | None, typer.Option(metavar="LIST", help="Default: word,sense,concept,synset.")] = None,
+    layers: Annotated[
+        str | None, typer.Option(metavar="LIST", help="Layers to average; 0 is the embeddings. Default: -1, the last.")
+    ] = None,
+    device: options.Device = options.DeviceName.auto,
+    precision: options.Precision = None,
+    settings: options.Settings = None,
+    work: options.WorkFolder = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print the tokens, time and disk needed; write nothing.")
+    ] = False,
+) -> None:
+    """Build a table from a model and a corpus. Run it again to resume."""
+    from staticlookup_builder.recipe import load_recipe
+
+    flags = options.overrides(
+        settings,
+        model=model,
+        corpus=corpus,
+        vocab=vocab,
+        common_words=common_words,
+        contexts=contexts,
+        levels=levels,
+        layers=layers,
+        precision=precision,
+    )
+    chosen = load_recipe(recipe, flags)
+    from staticlookup_builder import estimate, pipeline
+
+    if dry_run:
+        _print_estimate(estimate.estimate(out, chosen, device, work))
+    else:
+        _print_summary(out, pipeline.build(out, chosen, device, work))
+
+
+def _print_estimate(cost: "Estimate") -> None:
+    print("keys:  ", ", ".join(f"{count:,} {level}s" for level, count in cost.keys.items()))
+    shares = ", ".join(f"{purpose} {count:,}" for purpose, count in cost.tokens.items())
+    print(f"tokens: {sum(cost.tokens.values()):,} ({shares})")
+    print(
+        f"time:   about {_duration(cost.seconds)} to encode, at {cost.trial.tokens_per_second:,.0f} tokens/s in {cost.trial.backend}"
+    )
+    print(
+        f"disk:   about {cost.table_bytes / 1e6:,.0f} MB for the table and {cost.work_bytes / 1e6:,.0f} MB for the work folder"
+    )
+
+
+def _print_summary(out: Path, built: "Built") -> None:
+    manifest = built.manifest
+    megabytes = sum(file["bytes"] for file in manifest.files.values()) / 1e6
+    print(
+        f"Built {out}: {manifest.dimensions} dimensions, {megabytes:,.0f} MB, encoded in {manifest.about['model']['backend']}"
+    )
+    print(f"{'level':<9}{'keys':>10}{'with contexts':>22}{'contexts':>12}")
+    for level, found in manifest.about["coverage"].items():
+        share = found["with_contexts"] / found["keys"]
+        print(f"{level:<9}{found['keys']:>10,}{found['with_contexts']:>15,} ({share:>4.0%}){found['contexts']:>12,}")
+    stages = ", ".join(f"{stage} {_duration(seconds)}" for stage, seconds in built.seconds.items())
+    print(f"Took {_duration(sum(built.seconds.values()))}: {stages}")
+    print(f"{built.work_folder} lets other settings reuse this work, and can be deleted.")
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

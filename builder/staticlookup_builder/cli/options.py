@@ -1,0 +1,37 @@
+"""The flags that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+
+class DeviceName(StrEnum):
+    auto = "auto"
+    cpu = "cpu"
+    cuda = "cuda"
+
+
+Corpus = Annotated[list[str] | None, typer.Option(metavar="PATH", help="A file, folder or glob; may be repeated.")]
+Vocab = Annotated[str | None, typer.Option(metavar="FILE", help="One word or phrase to a line.")]
+Contexts = Annotated[int | None, typer.Option(metavar="N", help="The most contexts to a word.")]
+ModelName = Annotated[str | None, typer.Option(metavar="ID|DIR", help="A Hugging Face model.")]
+Device = Annotated[DeviceName, typer.Option(help="Where the model runs.")]
+Precision = Annotated[
+    str | None,
+    typer.Option(metavar="auto|fp32|bf16|fp16|int8", help="Default: auto, the fastest that agrees with fp32."),
+]
+Settings = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Any recipe setting; may be repeated.")
+]
+WorkFolder = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The build's work folder. Default: beside the table, as NAME.work.")
+]
+
+
+def overrides(settings: list[str] | None, **flags: Any) -> dict[str, Any]:
+    from staticlookup_builder.recipe import parse_setting
+
+    given = {key: value for key, value in flags.items() if value not in (None, [])}
+    return dict(map(parse_setting, settings or [])) | given

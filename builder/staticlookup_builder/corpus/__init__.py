@@ -1,0 +1,1 @@
+"""Streaming a corpus, cutting it into contexts and finding the vocabulary in it."""

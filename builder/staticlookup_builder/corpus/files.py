@@ -1,0 +1,153 @@
+"""Corpus files: finding them, and streaming their paragraphs whatever the format and compression."""
+
+import bz2
+import glob
+import gzip
+import html
+import itertools
+import json
+import lzma
+import re
+import sys
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from io import TextIOWrapper
+from pathlib import Path
+from typing import Any
+
+from staticlookup import InputError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+MAX_RECORD_CHARS = 1 << 26
+_READ_CHARS = 1 << 20
+_UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zst": zstd.open}
+_WIKITEXT_HEADING = re.compile(r" ?(= )+.*( =)+\s*")
+_WIKITEXT_ESCAPE = re.compile(r" @([-.,])@ ")
+_NOT_TEXT = {
+    b"PK\x03\x04": "a zip archive",
+    b"%PDF": "a PDF",
+    b"PAR1": "Parquet",
+    b"\x1f\x8b": "gzip",
+    b"\xfd7zXZ": "xz",
+}
+
+
+def find_files(sources: Sequence[str]) -> list[Path]:
+    """Every file under the given files, folders and globs, once each; hidden files in folders are left out."""
+    files: dict[Path, Path] = {}
+    for source in sources:
+        named = Path(source).expanduser()
+        matches = [named] if named.exists() else [Path(p) for p in glob.glob(str(named), recursive=True)]  # noqa: PTH207
+        if not matches:
+            raise InputError(f"corpus {source}: no such file or folder")
+        found = sorted(file for match in matches for file in _files_under(match))
+        if not found:
+            raise InputError(f"corpus {source} holds no files")
+        files |= {file.resolve(): file for file in found}
+    return list(files.values())
+
+
+def _files_under(path: Path) -> list[Path]:
+    if path.is_dir():
+        return [file for entry in path.iterdir() if not entry.name.startswith(".") for file in _files_under(entry)]
+    if not path.is_file():
+        raise InputError(f"corpus {path} is not a regular file; the builder reads a corpus more than once")
+    return [path]
+
+
+def read_paragraphs(path: Path, text_field: str, advance: Callable[[int], object] = int) -> Iterator[str]:
+    """One paragraph to a line, in plain text, WikiExtractor output, WikiText or JSON Lines.
+
+    `advance` is told of each stretch of the file's bytes that has been read.
+    """
+    with path.open("rb") as raw, _UNPACKERS.get(path.suffix.lower(), lambda file: file)(raw) as unpacked:
+        done = 0
+        try:
+            _refuse_binary(path, unpacked.read(8))
+            unpacked.seek(0)
+            stream = TextIOWrapper(unpacked, encoding="utf-8-sig", errors="surrogateescape")
+            for number, paragraph in enumerate(_paragraphs(path, _lines(path, stream), text_field)):
+                if paragraph := paragraph.strip():
+                    yield paragraph
+                if number % 1024 == 0:
+                    advance(raw.tell() - done)
+                    done = raw.tell()
+        except (OSError, EOFError, lzma.LZMAError, zlib.error, zstd.ZstdError) as error:
+            raise InputError(f"{path} cannot be read to its end; it is cut short or damaged: {error}") from None
+        advance(path.stat().st_size - done)
+
+
+def _refuse_binary(path: Path, start: bytes) -> None:
+    for magic, kind in _NOT_TEXT.items():
+        if start.startswith(magic):
+            raise InputError(f"{path} is {kind}: give text files, plain or named .gz, .bz2, .xz or .zst")
+
+
+def _lines(path: Path, stream: TextIOWrapper) -> Iterator[tuple[int, str]]:
+    """Numbered lines. A huge line of text comes in parts, cut at spaces; a JSON record has to come whole."""
+    number, rest = 1, ""
+    while line := rest + (more := stream.readline(_READ_CHARS)):
+        rest = ""
+        if len(more) == _READ_CHARS and not line.endswith("\n"):
+            if line.startswith("{"):
+                line += stream.readline(MAX_RECORD_CHARS - len(line))
+                if len(line) == MAX_RECORD_CHARS:
+                    raise InputError(f"{path} line {number}: the record is over {MAX_RECORD_CHARS:,} characters")
+            else:
+                line, _, rest = line.rpartition(" ")
+                if not line:
+                    raise InputError(f"{path} line {number}: over {_READ_CHARS:,} characters without a space")
+        if not _is_text(line):
+            raise InputError(f"{path} line {number} is not UTF-8 text; save the file as UTF-8, or leave it out")
+        yield number, line
+        number += line.endswith("\n")
+
+
+def _is_text(line: str) -> bool:
+    try:
+        return b"\0" not in line.encode()
+    except UnicodeEncodeError:
+        return False
+
+
+def _paragraphs(path: Path, lines: Iterator[tuple[int, str]], text_field: str) -> Iterable[str]:
+    first = next((entry for entry in lines if entry[1].strip()), (0, ""))
+    lines = itertools.chain([first], lines)
+    opening = first[1].lstrip()
+    if opening.startswith(("<mediawiki", "<?xml", "<page>")):
+        raise InputError(
+            f"{path} is raw XML. For a wiki dump, run WikiExtractor first "
+            "(`python -m wikiextractor.WikiExtractor DUMP -o FOLDER`) and give its output as the corpus"
+        )
+    if opening.startswith("<doc "):
+        return (html.unescape(line) for _, line in lines if not line.startswith(("<doc ", "</doc>")))
+    if re.match(r'\{\s*"', opening) or {".jsonl", ".ndjson", ".json"} & set(Path(path.name.lower()).suffixes):
+        records = (_record_text(path, number, line, text_field) for number, line in lines if line.strip())
+        return itertools.chain.from_iterable(text.splitlines() for text in records)
+    return (_without_wikitext_marks(line) for _, line in lines)
+
+
+def _record_text(path: Path, number: int, line: str, text_field: str) -> str:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} line {number}: expected one JSON object to a line ({error})") from None
+    if not isinstance(record, dict) or not isinstance(record.get(text_field), str):
+        found = f"the fields {', '.join(record)}" if isinstance(record, dict) else f"a {type(record).__name__}"
+        raise InputError(
+            f"{path} line {number}: expected text in the field {text_field!r}, found {found:.200}; "
+            "name the field with --set text_field=NAME"
+        )
+    # JSON can spell half an emoji, which no tokenizer takes.
+    return str(record[text_field].encode(errors="replace").decode())
+
+
+def _without_wikitext_marks(line: str) -> str:
+    """Undo the marks of the WikiText corpora (Merity et al. 2017), whose every line starts with a space."""
+    if not line.startswith((" ", "= ")) and "@" not in line:
+        return line
+    return "" if _WIKITEXT_HEADING.fullmatch(line) else _WIKITEXT_ESCAPE.sub(r"\1", line).replace("<unk>", "…")

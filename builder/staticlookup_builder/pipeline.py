@@ -1,0 +1,68 @@
+"""A whole build: inputs -> plan -> encode -> compose and post-process -> refine -> write."""
+
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from staticlookup import InputError
+from staticlookup._arrays import Array
+from staticlookup._format.manifest import Manifest
+from staticlookup._format.write import check_destination, write_table
+from staticlookup_builder.encode.assign import NO_SENSE
+from staticlookup_builder.evidence import evidence_name, pack_evidence
+from staticlookup_builder.export import assemble
+from staticlookup_builder.inputs import open_inputs
+from staticlookup_builder.plan import Plan, choose_vocabulary, make_plan
+from staticlookup_builder.progress import note
+from staticlookup_builder.recipe import Recipe
+from staticlookup_builder.refine import apply_steps
+from staticlookup_builder.sources import encode_plan, pinned_encoder
+from staticlookup_builder.work import Work, default_work_folder
+
+
+class Built(NamedTuple):
+    manifest: Manifest
+    work_folder: Path
+    seconds: dict[str, float]  # by stage
+
+
+def open_work(out: Path, work_folder: Path | None) -> Work:
+    """The work folder of a build into `out`, once both are known to be safe to write to."""
+    check_destination(out)
+    work = Work(work_folder or default_work_folder(out))
+    if work.folder.resolve().is_relative_to(out.resolve()) or out.resolve().is_relative_to(work.folder.resolve()):
+        raise InputError(f"the work folder {work.folder} and the table {out} must lie outside each other")
+    return work
+
+
+def build(out: Path, recipe: Recipe, device: str = "auto", work_folder: Path | None = None) -> Built:
+    marks = {"": time.perf_counter()}
+    work = open_work(out, work_folder)
+    inputs = open_inputs(recipe, device)
+    if work.is_new:
+        inputs.model.load(depth=1)  # missing weights should show before the corpus scan
+    with work.locked():
+        marks["opening"] = time.perf_counter()
+        plan = make_plan(inputs, choose_vocabulary(inputs, work), work)
+        marks["planning and scanning"] = time.perf_counter()
+        encoder = pinned_encoder(inputs, plan, work)
+        encoded, backend = encode_plan(inputs, plan, encoder, work), encoder.backend
+        del encoder
+        marks["encoding"] = time.perf_counter()
+        data = assemble(inputs, plan, encoded, backend)
+        work.save(evidence_name(data.about), _evidence(plan, encoded.assigned))
+        del encoded
+        manifest = write_table(out, apply_steps(data, inputs.steps, report=note), dtype=recipe.dtype)
+        marks["composing and writing"] = time.perf_counter()
+    return Built(manifest, work.folder, dict(zip(list(marks)[1:], np.diff(list(marks.values())).tolist(), strict=True)))
+
+
+def _evidence(plan: Plan, assigned: Array) -> dict[str, Array]:
+    sample, job = plan.sample, plan.jobs["contexts"]
+    sense_of_span = np.full(len(job.spans), NO_SENSE)
+    sense_of_span[job.ambiguous] = assigned
+    columns = [sample.target, sample.text, sample.start, sample.end, sense_of_span[plan.span_of_occurrence]]
+    occurrences = np.stack(columns, axis=1)[sample.target < len(plan.scope.words)]
+    return pack_evidence(plan.scope.words, [sense.key for sense in plan.scope.senses], sample.texts, occurrences)

@@ -1,0 +1,174 @@
+"""The settings of a build: one validated recipe, read from TOML and overridden by flags."""
+
+import difflib
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from staticlookup import InputError
+
+WORDNET_CORPUS = "wordnet:"
+_NAMED = Path(__file__).parent / "recipes"
+
+Level = Literal["word", "sense", "concept", "synset"]
+Pooling = Literal["mean", "min", "max", "first", "last"]
+Aggregation = Literal["mean", "min", "max"]
+
+
+def _listed(value: object) -> object:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _comma_separated(value: object) -> object:
+    return [item.strip().lower() for item in value.split(",")] if isinstance(value, str) else _listed(value)
+
+
+Count = Annotated[int, Field(ge=0, le=100_000_000)]
+Weight = Annotated[float, Field(ge=0)]
+Texts = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Layers = Annotated[tuple[int, ...], BeforeValidator(_comma_separated), Field(min_length=1)]
+
+
+class Recipe(BaseModel):
+    """docs/recipes.md explains each setting."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    corpus: Texts = ()
+    corpus_licence: str = ""
+    text_field: str = "text"
+
+    vocab: str = ""
+    common_words: Count | None = None  # None: 20,000, unless the vocabulary has another source
+    min_frequency: Count = 1
+    wordnet_lemmas: bool = False
+    wordnet: str = ""
+    levels: Annotated[tuple[Level, ...], BeforeValidator(_comma_separated), Field(min_length=1)] = (
+        "word", "sense", "concept", "synset",
+    )  # fmt: skip
+
+    contexts: Count = 10
+    context: Literal["sentence", "window", "paragraph"] = "sentence"
+    window: Annotated[int, Field(ge=0, le=200)] = 10
+    preferred_length: Annotated[tuple[Count, Count], BeforeValidator(_comma_separated)] = (6, 40)
+    polysemy_boost: Annotated[float, Field(ge=1, le=100)] = 4
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+
+    model: Annotated[str, Field(min_length=1)] = "sentence-transformers/all-MiniLM-L12-v2"
+    revision: str = ""
+    layers: Layers = (-1,)
+    pooling: Pooling = "mean"
+    special_tokens: Literal["pooled", "input", "none"] = "pooled"
+    precision: Literal["auto", "fp32", "bf16", "fp16", "int8"] = "auto"
+    pieces: Count = 30_000
+
+    semcor: bool = True
+    sense_confidence: Annotated[float, Field(ge=0, le=1)] = 0.5
+    sense_prior: Weight = 1
+    sense_vectors: str = ""
+    sense_model: str = ""
+    sense_layers: Layers = (-4, -3, -2, -1)
+
+    aggregation: Aggregation = "mean"
+    embedding_weight: Weight = 0
+    alone_weight: Weight = 1
+    context_weight: Weight = 1
+    gloss_weight: Weight = 1.5
+    example_weight: Weight = 1
+    half_weight_contexts: Weight = 1
+
+    centre: bool = True
+    remove_top: Count = 0
+    dimensions: Count = 0
+    power: Annotated[float, Field(ge=0, le=8)] = 1
+    steps: Texts = ()
+
+    dtype: Literal["float32", "float16", "int8"] = "float32"
+    keep_contexts: Count = 0
+    keep_sentences: bool = False
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        if not (self.embedding_weight or self.alone_weight or self.context_weight or self.gloss_weight):
+            raise ValueError("every source has weight 0")
+        if bool(self.sense_vectors) != bool(self.sense_model):
+            raise ValueError("sense_vectors and sense_model go together: the vectors, and the encoder they live in")
+        if self.preferred_length[0] > self.preferred_length[1]:
+            raise ValueError(f"preferred_length {list(self.preferred_length)} should be [fewest, most] words")
+        if not (self.vocab or self.wordnet_lemmas or self.corpus_words):
+            raise ValueError("the vocabulary is empty: set vocab, common_words or wordnet_lemmas")
+        if self.keep_contexts and "word" not in self.levels:
+            raise ValueError("keep_contexts needs the word level")
+        return self
+
+    @property
+    def corpus_words(self) -> int:
+        """How many of the corpus's commonest words join the vocabulary."""
+        if self.common_words is not None:
+            return self.common_words
+        return 0 if self.vocab or self.wordnet_lemmas else 20_000
+
+    @property
+    def has_wordnet_levels(self) -> bool:
+        return set(self.levels) != {"word"}
+
+    @property
+    def assigns_senses(self) -> bool:
+        return "sense" in self.levels or "synset" in self.levels
+
+
+def load_recipe(source: str | None = None, overrides: Mapping[str, Any] | None = None) -> Recipe:
+    """A named recipe, a TOML file, or the defaults, with `overrides` on top."""
+    stored = _read(source) if source else {}
+    settings = {**stored, **(overrides or {})}
+    try:
+        return Recipe.model_validate(settings)
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        if not error["loc"]:
+            raise InputError(f"{source or 'the settings'}: {error['msg'].removeprefix('Value error, ')}") from None
+        key = str(error["loc"][0])
+        place = "the command line" if key in (overrides or {}) else source
+        if error["type"] == "extra_forbidden":
+            near = difflib.get_close_matches(key.lower(), Recipe.model_fields, 1)
+            hint = f"did you mean {near[0]!r}?" if near else f"the keys are {', '.join(Recipe.model_fields)}"
+            raise InputError(f"{place}: unknown recipe key {key!r}; {hint}") from None
+        raise InputError(f"{place}: {key} = {error['input']!r}: {error['msg']}") from None
+
+
+def parse_setting(text: str) -> tuple[str, Any]:
+    """`KEY=VALUE`, where the value is a TOML list or plain text."""
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise InputError(f"--set {text!r}: expected KEY=VALUE")
+    try:
+        return key.replace("-", "_"), tomllib.loads(f"v = {value}")["v"] if value.startswith("[") else value
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"--set {text!r}: {error}") from None
+
+
+def _read(source: str) -> dict[str, Any]:
+    named = {path.stem: path for path in sorted(_NAMED.glob("*.toml"))}
+    path = named.get(source, Path(source))
+    if not path.is_file():
+        raise InputError(f"recipe {source!r} is neither a file nor one of {', '.join(named)}")
+    try:
+        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is not TOML in UTF-8: {error}") from None
+
+    def beside_recipe(value: Any) -> Any:
+        if isinstance(value, list):
+            return [beside_recipe(item) for item in value]
+        return (
+            str(path.parent / Path(value).expanduser())
+            if isinstance(value, str) and value not in ("", WORDNET_CORPUS)
+            else value
+        )
+
+    return settings | {
+        key: beside_recipe(settings[key]) for key in ("corpus", "vocab", "wordnet", "sense_vectors") if key in settings
+    }
