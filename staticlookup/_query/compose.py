@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +11,8 @@ from staticlookup._arrays import Floats, row_norms, unit
 from staticlookup._format.data import CONTINUATION, UNKNOWN_PIECE
 from staticlookup._format.read import StoredPart
 from staticlookup._query.columns import optional_part
-from staticlookup._query.matching import find_row, twins, unaccented
-from staticlookup._query.near_keys import NearKeys
+from staticlookup._query.matching import find_row, unaccented
+from staticlookup._query.near_keys import NearKeys, leading_keys
 from staticlookup._query.tokens import has_word, split, split_apostrophes
 from staticlookup._query.weights import Weights
 
@@ -57,8 +57,8 @@ class Composer:
     def from_subwords(self, words: list[str]) -> tuple[Floats, list[tuple[str, ...]]]:
         """For each word, a unit vector from its pieces or from the table's words inside it, and the keys of those."""
         part = self._words if self._pieces is None else self._pieces
-        cut = self._stems if self._pieces is None else partial(_split_pieces, self._pieces)
-        splits = [cut(word[:_LONGEST_WORD].lower()) for word in words]
+        cut = _split_stems if self._pieces is None else _split_pieces
+        splits = [cut(self._subwords, word[:_LONGEST_WORD].lower()) for word in words]
         keys = {position: part.keys[position] for positions in splits for position in positions}
         lengths = np.array([len(key.removeprefix(CONTINUATION)) for key in keys.values()], np.float32)
         rows = dict(zip(keys, part.take(list(keys)) * lengths[:, None], strict=True))
@@ -78,19 +78,6 @@ class Composer:
             vector = vector + self._arbitrary(word)
         return Composed(unit(vector), parts)
 
-    def _stems(self, word: str) -> list[int]:
-        positions = []
-        start = 0
-        while start < len(word):
-            for end in range(min(len(word), start + _LONGEST_PIECE), start + _SHORTEST_STEM - 1, -1):
-                if found := twins(self._words, word[start:end]):
-                    positions.append(found[0])
-                    start = end
-                    break
-            else:
-                start += 1
-        return positions
-
     def _arbitrary(self, word: str) -> Floats:
         """A direction fixed by the spelling, so that words the table knows nothing of do not pass for synonyms."""
         digest = hashlib.shake_128(word.casefold().encode(errors="surrogatepass"))
@@ -101,15 +88,36 @@ class Composer:
         return optional_part(self._words.table, "pieces")
 
     @cached_property
+    def _subwords(self) -> dict[str, int]:
+        """The position of each piece; without pieces, of each common word in lower case."""
+        keys = map(str.lower, leading_keys(self._words)) if self._pieces is None else self._pieces.keys
+        return {key: position for position, key in reversed(list(enumerate(keys)))}
+
+    @cached_property
     def _typical_length(self) -> np.float32:
         lengths = row_norms(self._words.take(slice(1000)))
         return np.float32(lengths.mean() if lengths.any() else 1)
 
 
-def _split_pieces(pieces: StoredPart, word: str) -> list[int]:
+def _split_stems(words: dict[str, int], word: str) -> list[int]:
+    """Greedy longest match, passing over letters that start no word."""
+    positions = []
+    start = 0
+    while start < len(word):
+        for end in range(min(len(word), start + _LONGEST_PIECE), start + _SHORTEST_STEM - 1, -1):
+            if (position := words.get(word[start:end])) is not None:
+                positions.append(position)
+                start = end
+                break
+        else:
+            start += 1
+    return positions
+
+
+def _split_pieces(pieces: dict[str, int], word: str) -> list[int]:
     """Greedy longest match, as WordPiece does."""
-    find = pieces.keys.find
-    if any(find(character) is None for character in word if not character.isascii()):
+    find = pieces.get
+    if not word.isascii() and any(find(character) is None for character in word):
         word = unaccented(word)
     positions = []
     start = 0

@@ -25,6 +25,7 @@ _REGIONAL = [
         (r"(?<=\w{2}log)(?=s?$)", "ue"),
     ]
 ]
+_MAYBE_REGIONAL = re.compile("ou?r|[iy][sz]|[tb]re|[tb]er|log")  # spares most words all those searches
 
 
 def tidy(text: str) -> str:
@@ -79,7 +80,7 @@ def other_spellings(text: str) -> Iterator[str]:
         yield unicodedata.normalize("NFD", bare)
         yield unaccented(bare)
     lower = bare.lower()
-    for pattern, other in _REGIONAL:
+    for pattern, other in _REGIONAL if _MAYBE_REGIONAL.search(lower) else ():
         if (changed := pattern.sub(other, lower)) != lower:
             yield changed
 

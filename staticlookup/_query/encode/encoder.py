@@ -2,11 +2,10 @@
 
 import math
 import os
-from collections.abc import Callable
 
 import numpy as np
 
-from staticlookup._arrays import Floats, row_norms
+from staticlookup._arrays import Floats
 from staticlookup._errors import InputError
 from staticlookup._format.read import StoredPart
 from staticlookup._query.compose import Composer
@@ -18,8 +17,11 @@ from staticlookup._query.near_keys import leading_keys
 from staticlookup._query.weights import Weights
 
 _FEW_CHARACTERS = 2_000
-_BATCH_CHARACTERS = 100_000
-_MOST_THREADS = 8
+_BATCH_CHARACTERS = 1_000_000
+_CHARACTERS_TO_A_THREAD = 250_000
+# What a text costs apart from its words, which also keeps a batch of empty texts small.
+_CHARACTERS_TO_A_ROW = 40
+_MOST_THREADS = 4
 _ONES = np.ones(_FEW_CHARACTERS, np.float32)
 
 
@@ -28,7 +30,6 @@ class Encoder:
         keys = leading_keys(words)
         self.terms = Terms(words, composer, weights)
         self._phrases = Phrases(keys)
-        self._has_phrases = bool(self._phrases)
         self._memory_settings = self.terms, len(keys), any(key != key.lower() for key in keys)
         self._memory = Memory(*self._memory_settings)
 
@@ -36,20 +37,23 @@ class Encoder:
         """A unit vector for each text."""
         if len(texts) == 1 and isinstance(texts[0], str):
             return self.encode_one(texts[0])[None]
-        try:
-            size = sum(map(str.__len__, texts)) + len(texts)
-        except TypeError:
+        if not all(issubclass(kind, str) for kind in set(map(type, texts))):
             position, text = next((i, text) for i, text in enumerate(texts) if not isinstance(text, str))
-            raise InputError(f"expected a text at position {position}, found {text!r:.80}") from None
-        vectors = np.empty((len(texts), self.terms.width), np.float32)
+            raise InputError(f"expected a text at position {position}, found {text!r:.80}")
+        size = sum(map(len, texts)) + _CHARACTERS_TO_A_ROW * len(texts)
         if size <= _FEW_CHARACTERS:
-            for i, text in enumerate(texts):
-                vectors[i] = self.encode_one(text)
-        else:
-            step = -(-len(texts) // -(-size // _BATCH_CHARACTERS))
-            _in_threads(
-                lambda at: self._fill(vectors[at : at + step], texts[at : at + step]), range(0, len(texts), step)
-            )
+            return np.array(list(map(self.encode_one, texts)), np.float32).reshape(len(texts), self.terms.width)
+        threads = min(_cores(), _MOST_THREADS, size // _CHARACTERS_TO_A_THREAD) or 1
+        count = threads * math.ceil(size / (threads * _BATCH_CHARACTERS))
+        if count == 1:
+            return self._encode_batch(texts)
+        from concurrent.futures import ThreadPoolExecutor
+
+        vectors = np.empty((len(texts), self.terms.width), np.float32)
+        step = math.ceil(len(texts) / count)
+        batches = [slice(start, start + step) for start in range(0, len(texts), step)]
+        with ThreadPoolExecutor(threads) as pool:  # NumPy and SciPy release the interpreter's lock
+            list(pool.map(lambda batch: self._encode_batch(texts[batch], vectors[batch]), batches))
         return vectors
 
     def encode_one(self, text: str) -> Floats:
@@ -60,29 +64,29 @@ class Encoder:
     def total(self, text: str) -> Floats:
         """The weighted sum for one text."""
         if len(text) > _FEW_CHARACTERS:
-            return self._totals([text])[0]
+            return np.asarray(self._totals([text])[0])
         memory = self._current_memory()
-        entries = memory.entries_of(text.encode(errors="replace").split())
-        if not entries:
+        if not (entries := memory.entries_of(text.encode("utf-8", "replace").split())):
             return np.zeros(self.terms.width, np.float32)
-        found, left, right, _ = zip(*entries)
+        found, left, right, _ = zip(*entries)  # noqa: B905 (`strict` is slow enough to show here)
         rows = list(found)
-        if self._has_phrases:
-            for start, end, position in self._phrases.find_few(left, right):
-                rows[start:end] = [memory.phrase_rows(np.array([position]))[0]] + [NOTHING] * (end - start - 1)
-        return _ONES[: len(rows)].dot(memory.rows.take(rows, axis=0))
+        for start, end, position in self._phrases.find_few(left, right):
+            rows[start:end] = [memory.phrase_row(position)] + [NOTHING] * (end - start - 1)
+        total: Floats = _ONES[: len(rows)].dot(memory.rows.take(rows, 0))
+        return total
 
-    def _fill(self, vectors: Floats, texts: list[str]) -> None:
+    def _encode_batch(self, texts: list[str], out: Floats | None = None) -> Floats:
         totals = self._totals(texts)
-        norms = row_norms(totals)
-        np.multiply(totals, 1 / np.where(norms > 0, norms, 1)[:, None], out=vectors)
+        norms = np.sqrt(np.vecdot(totals, totals))
+        norms[norms == 0] = 1
+        return np.asarray(np.multiply(totals, 1 / norms[:, None], out=totals if out is None else out))
 
     def _totals(self, texts: list[str]) -> Floats:
         from scipy.sparse import csr_array
 
         memory, scan = self._current_memory(), Scan(texts)
         rows, left, right = memory.columns_of(scan)
-        if self._has_phrases and len(rows):
+        if len(rows):
             left[scan.bounds - 1] = 0  # no phrase runs on into the next text
             starts, ends, positions = self._phrases.find_many(left, right)
             for offset in range(1, (ends - starts).max(initial=0)):
@@ -98,14 +102,5 @@ class Encoder:
         return self._memory
 
 
-def _in_threads(work: Callable[[int], None], items: range) -> None:
-    """NumPy and SciPy release the interpreter's lock for most of the work."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if (threads := min(cores, len(items), _MOST_THREADS)) < 2:
-        for item in items:
-            work(item)
-        return
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(work, items))
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from staticlookup._arrays import Array, Floats
-from staticlookup._query.encode.phrases import word_code
+from staticlookup._query.encode.phrases import word_codes
 from staticlookup._query.encode.scan import Recogniser, Scan, prints_of
 from staticlookup._query.encode.terms import Terms
 from staticlookup._query.matching import tidy
@@ -35,17 +35,16 @@ class Memory:
         self._lock = threading.Lock()
         self.rows: Floats = np.zeros((1024, terms.width), np.float32)
         self._row_count = 1
+        self._chunk_bytes = 0
+        self.is_full = False
         self._word_rows = {"": NOTHING}
         self._phrase_rows = np.zeros(table_size, np.int32)
         self.entries: dict[bytes, Entry] = {}
         # The entries again by number, for whole-array use. Number 0 is none, with a print that no chunk has.
         self._recogniser = Recogniser()
-        self._prints = np.tile(np.array([0, 1], np.uint64), (1, 1))
-        self._columns = np.zeros((3, 2), np.uint64)
-
-    @property
-    def is_full(self) -> bool:
-        return self._row_count * self.rows.strides[0] + len(self.entries) * _BYTES_TO_A_CHUNK > _MOST_BYTES
+        self._prints: Array = np.array([[0, 1]], np.uint64)
+        self._codes: Array = np.zeros((1, 2), np.uint64)
+        self._row_numbers: Array = np.zeros(1, np.int32)
 
     def entries_of(self, chunks: list[bytes]) -> list[Entry]:
         try:
@@ -61,8 +60,11 @@ class Memory:
         differs = self._prints.take(numbers, axis=0, mode="clip") != scan.prints
         if len(missed := np.flatnonzero(differs.view(np.uint16).ravel() != 0)):
             numbers[missed] = [entry.number for entry in self.entries_of(scan.chunks(missed))]
-        rows, left, right = (column.take(numbers, mode="clip") for column in self._columns)
-        return rows.astype(np.int32), left, right
+        left, right = self._codes.take(numbers, axis=0, mode="clip").T
+        return self._row_numbers.take(numbers, mode="clip"), left, right
+
+    def phrase_row(self, position: int) -> int:
+        return int(self._phrase_rows.item(position) or self.phrase_rows(np.array([position]))[0])
 
     def phrase_rows(self, positions: Array) -> Array:
         if not (rows := self._phrase_rows[positions]).all():
@@ -80,13 +82,14 @@ class Memory:
             self._word_rows.update(zip(words, self._append(self._terms.of_words(words)), strict=True))
         first = len(self.entries) + 1
         entries = [Entry(self._word_rows[word], *codes, i) for i, (word, *codes) in enumerate(readings, first)]
-        numbers, prints = np.arange(first, first + len(entries)), prints_of(chunks)
-        self._prints = _with_room(self._prints, first + len(entries))
-        self._prints[numbers] = prints
-        self._columns = _with_room(self._columns.T, first + len(entries)).T
-        self._columns[:, numbers] = np.array(entries, np.uint64).reshape(-1, 4).T[:3]
-        self._recogniser.offer(prints, numbers)
+        columns, prints = np.array(entries, np.uint64).reshape(-1, 4), prints_of(chunks)
+        self._prints = _extended(self._prints, first, prints)
+        self._codes = _extended(self._codes, first, columns[:, 1:3])
+        self._row_numbers = _extended(self._row_numbers, first, columns[:, 0])
+        self._recogniser.offer(prints, columns[:, 3])
         self.entries.update(zip(chunks, entries, strict=True))
+        self._chunk_bytes += sum(map(len, chunks)) * 2 + len(chunks) * _BYTES_TO_A_CHUNK
+        self.is_full = self._row_count * self.rows.strides[0] + self._chunk_bytes > _MOST_BYTES
 
     def _read(self, chunk: bytes) -> tuple[str, int, int]:
         """The chunk without the punctuation around it, and its two codes."""
@@ -94,25 +97,24 @@ class Memory:
         if not self._cased:
             text = text.lower()
         if text.isalnum():
-            code = word_code(text.lower())
-            return text, code, code
+            return text, *word_codes(text.lower())
         text = tidy(text).strip()
         word = text.strip(_AROUND).removesuffix("'s")
-        code = word_code(word.lower())
-        left, right = code * text.endswith(word), code * text.startswith(word)
+        left, right = word_codes(word.lower())
+        left, right = left * text.endswith(word), right * text.startswith(word)
         return f"{word}." if _INITIALS.fullmatch(word) and word[0].isalpha() else word, left, right
 
     def _append(self, rows: Floats) -> range:
-        added = range(self._row_count, self._row_count + len(rows))
-        self.rows = _with_room(self.rows, added.stop)
-        self.rows[added.start : added.stop] = rows
-        self._row_count = added.stop
-        return added
+        first = self._row_count
+        self.rows = _extended(self.rows, first, rows)
+        self._row_count += len(rows)
+        return range(first, self._row_count)
 
 
-def _with_room(array: Array, length: int) -> Array:
-    if length <= len(array):
-        return array
-    grown = np.empty_like(array, shape=(2 * length, *array.shape[1:]))
-    grown[: len(array)] = array
-    return grown
+def _extended(array: Array, used: int, more: Array) -> Array:
+    """`array`, or a larger copy, with `more` after its first `used` rows."""
+    if used + len(more) > len(array):
+        array, old = np.zeros((2 * (used + len(more)), *array.shape[1:]), array.dtype), array
+        array[:used] = old[:used]
+    array[used : used + len(more)] = more
+    return array

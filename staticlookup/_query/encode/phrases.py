@@ -4,7 +4,9 @@ At each word the longest phrase that starts there counts, unless one that starts
 are compared by a rolling 64-bit hash, which whole arrays of words can be given at once.
 """
 
-from itertools import compress, count, pairwise
+from collections.abc import Sequence
+from itertools import compress, count
+from operator import add
 
 import numpy as np
 
@@ -20,8 +22,10 @@ _MOST_WORDS = 5
 Found = tuple[int, int, int]
 
 
-def word_code(word: str) -> int:
-    return hash(word) & _ALL_BITS | 1
+def word_codes(word: str) -> tuple[int, int]:
+    """What a word adds to the hash as the first of a run, and as a later one. Their sums fit in 64 bits."""
+    code = hash(word) & _ALL_BITS >> 1
+    return code * _ROLL >> 65, code
 
 
 class Phrases:
@@ -31,6 +35,7 @@ class Phrases:
     def __init__(self, keys: list[str]) -> None:
         self._positions: dict[int, int] = {}
         self._openings: set[int] = set()
+        self._first_pairs: set[int] = set()
         for position, key in enumerate(keys):
             if not key.isalnum():
                 spaced = key.lower().replace("_", " ")
@@ -44,20 +49,16 @@ class Phrases:
         self._filter[_slots(wholes)] |= _WHOLE
         self._filter[_slots(np.array(list(self._openings), np.uint64))] |= _OPENING
 
-    def __bool__(self) -> bool:
-        return bool(self._positions)
-
-    def find_few(self, left: list[int], right: list[int]) -> list[Found]:
+    def find_few(self, left: Sequence[int], right: Sequence[int]) -> list[Found]:
         found, covered = [], 0
-        for start in range(len(left) - 1):
-            run, end, longest = left[start], start + 1, None
-            while end < len(left) and left[end - 1]:
-                run = (run + right[end]) * _ROLL & _ALL_BITS
-                end += 1
+        for start in compress(count(), map(self._first_pairs.__contains__, map(add, left, right[1:]))):
+            run, end, longest = left[start] + right[start + 1], start + 2, None
+            while True:
                 if run in self._positions:
                     longest = start, end, self._positions[run]
-                if run not in self._openings:
+                if run not in self._openings or end == len(left) or not left[end - 1]:
                     break
+                run, end = run * _ROLL + right[end] & _ALL_BITS, end + 1
             if longest:
                 if start >= covered:
                     found.append(longest)
@@ -67,7 +68,6 @@ class Phrases:
     def find_many(self, left: Array, right: Array) -> tuple[Array, Array, Array]:
         """As `find_few`, column by column. `left` must end with 0."""
         runs = left[:-1] + right[1:]
-        runs *= np.uint64(_ROLL)
         starts = np.flatnonzero(self._filter.take(_slots(runs), mode="clip") != 0)
         runs = runs[starts]
         candidates = []
@@ -79,7 +79,7 @@ class Phrases:
             starts = starts[going]
             if not len(starts):
                 break
-            runs = (runs[going] + right[starts + length]) * np.uint64(_ROLL)
+            runs = runs[going] * np.uint64(_ROLL) + right[starts + length]
         starts, ends, runs = map(np.concatenate, zip(*reversed(candidates), strict=True))
         places = self._sorted_wholes.searchsorted(runs).clip(max=len(self._sorted_wholes) - 1)
         real = np.flatnonzero(self._sorted_wholes[places] == runs)
@@ -91,14 +91,14 @@ class Phrases:
 
     def _add(self, words: list[str], position: int) -> None:
         if 1 < len(words) <= _MOST_WORDS:
-            run = word_code(words[0])
-            for i, word in enumerate(words[1:]):
-                if i:
-                    self._openings.add(run)
-                run = (run + word_code(word)) * _ROLL & _ALL_BITS
+            run = word_codes(words[0])[0] + word_codes(words[1])[1]
+            self._first_pairs.add(run)
+            for word in words[2:]:
+                self._openings.add(run)
+                run = run * _ROLL + word_codes(word)[1] & _ALL_BITS
             self._positions.setdefault(run, position)
 
 
 def _slots(runs: Array) -> Array:
-    slots: Array = (runs >> (64 - _FILTER_BITS)).view(np.int64)
+    slots: Array = (runs & (1 << _FILTER_BITS) - 1).view(np.int64)
     return slots

@@ -6,7 +6,7 @@ from staticlookup._arrays import Array
 
 PRINT_BYTES = 16
 _PRINT = np.dtype(f"V{PRINT_BYTES}")
-_SLOT_BITS = 19
+_SLOT_BITS = 20
 _MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], np.uint64)
 # Row n keeps the first n bytes. The last row, for any longer chunk, keeps none, and no chunk is all zeros.
 _MASKS = np.array([b"\xff" * (n % (PRINT_BYTES + 1)) for n in range(PRINT_BYTES + 2)], f"S{PRINT_BYTES}").view(_PRINT)
@@ -51,7 +51,7 @@ class Recogniser:
     def offer(self, prints: Array, numbers: Array) -> None:
         slots = _slots(prints)
         free = (self._numbers[slots] == 0) & (prints[:, 0] != 0)
-        self._numbers[slots[free]] = numbers[free]
+        self._numbers[slots[free][::-1]] = numbers[free][::-1]  # the last write wins
 
 
 def prints_of(chunks: list[bytes]) -> Array:

@@ -33,7 +33,8 @@ class Terms:
                 compound[i] = inner
         rows = np.zeros((len(words), self.width), np.float32)
         rows[list(known)] = self._weighted(list(known.values()))
-        rows[list(unknown)] = COMPOSED_WEIGHT * self._composer.from_subwords(list(unknown.values()))[0]
+        if unknown:
+            rows[list(unknown)] = COMPOSED_WEIGHT * self._composer.from_subwords(list(unknown.values()))[0]
         if compound:
             rows[list(compound)] = self._sums(list(compound.values()))
         return rows

@@ -1,0 +1,130 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import staticlookup
+from staticlookup._arrays import unit
+from staticlookup._query import weights
+from staticlookup._query.encode import encoder, memory, scan, terms
+from tests.library.query.conftest import WORDS
+
+
+def weighted(table, key):
+    share = WORDS[key][1] / sum(frequency for _, frequency, _ in WORDS.values())
+    return unit(table[key]) * weights.SMOOTHING / (weights.SMOOTHING + share)
+
+
+def plain_encoding(table, words):
+    """The slow twin, for words that all have rows."""
+    total, covered = np.zeros(table.vector_size), 0
+    for start in range(len(words)):
+        end = max(end for end in range(start + 1, len(words) + 1) if " ".join(words[start:end]) in WORDS)
+        if start >= covered:
+            apart = sum(weighted(table, word) for word in words[start:end] if word in WORDS)
+            whole = weighted(table, " ".join(words[start:end]))
+            total += whole if end == start + 1 else terms.PHRASE_SHARE * whole + terms.WORD_SHARE * apart
+            covered = end
+    return unit(total)
+
+
+def both_ways(table, texts):
+    """Each text alone, having checked that it gets the same in a batch large enough for whole-array operations."""
+    alone = np.array([table.encode(text) for text in texts]).reshape(-1, table.vector_size)
+    np.testing.assert_allclose(table.encode([*texts, "the cat " * 400])[:-1], alone, atol=2e-5)
+    return alone
+
+
+@given(st.lists(st.lists(st.sampled_from(["the", "cat", "ice", "cream", "ice cream", "москва", "u.s.", "river"]))))
+def test_agrees_with_the_plain_formula(table, sentences):
+    texts = [" ".join(words) for words in sentences]
+    for vector, text in zip(both_ways(table, texts), texts, strict=True):
+        np.testing.assert_allclose(vector, plain_encoding(table, text.split()), atol=1e-5)
+
+
+@given(st.lists(st.text(st.characters(exclude_categories=[])) | st.text("icerm -,.'\n\0")))
+def test_any_text_gives_a_unit_vector_or_zeros(table, imported, texts):
+    for source in (table, imported):
+        lengths = np.linalg.norm(source.encode([*texts, "cat " * 600]), axis=1)
+        assert np.isin(lengths.round(3), [0, 1]).all()
+
+
+@given(st.lists(st.lists(st.sampled_from(["a", "b", "c", "B", "a,", "(b", "\n"]), max_size=12).map(" ".join)))
+def test_overlapping_phrases_are_found_alike_in_a_batch(tangled, texts):
+    both_ways(tangled, texts)
+
+
+@pytest.fixture(scope="module")
+def tangled(words_table):
+    keys = ["a", "b", "c", "a b", "b_c", "a b c", "c-a", "a a a a", "b b b b b", "c c c c c c"]
+    return words_table(dict(zip(keys, np.eye(len(keys)), strict=True)))
+
+
+@pytest.mark.parametrize(
+    ("text", "phrases"),
+    [
+        ("a b", ["a b"]),
+        ("b a", []),
+        ("(A B),", ["a b"]),
+        ("a, b", []),
+        ("a (b", []),
+        ("a b c", ["a b c"]),
+        ("a b b c", ["a b", "b_c"]),
+        ("b c a", ["b_c"]),
+        ("c a", ["c-a"]),
+        ("a a a", []),
+        ("b b b b b", ["b b b b b"]),
+    ],
+)
+def test_which_phrases_count(tangled, text, phrases):
+    vector = both_ways(tangled, [text])[0]
+    assert [key for key, value in zip(tangled, vector, strict=True) if value and len(key) > 1] == phrases
+
+
+def test_a_phrase_does_not_run_into_the_next_text(tangled):
+    assert not both_ways(tangled, ["", "a", "", "b"])[:, 3:].any()
+
+
+@pytest.mark.parametrize(
+    ("text", "same"),
+    [
+        ("The CAT!", "the cat"),
+        ("“cat”—river", "cat river"),
+        ("cat\0river\tdog\n", "cat river dog"),
+        ("the cat’s river", "the cat river"),
+        ("don't", "do not"),
+        ("mice swam", "mouse swim"),
+        ("cat/dog river-bank", "cat dog river bank"),
+        ("the U.S., cat", "the u.s. cat"),
+        ("पानी। cat", "पानी cat"),
+        ("elephant/river/cat/dog elephant/river/cat/mouse", "elephant river cat " * 2 + "dog mouse"),
+    ],
+)
+def test_texts_that_mean_the_same(table, text, same):
+    np.testing.assert_allclose(*both_ways(table, [text, same]), atol=1e-5)
+
+
+def test_unknown_words_count_by_their_pieces(table):
+    assert table.similarity(table.encode("the aquatic"), "river") > 0.9
+
+
+def test_a_cased_table_keeps_its_cases_apart(words_table):
+    table = words_table({"Apple": [1, 0], "apple": [0, 1]})
+    np.testing.assert_allclose(both_ways(table, ["Apple.", "apple", "APPLE"]), [[1, 0], [0, 1], [1, 0]], atol=1e-6)
+
+
+def test_shapes(table):
+    assert table.encode("cat").shape == (32,)
+    assert table.encode([]).shape == (0, 32)
+    assert table.encode(np.array(["cat", "dog"])).shape == table.encode(iter(["cat", "dog"])).shape == (2, 32)
+    assert not table.encode(["", "?!"] * 100).any()
+
+
+def test_threads_a_crowded_cache_and_a_full_memory_change_nothing(table, folder, monkeypatch):
+    texts = [f"The cat{i % 70} on an ice cream, {i} river" for i in range(600)]
+    expected = both_ways(table, texts)
+    monkeypatch.setattr(encoder, "_BATCH_CHARACTERS", 3000)
+    monkeypatch.setattr(encoder, "_CHARACTERS_TO_A_THREAD", 3000)
+    monkeypatch.setattr(memory, "_MOST_BYTES", 60_000)
+    monkeypatch.setattr(scan, "_SLOT_BITS", 3)
+    np.testing.assert_allclose(staticlookup.load(folder).encode(texts), expected, atol=1e-5)
