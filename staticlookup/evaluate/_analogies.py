@@ -114,10 +114,12 @@ class _Relation:
             if not len(questions := np.flatnonzero(right)):
                 continue
             abc, bars = np.searchsorted(needed, self._abc[:, questions]), self._bars[method][questions]
-            # Both methods fall with a and rise with b and c, which bounds what a row can score on any question.
-            a, b, c = (cosines[np.unique(words)] for words in abc)
-            bound = method(a.min(axis=0), b.max(axis=0), c.max(axis=0))
-            threats = cosines.compress(is_other & (bound >= bars.min()), axis=1)
+            # Both methods fall with a and rise with b, which bounds what a row can score on any question about c.
+            a, b, c = (np.unique(words) for words in abc)
+            lowest_bars = np.full(len(needed), np.inf, np.float32)
+            np.minimum.at(lowest_bars, abc[2], bars)
+            bounds = method(cosines[a].min(axis=0), cosines[b].max(axis=0), cosines[c])
+            threats = cosines.compress(is_other & (bounds >= lowest_bars[c, None]).any(axis=0), axis=1)
             for first in range(0, len(questions), _BLOCK_QUESTIONS):
                 block = slice(first, first + _BLOCK_QUESTIONS)
                 best = method(*threats[abc[:, block]]).max(axis=1, initial=-np.inf)

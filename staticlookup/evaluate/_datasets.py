@@ -11,6 +11,7 @@ from staticlookup._errors import InputError, StaticLookupError
 from staticlookup._format.write import sha256
 
 _HOST = "https://raw.githubusercontent.com/"
+_SOURCES = Path(__file__).with_name("sources.tsv")
 _TIMEOUT_SECONDS = 5
 _UNSTATED = "not stated"
 
@@ -75,7 +76,7 @@ THINGS = Dataset(
 
 @cache
 def _sources() -> list[Source]:
-    lines = Path(__file__).with_name("sources.tsv").read_text(encoding="utf-8").splitlines()
+    lines = _SOURCES.read_text(encoding="utf-8").splitlines()
     return [Source(*line.split("\t")) for line in lines]
 
 
@@ -99,16 +100,15 @@ class DataFolder:
 
     def files(self, dataset: Dataset) -> list[Path]:
         """The data set's files in the order of sources.tsv, each checked against its checksum."""
-        return [self._file(source) for source in dataset.sources]
-
-    def _file(self, source: Source) -> Path:
-        path = self.path / source.name
-        if path.is_file() and sha256(path) == source.sha256:
-            return path
-        if failure := self._no_download or self._download(source, path):
-            fault = "does not match its checksum" if path.is_file() else "is missing"
-            raise UnavailableError(f"{path} {fault}, and {failure}; get it from {_HOST}{source.address}")
-        return path
+        sources = dataset.sources
+        for source in sources:
+            path = self.path / source.name
+            is_intact = path.is_file() and sha256(path) == source.sha256
+            if not is_intact and (failure := self._no_download or self._download(source, path)):
+                fault = "does not match its checksum" if path.is_file() else "is missing"
+                others = f" ({_SOURCES} lists all {len(sources)} files of {dataset.name})" if len(sources) > 1 else ""
+                raise UnavailableError(f"{path} {fault}, and {failure}; get it from {_HOST}{source.address}{others}")
+        return [self.path / source.name for source in sources]
 
     def _download(self, source: Source, path: Path) -> str | None:
         """What went wrong, if anything."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from staticlookup._alignment import nearest_rows
-from staticlookup._arrays import Array, Floats
+from staticlookup._arrays import Array, Floats, row_norms
 from staticlookup._format.data import LEVELS
 from staticlookup._spectrum import principal_axes
 from staticlookup.evaluate._blocks import Grid, Histogram, LinePlot, Series
@@ -55,7 +55,7 @@ def measure_geometry(_: None, subject: Subject) -> Iterator[Measure]:
     part = subject.part(LEVELS[level])
     sample = np.sort(np.random.default_rng(0).choice(len(part), min(_SAMPLE, len(part)), replace=False))
     rows = subject.take(part.name, sample.tolist()).vectors
-    covered = rows.any(axis=1)
+    covered = row_norms(rows) > 0
     rows, sample = rows[covered], sample[covered]
     if len(rows) < 2:
         raise UnavailableError(f"the table has fewer than two {part.name} with a vector")

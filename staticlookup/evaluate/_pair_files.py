@@ -25,7 +25,7 @@ class Pairs:
     first: Sequence[str]
     second: Sequence[str]
     ratings: Array
-    pos: Sequence[str]  # from a column headed POS; otherwise empty strings
+    pos: Sequence[str]  # from a column headed POS; otherwise empty strings, or none at all
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -36,7 +36,7 @@ class Pairs:
         return list(dict.fromkeys([*self.first, *self.second]))
 
     def select(self, wanted: Sequence[bool] | Array) -> "Pairs":
-        kept = np.flatnonzero(wanted)
+        kept = np.flatnonzero(wanted).tolist()
         first, second, pos = ([column[i] for i in kept] for column in (self.first, self.second, self.pos))
         return Pairs(first, second, self.ratings[kept], pos, self.notes)
 

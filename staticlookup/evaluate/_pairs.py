@@ -51,6 +51,8 @@ def worst_pairs(pairs: Pairs, cosines: Array, count: int = _WORST_SHOWN) -> Grid
 
 def rated_measure(pairs: Pairs, cosines: Array, covered: Array, scored: Array, unknown: str) -> Measure:
     """The measure of any task that sets similarities against ratings."""
+    # A word with itself gives 1 only up to rounding, which must not break the tie.
+    cosines = np.where(cosines > 1 - 1e-6, 1, cosines)
     details: list[Block] = []
     if scored.any():
         details = [

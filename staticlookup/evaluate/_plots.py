@@ -113,7 +113,9 @@ def _lines(axes: "Axes", plot: LinePlot) -> None:
     x = np.arange(len(plot.x)) if is_named else np.asarray(plot.x)
     handles = []
     for number, series in enumerate(plot.series.values()):
-        look = _look(number) | ({"marker": ""} if len(x) > _MOST_MARKERS else {})
+        look = _look(number)
+        if len(x) > _MOST_MARKERS:
+            look["marker"] = ""
         handles += axes.plot(x, series.values, linewidth=1.4, **look)
         if series.low is not None and series.high is not None:
             axes.fill_between(x, series.low, series.high, color=look["color"], alpha=0.15, linewidth=0)

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from staticlookup._delimited import write_csv
-from staticlookup.evaluate._blocks import Block, DotPlot, Grid, Section, Series
+from staticlookup.evaluate._blocks import Block, DotPlot, Grid, Section, Series, cell_text
 from staticlookup.evaluate._page import page_html
-from staticlookup.evaluate._results import Evaluation, Result, Task
-from staticlookup.evaluate._summary import remarks, results_grid, skipped_lines
+from staticlookup.evaluate._results import Evaluation, Result
+from staticlookup.evaluate._summary import knowledge_text, remarks, results_grid, skipped_lines
 
 _HOW_TO_READ = (
     "Intervals are 95% bootstrap intervals. Dev sets may have guided a table's settings; test sets should not have. "
@@ -20,8 +20,7 @@ _HOW_TO_READ = (
 
 def save_html(evaluation: Evaluation, path: str | os.PathLike[str]) -> None:
     """Write one self-contained page with the scores, their plots and the data's credits. It needs the `eval` extra."""
-    tables = dict.fromkeys(entry.table for entry in (*evaluation.results, *evaluation.skipped))
-    page = page_html(f"Evaluation of {', '.join(tables)}", list(_sections(evaluation)))
+    page = page_html(f"Evaluation of {', '.join(evaluation.tables)}", list(_sections(evaluation)))
     Path(path).write_text(page, encoding="utf-8", errors="replace")
 
 
@@ -52,7 +51,7 @@ def _csv_rows(results: Sequence[Result]) -> Iterator[Sequence[object]]:
     for result in results:
         yield [
             *(getattr(result, name) for name in plain),
-            "not recorded" if result.knowledge is None else "; ".join(result.knowledge),
+            knowledge_text(result),
             "; ".join(f"{name} {value}" for name, value in result.beside.items()),
             "; ".join(result.notes),
             *(getattr(result.comparison, name, None) for name in paired),
@@ -70,14 +69,14 @@ def _sections(evaluation: Evaluation) -> Iterator[Section]:
         summary.append(_overview(scores))
     yield Section("Scores", summary)
 
-    several = len({result.table for result in results}) > 1
-    tasks: dict[Task, list[Block]] = {}
-    for task, result, details in evaluation._entries:
-        if details:
-            score = "no score" if result.score is None else f"{result.metric} {result.score:.3f}"
-            caption = f"{result.table if several else result.task}: {score} on {result.scored:,} of {result.total:,}"
-            tasks.setdefault(task, []).extend([caption, *details])
-    for task, blocks in tasks.items():
+    for task in dict.fromkeys(entry.task for entry in evaluation._entries if entry.details):
+        blocks: list[Block] = []
+        for table in evaluation.tables:
+            shown = [e for e in evaluation._entries if e.task is task and e.result.table == table and e.details]
+            if shown:
+                scores_text = "; ".join(f"{e.result.metric}: {cell_text(e.result.score)}" for e in shown)
+                blocks.append(f"{table}, {shown[0].result.level} level. {scores_text}")
+                blocks += [block for entry in shown for block in entry.details]
         yield Section(task.title, blocks)
 
     if datasets := dict.fromkeys(dataset for entry in evaluation._entries for dataset in entry.task.datasets):

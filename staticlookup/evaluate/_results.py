@@ -90,8 +90,8 @@ class Result:
 
     Of `total` items, the table `covered` some with its own rows. `scored` of them are in the score: more than
     `covered` where `unknown`, the policy for unknown words, fills the rest in. `split` is "dev", "test" or None.
-    `knowledge` is the outside knowledge behind the score, or None if the table does not say. `beside` holds
-    baselines, ceilings and companion figures.
+    `knowledge` is the outside knowledge in the table, or None if it does not say; `fitted_to` is any that the measure
+    itself learnt from. `beside` holds baselines, ceilings and companion figures.
     """
 
     task: str
@@ -107,6 +107,7 @@ class Result:
     level: str
     table: str
     knowledge: tuple[str, ...] | None
+    fitted_to: tuple[str, ...]
     beside: dict[str, float]
     notes: tuple[str, ...]
     comparison: Comparison | None
@@ -132,6 +133,11 @@ class Evaluation:
     results: list[Result]
     skipped: list[Skipped]
     _entries: list[Entry] = field(default_factory=list, repr=False, compare=False)
+
+    @property
+    def tables(self) -> list[str]:
+        """The names of the tables."""
+        return list(dict.fromkeys([result.table for result in self.results] + [skip.table for skip in self.skipped]))
 
     def to_list(self) -> list[dict[str, Any]]:
         """The results as `staticlookup eval --json` prints them."""

@@ -11,6 +11,7 @@ from staticlookup._errors import InputError
 from staticlookup._format.read import StoredTable
 from staticlookup._load import open_stored
 from staticlookup._table import Table
+from staticlookup._vectors import Vectors
 from staticlookup.evaluate._datasets import DataFolder, UnavailableError
 from staticlookup.evaluate._results import Comparison, Entry, Evaluation, Measure, Result, Skipped, Task
 from staticlookup.evaluate._statistics import estimate, paired_test
@@ -73,14 +74,17 @@ def _open(source: Source) -> StoredTable:
 
 
 def _named(tables: Source | Sequence[Source] | Mapping[str, Source]) -> dict[str, Source]:
-    if tables is None or isinstance(tables, Table | str | os.PathLike):
-        tables = [tables]
-    if not tables:
-        raise InputError("no table to evaluate")
-    if isinstance(tables, Mapping):
-        return dict(tables)
     named: dict[str, Source] = {}
-    for number, source in enumerate(tables, 1):
+    sources: Sequence[Source] = []
+    if tables is None or isinstance(tables, Table | str | os.PathLike):
+        sources = [tables]
+    elif isinstance(tables, Vectors) or not tables:
+        raise InputError(f"expected a whole table, or a list of them, found {tables!r:.80}")
+    elif isinstance(tables, Mapping):
+        named.update(tables)
+    else:
+        sources = tables
+    for number, source in enumerate(sources, 1):
         name = "bundled" if source is None else os.fspath(_open(source).folder if isinstance(source, Table) else source)
         named[f"{name} ({number})" if name in named else name] = source
     return named
@@ -105,12 +109,9 @@ def _record(
 def _result(task: Task, subject: Subject, measure: Measure) -> Result:
     chosen = np.flatnonzero(measure.scored)
     score, low, high = map(_defined, estimate(measure.statistic(chosen), measure.units(chosen)))
-    notes = list(measure.notes)
+    notes = [*measure.notes, *subject.cautions(task.group)]
     if score is None:
         notes.append("no score: the table covers too few items, or they do not vary")
-    knowledge = subject.knowledge
-    if measure.fitted_to:
-        knowledge = tuple(dict.fromkeys((*(knowledge or ()), *measure.fitted_to)))
     return Result(
         task=task.name + measure.suffix,
         score=score,
@@ -124,7 +125,8 @@ def _result(task: Task, subject: Subject, measure: Measure) -> Result:
         split=task.split,
         level=measure.level,
         table=subject.name,
-        knowledge=knowledge,
+        knowledge=subject.knowledge,
+        fitted_to=measure.fitted_to,
         beside={name: float(value) for name, value in measure.beside.items() if math.isfinite(value)},
         notes=tuple(notes),
         comparison=None,

@@ -8,19 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from staticlookup._arrays import Floats, unit
+from staticlookup._arrays import Array, Floats, unit
 from staticlookup._query.results import Sense
 from staticlookup.evaluate._pair_files import Pairs
 from staticlookup.evaluate._pairs import measure_pairs, rated_measure
 from staticlookup.evaluate._results import Measure
 from staticlookup.evaluate._subject import Rows, Subject
 
-_SCWS_POS = {"n": "n", "v": "v", "a": "a", "j": "a", "r": "r"}
-
 
 class PairsInContext(NamedTuple):
     pairs: Pairs
-    pos: list[tuple[str | None, str | None]]
+    pos: list[tuple[str, str]]
     contexts: list[tuple[str, str]]
 
 
@@ -28,7 +26,7 @@ def read_scws(path: Path) -> PairsInContext:
     rows = [line.split("\t") for line in path.read_text(encoding="utf-8").split("\n") if line]
     return PairsInContext(
         Pairs([row[1] for row in rows], [row[3] for row in rows], np.array([float(row[7]) for row in rows]), ()),
-        [(_SCWS_POS.get(row[2]), _SCWS_POS.get(row[4])) for row in rows],
+        [(row[2], row[4]) for row in rows],
         [(re.sub("</?b> ?", "", row[5]), re.sub("</?b> ?", "", row[6])) for row in rows],
     )
 
@@ -79,9 +77,9 @@ class _Sides:
         self._has_senses[side, pair] = bool(senses)
         return unit(np.array([sense.vector for sense in senses] or [self._words[side].vectors[pair]]))
 
-    def measure(self, cosines: Floats, method: str) -> Measure:
-        covered = (self._has_senses | [rows.known for rows in self._words]).all(axis=0)
-        found = (self._has_senses | [rows.found for rows in self._words]).all(axis=0)
+    def measure(self, cosines: Array, method: str) -> Measure:
+        covered = np.logical_and(*(self._has_senses | [rows.known for rows in self._words]))
+        found = np.logical_and(*(self._has_senses | [rows.found for rows in self._words]))
         measure = rated_measure(
             self._pairs, cosines, covered, self._subject.scored(found), self._subject.settings.unknown
         )

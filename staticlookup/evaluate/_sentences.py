@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from staticlookup._arrays import row_norms
 from staticlookup.evaluate._pair_files import Pairs
 from staticlookup.evaluate._pairs import rated_measure
 from staticlookup.evaluate._results import Measure
@@ -21,5 +22,5 @@ def read_sts(path: Path) -> Pairs:
 def measure_sts(pairs: Pairs, subject: Subject) -> Iterator[Measure]:
     """A pair is covered if both sentences get a vector. Their unknown words are left to `encode`."""
     first, second = subject.table.encode(pairs.first), subject.table.encode(pairs.second)
-    covered = first.any(axis=1) & second.any(axis=1)
+    covered = (row_norms(first) > 0) & (row_norms(second) > 0)
     yield rated_measure(pairs, np.vecdot(first, second), covered, subject.scored(covered), "encode")

@@ -84,7 +84,7 @@ def pearson(x: Array, y: Array) -> float:
 
 
 def centred_ranks(values: Array) -> Array:
-    return _ranker(values)(np.ones((1, len(values))))[0]  # type: ignore[no-any-return]
+    return _ranker(values)(np.ones((1, len(values)))).ravel()
 
 
 def _ranker(values: Array) -> Callable[[Array], Array]:
@@ -100,7 +100,7 @@ def _ranker(values: Array) -> Callable[[Array], Array]:
     def rank(weights: Array) -> Array:
         below = np.zeros((len(weights), len(values) + 1))
         np.cumsum(weights.take(order, axis=1), axis=1, out=below[:, 1:])
-        return (below.take(first, axis=1) + below.take(last, axis=1) - below[:, -1:]) / 2  # type: ignore[no-any-return]
+        return (below.take(first, axis=1) + below.take(last, axis=1) - below[:, -1:]) / 2
 
     return rank
 

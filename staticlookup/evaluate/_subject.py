@@ -65,6 +65,19 @@ class Subject:
         names = tuple(dict.fromkeys(name for record in records for name in record))
         return names if names or "knowledge" in about else None
 
+    def cautions(self, group: str) -> list[str]:
+        """What went into the table that may overlap with the data of this group of tasks."""
+        if group == "things" and "human-judgements" in (self.knowledge or ()):
+            return ["the table was fitted to human judgements; if they were those of THINGS, this is no test"]
+        if group not in ("pairs", "disjoint", "maxsim"):
+            return []
+        return [
+            f"step {step['name']} used word relations, which may include rated pairs; "
+            f"it left out {', '.join(step['settings']['without']) or 'none'}"
+            for step in self.stored.manifest.about.get("steps", ())
+            if "without" in step.get("settings", ())
+        ]
+
     def has(self, part: str) -> bool:
         return bool(self.stored.manifest.parts.get(part))
 
@@ -99,7 +112,7 @@ class Subject:
         vectors, known, _ = self.take("words", [first[word] for word in words])
         found = known.copy()
         if self.settings.unknown == "lookup":
-            for i in np.flatnonzero(~known):
+            for i in np.flatnonzero(~known).tolist():
                 try:
                     vectors[i], found[i] = unit(self.table.lookup(words[i]).vector), True
                 except UnknownKeyError:

@@ -1,6 +1,6 @@
 """Results put into words and rows, for the terminal and the report alike."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from staticlookup.evaluate._blocks import Grid, cell_text
 from staticlookup.evaluate._datasets import DataFolder
@@ -36,30 +36,30 @@ def terminal_lines(grid: Grid) -> Iterator[str]:
 
 def remarks(results: Sequence[Result]) -> list[str]:
     """The outside knowledge in each table, and each note once, with the tasks that it is about."""
-    several = len({result.table for result in results}) > 1
-    lines = []
-    for table in dict.fromkeys(result.table for result in results):
-        # What a measure fits for itself is in its notes; the least that any result lists is the table's own.
-        known = min((r.knowledge for r in results if r.table == table), key=lambda k: -1 if k is None else len(k))
-        lines.append(f"Outside knowledge in {table}: {'not recorded' if known is None else ', '.join(known) or 'none'}")
-    about: dict[str, list[str]] = {}
-    for result in results:
-        for note in result.notes:
-            about.setdefault(note, []).append(f"{result.task} ({result.table})" if several else result.task)
-    return lines + [f"{', '.join(tasks)}: {note}" for note, tasks in about.items()]
+    knowledge = {result.table: knowledge_text(result) for result in results}
+    notes = _gathered(((note, r.task, r.table) for r in results for note in r.notes), knowledge)
+    return [*(f"Outside knowledge in {table}: {text}" for table, text in knowledge.items()), *notes]
+
+
+def knowledge_text(result: Result) -> str:
+    return "not recorded" if result.knowledge is None else ", ".join(result.knowledge) or "none"
 
 
 def skipped_lines(evaluation: Evaluation) -> list[str]:
-    tables = {entry.table for entry in (*evaluation.results, *evaluation.skipped)}
-    reasons: dict[str, dict[str, dict[str, None]]] = {}
-    for skip in evaluation.skipped:
-        reasons.setdefault(skip.reason, {}).setdefault(skip.table, {})[skip.task] = None
-    lines = []
-    for reason, by_table in reasons.items():
-        tasks = dict.fromkeys(task for names in by_table.values() for task in names)
-        where = "" if set(by_table) == tables else f" for {', '.join(by_table)}"
-        lines.append(f"Skipped {', '.join(tasks)}{where}: {reason}")
-    return lines
+    skips = ((skip.reason, skip.task, skip.table) for skip in evaluation.skipped)
+    return [f"Skipped {line}" for line in _gathered(skips, evaluation.tables)]
+
+
+def _gathered(entries: Iterable[tuple[str, str, str]], every_table: Collection[str]) -> Iterator[str]:
+    """From (text, task, table), a line to each text, which names the tables unless it is about them all."""
+    tables_of: dict[tuple[str, str], list[str]] = {}
+    for text, task, table in entries:
+        tables_of.setdefault((text, task), []).append(table)
+    tasks_of: dict[str, list[str]] = {}
+    for (text, task), tables in tables_of.items():
+        where = "" if set(tables) == set(every_table) else f" for {', '.join(tables)}"
+        tasks_of.setdefault(f"{where}: {text}", []).append(task)
+    return (", ".join(tasks) + rest for rest, tasks in tasks_of.items())
 
 
 def catalogue_lines(requests: Sequence[str]) -> Iterator[str]:

@@ -40,7 +40,7 @@ Scorer = Callable[[Things, Rows, bool], Iterator[Measure]]
 def object_rows(things: Things, subject: Subject, level: str) -> Rows:
     """A row to each object. The mixed level takes its synset, or failing that its word."""
     if level == "word":
-        return subject.rows(things.words, any_case=True)
+        return subject.rows(things.words)
     if level == MIXED:
         words, synsets = object_rows(things, subject, "word"), object_rows(things, subject, "synset")
         vectors = np.where(synsets.known[:, None], synsets.vectors, words.vectors)
@@ -71,7 +71,7 @@ def at_each_level(scorer: Scorer, things: Things, subject: Subject) -> Iterator[
 
 
 def _among(matrix: Array, chosen: Array) -> Array:
-    return matrix[np.ix_(chosen, chosen)]
+    return np.asarray(matrix[np.ix_(chosen, chosen)])
 
 
 def _rsa_measure(model: Array, human: Array, rows: Rows) -> Measure:
@@ -120,7 +120,9 @@ def score_odd_one_out(things: Things, rows: Rows, detailed: bool) -> Iterator[Me
     hits = odd_one_out_hits(rows.vectors @ rows.vectors.T, things.triplets, things.choices)
     sizes = things.choices.sum(axis=1)
     triplet = np.repeat(np.arange(len(sizes)), sizes)  # of each response
-    covered, scored = (mask[things.triplets].all(axis=1)[triplet] for mask in (rows.known, rows.found))
+    covered, scored = (
+        np.logical_and.reduce(mask[things.triplets[triplet]], axis=1) for mask in (rows.known, rows.found)
+    )
     majority = (things.choices.max(axis=1) / sizes)[triplet]
     yield accuracy_measure((hits / sizes)[triplet], covered, scored, clusters=triplet, baselines={"ceiling": majority})
 

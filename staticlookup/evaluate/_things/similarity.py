@@ -8,7 +8,7 @@ from staticlookup._arrays import Array, Floats, unit
 from staticlookup._spectrum import fit_spectrum
 from staticlookup.evaluate._statistics import Statistic, spearman, spearman_statistic
 
-_BLOCK_OBJECTS = 64
+_BLOCK_OBJECTS = 32  # so that the rows being summed stay in cache
 _RERANKED_UP_TO = 100
 
 
@@ -46,7 +46,7 @@ def with_spectrum(vectors: Array, power: float) -> Floats:
 
 
 def upper_triangle(matrix: Array) -> Array:
-    return matrix[~np.tri(len(matrix), dtype=bool)]
+    return np.asarray(matrix[~np.tri(len(matrix), dtype=bool)])
 
 
 def rsa(model: Array, human: Array) -> float:
