@@ -1,12 +1,13 @@
 """manifest.json: what a table holds, where it came from, and the size and checksum of each file."""
 
 import json
+import math
 import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from staticlookup._errors import TableError
+from staticlookup._errors import InputError, TableError
 from staticlookup._format.data import PARTS
 
 MANIFEST = "manifest.json"
@@ -18,8 +19,9 @@ DTYPES = ("float32", "float16", "int8")
 MAX_KEYS = 100_000_000
 MAX_DIMENSIONS = 65_536
 MAX_KEY_BYTES = 4_096
+MAX_COMPACT_TEXT_BYTES = 256 << 20
 _MAX_MANIFEST_BYTES = 64 << 20
-_FILE_NAME = re.compile(r"[a-z0-9_]+(\.[a-z0-9_]+)+")
+_FILE_NAME = re.compile(r"[a-z0-9_]{1,60}(\.[a-z0-9_]{1,60}){1,3}")
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,13 @@ class Manifest:
 
     def to_json(self) -> str:
         fields = {"format": FORMAT, "format_version": FORMAT_VERSION, **asdict(self)}
-        return json.dumps(fields, indent=2, allow_nan=False) + "\n"
+        try:
+            text = json.dumps(fields, indent=2, allow_nan=False) + "\n"
+        except (ValueError, TypeError) as error:
+            raise InputError(f"the table's description cannot be stored as JSON: {error}") from None
+        if len(text) > _MAX_MANIFEST_BYTES:
+            raise InputError(f"the table's description is larger than the limit of {_MAX_MANIFEST_BYTES:,} bytes")
+        return text
 
 
 def read_manifest(path: Path) -> Manifest:
@@ -46,7 +54,7 @@ def read_manifest(path: Path) -> Manifest:
     if path.stat().st_size > _MAX_MANIFEST_BYTES:
         raise TableError(f"{path} is larger than the limit of {_MAX_MANIFEST_BYTES:,} bytes")
     try:
-        fields = json.loads(path.read_bytes())
+        fields = json.loads(path.read_bytes(), parse_float=_finite, parse_constant=_finite)
     except (ValueError, RecursionError) as error:
         raise TableError(f"{path} is not valid JSON: {error}") from None
     if not isinstance(fields, dict) or fields.get("format") != FORMAT:
@@ -58,9 +66,9 @@ def read_manifest(path: Path) -> Manifest:
         return fields[name]
 
     if (version := checked("format_version", int)) != FORMAT_VERSION:
+        cure = "upgrade staticlookup" if version > FORMAT_VERSION else "fetch or build the table again"
         raise TableError(
-            f"{path}: the table has format version {version}, and this release reads version {FORMAT_VERSION}; "
-            "upgrade staticlookup"
+            f"{path}: the table has format version {version}, and this release reads version {FORMAT_VERSION}; {cure}"
         )
     manifest = Manifest(
         checked("dimensions", int),
@@ -74,18 +82,26 @@ def read_manifest(path: Path) -> Manifest:
     return manifest
 
 
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text:.40} is not a finite number")
+    return number
+
+
 def _check(manifest: Manifest, path: Path) -> None:
     if not 0 < manifest.dimensions <= MAX_DIMENSIONS:
         raise TableError(f"{path}: {manifest.dimensions:,} dimensions; the limit is 1 to {MAX_DIMENSIONS:,}")
     if manifest.dtype not in DTYPES:
-        raise TableError(f"{path}: dtype {manifest.dtype!r} is not one of {', '.join(DTYPES)}")
+        raise TableError(f"{path}: dtype {manifest.dtype!r:.80} is not one of {', '.join(DTYPES)}")
+    if not manifest.parts:
+        raise TableError(f"{path}: the table has no parts")
     for name, count in manifest.parts.items():
         if name not in PARTS:
-            raise TableError(f"{path}: unknown part {name!r}")
+            raise TableError(f"{path}: unknown part {name!r:.80}")
         if type(count) is not int or not 0 <= count <= MAX_KEYS:
-            raise TableError(f"{path}: {name} claims {count!r} keys; the limit is {MAX_KEYS:,}")
+            raise TableError(f"{path}: {name} claims {count!r:.80} keys; the limit is {MAX_KEYS:,}")
     for name, entry in manifest.files.items():
         if not _FILE_NAME.fullmatch(name):
-            raise TableError(f"{path}: {name!r} is not a plain file name; a table never points outside its folder")
+            raise TableError(f"{path}: {name!r:.80} is not a plain file name; a table never points outside its folder")
         if not (isinstance(entry, dict) and type(entry.get("bytes")) is int and type(entry.get("sha256")) is str):
             raise TableError(f"{path}: the entry for {name} needs 'bytes' and 'sha256'")

@@ -10,11 +10,10 @@ import numpy as np
 from staticlookup._arrays import Array, Floats
 from staticlookup._errors import TableError
 from staticlookup._format.data import PARTS, Part, TableData
-from staticlookup._format.manifest import MANIFEST, read_manifest
+from staticlookup._format.manifest import MANIFEST, MAX_COMPACT_TEXT_BYTES, MAX_KEY_BYTES, read_manifest
 from staticlookup._format.tensors import Buffer, map_file, view_tensors
 from staticlookup._format.text import Keys, Lines, line_offsets
 
-_MAX_INFLATED_BYTES = 1 << 30
 # Tensors that serve the storage itself, unlike the columns of numbers that belong to the keys.
 _STORAGE_TENSORS = ("vectors", "scales", "rows")
 
@@ -24,19 +23,29 @@ class StoredTable:
 
     def __init__(self, folder: Path, fetch: Callable[[list[str]], None] | None = None) -> None:
         self.folder = folder
-        self.manifest = read_manifest(folder / MANIFEST)
         self._fetch = fetch
         self._parts: dict[str, StoredPart] = {}
-        # Mapping everything now keeps this table whole if the folder is replaced while it is open.
-        self._buffers = {
-            name: self._map(name) for name in self.manifest.files if fetch is None or (folder / name).is_file()
-        }
+        while True:
+            # A writer may swap the folder during these few lines, which would pair old keys with new vectors.
+            before = _identity(folder)
+            try:
+                self._open()
+            except (TableError, FileNotFoundError):
+                if _identity(folder) == before:
+                    raise
+            else:
+                if _identity(folder) == before:
+                    return
+
+    def is_at_hand(self, part: str) -> bool:
+        """Whether the table has this part, and using it would fetch nothing."""
+        return part in self.manifest.parts and f"{part}.safetensors" in self._buffers
 
     def part(self, name: str) -> "StoredPart":
         if name not in self._parts:
             if name not in self.manifest.parts:
                 raise TableError(f"{self.folder} has no {name}; it holds {', '.join(self.manifest.parts)}")
-            self._parts[name] = StoredPart(self, name)
+            self._parts.setdefault(name, StoredPart(self, name))
         return self._parts[name]
 
     @property
@@ -61,15 +70,29 @@ class StoredTable:
         parts = {name: self.part(name).read() for name in self.manifest.parts}
         return TableData(parts, self.manifest.about, {name: self.tensors(name) for name in self.extras})
 
+    def _open(self) -> None:
+        self.manifest = read_manifest(self.folder / MANIFEST)
+        # Mapping everything now keeps this table whole if the folder is replaced while it is open.
+        self._buffers = {
+            name: self._map(name)
+            for name in self.manifest.files
+            if self._fetch is None or (self.folder / name).is_file()
+        }
+
     def _map(self, name: str) -> Buffer:
         path = self.folder / name
         if not path.is_file():
             raise TableError(f"{path} is missing; fetch or build the table again")
+        if path.is_symlink() and not _stays_with_table(path):
+            raise TableError(
+                f"{path} is a link to {path.resolve()}; a table never points outside its folder, "
+                "so put the file itself there"
+            )
         buffer = map_file(path)
         if len(buffer) != (expected := self.manifest.files[name]["bytes"]):
             raise TableError(
                 f"{path} has {len(buffer):,} bytes, but the manifest says {expected:,}: "
-                "it is cut short or belongs to another table; fetch or build the table again"
+                + _size_mismatch_cause(buffer, name)
             )
         return buffer
 
@@ -79,7 +102,7 @@ class StoredPart:
         self.table = table
         self.name = name
         self._count = table.manifest.parts[name]
-        self._path = table.folder / f"{name}.safetensors"
+        self.path = table.folder / f"{name}.safetensors"
         self._tensors = table.tensors(name)
         self._texts: dict[str, Lines] = {}
         if name != "forms":
@@ -103,18 +126,13 @@ class StoredPart:
         return self._texts.get(column)
 
     def take(self, positions: Array | list[int] | slice) -> Floats:
-        """float32 vectors of the keys at `positions`. A slice of a plain float32 table is a read-only view."""
-        if "rows" not in self._tensors:
-            return self._stored(positions)
-        rows = self._tensors["rows"][positions]
-        borrowed = rows < 0
-        try:
-            vectors = np.empty((len(rows), self.table.manifest.dimensions), np.float32)
-            vectors[~borrowed] = self._stored(rows[~borrowed])
-            if borrowed.any():
-                vectors[borrowed] = self.table.part("synsets")._stored(~rows[borrowed])
-        except IndexError:
-            raise TableError(f"{self._path}: a key points to a row that does not exist") from None
+        """float32 vectors of the keys at `positions`.
+
+        A slice of a plain float32 table is a read-only view. Slices are not searched for NaN, as that would read them.
+        """
+        vectors = self._shared(self._tensors["rows"][positions]) if "rows" in self._tensors else self._stored(positions)
+        if not isinstance(positions, slice) and not np.isfinite(vectors).all():
+            raise TableError(f"{self.path}: a vector holds NaN or infinity; fetch or build the table again")
         return vectors
 
     def read(self) -> Part:
@@ -128,10 +146,24 @@ class StoredPart:
             {name: list(Lines(*self._lines(name))) for name in text_columns},
         )
 
+    def _shared(self, rows: Array) -> Floats:
+        borrowed = rows < 0
+        try:
+            if not borrowed.any():
+                return self._stored(rows)
+            vectors = self.table.part("synsets")._stored(np.where(borrowed, ~rows, 0))
+            vectors[~borrowed] = self._stored(rows[~borrowed])
+        except IndexError:
+            raise TableError(f"{self.path}: a key points to a row that does not exist") from None
+        return vectors
+
     def _stored(self, rows: Array | list[int] | slice) -> Floats:
-        vectors: Floats = self._tensors["vectors"][rows].astype(np.float32, copy=False)
+        stored = self._tensors["vectors"]
+        chosen = stored[rows] if isinstance(rows, slice) else stored.take(rows, axis=0)
+        vectors: Floats = chosen.astype(np.float32, copy=False)
         if self.table.manifest.dtype == "int8":
-            vectors *= self._tensors["scales"][rows, None]
+            with np.errstate(all="ignore"):  # an altered scale is reported as NaN or infinity in its row
+                vectors *= self._tensors["scales"][rows, None]
         return vectors
 
     def _check_vectors(self) -> None:
@@ -141,7 +173,7 @@ class StoredPart:
             self._tensor("rows", (self._count,), "i")
             rows = len(np.atleast_1d(self._tensors.get("vectors", [])))
         if (dtype := self._tensor("vectors", (rows, manifest.dimensions), "if").dtype) != manifest.dtype:
-            raise TableError(f"{self._path}: the vectors are {dtype}, but the manifest says {manifest.dtype}")
+            raise TableError(f"{self.path}: the vectors are {dtype}, but the manifest says {manifest.dtype}")
         if manifest.dtype == "int8":
             self._tensor("scales", (rows,), "f")
 
@@ -149,7 +181,7 @@ class StoredPart:
         tensor = self._tensors.get(name)
         if tensor is None or tensor.shape != shape or tensor.dtype.kind not in kinds:
             found = "no such tensor" if tensor is None else f"{tensor.dtype} of shape {tensor.shape}"
-            raise TableError(f"{self._path}: the manifest calls for {name!r} of shape {shape}, found {found}")
+            raise TableError(f"{self.path}: the manifest calls for {name!r} of shape {shape}, found {found}")
         return tensor
 
     def _text_file(self, column: str) -> str:
@@ -160,20 +192,50 @@ class StoredPart:
         text, path = self.table.buffer(name), self.table.folder / name
         if self.table.manifest.compact:
             text = _inflate(text, path)
-            offsets = line_offsets(text)
+            offsets = line_offsets(text) if text.count(b"\n") == self._count else None
         else:
             offsets = self._tensor(f"{column}.offsets", (self._count + 1,), "u")
-        if len(offsets) != self._count + 1 or offsets[-1] != len(text):
+        if offsets is None or offsets[-1] != len(text):
             raise TableError(f"{path} does not hold the {self._count:,} lines that the manifest promises")
         return text, offsets, path
+
+
+def _size_mismatch_cause(buffer: Buffer, name: str) -> str:
+    if buffer[:200].startswith(b"version https://git-lfs"):
+        return "it is a Git LFS pointer; run `git lfs pull`"
+    if name.endswith(".txt") and b"\r\n" in buffer[: 2 * MAX_KEY_BYTES]:
+        return "its line endings were changed to CRLF; fetch the table again, in Git with core.autocrlf=false"
+    return "it is cut short or belongs to another table; fetch or build the table again"
+
+
+def _identity(folder: Path) -> tuple[int, int] | None:
+    try:
+        status = (folder / MANIFEST).stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns
+
+
+def _stays_with_table(link: Path) -> bool:
+    """A link may lead to a file in the folder or, as in the Hub's cache, to the store that the manifest links to."""
+    home, manifest = link.resolve().parent, link.with_name(MANIFEST)
+    if home.is_relative_to(link.parent.resolve()):
+        return True
+    if not manifest.is_symlink():
+        return False
+    store = (link.parent / manifest.readlink()).parent.resolve()
+    # The cache keeps large files in CACHE/blobs/XX, to share them among its CACHE/REPOSITORY/blobs.
+    return home == store or home.parent == (store.parent.parent / "blobs").resolve()
 
 
 def _inflate(packed: Buffer, path: Path) -> bytes:
     inflater = zlib.decompressobj(wbits=31)
     try:
-        text = inflater.decompress(packed, _MAX_INFLATED_BYTES)
+        text = inflater.decompress(packed, MAX_COMPACT_TEXT_BYTES + 1)
     except zlib.error as error:
         raise TableError(f"{path} is damaged: {error}") from None
+    if len(text) > MAX_COMPACT_TEXT_BYTES:
+        raise TableError(f"{path} unpacks to more than the limit of {MAX_COMPACT_TEXT_BYTES:,} bytes")
     if not inflater.eof:
-        raise TableError(f"{path} is cut short, or unpacks to more than the limit of {_MAX_INFLATED_BYTES:,} bytes")
+        raise TableError(f"{path} is cut short; fetch or build the table again")
     return text

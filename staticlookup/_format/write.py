@@ -11,12 +11,14 @@ from pathlib import Path
 import numpy as np
 
 from staticlookup._arrays import Array
+from staticlookup._card import render_card
 from staticlookup._errors import InputError, TableError
-from staticlookup._format.data import PARTS, Part, TableData
+from staticlookup._format.data import LEVELS, PARTS, Part, TableData
 from staticlookup._format.manifest import (
     CARD,
     DTYPES,
     MANIFEST,
+    MAX_COMPACT_TEXT_BYTES,
     MAX_DIMENSIONS,
     MAX_KEY_BYTES,
     MAX_KEYS,
@@ -25,6 +27,7 @@ from staticlookup._format.manifest import (
 )
 from staticlookup._format.tensors import save_tensors
 from staticlookup._format.text import build_index, line_offsets
+from staticlookup._search.build import build_indexes
 
 
 def check_destination(folder: Path) -> None:
@@ -54,12 +57,17 @@ def write_table(folder: Path, data: TableData, *, dtype: str = "float32", compac
         for name, part in data.parts.items():
             lender = data.parts.get("synsets") if name != "synsets" else None
             _write_part(draft, name, part, dtype, compact, lender)
+        if not compact:
+            levels = {name: part.matrix for name, part in data.parts.items() if name in LEVELS.values()}
+            for name, index in build_indexes(levels):
+                save_tensors(draft / f"{name}.search.safetensors", index.to_tensors(), aligned=True)
         for name, tensors in data.extras.items():
             save_tensors(draft / f"{name}.safetensors", tensors)
         files = {path.name: {"bytes": path.stat().st_size, "sha256": sha256(path)} for path in sorted(draft.iterdir())}
         counts = {name: len(part.keys) for name, part in data.parts.items()}
         manifest = Manifest(dimensions, dtype, compact, counts, files, data.about)
         (draft / MANIFEST).write_text(manifest.to_json(), encoding="utf-8")
+        (draft / CARD).write_text(render_card(manifest), encoding="utf-8")
         _move_into_place(draft, folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
@@ -88,7 +96,7 @@ def _check_data(data: TableData, dtype: str) -> int:
             if not sound.all():
                 key = part.keys[int(sound.argmin())]
                 raise InputError(f"{name}: the vector of {key!r} holds NaN, infinity or a value too large for {dtype}")
-    return widths.pop()
+    return int(widths.pop())
 
 
 def _check_keys(name: str, keys: Sequence[str]) -> None:
@@ -98,18 +106,28 @@ def _check_keys(name: str, keys: Sequence[str]) -> None:
     for key in keys:
         if key in seen:
             raise InputError(f"{name}: the key {key!r} appears twice")
-        if not key or "\n" in key or "\r" in key or len(key.encode()) > MAX_KEY_BYTES:
+        if not key or "\n" in key or "\r" in key or len(_encoded(key, name)) > MAX_KEY_BYTES:
             raise InputError(f"{name}: the key {key[:80]!r} is empty, spans lines or is over {MAX_KEY_BYTES:,} bytes")
         seen.add(key)
+
+
+def _encoded(text: str, name: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError as error:
+        place = text[max(0, error.start - 40) : error.end + 40]
+        raise InputError(f"{name}: {place!r} holds a lone surrogate, which UTF-8 cannot store") from None
 
 
 def _write_part(folder: Path, name: str, part: Part, dtype: str, compact: bool, lender: Part | None) -> None:
     tensors = {column: _narrowed(values) for column, values in part.numbers.items()}
     for column, lines in {"keys": part.keys, **part.texts}.items():
-        text = "".join(line.replace("\n", " ").replace("\r", " ") + "\n" for line in lines).encode()
+        text = _encoded("".join(line.replace("\n", " ").replace("\r", " ") + "\n" for line in lines), name)
         if column == "keys":
             tensors |= build_index(text, by_lemma=name == "senses")
         if compact:
+            if len(text) > MAX_COMPACT_TEXT_BYTES:
+                raise InputError(f"{name}: over {MAX_COMPACT_TEXT_BYTES:,} bytes of {column} is too much to be compact")
             (folder / f"{name}.{column}.txt.gz").write_bytes(gzip.compress(text, mtime=0))
         else:
             (folder / f"{name}.{column}.txt").write_bytes(text)
@@ -132,7 +150,7 @@ def _narrowed(values: Array) -> Array:
 
 def _share_rows(vectors: Array, lender: Part | None) -> tuple[Array, Array]:
     """The distinct rows, and each key's row among them; row `~n` is row n of the synsets."""
-    known = {} if lender is None else {row.tobytes(): ~i for i, row in enumerate(lender.matrix)}
+    known = {} if lender is None else {row.tobytes(): ~i for i, row in enumerate(np.asarray(lender.matrix, np.float32))}
     own: list[int] = []
     rows = np.empty(len(vectors), np.int32)
     for position, vector in enumerate(vectors):
@@ -146,6 +164,8 @@ def _quantised(vectors: Array, dtype: str) -> dict[str, Array]:
     if dtype != "int8":
         return {"vectors": vectors.astype(dtype, copy=False)}
     scales = np.maximum(vectors.max(axis=1), -vectors.min(axis=1)) / np.float32(127)
+    # A subnormal scale is too coarse to keep its row within -127 to 127.
+    scales = np.where(scales > 0, np.maximum(scales, np.finfo(np.float32).tiny), 0)
     scaled = vectors / np.where(scales > 0, scales, 1)[:, None]
     return {"vectors": np.rint(scaled, out=scaled).astype(np.int8), "scales": scales}
 

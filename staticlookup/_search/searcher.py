@@ -1,13 +1,23 @@
-"""The search of one part of a table."""
+"""The search of one part of a table: through its index where it has one, and otherwise exact."""
 
-from collections.abc import Iterator
+import threading
+from functools import cached_property
 
 import numpy as np
 
-from staticlookup._arrays import Array, Floats, row_norms
+from staticlookup._arrays import Array, Floats
+from staticlookup._errors import InputError
+from staticlookup._format.data import LEVELS
 from staticlookup._format.read import StoredPart
+from staticlookup._search.build import build_index, worth_indexing
+from staticlookup._search.exact import Neighbours, Rows, Selection
+from staticlookup._search.index import read_index
+from staticlookup._search.indexed import IndexedSearch
+from staticlookup._search.scan import faiss_can_scan
 
-_BLOCK_VALUES = 1 << 22
+# A compact table stores no index. One is built once exact search has cost about as much as building will.
+_SCANS_PER_BUILD = 100
+_QUERIES_PER_SCAN = 20
 
 
 class Searcher:
@@ -15,33 +25,77 @@ class Searcher:
 
     def __init__(self, part: StoredPart) -> None:
         self._part = part
+        self._lock = threading.Lock()
+        self._scans = 0.0
+        self._decided = False
+        self._indexed: IndexedSearch | None = None
 
     def nearest(
         self, queries: Floats, k: int, *, exact: bool = False, among: Array | slice | None = None
-    ) -> tuple[Array, Floats]:
+    ) -> Neighbours:
         """Positions in the part and cosines of each query's `k` nearest rows: best first, ties by position."""
-        candidates = np.arange(len(self._part))[slice(None) if among is None else among]
-        candidates.sort()
-        k = min(k, len(candidates))
-        positions, cosines = np.empty((len(queries), k), np.int64), np.empty((len(queries), k), np.float32)
-        for start in range(0, len(queries) if k else 0, 64):
-            block = self.cosines(queries[start : start + 64], None if among is None else candidates)
-            for i, scores in enumerate(block, start):
-                best = np.flatnonzero(scores >= np.partition(scores, -k)[-k])
-                best = best[np.argsort(-scores[best], kind="stable")[:k]]
-                positions[i], cosines[i] = candidates[best], scores[best]
+        queries, selection = _finite(queries), self._selection(among)
+        k = min(k, len(selection))
+        live = queries.any(axis=1)
+        if k and len(queries) and live.all():
+            indexed = None if exact else self._index_for(len(queries), len(selection))
+            return (indexed or self._rows).nearest(queries, k, selection)
+        first = selection[:k] if isinstance(selection, range) else np.sort(selection)[:k]
+        positions = np.tile(np.asarray(first, np.int64), (len(queries), 1))
+        cosines = np.zeros(positions.shape, np.float32)
+        if k and live.any():
+            positions[live], cosines[live] = self.nearest(queries[live], k, exact=exact, among=among)
         return positions, cosines
 
     def cosines(self, queries: Floats, among: Array | slice | None = None) -> Floats:
         """The cosine of each query with each row, in the order of `among`."""
-        blocks = [np.empty((len(queries), 0), np.float32)]
-        for rows in self._blocks(among):
-            norms = row_norms(rows)
-            blocks.append(queries @ rows.T / np.where(norms > 0, norms, 1))
-        return np.concatenate(blocks, axis=1).clip(-1, 1)
+        return self._rows.cosines(_finite(queries), self._selection(among))
 
-    def _blocks(self, among: Array | slice | None) -> Iterator[Floats]:
-        step = _BLOCK_VALUES // self._part.table.manifest.dimensions
-        chosen = None if among is None else np.arange(len(self._part))[among]
-        for start in range(0, len(self._part if chosen is None else chosen), step):
-            yield self._part.take(slice(start, start + step) if chosen is None else chosen[start : start + step])
+    @cached_property
+    def _rows(self) -> Rows:
+        return _rows_of(self._part)
+
+    def _selection(self, among: Array | slice | None) -> Selection:
+        if among is None:
+            return range(len(self._part))
+        if not isinstance(among, slice):
+            return np.asarray(among, np.int64)
+        span = range(len(self._part))[among]
+        return span if span.step == 1 else np.asarray(span, np.int64)
+
+    def _index_for(self, queries: int, candidates: int) -> IndexedSearch | None:
+        # A scan reads the codes of rows that are not candidates too, so a small share is quicker to score outright.
+        if candidates < self._rows.count // 8 or not worth_indexing(self._rows.count, self._rows.dimensions):
+            return None
+        if not self._decided:
+            self._scans += 1 + queries / _QUERIES_PER_SCAN
+            if not self._part.table.manifest.compact or self._scans >= _SCANS_PER_BUILD:
+                with self._lock:
+                    if not self._decided:
+                        self._indexed, self._decided = self._open_index(), True
+        return self._indexed
+
+    def _open_index(self) -> IndexedSearch | None:
+        table, stem = self._part.table, f"{self._part.name}.search"
+        path = table.folder / f"{stem}.safetensors"
+        stored = path.name in table.manifest.files
+        if not (stored or table.manifest.compact) or not faiss_can_scan():
+            return None
+        if stored:
+            index = read_index(table.tensors(stem), self._rows.count, self._rows.dimensions, path)
+        else:
+            others = [name for name in LEVELS.values() if name != self._part.name and table.is_at_hand(name)]
+            index = build_index(self._rows, [_rows_of(table.part(name)) for name in others])
+        return None if index is None else IndexedSearch(self._rows, index, path)
+
+
+def _rows_of(part: StoredPart) -> Rows:
+    manifest = part.table.manifest
+    in_place = manifest.dtype == "float32" and not manifest.compact
+    return Rows(part.take, (len(part), manifest.dimensions), str(part.path), in_place)
+
+
+def _finite(queries: Floats) -> Floats:
+    if not np.isfinite(queries).all():
+        raise InputError("a query holds NaN or infinity")
+    return np.ascontiguousarray(queries, np.float32)

@@ -1,0 +1,151 @@
+"""Building a search index and calibrating its effort. Only numpy is used: FAISS may clash with a loaded torch."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from staticlookup._arrays import Array, Floats, unit
+from staticlookup._search.exact import Rows
+from staticlookup._search.index import CALIBRATED_K, Index, codebook, pack_list, padded
+
+_MIN_ROWS = 10_000
+_MIN_VALUES = 1 << 22
+_MAX_DIMENSIONS = 4_096
+_BLOCK_VALUES = 1 << 20
+_SAMPLE_PER_LIST = 32
+_KMEANS_ROUNDS = 6
+_THRESHOLD = 0.9816  # of the best four-level quantiser for a standard normal value (Max, 1960)
+
+_QUERIES_PER_KIND = 256
+# The share of true neighbours that the hardest kind of trial query may lose. It rests on a dozen misses, so the
+# effort that it calls for is raised by a margin.
+_LOST = 0.005
+_PROBE_MARGIN, _DEPTH_MARGIN = 1.25, 1.5
+_DEPTH_STRIDE = 8
+
+
+def worth_indexing(count: int, dimensions: int) -> bool:
+    return count >= _MIN_ROWS and count * dimensions >= _MIN_VALUES and dimensions <= _MAX_DIMENSIONS
+
+
+def build_indexes(levels: Mapping[str, Array]) -> Iterator[tuple[str, Index]]:
+    """An index for each level that gains by one, fit for queries from all of them."""
+    rows = {name: Rows.of(matrix, name) for name, matrix in levels.items()}
+    for name, own in rows.items():
+        if index := build_index(own, [other for other in rows.values() if other is not own]):
+            yield name, index
+
+
+def build_index(rows: Rows, other_levels: Sequence[Rows] = ()) -> Index | None:
+    """None where no index would be both faster than exact search and as good as it should be."""
+    if not worth_indexing(rows.count, rows.dimensions):
+        return None
+    random = np.random.default_rng(0)
+    coded = _encode(rows, random)
+    if coded is None:
+        return None
+    probes, depth = _calibrate(rows, coded, _trial_queries(rows, other_levels, random))
+    if depth > rows.count // 16:
+        return None
+    sizes = np.bincount(coded.homes, minlength=len(coded.centroids))
+    members = np.split(np.argsort(coded.homes, kind="stable"), sizes.cumsum()[:-1])
+    lists = np.concatenate([pack_list(coded.codes[positions], positions) for positions in members])
+    return Index(coded.centroids, coded.rotation, coded.levels, sizes, lists, probes, depth)
+
+
+@dataclass(frozen=True)
+class _Coded:
+    centroids: Floats
+    rotation: Floats
+    levels: Floats
+    homes: Array  # each row's list
+    codes: Array
+
+    def estimates(self, queries: Floats, positions: Array) -> Floats:
+        """The cosines that a scan of the codes will find."""
+        residuals = codebook(self.levels).take(self.codes[positions], axis=0).reshape(len(positions), -1)
+        estimates: Floats = queries @ self.rotation @ residuals.T
+        estimates += (queries @ self.centroids.T)[:, self.homes[positions]]
+        return estimates
+
+
+def _encode(rows: Rows, random: np.random.Generator) -> _Coded | None:
+    list_count = math.isqrt(rows.count)
+    centroids = _cluster(_sample(rows, list_count * _SAMPLE_PER_LIST, random), list_count)
+    directions = unit(centroids)
+    # A random rotation gives every dimension the same bell-shaped spread, so one quantiser serves them all.
+    width = padded(rows.dimensions, 4)
+    rotation = np.linalg.qr(random.standard_normal((width, width)))[0][: rows.dimensions].astype(np.float32)
+
+    def split(vectors: Floats) -> tuple[Array, Floats]:
+        homes = (vectors @ directions.T).argmax(axis=1)
+        return homes, (vectors - centroids[homes]) @ rotation
+
+    sizes = np.abs(split(_sample(rows, 4_096, random))[1])
+    threshold = _THRESHOLD * np.sqrt(np.square(sizes).mean())
+    if threshold < 1e-6:  # a few rows, repeated
+        return None
+    inner, outer = sizes[sizes <= threshold].mean(), sizes[sizes > threshold].mean()
+
+    homes, codes = np.empty(rows.count, np.int64), np.empty((rows.count, width // 2), np.uint8)
+    step = _BLOCK_VALUES // rows.dimensions
+    for block in (slice(start, start + step) for start in range(0, rows.count, step)):
+        homes[block], residuals = split(rows.units(block))
+        bits = (residuals > -threshold).view(np.uint8) + (residuals > 0) + (residuals > threshold)
+        codes[block] = bits[:, 0::2] + 4 * bits[:, 1::2]
+    return _Coded(centroids, rotation, np.array([-outer, -inner, inner, outer], np.float32), homes, codes)
+
+
+def _sample(rows: Rows, size: int, random: np.random.Generator) -> Floats:
+    return rows.units(random.choice(rows.count, size, replace=size > rows.count))
+
+
+def _cluster(sample: Floats, count: int) -> Floats:
+    """Spherical k-means (Dhillon and Modha, 2001). The centroids are plain means, not scaled to unit length."""
+    centroids = sample[:count].copy()
+    for _ in range(_KMEANS_ROUNDS):
+        directions = unit(centroids).T
+        homes = np.concatenate([(block @ directions).argmax(axis=1) for block in np.split(sample, _SAMPLE_PER_LIST)])
+        for home in np.unique(homes):
+            centroids[home] = sample[homes == home].mean(axis=0)
+    return centroids
+
+
+def _trial_queries(rows: Rows, other_levels: Sequence[Rows], random: np.random.Generator) -> Iterator[Floats]:
+    """Each kind of query: a row, an analogy, the mean of a sentence, a row of another level."""
+
+    def some(source: Rows = rows) -> Floats:
+        return _sample(source, _QUERIES_PER_KIND, random)
+
+    yield some()
+    yield unit(some() - some() + some())
+    yield unit(np.sum([some() for _ in range(8)], axis=0))
+    yield from (some(level) for level in other_levels if level.count)
+
+
+def _calibrate(rows: Rows, coded: _Coded, kinds: Iterable[Floats]) -> tuple[int, int]:
+    """How many lists to probe and how many candidates to re-rank, so that trial queries find their exact neighbours."""
+    directions = unit(coded.centroids)
+    probes, trials = len(directions) / 16, []
+    for queries in (kind[kind.any(axis=1)] for kind in kinds if kind.any()):
+        hardest = rows.nearest(queries, CALIBRATED_K, range(rows.count))[0][:, -10:]
+        turns = np.argsort(-queries @ directions.T, axis=1).argsort(axis=1) + 1
+        probes = max(probes, np.quantile(np.take_along_axis(turns, coded.homes[hardest], axis=1), 1 - _LOST))
+        trials.append((queries, hardest))
+    # A query that needs more depth gets it in a second scan, so the first need only suit the plainest kind.
+    ranks = _estimated_ranks(coded, *trials[0]) if trials else [rows.count]
+    depth = _DEPTH_MARGIN * np.quantile(ranks, 1 - _LOST) + 4 * CALIBRATED_K
+    return min(len(directions), math.ceil(_PROBE_MARGIN * probes)), math.ceil(depth)
+
+
+def _estimated_ranks(coded: _Coded, queries: Floats, neighbours: Array) -> Array:
+    """About how many rows a scan would put before each of each query's neighbours."""
+    own = np.arange(len(queries))
+    bars = coded.estimates(queries, neighbours.ravel()).reshape(len(queries), *neighbours.shape)[own, own]
+    sample = np.arange(0, len(coded.codes), _DEPTH_STRIDE)
+    ranks = np.zeros(neighbours.shape, np.int64)
+    for block in np.array_split(sample, len(sample) // 2_048 + 1):
+        ranks += (coded.estimates(queries, block)[:, None, :] > bars[:, :, None]).sum(axis=2)
+    return ranks * _DEPTH_STRIDE

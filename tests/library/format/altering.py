@@ -1,0 +1,40 @@
+"""Changing a stored table while keeping its manifest's sizes true, so that the checks behind those are reached."""
+
+import json
+
+from safetensors.numpy import load_file, save
+
+
+def alter_manifest(folder, change):
+    fields = json.loads((folder / "manifest.json").read_text())
+    change(fields)
+    (folder / "manifest.json").unlink()
+    (folder / "manifest.json").write_text(json.dumps(fields))
+
+
+def replace_file(path, content):
+    path.unlink()
+    path.write_bytes(content)
+    alter_manifest(path.parent, lambda fields: fields["files"][path.name].update(bytes=len(content)))
+
+
+def alter_tensors(path, change):
+    tensors = load_file(path)
+    change(tensors)
+    replace_file(path, save(tensors))
+
+
+def split_header(path):
+    content = path.read_bytes()
+    start = 8 + int.from_bytes(content[:8], "little")
+    return content[8:start], content[start:]
+
+
+def replace_header(path, header):
+    replace_file(path, len(header).to_bytes(8, "little") + header + split_header(path)[1])
+
+
+def alter_header(path, change):
+    header = json.loads(split_header(path)[0])
+    change(header)
+    replace_header(path, json.dumps(header).encode())

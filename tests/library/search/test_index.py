@@ -1,0 +1,252 @@
+import os
+import shutil
+import subprocess
+import sys
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import faiss
+import numpy as np
+import pytest
+
+from staticlookup import TableError
+from staticlookup._arrays import unit
+from staticlookup._format.read import StoredTable
+from staticlookup._format.write import write_table
+from staticlookup._search import scan, searcher
+from staticlookup._search.build import _encode
+from staticlookup._search.exact import Rows
+from staticlookup._search.index import read_index
+from tests.library.format.altering import alter_tensors
+from tests.library.search.reference import lifelike, recall, searcher_of, true_cosines, write_words
+
+INDEX = "words.search.safetensors"
+
+
+@pytest.fixture
+def scored_exactly(monkeypatch):
+    """The number of queries in each call of the exact path: a test of the index must not pass by falling back."""
+    calls, nearest = [], Rows.nearest
+
+    def counting(self, queries, k, among):
+        calls.append(len(queries))
+        return nearest(self, queries, k, among)
+
+    monkeypatch.setattr(Rows, "nearest", counting)
+    return calls
+
+
+@pytest.fixture
+def copy(tmp_path, indexed):
+    return shutil.copytree(indexed, tmp_path / "copy")
+
+
+@pytest.fixture(scope="module")
+def queries(rows):
+    return unit(rows[200::140])
+
+
+def same(first, second):
+    return all(np.array_equal(*pair) for pair in zip(first, second, strict=True))
+
+
+def index_of(folder):
+    table = StoredTable(folder)
+    return read_index(table.tensors("words.search"), len(table.part("words")), table.manifest.dimensions, folder)
+
+
+@pytest.mark.parametrize("kind", ["row", "analogy", "mean", "other level", "noise"])
+def test_recall_and_true_cosines(indexed, rows, other_level, scored_exactly, kind):
+    random = np.random.default_rng(5)
+    some = unit(rows[random.integers(200, len(rows), (20, 300))])
+    kinds = {"row": some[0], "analogy": some[0] - some[1] + some[2], "mean": some.sum(axis=0)}
+    queries = unit((kinds | {"other level": other_level, "noise": random.standard_normal((300, 150))})[kind])
+    positions, cosines = searcher_of(indexed).nearest(queries, 10)
+    assert sum(scored_exactly) < len(queries) / 2
+    assert recall(queries, rows, positions) >= 0.99
+    np.testing.assert_allclose(cosines, np.take_along_axis(true_cosines(queries, rows), positions, 1), atol=1e-6)
+    assert (np.diff(cosines) <= 0).all()
+
+
+@pytest.mark.parametrize("k", [1, 100, 5_000])
+def test_any_number_of_neighbours(indexed, rows, queries, k):
+    positions, _ = searcher_of(indexed).nearest(queries[:60], k)
+    assert positions.shape == (60, k)
+    assert recall(queries[:60], rows, positions) >= 0.99
+
+
+@pytest.mark.parametrize("among", [slice(20, 27_990), np.delete(np.arange(28_000), np.s_[200::700])])
+def test_a_large_subset_is_searched_through_the_index(indexed, rows, queries, scored_exactly, among):
+    positions, _ = searcher_of(indexed).nearest(queries, 10, among=among)
+    assert sum(scored_exactly) < len(queries) / 2
+    assert np.isin(positions, np.arange(len(rows))[among]).all()
+    assert recall(queries, rows, positions, among) >= 0.99
+
+
+def test_exact_is_exact_and_needs_no_index(copy, rows, queries):
+    alter_tensors(copy / INDEX, lambda tensors: tensors.pop("lists"))
+    assert recall(queries, rows, searcher_of(copy).nearest(queries, 10, exact=True)[0]) == 1
+
+
+def test_faiss_ranks_as_decoding_the_codes_does(indexed, rows, queries):
+    coded = _encode(Rows.of(rows, "words"), np.random.default_rng(0))
+    estimates = coded.estimates(queries[:20], np.arange(len(rows)))
+    found = scan.Scanner(index_of(indexed)).scan(queries[:20], len(coded.centroids), 50, None)
+    np.testing.assert_allclose(np.take_along_axis(estimates, found, 1), -np.sort(-estimates)[:, :50], atol=0.01)
+
+
+def test_threads_batches_and_single_queries_agree(indexed, queries):
+    shared = searcher_of(indexed)
+    with ThreadPoolExecutor(4) as pool:
+        positions, cosines = zip(*pool.map(lambda query: shared.nearest(query[None], 10), queries), strict=True)
+    assert same(searcher_of(indexed).nearest(queries, 10), (np.concatenate(positions), np.concatenate(cosines)))
+
+
+def test_the_lists_are_scanned_where_they_are_mapped(indexed):
+    index = index_of(indexed)
+    tracemalloc.start()
+    scanner = scan.Scanner(index)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert np.shares_memory(scanner._memory, index.lists)
+    assert peak < index.lists.nbytes / 4
+
+
+def test_lists_are_copied_where_faiss_cannot_borrow_them(indexed, queries, monkeypatch):
+    expected = scan.Scanner(index_of(indexed)).scan(queries, 50, 30, None)
+    monkeypatch.delattr(faiss, "OnDiskInvertedLists")
+    assert np.array_equal(scan.Scanner(index_of(indexed)).scan(queries, 50, 30, None), expected)
+
+
+def test_an_index_saved_again_without_alignment_still_works(copy, indexed, queries):
+    for extra in ("a", "b" * 9):
+        alter_tensors(copy / INDEX, lambda tensors, extra=extra: tensors.update({extra: np.zeros(1, np.uint64)}))
+        assert same(searcher_of(copy).nearest(queries, 10), searcher_of(indexed).nearest(queries, 10))
+
+
+def test_writing_gives_the_same_bytes_every_time(tmp_path, data, indexed):
+    assert write_table(tmp_path, data).files == StoredTable(indexed).manifest.files
+
+
+def test_a_compact_table_builds_an_index_once_it_would_pay(tmp_path, data, queries, scored_exactly):
+    assert INDEX not in write_table(tmp_path, data, dtype="int8", compact=True).files
+    compact = searcher_of(tmp_path)
+    compact.nearest(queries[:1], 10)
+    assert scored_exactly == [1]
+    compact.nearest(np.tile(queries, (searcher._SCANS_PER_BUILD * searcher._QUERIES_PER_SCAN // 190, 1)), 10)
+    scored_exactly.clear()
+    positions, _ = compact.nearest(queries, 10)
+    assert sum(scored_exactly) < 10
+    assert recall(queries, StoredTable(tmp_path).part("words").take(slice(None)), positions) >= 0.99
+
+
+@pytest.mark.parametrize("shape", ["zero", "one row", "a few rows", "a line", "half zero", "half one row"])
+def test_degenerate_tables_are_searched_rightly(tmp_path, shape):
+    rows = lifelike(16_400, 256, seed=4)
+    queries = unit(rows[:40] + rows[40:80])
+    if shape == "a line":
+        rows = rows[0] + np.linspace(0, 1, len(rows), dtype=np.float32)[:, None] * rows[1]
+    elif shape == "a few rows":
+        rows = np.resize(rows[:5], rows.shape)
+    else:
+        rows[:: 2 if "half" in shape else 1] = 0 if "zero" in shape else rows[0]
+    write_words(tmp_path, rows)
+    assert recall(queries, rows, searcher_of(tmp_path).nearest(queries, 10)[0]) >= 0.99
+
+
+@pytest.mark.parametrize("cause", ["a later index", "another layout", "torch on macOS"])
+def test_search_is_exact_where_the_index_cannot_be_used(copy, rows, queries, monkeypatch, scored_exactly, cause):
+    if cause == "a later index":
+        alter_tensors(copy / INDEX, lambda tensors: tensors.update(version=np.array(2, np.uint32), lists=np.zeros(1)))
+    elif cause == "another layout":
+        monkeypatch.setattr(scan, "interleaved", lambda codes: codes.ravel()[::2].copy())
+        monkeypatch.setattr(scan, "_layout_is_ours", scan._layout_is_ours.__wrapped__)
+    else:
+        monkeypatch.setattr(sys, "platform", "darwin")
+        monkeypatch.setitem(sys.modules, "torch", sys.modules.get("torch"))
+    assert recall(queries, rows, searcher_of(copy).nearest(queries, 10)[0]) == 1
+    assert scored_exactly == [len(queries)]
+
+
+def set_positions(tensors, value):
+    start = 0
+    for size in tensors["sizes"].tolist():
+        capacity = size + -size % 32
+        start += capacity * (tensors["rotation"].shape[1] // 4) // 8
+        tensors["lists"][start : start + capacity] = value
+        start += capacity
+
+
+DAMAGE = {
+    "no lists": lambda tensors: tensors.pop("lists"),
+    "no version": lambda tensors: tensors.pop("version"),
+    "short lists": lambda tensors: tensors.update(lists=tensors["lists"][:-4]),
+    "huge list": lambda tensors: tensors["sizes"].put(0, 2**32 - 1),
+    "lost rows": lambda tensors: tensors["sizes"].put(0, 0),
+    "no sizes": lambda tensors: tensors.update(sizes=np.zeros(0, np.uint32)),
+    "signed sizes": lambda tensors: tensors.update(sizes=tensors["sizes"].astype(np.int32)),
+    "narrow rotation": lambda tensors: tensors.update(rotation=tensors["rotation"][:, :8].copy()),
+    "NaN centroid": lambda tensors: tensors["centroids"].put(3, np.nan),
+    "infinite level": lambda tensors: tensors["levels"].put(3, np.inf),
+    "huge depth": lambda tensors: tensors["depth"].fill(2**31),
+    "no probes": lambda tensors: tensors["probes"].fill(0),
+    "a row past the end": lambda tensors: set_positions(tensors, 28_000),
+    "a negative row": lambda tensors: set_positions(tensors, 2**64 - 5),
+    "one row throughout": lambda tensors: set_positions(tensors, 3),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_index_is_reported(copy, queries, damage):
+    alter_tensors(copy / INDEX, DAMAGE[damage])
+    with pytest.raises(TableError, match=r"words\.search\.safetensors: the search index is damaged"):
+        searcher_of(copy).nearest(queries[:3], 10)
+
+
+@pytest.mark.parametrize("name", ["rotation", "levels", "centroids"])
+def test_an_index_of_zeros_does_not_crash_faiss(copy, rows, queries, name):
+    alter_tensors(copy / INDEX, lambda tensors: tensors[name].fill(0))
+    positions, cosines = searcher_of(copy).nearest(queries[:5], 10)
+    np.testing.assert_allclose(cosines, np.take_along_axis(true_cosines(queries[:5], rows), positions, 1), atol=1e-6)
+
+
+def test_the_index_of_other_rows_gives_way_to_exact_search(copy, rows, queries):
+    others = np.random.default_rng(0).standard_normal(rows.shape, np.float32)
+    alter_tensors(copy / "words.safetensors", lambda tensors: tensors.update(vectors=others))
+    assert recall(queries[:30], others, searcher_of(copy).nearest(queries[:30], 10)[0]) == 1
+
+
+def run_python(code, *arguments):
+    environment = os.environ | {"OMP_NUM_THREADS": "2"}
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300, env=environment)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout.split()
+
+
+def test_only_an_indexed_search_imports_faiss(indexed, tmp_path):
+    code = """if True:
+        import sys, staticlookup
+        table = staticlookup.load(sys.argv[1])
+        table.save(sys.argv[2])
+        table.most_similar("w1", exact=True)
+        print("faiss" in sys.modules)
+        staticlookup.load(sys.argv[2]).most_similar("w1")
+        print("faiss" in sys.modules)
+    """
+    assert run_python(code, indexed, tmp_path) == ["False", "True"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forking is safe only on Linux")
+def test_a_forked_child_can_search_after_its_parent(indexed):
+    code = """if True:
+        import multiprocessing, sys, staticlookup, warnings
+        warnings.simplefilter("ignore")
+        table = staticlookup.load(sys.argv[1])
+        def search(_):
+            return table.most_similar_batch([f"w{i}" for i in range(200, 400)])
+        expected = search(0)
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            print(pool.map(search, range(2)) == [expected] * 2)
+    """
+    assert run_python(code, indexed) == ["True"]
