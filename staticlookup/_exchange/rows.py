@@ -1,5 +1,6 @@
 """The rows of a vector file as they are read, with the checks that every format shares."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from staticlookup._format.manifest import MAX_KEY_BYTES, MAX_KEYS
 
 BLOCK_BYTES = 1 << 20
 LONG_KEY = f"the key is longer than the limit of {MAX_KEY_BYTES:,} bytes"
+_FRACTION = re.compile(r"-?\d*\.\d+(e[-+]?\d+)?", re.IGNORECASE)
 
 
 class Header(NamedTuple):
@@ -70,8 +72,13 @@ class Rows:
         notes = [f"skipped {titles} line(s) of titles or column names"] if titles else []
         if left_out := self.seen - len(self._places):
             notes.append(f"left out {left_out:,} row(s), the first at {self._first_left_out}")
-        vectors = np.frombuffer(self._values, np.float32).reshape(len(self._places), -1)
-        return Imported(Part(list(self._places), vectors), notes)
+        keys = list(self._places)
+        if not self.header and len(keys) > 1:
+            if all(map(_FRACTION.fullmatch, keys)):
+                raise InputError(f"{self._path} holds numbers but no keys; start each row with its word")
+            if all(len(key) > 2 and key[0] == key[-1] == '"' for key in keys):  # as R's write.table leaves them
+                keys = [key[1:-1] for key in keys]
+        return Imported(Part(keys, np.frombuffer(self._values, np.float32).reshape(len(keys), -1)), notes)
 
     def _decode(self, place: int, raw: bytes) -> str:
         if len(raw) > MAX_KEY_BYTES:

@@ -67,7 +67,7 @@ def _blocks(stream: IO[bytes], number: int, rows: Rows) -> Iterator[tuple[list[i
 def _dimensions(line: bytes, place: int, rows: Rows) -> int:
     dimensions = count_numbers(line)
     if not dimensions:
-        raise rows.fault(place, _unreadable(line, "numbers"))
+        raise rows.fault(place, _unreadable(line))
     if dimensions > MAX_DIMENSIONS:
         raise rows.fault(place, f"{dimensions:,} dimensions; the limit is {MAX_DIMENSIONS:,}")
     return dimensions
@@ -107,21 +107,23 @@ def _split(line: bytes, dimensions: int) -> tuple[bytes, bytes]:
         return b"", b" ".join(line.split())
     key, *values = line.strip().rsplit(None, max(found, 1))
     # A number among the words before the vector is more likely a damaged row than part of a key.
-    if not found or (b"\t" not in line.strip() and any(map(_NUMBER.fullmatch, key.split()[1:]))):
-        raise ValueError(_unreadable(line, f"{dimensions:,} numbers"))
-    if found != dimensions or b"\t" in key:
+    if not found or b"\t" in key or (b"\t" not in line.strip() and any(map(_NUMBER.fullmatch, key.split()[1:]))):
+        raise ValueError(_unreadable(line))
+    if found != dimensions:
         raise ValueError(f"expected a key and {dimensions:,} numbers, found {found:,} after {_shown(key)}")
     return key, b" ".join(values)
 
 
-def _unreadable(line: bytes, expected: str) -> str:
+def _unreadable(line: bytes) -> str:
+    if b"\r" in line:
+        return "it holds a bare carriage return; save the file with LF or CRLF line ends"
     key, *fields = line.split()
     culprit = next((field for field in reversed(fields) if not _NUMBER.fullmatch(field)), key)
-    if b"," in culprit or b";" in culprit:
-        hint = "; use spaces and decimal points, or give a spreadsheet's file the suffix .csv"
+    if any(mark in culprit for mark in b',;"'):
+        hint = "; use spaces and decimal points with no quotes, or give a spreadsheet's file the suffix .csv"
     else:
         hint = "" if fields else " alone"
-    return f"expected a key and {expected}, found {_shown(culprit)}{hint}"
+    return f"expected a key and then only numbers, found {_shown(culprit)}{hint}"
 
 
 def _shown(text: bytes) -> str:
