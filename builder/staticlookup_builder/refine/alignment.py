@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 import numpy as np
 
 from staticlookup._alignment import fit_rotation, nearest_by_csls, nearest_rows
-from staticlookup._arrays import Array, Floats, unit
+from staticlookup._arrays import Array, Floats
 from staticlookup._errors import InputError
 from staticlookup._format.data import Part, TableData
 from staticlookup._format.manifest import MANIFEST
@@ -17,7 +17,7 @@ from staticlookup._format.read import StoredTable
 from staticlookup._format.write import sha256
 from staticlookup._load import open_stored
 from staticlookup._spectrum import Affine
-from staticlookup_builder.refine.space import blocks, moved
+from staticlookup_builder.refine.space import moved, pair_cosines
 from staticlookup_builder.refine.step import Outcome, Outline, Step, file_or
 from staticlookup_builder.refine.word_pairs import RowFinder, WordPair, find_pairs, read_word_pairs, unknown_note
 
@@ -43,13 +43,6 @@ def shared_rows(first: Sequence[str], second: Sequence[str]) -> Array:
     if not pairs:
         raise InputError("the two tables share no word; align them by a dictionary")
     return np.array(pairs)
-
-
-def pair_cosines(source: Floats, target: Floats, pairs: Array, rotation: Floats) -> Floats:
-    cosines = np.empty(len(pairs), np.float32)
-    for block in blocks(len(pairs)):
-        cosines[block] = np.vecdot(unit(source[pairs[block, 0]] @ rotation), unit(target[pairs[block, 1]]))
-    return cosines
 
 
 class Align(Step):

@@ -16,7 +16,7 @@ from staticlookup._format.manifest import DTYPES, Manifest
 from staticlookup._format.read import StoredTable
 from staticlookup._format.write import check_destination, write_table
 from staticlookup._load import open_stored
-from staticlookup_builder.refine import alignment, isotropy, lexical
+from staticlookup_builder.refine import alignment, isotropy, judgements, lexical
 from staticlookup_builder.refine.step import Outcome, Outline, Step, wordnet_version
 
 _KINDS: tuple[type[Step], ...] = (
@@ -32,6 +32,8 @@ _KINDS: tuple[type[Step], ...] = (
     lexical.CounterFit,
     lexical.AttractRepel,
     lexical.Lear,
+    judgements.Ridge,
+    judgements.Siamese,
     alignment.Align,
 )
 STEPS = {kind.name: kind for kind in _KINDS}

@@ -23,7 +23,7 @@ def fit_standardiser(vectors: Array) -> Affine:
     variance = np.asarray(variance)
     varies = variance > 1e-12 * variance.max()
     gain = np.zeros(len(mean))
-    gain[varies] = np.sqrt(variance.sum() / varies.sum() / variance[varies])
+    gain[varies] = np.sqrt(variance.sum() / max(varies.sum(), 1) / variance[varies])
     return Affine(np.diag(gain).astype(np.float32), (-mean * gain).astype(np.float32))
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from staticlookup._arrays import Array, Floats
+from staticlookup._arrays import Array, Floats, unit
 from staticlookup._format.data import TableData
 from staticlookup._spectrum import Affine
 
@@ -31,6 +31,15 @@ def map_rows(function: RowMap, vectors: Array) -> Floats:
     for block in blocks(len(vectors)):
         mapped[block] = function(np.asarray(vectors[block], dtype=np.float32))
     return mapped
+
+
+def pair_cosines(first: Floats, second: Floats, pairs: Array, rotation: Floats | None = None) -> Floats:
+    """The cosine of `first[i] @ rotation` with `second[j]` for each pair (i, j)."""
+    cosines = np.empty(len(pairs), np.float32)
+    for block in blocks(len(pairs)):
+        rows = first[pairs[block, 0]]
+        cosines[block] = np.vecdot(unit(rows if rotation is None else rows @ rotation), unit(second[pairs[block, 1]]))
+    return cosines
 
 
 def fit_affine(inputs: Array, targets: Array, penalty: float = 1e-6) -> Affine:

@@ -86,7 +86,7 @@ class Step(BaseModel):
         raise NotImplementedError
 
     def settings(self) -> dict[str, Any]:
-        return {name: _portable(value) for name, value in self}
+        return {name: _portable(getattr(self, name)) for name in type(self).model_fields}
 
 
 def _portable(value: Any) -> Any:

@@ -1,7 +1,7 @@
 """A user's file of word pairs, and finding words among a table's keys."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from staticlookup._errors import InputError
 from staticlookup._query.matching import spaced
 
 WordPair = tuple[str, str]
+Finder = Callable[[str], int | None]
 
 # The names of the first and the second column. These cannot be a pair of words, so titles may stand above them.
 _NUMBERED_HEADERS = (("word1", "word2"), ("worda", "wordb"), ("term1", "term2"), ("w1", "w2"), ("key1", "key2"))
@@ -78,7 +79,7 @@ class RowFinder:
         return {folded(self.keys[row]): row for row in reversed(range(len(self.keys)))}
 
 
-def find_pairs(pairs: Iterable[WordPair], first: RowFinder, second: RowFinder) -> tuple[Array, Array, list[str]]:
+def find_pairs(pairs: Iterable[WordPair], first: Finder, second: Finder) -> tuple[Array, Array, list[str]]:
     """The rows of each pair whose words are both known, which of the pairs those are, and the unknown words."""
     rows, unknown = [], {}
     for pair in pairs:
