@@ -62,7 +62,7 @@ def _output(path: Path | None) -> Iterator[TextIO]:
 
     if path is None:
         if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(newline="")
+            sys.stdout.reconfigure(encoding="utf-8", newline="")
         yield sys.stdout
     else:
         with writing(path) as stream, io.TextIOWrapper(stream, encoding="utf-8", newline="") as file:

@@ -1,5 +1,6 @@
 """The options and the printing that the query commands share."""
 
+import io
 import json
 import shutil
 import sys
@@ -31,6 +32,8 @@ def show_json(value: Any) -> None:
 
 def show_columns(rows: Sequence[Sequence[str]]) -> None:
     """Aligned columns. In a terminal the last one wraps under itself."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)][:-1]
     indent = sum(widths) + 2 * len(widths)

@@ -72,6 +72,14 @@ def test_keys_cannot_steer_the_terminal(run, words_table):
     assert run("similar", "cat", table=table._stored.folder)[0] == "\\x1b[2Jdog  1.000\n"
 
 
+def test_output_that_is_not_utf8(run, stimuli, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(written := io.BytesIO(), "ascii", write_through=True))
+    run("similar", "elephant", "-n", 2)
+    run("matrix", stimuli("москва\n"))
+    assert "\\u043c" in written.getvalue().decode()
+    assert written.getvalue().decode().endswith("москва,1.0\r\n")
+
+
 def test_analogy(run, words_table):
     rows = {"man": [1, 0, 0], "king": [1, 0, 1], "woman": [0, 1, 0], "queen": [0, 1, 1], "prince": [1, 0, 0.9]}
     output = run("analogy", "Man", "king", "woman", table=words_table(rows)._stored.folder)[0]
