@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 
 from staticlookup._arrays import Array, Floats, row_norms, unit
+from staticlookup._errors import InputError
 from staticlookup._format.data import TableData
 from staticlookup_builder.refine.space import RowMap, blocks, fit_affine, moved, spread_sample, with_vectors
 from staticlookup_builder.refine.word_pairs import RowFinder
@@ -14,7 +15,7 @@ Post = Literal["none", "linear", "network"]
 _TRAINING_ROWS = 30_000
 _HIDDEN = 512
 _BATCH = 256
-FEWEST_FOR_A_MAP = 10
+_FEWEST_FOR_A_MAP = 10
 
 
 def inflected_rows(data: TableData, changed: Array) -> Array:
@@ -49,6 +50,8 @@ def carried(data: TableData, words: Floats, changed: Array, post: Post, seed: in
     settled = np.concatenate([changed, move_inflections(data, words, changed)])
     if post == "none":
         return with_vectors(data, words=words)
+    if len(changed) < _FEWEST_FOR_A_MAP:
+        raise InputError(f"post={post} needs {_FEWEST_FOR_A_MAP} changed words to learn from, found {len(changed)}")
     before = data.parts["words"].matrix
     sample = changed[spread_sample(len(changed), _TRAINING_ROWS)]
     inputs = unit(before[sample])

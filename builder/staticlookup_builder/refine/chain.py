@@ -1,6 +1,7 @@
 """From `NAME[:SETTINGS]` to checked steps, and from steps to a new table that records them."""
 
 import difflib
+import gc
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,7 +17,7 @@ from staticlookup._format.manifest import DTYPES, Manifest
 from staticlookup._format.read import StoredTable
 from staticlookup._format.write import check_destination, write_table
 from staticlookup._load import open_stored
-from staticlookup_builder.refine import alignment, isotropy, judgements, lexical
+from staticlookup_builder.refine import alignment, distillation, isotropy, judgements, lexical
 from staticlookup_builder.refine.step import Outcome, Outline, Step, wordnet_version
 
 _KINDS: tuple[type[Step], ...] = (
@@ -35,6 +36,7 @@ _KINDS: tuple[type[Step], ...] = (
     judgements.Ridge,
     judgements.Siamese,
     alignment.Align,
+    distillation.Distil,
 )
 STEPS = {kind.name: kind for kind in _KINDS}
 # Steps hold square matrices of this side in float64.
@@ -68,6 +70,7 @@ def apply_steps(data: TableData, steps: Sequence[Step], report: Report = lambda 
         with _blaming(step.name):
             outcome = step.apply(data)
         data = _recorded(step, outcome)
+        gc.collect()  # an opened table refers to itself, so only this unmaps a source that is no longer needed
         findings = ", ".join(f"{name.replace('_', ' ')} {_shown(value)}" for name, value in outcome.findings.items())
         for line in (findings or "done", *outcome.notes):
             report(f"{step.name}: {line}")

@@ -13,7 +13,7 @@ from staticlookup._arrays import Array, Floats, row_norms, unit
 from staticlookup._errors import InputError
 from staticlookup._format.data import LEVELS, TableData
 from staticlookup_builder.lexicon.wordnet import find_wordnet, load_wordnet
-from staticlookup_builder.refine.carrying import FEWEST_FOR_A_MAP, Post, carried, inflected_rows
+from staticlookup_builder.refine.carrying import Post, carried, inflected_rows
 from staticlookup_builder.refine.hierarchy import Hierarchy
 from staticlookup_builder.refine.left_out import LeftOut, benchmark_names, read_benchmarks
 from staticlookup_builder.refine.margins import ATTRACT, REPEL, Hinge, entailment_lengths, specialise
@@ -83,8 +83,6 @@ class _Lexical(Step):
     def outcome(self, constraints: "_Constraints", words: Floats, changed: Array) -> Outcome:
         if not len(changed):
             raise InputError("no constraint is left that joins two of the table's words")
-        if self.post != "none" and len(changed) < FEWEST_FOR_A_MAP:
-            raise InputError(f"post={self.post} needs {FEWEST_FOR_A_MAP} words with constraints, found {len(changed)}")
         data = carried(constraints.data, words, changed, self.post, self.seed)
         knowledge = {"pair-files" if isinstance(s, Path) else "wordnet-relations" for s in self.sources.values()}
         findings = {**constraints.findings, "words_with_constraints": len(changed)}

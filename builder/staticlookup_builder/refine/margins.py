@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from staticlookup._arrays import Array, Floats, row_norms, unit
-from staticlookup_builder.refine.space import blocks, map_rows
+from staticlookup_builder.refine.descent import Descent
+from staticlookup_builder.refine.space import blocks
 
 ATTRACT, REPEL = 1, -1
 _BATCH_PAIRS = 50
@@ -32,8 +33,8 @@ def specialise(
 ) -> Floats:
     """Unit rows that lower the hinges, plus `anchor` times half the squared distance from where they began."""
     random = np.random.default_rng(seed)
-    rows = map_rows(unit, vectors)
-    squared_gradients = np.ones(len(rows), np.float32)
+    descent = Descent(vectors, rate, damping=1)
+    rows = descent.rows
     bounds = [np.broadcast_to(np.float32(hinge.bound), len(hinge.pairs)) for hinge in hinges]
     for _ in range(epochs):
         orders = [random.permutation(len(hinge.pairs)) for hinge in hinges]
@@ -45,14 +46,8 @@ def specialise(
             present = rows[_padded(members, len(rows), random) if batch.contrast else members]
             rivals = choose_rivals(present, batch, random) if batch.contrast else None
             gradient = hinge_gradient(present, batch, rivals)[: len(members)]
-            present = present[: len(members)]
-            if anchor:
-                gradient += anchor * (present - unit(vectors[members]))
-            gradient -= np.einsum("ij,ij->i", gradient, present)[:, None] * present
-            # Adagrad with one accumulator to a row.
-            squared_gradients[members] += row_norms(gradient) ** 2
-            rows[members] = unit(present - (rate / np.sqrt(squared_gradients[members]))[:, None] * gradient)
-    return rows
+            descent.step(members, gradient, anchor)
+    return descent.rows
 
 
 def _padded(members: Array, rows: int, random: np.random.Generator) -> Array:
