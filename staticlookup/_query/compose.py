@@ -21,7 +21,9 @@ _LONGEST_PIECE = 24
 _SHORTEST_STEM = 3
 # Each correction reads through the keys, and in a long text no one word matters much.
 _MOST_WORDS_TO_CORRECT = 50
-TYPO_SHARE = 0.75
+# By the number of edits. Chosen on made-up typos, and on MEN, RW and SimVerb for words that are only rare.
+_NEAR_SPELLING_SHARE = (1.0, 0.6, 0.55)
+_RARITY_COST = 0.03
 
 
 class Composed(NamedTuple):
@@ -70,13 +72,25 @@ class Composer:
 
     def _unknown_word(self, word: str, may_be_typo: bool) -> Composed:
         (vector,), (parts,) = self.from_subwords([word])
-        if may_be_typo and (near := self._near.within(word, 0 if len(word) < 3 else 1 if len(word) < 7 else 2)):
-            meant = near[0][1]
-            vector = TYPO_SHARE * unit(self._words.take([meant])[0]) + (1 - TYPO_SHARE) * vector
-            parts = tuple(dict.fromkeys((self._words.keys[meant], *parts)))
-        elif not parts or UNKNOWN_PIECE in parts:
-            vector = vector + self._arbitrary(word)
-        return Composed(unit(vector), parts)
+        # A word that is a piece in itself is spelt right, and a number near another is a different number.
+        sound = parts == (word.lower(),) or word.isnumeric()
+        edits = 0 if len(word) < 3 else 1 if len(word) < 7 else 2
+        if may_be_typo and not sound and (near := self._near.within(word, edits)):
+            return self._corrected(vector, parts, near)
+        if not parts or UNKNOWN_PIECE in parts:
+            vector = unit(vector + self._arbitrary(word))
+        return Composed(vector, parts)
+
+    def _corrected(self, vector: Floats, parts: tuple[str, ...], near: list[tuple[int, int]]) -> Composed:
+        """Of the nearest spellings, take the one that is common and agrees with the pieces. It does not replace
+        them, since the word may be a rare one and no typo."""
+        edits = near[0][0]
+        positions = np.array([position for distance, position in near if distance == edits])
+        rows = unit(self._words.take(positions))
+        best = int(np.argmax(rows @ vector - _RARITY_COST * np.log(positions + 10)))
+        share = _NEAR_SPELLING_SHARE[edits]
+        used = tuple(dict.fromkeys((self._words.keys[int(positions[best])], *parts)))
+        return Composed(unit(share * rows[best] + (1 - share) * vector), used)
 
     def _arbitrary(self, word: str) -> Floats:
         """A direction fixed by the spelling, so that words the table knows nothing of do not pass for synonyms."""

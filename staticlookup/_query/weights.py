@@ -1,11 +1,15 @@
 """How much each word counts in a sum: smooth inverse frequency (Arora, Liang and Ma 2017)."""
 
+from functools import cached_property
+
 import numpy as np
 
-from staticlookup._arrays import Array, Floats
+from staticlookup._arrays import Floats
 from staticlookup._format.read import StoredPart
 
 SMOOTHING = 1e-3
+_FULL_WORD_LETTERS = 5
+_SAMPLE = 100
 
 
 def corpus_size(words: StoredPart) -> int:
@@ -17,14 +21,27 @@ def corpus_size(words: StoredPart) -> int:
 
 
 class Weights:
+    """Without frequencies, they are guessed from the order of the rows or, failing that, from the words' lengths."""
+
     def __init__(self, words: StoredPart) -> None:
+        self._keys = words.keys
         self._total = float(corpus_size(words))
         self._frequency = words.numbers("frequency") if self._total else None
 
-    def of(self, positions: Array | list[int]) -> Floats:
-        if self._frequency is None:
-            # Zipf's law, as rows come commonest first.
-            share = 0.1 / (np.asarray(positions) + 2.0)
-        else:
+    def of(self, positions: list[int]) -> Floats:
+        if self._frequency is not None:
             share = np.maximum(self._frequency[positions], 0) / self._total
+        elif self._commonest_first:
+            share = 0.1 / (np.array(positions) + 2.0)  # Zipf's law
+        else:
+            lengths = np.array([len(self._keys[position]) for position in positions], np.float32)
+            return np.asarray(np.minimum(lengths / _FULL_WORD_LETTERS, 1) ** 2, dtype=np.float32)
         return np.asarray(SMOOTHING / (SMOOTHING + share), dtype=np.float32)
+
+    @cached_property
+    def _commonest_first(self) -> bool:
+        """In any language the commonest words are short. A small table is given the benefit of the doubt."""
+        if len(self._keys) < 10 * _SAMPLE:
+            return True
+        spread = self._keys[:: len(self._keys) // _SAMPLE][:_SAMPLE]
+        return len("".join(self._keys[:_SAMPLE])) < 0.8 * len("".join(spread))

@@ -113,6 +113,16 @@ def test_a_cased_table_keeps_its_cases_apart(words_table):
     np.testing.assert_allclose(both_ways(table, ["Apple.", "apple", "APPLE"]), [[1, 0], [0, 1], [1, 0]], atol=1e-6)
 
 
+@pytest.mark.parametrize("place", [0, 1500])
+def test_without_frequencies_a_common_word_still_counts_for_little(words_table, place):
+    """Found by its early row where the rows are in order of frequency, and by its shortness where they are not."""
+    keys = sorted((f"word{i}" if place else "w" * (i // 300) + str(i) for i in range(2000)), key=len)
+    keys.insert(place, "of")
+    table = words_table({**dict.fromkeys(keys, (1, 0)), "elephant": (0, 1)})
+    common, rare = table.encode("of elephant")
+    assert 0 < common / rare < (0.2 if place else 0.05)
+
+
 def test_shapes(table):
     assert table.encode("cat").shape == (32,)
     assert table.encode([]).shape == (0, 32)

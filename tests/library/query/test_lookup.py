@@ -3,7 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import staticlookup
 from staticlookup import UnknownKeyError
+from staticlookup._format.data import Part, TableData
 
 
 @pytest.mark.parametrize(
@@ -79,6 +81,14 @@ def test_composed_text_lands_near_its_word(request, source, text, meant):
     assert (match.how, match.key) == ("composed", None)
     assert meant in match.parts
     assert table.most_similar(match.vector)[0].key == meant
+
+
+def test_a_word_that_is_a_piece_and_a_number_are_not_typos(store, table_data, words_table):
+    words = Part(["aquas"], table_data.parts["words"].matrix[:1])
+    table = staticlookup.load(store(TableData({"words": words, "pieces": table_data.parts["pieces"]})))
+    assert table.lookup("aqua").parts == ("aqua",)
+    assert table.lookup("aquaz").parts[0] == "aquas"
+    assert words_table({"1990": [1, 0]}).lookup("1890").parts == ()
 
 
 def test_pieces_are_the_longest_that_fit(table):
