@@ -214,6 +214,8 @@ def _limits(manifest: Manifest, about: dict[str, Any]) -> Iterator[str]:
         )
     if "human-judgements" in knowledge:
         limits.append("The table was fitted to human judgements: do not test it on the same items.")
+    if manifest.files_of("contexts") or manifest.files_of("sentences"):
+        limits.append("The table holds sentences of its corpus word for word, so the corpus's terms apply to them.")
     if manifest.dtype != "float32":
         limits.append(f"Storage as {manifest.dtype} rounds the values slightly.")
     yield "## Limits"

@@ -7,6 +7,8 @@ from staticlookup._format.data import LEVELS
 
 # The word level with what its lookups need.
 WORD_PARTS = ("words", "pieces", "forms")
+# The one extra that serves every level. The others are kept contexts and sentences, which can be large.
+TRANSFORM = "transform"
 
 
 def parts_named(levels: Sequence[str], held: Collection[str], holder: object) -> list[str]:

@@ -14,7 +14,7 @@ from staticlookup._format.data import LEVELS, TableData
 from staticlookup._format.manifest import DTYPES
 from staticlookup._format.read import StoredTable
 from staticlookup._format.write import check_destination, write_table
-from staticlookup._levels import WORD_PARTS, parts_named
+from staticlookup._levels import TRANSFORM, WORD_PARTS, parts_named
 from staticlookup._load import open_stored
 from staticlookup._source import Source, locate
 
@@ -122,4 +122,5 @@ def _select(table: StoredTable, names: Sequence[str]) -> TableData:
             gloss_of = dict(zip(synsets.keys, synsets.texts("gloss") or (), strict=False))
             glosses = [gloss_of.get(name, "") for name in senses.texts["synset"]]
             parts["senses"] = replace(senses, texts={**senses.texts, "gloss": glosses})
-    return TableData(parts, table.manifest.about, {name: table.tensors(name) for name in table.extras})
+    extras = {name: table.tensors(name) for name in table.extras if name == TRANSFORM or "words" in parts}
+    return TableData(parts, table.manifest.about, extras)

@@ -7,12 +7,11 @@ from typing import NamedTuple
 from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
 from staticlookup._errors import TableError
-from staticlookup._format.data import PARTS
 from staticlookup._format.manifest import _MAX_MANIFEST_BYTES, MANIFEST, read_manifest
 from staticlookup._format.read import StoredTable
 from staticlookup._format.write import sha256
 from staticlookup._hub.failures import explaining
-from staticlookup._levels import WORD_PARTS, parts_named
+from staticlookup._levels import TRANSFORM, WORD_PARTS, parts_named
 from staticlookup._source import Repository
 
 
@@ -38,8 +37,7 @@ def download(repository: Repository, levels: Sequence[str] = ()) -> Download:
     # Senses and concepts take glosses from the synsets, and any level of a compact table may borrow their rows.
     if manifest.compact or wanted & {"senses", "concepts"}:
         wanted.add("synsets")
-    unwanted = {name for part in PARTS if part not in wanted for name in manifest.files_of(part)}
-    names = [name for name in manifest.files if name not in unwanted]
+    names = [name for name in manifest.files if not levels or name.partition(".")[0] in {*wanted, TRANSFORM}]
     snapshot.fetch(names)
     return Download(
         f"{repository.name}@{snapshot.commit}",

@@ -9,6 +9,7 @@ from huggingface_hub import constants
 
 import staticlookup
 from staticlookup import TableError
+from staticlookup._format.data import TableData
 from staticlookup._format.write import write_table
 from tests.library.exchange.conftest import SYNSETS, sample
 from tests.library.exchange.stand_in_hub import READ_TOKEN
@@ -108,6 +109,14 @@ def test_download_makes_its_levels_work_offline(cli, hub, table, levels, parts):
     assert loaded.encode(["a river bank"]).any()
     if "senses" in parts:
         assert {sense.gloss for sense in loaded.disambiguate("bank", "the river")} == set(SYNSETS.values())
+
+
+def test_kept_sentences_come_only_with_the_whole_table(cli, hub, table):
+    write_table(table, TableData(sample().parts, extras={"sentences": {"text": np.zeros(3, np.uint8)}}))
+    assert "holds sentences of its corpus" in (table / "README.md").read_text(encoding="utf-8")
+    hub.put(NAME, table)
+    assert not cli("download", NAME, "--level", "word").error and not cached("sentences.*")
+    assert not cli("download", NAME).error and cached("sentences.*")
 
 
 def test_download_mends_a_damaged_cache(cli, hub, table):
