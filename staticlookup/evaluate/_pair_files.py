@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +16,9 @@ MAX_PAIRS = 1_000_000
 _FIRST = ("word1", "w1", "worda", "term1", "item1", "first")
 _SECOND = ("word2", "w2", "wordb", "term2", "item2", "second")
 _SCORE = ("score", "similarity", "rating", "relatedness", "sim", "simlex999", "humanmean", "mean", "human", "gold")
+_NAMES = _FIRST + _SECOND + _SCORE
 _PREAMBLE_ROWS = 10
-_NO_VALUE = re.compile(r"[\W\d_]*|#?n/?a|[+-]?(nan|inf)|null|none", re.IGNORECASE)
+_SPOILT_SCORE = re.compile(r"[\W\d_]*|#.*|.* \d+[.,]\d+|n/?a|[+-]?(nan|inf)|null|none", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,11 @@ def read_pairs(path: Path) -> Pairs:
     first, second, score = _columns(sheet)
     pos = sheet.column("pos")
     _check_decimal_marks(sheet, score)
-    # A first pair that has lost its score looks like a title, so say what was passed over.
-    notes = tuple(f"line {row.line} was read as a title: {' '.join(row.cells)!r:.60}" for row in sheet.titles[:3])
+    # A damaged first pair can look like a title or a header, so say what was passed over.
+    passed = [(row, "a title") for row in sheet.titles[:3]]
+    if sheet.header and sheet.column(*_NAMES) is None:
+        passed.append((sheet.header, "the header"))
+    notes = tuple(f"line {row.line} was read as {what}: {' '.join(row.cells)!r:.60}" for row, what in passed)
     return Pairs(
         [sheet.text(row, first) for row in sheet.rows],
         [sheet.text(row, second) for row in sheet.rows],
@@ -73,19 +77,27 @@ def _has_number(row: Row) -> bool:
 
 
 def _split_header(sheet: Sheet) -> Sheet:
-    named = sheet.with_header(_FIRST + _SECOND + _SCORE, matches=2)
-    if not (named.header and not _has_number(named.header)):
-        top = sheet.rows[:_PREAMBLE_ROWS]
-        start = next((i for i, row in enumerate(top) if len(row.cells) > 2 and _has_number(row)), 0)
-        # A row of full width is a pair with a bad score, unless it comes first and its last cell could be a name.
-        wide = [i for i, row in enumerate(top[:start]) if len(row.cells) >= len(top[start].cells)]
-        if not wide:
-            return Sheet(sheet.path, sheet.rows[start:], titles=(*sheet.titles, *top[:start]))
-        is_header = not _NO_VALUE.fullmatch(top[wide[0]].cells[-1])
-        named = sheet.split_at(wide[0] + 1) if is_header else Sheet(sheet.path, sheet.rows[wide[0] :])
-    if not named.rows:
-        raise InputError(f"{sheet.path} has a header but no pairs")
-    return named
+    for i, row in enumerate(sheet.rows[:_PREAMBLE_ROWS]):
+        # Splitting at spaces breaks this header into more cells than the rows have.
+        if [cell.lower() for cell in row.cells[:4]] == ["word", "1", "word", "2"]:
+            rows = [*sheet.rows[:i], Row(row.line, ["word1", "word2", " ".join(row.cells[4:])]), *sheet.rows[i + 1 :]]
+            sheet = replace(sheet, rows=rows)
+    named = sheet.with_header(_NAMES, matches=2)
+    if named.header and not _has_number(named.header):
+        if not named.rows:
+            raise InputError(f"{sheet.path} has a header but no pairs")
+        return named
+    top = sheet.rows[:_PREAMBLE_ROWS]
+    start = next((i for i, row in enumerate(top) if len(row.cells) > 2 and _has_number(row)), 0)
+    for i, row in enumerate(top[:start]):
+        is_wide = len(row.cells) >= len(top[start].cells)
+        if is_wide and not _SPOILT_SCORE.fullmatch(row.cells[-1]):
+            return sheet.split_at(i + 1)
+        is_bare_pair = i == start - 1 and len(row.cells) == 2 and all(cell.isalpha() for cell in row.cells)
+        if is_wide or is_bare_pair:
+            start = i  # a pair, whose score will be found wanting
+            break
+    return Sheet(sheet.path, sheet.rows[start:], titles=(*sheet.titles, *top[:start]))
 
 
 def _columns(sheet: Sheet) -> tuple[int, int, int]:
@@ -100,9 +112,6 @@ def _columns(sheet: Sheet) -> tuple[int, int, int]:
                 "put quotation marks round a phrase or a number that holds the separator",
             )
     first, second, score = sheet.column(*_FIRST), sheet.column(*_SECOND), sheet.column(*_SCORE)
-    # Splitting at spaces breaks a header such as "Word 1" into more cells than the rows have.
-    if score is not None and not any(row.cell(score) for row in sheet.rows):
-        score = None
     sample = sheet.rows[:1000]
     numeric = [
         i for i in range(width) if 2 * sum(parse_number(row.cell(i)) is not None for row in sample) > len(sample)

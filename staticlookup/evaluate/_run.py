@@ -81,7 +81,7 @@ def _named(tables: Source | Sequence[Source] | Mapping[str, Source]) -> dict[str
     elif isinstance(tables, Vectors) or not tables:
         raise InputError(f"expected a whole table, or a list of them, found {tables!r:.80}")
     elif isinstance(tables, Mapping):
-        named.update(tables)
+        named.update(tables.items())
     else:
         sources = tables
     for number, source in enumerate(sources, 1):

@@ -1,0 +1,98 @@
+"""Downloads, against a server of the test's own."""
+
+import hashlib
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from staticlookup import InputError, StaticLookupError
+from staticlookup.evaluate import _datasets, evaluate
+from staticlookup.evaluate._datasets import DataFolder, Source
+from staticlookup.evaluate._tasks import TASKS
+
+PAIRS = b"cat\tdog\t9\ndog\tcar\t5\ncat\tbus\t1\n"
+NAMES = {"rg65": "similarity/EN-RG-65.txt", "men": "similarity/EN-MEN-TR-3k.txt"}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests.append(self.path)
+        if self.server.status:  # otherwise the connection is dropped
+            self.send_response(self.server.status)
+            self.end_headers()
+            self.wfile.write(self.server.body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch, tmp_path):
+    """Serves two small stand-ins for public sets, to an empty cache."""
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.status, server.body = [], 200, PAIRS
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        sources = [Source(name, hashlib.sha256(PAIRS).hexdigest(), task) for task, name in NAMES.items()]
+        monkeypatch.setattr(_datasets, "_sources", lambda: sources)
+        monkeypatch.setattr(_datasets, "_HOST", f"http://127.0.0.1:{server.server_port}/")
+        monkeypatch.setattr("pooch.os_cache", lambda _: tmp_path)
+        monkeypatch.delenv("STATICLOOKUP_DATA", raising=False)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield server
+        server.shutdown()
+
+
+def test_a_set_is_downloaded_once_and_again_if_damaged(server, small_table):
+    for _ in range(2):
+        assert evaluate(small_table, "rg65").results[0].score == 1
+    assert server.requests == ["/rg65"]
+    (DataFolder().path / NAMES["rg65"]).write_bytes(PAIRS[:10])
+    assert evaluate(small_table, "rg65").results[0].total == 3
+    assert len(server.requests) == 2
+
+
+@pytest.mark.parametrize(("status", "body", "message"), [(200, b"other", "checksum"), (404, b"", "404")])
+def test_a_bad_download_is_not_kept(server, small_table, status, body, message):
+    server.status, server.body = status, body
+    with pytest.raises(StaticLookupError, match=f"cannot run rg65: .*{message}"):
+        evaluate(small_table, "rg65")
+    assert not [path for path in DataFolder().path.rglob("*") if path.is_file()]
+
+
+def test_offline_tries_once_and_runs_what_is_at_hand(server, small_table, monkeypatch):
+    evaluate(small_table, "rg65")
+    server.requests, server.status = [], None
+    monkeypatch.setattr(
+        "staticlookup.evaluate._tasks.GROUPS", {"some": [TASKS[n] for n in ("men", "rg65", "men-disjoint")]}
+    )
+    evaluation = evaluate(small_table, "some")
+    assert [result.task for result in evaluation.results] == ["rg65"]
+    assert [skip.task for skip in evaluation.skipped] == ["men", "men-disjoint"]
+    assert re.search(r"cannot be reached; get it from http://\S+/men$", evaluation.skipped[0].reason)
+    assert server.requests == ["/men"]
+
+
+def test_the_offline_option_makes_no_request(server, small_table):
+    with pytest.raises(StaticLookupError, match="downloads are off"):
+        evaluate(small_table, "rg65", offline=True)
+    assert not server.requests
+
+
+def test_a_local_folder_is_checked_and_never_written(server, small_table, tmp_path, monkeypatch):
+    monkeypatch.setenv("STATICLOOKUP_DATA", str(tmp_path / "data"))
+    with pytest.raises(InputError, match="not a folder"):
+        evaluate(small_table, "rg65")
+    path = tmp_path / "data" / NAMES["rg65"]
+    path.parent.mkdir(parents=True)
+    path.write_bytes(PAIRS * 2)
+    with pytest.raises(StaticLookupError, match="does not match its checksum"):
+        evaluate(small_table, "rg65")
+    assert (server.requests, path.read_bytes()) == ([], PAIRS * 2)
+
+
+def test_every_file_is_pinned_and_belongs_to_a_task():
+    used = {source for task in TASKS.values() for dataset in task.datasets for source in dataset.sources}
+    assert used == set(_datasets._sources())
+    assert all(re.fullmatch(r"[\w.-]+/[\w.-]+/[0-9a-f]{40}/\S+", source.address) for source in used)

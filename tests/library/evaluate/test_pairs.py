@@ -1,0 +1,107 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+from gensim.test.utils import datapath
+
+import staticlookup
+from staticlookup import InputError
+from staticlookup.evaluate import evaluate
+from staticlookup.evaluate._pair_files import read_pairs
+from staticlookup.evaluate._pairs import score_pairs
+from staticlookup.evaluate._tasks import GROUPS, load_task
+
+
+@pytest.mark.parametrize(("unknown", "scored", "score"), [("skip", 3, 1), ("zero", 4, 0.8)])
+def test_coverage_is_the_same_under_either_policy(small_table, pair_file, unknown, scored, score):
+    [result] = evaluate(small_table, pair_file, unknown=unknown).results
+    assert (result.covered, result.total, result.scored, result.unknown) == (3, 4, scored, unknown)
+    assert result.score == pytest.approx(score)
+
+
+def test_lookup_fills_in_without_counting_as_coverage(small_table, pair_file):
+    pair_file.write_text("cat,dog,9\ndog,car,5\ncat,bus,1\ncat,dog car,3\n")
+    [result] = evaluate(small_table, pair_file, unknown="lookup").results
+    assert (result.covered, result.scored, result.score) == (3, 4, pytest.approx(1))
+
+
+@pytest.mark.parametrize(("match", "covered"), [("exact", 1), ("lower", 4), ("gensim", 4)])
+def test_the_rules_for_matching(make_table, pair_file, match, covered):
+    table = make_table({"cat": [1, 0], "Bush": [1, 1], "éclair": [1, 2], "ice_cream": [1, 3]})
+    pair_file.write_text("cat,Bush,1\nCat,cat,2\ncat,Éclair,3\ncat,ice cream,4\ncat,bush,5\n", encoding="utf-8")
+    assert evaluate(table, pair_file, match=match).results[0].covered == covered
+
+
+@pytest.mark.parametrize("name", ["simlex999.txt", "wordsim353.tsv"])
+@pytest.mark.parametrize("match", ["exact", "gensim"])
+@pytest.mark.parametrize("unknown", ["skip", "zero"])
+def test_the_figures_are_gensims(make_table, name, match, unknown):
+    path = Path(datapath(name))
+    random = np.random.default_rng(0)
+    spellings = [form for word in read_pairs(path).words for form in {word: 0, word.swapcase(): 0}]
+    keys = [str(key) for key in random.permutation(sorted(set(spellings))) if random.random() < 0.8]
+    theirs = KeyedVectors(8)
+    theirs.add_vectors(keys, random.normal(size=(len(keys), 8)))
+    pearson, spearman, missing = theirs.evaluate_word_pairs(
+        path, case_insensitive=match == "gensim", dummy4unknown=unknown == "zero"
+    )
+    [ours] = evaluate(make_table({key: theirs[key] for key in keys}), path, match=match, unknown=unknown).results
+    assert (ours.score, ours.beside["Pearson"]) == pytest.approx((spearman[0], pearson[0]), abs=1e-5)
+    assert 100 * (1 - ours.covered / ours.total) == pytest.approx(missing)
+
+
+def test_arrays_score_as_tables_do(small_table, pair_file):
+    table = staticlookup.load(small_table)
+    [result] = evaluate(table, pair_file).results
+    estimate, covered = score_pairs(read_pairs(pair_file), list(table), table.vectors)
+    assert (*estimate, covered) == (result.score, result.low, result.high, result.covered)
+
+
+def test_no_coverage_gives_no_score(make_table, pair_file):
+    [result] = evaluate(make_table({"other": [1, 0]}), pair_file).results
+    assert (result.score, result.low, result.covered) == (None, None, 0)
+    assert "no score" in result.notes[0]
+
+
+def test_tables_are_compared_on_the_pairs_that_both_cover(make_table, tmp_path):
+    angles = np.linspace(0.1, 3, 40)
+    good = {"base": [1, 0]} | {f"w{i}": [np.cos(angle), np.sin(angle)] for i, angle in enumerate(angles)}
+    reversed_half = {"base": [-1, 0]} | {f"w{i}": good[f"w{i}"] for i in range(20)}
+    (tmp_path / "pairs.csv").write_text("".join(f"base,w{i},{-i}\n" for i in range(40)))
+    first, second = evaluate(
+        {"good": make_table(good), "bad": make_table(reversed_half)}, tmp_path / "pairs.csv"
+    ).results
+    assert first.comparison is None
+    assert (second.table, second.comparison.against, second.comparison.shared) == ("bad", "good", 20)
+    assert second.comparison.difference == pytest.approx(-2)
+    assert second.comparison.p < 0.01
+
+
+def test_results_carry_the_split_and_what_went_into_the_table(make_table, data_folder):
+    step = {"name": "attract-repel", "settings": {"without": ["simlex"]}, "knowledge": ["wordnet-relations"]}
+    table = make_table({"old": [1, 0]}, {"knowledge": ["wordnet-glosses"], "steps": [step]})
+    test, dev = evaluate(table, ["SimLex-999", "rg65"]).results
+    assert (test.task, test.split, dev.split) == ("simlex", "test", "dev")
+    assert test.knowledge == ("wordnet-glosses", "wordnet-relations")
+    assert "may include rated pairs; it left out simlex" in test.notes[0]
+    assert evaluate(make_table({"old": [1, 0]}), "rg65").results[0].knowledge is None
+
+
+def test_the_public_sets_are_read_whole(data_folder):
+    sizes = {task.name: len(load_task(task.name)) for task in (*GROUPS["pairs"], *GROUPS["disjoint"])}
+    assert list(sizes.values()) == [999, 353, 203, 252, 3000, 3500, 2034, 65, 666, 222, 111, 2951, 3330, 2033, 35]
+
+
+def test_the_dev_group_holds_no_test_data():
+    assert {task.split for task in GROUPS["dev"]} == {"dev"}
+    assert not set(GROUPS["dev"]) & set(GROUPS["pairs"])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"unknown": "drop"}, "skip, zero, lookup"), ({"level": "words"}, "word, sense"), ({"spectrum": np.nan}, "power")],
+)
+def test_bad_options_are_refused(small_table, pair_file, options, message):
+    with pytest.raises(InputError, match=message):
+        evaluate(small_table, pair_file, **options)
