@@ -14,8 +14,9 @@ from staticlookup._format.read import StoredPart, StoredTable
 from staticlookup._query import synsets
 from staticlookup._query.encode import Encoder
 from staticlookup._query.results import ScoredSense, Sense, Synset
-from staticlookup._query.senses import describe_senses, rank_senses, sense_positions
+from staticlookup._query.senses import context_weights, describe_senses, rank_senses, sense_positions
 from staticlookup._query.terms import Key, as_list, as_text
+from staticlookup._query.tokens import has_word, split
 from staticlookup._vectors import Vectors
 
 
@@ -86,11 +87,10 @@ class Table(Vectors):
     def disambiguate(self, word: str, context: str, pos: str | None = None) -> list[ScoredSense]:
         """`senses_of(word, pos)`, likeliest in `context` first."""
         senses = self._stored.part("senses")
-        return rank_senses(
-            senses,
-            sense_positions(senses, as_text(word, "word"), pos),
-            self._encoder.total(as_text(context, "context")),
-        )
+        positions = sense_positions(senses, as_text(word, "word"), pos)
+        around = list(filter(has_word, split(as_text(context, "context"))))
+        vector = self._encoder.weighted_total(around, context_weights(self._stored, word, around))
+        return rank_senses(senses, positions, vector)
 
     def encode(self, sentences: str | Iterable[str]) -> Floats:
         """A unit vector for one text, or a row for each of many. A text with no letter or digit gives zeros."""

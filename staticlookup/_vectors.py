@@ -309,13 +309,13 @@ class Vectors(Mapping[str, Floats]):
         exact: bool = False,
     ) -> list[list[Neighbour]]:
         """`most_similar` for many queries in one search. Each is what it takes as `positive`."""
-        parsed = [self._query(weighted_terms(query, 1)) for query in as_list(queries, "queries")]
-        if _whole(topn) < 1 or not parsed:
-            return [[] for _ in parsed]
-        directions, asked = zip(*parsed, strict=True)
+        queries = as_list(queries, "queries")
+        if _whole(topn) < 1 or not queries:
+            return [[] for _ in queries]
+        directions, asked = self._queries(queries)
         target = self._neighbours if level is None else self._level(level)._neighbours
         candidates = target.candidates(_window(restrict_vocab), among, pos)
-        return target.nearest(np.array(directions), topn, candidates, exact, self._part, asked, exclude_variants)
+        return target.nearest(directions, topn, candidates, exact, self._part, asked, exclude_variants)
 
     def most_similar_cosmul(
         self, positive: Terms = None, negative: Terms = None, topn: int | None = 10, restrict_vocab: int | None = None
@@ -394,11 +394,17 @@ class Vectors(Mapping[str, Floats]):
         """The direction of a weighted sum, and the keys in it."""
         if not terms:
             raise InputError("a query needs at least one key or vector")
-        if len(terms) == 1 and isinstance(key := terms[0][0], str) and terms[0][1] == 1:
-            return self.get_vector(key, norm=True), {key}
+        if len(terms) == 1 and terms[0][1] == 1 and isinstance(term := terms[0][0], (str, np.ndarray)):
+            return direction(self._row(term)), {term} if isinstance(term, str) else set()
         total = np.array([weight for _, weight in terms]) @ self._rows([term for term, _ in terms], norm=True)
         keys = {self._part.keys[self.get_index(term)] for term, _ in terms if isinstance(term, KEY_TYPES)}
         return direction(total), keys
+
+    def _queries(self, queries: list[Any]) -> tuple[Floats, Sequence[set[str]]]:
+        if all(isinstance(query, str) for query in queries):
+            return unit(self[queries]), [{key} for key in queries]
+        directions, asked = zip(*(self._query(weighted_terms(query, 1)) for query in queries), strict=True)
+        return np.array(directions), asked
 
     def _closer(self, key1: Key, key2: Key) -> Array:
         cosines = self._neighbours.cosines(self.get_vector(key1, norm=True))

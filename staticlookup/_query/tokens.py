@@ -10,16 +10,12 @@ _NEGATED_STEMS = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
 
 def split(text: str) -> list[str]:
     """Hyphens and underscores count as spaces, and apostrophes stay in their words."""
-    return set_apart(text).split()
-
-
-def set_apart(text: str) -> str:
     # One pass of `replace` for each mark that is present is several times faster than a regular expression.
     text = tidy(text)
     for character in set(text):
         if (replacement := _replacement(character)) is not None:
             text = text.replace(character, replacement)
-    return text
+    return text.split()
 
 
 def has_word(text: str) -> bool:

@@ -5,7 +5,7 @@ import os
 
 import numpy as np
 
-from staticlookup._arrays import Floats
+from staticlookup._arrays import Array, Floats
 from staticlookup._errors import InputError
 from staticlookup._format.read import StoredPart
 from staticlookup._query.compose import Composer
@@ -28,9 +28,9 @@ _ONES = np.ones(_FEW_CHARACTERS, np.float32)
 class Encoder:
     def __init__(self, words: StoredPart, composer: Composer, weights: Weights) -> None:
         keys = leading_keys(words)
-        self.terms = Terms(words, composer, weights)
+        self._terms = Terms(words, composer, weights)
         self._phrases = Phrases(keys)
-        self._memory_settings = self.terms, len(keys), any(key != key.lower() for key in keys)
+        self._memory_settings = self._terms, len(keys), any(key != key.lower() for key in keys)
         self._memory = Memory(*self._memory_settings)
 
     def encode(self, texts: list[str]) -> Floats:
@@ -42,14 +42,14 @@ class Encoder:
             raise InputError(f"expected a text at position {position}, found {text!r:.80}")
         size = sum(map(len, texts)) + _CHARACTERS_TO_A_ROW * len(texts)
         if size <= _FEW_CHARACTERS:
-            return np.array(list(map(self.encode_one, texts)), np.float32).reshape(len(texts), self.terms.width)
+            return np.array(list(map(self.encode_one, texts)), np.float32).reshape(len(texts), self._terms.width)
         threads = min(_cores(), _MOST_THREADS, size // _CHARACTERS_TO_A_THREAD) or 1
         count = threads * math.ceil(size / (threads * _BATCH_CHARACTERS))
         if count == 1:
             return self._encode_batch(texts)
         from concurrent.futures import ThreadPoolExecutor
 
-        vectors = np.empty((len(texts), self.terms.width), np.float32)
+        vectors = np.empty((len(texts), self._terms.width), np.float32)
         step = math.ceil(len(texts) / count)
         batches = [slice(start, start + step) for start in range(0, len(texts), step)]
         with ThreadPoolExecutor(threads) as pool:  # NumPy and SciPy release the interpreter's lock
@@ -57,23 +57,29 @@ class Encoder:
         return vectors
 
     def encode_one(self, text: str) -> Floats:
-        total = self.total(text)
+        total = self._total(text)
         total *= 1 / (math.sqrt(total.dot(total)) or 1)
         return total
 
-    def total(self, text: str) -> Floats:
-        """The weighted sum for one text."""
+    def _total(self, text: str) -> Floats:
         if len(text) > _FEW_CHARACTERS:
             return np.asarray(self._totals([text])[0])
         memory = self._current_memory()
         if not (entries := memory.entries_of(text.encode("utf-8", "replace").split())):
-            return np.zeros(self.terms.width, np.float32)
+            return np.zeros(self._terms.width, np.float32)
         found, left, right, _ = zip(*entries)  # noqa: B905 (`strict` is slow enough to show here)
         rows = list(found)
         for start, end, position in self._phrases.find_few(left, right):
             rows[start:end] = [memory.phrase_row(position)] + [NOTHING] * (end - start - 1)
         total: Floats = _ONES[: len(rows)].dot(memory.rows.take(rows, 0))
         return total
+
+    def weighted_total(self, words: list[str], weights: Array) -> Floats:
+        """The sum for `words`, each taken by itself and times a further weight."""
+        memory = self._current_memory()
+        entries = memory.entries_of([word.encode("utf-8", "replace") for word in words])
+        rows, places = np.unique(np.array([entry.row for entry in entries], np.intp), return_inverse=True)
+        return np.asarray(np.bincount(places, weights, len(rows)) @ memory.rows[rows], dtype=np.float32)
 
     def _encode_batch(self, texts: list[str], out: Floats | None = None) -> Floats:
         totals = self._totals(texts)

@@ -116,7 +116,7 @@ def test_a_cased_table_keeps_its_cases_apart(words_table):
 @pytest.mark.parametrize("place", [0, 1500])
 def test_without_frequencies_a_common_word_still_counts_for_little(words_table, place):
     """Found by its early row where the rows are in order of frequency, and by its shortness where they are not."""
-    keys = sorted((f"word{i}" if place else "w" * (i // 300) + str(i) for i in range(2000)), key=len)
+    keys = [f"{i:06}" if place else str(i) for i in range(2000)]
     keys.insert(place, "of")
     table = words_table({**dict.fromkeys(keys, (1, 0)), "elephant": (0, 1)})
     common, rare = table.encode("of elephant")

@@ -55,6 +55,16 @@ def test_context_chooses_the_sense(table):
     assert table.disambiguate("zzz", "the zzz") == []
 
 
+@pytest.mark.parametrize("form", ["bank", "Banks", "bank's"])
+def test_near_words_count_for_more(table, form):
+    assert table.disambiguate("bank", f"money {form} on the the the the river")[0].key == BANK[1]
+    assert table.disambiguate("bank", f"money on the the the the river {form}")[0].key == BANK[0]
+
+
+def test_the_word_itself_is_no_evidence(table):
+    assert table.disambiguate("saw", "Saw!") == table.disambiguate("saw", "")
+
+
 def test_with_no_context_the_commonest_sense_wins(table):
     assert keys(table.disambiguate("bank", "")) == BANK
     assert table.disambiguate("saw", "")[0].key == "see%2:39:00::"
