@@ -30,6 +30,9 @@ class Table(Vectors):
     def __reduce__(self) -> tuple[Any, ...]:
         return _reopened, (self._stored.folder.absolute(), self._stored._fetch)
 
+    def __bool__(self) -> bool:
+        return True  # even with no words, when it has no length
+
     def __repr__(self) -> str:
         sizes = ", ".join(f"{self._stored.manifest.parts[LEVELS[level]]:,} {LEVELS[level]}" for level in self.levels)
         return f"<Table: {sizes} in {self.vector_size} dimensions>"

@@ -44,7 +44,7 @@ def _origin(about: dict[str, Any]) -> Iterator[tuple[str, str]]:
         if name == "coverage" and isinstance(value, dict):
             yield from ((f"coverage, {level}", _brief(counts)) for level, counts in value.items())
         elif name == "recipe":
-            yield name, f"{_brief(value.get('name', '')) if isinstance(value, dict) else ''} (settings: --json)".strip()
+            yield name, "its settings are in --json"
         else:
             yield name.replace("_", " "), _brief(value)
 

@@ -76,6 +76,7 @@ def _rounded(cosines: Floats) -> Iterator[list[float | None]]:
 
 def _write_json(file: TextIO, names: list[str], resolved: "list[Resolved]", cosines: Floats) -> None:
     """A row at a time, since the whole matrix as Python numbers would be ten times its size."""
+    explained = [(each, {**each.stimulus._asdict(), "reason": each.reason}) for each in resolved if each.reason]
     fields: dict[str, Any] = {
         "labels": names,
         "stimuli": [{**each.stimulus._asdict(), "key": each.key, "how": each.how} for each in resolved],
@@ -88,7 +89,8 @@ def _write_json(file: TextIO, names: list[str], resolved: "list[Resolved]", cosi
             for each in resolved
             if each.senses
         ],
-        "missing": [{**each.stimulus._asdict(), "reason": each.reason} for each in resolved if each.vector is None],
+        "missing": [entry for each, entry in explained if each.vector is None],
+        "doubtful": [entry for each, entry in explained if each.vector is not None],
     }
     file.write(json.dumps(fields, indent=2).removesuffix("\n}") + ',\n  "matrix": [')
     for i, row in enumerate(_rounded(cosines)):
@@ -102,6 +104,8 @@ def _report(resolved: "list[Resolved]") -> Iterator[str]:
         start = f"  line {each.stimulus.line}: {each.stimulus.word}"
         if each.vector is None:
             groups.setdefault("missing, with empty cells", []).append(f"{start}: {each.reason}")
+        elif each.reason:
+            groups.setdefault("doubtful, though used as given", []).append(f"{start}: {each.reason}")
         elif each.how not in ("exact", "sense", "synset"):
             found = "composed" if each.key is None else f"{each.key} ({each.how})"
             groups.setdefault("not in the table as written", []).append(f"{start} -> {found}")

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from staticlookup._format.read import StoredPart
+from staticlookup._format.read import StoredPart, StoredTable
 from staticlookup._query.columns import lemmas_of
 from staticlookup._query.results import How
 
@@ -83,6 +83,13 @@ def other_spellings(text: str) -> Iterator[str]:
     for pattern, other in _REGIONAL if _MAYBE_REGIONAL.search(lower) else ():
         if (changed := pattern.sub(other, lower)) != lower:
             yield changed
+
+
+def roots(table: StoredTable, word: str) -> set[str]:
+    """What a word has in common with its other spellings and inflections."""
+    spellings = {word, *other_spellings(word)}
+    lemmas = {lemma for spelling in spellings for _, lemma in lemmas_of(table, spelling)}
+    return {unaccented(spaced(each)).replace(" ", "").removesuffix("'s") or each for each in spellings | lemmas}
 
 
 def _bare(text: str) -> str:

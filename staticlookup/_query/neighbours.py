@@ -9,8 +9,8 @@ from staticlookup._arrays import Array, Floats, row_norms, unit
 from staticlookup._errors import TableError
 from staticlookup._format.data import POS_BITS
 from staticlookup._format.read import StoredPart
-from staticlookup._query.columns import lemmas_of, pos_letter, pos_of_sense, pos_of_synset
-from staticlookup._query.matching import other_spellings, spaced, unaccented
+from staticlookup._query.columns import pos_letter, pos_of_sense, pos_of_synset
+from staticlookup._query.matching import roots
 from staticlookup._query.results import Neighbour
 from staticlookup._query.terms import as_list
 from staticlookup._search import Searcher
@@ -121,10 +121,7 @@ class Neighbours:
 
 
 def _roots(part: StoredPart, key: str) -> set[str]:
-    """What a key has in common with its other spellings and inflections."""
     word = key
     if part.name != "words":
         word = key.rpartition("%")[0] if part.name == "senses" else key.rsplit(".", 2)[0]
-    spellings = {word, *other_spellings(word)}
-    lemmas = {lemma for spelling in spellings for _, lemma in lemmas_of(part.table, spelling)}
-    return {unaccented(spaced(each)).replace(" ", "").removesuffix("'s") or each for each in spellings | lemmas}
+    return roots(part.table, word)

@@ -5,7 +5,7 @@ import numpy as np
 from staticlookup._arrays import Array, Floats, unit
 from staticlookup._format.read import StoredPart, StoredTable
 from staticlookup._query.columns import lemmas_of, number_at, optional_part, pos_letter, pos_of_sense, text_at
-from staticlookup._query.matching import other_spellings, spaced, twins
+from staticlookup._query.matching import other_spellings, roots, spaced, twins
 from staticlookup._query.results import ScoredSense, Sense
 from staticlookup._query.tokens import split
 
@@ -43,8 +43,8 @@ def describe_senses(senses: StoredPart, positions: list[int]) -> list[Sense]:
 def context_weights(table: StoredTable, word: str, context: list[str]) -> Array:
     """How much each word of a context tells of `word`: less with distance, and nothing if it is `word` itself,
     whose vector would favour the commonest sense a second time."""
-    own = {lemma for part in split(word.lower()) for lemma in _readings(table, part)}
-    is_own = {token: not own.isdisjoint(_readings(table, token.lower())) for token in set(context)}
+    own = {root for part in split(word) for root in roots(table, part)}
+    is_own = {token: not own.isdisjoint(roots(table, token)) for token in set(context)}
     places = np.flatnonzero([is_own[token] for token in context])
     if not len(places):
         return np.ones(len(context))
@@ -65,11 +65,6 @@ def rank_senses(senses: StoredPart, positions: list[int], context: Floats) -> li
     shares /= shares.sum()
     described = describe_senses(senses, positions)
     return [ScoredSense(**vars(described[i]), score=float(shares[i])) for i in np.argsort(-shares, kind="stable")]
-
-
-def _readings(table: StoredTable, word: str) -> set[str]:
-    word = word.removesuffix("'s")
-    return {word, *(lemma for _, lemma in lemmas_of(table, word))}
 
 
 def _of_lemma(senses: StoredPart, lemma: str, pos: str | None) -> list[int]:

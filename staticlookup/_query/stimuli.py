@@ -1,6 +1,6 @@
 """A file of an experiment's stimuli, each a word and perhaps its sense, and the row that stands for each."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +10,7 @@ import numpy as np
 from staticlookup._arrays import Floats
 from staticlookup._delimited import Row, Sheet, read_sheet
 from staticlookup._errors import InputError, UnknownKeyError
-from staticlookup._query.matching import find_row
+from staticlookup._query.matching import find_row, roots
 from staticlookup._query.results import Sense
 from staticlookup._query.synsets import canonical, check_version, is_reference, is_sense_key
 from staticlookup._table import Table
@@ -29,7 +29,8 @@ class Stimulus(NamedTuple):
 
 @dataclass(frozen=True)
 class Resolved:
-    """`how` is that of `lookup`, or `sense`, `synset` or `missing`. `senses` are the choices for an ambiguous word."""
+    """`how` is that of `lookup`, or `sense`, `synset` or `missing`. `senses` are the choices for an ambiguous word,
+    and `reason` says why the stimulus is missing or its sense doubtful."""
 
     stimulus: Stimulus
     how: str
@@ -108,7 +109,8 @@ def _by_word(table: Table, stimulus: Stimulus, compose: bool) -> Resolved:
 def _by_sense(table: Table, stimulus: Stimulus, reference: str, wordnet: str | None) -> Resolved:
     if is_sense_key(reference):
         sense = table.sense(reference)
-        return Resolved(stimulus, "sense", sense.key, sense.vector)
+        doubt = _doubt(table, stimulus.word, [sense.key.rpartition("%")[0]])
+        return Resolved(stimulus, "sense", sense.key, sense.vector, reason=doubt)
     if "synset" not in table.levels and "sense" in table.levels:
         check_version(table._stored, wordnet)
         for sense in table.senses_of(stimulus.word):
@@ -116,7 +118,13 @@ def _by_sense(table: Table, stimulus: Stimulus, reference: str, wordnet: str | N
                 return Resolved(stimulus, "sense", sense.key, sense.vector)
         raise UnknownKeyError(reference)
     synset = table.synset(reference, wordnet=wordnet)
-    return Resolved(stimulus, "synset", synset.name, synset.vector)
+    return Resolved(stimulus, "synset", synset.name, synset.vector, reason=_doubt(table, stimulus.word, synset.lemmas))
+
+
+def _doubt(table: Table, word: str, lemmas: Sequence[str]) -> str | None:
+    """A slipped row, or an offset from another WordNet, can name a sense that exists but is some other word's."""
+    known = {root for lemma in lemmas for root in roots(table._stored, lemma)}
+    return f"it is a sense of {', '.join(lemmas)}" if known and known.isdisjoint(roots(table._stored, word)) else None
 
 
 def _has_row(table: Table, text: str) -> bool:

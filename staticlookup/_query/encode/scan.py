@@ -55,7 +55,8 @@ class Recogniser:
 
 
 def prints_of(chunks: list[bytes]) -> Array:
-    short = [chunk if len(chunk) <= PRINT_BYTES else b"" for chunk in chunks]
+    """A chunk with a zero byte gets no print, since that byte would pass for padding."""
+    short = [chunk if len(chunk) <= PRINT_BYTES and 0 not in chunk else b"" for chunk in chunks]
     return np.array(short, f"S{PRINT_BYTES}").view(np.uint64).reshape(-1, 2)
 
 

@@ -168,6 +168,13 @@ def test_stimuli_as_people_save_them(run, stimuli, text):
     assert run("matrix", stimuli(text))[0] == expected
 
 
+def test_a_sense_of_another_word_is_pointed_out(run, stimuli):
+    path = stimuli("Banks,08420278-n\ndog,02121620-n\nIce cream,ice_cream%1:13:00::\nriver,bank%1:17:01::\n")
+    output, notes, _ = run("matrix", path, "--json")
+    assert [each["word"] for each in json.loads(output)["doubtful"]] == ["dog", "river"]
+    assert "line 2: dog: it is a sense of cat, true_cat" in notes
+
+
 def test_columns_can_be_named(run, stimuli):
     path = stimuli("Wort;Bedeutung\ncat;cat.n.01\ndog;\n")
     answer = json.loads(run("matrix", path, "--word-column", "wort", "--sense-column", "Bedeutung", "--json")[0])

@@ -123,6 +123,12 @@ def test_without_frequencies_a_common_word_still_counts_for_little(words_table, 
     assert 0 < common / rare < (0.2 if place else 0.05)
 
 
+def test_what_was_encoded_before_makes_no_difference(table, folder):
+    fresh = staticlookup.load(folder)
+    fresh.encode("ice\0")
+    np.testing.assert_allclose(both_ways(fresh, ["ice cream"]), both_ways(table, ["ice cream"]))
+
+
 def test_shapes(table):
     assert table.encode("cat").shape == (32,)
     assert table.encode([]).shape == (0, 32)
