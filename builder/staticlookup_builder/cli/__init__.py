@@ -3,7 +3,7 @@
 import gc
 
 from staticlookup._cli.running import new_app, run
-from staticlookup_builder.cli import build, compare, contexts, publish, refine
+from staticlookup_builder.cli import build, compare, contexts, publish, refine, study
 
 app = new_app("Build, refine and publish tables of static vectors.")
 app.command()(build.build)
@@ -11,6 +11,7 @@ app.command()(contexts.contexts)
 app.command()(refine.refine)
 app.command()(compare.translate)
 app.command()(compare.shift)
+app.command()(study.study)
 app.command()(publish.publish)
 
 

@@ -1,0 +1,89 @@
+"""`builder study`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from staticlookup import InputError
+from staticlookup_builder.cli import options
+
+_TASKS = ["simlex", "ws353", "things-rsa"]
+_WINDOWS = "0,2,5"
+_WIDEST_WINDOW = 200
+
+
+def study(
+    out: Annotated[Path, typer.Argument(help="The folder for report.html, results.json and results.csv.")],
+    recipe: Annotated[str | None, typer.Option(metavar="NAME|FILE", help="Settings to start from.")] = None,
+    model: options.ModelName = None,
+    corpus: options.Corpus = None,
+    task: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TASK|FILE", help=f"Ratings to score on; may be repeated. Default: {', '.join(_TASKS)}."),
+    ] = None,
+    subset: Annotated[
+        int | None, typer.Option(metavar="N", min=3, help="Take only this many pairs or objects of each task.")
+    ] = None,
+    contexts: options.Contexts = None,
+    levels: Annotated[
+        str | None, typer.Option(metavar="LIST", help="Levels to compare. Default: word,sense,concept,synset.")
+    ] = None,
+    layers: Annotated[str, typer.Option(metavar="LIST|all", help="Layers to compare; 0 is the embeddings.")] = "all",
+    windows: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LIST|none", help=f"Shorter contexts to compare, in words each side. Default: {_WINDOWS}."
+        ),
+    ] = None,
+    device: options.Device = options.DeviceName.auto,
+    precision: options.Precision = None,
+    settings: options.Settings = None,
+    work: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The work folder. Default: beside OUT, as OUT.work.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Sample the contexts, print the tokens and memory needed, and stop.")
+    ] = False,
+) -> None:
+    """Score a model's words by layer, number of contexts, pooling and more. Run it again to resume."""
+    from staticlookup_builder.recipe import load_recipe
+
+    flags = options.overrides(
+        settings, model=model, corpus=corpus, contexts=contexts, levels=levels, precision=precision
+    )
+    chosen = load_recipe(recipe, flags)
+    layer_numbers = _numbers("--layers", layers, "all")
+    sizes = _numbers("--windows", _WINDOWS if windows is None else windows, "none")
+    if windows is None and chosen.context == "window":
+        sizes = [size for size in sizes if size < chosen.window]
+    if not all(0 <= size <= _WIDEST_WINDOW for size in sizes):
+        raise InputError(f"--windows {windows!r}: a window has 0 to {_WIDEST_WINDOW} words each side")
+
+    from staticlookup.evaluate._plots import require_matplotlib
+    from staticlookup.evaluate._summary import terminal_lines
+    from staticlookup_builder.study import observe, run
+    from staticlookup_builder.study.ratings import open_ratings
+    from staticlookup_builder.study.report import summary_grid
+
+    require_matplotlib()
+    store = run.open_study_work(out, work)
+    setup = observe.set_up(chosen, open_ratings(task or _TASKS, subset, chosen.seed), layer_numbers, sizes, device)
+    if dry_run:
+        with store.locked():
+            cost = observe.cost_of(setup, observe.design_study(setup, store))
+        shares = ", ".join(f"{name} {count:,}" for name, count in cost.tokens.items())
+        print(f"tokens: {sum(cost.tokens.values()):,} ({shares})")
+        print(f"totals: {cost.bytes / 1e6:,.0f} MB, held in memory and stored in {store.folder}")
+        return
+    findings = run.run_study(setup, store)
+    run.save_study(findings, out)
+    print(*terminal_lines(summary_grid(findings)), sep="\n")
+    print(f"\nWrote {out / run.REPORT}, with {run.JSON} and {run.CSV} beside it.")
+
+
+def _numbers(flag: str, text: str, no_list: str) -> list[int]:
+    try:
+        return [] if text.strip().lower() == no_list else sorted({int(item) for item in text.split(",")})
+    except ValueError:
+        raise InputError(f"{flag} {text!r}: expected whole numbers with commas between, or '{no_list}'") from None

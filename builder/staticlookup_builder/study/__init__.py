@@ -1,0 +1,1 @@
+"""`builder study`: ratings -> design -> passes of the model -> scores and contextuality -> report."""

@@ -1,0 +1,170 @@
+"""The human ratings that a study scores against: rated pairs of words, or a matrix over objects.
+
+Each has items (words or objects), which have vectors, and cases (pairs or objects), which are what a bootstrap draws.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from staticlookup import InputError
+from staticlookup._arrays import Array, Floats, unit
+from staticlookup.evaluate._datasets import DataFolder, UnavailableError
+from staticlookup.evaluate._pair_files import Pairs
+from staticlookup.evaluate._pairs import measure_pairs
+from staticlookup.evaluate._results import Task
+from staticlookup.evaluate._statistics import Statistic, spearman_statistic
+from staticlookup.evaluate._tasks import choose
+from staticlookup.evaluate._things import fitting
+from staticlookup.evaluate._things.data import Things
+from staticlookup.evaluate._things.similarity import rsa_statistic, upper_triangle
+from staticlookup_builder.progress import note
+from staticlookup_builder.ragged import Ragged
+
+_OBJECT_TASKS = ("things-rsa", "things-48", "things-reweighted")
+_PAIRS_AT_ONCE = 16_384
+
+
+class View(NamedTuple):
+    """Vectors, and the rows among them that each item has."""
+
+    vectors: Floats
+    rows: Ragged
+
+
+def has_rows(rows: Ragged) -> Array:
+    return np.diff(rows.bounds) > 0
+
+
+@dataclass(frozen=True, eq=False)
+class RatedPairs:
+    task: Task
+    words: list[str]
+    first: Array
+    second: Array
+    ratings: Array
+
+    noun = "pairs"
+
+    @property
+    def total(self) -> int:
+        return len(self.ratings)
+
+    def of_cases(self, values: Array) -> Array:
+        """From a value to each item, the lower of each case's."""
+        return np.minimum(values[self.first], values[self.second])  # type: ignore[no-any-return]
+
+    def human(self, cases: Array) -> Array:
+        return self.ratings[cases]
+
+    def pairs(self, cases: Array) -> Pairs:
+        first, second = ([self.words[i] for i in side[cases]] for side in (self.first, self.second))
+        return Pairs(first, second, self.human(cases), ())
+
+    def cosines(self, view: View, cases: Array) -> Floats:
+        """Where words have several rows, that of the closest two (MaxSim; Reisinger and Mooney 2010)."""
+        pair, left = view.rows.expand(self.first[cases])
+        place, right = view.rows.expand(self.second[cases][pair])
+        vectors, best = unit(view.vectors), np.full(len(cases), -np.inf, np.float32)
+        for start in range(0, len(place), _PAIRS_AT_ONCE):
+            block = slice(start, start + _PAIRS_AT_ONCE)
+            np.maximum.at(best, pair[place[block]], np.vecdot(vectors[left[place[block]]], vectors[right[block]]))
+        # A row with itself gives 1 only up to rounding, which must not break the tie.
+        return np.where(best > 1 - 1e-6, np.float32(1), best)
+
+    def statistic(self, view: View, cases: Array) -> Statistic:
+        return spearman_statistic(self.cosines(view, cases), self.human(cases))
+
+
+@dataclass(frozen=True, eq=False)
+class RatedObjects:
+    task: Task
+    words: list[str]
+    names: list[str]  # unique, unlike the words
+    sense_keys: list[str]
+    synsets: list[str]
+    similarity: Floats
+    is_reweighted: bool = False
+
+    noun = "objects"
+
+    @property
+    def total(self) -> int:
+        return len(self.words)
+
+    def of_cases(self, values: Array) -> Array:
+        return values
+
+    def human(self, cases: Array) -> Array:
+        return upper_triangle(self.similarity[np.ix_(cases, cases)])
+
+    def pairs(self, cases: Array) -> Pairs:
+        names = np.array(self.names, dtype=object)[cases]
+        first, second = (names[side].tolist() for side in np.triu_indices(len(cases), 1))
+        return Pairs(first, second, self.human(cases), ())
+
+    def cosines(self, view: View, cases: Array) -> Floats:
+        vectors = self._vectors(view, cases)
+        return upper_triangle(vectors @ vectors.T)
+
+    def statistic(self, view: View, cases: Array) -> Statistic:
+        vectors, human = self._vectors(view, cases), self.similarity[np.ix_(cases, cases)]
+        if not self.is_reweighted:
+            return rsa_statistic(vectors @ vectors.T, human)
+        folds = fitting.assign_folds(self.total)[cases]
+        return fitting.fold_rsa_statistic(fitting.reweighted_similarity(vectors, human, folds), human, folds)
+
+    def _vectors(self, view: View, cases: Array) -> Floats:
+        return unit(view.vectors[view.rows.expand(cases)[1]])
+
+
+Ratings = RatedPairs | RatedObjects
+
+
+def open_ratings(requests: Sequence[str], most: int | None = None, seed: int = 0) -> list[Ratings]:
+    """The tasks, groups and pair files asked for, each cut to a seeded sample of `most` cases."""
+    folder, opened = DataFolder(), []
+    for task, by_name in choose(requests):
+        if task.measure is not measure_pairs and task.name not in _OBJECT_TASKS:
+            if by_name:
+                raise InputError(
+                    f"a study cannot score {task.name}: it takes the pair sets, pair files and "
+                    f"{', '.join(_OBJECT_TASKS)}; for other tasks, build a table and run `staticlookup eval`"
+                )
+            continue
+        try:
+            data = task.load(folder)
+        except UnavailableError as error:
+            note(f"Skipped {task.name}: {error}")
+            continue
+        opened.append(_objects(task, data, most, seed) if isinstance(data, Things) else _pairs(task, data, most, seed))
+    if not opened:
+        raise InputError(f"none of {', '.join(requests)} can be studied; give --task a file of word, word, score")
+    return opened
+
+
+def _drawn(total: int, most: int | None, seed: int) -> Array:
+    return np.sort(np.random.default_rng(seed).permutation(total)[:most])
+
+
+def _pairs(task: Task, pairs: Pairs, most: int | None, seed: int) -> Ratings:
+    drawn = _drawn(len(pairs), most, seed)
+    words: dict[str, int] = {}
+    first, second = (
+        np.array([words.setdefault(side[i], len(words)) for i in drawn], np.int64)
+        for side in (pairs.first, pairs.second)
+    )
+    return RatedPairs(task, list(words), first, second, pairs.ratings[drawn])
+
+
+def _objects(task: Task, things: Things, most: int | None, seed: int) -> Ratings:
+    is_48 = task.name == "things-48"
+    objects = things.objects48 if is_48 else np.arange(len(things.ids))
+    drawn = _drawn(len(objects), most, seed)
+    similarity = (things.similarity48 if is_48 else things.similarity)[np.ix_(drawn, drawn)]
+    words, names, sense_keys, synsets = (
+        [column[i] for i in objects[drawn]] for column in (things.words, things.ids, things.sense_keys, things.synsets)
+    )
+    return RatedObjects(task, words, names, sense_keys, synsets, similarity, task.name == "things-reweighted")

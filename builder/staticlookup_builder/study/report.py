@@ -1,0 +1,178 @@
+"""A study's findings as the sections of a report."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from staticlookup.evaluate._blocks import Block, Grid, Heatmap, Histogram, LinePlot, ScatterPlot, Section, Series
+from staticlookup.evaluate._blocks import cell_text as text
+from staticlookup.evaluate._pairs import worst_pairs
+from staticlookup.evaluate._statistics import Estimate
+from staticlookup_builder.study.contextuality import is_band
+from staticlookup_builder.study.design import level_rows
+from staticlookup_builder.study.findings import Findings
+from staticlookup_builder.study.scores import Curve, Scored, contexts_name, level_counts
+
+_HOW_TO_READ = (
+    "Scores are Spearman correlations of cosines with human ratings, and intervals are 95% bootstrap intervals. "
+    "Pairs and objects with a word that has no context are skipped. The best layer is picked on the very ratings "
+    "that it is scored on, so choose settings by a dev set."
+)
+_COMPARISONS = {
+    "contexts": ("By number of contexts", "Only the pairs or objects whose words have the full number count."),
+    "length": ("By context length", "The same occurrences, up to {few} a word, with less text around them."),
+    "pooling": (
+        "By subword pooling",
+        "How a word's pieces become one vector. It changes only words of several pieces.",
+    ),
+    "aggregation": ("By aggregation", "How a word's contexts become one vector."),
+    "level": (
+        "By level",
+        "From contexts alone, sampled at {few} a word, on what every level covers. An object takes the sense that "
+        "THINGS gives it, and a pair of words its two closest senses. Beyond the word, every level uses WordNet.",
+    ),
+    "frequency": ("By frequency", "Bands of how often the corpus has an object's word, or a pair's rarer word."),
+    "all-but-the-top": ("All-but-the-top", "The mean and the top components are fitted on each task's own words."),
+}
+_MEASURES = {
+    "self-similarity": "The mean cosine between a word's occurrences.",
+    "intra-sentence similarity": (
+        "The mean cosine of a context's words with their mean. By polysemy, it is the cosine of each rated word "
+        "with the mean of its context's pieces."
+    ),
+    "maximum explainable variance": "The share of {few} occurrences of a word that a single vector can explain.",
+}
+
+
+def summary_grid(findings: Findings) -> Grid:
+    rows = []
+    for each in findings.scored:
+        cells: list[object] = [None] * 5
+        if each.comparisons:
+            scores = each.comparisons["layer"][0].scores
+            best = scores[each.best]
+            cells = [findings.setup.layers[each.best], best.score, _interval(best), scores[0].score, scores[-1].score]
+        rows.append([each.rated.task.name, f"{len(each.cases):,} of {each.rated.total:,}", *cells])
+    first, last = (f"at layer {findings.setup.layers[place]}" for place in (0, -1))
+    return Grid("", ("task", "covered", "best layer", "score", "95% interval", first, last), rows)
+
+
+def sections(findings: Findings) -> Iterator[Section]:
+    layers, few = findings.setup.layers, findings.observed.design.few
+    scored = [each for each in findings.scored if each.comparisons]
+    yield Section("Summary", [_setting(findings), _HOW_TO_READ, summary_grid(findings), *_remarks(findings)])
+    yield Section(
+        "By layer", [_by_layer(_title(each), "Spearman", layers, each.comparisons["layer"]) for each in scored]
+    )
+    for study, (title, explanation) in _COMPARISONS.items():
+        if compared := [each for each in scored if study in each.comparisons]:
+            blocks = [block for each in compared for block in _comparison(findings, each, study)]
+            yield Section(title, [explanation.format(few=few), *blocks])
+    if len(layers) > 1 and (maps := list(_layer_maps(scored, layers))):
+        yield Section("Layer against layer", ["Spearman's correlation between two layers' cosines.", *maps])
+    if scatters := [block for each in scored for block in _against_people(each, layers)]:
+        yield Section("Model against people", scatters)
+    yield Section("Coverage", list(_coverage(findings)))
+    for measure, curves in findings.contextuality.items():
+        groups = {"By layer": [c for c in curves if not is_band(c)], "By polysemy": list(filter(is_band, curves))}
+        plots = [_by_layer(title, measure, layers, group) for title, group in groups.items() if group]
+        yield Section(measure.capitalize(), [_MEASURES[measure].format(few=few), *plots])
+    credits = dict.fromkeys(dataset for each in scored for dataset in each.rated.task.datasets)
+    if credits:
+        yield Section(
+            "Data", [Grid("", ("data", "cite", "licence"), [(d.name, d.citation, d.licence) for d in credits])]
+        )
+
+
+def _setting(findings: Findings) -> str:
+    about = findings.about()
+    return (
+        f"{about['model']} in {about['backend']}, on {', '.join(file['name'] for file in about['corpus'][:8])}"
+        f"{', …' * (len(about['corpus']) > 8)}. Up to {contexts_name(about['contexts'])} a word, each a "
+        f"{about['context']}: {about['occurrences']:,} occurrences of {about['words_with_contexts']:,} of the "
+        f"{about['words']:,} words, and {sum(about['tokens'].values()):,} tokens of context in all."
+    )
+
+
+def _remarks(findings: Findings) -> Iterator[str]:
+    for each in findings.scored:
+        name = each.rated.task.name
+        if not each.comparisons:
+            yield f"{name}: too few {each.rated.noun} have contexts to be scored."
+        elif not each.cosines:
+            yield f"{name}: fitted to human judgements, and scored on held-out objects."
+        elif len(findings.setup.inputs.recipe.levels) > 1 and "level" not in each.comparisons:
+            yield f"{name}: too few {each.rated.noun} have contexts at every level for the levels to be compared."
+
+
+def _title(each: Scored) -> str:
+    return each.rated.task.name
+
+
+def _interval(found: Estimate) -> str:
+    return f"{text(found.low)} to {text(found.high)}"
+
+
+def _series(scores: Sequence[Estimate]) -> Series:
+    values, low, high = np.array(scores).T
+    return Series(values, low, high) if np.isfinite(low).all() else Series(values)
+
+
+def _by_layer(title: str, measure: str, layers: Sequence[int], curves: Sequence[Curve]) -> LinePlot:
+    return LinePlot(title, "layer", measure, layers, {curve.variant: _series(curve.scores) for curve in curves})
+
+
+def _comparison(findings: Findings, each: Scored, study: str) -> Iterator[Block]:
+    layers, curves = findings.setup.layers, each.comparisons[study]
+    if study == "contexts":
+        shown = sorted({0, len(layers) // 2, each.best, len(layers) - 1})
+        series = {f"layer {layers[i]}": _series([curve.scores[i] for curve in reversed(curves)]) for i in shown}
+        yield LinePlot(
+            _title(each), "contexts", "Spearman", findings.observed.design.steps[: len(curves)], series, True
+        )
+    else:
+        yield _by_layer(_title(each), "Spearman", layers, curves)
+    header = [study, each.rated.noun, "score", "95% interval"]
+    rows = [[c.variant, c.cases, c.scores[each.best].score, _interval(c.scores[each.best])] for c in curves]
+    if curves[-1].difference:
+        header += ["less the first", "p"]
+        for row, curve in zip(rows, curves, strict=True):
+            test = curve.difference
+            row += [test and f"{test.score:+.3f} ({_interval(test)})".replace("+nan", "-"), curve.p]
+    yield Grid(f"{_title(each)}, layer {layers[each.best]}", header, rows)
+    yield ""  # so that the next task starts a new line
+
+
+def _layer_maps(scored: Sequence[Scored], layers: Sequence[int]) -> Iterator[Block]:
+    names = list(map(str, layers))
+    for each in scored:
+        for variant, agreement in each.layer_agreement.items():
+            yield Heatmap(f"{_title(each)}, {variant}", "layer", "layer", agreement, names, names)
+
+
+def _against_people(each: Scored, layers: Sequence[int]) -> Iterator[Block]:
+    if not each.cosines:
+        return
+    pairs = each.rated.pairs(each.cases)
+    for place, cosines in each.cosines.items():
+        yield ScatterPlot(f"{_title(each)}, layer {layers[place]}", "human rating", "cosine", pairs.ratings, cosines)
+    worst = worst_pairs(pairs, each.cosines[each.best])
+    yield Grid(f"Ranked worst at layer {layers[each.best]}", worst.header, worst.rows)
+    yield ""
+
+
+def _coverage(findings: Findings) -> Iterator[Block]:
+    observed, plan = findings.observed, findings.observed.design.plan
+    counts, frequency = observed.counts(), plan.sample.frequency[: len(plan.scope.words)]
+    yield Histogram("Contexts read", "contexts", "words", {"words": counts})
+    yield Histogram("Frequency in the corpus", "log10(1 + occurrences)", "words", {"words": np.log10(1 + frequency)})
+    rows = []
+    for level in findings.setup.inputs.recipe.levels:
+        keys = np.unique(np.concatenate([level_rows(plan, each.rated, level).values for each in findings.scored]))
+        found = (counts if level == "word" else level_counts(observed, level))[keys]
+        rows.append((level, len(keys), int(np.count_nonzero(found)), int(found.sum())))
+        if level != "word" and len(found):
+            yield Histogram(f"Contexts to a {level}", "contexts", f"{level}s", {level: found})
+    yield Grid("What the tasks need", ("level", "keys", "with contexts", "contexts"), rows)
+    if missing := [word for word, count in zip(plan.scope.words, counts, strict=True) if not count]:
+        yield f"Words with no context ({len(missing):,}): {', '.join(missing[:50])}{', …' * (len(missing) > 50)}"

@@ -1,0 +1,63 @@
+"""A whole study, from its settings to the folder of results."""
+
+import json
+from pathlib import Path
+
+from staticlookup import InputError
+from staticlookup._delimited import write_csv
+from staticlookup.evaluate._page import page_html
+from staticlookup_builder.lexicon.wordnet import WordNet, load_wordnet
+from staticlookup_builder.progress import note
+from staticlookup_builder.study.contextuality import measure_contextuality
+from staticlookup_builder.study.findings import Finding, Findings
+from staticlookup_builder.study.observe import Setup, design_study, observe
+from staticlookup_builder.study.report import sections
+from staticlookup_builder.study.scores import score
+from staticlookup_builder.work import Work, default_work_folder
+
+REPORT, JSON, CSV = "report.html", "results.json", "results.csv"
+
+
+def open_study_work(out: Path, work_folder: Path | None) -> Work:
+    """The work folder of a study into `out`, once both are known to be safe to write to."""
+    if out.exists() and not (out.is_dir() and {path.name for path in out.glob("[!.]*")} <= {REPORT, JSON, CSV}):
+        raise InputError(f"{out} holds something other than a study's results; choose another folder")
+    work = Work(work_folder or default_work_folder(out))
+    if work.folder.resolve().is_relative_to(out.resolve()) or out.resolve().is_relative_to(work.folder.resolve()):
+        raise InputError(f"the work folder {work.folder} and the results {out} must lie outside each other")
+    return work
+
+
+def run_study(setup: Setup, work: Work) -> Findings:
+    if work.is_new:
+        setup.inputs.model.load(depth=1)  # missing weights should show before the corpus scan
+    with work.locked():
+        observed = observe(setup, design_study(setup, work), work)
+    scored = []
+    for rated in setup.ratings:
+        note(f"scoring {rated.task.name}")
+        scored.append(score(rated, setup, observed))
+    if not any(each.comparisons for each in scored):
+        found = ", ".join(f"{len(each.cases):,} of {each.rated.total:,} in {each.rated.task.name}" for each in scored)
+        raise InputError(f"too few of the rated pairs or objects have contexts in the corpus to be scored: {found}")
+    return Findings(setup, observed, scored, measure_contextuality(observed, _wordnet(setup)))
+
+
+def save_study(findings: Findings, out: Path) -> None:
+    page = page_html(f"Study of {findings.setup.inputs.model.name}", list(sections(findings)))
+    rows = list(findings.rows())
+    out.mkdir(parents=True, exist_ok=True)
+    (out / REPORT).write_text(page, encoding="utf-8", errors="replace")
+    results = {"about": findings.about(), "results": [row._asdict() for row in rows]}
+    (out / JSON).write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8")
+    with (out / CSV).open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+        write_csv(file, [Finding._fields, *rows])
+
+
+def _wordnet(setup: Setup) -> WordNet | None:
+    named = setup.inputs.recipe.wordnet
+    try:
+        return setup.inputs.wordnet or load_wordnet(Path(named) if named else None)
+    except InputError as error:
+        note(f"Skipped the measures by polysemy: {error}")
+        return None

@@ -1,0 +1,241 @@
+"""The comparisons of a study. Each scores some variants at every layer, all on the cases that every variant covers."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from staticlookup._arrays import Array, Floats, unit
+from staticlookup._spectrum import fit_spectrum
+from staticlookup.evaluate._statistics import Estimate, centred_ranks, estimate, paired_test, pearson
+from staticlookup_builder.merge import Rows, regroup
+from staticlookup_builder.ragged import Ragged
+from staticlookup_builder.study.design import level_rows, window_name
+from staticlookup_builder.study.observe import Observed, Setup
+from staticlookup_builder.study.ratings import RatedObjects, Ratings, View, has_rows
+from staticlookup_builder.study.tallies import POOLINGS
+
+FEWEST_CASES = 3
+_FEWEST_TO_FIT = 100
+_BANDS = 4
+_FEWEST_IN_BAND = 20
+
+
+class Variant(NamedTuple):
+    """One way to make vectors. They are asked for a layer at a time, by its place among those studied."""
+
+    vectors: Callable[[int], Floats]
+    rows: Ragged
+
+    def at(self, layer: int) -> View:
+        return View(self.vectors(layer), self.rows)
+
+
+class Curve(NamedTuple):
+    """A variant's score at each layer. At the best layer, it is tested against its comparison's first variant."""
+
+    variant: str
+    cases: int
+    scores: list[Estimate]
+    difference: Estimate | None = None
+    p: float | None = None
+
+
+@dataclass(frozen=True)
+class Scored:
+    """`best` is the place of the layer where the mean of all contexts scores highest."""
+
+    rated: Ratings
+    cases: Array
+    best: int
+    comparisons: dict[str, list[Curve]]
+    cosines: dict[int, Floats]  # at the best layer and the last
+    layer_agreement: dict[str, Array]
+
+
+def contexts_name(count: int) -> str:
+    return f"{count:,} context{'s' * (count != 1)}"
+
+
+def score(rated: Ratings, setup: Setup, observed: Observed) -> Scored:
+    scorer = _Scorer(rated, setup, observed)
+    whole, most = scorer.first(None), observed.design.steps[-1]
+    cases = scorer.covered({"": whole})
+    is_fitted = isinstance(rated, RatedObjects) and rated.is_reweighted
+    if len(cases) < (_FEWEST_TO_FIT if is_fitted else FEWEST_CASES):
+        return Scored(rated, cases, 0, {}, {}, {})
+    # Fitting takes seconds a layer, so reweighting is done for the mean of all contexts alone.
+    main = {contexts_name(most): whole} | ({} if is_fitted else {contexts_name(1): scorer.first(1)})
+    by_layer = [scorer.curve(name, variant, cases, scorer.layers) for name, variant in main.items()]
+    best = int(np.nan_to_num([found.score for found in by_layer[0].scores], nan=-np.inf).argmax())
+    if is_fitted:
+        return Scored(rated, cases, best, {"layer": by_layer}, {}, {})
+
+    comparisons = {
+        "layer": by_layer,
+        "contexts": scorer.by_contexts(cases, best),
+        "length": scorer.compare(scorer.lengths(), best),
+        "pooling": scorer.compare(scorer.poolings(), best),
+        "aggregation": scorer.compare(scorer.aggregations(), best),
+        "level": scorer.compare({level: scorer.level(level) for level in setup.inputs.recipe.levels}, best),
+        "frequency": [scorer.curve(name, whole, band, [best]) for name, band in scorer.bands(cases)],
+        "all-but-the-top": scorer.compare(scorer.postprocessed(), best),
+    }
+    return Scored(
+        rated,
+        cases,
+        best,
+        {name: curves for name, curves in comparisons.items() if curves},
+        {layer: rated.cosines(whole.at(layer), cases) for layer in (best, scorer.layers[-1])},
+        {name: scorer.layer_agreement(variant, cases) for name, variant in main.items()},
+    )
+
+
+def level_counts(observed: Observed, level: str) -> Array:
+    """The contexts behind each of the scope's words, senses or synsets, where the levels are compared."""
+    return _level(observed, level, 0).counts
+
+
+def _level(observed: Observed, level: str, layer: int) -> Rows:
+    design, totals, scope = observed.design, observed.totals, observed.design.plan.scope
+    if level == "word":
+        return _means(observed.sums(layer, design.few), observed.counts(design.few))
+    if level == "concept":
+        pools = design.plan.targets.pool_of_concept
+        needed = np.flatnonzero(np.isin(pools, design.pools))
+        read = _means(totals["pool sums"][:, layer], totals["pool counts"])
+        return regroup(read, np.searchsorted(design.pools, pools[needed]), needed, len(scope.synsets))
+    senses = _means(totals["sense sums"][:, layer], totals["sense counts"])
+    read_senses = np.arange(len(senses.counts))  # none, if the corpus holds no form of any
+    if level == "sense":
+        return regroup(senses, read_senses, read_senses, len(scope.senses))
+    places = {synset.name: place for place, synset in enumerate(scope.synsets)}
+    synset_of = np.array([places[sense.synset] for sense in scope.senses], np.int64)
+    return regroup(senses, read_senses, synset_of[read_senses], len(scope.synsets))
+
+
+def _means(sums: Floats, counts: Array) -> Rows:
+    return Rows(sums / counts.clip(1).astype(np.float32)[:, None], counts)
+
+
+def _with_contexts(rows: Ragged, counts: Array) -> Ragged:
+    items, values = rows.expand(np.arange(len(rows.bounds) - 1))
+    return Ragged.grouped(items[counts[values] > 0], values[counts[values] > 0], len(rows.bounds) - 1)
+
+
+class _Scorer:
+    def __init__(self, rated: Ratings, setup: Setup, observed: Observed) -> None:
+        self.layers = list(range(len(setup.layers)))
+        self._rated, self._recipe, self._observed = rated, setup.inputs.recipe, observed
+        self._width = setup.inputs.model.width
+        self._word_rows = level_rows(observed.design.plan, rated, "word")
+
+    def covered(self, variants: Mapping[str, Variant]) -> Array:
+        present = np.logical_and.reduce([has_rows(variant.rows) for variant in variants.values()])
+        return np.flatnonzero(self._rated.of_cases(present))
+
+    def curve(self, name: str, variant: Variant, cases: Array, with_interval: list[int]) -> Curve:
+        """An interval takes many times as long as a score, so only the layers in `with_interval` get one."""
+        human = centred_ranks(self._rated.human(cases))
+
+        def at(layer: int) -> Estimate:
+            if layer in with_interval:
+                return estimate(self._rated.statistic(variant.at(layer), cases), len(cases))
+            return Estimate(
+                pearson(centred_ranks(self._rated.cosines(variant.at(layer), cases)), human), np.nan, np.nan
+            )
+
+        return Curve(name, len(cases), [at(layer) for layer in self.layers])
+
+    def compare(self, variants: Mapping[str, Variant], best: int, cases: Array | None = None) -> list[Curve]:
+        cases = self.covered(variants) if cases is None else cases
+        if len(variants) < 2 or len(cases) < FEWEST_CASES:
+            return []
+        curves, statistics = [], []
+        for name, variant in variants.items():
+            curve = self.curve(name, variant, cases, [])
+            statistics.append(self._rated.statistic(variant.at(best), cases))
+            curve.scores[best] = estimate(statistics[-1], len(cases))
+            if curves:
+                difference, p = paired_test(statistics[0], statistics[-1], len(cases))
+                curve = curve._replace(difference=difference, p=p)
+            curves.append(curve)
+        return curves
+
+    def layer_agreement(self, variant: Variant, cases: Array) -> Array:
+        """Spearman's correlation between the cosines of each two layers."""
+        ranks = [unit(centred_ranks(self._rated.cosines(variant.at(layer), cases))) for layer in self.layers]
+        return np.asarray(np.stack(ranks) @ np.stack(ranks).T)
+
+    def first(self, contexts: int | None) -> Variant:
+        return self._of_words(partial(self._observed.sums, contexts=contexts), self._observed.counts(contexts))
+
+    def by_contexts(self, cases: Array, best: int) -> list[Curve]:
+        """Up to the most contexts that half the cases have, on those cases, so that every step means what it says."""
+        reached = self._of_cases(self._observed.counts())[cases]
+        steps = [step for step in self._observed.design.steps if 2 * (reached >= step).sum() >= len(cases)]
+        variants = {contexts_name(step): self.first(step) for step in reversed(steps)}
+        return self.compare(variants, best, cases[reached >= steps[-1]])
+
+    def lengths(self) -> dict[str, Variant]:
+        recipe, observed = self._recipe, self._observed
+        own = window_name(recipe.window) if recipe.context == "window" else recipe.context
+        return {own: self.first(observed.design.few)} | {
+            name: self._stored(totals["sums"], totals["counts"]) for name, totals in reversed(observed.shorter.items())
+        }
+
+    def poolings(self) -> dict[str, Variant]:
+        others = self._observed.totals["other poolings"]
+        return {"mean": self.first(None)} | {name: self._stored(others[:, i]) for i, name in enumerate(POOLINGS[1:])}
+
+    def aggregations(self) -> dict[str, Variant]:
+        stored = {"mean of unit vectors": "unit sums", "min": "min", "max": "max"}
+        others = {name: self._stored(self._observed.totals[key]) for name, key in stored.items()}
+        return {"mean": self.first(None)} | (others if self._observed.design.steps[-1] > 1 else {})
+
+    def level(self, level: str) -> Variant:
+        rows = level_rows(self._observed.design.plan, self._rated, level)
+        return Variant(
+            lambda layer: _level(self._observed, level, layer).vectors,
+            _with_contexts(rows, level_counts(self._observed, level)),
+        )
+
+    def postprocessed(self) -> dict[str, Variant]:
+        """Mu and Viswanath 2018, fitted on the task's own words."""
+        plain, drop = self.first(None), self._recipe.remove_top or max(1, round(self._width / 100))
+        own = np.unique(plain.rows.values)
+        counts = self._observed.counts()
+
+        def less_top(count: int, layer: int) -> Floats:
+            means = _means(plain.vectors(layer), counts).vectors
+            return fit_spectrum(means[own], drop=count)(means) if count else means - means[own].mean(axis=0)
+
+        variants = {"unchanged": plain, "centred": Variant(partial(less_top, 0), plain.rows)}
+        # Of a few words, nothing would be left.
+        if len(own) > 2 * (drop + 1):
+            variants[f"centred, less the top {drop}"] = Variant(partial(less_top, drop), plain.rows)
+        return variants
+
+    def bands(self, cases: Array) -> Iterator[tuple[str, Array]]:
+        """Quantiles of how often the corpus has a case's rarer word."""
+        frequency = self._of_cases(self._observed.design.plan.sample.frequency)[cases]
+        count = min(_BANDS, len(cases) // _FEWEST_IN_BAND)
+        edges = np.unique([*np.sort(frequency)[len(cases) * np.arange(count) // max(count, 1)], frequency.max() + 1])
+        for low, high in pairwise(edges.tolist() if len(edges) > 2 else []):
+            yield f"{low:,} to {high - 1:,} times", cases[(frequency >= low) & (frequency < high)]
+
+    def _of_cases(self, of_words: Array) -> Array:
+        of_items = np.zeros(len(self._rated.words), np.int64)
+        of_items[has_rows(self._word_rows)] = of_words[self._word_rows.values]
+        return self._rated.of_cases(of_items)
+
+    def _of_words(self, vectors: Callable[[int], Floats], counts: Array) -> Variant:
+        return Variant(vectors, _with_contexts(self._word_rows, counts))
+
+    def _stored(self, rows: Floats, counts: Array | None = None) -> Variant:
+        found = self._observed.counts() if counts is None else counts
+        # The minimum of no vectors is infinite.
+        return self._of_words(lambda layer: np.where(found[:, None] > 0, rows[:, layer], 0), found)
