@@ -46,7 +46,7 @@ def _cause(error: BaseException, repository: Repository) -> str:
             return f"the token has no permission for {repository.name} ({error.server_message or 'status 403'})"
         return f"the Hub answered with status {status} ({error.server_message or error.response.reason_phrase})"
     if any(kind.__name__ == "TransportError" for kind in type(error).__mro__):
-        return f"the Hub at {constants.ENDPOINT} cannot be reached ({error or type(error).__name__})"
+        return f"the Hub at {constants.ENDPOINT} cannot be reached ({str(error) or type(error).__name__})"
     if error.__cause__ is not None:
         return _cause(error.__cause__, repository)
     return " ".join(str(error).split()) or type(error).__name__
