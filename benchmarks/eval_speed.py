@@ -55,9 +55,7 @@ def main() -> None:
     evaluation, our_seconds = timed(partial(evaluate, table, "pairs", match="gensim"))
     scores, seconds = zip(*(gensim_pairs(theirs, task.name) for task in GROUPS["pairs"]), strict=True)
     gap = max(abs(result.score - score) for result, score in zip(evaluation.results, scores, strict=True))
-    print(
-        f"{len(scores)} pair tasks: {our_seconds:.2f} s, gensim {sum(seconds):.2f} s; scores differ by {gap:.0e} at most"
-    )
+    print(f"{len(scores)} pair tasks: {our_seconds:.2f} s, gensim {sum(seconds):.2f} s; largest gap in score {gap:.0e}")
     command = [sys.executable, "-c", "from staticlookup._cli import main; main()", "eval", "pairs"]
     command += ["--table", source] if source else []
     _, whole = timed(partial(subprocess.run, command, check=True, capture_output=True))

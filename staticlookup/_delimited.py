@@ -94,15 +94,10 @@ def read_sheet(path: Path, *, min_columns: int = 1) -> Sheet:
         separator, text = hint[1], text[hint.end() :]
     else:
         separator = _find_separator(text, min_columns)
-    # Tab-separated files often leave a quotation mark unescaped.
-    for quoted in (True, False) if separator in "\t " else (True,):
-        try:
-            rows = list(_split(text, separator, quoted=quoted, strict=True))
-            break
-        except csv.Error as error:
-            failure = error
-    else:
-        raise InputError(f"{path} {failure}; check its quotation marks")
+    try:
+        rows = _read_rows(text, separator)
+    except csv.Error as error:
+        raise InputError(f"{path} {error}; check its quotation marks") from None
     if not rows:
         raise InputError(f"{path} is empty")
     rows = _without_margin(rows)
@@ -170,14 +165,21 @@ def _find_separator(text: str, min_columns: int) -> str:
     return next((s for s in _SEPARATORS[:-1] if 2 * sum(s in line for line in lines) > len(lines)), "\t")
 
 
+def _read_rows(text: str, separator: str) -> list[Row]:
+    try:
+        return list(_split(text, separator, quoted=True, strict=True))
+    except csv.Error:
+        # Tab-separated files often leave quotation marks unescaped, and typed ones have spaces after them.
+        if separator in "\t ":
+            return list(_split(text, separator, quoted=False, strict=True))
+        unpadded = re.sub(f'" +(?=[{re.escape(separator)}\r\n]|$)', '"', text)
+        return list(_split(unpadded, separator, quoted=True, strict=True))
+
+
 def _split(text: str, separator: str, *, quoted: bool, strict: bool) -> Iterator[Row]:
     lines: Iterable[str] = io.StringIO(text, newline=None)
     if separator == " ":
         lines = (" ".join(line.split()) for line in lines)
-    elif quoted:
-        # Spaces after a closing quotation mark are padding, which the strict reader would refuse.
-        padding = re.compile(f'" +(?={re.escape(separator)}|$)')
-        lines = (padding.sub('"', line) if line.count('"') % 2 == 0 else line for line in lines)
     reader = csv.reader(
         ("" if line.startswith("# ") else line for line in lines),
         delimiter=separator,

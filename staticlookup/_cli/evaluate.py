@@ -46,7 +46,7 @@ def evaluate(
     if show_list:
         print(*_summary.catalogue_lines(tasks or ["all"]), sep="\n")
         return
-    _check_outputs([path for path in (html, csv) if path], [*(tasks or []), *(table or []), *filter(None, [german])])
+    _check_outputs([path for path in (html, csv) if path], tasks or [], [*(table or []), *filter(None, [german])])
     if html:
         require_matplotlib()
     try:
@@ -78,13 +78,14 @@ def evaluate(
         save_html(evaluation, html)
 
 
-def _check_outputs(outputs: list[Path], inputs: list[str]) -> None:
+def _check_outputs(outputs: list[Path], files: list[str], tables: list[str]) -> None:
     """Refuse before the work, not after it."""
-    taken = {Path(name).resolve() for name in inputs}
+    folders = {Path(name).resolve() for name in tables}
+    taken = folders | {Path(name).resolve() for name in files}
     for path in outputs:
         if path.is_dir() or not path.parent.is_dir():
             raise InputError(f"cannot write {path}: name a file in a folder that exists")
-        if path.resolve() in taken or path.resolve().parent in taken:
+        if path.resolve() in taken or path.resolve().parent in folders:
             raise InputError(f"cannot write {path}: it is an input, another output, or inside a table")
         taken.add(path.resolve())
 

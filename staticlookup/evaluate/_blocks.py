@@ -23,7 +23,7 @@ def cell_text(cell: object) -> str:
     if cell is None or cell != cell:
         return "-"
     if isinstance(cell, float | np.floating):
-        return f"{cell:.3f}"
+        return f"{cell:z.3f}"
     return f"{cell:,}" if isinstance(cell, int | np.integer) else str(cell)
 
 

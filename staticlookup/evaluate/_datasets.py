@@ -84,6 +84,7 @@ class DataFolder:
     """The folder that STATICLOOKUP_DATA names, which is only read; or else a cache, filled on first use."""
 
     def __init__(self, *, offline: bool = False) -> None:
+        offline |= os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE")
         self._no_download = "downloads are off" if offline else None
         if local := os.environ.get("STATICLOOKUP_DATA"):
             self.path = Path(local).expanduser()

@@ -65,7 +65,7 @@ class Task:
     datasets: Sequence[Dataset]
     read: Callable[..., Any]  # takes the files of `datasets`
     measure: Callable[[Any, Subject], Iterable[Measure]]
-    part: str | None = "words"  # which the table must have
+    parts: tuple[str, ...] = ("words",)  # which the table must have
     by_default: bool = True
 
     def load(self, folder: DataFolder) -> Any:

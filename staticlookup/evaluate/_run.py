@@ -55,8 +55,7 @@ def evaluate(
         data = own.get(task)
         for subject in subjects:
             try:
-                if task.part:
-                    subject.part(task.part)
+                subject.require(*task.parts)
                 if data is None and folder and task.datasets:
                     data = task.load(folder)
                 measured[subject] = list(task.measure(data, subject))
@@ -76,7 +75,7 @@ def _open(source: Source) -> StoredTable:
 def _named(tables: Source | Sequence[Source] | Mapping[str, Source]) -> dict[str, Source]:
     named: dict[str, Source] = {}
     sources: Sequence[Source] = []
-    if tables is None or isinstance(tables, Table | str | os.PathLike):
+    if tables is None or isinstance(tables, (Table, str, os.PathLike)):
         sources = [tables]
     elif isinstance(tables, Vectors) or not tables:
         raise InputError(f"expected a whole table, or a list of them, found {tables!r:.80}")
@@ -109,7 +108,7 @@ def _record(
 def _result(task: Task, subject: Subject, measure: Measure) -> Result:
     chosen = np.flatnonzero(measure.scored)
     score, low, high = map(_defined, estimate(measure.statistic(chosen), measure.units(chosen)))
-    notes = [*measure.notes, *subject.cautions(task.group)]
+    notes = [*measure.notes, *subject.knowledge.cautions(task.group)]
     if score is None:
         notes.append("no score: the table covers too few items, or they do not vary")
     return Result(
@@ -125,7 +124,7 @@ def _result(task: Task, subject: Subject, measure: Measure) -> Result:
         split=task.split,
         level=measure.level,
         table=subject.name,
-        knowledge=subject.knowledge,
+        knowledge=subject.knowledge.names,
         fitted_to=measure.fitted_to,
         beside={name: float(value) for name, value in measure.beside.items() if math.isfinite(value)},
         notes=tuple(notes),

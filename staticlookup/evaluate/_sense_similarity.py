@@ -13,7 +13,7 @@ from staticlookup._query.results import Sense
 from staticlookup.evaluate._pair_files import Pairs
 from staticlookup.evaluate._pairs import measure_pairs, rated_measure
 from staticlookup.evaluate._results import Measure
-from staticlookup.evaluate._subject import Rows, Subject
+from staticlookup.evaluate._subject import Subject
 
 
 class PairsInContext(NamedTuple):
@@ -70,7 +70,10 @@ class _Sides:
     def __init__(self, pairs: Pairs, subject: Subject) -> None:
         self._pairs = pairs
         self._subject = subject
-        self._words: list[Rows] = [subject.rows(words) for words in (pairs.first, pairs.second)]
+        if subject.has("words"):
+            self._words = [subject.rows(words) for words in (pairs.first, pairs.second)]
+        else:
+            self._words = [subject.take("senses", [-1] * len(pairs))] * 2
         self._has_senses = np.zeros((2, len(pairs)), bool)
 
     def vectors(self, side: int, pair: int, senses: Sequence[Sense]) -> Floats:

@@ -13,6 +13,7 @@ from staticlookup._format.data import LEVELS
 from staticlookup._format.read import StoredPart, StoredTable
 from staticlookup._table import Table
 from staticlookup.evaluate._datasets import UnavailableError
+from staticlookup.evaluate._knowledge import read_knowledge
 
 MATCHES = ("lower", "exact", "gensim")
 POLICIES = ("skip", "zero", "lookup")
@@ -52,38 +53,21 @@ class Subject:
         self.name = name
         self.stored = stored
         self.settings = settings
+        self.knowledge = read_knowledge(stored)
 
     @cached_property
     def table(self) -> Table:
         return Table(self.stored)
 
-    @property
-    def knowledge(self) -> tuple[str, ...] | None:
-        """What went into the build and into each later step; None where the table's origin is not recorded."""
-        about = self.stored.manifest.about
-        records = [record["knowledge"] for record in (about, *about.get("steps", ())) if "knowledge" in record]
-        names = tuple(dict.fromkeys(name for record in records for name in record))
-        return names if names or "knowledge" in about else None
-
-    def cautions(self, group: str) -> list[str]:
-        """What went into the table that may overlap with the data of this group of tasks."""
-        if group == "things" and "human-judgements" in (self.knowledge or ()):
-            return ["the table was fitted to human judgements; if they were those of THINGS, this is no test"]
-        if group not in ("pairs", "disjoint", "maxsim"):
-            return []
-        return [
-            f"step {step['name']} used word relations, which may include rated pairs; "
-            f"it left out {', '.join(step['settings']['without']) or 'none'}"
-            for step in self.stored.manifest.about.get("steps", ())
-            if "without" in step.get("settings", ())
-        ]
-
     def has(self, part: str) -> bool:
         return bool(self.stored.manifest.parts.get(part))
 
+    def require(self, *parts: str) -> None:
+        if missing := [name for name in parts if not self.has(name)]:
+            raise UnavailableError(f"the table has no {missing[0]}")
+
     def part(self, name: str) -> StoredPart:
-        if not self.has(name):
-            raise UnavailableError(f"the table has no {name}")
+        self.require(name)
         return self.stored.part(name)
 
     def spellings(self, word: str) -> list[int]:

@@ -75,10 +75,10 @@ def catalogue_lines(requests: Sequence[str]) -> Iterator[str]:
 
 
 def _interval(low: float | None, high: float | None) -> str:
-    return "-" if low is None else f"{low:.3f} to {high:.3f}"
+    return "-" if low is None else f"{low:z.3f} to {high:z.3f}"
 
 
 def _difference(test: Comparison | None) -> str:
     if test is None or test.difference is None or test.p is None:
         return ""
-    return f"{test.difference:+.3f} ({_interval(test.low, test.high)}), p {test.p:.3f}, on {test.shared:,}"
+    return f"{test.difference:+z.3f} ({_interval(test.low, test.high)}), p {test.p:.3f}, on {test.shared:,}"

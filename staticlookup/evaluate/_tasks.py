@@ -33,6 +33,7 @@ def _read_disjoint(path: Path, *tests: Path) -> Pairs:
     return read_pairs(path).without(*map(read_pairs, tests))
 
 
+_SENSES = ("senses", "words")
 _PAIR_SETS = (
     ("simlex", "test", sets.SIMLEX),
     ("ws353", "test", sets.WS353),
@@ -58,7 +59,7 @@ def _pair_tasks() -> Iterator[Task]:
             yield replace(task, by_default=False)
     for name, split, dataset in _PAIR_SETS:
         title = f"{dataset.name} by the closest senses"
-        task = Task(f"{name}-maxsim", title, "maxsim", split, [dataset], read_pairs, measure_maxsim, "senses")
+        task = Task(f"{name}-maxsim", title, "maxsim", split, [dataset], read_pairs, measure_maxsim, ("senses",))
         yield replace(task, by_default=name in ("simlex", "ws353"))
 
 
@@ -68,9 +69,11 @@ def _sense_tasks() -> Iterator[Task]:
         ("wsd", "WSD: ALL less SemEval-2007", "test", sets.WSD_ALL, read_wsd_test),
         ("wsd-all", "WSD: ALL", None, sets.WSD_ALL, read_wsd),
     ):
-        yield Task(name, title, "senses", split, [dataset], read, measure_wsd, "senses")
+        yield Task(name, title, "senses", split, [dataset], read, measure_wsd, _SENSES)
     for name, split, dataset in (("wic-train", "dev", sets.WIC_TRAIN), ("wic", "test", sets.WIC_DEV)):
-        yield Task(name, dataset.name, "senses", split, [dataset], read_wic, measure_wic, "senses")
+        yield Task(
+            name, dataset.name, "senses", split, [dataset], read_wic, measure_wic, _SENSES, by_default=split == "test"
+        )
     yield Task("scws", "SCWS: word similarity in context", "senses", "test", [sets.SCWS], read_scws, measure_scws)
 
 
@@ -84,7 +87,7 @@ def _things_tasks() -> Iterator[Task]:
         ("categories", "predicting the 27 categories", things.score_categories, False),
     ):
         measure = partial(things.at_each_level, scorer)
-        task = Task(f"things-{name}", f"THINGS: {title}", "things", "test", [sets.THINGS], read_things, measure, None)
+        task = Task(f"things-{name}", f"THINGS: {title}", "things", "test", [sets.THINGS], read_things, measure, ())
         yield replace(task, by_default=is_quick)
 
 
@@ -108,7 +111,7 @@ TASKS = {
             by_default=False,
         ),
         *_things_tasks(),
-        Task("geometry", "Geometry", "geometry", None, [], lambda: None, measure_geometry, None),
+        Task("geometry", "Geometry", "geometry", None, [], lambda: None, measure_geometry, ()),
     )
 }
 
@@ -119,7 +122,7 @@ def _groups() -> dict[str, list[Task]]:
         groups.setdefault(task.group, []).append(task)
     usual = [task for task in TASKS.values() if task.by_default]
     # Settings are chosen on this group, so it holds nothing that a test set holds.
-    dev = [*groups["disjoint"], *(task for task in usual if task.split == "dev" and task.group != "pairs")]
+    dev = [task for task in TASKS.values() if task.split == "dev" and task.group not in ("pairs", "maxsim")]
     test = [task for task in usual if task.split == "test"]
     return {**groups, "dev": dev, "test": test, "default": usual, "all": list(TASKS.values())}
 

@@ -49,6 +49,7 @@ def test_decimal_commas_do_not_pass_for_separators(saved):
     [
         ("ice cream\nWashington, D.C.\nhot dog\n", [["ice cream"], ["Washington, D.C."], ["hot dog"]]),
         ("word,pos\nbat,\ncat,\n", [["word", "pos"], ["bat"], ["cat"]]),
+        ('"a"" ,b",c\nd,e\n', [['a" ,b', "c"], ["d", "e"]]),
         ('"quoted\tx\nplain\ty\n', [['"quoted', "x"], ["plain", "y"]]),
     ],
 )
@@ -70,7 +71,7 @@ def test_a_header_is_found_under_a_title_whatever_its_case(saved):
         ('a,b,1\nc,d,2\n"e,f,3\ng,h,4\n', "line 3: .*quotation marks"),
         (b"a,b,1\ncaf\xe9,d,2\n", "line 2: not UTF-8"),
         ("a,b,1\n".encode("utf-16-le"), "not UTF-8"),
-        ("\n,,\n \n", "is empty|expected a score"),
+        ("\n \n", "is empty"),
     ],
 )
 def test_messages_name_the_line_and_the_cause(saved, content, message):

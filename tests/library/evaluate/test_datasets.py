@@ -39,6 +39,7 @@ def server(monkeypatch, tmp_path):
         monkeypatch.setattr(_datasets, "_HOST", f"http://127.0.0.1:{server.server_port}/")
         monkeypatch.setattr("pooch.os_cache", lambda _: tmp_path)
         monkeypatch.delenv("STATICLOOKUP_DATA", raising=False)
+        monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield server
         server.shutdown()
@@ -74,9 +75,11 @@ def test_offline_tries_once_and_runs_what_is_at_hand(server, small_table, monkey
     assert server.requests == ["/men"]
 
 
-def test_the_offline_option_makes_no_request(server, small_table):
+@pytest.mark.parametrize(("option", "variable"), [(True, "0"), (False, "1")])
+def test_offline_mode_makes_no_request(server, small_table, monkeypatch, option, variable):
+    monkeypatch.setenv("HF_HUB_OFFLINE", variable)
     with pytest.raises(StaticLookupError, match="downloads are off"):
-        evaluate(small_table, "rg65", offline=True)
+        evaluate(small_table, "rg65", offline=option)
     assert not server.requests
 
 

@@ -6,7 +6,7 @@ from gensim.models import KeyedVectors
 from gensim.test.utils import datapath
 
 import staticlookup
-from staticlookup import InputError
+from staticlookup import InputError, TableError
 from staticlookup.evaluate import evaluate
 from staticlookup.evaluate._pair_files import read_pairs
 from staticlookup.evaluate._pairs import score_pairs
@@ -39,8 +39,8 @@ def test_the_rules_for_matching(make_table, pair_file, match, covered):
 def test_the_figures_are_gensims(make_table, name, match, unknown):
     path = Path(datapath(name))
     random = np.random.default_rng(0)
-    spellings = [form for word in read_pairs(path).words for form in {word: 0, word.swapcase(): 0}]
-    keys = [str(key) for key in random.permutation(sorted(set(spellings))) if random.random() < 0.8]
+    spellings = {form for word in read_pairs(path).words for form in (word, word.swapcase())}
+    keys = [str(key) for key in random.permutation(sorted(spellings)) if random.random() < 0.8]
     theirs = KeyedVectors(8)
     theirs.add_vectors(keys, random.normal(size=(len(keys), 8)))
     pearson, spearman, missing = theirs.evaluate_word_pairs(
@@ -79,13 +79,33 @@ def test_tables_are_compared_on_the_pairs_that_both_cover(make_table, tmp_path):
 
 
 def test_results_carry_the_split_and_what_went_into_the_table(make_table, data_folder):
-    step = {"name": "attract-repel", "settings": {"without": ["simlex"]}, "knowledge": ["wordnet-relations"]}
-    table = make_table({"old": [1, 0]}, {"knowledge": ["wordnet-glosses"], "steps": [step]})
+    step = {
+        "name": "attract-repel",
+        "settings": {"without": ["simlex", {"name": "mine.csv"}]},
+        "knowledge": ["wordnet-relations"],
+    }
+    fit = {"name": "ridge", "settings": {"without": "none"}, "knowledge": ["human-judgements"]}
+    table = make_table(
+        {"old": [1, 0], "new": [1, 1], "smart": [0, 1], "intelligent": [1, 9]},
+        {"knowledge": ["wordnet-glosses"], "steps": [step, fit]},
+    )
     test, dev = evaluate(table, ["SimLex-999", "rg65"]).results
     assert (test.task, test.split, dev.split) == ("simlex", "test", "dev")
-    assert test.knowledge == ("wordnet-glosses", "wordnet-relations")
-    assert "may include rated pairs; it left out simlex" in test.notes[0]
+    assert test.knowledge == ("wordnet-glosses", "wordnet-relations", "human-judgements")
+    assert "may include rated pairs; it left out simlex, mine.csv" in test.notes[0]
+    assert ["fitted to human judgements" in note for note in test.notes] == [False, True]
     assert evaluate(make_table({"old": [1, 0]}), "rg65").results[0].knowledge is None
+
+
+def test_a_malformed_record_of_knowledge_is_named(make_table, pair_file):
+    with pytest.raises(TableError, match="'knowledge' or 'steps'"):
+        evaluate(make_table({"cat": [1, 0]}, {"steps": ["abtt"]}), pair_file)
+
+
+def test_a_word_with_itself_always_ties(make_table, pair_file):
+    rows = np.random.default_rng(0).normal(size=(20, 50))
+    pair_file.write_text("".join(f"w{i},w{i},{i}\n" for i in range(20)))
+    assert evaluate(make_table({f"w{i}": row for i, row in enumerate(rows)}), pair_file).results[0].score is None
 
 
 def test_the_public_sets_are_read_whole(data_folder):

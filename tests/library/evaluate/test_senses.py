@@ -78,6 +78,15 @@ def test_the_first_sense_baseline_is_the_published_one(make_table, data_folder):
     assert [dev.beside["first sense"], everything.beside["first sense"]] == pytest.approx([0.552, 0.652], abs=5e-4)
 
 
+def test_a_table_without_words_runs_what_needs_none(make_table, data_folder):
+    evaluation = evaluate(
+        make_table({}, senses=Part([MONEY, RIVER, TILT], np.eye(3, dtype=np.float32))), ["senses", "maxsim", "geometry"]
+    )
+    assert {result.level for result in evaluation.results} == {"sense"}
+    assert "simlex-maxsim" in {result.task for result in evaluation.results}
+    assert {skip.reason for skip in evaluation.skipped} == {"the table has no words"}
+
+
 def test_the_public_sets_are_read_whole(data_folder):
     sizes = {name: len(load_task(name)) for name in ("wsd", "wic-train", "wic", "stsb-dev", "stsb")}
     assert sizes == {"wsd": 7253 - 455, "wic-train": 5428, "wic": 638, "stsb-dev": 1500, "stsb": 1379}
