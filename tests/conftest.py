@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import huggingface_hub.constants
 import pytest
 from hypothesis import settings
 
@@ -15,3 +16,12 @@ def data_folder():
     if not folder or not Path(folder).is_dir():
         pytest.skip("needs the benchmark data: set STATICLOOKUP_DATA")
     return Path(folder)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_cache(tmp_path_factory):
+    """Keeps converted files and downloads out of the user's cache, but goes on using the models already there."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HF_HOME", huggingface_hub.constants.HF_HOME)
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield

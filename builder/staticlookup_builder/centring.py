@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from staticlookup._arrays import Floats, unit
+from staticlookup._arrays import Floats, row_norms
 from staticlookup_builder.merge import Rows
 
 _ENOUGH_ROWS = 200
@@ -24,7 +24,8 @@ class Means:
         """Centred and of unit length; zero where a row has no vector."""
         centred = rows.vectors - self.of(source, rows)
         centred[rows.counts == 0] = 0
-        return unit(centred)
+        centred /= row_norms(centred).clip(1e-20)[:, None]
+        return centred
 
 
 def steady_mean(vectors: Floats, count: int, background: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """A build's rows, with their keys, columns and provenance, as a table."""
 
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -22,14 +23,13 @@ from staticlookup_builder.sources import Encoded, sources_of
 def assemble(inputs: Inputs, plan: Plan, encoded: Encoded, backend: str, transform: Affine | None = None) -> TableData:
     """`transform` is fitted on the first level, the words if they are built, unless it is given."""
     recipe, means = inputs.recipe, encoded.means
-    parts, coverage = {}, {}
+    parts = {}
     for level in (level for level in LEVELS if level in recipe.levels and (level == "word" or plan.scope.senses)):
         sources = sources_of(level, plan, encoded, recipe.aggregation)
         vectors, counts = blend(level, sources, means, recipe), sources["contexts"].counts
         del sources
         transform = transform or fit_postprocessing(vectors, recipe)
         parts[LEVELS[level]] = _level(level, transform(vectors), counts, plan, inputs)
-        coverage[level] = {"keys": len(counts), "with_contexts": int((counts > 0).sum()), "contexts": int(counts.sum())}
     assert transform is not None
 
     if plan.pieces:
@@ -40,7 +40,15 @@ def assemble(inputs: Inputs, plan: Plan, encoded: Encoded, backend: str, transfo
     extras = _kept(plan, encoded, recipe, transform)
     extras["transform"] = {"matrix": transform.matrix, "shift": transform.shift, "background": means.background}
     extras["transform"] |= {f"mean.{source}": mean for source, mean in means.fitted.items()}
-    return TableData(parts, _about(inputs, plan, backend) | {"coverage": coverage}, extras)
+    return TableData(parts, _about(inputs, plan, backend) | {"coverage": coverage_of(parts)}, extras)
+
+
+def coverage_of(parts: dict[str, Part]) -> dict[str, dict[str, int]]:
+    counts = {level: parts[name].numbers["count"].clip(0) for level, name in LEVELS.items() if name in parts}
+    return {
+        level: {"keys": len(each), "with_contexts": int(np.count_nonzero(each)), "contexts": int(each.sum())}
+        for level, each in counts.items()
+    }
 
 
 def _word_order(plan: Plan) -> Array:
@@ -59,11 +67,11 @@ def _level(level: str, vectors: Floats, counts: Array, plan: Plan, inputs: Input
     wordnet = inputs.wordnet
     assert wordnet is not None
     if level == "sense":
-        texts = {"synset": [sense.synset for sense in scope.senses]}
+        texts: dict[str, Sequence[str]] = {"synset": [sense.synset for sense in scope.senses]}
         if "synset" not in inputs.recipe.levels:
             texts["gloss"] = [wordnet.synsets[sense.synset].definition for sense in scope.senses]
         numbers["prior"] = np.array([sense.tag_count for sense in scope.senses])
-        return Part([sense.key for sense in scope.senses], vectors, numbers, {**texts})
+        return Part([sense.key for sense in scope.senses], vectors, numbers, texts)
     names = [synset.name for synset in scope.synsets]
     if level == "concept":
         return Part(

@@ -52,14 +52,14 @@ def build(out: Path, recipe: Recipe, device: str = "auto", work_folder: Path | N
         del encoder
         marks["encoding"] = time.perf_counter()
         data = assemble(inputs, plan, encoded, backend)
-        work.save(evidence_name(data.about), _evidence(plan, encoded.assigned))
+        work.save(evidence_name(data.about), evidence_of(plan, encoded.assigned))
         del encoded
         manifest = write_table(out, apply_steps(data, inputs.steps, report=note), dtype=recipe.dtype)
         marks["composing and writing"] = time.perf_counter()
     return Built(manifest, work.folder, dict(zip(list(marks)[1:], np.diff(list(marks.values())).tolist(), strict=True)))
 
 
-def _evidence(plan: Plan, assigned: Array) -> dict[str, Array]:
+def evidence_of(plan: Plan, assigned: Array) -> dict[str, Array]:
     sample, job = plan.sample, plan.jobs["contexts"]
     sense_of_span = np.full(len(job.spans), NO_SENSE)
     sense_of_span[job.ambiguous] = assigned

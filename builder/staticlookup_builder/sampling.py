@@ -13,9 +13,9 @@ import numpy as np
 
 from staticlookup._arrays import Array
 from staticlookup_builder.corpus.matcher import Matcher
-from staticlookup_builder.corpus.segment import window_around
+from staticlookup_builder.corpus.segment import MAX_CONTEXT_CHARS, window_around
 from staticlookup_builder.corpus.tokens import CASES, Tokens
-from staticlookup_builder.ragged import Ragged, pack_lines, unpack_lines
+from staticlookup_builder.ragged import Ragged, pack_lines, ranges, unpack_lines
 
 _OPEN = np.uint64(2**64 - 1)
 _MIN_PENDING = 200_000
@@ -100,7 +100,9 @@ def sample_contexts(
         match, target = hopeful[places[wanted]], target[wanted]
         origin = tokens.context_starts[context[match]]
         picks = _Picks(target, priorities[context[match]], matches.starts[match] - origin, matches.ends[match] - origin)
-        if reservoir.add(picks, {int(priorities[i]): contexts[i] for i in np.unique(context[match]).tolist()}):
+        if reservoir.add(
+            picks, {int(priorities[i]): contexts[i] for i in np.flatnonzero(np.bincount(context[match])).tolist()}
+        ):
             pattern_limits[:] = 0
             np.maximum.at(pattern_limits, patterns, reservoir.limits[linked])
 
@@ -130,7 +132,8 @@ def _priorities(contexts: list[str], seed: int, preferred_length: tuple[int, int
 
 
 def _ranks(sorted_groups: Array) -> Array:
-    return np.arange(len(sorted_groups)) - np.searchsorted(sorted_groups, sorted_groups)
+    sizes = np.bincount(sorted_groups)
+    return ranges(np.zeros_like(sizes), sizes)
 
 
 class _Reservoir:
@@ -168,8 +171,9 @@ class _Reservoir:
 
     def _prune(self) -> _Picks:
         picks = _Picks(*map(np.concatenate, zip(*self._picks, strict=True)))
-        # A context counts once for a target, by its first and then its longest match.
-        order = np.lexsort(((picks.start << 16) - picks.end, picks.priority, picks.target))
+        priorities, place = np.unique(picks.priority, return_inverse=True)
+        # A context counts once for a target, by its first match. Ties keep the matcher's order, shortest first.
+        order = np.argsort((picks.target * len(priorities) + place) * MAX_CONTEXT_CHARS + picks.start, kind="stable")
         target, priority = picks.target[order], picks.priority[order]
         distinct = (np.diff(target, prepend=-1) != 0) | (priority != np.roll(priority, 1))
         order, target, priority = order[distinct], target[distinct], priority[distinct]
@@ -177,5 +181,8 @@ class _Reservoir:
         self.limits[target[room == 1]] = priority[room == 1]
         kept = _Picks(*(column[order[room > 0]] for column in picks))
         self._picks, self._pending = [kept], 0
-        self._texts = {key: self._texts[key] for key in np.unique(kept.priority).tolist()}
+        self._texts = {
+            key: self._texts[key]
+            for key in priorities[np.bincount(place[order[room > 0]], minlength=len(priorities)) > 0].tolist()
+        }
         return kept

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from staticlookup._arrays import Array, Floats
+from staticlookup._arrays import Array
 from staticlookup_builder import jobs
 from staticlookup_builder.anchors import own_anchors, published_anchors
 from staticlookup_builder.centring import Means
@@ -42,7 +42,7 @@ class Encoded:
     lemmas: Rows  # each lemma within its synset's gloss, in the order of `jobs.gloss_senses`
     examples: Rows  # of the senses
     contexts: Rows  # of the words, the pools of synonyms, then the senses
-    kept: Floats
+    kept: Array
     assigned: Array  # the sense of each ambiguous span of the contexts job
     means: Means
 
@@ -90,15 +90,22 @@ def encode_plan(inputs: Inputs, plan: Plan, encoder: Encoder, work: Work, means:
     means = means or Means(pieces.vectors.sum(axis=0) / max(len(pieces.vectors), 1))
     whole, lemmas = glosses[: len(scope.synsets)], glosses[len(scope.synsets) :]
 
-    disambiguator = None
+    anchored = Encoded(
+        alone, embeddings, pieces, whole, lemmas, examples, nothing, nothing.vectors, nothing.counts, means
+    )
+    job = plan.jobs["contexts"]
+    contexts, kept, assigned = run_job(
+        job, encoder, work, make_disambiguator(inputs, scope, anchored) if len(job.ambiguous) else None
+    )
+    return replace(anchored, contexts=contexts, kept=kept, assigned=assigned)
+
+
+def make_disambiguator(inputs: Inputs, scope: Scope, encoded: Encoded) -> Disambiguator:
     if published := inputs.published_senses:
         second = Encoder(published.model, published.layers, "fp32", inputs.device)
-        disambiguator = Disambiguator(published_anchors(scope.senses, published, recipe), second)
-    elif recipe.assigns_senses and len(plan.jobs["contexts"].ambiguous):
-        of_senses = whole[_synset_of_senses(scope)], lemmas[_lemma_of_senses(scope)], examples
-        disambiguator = Disambiguator(own_anchors(scope.senses, *of_senses, means, recipe))
-    contexts, kept, assigned = run_job(plan.jobs["contexts"], encoder, work, disambiguator)
-    return Encoded(alone, embeddings, pieces, whole, lemmas, examples, contexts, kept, assigned, means)
+        return Disambiguator(published_anchors(scope.senses, published, inputs.recipe), second)
+    glosses, lemmas = encoded.glosses[_synset_of_senses(scope)], encoded.lemmas[_lemma_of_senses(scope)]
+    return Disambiguator(own_anchors(scope.senses, glosses, lemmas, encoded.examples, encoded.means, inputs.recipe))
 
 
 def sources_of(level: str, plan: Plan, encoded: Encoded, aggregation: Aggregation) -> dict[str, Rows]:

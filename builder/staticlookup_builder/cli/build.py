@@ -62,20 +62,17 @@ def _print_estimate(cost: "Estimate") -> None:
     print("keys:  ", ", ".join(f"{count:,} {level}s" for level, count in cost.keys.items()))
     shares = ", ".join(f"{purpose} {count:,}" for purpose, count in cost.tokens.items())
     print(f"tokens: {sum(cost.tokens.values()):,} ({shares})")
-    print(
-        f"time:   about {_duration(cost.seconds)} to encode, at {cost.trial.tokens_per_second:,.0f} tokens/s in {cost.trial.backend}"
-    )
-    print(
-        f"disk:   about {cost.table_bytes / 1e6:,.0f} MB for the table and {cost.work_bytes / 1e6:,.0f} MB for the work folder"
-    )
+    speed = f"{cost.tokens_per_second:,.0f} tokens/s in {cost.backend}"
+    print(f"time:   about {_duration(cost.seconds)} to encode, at {speed}")
+    table, work = (f"{size / 1e6:,.0f} MB" for size in (cost.table_bytes, cost.work_bytes))
+    print(f"disk:   about {table} for the table and {work} for the work folder")
 
 
 def _print_summary(out: Path, built: "Built") -> None:
     manifest = built.manifest
+    backend = manifest.about["model"]["backend"]
     megabytes = sum(file["bytes"] for file in manifest.files.values()) / 1e6
-    print(
-        f"Built {out}: {manifest.dimensions} dimensions, {megabytes:,.0f} MB, encoded in {manifest.about['model']['backend']}"
-    )
+    print(f"Built {out}: {manifest.dimensions} dimensions, {megabytes:,.0f} MB, encoded in {backend}")
     print(f"{'level':<9}{'keys':>10}{'with contexts':>22}{'contexts':>12}")
     for level, found in manifest.about["coverage"].items():
         share = found["with_contexts"] / found["keys"]

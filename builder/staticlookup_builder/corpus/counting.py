@@ -37,7 +37,9 @@ class _Tally:
 
     def add(self, tokens: Tokens, starts: Array, ends: Array) -> None:
         hashes = tokens.hashes(starts, ends)
-        order = hashes.argsort()
+        # Sorting hashes with their positions in the low bits is several times faster than argsort.
+        low_bits = np.uint64((1 << len(hashes).bit_length()) - 1)
+        order = (np.sort(hashes & ~low_bits | np.arange(len(hashes), dtype=np.uint64)) & low_bits).astype(np.intp)
         firsts = np.flatnonzero(np.diff(hashes[order], prepend=np.uint64(0)))
         examples = order[firsts]
         self._pending.append((hashes[examples], np.diff(firsts, append=len(order))))

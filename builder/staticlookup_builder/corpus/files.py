@@ -109,7 +109,7 @@ def _lines(path: Path, stream: TextIOWrapper) -> Iterator[tuple[int, str]]:
 
 def _is_text(line: str) -> bool:
     try:
-        return b"\0" not in line.encode()
+        return "\0" not in line and (line.isascii() or bool(line.encode()))
     except UnicodeEncodeError:
         return False
 

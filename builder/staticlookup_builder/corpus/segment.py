@@ -4,18 +4,30 @@ import re
 
 MAX_CONTEXT_CHARS = 4000
 
-_ABBREVIATIONS = "Mr Mrs Ms Dr St Mt Ft Jr Sr Prof Gen Col Lt Sgt Capt Rev No Vol Fig vs ca cf pp e.g i.e".split()  # noqa: SIM905
-_NOT_ABBREVIATED = "".join(rf"(?<!\b{re.escape(word)}\.)" for word in _ABBREVIATIONS) + r"(?<!\b[A-Z]\.)"
-_SENTENCE_END = re.compile(rf"""([.!?।؟。](?=["'”’)]? +[^\sa-zß-ÿа-я]){_NOT_ABBREVIATED}["'”’)]?) +""")
+# A look-behind has a fixed width, so abbreviations are grouped by length.
+_ABBREVIATIONS = (
+    "[A-Z]",
+    "Mr|Ms|Dr|St|Mt|Ft|Jr|Sr|Lt|No|vs|ca|cf|pp",
+    r"Mrs|Gen|Col|Sgt|Rev|Vol|Fig|e\.g|i\.e",
+    "Prof|Capt",
+)
+_NOT_ABBREVIATED = "".join(rf"(?<!\b(?:{words})\.)" for words in _ABBREVIATIONS)
+# A pattern to a mark, since a pattern that starts with one literal character is found several times faster.
+_SENTENCE_ENDS = {
+    mark: re.compile(rf"""{re.escape(mark)}{_NOT_ABBREVIATED}["'”’)]? +(?=[^\sa-zß-ÿа-я])""") for mark in ".!?।؟。"
+}
 
 
 def split_sentences(text: str) -> list[str]:
     """The sentences of paragraphs that stand one to a line."""
-    return _SENTENCE_END.sub(_ending_line, text).split("\n")
+    for mark, pattern in _SENTENCE_ENDS.items():
+        if mark in text:
+            text = pattern.sub(_ending_line, text)
+    return text.split("\n")
 
 
 def _ending_line(match: re.Match[str]) -> str:
-    return match[1] + "\n"
+    return match[0].rstrip() + "\n"
 
 
 def cut_to_length(context: str) -> list[str]:

@@ -53,7 +53,7 @@ class Corpus:
         self._dropped_for_markup, usable = 0, False
         with progress_bar(purpose, sum(file.stat().st_size for file in self.files), "B") as bar:
             for text in _joined(self._paragraphs(bar.update)):
-                if contexts := self._contexts(unicodedata.normalize("NFC", text)):
+                if contexts := self._contexts(text):
                     usable = True
                     yield contexts
         if self._dropped_for_markup and not usable:
@@ -82,7 +82,7 @@ class Corpus:
 def _joined(paragraphs: Iterable[str]) -> Iterator[str]:
     batch, size = [], 0
     for paragraph in paragraphs:
-        batch.append(paragraph)
+        batch.append(unicodedata.normalize("NFC", paragraph))
         size += len(paragraph)
         if size >= _BATCH_CHARS:
             yield "\n".join(batch)

@@ -1,6 +1,5 @@
 """Choosing the fastest back end that agrees with fp32 on the job's own texts."""
 
-import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -71,13 +70,9 @@ def _samples(work: Sequence[Spans], chars: int) -> list[Spans]:
 
 
 def _timed(encoder: Encoder, samples: list[Spans]) -> tuple[Floats, float]:
-    batches = [encoder.tokenise(spans) for spans in samples]
-    # The first batch pays for loading and warming up.
-    encoder.encode(samples[0], batches[0][-1:])
-    start = time.perf_counter()
-    vectors = torch.cat([encoder.encode(spans, own)[0] for spans, own in zip(samples, batches, strict=True)]).cpu()
-    tokens = sum(int(batch.mask.sum()) for own in batches for batch in own)
-    return vectors.numpy(), tokens / (time.perf_counter() - start)
+    vectors = torch.cat([encoder.encode(spans)[0] for spans in samples]).cpu().numpy()
+    largest = max((batch for spans in samples for batch in encoder.tokenise(spans)), key=lambda batch: batch.ids.size)
+    return vectors, encoder.tokens_per_second([largest] * encoder.loaded.workers)
 
 
 def _agreement(expected: Floats, vectors: Floats) -> float:

@@ -1,6 +1,7 @@
 """Span vectors from a model. Everything after tokenising happens on the model's device."""
 
 import contextlib
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -61,7 +62,7 @@ class Encoder:
     def encode(
         self, spans: Spans, batches: list[Batch] | None = None, advance: Callable[[float], object] = float
     ) -> tuple[Tensor, Array]:
-        """The vectors, and which spans have one; a span with no tokens does not. `advance` is told of each share done."""
+        """The vectors, and which spans have one; a span with no tokens does not. `advance` hears of progress."""
         batches = self.tokenise(spans) if batches is None else batches
         vectors = torch.zeros(len(spans), self.width, device=self.device)
         found = np.zeros(len(spans), bool)
@@ -74,6 +75,19 @@ class Encoder:
             for _ in apply(run, batches):
                 advance(1 / len(batches))
         return vectors, found
+
+    def tokens_per_second(self, batches: list[Batch]) -> float:
+        """The speed of the model alone, once it is warm."""
+
+        def run(batch: Batch) -> None:
+            with torch.no_grad():
+                self.loaded.run(self.to_device(batch.ids), self.to_device(batch.mask))[-1][0, 0].cpu()
+
+        with _mapper(self.loaded.workers) as apply:
+            list(apply(run, batches[: self.loaded.workers]))
+            start = time.perf_counter()
+            list(apply(run, batches))
+            return sum(batch.ids.size for batch in batches) / (time.perf_counter() - start)
 
     def to_device(self, array: Array) -> Tensor:
         tensor = torch.from_numpy(np.ascontiguousarray(array))

@@ -44,6 +44,8 @@ class Int8Stack:
             states.append(graph.block(states[-1], block))
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
+        # The optimiser would fuse these into SkipLayerNormalization and BiasGelu, whose CPU kernels are slower.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.log_severity_level = 3
         # Batches come in many shapes, and a memory plan kept for each would only grow.
         options.enable_mem_pattern = False
@@ -84,16 +86,14 @@ class _Graph:
         projected = self._product(states, block.project)
         parts = [f"{projected}.{name}" for name in ("query", "key", "value")]
         self._nodes.append(helper.make_node("Split", [projected], parts, axis=-1))
-        attended = self._node(
-            "MultiHeadAttention", *parts, block.project.bias, "", "bias", domain=_CONTRIB, num_heads=block.heads
-        )
-        states = self._add_and_norm(self._product(attended, block.mix), block.mix, states, block.attention_norm)
-        wide = self._node("BiasGelu", self._product(states, block.widen), block.widen.bias, domain=_CONTRIB)
+        attended = self._node("MultiHeadAttention", *parts, "", "", "bias", domain=_CONTRIB, num_heads=block.heads)
+        states = self._add_and_norm(self._product(attended, block.mix), states, block.attention_norm)
+        wide = self._node("Gelu", self._product(states, block.widen), domain=_CONTRIB)
         if self._variant.quantise_output:
             narrow = self._product(wide, block.narrow)
         else:
-            narrow = self._node("MatMul", wide, block.narrow.weight.T)
-        return self._add_and_norm(narrow, block.narrow, states, block.output_norm)
+            narrow = self._node("Add", self._node("MatMul", wide, block.narrow.weight.T), block.narrow.bias)
+        return self._add_and_norm(narrow, states, block.output_norm)
 
     def serialised(self, outputs: list[str]) -> bytes:
         def described(names: list[str]) -> list[Any]:
@@ -111,13 +111,12 @@ class _Graph:
         weights = linear.weight.numpy().T * smoothing[:, None]
         scales = np.abs(weights).max(axis=0).clip(1e-12) / self._variant.largest_weight
         smoothed = self._node("Mul", inputs, 1 / smoothing)
-        return self._node(
-            "DynamicQuantizeMatMul", smoothed, np.rint(weights / scales).astype(np.int8), scales, domain=_CONTRIB
-        )
+        quantised = np.rint(weights / scales).astype(np.int8)
+        return self._node("DynamicQuantizeMatMul", smoothed, quantised, scales, "", linear.bias, domain=_CONTRIB)
 
-    def _add_and_norm(self, product: str, linear: nn.Linear, skipped: str, norm: nn.LayerNorm) -> str:
-        inputs = (product, skipped, norm.weight, norm.bias, linear.bias)
-        return self._node("SkipLayerNormalization", *inputs, domain=_CONTRIB, epsilon=norm.eps)
+    def _add_and_norm(self, product: str, skipped: str, norm: nn.LayerNorm) -> str:
+        total = self._node("Add", product, skipped)
+        return self._node("LayerNormalization", total, norm.weight, norm.bias, epsilon=norm.eps)
 
     def _node(self, operator: str, *inputs: str | Array | Tensor, **attributes: Any) -> str:
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]

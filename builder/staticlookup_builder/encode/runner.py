@@ -1,11 +1,12 @@
 """Running a job shard by shard in this process, skipping the shards that the work folder already holds."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from staticlookup._arrays import Array, Floats
+from staticlookup._arrays import Array
 from staticlookup_builder.encode.encoder import Encoder
 from staticlookup_builder.encode.shard import Disambiguator, Job, run_shard
 from staticlookup_builder.encode.tokenizer import Batch
@@ -19,7 +20,7 @@ SHARD_SIZES = {"cpu": 1_000_000, "cuda": 4_000_000}
 
 class Outcome(NamedTuple):
     rows: Rows
-    kept: Floats
+    kept: Array
     senses: Array  # of the job's ambiguous spans
 
 
@@ -28,7 +29,7 @@ def run_job(job: Job, encoder: Encoder, work: Work, disambiguator: Disambiguator
     setting = digest(encoder.identity, *job.candidates, *_identity(disambiguator))
     names = [f"{job.purpose.replace(' ', '-')}-{digest(setting, *shard.job.identity)}" for shard in shards]
     total = Accumulator(job.rows, encoder.width, job.aggregation)
-    kept, senses = np.zeros((len(job.kept), encoder.width), np.float32), np.zeros(len(job.ambiguous), np.int64)
+    kept, senses = np.zeros((len(job.kept), encoder.width), np.float16), np.zeros(len(job.ambiguous), np.int64)
 
     def merge(number: int, result: Tensors) -> None:
         total.add(result["rows"], result["values"], result["counts"])
@@ -50,7 +51,7 @@ def run_job(job: Job, encoder: Encoder, work: Work, disambiguator: Disambiguator
         merge(number, result)
 
     missing = [number for number, name in enumerate(names) if not work.has(name)]
-    following = dict(zip(missing, missing[1:], strict=False))
+    following = dict(pairwise(missing))
     # While the model runs one shard, one thread tokenises the next and another stores the last.
     with (
         progress_bar(job.purpose, sum(shards[number].job.size for number in missing), "char") as bar,

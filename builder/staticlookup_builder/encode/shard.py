@@ -104,7 +104,7 @@ def run_shard(
     batches: list[Batch] | None = None,
     advance: Callable[[float], object] = float,
 ) -> dict[str, Array]:
-    """`rows`, with their `values` (sums, minima or maxima) and `counts`; the `kept` vectors; the `senses` given."""
+    """`rows`, with their `values` (sums, minima or maxima) and `counts`; `kept` in float16; the `senses` given."""
     vectors, found = encoder.encode(job.spans, batches, advance)
     senses = np.full(len(job.ambiguous), NO_SENSE)
     if disambiguator and len(job.ambiguous):
@@ -127,7 +127,7 @@ def run_shard(
         _REDUCTIONS[job.aggregation],
         include_self=False,
     )
-    kept = vectors[encoder.to_device(job.kept)]
+    kept = vectors[encoder.to_device(job.kept)].half()
     return {
         "rows": rows,
         "values": values.cpu().numpy(),

@@ -1,24 +1,30 @@
 """The user's list of words and phrases."""
 
+import re
 import unicodedata
 from pathlib import Path
 
 from staticlookup import InputError
 
 MAX_ENTRY_CHARS = 200
+_SEPARATOR = re.compile(r"[,;]\S")
 
 
 def read_vocabulary(path: Path) -> list[str]:
     """One word or phrase to a line, kept as typed but for spacing. Blank lines and repeats are passed over."""
     if not path.is_file():
         raise InputError(f"vocabulary {path}: no such file")
-    entries = {}
+    entries: dict[str, int] = {}
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         for number, line in enumerate(iter(lambda: file.readline(10 * MAX_ENTRY_CHARS), ""), 1):
             if entry := _entry(line, f"{path} line {number}"):
-                entries[entry] = None
+                entries.setdefault(entry, number)
     if not entries:
         raise InputError(f"vocabulary {path} is empty")
+    # One phrase may hold a comma, but a separator on every line is a sheet of several columns.
+    if len(entries) > 1 and all(_SEPARATOR.search(entry) for entry in entries):
+        first, number = next(iter(entries.items()))
+        raise InputError(f"{path} line {number}: expected one word or phrase, found several columns: {first!r}")
     return list(entries)
 
 

@@ -1,0 +1,37 @@
+"""`builder extend`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from staticlookup_builder.cli import options
+
+
+def extend(
+    table: Annotated[str, typer.Argument(help="The source: a table's folder, a vector file or OWNER/NAME.")],
+    out: Annotated[Path, typer.Argument(help="The folder for the extended table.")],
+    vocab: Annotated[str, typer.Option(metavar="FILE", help="The new words and phrases, one to a line.")],
+    corpus: options.Corpus = None,
+    contexts: options.Contexts = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="ID|DIR", help="Default: the model that built the table.")
+    ] = None,
+    device: options.Device = options.DeviceName.auto,
+    precision: options.Precision = None,
+    settings: options.Settings = None,
+    work: options.WorkFolder = None,
+) -> None:
+    """Add words and phrases to a table, in its space, and write the result as a new one."""
+    from staticlookup_builder.extend import extend as extend_table
+
+    flags = options.overrides(settings, vocab=vocab, corpus=corpus, contexts=contexts, model=model, precision=precision)
+    result = extend_table(table, out, flags, device, work)
+    print(f"Wrote {out}: added", ", ".join(f"{count:,} {part}" for part, count in result.added.items()))
+    print(
+        f"{result.with_contexts:,} of the new words have contexts; {result.already_there:,} were in the table already."
+    )
+    if result.bridge_cosine is not None:
+        print(
+            f"They came through a learned map, which gives held-out words a mean cosine of {result.bridge_cosine:.2f} with their rows."
+        )

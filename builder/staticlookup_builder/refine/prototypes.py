@@ -1,0 +1,98 @@
+"""Senses without WordNet: several prototypes to a word, by k-means over its contexts (Reisinger and Mooney 2010)."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from staticlookup._arrays import Array, Floats, unit
+from staticlookup._errors import InputError
+from staticlookup._format.data import Part, TableData
+from staticlookup_builder.ragged import Ragged, unpack_lines
+from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step
+
+_RESTARTS = 4
+_ROUNDS = 30
+_EXAMPLE_SEPARATOR = " | "
+
+
+def k_means(vectors: Floats, count: int, random: np.random.Generator) -> Array:
+    """The cluster of each unit vector, by cosine: the best of a few k-means++ starts, which run side by side."""
+    cosines = vectors @ vectors.T
+    seeds = random.integers(len(vectors), size=(_RESTARTS, 1))
+    for _ in range(count - 1):
+        odds = (1 - cosines[seeds].max(axis=1)).clip(0)
+        seeds = np.c_[seeds, (odds / random.exponential(size=odds.shape)).argmax(axis=1)]
+    labels = cosines[seeds].argmax(axis=1)
+    for _ in range(_ROUNDS):
+        members = (labels[:, None, :] == np.arange(count)[:, None]).astype(np.float32)
+        products = members @ cosines
+        lengths = np.sqrt((products * members).sum(axis=2).clip(1e-12))
+        labels, previous = (products / lengths[:, :, None]).argmax(axis=1), labels
+        if np.array_equal(labels, previous):
+            break
+    best: Array = labels[lengths.sum(axis=1).argmax()]
+    return best
+
+
+def cluster_contexts(vectors: Floats, most: int, fewest: int, apart: float, random: np.random.Generator) -> list[Array]:
+    """The most clusters that each have `fewest` members and whose centres' cosines stay below `apart`; largest first."""
+    for count in range(min(most, len(vectors) // fewest), 1, -1):
+        labels = k_means(vectors, count, random)
+        clusters = sorted((np.flatnonzero(labels == label) for label in range(count)), key=len, reverse=True)
+        if len(clusters[-1]) >= fewest:
+            centres = unit(np.stack([vectors[cluster].mean(axis=0) for cluster in clusters]))
+            if np.triu(centres @ centres.T, 1).max() < apart:
+                return clusters
+    return [np.arange(len(vectors))]
+
+
+class Prototypes(Step):
+    name = "prototypes"
+    main = "most"
+
+    most: Annotated[int, Field(ge=1, le=50)] = 3
+    fewest_contexts: Annotated[int, Field(ge=1)] = 2
+    apart: Annotated[float, Field(gt=0, le=1)] = 0.7
+    examples: Annotated[int, Field(ge=1, le=20)] = 2
+    seed: Seed = 0
+
+    def check(self, table: Outline) -> int:
+        if "contexts" not in table.extras:
+            raise InputError("it needs the table's own contexts; build it with --set keep_contexts=N")
+        return super().check(table)
+
+    def apply(self, data: TableData) -> Outcome:
+        words, kept = data.parts["words"].keys, data.extras["contexts"]
+        texts = unpack_lines(kept["text"])
+        bounds, occurrences = Ragged.grouped(kept["words"], np.arange(len(kept["words"])), len(words))
+        keys, rows, counts, glosses, named = [], [], [], [], set()
+        for number, word in enumerate(words):
+            own, lemma = occurrences[bounds[number] : bounds[number + 1]], word.replace(" ", "_")
+            if not len(own) or "%" in word or lemma in named:
+                continue
+            named.add(lemma)
+            vectors, random = unit(kept["vectors"][own]), np.random.default_rng([self.seed, number])
+            for rank, cluster in enumerate(
+                cluster_contexts(vectors, self.most, self.fewest_contexts, self.apart, random), 1
+            ):
+                centre = unit(vectors[cluster].mean(axis=0))
+                typical = own[cluster[np.argsort(-vectors[cluster] @ centre, kind="stable")[: self.examples]]]
+                keys.append(f"{lemma}%k:{rank}")
+                rows.append(centre)
+                counts.append(len(cluster))
+                glosses.append(_EXAMPLE_SEPARATOR.join(texts[line] for line in kept["lines"][typical]))
+        if not keys:
+            raise InputError("no word of the table has a context")
+
+        senses = Part(keys, np.stack(rows), {"count": np.array(counts), "prior": np.array(counts)}, {"gloss": glosses})
+        coverage = {"sense": {"keys": len(keys), "with_contexts": len(keys), "contexts": sum(counts)}}
+        about = data.about | {"coverage": data.about.get("coverage", {}) | coverage}
+        findings = {
+            "prototypes": len(keys),
+            "words": len(named),
+            "words_with_several": sum(key.endswith("%k:2") for key in keys),
+        }
+        notes = ["they take the place of the senses that the table had"] * ("senses" in data.parts)
+        return Outcome(replace(data, parts=data.parts | {"senses": senses}, about=about), True, (), findings, notes)

@@ -1,0 +1,115 @@
+import bz2
+import gzip
+import json
+import lzma
+
+import pytest
+
+from staticlookup import InputError
+from staticlookup_builder.corpus import files
+from staticlookup_builder.corpus.segment import MAX_CONTEXT_CHARS, split_sentences, window_around
+from staticlookup_builder.corpus.stream import Corpus
+from staticlookup_builder.recipe import Recipe
+
+SENTENCES = ["Tom & Ann ran 1,200 m.", "Dr. Müller saw a well-known café."]
+PARAGRAPH = " ".join(SENTENCES)
+
+
+def contexts(*sources, **settings):
+    corpus = Corpus(Recipe(corpus=list(map(str, sources)), **settings), None)
+    return [context for batch in corpus.batches("reading") for context in batch]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("plain.txt", PARAGRAPH),
+        ("windows.txt", f"\ufeff\r\n{SENTENCES[0]}\r\n\r\n{SENTENCES[1]}\r\n"),
+        ("decomposed.txt", PARAGRAPH.replace("é", "e\u0301")),
+        ("wiki_00", f'<doc id="1" url="u" title="T">\n\n{PARAGRAPH.replace("&", "&amp;")}\n</doc>\n'),
+        (
+            "wiki.tokens",
+            f" \n = Title = \n \n {PARAGRAPH.replace('-', ' @-@ ').replace(',', ' @,@ ')} \n = = More = = \n",
+        ),
+        ("records.jsonl", "\n\n".join(json.dumps({"id": 1, "text": sentence}) for sentence in SENTENCES)),
+        ("wiki_01", json.dumps({"title": "T", "text": "\n".join(SENTENCES)})),
+    ],
+)
+def test_every_format_gives_the_same_sentences(tmp_path, name, text):
+    (tmp_path / name).write_bytes(text.encode())
+    assert contexts(tmp_path / name) == SENTENCES
+
+
+@pytest.mark.parametrize(("suffix", "module"), [(".gz", gzip), (".bz2", bz2), (".XZ", lzma), (".zst", files.zstd)])
+def test_compressed_files_are_read_and_a_cut_one_is_named(tmp_path, suffix, module):
+    path = tmp_path / f"text{suffix}"
+    path.write_bytes(module.compress(PARAGRAPH.encode()))
+    assert contexts(path) == SENTENCES
+    path.write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(InputError, match=f"text{suffix}.*cut short"):
+        contexts(path)
+
+
+def test_files_folders_and_globs_give_each_file_once(tmp_path):
+    (tmp_path / "deep [1]").mkdir()
+    for name in ("a.txt", "deep [1]/b.txt", ".DS_Store"):
+        (tmp_path / name).write_text(name)
+    assert contexts(tmp_path, tmp_path / "*.txt", tmp_path / "deep [1]") == ["a.txt", "deep [1]/b.txt"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "is empty"),
+        (b" \n\n", "is empty"),
+        (b'<mediawiki xmlns="x">\n<page>', "run WikiExtractor first"),
+        (b"It has {{formatnum:1200}} lakes.", "raw wikitext"),
+        (b"fine\ncaf\xe9", "line 2 is not UTF-8"),
+        ("text".encode("utf-16"), "line 1 is not UTF-8"),
+        (b'{"body": "x"}', "line 1: expected text in the field 'text', found the fields body"),
+        (b'{"text": "x"}\n{"text": ', "line 2: expected one JSON object"),
+        (b"PK\x03\x04", "is a zip archive"),
+        (b"x" * (2 << 20), "without a space"),
+    ],
+    ids=lambda value: repr(value[:20]),
+)
+def test_bad_corpora_are_refused_with_the_cause(tmp_path, content, message):
+    (tmp_path / "corpus").write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        contexts(tmp_path / "corpus")
+
+
+def test_a_sentence_with_a_template_is_dropped_and_reported(tmp_path, capsys):
+    (tmp_path / "c.txt").write_text("It has {{formatnum:1200}} lakes. It is cold.")
+    assert contexts(tmp_path / "c.txt") == ["It is cold."]
+    assert "wiki markup" in capsys.readouterr().err
+
+
+def test_unspaced_text_is_told_to_be_segmented(tmp_path, capsys):
+    (tmp_path / "c.txt").write_text("我们今天下午一起去图书馆看书", encoding="utf-8")
+    contexts(tmp_path / "c.txt")
+    assert "segment it first" in capsys.readouterr().err
+
+
+def test_one_huge_line_is_streamed_without_losing_a_word(tmp_path):
+    words = [f"w{i}" for i in range(400_000)]
+    (tmp_path / "c.txt").write_text(" ".join(words))
+    found = contexts(tmp_path / "c.txt")
+    assert max(map(len, found)) <= MAX_CONTEXT_CHARS
+    assert " ".join(found).split() == words
+
+
+def test_paragraphs_stay_whole_when_asked(tmp_path):
+    (tmp_path / "c.txt").write_text(PARAGRAPH, encoding="utf-8")
+    assert contexts(tmp_path / "c.txt", context="paragraph") == [PARAGRAPH]
+
+
+def test_sentences_end_where_a_reader_would_end_them():
+    sentences = ['J. R. Smith said "No."', "Why?", "It costs 3.5 dollars, e.g. Here etc. and so on.", "Он ушёл.", "Да!"]
+    assert split_sentences(" ".join(sentences)) == sentences
+
+
+def test_a_window_counts_words_on_each_side():
+    text = "one two (bank), three four"
+    assert text[slice(*window_around(text, 9, 13, 1))] == "two (bank), three"
+    assert text[slice(*window_around(text, 9, 13, 9))] == text
