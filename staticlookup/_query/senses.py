@@ -9,7 +9,7 @@ from staticlookup._query.matching import other_spellings, roots, spaced, twins
 from staticlookup._query.results import ScoredSense, Sense
 from staticlookup._query.tokens import split
 
-_CONTEXT_WEIGHT = 10.0
+_CONTEXT_WEIGHT = 10.0  # against the log of the tag count; chosen on SemEval-2007
 
 
 def sense_positions(senses: StoredPart, word: str, pos: str | None) -> list[int]:

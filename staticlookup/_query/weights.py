@@ -7,7 +7,7 @@ import numpy as np
 from staticlookup._arrays import Floats
 from staticlookup._format.read import StoredPart
 
-SMOOTHING = 1e-3
+SMOOTHING = 3e-4  # chosen on the STS benchmark's dev set
 _FULL_WORD_LETTERS = 5
 _SAMPLE = 100
 

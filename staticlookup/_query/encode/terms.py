@@ -9,8 +9,8 @@ from staticlookup._query.matching import find_row
 from staticlookup._query.tokens import has_word, split, split_apostrophes
 from staticlookup._query.weights import Weights
 
-COMPOSED_WEIGHT = 1.0
-PHRASE_SHARE = 0.5
+# A phrase keeps a share of its words, so that a paraphrase which splits it up stays close.
+WORD_SHARE = 0.5
 
 
 class Terms:
@@ -34,15 +34,14 @@ class Terms:
         rows = np.zeros((len(words), self.width), np.float32)
         rows[list(known)] = self._weighted(list(known.values()))
         if unknown:
-            rows[list(unknown)] = COMPOSED_WEIGHT * self._composer.from_subwords(list(unknown.values()))[0]
+            rows[list(unknown)] = self._composer.from_subwords(list(unknown.values()))[0]
         if compound:
             rows[list(compound)] = self._sums(list(compound.values()))
         return rows
 
     def of_phrases(self, positions: list[int]) -> Floats:
-        """A phrase keeps a share of its words, so that a paraphrase which splits it up stays close."""
         apart = self._sums([split(self._words.keys[position]) for position in positions])
-        return np.asarray(PHRASE_SHARE * self._weighted(positions) + WORD_SHARE * apart, dtype=np.float32)
+        return np.asarray(self._weighted(positions) + WORD_SHARE * apart, dtype=np.float32)
 
     def _weighted(self, positions: list[int]) -> Floats:
         return unit(self._words.take(positions)) * self._weights.of(positions)[:, None]
@@ -55,9 +54,6 @@ class Terms:
             for word in group:
                 total += rows[numbers[word]]
         return sums
-
-
-WORD_SHARE = 1.0
 
 
 def _inner_words(word: str) -> list[str]:

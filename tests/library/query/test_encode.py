@@ -23,7 +23,7 @@ def plain_encoding(table, words):
         if start >= covered:
             apart = sum(weighted(table, word) for word in words[start:end] if word in WORDS)
             whole = weighted(table, " ".join(words[start:end]))
-            total += whole if end == start + 1 else terms.PHRASE_SHARE * whole + terms.WORD_SHARE * apart
+            total += whole if end == start + 1 else whole + terms.WORD_SHARE * apart
             covered = end
     return unit(total)
 
