@@ -8,7 +8,8 @@ import numpy as np
 
 from staticlookup._arrays import Array, Floats, unit
 from staticlookup._search.exact import Rows
-from staticlookup._search.index import CALIBRATED_K, Index, codebook, pack_list, padded
+from staticlookup._search.index import Index, codebook, pack_list, padded
+from staticlookup._search.probing import CALIBRATED_K, WATCHED_PER_NEIGHBOUR, stages, still_finding
 
 _MIN_ROWS = 10_000
 _MIN_VALUES = 1 << 22
@@ -19,11 +20,12 @@ _KMEANS_ROUNDS = 6
 _THRESHOLD = 0.9816  # of the best four-level quantiser for a standard normal value (Max, 1960)
 
 _QUERIES_PER_KIND = 256
-# The share of true neighbours that the hardest kind of trial query may lose. It rests on a dozen misses, so the
-# effort that it calls for is raised by a margin.
+# The share of true neighbours that any kind of trial query may lose. The rest of 1% is left for sampling error.
 _LOST = 0.005
-_PROBE_MARGIN, _DEPTH_MARGIN = 1.25, 1.5
+_FIRST_STAGE_FINDS = 0.96
+_DEPTH_MARGIN = 1.5
 _DEPTH_STRIDE = 8
+_HARDEST = slice(CALIBRATED_K - 10, CALIBRATED_K)
 
 
 def worth_indexing(count: int, dimensions: int) -> bool:
@@ -52,7 +54,7 @@ def build_index(rows: Rows, other_levels: Sequence[Rows] = ()) -> Index | None:
     sizes = np.bincount(coded.homes, minlength=len(coded.centroids))
     members = np.split(np.argsort(coded.homes, kind="stable"), sizes.cumsum()[:-1])
     lists = np.concatenate([pack_list(coded.codes[positions], positions) for positions in members])
-    return Index(coded.centroids, coded.rotation, coded.levels, sizes, lists, probes, depth)
+    return Index(coded.centroids, coded.rotation, coded.levels, sizes, coded.homes, lists, probes, depth)
 
 
 @dataclass(frozen=True)
@@ -128,16 +130,29 @@ def _trial_queries(rows: Rows, other_levels: Sequence[Rows], random: np.random.G
 def _calibrate(rows: Rows, coded: _Coded, kinds: Iterable[Floats]) -> tuple[int, int]:
     """How many lists to probe and how many candidates to re-rank, so that trial queries find their exact neighbours."""
     directions = unit(coded.centroids)
-    probes, trials = len(directions) / 16, []
+    watched = WATCHED_PER_NEIGHBOUR * CALIBRATED_K
+    probes, depth = math.ceil(len(directions) / 32), 0.0
     for queries in (kind[kind.any(axis=1)] for kind in kinds if kind.any()):
-        hardest = rows.nearest(queries, CALIBRATED_K, range(rows.count))[0][:, -10:]
-        turns = np.argsort(-queries @ directions.T, axis=1).argsort(axis=1) + 1
-        probes = max(probes, np.quantile(np.take_along_axis(turns, coded.homes[hardest], axis=1), 1 - _LOST))
-        trials.append((queries, hardest))
-    # A query that needs more depth gets it in a second scan, so the first need only suit the plainest kind.
-    ranks = _estimated_ranks(coded, *trials[0]) if trials else [rows.count]
-    depth = _DEPTH_MARGIN * np.quantile(ranks, 1 - _LOST) + 4 * CALIBRATED_K
-    return min(len(directions), math.ceil(_PROBE_MARGIN * probes)), math.ceil(depth)
+        nearest = rows.nearest(queries, 2 * watched, range(rows.count))[0]
+        turns = np.take_along_axis(np.argsort(-queries @ directions.T).argsort(), coded.homes[nearest], axis=1)
+        probes = max(probes, math.ceil(np.quantile(turns[:, _HARDEST], _FIRST_STAGE_FINDS)))
+        while _lost_by_probing(turns, probes, len(directions)) > _LOST:
+            probes = math.ceil(1.1 * probes)
+        # A query that needs more depth gets it in a second scan, so the first need only suit the first, plainest kind.
+        depth = depth or watched + _DEPTH_MARGIN * np.quantile(
+            _estimated_ranks(coded, queries, nearest[:, _HARDEST]), 1 - _LOST
+        )
+    return min(probes, len(directions)), math.ceil(depth or rows.count)
+
+
+def _lost_by_probing(turns: Array, first: int, list_count: int) -> float:
+    """`turns` says when the list of each query's nearest rows, best first, would be scanned."""
+    scanned, going = np.zeros(len(turns), np.int64), np.ones(len(turns), np.bool_)
+    for _, stop in stages(first, list_count):
+        scanned[going] = stop
+        leaders = np.argsort(turns >= stop, axis=1, kind="stable")[:, : WATCHED_PER_NEIGHBOUR * CALIBRATED_K]
+        going &= still_finding(np.take_along_axis(turns, leaders, axis=1), stop)
+    return float((turns[:, _HARDEST] >= scanned[:, None]).mean())
 
 
 def _estimated_ranks(coded: _Coded, queries: Floats, neighbours: Array) -> Array:

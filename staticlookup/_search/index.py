@@ -8,11 +8,10 @@ import numpy as np
 
 from staticlookup._arrays import Array, Floats
 from staticlookup._errors import TableError
+from staticlookup._search.probing import CALIBRATED_K, WATCHED_PER_NEIGHBOUR
 
 VERSION = 1
 BLOCK = 32  # rows whose codes are interleaved, for one pass of FAISS's fast scan
-# Effort is calibrated for this many neighbours: ten, and the three words of an analogy that are then dropped.
-CALIBRATED_K = 13
 _LANES = np.arange(16).reshape(2, 8).T.ravel()
 
 Whole = TypeVar("Whole", int, Array)
@@ -26,6 +25,7 @@ class Index:
     rotation: Floats
     levels: Floats  # the four values that 2 bits stand for
     sizes: Array
+    homes: Array  # each row's list
     lists: Array  # for each centroid, its rows' codes and then their positions, padded to whole blocks
     probes: int  # lists scanned at first
     depth: int  # candidates re-ranked at first
@@ -41,8 +41,8 @@ class Index:
 
 
 _DTYPES = {
-    "version": "u4", "centroids": "f4", "rotation": "f4", "levels": "f4", "sizes": "u4", "lists": "u8",
-    "probes": "u4", "depth": "u4",
+    "version": "u4", "centroids": "f4", "rotation": "f4", "levels": "f4", "sizes": "u4", "homes": "u2",
+    "lists": "u8", "probes": "u4", "depth": "u4",
 }  # fmt: skip
 
 
@@ -68,9 +68,10 @@ def read_index(tensors: dict[str, Array], count: int, dimensions: int, path: Pat
         checked("rotation", (dimensions, width), -2, 2),
         checked("levels", (4,), -2, 2),
         sizes,
+        checked("homes", (count,), 0, list_count - 1),
         checked("lists", (int(padded(sizes, BLOCK).sum()) * (width // 4 + 8) // 8,)),
         int(checked("probes", (), 1, list_count)),
-        int(checked("depth", (), CALIBRATED_K, count)),
+        int(checked("depth", (), WATCHED_PER_NEIGHBOUR * CALIBRATED_K, count)),
     )
 
 

@@ -1,15 +1,16 @@
 """Search through an index: scan the codes, re-rank the best exactly, and look harder where the answer is in doubt."""
 
 import math
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 from staticlookup._arrays import Array, Floats
 from staticlookup._search.exact import Neighbours, Rows, Selection, as_index, best
-from staticlookup._search.index import CALIBRATED_K, Index, damaged
+from staticlookup._search.index import Index, damaged
+from staticlookup._search.probing import CALIBRATED_K
 from staticlookup._search.scan import Scanner
+from staticlookup._search.threads import spread
 
 _MAX_GROUP = 64
 _MAX_CANDIDATES = 1 << 20
@@ -23,23 +24,24 @@ class IndexedSearch:
         self._index = index
         self._path = path
         self._scanner = Scanner(index)
-        # Half of an estimate's usual error. Copies of one row have no spread, but their estimate is no surer for it.
-        self._least_spread = 0.1 * float(index.levels[-1])
+        # Half of an estimate's usual error. Copies of one row have no scatter, but their estimate is no surer for it.
+        self._least_scatter = 0.1 * float(index.levels[-1])
 
     def nearest(self, queries: Floats, k: int, among: Selection) -> Neighbours:
         positions, cosines = np.empty((len(queries), k), np.int64), np.empty((len(queries), k), np.float32)
-        effort = max(1, k / CALIBRATED_K)
-        probes, depth = math.ceil(self._index.probes * math.sqrt(effort)), math.ceil(self._index.depth * effort)
+        planned = max(k, CALIBRATED_K)
+        probes, depth = self._index.probes, math.ceil(self._index.depth * planned / CALIBRATED_K)
         allowed = None
         if len(among) < self._rows.count:
             mask = np.zeros(self._rows.count, np.bool_)
             mask[as_index(among)] = True
-            allowed, probes = np.packbits(mask, bitorder="little"), len(self._index.sizes)
+            allowed = np.packbits(mask, bitorder="little")
 
         def attempt(group: list[int]) -> list[int]:
             """Answer these queries, and return those in doubt."""
             doubtful = []
-            for i, candidates in zip(group, self._scanner.scan(queries[group], probes, depth, allowed), strict=True):
+            scanned = self._scanner.scan(queries[group], planned, probes, depth, allowed)
+            for i, candidates in zip(group, scanned, strict=True):
                 if answer := self._rerank(queries[i], candidates, k):
                     positions[i], cosines[i] = answer
                 else:
@@ -51,7 +53,7 @@ class IndexedSearch:
         while pending and depth <= len(among) // 8:
             size = max(1, min(_MAX_GROUP, _MAX_CANDIDATES // depth, math.ceil(len(pending) / threads)))
             groups = [pending[start : start + size] for start in range(0, len(pending), size)]
-            pending = [i for doubtful in _in_threads(attempt, groups, threads) for i in doubtful]
+            pending = [i for doubtful in spread(attempt, groups, threads) for i in doubtful]
             probes, depth = len(self._index.sizes), depth * _DEEPER
         if pending:
             positions[pending], cosines[pending] = self._rows.nearest(queries[pending], k, among)
@@ -60,7 +62,7 @@ class IndexedSearch:
     def _rerank(self, query: Floats, candidates: Array, k: int) -> Neighbours | None:
         """The best `k`, unless rows that the scan passed over may well be better.
 
-        Those rows resemble the later candidates, so the answer must stand clear of the spread of their true cosines.
+        Those rows resemble the later candidates, so the answer must stand clear of the scatter of their true cosines.
         """
         if candidates[-1] == -1:
             return None
@@ -73,14 +75,5 @@ class IndexedSearch:
         later = scores[len(scores) // 2 :]
         mean = float(later.sum()) / len(later)
         deviations = later - mean
-        spread = max(math.sqrt(deviations.dot(deviations) / len(later)), self._least_spread)
-        return (positions[:k], cosines[:k]) if cosines[-1] > mean + _CLEARANCE * spread else None
-
-
-def _in_threads(function: Callable[[list[int]], list[int]], groups: list[list[int]], threads: int) -> list[list[int]]:
-    if threads == 1 or len(groups) == 1:
-        return [function(group) for group in groups]
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(function, groups))
+        scatter = max(math.sqrt(deviations.dot(deviations) / len(later)), self._least_scatter)
+        return (positions[:k], cosines[:k]) if cosines[-1] > mean + _CLEARANCE * scatter else None

@@ -9,10 +9,15 @@ import numpy as np
 
 from staticlookup._arrays import Array, Floats, row_norms
 from staticlookup._search.index import BLOCK, Index, codebook, interleaved, padded
+from staticlookup._search.probing import WATCHED_PER_NEIGHBOUR, stages, still_finding
+from staticlookup._search.threads import spread
+
+Found = tuple[Array, Floats]  # positions and estimates, best first
 
 # FAISS's kernels: one takes a query's lists best first, the other reads each list once for several queries.
 _BY_QUERY, _BY_LIST = 11, 13
 _ALIGNMENT = 32
+_BYTES_PER_THREAD = 8 << 20  # for less, waking a thread costs about what it saves
 
 
 def faiss_can_scan() -> bool:
@@ -27,6 +32,7 @@ class Scanner:
         self._faiss: Any = faiss
         self._rotation = np.ascontiguousarray(index.rotation.T)
         self._centroids = index.centroids
+        self._homes = index.homes
         self._lengths = np.maximum(row_norms(index.centroids), np.float32(1e-12))
         self._memory = _aligned(index.lists.view(np.uint8))
         self._kernels = {
@@ -49,31 +55,64 @@ class Scanner:
     def threads(self) -> int:
         return int(self._faiss.omp_get_max_threads())
 
-    def scan(self, queries: Floats, probes: int, depth: int, allowed: Array | None) -> Array:
-        """Each query's `depth` best positions by estimate, padded with -1. `allowed` has a bit for each row."""
-        faiss, pointer = self._faiss, self._faiss.swig_ptr
+    def scan(self, queries: Floats, k: int, probes: int, depth: int, allowed: Array | None) -> Array:
+        """Each query's `depth` best positions by estimate, padded with -1, from `probes` lists or more.
+
+        `allowed` has a bit for each row.
+        """
         # Unlike a matrix product, vecdot wakes no BLAS threads to compete with the scan.
         rotated = np.vecdot(self._rotation, queries[:, None])
         products = np.vecdot(self._centroids, queries[:, None])
-        lists = np.argsort(products / -self._lengths, axis=1)[:, :probes].astype(np.int64, order="C")
-        biases = products[np.arange(len(queries))[:, None], lists]
-        positions, estimates = np.empty((len(queries), depth), np.int64), np.empty((len(queries), depth), np.float32)
+        lists = np.argsort(products / -self._lengths)
+        going = np.arange(len(queries))
+        biases, turns = products[going[:, None], lists], np.empty_like(lists)
+        turns[going[:, None], lists] = np.arange(lists.shape[1])
+        for start, stop in stages(probes, lists.shape[1]):
+            found = self._scan_stage(
+                rotated[going], lists[going, start:stop], biases[going, start:stop], depth, allowed
+            )
+            if start == 0:
+                positions, estimates = found
+            else:
+                positions[going], estimates[going] = _merged([(positions[going], estimates[going]), found])
+            # Clipping keeps padding, and any position that a damaged index gives, within bounds.
+            homes = self._homes.take(positions[going, : WATCHED_PER_NEIGHBOUR * k], mode="clip")
+            going = going[still_finding(turns[going[:, None], homes], stop) | (positions[going, -1] == -1)]
+            if not len(going):
+                break
+        return positions
+
+    def _scan_stage(self, rotated: Floats, lists: Array, biases: Floats, depth: int, allowed: Array | None) -> Found:
+        """A batch is already shared among threads. A lone query's lists are shared here, if they are long enough."""
+        shares = min(self.threads, lists.size * len(self._memory) // len(self._centroids) // _BYTES_PER_THREAD)
+        if len(lists) > 1 or shares < 2:
+            return self._scan_lists(rotated, lists, biases, depth, allowed)
+
+        def scan_share(i: int) -> Found:
+            return self._scan_lists(rotated, lists[:, i::shares], biases[:, i::shares], depth, allowed)
+
+        return _merged(spread(scan_share, range(min(shares, lists.size)), self.threads))
+
+    def _scan_lists(self, rotated: Floats, lists: Array, biases: Floats, depth: int, allowed: Array | None) -> Found:
+        faiss, pointer = self._faiss, self._faiss.swig_ptr
+        lists, biases = np.ascontiguousarray(lists, np.int64), np.ascontiguousarray(biases)
+        positions, estimates = np.empty((len(lists), depth), np.int64), np.empty((len(lists), depth), np.float32)
         settings = faiss.SearchParametersIVF()
         settings.nprobe = lists.shape[1]
         if allowed is not None:
             selector = faiss.IDSelectorBitmap(len(allowed), pointer(allowed))
             settings.sel = selector
-        # OpenMP's threads do not survive a fork, and a child that then asks for them hangs. So none are started.
         threads = self.threads
-        faiss.omp_set_num_threads(1)
+        faiss.omp_set_num_threads(1)  # for this thread alone
         try:
-            self._kernels[_BY_QUERY if len(queries) == 1 else _BY_LIST].search_preassigned_c(
-                len(queries), pointer(rotated), depth, pointer(lists), pointer(biases),
+            self._kernels[_BY_QUERY if len(lists) == 1 else _BY_LIST].search_preassigned_c(
+                len(lists), pointer(rotated), depth, pointer(lists), pointer(biases),
                 pointer(estimates), pointer(positions), False, settings,
             )  # fmt: skip
         finally:
             faiss.omp_set_num_threads(threads)
-        return positions
+        estimates[positions == -1] = -np.inf
+        return positions, estimates
 
     def _view(self, extents: list[tuple[int, int, int]], code_bytes: int) -> Any:
         lists, entry = self._faiss.OnDiskInvertedLists(), self._faiss.OnDiskOneList()
@@ -94,6 +133,12 @@ class Scanner:
                 view(lists.get_codes(number), len(codes))[:] = codes
                 view(lists.get_ids(number), size)[:] = rest[: 8 * size].view(np.int64)
         return lists
+
+
+def _merged(scans: list[Found]) -> Found:
+    positions, estimates = (np.concatenate(each, axis=1) for each in zip(*scans, strict=True))
+    chosen = np.arange(len(positions))[:, None], np.argsort(-estimates, kind="stable")[:, : scans[0][0].shape[1]]
+    return positions[chosen], estimates[chosen]
 
 
 def _empty_index(width: int, list_count: int) -> Any:

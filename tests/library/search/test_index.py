@@ -91,7 +91,7 @@ def test_exact_is_exact_and_needs_no_index(copy, rows, queries):
 def test_faiss_ranks_as_decoding_the_codes_does(indexed, rows, queries):
     coded = _encode(Rows.of(rows, "words"), np.random.default_rng(0))
     estimates = coded.estimates(queries[:20], np.arange(len(rows)))
-    found = scan.Scanner(index_of(indexed)).scan(queries[:20], len(coded.centroids), 50, None)
+    found = scan.Scanner(index_of(indexed)).scan(queries[:20], 10, len(coded.centroids), 50, None)
     np.testing.assert_allclose(np.take_along_axis(estimates, found, 1), -np.sort(-estimates)[:, :50], atol=0.01)
 
 
@@ -100,6 +100,23 @@ def test_threads_batches_and_single_queries_agree(indexed, queries):
     with ThreadPoolExecutor(4) as pool:
         positions, cosines = zip(*pool.map(lambda query: shared.nearest(query[None], 10), queries), strict=True)
     assert same(searcher_of(indexed).nearest(queries, 10), (np.concatenate(positions), np.concatenate(cosines)))
+
+
+def test_a_lone_query_shared_among_threads_finds_the_same(indexed, queries, monkeypatch):
+    expected = searcher_of(indexed).nearest(queries[:30], 10)
+    monkeypatch.setattr(scan, "_BYTES_PER_THREAD", 1_000)
+    monkeypatch.setattr(scan.Scanner, "threads", 3)
+    shared = searcher_of(indexed)
+    with ThreadPoolExecutor(1) as pool:  # whose OpenMP settings end with it
+        positions, cosines = zip(*pool.map(lambda query: shared.nearest(query[None], 10), queries[:30]), strict=True)
+    assert same(expected, (np.concatenate(positions), np.concatenate(cosines)))
+
+
+def test_a_scan_goes_on_while_far_lists_give_neighbours(indexed, rows):
+    queries = unit(np.random.default_rng(0).standard_normal((100, 150)))
+    found = scan.Scanner(index_of(indexed)).scan(queries, 13, 8, 1_000, None)
+    nearest = np.argsort(-true_cosines(queries, rows))[:, :10]
+    assert np.mean([np.isin(*pair) for pair in zip(nearest, found, strict=True)]) >= 0.99
 
 
 def test_the_lists_are_scanned_where_they_are_mapped(indexed):
@@ -113,9 +130,9 @@ def test_the_lists_are_scanned_where_they_are_mapped(indexed):
 
 
 def test_lists_are_copied_where_faiss_cannot_borrow_them(indexed, queries, monkeypatch):
-    expected = scan.Scanner(index_of(indexed)).scan(queries, 50, 30, None)
+    expected = scan.Scanner(index_of(indexed)).scan(queries, 5, 50, 30, None)
     monkeypatch.delattr(faiss, "OnDiskInvertedLists")
-    assert np.array_equal(scan.Scanner(index_of(indexed)).scan(queries, 50, 30, None), expected)
+    assert np.array_equal(scan.Scanner(index_of(indexed)).scan(queries, 5, 50, 30, None), expected)
 
 
 def test_an_index_saved_again_without_alignment_still_works(copy, indexed, queries):
@@ -188,6 +205,7 @@ DAMAGE = {
     "narrow rotation": lambda tensors: tensors.update(rotation=tensors["rotation"][:, :8].copy()),
     "NaN centroid": lambda tensors: tensors["centroids"].put(3, np.nan),
     "infinite level": lambda tensors: tensors["levels"].put(3, np.inf),
+    "a list past the end": lambda tensors: tensors["homes"].put(5, 60_000),
     "huge depth": lambda tensors: tensors["depth"].fill(2**31),
     "no probes": lambda tensors: tensors["probes"].fill(0),
     "a row past the end": lambda tensors: set_positions(tensors, 28_000),

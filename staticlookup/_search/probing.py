@@ -1,0 +1,26 @@
+"""How many lists a query needs scanned. Search follows this rule, and calibration plays it through."""
+
+import math
+from collections.abc import Iterator
+
+from staticlookup._arrays import Array
+
+# Effort is calibrated for this many neighbours: ten, and the three words of an analogy that are then dropped.
+CALIBRATED_K = 13
+WATCHED_PER_NEIGHBOUR = 4
+_GROWTH = 2.2
+_STRAYS = 0.03
+
+
+def stages(first: int, list_count: int) -> Iterator[tuple[int, int]]:
+    """The turns, from and to, of the lists that each stage scans. A query's nearest list has turn 0."""
+    start, stop = 0, first
+    while start < list_count:
+        yield start, min(stop, list_count)
+        start, stop = stop, math.ceil(stop * _GROWTH)
+
+
+def still_finding(turns: Array, scanned: int) -> Array:
+    """Whether the later half of the lists scanned gave enough of each query's leading rows to be worth going on."""
+    going_on: Array = (turns >= scanned // 2).sum(axis=1) > _STRAYS * turns.shape[1]
+    return going_on

@@ -1,0 +1,34 @@
+"""Sharing work among Python threads. OpenMP's would hang a process that forks after using them."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
+from typing import TypeVar
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+def spread(function: Callable[[Job], Result], jobs: Sequence[Job], threads: int) -> list[Result]:
+    """The caller takes every job that no helper has started, so it never waits in a queue behind other callers."""
+    if threads == 1 or len(jobs) == 1:
+        return [function(job) for job in jobs]
+    offers: dict[int, Future[Result]] = {}
+    try:
+        # Once the main thread has ended, the pool refuses new work.
+        with suppress(RuntimeError):
+            for i in range(1, len(jobs)):
+                offers[i] = _pool(threads - 1, os.getpid()).submit(function, jobs[i])
+        own = {i: function(job) for i, job in enumerate(jobs) if i not in offers or offers[i].cancel()}
+        return [own[i] if i in own else offers[i].result() for i in range(len(jobs))]
+    finally:
+        for offer in offers.values():
+            offer.cancel()
+
+
+@cache
+def _pool(helpers: int, process: int) -> ThreadPoolExecutor:
+    """A forked child has none of its parent's threads, so each process has a pool of its own."""
+    return ThreadPoolExecutor(helpers, "staticlookup")
