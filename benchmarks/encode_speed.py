@@ -23,7 +23,8 @@ import staticlookup
 from staticlookup._exchange import compression
 
 TOKENIZER = "sentence-transformers/all-MiniLM-L6-v2"
-REPEATS = 5
+LEAST_ROUNDS = 3
+LEAST_SECONDS = 2
 SINGLES = 1000
 
 
@@ -39,6 +40,14 @@ def seconds(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
+
+
+def best_seconds(contenders: list[Callable[[], object]]) -> list[float]:
+    """The contenders take turns, for long enough that a busy moment of the machine does not decide."""
+    rounds: list[list[float]] = []
+    while len(rounds) < LEAST_ROUNDS or sum(map(sum, rounds[1:])) < LEAST_SECONDS:
+        rounds.append([seconds(work) for work in contenders])
+    return [min(times) for times in zip(*rounds, strict=True)]
 
 
 def main() -> None:
@@ -75,10 +84,10 @@ def main() -> None:
         ),
     }
     words = sum(len(text.split()) for text in texts) / len(texts)
-    print(f"{table!r}; {len(texts):,} texts of {words:.0f} words on average; best of {REPEATS}\n")
+    print(f"{table!r}; {len(texts):,} texts of {words:.0f} words on average\n")
     print("| Texts a second | staticlookup | model2vec | Ratio |\n|---|---|---|---|")
     for name, (batch, *contenders) in cases.items():
-        ours, peers = np.min([[seconds(work) for work in contenders] for _ in range(REPEATS)], axis=0)
+        ours, peers = best_seconds(contenders)
         print(f"| {name} | {len(batch) / ours:,.0f} | {len(batch) / peers:,.0f} | {peers / ours:.2f}x |")
 
 
