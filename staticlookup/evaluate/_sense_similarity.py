@@ -87,5 +87,7 @@ class _Sides:
             self._pairs, cosines, covered, self._subject.scored(found), self._subject.settings.unknown
         )
         stand_ins = (found & ~self._has_senses.all(axis=0)).sum()
-        notes = [f"in {stand_ins:,} pairs a word has no senses, and its word vector stands in"] if stand_ins else []
+        notes = (
+            [f"a word with no senses stands in with its word vector in {stand_ins:,} of the pairs"] if stand_ins else []
+        )
         return replace(measure, metric=f"{method} Spearman", level="sense", notes=notes)

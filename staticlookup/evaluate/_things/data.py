@@ -33,6 +33,14 @@ class Things:
         return choice_probabilities(self.dimensions)
 
 
+def _synset_names(sense_keys: list[str], listed: list[str]) -> list[str]:
+    """THINGS names a synset after the object's own word, not its first lemma, and at times miscounts: `beaver.n.06`
+    is a hat. Its sense keys are sound, so synset_names.tsv holds WordNet 3.0's name wherever the two differ."""
+    lines = Path(__file__).with_name("synset_names.tsv").read_text(encoding="utf-8").splitlines()
+    names = dict(line.split("\t") for line in lines)
+    return [names.get(key, name.lower()) for key, name in zip(sense_keys, listed, strict=True)]
+
+
 @cache
 def read_things(*paths: Path) -> Things:
     from scipy.io import loadmat
@@ -57,7 +65,7 @@ def read_things(*paths: Path) -> Things:
         ids=concepts["uniqueID"],
         words=words,
         sense_keys=concepts["Wordnet ID2"],
-        synsets=[name.lower() for name in concepts["Wordnet ID4"]],
+        synsets=_synset_names(concepts["Wordnet ID2"], concepts["Wordnet ID4"]),
         frequencies=np.array(concepts["COCA word freq (online)"], dtype=np.float64),
         dimensions=np.loadtxt(files["spose_embedding_49d_sorted.txt"], dtype=np.float32),
         dimension_names=matlab("labels_49.mat", "labels").tolist(),

@@ -17,6 +17,7 @@ from staticlookup.evaluate._statistics import estimate, pearson
 from staticlookup.evaluate._tasks import load_task
 from staticlookup.evaluate._things import fitting, similarity
 from staticlookup.evaluate._things.similarity import choice_probabilities, odd_one_out, rsa, upper_triangle
+from staticlookup_builder.lexicon.wordnet import load_wordnet
 
 
 @pytest.fixture
@@ -140,6 +141,11 @@ def test_the_human_embedding_gives_its_published_figures(things):
         assert things.similarity[things.ids.index(first), things.ids.index(second)] == pytest.approx(
             published, abs=0.01
         )
+
+
+def test_each_objects_synset_is_that_of_its_sense_key(things):
+    senses = load_wordnet().senses
+    assert things.synsets == [senses[key].synset if key else "" for key in things.sense_keys]
 
 
 def test_each_level_is_scored_by_its_own_keys(human_table):
