@@ -5,19 +5,21 @@ import os
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from staticlookup._arrays import Floats
 from staticlookup._errors import InputError, UnknownKeyError
 from staticlookup._format.data import LEVELS
 from staticlookup._format.read import StoredPart, StoredTable
 from staticlookup._query import synsets
-from staticlookup._query.encode import Encoder
 from staticlookup._query.results import ScoredSense, Sense, Synset
 from staticlookup._query.senses import context_weights, describe_senses, rank_senses, sense_positions
 from staticlookup._query.terms import Key, as_list, as_text
 from staticlookup._query.tokens import has_word, split
 from staticlookup._vectors import Vectors
+
+if TYPE_CHECKING:
+    from staticlookup._query.encode import Encoder
 
 
 class Table(Vectors):
@@ -136,7 +138,9 @@ class Table(Vectors):
         return self._stored.part("words")
 
     @cached_property
-    def _encoder(self) -> Encoder:
+    def _encoder(self) -> "Encoder":
+        from staticlookup._query.encode import Encoder
+
         return Encoder(self._part, self._composer, self._weights)
 
 

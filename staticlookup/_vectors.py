@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from staticlookup._format.data import LEVELS
 from staticlookup._format.read import StoredPart, StoredTable
 from staticlookup._query.columns import number_at
 from staticlookup._query.comparing import cosine_matrix, movers_distance
-from staticlookup._query.compose import Composer
 from staticlookup._query.matching import find_row
 from staticlookup._query.near_keys import NearKeys
 from staticlookup._query.neighbours import Neighbours
@@ -36,6 +35,9 @@ from staticlookup._query.terms import (
 )
 from staticlookup._query.tokens import has_word
 from staticlookup._query.weights import Weights
+
+if TYPE_CHECKING:
+    from staticlookup._query.compose import Composer
 
 _log = logging.getLogger("staticlookup")
 
@@ -435,7 +437,9 @@ class Vectors(Mapping[str, Floats]):
         return Weights(self._part)
 
     @cached_property
-    def _composer(self) -> Composer:
+    def _composer(self) -> "Composer":
+        from staticlookup._query.compose import Composer
+
         return Composer(self._part, self._near, self._weights)
 
 
