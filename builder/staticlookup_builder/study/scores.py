@@ -96,10 +96,10 @@ def score(rated: Ratings, setup: Setup, observed: Observed) -> Scored:
 
 def level_counts(observed: Observed, level: str) -> Array:
     """The contexts behind each of the scope's words, senses or synsets, where the levels are compared."""
-    return _level(observed, level, 0).counts
+    return level_vectors(observed, level, 0).counts
 
 
-def _level(observed: Observed, level: str, layer: int) -> Rows:
+def level_vectors(observed: Observed, level: str, layer: int) -> Rows:
     design, totals, scope = observed.design, observed.totals, observed.design.plan.scope
     if level == "word":
         return _means(observed.sums(layer, design.few), observed.counts(design.few))
@@ -199,7 +199,7 @@ class _Scorer:
     def level(self, level: str) -> Variant:
         rows = level_rows(self._observed.design.plan, self._rated, level)
         return Variant(
-            lambda layer: _level(self._observed, level, layer).vectors,
+            lambda layer: level_vectors(self._observed, level, layer).vectors,
             _with_contexts(rows, level_counts(self._observed, level)),
         )
 
