@@ -130,10 +130,14 @@ class StoredPart:
 
         A slice of a plain float32 table is a read-only view. Slices are not searched for NaN, as that would read them.
         """
-        vectors = self._shared(self._tensors["rows"][positions]) if "rows" in self._tensors else self._stored(positions)
+        vectors = self.take_unchecked(positions)
         if not isinstance(positions, slice) and not np.isfinite(vectors).all():
             raise TableError(f"{self.path}: a vector holds NaN or infinity; fetch or build the table again")
         return vectors
+
+    def take_unchecked(self, positions: Array | list[int] | slice) -> Floats:
+        """For search, which finds NaN as it measures the rows."""
+        return self._shared(self._tensors["rows"][positions]) if "rows" in self._tensors else self._stored(positions)
 
     def read(self) -> Part:
         columns = [name for name in self._tensors if "." not in name and name not in _STORAGE_TENSORS]

@@ -36,10 +36,15 @@ def check_destination(folder: Path) -> None:
         return
     if not folder.is_dir():
         raise InputError(f"{folder} is a file; a table needs a new or empty folder")
-    try:
-        ours = {MANIFEST, CARD, *read_manifest(folder / MANIFEST).files}
-    except TableError:
-        ours = set()
+    ours = {".DS_Store"}  # left by merely looking at the folder on a Mac
+    if (folder / MANIFEST).exists():
+        try:
+            ours |= {MANIFEST, CARD, *read_manifest(folder / MANIFEST).files}
+        except TableError as error:
+            raise InputError(
+                f"{folder} holds {MANIFEST!r} but cannot be read as a table, so it is not replaced; remove it, or "
+                f"choose a new or empty folder ({error})"
+            ) from None
     if foreign := sorted(path.name for path in folder.iterdir() if path.name not in ours):
         raise InputError(f"{folder} holds {foreign[0]!r}, which is no part of a table; choose a new or empty folder")
 

@@ -9,7 +9,7 @@ from staticlookup._arrays import Array
 CALIBRATED_K = 13
 WATCHED_PER_NEIGHBOUR = 4
 _GROWTH = 2.2
-_STRAYS = 0.03
+_STRAYS = 0.015  # for ten neighbours, a single one of the leading rows
 
 
 def stages(first: int, list_count: int) -> Iterator[tuple[int, int]]:

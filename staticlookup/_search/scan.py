@@ -12,7 +12,7 @@ from staticlookup._search.index import BLOCK, Index, codebook, interleaved, padd
 from staticlookup._search.probing import WATCHED_PER_NEIGHBOUR, stages, still_finding
 from staticlookup._search.threads import spread
 
-Found = tuple[Array, Floats]  # positions and estimates, best first
+Found = tuple[Array, Floats]  # positions and estimates, best first; FAISS pads with -1 and the lowest float
 
 # FAISS's kernels: one takes a query's lists best first, the other reads each list once for several queries.
 _BY_QUERY, _BY_LIST = 11, 13
@@ -97,11 +97,11 @@ class Scanner:
         faiss, pointer = self._faiss, self._faiss.swig_ptr
         lists, biases = np.ascontiguousarray(lists, np.int64), np.ascontiguousarray(biases)
         positions, estimates = np.empty((len(lists), depth), np.int64), np.empty((len(lists), depth), np.float32)
-        settings = faiss.SearchParametersIVF()
-        settings.nprobe = lists.shape[1]
-        if allowed is not None:
+        if allowed is None:
+            settings = _settings(lists.shape[1])
+        else:
             selector = faiss.IDSelectorBitmap(len(allowed), pointer(allowed))
-            settings.sel = selector
+            settings = faiss.SearchParametersIVF(nprobe=lists.shape[1], sel=selector)
         threads = self.threads
         faiss.omp_set_num_threads(1)  # for this thread alone
         try:
@@ -111,7 +111,6 @@ class Scanner:
             )  # fmt: skip
         finally:
             faiss.omp_set_num_threads(threads)
-        estimates[positions == -1] = -np.inf
         return positions, estimates
 
     def _view(self, extents: list[tuple[int, int, int]], code_bytes: int) -> Any:
@@ -139,6 +138,13 @@ def _merged(scans: list[Found]) -> Found:
     positions, estimates = (np.concatenate(each, axis=1) for each in zip(*scans, strict=True))
     chosen = np.arange(len(positions))[:, None], np.argsort(-estimates, kind="stable")[:, : scans[0][0].shape[1]]
     return positions[chosen], estimates[chosen]
+
+
+@cache
+def _settings(probes: int) -> Any:
+    import faiss
+
+    return faiss.SearchParametersIVF(nprobe=probes)
 
 
 def _empty_index(width: int, list_count: int) -> Any:

@@ -92,7 +92,7 @@ class Searcher:
 def _rows_of(part: StoredPart) -> Rows:
     manifest = part.table.manifest
     in_place = manifest.dtype == "float32" and not manifest.compact
-    return Rows(part.take, (len(part), manifest.dimensions), str(part.path), in_place)
+    return Rows(part.take_unchecked, (len(part), manifest.dimensions), str(part.path), in_place)
 
 
 def _finite(queries: Floats) -> Floats:

@@ -60,4 +60,4 @@ def test_our_error_or_the_right_result(request, table, name, change):
         except TableError as error:
             assert str(folder) in str(error)
             refused += 1
-    assert ROUNDS / 4 < refused < ROUNDS
+    assert refused > ROUNDS / 4

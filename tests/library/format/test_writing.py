@@ -75,6 +75,11 @@ def test_a_file_kept_inside_a_table_is_left_alone(folder, data):
     assert (folder / "notes.txt").read_text() == "mine"
 
 
+def test_a_table_that_a_mac_has_looked_at_is_replaced(folder):
+    (folder / ".DS_Store").write_bytes(b"view settings")
+    assert write_table(folder, words(["new"])).parts == {"words": 1}
+
+
 def test_a_link_to_a_table_stays_a_link(tmp_path, folder):
     (tmp_path / "link").symlink_to(folder)
     write_table(tmp_path / "link", words(["new"]))

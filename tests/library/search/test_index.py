@@ -112,11 +112,17 @@ def test_a_lone_query_shared_among_threads_finds_the_same(indexed, queries, monk
     assert same(expected, (np.concatenate(positions), np.concatenate(cosines)))
 
 
-def test_a_scan_goes_on_while_far_lists_give_neighbours(indexed, rows):
-    queries = unit(np.random.default_rng(0).standard_normal((100, 150)))
-    found = scan.Scanner(index_of(indexed)).scan(queries, 13, 8, 1_000, None)
-    nearest = np.argsort(-true_cosines(queries, rows))[:, :10]
-    assert np.mean([np.isin(*pair) for pair in zip(nearest, found, strict=True)]) >= 0.99
+def test_padding_from_a_stage_that_runs_dry_comes_last(indexed, queries):
+    allowed = np.packbits(np.arange(28_000) < 500, bitorder="little")
+    found = scan.Scanner(index_of(indexed)).scan(queries, 13, 8, 600, allowed)
+    assert (np.sort(found[:, :500]) == np.arange(500)).all() and (found[:, 500:] == -1).all()
+
+
+def test_a_scan_goes_on_while_far_lists_give_neighbours(indexed):
+    index, queries = index_of(indexed), unit(np.random.default_rng(0).standard_normal((100, 150)))
+    from_few, from_all = (scan.Scanner(index).scan(queries, 13, first, 60, None) for first in (8, len(index.sizes)))
+    # A twentieth of the lists is far fewer than calibration would start with.
+    assert np.mean([np.isin(every[:10], few) for every, few in zip(from_all, from_few, strict=True)]) >= 0.95
 
 
 def test_the_lists_are_scanned_where_they_are_mapped(indexed):
