@@ -65,8 +65,8 @@ def evaluate(
         _show_progress("")
     if as_json:
         print(json.dumps(evaluation.to_list(), indent=2))
-    elif results := evaluation.results:
-        print(*_summary.terminal_lines(_summary.results_grid(results)), "", *_summary.remarks(results), sep="\n")
+    elif evaluation.results:
+        print(*_summary.terminal_report(evaluation.results), sep="\n")
     sys.stdout.flush()
     for line in _summary.skipped_lines(evaluation):
         print(line, file=sys.stderr)

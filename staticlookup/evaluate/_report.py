@@ -10,7 +10,7 @@ from staticlookup._delimited import write_csv
 from staticlookup.evaluate._blocks import Block, DotPlot, Grid, Section, Series, cell_text
 from staticlookup.evaluate._page import page_html
 from staticlookup.evaluate._results import Evaluation, Result
-from staticlookup.evaluate._summary import knowledge_text, remarks, results_grid, skipped_lines
+from staticlookup.evaluate._summary import comparisons_grid, knowledge_text, remarks, results_grid, skipped_lines
 
 _HOW_TO_READ = (
     "Intervals are 95% bootstrap intervals. Dev sets may have guided a table's settings; test sets should not have. "
@@ -61,9 +61,8 @@ def _csv_rows(results: Sequence[Result]) -> Iterator[Sequence[object]]:
 def _sections(evaluation: Evaluation) -> Iterator[Section]:
     results = evaluation.results
     summary: list[Block] = [_HOW_TO_READ]
-    if results:
-        summary += [results_grid(results), *remarks(results)]
-    summary += skipped_lines(evaluation)
+    summary += [grid for grid in (results_grid(results), comparisons_grid(results)) if grid.rows]
+    summary += [*remarks(results), *skipped_lines(evaluation)]
     # Geometry is on scales of its own.
     if scores := [entry.result for entry in evaluation._entries if entry.task.group != "geometry"]:
         summary.append(_overview(scores))

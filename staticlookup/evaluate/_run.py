@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -75,12 +76,12 @@ def _open(source: Source) -> StoredTable:
 def _named(tables: Source | Sequence[Source] | Mapping[str, Source]) -> dict[str, Source]:
     named: dict[str, Source] = {}
     sources: Sequence[Source] = []
-    if tables is None or isinstance(tables, (Table, str, os.PathLike)):
+    if tables is None or isinstance(tables, Table | str | os.PathLike):
         sources = [tables]
     elif isinstance(tables, Vectors) or not tables:
         raise InputError(f"expected a whole table, or a list of them, found {tables!r:.80}")
     elif isinstance(tables, Mapping):
-        named.update(tables.items())
+        named.update(cast(Mapping[str, Source], tables))
     else:
         sources = tables
     for number, source in enumerate(sources, 1):

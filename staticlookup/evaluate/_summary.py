@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from staticlookup.evaluate._blocks import Grid, cell_text
 from staticlookup.evaluate._datasets import DataFolder
-from staticlookup.evaluate._results import Comparison, Evaluation, Result
+from staticlookup.evaluate._results import Evaluation, Result
 from staticlookup.evaluate._tasks import GROUPS, choose
 
 
@@ -20,11 +20,27 @@ def results_grid(results: Sequence[Result]) -> Grid:
         "95% interval": [_interval(r.low, r.high) for r in results],
         "covered": [f"{r.covered:,} of {r.total:,}" for r in results],
         "unknown": [r.unknown for r in results],
-        "less the first table": [_difference(r.comparison) for r in results],
         "beside": [", ".join(f"{name} {value:.3f}" for name, value in r.beside.items()) for r in results],
     }
     columns = {name: cells for name, cells in columns.items() if any(cell != "" for cell in cells)}
     return Grid("", list(columns), list(zip(*columns.values(), strict=True)))
+
+
+def comparisons_grid(results: Sequence[Result]) -> Grid:
+    rows = [
+        (r.task, r.table, test.against, test.difference, _interval(test.low, test.high), test.p, test.shared)
+        for r in results
+        if (test := r.comparison)
+    ]
+    return Grid("Paired tests", ("task", "table", "against", "difference", "95% interval", "p", "shared"), rows)
+
+
+def terminal_report(results: Sequence[Result]) -> Iterator[str]:
+    for grid in (results_grid(results), comparisons_grid(results)):
+        if grid.rows:
+            yield from terminal_lines(grid)
+            yield ""
+    yield from remarks(results)
 
 
 def terminal_lines(grid: Grid) -> Iterator[str]:
@@ -76,9 +92,3 @@ def catalogue_lines(requests: Sequence[str]) -> Iterator[str]:
 
 def _interval(low: float | None, high: float | None) -> str:
     return "-" if low is None else f"{low:z.3f} to {high:z.3f}"
-
-
-def _difference(test: Comparison | None) -> str:
-    if test is None or test.difference is None or test.p is None:
-        return ""
-    return f"{test.difference:+z.3f} ({_interval(test.low, test.high)}), p {test.p:.3f}, on {test.shared:,}"

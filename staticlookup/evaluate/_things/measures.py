@@ -167,10 +167,12 @@ def score_dimensions(things: Things, rows: Rows, detailed: bool) -> Iterator[Mea
 
 
 def score_categories(things: Things, rows: Rows, detailed: bool) -> Iterator[Measure]:
-    single = things.categories.sum(axis=1) == 1
-    folds = _folds(things, rows.found & single)[single]
-    vectors, known, found = (column[single] for column in rows)
-    labels = things.categories[single].argmax(axis=1)
+    """Categories nest, as birds are animals. An object trains as its smallest, and any of its own is a right answer."""
+    has_category = np.logical_or.reduce(things.categories, axis=1)
+    folds = _folds(things, rows.found & has_category)[has_category]
+    vectors, known, found = (column[has_category] for column in rows)
+    belongs = things.categories[has_category]
+    labels = np.where(belongs, belongs.sum(axis=0), np.inf).argmin(axis=1)
     predicted = np.full(len(labels), -1)
     try:
         predicted[found] = fitting.predict_categories(vectors[found], labels[found], folds[found])
@@ -180,7 +182,8 @@ def score_categories(things: Things, rows: Rows, detailed: bool) -> Iterator[Mea
     confusions = np.zeros((len(names), len(names)))
     np.add.at(confusions, (labels[found], predicted[found]), 1)
     shares = confusions / confusions.sum(axis=1, keepdims=True).clip(1)
-    commonest = labels == np.bincount(labels[found]).argmax()
-    measure = accuracy_measure(predicted == labels, known, found, baselines={"commonest category": commonest})
-    plot = Heatmap("Share of each category's objects", "predicted", "true", shares, names, names)
+    commonest = belongs[:, belongs[found].sum(axis=0).argmax()]
+    right = found & belongs[np.arange(len(labels)), predicted]
+    measure = accuracy_measure(right, known, found, baselines={"commonest category": commonest})
+    plot = Heatmap("Share of each category's objects", "predicted", "smallest category", shares, names, names)
     yield _fitted(replace(measure, details=[plot] if detailed else []))

@@ -14,7 +14,7 @@ def test_json_is_a_list_of_results_and_needs_no_extra(command, small_table, pair
 def test_the_terminal_table_sets_two_tables_side_by_side(command, small_table, pair_file, tmp_path):
     lines = command(pair_file, *["--table", small_table] * 2, "--csv", tmp_path / "out.csv").stdout.splitlines()
     assert "1.000" in lines[1] and "3 of 4" in lines[1] and "skip" in lines[1]
-    assert "+0.000 (0.000 to 0.000), p 1.000, on 3" in lines[2]
+    assert lines[5].split()[-6:] == ["0.000", "0.000", "to", "0.000", "1.000", "3"]
     assert f"Outside knowledge in {small_table}: none" in lines
     assert len((tmp_path / "out.csv").read_text(encoding="utf-8").splitlines()) == 3
 

@@ -171,6 +171,7 @@ def test_every_measure_runs_on_a_table(human_table):
     for name in ("reweighted", "dimensions", "dimensions-c1", "dimensions-c2", "dimensions-c3", "categories"):
         assert results[f"things-{name}"].score > 0.6
         assert results[f"things-{name}"].fitted_to == ("human-judgements",)
+    assert results["things-categories"].total == 992 + 303
     assert (results["things-odd-one-out"].total, results["things-48"].total) == (20_000, 48)
 
 
