@@ -168,10 +168,10 @@ def score_dimensions(things: Things, rows: Rows, detailed: bool) -> Iterator[Mea
 
 def score_categories(things: Things, rows: Rows, detailed: bool) -> Iterator[Measure]:
     """Categories nest, as birds are animals. An object trains as its smallest, and any of its own is a right answer."""
-    has_category = np.logical_or.reduce(things.categories, axis=1)
+    has_category = np.asarray(things.categories.any(axis=1))
     folds = _folds(things, rows.found & has_category)[has_category]
-    vectors, known, found = (column[has_category] for column in rows)
-    belongs = things.categories[has_category]
+    vectors, known, found = rows.vectors[has_category], rows.known[has_category], rows.found[has_category]
+    belongs: Array = things.categories[has_category]
     labels = np.where(belongs, belongs.sum(axis=0), np.inf).argmin(axis=1)
     predicted = np.full(len(labels), -1)
     try:
