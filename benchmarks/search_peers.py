@@ -17,7 +17,6 @@ from staticlookup._format.write import write_table
 from staticlookup._load import open_stored
 
 BLOCK = 50_000
-MAX_HNSW_ROWS = 500_000  # beyond this, building the graph takes longer than all the rest
 
 # What a user of each library writes in order to open the files, and then to find the neighbours of one word.
 OPEN = {
@@ -63,14 +62,14 @@ def extended(real: Floats, count: int) -> Floats:
     return rows
 
 
-def prepare(folder: Path, source: str, count: int) -> dict[str, float]:
+def prepare(folder: Path, source: str, count: int, hnsw: bool) -> dict[str, float]:
     """Write whatever is missing. Returns how many rows are real, and the processor seconds that each format took."""
     record_path = folder / "prepared.json"
     record = json.loads(record_path.read_text()) if record_path.exists() else {"source": source}
     if record["source"] != source:
         raise SystemExit(f"{folder} was made from {record['source']}; choose another --work folder")
     savers = {"staticlookup": _staticlookup, "gensim.kv": _gensim, "model2vec": _model2vec, "ivf.faiss": _ivf}
-    if count <= MAX_HNSW_ROWS:
+    if hnsw:
         savers["hnsw.faiss"] = _hnsw
     if missing := [name for name in savers if name not in record or not (folder / name).exists()]:
         folder.mkdir(parents=True, exist_ok=True)

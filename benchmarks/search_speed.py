@@ -29,6 +29,7 @@ K = 10
 RECALL = 0.99
 ROUNDS = 5
 STARTS = 3
+LONG_START = 10  # seconds; a start that takes longer is not repeated
 QUERIES = 1_000
 SINGLES = 100
 SLOW_VALUES = 600_000_000  # limits the queries in a round for any contender that scores every row
@@ -131,7 +132,7 @@ def report_queries(contenders: list[Contender], asked: list[int], judge: Judge) 
 
 
 def report_other_queries(table: staticlookup.Table, rows: Floats, real: int) -> None:
-    terms = np.random.default_rng(2).integers(min(real, 30_000), size=(QUERIES, 8))
+    terms = np.random.default_rng(2).integers(min(real, 30_000), size=(QUERIES // 2, 8))
     for name, weights in {"analogies": [1, -1, 1], "means of eight words": [1] * 8}.items():
         own = terms[:, : len(weights)]
         judge = Judge(rows, unit(np.array(weights, np.float32) @ rows[own]), own)
@@ -141,7 +142,7 @@ def report_other_queries(table: staticlookup.Table, rows: Floats, real: int) -> 
         taken, found = time.perf_counter() - start, numbers(answers)
         error = np.abs(judge.cosines(found) - [[score for _, score in answer] for answer in answers]).max()
         print(
-            f"\nstaticlookup, {name}: recall {judge.recall(found):.3f}, {1e3 * taken / QUERIES:.2f} ms a query "
+            f"\nstaticlookup, {name}: recall {judge.recall(found):.3f}, {1e3 * taken / len(queries):.2f} ms a query "
             f"in a batch, scores within {error:.0e} of the true cosines"
         )
 
@@ -158,7 +159,12 @@ def fresh_process(folder: Path, code: str) -> tuple[float, float, float]:
 
 def report_starting(folder: Path, ivf_settings: str) -> None:
     scripts = [f"{OPEN[name]}\n{FIRST_NEIGHBOUR[name].format(settings=ivf_settings)}" for name in OPEN]
-    results = np.median([[fresh_process(folder, script) for script in scripts] for _ in range(STARTS)], axis=0)
+    runs = [[fresh_process(folder, script)] for script in scripts]
+    for _ in range(STARTS - 1):
+        for script, taken in zip(scripts, runs, strict=True):
+            if taken[0][0] < LONG_START:
+                taken.append(fresh_process(folder, script))
+    results = [np.median(taken, axis=0) for taken in runs]
     gensim = results[list(OPEN).index("gensim")]
     print("\n| | Start to first neighbour, s | Times gensim | Peak memory, MB | Share of gensim's | Private, MB |")
     print("|---" * 6 + "|")
@@ -213,10 +219,11 @@ def main() -> None:
     parser.add_argument("source")
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--rows", type=int, nargs="+", default=[200_000, 2_000_000])
+    parser.add_argument("--hnsw", action="store_true", help="add FAISS's graph index, which is slow to build")
     parser.add_argument("--prepare-only", action="store_true", help="write the files and time nothing")
     arguments = parser.parse_args()
     folders = [arguments.work.resolve() / str(count) for count in arguments.rows]
-    records = [prepare(folder, arguments.source, count) for folder, count in zip(folders, arguments.rows, strict=True)]
+    records = [prepare(folder, arguments.source, int(folder.name), arguments.hnsw) for folder in folders]
     if arguments.prepare_only:
         return
     print(", ".join(f"{name} {version(name)}" for name in ("gensim", "model2vec", "faiss-cpu", "numpy")))

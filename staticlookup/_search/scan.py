@@ -49,7 +49,7 @@ class Scanner:
             faiss.copy_array_to_vector(pairs, searcher.pq.centroids)
             searcher.replace_invlists(self._lists, False)
             searcher.implem, searcher.by_residual, searcher.is_trained = kernel, True, True
-            searcher.ntotal = int(index.sizes.sum())
+            searcher.ntotal, searcher.nprobe = len(index.homes), len(index.sizes)
 
     @property
     def threads(self) -> int:
@@ -68,9 +68,7 @@ class Scanner:
         biases, turns = products[going[:, None], lists], np.empty_like(lists)
         turns[going[:, None], lists] = np.arange(lists.shape[1])
         for start, stop in stages(probes, lists.shape[1]):
-            found = self._scan_stage(
-                rotated[going], lists[going, start:stop], biases[going, start:stop], depth, allowed
-            )
+            found = self._scan_stage(rotated[going], lists[going], biases[going], slice(start, stop), depth, allowed)
             if start == 0:
                 positions, estimates = found
             else:
@@ -82,31 +80,37 @@ class Scanner:
                 break
         return positions
 
-    def _scan_stage(self, rotated: Floats, lists: Array, biases: Floats, depth: int, allowed: Array | None) -> Found:
+    def _scan_stage(
+        self, rotated: Floats, lists: Array, biases: Floats, turns: slice, depth: int, allowed: Array | None
+    ) -> Found:
         """A batch is already shared among threads. A lone query's lists are shared here, if they are long enough."""
-        shares = min(self.threads, lists.size * len(self._memory) // len(self._centroids) // _BYTES_PER_THREAD)
+        scanned_bytes = (turns.stop - turns.start) * len(self._memory) // len(self._centroids)
+        shares = min(self.threads, scanned_bytes // _BYTES_PER_THREAD)
         if len(lists) > 1 or shares < 2:
-            return self._scan_lists(rotated, lists, biases, depth, allowed)
+            return self._scan_lists(rotated, lists, biases, turns, depth, allowed)
 
         def scan_share(i: int) -> Found:
-            return self._scan_lists(rotated, lists[:, i::shares], biases[:, i::shares], depth, allowed)
+            return self._scan_lists(rotated, lists, biases, slice(turns.start + i, turns.stop, shares), depth, allowed)
 
-        return _merged(spread(scan_share, range(min(shares, lists.size)), self.threads))
+        return _merged(spread(scan_share, range(shares), self.threads))
 
-    def _scan_lists(self, rotated: Floats, lists: Array, biases: Floats, depth: int, allowed: Array | None) -> Found:
+    def _scan_lists(
+        self, rotated: Floats, lists: Array, biases: Floats, turns: slice, depth: int, allowed: Array | None
+    ) -> Found:
         faiss, pointer = self._faiss, self._faiss.swig_ptr
-        lists, biases = np.ascontiguousarray(lists, np.int64), np.ascontiguousarray(biases)
+        # FAISS 1.11 misreads a number of probes other than the index's own, so the lists to skip are blanked instead.
+        chosen = np.full(lists.shape, -1, np.int64)
+        chosen[:, turns] = lists[:, turns]
         positions, estimates = np.empty((len(lists), depth), np.int64), np.empty((len(lists), depth), np.float32)
-        if allowed is None:
-            settings = _settings(lists.shape[1])
-        else:
+        settings = None
+        if allowed is not None:
             selector = faiss.IDSelectorBitmap(len(allowed), pointer(allowed))
             settings = faiss.SearchParametersIVF(nprobe=lists.shape[1], sel=selector)
         threads = self.threads
         faiss.omp_set_num_threads(1)  # for this thread alone
         try:
             self._kernels[_BY_QUERY if len(lists) == 1 else _BY_LIST].search_preassigned_c(
-                len(lists), pointer(rotated), depth, pointer(lists), pointer(biases),
+                len(lists), pointer(rotated), depth, pointer(chosen), pointer(biases),
                 pointer(estimates), pointer(positions), False, settings,
             )  # fmt: skip
         finally:
@@ -138,13 +142,6 @@ def _merged(scans: list[Found]) -> Found:
     positions, estimates = (np.concatenate(each, axis=1) for each in zip(*scans, strict=True))
     chosen = np.arange(len(positions))[:, None], np.argsort(-estimates, kind="stable")[:, : scans[0][0].shape[1]]
     return positions[chosen], estimates[chosen]
-
-
-@cache
-def _settings(probes: int) -> Any:
-    import faiss
-
-    return faiss.SearchParametersIVF(nprobe=probes)
 
 
 def _empty_index(width: int, list_count: int) -> Any:
