@@ -21,6 +21,7 @@ def refine(
     Isotropy:           abtt, standardise, whiten, spectrum, pca, raunak, clusters
     Lexical knowledge:  hypernyms, retrofit, counter-fit, attract-repel, lear
     Human judgements:   ridge, siamese
+    Senses:             prototypes
     Alignment:          align
     Distillation:       distil
 

@@ -75,7 +75,7 @@ class Align(Step):
         # The target's mapping lies in a cycle of references; unmapping it now leaves its memory for the result.
         gc.collect()
         aligned = moved(data, Affine(rotation, np.zeros(rotation.shape[1], np.float32)))
-        return Outcome(aligned, True, [] if self.entries is None else ["dictionary"], findings, notes)
+        return Outcome(aligned, True, [] if self.entries is None else ["bilingual-dictionary"], findings, notes)
 
     def _fit(self, source: Part) -> tuple[Floats, dict[str, Any], list[str]]:
         target = self.target.part("words")

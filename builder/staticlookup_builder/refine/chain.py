@@ -17,7 +17,7 @@ from staticlookup._format.manifest import DTYPES, Manifest
 from staticlookup._format.read import StoredTable
 from staticlookup._format.write import check_destination, write_table
 from staticlookup._load import open_stored
-from staticlookup_builder.refine import alignment, distillation, isotropy, judgements, lexical
+from staticlookup_builder.refine import alignment, distillation, isotropy, judgements, lexical, prototypes
 from staticlookup_builder.refine.step import Outcome, Outline, Step, wordnet_version
 
 _KINDS: tuple[type[Step], ...] = (
@@ -37,6 +37,7 @@ _KINDS: tuple[type[Step], ...] = (
     judgements.Siamese,
     alignment.Align,
     distillation.Distil,
+    prototypes.Prototypes,
 )
 STEPS = {kind.name: kind for kind in _KINDS}
 # Steps hold square matrices of this side in float64.
@@ -171,8 +172,11 @@ def _recorded(step: Step, outcome: Outcome) -> TableData:
         "affine": outcome.affine,
         "findings": outcome.findings,
     }
-    knowledge = list(dict.fromkeys([*about.get("knowledge", []), *sorted(outcome.knowledge)]))
-    return replace(outcome.data, about={**about, "knowledge": knowledge, "steps": [*about.get("steps", []), record]})
+    about = {**about, "steps": [*about.get("steps", []), record]}
+    # An imported table does not say what went into it, and an empty list would claim that nothing did.
+    if outcome.knowledge:
+        about["knowledge"] = list(dict.fromkeys([*about.get("knowledge", []), *sorted(outcome.knowledge)]))
+    return replace(outcome.data, about=about)
 
 
 def _shown(value: Any) -> str:

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from staticlookup._arrays import Array, Floats, row_norms, unit
 from staticlookup._errors import InputError
 from staticlookup._format.data import TableData
+from staticlookup_builder.ragged import unpack_lines
 from staticlookup_builder.refine.carrying import Post, carried
 from staticlookup_builder.refine.descent import Descent
 from staticlookup_builder.refine.sentence_sums import SentenceSums, sentence_sums
@@ -52,8 +53,8 @@ class Distil(Step):
     name: ClassVar = "distil"
     main: ClassVar = "anchor"
     anchor: float = Field(1.0, ge=0, le=1000)
-    epochs: int = Field(3, ge=1, le=1000)
-    rate: float = Field(0.1, gt=0, le=10)
+    epochs: int = Field(2, ge=1, le=1000)
+    rate: float = Field(0.3, gt=0, le=10)
     post: Post = "none"
     seed: Seed = 0
 
@@ -64,8 +65,8 @@ class Distil(Step):
 
     def apply(self, data: TableData) -> Outcome:
         kept, before = data.extras["sentences"], data.parts["words"].matrix
-        texts = kept["text"].tobytes().decode(errors="replace").split("\n")[: len(kept["vectors"])]
-        if len(texts) < max(_FEWEST_SENTENCES, len(kept["vectors"])):
+        texts = unpack_lines(kept["text"])
+        if len(texts) < _FEWEST_SENTENCES or len(texts) != len(kept["vectors"]):
             raise InputError(
                 f"the table kept {len(texts):,} sentences and {len(kept['vectors']):,} vectors; "
                 f"it needs a vector to each of at least {_FEWEST_SENTENCES}"

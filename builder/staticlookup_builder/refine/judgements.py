@@ -37,6 +37,19 @@ class _Judged(NamedTuple):
     notes: list[str]
 
 
+def object_vectors(data: TableData, things: Things) -> tuple[list[Floats | None], list[int | None]]:
+    """An object of THINGS is its synset's row; failing that, its word's. Also gives the words' rows."""
+    words, synsets = data.parts["words"], data.parts.get("synsets")
+    word_rows = list(map(RowFinder(words.keys), things.words))
+    vectors = [None if row is None else words.matrix[row] for row in word_rows]
+    if synsets:
+        synset_rows = {key: row for row, key in enumerate(synsets.keys)}
+        for i, name in enumerate(things.synsets):
+            if name in synset_rows:
+                vectors[i] = synsets.matrix[synset_rows[name]]
+    return vectors, word_rows
+
+
 class _Judgements(Step):
     """`holdout` is the share of the items that is never trained on, and is scored."""
 
@@ -49,15 +62,7 @@ class _Judgements(Step):
         return set(map(folded, read_words(self.without))) if isinstance(self.without, Path) else set()
 
     def objects(self, data: TableData, things: Things) -> _Judged:
-        """An object of THINGS is its synset's row; failing that, its word's."""
-        words, synsets = data.parts["words"], data.parts.get("synsets")
-        word_rows = list(map(RowFinder(words.keys), things.words))
-        vectors = [None if row is None else words.matrix[row] for row in word_rows]
-        if synsets:
-            synset_rows = {key: row for row, key in enumerate(synsets.keys)}
-            for i, name in enumerate(things.synsets):
-                if name in synset_rows:
-                    vectors[i] = synsets.matrix[synset_rows[name]]
+        vectors, word_rows = object_vectors(data, things)
         return self._judged("THINGS", list(zip(things.ids, things.words, strict=True)), vectors, word_rows)
 
     def words(self, data: TableData, source: str, names: list[str]) -> _Judged:
@@ -161,13 +166,13 @@ class Siamese(_Judgements):
     main: ClassVar = "ratings"
     ratings: Annotated[str | Path, file_or("things")] = "things"
     loss: Literal["mse", "mae", "contrastive"] = "mse"
-    rate: float = Field(3e-4, gt=0, le=1)
-    dropout: float = Field(0.3, ge=0, lt=1)
+    rate: float = Field(6e-4, gt=0, le=1)
+    dropout: float = Field(0.5, ge=0, lt=1)
     batch: int = Field(10_000, ge=1)
     decay: float = Field(1e-5, ge=0, le=1)
     neurons: int = Field(600, ge=1, le=8192)
     layers: int = Field(1, ge=0, le=8)
-    dimensions: int = Field(300, ge=2, le=8192)
+    dimensions: int = Field(64, ge=2, le=8192)
     epochs: int = Field(20, ge=1, le=10_000)
     contexts: int = Field(5, ge=0)
     trials: int = Field(1, ge=1, le=10_000)

@@ -196,6 +196,7 @@ class _Margins(_Lexical):
     relations: ClassVar[tuple[str, ...]] = ("synonyms", "antonyms")
     synonyms: Source = "wordnet"
     antonyms: AntonymSource = "wordnet"
+    antonym_passes: int = Field(4, ge=1, le=100)  # to an epoch: antonyms are few, and surer than synonyms
     anchor: float = Field(0.0, ge=0, le=10)
     epochs: int = Field(5, ge=1, le=1000)
     rate: float = Field(0.1, gt=0, le=10)
@@ -222,7 +223,10 @@ class CounterFit(_Margins):
     rho: float = Field(0.2, ge=0, le=1)
 
     def hinges(self, constraints: _Constraints, synonyms: Array, antonyms: Array) -> list[Hinge]:
-        hinges = [Hinge(synonyms, ATTRACT, 1 - self.gamma), Hinge(antonyms, REPEL, 1 - self.delta)]
+        hinges = [
+            Hinge(synonyms, ATTRACT, 1 - self.gamma),
+            *[Hinge(antonyms, REPEL, 1 - self.delta)] * self.antonym_passes,
+        ]
         if self.rho:
             hinges.append(self._preservation(constraints.data.parts["words"].matrix, synonyms, antonyms))
         return hinges
@@ -248,7 +252,8 @@ class AttractRepel(_Margins):
     repel_margin: float = Field(0.0, ge=0, le=2)
 
     def hinges(self, constraints: _Constraints, synonyms: Array, antonyms: Array) -> list[Hinge]:
-        return [Hinge(synonyms, ATTRACT, self.attract_margin, True), Hinge(antonyms, REPEL, self.repel_margin, True)]
+        repel = Hinge(antonyms, REPEL, self.repel_margin, True)
+        return [Hinge(synonyms, ATTRACT, self.attract_margin, True), *[repel] * self.antonym_passes]
 
 
 class Lear(AttractRepel):

@@ -37,7 +37,7 @@ def k_means(vectors: Floats, count: int, random: np.random.Generator) -> Array:
 
 
 def cluster_contexts(vectors: Floats, most: int, fewest: int, apart: float, random: np.random.Generator) -> list[Array]:
-    """The most clusters that each have `fewest` members and whose centres' cosines stay below `apart`; largest first."""
+    """The most clusters of `fewest` members or more whose centres' cosines stay below `apart`; largest first."""
     for count in range(min(most, len(vectors) // fewest), 1, -1):
         labels = k_means(vectors, count, random)
         clusters = sorted((np.flatnonzero(labels == label) for label in range(count)), key=len, reverse=True)
@@ -54,7 +54,7 @@ class Prototypes(Step):
 
     most: Annotated[int, Field(ge=1, le=50)] = 3
     fewest_contexts: Annotated[int, Field(ge=1)] = 2
-    apart: Annotated[float, Field(gt=0, le=1)] = 0.7
+    apart: Annotated[float, Field(gt=0, le=1)] = 0.85
     examples: Annotated[int, Field(ge=1, le=20)] = 2
     seed: Seed = 0
 

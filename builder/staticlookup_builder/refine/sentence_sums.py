@@ -10,10 +10,11 @@ from scipy.sparse import csr_array
 
 from staticlookup._arrays import Floats, unit
 from staticlookup._format.data import TableData
-from staticlookup._format.read import StoredTable
+from staticlookup._format.read import StoredPart, StoredTable
 from staticlookup._format.write import write_table
-from staticlookup._query.encode.terms import _inner_words
+from staticlookup._query.encode.terms import WORD_SHARE, _inner_words
 from staticlookup._query.matching import find_row
+from staticlookup._query.tokens import split
 from staticlookup._table import Table
 from staticlookup_builder.refine.space import blocks
 
@@ -22,7 +23,7 @@ class SentenceSums(NamedTuple):
     """Before it scales to unit length, `encode` gives `weights @ unit(word rows) + rest`."""
 
     weights: csr_array
-    rest: Floats  # what phrases and words without a row add
+    rest: Floats  # what the words without a row add
 
 
 def sentence_sums(data: TableData, texts: list[str]) -> SentenceSums:
@@ -39,19 +40,31 @@ def sentence_sums(data: TableData, texts: list[str]) -> SentenceSums:
 
 
 def _word_weights(table: Table, texts: list[str]) -> csr_array:
-    def rows_of_word(word: str) -> list[int]:
-        if found := find_row(table._part, word):
-            return [found[0]]
-        inner = _inner_words(word)
-        return [] if inner == [word] else [row for each in inner for row in rows_of_word(each)]
-
-    @cache
-    def rows_of_chunk(chunk: bytes) -> list[int]:
-        return rows_of_word(table._encoder._memory._read(chunk)[0])
-
-    rows, bounds = [], [0]
+    """Texts are sums of terms, which are words or the rows of phrases, and terms are sums of rows."""
+    read, phrases = cache(table._encoder._memory._read), table._encoder._phrases
+    columns: dict[str | int, int] = {}
+    found, bounds = [], [0]
     for text in texts:
-        for chunk in text.encode().split():
-            rows += rows_of_chunk(chunk)
-        bounds.append(len(rows))
-    return csr_array((table._weights.of(np.array(rows, np.int64)), rows, bounds), (len(texts), len(table)))
+        if chunks := text.encode().split():
+            words, left, right = zip(*map(read, chunks), strict=True)
+            terms: list[str | int] = list(words)
+            for start, end, row in reversed(phrases.find_few(left, right)):
+                terms[start:end] = [row]
+            found += [columns.setdefault(term, len(columns)) for term in terms]
+        bounds.append(len(found))
+    counts = csr_array((np.ones(len(found), np.float32), found, bounds), (len(texts), len(columns)))
+    entries = [(column, *entry) for term, column in columns.items() for entry in _rows_of(term, table._part)]
+    of_term, rows, shares = np.array(entries).reshape(-1, 3).T
+    weights = shares.astype(np.float32) * table._weights.of(rows.astype(int).tolist())
+    return counts @ csr_array((weights, (of_term.astype(int), rows.astype(int))), (len(columns), len(table)))
+
+
+def _rows_of(term: str | int, words: StoredPart) -> list[tuple[int, float]]:
+    """Each row in a term with its share."""
+    if not isinstance(term, str):
+        apart = [(row, WORD_SHARE) for word in split(words.keys[term]) for row, _ in _rows_of(word, words)]
+        return [(term, 1.0), *apart]
+    if match := find_row(words, term):
+        return [(match[0], 1.0)]
+    inner = _inner_words(term)
+    return [] if inner == [term] else [entry for word in inner for entry in _rows_of(word, words)]

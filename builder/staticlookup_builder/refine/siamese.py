@@ -16,7 +16,7 @@ from staticlookup_builder.refine.ratings import Items, RatedPairs
 from staticlookup_builder.refine.space import RowMap
 
 MARGIN = 1.0
-_PATIENCE = 3
+_PATIENCE = 2
 # A small set is gone through several times in an epoch, so that one epoch can show progress.
 _FEWEST_STEPS = 20
 
@@ -60,9 +60,10 @@ def fit_siamese(items: Items, pairs: RatedPairs, validation: RatedPairs, trainin
 
     def losses() -> Iterator[Tensor]:
         for batch in _batches(pairs, training.batch, random):
-            members, local = np.unique(batch.items, return_inverse=True)
+            present = np.bincount(batch.items.ravel()) > 0
+            members, local = np.flatnonzero(present), (present.cumsum() - 1)[batch.items]
             outputs = network(views[items.draw(members, random)])
-            yield pair_loss(training.loss, _cosines(outputs, local.reshape(-1, 2)), tensor(batch.ratings))
+            yield pair_loss(training.loss, _cosines(outputs, local), tensor(batch.ratings))
 
     judged, judged_pairs = np.unique(validation.items, return_inverse=True)
 
@@ -119,7 +120,8 @@ def _batches(pairs: RatedPairs, size: int, random: np.random.Generator) -> Itera
     starts = np.arange(0, len(pairs.items), size)
     for _ in range(-(-_FEWEST_STEPS // len(starts))):
         groups = (random.permutation(pairs.items.max() + 1) // max(1, round(size**0.5)))[pairs.items]
-        order = np.argsort(groups.min(axis=1) * (groups.max() + 1) + groups.max(axis=1), kind="stable")
+        cells = np.minimum(*groups.T) * (groups.max() + 1) + np.maximum(*groups.T)
+        order = np.argsort(cells.astype(np.min_scalar_type(cells.max())), kind="stable")  # a radix sort if they are few
         for start in random.permutation(starts):
             yield pairs.select(order[start : start + size])
 
@@ -128,5 +130,5 @@ def _cosines(outputs: Tensor, pairs: Array) -> Tensor:
     directions = nn.functional.normalize(outputs)
     first, second = torch.from_numpy(pairs).T
     if len(directions) ** 2 <= 32 * len(pairs):
-        return (directions @ directions.T)[first, second]
+        return (directions @ directions.T).ravel().index_select(0, first * len(directions) + second)
     return (directions[first] * directions[second]).sum(dim=1)

@@ -1,0 +1,220 @@
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from staticlookup import InputError
+from staticlookup._arrays import unit
+from staticlookup._format.data import Part, TableData
+from staticlookup_builder.refine import entailment_distance
+from staticlookup_builder.refine.smoothing import link_matrix, smooth
+from staticlookup_builder.refine.word_pairs import RowFinder, read_word_pairs
+from tests.builder.refine.tables import cosine, findings, noise, refined, row, table_of, words, write_lines
+
+ENGLISH = [
+    *["hot", "cold", "car", "automobile", "motor vehicle", "dog", "canine", "carnivore", "old", "new"],
+    *["scalding", "in", "inch", "are", "ar", "cars", "zzz"],
+]
+
+
+@pytest.fixture
+def english():
+    return table_of(noise(len(ENGLISH), 64), ENGLISH)
+
+
+@pytest.fixture
+def twins():
+    """Rows 2i and 2i + 1 are close, as antonyms are in a corpus."""
+    return table_of(np.repeat(noise(100, 64), 2, axis=0) + 0.4 * noise(200, 64, seed=1))
+
+
+def pair_file(path, pairs):
+    return write_lines(path, [(f"w{a}", f"w{b}") for a, b in pairs])
+
+
+@given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)), min_size=1, unique=True), st.floats(0.1, 1))
+def test_smoothing_solves_the_retrofitting_equations(pairs, weight):
+    vectors, links = noise(10, 4), link_matrix(np.array(pairs), (10, 10))
+    dense = weight * links.toarray()
+    exact = np.linalg.solve(np.diag(1 + dense.sum(axis=1)) - dense, unit(vectors))
+    np.testing.assert_allclose(smooth(vectors, links, weight), exact, atol=3e-3)
+
+
+@pytest.mark.parametrize("step", ["retrofit", "counter-fit", "attract-repel"])
+def test_synonyms_meet_and_other_rows_do_not_move(step, tmp_path):
+    data = table_of(noise(200, 64))
+    pairs = [(i, i + 20) for i in range(20)]
+    result = refined(data, f"{step}:synonyms={pair_file(tmp_path / 'p', pairs)}")
+    assert all(cosine(result, f"w{a}", f"w{b}") > cosine(data, f"w{a}", f"w{b}") + 0.2 for a, b in pairs)
+    np.testing.assert_array_equal(words(result)[40:], words(data)[40:])
+    np.testing.assert_allclose(*(np.linalg.norm(words(each), axis=1) for each in (result, data)), rtol=1e-5)
+    assert result.about["knowledge"] == ["pair-files"]
+
+
+@pytest.mark.parametrize("step", ["counter-fit", "attract-repel"])
+@pytest.mark.parametrize("count", [1, 40])
+def test_antonyms_part_while_unrelated_pairs_hold(step, count, twins, tmp_path):
+    pairs = [(2 * i, 2 * i + 1) for i in range(count)]
+    result = refined(twins, f"{step}:antonyms={pair_file(tmp_path / 'p', pairs)}")
+    before, after = (unit(words(each)) @ unit(words(each)).T for each in (twins, result))
+    first, second = np.array(pairs).T
+    assert (before[first, second] - after[first, second]).min() > 0.3
+    assert np.abs(before - after)[0 : 2 * count : 2, 100:].mean() < 0.06
+
+
+def test_counter_fitting_brings_a_words_neighbours_along(twins, tmp_path):
+    path = pair_file(tmp_path / "p", [(0, 100)])
+    alone, preserved = (refined(twins, f"counter-fit:synonyms={path},rho={rho},epochs=20") for rho in (0, 0.2))
+    assert cosine(preserved, "w0", "w1") > cosine(alone, "w0", "w1") + 0.05
+
+
+def test_an_anchor_holds_words_back(twins, tmp_path):
+    path = pair_file(tmp_path / "p", [(0, 100)])
+    free, held = (refined(twins, f"attract-repel:synonyms={path},anchor={anchor}") for anchor in (0, 5))
+    assert cosine(twins, "w0", "w100") < cosine(held, "w0", "w100") < cosine(free, "w0", "w100")
+
+
+def test_a_pair_given_as_both_is_taken_for_antonyms(twins, tmp_path):
+    both = pair_file(tmp_path / "a", [(0, 1)])
+    result = refined(twins, f"counter-fit:antonyms={both},synonyms={pair_file(tmp_path / 's', [(1, 0), (4, 9)])}")
+    assert (findings(result)["antonyms"], findings(result)["synonyms"]) == (1, 1)
+
+
+def test_lear_ranks_a_tree_by_length_and_scores_one_way(tmp_path):
+    tree = [(child, (child - 1) // 3) for child in range(1, 40)]
+    result = refined(table_of(noise(100, 64)), f"lear:hypernyms={pair_file(tmp_path / 'p', tree)}")
+    narrow, broad = (words(result)[side] for side in np.array(tree).T)
+    assert (entailment_distance(narrow, broad) < entailment_distance(broad, narrow)).all()
+    assert (entailment_distance(narrow, broad) < entailment_distance(narrow, words(result)[60:99])).all()
+
+
+@pytest.mark.parametrize("post", ["linear", "network"])
+def test_post_specialisation_reaches_pairs_that_had_no_constraint(post, tmp_path):
+    # Every pair differs along one axis, which the map must learn to stretch.
+    vectors = np.repeat(noise(1000, 16), 2, axis=0)
+    vectors[:, 0] = np.tile([0.8, -0.8], 1000)
+    data, path = table_of(vectors), pair_file(tmp_path / "p", [(2 * i, 2 * i + 1) for i in range(950)])
+    result = refined(data, f"counter-fit:antonyms={path},rho=0,post={post}")
+    unseen = [(f"w{2 * i}", f"w{2 * i + 1}") for i in range(950, 1000)]
+    assert np.mean([cosine(data, *pair) - cosine(result, *pair) for pair in unseen]) > 0.3
+
+
+def test_the_same_seed_gives_the_same_table(twins, tmp_path):
+    spec = f"attract-repel:synonyms={pair_file(tmp_path / 'p', [(i, i + 70) for i in range(70)])},post=network"
+    first, again, other = (words(refined(twins, f"{spec},seed={seed}")) for seed in (0, 0, 1))
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
+
+
+def test_wordnet_gives_synonyms_and_antonyms_but_spares_function_words(english):
+    result = refined(english, "counter-fit:delta=2")
+    assert cosine(result, "car", "automobile") > cosine(english, "car", "automobile") + 0.2
+    assert cosine(result, "hot", "cold") < cosine(english, "hot", "cold") - 0.2
+    for word in ("in", "are", "zzz"):
+        np.testing.assert_array_equal(row(result, word), row(english, word))
+    assert result.about["knowledge"] == ["wordnet-relations"]
+
+
+def test_an_inflection_follows_its_lemma(english):
+    vectors = words(english).copy()
+    vectors[ENGLISH.index("cars")] = row(english, "car")
+    forms = Part(["cars"], None, texts={"lemmas": ["n:car"]})
+    result = refined(TableData({**table_of(vectors, ENGLISH).parts, "forms": forms}), "retrofit")
+    assert cosine(result, "cars", "car") == pytest.approx(1, abs=1e-5)
+    assert cosine(result, "cars", "automobile") > 0.5
+
+
+def test_hypernym_smoothing_moves_every_level_upwards_only(english):
+    names = ["dog.n.01", "canine.n.02", "entity.n.01"]
+    vectors = noise(3, 64, seed=3)
+    levels = {
+        "synsets": Part(names, vectors),
+        "concepts": Part(names[:1], vectors[:1]),
+        "senses": Part(["dog%1:05:00::", "dog%own"], vectors[[0, 0]], texts={"synset": [names[0], ""]}),
+    }
+    data = TableData({**english.parts, **levels})
+    result = refined(data, "hypernyms:1")
+    dog = row(result, "dog.n.01", "synsets")
+    assert cosine(result, *names[:2], "synsets") > cosine(data, *names[:2], "synsets") + 0.1
+    np.testing.assert_allclose(row(result, "dog.n.01", "concepts"), dog, atol=1e-6)
+    np.testing.assert_allclose(row(result, "dog%1:05:00::", "senses"), dog, atol=1e-6)
+    np.testing.assert_array_equal(row(result, "entity.n.01", "synsets"), vectors[2])
+    np.testing.assert_array_equal(row(result, "dog%own", "senses"), vectors[0])
+    assert unit(row(result, "dog")) @ unit(vectors[1]) > unit(row(data, "dog")) @ unit(vectors[1]) + 0.1
+
+
+def test_hypernym_smoothing_of_a_table_without_synsets_uses_their_lemmas(english):
+    result = refined(english, "hypernyms:1")
+    assert cosine(result, "automobile", "motor vehicle") > cosine(english, "automobile", "motor vehicle") + 0.2
+
+
+def test_another_version_of_wordnet_is_reported(english):
+    data, lines = replace(english, about={"wordnet": {"version": "1.6"}}), []
+    refined(data, "retrofit", lines=lines)
+    assert "built on WordNet 1.6" in lines[-1]
+    with pytest.raises(InputError, match=r"built on WordNet 1\.6, but the one found is 3"):
+        refined(data, "hypernyms")
+
+
+def test_a_benchmarks_pairs_are_left_out(english, data_folder):
+    result = refined(english, "counter-fit:synonyms=none,delta=2,without=simlex+ws353")
+    assert findings(result)["left_out"] == 1
+    assert cosine(result, "old", "new") == cosine(english, "old", "new")
+    assert cosine(result, "hot", "cold") < cosine(english, "hot", "cold") - 0.2
+    assert result.about["steps"][0]["settings"]["without"] == ["simlex", "ws353"]
+
+
+def test_a_files_pairs_are_left_out_in_either_order_and_any_case(english, tmp_path):
+    path = write_lines(tmp_path / "test.tsv", [("Motor_Vehicle", "AUTOMOBILE", 7.5)])
+    result = refined(english, f"hypernyms:without={path}")
+    assert findings(result)["left_out"] == 1
+    assert cosine(result, "automobile", "motor vehicle") < cosine(english, "automobile", "motor vehicle") + 0.05
+
+
+def test_unknown_keys_are_counted_and_reported(english, tmp_path):
+    path, lines = write_lines(tmp_path / "p.tsv", [("Hot", "cold"), ("hot", "qqq"), ("qqq", "xxx")]), []
+    result = refined(english, f"retrofit:{path}", lines=lines)
+    assert findings(result) == {"unknown_keys": 2, "synonyms": 1, "words_with_constraints": 2}
+    assert lines[1] == "retrofit: p.tsv: skipped 2 of 3 pairs for 2 unknown keys: 'qqq', 'xxx'"
+
+
+@pytest.mark.parametrize(
+    ("pairs", "settings", "message"),
+    [
+        ([("qqq", "hot")], "", "none of the 1 pairs of p is in the table; unknown: 'qqq'"),
+        ([("hot", "Hot")], "", "no constraint is left"),
+        ([("hot", "cold")], ",post=linear", "post=linear needs 10 changed words to learn from, found 2"),
+        ([("hot", "cold"), ("dog",), ("old", "new")], "", "line 2: expected a second word in column 2"),
+    ],
+)
+def test_constraints_that_cannot_be_used_are_refused(pairs, settings, message, english, tmp_path):
+    with pytest.raises(InputError, match=re.escape(message)):
+        refined(english, f"retrofit:{write_lines(tmp_path / 'p', pairs)}{settings}")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "dog\tanimal\nleft\tright\n",
+        "dog animal\n\nleft right",
+        "\ufeffMy pairs\r\nWord 1;Word 2;Note\r\ndog;animal;pet\r\n;;\r\nleft;right;\r\n",
+        "Hypernym,Hyponym\nanimal,dog\nright,left\n",
+        "dog,animal,0.9\nleft,right,0.1\n",
+    ],
+)
+def test_pair_files_are_read_as_people_save_them(text, tmp_path):
+    (tmp_path / "p").write_bytes(text.encode())
+    assert read_word_pairs(tmp_path / "p") == [("dog", "animal"), ("left", "right")]
+
+
+def test_a_lexicon_pairs_the_first_word_of_a_line_with_the_rest(tmp_path):
+    (tmp_path / "p").write_text("big large huge\nalone\nfast quick\n")
+    assert read_word_pairs(tmp_path / "p") == [("big", "large"), ("big", "huge"), ("fast", "quick")]
+
+
+def test_a_word_finds_its_own_row_before_another_spelling():
+    find = RowFinder(["Apple", "apple", "Ice_Cream", "ice_cream"])
+    assert [find(word) for word in ("apple", "APPLE", "ice cream", "ICE-CREAM", "pear")] == [1, 0, 3, 2, None]
