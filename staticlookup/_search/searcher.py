@@ -16,7 +16,7 @@ from staticlookup._search.indexed import IndexedSearch
 from staticlookup._search.scan import faiss_can_scan
 
 # A compact table stores no index. One is built once exact search has cost about as much as building will.
-_SCANS_PER_BUILD = 100
+_SCANS_PER_BUILD = 150
 _QUERIES_PER_SCAN = 20
 
 
