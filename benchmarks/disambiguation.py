@@ -1,4 +1,4 @@
-"""Accuracy of the builder's own disambiguation on the all-words WSD sets, which give each word's lemma and part of speech.
+"""Accuracy of the builder's own disambiguation on the WSD sets, which give each lemma and part of speech.
 
 python benchmarks/disambiguation.py wsd-dev [wsd wsd-all] [--model ID] [--no-semcor] [--work DIR]
 """
@@ -65,9 +65,7 @@ def main():
         confident = make_disambiguator(inputs, plan.scope, encoded)
         forced = confident._replace(anchors=confident.anchors._replace(confidence=0))
         print(f"{recipe.model} in {encoder.backend}, {'with' if inputs.semcor else 'without'} SemCor\n")
-        print(
-            "| Set | Instances | First sense | F1 | Share kept as certain | Right among those |\n|---|---|---|---|---|---|"
-        )
+        print("| Set | Instances | First sense | F1 | Share kept as certain | Right among those |\n" + "|---" * 6 + "|")
         for name, instances in tasks.items():
             job = as_job(instances, senses)
             first = job.candidates.values[job.candidates.bounds[:-1]]

@@ -34,7 +34,7 @@ def timed(name, corpus, scan):
     start = time.perf_counter()
     result = scan(batches())
     seconds = time.perf_counter() - start
-    print(f"{name}: {read / 1e6:.0f} MB of text in {seconds:.1f} s, {read / 1e6 / seconds:.1f} MB/s with decompression")
+    print(f"{name}: {read / 1e6:.0f} MB of text in {seconds:.1f} s, {read / 1e6 / seconds:.1f} MB/s")
     print("  peak MB, every 50 MB of text:", *(f"{peak:.0f}" for peak in (*peaks.values(), peak_megabytes())))
     return result
 

@@ -1,4 +1,4 @@
-"""Gets WordNet 3.0 if the builder cannot find it: through NLTK, or where only package registries answer, from Debian."""
+"""Gets WordNet 3.0 if the builder cannot find it: through NLTK, or failing that from Debian's packages."""
 
 import shutil
 import socket

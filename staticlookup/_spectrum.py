@@ -1,6 +1,6 @@
 """Linear maps fitted to the singular values of a matrix."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from staticlookup._errors import InputError
 _BLOCK_ROWS = 8192
 
 
-class Affine(NamedTuple):
+@dataclass(frozen=True)
+class Affine:
     """The map `x @ matrix + shift`."""
 
     matrix: Floats

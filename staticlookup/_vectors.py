@@ -182,7 +182,7 @@ class Vectors(Mapping[str, Floats]):
 
     @staticmethod
     def cosine_similarities(vector_1: Array, vectors_all: Array) -> Floats:
-        return np.clip(unit(np.asarray(vectors_all)) @ direction(np.asarray(vector_1)), -1, 1)
+        return np.asarray(np.clip(unit(np.asarray(vectors_all)) @ direction(np.asarray(vector_1)), -1, 1))
 
     def similarity_matrix(self, keys: Iterable[Term], *, power: float | None = None) -> Floats:
         """The cosine of each key or vector with each.
@@ -389,7 +389,7 @@ class Vectors(Mapping[str, Floats]):
         """As in gensim, `norm` applies to a key's vector but not to a vector given outright."""
         return self.get_vector(term, norm) if isinstance(term, KEY_TYPES) else checked_vector(term, self.vector_size)
 
-    def _rows(self, terms: list[Term], norm: bool = False) -> Floats:
+    def _rows(self, terms: Sequence[Term], norm: bool = False) -> Floats:
         return np.array([self._row(term, norm) for term in terms], np.float32).reshape(len(terms), self.vector_size)
 
     def _query(self, terms: list[tuple[Term, float]]) -> tuple[Floats, set[str]]:

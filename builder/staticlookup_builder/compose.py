@@ -19,7 +19,7 @@ def blend(level: str, sources: dict[str, Rows], means: Means, recipe: Recipe) ->
         if weights[name].any():
             vectors = means.standardised(f"{level}.{name}", rows) if recipe.centre else rows.vectors
             total += weights[name][:, None] * vectors
-    return unit(total) if recipe.centre else total / np.sum(list(weights.values()), axis=0)[:, None]  # type: ignore[no-any-return]
+    return unit(total) if recipe.centre else np.asarray(total / np.sum(list(weights.values()), axis=0)[:, None])
 
 
 def single(source: str, vectors: Floats, means: Means, recipe: Recipe) -> Floats:
@@ -37,4 +37,4 @@ def _weights(source: str, rows: Rows, recipe: Recipe) -> Floats:
     }[source]
     # A mean of few occurrences is noisy, so it earns its weight as they add up.
     half = recipe.half_weight_contexts if source in ("contexts", "examples") else 0
-    return (weight * rows.counts / (rows.counts + half).clip(1e-9)).astype(np.float32)
+    return np.asarray(weight * rows.counts / (rows.counts + half).clip(1e-9), np.float32)

@@ -55,7 +55,7 @@ def estimate(out: Path, recipe: Recipe, device: str = "auto", work_folder: Path 
         "concept": len(scope.synsets),
         "synset": len(scope.synsets),
     }
-    keys = {level: count for level, count in sizes.items() if level in recipe.levels}
+    keys: dict[str, int] = {level: count for level, count in sizes.items() if level in recipe.levels}
     width = recipe.dimensions or encoder.width
     table_bytes = (sum(keys.values()) + len(plan.pieces)) * width * np.dtype(recipe.dtype).itemsize
     table_bytes += len(plan.jobs["contexts"].kept) * width * 2

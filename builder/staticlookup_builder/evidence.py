@@ -1,4 +1,4 @@
-"""The sentences behind each word's row. They stay in the work folder, so that publishing a table publishes no corpus."""
+"""The sentences behind each word's row. They stay in the work folder, so that a published table has no corpus."""
 
 from pathlib import Path
 from typing import NamedTuple

@@ -114,7 +114,7 @@ def _kept(plan: Plan, encoded: Encoded, recipe: Recipe, transform: Affine) -> di
 
 def _about(inputs: Inputs, plan: Plan, backend: str) -> dict[str, Any]:
     recipe, model = inputs.recipe, inputs.model
-    about = {
+    about: dict[str, Any] = {
         "builder": version("staticlookup-builder"),
         "recipe": _portable(recipe, inputs),
         "model": {"id": model.name, "revision": model.revision, "licence": model.licence, "backend": backend},

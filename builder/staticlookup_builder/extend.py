@@ -28,8 +28,9 @@ _BRIDGE_WORDS = (200, 10_000)
 _BRIDGE_PENALTY = 0.1
 # What the first build read or kept has no bearing on the new rows.
 _NOT_INHERITED = {
-    "corpus": [], "common_words": 0, "wordnet_lemmas": False, "sense_vectors": "", "sense_model": "", "precision": "auto",
-    "remove_top": 0, "dimensions": 0, "power": 1, "pieces": 0, "keep_contexts": 0, "keep_sentences": False,
+    "corpus": [], "common_words": 0, "wordnet_lemmas": False, "sense_vectors": "", "sense_model": "",
+    "precision": "auto", "remove_top": 0, "dimensions": 0, "power": 1, "pieces": 0, "keep_contexts": 0,
+    "keep_sentences": False,
 }  # fmt: skip
 
 
@@ -117,7 +118,7 @@ def _bridge_words(table: TableData, source: str) -> list[str]:
 
 
 def _bridged(built: TableData, table: TableData, new: set[str]) -> tuple[TableData, float]:
-    """The new words by a ridge map from the model's space to the table's, and that map's mean cosine on held-out words."""
+    """The new words by a ridge map into the table's space, and that map's mean cosine on held-out words."""
     words, old = built.parts["words"], table.parts["words"]
     position = {key: i for i, key in enumerate(old.keys)}
     is_new = np.array([key in new for key in words.keys])

@@ -63,7 +63,8 @@ def gloss_senses(scope: Scope) -> list[str]:
 def tagged_examples(scope: Scope, wordnet: WordNet, semcor: Iterable[TaggedSentence]) -> Job:
     """Occurrences whose sense is known, a row to a sense: WordNet's examples, then a few of SemCor's sentences."""
     rows = {sense.key: row for row, sense in enumerate(scope.senses)}
-    texts, spans, links = [], [], []
+    texts: list[str] = []
+    spans, links = [], []
     taken: Counter[str] = Counter()
     # An order by hash spreads each sense's sentences over SemCor's documents.
     for text, tags in (*_wordnet_examples(scope, wordnet), *sorted(semcor, key=lambda sentence: digest(sentence.text))):
@@ -78,7 +79,7 @@ def tagged_examples(scope: Scope, wordnet: WordNet, semcor: Iterable[TaggedSente
 
 def _wordnet_examples(scope: Scope, wordnet: WordNet) -> Iterator[TaggedSentence]:
     for synset in (synset for synset in scope.synsets if synset.examples):
-        forms = {}
+        forms: dict[str, str] = {}
         for key in synset.senses:
             lemma = wordnet.senses[key].lemma.lower()
             forms |= dict.fromkeys([*inflections(lemma, synset.pos, wordnet), lemma], key)
@@ -89,7 +90,7 @@ def _wordnet_examples(scope: Scope, wordnet: WordNet) -> Iterator[TaggedSentence
 
 
 def contexts(sample: Sample, targets: Targets, scope: Scope, recipe: Recipe) -> tuple[Job, Array]:
-    """Rows: the words, the pools of synonyms, then the senses. Also gives the span of each of the sample's occurrences."""
+    """Rows: the words, the pools of synonyms, then the senses. Also gives the span of each sampled occurrence."""
     packed = (sample.text << 32) | (sample.start << 16) | sample.end
     distinct, span_of = np.unique(packed, return_inverse=True)
     spans = Spans(sample.texts, distinct >> 32, distinct >> 16 & 0xFFFF, distinct & 0xFFFF)

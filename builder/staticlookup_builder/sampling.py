@@ -7,15 +7,17 @@ nests: a target's first 10 of 50 are its sample of 10.
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from staticlookup._arrays import Array
-from staticlookup_builder.corpus.matcher import Matcher
+from staticlookup_builder.corpus.matcher import Matcher, Matches
 from staticlookup_builder.corpus.segment import MAX_CONTEXT_CHARS, window_around
 from staticlookup_builder.corpus.tokens import CASES, Tokens
 from staticlookup_builder.ragged import Ragged, pack_lines, ranges, unpack_lines
+from staticlookup_builder.read_ahead import read_ahead
 
 _OPEN = np.uint64(2**64 - 1)
 _MIN_PENDING = 200_000
@@ -73,6 +75,18 @@ class _Picks(NamedTuple):
     end: Array
 
 
+class _Scanned(NamedTuple):
+    """`origins` and `priorities` have an entry to a context; `pattern` (with its case) and `context`, to a match."""
+
+    contexts: list[str]
+    origins: Array
+    priorities: Array
+    words: int
+    matches: Matches
+    pattern: Array
+    context: Array
+
+
 def sample_contexts(
     batches: Iterable[list[str]], targets: Sequence[Target], seed: int, preferred_length: tuple[int, int]
 ) -> Sample:
@@ -84,51 +98,63 @@ def sample_contexts(
     patterns, linked = targets_of.expand(np.arange(len(pattern_counts)))
     pattern_limits = np.full(len(pattern_counts), _OPEN)
 
-    words = 0
-    for contexts in batches:
-        tokens = Tokens(contexts)
-        words += int(tokens.starts_with_letter.sum())
-        matches = matcher.find(tokens)
-        cased = matches.patterns * len(CASES) + tokens.cases(matches.starts, matches.ends)
-        np.add.at(pattern_counts, cased, 1)
-        priorities = _priorities(contexts, seed, preferred_length)
-        context = tokens.context_of_tokens()[matches.tokens]
+    corpus_words = 0
+    for batch in read_ahead(_scan(contexts, matcher, seed, preferred_length) for contexts in batches):
+        corpus_words += batch.words
+        np.add.at(pattern_counts, batch.pattern, 1)
+        priority = batch.priorities[batch.context]
         # Most matches are of words whose quota has long been filled with lower hashes.
-        hopeful = np.flatnonzero(priorities[context] < pattern_limits[cased])
-        places, target = targets_of.expand(cased[hopeful])
-        wanted = priorities[context[hopeful[places]]] < reservoir.limits[target]
+        hopeful = np.flatnonzero(priority < pattern_limits[batch.pattern])
+        places, target = targets_of.expand(batch.pattern[hopeful])
+        wanted = priority[hopeful[places]] < reservoir.limits[target]
         match, target = hopeful[places[wanted]], target[wanted]
-        origin = tokens.context_starts[context[match]]
-        picks = _Picks(target, priorities[context[match]], matches.starts[match] - origin, matches.ends[match] - origin)
-        if reservoir.add(
-            picks, {int(priorities[i]): contexts[i] for i in np.flatnonzero(np.bincount(context[match])).tolist()}
-        ):
+        origin = batch.origins[batch.context[match]]
+        picks = _Picks(
+            target, priority[match], batch.matches.starts[match] - origin, batch.matches.ends[match] - origin
+        )
+        used = np.flatnonzero(np.bincount(batch.context[match]))
+        texts = zip(batch.priorities[used].tolist(), map(batch.contexts.__getitem__, used.tolist()), strict=True)
+        if reservoir.add(picks, texts):
             pattern_limits[:] = 0
             np.maximum.at(pattern_limits, patterns, reservoir.limits[linked])
 
     return reservoir.sample(
-        np.bincount(linked, pattern_counts[patterns], len(targets)).astype(np.int64), np.array([words])
+        np.bincount(linked, pattern_counts[patterns], len(targets)).astype(np.int64), np.array([corpus_words])
+    )
+
+
+def _scan(contexts: list[str], matcher: Matcher, seed: int, preferred_length: tuple[int, int]) -> _Scanned:
+    tokens = Tokens(contexts)
+    matches = matcher.find(tokens)
+    return _Scanned(
+        contexts,
+        tokens.context_starts,
+        _priorities(contexts, seed, preferred_length),
+        int(np.count_nonzero(tokens.starts_with_letter)),
+        matches,
+        matches.patterns * len(CASES) + tokens.cases(matches.starts, matches.ends),
+        tokens.context_of_tokens()[matches.tokens],
     )
 
 
 def _targets_by_cased_pattern(targets: Sequence[Target], matcher: Matcher) -> Ragged:
-    patterns = iter(matcher.pattern_of.tolist())
-    links = [
-        (pattern * len(CASES) + case, number)
-        for number, target in enumerate(targets)
-        for pattern in {next(patterns) for _ in target.spellings}
-        for case in target.cases
-    ]
-    owners, values = np.array(links, np.int64).reshape(-1, 2).T
-    return Ragged.grouped(owners, values, matcher.pattern_count * len(CASES))
+    owners = np.repeat(np.arange(len(targets)), [len(target.spellings) for target in targets])
+    links = np.unique(owners * matcher.pattern_count + matcher.pattern_of)
+    owners, patterns = np.divmod(links, matcher.pattern_count)
+    places, cases = Ragged.of([target.cases for target in targets]).expand(owners)
+    return Ragged.grouped(patterns[places] * len(CASES) + cases, owners[places], matcher.pattern_count * len(CASES))
 
 
 def _priorities(contexts: list[str], seed: int, preferred_length: tuple[int, int]) -> Array:
-    salt = seed.to_bytes(8, "little")
-    digests = b"".join([hashlib.blake2s(text.encode(), digest_size=8, salt=salt).digest() for text in contexts])
-    words = np.array([text.count(" ") + 1 for text in contexts])
+    seeded = hashlib.blake2s(digest_size=8, salt=seed.to_bytes(8, "little"))
+    digests = bytearray()
+    for text in contexts:
+        state = seeded.copy()  # cheaper than setting one up
+        state.update(text.encode())
+        digests += state.digest()
+    words = np.fromiter(map(str.count, contexts, repeat(" ")), np.int64, len(contexts)) + 1
     unwanted = (words < preferred_length[0]) | (words > preferred_length[1])
-    return np.frombuffer(digests, "<u8") >> np.uint64(1) | unwanted.astype(np.uint64) << np.uint64(63)
+    return np.asarray(np.frombuffer(digests, "<u8") >> np.uint64(1) | unwanted.astype(np.uint64) << np.uint64(63))
 
 
 def _ranks(sorted_groups: Array) -> Array:
@@ -146,10 +172,10 @@ class _Reservoir:
         self._pending = 0
         self._texts: dict[int, str] = {}
 
-    def add(self, picks: _Picks, texts: dict[int, str]) -> bool:
+    def add(self, picks: _Picks, texts: Iterable[tuple[int, str]]) -> bool:
         """Returns whether the limits moved."""
         self._picks.append(picks)
-        self._texts |= texts
+        self._texts.update(texts)
         self._pending += len(picks.target)
         if self._pending < max(_MIN_PENDING, len(self._picks[0].target) // 2):
             return False
@@ -179,10 +205,10 @@ class _Reservoir:
         order, target, priority = order[distinct], target[distinct], priority[distinct]
         room = self._quotas[target] - _ranks(target)
         self.limits[target[room == 1]] = priority[room == 1]
-        kept = _Picks(*(column[order[room > 0]] for column in picks))
+        order = order[room > 0]
+        kept = _Picks(*(column[order] for column in picks))
         self._picks, self._pending = [kept], 0
-        self._texts = {
-            key: self._texts[key]
-            for key in priorities[np.bincount(place[order[room > 0]], minlength=len(priorities)) > 0].tolist()
-        }
+        needed = priorities[np.bincount(place[order], minlength=len(priorities)) > 0]
+        if len(self._texts) > 2 * len(needed):
+            self._texts = {key: self._texts[key] for key in needed.tolist()}
         return kept

@@ -64,10 +64,8 @@ def pinned_encoder(inputs: Inputs, plan: Plan, work: Work) -> Encoder:
             partial(make_encoder, inputs), precision, [job.spans for job in plan.jobs.values()]
         )
         for trial in trials:
-            mark = "  <- chosen" if trial is best else ""
-            note(
-                f"{trial.backend}: {trial.tokens_per_second:,.0f} tokens/s, cosine with fp32 {trial.agreement:.4f}{mark}"
-            )
+            found = f"{trial.tokens_per_second:,.0f} tokens/s, cosine with fp32 {trial.agreement:.4f}"
+            note(f"{trial.backend}: {found}{'  <- chosen' if trial is best else ''}")
         return {"backend": pack_lines([best.backend])}
 
     return make_encoder(inputs, unpack_lines(work.cached(name, choose)["backend"])[0])

@@ -10,6 +10,9 @@ from staticlookup._format.read import StoredPart
 SMOOTHING = 3e-4  # chosen on the STS benchmark's dev set
 _FULL_WORD_LETTERS = 5
 _SAMPLE = 100
+_SMALL_TABLE = 1000
+# In a few pages of text every word has a large share, which does not make it a common word.
+_SMALLEST_CORPUS = 10_000
 
 
 def corpus_size(words: StoredPart) -> int:
@@ -30,18 +33,26 @@ class Weights:
 
     def of(self, positions: list[int]) -> Floats:
         if self._frequency is not None:
-            share = np.maximum(self._frequency[positions], 0) / self._total
+            share = np.maximum(self._frequency[positions], 0) / max(self._total, _SMALLEST_CORPUS)
         elif self._commonest_first:
             share = 0.1 / (np.array(positions) + 2.0)  # Zipf's law
         else:
-            lengths = np.array([len(self._keys[position]) for position in positions], np.float32)
-            return np.asarray(np.minimum(lengths / _FULL_WORD_LETTERS, 1) ** 2, dtype=np.float32)
+            return _by_length([self._keys[position] for position in positions])
         return np.asarray(SMOOTHING / (SMOOTHING + share), dtype=np.float32)
+
+    def of_unknown(self, words: list[str]) -> Floats:
+        """What a large table lacks is rare, but a short list of terms lacks `the` too."""
+        return _by_length(words) if len(self._keys) < _SMALL_TABLE else np.ones(len(words), np.float32)
 
     @cached_property
     def _commonest_first(self) -> bool:
         """In any language the commonest words are short. A small table is given the benefit of the doubt."""
-        if len(self._keys) < 10 * _SAMPLE:
+        if len(self._keys) < _SMALL_TABLE:
             return True
         spread = self._keys[:: len(self._keys) // _SAMPLE][:_SAMPLE]
         return len("".join(self._keys[:_SAMPLE])) < 0.8 * len("".join(spread))
+
+
+def _by_length(words: list[str]) -> Floats:
+    lengths = np.array(list(map(len, words)), np.float32)
+    return np.asarray(np.minimum(lengths / _FULL_WORD_LETTERS, 1) ** 2, dtype=np.float32)

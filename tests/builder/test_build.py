@@ -111,7 +111,7 @@ def test_the_manifest_records_sources_and_no_local_path(sample_table):
 @pytest.mark.parametrize("aggregation", ["mean", "max"])
 def test_the_thesis_recipe_is_the_plain_aggregate_of_contexts(build, aggregation):
     table = build("--recipe", "thesis", *WORDS_ONLY, "--layers", "2", "--set", f"aggregation={aggregation}")
-    pairs = [(text, "river") for text in SENTENCES if "river" in text]
+    pairs = [(text, "river") for text in SENTENCES if " river" in text]
     vectors, _ = Encoder(Model(MINILM), (2,), "fp32", torch.device("cpu")).encode(spans_of(*pairs))
     np.testing.assert_allclose(table["river"], getattr(np, aggregation)(vectors.numpy(), axis=0), atol=1e-4)
     assert np.linalg.norm(table["aardvark"]) > 0

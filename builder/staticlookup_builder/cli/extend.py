@@ -32,6 +32,4 @@ def extend(
         f"{result.with_contexts:,} of the new words have contexts; {result.already_there:,} were in the table already."
     )
     if result.bridge_cosine is not None:
-        print(
-            f"They came through a learned map, which gives held-out words a mean cosine of {result.bridge_cosine:.2f} with their rows."
-        )
+        print(f"They came through a learned map; its mean cosine on held-out words is {result.bridge_cosine:.2f}.")

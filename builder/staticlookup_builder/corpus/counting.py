@@ -23,8 +23,9 @@ def commonest_words(batches: Iterable[list[str]], limit: int, min_frequency: int
         wanted = tokens.starts_with_letter & ~tokens.is_clitic & (tokens.ends - tokens.starts <= _MAX_WORD_CHARS)
         tally.add(tokens, tokens.starts[wanted], tokens.ends[wanted])
     tally.merge()
-    ranked = sorted(zip((-tally.counts).tolist(), map(tally.words.__getitem__, tally.hashes.tolist()), strict=True))
-    return [word for count, word in ranked[:limit] if -count >= min_frequency]
+    wanted = tally.counts >= max(min_frequency, np.sort(tally.counts)[-limit:].min(initial=np.iinfo(np.int64).max))
+    words = map(tally.words.__getitem__, tally.hashes[wanted].tolist())
+    return [word for _, word in sorted(zip((-tally.counts[wanted]).tolist(), words, strict=True))[:limit]]
 
 
 class _Tally:

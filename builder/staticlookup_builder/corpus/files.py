@@ -1,6 +1,7 @@
 """Corpus files: finding them, and streaming their paragraphs whatever the format and compression."""
 
 import bz2
+import contextlib
 import glob
 import gzip
 import html
@@ -64,7 +65,7 @@ def read_paragraphs(path: Path, text_field: str, advance: Callable[[int], object
 
     `advance` is told of each stretch of the file's bytes that has been read.
     """
-    with path.open("rb") as raw, _UNPACKERS.get(path.suffix.lower(), lambda file: file)(raw) as unpacked:
+    with path.open("rb") as raw, _UNPACKERS.get(path.suffix.lower(), contextlib.nullcontext)(raw) as unpacked:
         done = 0
         try:
             _refuse_binary(path, unpacked.read(8))

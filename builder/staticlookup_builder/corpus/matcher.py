@@ -35,9 +35,11 @@ class Matcher:
         self._accepts = np.bincount(states[is_last], minlength=self.pattern_count) > 0
         self._continues = np.bincount(states[~is_last], minlength=self.pattern_count) > 0
 
-        bits = (4 * self.pattern_count).bit_length()
+        bits = (2 * self.pattern_count).bit_length()
         self._shift = np.uint64(64 - bits)
-        self._bucket_starts = np.searchsorted(self._hashes >> self._shift, np.arange(1 << bits, dtype=np.uint64))
+        self._bucket_starts = np.searchsorted(
+            self._hashes >> self._shift, np.arange(1 << bits, dtype=np.uint64)
+        ).astype(np.int32)
         self._hashes = np.append(self._hashes, np.uint64(2**64 - 1))
 
     def find(self, tokens: Tokens) -> Matches:
@@ -53,7 +55,7 @@ class Matcher:
 
     def _states(self, hashes: Array) -> Array:
         """Each hash's place among the sorted ones. Its top bits give a start that is nearly always the answer."""
-        places = self._bucket_starts[(hashes >> self._shift).astype(np.intp)]
+        places = self._bucket_starts.take((hashes >> self._shift).view(np.int64)).astype(np.intp)
         behind = np.flatnonzero(self._hashes[places] < hashes)
         while len(behind):
             places[behind] += 1

@@ -14,10 +14,10 @@ from staticlookup_builder.corpus.files import find_files, read_paragraphs
 from staticlookup_builder.corpus.segment import MAX_CONTEXT_CHARS, cut_to_length, split_sentences
 from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.progress import note, progress_bar
+from staticlookup_builder.read_ahead import read_ahead
 from staticlookup_builder.recipe import WORDNET_CORPUS, Recipe
 
-# Small enough for a batch's arrays to stay in the processor's cache.
-_BATCH_CHARS = 1 << 18
+_BATCH_CHARS = 1 << 19
 # A long run of Thai, Lao, Burmese, Khmer, kana or Han.
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{24}|[\u3040-\u30ff\u4e00-\u9fff]{8}")
 
@@ -52,10 +52,9 @@ class Corpus:
     def batches(self, purpose: str) -> Iterator[list[str]]:
         self._dropped_for_markup, usable = 0, False
         with progress_bar(purpose, sum(file.stat().st_size for file in self.files), "B") as bar:
-            for text in _joined(self._paragraphs(bar.update)):
-                if contexts := self._contexts(text):
-                    usable = True
-                    yield contexts
+            for contexts in read_ahead(filter(None, map(self._contexts, _joined(self._paragraphs(bar.update))))):
+                usable = True
+                yield contexts
         if self._dropped_for_markup and not usable:
             raise InputError(
                 f"corpus {', '.join(self._recipe.corpus)} is raw wikitext, which is not supported; "

@@ -27,7 +27,7 @@ class Tokens:
 
     def __init__(self, contexts: Sequence[str]) -> None:
         self.text = "\n".join(contexts)
-        self.context_starts = np.cumsum([0, *(len(context) + 1 for context in contexts)])
+        self.context_starts = np.cumsum([0, *map(len, contexts)]) + np.arange(len(contexts) + 1)
         kind_of, folded_of = _character_tables()
         # Blank padding lets every token look a few characters ahead, and behind by wrapping round.
         codes = np.frombuffer((self.text + "\n\n\n").encode("utf-32-le"), np.uint32).astype(np.intp)

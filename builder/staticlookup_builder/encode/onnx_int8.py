@@ -41,6 +41,7 @@ class Int8Stack:
         graph = _Graph(variant, _channel_ranges(stack, *calibration))
         states = ["states"]
         for block in stack.blocks:
+            assert isinstance(block, Block)
             states.append(graph.block(states[-1], block))
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads

@@ -106,7 +106,7 @@ class Tokenizer:
 
 
 def _windows(text_start: Array, text_stop: Array, first: Array, stop: Array, room: int) -> tuple[Array, Array]:
-    """A text too long for the model is read in overlapping windows; a span goes to the one with it nearest the middle."""
+    """A text too long for the model is read in overlapping windows; a span goes to the one most centred on it."""
     stride = max(room // 2, 1)
     nearest = np.rint(((first + stop - room) / 2 - text_start) / stride).astype(np.int64) * stride + text_start
     start = np.minimum(np.minimum(nearest, text_stop - room).clip(min=text_start), first)

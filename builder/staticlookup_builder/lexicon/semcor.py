@@ -22,7 +22,8 @@ def find_semcor() -> Path | None:
 
 def read_semcor(path: Path) -> Iterator[TaggedSentence]:
     for section in ("brown1", "brown2", "brownv"):
-        for file in sorted((open_folder(path, "semcor") / section / "tagfiles").iterdir(), key=lambda file: file.name):
+        folder = open_folder(path, "semcor") / section / "tagfiles"
+        for file in (folder / name for name in sorted(entry.name for entry in folder.iterdir())):
             try:
                 yield from map(_sentence, ElementTree.fromstring(file.read_bytes()).iter("s"))
             except ElementTree.ParseError as error:

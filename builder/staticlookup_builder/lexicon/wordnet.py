@@ -97,9 +97,9 @@ def _read(path: Path) -> WordNet:
     folder = open_folder(path, "wordnet")
     index = {}
     for line in _lines(folder, "index.sense"):
-        key, offset, rank, count = line.split()
+        key, offset, number, count = line.split()
         lemma, _, rest = key.partition("%")
-        index[lemma, _POS_OF_SENSE_KEY[rest[0]], offset] = key, int(rank), int(count)
+        index[lemma, _POS_OF_SENSE_KEY[rest[0]], offset] = key, int(number), int(count)
 
     entries = {
         (pos, line[:8]): _entry(line)

@@ -34,7 +34,8 @@ class Terms:
         rows = np.zeros((len(words), self.width), np.float32)
         rows[list(known)] = self._weighted(list(known.values()))
         if unknown:
-            rows[list(unknown)] = self._composer.from_subwords(list(unknown.values()))[0]
+            texts = list(unknown.values())
+            rows[list(unknown)] = self._composer.from_subwords(texts)[0] * self._weights.of_unknown(texts)[:, None]
         if compound:
             rows[list(compound)] = self._sums(list(compound.values()))
         return rows

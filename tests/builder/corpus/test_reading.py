@@ -105,7 +105,13 @@ def test_paragraphs_stay_whole_when_asked(tmp_path):
 
 
 def test_sentences_end_where_a_reader_would_end_them():
-    sentences = ['J. R. Smith said "No."', "Why?", "It costs 3.5 dollars, e.g. Here etc. and so on.", "Он ушёл.", "Да!"]
+    sentences = [
+        'J. R. Smith said "Stop."',
+        "Why?",
+        "It costs 3.5 dollars, e.g. Here etc. and so on.",
+        "Он ушёл.",
+        "Да!",
+    ]
     assert split_sentences(" ".join(sentences)) == sentences
 
 

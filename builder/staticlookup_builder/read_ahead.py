@@ -1,0 +1,23 @@
+"""Overlapping the stages of a scan. Decompression and NumPy run without the interpreter's lock."""
+
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+_ITEMS_AHEAD = 3
+
+
+def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items in the same order, made in another thread while the caller works."""
+
+    def following() -> Item | None:
+        return next(items, None)
+
+    with ThreadPoolExecutor(1) as thread:
+        ahead = deque(thread.submit(following) for _ in range(_ITEMS_AHEAD))
+        while (item := ahead.popleft().result()) is not None:
+            ahead.append(thread.submit(following))
+            yield item
