@@ -24,17 +24,22 @@ def read_norms(path: Path) -> Norms:
     top = sheet.rows[:_HEADER_WITHIN]
     sheet = sheet.split_at(next((i for i, row in enumerate(top) if _holds_values(row)), 0))
     width = len((sheet.header or sheet.rows[0]).cells)
-    if sheet.header and width < len(sheet.rows[0].cells) and sheet.column(*_WORD_COLUMNS) != 0:
+    if sheet.header and width < len(sheet.rows[0].cells) and sheet.column(*_WORD_COLUMNS) is None:
         width = len(sheet.rows[0].cells)  # R heads only the values, and a title heads nothing
-    if width < 3:
-        raise InputError(f"{path} needs a word and at least two numbers to a row, since one number has no direction")
     for row in sheet.rows:
         if len(row.cells) > width:
             raise sheet.error(row, f"expected {width} cells, found {len(row.cells)}")
-    values = np.array([[sheet.number(row, column) for column in range(1, width)] for row in sheet.rows])
+    word, columns = 0, list(range(1, width))
+    if sheet.header and (named := sheet.column(*_WORD_COLUMNS)) is not None:
+        # A column with no name holds row numbers, and one with no number holds remarks.
+        word, columns = named, [i for i in range(width) if i != named and sheet.header.cell(i)]
+        columns = [i for i in columns if any(parse_number(row.cell(i)) is not None for row in sheet.rows)]
+    if len(columns) < 2:
+        raise InputError(f"{path} needs a word and at least two numbers to a row, since one number has no direction")
+    values = np.array([[sheet.number(row, column) for column in columns] for row in sheet.rows])
     if (largest := np.abs(values).max()) > 1e12:
         raise InputError(f"{path} holds the value {largest:g}; rescale it")
-    return Norms([sheet.text(row, 0) for row in sheet.rows], values.astype(np.float32))
+    return Norms([sheet.text(row, word) for row in sheet.rows], values.astype(np.float32))
 
 
 def _holds_values(row: Row) -> bool:

@@ -158,7 +158,7 @@ class Ridge(_Judgements):
     def _similarity(self, positions: Array) -> Array:
         if isinstance(self.source, Norms) or not len(positions):
             return np.asarray(unit(self.values[positions]) @ unit(self.values[positions]).T)
-        return self.source.similarity[np.ix_(positions, positions)]
+        return np.asarray(self.source.similarity[np.ix_(positions, positions)])
 
 
 class Siamese(_Judgements):

@@ -11,11 +11,11 @@ from staticlookup._spectrum import Affine
 
 RowMap = Callable[[Floats], Floats]
 
-BLOCK_ROWS = 4096
+_BLOCK_ROWS = 1024
 _FIT_ROWS = 20_000
 
 
-def blocks(rows: int, size: int = BLOCK_ROWS) -> list[slice]:
+def blocks(rows: int, size: int = _BLOCK_ROWS) -> list[slice]:
     return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]
 
 

@@ -81,13 +81,14 @@ class RowFinder:
 
 def find_pairs(pairs: Iterable[WordPair], first: Finder, second: Finder) -> tuple[Array, Array, list[str]]:
     """The rows of each pair whose words are both known, which of the pairs those are, and the unknown words."""
-    rows, unknown = [], {}
+    rows = []
+    unknown: dict[str, None] = {}
     for pair in pairs:
         found = first(pair[0]), second(pair[1])
         unknown |= {word: None for word, row in zip(pair, found, strict=True) if row is None}
         rows.append([-1 if row is None else row for row in found])
     table = np.array(rows, np.int64).reshape(-1, 2)
-    known = (table >= 0).all(axis=1)
+    known = np.asarray((table >= 0).all(axis=1))
     return table[known], known, list(unknown)
 
 

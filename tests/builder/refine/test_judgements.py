@@ -163,6 +163,7 @@ def test_judgements_that_cannot_be_used_are_refused(lines, step, message, hidden
     [
         "cat 0.5 1\ndog 2 3\n",
         "\ufeffNorms, 2024\r\nWord;Size;Speed\r\ncat;0,5;1\r\n;;\r\ndog;2;3\r\n",
+        ",size,speed,word,note\n0,0.5,1,cat,checked\n1,2,3,dog,\n",
         ",0,1\ncat,0.5,1\ndog,2,3\n",
         "size\tspeed\ncat\t0.5\t1\ndog\t2\t3\n",
     ],
