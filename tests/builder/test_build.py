@@ -9,6 +9,7 @@ import time
 import numpy as np
 import pytest
 import torch
+from safetensors.numpy import save_file
 
 import staticlookup
 from staticlookup_builder.encode import runner
@@ -248,6 +249,8 @@ def test_bad_input_is_refused_before_any_work(builder, sample_flags, tmp_path, f
 def test_a_model_with_no_weights_is_refused_before_the_scan(builder, sample_flags, tmp_path):
     shutil.copytree(Model(MINILM).folder, tmp_path / "model", ignore=shutil.ignore_patterns("*.safetensors", "*.bin"))
     assert "weights cannot be loaded" in builder("build", tmp_path / "t", *sample_flags, "--model", tmp_path / "model")
+    save_file({"other.weight": np.zeros(1)}, tmp_path / "model" / "model.safetensors")
+    assert "its files lack" in builder("build", tmp_path / "t", *sample_flags, "--model", tmp_path / "model")
     assert not (tmp_path / "t.work").exists()
 
 

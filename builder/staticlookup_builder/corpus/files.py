@@ -137,14 +137,14 @@ def _record_text(path: Path, number: int, line: str, text_field: str) -> str:
         record = json.loads(line)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} line {number}: expected one JSON object to a line ({error})") from None
-    if not isinstance(record, dict) or not isinstance(record.get(text_field), str):
+    if not isinstance(record, dict) or not isinstance(record.get(text_field, 0), str | None):
         found = f"the fields {', '.join(record)}" if isinstance(record, dict) else f"a {type(record).__name__}"
         raise InputError(
             f"{path} line {number}: expected text in the field {text_field!r}, found {found:.200}; "
             "name the field with --set text_field=NAME"
         )
     # JSON can spell half an emoji, which no tokenizer takes.
-    return str(record[text_field].encode(errors="replace").decode())
+    return str((record[text_field] or "").encode(errors="replace").decode())
 
 
 def _without_wikitext_marks(line: str) -> str:

@@ -79,11 +79,14 @@ class Model:
         config.num_hidden_layers = self.depth if depth is None else min(depth, self.depth)
         config.use_cache = False
         try:
-            network = transformers.AutoModel.from_pretrained(
-                self.source, config=config, dtype=torch.float32, **self._options
+            network, loading = transformers.AutoModel.from_pretrained(
+                self.source, config=config, dtype=torch.float32, output_loading_info=True, **self._options
             )
         except Exception as error:  # noqa: BLE001
             raise InputError(f"model {self.source!r}: its weights cannot be loaded: {_first_line(error)}") from None
+        # transformers fills missing weights with random numbers. The pooler is never run here.
+        if missing := sorted(key for key in loading["missing_keys"] if not key.startswith(("pooler.", "decoder."))):
+            raise InputError(f"model {self.source!r}: its files lack {len(missing)} weights, such as {missing[0]}")
         encoder: torch.nn.Module = network.get_encoder() if config.is_encoder_decoder else network
         return encoder.eval().requires_grad_(False)
 

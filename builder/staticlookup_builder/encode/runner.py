@@ -26,7 +26,7 @@ class Outcome(NamedTuple):
 
 def run_job(job: Job, encoder: Encoder, work: Work, disambiguator: Disambiguator | None = None) -> Outcome:
     shards = list(job.shards(SHARD_SIZES[encoder.device.type]))
-    setting = digest(encoder.identity, *job.candidates, *_identity(disambiguator))
+    setting = digest(encoder.identity, *job.candidates, *(disambiguator.identity if disambiguator else []))
     names = [f"{job.purpose.replace(' ', '-')}-{digest(setting, *shard.job.identity)}" for shard in shards]
     total = Accumulator(job.rows, encoder.width, job.aggregation)
     kept, senses = np.zeros((len(job.kept), encoder.width), np.float16), np.zeros(len(job.ambiguous), np.int64)
@@ -71,9 +71,3 @@ def run_job(job: Job, encoder: Encoder, work: Work, disambiguator: Disambiguator
         merging.result()
         bar.update(bar.total - bar.n)
     return Outcome(total.finish(), kept, senses)
-
-
-def _identity(disambiguator: Disambiguator | None) -> list[object]:
-    if disambiguator is None:
-        return []
-    return [*disambiguator.anchors, disambiguator.encoder and disambiguator.encoder.identity]

@@ -96,6 +96,10 @@ class Disambiguator(NamedTuple):
     anchors: Anchors
     encoder: Encoder | None = None  # a second model, where the anchors live in its space
 
+    @property
+    def identity(self) -> list[object]:
+        return [*self.anchors, self.encoder and self.encoder.identity]
+
 
 def run_shard(
     job: Job,

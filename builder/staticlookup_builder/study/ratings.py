@@ -54,7 +54,7 @@ class RatedPairs:
 
     def of_cases(self, values: Array) -> Array:
         """From a value to each item, the lower of each case's."""
-        return np.minimum(values[self.first], values[self.second])  # type: ignore[no-any-return]
+        return np.asarray(np.minimum(values[self.first], values[self.second]))
 
     def human(self, cases: Array) -> Array:
         return self.ratings[cases]

@@ -154,7 +154,8 @@ class _Scorer:
         cases = self.covered(variants) if cases is None else cases
         if len(variants) < 2 or len(cases) < FEWEST_CASES:
             return []
-        curves, statistics = [], []
+        curves: list[Curve] = []
+        statistics = []
         for name, variant in variants.items():
             curve = self.curve(name, variant, cases, [])
             statistics.append(self._rated.statistic(variant.at(best), cases))

@@ -87,9 +87,8 @@ def main_tally(design: Design, encoder: Encoder, disambiguator: Disambiguator | 
             if len(inside := words[spans.text[words] == text]) > 1:
                 totals["intra-sentence"][places[texts[text]]] = intra_sentence_similarity(means[inside])
 
-    identity = [shapes, design.word, design.step, design.probe, design.pool, pack_lines(places), *design.job.candidates]
-    if disambiguator:
-        identity += [*disambiguator.anchors, disambiguator.encoder and disambiguator.encoder.identity]
+    identity: list[object] = [shapes, design.word, design.step, design.probe, design.pool, pack_lines(places)]
+    identity += [*design.job.candidates, *(disambiguator.identity if disambiguator else [])]
     return Tally(identity, start, add, partial(_finish, design.few))
 
 

@@ -53,7 +53,7 @@ class Encoder:
         step = math.ceil(len(texts) / count)
         batches = [slice(start, start + step) for start in range(0, len(texts), step)]
         with ThreadPoolExecutor(threads) as pool:  # NumPy and SciPy release the interpreter's lock
-            list(pool.map(lambda batch: self._encode_batch(texts[batch], vectors[batch]), batches))
+            list(pool.map(self._encode_batch, [texts[part] for part in batches], [vectors[part] for part in batches]))
         return vectors
 
     def encode_one(self, text: str) -> Floats:

@@ -81,7 +81,9 @@ class Memory:
         if words:
             self._word_rows.update(zip(words, self._append(self._terms.of_words(words)), strict=True))
         first = len(self.entries) + 1
-        entries = [Entry(self._word_rows[word], *codes, i) for i, (word, *codes) in enumerate(readings, first)]
+        entries = [
+            Entry(self._word_rows[word], left, right, i) for i, (word, left, right) in enumerate(readings, first)
+        ]
         columns, prints = np.array(entries, np.uint64).reshape(-1, 4), prints_of(chunks)
         self._prints = _extended(self._prints, first, prints)
         self._codes = _extended(self._codes, first, columns[:, 1:3])

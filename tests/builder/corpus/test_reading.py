@@ -31,7 +31,7 @@ def contexts(*sources, **settings):
             "wiki.tokens",
             f" \n = Title = \n \n {PARAGRAPH.replace('-', ' @-@ ').replace(',', ' @,@ ')} \n = = More = = \n",
         ),
-        ("records.jsonl", "\n\n".join(json.dumps({"id": 1, "text": sentence}) for sentence in SENTENCES)),
+        ("records.jsonl", "\n\n".join(json.dumps({"id": 1, "text": sentence}) for sentence in [*SENTENCES, None])),
         ("wiki_01", json.dumps({"title": "T", "text": "\n".join(SENTENCES)})),
     ],
 )
