@@ -42,6 +42,24 @@ PUBLISHED = {
         ("sentence-bert", "simlex", ALL, {8: 0.65}),
     ],
 }
+BY_LAYER = {
+    "bert-simlex": ("BERT-base, SimLex", "bert-simlex", "layer", "simlex"),
+    "bert-things": ("BERT-base, THINGS", "bert-things", "layer", "things-rsa"),
+    "bert-reweighted": ("BERT-base, THINGS reweighted", "bert-things", "layer", "things-reweighted"),
+    "gpt2-ws353": ("GPT-2, WS-353", "gpt2-ws353", "layer", "ws353"),
+    "gpt2-abtt": ("GPT-2, WS-353, all-but-the-top", "gpt2-ws353", "all-but-the-top", "ws353"),
+    "bert-length": ("BERT-base, WS-353, by context length", "bert-paragraphs", "length", "ws353"),
+    "bert-levels": ("BERT-base, THINGS, by level", "bert-levels", "level", "things-rsa"),
+    "bert-self-similarity": ("BERT-base, the SimLex words", "bert-simlex", "self-similarity", None),
+}
+BY_CONTEXTS = {
+    "bert-contexts": ("BERT-base, WS-353", "ws353", {f"layer {i}": ("bert-curve", i) for i in (0, 4, 8, 11)}),
+    "gpt2-contexts": (
+        "GPT-2 layer 0, SimLex",
+        "simlex",
+        {"with positions": ("gpt2-layer-0", 0), "without": ("gpt2-layer-0-no-positions", 0)},
+    ),
+}
 
 
 @cache
@@ -60,7 +78,7 @@ def curves(folder, study, task):
 
 def comparisons(out):
     for model, entries in PUBLISHED.items():
-        for run, task, contexts, figures in entries:
+        for run, task, contexts, figures in (entry for entry in entries if (out / entry[0]).is_dir()):
             about, variants = stored(out / run)["about"], curves(out / run, "layer", task)
             variant = contexts or next(iter(variants))
             for layer, published in figures.items():
@@ -85,43 +103,33 @@ def print_tables(out):
         print(f"| `{folder.name}` | {contexts} | {covered} | {sum(about['tokens'].values()):,} | {about['backend']} |")
 
 
+def layer_plot(out, title, run, study, task):
+    found = curves(out / run, study, task)
+    series = {name: Series(*rows) if np.isfinite(rows).all() else Series(rows[0]) for name, rows in found.items()}
+    return LinePlot(title, "layer", "Spearman" if task else study, stored(out / run)["about"]["layers"], series)
+
+
+def contexts_plot(out, title, task, lines):
+    series = {}
+    for name, (run, layer) in lines.items():
+        found = dict(reversed(curves(out / run, "contexts", task).items()))
+        series[name] = Series([rows[0, layer] for rows in found.values()])
+    counts = [int(name.split()[0].replace(",", "")) for name in found]
+    return LinePlot(title, "contexts", "Spearman", counts, series, log_x=True)
+
+
 def plots(out):
-    def by_layer(title, run, study, task, y_label="Spearman"):
-        found = curves(out / run, study, task)
-        series = {name: Series(*rows) if np.isfinite(rows).all() else Series(rows[0]) for name, rows in found.items()}
-        return LinePlot(title, "layer", y_label, stored(out / run)["about"]["layers"], series)
-
-    def by_contexts(title, task, lines):
-        series = {}
-        for name, (run, layer) in lines.items():
-            found = dict(reversed(curves(out / run, "contexts", task).items()))
-            series[name] = Series([rows[0, layer] for rows in found.values()])
-        return LinePlot(
-            title, "contexts", "Spearman", [int(name.split()[0].replace(",", "")) for name in found], series, True
-        )
-
+    """Those whose runs have been made."""
     rows = list(comparisons(out))
-    yield (
-        "published",
-        DotPlot(
-            "Ours beside the published figures",
-            "Spearman",
-            [f"{model}, {task}, layer {layer}, {contexts}" for model, task, layer, contexts, *_ in rows],
-            {"ours": Series(*np.array([row[-1] for row in rows]).T), "published": Series([row[-2] for row in rows])},
-        ),
-    )
-    yield "bert-simlex", by_layer("BERT-base, SimLex", "bert-simlex", "layer", "simlex")
-    yield "bert-things", by_layer("BERT-base, THINGS", "bert-things", "layer", "things-rsa")
-    yield "bert-reweighted", by_layer("BERT-base, THINGS reweighted", "bert-things", "layer", "things-reweighted")
-    yield "gpt2-ws353", by_layer("GPT-2, WS-353", "gpt2-ws353", "layer", "ws353")
-    yield (
-        "bert-contexts",
-        by_contexts("BERT-base, WS-353", "ws353", {f"layer {i}": ("bert-curve", i) for i in (0, 4, 8, 11)}),
-    )
-    lines = {"with positions": ("gpt2-layer-0", 0), "without": ("gpt2-layer-0-no-positions", 0)}
-    yield "gpt2-positions", by_contexts("GPT-2 layer 0, SimLex", "simlex", lines)
-    yield "bert-length", by_layer("BERT-base, WS-353, by context length", "bert-paragraphs", "length", "ws353")
-    yield "bert-levels", by_layer("BERT-base, THINGS, by level", "bert-levels", "level", "things-rsa")
+    labels = [f"{model}, {task}, layer {layer}, {contexts}" for model, task, layer, contexts, *_ in rows]
+    series = {"ours": Series(*np.array([row[-1] for row in rows]).T), "published": Series([row[-2] for row in rows])}
+    yield "published", DotPlot("Ours beside the published figures", "Spearman", labels, series)
+    for name, (title, run, study, task) in BY_LAYER.items():
+        if (out / run).is_dir():
+            yield name, layer_plot(out, title, run, study, task)
+    for name, (title, task, lines) in BY_CONTEXTS.items():
+        if made := {label: line for label, line in lines.items() if (out / line[0]).is_dir()}:
+            yield name, contexts_plot(out, title, task, made)
 
 
 def main():

@@ -127,9 +127,8 @@ def _comparison(findings: Findings, each: Scored, study: str) -> Iterator[Block]
     if study == "contexts":
         shown = sorted({0, len(layers) // 2, each.best, len(layers) - 1})
         series = {f"layer {layers[i]}": _series([curve.scores[i] for curve in reversed(curves)]) for i in shown}
-        yield LinePlot(
-            _title(each), "contexts", "Spearman", findings.observed.design.steps[: len(curves)], series, True
-        )
+        steps = [f"{step:,}" for step in findings.observed.design.steps[: len(curves)]]
+        yield LinePlot(_title(each), "contexts", "Spearman", steps, series)
     else:
         yield _by_layer(_title(each), "Spearman", layers, curves)
     header = [study, each.rated.noun, "score", "95% interval"]
