@@ -168,6 +168,19 @@ def test_some_int8_graph_agrees_with_fp32(name):
     assert 0.99 <= best.agreement < 1
 
 
+def test_int8_gives_the_same_vectors_on_any_number_of_cores():
+    threads, results = torch.get_num_threads(), []
+    spans = Spans.of(SENTENCES * 8, [(i, 0, 8) for i in range(8 * len(SENTENCES))])
+    try:
+        for cores in (1, 3):
+            torch.set_num_threads(cores)
+            results.append(Encoder(model_of(MINILM), (1,), "int8", CPU).encode(spans)[0])
+            assert torch.get_num_threads() == cores
+    finally:
+        torch.set_num_threads(threads)
+    torch.testing.assert_close(*results, atol=1e-5, rtol=0)
+
+
 def test_a_back_end_that_disagrees_is_never_chosen(monkeypatch):
     monkeypatch.setattr(choose, "MIN_AGREEMENT", 1.0)
 
