@@ -42,6 +42,7 @@ _KINDS: tuple[type[Step], ...] = (
 STEPS = {kind.name: kind for kind in _KINDS}
 # Steps hold square matrices of this side in float64.
 MAX_WIDTH = 8192
+_KEYS_WORTH_COLLECTING = 20_000  # with WordNet loaded, a collection takes a second
 # A comma starts a new setting only where a name and `=` follow, so file names may hold commas.
 _NEXT_SETTING = re.compile(r",\s*(?=[\w-]+\s*=)")
 _NAMED = re.compile(r"([\w-]+)\s*=(.*)", re.DOTALL)
@@ -71,7 +72,9 @@ def apply_steps(data: TableData, steps: Sequence[Step], report: Report = lambda 
         with _blaming(step.name):
             outcome = step.apply(data)
         data = _recorded(step, outcome)
-        gc.collect()  # an opened table refers to itself, so only this unmaps a source that is no longer needed
+        # An opened table refers to itself, so only a collection unmaps a source that is no longer needed.
+        if sum(len(part.keys) for part in data.parts.values()) >= _KEYS_WORTH_COLLECTING:
+            gc.collect()
         findings = ", ".join(f"{name.replace('_', ' ')} {_shown(value)}" for name, value in outcome.findings.items())
         for line in (findings or "done", *outcome.notes):
             report(f"{step.name}: {line}")
