@@ -20,7 +20,7 @@ SENTENCES = "--set context=sentence --set preferred_length=6,30"
 RUNS = {
     "bert-things": f"{BERT} {SENTENCES} --task things-rsa --task things-reweighted --contexts 5",
     "bert-simlex": f"{BERT} {SENTENCES} --task simlex --contexts 3",
-    "bert-curve": f"{BERT} {SENTENCES} --task ws353 --subset 40 --contexts 50",
+    "bert-curve": f"{BERT} {SENTENCES} --task ws353 --subset 120 --contexts 50",
     "gpt2-ws353": f"{GPT2} {SENTENCES} --task ws353 --contexts 15",
     "bert-paragraphs": f"{BERT} --task ws353 --contexts 2 --windows 0,2,5",
     "bert-levels": f"{BERT} {SENTENCES} --task things-rsa --subset 200 --contexts 5 --levels word,sense,concept,synset",
