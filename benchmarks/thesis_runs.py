@@ -25,7 +25,7 @@ RUNS = {
     "bert-paragraphs": f"{BERT} --task ws353 --contexts 2 --windows 0,2,5",
     "bert-levels": f"{BERT} {SENTENCES} --task things-rsa --subset 200 --contexts 5 --levels word,sense,concept,synset",
     "sentence-bert": f"{SENTENCE_BERT} {SENTENCES} --task simlex --contexts 3",
-    "gpt2-simlex": f"{GPT2} {SENTENCES} --task simlex --contexts 3 --layers 0,1,2,3",
+    "gpt2-simlex": f"{GPT2} {SENTENCES} --task simlex --contexts 1 --layers 0,1,2,3",
     "gpt2-medium": f"{GPT2_MEDIUM} {SENTENCES} --task ws353 --contexts 1",
 }
 # THINGS has rare words. For the pair sets alone, the first two files hold enough.
