@@ -1,7 +1,5 @@
 """The tasks that need senses, sentences or a second language."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 
@@ -13,8 +11,9 @@ from staticlookup.evaluate._pair_files import Pairs
 from staticlookup.evaluate._sense_similarity import PairsInContext, measure_maxsim, measure_scws
 from staticlookup.evaluate._subject import Settings, Subject
 from staticlookup.evaluate._tasks import load_task
+from staticlookup_builder.lexicon.nltk_data import open_folder
+from staticlookup_builder.lexicon.wordnet import find_wordnet
 
-SENSE_INDEX = Path("/usr/share/wordnet/index.sense")
 MONEY, RIVER, TILT = "bank%1:14:00::", "bank%1:17:01::", "bank%2:38:00::"
 
 
@@ -66,10 +65,10 @@ def test_scws_tells_apart_what_word_vectors_cannot(subject):
         assert np.isnan(score(words))
 
 
-@pytest.mark.skipif(not SENSE_INDEX.exists(), reason="needs Debian's wordnet-sense-index")
 def test_the_first_sense_baseline_is_the_published_one(make_table, data_folder):
     lemmas = {instance.lemma for instance in load_task("wsd-all")}
-    entries = (line.split() for line in SENSE_INDEX.read_text().splitlines())
+    index = open_folder(find_wordnet(), "wordnet") / "index.sense"
+    entries = (line.split() for line in index.read_text().splitlines())
     ranks = {key: int(rank) for key, _, rank, _ in entries if key.partition("%")[0] in lemmas}
     keys = sorted(ranks, key=lambda key: (key.partition("%")[0], ranks[key]))
     table = make_table({"the": [1, 0]}, senses=Part(keys, np.ones((len(keys), 2), np.float32)))
