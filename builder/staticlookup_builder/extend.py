@@ -20,6 +20,7 @@ from staticlookup_builder.lexicon.vocabulary import read_vocabulary
 from staticlookup_builder.pipeline import evidence_of, open_work
 from staticlookup_builder.plan import make_plan
 from staticlookup_builder.recipe import Recipe, load_recipe
+from staticlookup_builder.refine.chain import check_outside_source
 from staticlookup_builder.refine.space import fit_affine
 from staticlookup_builder.sources import encode_plan, pinned_encoder
 
@@ -45,8 +46,7 @@ def extend(
     source: str, out: Path, flags: dict[str, Any], device: str = "auto", work_folder: Path | None = None
 ) -> Extended:
     stored = open_stored(source)
-    if out.resolve().is_relative_to(stored.folder.resolve()):
-        raise InputError(f"{out} is the source table or lies inside it; the source is never changed, so choose another")
+    check_outside_source(out, stored)
     work, known = open_work(out, work_folder), stored.part("words").keys
     listed = read_vocabulary(Path(flags["vocab"]))
     if not (words := [word for word in listed if word not in known]):

@@ -96,9 +96,13 @@ def refine_table(
     return write_table(out, refined, dtype=dtype or manifest.dtype, compact=manifest.compact)
 
 
-def _checked_source(table: StoredTable, out: Path, steps: Sequence[Step]) -> Manifest:
+def check_outside_source(out: Path, table: StoredTable) -> None:
     if out.resolve().is_relative_to(table.folder.resolve()) or (out.exists() and out.samefile(table.folder)):
         raise InputError(f"{out} is the source table or lies inside it; the source is never changed, so choose another")
+
+
+def _checked_source(table: StoredTable, out: Path, steps: Sequence[Step]) -> Manifest:
+    check_outside_source(out, table)
     check_destination(out)
     manifest = table.manifest
     check_steps(steps, Outline(manifest.dimensions, manifest.parts, table.extras, wordnet_version(manifest.about)))
