@@ -20,7 +20,7 @@ from model2vec import StaticModel
 from tokenizers import Tokenizer
 
 import staticlookup
-from staticlookup._exchange import compression
+from staticlookup._userfiles import compression
 
 TOKENIZER = "sentence-transformers/all-MiniLM-L6-v2"
 LEAST_ROUNDS = 3

@@ -18,9 +18,9 @@ from staticlookup._arrays import unit
 from staticlookup._format.data import TableData
 from staticlookup._format.write import write_table
 from staticlookup._load import open_stored
-from staticlookup.evaluate._statistics import spearman
+from staticlookup._maths.similarity import rsa
+from staticlookup._maths.statistics import spearman
 from staticlookup.evaluate._tasks import load_task
-from staticlookup.evaluate._things.similarity import rsa
 from staticlookup_builder.refine import apply_steps, parse_steps
 from staticlookup_builder.refine.judgements import object_vectors
 from staticlookup_builder.refine.ratings import RatedPairs

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from staticlookup.evaluate._blocks import DotPlot, LinePlot, Series
-from staticlookup.evaluate._plots import plot_svg
+from staticlookup._report.blocks import DotPlot, LinePlot, Series
+from staticlookup._report.plots import plot_svg
 
 ONE, ALL = "1 context", None
 TASKS = {"simlex": "SimLex", "ws353": "WS-353", "things-rsa": "THINGS", "things-reweighted": "THINGS reweighted"}

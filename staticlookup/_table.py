@@ -15,7 +15,7 @@ from staticlookup._query import synsets
 from staticlookup._query.results import ScoredSense, Sense, Synset
 from staticlookup._query.senses import context_weights, describe_senses, rank_senses, sense_positions
 from staticlookup._query.terms import Key, as_list, as_text
-from staticlookup._query.tokens import has_word, split
+from staticlookup._text.words import has_word, split
 from staticlookup._vectors import Vectors
 
 if TYPE_CHECKING:

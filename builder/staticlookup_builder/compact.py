@@ -13,11 +13,11 @@ from staticlookup._format.manifest import Manifest
 from staticlookup._format.read import StoredTable
 from staticlookup._format.write import check_destination, write_table
 from staticlookup._load import open_stored
+from staticlookup._maths.spectrum import Affine, fit_spectrum
 from staticlookup._query.columns import lemmas_of
 from staticlookup._query.matching import has_names
 from staticlookup._query.near_keys import SEARCHED_KEYS
 from staticlookup._query.senses import sense_positions
-from staticlookup._spectrum import Affine, fit_spectrum
 from staticlookup_builder.export import coverage_of
 from staticlookup_builder.listing import SAME_MEANING
 from staticlookup_builder.refine.chain import check_outside_source

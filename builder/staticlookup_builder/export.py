@@ -9,7 +9,7 @@ import numpy as np
 
 from staticlookup._arrays import Array, Floats
 from staticlookup._format.data import LEVELS, POS_BITS, Part, TableData
-from staticlookup._spectrum import Affine
+from staticlookup._maths.spectrum import Affine
 from staticlookup_builder.compose import blend, blend_words, single
 from staticlookup_builder.encoding import Encoded
 from staticlookup_builder.inputs import Inputs

@@ -11,7 +11,7 @@ from staticlookup._arrays import unit
 from staticlookup._format.data import LEVELS, UNKNOWN_COUNT, Part, TableData
 from staticlookup._format.write import write_table
 from staticlookup._load import open_stored
-from staticlookup._spectrum import Affine
+from staticlookup._maths.spectrum import Affine
 from staticlookup_builder.centring import Means
 from staticlookup_builder.encoding import encode_plan, pinned_encoder
 from staticlookup_builder.evidence import evidence_name

@@ -14,8 +14,8 @@ import numpy as np
 
 from staticlookup import InputError, TableError
 from staticlookup._arrays import Array
-from staticlookup._disk import NO_ROOM
 from staticlookup._format.tensors import save_tensors, view_tensors
+from staticlookup._userfiles.disk import NO_ROOM
 from staticlookup_builder.progress import note
 
 # Raise this when a change to the code changes what is stored under a name.

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from staticlookup._cli.showing import JsonOption, TableOption, show_json, sizes
+from staticlookup._terminal import JsonOption, TableOption, show_json, sizes
 
 
 def convert(

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
-from staticlookup._cli.showing import JsonOption, TableOption, show_columns, show_json
 from staticlookup._errors import InputError
 from staticlookup._format.data import PARTS
 from staticlookup._load import open_stored
+from staticlookup._terminal import JsonOption, TableOption, show_columns, show_json
 
 _LISTED = 6
 

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 import typer
 
 from staticlookup._arrays import Floats
-from staticlookup._cli.showing import ComposeOption, JsonOption, TableOption, WordNetOption, note
 from staticlookup._errors import InputError
 from staticlookup._load import load
+from staticlookup._terminal import ComposeOption, JsonOption, TableOption, WordNetOption, note
 
 if TYPE_CHECKING:
     from staticlookup._query.stimuli import Resolved
@@ -41,8 +41,8 @@ def matrix(
     as_json: JsonOption = False,
 ) -> None:
     """Turn a file of stimuli into a CSV matrix of cosines, and list the ambiguous and the missing ones."""
-    from staticlookup._delimited import write_csv
     from staticlookup._query.stimuli import labels, read_stimuli, resolve, stimulus_matrix, suggested_senses
+    from staticlookup._userfiles.sheets import write_csv
 
     if out is not None and out.exists() and stimuli.exists() and out.samefile(stimuli):
         raise InputError(f"{out} is the file of stimuli; write the matrix to another")
@@ -72,7 +72,7 @@ def matrix(
 
 @contextmanager
 def _output(path: Path | None) -> Iterator[TextIO]:
-    from staticlookup._exchange.compression import writing
+    from staticlookup._userfiles.compression import writing
 
     if path is None:
         if isinstance(sys.stdout, io.TextIOWrapper):

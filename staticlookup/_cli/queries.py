@@ -5,15 +5,6 @@ from typing import Annotated, Any
 
 import typer
 
-from staticlookup._cli.showing import (
-    ComposeOption,
-    JsonOption,
-    TableOption,
-    WordNetOption,
-    note,
-    show_columns,
-    show_json,
-)
 from staticlookup._errors import InputError, UnknownKeyError
 from staticlookup._load import load
 from staticlookup._query.columns import text_at
@@ -21,6 +12,7 @@ from staticlookup._query.results import Neighbour, ScoredSense, Sense
 from staticlookup._query.synsets import is_reference, is_sense_key
 from staticlookup._query.terms import Term
 from staticlookup._table import Table
+from staticlookup._terminal import ComposeOption, JsonOption, TableOption, WordNetOption, note, show_columns, show_json
 from staticlookup._vectors import Vectors
 
 _Topn = Annotated[int, typer.Option("--topn", "-n", min=1, metavar="N", help="How many answers.")]
@@ -140,8 +132,8 @@ def _word(words: Vectors, text: str, compose: bool) -> Term:
 
 
 def _listed_keys(level: Vectors, path: Path) -> list[str]:
-    from staticlookup._delimited import read_sheet
     from staticlookup._query.matching import find_row
+    from staticlookup._userfiles.sheets import read_sheet
 
     listed = [row.cell(0) for row in read_sheet(path).rows]
     rows = [find_row(level._part, text) for text in listed]

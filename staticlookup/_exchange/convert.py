@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from staticlookup._errors import InputError
-from staticlookup._exchange import compression
 from staticlookup._exchange.reading import import_file
 from staticlookup._exchange.writing import Level, write_keyed, write_projector
 from staticlookup._format.data import LEVELS, TableData
+from staticlookup._format.levels import TRANSFORM, WORD_PARTS, parts_named
 from staticlookup._format.manifest import DTYPES
 from staticlookup._format.read import StoredTable
 from staticlookup._format.write import check_destination, write_table
-from staticlookup._levels import TRANSFORM, WORD_PARTS, parts_named
 from staticlookup._load import open_stored
 from staticlookup._source import Source, locate
+from staticlookup._userfiles import compression
 
 WRITERS: dict[str, Callable[[Path, Level], list[str]]] = {
     "word2vec": partial(write_keyed, header=True, binary=False),

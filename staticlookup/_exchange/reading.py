@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from staticlookup._errors import InputError
-from staticlookup._exchange import compression
 from staticlookup._exchange.binary import read_binary
 from staticlookup._exchange.rows import BLOCK_BYTES, Header, Imported, Rows
 from staticlookup._exchange.sheet import read_csv
 from staticlookup._exchange.text import MAX_LINE_BYTES, MAX_TITLES, count_numbers, is_title, read_text
 from staticlookup._format.data import Part
 from staticlookup._format.manifest import MAX_DIMENSIONS, MAX_KEYS
+from staticlookup._userfiles import compression
 
 _HEADER = re.compile(rb"\s*+(\d{1,99})[ \t]++(\d{1,99})\s*+")
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\N{REPLACEMENT CHARACTER}]")

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from staticlookup._delimited import read_sheet
 from staticlookup._exchange.rows import Imported, Rows
 from staticlookup._exchange.text import MAX_TITLES, is_title
 from staticlookup._format.manifest import MAX_DIMENSIONS
+from staticlookup._userfiles.sheets import read_sheet
 
 
 def read_csv(path: Path, lenient: bool) -> Imported:

@@ -9,9 +9,9 @@ import numpy as np
 
 from staticlookup._arrays import Floats
 from staticlookup._errors import InputError, TableError
-from staticlookup._exchange import compression
 from staticlookup._exchange.binary import binary_rows
 from staticlookup._exchange.text import number_lines, text_rows
+from staticlookup._userfiles import compression
 
 _BLOCK_VALUES = 1 << 18
 _SPACE = re.compile("[ \t\v\f]|^\ufeff")  # readers drop a leading byte-order mark

@@ -12,7 +12,6 @@ import numpy as np
 
 from staticlookup._arrays import Array
 from staticlookup._card import render_card
-from staticlookup._disk import explain_no_room
 from staticlookup._errors import InputError, TableError
 from staticlookup._format.data import LEVELS, PARTS, Part, TableData
 from staticlookup._format.manifest import (
@@ -29,6 +28,7 @@ from staticlookup._format.manifest import (
 from staticlookup._format.tensors import save_tensors
 from staticlookup._format.text import build_index, line_offsets
 from staticlookup._search.build import build_indexes
+from staticlookup._userfiles.disk import explain_no_room
 
 
 def check_destination(folder: Path) -> None:

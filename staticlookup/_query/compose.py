@@ -16,8 +16,8 @@ from staticlookup._format.read import StoredPart
 from staticlookup._query.columns import optional_part
 from staticlookup._query.matching import find_row, has_names, unaccented
 from staticlookup._query.near_keys import NearKeys, leading_keys
-from staticlookup._query.tokens import has_word, split, split_apostrophes
 from staticlookup._query.weights import Weights
+from staticlookup._text.words import has_word, split, split_apostrophes
 
 _LONGEST_WORD = 100
 _LONGEST_PIECE = 24

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from staticlookup._errors import InputError
-from staticlookup._exchange import compression
+from staticlookup._userfiles import compression
 
 if TYPE_CHECKING:
     from staticlookup._vectors import Vectors

@@ -15,8 +15,8 @@ from staticlookup._query.near_keys import NearKeys
 from staticlookup._query.neighbours import Neighbours
 from staticlookup._query.results import Match
 from staticlookup._query.terms import KEY_TYPES, Key, Term, as_text, checked_vector, direction
-from staticlookup._query.tokens import has_word
 from staticlookup._query.weights import Weights
+from staticlookup._text.words import has_word
 
 if TYPE_CHECKING:
     from staticlookup._query.compose import Composer

@@ -7,9 +7,9 @@ from itertools import combinations
 import numpy as np
 
 from staticlookup._arrays import Array, Floats
+from staticlookup._maths.statistics import Statistic
 from staticlookup.evaluate._bias_words import AssociationTest
 from staticlookup.evaluate._results import Measure
-from staticlookup.evaluate._statistics import Statistic
 from staticlookup.evaluate._subject import Subject
 
 _FEWEST_WORDS = 3

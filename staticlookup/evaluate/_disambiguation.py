@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from staticlookup._arrays import Array
-from staticlookup.evaluate._blocks import DotPlot, Series
+from staticlookup._report.blocks import DotPlot, Series
 from staticlookup.evaluate._results import Measure, accuracy_measure
 from staticlookup.evaluate._subject import Subject
 

@@ -6,16 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from staticlookup._arrays import Array, Floats, unit
-from staticlookup.evaluate._blocks import Block, Grid, ScatterPlot
-from staticlookup.evaluate._pair_files import Pairs
+from staticlookup._maths.statistics import Estimate, centred_ranks, pearson, spearman_interval, spearman_statistic
+from staticlookup._report.blocks import Block, Grid, ScatterPlot
+from staticlookup._userfiles.rated_pairs import Pairs
 from staticlookup.evaluate._results import Measure
-from staticlookup.evaluate._statistics import (
-    Estimate,
-    centred_ranks,
-    pearson,
-    spearman_interval,
-    spearman_statistic,
-)
 from staticlookup.evaluate._subject import Subject
 
 _BLOCK_PAIRS = 4096

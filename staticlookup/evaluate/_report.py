@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from staticlookup._delimited import write_csv
-from staticlookup.evaluate._blocks import Block, DotPlot, Grid, Section, Series, cell_text
-from staticlookup.evaluate._page import page_html
+from staticlookup._report.blocks import Block, DotPlot, Grid, Section, Series, cell_text
+from staticlookup._report.page import page_html
+from staticlookup._userfiles.sheets import write_csv
 from staticlookup.evaluate._results import Evaluation, Result
 from staticlookup.evaluate._summary import comparisons_grid, knowledge_text, remarks, results_grid, skipped_lines
 

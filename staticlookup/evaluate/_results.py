@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from staticlookup._arrays import Array
-from staticlookup.evaluate._blocks import Block
+from staticlookup._maths.statistics import Statistic, mean_statistic
+from staticlookup._report.blocks import Block
 from staticlookup.evaluate._datasets import DataFolder, Dataset
-from staticlookup.evaluate._statistics import Statistic, mean_statistic
 from staticlookup.evaluate._subject import Subject
 
 

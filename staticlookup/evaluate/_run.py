@@ -11,12 +11,12 @@ import numpy as np
 from staticlookup._errors import InputError
 from staticlookup._format.read import StoredTable
 from staticlookup._load import open_stored
+from staticlookup._maths.statistics import estimate, paired_test
 from staticlookup._source import BUNDLED_NAME
 from staticlookup._table import Table
 from staticlookup._vectors import Vectors
 from staticlookup.evaluate._datasets import DataFolder, UnavailableError
 from staticlookup.evaluate._results import Comparison, Entry, Evaluation, Measure, Result, Skipped, Task
-from staticlookup.evaluate._statistics import estimate, paired_test
 from staticlookup.evaluate._subject import Settings, Subject
 from staticlookup.evaluate._tasks import choose
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from staticlookup._arrays import Array, Floats, unit
 from staticlookup._query.results import Sense
-from staticlookup.evaluate._pair_files import Pairs
+from staticlookup._userfiles.rated_pairs import Pairs
 from staticlookup.evaluate._pairs import measure_pairs, rated_measure
 from staticlookup.evaluate._results import Measure
 from staticlookup.evaluate._subject import Subject

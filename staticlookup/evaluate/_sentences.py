@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from staticlookup._arrays import row_norms
-from staticlookup.evaluate._pair_files import Pairs
+from staticlookup._userfiles.rated_pairs import Pairs
 from staticlookup.evaluate._pairs import rated_measure
 from staticlookup.evaluate._results import Measure
 from staticlookup.evaluate._subject import Subject

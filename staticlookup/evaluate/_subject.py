@@ -10,10 +10,10 @@ import numpy as np
 from staticlookup._arrays import Array, Floats, unit
 from staticlookup._errors import InputError, UnknownKeyError
 from staticlookup._format.data import LEVELS
+from staticlookup._format.provenance import read_knowledge
 from staticlookup._format.read import StoredPart, StoredTable
 from staticlookup._table import Table
 from staticlookup.evaluate._datasets import UnavailableError
-from staticlookup.evaluate._knowledge import read_knowledge
 
 MATCHES = ("lower", "exact", "gensim")
 POLICIES = ("skip", "zero", "lookup")

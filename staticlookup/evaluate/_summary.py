@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from staticlookup.evaluate._blocks import Grid, cell_text
+from staticlookup._report.blocks import Grid, cell_text
 from staticlookup.evaluate._datasets import DataFolder
 from staticlookup.evaluate._results import Evaluation, Result
 from staticlookup.evaluate._tasks import GROUPS, choose

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from staticlookup._errors import InputError
+from staticlookup._userfiles.rated_pairs import Pairs, read_pairs
 from staticlookup.evaluate import _datasets as sets
 from staticlookup.evaluate._analogies import measure_analogies, read_bats, read_google
 from staticlookup.evaluate._bias import measure_bias
@@ -16,7 +17,6 @@ from staticlookup.evaluate._bias_words import TESTS
 from staticlookup.evaluate._datasets import DataFolder
 from staticlookup.evaluate._disambiguation import measure_wic, measure_wsd, read_wic, read_wsd, read_wsd_test
 from staticlookup.evaluate._geometry import measure_geometry
-from staticlookup.evaluate._pair_files import Pairs, read_pairs
 from staticlookup.evaluate._pairs import measure_pairs
 from staticlookup.evaluate._results import Task
 from staticlookup.evaluate._sense_similarity import measure_maxsim, measure_scws, read_scws

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from staticlookup import InputError, _delimited
-from staticlookup._delimited import parse_number, read_sheet, write_csv
+from staticlookup import InputError
+from staticlookup._userfiles import sheets as _delimited
+from staticlookup._userfiles.sheets import parse_number, read_sheet, write_csv
 
 CLEAN = [["cat", "dog", "7.5"], ["ice cream", "tea", "2"]]
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from staticlookup._cli.showing import sizes
+from staticlookup._terminal import sizes
 from staticlookup_builder.cli import options
 
 

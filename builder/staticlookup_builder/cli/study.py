@@ -60,7 +60,7 @@ def study(
     if not all(0 <= size <= _WIDEST_WINDOW for size in sizes):
         raise InputError(f"--windows {windows!r}: a window has 0 to {_WIDEST_WINDOW} words each side")
 
-    from staticlookup.evaluate._plots import require_matplotlib
+    from staticlookup._report.plots import require_matplotlib
     from staticlookup.evaluate._summary import terminal_lines
     from staticlookup_builder.study import observe, run
     from staticlookup_builder.study.ratings import open_ratings

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from staticlookup._arrays import Floats
-from staticlookup._delimited import Row, parse_number, read_sheet
 from staticlookup._errors import InputError
+from staticlookup._userfiles.sheets import Row, parse_number, read_sheet
 
 _WORD_COLUMNS = ("word", "item", "concept", "stimulus", "term")
 _HEADER_WITHIN = 10

@@ -11,8 +11,8 @@ from pydantic import Field
 from staticlookup._arrays import Array, Floats, unit
 from staticlookup._errors import InputError
 from staticlookup._format.data import TableData
-from staticlookup.evaluate._pair_files import Pairs, read_pairs
-from staticlookup.evaluate._statistics import spearman
+from staticlookup._maths.statistics import spearman
+from staticlookup._userfiles.rated_pairs import Pairs, read_pairs
 from staticlookup.evaluate._tasks import load_task
 from staticlookup.evaluate._things.data import Things
 from staticlookup_builder.refine.judgement_files import Norms, read_norms, read_words

@@ -8,10 +8,10 @@ from typing import Annotated, Any, ClassVar, Self
 import numpy as np
 from pydantic import Field, PlainValidator, model_validator
 
-from staticlookup._alignment import nearest_rows
 from staticlookup._arrays import Array, Floats, row_norms, unit
 from staticlookup._errors import InputError
 from staticlookup._format.data import LEVELS, TableData
+from staticlookup._maths.alignment import nearest_rows
 from staticlookup_builder.lexicon.wordnet import find_wordnet, load_wordnet
 from staticlookup_builder.refine.carrying import Post, carried, inflected_rows
 from staticlookup_builder.refine.hierarchy import NARROWER, RELATED, Hierarchy, Kin

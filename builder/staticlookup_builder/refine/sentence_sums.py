@@ -14,8 +14,8 @@ from staticlookup._format.read import StoredPart, StoredTable
 from staticlookup._format.write import write_table
 from staticlookup._query.encode.terms import WORD_SHARE, _inner_words
 from staticlookup._query.matching import find_row
-from staticlookup._query.tokens import split
 from staticlookup._table import Table
+from staticlookup._text.words import split
 from staticlookup_builder.refine.space import blocks
 
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from staticlookup._arrays import Array, Floats, unit
 from staticlookup._errors import InputError
-from staticlookup.evaluate._statistics import spearman
+from staticlookup._maths.statistics import spearman
 from staticlookup_builder.refine.network import as_row_map, feed_forward, seeded, tensor, train
 from staticlookup_builder.refine.ratings import Items, RatedPairs
 from staticlookup_builder.refine.space import RowMap

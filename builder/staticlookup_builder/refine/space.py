@@ -7,7 +7,7 @@ import numpy as np
 
 from staticlookup._arrays import Array, Floats, unit
 from staticlookup._format.data import TableData
-from staticlookup._spectrum import Affine
+from staticlookup._maths.spectrum import Affine
 
 RowMap = Callable[[Floats], Floats]
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from staticlookup._arrays import Array
-from staticlookup._delimited import Sheet, parse_number, read_sheet
 from staticlookup._errors import InputError
 from staticlookup._format.data import TableData
 from staticlookup._query.matching import spaced
+from staticlookup._userfiles.sheets import Sheet, parse_number, read_sheet
 
 WordPair = tuple[str, str]
 Finder = Callable[[str], int | None]

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from staticlookup import InputError
-from staticlookup._delimited import write_csv
-from staticlookup.evaluate._page import page_html
+from staticlookup._report.page import page_html
+from staticlookup._userfiles.sheets import write_csv
 from staticlookup_builder.lexicon.wordnet import WordNet, load_wordnet
 from staticlookup_builder.progress import note
 from staticlookup_builder.study.contextuality import measure_contextuality

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from staticlookup._arrays import Array, Floats, unit
-from staticlookup._spectrum import fit_spectrum
-from staticlookup.evaluate._statistics import Estimate, centred_ranks, estimate, paired_test, pearson
+from staticlookup._maths.spectrum import fit_spectrum
+from staticlookup._maths.statistics import Estimate, centred_ranks, estimate, paired_test, pearson
 from staticlookup_builder.merge import Rows, regroup
 from staticlookup_builder.ragged import Ragged
 from staticlookup_builder.study.design import level_rows, window_name

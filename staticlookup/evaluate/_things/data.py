@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from staticlookup._arrays import Array, Floats
-from staticlookup._delimited import read_sheet
-from staticlookup.evaluate._things.similarity import choice_probabilities
+from staticlookup._maths.similarity import choice_probabilities
+from staticlookup._userfiles.sheets import read_sheet
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,14 +6,14 @@ from itertools import product
 import numpy as np
 
 from staticlookup._arrays import Array
-from staticlookup.evaluate._statistics import Statistic, mean_of, mean_statistic, pearson, spearman_statistic
-from staticlookup.evaluate._things.similarity import (
+from staticlookup._maths.similarity import (
     choice_probabilities,
     pair_mean_statistic,
     rsa_contributions,
     rsa_statistic,
     upper_triangle,
 )
+from staticlookup._maths.statistics import Statistic, mean_of, mean_statistic, pearson, spearman_statistic
 
 FOLDS = 5
 _INNER_FOLDS = 3

@@ -8,21 +8,16 @@ import numpy as np
 
 from staticlookup._arrays import Array
 from staticlookup._format.data import LEVELS
-from staticlookup.evaluate._blocks import DotPlot, Heatmap, ScatterPlot, Series
+from staticlookup._maths.similarity import odd_one_out_hits, rsa_statistic, upper_triangle, with_spectrum
+from staticlookup._maths.statistics import Statistic, pearson
+from staticlookup._report.blocks import DotPlot, Heatmap, ScatterPlot, Series
+from staticlookup._userfiles.rated_pairs import Pairs
 from staticlookup.evaluate._datasets import UnavailableError
-from staticlookup.evaluate._pair_files import Pairs
 from staticlookup.evaluate._pairs import worst_pairs
 from staticlookup.evaluate._results import Measure, accuracy_measure
-from staticlookup.evaluate._statistics import Statistic, pearson
 from staticlookup.evaluate._subject import MIXED, Rows, Subject
 from staticlookup.evaluate._things import fitting
 from staticlookup.evaluate._things.data import Things
-from staticlookup.evaluate._things.similarity import (
-    odd_one_out_hits,
-    rsa_statistic,
-    upper_triangle,
-    with_spectrum,
-)
 
 _BROAD_POWER = 2
 _FEWEST_TO_FIT = 100

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from staticlookup import InputError
-from staticlookup._alignment import fit_rotation, nearest_by_csls
 from staticlookup._arrays import unit
 from staticlookup._format.data import Part, TableData
 from staticlookup._format.write import write_table
+from staticlookup._maths.alignment import fit_rotation, nearest_by_csls
 from staticlookup_builder.cli import app
 from staticlookup_builder.refine import refine_table, shifted_words, translate
 from tests.builder.refine.tables import findings, noise, refined, rotation, table_of, words, write_lines

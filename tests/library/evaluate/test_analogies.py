@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from staticlookup._load import open_stored
+from staticlookup._maths.statistics import estimate
 from staticlookup.evaluate import _analogies
 from staticlookup.evaluate._analogies import measure_analogies, read_bats, read_google
-from staticlookup.evaluate._statistics import estimate
 from staticlookup.evaluate._subject import Settings, Subject
 from staticlookup.evaluate._tasks import load_task
 

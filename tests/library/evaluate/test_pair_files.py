@@ -1,8 +1,8 @@
 import pytest
 
 from staticlookup import InputError
-from staticlookup.evaluate import _pair_files
-from staticlookup.evaluate._pair_files import read_pairs
+from staticlookup._userfiles import rated_pairs as _pair_files
+from staticlookup._userfiles.rated_pairs import read_pairs
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ import pytest
 
 import staticlookup
 from staticlookup import InputError, TableError
+from staticlookup._userfiles.rated_pairs import read_pairs
 from staticlookup.evaluate import evaluate
-from staticlookup.evaluate._pair_files import read_pairs
 from staticlookup.evaluate._pairs import score_pairs
 from staticlookup.evaluate._tasks import GROUPS, load_task
 

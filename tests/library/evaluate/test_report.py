@@ -10,9 +10,9 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
+from staticlookup._report.blocks import DotPlot, Heatmap, Histogram, LinePlot, ScatterPlot, Series
+from staticlookup._report.plots import plot_svg
 from staticlookup.evaluate import evaluate, save_csv, save_html
-from staticlookup.evaluate._blocks import DotPlot, Heatmap, Histogram, LinePlot, ScatterPlot, Series
-from staticlookup.evaluate._plots import plot_svg
 
 KEYS = ["<script>document.title='ran'</script>", '"><img src=x>', "a&amp;b", "$x^$", "猫"]
 NAMES = ["=1+1", "_<b>$\\bad$</b>猫"]

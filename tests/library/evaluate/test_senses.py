@@ -5,9 +5,9 @@ import pytest
 
 from staticlookup._format.data import Part
 from staticlookup._load import open_stored
+from staticlookup._userfiles.rated_pairs import Pairs
 from staticlookup.evaluate import evaluate
 from staticlookup.evaluate._disambiguation import Instance, WordInContext, measure_wic, measure_wsd
-from staticlookup.evaluate._pair_files import Pairs
 from staticlookup.evaluate._sense_similarity import PairsInContext, measure_maxsim, measure_scws
 from staticlookup.evaluate._subject import Settings, Subject
 from staticlookup.evaluate._tasks import load_task

@@ -4,8 +4,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import stats
 
-from staticlookup.evaluate._results import accuracy_measure
-from staticlookup.evaluate._statistics import (
+from staticlookup._maths.statistics import (
     estimate,
     mean_statistic,
     paired_test,
@@ -13,6 +12,7 @@ from staticlookup.evaluate._statistics import (
     spearman_interval,
     spearman_statistic,
 )
+from staticlookup.evaluate._results import accuracy_measure
 
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5), st.integers(0, 3)), min_size=2, max_size=20))

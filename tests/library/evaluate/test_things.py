@@ -12,11 +12,12 @@ from sklearn.svm import SVC
 
 from staticlookup import StaticLookupError
 from staticlookup._format.data import Part
+from staticlookup._maths import similarity
+from staticlookup._maths.similarity import choice_probabilities, odd_one_out_hits, rsa, upper_triangle
+from staticlookup._maths.statistics import estimate, pearson
 from staticlookup.evaluate import evaluate
-from staticlookup.evaluate._statistics import estimate, pearson
 from staticlookup.evaluate._tasks import load_task
-from staticlookup.evaluate._things import fitting, similarity
-from staticlookup.evaluate._things.similarity import choice_probabilities, odd_one_out_hits, rsa, upper_triangle
+from staticlookup.evaluate._things import fitting
 from staticlookup_builder.lexicon.wordnet import load_wordnet
 
 

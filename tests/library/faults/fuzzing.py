@@ -14,8 +14,8 @@ from staticlookup import StaticLookupError
 from staticlookup._card import render_card
 from staticlookup._exchange import read_vectors
 from staticlookup._query.derive import derive
+from staticlookup._userfiles.rated_pairs import read_pairs
 from staticlookup._verify import verify
-from staticlookup.evaluate._pair_files import read_pairs
 from tests.library.format.altering import replace_file, replace_header, split_header
 
 TABLES = Path(__file__).parents[2] / "promises" / "version_1"

@@ -16,7 +16,7 @@ import psutil
 import staticlookup
 from staticlookup._exchange import read_vectors
 from staticlookup._query.stimuli import read_stimuli
-from staticlookup.evaluate._pair_files import read_pairs
+from staticlookup._userfiles.rated_pairs import read_pairs
 from staticlookup_builder.corpus.files import read_paragraphs
 from staticlookup_builder.lexicon.vocabulary import read_vocabulary
 from staticlookup_builder.recipe import load_recipe

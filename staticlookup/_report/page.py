@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from html import escape
 from numbers import Real
 
-from staticlookup.evaluate._blocks import Block, Grid, Section, cell_text
-from staticlookup.evaluate._plots import plot_svg
+from staticlookup._report.blocks import Block, Grid, Section, cell_text
+from staticlookup._report.plots import plot_svg
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1b1b1b; background: #fff; max-width: 1280px; margin: 0 auto;

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from staticlookup.evaluate._blocks import DotPlot, Heatmap, Histogram, LinePlot, Plot, ScatterPlot
+from staticlookup._report.blocks import DotPlot, Heatmap, Histogram, LinePlot, Plot, ScatterPlot
 from staticlookup.evaluate._datasets import UnavailableError
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ import numpy as np
 
 from staticlookup._arrays import Array, Floats, unit
 from staticlookup._errors import InputError
-from staticlookup._spectrum import fit_spectrum
+from staticlookup._maths.spectrum import fit_spectrum
 
 
 def cosine_matrix(vectors: Floats, power: float | None) -> Floats:

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from staticlookup._arrays import Array
-from staticlookup._delimited import Row, Sheet, parse_number, read_sheet
 from staticlookup._errors import InputError
+from staticlookup._userfiles.sheets import Row, Sheet, parse_number, read_sheet
 
 MAX_PAIRS = 1_000_000
 _FIRST = ("word1", "w1", "worda", "term1", "item1", "first")

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from staticlookup._arrays import Array, Floats, unit
-from staticlookup._spectrum import fit_spectrum
-from staticlookup.evaluate._statistics import Statistic, spearman, spearman_statistic
+from staticlookup._maths.spectrum import fit_spectrum
+from staticlookup._maths.statistics import Statistic, spearman, spearman_statistic
 
 _BLOCK_OBJECTS = 32  # so that the rows being summed stay in cache
 _RERANKED_UP_TO = 100

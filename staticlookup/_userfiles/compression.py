@@ -12,8 +12,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from staticlookup._disk import explain_no_room
 from staticlookup._errors import InputError
+from staticlookup._userfiles.disk import explain_no_room
 
 _CODECS: dict[str, Callable[..., Any]] = {
     ".gz": partial(gzip.open, compresslevel=4),  # the default takes several times as long, for a file hardly smaller

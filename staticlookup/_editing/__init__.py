@@ -1,0 +1,1 @@
+"""Changing tables in memory, and writing them."""

@@ -1,0 +1,1 @@
+"""From keys and texts to rows, senses, synsets and neighbours."""

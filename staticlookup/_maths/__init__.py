@@ -1,0 +1,1 @@
+"""Functions from arrays to arrays. Nothing here knows of tables, files or words."""

@@ -1,0 +1,1 @@
+"""Grids and plots, and the HTML page that holds them."""
