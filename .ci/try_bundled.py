@@ -17,7 +17,7 @@ def refuse_network(event, arguments):
 sys.addaudithook(refuse_network)
 
 import staticlookup  # noqa: E402
-from staticlookup._load import open_stored  # noqa: E402
+from staticlookup._sources.opening import open_stored  # noqa: E402
 from staticlookup._verify import verify  # noqa: E402
 
 table = staticlookup.load()

@@ -15,7 +15,7 @@ from gensim.models import KeyedVectors
 
 import staticlookup
 from staticlookup._exchange import read_vectors
-from staticlookup._exchange.convert import convert
+from staticlookup._sources.convert import convert
 
 
 def seconds(job: Callable[[], object], repeats: int = 2) -> float:

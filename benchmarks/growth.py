@@ -21,9 +21,9 @@ import transformers
 from transformers import AutoTokenizer, BertConfig, BertModel
 
 import staticlookup
+from staticlookup._editing.write import write_table
 from staticlookup._exchange import read_vectors
 from staticlookup._format.data import Part, TableData
-from staticlookup._format.write import write_table
 from staticlookup._userfiles.rated_pairs import read_pairs
 from staticlookup_builder.pipeline import build
 from staticlookup_builder.recipe import load_recipe

@@ -22,7 +22,7 @@ from pathlib import Path
 
 import torch
 
-from staticlookup._format.write import sha256
+from staticlookup._editing.write import sha256
 from staticlookup_builder import cli, encoding, pipeline, plan
 from staticlookup_builder.encode import runner
 from staticlookup_builder.encode.model import Model

@@ -17,8 +17,8 @@ from peers_models import PEERS, Encode, Peer
 from peers_picture import draw
 
 from staticlookup._arrays import unit
+from staticlookup._editing.write import write_table
 from staticlookup._format.data import Part, TableData
-from staticlookup._format.write import write_table
 from staticlookup._maths.statistics import spearman_interval
 from staticlookup.evaluate import evaluate
 from staticlookup.evaluate._tasks import load_task

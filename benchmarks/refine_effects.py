@@ -15,11 +15,11 @@ import numpy as np
 
 import staticlookup
 from staticlookup._arrays import unit
+from staticlookup._editing.write import write_table
 from staticlookup._format.data import TableData
-from staticlookup._format.write import write_table
-from staticlookup._load import open_stored
 from staticlookup._maths.similarity import rsa
 from staticlookup._maths.statistics import spearman
+from staticlookup._sources.opening import open_stored
 from staticlookup.evaluate._tasks import load_task
 from staticlookup_builder.refine import apply_steps, parse_steps
 from staticlookup_builder.refine.judgements import object_vectors

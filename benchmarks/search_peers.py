@@ -12,9 +12,9 @@ from model2vec import StaticModel
 from tokenizers import Tokenizer, models
 
 from staticlookup._arrays import Floats, unit
+from staticlookup._editing.write import write_table
 from staticlookup._format.data import Part, TableData
-from staticlookup._format.write import write_table
-from staticlookup._load import open_stored
+from staticlookup._sources.opening import open_stored
 
 BLOCK = 50_000
 

@@ -1,8 +1,8 @@
 """Static word, sense, concept and synset vectors that open in milliseconds."""
 
 from staticlookup._errors import InputError, StaticLookupError, TableError, UnknownKeyError
-from staticlookup._load import load
-from staticlookup._query.results import Match, Neighbour, ScoredSense, Sense, Synset
+from staticlookup._lookup.results import Match, Neighbour, ScoredSense, Sense, Synset
+from staticlookup._sources.opening import load
 from staticlookup._table import Table
 from staticlookup._vectors import Vectors
 

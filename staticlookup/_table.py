@@ -11,15 +11,15 @@ from staticlookup._arrays import Floats
 from staticlookup._errors import InputError, UnknownKeyError
 from staticlookup._format.data import LEVELS
 from staticlookup._format.read import StoredPart, StoredTable
-from staticlookup._query import synsets
-from staticlookup._query.results import ScoredSense, Sense, Synset
-from staticlookup._query.senses import context_weights, describe_senses, rank_senses, sense_positions
-from staticlookup._query.terms import Key, as_list, as_text
+from staticlookup._lookup import synsets
+from staticlookup._lookup.results import ScoredSense, Sense, Synset
+from staticlookup._lookup.senses import context_weights, describe_senses, rank_senses, sense_positions
+from staticlookup._lookup.terms import Key, as_list, as_text
 from staticlookup._text.words import has_word, split
 from staticlookup._vectors import Vectors
 
 if TYPE_CHECKING:
-    from staticlookup._query.encode import Encoder
+    from staticlookup._sentences import Encoder
 
 
 class Table(Vectors):
@@ -117,8 +117,8 @@ class Table(Vectors):
         `words` keeps only those, with their senses, synsets and concepts; `dimensions` reduces every level by one
         PCA. `dtype` is `float32`, `float16` or `int8`. `dtype` and `compact` default to this table's.
         """
-        from staticlookup._format.write import check_destination, write_table
-        from staticlookup._query.derive import derive
+        from staticlookup._editing.derive import derive
+        from staticlookup._editing.write import check_destination, write_table
 
         target, source = Path(folder).expanduser(), self._stored
         if target.resolve().is_relative_to(source.folder.resolve()):
@@ -139,14 +139,14 @@ class Table(Vectors):
 
     @cached_property
     def _encoder(self) -> "Encoder":
-        from staticlookup._query.encode import Encoder
+        from staticlookup._sentences import Encoder
 
         return Encoder(self._part, self._composer, self._weights, mark_numbers=True)
 
     @cached_property
     def _plain_encoder(self) -> "Encoder":
         """For comparing a text with anything but another text, where the marks of numbers would be noise."""
-        from staticlookup._query.encode import Encoder
+        from staticlookup._sentences import Encoder
 
         return Encoder(self._part, self._composer, self._weights, mark_numbers=False)
 

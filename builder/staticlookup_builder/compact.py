@@ -8,16 +8,16 @@ import numpy as np
 
 from staticlookup import InputError
 from staticlookup._arrays import Array, unit
+from staticlookup._editing.write import check_destination, write_table
 from staticlookup._format.data import Part, TableData
 from staticlookup._format.manifest import Manifest
 from staticlookup._format.read import StoredTable
-from staticlookup._format.write import check_destination, write_table
-from staticlookup._load import open_stored
+from staticlookup._lookup.columns import lemmas_of
+from staticlookup._lookup.matching import has_names
+from staticlookup._lookup.near_keys import SEARCHED_KEYS
+from staticlookup._lookup.senses import sense_positions
 from staticlookup._maths.spectrum import Affine, fit_spectrum
-from staticlookup._query.columns import lemmas_of
-from staticlookup._query.matching import has_names
-from staticlookup._query.near_keys import SEARCHED_KEYS
-from staticlookup._query.senses import sense_positions
+from staticlookup._sources.opening import open_stored
 from staticlookup_builder.export import coverage_of
 from staticlookup_builder.listing import SAME_MEANING
 from staticlookup_builder.refine.chain import check_outside_source

@@ -8,10 +8,10 @@ import numpy as np
 
 from staticlookup import InputError, Table
 from staticlookup._arrays import unit
+from staticlookup._editing.write import write_table
 from staticlookup._format.data import LEVELS, UNKNOWN_COUNT, Part, TableData
-from staticlookup._format.write import write_table
-from staticlookup._load import open_stored
 from staticlookup._maths.spectrum import Affine
+from staticlookup._sources.opening import open_stored
 from staticlookup_builder.centring import Means
 from staticlookup_builder.encoding import encode_plan, pinned_encoder
 from staticlookup_builder.evidence import evidence_name

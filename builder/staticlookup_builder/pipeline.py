@@ -8,14 +8,14 @@ import numpy as np
 
 from staticlookup import InputError
 from staticlookup._arrays import Array
+from staticlookup._editing.leftovers import clear_leftovers
+from staticlookup._editing.write import check_destination, write_table
 from staticlookup._format.manifest import Manifest
-from staticlookup._format.write import check_destination, write_table
 from staticlookup_builder.encode.assign import NO_SENSE
 from staticlookup_builder.encoding import encode_plan, encode_share, pinned_encoder
 from staticlookup_builder.evidence import evidence_name, pack_evidence
 from staticlookup_builder.export import assemble
 from staticlookup_builder.inputs import Inputs, open_inputs
-from staticlookup_builder.leftovers import clear_leftovers
 from staticlookup_builder.plan import Plan, choose_vocabulary, make_plan
 from staticlookup_builder.progress import note
 from staticlookup_builder.recipe import Recipe

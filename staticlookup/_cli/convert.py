@@ -32,7 +32,7 @@ def convert(
     as_json: JsonOption = False,
 ) -> None:
     """Convert between tables and word2vec, GloVe and fastText files."""
-    from staticlookup._exchange.convert import convert
+    from staticlookup._sources.convert import convert
 
     done = convert(source, target, to=to, levels=level or (), dtype=dtype, compact=compact, lenient=lenient)
     if as_json:
@@ -52,7 +52,7 @@ def verify(
     as_json: JsonOption = False,
 ) -> None:
     """Check a table's checksums, keys and vectors."""
-    from staticlookup._load import open_stored
+    from staticlookup._sources.opening import open_stored
     from staticlookup._verify import verify
 
     if source is not None and table is not None:
@@ -75,8 +75,8 @@ def download(
     as_json: JsonOption = False,
 ) -> None:
     """Fetch a table from the Hugging Face Hub, to use offline."""
-    from staticlookup._hub.fetch import download
-    from staticlookup._source import parse_repository
+    from staticlookup._sources.hub.fetch import download
+    from staticlookup._sources.names import parse_repository
 
     done = download(parse_repository(repository), level or ())
     if as_json:

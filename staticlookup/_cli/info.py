@@ -7,7 +7,7 @@ import typer
 
 from staticlookup._errors import InputError
 from staticlookup._format.data import PARTS
-from staticlookup._load import open_stored
+from staticlookup._sources.opening import open_stored
 from staticlookup._terminal import JsonOption, TableOption, show_columns, show_json
 
 _LISTED = 6

@@ -13,11 +13,11 @@ import typer
 
 from staticlookup._arrays import Floats
 from staticlookup._errors import InputError
-from staticlookup._load import load
+from staticlookup._sources.opening import load
 from staticlookup._terminal import ComposeOption, JsonOption, TableOption, WordNetOption, note
 
 if TYPE_CHECKING:
-    from staticlookup._query.stimuli import Resolved
+    from staticlookup._analysis.stimuli import Resolved
 
 _DECIMALS = 6
 _SENSES_SHOWN = 3
@@ -41,7 +41,7 @@ def matrix(
     as_json: JsonOption = False,
 ) -> None:
     """Turn a file of stimuli into a CSV matrix of cosines, and list the ambiguous and the missing ones."""
-    from staticlookup._query.stimuli import labels, read_stimuli, resolve, stimulus_matrix, suggested_senses
+    from staticlookup._analysis.stimuli import labels, read_stimuli, resolve, stimulus_matrix, suggested_senses
     from staticlookup._userfiles.sheets import write_csv
 
     if out is not None and out.exists() and stimuli.exists() and out.samefile(stimuli):

@@ -6,11 +6,11 @@ from typing import Annotated, Any
 import typer
 
 from staticlookup._errors import InputError, UnknownKeyError
-from staticlookup._load import load
-from staticlookup._query.columns import text_at
-from staticlookup._query.results import Neighbour, ScoredSense, Sense
-from staticlookup._query.synsets import is_reference, is_sense_key
-from staticlookup._query.terms import Term
+from staticlookup._lookup.columns import text_at
+from staticlookup._lookup.results import Neighbour, ScoredSense, Sense
+from staticlookup._lookup.synsets import is_reference, is_sense_key
+from staticlookup._lookup.terms import Term
+from staticlookup._sources.opening import load
 from staticlookup._table import Table
 from staticlookup._terminal import ComposeOption, JsonOption, TableOption, WordNetOption, note, show_columns, show_json
 from staticlookup._vectors import Vectors
@@ -132,7 +132,7 @@ def _word(words: Vectors, text: str, compose: bool) -> Term:
 
 
 def _listed_keys(level: Vectors, path: Path) -> list[str]:
-    from staticlookup._query.matching import find_row
+    from staticlookup._lookup.matching import find_row
     from staticlookup._userfiles.sheets import read_sheet
 
     listed = [row.cell(0) for row in read_sheet(path).rows]

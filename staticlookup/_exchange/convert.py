@@ -1,21 +1,11 @@
-"""Converting between tables and vector files."""
+"""The formats that `staticlookup convert` writes, and which of them a target implies."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from staticlookup._errors import InputError
-from staticlookup._exchange.reading import import_file
 from staticlookup._exchange.writing import Level, write_keyed, write_projector
-from staticlookup._format.data import LEVELS, TableData
-from staticlookup._format.levels import TRANSFORM, WORD_PARTS, parts_named
-from staticlookup._format.manifest import DTYPES
-from staticlookup._format.read import StoredTable
-from staticlookup._format.write import check_destination, write_table
-from staticlookup._load import open_stored
-from staticlookup._source import Source, locate
 from staticlookup._userfiles import compression
 
 WRITERS: dict[str, Callable[[Path, Level], list[str]]] = {
@@ -29,49 +19,7 @@ FORMATS = ("table", *WRITERS)
 _BY_SUFFIX = {".txt": "word2vec", ".bin": "word2vec-binary", ".vec": "fasttext", ".tsv": "projector"}
 
 
-class Conversion(NamedTuple):
-    format: str
-    parts: dict[str, int]  # the number of keys in each
-    dimensions: int
-    notes: list[str]
-
-
-def convert(
-    source: Source,
-    target: Path,
-    *,
-    to: str | None = None,
-    levels: Sequence[str] = (),
-    dtype: str | None = None,
-    compact: bool = False,
-    lenient: bool = False,
-) -> Conversion:
-    """The arguments are the options of `staticlookup convert`. All are checked before anything is read."""
-    to = _format(target, to)
-    if dtype not in (None, *DTYPES):
-        raise InputError(f"dtype {dtype!r} is not one of {', '.join(DTYPES)}")
-    if to != "table" and (compact or dtype not in (None, "float32")):
-        raise InputError(f"--dtype and --compact apply to tables; a {to} file holds float32 values")
-    place = locate(source)
-    _check_target(place if isinstance(place, Path) else None, target, to)
-    if isinstance(place, Path) and not place.is_dir():
-        name = _one_part(levels or ["word"], list(LEVELS.values()), place)
-        part, notes = import_file(place, lenient=lenient)
-        if to != "table":
-            return _export(target, to, name, Level(part.keys, part.matrix.shape[1], part.matrix.__getitem__, {}), notes)
-        data = TableData({name: part}, {"imported": {"name": place.name, "bytes": place.stat().st_size}})
-    else:
-        table = open_stored(source)
-        if to != "table":
-            name = _one_part(levels, list(table.manifest.parts), place)
-            return _export(target, to, name, _level(table, name), _minor_notes(table, name))
-        data, notes = _select(table, parts_named(levels, table.manifest.parts, place)), []
-        dtype = dtype or table.manifest.dtype
-    manifest = write_table(target, data, dtype=dtype or "float32", compact=compact)
-    return Conversion(to, manifest.parts, manifest.dimensions, notes)
-
-
-def _format(target: Path, to: str | None) -> str:
+def target_format(target: Path, to: str | None) -> str:
     if to is not None:
         if to.lower() not in FORMATS:
             raise InputError(f"unknown format {to!r}; the formats are {', '.join(FORMATS)}")
@@ -85,52 +33,3 @@ def _format(target: Path, to: str | None) -> str:
     if implied and target.exists():
         raise InputError(f"{target} exists; to replace it, give --to {implied}")
     return implied or "table"
-
-
-def _check_target(source: Path | None, target: Path, to: str) -> None:
-    if source is not None and target.resolve().is_relative_to(source.resolve()):
-        raise InputError(f"{target} is the source or lies inside it; the source is never changed, so choose another")
-    if to == "table":
-        check_destination(target)
-
-
-def _one_part(levels: Sequence[str], held: Sequence[str], holder: object) -> str:
-    parts = parts_named(levels, held, holder)
-    if not parts or (levels and len(parts) > 1):
-        raise InputError(f"a vector file holds one level, and --level names {len(parts)}")
-    return parts[0]
-
-
-def _level(table: StoredTable, name: str) -> Level:
-    part = table.part(name)
-    labels = {column: list(lines) for column in ("synset", "lemmas", "gloss") if (lines := part.texts(column))}
-    return Level(list(part.keys), table.manifest.dimensions, part.take, labels)
-
-
-def _minor_notes(table: StoredTable, name: str) -> list[str]:
-    minor = table.part(name).numbers("minor")
-    if minor is None or not minor.any():
-        return []
-    return [
-        f"other tools will offer the {(minor != 0).sum():,} minor words as neighbours; "
-        f"the first {(minor != 0).argmax():,} rows hold none (in gensim, restrict_vocab or limit)"
-    ]
-
-
-def _export(target: Path, to: str, name: str, level: Level, notes: list[str]) -> Conversion:
-    if not level.keys:
-        raise InputError(f"the table has no {name} to write")
-    return Conversion(to, {name: len(level.keys)}, level.dimensions, notes + WRITERS[to](target, level))
-
-
-def _select(table: StoredTable, names: Sequence[str]) -> TableData:
-    kept = {*names, *(WORD_PARTS if "words" in names else ())}
-    parts = {name: table.part(name).read() for name in table.manifest.parts if name in kept}
-    if "senses" in parts and "synsets" not in parts and "synsets" in table.manifest.parts:
-        senses, synsets = parts["senses"], table.part("synsets")
-        if "synset" in senses.texts and "gloss" not in senses.texts:
-            gloss_of = dict(zip(synsets.keys, synsets.texts("gloss") or (), strict=False))
-            glosses = [gloss_of.get(name, "") for name in senses.texts["synset"]]
-            parts["senses"] = replace(senses, texts={**senses.texts, "gloss": glosses})
-    extras = {name: table.tensors(name) for name in table.extras if name == TRANSFORM or "words" in parts}
-    return TableData(parts, table.manifest.about, extras)

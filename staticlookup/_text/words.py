@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from staticlookup._query.matching import is_wordlike, tidy
+from staticlookup._lookup.matching import is_wordlike, tidy
 
 _CLITICS = {"s": None, "d": "would", "ll": "will", "m": "am", "re": "are", "ve": "have"}
 _NEGATED_STEMS = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}

@@ -46,7 +46,7 @@ class Vectors(Searching):
         dummy4unknown: bool = False,
     ) -> tuple[Any, Any, float]:
         """Pearson's and Spearman's correlations with the file's ratings, and the percentage of unknown pairs."""
-        from staticlookup._query.gensim_scores import Vocabulary, score_pairs
+        from staticlookup._gensim import Vocabulary, score_pairs
 
         vocabulary = Vocabulary(self, restrict_vocab, case_insensitive)
         return score_pairs(vocabulary, Path(pairs), delimiter, encoding, dummy4unknown)
@@ -59,7 +59,7 @@ class Vectors(Searching):
         dummy4unknown: bool = False,
     ) -> tuple[float, list[dict[str, Any]]]:
         """The accuracy, and each section's `correct` and `incorrect` questions; the last section is the total."""
-        from staticlookup._query.gensim_scores import Vocabulary, score_analogies
+        from staticlookup._gensim import Vocabulary, score_analogies
 
         return score_analogies(Vocabulary(self, restrict_vocab, case_insensitive), Path(analogies), dummy4unknown)
 

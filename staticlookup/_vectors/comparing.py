@@ -9,8 +9,8 @@ import numpy as np
 
 from staticlookup._arrays import Array, Floats, unit
 from staticlookup._errors import InputError
+from staticlookup._lookup.terms import EmptyListError, Key, Term, as_list, direction
 from staticlookup._maths.comparing import cosine_matrix, movers_distance
-from staticlookup._query.terms import EmptyListError, Key, Term, as_list, direction
 from staticlookup._vectors.rows import KeyedRows
 
 _log = logging.getLogger("staticlookup")

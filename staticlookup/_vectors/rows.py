@@ -9,17 +9,17 @@ import numpy as np
 from staticlookup._arrays import Array, Floats, row_norms, unit
 from staticlookup._errors import InputError, UnknownKeyError
 from staticlookup._format.read import StoredPart, StoredTable
-from staticlookup._query.columns import number_at
-from staticlookup._query.matching import find_key, find_row, has_names
-from staticlookup._query.near_keys import NearKeys
-from staticlookup._query.neighbours import Neighbours
-from staticlookup._query.results import Match
-from staticlookup._query.terms import KEY_TYPES, Key, Term, as_text, checked_vector, direction
-from staticlookup._query.weights import Weights
+from staticlookup._lookup.columns import number_at
+from staticlookup._lookup.matching import find_key, find_row, has_names
+from staticlookup._lookup.near_keys import NearKeys
+from staticlookup._lookup.neighbours import Neighbours
+from staticlookup._lookup.results import Match
+from staticlookup._lookup.terms import KEY_TYPES, Key, Term, as_text, checked_vector, direction
+from staticlookup._lookup.weights import Weights
 from staticlookup._text.words import has_word
 
 if TYPE_CHECKING:
-    from staticlookup._query.compose import Composer
+    from staticlookup._lookup.compose import Composer
 
 
 class KeyedRows(Mapping[str, Floats]):
@@ -152,6 +152,6 @@ class KeyedRows(Mapping[str, Floats]):
 
     @cached_property
     def _composer(self) -> "Composer":
-        from staticlookup._query.compose import Composer
+        from staticlookup._lookup.compose import Composer
 
         return Composer(self._part, self._near, self._weights)

@@ -8,8 +8,8 @@ import numpy as np
 
 from staticlookup._arrays import Array, Floats, unit
 from staticlookup._errors import InputError
-from staticlookup._query.results import Neighbour
-from staticlookup._query.terms import KEY_TYPES, Key, Term, Terms, as_list, direction, weighted_terms
+from staticlookup._lookup.results import Neighbour
+from staticlookup._lookup.terms import KEY_TYPES, Key, Term, Terms, as_list, direction, weighted_terms
 from staticlookup._vectors.comparing import Comparing
 from staticlookup._vectors.rows import KeyedRows
 

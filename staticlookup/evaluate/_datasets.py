@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from staticlookup._editing.write import sha256
 from staticlookup._errors import InputError, StaticLookupError
-from staticlookup._format.write import sha256
 
 _HOST = "https://raw.githubusercontent.com/"
 _SOURCES = Path(__file__).with_name("sources.tsv")

@@ -10,9 +10,9 @@ import numpy as np
 
 from staticlookup._errors import InputError
 from staticlookup._format.read import StoredTable
-from staticlookup._load import open_stored
 from staticlookup._maths.statistics import estimate, paired_test
-from staticlookup._source import BUNDLED_NAME
+from staticlookup._sources.names import BUNDLED_NAME
+from staticlookup._sources.opening import open_stored
 from staticlookup._table import Table
 from staticlookup._vectors import Vectors
 from staticlookup.evaluate._datasets import DataFolder, UnavailableError

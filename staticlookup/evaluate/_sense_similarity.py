@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from staticlookup._arrays import Array, Floats, unit
-from staticlookup._query.results import Sense
+from staticlookup._lookup.results import Sense
 from staticlookup._userfiles.rated_pairs import Pairs
 from staticlookup.evaluate._pairs import measure_pairs, rated_measure
 from staticlookup.evaluate._results import Measure

@@ -3,8 +3,8 @@ import pytest
 
 import staticlookup
 from staticlookup._arrays import unit
+from staticlookup._editing.write import write_table
 from staticlookup._format.data import Part, TableData
-from staticlookup._format.write import write_table
 from staticlookup_builder.encode.model import Model
 from staticlookup_builder.evidence import contexts_of
 from staticlookup_builder.pieces import choose_pieces

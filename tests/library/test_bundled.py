@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import staticlookup
-from staticlookup._source import BUNDLED
+from staticlookup._sources.names import BUNDLED
 
 
 @pytest.fixture(scope="module")

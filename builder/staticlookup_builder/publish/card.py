@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from staticlookup._card import END_OF_CARD, SCORES_HEADING, SOURCES_HEADING, render_card
+from staticlookup._editing.card import END_OF_CARD, SCORES_HEADING, SOURCES_HEADING, render_card
 from staticlookup._errors import InputError
 from staticlookup._format.manifest import CARD, Manifest
 from staticlookup._format.read import StoredTable
-from staticlookup._load import open_stored
-from staticlookup._source import Repository
+from staticlookup._sources.names import Repository
+from staticlookup._sources.opening import open_stored
 from staticlookup_builder.publish.measured import measured_sections
 from staticlookup_builder.publish.scores import read_any_scores, read_held_out_scores, read_scores
 

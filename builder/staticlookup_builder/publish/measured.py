@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from staticlookup._card import SCORES_HEADING, knowledge_text, without_paths
-from staticlookup._markdown import UNKNOWN, code, grid, listed, number
+from staticlookup._editing.card import SCORES_HEADING, knowledge_text, without_paths
+from staticlookup._editing.markdown import UNKNOWN, code, grid, listed, number
 from staticlookup.evaluate._bias_words import TESTS
 from staticlookup.evaluate._tasks import TASKS
 from staticlookup_builder.publish.scores import Score

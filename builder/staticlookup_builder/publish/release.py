@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from staticlookup._card import without_paths
+from staticlookup._editing.card import without_paths
 from staticlookup._errors import InputError
 from staticlookup._format.manifest import CARD, MANIFEST
-from staticlookup._source import REVISION, Repository, parse_repository
+from staticlookup._sources.names import REVISION, Repository, parse_repository
 from staticlookup._verify import verify
 from staticlookup_builder.publish.card import open_folder, revised_card
 from staticlookup_builder.publish.measured import measured_sections

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, NonNegativeInt, TypeAdapter, Validat
 from staticlookup._errors import InputError
 from staticlookup._format.manifest import MANIFEST, Manifest, read_manifest
 from staticlookup._format.provenance import left_out_by_step
-from staticlookup._source import BUNDLED_NAME
+from staticlookup._sources.names import BUNDLED_NAME
 
 _MAX_BYTES = 10_000_000
 _ADVICE = "write it with `staticlookup eval --table TABLE --json`"

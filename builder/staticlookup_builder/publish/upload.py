@@ -8,7 +8,7 @@ from huggingface_hub.errors import RepositoryNotFoundError
 
 from staticlookup._errors import InputError, TableError
 from staticlookup._format.manifest import CARD, MANIFEST, read_manifest
-from staticlookup._hub.failures import SIGN_IN, explaining
+from staticlookup._sources.hub.failures import SIGN_IN, explaining
 from staticlookup_builder.publish.release import Release
 
 _STARTING_FILES = {".gitattributes", CARD}

@@ -11,12 +11,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from staticlookup._editing.write import check_destination, write_table
 from staticlookup._errors import InputError, StaticLookupError
 from staticlookup._format.data import TableData
 from staticlookup._format.manifest import DTYPES, Manifest
 from staticlookup._format.read import StoredTable
-from staticlookup._format.write import check_destination, write_table
-from staticlookup._load import open_stored
+from staticlookup._sources.opening import open_stored
 from staticlookup_builder.refine import alignment, distillation, isotropy, judgements, lexical, prototypes
 from staticlookup_builder.refine.step import Outcome, Outline, Step, wordnet_version
 

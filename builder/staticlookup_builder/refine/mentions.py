@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from staticlookup._arrays import Array
 from staticlookup._format.data import TableData
-from staticlookup._query.columns import pos_of_synset
+from staticlookup._lookup.columns import pos_of_synset
 from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.refine.left_out import LeftOut
 from staticlookup_builder.refine.word_pairs import RowFinder, lemmas_by_form

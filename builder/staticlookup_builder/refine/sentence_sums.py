@@ -9,11 +9,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from staticlookup._arrays import Floats, unit
+from staticlookup._editing.write import write_table
 from staticlookup._format.data import TableData
 from staticlookup._format.read import StoredPart, StoredTable
-from staticlookup._format.write import write_table
-from staticlookup._query.encode.terms import WORD_SHARE, _inner_words
-from staticlookup._query.matching import find_row
+from staticlookup._lookup.matching import find_row
+from staticlookup._sentences.terms import WORD_SHARE, _inner_words
 from staticlookup._table import Table
 from staticlookup._text.words import split
 from staticlookup_builder.refine.space import blocks

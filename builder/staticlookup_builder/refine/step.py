@@ -8,9 +8,9 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator
 
+from staticlookup._editing.write import sha256
 from staticlookup._errors import InputError
 from staticlookup._format.data import TableData
-from staticlookup._format.write import sha256
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 

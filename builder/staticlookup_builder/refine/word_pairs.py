@@ -10,7 +10,7 @@ import numpy as np
 from staticlookup._arrays import Array
 from staticlookup._errors import InputError
 from staticlookup._format.data import TableData
-from staticlookup._query.matching import spaced
+from staticlookup._lookup.matching import spaced
 from staticlookup._userfiles.sheets import Sheet, parse_number, read_sheet
 
 WordPair = tuple[str, str]

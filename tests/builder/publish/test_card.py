@@ -6,8 +6,8 @@ import pytest
 from huggingface_hub import DatasetCard
 from hypothesis import given
 
+from staticlookup._editing.write import write_table
 from staticlookup._format.data import Part, TableData
-from staticlookup._format.write import write_table
 from staticlookup.evaluate._bias_words import TESTS
 from staticlookup_builder.cli import main
 from staticlookup_builder.publish.measured import measured_sections

@@ -5,8 +5,8 @@ import pytest
 from huggingface_hub import DatasetCard
 
 import staticlookup
+from staticlookup._editing.write import write_table
 from staticlookup._format.data import TableData
-from staticlookup._format.write import write_table
 from staticlookup_builder.cli import main
 from tests.library.exchange.conftest import sample
 from tests.library.exchange.stand_in_hub import READ_TOKEN, TOKEN

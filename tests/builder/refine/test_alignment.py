@@ -6,8 +6,8 @@ from typer.testing import CliRunner
 
 from staticlookup import InputError
 from staticlookup._arrays import unit
+from staticlookup._editing.write import write_table
 from staticlookup._format.data import Part, TableData
-from staticlookup._format.write import write_table
 from staticlookup._maths.alignment import fit_rotation, nearest_by_csls
 from staticlookup_builder.cli import app
 from staticlookup_builder.refine import refine_table, shifted_words, translate

@@ -10,8 +10,8 @@ from scipy.sparse import csr_array
 import staticlookup
 from staticlookup import InputError
 from staticlookup._arrays import unit
+from staticlookup._editing.write import write_table
 from staticlookup._format.data import Part, TableData
-from staticlookup._format.write import write_table
 from staticlookup_builder.ragged import pack_lines
 from staticlookup_builder.refine.distillation import cosine_gradient
 from staticlookup_builder.refine.sentence_sums import sentence_sums

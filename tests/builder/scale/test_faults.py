@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from staticlookup._editing.leftovers import clear_leftovers
 from staticlookup_builder import pipeline
 from staticlookup_builder.corpus import part
 from staticlookup_builder.encode import runner
-from staticlookup_builder.leftovers import clear_leftovers
 from tests.builder.scale.results import assert_same_table, stored
 
 KILLED_AT_A_RENAME = """

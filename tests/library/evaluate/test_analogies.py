@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from staticlookup._load import open_stored
 from staticlookup._maths.statistics import estimate
+from staticlookup._sources.opening import open_stored
 from staticlookup.evaluate import _analogies
 from staticlookup.evaluate._analogies import measure_analogies, read_bats, read_google
 from staticlookup.evaluate._subject import Settings, Subject

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from staticlookup._format.data import Part
-from staticlookup._load import open_stored
+from staticlookup._sources.opening import open_stored
 from staticlookup._userfiles.rated_pairs import Pairs
 from staticlookup.evaluate import evaluate
 from staticlookup.evaluate._disambiguation import Instance, WordInContext, measure_wic, measure_wsd

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from staticlookup._card import END_OF_CARD, render_card, without_paths
+from staticlookup._editing.card import END_OF_CARD, render_card, without_paths
 from staticlookup._format.manifest import Manifest
 
 ABOUT = {

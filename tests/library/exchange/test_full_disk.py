@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import pytest
 
 import staticlookup
-from staticlookup._exchange.convert import convert
+from staticlookup._sources.convert import convert
 
 resource = pytest.importorskip("resource")
 

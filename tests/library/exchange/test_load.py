@@ -13,7 +13,7 @@ def test_a_vector_file_is_converted_once_and_again_when_it_changes(tmp_path, use
     path.write_text("cat 1 0\n")
     first = staticlookup.load(path)
     with monkeypatch.context() as patch:
-        patch.delattr("staticlookup._exchange.convert.import_file")
+        patch.delattr("staticlookup._sources.convert.import_file")
         assert staticlookup.load(str(path))["cat"].tolist() == [1, 0]
     path.write_text("cat 0 1\n")
     assert (staticlookup.load(path)["cat"].tolist(), first["cat"].tolist()) == ([0, 1], [1, 0])
@@ -57,16 +57,16 @@ def test_a_file_of_a_table_points_to_its_folder(table, name):
 
 
 def test_the_bundled_table_has_a_name_unless_a_path_takes_it(table, tmp_path, monkeypatch):
-    monkeypatch.setattr("staticlookup._source.BUNDLED", table)
+    monkeypatch.setattr("staticlookup._sources.names.BUNDLED", table)
     monkeypatch.chdir(tmp_path)
     staticlookup.load("bundled").save("bundled", words=["river"])
     assert list(staticlookup.load("bundled")) == ["river"] != list(staticlookup.load())
 
 
 def test_no_source_means_the_bundled_table(table, monkeypatch):
-    monkeypatch.setattr("staticlookup._source.BUNDLED", table)
+    monkeypatch.setattr("staticlookup._sources.names.BUNDLED", table)
     assert "river" in staticlookup.load()
-    monkeypatch.setattr("staticlookup._source.BUNDLED", table / "absent")
+    monkeypatch.setattr("staticlookup._sources.names.BUNDLED", table / "absent")
     with pytest.raises(TableError, match=r"no bundled table.*builder build"):
         staticlookup.load()
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
-from staticlookup._format.write import sha256, write_table
+from staticlookup._editing.write import sha256, write_table
 from tests.library.exchange.conftest import sample
 
 

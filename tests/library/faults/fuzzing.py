@@ -11,9 +11,9 @@ import numpy as np
 
 import staticlookup
 from staticlookup import StaticLookupError
-from staticlookup._card import render_card
+from staticlookup._editing.card import render_card
+from staticlookup._editing.derive import derive
 from staticlookup._exchange import read_vectors
-from staticlookup._query.derive import derive
 from staticlookup._userfiles.rated_pairs import read_pairs
 from staticlookup._verify import verify
 from tests.library.format.altering import replace_file, replace_header, split_header

@@ -14,8 +14,8 @@ from pathlib import Path
 import psutil
 
 import staticlookup
+from staticlookup._analysis.stimuli import read_stimuli
 from staticlookup._exchange import read_vectors
-from staticlookup._query.stimuli import read_stimuli
 from staticlookup._userfiles.rated_pairs import read_pairs
 from staticlookup_builder.corpus.files import read_paragraphs
 from staticlookup_builder.lexicon.vocabulary import read_vocabulary

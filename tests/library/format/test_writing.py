@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 
 from staticlookup import InputError, TableError, load
-from staticlookup._format import read, write
+from staticlookup._editing import write
+from staticlookup._editing.write import write_table
+from staticlookup._format import read
 from staticlookup._format.data import Part, TableData
 from staticlookup._format.read import StoredTable
-from staticlookup._format.write import write_table
 
 
 def words(keys, vectors=None, **columns):

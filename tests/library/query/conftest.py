@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import staticlookup
+from staticlookup._editing.write import write_table
 from staticlookup._format.data import Part, TableData
-from staticlookup._format.write import write_table
 
 TOPICS = ["grammar", "money", "water", "pet", "rodent", "food", "cold", "sight", "tool", "hue", "big", "play", "mend"]
 WIDTH = 32

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 import staticlookup
 from staticlookup._arrays import unit
-from staticlookup._query import weights
-from staticlookup._query.encode import encoder, memory, scan, terms
+from staticlookup._lookup import weights
+from staticlookup._sentences import encoder, memory, scan, terms
 from tests.library.query.conftest import WORDS
 
 

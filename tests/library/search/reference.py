@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from staticlookup._editing.write import write_table
 from staticlookup._format.data import Part, TableData
 from staticlookup._format.read import StoredTable
-from staticlookup._format.write import write_table
 from staticlookup._search import Searcher
 
 

@@ -11,8 +11,8 @@ import pytest
 
 from staticlookup import TableError
 from staticlookup._arrays import unit
+from staticlookup._editing.write import write_table
 from staticlookup._format.read import StoredTable
-from staticlookup._format.write import write_table
 from staticlookup._search import scan, searcher
 from staticlookup._search.build import _encode
 from staticlookup._search.exact import Rows

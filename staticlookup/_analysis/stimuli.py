@@ -9,10 +9,10 @@ import numpy as np
 
 from staticlookup._arrays import Floats, unit
 from staticlookup._errors import InputError, UnknownKeyError
-from staticlookup._query.matching import find_row, roots
-from staticlookup._query.results import Sense
-from staticlookup._query.senses import rank_senses, sense_positions
-from staticlookup._query.synsets import canonical, check_version, is_reference, is_sense_key
+from staticlookup._lookup.matching import find_row, roots
+from staticlookup._lookup.results import Sense
+from staticlookup._lookup.senses import rank_senses, sense_positions
+from staticlookup._lookup.synsets import canonical, check_version, is_reference, is_sense_key
 from staticlookup._table import Table
 from staticlookup._userfiles.sheets import Row, Sheet, read_sheet
 

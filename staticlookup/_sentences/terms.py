@@ -4,9 +4,9 @@ import numpy as np
 
 from staticlookup._arrays import Floats, unit
 from staticlookup._format.read import StoredPart
-from staticlookup._query.compose import Composer
-from staticlookup._query.matching import find_row
-from staticlookup._query.weights import Weights
+from staticlookup._lookup.compose import Composer
+from staticlookup._lookup.matching import find_row
+from staticlookup._lookup.weights import Weights
 from staticlookup._text.words import has_word, split, split_apostrophes
 
 # A phrase keeps a share of its words, so that a paraphrase which splits it up stays close.

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from staticlookup._arrays import Array
-from staticlookup._card import render_card
+from staticlookup._editing.card import render_card
 from staticlookup._errors import InputError, TableError
 from staticlookup._format.data import LEVELS, PARTS, Part, TableData
 from staticlookup._format.manifest import (

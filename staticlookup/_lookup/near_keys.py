@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import islice
 
 from staticlookup._format.read import StoredPart
-from staticlookup._query.matching import find_row, unaccented
+from staticlookup._lookup.matching import find_row, unaccented
 
 # Keys come commonest first, and past these a large table is mostly names and typos itself.
 SEARCHED_KEYS = 200_000

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from huggingface_hub import constants, errors, get_token
 
 from staticlookup._errors import StaticLookupError, TableError
-from staticlookup._source import Repository
+from staticlookup._sources.names import Repository
 from staticlookup._userfiles.disk import NO_ROOM
 
 SIGN_IN = "sign in with `hf auth login` or set HF_TOKEN"

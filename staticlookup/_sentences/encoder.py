@@ -9,13 +9,13 @@ import numpy as np
 from staticlookup._arrays import Array, Floats
 from staticlookup._errors import InputError
 from staticlookup._format.read import StoredPart
-from staticlookup._query.compose import Composer
-from staticlookup._query.encode.memory import NOTHING, Memory
-from staticlookup._query.encode.phrases import Phrases
-from staticlookup._query.encode.scan import Scan
-from staticlookup._query.encode.terms import Terms
-from staticlookup._query.near_keys import leading_keys
-from staticlookup._query.weights import Weights
+from staticlookup._lookup.compose import Composer
+from staticlookup._lookup.near_keys import leading_keys
+from staticlookup._lookup.weights import Weights
+from staticlookup._sentences.memory import NOTHING, Memory
+from staticlookup._sentences.phrases import Phrases
+from staticlookup._sentences.scan import Scan
+from staticlookup._sentences.terms import Terms
 
 _FEW_CHARACTERS = 2_000
 _BATCH_CHARACTERS = 1_000_000

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 
 from staticlookup._format.read import StoredPart, StoredTable
-from staticlookup._query.columns import lemmas_of
-from staticlookup._query.results import How
+from staticlookup._lookup.columns import lemmas_of
+from staticlookup._lookup.results import How
 
 _PLAIN_MARKS = str.maketrans("’‘ʼ‐‑‒–—", "'''-----", "\u00ad\u200b\ufeff")
 _SEPARATORS = re.compile(r"[\s_-]+")

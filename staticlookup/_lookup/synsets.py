@@ -6,8 +6,8 @@ import numpy as np
 
 from staticlookup._errors import TableError, UnknownKeyError
 from staticlookup._format.read import StoredPart, StoredTable
-from staticlookup._query.columns import number_at, optional_part, pos_letter, pos_of_synset, text_at
-from staticlookup._query.results import Synset
+from staticlookup._lookup.columns import number_at, optional_part, pos_letter, pos_of_synset, text_at
+from staticlookup._lookup.results import Synset
 
 # 02121620-n as the Open Multilingual Wordnet writes it, n02121620 as ImageNet does, wn:02121620n as BabelNet does.
 # With fewer digits, `1990s` and `v8` would be offsets.

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from staticlookup._editing.markdown import UNKNOWN, code, grid, listed, number
 from staticlookup._format.data import LEVELS
 from staticlookup._format.manifest import Manifest
-from staticlookup._markdown import UNKNOWN, code, grid, listed, number
 
 END_OF_CARD = (
     "<!-- `builder publish` rewrites what is above this line and keeps what is below. "
@@ -28,7 +28,7 @@ _PATH_SETTINGS = ("corpus", "vocab", "wordnet", "sense_vectors")
 _PATH_START = re.compile(r"(~[\w.-]*|\.\.?|[A-Za-z]:|\w+:/)?[/\\]")
 _FOLDERS_IN_TEXT = re.compile(r"""(?<=[\s=:,("'])(?:~|\.\.?|[A-Za-z]:)?(?:[/\\][^/\\\s]++(?=[/\\]))++[/\\]""")
 _MAX_DEPTH = 16
-_LICENCES = Path(__file__).with_name("_licences")
+_LICENCES = Path(__file__).parents[1] / "_licences"
 _NO_SCORES = f"{SCORES_HEADING}\n\nNone were recorded. `staticlookup eval --table TABLE` measures them."
 
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from staticlookup._arrays import Array, Floats
-from staticlookup._query.encode.phrases import word_codes
-from staticlookup._query.encode.scan import Recogniser, Scan, prints_of
-from staticlookup._query.encode.terms import Terms
-from staticlookup._query.matching import tidy
+from staticlookup._lookup.matching import tidy
+from staticlookup._sentences.phrases import word_codes
+from staticlookup._sentences.scan import Recogniser, Scan, prints_of
+from staticlookup._sentences.terms import Terms
 
 _AROUND = "!\"$%&'()*,-./:;<=>?@[\\]^_`{|}~“”„«»¡¿।。、"  # not + or #, for the sake of C++ and C#
 _INITIALS = re.compile(r"(\w\.)+\w")

@@ -9,11 +9,11 @@ import numpy as np
 from staticlookup._errors import InputError
 from staticlookup._format.data import LEVELS, Part, TableData
 from staticlookup._format.read import StoredTable
+from staticlookup._lookup.columns import lemmas_of, optional_part
+from staticlookup._lookup.matching import spaced
+from staticlookup._lookup.senses import sense_positions
+from staticlookup._lookup.weights import corpus_size
 from staticlookup._maths.spectrum import Affine, fit_spectrum
-from staticlookup._query.columns import lemmas_of, optional_part
-from staticlookup._query.matching import spaced
-from staticlookup._query.senses import sense_positions
-from staticlookup._query.weights import corpus_size
 
 _FITTED_ROWS = 200_000
 

@@ -13,10 +13,10 @@ import numpy as np
 from staticlookup._arrays import Floats, row_norms, unit
 from staticlookup._format.data import CONTINUATION, UNKNOWN_PIECE
 from staticlookup._format.read import StoredPart
-from staticlookup._query.columns import optional_part
-from staticlookup._query.matching import find_row, has_names, unaccented
-from staticlookup._query.near_keys import NearKeys, leading_keys
-from staticlookup._query.weights import Weights
+from staticlookup._lookup.columns import optional_part
+from staticlookup._lookup.matching import find_row, has_names, unaccented
+from staticlookup._lookup.near_keys import NearKeys, leading_keys
+from staticlookup._lookup.weights import Weights
 from staticlookup._text.words import has_word, split, split_apostrophes
 
 _LONGEST_WORD = 100

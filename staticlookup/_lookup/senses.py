@@ -4,9 +4,9 @@ import numpy as np
 
 from staticlookup._arrays import Array, Floats, unit
 from staticlookup._format.read import StoredPart, StoredTable
-from staticlookup._query.columns import lemmas_of, number_at, optional_part, pos_letter, pos_of_sense, text_at
-from staticlookup._query.matching import other_spellings, roots, spaced, twins
-from staticlookup._query.results import ScoredSense, Sense
+from staticlookup._lookup.columns import lemmas_of, number_at, optional_part, pos_letter, pos_of_sense, text_at
+from staticlookup._lookup.matching import other_spellings, roots, spaced, twins
+from staticlookup._lookup.results import ScoredSense, Sense
 from staticlookup._text.words import split
 
 _CONTEXT_WEIGHT = 10.0  # against the log of the tag count; chosen on SemEval-2007

@@ -9,10 +9,10 @@ from staticlookup._arrays import Array, Floats, row_norms, unit
 from staticlookup._errors import TableError
 from staticlookup._format.data import POS_BITS
 from staticlookup._format.read import StoredPart
-from staticlookup._query.columns import pos_letter, pos_of_sense, pos_of_synset
-from staticlookup._query.matching import find_key, roots
-from staticlookup._query.results import Neighbour
-from staticlookup._query.terms import as_list
+from staticlookup._lookup.columns import pos_letter, pos_of_sense, pos_of_synset
+from staticlookup._lookup.matching import find_key, roots
+from staticlookup._lookup.results import Neighbour
+from staticlookup._lookup.terms import as_list
 from staticlookup._search import Searcher
 
 Candidates = Array | slice | None

@@ -24,7 +24,7 @@ def cached_table(path: Path) -> Path:
     if (folder / MANIFEST).is_file():
         return folder
 
-    from staticlookup._exchange.convert import convert
+    from staticlookup._sources.convert import convert
 
     if stat.st_size > _NOTICEABLE_BYTES:
         _log.warning("Converting %s once, into %s; later loads open that copy.", path, folder)

@@ -4,6 +4,6 @@ Text is cut at white space into chunks, such as `(Dogs,`. What a chunk stands fo
 so that encoding is recognising chunks and adding up rows.
 """
 
-from staticlookup._query.encode.encoder import Encoder
+from staticlookup._sentences.encoder import Encoder
 
 __all__ = ["Encoder"]

@@ -9,7 +9,7 @@ from staticlookup._errors import InputError, TableError
 
 Source = str | os.PathLike[str] | None
 
-BUNDLED = Path(__file__).with_name("_bundled")
+BUNDLED = Path(__file__).parents[1] / "_bundled"
 BUNDLED_NAME = "bundled"
 _NAME = r"(?![\w.-]*(?:--|\.\.))\w(?:[\w.-]{0,94}\w)?"
 REVISION = re.compile(r"(?!.*\.\.)\w[\w.+-]{0,99}(?:/\w[\w.+-]{0,99}){0,3}", re.ASCII)
