@@ -3,7 +3,7 @@
 python benchmarks/benchmark_words.py > words.txt
 """
 
-from staticlookup.evaluate._tasks import load_task
+from staticlookup.evaluate._tasks.catalogue import load_task
 
 if __name__ == "__main__":
     tasks = ("simlex", "ws353", "men", "simverb", "rw", "rg65", "things-rsa")

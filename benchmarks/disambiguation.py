@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from staticlookup.evaluate._tasks import load_task
+from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup_builder.encode.runner import run_job
 from staticlookup_builder.encode.shard import Job
 from staticlookup_builder.encode.spans import Spans

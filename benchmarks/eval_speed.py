@@ -21,7 +21,7 @@ from gensim.models import KeyedVectors
 import staticlookup
 from staticlookup.evaluate import evaluate
 from staticlookup.evaluate._datasets import GOOGLE, DataFolder
-from staticlookup.evaluate._tasks import GROUPS, load_task
+from staticlookup.evaluate._tasks.catalogue import GROUPS, load_task
 
 T = TypeVar("T")
 

@@ -21,7 +21,7 @@ from staticlookup._editing.write import write_table
 from staticlookup._format.data import Part, TableData
 from staticlookup._maths.statistics import spearman_interval
 from staticlookup.evaluate import evaluate
-from staticlookup.evaluate._tasks import load_task
+from staticlookup.evaluate._tasks.catalogue import load_task
 
 WORD_TASKS = ["simlex", "ws353", "things-rsa", "men", "simverb", "rw"]
 # A column is a task at a level, since THINGS is scored on an object's word and, where a table has one, on its synset.

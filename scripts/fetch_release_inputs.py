@@ -19,7 +19,7 @@ from requests.adapters import HTTPAdapter, Retry
 
 from staticlookup import InputError, StaticLookupError
 from staticlookup.evaluate._datasets import DataFolder
-from staticlookup.evaluate._tasks import GROUPS
+from staticlookup.evaluate._tasks.catalogue import GROUPS
 
 # WikiExtractor's output for the English Wikipedia of 2015, by Wikipedia's contributors, under CC BY-SA 3.0.
 WIKIPEDIA = "https://raw.githubusercontent.com/jason-feng/wikiVisual/1c0fac92f29f17c1603bfffbe864e0dfdff66897/text"

@@ -18,7 +18,7 @@ from staticlookup._vectors import Vectors
 from staticlookup.evaluate._datasets import DataFolder, UnavailableError
 from staticlookup.evaluate._results import Comparison, Entry, Evaluation, Measure, Result, Skipped, Task
 from staticlookup.evaluate._subject import Settings, Subject
-from staticlookup.evaluate._tasks import choose
+from staticlookup.evaluate._tasks.catalogue import choose
 
 Name = str | os.PathLike[str]
 Source = Table | Name | None

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from staticlookup._report.blocks import Grid, cell_text
 from staticlookup.evaluate._datasets import DataFolder
 from staticlookup.evaluate._results import Evaluation, Result
-from staticlookup.evaluate._tasks import GROUPS, choose
+from staticlookup.evaluate._tasks.catalogue import GROUPS, choose
 
 
 def results_grid(results: Sequence[Result]) -> Grid:

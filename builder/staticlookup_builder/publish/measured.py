@@ -5,8 +5,8 @@ from typing import Any
 
 from staticlookup._editing.card import SCORES_HEADING, knowledge_text, without_paths
 from staticlookup._editing.markdown import UNKNOWN, code, grid, listed, number
-from staticlookup.evaluate._bias_words import TESTS
-from staticlookup.evaluate._tasks import TASKS
+from staticlookup.evaluate._tasks.bias_words import TESTS
+from staticlookup.evaluate._tasks.catalogue import TASKS
 from staticlookup_builder.publish.scores import Score
 
 _BIAS_TESTS = {f"weat-{name}": test for name, test in TESTS.items()}

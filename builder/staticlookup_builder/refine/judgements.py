@@ -13,8 +13,8 @@ from staticlookup._errors import InputError
 from staticlookup._format.data import TableData
 from staticlookup._maths.statistics import spearman
 from staticlookup._userfiles.rated_pairs import Pairs, read_pairs
-from staticlookup.evaluate._tasks import load_task
-from staticlookup.evaluate._things.data import Things
+from staticlookup.evaluate._tasks.catalogue import load_task
+from staticlookup.evaluate._tasks.things.data import Things
 from staticlookup_builder.refine.judgement_files import Norms, read_norms, read_words
 from staticlookup_builder.refine.ratings import RatedPairs, with_views
 from staticlookup_builder.refine.space import RowMap, fit_affine, map_rows, moved

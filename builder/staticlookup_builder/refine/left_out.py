@@ -13,7 +13,7 @@ from staticlookup_builder.refine.word_pairs import WordPair, folded, lemmas_by_f
 
 def benchmark_names(value: str) -> tuple[str | Path, ...]:
     """The pair sets and files in `simlex+men+mine.csv`; `all` stands for every pair set."""
-    from staticlookup.evaluate._tasks import GROUPS
+    from staticlookup.evaluate._tasks.catalogue import GROUPS
 
     known = [task.name for task in GROUPS["pairs"]]
     names = [value] if os.path.isfile(value) else value.split("+")  # noqa: PTH113
@@ -27,7 +27,7 @@ def read_benchmarks(names: Sequence[str | Path]) -> list[WordPair]:
         if isinstance(name, Path):
             pairs += read_word_pairs(name)
         else:
-            from staticlookup.evaluate._tasks import load_task
+            from staticlookup.evaluate._tasks.catalogue import load_task
 
             rated = load_task(name)
             pairs += zip(rated.first, rated.second, strict=True)

@@ -15,11 +15,11 @@ from staticlookup._maths.similarity import rsa_statistic, upper_triangle
 from staticlookup._maths.statistics import Statistic, spearman_statistic
 from staticlookup._userfiles.rated_pairs import Pairs
 from staticlookup.evaluate._datasets import DataFolder, UnavailableError
-from staticlookup.evaluate._pairs import measure_pairs
 from staticlookup.evaluate._results import Task
-from staticlookup.evaluate._tasks import choose
-from staticlookup.evaluate._things import fitting
-from staticlookup.evaluate._things.data import Things
+from staticlookup.evaluate._tasks.catalogue import choose
+from staticlookup.evaluate._tasks.pairs import measure_pairs
+from staticlookup.evaluate._tasks.things import fitting
+from staticlookup.evaluate._tasks.things.data import Things
 from staticlookup_builder.progress import note
 from staticlookup_builder.ragged import Ragged
 

@@ -8,7 +8,7 @@ from hypothesis import given
 
 from staticlookup._editing.write import write_table
 from staticlookup._format.data import Part, TableData
-from staticlookup.evaluate._bias_words import TESTS
+from staticlookup.evaluate._tasks.bias_words import TESTS
 from staticlookup_builder.cli import main
 from staticlookup_builder.publish.measured import measured_sections
 from staticlookup_builder.publish.scores import Score

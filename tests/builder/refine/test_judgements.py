@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from staticlookup import InputError
 from staticlookup._arrays import unit
 from staticlookup._format.data import Part, TableData
-from staticlookup.evaluate._tasks import load_task
+from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup_builder.refine.judgement_files import read_norms
 from staticlookup_builder.refine.judgements import _PENALTIES, choose_penalty
 from staticlookup_builder.refine.ratings import RatedPairs, with_views

@@ -6,7 +6,7 @@ from scipy.stats import spearmanr
 
 from staticlookup import InputError
 from staticlookup._arrays import unit
-from staticlookup.evaluate._tasks import load_task
+from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup_builder.ragged import Ragged
 from staticlookup_builder.study.ratings import RatedObjects, RatedPairs, View, open_ratings
 from staticlookup_builder.study.run import run_study

@@ -3,10 +3,10 @@ import pytest
 
 from staticlookup._maths.statistics import estimate
 from staticlookup._sources.opening import open_stored
-from staticlookup.evaluate import _analogies
-from staticlookup.evaluate._analogies import measure_analogies, read_bats, read_google
 from staticlookup.evaluate._subject import Settings, Subject
-from staticlookup.evaluate._tasks import load_task
+from staticlookup.evaluate._tasks import analogies as _analogies
+from staticlookup.evaluate._tasks.analogies import measure_analogies, read_bats, read_google
+from staticlookup.evaluate._tasks.catalogue import load_task
 
 
 def scores(relations, folder, **settings):

@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from staticlookup._arrays import unit
-from staticlookup.evaluate import _bias, evaluate
-from staticlookup.evaluate._bias import effect_statistic, permutation_p
-from staticlookup.evaluate._bias_words import TESTS
+from staticlookup.evaluate import evaluate
+from staticlookup.evaluate._tasks import bias as _bias
+from staticlookup.evaluate._tasks.bias import effect_statistic, permutation_p
+from staticlookup.evaluate._tasks.bias_words import TESTS
 
 SIZES = st.lists(st.integers(2, 5), min_size=4, max_size=4)
 

@@ -10,7 +10,7 @@ import pytest
 from staticlookup import InputError, StaticLookupError
 from staticlookup.evaluate import _datasets, evaluate
 from staticlookup.evaluate._datasets import DataFolder, Source
-from staticlookup.evaluate._tasks import TASKS
+from staticlookup.evaluate._tasks.catalogue import TASKS
 
 PAIRS = b"cat\tdog\t9\ndog\tcar\t5\ncat\tbus\t1\n"
 NAMES = {"rg65": "similarity/EN-RG-65.txt", "men": "similarity/EN-MEN-TR-3k.txt"}
@@ -66,7 +66,7 @@ def test_offline_tries_once_and_runs_what_is_at_hand(server, small_table, monkey
     evaluate(small_table, "rg65")
     server.requests, server.status = [], None
     monkeypatch.setattr(
-        "staticlookup.evaluate._tasks.GROUPS", {"some": [TASKS[n] for n in ("men", "rg65", "men-disjoint")]}
+        "staticlookup.evaluate._tasks.catalogue.GROUPS", {"some": [TASKS[n] for n in ("men", "rg65", "men-disjoint")]}
     )
     evaluation = evaluate(small_table, "some")
     assert [result.task for result in evaluation.results] == ["rg65"]

@@ -5,7 +5,7 @@ from sklearn.decomposition import PCA
 
 from staticlookup._arrays import unit
 from staticlookup.evaluate import evaluate
-from staticlookup.evaluate._geometry import neighbour_counts
+from staticlookup.evaluate._tasks.geometry import neighbour_counts
 
 
 def test_each_measure_follows_its_definition(make_table):

@@ -7,8 +7,8 @@ import staticlookup
 from staticlookup import InputError, TableError
 from staticlookup._userfiles.rated_pairs import read_pairs
 from staticlookup.evaluate import evaluate
-from staticlookup.evaluate._pairs import score_pairs
-from staticlookup.evaluate._tasks import GROUPS, load_task
+from staticlookup.evaluate._tasks.catalogue import GROUPS, load_task
+from staticlookup.evaluate._tasks.pairs import score_pairs
 
 
 @pytest.mark.parametrize(("unknown", "scored", "score"), [("skip", 3, 1), ("zero", 4, 0.8)])

@@ -7,10 +7,10 @@ from staticlookup._format.data import Part
 from staticlookup._sources.opening import open_stored
 from staticlookup._userfiles.rated_pairs import Pairs
 from staticlookup.evaluate import evaluate
-from staticlookup.evaluate._disambiguation import Instance, WordInContext, measure_wic, measure_wsd
-from staticlookup.evaluate._sense_similarity import PairsInContext, measure_maxsim, measure_scws
 from staticlookup.evaluate._subject import Settings, Subject
-from staticlookup.evaluate._tasks import load_task
+from staticlookup.evaluate._tasks.catalogue import load_task
+from staticlookup.evaluate._tasks.disambiguation import Instance, WordInContext, measure_wic, measure_wsd
+from staticlookup.evaluate._tasks.sense_similarity import PairsInContext, measure_maxsim, measure_scws
 from staticlookup_builder.lexicon.nltk_data import open_folder
 from staticlookup_builder.lexicon.wordnet import find_wordnet
 

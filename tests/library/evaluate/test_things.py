@@ -16,8 +16,8 @@ from staticlookup._maths import similarity
 from staticlookup._maths.similarity import choice_probabilities, odd_one_out_hits, rsa, upper_triangle
 from staticlookup._maths.statistics import estimate, pearson
 from staticlookup.evaluate import evaluate
-from staticlookup.evaluate._tasks import load_task
-from staticlookup.evaluate._things import fitting
+from staticlookup.evaluate._tasks.catalogue import load_task
+from staticlookup.evaluate._tasks.things import fitting
 from staticlookup_builder.lexicon.wordnet import load_wordnet
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from staticlookup._arrays import row_norms
 from staticlookup._userfiles.rated_pairs import Pairs
-from staticlookup.evaluate._pairs import rated_measure
 from staticlookup.evaluate._results import Measure
 from staticlookup.evaluate._subject import Subject
+from staticlookup.evaluate._tasks.pairs import rated_measure
 
 
 def read_sts(path: Path) -> Pairs:

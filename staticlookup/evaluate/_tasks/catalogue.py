@@ -11,19 +11,19 @@ from typing import Any
 from staticlookup._errors import InputError
 from staticlookup._userfiles.rated_pairs import Pairs, read_pairs
 from staticlookup.evaluate import _datasets as sets
-from staticlookup.evaluate._analogies import measure_analogies, read_bats, read_google
-from staticlookup.evaluate._bias import measure_bias
-from staticlookup.evaluate._bias_words import TESTS
 from staticlookup.evaluate._datasets import DataFolder
-from staticlookup.evaluate._disambiguation import measure_wic, measure_wsd, read_wic, read_wsd, read_wsd_test
-from staticlookup.evaluate._geometry import measure_geometry
-from staticlookup.evaluate._pairs import measure_pairs
 from staticlookup.evaluate._results import Task
-from staticlookup.evaluate._sense_similarity import measure_maxsim, measure_scws, read_scws
-from staticlookup.evaluate._sentences import measure_sts, read_sts
-from staticlookup.evaluate._things import measures as things
-from staticlookup.evaluate._things.data import read_things
-from staticlookup.evaluate._translation import measure_translation, read_dictionary
+from staticlookup.evaluate._tasks.analogies import measure_analogies, read_bats, read_google
+from staticlookup.evaluate._tasks.bias import measure_bias
+from staticlookup.evaluate._tasks.bias_words import TESTS
+from staticlookup.evaluate._tasks.disambiguation import measure_wic, measure_wsd, read_wic, read_wsd, read_wsd_test
+from staticlookup.evaluate._tasks.geometry import measure_geometry
+from staticlookup.evaluate._tasks.pairs import measure_pairs
+from staticlookup.evaluate._tasks.sense_similarity import measure_maxsim, measure_scws, read_scws
+from staticlookup.evaluate._tasks.sentences import measure_sts, read_sts
+from staticlookup.evaluate._tasks.things import measures as things
+from staticlookup.evaluate._tasks.things.data import read_things
+from staticlookup.evaluate._tasks.translation import measure_translation, read_dictionary
 
 
 def _read_part_of_speech(pos: str, path: Path) -> Pairs:

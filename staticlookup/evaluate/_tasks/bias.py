@@ -8,9 +8,9 @@ import numpy as np
 
 from staticlookup._arrays import Array, Floats
 from staticlookup._maths.statistics import Statistic
-from staticlookup.evaluate._bias_words import AssociationTest
 from staticlookup.evaluate._results import Measure
 from staticlookup.evaluate._subject import Subject
+from staticlookup.evaluate._tasks.bias_words import AssociationTest
 
 _FEWEST_WORDS = 3
 _PERMUTATIONS = 100_000

@@ -13,11 +13,11 @@ from staticlookup._maths.statistics import Statistic, pearson
 from staticlookup._report.blocks import DotPlot, Heatmap, ScatterPlot, Series
 from staticlookup._userfiles.rated_pairs import Pairs
 from staticlookup.evaluate._datasets import UnavailableError
-from staticlookup.evaluate._pairs import worst_pairs
 from staticlookup.evaluate._results import Measure, accuracy_measure
 from staticlookup.evaluate._subject import MIXED, Rows, Subject
-from staticlookup.evaluate._things import fitting
-from staticlookup.evaluate._things.data import Things
+from staticlookup.evaluate._tasks.pairs import worst_pairs
+from staticlookup.evaluate._tasks.things import fitting
+from staticlookup.evaluate._tasks.things.data import Things
 
 _BROAD_POWER = 2
 _FEWEST_TO_FIT = 100

@@ -11,9 +11,9 @@ import numpy as np
 from staticlookup._arrays import Array, Floats, unit
 from staticlookup._lookup.results import Sense
 from staticlookup._userfiles.rated_pairs import Pairs
-from staticlookup.evaluate._pairs import measure_pairs, rated_measure
 from staticlookup.evaluate._results import Measure
 from staticlookup.evaluate._subject import Subject
+from staticlookup.evaluate._tasks.pairs import measure_pairs, rated_measure
 
 
 class PairsInContext(NamedTuple):
