@@ -25,7 +25,7 @@ from staticlookup._editing.write import write_table
 from staticlookup._exchange import read_vectors
 from staticlookup._format.data import Part, TableData
 from staticlookup._userfiles.rated_pairs import read_pairs
-from staticlookup_builder.pipeline import build
+from staticlookup_builder.pipeline.run import build
 from staticlookup_builder.recipe import load_recipe
 
 TOKENIZER = "sentence-transformers/all-MiniLM-L6-v2"

@@ -23,11 +23,14 @@ from pathlib import Path
 import torch
 
 from staticlookup._editing.write import sha256
-from staticlookup_builder import cli, encoding, pipeline, plan
-from staticlookup_builder.encode import runner
-from staticlookup_builder.encode.model import Model
+from staticlookup_builder import cli
 from staticlookup_builder.lexicon.scope import Morphology
 from staticlookup_builder.lexicon.wordnet import load_wordnet
+from staticlookup_builder.pipeline import run as pipeline
+from staticlookup_builder.pipeline.encode import encoding
+from staticlookup_builder.pipeline.plan import plan
+from staticlookup_builder.teacher import runner
+from staticlookup_builder.teacher.model import Model
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 FLAGS = f"--model {MODEL} --layers 1 --precision int8 --common-words 25 --set pieces=500 --set semcor=false".split()

@@ -20,15 +20,15 @@ import torch
 import transformers
 
 from staticlookup._arrays import unit
-from staticlookup_builder.encode.choose import choose_backend, trial_samples
-from staticlookup_builder.encode.runner import run_job
-from staticlookup_builder.encode.shard import Job
-from staticlookup_builder.encoding import encode_plan, make_encoder
-from staticlookup_builder.export import assemble
-from staticlookup_builder.inputs import open_inputs
-from staticlookup_builder.plan import choose_vocabulary, make_plan
+from staticlookup_builder.pipeline.assemble.export import assemble
+from staticlookup_builder.pipeline.encode.encoding import encode_plan, make_encoder
+from staticlookup_builder.pipeline.inputs import open_inputs
+from staticlookup_builder.pipeline.plan.plan import choose_vocabulary, make_plan
 from staticlookup_builder.recipe import Recipe
-from staticlookup_builder.work import Work
+from staticlookup_builder.runtime.work import Work
+from staticlookup_builder.teacher.choose import choose_backend, trial_samples
+from staticlookup_builder.teacher.runner import run_job
+from staticlookup_builder.teacher.shard import Job
 
 
 class Plain:

@@ -19,7 +19,7 @@ from staticlookup._maths.similarity import odd_one_out_hits, rsa
 from staticlookup._sources.opening import open_stored
 from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup_builder.refine import apply_steps, parse_steps
-from staticlookup_builder.refine.judgements import object_vectors
+from staticlookup_builder.refine.judgements.steps import object_vectors
 
 STEPS = ["", "ridge", "siamese:loss=mse", "siamese:loss=mae", "siamese:loss=contrastive"]
 

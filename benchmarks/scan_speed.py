@@ -13,16 +13,16 @@ import resource
 import sys
 import time
 
+from staticlookup_builder.corpus.sampling import Sampler
+from staticlookup_builder.corpus.scans import count_corpus, sample_corpus
 from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.lexicon.common_words import commonest
 from staticlookup_builder.lexicon.scope import Morphology, make_scope
 from staticlookup_builder.lexicon.wordnet import load_wordnet
+from staticlookup_builder.pipeline.plan.targets import make_targets
 from staticlookup_builder.recipe import Recipe
-from staticlookup_builder.sampling import Sampler
-from staticlookup_builder.scans import count_corpus, sample_corpus
-from staticlookup_builder.targets import make_targets
-from staticlookup_builder.workers.children import child_processes
-from staticlookup_builder.workers.scanners import Scanners
+from staticlookup_builder.runtime.workers.children import child_processes
+from staticlookup_builder.runtime.workers.scanners import Scanners
 
 
 @contextlib.contextmanager

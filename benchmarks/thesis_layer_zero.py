@@ -9,12 +9,12 @@ import argparse
 from dataclasses import dataclass
 from pathlib import Path
 
-from staticlookup_builder.encode.backends import Backend
 from staticlookup_builder.recipe import load_recipe
+from staticlookup_builder.runtime.work import Work
 from staticlookup_builder.study.observe import Setup, set_up
 from staticlookup_builder.study.ratings import open_ratings
 from staticlookup_builder.study.run import run_study, save_study
-from staticlookup_builder.work import Work
+from staticlookup_builder.teacher.backends import Backend
 
 RUNS = {
     "gpt2-layer-0": ("openai-community/gpt2", True),

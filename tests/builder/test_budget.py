@@ -3,8 +3,8 @@ import random
 import numpy as np
 import pytest
 
-from staticlookup_builder.budget import candidate_targets, within_budget
-from staticlookup_builder.sampling import Target, sample_contexts
+from staticlookup_builder.corpus.budget import candidate_targets, within_budget
+from staticlookup_builder.corpus.sampling import Target, sample_contexts
 
 WORDS = [f"w{rank}" for rank in range(400)]
 

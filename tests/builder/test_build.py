@@ -9,9 +9,9 @@ import torch
 from safetensors.numpy import save_file
 
 import staticlookup
-from staticlookup_builder.encode.encoder import Encoder
-from staticlookup_builder.encode.model import Model
-from staticlookup_builder.evidence import contexts_of
+from staticlookup_builder.pipeline.evidence import contexts_of
+from staticlookup_builder.teacher.encoder import Encoder
+from staticlookup_builder.teacher.model import Model
 from tests.builder.samples import MINILM, MONEY, RIVER, SENTENCES, WORDS, spans_of
 
 WORDS_ONLY = ("--levels", "word")

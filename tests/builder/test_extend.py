@@ -5,9 +5,9 @@ import staticlookup
 from staticlookup._arrays import unit
 from staticlookup._editing.write import write_table
 from staticlookup._format.data import Part, TableData
-from staticlookup_builder.encode.model import Model
-from staticlookup_builder.evidence import contexts_of
-from staticlookup_builder.pieces import choose_pieces
+from staticlookup_builder.pipeline.evidence import contexts_of
+from staticlookup_builder.teacher.model import Model
+from staticlookup_builder.teacher.pieces import choose_pieces
 from tests.builder.samples import MINILM, WORDS
 
 

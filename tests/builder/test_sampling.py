@@ -7,11 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from staticlookup_builder import sampling
-from staticlookup_builder.corpus import counting
+from staticlookup_builder.corpus import counting, sampling
 from staticlookup_builder.corpus.counting import count_words
+from staticlookup_builder.corpus.sampling import Target, sample_contexts
 from staticlookup_builder.lexicon.common_words import commonest
-from staticlookup_builder.sampling import Target, sample_contexts
 
 ANY_LENGTH = (0, 1000)
 words = st.sampled_from(["a", "ab", "b", "Ab", "é", "жук", "3d", "a3"])

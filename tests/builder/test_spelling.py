@@ -1,8 +1,8 @@
 import numpy as np
 
 from staticlookup._arrays import unit
-from staticlookup_builder.merge import Rows
-from staticlookup_builder.spelling import part_twins, remove_pieces, trust_in_word_alone
+from staticlookup_builder.pipeline.assemble.spelling import part_twins, remove_pieces, trust_in_word_alone
+from staticlookup_builder.teacher.merge import Rows
 
 
 def test_what_pieces_add_is_taken_out_even_of_words_with_no_gloss():

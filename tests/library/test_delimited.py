@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from staticlookup import InputError
-from staticlookup._userfiles import sheets as _delimited
+from staticlookup._userfiles import sheets
 from staticlookup._userfiles.sheets import parse_number, read_sheet, write_csv
 
 CLEAN = [["cat", "dog", "7.5"], ["ice cream", "tea", "2"]]
@@ -82,7 +82,7 @@ def test_messages_name_the_line_and_the_cause(saved, content, message):
 
 
 def test_a_file_past_the_limit_is_refused(saved, monkeypatch):
-    monkeypatch.setattr(_delimited, "MAX_BYTES", 5)
+    monkeypatch.setattr(sheets, "MAX_BYTES", 5)
     with pytest.raises(InputError, match="limit of 5 bytes"):
         read_sheet(saved("a,b,1\n"))
 

@@ -12,9 +12,9 @@ from staticlookup import InputError
 from staticlookup_builder.cli import options
 
 if TYPE_CHECKING:
-    from staticlookup_builder.estimate import Estimate
-    from staticlookup_builder.pipeline import Built
-    from staticlookup_builder.work import Share
+    from staticlookup_builder.pipeline.estimate import Estimate
+    from staticlookup_builder.pipeline.run import Built
+    from staticlookup_builder.runtime.work import Share
 
 
 def build(
@@ -65,9 +65,11 @@ def build(
     share = None if shard is None else _parse_share(shard)
     if dry_run + (ray is not None) + (share is not None) > 1:
         raise InputError("give only one of --dry-run, --ray and --shard")
-    from staticlookup_builder import estimate, pipeline
-    from staticlookup_builder.work import default_work_folder
-    from staticlookup_builder.workers import cluster, machine
+    from staticlookup_builder.pipeline import estimate
+    from staticlookup_builder.pipeline import run as pipeline
+    from staticlookup_builder.runtime.work import default_work_folder
+    from staticlookup_builder.runtime.workers import local as machine
+    from staticlookup_builder.runtime.workers import ray as cluster
 
     if dry_run:
         _print_estimate(estimate.estimate(out, chosen, device, work))
@@ -86,7 +88,7 @@ def build(
 
 
 def _parse_share(text: str) -> "Share":
-    from staticlookup_builder.work import Share
+    from staticlookup_builder.runtime.work import Share
 
     found = re.fullmatch(r"(\d{1,9})/(\d{1,9})", text.strip())
     if not found or int(found[1]) >= int(found[2]):

@@ -15,7 +15,7 @@ def compact(
     dimensions: Annotated[int, typer.Option(min=1, metavar="N", help="The principal components to keep.")] = 136,
 ) -> None:
     """Write a table's compact form: int8, fewer dimensions, and rows shared with the synsets."""
-    from staticlookup_builder.compact import compact_table
+    from staticlookup_builder.derive.compact import compact_table
 
     manifest = compact_table(table, out, dimensions)
     megabytes = sum(path.stat().st_size for path in out.iterdir()) / 1e6

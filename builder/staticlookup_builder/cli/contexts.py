@@ -17,7 +17,7 @@ def contexts(
 ) -> None:
     """Show the sentences behind a word's row, and the sense that each was given."""
     from staticlookup import load
-    from staticlookup_builder.evidence import contexts_of
+    from staticlookup_builder.pipeline.evidence import contexts_of
 
     found = contexts_of(word, table, work)
     if as_json:

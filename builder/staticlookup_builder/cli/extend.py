@@ -24,7 +24,7 @@ def extend(
     work: options.WorkFolder = None,
 ) -> None:
     """Add words and phrases to a table, in its space, and write the result as a new one."""
-    from staticlookup_builder.extend import extend as extend_table
+    from staticlookup_builder.derive.extend import extend as extend_table
 
     flags = options.overrides(settings, vocab=vocab, corpus=corpus, contexts=contexts, model=model, precision=precision)
     result = extend_table(table, out, flags, device, work)

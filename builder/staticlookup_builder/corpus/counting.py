@@ -7,7 +7,7 @@ import numpy as np
 
 from staticlookup._arrays import Array
 from staticlookup_builder.corpus.tokens import Tokens
-from staticlookup_builder.ragged import ranges
+from staticlookup_builder.runtime.ragged import ranges
 
 _MAX_WORD_CHARS = 64
 _MIN_WORDS_TRACKED = 1_000_000

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from staticlookup import InputError
-from staticlookup_builder.progress import note
+from staticlookup_builder.runtime.progress import note
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -10,7 +10,7 @@ from staticlookup import InputError
 from staticlookup._editing.write import sha256
 from staticlookup_builder.corpus.files import read_paragraphs
 from staticlookup_builder.corpus.segment import MAX_CONTEXT_CHARS, cut_to_length, split_sentences
-from staticlookup_builder.read_ahead import read_ahead
+from staticlookup_builder.runtime.read_ahead import read_ahead
 
 _BATCH_CHARS = 1 << 19
 

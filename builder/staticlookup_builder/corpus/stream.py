@@ -12,8 +12,8 @@ from staticlookup._editing.write import sha256
 from staticlookup_builder.corpus.files import find_files, read_paragraphs
 from staticlookup_builder.corpus.part import CorpusFile, CorpusPart, Splitter
 from staticlookup_builder.lexicon.wordnet import WordNet
-from staticlookup_builder.progress import note, progress_bar
 from staticlookup_builder.recipe import WORDNET_CORPUS, Recipe
+from staticlookup_builder.runtime.progress import note, progress_bar
 
 # A long run of Thai, Lao, Burmese, Khmer, kana or Han.
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{24}|[\u3040-\u30ff\u4e00-\u9fff]{8}")

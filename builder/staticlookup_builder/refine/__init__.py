@@ -2,7 +2,7 @@
 
 from staticlookup_builder.refine.alignment import shifted_words, translate
 from staticlookup_builder.refine.chain import apply_steps, check_steps, parse_steps, refine_table
-from staticlookup_builder.refine.margins import entailment_distance
+from staticlookup_builder.refine.lexical.margins import entailment_distance
 from staticlookup_builder.refine.step import Outline, Step
 
 __all__ = [

@@ -15,11 +15,11 @@ from staticlookup._format.data import Part, TableData
 from staticlookup._format.manifest import MANIFEST
 from staticlookup._format.read import StoredTable
 from staticlookup._maths.alignment import fit_rotation, nearest_by_csls, nearest_rows
+from staticlookup._maths.rows import moved, pair_cosines
 from staticlookup._maths.spectrum import Affine
 from staticlookup._sources.opening import open_stored
-from staticlookup_builder.refine.space import moved, pair_cosines
+from staticlookup._userfiles.word_pairs import RowFinder, WordPair, find_pairs, read_word_pairs, unknown_note
 from staticlookup_builder.refine.step import Outcome, Outline, Step, file_or
-from staticlookup_builder.refine.word_pairs import RowFinder, WordPair, find_pairs, read_word_pairs, unknown_note
 
 _NEIGHBOURS_SHOWN = 5
 

@@ -17,7 +17,10 @@ from staticlookup._format.data import TableData
 from staticlookup._format.manifest import DTYPES, Manifest
 from staticlookup._format.read import StoredTable
 from staticlookup._sources.opening import open_stored
-from staticlookup_builder.refine import alignment, distillation, isotropy, judgements, lexical, prototypes
+from staticlookup_builder.refine import alignment, isotropy, prototypes
+from staticlookup_builder.refine.judgements import steps as judgements
+from staticlookup_builder.refine.lexical import steps as lexical
+from staticlookup_builder.refine.sentences import distillation
 from staticlookup_builder.refine.step import Outcome, Outline, Step, wordnet_version
 
 _KINDS: tuple[type[Step], ...] = (

@@ -8,8 +8,8 @@ from pydantic import Field
 from staticlookup._arrays import Array, Floats, row_norms
 from staticlookup._errors import InputError
 from staticlookup._format.data import LEVELS, TableData
+from staticlookup._maths.rows import RowMap, blocks, moved, spread_sample
 from staticlookup._maths.spectrum import Affine, fit_spectrum
-from staticlookup_builder.refine.space import RowMap, blocks, moved, spread_sample
 from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step
 
 _CLUSTER_SAMPLE = 30_000

@@ -9,8 +9,8 @@ from pydantic import Field
 from staticlookup._arrays import Array, Floats, unit
 from staticlookup._errors import InputError
 from staticlookup._format.data import Part, TableData
-from staticlookup_builder.ragged import Ragged, unpack_lines
 from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step
+from staticlookup_builder.runtime.ragged import Ragged, unpack_lines
 
 _RESTARTS = 4
 _ROUNDS = 30

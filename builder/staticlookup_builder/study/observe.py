@@ -9,18 +9,18 @@ import numpy as np
 
 from staticlookup import InputError
 from staticlookup._arrays import Array, Floats
-from staticlookup_builder.encode.encoder import Encoder
-from staticlookup_builder.encode.shard import Disambiguator, Job
-from staticlookup_builder.encode.spans import Spans
-from staticlookup_builder.encoding import encode_plan, make_disambiguator, pinned_encoder
-from staticlookup_builder.inputs import Inputs, open_inputs
-from staticlookup_builder.plan import Plan, make_plan
+from staticlookup_builder.pipeline.encode.encoding import encode_plan, make_disambiguator, pinned_encoder
+from staticlookup_builder.pipeline.inputs import Inputs, open_inputs
+from staticlookup_builder.pipeline.plan.plan import Plan, make_plan
 from staticlookup_builder.recipe import Recipe
+from staticlookup_builder.runtime.work import Tensors, Work
 from staticlookup_builder.study.design import Design, make_design
 from staticlookup_builder.study.passes import run_pass, shards_of
 from staticlookup_builder.study.ratings import Ratings
 from staticlookup_builder.study.tallies import POOLINGS, main_shapes, main_tally, shorter_shapes, shorter_tally
-from staticlookup_builder.work import Tensors, Work
+from staticlookup_builder.teacher.encoder import Encoder
+from staticlookup_builder.teacher.shard import Disambiguator, Job
+from staticlookup_builder.teacher.spans import Spans
 
 # Pieces only steady the means behind the sense anchors, and this many are enough for that.
 _BACKGROUND_PIECES = 200

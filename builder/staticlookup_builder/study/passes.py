@@ -10,10 +10,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from staticlookup_builder.encode.encoder import Encoder
-from staticlookup_builder.encode.shard import Job
-from staticlookup_builder.progress import progress_bar
-from staticlookup_builder.work import Tensors, Work, digest
+from staticlookup_builder.runtime.progress import progress_bar
+from staticlookup_builder.runtime.work import Tensors, Work, digest
+from staticlookup_builder.teacher.encoder import Encoder
+from staticlookup_builder.teacher.shard import Job
 
 Totals = dict[str, Tensor]
 

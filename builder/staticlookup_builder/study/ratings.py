@@ -20,8 +20,8 @@ from staticlookup.evaluate._tasks.catalogue import choose
 from staticlookup.evaluate._tasks.pairs import measure_pairs
 from staticlookup.evaluate._tasks.things import fitting
 from staticlookup.evaluate._tasks.things.data import Things
-from staticlookup_builder.progress import note
-from staticlookup_builder.ragged import Ragged
+from staticlookup_builder.runtime.progress import note
+from staticlookup_builder.runtime.ragged import Ragged
 
 _OBJECT_TASKS = ("things-rsa", "things-48", "things-reweighted")
 _PAIRS_AT_ONCE = 16_384

@@ -7,13 +7,13 @@ from staticlookup import InputError
 from staticlookup._report.page import page_html
 from staticlookup._userfiles.sheets import write_csv
 from staticlookup_builder.lexicon.wordnet import WordNet, load_wordnet
-from staticlookup_builder.progress import note
+from staticlookup_builder.runtime.progress import note
+from staticlookup_builder.runtime.work import Work, default_work_folder
 from staticlookup_builder.study.contextuality import measure_contextuality
 from staticlookup_builder.study.findings import Finding, Findings
 from staticlookup_builder.study.observe import Setup, design_study, observe
 from staticlookup_builder.study.report import sections
 from staticlookup_builder.study.scores import score
-from staticlookup_builder.work import Work, default_work_folder
 
 REPORT, JSON, CSV = "report.html", "results.json", "results.csv"
 

@@ -11,12 +11,12 @@ import numpy as np
 from staticlookup._arrays import Array, Floats, unit
 from staticlookup._maths.spectrum import fit_spectrum
 from staticlookup._maths.statistics import Estimate, centred_ranks, estimate, paired_test, pearson
-from staticlookup_builder.merge import Rows, regroup
-from staticlookup_builder.ragged import Ragged
+from staticlookup_builder.runtime.ragged import Ragged
 from staticlookup_builder.study.design import level_rows, window_name
 from staticlookup_builder.study.observe import Observed, Setup
 from staticlookup_builder.study.ratings import RatedObjects, Ratings, View, has_rows
 from staticlookup_builder.study.tallies import POOLINGS
+from staticlookup_builder.teacher.merge import Rows, regroup
 
 FEWEST_CASES = 3
 _FEWEST_TO_FIT = 100

@@ -10,14 +10,14 @@ from torch import Tensor
 from torch.nn import functional
 
 from staticlookup._arrays import Array
-from staticlookup_builder.encode.assign import NO_SENSE, assign_senses
-from staticlookup_builder.encode.encoder import Encoder
-from staticlookup_builder.encode.shard import Disambiguator, Job
-from staticlookup_builder.encode.spans import Spans
-from staticlookup_builder.ragged import pack_lines
 from staticlookup_builder.recipe import Pooling
+from staticlookup_builder.runtime.ragged import pack_lines
 from staticlookup_builder.study.design import NOWHERE, Design
 from staticlookup_builder.study.passes import Tally, Totals
+from staticlookup_builder.teacher.assign import NO_SENSE, assign_senses
+from staticlookup_builder.teacher.encoder import Encoder
+from staticlookup_builder.teacher.shard import Disambiguator, Job
+from staticlookup_builder.teacher.spans import Spans
 
 POOLINGS: tuple[Pooling, ...] = ("mean", "first", "last", "min", "max")
 _WORD = re.compile(r"\w+(?:['’-]\w+)*")

@@ -11,14 +11,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from staticlookup import InputError
-from staticlookup_builder.encode import choose
-from staticlookup_builder.encode.backends import EMBEDDINGS, Backend
-from staticlookup_builder.encode.encoder import Encoder
-from staticlookup_builder.encode.model import Model
-from staticlookup_builder.encode.onnx_int8 import VARIANTS
-from staticlookup_builder.encode.spans import WHOLE, Spans
-from staticlookup_builder.encode.tokenizer import Tokenizer
-from staticlookup_builder.pieces import choose_pieces
+from staticlookup_builder.teacher import choose
+from staticlookup_builder.teacher.backends import EMBEDDINGS, Backend
+from staticlookup_builder.teacher.encoder import Encoder
+from staticlookup_builder.teacher.model import Model
+from staticlookup_builder.teacher.onnx_int8 import VARIANTS
+from staticlookup_builder.teacher.pieces import choose_pieces
+from staticlookup_builder.teacher.spans import WHOLE, Spans
+from staticlookup_builder.teacher.tokenizer import Tokenizer
 from tests.builder.samples import MINILM, SENTENCES, spans_of
 
 CPU = torch.device("cpu")

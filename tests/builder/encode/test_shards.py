@@ -4,15 +4,15 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from staticlookup_builder.encode import runner
-from staticlookup_builder.encode.assign import NO_SENSE, Anchors, assign_senses
-from staticlookup_builder.encode.encoder import Encoder
-from staticlookup_builder.encode.model import Model
-from staticlookup_builder.encode.shard import Job
-from staticlookup_builder.encode.spans import Spans
-from staticlookup_builder.merge import Rows, regroup
-from staticlookup_builder.ragged import Ragged
-from staticlookup_builder.work import Work
+from staticlookup_builder.runtime.ragged import Ragged
+from staticlookup_builder.runtime.work import Work
+from staticlookup_builder.teacher import runner
+from staticlookup_builder.teacher.assign import NO_SENSE, Anchors, assign_senses
+from staticlookup_builder.teacher.encoder import Encoder
+from staticlookup_builder.teacher.merge import Rows, regroup
+from staticlookup_builder.teacher.model import Model
+from staticlookup_builder.teacher.shard import Job
+from staticlookup_builder.teacher.spans import Spans
 from tests.builder.samples import MINILM, SENTENCES
 
 REDUCE = {"mean": np.mean, "min": np.min, "max": np.max}

@@ -1,12 +1,12 @@
 import pytest
 
 from staticlookup_builder.corpus.counting import count_words
+from staticlookup_builder.corpus.sampling import sample_contexts
 from staticlookup_builder.lexicon.common_words import as_written, commonest, commonest_phrases
 from staticlookup_builder.lexicon.scope import Morphology, make_scope
 from staticlookup_builder.lexicon.wordnet import load_wordnet
+from staticlookup_builder.pipeline.plan.targets import make_targets
 from staticlookup_builder.recipe import Recipe
-from staticlookup_builder.sampling import sample_contexts
-from staticlookup_builder.targets import make_targets
 
 
 @pytest.fixture(scope="module")

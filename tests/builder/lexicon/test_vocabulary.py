@@ -1,7 +1,7 @@
 import pytest
 
 from staticlookup import InputError
-from staticlookup_builder.lexicon.vocabulary import read_vocabulary
+from staticlookup._userfiles.word_lists import read_word_list
 
 
 @pytest.mark.parametrize(
@@ -15,10 +15,9 @@ from staticlookup_builder.lexicon.vocabulary import read_vocabulary
         pytest.param(f"# Exported, {'long ' * 500}\ncafé\nice cream\n# more\nHTML5", id="comments"),
     ],
 )
-def test_lists_as_people_save_them(tmp_path, capsys, text):
+def test_lists_as_people_save_them(tmp_path, text):
     (tmp_path / "words.txt").write_bytes(text.encode())
-    assert read_vocabulary(tmp_path / "words.txt") == ["café", "ice cream", "HTML5"]
-    assert capsys.readouterr().err == ""
+    assert read_word_list(tmp_path / "words.txt", note=pytest.fail) == ["café", "ice cream", "HTML5"]
 
 
 @pytest.mark.parametrize(
@@ -37,17 +36,17 @@ def test_lists_as_people_save_them(tmp_path, capsys, text):
 def test_bad_lists_name_the_line(tmp_path, content, message):
     (tmp_path / "words.txt").write_bytes(content)
     with pytest.raises(InputError, match=message):
-        read_vocabulary(tmp_path / "words.txt")
+        read_word_list(tmp_path / "words.txt")
 
 
 def test_a_comma_may_belong_to_a_phrase(tmp_path):
     (tmp_path / "words.txt").write_text("Washington, D.C.\n1,000\ncat")
-    assert read_vocabulary(tmp_path / "words.txt") == ["Washington, D.C.", "1,000", "cat"]
+    assert read_word_list(tmp_path / "words.txt") == ["Washington, D.C.", "1,000", "cat"]
 
 
 def test_quotation_marks_let_every_phrase_hold_a_comma(tmp_path):
     (tmp_path / "words.txt").write_text('"2,4-D"\n"1,3-butadiene"')
-    assert read_vocabulary(tmp_path / "words.txt") == ["2,4-D", "1,3-butadiene"]
+    assert read_word_list(tmp_path / "words.txt") == ["2,4-D", "1,3-butadiene"]
 
 
 @pytest.mark.parametrize(
@@ -59,7 +58,8 @@ def test_quotation_marks_let_every_phrase_hold_a_comma(tmp_path):
         ("Word\ncat", "line 1: 'Word' is taken as a word; remove it if it is a header"),
     ],
 )
-def test_a_list_that_may_be_something_else_is_kept_as_typed_with_a_note(tmp_path, capsys, text, message):
+def test_a_list_that_may_be_something_else_is_kept_as_typed_with_a_note(tmp_path, text, message):
     (tmp_path / "words.txt").write_text(text)
-    assert read_vocabulary(tmp_path / "words.txt") == text.split("\n")
-    assert message in capsys.readouterr().err
+    notes = []
+    assert read_word_list(tmp_path / "words.txt", notes.append) == text.split("\n")
+    assert message in "".join(notes)

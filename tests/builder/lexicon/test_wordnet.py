@@ -3,14 +3,14 @@ import zipfile
 import pytest
 
 from staticlookup import InputError
+from staticlookup_builder.corpus.sampling import sample_contexts
 from staticlookup_builder.lexicon.inflect import inflections
 from staticlookup_builder.lexicon.nltk_data import open_folder
 from staticlookup_builder.lexicon.scope import make_scope
 from staticlookup_builder.lexicon.semcor import read_semcor
 from staticlookup_builder.lexicon.wordnet import find_wordnet, load_wordnet
+from staticlookup_builder.pipeline.plan.targets import make_targets
 from staticlookup_builder.recipe import Recipe
-from staticlookup_builder.sampling import sample_contexts
-from staticlookup_builder.targets import make_targets
 
 
 def test_all_of_wordnet_is_read(wordnet):

@@ -12,10 +12,10 @@ from staticlookup import InputError
 from staticlookup._arrays import unit
 from staticlookup._editing.write import write_table
 from staticlookup._format.data import Part, TableData
-from staticlookup_builder.ragged import pack_lines
-from staticlookup_builder.refine.distillation import cosine_gradient
-from staticlookup_builder.refine.sentence_sums import sentence_sums
-from staticlookup_builder.refine.space import with_vectors
+from staticlookup._maths.rows import with_vectors
+from staticlookup_builder.refine.sentences.distillation import cosine_gradient
+from staticlookup_builder.refine.sentences.sentence_sums import sentence_sums
+from staticlookup_builder.runtime.ragged import pack_lines
 from tests.builder.refine.tables import findings, noise, refined, table_of, words
 
 KEYS = ["ice cream", "the", "not", "do", "Paris", "mouse", "ice", "cream", "well", "known", "U.S."]

@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from staticlookup import InputError
 from staticlookup._arrays import unit
 from staticlookup._format.data import Part, TableData
+from staticlookup._maths.rows import fit_affine
+from staticlookup._userfiles.norms import read_norms
 from staticlookup.evaluate._tasks.catalogue import load_task
-from staticlookup_builder.refine.judgement_files import read_norms
-from staticlookup_builder.refine.judgements import _PENALTIES, choose_penalty
-from staticlookup_builder.refine.ratings import RatedPairs, with_views
-from staticlookup_builder.refine.siamese import _batches, _cosines, pair_loss
-from staticlookup_builder.refine.space import fit_affine
+from staticlookup_builder.refine.judgements.ratings import RatedPairs, with_views
+from staticlookup_builder.refine.judgements.siamese import _batches, _cosines, pair_loss
+from staticlookup_builder.refine.judgements.steps import _PENALTIES, choose_penalty
 from tests.builder.refine.tables import findings, noise, refined, table_of, words, write_lines
 
 SMALL = "neurons=50,dimensions=8,rate=0.01,dropout=0,epochs=4"

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import pytest
 
-from staticlookup_builder import inputs
-from staticlookup_builder.encode import runner
+from staticlookup_builder.pipeline import inputs
+from staticlookup_builder.teacher import runner
 from tests.builder.samples import MINILM, MONEY, OTHERS, RIVER, WORDS
 from tests.builder.scale.results import SHARD_CHARS
 

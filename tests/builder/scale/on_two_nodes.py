@@ -11,12 +11,13 @@ from unittest import mock
 import psutil
 from ray.cluster_utils import Cluster
 
-from staticlookup_builder import cli, scans
-from staticlookup_builder.encode import runner
-from staticlookup_builder.encode.encoder import Encoder
-from staticlookup_builder.work import Work
-from staticlookup_builder.workers import crew
-from staticlookup_builder.workers.cluster import loopback_only
+from staticlookup_builder import cli
+from staticlookup_builder.corpus import scans
+from staticlookup_builder.runtime.work import Work
+from staticlookup_builder.runtime.workers import pool
+from staticlookup_builder.runtime.workers.ray import loopback_only
+from staticlookup_builder.teacher import runner
+from staticlookup_builder.teacher.encoder import Encoder
 from tests.builder.scale.results import SHARD_CHARS
 
 NODE = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "include_dashboard": False, "object_store_memory": 100 << 20}
@@ -26,8 +27,8 @@ def build(address):
     cli.app(["build", *sys.argv[1:], "--ray", address], standalone_mode=False)
 
 
-def wait_for_both_at_first(calls, first_finished=crew.first_finished):
-    crew.first_finished = first_finished
+def wait_for_both_at_first(calls, first_finished=pool.first_finished):
+    pool.first_finished = first_finished
     return wait(calls).done.pop()
 
 
@@ -41,7 +42,7 @@ def save_and_kill(work, name, tensors, save=Work.save):
                 worker.kill()
 
 
-runner.SHARD_SIZES["cpu"], crew.first_finished = SHARD_CHARS, wait_for_both_at_first
+runner.SHARD_SIZES["cpu"], pool.first_finished = SHARD_CHARS, wait_for_both_at_first
 Encoder.encode = scans.Corpus.batches = None  # the driver may neither encode nor scan
 with loopback_only(), mock.patch.object(Work, "save", save_and_kill):
     cluster = Cluster(initialize_head=True, head_node_args=NODE)

@@ -16,13 +16,13 @@ import pytest
 import torch
 
 from staticlookup import InputError
-from staticlookup_builder import scans
-from staticlookup_builder.encode.encoder import Encoder
-from staticlookup_builder.encode.model import Model
-from staticlookup_builder.workers import machine
-from staticlookup_builder.workers.children import ChildDiedError, child_processes
-from staticlookup_builder.workers.crew import Crew
-from staticlookup_builder.workers.scanners import Scanners
+from staticlookup_builder.corpus import scans
+from staticlookup_builder.runtime.workers import local
+from staticlookup_builder.runtime.workers.children import ChildDiedError, child_processes
+from staticlookup_builder.runtime.workers.pool import Crew
+from staticlookup_builder.runtime.workers.scanners import Scanners
+from staticlookup_builder.teacher.encoder import Encoder
+from staticlookup_builder.teacher.model import Model
 from tests.builder.samples import MINILM
 from tests.builder.scale.results import assert_same_table
 
@@ -47,8 +47,8 @@ def crew():
 
 
 def test_a_process_for_each_device_builds_the_same_table(builder, job, tmp_path, monkeypatch):
-    monkeypatch.setattr(machine, "_devices", lambda device: 2)
-    monkeypatch.setattr(machine, "_BYTES_TO_A_SCANNER", 1)
+    monkeypatch.setattr(local, "_devices", lambda device: 2)
+    monkeypatch.setattr(local, "_BYTES_TO_A_SCANNER", 1)
     monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
     # Whatever this process tried to scan or encode itself would fail.
     monkeypatch.setattr(Encoder, "encode", None)
@@ -71,7 +71,7 @@ def test_a_member_that_dies_is_replaced_and_its_item_done_again(crew, tmp_path, 
 
 
 def test_an_item_that_kills_every_member_ends_the_build(crew, monkeypatch):
-    monkeypatch.setattr("staticlookup_builder.workers.crew._LOSSES_TO_A_MEMBER", 1)
+    monkeypatch.setattr("staticlookup_builder.runtime.workers.pool._LOSSES_TO_A_MEMBER", 1)
     with pytest.raises(InputError, match=r"died 2 times in a row.*exit code 5"):
         list(crew.map(os._exit, [(0, 5)]))
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from staticlookup_builder.workers.cluster import crew_shape
+from staticlookup_builder.runtime.workers.ray import crew_shape
 from tests.builder.scale.results import assert_same_table
 
 

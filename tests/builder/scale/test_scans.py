@@ -5,12 +5,11 @@ import numpy as np
 import pytest
 
 from staticlookup import InputError
-from staticlookup_builder import sampling, scans
-from staticlookup_builder.corpus import counting, part
+from staticlookup_builder.corpus import counting, part, sampling, scans
+from staticlookup_builder.corpus.sampling import Sampler, Target
 from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.recipe import Recipe
-from staticlookup_builder.sampling import Sampler, Target
-from staticlookup_builder.workers.scanners import Scanners
+from staticlookup_builder.runtime.workers.scanners import Scanners
 
 COMMON = ["cat", "Cat", "dog", "old", "New", "York", "жук", "the", "{{x}}"]
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from staticlookup_builder.recipe import load_recipe
+from staticlookup_builder.runtime.work import Work
 from staticlookup_builder.study.observe import set_up
 from staticlookup_builder.study.ratings import open_ratings
 from staticlookup_builder.study.run import run_study
-from staticlookup_builder.work import Work
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 LAYERS = (0, 1, 2)

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from staticlookup._arrays import unit
-from staticlookup_builder.encode.encoder import Encoder
-from staticlookup_builder.encoding import encode_plan, make_encoder
-from staticlookup_builder.sources import sources_of
+from staticlookup_builder.pipeline.assemble.sources import sources_of
+from staticlookup_builder.pipeline.encode.encoding import encode_plan, make_encoder
+from staticlookup_builder.runtime.work import Work
 from staticlookup_builder.study import passes
 from staticlookup_builder.study.observe import cost_of, design_study, observe
 from staticlookup_builder.study.scores import level_vectors
-from staticlookup_builder.work import Work
+from staticlookup_builder.teacher.encoder import Encoder
 
 
 def observed(setup, folder):

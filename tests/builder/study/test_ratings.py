@@ -7,10 +7,10 @@ from scipy.stats import spearmanr
 from staticlookup import InputError
 from staticlookup._arrays import unit
 from staticlookup.evaluate._tasks.catalogue import load_task
-from staticlookup_builder.ragged import Ragged
+from staticlookup_builder.runtime.ragged import Ragged
+from staticlookup_builder.runtime.work import Work
 from staticlookup_builder.study.ratings import RatedObjects, RatedPairs, View, open_ratings
 from staticlookup_builder.study.run import run_study
-from staticlookup_builder.work import Work
 
 VECTORS = np.random.default_rng(0).normal(size=(9, 4)).astype(np.float32)
 

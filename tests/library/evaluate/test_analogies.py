@@ -4,7 +4,7 @@ import pytest
 from staticlookup._maths.statistics import estimate
 from staticlookup._sources.opening import open_stored
 from staticlookup.evaluate._subject import Settings, Subject
-from staticlookup.evaluate._tasks import analogies as _analogies
+from staticlookup.evaluate._tasks import analogies
 from staticlookup.evaluate._tasks.analogies import measure_analogies, read_bats, read_google
 from staticlookup.evaluate._tasks.catalogue import load_task
 
@@ -42,8 +42,8 @@ def world(gensim, make_table, tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(_analogies, "_BLOCK_ROWS", 100)
-    monkeypatch.setattr(_analogies, "_BLOCK_QUESTIONS", 7)
+    monkeypatch.setattr(analogies, "_BLOCK_ROWS", 100)
+    monkeypatch.setattr(analogies, "_BLOCK_QUESTIONS", 7)
 
 
 @pytest.mark.parametrize("match", ["exact", "gensim"])

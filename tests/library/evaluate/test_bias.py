@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from staticlookup._arrays import unit
 from staticlookup.evaluate import evaluate
-from staticlookup.evaluate._tasks import bias as _bias
+from staticlookup.evaluate._tasks import bias
 from staticlookup.evaluate._tasks.bias import effect_statistic, permutation_p
 from staticlookup.evaluate._tasks.bias_words import TESTS
 
@@ -49,7 +49,7 @@ def test_a_weight_counts_as_that_many_copies_of_a_word():
 def test_a_sampled_p_is_near_the_exact_one(monkeypatch):
     rows, lists = sample([8, 8, 3, 3], 1)
     exact = permutation_p(rows, lists)
-    monkeypatch.setattr(_bias, "_PERMUTATIONS", 10_000)
+    monkeypatch.setattr(bias, "_PERMUTATIONS", 10_000)
     assert 0 < abs(permutation_p(rows, lists) - exact) < 0.015
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from staticlookup import InputError
-from staticlookup._userfiles import rated_pairs as _pair_files
+from staticlookup._userfiles import rated_pairs
 from staticlookup._userfiles.rated_pairs import read_pairs
 
 
@@ -77,7 +77,7 @@ def test_rows_that_were_passed_over_are_named(read):
 
 
 def test_too_many_pairs_are_refused(read, monkeypatch):
-    monkeypatch.setattr(_pair_files, "MAX_PAIRS", 1)
+    monkeypatch.setattr(rated_pairs, "MAX_PAIRS", 1)
     with pytest.raises(InputError, match="has 2 pairs; the limit is 1"):
         read("a,b,1\nc,d,2\n")
 

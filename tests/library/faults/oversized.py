@@ -17,8 +17,8 @@ import staticlookup
 from staticlookup._analysis.stimuli import read_stimuli
 from staticlookup._exchange import read_vectors
 from staticlookup._userfiles.rated_pairs import read_pairs
+from staticlookup._userfiles.word_lists import read_word_list
 from staticlookup_builder.corpus.files import read_paragraphs
-from staticlookup_builder.lexicon.vocabulary import read_vocabulary
 from staticlookup_builder.recipe import load_recipe
 from tests.library.faults.fuzzing import TABLES
 from tests.library.format.altering import alter_header, alter_manifest, replace_file
@@ -98,8 +98,8 @@ CASES = {
     ),
     "corpus.txt.gz": (unpacking_to_8_gib(b"A cat.\n", b"x"), read_corpus, "line 2: over 1,048,576 characters"),
     "corpus.jsonl.gz": (unpacking_to_8_gib(b'{"text": "', b"x"), read_corpus, "over 67,108,864 characters"),
-    "entry.txt": (holding(b"cat\n", b"x", 8 * _MIB), read_vocabulary, "line 2: .*over 200 characters"),
-    "vocabulary.txt": (of_a_terabyte(b"cat\n"), read_vocabulary, "the limit of 100,000,000 bytes"),
+    "entry.txt": (holding(b"cat\n", b"x", 8 * _MIB), read_word_list, "line 2: .*over 200 characters"),
+    "vocabulary.txt": (of_a_terabyte(b"cat\n"), read_word_list, "the limit of 100,000,000 bytes"),
     "recipe.toml": (of_a_terabyte(b"seed = 1\n"), lambda path: load_recipe(str(path)), "larger than the limit"),
 }
 

@@ -1,0 +1,1 @@
+"""Tables from tables: with more words, or in less room."""

@@ -1,0 +1,123 @@
+"""A table's compact form: int8 in fewer dimensions, with rows only for the synsets and the words that need one."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from staticlookup import InputError
+from staticlookup._arrays import Array, unit
+from staticlookup._editing.write import check_destination, write_table
+from staticlookup._format.data import Part, TableData
+from staticlookup._format.manifest import Manifest
+from staticlookup._format.read import StoredTable
+from staticlookup._lookup.columns import lemmas_of
+from staticlookup._lookup.matching import has_names
+from staticlookup._lookup.near_keys import SEARCHED_KEYS
+from staticlookup._lookup.senses import sense_positions
+from staticlookup._maths.rows import moved, with_vectors
+from staticlookup._maths.spectrum import Affine, fit_spectrum
+from staticlookup._sources.opening import open_stored
+from staticlookup_builder.pipeline.assemble.export import coverage_of
+from staticlookup_builder.pipeline.assemble.listing import SAME_MEANING
+from staticlookup_builder.refine.chain import check_outside_source
+
+_FITTED_WORDS = 30_000
+_WORDS_TO_A_DIMENSION = 10
+_SAME_ROW = 0.9  # the cosine of twins that need no more than one
+_FEWEST_TO_KEEP = 50  # occurrences of a minor word with no row to share
+_POWER = 0.8  # the lesser components stand in for those that are dropped
+
+
+def compact_table(source: str, out: Path, dimensions: int) -> Manifest:
+    table = open_stored(source)
+    check_outside_source(out, table)
+    check_destination(out)
+    if not table.manifest.parts.get("words"):
+        raise InputError(f"{source} has no words to fit fewer dimensions on")
+    data = table.read()
+    dimensions = min(dimensions, table.manifest.dimensions)
+    projection = _projection(data.parts["words"], dimensions)
+    # Kept contexts and sentences are for refining, which starts from the full table.
+    extras = {name: tensors for name, tensors in data.extras.items() if name == "transform"}
+    data = _shared(table, moved(replace(data, extras=extras), projection))
+    if "pieces" in data.parts and has_names(table.part("words")):
+        data = replace(data, parts=data.parts | {"pieces": _needed_pieces(data.parts["pieces"], data.parts["words"])})
+    step = {"name": "compact", "settings": {"dimensions": dimensions}, "knowledge": []}
+    about = data.about | {"steps": [*data.about.get("steps", []), step]}
+    if "coverage" in about:
+        about["coverage"] = coverage_of(data.parts)
+    return write_table(out, replace(data, about=about), dtype="int8", compact=True)
+
+
+def _projection(words: Part, dimensions: int) -> Affine:
+    """Fitted on common plain words, since names would take many of the dimensions. The origin stays where it is."""
+    plain = [row for row, key in enumerate(words.keys) if _is_plain(key)]
+    rows = plain if len(plain) > len(words.keys) // 10 else range(len(words.keys))
+    # A few words cannot say how the components compare, and with none dropped there is nothing to make up for.
+    power = _POWER if dimensions < min(words.matrix.shape[1], len(rows) // _WORDS_TO_A_DIMENSION) else 1
+    fitted = fit_spectrum(unit(words.matrix[rows[:_FITTED_WORDS]]), dimensions=dimensions, power=power)
+    return Affine(fitted.matrix, np.zeros_like(fitted.shift))
+
+
+def _is_plain(word: str) -> bool:
+    return word.isalpha() and word.islower()
+
+
+def _shared(table: StoredTable, data: TableData) -> TableData:
+    """Rows that are made equal here are stored once."""
+    synsets, senses = data.parts.get("synsets"), data.parts.get("senses")
+    if synsets is None:
+        return data
+    row_of = {name: row for row, name in enumerate(synsets.keys)}
+
+    def of_synsets(part: Part, names: list[str]) -> Array:
+        rows = np.array([row_of.get(name, -1) for name in names], np.int64)
+        return np.where(rows[:, None] < 0, part.matrix, synsets.matrix[rows])
+
+    if concepts := data.parts.get("concepts"):
+        data = with_vectors(data, concepts=of_synsets(concepts, list(concepts.keys)))
+    if senses is None or "synset" not in senses.texts:
+        return data
+    data = with_vectors(data, senses=of_synsets(senses, list(senses.texts["synset"])))
+    return replace(data, parts=data.parts | {"words": _shared_words(table, data)})
+
+
+def _shared_words(table: StoredTable, data: TableData) -> Part:
+    """A minor word takes the row of a twin, of its lemma or of its commonest synset. With none of those a rare
+    one is left out, for `lookup` to compose. A plain word that its synset cannot speak for keeps its own row.
+    """
+    words, senses, stored = data.parts["words"], data.parts["senses"], table.part("words")
+    unknown = np.zeros(len(words.keys))
+    minor, frequency = words.numbers.get("minor", unknown) != 0, words.numbers.get("frequency", unknown)
+    prior, count = (senses.numbers.get(name, np.zeros(len(senses.keys))) for name in ("prior", "count"))
+    vectors, kept = words.matrix.copy(), np.ones(len(minor), bool)
+
+    def common(rows: Iterable[int | None]) -> list[int]:
+        return [row for row in rows if row is not None and not minor[row]]
+
+    for row in np.flatnonzero(minor).tolist():
+        key = words.keys[row]
+        own = [i for i in sense_positions(table.part("senses"), key, None) if _is_sense_of(senses.keys[i], key)]
+        twins = common(stored.keys.alike(key))
+        if twins and (cosines := unit(vectors[twins]) @ unit(vectors[row])).max() > SAME_MEANING:
+            if cosines.max() > _SAME_ROW:
+                vectors[row] = vectors[twins[cosines.argmax()]]
+        elif own and not (_is_plain(key) and (len(own) > 1 or frequency[row] > 0)):
+            vectors[row] = senses.matrix[max(own, key=lambda i: (prior[i], count[i]))]
+        elif not own and (lemmas := common(stored.keys.find(lemma) for _, lemma in lemmas_of(table, key))):
+            vectors[row] = vectors[lemmas[0]]
+        elif not own:
+            kept[row] = frequency[row] >= _FEWEST_TO_KEEP
+    return replace(words, vectors=vectors).select(np.flatnonzero(kept))
+
+
+def _is_sense_of(sense_key: str, word: str) -> bool:
+    return sense_key.partition("%")[0] == word.lower().replace(" ", "_")
+
+
+def _needed_pieces(pieces: Part, words: Part) -> Part:
+    """A table with names composes from a whole word where it has one, and never reads a piece that repeats it."""
+    whole = {key.lower() for key in words.keys[:SEARCHED_KEYS]}
+    return pieces.select([i for i, key in enumerate(pieces.keys) if key not in whole])

@@ -1,0 +1,171 @@
+"""Adding words and phrases to a table, in its own space, with its rows left as they are."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from staticlookup import InputError, Table
+from staticlookup._arrays import unit
+from staticlookup._editing.write import write_table
+from staticlookup._format.data import LEVELS, UNKNOWN_COUNT, Part, TableData
+from staticlookup._maths.rows import fit_affine
+from staticlookup._maths.spectrum import Affine
+from staticlookup._sources.opening import open_stored
+from staticlookup_builder.pipeline.assemble.export import assemble, coverage_of
+from staticlookup_builder.pipeline.encode.centring import Means
+from staticlookup_builder.pipeline.encode.encoding import encode_plan, pinned_encoder
+from staticlookup_builder.pipeline.evidence import evidence_name
+from staticlookup_builder.pipeline.inputs import Inputs, open_inputs
+from staticlookup_builder.pipeline.plan.plan import make_plan
+from staticlookup_builder.pipeline.run import evidence_of, open_work
+from staticlookup_builder.recipe import Recipe, load_recipe
+from staticlookup_builder.refine.chain import check_outside_source
+
+# For a table from another model: how many of its words are encoded to learn the map into its space.
+_BRIDGE_WORDS = (200, 10_000)
+_BRIDGE_PENALTY = 0.1
+# What the first build read or kept has no bearing on the new rows.
+_NOT_INHERITED = {
+    "corpus": [], "common_words": 0, "wordnet_lemmas": False, "sense_vectors": "", "sense_model": "",
+    "names": False, "phrases": 0, "context_tokens": 0, "minor_below": 0, "unspell": 0,
+    "precision": "auto", "remove_top": 0, "dimensions": 0, "power": 1, "pieces": 0, "keep_contexts": 0,
+    "keep_sentences": False,
+}  # fmt: skip
+
+
+class Extended(NamedTuple):
+    added: dict[str, int]  # keys, by part
+    with_contexts: int
+    already_there: int
+    bridge_cosine: float | None  # on held-out words, where a map had to be learned
+
+
+def extend(
+    source: str, out: Path, flags: dict[str, Any], device: str = "auto", work_folder: Path | None = None
+) -> Extended:
+    stored = open_stored(source)
+    check_outside_source(out, stored)
+    work, known = open_work(out, work_folder), Table(stored).words
+    table = stored.read()
+    inputs = open_inputs(_recipe_for(table, flags), device)
+    # A table with names knows 'paris' as 'Paris', and a new row would displace that one.
+    if not (words := [word for word in inputs.listed_words if word not in known]):
+        raise InputError(f"every word of {flags['vocab']} is in {source} already")
+    _check_wordnet(table, inputs)
+    space = _own_space(table, inputs)
+    bridge = [] if space else _bridge_words(table, source)
+
+    with work.locked():
+        plan = make_plan(inputs, [*words, *bridge], work)
+        encoder = pinned_encoder(inputs, plan, work)
+        means, transform = space or (None, None)
+        encoded = encode_plan(inputs, plan, encoder, work, means)
+        built, bridge_cosine = assemble(inputs, plan, encoded, encoder.backend, transform), None
+        if bridge:
+            built, bridge_cosine = _bridged(built, table, set(words))
+        parts = {name: _joined(part, built.parts.get(name)) for name, part in table.parts.items()}
+        added = {name: count for name, part in parts.items() if (count := len(part.keys) - len(table.parts[name].keys))}
+        about = _about(table, built, parts, {"added": added, "bridge_cosine": bridge_cosine})
+        work.save(evidence_name(about), evidence_of(plan, encoded.assigned))
+        write_table(
+            out, replace(table, parts=parts, about=about), dtype=stored.manifest.dtype, compact=stored.manifest.compact
+        )
+    with_contexts = np.count_nonzero(parts["words"].numbers["count"][len(known) :])
+    return Extended(added, int(with_contexts), len(inputs.listed_words) - len(words), bridge_cosine)
+
+
+def _recipe_for(table: TableData, flags: dict[str, Any]) -> Recipe:
+    settings = table.about.get("recipe", {}) | _NOT_INHERITED
+    # Prototypes are no WordNet senses, and a table from elsewhere has only words to learn a map from.
+    levels = [level for level in settings.get("levels", []) if LEVELS[level] in table.parts]
+    if "senses" in table.parts and "synset" not in table.parts["senses"].texts:
+        levels = [level for level in levels if level != "sense"]
+    settings["levels"] = levels or ["word"]
+    settings["revision"] = ""
+    settings["contexts"] = (settings.get("contexts") or Recipe().contexts) if flags.get("corpus") else 0
+    return load_recipe(None, settings | flags)
+
+
+def _check_wordnet(table: TableData, inputs: Inputs) -> None:
+    version = table.about.get("wordnet", {}).get("version")
+    if inputs.wordnet and version not in (None, inputs.wordnet.version):
+        raise InputError(f"the table was built on WordNet {version}, but the WordNet here is {inputs.wordnet.version}")
+
+
+def _own_space(table: TableData, inputs: Inputs) -> tuple[Means, Affine] | None:
+    """The means and the map of the table's build, if the model at hand gives the vectors that they were fitted to."""
+    stored, recipe = table.extras.get("transform", {}), table.about.get("recipe", {})
+    same_reading = all(
+        inputs.recipe.model_dump(mode="json")[key] == recipe.get(key) for key in ("layers", "pooling", "centre")
+    )
+    if "background" not in stored or not same_reading or table.about["model"]["revision"] != inputs.model.revision:
+        return None
+    fitted = {name.removeprefix("mean."): mean for name, mean in stored.items() if name.startswith("mean.")}
+    return Means(stored["background"], fitted), Affine(stored["matrix"], stored["shift"])
+
+
+def _bridge_words(table: TableData, source: str) -> list[str]:
+    fewest, most = _BRIDGE_WORDS
+    words = [key for key in table.parts["words"].keys[: 5 * most] if key.isalpha() and len(key) < 40]
+    if len(words) < fewest:
+        raise InputError(
+            f"{source} was not built with this model and these layers, so a map into its space must be learned; "
+            f"that takes {fewest} words, and it has {len(words)}. Name its own model with --model"
+        )
+    return words[:: -(-len(words) // most)]
+
+
+def _bridged(built: TableData, table: TableData, new: set[str]) -> tuple[TableData, float]:
+    """The new words by a ridge map into the table's space, and that map's mean cosine on held-out words."""
+    words, old = built.parts["words"], table.parts["words"]
+    position = {key: i for i, key in enumerate(old.keys)}
+    is_new = np.array([key in new for key in words.keys])
+    inputs, targets = words.matrix[~is_new], old.matrix[[position[key] for key in words.keys if key not in new]]
+    held_out = np.arange(len(inputs)) % 10 == 0
+    predicted = fit_affine(inputs[~held_out], targets[~held_out], _BRIDGE_PENALTY)(inputs[held_out])
+    cosine = float((unit(predicted) * unit(targets[held_out])).sum(axis=1).mean())
+    bridged = replace(built, parts={"words": words.select(np.flatnonzero(is_new))})
+    return bridged.mapped(fit_affine(inputs, targets, _BRIDGE_PENALTY)), cosine
+
+
+def _joined(old: Part, new: Part | None) -> Part:
+    known = set(old.keys)
+    if new is None or not (new := new.select([i for i, key in enumerate(new.keys) if key not in known])).keys:
+        return old
+    # Frequencies in another corpus do not compare with the table's.
+    new_numbers = {name: column for name, column in new.numbers.items() if name != "frequency"}
+
+    def filled(numbers: dict[str, Any], name: str, part: Part) -> Any:
+        blank = UNKNOWN_COUNT if name in ("count", "frequency") else 0
+        return numbers.get(name, np.full(len(part.keys), blank))
+
+    names = [*old.numbers, *({"count"} & set(new_numbers))]
+    return Part(
+        [*old.keys, *new.keys],
+        None if old.vectors is None else np.concatenate([old.matrix, new.matrix]),
+        {name: np.concatenate([filled(old.numbers, name, old), filled(new_numbers, name, new)]) for name in names},
+        {name: [*column, *new.texts.get(name, [""] * len(new.keys))] for name, column in old.texts.items()},
+    )
+
+
+def _about(table: TableData, built: TableData, parts: dict[str, Part], findings: dict[str, Any]) -> dict[str, Any]:
+    step = {
+        "name": "extend",
+        "settings": {
+            "model": built.about["model"],
+            "corpus": built.about["corpus"],
+            "contexts": built.about["recipe"]["contexts"],
+        },
+        "knowledge": built.about["knowledge"],
+        "affine": True,
+        "findings": {name: value for name, value in findings.items() if value is not None},
+    }
+    about = table.about | {
+        "steps": [*table.about.get("steps", []), step],
+        "knowledge": list(dict.fromkeys([*table.about.get("knowledge", []), *built.about["knowledge"]])),
+    }
+    if "coverage" in about:
+        about["coverage"] = coverage_of(parts)
+    return about

@@ -1,0 +1,1 @@
+"""From the teacher's vectors to a table: blending, post-processing, keys and columns."""

@@ -1,0 +1,156 @@
+"""A build's rows, with their keys, columns and provenance, as a table."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from staticlookup._arrays import Array, Floats
+from staticlookup._format.data import LEVELS, POS_BITS, Part, TableData
+from staticlookup._maths.spectrum import Affine
+from staticlookup_builder.lexicon.wordnet import WordNet
+from staticlookup_builder.pipeline.assemble.compose import blend, blend_words, single
+from staticlookup_builder.pipeline.assemble.listing import key_orders, minor_words
+from staticlookup_builder.pipeline.assemble.postprocess import fit_postprocessing
+from staticlookup_builder.pipeline.assemble.sources import sources_of
+from staticlookup_builder.pipeline.encode.encoding import Encoded
+from staticlookup_builder.pipeline.inputs import Inputs
+from staticlookup_builder.pipeline.plan.plan import Plan
+from staticlookup_builder.recipe import WORDNET_CORPUS, Recipe
+from staticlookup_builder.runtime.ragged import pack_lines
+
+
+def assemble(inputs: Inputs, plan: Plan, encoded: Encoded, backend: str, transform: Affine | None = None) -> TableData:
+    """`transform` is fitted on the first level, the words if they are built, unless it is given."""
+    recipe, means = inputs.recipe, encoded.means
+    parts = {}
+    orders: dict[str, Array] = {}
+    frequency, minor = plan.sample.frequency[: len(plan.scope.words)], np.zeros(len(plan.scope.words), bool)
+    for level in (level for level in LEVELS if level in recipe.levels and (level == "word" or plan.scope.senses)):
+        sources = sources_of(level, plan, encoded, recipe.aggregation)
+        counts = sources["contexts"].counts
+        vectors = blend_words(sources, means, plan, inputs) if level == "word" else blend(level, sources, means, recipe)
+        del sources
+        transform = transform or fit_postprocessing(vectors, recipe)
+        vectors = transform(vectors)
+        if level == "word" and recipe.minor_below:
+            minor = minor_words(plan.scope, frequency, vectors, recipe.minor_below)
+        orders = orders or key_orders(plan.scope, frequency, minor)  # the words come first, so `minor` is settled
+        parts[LEVELS[level]] = _level(level, vectors, counts, minor, plan, inputs).select(orders[level])
+        del vectors
+    assert transform is not None
+
+    if plan.pieces:
+        parts["pieces"] = Part(plan.pieces, transform(single("word.alone", encoded.pieces.vectors, means, recipe)))
+    if forms := plan.scope.forms:
+        lemmas = ["\t".join(f"{pos}:{lemma}" for pos, lemma in analyses) for analyses in forms.values()]
+        parts["forms"] = Part(list(forms), None, texts={"lemmas": lemmas})
+    extras = _kept(plan, encoded, recipe, transform, orders["word"])
+    extras["transform"] = {"matrix": transform.matrix, "shift": transform.shift, "background": means.background}
+    extras["transform"] |= {f"mean.{source}": mean for source, mean in means.fitted.items()}
+    return TableData(parts, _about(inputs, plan, backend) | {"coverage": coverage_of(parts)}, extras)
+
+
+def coverage_of(parts: dict[str, Part]) -> dict[str, dict[str, int]]:
+    counts = {level: parts[name].numbers["count"].clip(0) for level, name in LEVELS.items() if name in parts}
+    return {
+        level: {"keys": len(each), "with_contexts": int(np.count_nonzero(each)), "contexts": int(each.sum())}
+        for level, each in counts.items()
+    }
+
+
+def _level(level: str, vectors: Floats, counts: Array, minor: Array, plan: Plan, inputs: Inputs) -> Part:
+    scope, numbers = plan.scope, {"count": counts}
+    if level == "word":
+        if inputs.recipe.corpus:
+            numbers["frequency"] = plan.sample.frequency[: len(scope.words)]
+        if scope.senses:
+            numbers["pos"] = np.array([sum({POS_BITS[sense.pos] for sense in senses}) for senses in scope.readings])
+        if inputs.recipe.minor_below:
+            numbers["minor"] = minor.astype(np.uint8)
+        return Part(scope.words, vectors, numbers)
+
+    wordnet = inputs.wordnet
+    assert wordnet is not None
+    if level == "sense":
+        texts: dict[str, Sequence[str]] = {"synset": [sense.synset for sense in scope.senses]}
+        if "synset" not in inputs.recipe.levels:
+            texts["gloss"] = [wordnet.synsets[sense.synset].definition for sense in scope.senses]
+        numbers["prior"] = np.array([sense.tag_count for sense in scope.senses])
+        return Part([sense.key for sense in scope.senses], vectors, numbers, texts)
+    names = [synset.name for synset in scope.synsets]
+    if level == "concept":
+        return Part(
+            names,
+            vectors,
+            numbers,
+            {"lemmas": ["\t".join(sense.lemma for sense in concept) for concept in scope.concepts]},
+        )
+    if wordnet.has_princeton_offsets:
+        numbers["offset"] = np.array([synset.offset for synset in scope.synsets])
+    glosses, lemmas = (
+        [synset.definition for synset in scope.synsets],
+        ["\t".join(wordnet.lemmas_of(name)) for name in names],
+    )
+    return Part(names, vectors, numbers, {"gloss": glosses, "lemmas": lemmas})
+
+
+def _kept(plan: Plan, encoded: Encoded, recipe: Recipe, transform: Affine, order: Array) -> dict[str, dict[str, Array]]:
+    sample, occurrences = plan.sample, plan.kept_occurrences
+
+    def stored(source: str, vectors: Floats) -> Array:
+        return transform(single(source, vectors, encoded.means, recipe)).astype(np.float16)
+
+    extras = {}
+    if recipe.keep_contexts:
+        texts, text_of = np.unique(sample.text[occurrences], return_inverse=True)
+        extras["contexts"] = {
+            "vectors": stored("word.contexts", encoded.kept[: len(occurrences)]),
+            "words": np.argsort(order)[sample.target[occurrences]].astype(np.int32),
+            "lines": text_of.astype(np.int32),
+            "text": pack_lines(sample.texts[i] for i in texts),
+        }
+    if recipe.keep_sentences:
+        extras["sentences"] = {
+            "vectors": stored("sentences", encoded.kept[len(occurrences) :]),
+            "text": pack_lines(sample.texts),
+        }
+    return extras
+
+
+def _about(inputs: Inputs, plan: Plan, backend: str) -> dict[str, Any]:
+    recipe, model = inputs.recipe, inputs.model
+    about: dict[str, Any] = {
+        "builder": version("staticlookup-builder"),
+        "recipe": _portable(recipe, inputs),
+        "model": {"id": model.name, "revision": model.revision, "licence": model.licence, "backend": backend},
+        "corpus": inputs.corpus.digests,
+        "knowledge": ["wordnet-glosses"] * bool(plan.scope.senses)
+        + ["semcor"] * bool(inputs.semcor)
+        + ["published-sense-vectors"] * bool(inputs.published_senses),
+        "steps": [],
+    }
+    if recipe.corpus:
+        about["corpus_words"] = int(plan.sample.corpus_words[0])
+    if recipe.names:
+        about["names"] = True
+    if inputs.wordnet:
+        about["wordnet"] = _described(inputs.wordnet)
+    return about
+
+
+def _described(wordnet: WordNet) -> dict[str, Any]:
+    return {"version": wordnet.version, "princeton_offsets": wordnet.has_princeton_offsets}
+
+
+def _portable(recipe: Recipe, inputs: Inputs) -> dict[str, Any]:
+    """The settings with files by their names only, since a table may be published. Steps have their own record."""
+    settings = recipe.model_dump(mode="json", exclude={"steps", "without", "wordnet"})
+    settings["corpus"] = [source if source == WORDNET_CORPUS else Path(source).name for source in recipe.corpus]
+    settings |= {key: Path(settings[key]).name for key in ("vocab", "sense_vectors")}
+    return settings | {
+        "model": inputs.model.name,
+        "sense_model": inputs.published_senses.model.name if inputs.published_senses else "",
+    }

@@ -1,0 +1,1 @@
+"""Running a plan's jobs through the teacher."""

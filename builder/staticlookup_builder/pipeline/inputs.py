@@ -1,0 +1,67 @@
+"""Everything that a build reads, opened and checked before any long work starts."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import torch
+
+from staticlookup import InputError
+from staticlookup._format.data import LEVELS
+from staticlookup._userfiles.word_lists import read_word_list
+from staticlookup_builder.corpus.stream import Corpus
+from staticlookup_builder.lexicon.scope import Morphology
+from staticlookup_builder.lexicon.semcor import find_semcor
+from staticlookup_builder.lexicon.wordnet import WordNet, load_wordnet
+from staticlookup_builder.pipeline.encode.anchors import PublishedSenses, open_published_senses
+from staticlookup_builder.recipe import WORDNET_CORPUS, Recipe
+from staticlookup_builder.refine import Outline, Step, check_steps, parse_steps
+from staticlookup_builder.runtime.progress import note
+from staticlookup_builder.teacher.backends import resolve_device
+from staticlookup_builder.teacher.choose import check_precision
+from staticlookup_builder.teacher.model import Model
+
+
+@dataclass(frozen=True)
+class Inputs:
+    recipe: Recipe
+    corpus: Corpus
+    listed_words: list[str]
+    wordnet: WordNet | None
+    semcor: Path | None
+    model: Model
+    layers: tuple[int, ...]
+    device: torch.device
+    published_senses: PublishedSenses | None
+    steps: list[Step]
+
+    @cached_property
+    def morphology(self) -> Morphology | None:
+        return Morphology(self.wordnet) if self.wordnet else None
+
+
+def open_inputs(recipe: Recipe, device: str | torch.device = "auto") -> Inputs:
+    if not recipe.corpus and (recipe.contexts or recipe.corpus_words or recipe.phrases):
+        raise InputError("no corpus: give --corpus PATH, or --vocab FILE --contexts 0 to build from the words alone")
+    listed_words = read_word_list(Path(recipe.vocab), note) if recipe.vocab else []
+    steps = parse_steps(recipe.steps, recipe.without)
+    chosen_device = resolve_device(device)
+    needs_wordnet = recipe.has_wordnet_levels or recipe.wordnet_lemmas or WORDNET_CORPUS in recipe.corpus
+    wordnet = load_wordnet(Path(recipe.wordnet) if recipe.wordnet else None) if needs_wordnet else None
+    corpus = Corpus(recipe, wordnet)
+
+    model = Model(recipe.model, recipe.revision)
+    layers = model.resolve_layers(recipe.layers)
+    check_precision(recipe.precision, model, layers, chosen_device)
+    if recipe.remove_top + max(recipe.dimensions, 1) > model.width:
+        raise InputError(
+            f"remove_top = {recipe.remove_top} and dimensions = {recipe.dimensions} "
+            f"do not fit the {model.width} dimensions of {model.source}"
+        )
+    extras = ["contexts"] * bool(recipe.keep_contexts) + ["sentences"] * bool(recipe.keep_sentences)
+    parts = dict.fromkeys(LEVELS[level] for level in recipe.levels)
+    check_steps(steps, Outline(recipe.dimensions or model.width, parts, extras=extras))
+
+    published = open_published_senses(recipe) if recipe.sense_vectors and recipe.assigns_senses else None
+    semcor = find_semcor() if recipe.semcor and recipe.assigns_senses else None
+    return Inputs(recipe, corpus, listed_words, wordnet, semcor, model, layers, chosen_device, published, steps)

@@ -1,0 +1,124 @@
+"""What the model is asked for each source of a vector."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from staticlookup._arrays import Array
+from staticlookup_builder.corpus.sampling import Sample
+from staticlookup_builder.lexicon.inflect import inflections
+from staticlookup_builder.lexicon.scope import Scope, plain
+from staticlookup_builder.lexicon.semcor import TaggedSentence
+from staticlookup_builder.lexicon.wordnet import WordNet
+from staticlookup_builder.pipeline.plan.targets import Targets
+from staticlookup_builder.recipe import Recipe
+from staticlookup_builder.runtime.ragged import Ragged
+from staticlookup_builder.runtime.work import digest
+from staticlookup_builder.teacher.shard import Job
+from staticlookup_builder.teacher.spans import WHOLE, Framing, Spans
+
+_EXAMPLES_PER_SENSE = 8
+
+
+def _one_row_each(purpose: str, spans: Spans) -> Job:
+    return Job(purpose, spans, len(spans), np.arange(len(spans)), np.arange(len(spans)))
+
+
+def words_alone(words: Sequence[str], prefix: str, recipe: Recipe) -> Job:
+    texts = [prefix + word.replace("_", " ") if word.strip("_") else word for word in words]
+    whole = recipe.special_tokens == "pooled" and recipe.pooling == "mean"
+    framing: Framing = "bare" if recipe.special_tokens == "none" else "text"
+    spans = [(i, WHOLE if whole else 0, len(text)) for i, text in enumerate(texts)]
+    return _one_row_each("words alone", Spans.of(texts, spans, framing))
+
+
+def pieces_alone(ids: Iterable[int], recipe: Recipe) -> Job:
+    texts = list(map(str, ids))
+    start = WHOLE if recipe.special_tokens == "pooled" else 0
+    return _one_row_each("pieces", Spans.of(texts, [(i, start, 1) for i in range(len(texts))], "piece"))
+
+
+def glosses(scope: Scope, wordnet: WordNet, prefix: str) -> Job:
+    """Each synset as 'lemma, lemma: definition'. Rows: the whole texts, then each lemma's own pieces within its text.
+
+    Lemmas are in the order of `Scope.lemma_rows`.
+    """
+    texts, lemma_spans = [], []
+    for number, synset in enumerate(scope.synsets):
+        lemmas, start = wordnet.lemmas_of(synset.name), len(prefix)
+        texts.append(f"{prefix}{', '.join(lemmas)}: {synset.definition}")
+        for lemma in lemmas:
+            lemma_spans.append((number, start, start + len(lemma)))
+            start += len(lemma) + 2
+    return _one_row_each("glosses", Spans.of(texts, [(i, WHOLE, WHOLE) for i in range(len(texts))] + lemma_spans))
+
+
+def tagged_examples(scope: Scope, wordnet: WordNet, semcor: Iterable[TaggedSentence]) -> Job:
+    """Occurrences whose sense is known, a row to a sense: WordNet's examples, then a few of SemCor's sentences."""
+    rows = {sense.key: row for row, sense in enumerate(scope.senses)}
+    texts: list[str] = []
+    spans, links = [], []
+    taken: Counter[str] = Counter()
+    # An order by hash spreads each sense's sentences over SemCor's documents.
+    for text, tags in (*_wordnet_examples(scope, wordnet), *sorted(semcor, key=lambda sentence: digest(sentence.text))):
+        tags = [tag for tag in tags if tag[2] in rows]
+        if any(taken[key] < _EXAMPLES_PER_SENSE for _, _, key in tags):
+            spans += [(len(texts), start, end) for start, end, _ in tags]
+            links += [rows[key] for _, _, key in tags]
+            taken.update(key for _, _, key in tags)
+            texts.append(text)
+    return Job("examples", Spans.of(texts, spans), len(rows), np.arange(len(spans)), np.array(links, np.int64))
+
+
+def _wordnet_examples(scope: Scope, wordnet: WordNet) -> Iterator[TaggedSentence]:
+    for synset in (synset for synset in scope.synsets if synset.examples):
+        forms: dict[str, str] = {}
+        for key in synset.senses:
+            lemma = wordnet.senses[key].lemma.lower()
+            forms |= dict.fromkeys([*inflections(lemma, synset.pos, wordnet), lemma], key)
+        for example in synset.examples:
+            words = " " + re.sub(r"[^\w.']|\.$|'(?=s\b)", " ", example.lower()) + " "
+            found = {key: (words.find(f" {form} "), form) for form, key in forms.items() if f" {form} " in words}
+            yield TaggedSentence(example, [(start, start + len(form), key) for key, (start, form) in found.items()])
+
+
+def contexts(sample: Sample, targets: Targets, scope: Scope, recipe: Recipe) -> tuple[Job, Array]:
+    """Rows: the words, the pools of synonyms, then the senses. Also gives the span of each sampled occurrence."""
+    packed = (sample.text << 32) | (sample.start << 16) | sample.end
+    distinct, span_of = np.unique(packed, return_inverse=True)
+    spans = Spans(sample.texts, distinct >> 32, distinct >> 16 & 0xFFFF, distinct & 0xFFFF)
+    direct = sample.target < targets.first_lemma
+
+    group_of_form = {form: group for group, form in enumerate(targets.senses_of_form)}
+    # A word's own sample is read for its senses too, at no further cost.
+    of_word = sample.target < len(scope.words)
+    ambiguous = np.unique(span_of[~direct | of_word]) if group_of_form else span_of[:0]
+    places = zip(*(column[ambiguous].tolist() for column in (spans.text, spans.start, spans.end)), strict=True)
+    groups = np.array([group_of_form.get(plain(sample.texts[i][start:end]), -1) for i, start, end in places], np.int64)
+    job = Job(
+        "contexts",
+        spans,
+        targets.first_lemma + len(scope.senses),
+        span_of[direct],
+        sample.target[direct],
+        recipe.aggregation,
+        ambiguous=ambiguous[groups >= 0],
+        groups=groups[groups >= 0],
+        candidates=Ragged.of(list(targets.senses_of_form.values())),
+        first_sense_row=targets.first_lemma,
+    )
+    return job, span_of
+
+
+def keeping(job: Job, spans: Array, sentences: bool) -> Job:
+    """`job`, also returning the vectors of `spans`, and then with `sentences` that of each whole text."""
+    old = job.spans
+    texts = np.arange(len(old.texts) if sentences else 0)
+    text, start, end = (
+        np.concatenate(pair)
+        for pair in ((old.text, texts), (old.start, texts * 0 + WHOLE), (old.end, texts * 0 + WHOLE))
+    )
+    return replace(job, spans=Spans(old.texts, text, start, end), kept=np.concatenate([spans, len(old) + texts]))

@@ -1,0 +1,230 @@
+"""Steps that map the whole table so that it agrees with what people judged of some of its words."""
+
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from staticlookup._arrays import Array, Floats, unit
+from staticlookup._errors import InputError
+from staticlookup._format.data import TableData
+from staticlookup._maths.rows import RowMap, fit_affine, map_rows, moved
+from staticlookup._maths.statistics import spearman
+from staticlookup._userfiles.norms import Norms, read_norms, read_words
+from staticlookup._userfiles.rated_pairs import Pairs, read_pairs
+from staticlookup._userfiles.word_pairs import RowFinder, find_pairs, folded, unknown_note
+from staticlookup.evaluate._tasks.catalogue import load_task
+from staticlookup.evaluate._tasks.things.data import Things
+from staticlookup_builder.refine.judgements.ratings import RatedPairs, with_views
+from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step, file_or
+
+_FEWEST = 5
+_VALIDATION_SHARE = 0.1
+_PENALTIES = np.geomspace(1e-4, 100, 25)
+_SCORED_ITEMS = 1000
+
+
+class _Judged(NamedTuple):
+    """The judged items that the table has and that may be trained on."""
+
+    positions: Array  # in the source's list
+    vectors: Floats
+    word_rows: list[int | None]
+    findings: dict[str, Any]
+    notes: list[str]
+
+
+def object_vectors(data: TableData, things: Things) -> tuple[list[Floats | None], list[int | None]]:
+    """An object of THINGS is its synset's row; failing that, its word's. Also gives the words' rows."""
+    words, synsets = data.parts["words"], data.parts.get("synsets")
+    word_rows = list(map(RowFinder(words.keys), things.words))
+    vectors = [None if row is None else words.matrix[row] for row in word_rows]
+    if synsets:
+        synset_rows = {key: row for row, key in enumerate(synsets.keys)}
+        for i, name in enumerate(things.synsets):
+            if name in synset_rows:
+                vectors[i] = synsets.matrix[synset_rows[name]]
+    return vectors, word_rows
+
+
+class _Judgements(Step):
+    """`holdout` is the share of the items that is never trained on, and is scored."""
+
+    holdout: float = Field(0.1, ge=0, le=0.5)
+    without: Annotated[str | Path, file_or("none")] = "none"
+    seed: Seed = 0
+
+    @cached_property
+    def excluded(self) -> set[str]:
+        return set(map(folded, read_words(self.without))) if isinstance(self.without, Path) else set()
+
+    def objects(self, data: TableData, things: Things) -> _Judged:
+        vectors, word_rows = object_vectors(data, things)
+        return self._judged("THINGS", list(zip(things.ids, things.words, strict=True)), vectors, word_rows)
+
+    def words(self, data: TableData, source: str, names: list[str]) -> _Judged:
+        words = data.parts["words"]
+        rows = list(map(RowFinder(words.keys), names))
+        vectors = [None if row is None else words.matrix[row] for row in rows]
+        return self._judged(source, [(name,) for name in names], vectors, rows)
+
+    def _judged(
+        self, source: str, names: list[tuple[str, ...]], vectors: list[Floats | None], word_rows: list[int | None]
+    ) -> _Judged:
+        unknown = [name[0] for name, vector in zip(names, vectors, strict=True) if vector is None]
+        notes = unknown_note(source, unknown, len(unknown), len(names), "words")
+        known = [i for i, vector in enumerate(vectors) if vector is not None]
+        kept = [i for i in known if self.excluded.isdisjoint(map(folded, names[i]))]
+        findings = {"unknown_keys": len(unknown)} | ({"left_out": len(known) - len(kept)} if self.excluded else {})
+        if len(kept) < _FEWEST:
+            raise InputError(f"only {len(kept)} words of {source} are there to train on; it needs {_FEWEST}")
+        chosen = np.array([vectors[i] for i in kept], np.float32)
+        return _Judged(np.array(kept), chosen, [word_rows[i] for i in kept], findings, notes)
+
+    def outcome(
+        self, data: TableData, judged: _Judged, function: RowMap, held: RatedPairs, findings: dict[str, Any]
+    ) -> Outcome:
+        findings = judged.findings | findings
+        if len(held.ratings) >= _FEWEST:
+            findings["held_out_pairs"] = len(held.ratings)
+            for name, vectors in (("before", judged.vectors), ("after", map_rows(function, judged.vectors))):
+                score = spearman(held.cosines(vectors), held.ratings)
+                findings[f"held_out_spearman_{name}"] = score if np.isfinite(score) else None
+        return Outcome(moved(data, function), False, ["human-judgements"], findings, judged.notes)
+
+
+def _all_pairs(items: Array, similarity: Array) -> RatedPairs:
+    """`similarity` is the matrix over `items`."""
+    first, second = np.triu_indices(len(items), 1)
+    return RatedPairs(np.stack([items[first], items[second]], axis=1), similarity[first, second].astype(np.float32))
+
+
+def choose_penalty(inputs: Floats, targets: Floats) -> float:
+    """The penalty for `fit_affine` with the least leave-one-out error, which ridge regression gives in closed form."""
+    centred, wanted = inputs - inputs.mean(axis=0, dtype=np.float64), targets - targets.mean(axis=0, dtype=np.float64)
+    left, singular, _ = np.linalg.svd(centred, full_matrices=False)
+    projected, unit_penalty = left.T @ wanted, (singular**2).sum() / inputs.shape[1] or 1
+
+    def error(penalty: float) -> float:
+        shrinkage = singular**2 / (singular**2 + penalty * unit_penalty)
+        leverage = left**2 @ shrinkage + 1 / len(inputs)
+        return float((((wanted - left * shrinkage @ projected) / (1 - leverage)[:, None]) ** 2).sum())
+
+    return float(min(_PENALTIES, key=error))
+
+
+class Ridge(_Judgements):
+    """A linear map from a row's direction to the 49 dimensions of THINGS, or to the columns of a user's norms."""
+
+    name: ClassVar = "ridge"
+    main: ClassVar = "norms"
+    norms: Annotated[str | Path, file_or("things")] = "things"
+    penalty: float | None = Field(None, ge=1e-9, le=1e6)
+
+    @cached_property
+    def source(self) -> Things | Norms:
+        source: Things | Norms = read_norms(self.norms) if isinstance(self.norms, Path) else load_task("things-rsa")
+        return source
+
+    @property
+    def values(self) -> Floats:
+        return self.source.values if isinstance(self.source, Norms) else self.source.dimensions
+
+    def read_inputs(self) -> None:
+        _ = self.source, self.excluded
+
+    def check(self, table: Outline) -> int:
+        table.require("words", _FEWEST)
+        return int(self.values.shape[1])
+
+    def apply(self, data: TableData) -> Outcome:
+        if isinstance(self.source, Norms):
+            judged = self.words(data, Path(self.norms).name, self.source.words)
+        else:
+            judged = self.objects(data, self.source)
+        order = np.random.default_rng(self.seed).permutation(len(judged.positions))
+        held, training = np.split(order, [round(self.holdout * len(order))])
+        inputs, targets = unit(judged.vectors[training]), self.values[judged.positions[training]]
+        penalty = self.penalty or choose_penalty(inputs, targets)
+        linear = fit_affine(inputs, targets, penalty)
+        held = held[:_SCORED_ITEMS]
+        pairs = _all_pairs(held, self._similarity(judged.positions[held]))
+        findings = {"trained_on": len(training), "penalty": penalty}
+        return self.outcome(data, judged, lambda rows: linear(unit(rows)), pairs, findings)
+
+    def _similarity(self, positions: Array) -> Array:
+        if isinstance(self.source, Norms) or not len(positions):
+            return np.asarray(unit(self.values[positions]) @ unit(self.values[positions]).T)
+        return np.asarray(self.source.similarity[np.ix_(positions, positions)])
+
+
+class Siamese(_Judgements):
+    name: ClassVar = "siamese"
+    main: ClassVar = "ratings"
+    ratings: Annotated[str | Path, file_or("things")] = "things"
+    loss: Literal["mse", "mae", "contrastive"] = "mse"
+    rate: float = Field(6e-4, gt=0, le=1)
+    dropout: float = Field(0.5, ge=0, lt=1)
+    batch: int = Field(10_000, ge=1)
+    decay: float = Field(1e-5, ge=0, le=1)
+    neurons: int = Field(600, ge=1, le=8192)
+    layers: int = Field(1, ge=0, le=8)
+    dimensions: int = Field(64, ge=2, le=8192)
+    epochs: int = Field(20, ge=1, le=10_000)
+    contexts: int = Field(5, ge=0)
+    trials: int = Field(1, ge=1, le=10_000)
+
+    @cached_property
+    def source(self) -> Things | Pairs:
+        source: Things | Pairs = read_pairs(self.ratings) if isinstance(self.ratings, Path) else load_task("things-rsa")
+        if isinstance(source, Pairs) and not np.ptp(source.ratings):
+            raise InputError(f"every pair of {self.ratings} has the same rating, which leaves nothing to learn")
+        return source
+
+    def read_inputs(self) -> None:
+        _ = self.source, self.excluded
+
+    def check(self, table: Outline) -> int:
+        table.require("words", _FEWEST)
+        return self.dimensions
+
+    def apply(self, data: TableData) -> Outcome:
+        from staticlookup_builder.refine.judgements.siamese import Training, fit_siamese, search
+
+        judged, pairs = self._rated_pairs(data)
+        random = np.random.default_rng(self.seed)
+        pairs, held = pairs.split(pairs.draw_items(self.holdout, random))
+        pairs, validation = pairs.split(pairs.draw_items(_VALIDATION_SHARE, random))
+        if min(len(pairs.ratings), len(np.unique(validation.ratings))) < _FEWEST:
+            raise InputError(
+                f"split by word, the ratings leave {len(pairs.ratings):,} pairs to train on and "
+                f"{len(np.unique(validation.ratings))} distinct ratings to validate on; each needs {_FEWEST}"
+            )
+        items = with_views(data, judged.vectors, judged.word_rows, self.contexts)
+        training = Training(**{name: getattr(self, name) for name in Training.__dataclass_fields__})
+        findings: dict[str, Any] = {"training_pairs": len(pairs.ratings), "vectors": len(items.views)}
+        if self.trials == 1:
+            fitted = fit_siamese(items, pairs, validation, training)
+        else:
+            fitted = search(items, pairs, validation, training, self.trials)
+            findings["chosen"] = asdict(fitted.training)
+        findings |= {"best_epoch": fitted.epoch, "validation_spearman": fitted.validation}
+        return self.outcome(data, judged, fitted.function, held, findings)
+
+    def _rated_pairs(self, data: TableData) -> tuple[_Judged, RatedPairs]:
+        """Ratings run from 0 to 1."""
+        source = self.source
+        if isinstance(source, Things):
+            judged = self.objects(data, source)
+            similarity = source.similarity[np.ix_(judged.positions, judged.positions)]
+            return judged, _all_pairs(np.arange(len(similarity)), similarity)
+        judged = self.words(data, Path(self.ratings).name, names := source.words)
+        # Two spellings of one row are one item, or it could stand on both sides of a split.
+        item_of_row = {row: item for item, row in enumerate(judged.word_rows)}
+        item_of = {names[i]: item_of_row[row] for i, row in zip(judged.positions, judged.word_rows, strict=True)}
+        items, known, _ = find_pairs(zip(source.first, source.second, strict=True), item_of.get, item_of.get)
+        ratings = ((source.ratings - source.ratings.min()) / np.ptp(source.ratings)).astype(np.float32)
+        return judged, RatedPairs(items, ratings[known]).select(items[:, 0] != items[:, 1])

@@ -1,0 +1,1 @@
+"""Steps that train a table on its teacher's sentence vectors."""

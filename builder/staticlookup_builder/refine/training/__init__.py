@@ -1,0 +1,1 @@
+"""What the steps that learn have in common."""

@@ -1,0 +1,1 @@
+"""Where work runs: the work folder, progress bars, devices and other processes."""

@@ -1,0 +1,137 @@
+"""A Ray cluster: a task for each part of a scan, and an actor for each GPU or group of cores."""
+
+import contextlib
+import logging
+import os
+import socket
+from collections.abc import Callable, Iterator
+from typing import Any
+from unittest import mock
+
+import torch
+
+from staticlookup import InputError, StaticLookupError
+from staticlookup_builder.runtime.progress import note
+from staticlookup_builder.runtime.workers.local import Workers
+from staticlookup_builder.runtime.workers.pool import Crew, Member
+from staticlookup_builder.runtime.workers.scanners import Scanners
+from staticlookup_builder.teacher.backends import MOST_WORKERS
+
+LOCAL = "local"
+_CONNECT_SECONDS = 10
+
+
+@contextlib.contextmanager
+def connect(address: str) -> Iterator[Workers]:
+    """To the cluster at `address`, or to a new one on this machine that ends with the build."""
+    with loopback_only() if address == LOCAL else contextlib.nullcontext():
+        ray = _import_ray()
+        try:
+            if address not in (LOCAL, "auto"):
+                # Ray itself would try a wrong address for many minutes, deaf to signals.
+                host, _, port = address.rpartition(":")
+                socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
+            options = {"include_dashboard": False} if address == LOCAL else {}
+            ray.init(address, logging_level=logging.ERROR, **options)
+        except (OSError, ValueError, OverflowError, RuntimeError) as error:
+            raise InputError(
+                f"--ray {address}: cannot use a Ray cluster there; give the HOST:PORT that `ray start --head` "
+                f"printed, or `local` ({error})"
+            ) from None
+    try:
+        yield _Cluster(ray)
+    except ray.exceptions.RayError as error:
+        if isinstance(cause := getattr(error, "cause", None), StaticLookupError):
+            raise cause from None
+        raise InputError(
+            "the Ray cluster failed. Finished work is kept: see that every node has this version of the builder, "
+            f"and run the same command again. Ray said: {error}"
+        ) from None
+    finally:
+        ray.shutdown()
+
+
+@contextlib.contextmanager
+def loopback_only() -> Iterator[None]:
+    """A cluster started within this listens on loopback alone and contacts nobody.
+
+    Left to itself Ray takes work from the whole network. Its API server, which nothing here needs, asks cloud
+    metadata addresses where it is running even with the dashboard and usage reports off, and has no switch.
+    """
+    with (
+        mock.patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0"),
+        mock.patch.object(_import_ray()._private.ray_constants, "ENABLE_RAY_CLUSTER", False),
+        mock.patch.object(_import_ray()._private.node.Node, "start_api_server"),
+    ):
+        yield
+
+
+def _import_ray() -> Any:
+    try:
+        import ray
+    except ImportError:
+        raise InputError("--ray needs Ray: pip install 'staticlookup-builder[ray]'") from None
+    return ray
+
+
+class _Cluster(Workers):
+    """The nodes that are there when a stage begins decide how many work on it."""
+
+    def __init__(self, ray: Any) -> None:
+        self._ray = ray
+
+    def device(self, name: str) -> torch.device:
+        has_gpus = any(self._on_each_node("GPU"))
+        if name == "cuda" and not has_gpus:
+            raise InputError("--device cuda: the Ray cluster has no GPU; use --device cpu")
+        if not any(self._on_each_node("CPU")):
+            raise InputError("the Ray cluster has no cores to work on yet; start its worker nodes first")
+        return torch.device("cuda" if name != "cpu" and has_gpus else "cpu")
+
+    @contextlib.contextmanager
+    def scanners(self, corpus_bytes: int) -> Iterator[Scanners | None]:
+        # A lambda is sent whole, so that running it does not import this module, and torch with it.
+        call = self._ray.remote(num_cpus=1)(lambda function, argument: function(argument))
+        yield Scanners(sum(self._on_each_node("CPU")), lambda *arguments: call.remote(*arguments).future())
+
+    @contextlib.contextmanager
+    def crew(self, device: torch.device) -> Iterator[Crew | None]:
+        ray = self._ray
+        actors: dict[int, Any] = {}
+        size, cores = crew_shape(self._on_each_node("CPU"), self._on_each_node("GPU"), device)
+        actor_class = ray.remote(num_cpus=cores, num_gpus=int(device.type == "cuda"))(_Actor)
+
+        def start(place: int) -> Member:
+            if place in actors:
+                ray.kill(actors[place])  # one that is only out of reach would keep its cores
+            actors[place] = actor = actor_class.remote(cores)
+            return lambda *arguments: actor.call.remote(*arguments).future()
+
+        note(f"encoding on {size} Ray actor(s), each with {'a GPU and ' * (device.type == 'cuda')}{cores} core(s)")
+        try:
+            yield Crew(size, start, (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError), ray.put)
+        finally:
+            for actor in actors.values():
+                ray.kill(actor)
+
+    def _on_each_node(self, resource: str) -> list[int]:
+        return [int(node["Resources"].get(resource, 0)) for node in self._ray.nodes() if node["Alive"]]
+
+
+def crew_shape(cores: list[int], gpus: list[int], device: torch.device) -> tuple[int, int]:
+    """How many actors, and the cores of each. They are of one size, so that Ray can put any of them anywhere."""
+    if device.type == "cuda":
+        return sum(gpus), min(MOST_WORKERS, *(own // count for own, count in zip(cores, gpus, strict=True) if count))
+    fewest = min(filter(None, cores))
+    group = fewest // -(-fewest // MOST_WORKERS)
+    return sum(own // group for own in cores), group
+
+
+class _Actor:
+    """Ray shows each actor its own GPU alone."""
+
+    def __init__(self, cores: int) -> None:
+        torch.set_num_threads(max(cores, 1))
+
+    def call(self, function: Callable[[Any], Any], argument: object) -> Any:
+        return function(argument)

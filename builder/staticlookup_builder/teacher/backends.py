@@ -1,0 +1,73 @@
+"""The ways to run a model. Each takes token ids and a mask, and gives the states at the layers asked for."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from staticlookup import InputError
+from staticlookup_builder.teacher import stack
+from staticlookup_builder.teacher.model import Model
+from staticlookup_builder.teacher.onnx_int8 import CALIBRATION_TEXTS, VARIANTS, Int8Stack
+from staticlookup_builder.teacher.spans import WHOLE, Spans
+
+EMBEDDINGS = "embeddings"  # looks pieces up in the embedding matrix, and runs no layer
+_DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+MOST_WORKERS = 8
+
+
+class Backend(NamedTuple):
+    run: Callable[[Tensor, Tensor], list[Tensor]]
+    workers: int = 1  # batches to run at once
+
+
+def resolve_device(name: str | torch.device) -> torch.device:
+    if isinstance(name, torch.device):  # resolved already, perhaps as another machine's
+        return name
+    if name == "cuda" and not torch.cuda.is_available():
+        raise InputError("--device cuda: this install of torch finds no CUDA GPU; use --device cpu")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def has_int8(model: Model, layers: tuple[int, ...], device: torch.device) -> bool:
+    return device.type == "cpu" and stack.is_supported(model.config) and max(layers) > 0
+
+
+def load_backend(model: Model, layers: tuple[int, ...], name: str, device: torch.device) -> Backend:
+    if name == EMBEDDINGS:
+        return _embedding_lookup(model, device)
+    if not stack.is_supported(model.config):
+        return _any_model(model, layers, _DTYPES[name], device)
+    blocks = stack.Stack(model.load(max(layers)), layers, model.tokenizer.longest)
+    if name not in VARIANTS:
+        return Backend(blocks.to(device, _DTYPES[name]))
+    texts = Spans.of(CALIBRATION_TEXTS, [(i, WHOLE, WHOLE) for i in range(len(CALIBRATION_TEXTS))])
+    (batch,) = model.tokenizer.batches(texts, budget=10_000)
+    # A batch to a core beats all cores on one batch, whose smaller operators do not divide well.
+    cores = torch.get_num_threads()
+    workers = min(cores, MOST_WORKERS)
+    calibration = torch.from_numpy(batch.ids), torch.from_numpy(batch.mask)
+    return Backend(Int8Stack(blocks, VARIANTS[name], calibration, threads=cores - workers + 1), workers)
+
+
+def _any_model(model: Model, layers: tuple[int, ...], dtype: torch.dtype, device: torch.device) -> Backend:
+    # One layer more than is read, since many models normalise whichever layer is their last.
+    network = model.load(max(layers) + 1).to(device, dtype)
+
+    def run(ids: Tensor, mask: Tensor) -> list[Tensor]:
+        states = network(input_ids=ids, attention_mask=mask.long(), output_hidden_states=True).hidden_states
+        return [states[layer] for layer in layers]
+
+    return Backend(run)
+
+
+def _embedding_lookup(model: Model, device: torch.device) -> Backend:
+    network: Any = model.load(1)
+    matrix = network.get_input_embeddings().to(device)
+    if matrix.weight.shape[1] != model.width:
+        raise InputError(
+            f"embedding_weight must be 0 for {model.source}: its embeddings have {matrix.weight.shape[1]} dimensions "
+            f"and its layers {model.width}"
+        )
+    return Backend(lambda ids, mask: [matrix(ids)])

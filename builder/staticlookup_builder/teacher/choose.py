@@ -1,0 +1,81 @@
+"""Choosing the fastest back end that agrees with fp32 on the job's own texts."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from staticlookup import InputError
+from staticlookup._arrays import Floats, unit
+from staticlookup_builder.teacher.backends import has_int8
+from staticlookup_builder.teacher.encoder import Encoder
+from staticlookup_builder.teacher.model import Model
+from staticlookup_builder.teacher.onnx_int8 import VARIANTS
+from staticlookup_builder.teacher.spans import Spans
+
+# Asked of single occurrences after centring, which is stricter than asking it of rows that average many.
+MIN_AGREEMENT = 0.99
+_SAMPLE_CHARS = {"cpu": 5_000, "cuda": 500_000}
+
+
+class Trial(NamedTuple):
+    backend: str
+    agreement: float  # mean cosine with fp32
+    tokens_per_second: float
+
+
+def check_precision(precision: str, model: Model, layers: tuple[int, ...], device: torch.device) -> None:
+    if precision == "int8" and not has_int8(model, layers, device):
+        raise InputError("--precision int8 needs a CPU, a layer above 0, and a BERT, RoBERTa, XLM-R or MPNet model")
+
+
+def choose_backend(
+    encoder_for: Callable[[str], Encoder], precision: str, samples: list[Spans]
+) -> tuple[Trial, list[Trial]]:
+    """The trial of the back end to use, and all the trials made."""
+    reference = encoder_for("fp32")
+    on_gpu, can_int8 = reference.device.type == "cuda", has_int8(reference.model, reference.layers, reference.device)
+    automatic = ["bf16", "fp16"] if on_gpu else ["int8"] * can_int8 + ["bf16"]
+    expected, speed = _timed(reference, samples)
+    del reference
+    trials = [Trial("fp32", 1.0, speed)]
+    for wanted in automatic if precision == "auto" else {precision} - {"fp32"}:
+        for backend in VARIANTS if wanted == "int8" else [wanted]:
+            vectors, speed = _timed(encoder_for(backend), samples)
+            trials.append(Trial(backend, _agreement(expected, vectors), speed))
+            if trials[-1].agreement >= MIN_AGREEMENT:
+                break
+    if precision == "auto":
+        sound = [trial for trial in trials if trial.agreement >= MIN_AGREEMENT]
+        return max(sound, key=lambda trial: trial.tokens_per_second), trials
+    if not trials[-1].agreement >= MIN_AGREEMENT:
+        raise InputError(
+            f"--precision {precision} agrees with fp32 only at cosine {trials[-1].agreement:.3f} on this job, "
+            f"under the {MIN_AGREEMENT} required; use --precision auto"
+        )
+    return trials[-1], trials
+
+
+def trial_samples(work: Sequence[Spans], device: torch.device) -> list[Spans]:
+    """Some texts of each kind, in proportion to the work."""
+    random = np.random.default_rng(0)
+    share = _SAMPLE_CHARS[device.type] / sum(len(text) + 8 for spans in work for text in spans.texts)
+    samples = []
+    for spans in filter(len, work):
+        texts = random.permutation(len(spans.texts))[: max(4, round(share * len(spans.texts)))]
+        samples.append(spans.select(np.flatnonzero(np.isin(spans.text, texts))))
+    return samples
+
+
+def _timed(encoder: Encoder, samples: list[Spans]) -> tuple[Floats, float]:
+    vectors = torch.cat([encoder.encode(spans)[0] for spans in samples]).cpu().numpy()
+    largest = max((batch for spans in samples for batch in encoder.tokenise(spans)), key=lambda batch: batch.ids.size)
+    return vectors, encoder.tokens_per_second([largest] * encoder.loaded.workers)
+
+
+def _agreement(expected: Floats, vectors: Floats) -> float:
+    if not np.isfinite(vectors).all():
+        return 0.0
+    centre = expected.mean(axis=0)
+    return float((unit(expected - centre) * unit(vectors - centre)).sum(axis=1).mean())

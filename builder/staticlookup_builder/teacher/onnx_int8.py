@@ -1,0 +1,137 @@
+"""A Stack's blocks as an ONNX Runtime graph with int8 matrix products.
+
+A few channels of a transformer's activations are far larger than the rest, and one int8 scale for all of them ruins
+MPNet. So part of each channel's range is moved into the weights first (SmoothQuant; Xiao et al. 2023).
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import onnxruntime
+import torch
+from onnx import TensorProto, helper, numpy_helper
+from torch import Tensor, nn
+
+from staticlookup._arrays import Array
+from staticlookup_builder.teacher.stack import Block, Stack
+
+# The large channels are the model's, not the text's; fixed texts keep the graph the same in every build.
+CALIBRATION_TEXTS = [
+    "The committee, which met in Geneva on 4 May 1987, said that it could not agree on a price (about $30) for oil.",
+    'She asked: "Why do cats sleep so much?" Nobody knew; they were all too tired to think.',
+    "lantern, lamp: a light in a transparent case that can be carried",
+    "water",
+]
+_CONTRIB = "com.microsoft"
+
+
+class Variant(NamedTuple):
+    largest_weight: int
+    quantise_output: bool
+
+
+# Fastest and most exact first. Without VNNI, 8-bit weights overflow the processor's 16-bit sums; 7-bit ones cannot.
+VARIANTS = {"int8": Variant(127, True), "int8-reduced": Variant(63, True), "int8-mixed": Variant(63, False)}
+
+
+class Int8Stack:
+    """Called like a Stack, from several threads at once if wanted."""
+
+    def __init__(self, stack: Stack, variant: Variant, calibration: tuple[Tensor, Tensor], threads: int) -> None:
+        graph = _Graph(variant, _channel_ranges(stack, *calibration))
+        states = ["states"]
+        for block in stack.blocks:
+            assert isinstance(block, Block)
+            states.append(graph.block(states[-1], block))
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        # The optimiser would fuse these into SkipLayerNormalization and BiasGelu, whose CPU kernels are slower.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.log_severity_level = 3
+        # Batches come in many shapes, and a memory plan kept for each would only grow.
+        options.enable_mem_pattern = False
+        model = graph.serialised([states[layer] for layer in stack.layers if layer])
+        self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        stack.blocks = nn.ModuleList()  # only its embeddings are still needed
+        self._stack = stack
+
+    def __call__(self, ids: Tensor, mask: Tensor) -> list[Tensor]:
+        states = self._stack.embeddings(ids)
+        outputs = self._session.run(None, {"states": states.numpy(), "bias": self._stack.attention_bias(mask).numpy()})
+        return [states] * (0 in self._stack.layers) + [torch.from_numpy(output) for output in outputs]
+
+
+def _channel_ranges(stack: Stack, ids: Tensor, mask: Tensor) -> dict[nn.Module, Array]:
+    ranges = {}
+
+    def record(linear: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        ranges[linear] = inputs[0].abs().amax(dim=(0, 1)).numpy()
+
+    hooks = [
+        module.register_forward_pre_hook(record) for module in stack.blocks.modules() if isinstance(module, nn.Linear)
+    ]
+    # The least change in rounding here would move some weights by a whole step, so it may not depend on the cores.
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        stack(ids, mask)
+    finally:
+        torch.set_num_threads(threads)
+    for hook in hooks:
+        hook.remove()
+    return ranges
+
+
+class _Graph:
+    def __init__(self, variant: Variant, ranges: dict[nn.Module, Array]) -> None:
+        self._variant = variant
+        self._ranges = ranges
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+
+    def block(self, states: str, block: Block) -> str:
+        projected = self._product(states, block.project)
+        parts = [f"{projected}.{name}" for name in ("query", "key", "value")]
+        self._nodes.append(helper.make_node("Split", [projected], parts, axis=-1))
+        attended = self._node("MultiHeadAttention", *parts, "", "", "bias", domain=_CONTRIB, num_heads=block.heads)
+        states = self._add_and_norm(self._product(attended, block.mix), states, block.attention_norm)
+        wide = self._node("Gelu", self._product(states, block.widen), domain=_CONTRIB)
+        if self._variant.quantise_output:
+            narrow = self._product(wide, block.narrow)
+        else:
+            narrow = self._node("Add", self._node("MatMul", wide, block.narrow.weight.T), block.narrow.bias)
+        return self._add_and_norm(narrow, states, block.output_norm)
+
+    def serialised(self, outputs: list[str]) -> bytes:
+        def described(names: list[str]) -> list[Any]:
+            return [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in names]
+
+        graph = helper.make_graph(
+            self._nodes, "stack", described(["states", "bias"]), described(outputs), self._constants
+        )
+        operators = [helper.make_opsetid("", 17), helper.make_opsetid(_CONTRIB, 1)]
+        return bytes(helper.make_model(graph, ir_version=9, opset_imports=operators).SerializeToString())
+
+    def _product(self, inputs: str, linear: nn.Linear) -> str:
+        ranges = self._ranges[linear]
+        smoothing = np.sqrt(np.maximum(ranges, np.median(ranges)).clip(1e-6))
+        weights = linear.weight.numpy().T * smoothing[:, None]
+        scales = np.abs(weights).max(axis=0).clip(1e-12) / self._variant.largest_weight
+        smoothed = self._node("Mul", inputs, 1 / smoothing)
+        quantised = np.rint(weights / scales).astype(np.int8)
+        return self._node("DynamicQuantizeMatMul", smoothed, quantised, scales, "", linear.bias, domain=_CONTRIB)
+
+    def _add_and_norm(self, product: str, skipped: str, norm: nn.LayerNorm) -> str:
+        total = self._node("Add", product, skipped)
+        return self._node("LayerNormalization", total, norm.weight, norm.bias, epsilon=norm.eps)
+
+    def _node(self, operator: str, *inputs: str | Array | Tensor, **attributes: Any) -> str:
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        output = f"node{len(self._nodes)}"
+        self._nodes.append(helper.make_node(operator, names, [output], **attributes))
+        return output
+
+    def _constant(self, value: Array | Tensor) -> str:
+        name = f"constant{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(np.ascontiguousarray(value), name))
+        return name

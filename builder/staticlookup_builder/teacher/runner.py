@@ -1,0 +1,121 @@
+"""Running a job shard by shard, skipping the shards that the work folder already holds."""
+
+import contextlib
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from staticlookup._arrays import Array
+from staticlookup_builder.runtime.progress import progress_bar
+from staticlookup_builder.runtime.read_ahead import read_ahead
+from staticlookup_builder.runtime.work import Tensors, Work, digest
+from staticlookup_builder.runtime.workers.pool import Crew
+from staticlookup_builder.teacher.encoder import Encoder
+from staticlookup_builder.teacher.merge import Accumulator, Rows
+from staticlookup_builder.teacher.shard import Disambiguator, Job, run_shard
+
+# In characters: a minute or two of work on two cores, and a second or two on a GPU.
+SHARD_SIZES = {"cpu": 1_000_000, "cuda": 4_000_000}
+
+
+class Outcome(NamedTuple):
+    rows: Rows
+    kept: Array
+    senses: Array  # of the job's ambiguous spans
+
+
+def run_job(
+    job: Job, encoder: Encoder, work: Work, disambiguator: Disambiguator | None = None, crew: Crew | None = None
+) -> Outcome:
+    """The whole job. A task of an array does its own share first, then what nobody else has begun, then waits."""
+    shards = _Shards(job, encoder, work, disambiguator, crew)
+    shards.make(shards.own + shards.others)
+
+    total = Accumulator(job.rows, encoder.width, job.aggregation)
+    kept, senses = np.zeros((len(job.kept), encoder.width), np.float16), np.zeros(len(job.ambiguous), np.int64)
+    # Always in shard order, so that a build rounds alike whoever made its shards, and when.
+    for number, shard in enumerate(shards.all):
+        result = shards.result(number)
+        total.add(result["rows"], result["values"], result["counts"])
+        kept[shard.kept], senses[shard.ambiguous] = result["kept"], result["senses"]
+    return Outcome(total.finish(), kept, senses)
+
+
+def run_share(
+    job: Job, encoder: Encoder, work: Work, disambiguator: Disambiguator | None = None, crew: Crew | None = None
+) -> None:
+    """Only the shards that fall to this task of an array."""
+    shards = _Shards(job, encoder, work, disambiguator, crew)
+    shards.make(shards.own)
+
+
+class _Shards:
+    def __init__(
+        self, job: Job, encoder: Encoder, work: Work, disambiguator: Disambiguator | None, crew: Crew | None
+    ) -> None:
+        self.all = list(job.shards(SHARD_SIZES[encoder.device.type]))
+        setting = digest(encoder.identity, *job.candidates, *(disambiguator.identity if disambiguator else []))
+        self._names = [f"{job.purpose.replace(' ', '-')}-{digest(setting, *shard.job.identity)}" for shard in self.all]
+        self.own = [number for number in range(len(self.all)) if not work.share or work.share.owns(number)]
+        self.others = sorted(set(range(len(self.all))) - set(self.own), reverse=True)  # their owners go forwards
+        self._purpose = job.purpose
+        self._encoder = encoder
+        self._work = work
+        self._crew = crew
+        self._run = partial(run_shard, encoder=encoder, disambiguator=disambiguator)
+
+    def make(self, numbers: list[int]) -> None:
+        """Stores each of these that is missing and that no other task is making."""
+        work = self._work
+        missing = [number for number in numbers if not work.has(self._names[number])]
+        claims: dict[int, contextlib.ExitStack] = {}
+
+        def claimed() -> Iterator[int]:
+            for number in missing:
+                name, claim = self._names[number], held.enter_context(contextlib.ExitStack())
+                if claim.enter_context(work.claim(name, wait=False)) and not work.has(name):
+                    claims[number] = claim
+                    yield number
+                else:
+                    claim.close()
+                    bar.total -= self.all[number].job.size
+
+        def store(number: int, result: Tensors) -> None:
+            with claims[number]:
+                work.save(self._names[number], result)
+
+        with (
+            contextlib.ExitStack() as held,
+            progress_bar(self._purpose, sum(self.all[number].job.size for number in missing), "char") as bar,
+            ThreadPoolExecutor(1) as storer,
+        ):
+            storing = storer.submit(lambda: None)
+            for number, result in self._encoded(claimed(), bar.update):
+                storing.result()
+                storing = storer.submit(store, number, result)
+            storing.result()
+            bar.update(bar.total - bar.n)
+
+    def result(self, number: int) -> Tensors:
+        """Made now if it is damaged, or if the task that was making it has died."""
+        return self._work.cached(self._names[number], lambda: dict(self._encoded([number], int))[number])
+
+    def _encoded(self, numbers: Iterable[int], advance: Callable[[int], object]) -> Iterator[tuple[int, Tensors]]:
+        parts = ((number, self.all[number].job) for number in numbers)
+        if self._crew:
+            for number, result in self._crew.map(self._run, parts):
+                advance(self.all[number].job.size)
+                yield number, result
+            return
+        # The next shard is tokenised while the model runs this one.
+        tokenised = ((number, part, self._encoder.tokenise(part.spans)) for number, part in parts)
+        for number, part, batches in read_ahead(tokenised, 1):
+            report = partial(_advance_by_share, advance, part.size)
+            yield number, self._run(part, batches=batches, advance=report)
+
+
+def _advance_by_share(advance: Callable[[int], object], size: int, share: float) -> None:
+    advance(int(share * size))

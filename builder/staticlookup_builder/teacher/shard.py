@@ -1,0 +1,141 @@
+"""A job for the model, its shards, and the pure function from a shard to the statistics of the rows it touches."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from staticlookup._arrays import Array
+from staticlookup_builder.recipe import Aggregation
+from staticlookup_builder.runtime.ragged import Ragged, pack_lines
+from staticlookup_builder.teacher.assign import NO_SENSE, Anchors, assign_senses
+from staticlookup_builder.teacher.encoder import Encoder
+from staticlookup_builder.teacher.spans import Spans
+from staticlookup_builder.teacher.tokenizer import Batch
+
+_REDUCTIONS = {"mean": "sum", "min": "amin", "max": "amax"}
+
+
+def _nothing() -> Array:
+    return np.empty(0, np.int64)
+
+
+@dataclass(frozen=True)
+class Job:
+    """Span `link_span[i]` counts towards row `link_row[i]`. A span in `ambiguous` also counts towards the row of the
+    sense it is given, `first_sense_row + sense`. The spans in `kept` have their own vectors returned.
+    """
+
+    purpose: str
+    spans: Spans
+    rows: int
+    link_span: Array
+    link_row: Array
+    aggregation: Aggregation = "mean"
+    kept: Array = field(default_factory=_nothing)
+    ambiguous: Array = field(default_factory=_nothing)
+    groups: Array = field(default_factory=_nothing)  # of each ambiguous span, its list in `candidates`
+    candidates: Ragged = field(default_factory=lambda: Ragged.of([]))
+    first_sense_row: int = 0
+
+    @property
+    def size(self) -> int:
+        """A measure of the work that needs no tokenising: characters, and a few more for each text's special tokens."""
+        return sum(map(len, self.spans.texts)) + 8 * len(self.spans.texts)
+
+    @property
+    def identity(self) -> list[object]:
+        spans = self.spans
+        arrays = [
+            spans.text,
+            spans.start,
+            spans.end,
+            self.link_span,
+            self.link_row,
+            self.kept,
+            self.ambiguous,
+            self.groups,
+        ]
+        return [pack_lines(spans.texts), spans.framing, self.aggregation, self.first_sense_row, *arrays]
+
+    def shards(self, size: int) -> Iterator["Shard"]:
+        """Fixed by the job alone, whoever runs them: with int8 a vector depends a little on its batch."""
+        sizes = np.array([len(text) + 8 for text in self.spans.texts], np.int64)
+        order = np.argsort(sizes, kind="stable")
+        shard_of_text = np.empty(len(sizes), np.int64)
+        shard_of_text[order] = np.cumsum(sizes[order]) // size
+        shard_of_span = shard_of_text[self.spans.text]
+        count = int(shard_of_text.max(initial=0)) + 1
+        members = [
+            Ragged.grouped(shard_of_span[spans], np.arange(len(spans)), count)
+            for spans in (np.arange(len(self.spans)), self.link_span, self.kept, self.ambiguous)
+        ]
+        for number in np.unique(shard_of_span):
+            spans, links, kept, ambiguous = (lists.expand(np.array([number]))[1] for lists in members)
+            part = replace(
+                self,
+                spans=self.spans.select(spans),
+                link_span=np.searchsorted(spans, self.link_span[links]),
+                link_row=self.link_row[links],
+                kept=np.searchsorted(spans, self.kept[kept]),
+                ambiguous=np.searchsorted(spans, self.ambiguous[ambiguous]),
+                groups=self.groups[ambiguous],
+            )
+            yield Shard(part, kept, ambiguous)
+
+
+class Shard(NamedTuple):
+    job: Job
+    kept: Array  # its places in the whole job's `kept`
+    ambiguous: Array  # likewise
+
+
+class Disambiguator(NamedTuple):
+    anchors: Anchors
+    encoder: Encoder | None = None  # a second model, where the anchors live in its space
+
+    @property
+    def identity(self) -> list[object]:
+        return [*self.anchors, self.encoder and self.encoder.identity]
+
+
+def run_shard(
+    job: Job,
+    encoder: Encoder,
+    disambiguator: Disambiguator | None = None,
+    batches: list[Batch] | None = None,
+    advance: Callable[[float], object] = float,
+) -> dict[str, Array]:
+    """`rows`, with their `values` (sums, minima or maxima) and `counts`; `kept` in float16; the `senses` given."""
+    vectors, found = encoder.encode(job.spans, batches, advance)
+    senses = np.full(len(job.ambiguous), NO_SENSE)
+    if disambiguator and len(job.ambiguous):
+        if disambiguator.encoder:
+            occurrences, readable = disambiguator.encoder.encode(job.spans.select(job.ambiguous))
+        else:
+            occurrences, readable = vectors[encoder.to_device(job.ambiguous)], found[job.ambiguous]
+        senses = np.where(
+            readable, assign_senses(occurrences, job.groups, job.candidates, disambiguator.anchors), NO_SENSE
+        )
+
+    spans = np.concatenate([job.link_span, job.ambiguous[senses != NO_SENSE]])
+    targets = np.concatenate([job.link_row, job.first_sense_row + senses[senses != NO_SENSE]])
+    rows, places, counts = np.unique(targets[found[spans]], return_inverse=True, return_counts=True)
+    sources = vectors[encoder.to_device(spans[found[spans]])]
+    values = torch.zeros(len(rows), encoder.width, device=encoder.device).scatter_reduce_(
+        0,
+        encoder.to_device(places)[:, None].expand_as(sources),
+        sources,
+        _REDUCTIONS[job.aggregation],
+        include_self=False,
+    )
+    kept = vectors[encoder.to_device(job.kept)].half()
+    return {
+        "rows": rows,
+        "values": values.cpu().numpy(),
+        "counts": counts,
+        "kept": kept.cpu().numpy(),
+        "senses": senses,
+    }

@@ -1,0 +1,121 @@
+"""From spans of characters to batches of tokens."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from staticlookup import InputError
+from staticlookup._arrays import Array
+from staticlookup_builder.runtime.ragged import Ragged, ranges
+from staticlookup_builder.teacher.spans import WHOLE, Spans
+
+_PROBE = "the bank closed, unhappily"
+
+
+class Batch(NamedTuple):
+    """Padded inputs, and for each span its `row` and its tokens from `first` up to `stop`."""
+
+    ids: Array
+    mask: Array
+    spans: Array
+    row: Array
+    first: Array
+    stop: Array
+
+    def halves(self) -> Iterator["Batch"]:
+        middle = len(self.ids) // 2
+        for top, bottom in ((0, middle), (middle, len(self.ids))):
+            own = (self.row >= top) & (self.row < bottom)
+            inputs = self.ids[top:bottom], self.mask[top:bottom]
+            yield Batch(*inputs, self.spans[own], self.row[own] - top, self.first[own], self.stop[own])
+
+
+class Tokenizer:
+    def __init__(self, backend: Any, longest: int, padding: int, model: str) -> None:
+        self.backend = backend
+        self.longest = longest
+        self._padding = padding
+        backend.no_padding()
+        backend.no_truncation()
+        backend.encode_special_tokens = True  # '[SEP]' in a corpus is text
+        probe = backend.encode(_PROBE)
+        real = [i for i, special in enumerate(probe.special_tokens_mask) if not special]
+        self._prefix, self._suffix = probe.ids[: real[0]], probe.ids[real[-1] + 1 :]
+        if "".join(_PROBE[slice(*span)] for span in sorted({probe.offsets[i] for i in real})).count("bank") != 1 or any(
+            probe.offsets[i][0] >= probe.offsets[i][1] and backend.decode([probe.ids[i]]).strip() for i in real
+        ):
+            raise InputError(
+                f"the tokenizer of {model} gives wrong character offsets, so a word's pieces cannot be found"
+            )
+        # Byte-level tokenizers give a word its usual pieces only after a space.
+        self.word_prefix = " " if self.ids([" bank"]) != self.ids(["bank"]) and len(self.ids([" bank"])[0]) == 1 else ""
+
+    def ids(self, texts: Sequence[str]) -> list[list[int]]:
+        return [encoding.ids for encoding in self.backend.encode_batch_fast(list(texts), add_special_tokens=False)]
+
+    def batches(self, spans: Spans, budget: int) -> list[Batch]:
+        """Inputs sorted by length, `budget` tokens or so to a batch. A span that has no tokens is in none of them."""
+        prefix, suffix = ([], []) if spans.framing == "bare" else (self._prefix, self._suffix)
+        ids, bounds, first, stop = self._tokenise(spans)
+        found = np.flatnonzero(stop > first)
+        text, first, stop = spans.text[found], first[found], stop[found]
+        room = self.longest - len(prefix) - len(suffix)
+        window_start, window_stop = _windows(bounds[text], bounds[text + 1], first, stop, room)
+        whole = spans.start[found] == WHOLE
+        shift = len(prefix) - window_start
+        first = np.where(whole, 0, first + shift)
+        stop = np.minimum(stop, window_stop) + shift + whole * len(suffix)
+
+        starts, example, window = np.unique(window_start, return_index=True, return_inverse=True)
+        lengths = window_stop[example] - starts
+        spans_of = Ragged.grouped(window, np.arange(len(found)), len(starts))
+        batches = []
+        for windows in _by_budget(lengths + len(prefix) + len(suffix), budget):
+            row, chosen = spans_of.expand(windows)
+            inputs = self._padded(ids[ranges(starts[windows], lengths[windows])], lengths[windows], prefix, suffix)
+            batches.append(Batch(*inputs, found[chosen], row, first[chosen], stop[chosen]))
+        return batches
+
+    def _tokenise(self, spans: Spans) -> tuple[Array, Array, Array, Array]:
+        """All texts' ids end to end, each text's bounds among them, and each span's first and stop."""
+        if spans.framing == "piece":
+            return np.array(spans.texts).astype(np.int64), np.arange(len(spans.texts) + 1), spans.text, spans.text + 1
+        encodings = self.backend.encode_batch(list(spans.texts), add_special_tokens=False)
+        bounds, ids = Ragged.of([encoding.ids for encoding in encodings])
+        pairs = chain.from_iterable(encoding.offsets for encoding in encodings)
+        offsets = np.fromiter(chain.from_iterable(pairs), np.int64).reshape(-1, 2)
+        origins = np.cumsum([0, *(len(text) + 1 for text in spans.texts)])
+        starts, ends = np.maximum.accumulate(offsets + np.repeat(origins[:-1], np.diff(bounds))[:, None]).T
+        # Overlap, not containment: some tokenizers count the space before a word as part of its first piece.
+        first = np.searchsorted(ends, origins[spans.text] + spans.start, side="right")
+        stop = np.searchsorted(starts, origins[spans.text] + spans.end, side="left")
+        whole = spans.start == WHOLE
+        return ids, bounds, np.where(whole, bounds[spans.text], first), np.where(whole, bounds[spans.text + 1], stop)
+
+    def _padded(self, ids: Array, lengths: Array, prefix: list[int], suffix: list[int]) -> tuple[Array, Array]:
+        """Padding goes on the right, where it shifts no position."""
+        ends = (len(prefix) + lengths)[:, None]
+        columns = np.arange(ends.max() + len(suffix))
+        padded = np.full((len(lengths), len(columns)), self._padding)
+        padded[:, : len(prefix)] = prefix
+        padded[(columns >= len(prefix)) & (columns < ends)] = ids
+        padded[np.arange(len(lengths))[:, None], ends + np.arange(len(suffix))] = suffix
+        return padded, columns < ends + len(suffix)
+
+
+def _windows(text_start: Array, text_stop: Array, first: Array, stop: Array, room: int) -> tuple[Array, Array]:
+    """A text too long for the model is read in overlapping windows; a span goes to the one most centred on it."""
+    stride = max(room // 2, 1)
+    nearest = np.rint(((first + stop - room) / 2 - text_start) / stride).astype(np.int64) * stride + text_start
+    start = np.minimum(np.minimum(nearest, text_stop - room).clip(min=text_start), first)
+    return start, np.minimum(start + room, text_stop)
+
+
+def _by_budget(lengths: Array, budget: int) -> Iterator[Array]:
+    order = np.argsort(-lengths, kind="stable")
+    while len(order):
+        size = max(1, budget // int(lengths[order[0]]))
+        yield order[:size]
+        order = order[size:]

@@ -1,0 +1,92 @@
+"""The user's list of words and phrases."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from itertools import dropwhile
+from pathlib import Path
+from typing import NamedTuple
+
+from staticlookup._errors import InputError
+
+MAX_BYTES = 100_000_000
+MAX_ENTRY_CHARS = 200
+_TITLES = 10
+_QUOTED = re.compile(r'"((?:[^"]|"")+)"')
+_EXCEL_HINT = re.compile(r'"?sep=.?"?', re.IGNORECASE)
+_SEPARATOR = re.compile(r"[,;]\S")
+_HEADERS = {"word", "words", "term", "terms", "vocabulary", "phrase", "lemma", "token", "item", "stimulus"}
+# What a list of something other than bare words looks like, though each could also be a list of phrases.
+_SUSPECT = {
+    re.compile(r"[ |]\d[\d.,]*$"): "ends in a number, such as a count",
+    re.compile(r"^(\d+[.)]|[-*•]) "): "starts with a number or a bullet",
+    re.compile(r"[,;] |\|"): "holds a comma, a semicolon or a bar",
+}
+
+
+class _Line(NamedTuple):
+    number: int
+    entry: str
+    quoted: bool
+
+
+def read_word_list(path: Path, note: Callable[[str], None] = lambda message: None) -> list[str]:
+    """One word or phrase to a line, kept as typed but for spacing. Blank lines and repeats are passed over."""
+    if not path.is_file():
+        raise InputError(f"vocabulary {path}: no such file")
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"vocabulary {path} is larger than the limit of {MAX_BYTES:,} bytes")
+    distinct: dict[str, _Line] = {}
+    for line in _lines(path):
+        distinct.setdefault(line.entry, line)
+    if not (lines := list(distinct.values())):
+        raise InputError(f"vocabulary {path} is empty")
+    # One phrase may hold a comma, but a separator on every line is a sheet of several columns.
+    if len(lines) > 1 and (first := _first_of_all(lines, _SEPARATOR)):
+        raise InputError(
+            f"{path} line {first.number}: expected one word or phrase, found several columns: {first.entry!r}; "
+            "keep one column, or put quotation marks round a phrase that holds the separator"
+        )
+    for pattern, trait in _SUSPECT.items():
+        if first := _first_of_all(lines, pattern):
+            note(f"{path}: from line {first.number} every line {trait}; each is taken whole, as {first.entry!r}")
+    if lines[0].entry.lower() in _HEADERS:
+        note(f"{path} line {lines[0].number}: {lines[0].entry!r} is taken as a word; remove it if it is a header")
+    return list(distinct)
+
+
+def _first_of_all(lines: list[_Line], pattern: re.Pattern[str]) -> _Line | None:
+    """The first line with the pattern, if all have it but a few titles at the top."""
+
+    def lacks(line: _Line) -> bool:
+        return line.quoted or not pattern.search(line.entry)
+
+    rest = list(dropwhile(lacks, lines))
+    titles = len(lines) - len(rest)
+    return rest[0] if titles <= _TITLES and titles < len(rest) and not any(map(lacks, rest)) else None
+
+
+def _lines(path: Path) -> Iterator[_Line]:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        for number, text in enumerate(iter(lambda: file.readline(10 * MAX_ENTRY_CHARS), ""), 1):
+            if text.startswith("# ") or (number == 1 and _EXCEL_HINT.fullmatch(text.strip())):
+                while text and not text.endswith("\n"):
+                    text = file.readline(10 * MAX_ENTRY_CHARS)
+            elif (line := _parse(text, path, number)).entry:
+                yield line
+
+
+def _parse(text: str, path: Path, number: int) -> _Line:
+    place = f"{path} line {number}"
+    if "\ufffd" in text or "\0" in text:
+        raise InputError(f"{place} is not UTF-8 text; save the file as UTF-8")
+    # A spreadsheet pads a column with separators, and quotes some of its cells.
+    entry = text.strip()
+    entry = entry.rstrip(",;\t") or (entry if len(entry) == 1 else "")
+    if quoted := _QUOTED.fullmatch(entry):
+        entry = quoted[1].replace('""', '"')
+    if len(entry) > MAX_ENTRY_CHARS:
+        raise InputError(f"{place}: expected one word or phrase, found over {MAX_ENTRY_CHARS} characters")
+    if "\t" in entry:
+        raise InputError(f"{place}: expected one word or phrase, found several columns: {entry!r}")
+    return _Line(number, unicodedata.normalize("NFC", " ".join(entry.split())), bool(quoted))
