@@ -1,3 +1,4 @@
-from tests.library.exchange.conftest import cli, hub, table
+from tests.library.conftest import cli
+from tests.library.sources.conftest import hub, table
 
 __all__ = ["cli", "hub", "table"]

@@ -12,8 +12,8 @@ from staticlookup.evaluate._tasks.bias_words import TESTS
 from staticlookup_builder.cli import main
 from staticlookup_builder.publish.measured import measured_sections
 from staticlookup_builder.publish.scores import Score
-from tests.library.exchange.stand_in_hub import TOKEN
-from tests.library.exchange.test_card import ABOUT, TEXT, page
+from tests.library.editing.test_card import ABOUT, TEXT, page
+from tests.library.sources.stand_in_hub import TOKEN
 
 SCORE = {"task": "simlex", "score": 0.61234, "covered": 990, "total": 999}
 

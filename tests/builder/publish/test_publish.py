@@ -8,9 +8,9 @@ import staticlookup
 from staticlookup._editing.write import write_table
 from staticlookup._format.data import TableData
 from staticlookup_builder.cli import main
-from tests.library.exchange.conftest import sample
-from tests.library.exchange.stand_in_hub import READ_TOKEN, TOKEN
-from tests.library.exchange.test_verify import flip_a_bit
+from tests.library.sources.conftest import sample
+from tests.library.sources.stand_in_hub import READ_TOKEN, TOKEN
+from tests.library.test_verify import flip_a_bit
 
 NAME = "owner/vectors"
 # The client's large-file upload calls its own HTTP library in a deprecated way.

@@ -10,14 +10,14 @@ import pytest
 import torch
 
 from staticlookup_builder.runtime.workers.ray import crew_shape
-from tests.builder.scale.results import assert_same_table
+from tests.builder.runtime.results import assert_same_table
 
 
 def test_two_nodes_build_the_same_table_though_one_is_killed(job, tmp_path):
     # Ray's sockets need a short path, and at its usual low priority its workers would starve on a busy machine.
     with tempfile.TemporaryDirectory() as short:
         finished = subprocess.run(
-            [sys.executable, "-m", "tests.builder.scale.on_two_nodes", tmp_path / "table", *job.flags],
+            [sys.executable, "-m", "tests.builder.runtime.on_two_nodes", tmp_path / "table", *job.flags],
             cwd=Path(__file__).parents[3],
             env=os.environ | {"RAY_TMPDIR": short, "RAY_worker_niceness": "0", "RAY_AUTH_TOKEN": secrets.token_hex()},
             capture_output=True,

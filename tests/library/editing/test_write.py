@@ -16,6 +16,12 @@ from staticlookup._format.data import Part, TableData
 from staticlookup._format.read import StoredTable
 
 
+@pytest.fixture
+def folder(tmp_path, data):
+    write_table(tmp_path / "table", data)
+    return tmp_path / "table"
+
+
 def words(keys, vectors=None, **columns):
     vectors = np.ones((len(keys), 2)) if vectors is None else vectors
     return TableData({"words": Part(keys, np.asarray(vectors, np.float32), **columns)})

@@ -121,7 +121,7 @@ print(*sys.modules)
 
 
 def test_the_manual_names_only_what_exists():
-    docs = Path(__file__).parents[3] / "docs"
+    docs = Path(__file__).parents[2] / "docs"
     used = set(re.findall(r"\btable\.([a-z_]+)", (docs / "queries.md").read_text(encoding="utf-8")))
     same = (docs / "gensim.md").read_text(encoding="utf-8").partition("| Keys |")[2].partition("\n\n")[0]
     promised = set(re.findall(r"`([a-z_]+)`", same))

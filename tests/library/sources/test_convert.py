@@ -14,7 +14,7 @@ from staticlookup._exchange.convert import WRITERS
 from staticlookup._format.data import Part, TableData
 from staticlookup._format.read import StoredTable
 from staticlookup._sources.convert import convert
-from tests.library.exchange.conftest import SYNSETS, WORDS, sample
+from tests.library.sources.conftest import SYNSETS, WORDS, sample
 
 GENSIM_OPTIONS = {"word2vec": {}, "word2vec-binary": {"binary": True}, "glove": {"no_header": True}, "fasttext": {}}
 VECTORS = sample().parts["words"].matrix

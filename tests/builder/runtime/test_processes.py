@@ -23,8 +23,8 @@ from staticlookup_builder.runtime.workers.pool import Crew
 from staticlookup_builder.runtime.workers.scanners import Scanners
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.model import Model
+from tests.builder.runtime.results import assert_same_table
 from tests.builder.samples import MINILM
-from tests.builder.scale.results import assert_same_table
 
 # A background job inherits a deaf ear to it.
 HEARING_CTRL_C = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"

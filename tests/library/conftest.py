@@ -2,11 +2,14 @@
 
 import itertools
 import string
+import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import staticlookup
+from staticlookup._cli import main
 from staticlookup._editing.write import write_table
 from staticlookup._format.data import Part, TableData
 
@@ -171,3 +174,29 @@ def words_table(store):
 def imported(words_table, table_data):
     words = table_data.parts["words"]
     return words_table(dict(zip(words.keys, words.matrix, strict=True)))
+
+
+@pytest.fixture(scope="session")
+def data():
+    synsets = np.array([[1, 2, 3], [0, -1, 5]], np.float32)
+    words = np.array([[1, 0, 0], [0, 2, 0], [0, 2, 0], [7, 7, -7]], np.float32)
+    parts = {
+        "words": Part(["cat", "Cat", "ice cream", "naïve"], words, {"count": np.array([9, 300, -1, 0])}),
+        "senses": Part(["cat%1:05:00::", "cat%2:29:00::"], np.stack([synsets[1], words[3]])),
+        "synsets": Part(["cat.n.01", "vomit.v.01"], synsets, texts={"gloss": ["a feline", ""]}),
+        "forms": Part(["cats"], None, texts={"lemmas": ["n:cat\tv:cat"]}),
+    }
+    return TableData(parts, {"knowledge": []}, {"transform": {"matrix": np.eye(3, dtype=np.float32)}})
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Run a command line; `.error` is its message if it failed."""
+
+    def run(*arguments, main=main):
+        monkeypatch.setattr(sys, "argv", ["command", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return SimpleNamespace(error=ended.value.code or None, out=capsys.readouterr().out)
+
+    return run

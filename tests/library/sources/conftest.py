@@ -1,14 +1,10 @@
-import sys
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from huggingface_hub import constants
 
-from staticlookup._cli import main
 from staticlookup._editing.write import write_table
 from staticlookup._format.data import Part, TableData
-from tests.library.exchange.stand_in_hub import StandInHub
+from tests.library.sources.stand_in_hub import StandInHub
 
 WORDS = ["bank", "river", "ice cream", "café", *(f"word{number}" for number in range(196))]
 SYNSETS = {"bank.n.01": "sloping land", "bank.n.02": "a firm that lends"}
@@ -65,16 +61,3 @@ def hub(tmp_path, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
     yield server
     server.stop()
-
-
-@pytest.fixture
-def cli(monkeypatch, capsys):
-    """Run a command line; `.error` is its message if it failed."""
-
-    def run(*arguments, main=main):
-        monkeypatch.setattr(sys, "argv", ["command", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return SimpleNamespace(error=ended.value.code or None, out=capsys.readouterr().out)
-
-    return run

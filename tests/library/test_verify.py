@@ -5,7 +5,13 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from staticlookup._editing.write import sha256, write_table
-from tests.library.exchange.conftest import sample
+from tests.library.sources.conftest import sample
+
+
+@pytest.fixture
+def table(tmp_path):
+    write_table(tmp_path / "table", sample())
+    return tmp_path / "table"
 
 
 def edit_manifest(table, change):

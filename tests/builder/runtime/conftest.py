@@ -8,8 +8,8 @@ import pytest
 
 from staticlookup_builder.pipeline import inputs
 from staticlookup_builder.teacher import runner
+from tests.builder.runtime.results import SHARD_CHARS
 from tests.builder.samples import MINILM, MONEY, OTHERS, RIVER, WORDS
-from tests.builder.scale.results import SHARD_CHARS
 
 
 class SmallJob(NamedTuple):

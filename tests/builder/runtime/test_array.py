@@ -10,7 +10,7 @@ from staticlookup import InputError
 from staticlookup_builder.pipeline import run as pipeline
 from staticlookup_builder.runtime.work import Share, Work
 from staticlookup_builder.teacher import runner
-from tests.builder.scale.results import assert_same_table, stored
+from tests.builder.runtime.results import assert_same_table, stored
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from staticlookup_builder.runtime.workers import pool
 from staticlookup_builder.runtime.workers.ray import loopback_only
 from staticlookup_builder.teacher import runner
 from staticlookup_builder.teacher.encoder import Encoder
-from tests.builder.scale.results import SHARD_CHARS
+from tests.builder.runtime.results import SHARD_CHARS
 
 NODE = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "include_dashboard": False, "object_store_memory": 100 << 20}
 

@@ -11,9 +11,9 @@ import staticlookup
 from staticlookup import TableError
 from staticlookup._editing.write import write_table
 from staticlookup._format.data import Part, TableData
-from tests.library.exchange.conftest import SYNSETS, sample
-from tests.library.exchange.stand_in_hub import READ_TOKEN
-from tests.library.exchange.test_verify import edit_manifest, flip_a_bit
+from tests.library.sources.conftest import SYNSETS, sample
+from tests.library.sources.stand_in_hub import READ_TOKEN
+from tests.library.test_verify import edit_manifest, flip_a_bit
 
 NAME = "owner/vectors"
 

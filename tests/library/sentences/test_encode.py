@@ -7,7 +7,7 @@ import staticlookup
 from staticlookup._arrays import unit
 from staticlookup._lookup import weights
 from staticlookup._sentences import encoder, memory, scan, terms
-from tests.library.query.conftest import WORDS
+from tests.library.conftest import WORDS
 
 
 def weighted(table, key):

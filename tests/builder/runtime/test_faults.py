@@ -14,7 +14,7 @@ from staticlookup._editing.leftovers import clear_leftovers
 from staticlookup_builder.corpus import part
 from staticlookup_builder.pipeline import run as pipeline
 from staticlookup_builder.teacher import runner
-from tests.builder.scale.results import assert_same_table, stored
+from tests.builder.runtime.results import assert_same_table, stored
 
 KILLED_AT_A_RENAME = """
 import os, pathlib, sys

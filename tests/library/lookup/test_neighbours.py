@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from staticlookup import InputError, TableError
 from staticlookup._format.data import POS_BITS
-from tests.library.query.conftest import WORDS
+from tests.library.conftest import WORDS
 
 
 def keys(neighbours):
