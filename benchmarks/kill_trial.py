@@ -22,7 +22,7 @@ from pathlib import Path
 
 import torch
 
-from staticlookup._editing.write import sha256
+from staticlookup._userfiles.disk import sha256
 from staticlookup_builder import cli
 from staticlookup_builder.lexicon.scope import Morphology
 from staticlookup_builder.lexicon.wordnet import load_wordnet

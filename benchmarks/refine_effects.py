@@ -17,14 +17,15 @@ import staticlookup
 from staticlookup._arrays import unit
 from staticlookup._editing.write import write_table
 from staticlookup._format.data import TableData
+from staticlookup._lookup.in_memory import RowFinder
 from staticlookup._maths.similarity import rsa
 from staticlookup._maths.statistics import spearman
 from staticlookup._sources.opening import open_stored
-from staticlookup._userfiles.word_pairs import RowFinder, find_pairs
 from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup_builder.refine import apply_steps, parse_steps
 from staticlookup_builder.refine.judgements.ratings import RatedPairs
 from staticlookup_builder.refine.judgements.steps import object_vectors
+from staticlookup_builder.refine.known_words import find_pairs
 
 CHAINS = [
     "",

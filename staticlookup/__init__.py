@@ -2,8 +2,7 @@
 
 from staticlookup._errors import InputError, StaticLookupError, TableError, UnknownKeyError
 from staticlookup._lookup.results import Match, Neighbour, ScoredSense, Sense, Synset
-from staticlookup._sources.opening import load
-from staticlookup._table import Table
+from staticlookup._table import Table, load
 from staticlookup._vectors import Vectors
 
 __all__ = [

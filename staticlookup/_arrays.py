@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+__all__ = ["Array", "Floats", "row_norms", "unit"]
+
 Array = NDArray[Any]
 Floats = NDArray[np.float32]
 

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
+__all__ = ["InputError", "StaticLookupError", "TableError", "UnavailableError", "UnknownKeyError"]
+
 
 class StaticLookupError(Exception):
     """A fault that the user can mend; the command line prints it without a traceback."""
@@ -35,3 +37,7 @@ class UnknownKeyError(StaticLookupError, KeyError):
     def __str__(self) -> str:
         hint = f"; did you mean {', '.join(map(repr, self.suggestions))}?" if self.suggestions else ""
         return f"{self.key!r} is not in the table{hint}"
+
+
+class UnavailableError(StaticLookupError):
+    """A task that cannot run here, for want of its data, an extra or a level of the table."""

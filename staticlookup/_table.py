@@ -13,9 +13,11 @@ from staticlookup._format.data import LEVELS
 from staticlookup._format.read import StoredPart, StoredTable
 from staticlookup._lookup import synsets
 from staticlookup._lookup.results import ScoredSense, Sense, Synset
-from staticlookup._lookup.senses import context_weights, describe_senses, rank_senses, sense_positions
+from staticlookup._lookup.senses import describe_senses, sense_positions
 from staticlookup._lookup.terms import Key, as_list, as_text
-from staticlookup._text.words import has_word, split
+from staticlookup._sources.names import Source
+from staticlookup._sources.opening import open_stored
+from staticlookup._text.words import has_word, split_words
 from staticlookup._vectors import Vectors
 
 if TYPE_CHECKING:
@@ -91,9 +93,11 @@ class Table(Vectors):
 
     def disambiguate(self, word: str, context: str, pos: str | None = None) -> list[ScoredSense]:
         """`senses_of(word, pos)`, likeliest in `context` first."""
+        from staticlookup._sentences.disambiguation import context_weights, rank_senses
+
         senses = self._stored.part("senses")
         positions = sense_positions(senses, as_text(word, "word"), pos)
-        around = list(filter(has_word, split(as_text(context, "context"))))
+        around = list(filter(has_word, split_words(as_text(context, "context"))))
         vector = self._plain_encoder.weighted_total(around, context_weights(self._stored, word, around))
         return rank_senses(senses, positions, vector)
 
@@ -153,3 +157,15 @@ class Table(Vectors):
 
 def _reopened(folder: Path, fetch: Callable[[list[str]], None] | None) -> Table:
     return Table(StoredTable(folder, fetch))
+
+
+def load(source: Source = None) -> Table:
+    """Open a table's folder, a word2vec, GloVe or fastText file, or `"OWNER/NAME[@REVISION]"` on the Hugging Face Hub.
+
+    With no source, or `"bundled"`, open the bundled table. A vector file is converted once, into the user's cache.
+    From the Hub, the words are fetched now and every other level on its first use.
+    """
+    stored = open_stored(source)
+    if "words" in stored.manifest.parts:
+        stored.part("words")
+    return Table(stored)

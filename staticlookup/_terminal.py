@@ -1,4 +1,4 @@
-"""The options and the printing that the query commands share."""
+"""What both command lines share: options, printing, and errors without a traceback."""
 
 import io
 import json
@@ -9,6 +9,10 @@ from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 import typer
+
+from staticlookup._errors import StaticLookupError
+
+__all__ = ["new_app", "run", "sizes"]
 
 TableOption = Annotated[
     str | None,
@@ -62,3 +66,18 @@ def note(message: str) -> None:
 def printable(text: str) -> str:
     """A table's keys and glosses are other people's text, which must not steer the terminal."""
     return "".join(repr(char)[1:-1] if char < " " or "\x7f" <= char <= "\x9f" else char for char in text)
+
+
+def new_app(summary: str) -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback(help=summary)(lambda: None)
+    return app
+
+
+def run(app: typer.Typer) -> None:
+    try:
+        app()
+    except (StaticLookupError, OSError) as error:
+        sys.exit(f"error: {error}")
+    except MemoryError:
+        sys.exit("error: out of memory; use a smaller input, or a machine or job with more memory")

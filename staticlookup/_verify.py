@@ -8,6 +8,8 @@ from staticlookup._errors import TableError
 from staticlookup._format.read import StoredPart, StoredTable
 from staticlookup._search.index import read_index
 
+__all__ = ["verify"]
+
 _BLOCK_VALUES = 1 << 22
 _NUMBER_COLUMNS = ("count", "frequency", "pos", "prior", "offset")
 

@@ -11,9 +11,11 @@ from staticlookup._arrays import Floats, unit
 from staticlookup._errors import InputError, UnknownKeyError
 from staticlookup._lookup.matching import find_row, roots
 from staticlookup._lookup.results import Sense
-from staticlookup._lookup.senses import rank_senses, sense_positions
-from staticlookup._lookup.synsets import canonical, check_version, is_reference, is_sense_key
+from staticlookup._lookup.senses import sense_positions
+from staticlookup._lookup.synsets import check_version, is_reference, is_sense_key
+from staticlookup._sentences.disambiguation import rank_senses
 from staticlookup._table import Table
+from staticlookup._text.folding import as_lemma
 from staticlookup._userfiles.sheets import Row, Sheet, read_sheet
 
 MAX_STIMULI = 10_000
@@ -134,7 +136,7 @@ def _by_sense(table: Table, stimulus: Stimulus, reference: str, wordnet: str | N
     if "synset" not in table.levels and "sense" in table.levels:
         check_version(table._stored, wordnet)
         for sense in table.senses_of(stimulus.word):
-            if sense.synset == canonical(reference):
+            if sense.synset == as_lemma(reference):
                 return Resolved(stimulus, "sense", sense.key, sense.vector)
         raise UnknownKeyError(reference)
     synset = table.synset(reference, wordnet=wordnet)

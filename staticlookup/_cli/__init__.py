@@ -1,7 +1,7 @@
 """The `staticlookup` command. Each command parses, calls one function and prints."""
 
 from staticlookup._cli import convert, evaluate, info, matrix, queries
-from staticlookup._cli.running import new_app, run
+from staticlookup._terminal import new_app, run
 
 app = new_app("Query, convert and evaluate tables of static vectors.")
 app.command()(queries.similar)

@@ -39,9 +39,9 @@ def evaluate(
     show_list: Annotated[bool, Option("--list", help="List the tasks, with their licences, and run none.")] = False,
 ) -> None:
     """Score tables on benchmarks, or on your own rated pairs."""
+    from staticlookup._errors import UnavailableError
     from staticlookup._report.plots import require_matplotlib
     from staticlookup.evaluate import _summary, evaluate, save_csv, save_html
-    from staticlookup.evaluate._datasets import UnavailableError
 
     if show_list:
         print(*_summary.catalogue_lines(tasks or ["all"]), sep="\n")

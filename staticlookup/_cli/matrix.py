@@ -13,7 +13,7 @@ import typer
 
 from staticlookup._arrays import Floats
 from staticlookup._errors import InputError
-from staticlookup._sources.opening import load
+from staticlookup._table import load
 from staticlookup._terminal import ComposeOption, JsonOption, TableOption, WordNetOption, note
 
 if TYPE_CHECKING:

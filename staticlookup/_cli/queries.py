@@ -10,8 +10,7 @@ from staticlookup._lookup.columns import text_at
 from staticlookup._lookup.results import Neighbour, ScoredSense, Sense
 from staticlookup._lookup.synsets import is_reference, is_sense_key
 from staticlookup._lookup.terms import Term
-from staticlookup._sources.opening import load
-from staticlookup._table import Table
+from staticlookup._table import Table, load
 from staticlookup._terminal import ComposeOption, JsonOption, TableOption, WordNetOption, note, show_columns, show_json
 from staticlookup._vectors import Vectors
 

@@ -10,10 +10,10 @@ from staticlookup._errors import InputError
 from staticlookup._format.data import LEVELS, Part, TableData
 from staticlookup._format.read import StoredTable
 from staticlookup._lookup.columns import lemmas_of, optional_part
-from staticlookup._lookup.matching import spaced
 from staticlookup._lookup.senses import sense_positions
 from staticlookup._lookup.weights import corpus_size
 from staticlookup._maths.spectrum import Affine, fit_spectrum
+from staticlookup._text.folding import spaced
 
 _FITTED_ROWS = 200_000
 

@@ -1,7 +1,6 @@
 """Writing a table: checked first, put together beside its destination, and moved into place whole."""
 
 import gzip
-import hashlib
 import os
 import shutil
 import uuid
@@ -16,7 +15,6 @@ from staticlookup._errors import InputError, TableError
 from staticlookup._format.data import LEVELS, PARTS, Part, TableData
 from staticlookup._format.manifest import (
     CARD,
-    DTYPES,
     MANIFEST,
     MAX_COMPACT_TEXT_BYTES,
     MAX_DIMENSIONS,
@@ -25,10 +23,11 @@ from staticlookup._format.manifest import (
     Manifest,
     read_manifest,
 )
+from staticlookup._format.storage import check_dtype, largest_value, pack_rows
 from staticlookup._format.tensors import save_tensors
 from staticlookup._format.text import build_index, line_offsets
 from staticlookup._search.build import build_indexes
-from staticlookup._userfiles.disk import explain_no_room
+from staticlookup._userfiles.disk import explain_no_room, sha256
 
 
 def check_destination(folder: Path) -> None:
@@ -52,8 +51,7 @@ def check_destination(folder: Path) -> None:
 
 def write_table(folder: Path, data: TableData, *, dtype: str = "float32", compact: bool = False) -> Manifest:
     """Store `data`, replacing any table at `folder`. `compact` compresses text and stores equal rows once."""
-    if dtype not in DTYPES:
-        raise InputError(f"dtype {dtype!r} is not one of {', '.join(DTYPES)}")
+    check_dtype(dtype)
     check_destination(folder)
     dimensions = _check_data(data, dtype)
     folder = folder.resolve()
@@ -83,17 +81,11 @@ def write_table(folder: Path, data: TableData, *, dtype: str = "float32", compac
     return manifest
 
 
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def _check_data(data: TableData, dtype: str) -> int:
     widths = {part.vectors.shape[1] for part in data.parts.values() if part.vectors is not None}
     if len(widths) != 1 or not 0 < min(widths) <= MAX_DIMENSIONS:
         raise InputError(f"a table needs vectors of one width from 1 to {MAX_DIMENSIONS:,}, found {sorted(widths)}")
-    # Below this bound, squared lengths stay finite in float32.
-    largest = float(np.finfo(np.float16).max) if dtype == "float16" else 1e16
+    largest = largest_value(dtype)
     for name, part in data.parts.items():
         assert name in PARTS
         _check_keys(name, part.keys)
@@ -145,7 +137,7 @@ def _write_part(folder: Path, name: str, part: Part, dtype: str, compact: bool, 
         vectors = np.asarray(part.vectors, dtype=np.float32)
         if compact and name != "synsets":
             vectors, tensors["rows"] = _share_rows(vectors, lender)
-        tensors |= _quantised(vectors, dtype)
+        tensors |= pack_rows(vectors, dtype)
     save_tensors(folder / f"{name}.safetensors", tensors)
 
 
@@ -167,16 +159,6 @@ def _share_rows(vectors: Array, lender: Part | None) -> tuple[Array, Array]:
         if rows[position] == len(own):
             own.append(position)
     return vectors[own], rows
-
-
-def _quantised(vectors: Array, dtype: str) -> dict[str, Array]:
-    if dtype != "int8":
-        return {"vectors": vectors.astype(dtype, copy=False)}
-    scales = np.maximum(vectors.max(axis=1), -vectors.min(axis=1)) / np.float32(127)
-    # A subnormal scale is too coarse to keep its row within -127 to 127.
-    scales = np.where(scales > 0, np.maximum(scales, np.finfo(np.float32).tiny), 0)
-    scaled = vectors / np.where(scales > 0, scales, 1)[:, None]
-    return {"vectors": np.rint(scaled, out=scaled).astype(np.int8), "scales": scales}
 
 
 def _move_into_place(draft: Path, folder: Path) -> None:

@@ -9,12 +9,12 @@ from typing import Any
 
 from staticlookup._errors import InputError, TableError
 from staticlookup._format.data import PARTS
+from staticlookup._format.storage import DTYPES
 
 MANIFEST = "manifest.json"
 CARD = "README.md"
 FORMAT = "staticlookup"
 FORMAT_VERSION = 1
-DTYPES = ("float32", "float16", "int8")
 
 MAX_KEYS = 100_000_000
 MAX_DIMENSIONS = 65_536

@@ -1,10 +1,9 @@
 """The outside knowledge in a table, as its manifest records it, and which scores it may have touched."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from staticlookup._errors import TableError
 from staticlookup._format.manifest import MANIFEST
@@ -13,8 +12,7 @@ from staticlookup._format.read import StoredTable
 _RATED_PAIRS = ("pairs", "disjoint", "maxsim", "files")
 
 
-@dataclass(frozen=True)
-class Knowledge:
+class Knowledge(NamedTuple):
     names: tuple[str, ...] | None  # None where the table's origin is not recorded
     relation_notes: tuple[str, ...]
 
@@ -54,3 +52,8 @@ def _as_a_build_writes(manifest: Path) -> Iterator[None]:
         yield
     except (TypeError, KeyError, AttributeError):
         raise TableError(f"{manifest}: 'knowledge' or 'steps' is not as a build writes it") from None
+
+
+def wordnet_version(about: Mapping[str, Any]) -> str | None:
+    version = about.get("wordnet", {}).get("version")
+    return str(version) if version else None

@@ -11,6 +11,7 @@ from staticlookup._arrays import Array, Floats
 from staticlookup._errors import TableError
 from staticlookup._format.data import PARTS, Part, TableData
 from staticlookup._format.manifest import MANIFEST, MAX_COMPACT_TEXT_BYTES, MAX_KEY_BYTES, read_manifest
+from staticlookup._format.storage import unpack_rows
 from staticlookup._format.tensors import Buffer, map_file, view_tensors
 from staticlookup._format.text import Keys, Lines, line_offsets
 
@@ -161,7 +162,11 @@ class StoredPart:
 
     def take_unchecked(self, positions: Array | list[int] | slice) -> Floats:
         """For search, which finds NaN as it measures the rows."""
-        return self._shared(self._tensors["rows"][positions]) if "rows" in self._tensors else self._stored(positions)
+        return (
+            self._shared(self._tensors["rows"][positions])
+            if "rows" in self._tensors
+            else unpack_rows(self._tensors, positions)
+        )
 
     def read(self) -> Part:
         columns = [name for name in self._tensors if "." not in name and name not in _STORAGE_TENSORS]
@@ -178,20 +183,11 @@ class StoredPart:
         borrowed = rows < 0
         try:
             if not borrowed.any():
-                return self._stored(rows)
-            vectors = self.table.part("synsets")._stored(np.where(borrowed, ~rows, 0))
-            vectors[~borrowed] = self._stored(rows[~borrowed])
+                return unpack_rows(self._tensors, rows)
+            vectors = unpack_rows(self.table.part("synsets")._tensors, np.where(borrowed, ~rows, 0))
+            vectors[~borrowed] = unpack_rows(self._tensors, rows[~borrowed])
         except IndexError:
             raise TableError(f"{self.path}: a key points to a row that does not exist") from None
-        return vectors
-
-    def _stored(self, rows: Array | list[int] | slice) -> Floats:
-        stored = self._tensors["vectors"]
-        chosen = stored[rows] if isinstance(rows, slice) else stored.take(rows, axis=0)
-        vectors: Floats = chosen.astype(np.float32, copy=False)
-        if self.table.manifest.dtype == "int8":
-            with np.errstate(all="ignore"):  # an altered scale is reported as NaN or infinity in its row
-                vectors *= self._tensors["scales"][rows, None]
         return vectors
 
     def _check_vectors(self) -> None:

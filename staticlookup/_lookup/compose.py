@@ -14,10 +14,12 @@ from staticlookup._arrays import Floats, row_norms, unit
 from staticlookup._format.data import CONTINUATION, UNKNOWN_PIECE
 from staticlookup._format.read import StoredPart
 from staticlookup._lookup.columns import optional_part
-from staticlookup._lookup.matching import find_row, has_names, unaccented
+from staticlookup._lookup.matching import find_row, has_names
 from staticlookup._lookup.near_keys import NearKeys, leading_keys
 from staticlookup._lookup.weights import Weights
-from staticlookup._text.words import has_word, split, split_apostrophes
+from staticlookup._text.english import split_apostrophes
+from staticlookup._text.folding import unaccented
+from staticlookup._text.words import has_word, split_words
 
 _LONGEST_WORD = 100
 _LONGEST_PIECE = 24
@@ -45,7 +47,7 @@ class Composer:
     def compose(self, text: str) -> Composed:
         """`text` must hold a letter or digit. The result is as long as a typical row."""
         words: Counter[str] = Counter()
-        for token, times in Counter(filter(has_word, split(text))).items():
+        for token, times in Counter(filter(has_word, split_words(text))).items():
             clipped = "'" in token and not find_row(self._words, token)
             for word in split_apostrophes(token) if clipped else [token]:
                 words[word] += times

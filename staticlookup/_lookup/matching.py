@@ -1,51 +1,10 @@
 """Finding the one row that stands for a text: its own, or that of another case, spelling or the lemma."""
 
-import re
-import unicodedata
-from collections.abc import Iterator
-
 from staticlookup._format.read import StoredPart, StoredTable
 from staticlookup._lookup.columns import lemmas_of
 from staticlookup._lookup.results import How
-
-_PLAIN_MARKS = str.maketrans("’‘ʼ‐‑‒–—", "'''-----", "\u00ad\u200b\ufeff")
-_SEPARATORS = re.compile(r"[\s_-]+")
-_LATIN_ACCENTS = re.compile("(?<=[a-zA-Z])[\u0300-\u036f]+")
-# British and American spellings. The stems are long enough to spare four/for, tyre/tyer and prise/prize.
-_REGIONAL = [
-    (re.compile(pattern), other)
-    for pattern, other in [
-        (r"(?<=\w{3})our(?=s?$|ed|ing|ful|ite|abl|less|hood)", "or"),
-        (r"(?<=\w{3})or(?=s?$|ed|ing|ful|ite|abl|less|hood)", "our"),
-        (r"(?<=\w{3}[iy])s(?=e[sdr]?$|ing$|ation)", "z"),
-        (r"(?<=\w{3}[iy])z(?=e[sdr]?$|ing$|ation)", "s"),
-        (r"(?<=\w{2}[tb])re(?=s?$)", "er"),
-        (r"(?<=\w{2}[tb])er(?=s?$)", "re"),
-        (r"(?<=\w{2}log)ue(?=s?$)", ""),
-        (r"(?<=\w{2}log)(?=s?$)", "ue"),
-    ]
-]
-_MAYBE_REGIONAL = re.compile("ou?r|[iy][sz]|[tb]re|[tb]er|log")  # spares most words all those searches
-
-
-def tidy(text: str) -> str:
-    """Without the differences that keyboards and word processors make."""
-    return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_PLAIN_MARKS)
-
-
-def unaccented(text: str) -> str:
-    """Only Latin letters lose their marks: in other scripts a mark often makes another letter."""
-    if text.isascii():
-        return text
-    return unicodedata.normalize("NFC", _LATIN_ACCENTS.sub("", unicodedata.normalize("NFD", text)))
-
-
-def is_wordlike(character: str) -> bool:
-    return character.isalnum() or unicodedata.category(character)[0] == "M"
-
-
-def spaced(text: str) -> str:
-    return _SEPARATORS.sub(" ", text.casefold()).strip()
+from staticlookup._text.folding import as_phrase, bare_word, spaced, unaccented, unspaced
+from staticlookup._text.spellings import other_spellings, usual_casings
 
 
 def has_names(part: StoredPart) -> bool:
@@ -67,7 +26,7 @@ def find_row(part: StoredPart, text: str) -> tuple[int, How] | None:
         return None if (position := part.keys.find(text.lower())) is None else (position, "case")
     if found := _find_spelling(part, text):
         return (found[0], "lemma") if part.name == "senses" else found
-    for spelling in dict.fromkeys([text, _bare(text)]):
+    for spelling in dict.fromkeys([text, bare_word(text)]):
         for _, lemma in lemmas_of(part.table, spelling):
             if found := _find_spelling(part, lemma):
                 return found[0], "lemma"
@@ -78,22 +37,7 @@ def twins(part: StoredPart, text: str) -> list[int]:
     """Positions, in order, of the keys that differ from `text` only in case, spaces, hyphens and underscores."""
     if text.isascii():
         return part.keys.alike(text)
-    casings = {text, text.lower(), text.casefold(), text.capitalize(), text.title(), text.upper()}
-    return sorted({position for casing in casings for position in part.keys.alike(casing)})
-
-
-def other_spellings(text: str) -> Iterator[str]:
-    """Likeliest first."""
-    if (bare := _bare(text)) != text:
-        yield tidy(text).strip()
-        yield bare
-    if not bare.isascii():
-        yield unicodedata.normalize("NFD", bare)
-        yield unaccented(bare)
-    lower = bare.lower()
-    for pattern, other in _REGIONAL if _MAYBE_REGIONAL.search(lower) else ():
-        if (changed := pattern.sub(other, lower)) != lower:
-            yield changed
+    return sorted({position for casing in usual_casings(text) for position in part.keys.alike(casing)})
 
 
 def roots(table: StoredTable, word: str) -> set[str]:
@@ -101,15 +45,6 @@ def roots(table: StoredTable, word: str) -> set[str]:
     spellings = {word, *other_spellings(word)}
     lemmas = {lemma for spelling in spellings for _, lemma in lemmas_of(table, spelling)}
     return {unaccented(spaced(each)).replace(" ", "").removesuffix("'s") or each for each in spellings | lemmas}
-
-
-def _bare(text: str) -> str:
-    """Without the punctuation around it."""
-    if text.isascii() and text.isalnum():
-        return text
-    text = " ".join(tidy(text).split())
-    inside = [i for i, character in enumerate(text) if is_wordlike(character)]
-    return text[inside[0] : inside[-1] + 1] if inside else text
 
 
 def _find_spelling(part: StoredPart, text: str) -> tuple[int, How] | None:
@@ -134,7 +69,20 @@ def _closest(part: StoredPart, text: str, positions: list[int]) -> int:
         return (
             key.casefold() != text.casefold(),
             spaced(key) != spaced(text),
-            _SEPARATORS.sub("", key) != _SEPARATORS.sub("", text),
+            unspaced(key) != unspaced(text),
         )
 
     return min(positions, key=distance)
+
+
+def rows_in_any_case(part: StoredPart, word: str) -> list[int]:
+    """Positions of the keys that differ from `word` only in case and in underscores for spaces, its own first."""
+    keys = {position: part.keys[position] for position in twins(part, word)}
+    same = [position for position, key in keys.items() if as_phrase(key) == as_phrase(word)]
+    return sorted(same, key=lambda position: keys[position] != word)
+
+
+def rows_as_written_or_lower(part: StoredPart, word: str) -> list[int]:
+    """Those of them that add no capital, since a capitalised key is often a name."""
+    wanted = word.replace("_", " "), as_phrase(word)
+    return [position for position in rows_in_any_case(part, word) if part.keys[position].replace("_", " ") in wanted]

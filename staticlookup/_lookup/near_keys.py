@@ -5,7 +5,8 @@ from functools import cached_property
 from itertools import islice
 
 from staticlookup._format.read import StoredPart
-from staticlookup._lookup.matching import find_row, unaccented
+from staticlookup._lookup.matching import find_row
+from staticlookup._text.folding import as_typed
 
 # Keys come commonest first, and past these a large table is mostly names and typos itself.
 SEARCHED_KEYS = 200_000
@@ -24,7 +25,7 @@ class NearKeys:
 
         if len(text) > _LONGEST_TEXT:
             return []
-        found = process.extract(unaccented(text.lower()), self._keys, scorer=OSA.distance, score_cutoff=edits, limit=50)
+        found = process.extract(as_typed(text), self._keys, scorer=OSA.distance, score_cutoff=edits, limit=50)
         return sorted((int(distance), position) for _, distance, position in found)
 
     def suggestions(self, text: str) -> Iterator[str]:
@@ -36,7 +37,7 @@ class NearKeys:
 
     @cached_property
     def _keys(self) -> list[str]:
-        return [unaccented(key.lower()) for key in leading_keys(self._part)]
+        return list(map(as_typed, leading_keys(self._part)))
 
 
 def leading_keys(part: StoredPart) -> list[str]:

@@ -5,9 +5,11 @@ import re
 import numpy as np
 
 from staticlookup._errors import TableError, UnknownKeyError
+from staticlookup._format.provenance import wordnet_version
 from staticlookup._format.read import StoredPart, StoredTable
 from staticlookup._lookup.columns import number_at, optional_part, pos_letter, pos_of_synset, text_at
 from staticlookup._lookup.results import Synset
+from staticlookup._text.folding import as_lemma
 
 # 02121620-n as the Open Multilingual Wordnet writes it, n02121620 as ImageNet does, wn:02121620n as BabelNet does.
 # With fewer digits, `1990s` and `v8` would be offsets.
@@ -16,26 +18,17 @@ _NAME = re.compile(r"(.+)\.([nvars])\.([0-9]{1,3})")
 _SENSE_KEY = re.compile(r".+%[1-5k]:.*")
 
 
-def canonical(reference: str) -> str:
-    return reference.strip().lower().replace(" ", "_")
-
-
 def is_sense_key(reference: str) -> bool:
-    return bool(_SENSE_KEY.fullmatch(canonical(reference)))
+    return bool(_SENSE_KEY.fullmatch(as_lemma(reference)))
 
 
 def is_reference(reference: str) -> bool:
-    return any(form.fullmatch(canonical(reference)) for form in (_OFFSET, _NAME, _SENSE_KEY))
-
-
-def wordnet_version(table: StoredTable) -> str | None:
-    recorded = table.manifest.about.get("wordnet")
-    return str(recorded["version"]) if isinstance(recorded, dict) and recorded.get("version") else None
+    return any(form.fullmatch(as_lemma(reference)) for form in (_OFFSET, _NAME, _SENSE_KEY))
 
 
 def check_version(table: StoredTable, expected: str | None) -> None:
     """An offset or a name from one version of WordNet may be another synset's in the next."""
-    built_on = wordnet_version(table)
+    built_on = wordnet_version(table.manifest.about)
     if expected is not None and str(expected) != built_on:
         has = f"was built on WordNet {built_on}" if built_on else "does not record its version of WordNet"
         raise TableError(
@@ -46,13 +39,13 @@ def check_version(table: StoredTable, expected: str | None) -> None:
 
 def find_sense(senses: StoredPart, key: str) -> int | None:
     position = senses.keys.find(key)
-    return senses.keys.find(canonical(key)) if position is None else position
+    return senses.keys.find(as_lemma(key)) if position is None else position
 
 
 def find_synset(synsets: StoredPart, reference: str) -> int | None:
     if (position := synsets.keys.find(reference)) is not None:
         return position
-    reference = canonical(reference)
+    reference = as_lemma(reference)
     if offset := _OFFSET.fullmatch(reference):
         return _at_offset(synsets, reference, int(offset[2] or offset[3]), pos_letter(offset[1] or offset[4]))
     if name := _NAME.fullmatch(reference):
@@ -97,5 +90,5 @@ def _at_offset(synsets: StoredPart, reference: str, offset: int, pos: str) -> in
         if pos_of_synset(synsets.keys[position]) == pos:
             return int(position)
     error = _UnknownOffsetError(reference)
-    error.version = wordnet_version(synsets.table)
+    error.version = wordnet_version(synsets.table.manifest.about)
     raise error

@@ -1,6 +1,6 @@
 """What a report is made of. These hold data only, so making them needs no plotting library."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -96,3 +96,10 @@ Block = str | Grid | Plot  # a string is a paragraph
 class Section:
     title: str
     blocks: Sequence[Block]
+
+
+def terminal_lines(grid: Grid) -> Iterator[str]:
+    rows = [list(grid.header), *([cell_text(cell) for cell in row] for row in grid.rows)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from staticlookup._errors import UnavailableError
 from staticlookup._report.blocks import DotPlot, Heatmap, Histogram, LinePlot, Plot, ScatterPlot
-from staticlookup.evaluate._datasets import UnavailableError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

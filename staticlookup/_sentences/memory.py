@@ -1,19 +1,16 @@
 """The chunks met so far, each with its row of weighted vector. Threads may read while one of them adds."""
 
-import re
 import threading
 from typing import NamedTuple
 
 import numpy as np
 
 from staticlookup._arrays import Array, Floats
-from staticlookup._lookup.matching import tidy
 from staticlookup._sentences.phrases import word_codes
 from staticlookup._sentences.scan import Recogniser, Scan, prints_of
 from staticlookup._sentences.terms import Terms
+from staticlookup._text.words import is_initials, word_in_chunk
 
-_AROUND = "!\"$%&'()*,-./:;<=>?@[\\]^_`{|}~“”„«»¡¿।。、"  # not + or #, for the sake of C++ and C#
-_INITIALS = re.compile(r"(\w\.)+\w")
 _MOST_BYTES = 256 << 20
 _BYTES_TO_A_CHUNK = 300
 NOTHING = 0  # the row of zeros
@@ -100,11 +97,9 @@ class Memory:
             text = text.lower()
         if text.isalnum():
             return text, *word_codes(text.lower())
-        text = tidy(text).strip()
-        word = text.strip(_AROUND).removesuffix("'s")
+        word, opens_bare, ends_bare = word_in_chunk(text)
         left, right = word_codes(word.lower())
-        left, right = left * text.endswith(word), right * text.startswith(word)
-        return f"{word}." if _INITIALS.fullmatch(word) and word[0].isalpha() else word, left, right
+        return f"{word}." if is_initials(word) else word, left if ends_bare else 0, right if opens_bare else 0
 
     def _append(self, rows: Floats) -> range:
         first = self._row_count

@@ -7,7 +7,8 @@ from staticlookup._format.read import StoredPart
 from staticlookup._lookup.compose import Composer
 from staticlookup._lookup.matching import find_row
 from staticlookup._lookup.weights import Weights
-from staticlookup._text.words import has_word, split, split_apostrophes
+from staticlookup._text.english import split_apostrophes
+from staticlookup._text.words import has_word, split_words
 
 # A phrase keeps a share of its words, so that a paraphrase which splits it up stays close.
 WORD_SHARE = 0.5
@@ -49,7 +50,7 @@ class Terms:
         return rows
 
     def of_phrases(self, positions: list[int]) -> Floats:
-        apart = self._sums([split(self._words.keys[position]) for position in positions])
+        apart = self._sums([split_words(self._words.keys[position]) for position in positions])
         return np.asarray(self._weighted(positions) + WORD_SHARE * apart, dtype=np.float32)
 
     def _weighted(self, positions: list[int]) -> Floats:
@@ -74,5 +75,5 @@ def _numbers(words: list[str]) -> list[tuple[int, str]]:
 def _inner_words(word: str) -> list[str]:
     if word.isalnum():
         return [word]
-    words = list(filter(has_word, split(word)))
+    words = list(filter(has_word, split_words(word)))
     return split_apostrophes(word) if words == [word] and "'" in word else words

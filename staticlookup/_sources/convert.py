@@ -12,8 +12,8 @@ from staticlookup._exchange.reading import import_file
 from staticlookup._exchange.writing import Level
 from staticlookup._format.data import LEVELS, TableData
 from staticlookup._format.levels import TRANSFORM, WORD_PARTS, parts_named
-from staticlookup._format.manifest import DTYPES
 from staticlookup._format.read import StoredTable
+from staticlookup._format.storage import check_dtype
 from staticlookup._sources.names import Source, locate
 from staticlookup._sources.opening import open_stored
 
@@ -37,8 +37,7 @@ def convert(
 ) -> Conversion:
     """The arguments are the options of `staticlookup convert`. All are checked before anything is read."""
     to = target_format(target, to)
-    if dtype not in (None, *DTYPES):
-        raise InputError(f"dtype {dtype!r} is not one of {', '.join(DTYPES)}")
+    check_dtype(dtype)
     if to != "table" and (compact or dtype not in (None, "float32")):
         raise InputError(f"--dtype and --compact apply to tables; a {to} file holds float32 values")
     place = locate(source)

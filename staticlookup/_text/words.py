@@ -1,15 +1,18 @@
-"""Splitting text into words and punctuation marks, quickly and in any script."""
+"""Splitting text into words, quickly and in any script."""
 
+import re
 from functools import lru_cache
 
-from staticlookup._lookup.matching import is_wordlike, tidy
+from staticlookup._text.folding import is_wordlike, tidy
 
-_CLITICS = {"s": None, "d": "would", "ll": "will", "m": "am", "re": "are", "ve": "have"}
-_NEGATED_STEMS = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
+_AROUND = "!\"$%&'()*,-./:;<=>?@[\\]^_`{|}~“”„«»¡¿।。、"  # not + or #, for the sake of C++ and C#
+_INITIALS = re.compile(r"(\w\.)+\w")
+# A run of capitalised words is one name: 'New York' is no mention of York.
+_NAME_OR_WORD = re.compile(r"[A-Z]\w*(?: [A-Z]\w*)*|\w+")
 
 
-def split(text: str) -> list[str]:
-    """Hyphens and underscores count as spaces, and apostrophes stay in their words."""
+def split_words(text: str) -> list[str]:
+    """The words and punctuation marks. Hyphens and underscores count as spaces, and apostrophes stay in their words."""
     # One pass of `replace` for each mark that is present is several times faster than a regular expression.
     text = tidy(text)
     for character in set(text):
@@ -22,14 +25,25 @@ def has_word(text: str) -> bool:
     return text.isalnum() or any(map(str.isalnum, text))
 
 
-def split_apostrophes(word: str) -> list[str]:
-    """The words of `don't`, `dog's` or `l'eau`."""
-    stem, _, ending = word.strip("'").rpartition("'")
-    if ending.lower() == "t" and stem[-1:].lower() == "n":
-        words = [_NEGATED_STEMS.get(stem[:-1].lower(), stem[:-1]), "not"]
-    else:
-        words = [*stem.split("'"), (_CLITICS.get(ending.lower(), ending) if stem else ending) or ""]
-    return [part for each in words for part in each.split("'") if part]
+def word_in_chunk(chunk: str) -> tuple[str, bool, bool]:
+    """What stands between two spaces less the marks around it, and whether none stood before it and after it."""
+    chunk = tidy(chunk).strip()
+    word = chunk.strip(_AROUND).removesuffix("'s")
+    return word, chunk.startswith(word), chunk.endswith(word)
+
+
+def is_initials(word: str) -> bool:
+    """As `U.S` is, which has lost its last stop."""
+    return bool(_INITIALS.fullmatch(word)) and word[0].isalpha()
+
+
+def names_and_words(text: str) -> list[str]:
+    return _NAME_OR_WORD.findall(text)
+
+
+def blank_punctuation(text: str) -> str:
+    """With a space for each mark that is no part of a word, so that every word keeps its place."""
+    return re.sub(r"[^\w.']|\.$|'(?=s\b)", " ", text)
 
 
 @lru_cache(maxsize=16_384)

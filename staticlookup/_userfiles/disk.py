@@ -1,6 +1,7 @@
 """A full disk, told in terms of what the user asked to have written and not of its hidden draft."""
 
 import errno
+import hashlib
 import os
 from pathlib import Path
 
@@ -15,3 +16,8 @@ def explain_no_room(error: OSError, target: Path) -> None:
             f"cannot write {target}: {os.strerror(error.errno)}. Nothing there was changed; "
             "free some space or choose another place, and try again",
         ) from None
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -7,17 +7,13 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from staticlookup._editing.write import sha256
-from staticlookup._errors import InputError, StaticLookupError
+from staticlookup._errors import InputError, UnavailableError
+from staticlookup._userfiles.disk import sha256
 
 _HOST = "https://raw.githubusercontent.com/"
 _SOURCES = Path(__file__).with_name("sources.tsv")
 _TIMEOUT_SECONDS = 5
 _UNSTATED = "not stated"
-
-
-class UnavailableError(StaticLookupError):
-    """A task that cannot run here, for want of its data, an extra or a level of the table."""
 
 
 class Source(NamedTuple):

@@ -8,14 +8,14 @@ from typing import cast
 
 import numpy as np
 
-from staticlookup._errors import InputError
+from staticlookup._errors import InputError, UnavailableError
 from staticlookup._format.read import StoredTable
 from staticlookup._maths.statistics import estimate, paired_test
 from staticlookup._sources.names import BUNDLED_NAME
 from staticlookup._sources.opening import open_stored
 from staticlookup._table import Table
 from staticlookup._vectors import Vectors
-from staticlookup.evaluate._datasets import DataFolder, UnavailableError
+from staticlookup.evaluate._datasets import DataFolder
 from staticlookup.evaluate._results import Comparison, Entry, Evaluation, Measure, Result, Skipped, Task
 from staticlookup.evaluate._subject import Settings, Subject
 from staticlookup.evaluate._tasks.catalogue import choose

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from staticlookup._arrays import Array, Floats, unit
-from staticlookup._errors import InputError, UnknownKeyError
+from staticlookup._errors import InputError, UnavailableError, UnknownKeyError
 from staticlookup._format.data import LEVELS
 from staticlookup._format.provenance import read_knowledge
 from staticlookup._format.read import StoredPart, StoredTable
+from staticlookup._lookup.matching import rows_as_written_or_lower, rows_in_any_case
 from staticlookup._table import Table
-from staticlookup.evaluate._datasets import UnavailableError
 
 MATCHES = ("lower", "exact", "gensim")
 POLICIES = ("skip", "zero", "lookup")
@@ -78,18 +78,14 @@ class Subject:
             return [] if (position := keys.find(word)) is None else [position]
         if self.settings.match == "gensim":
             return self._by_upper_case.get(word.upper(), [])
-        # The index folds only ASCII, so other letters are tried in their usual cases.
-        forms = [word] if word.isascii() else [word, word.lower(), word.capitalize(), word.upper()]
-        alike = {position: keys[position] for form in forms for position in keys.alike(form)}
-        same = [position for position, key in alike.items() if _folded(key) == _folded(word)]
-        return sorted(same, key=lambda position: (alike[position] != word, position))
+        return rows_in_any_case(self.part("words"), word)
 
     def position(self, word: str, *, any_case: bool = False) -> int:
         """The key that stands for `word`, or -1. A capitalised key is often a name, so it takes `any_case`."""
-        positions = self.spellings(word)
         if self.settings.match == "lower" and not any_case:
-            keys = self.part("words").keys
-            positions = [i for i in positions if keys[i].replace("_", " ") in (word.replace("_", " "), _folded(word))]
+            positions = rows_as_written_or_lower(self.part("words"), word)
+        else:
+            positions = self.spellings(word)
         return positions[0] if positions else -1
 
     def rows(self, words: Sequence[str], *, any_case: bool = False) -> Rows:
@@ -127,7 +123,3 @@ class Subject:
         for position, key in zip(range(COMMONEST), self.part("words").keys, strict=False):
             positions.setdefault(key.upper(), []).append(position)
         return positions
-
-
-def _folded(word: str) -> str:
-    return word.lower().replace("_", " ")

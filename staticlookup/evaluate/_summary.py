@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from staticlookup._report.blocks import Grid, cell_text
+from staticlookup._report.blocks import Grid, terminal_lines
 from staticlookup.evaluate._datasets import DataFolder
 from staticlookup.evaluate._results import Evaluation, Result
 from staticlookup.evaluate._tasks.catalogue import GROUPS, choose
@@ -42,13 +42,6 @@ def terminal_report(results: Sequence[Result]) -> Iterator[str]:
             yield from terminal_lines(grid)
             yield ""
     yield from remarks(results)
-
-
-def terminal_lines(grid: Grid) -> Iterator[str]:
-    rows = [list(grid.header), *([cell_text(cell) for cell in row] for row in grid.rows)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
 
 
 def remarks(results: Sequence[Result]) -> list[str]:

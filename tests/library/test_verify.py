@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
-from staticlookup._editing.write import sha256, write_table
+from staticlookup._editing.write import write_table
+from staticlookup._userfiles.disk import sha256
 from tests.library.sources.conftest import sample
 
 

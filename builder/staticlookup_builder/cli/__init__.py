@@ -2,7 +2,7 @@
 
 import gc
 
-from staticlookup._cli.running import new_app, run
+from staticlookup._terminal import new_app, run
 from staticlookup_builder.cli import build, compact, compare, contexts, extend, publish, refine, study
 
 app = new_app("Build, refine and publish tables of static vectors.")

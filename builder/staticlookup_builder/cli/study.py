@@ -60,8 +60,8 @@ def study(
     if not all(0 <= size <= _WIDEST_WINDOW for size in sizes):
         raise InputError(f"--windows {windows!r}: a window has 0 to {_WIDEST_WINDOW} words each side")
 
+    from staticlookup._report.blocks import terminal_lines
     from staticlookup._report.plots import require_matplotlib
-    from staticlookup.evaluate._summary import terminal_lines
     from staticlookup_builder.study import observe, run
     from staticlookup_builder.study.ratings import open_ratings
     from staticlookup_builder.study.report import summary_grid

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from staticlookup import InputError
-from staticlookup._editing.write import sha256
+from staticlookup._userfiles.disk import sha256
 from staticlookup_builder.corpus.files import read_paragraphs
 from staticlookup_builder.corpus.segment import MAX_CONTEXT_CHARS, cut_to_length, split_sentences
 from staticlookup_builder.runtime.read_ahead import read_ahead

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from staticlookup import InputError
-from staticlookup._editing.write import sha256
+from staticlookup._userfiles.disk import sha256
 from staticlookup_builder.corpus.files import find_files, read_paragraphs
 from staticlookup_builder.corpus.part import CorpusFile, CorpusPart, Splitter
 from staticlookup_builder.lexicon.wordnet import WordNet

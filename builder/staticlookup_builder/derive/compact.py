@@ -8,6 +8,7 @@ import numpy as np
 
 from staticlookup import InputError
 from staticlookup._arrays import Array, unit
+from staticlookup._editing.mapping import moved, with_vectors
 from staticlookup._editing.write import check_destination, write_table
 from staticlookup._format.data import Part, TableData
 from staticlookup._format.manifest import Manifest
@@ -16,9 +17,9 @@ from staticlookup._lookup.columns import lemmas_of
 from staticlookup._lookup.matching import has_names
 from staticlookup._lookup.near_keys import SEARCHED_KEYS
 from staticlookup._lookup.senses import sense_positions
-from staticlookup._maths.rows import moved, with_vectors
 from staticlookup._maths.spectrum import Affine, fit_spectrum
 from staticlookup._sources.opening import open_stored
+from staticlookup._text.folding import as_lemma
 from staticlookup_builder.pipeline.assemble.export import coverage_of
 from staticlookup_builder.pipeline.assemble.listing import SAME_MEANING
 from staticlookup_builder.refine.chain import check_outside_source
@@ -114,7 +115,7 @@ def _shared_words(table: StoredTable, data: TableData) -> Part:
 
 
 def _is_sense_of(sense_key: str, word: str) -> bool:
-    return sense_key.partition("%")[0] == word.lower().replace(" ", "_")
+    return sense_key.partition("%")[0] == as_lemma(word)
 
 
 def _needed_pieces(pieces: Part, words: Part) -> Part:

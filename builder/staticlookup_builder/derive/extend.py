@@ -10,16 +10,17 @@ from staticlookup import InputError, Table
 from staticlookup._arrays import unit
 from staticlookup._editing.write import write_table
 from staticlookup._format.data import LEVELS, UNKNOWN_COUNT, Part, TableData
+from staticlookup._format.provenance import wordnet_version
 from staticlookup._maths.rows import fit_affine
 from staticlookup._maths.spectrum import Affine
 from staticlookup._sources.opening import open_stored
 from staticlookup_builder.pipeline.assemble.export import assemble, coverage_of
 from staticlookup_builder.pipeline.encode.centring import Means
 from staticlookup_builder.pipeline.encode.encoding import encode_plan, pinned_encoder
-from staticlookup_builder.pipeline.evidence import evidence_name
+from staticlookup_builder.pipeline.evidence import evidence_name, evidence_of
 from staticlookup_builder.pipeline.inputs import Inputs, open_inputs
 from staticlookup_builder.pipeline.plan.plan import make_plan
-from staticlookup_builder.pipeline.run import evidence_of, open_work
+from staticlookup_builder.pipeline.run import open_work
 from staticlookup_builder.recipe import Recipe, load_recipe
 from staticlookup_builder.refine.chain import check_outside_source
 
@@ -89,7 +90,7 @@ def _recipe_for(table: TableData, flags: dict[str, Any]) -> Recipe:
 
 
 def _check_wordnet(table: TableData, inputs: Inputs) -> None:
-    version = table.about.get("wordnet", {}).get("version")
+    version = wordnet_version(table.about)
     if inputs.wordnet and version not in (None, inputs.wordnet.version):
         raise InputError(f"the table was built on WordNet {version}, but the WordNet here is {inputs.wordnet.version}")
 

@@ -6,8 +6,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
+from staticlookup._text.folding import as_scanned
+from staticlookup._text.spellings import Case, case_of
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
-from staticlookup_builder.lexicon.scope import Morphology, plain
+from staticlookup_builder.lexicon.scope import Morphology
 
 # A word earns a key in a second case from this many occurrences and this share of them. Few words are written in
 # capitals throughout unless they mean something else, as 'IT' and 'WHO' do.
@@ -37,7 +39,7 @@ def as_written(words: Iterable[str], counts: Mapping[str, int], morphology: Morp
         listed = [sense.lemma for sense in morphology.wordnet.senses_by_lemma.get(word, ())] if morphology else []
         # 'kings' is a word wherever 'king' is one, however often the corpus has it in a name.
         is_ordinary = morphology is not None and any(sense.lemma.islower() for sense in morphology.readings(word))
-        cases = _attested(spellings.get(word, {})) or {_case(lemma): lemma for lemma in listed[:1]}
+        cases = _attested(spellings.get(word, {})) or {case_of(lemma): lemma for lemma in listed[:1]}
         if not cases or (is_ordinary and (word in listed or not listed)):
             cases = {case: key for case, key in cases.items() if counts.get(key, 0) >= _FEWEST_IN_A_CASE}
             cases["lower"] = word
@@ -74,7 +76,7 @@ def commonest_phrases(
         if len(chosen) == limit:
             break
         if not (morphology and morphology.readings(phrase)) and is_unit(phrase):
-            chosen.setdefault(plain(phrase), phrase)
+            chosen.setdefault(as_scanned(phrase), phrase)
     return list(chosen.values())
 
 
@@ -85,16 +87,12 @@ def _in_any_case(counts: Mapping[str, int]) -> Counter[str]:
     return totals
 
 
-def _case(spelling: str) -> str:
-    return "lower" if not spelling[0].isupper() else "upper" if spelling[-1].isupper() else "capitalised"
-
-
-def _attested(spellings: Mapping[str, int]) -> dict[str, str]:
+def _attested(spellings: Mapping[str, int]) -> dict[Case, str]:
     """The commonest spelling in the commonest case, and in each other case that is common enough."""
-    cases: dict[str, str] = {}
+    cases: dict[Case, str] = {}
     total = sum(spellings.values())
     for spelling in sorted(spellings, key=lambda spelling: (-spellings[spelling], spelling)):
-        case, count = _case(spelling), spellings[spelling]
+        case, count = case_of(spelling), spellings[spelling]
         if not cases or (len(spelling) > 1 and count >= max(_FEWEST_IN_A_CASE, _SHARE_OF_A_CASE[case] * total)):
             cases.setdefault(case, spelling)
     return cases

@@ -8,6 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from staticlookup._arrays import Array
+from staticlookup._text.folding import as_phrase, as_scanned, letters
+from staticlookup._text.spellings import case_of
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS, inflections
 from staticlookup_builder.lexicon.wordnet import Sense, Synset, WordNet
 
@@ -42,11 +44,6 @@ class Scope:
         return np.array([self.lemma_rows[sense.key] for sense in self.senses], np.int64)
 
 
-def plain(text: str) -> str:
-    """The spelling under which the corpus scan knows `text`."""
-    return " ".join(text.lower().replace("-", " ").replace("’", "'").split())
-
-
 class Morphology:
     """Which senses a written form can have."""
 
@@ -55,7 +52,7 @@ class Morphology:
         self.lemmas_of_form: dict[str, list[tuple[str, str]]] = defaultdict(list)
         self._lemmas_by_letters: dict[str, list[str]] = defaultdict(list)
         for lemma, senses in wordnet.senses_by_lemma.items():
-            self._lemmas_by_letters[_letters(lemma)].append(lemma)
+            self._lemmas_by_letters[letters(lemma)].append(lemma)
             # A full name has no plural.
             for pos in dict.fromkeys(sense.pos for sense in senses if sense.lemma[0].islower() or " " not in lemma):
                 for form in inflections(lemma, pos, wordnet):
@@ -63,20 +60,20 @@ class Morphology:
         self.lemmas_of_form = dict(self.lemmas_of_form)
 
     def readings(self, word: str) -> list[Sense]:
-        text = word.lower().replace("_", " ")
+        text = as_phrase(word)
         by_lemma = self.wordnet.senses_by_lemma
         senses = list(by_lemma.get(text, ()))
         for pos, lemma in self.lemmas_of_form.get(text, ()):
             senses += [sense for sense in by_lemma[lemma] if sense.pos == pos]
         return senses or [
-            sense for lemma in self._lemmas_by_letters.get(_letters(text), ()) for sense in by_lemma[lemma]
+            sense for lemma in self._lemmas_by_letters.get(letters(text), ()) for sense in by_lemma[lemma]
         ]
 
     def spellings(self, word: str) -> list[str]:
         """Other ways to write `word`: 'ice skate' for 'iceskate', but not 'black bird' for 'blackbird'."""
-        twins = [lemma for lemma in self._lemmas_by_letters.get(_letters(word), ()) if lemma != word.lower()]
+        twins = [lemma for lemma in self._lemmas_by_letters.get(letters(word), ()) if lemma != word.lower()]
         if not twins:
-            return [_letters(word)]
+            return [letters(word)]
         own = {sense.synset for sense in self.readings(word)}
         return [twin for twin in twins if own & {sense.synset for sense in self.wordnet.senses_by_lemma[twin]}]
 
@@ -90,11 +87,11 @@ class Morphology:
 
 
 def make_scope(words: Sequence[str], morphology: Morphology | None) -> Scope:
-    taken = {plain(word) for word in words}
+    taken = {as_scanned(word) for word in words}
 
     def spellings(word: str) -> tuple[str, ...]:
-        others = [word.replace("_", " "), *(morphology.spellings(word) if morphology else [_letters(word)])]
-        return (word, *(other for other in dict.fromkeys(others) if other and plain(other) not in taken))
+        others = [word.replace("_", " "), *(morphology.spellings(word) if morphology else [letters(word)])]
+        return (word, *(other for other in dict.fromkeys(others) if other and as_scanned(other) not in taken))
 
     spelled = [spellings(word) for word in words]
     if morphology is None:
@@ -127,19 +124,12 @@ def _own_readings(words: Sequence[str], readings: Sequence[list[Sense]]) -> list
             return []
         if twins[word.lower()] == 1:
             return senses
-        same = [sense for sense in senses if _capitals(sense.lemma) == _capitals(word)]
+        case = case_of(word, every_letter=True)
+        same = [sense for sense in senses if case_of(sense.lemma, every_letter=True) == case]
         return same or (senses if word.islower() else [])
 
     return list(map(own, words, readings))
 
 
-def _capitals(text: str) -> tuple[bool, bool]:
-    return text[0].isupper(), text.isupper()
-
-
 def _known(analyses: Iterable[tuple[str, str]], lemmas: dict[str, None]) -> list[tuple[str, str]]:
     return [(pos, lemma) for pos, lemma in analyses if lemma in lemmas]
-
-
-def _letters(text: str) -> str:
-    return text.lower().replace(" ", "").replace("-", "").replace("_", "")

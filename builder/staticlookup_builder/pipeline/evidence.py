@@ -8,8 +8,10 @@ import numpy as np
 from staticlookup import InputError, load
 from staticlookup._arrays import Array
 from staticlookup._format.manifest import MANIFEST, read_manifest
+from staticlookup_builder.pipeline.plan.plan import Plan
 from staticlookup_builder.runtime.ragged import pack_lines, unpack_lines
 from staticlookup_builder.runtime.work import Work, default_work_folder, digest
+from staticlookup_builder.teacher.assign import NO_SENSE
 
 
 class Context(NamedTuple):
@@ -50,3 +52,12 @@ def contexts_of(word: str, table: Path, work_folder: Path | None = None) -> list
         Context(texts[text], start, end, senses[sense] if sense >= 0 else None)
         for _, text, start, end, sense in own.tolist()
     ]
+
+
+def evidence_of(plan: Plan, assigned: Array) -> dict[str, Array]:
+    sample, job = plan.sample, plan.jobs["contexts"]
+    sense_of_span = np.full(len(job.spans), NO_SENSE)
+    sense_of_span[job.ambiguous] = assigned
+    columns = [sample.target, sample.text, sample.start, sample.end, sense_of_span[plan.span_of_occurrence]]
+    occurrences = np.stack(columns, axis=1)[sample.target < len(plan.scope.words)]
+    return pack_evidence(plan.scope.words, [sense.key for sense in plan.scope.senses], sample.texts, occurrences)

@@ -3,23 +3,30 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 
 from staticlookup import InputError
-from staticlookup._format.data import LEVELS
+from staticlookup._exchange.reading import read_vectors
+from staticlookup._format.data import LEVELS, Part
 from staticlookup._userfiles.word_lists import read_word_list
 from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.lexicon.scope import Morphology
 from staticlookup_builder.lexicon.semcor import find_semcor
 from staticlookup_builder.lexicon.wordnet import WordNet, load_wordnet
-from staticlookup_builder.pipeline.encode.anchors import PublishedSenses, open_published_senses
 from staticlookup_builder.recipe import WORDNET_CORPUS, Recipe
 from staticlookup_builder.refine import Outline, Step, check_steps, parse_steps
+from staticlookup_builder.runtime.devices import resolve_device
 from staticlookup_builder.runtime.progress import note
-from staticlookup_builder.teacher.backends import resolve_device
 from staticlookup_builder.teacher.choose import check_precision
 from staticlookup_builder.teacher.model import Model
+
+
+class PublishedSenses(NamedTuple):
+    vectors: Part
+    model: Model
+    layers: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -65,3 +72,19 @@ def open_inputs(recipe: Recipe, device: str | torch.device = "auto") -> Inputs:
     published = open_published_senses(recipe) if recipe.sense_vectors and recipe.assigns_senses else None
     semcor = find_semcor() if recipe.semcor and recipe.assigns_senses else None
     return Inputs(recipe, corpus, listed_words, wordnet, semcor, model, layers, chosen_device, published, steps)
+
+
+def open_published_senses(recipe: Recipe) -> PublishedSenses:
+    model = Model(recipe.sense_model)
+    layers = model.resolve_layers(recipe.sense_layers)
+    part = read_vectors(Path(recipe.sense_vectors))
+    if part.matrix.shape[1] % model.width:
+        raise InputError(
+            f"{recipe.sense_vectors} has {part.matrix.shape[1]} dimensions, "
+            f"which is no multiple of the {model.width} of {model.source}; name the encoder that the vectors live in"
+        )
+    if not any("%" in key for key in part.keys):
+        raise InputError(
+            f"{recipe.sense_vectors}: expected sense keys such as 'bank%1:17:01::', found {part.keys[0]!r}"
+        )
+    return PublishedSenses(part, model, layers)

@@ -7,13 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from staticlookup import InputError
-from staticlookup._arrays import Array
 from staticlookup._editing.leftovers import clear_leftovers
 from staticlookup._editing.write import check_destination, write_table
 from staticlookup._format.manifest import Manifest
 from staticlookup_builder.pipeline.assemble.export import assemble
 from staticlookup_builder.pipeline.encode.encoding import encode_plan, encode_share, pinned_encoder
-from staticlookup_builder.pipeline.evidence import evidence_name, pack_evidence
+from staticlookup_builder.pipeline.evidence import evidence_name, evidence_of
 from staticlookup_builder.pipeline.inputs import Inputs, open_inputs
 from staticlookup_builder.pipeline.plan.plan import Plan, choose_vocabulary, make_plan
 from staticlookup_builder.recipe import Recipe
@@ -21,7 +20,6 @@ from staticlookup_builder.refine import apply_steps
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.work import Share, Work, default_work_folder
 from staticlookup_builder.runtime.workers.local import Workers
-from staticlookup_builder.teacher.assign import NO_SENSE
 
 
 class Built(NamedTuple):
@@ -89,12 +87,3 @@ def _checked_inputs(recipe: Recipe, device: str, work: Work, workers: Workers) -
     if work.is_new:
         inputs.model.load(depth=1)  # missing weights should show before the corpus scan
     return inputs
-
-
-def evidence_of(plan: Plan, assigned: Array) -> dict[str, Array]:
-    sample, job = plan.sample, plan.jobs["contexts"]
-    sense_of_span = np.full(len(job.spans), NO_SENSE)
-    sense_of_span[job.ambiguous] = assigned
-    columns = [sample.target, sample.text, sample.start, sample.end, sense_of_span[plan.span_of_occurrence]]
-    occurrences = np.stack(columns, axis=1)[sample.target < len(plan.scope.words)]
-    return pack_evidence(plan.scope.words, [sense.key for sense in plan.scope.senses], sample.texts, occurrences)

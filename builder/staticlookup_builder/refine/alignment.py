@@ -9,16 +9,19 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 import numpy as np
 
 from staticlookup._arrays import Array, Floats
-from staticlookup._editing.write import sha256
+from staticlookup._editing.mapping import moved
 from staticlookup._errors import InputError
 from staticlookup._format.data import Part, TableData
 from staticlookup._format.manifest import MANIFEST
 from staticlookup._format.read import StoredTable
+from staticlookup._lookup.in_memory import RowFinder
 from staticlookup._maths.alignment import fit_rotation, nearest_by_csls, nearest_rows
-from staticlookup._maths.rows import moved, pair_cosines
+from staticlookup._maths.rows import pair_cosines
 from staticlookup._maths.spectrum import Affine
 from staticlookup._sources.opening import open_stored
-from staticlookup._userfiles.word_pairs import RowFinder, WordPair, find_pairs, read_word_pairs, unknown_note
+from staticlookup._userfiles.disk import sha256
+from staticlookup._userfiles.word_pairs import WordPair, read_word_pairs
+from staticlookup_builder.refine.known_words import find_pairs, unknown_note
 from staticlookup_builder.refine.step import Outcome, Outline, Step, file_or
 
 _NEIGHBOURS_SHOWN = 5

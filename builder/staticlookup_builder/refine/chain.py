@@ -14,14 +14,16 @@ from pydantic import ValidationError
 from staticlookup._editing.write import check_destination, write_table
 from staticlookup._errors import InputError, StaticLookupError
 from staticlookup._format.data import TableData
-from staticlookup._format.manifest import DTYPES, Manifest
+from staticlookup._format.manifest import Manifest
+from staticlookup._format.provenance import wordnet_version
 from staticlookup._format.read import StoredTable
+from staticlookup._format.storage import check_dtype
 from staticlookup._sources.opening import open_stored
 from staticlookup_builder.refine import alignment, isotropy, prototypes
 from staticlookup_builder.refine.judgements import steps as judgements
 from staticlookup_builder.refine.lexical import steps as lexical
 from staticlookup_builder.refine.sentences import distillation
-from staticlookup_builder.refine.step import Outcome, Outline, Step, wordnet_version
+from staticlookup_builder.refine.step import Outcome, Outline, Step
 
 _KINDS: tuple[type[Step], ...] = (
     isotropy.AllButTheTop,
@@ -95,8 +97,7 @@ def refine_table(
     """Write the refined table to `out`, stored as the source is unless `dtype` says otherwise."""
     if not specs:
         raise InputError(f"no step to apply; give --step with one of {', '.join(STEPS)}")
-    if dtype not in (None, *DTYPES):
-        raise InputError(f"dtype {dtype!r} is not one of {', '.join(DTYPES)}")
+    check_dtype(dtype)
     steps = parse_steps(specs)
     manifest = _checked_source(open_stored(source), out, steps)
     # No name here holds the source, so its memory is released once the first step is done with it.

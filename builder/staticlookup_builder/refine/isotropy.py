@@ -6,9 +6,10 @@ import numpy as np
 from pydantic import Field
 
 from staticlookup._arrays import Array, Floats, row_norms
+from staticlookup._editing.mapping import moved
 from staticlookup._errors import InputError
 from staticlookup._format.data import LEVELS, TableData
-from staticlookup._maths.rows import RowMap, blocks, moved, spread_sample
+from staticlookup._maths.rows import RowMap, blocks, spread_sample
 from staticlookup._maths.spectrum import Affine, fit_spectrum
 from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step
 

@@ -8,9 +8,10 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator
 
-from staticlookup._editing.write import sha256
 from staticlookup._errors import InputError
 from staticlookup._format.data import TableData
+from staticlookup._format.provenance import wordnet_version
+from staticlookup._userfiles.disk import sha256
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
@@ -26,11 +27,6 @@ def word_or_file(value: str, words: Sequence[str] = ()) -> str | Path:
 
 def file_or(*words: str) -> PlainValidator:
     return PlainValidator(lambda value: word_or_file(value, words))
-
-
-def wordnet_version(about: Mapping[str, Any]) -> str | None:
-    version: str | None = (about.get("wordnet") or {}).get("version")
-    return version
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,11 @@ import numpy as np
 
 from staticlookup import InputError
 from staticlookup._arrays import Array, Floats, unit
+from staticlookup._errors import UnavailableError
 from staticlookup._maths.similarity import rsa_statistic, upper_triangle
 from staticlookup._maths.statistics import Statistic, spearman_statistic
 from staticlookup._userfiles.rated_pairs import Pairs
-from staticlookup.evaluate._datasets import DataFolder, UnavailableError
+from staticlookup.evaluate._datasets import DataFolder
 from staticlookup.evaluate._results import Task
 from staticlookup.evaluate._tasks.catalogue import choose
 from staticlookup.evaluate._tasks.pairs import measure_pairs

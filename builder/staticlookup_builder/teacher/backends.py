@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from staticlookup import InputError
+from staticlookup_builder.runtime.devices import MOST_WORKERS
 from staticlookup_builder.teacher import stack
 from staticlookup_builder.teacher.model import Model
 from staticlookup_builder.teacher.onnx_int8 import CALIBRATION_TEXTS, VARIANTS, Int8Stack
@@ -14,20 +15,11 @@ from staticlookup_builder.teacher.spans import WHOLE, Spans
 
 EMBEDDINGS = "embeddings"  # looks pieces up in the embedding matrix, and runs no layer
 _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
-MOST_WORKERS = 8
 
 
 class Backend(NamedTuple):
     run: Callable[[Tensor, Tensor], list[Tensor]]
     workers: int = 1  # batches to run at once
-
-
-def resolve_device(name: str | torch.device) -> torch.device:
-    if isinstance(name, torch.device):  # resolved already, perhaps as another machine's
-        return name
-    if name == "cuda" and not torch.cuda.is_available():
-        raise InputError("--device cuda: this install of torch finds no CUDA GPU; use --device cpu")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 
 def has_int8(model: Model, layers: tuple[int, ...], device: torch.device) -> bool:

@@ -12,7 +12,7 @@ import torch
 import transformers
 
 from staticlookup import InputError
-from staticlookup._editing.write import sha256
+from staticlookup._userfiles.disk import sha256
 from staticlookup_builder.teacher.tokenizer import Tokenizer
 
 _LONGEST_INPUT = 512

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
-from staticlookup._editing.write import sha256
 from staticlookup._errors import TableError
 from staticlookup._format.levels import TRANSFORM, WORD_PARTS, parts_named
 from staticlookup._format.manifest import _MAX_MANIFEST_BYTES, MANIFEST, Manifest, read_manifest
 from staticlookup._format.read import StoredTable
 from staticlookup._sources.hub.failures import explaining
 from staticlookup._sources.names import Repository
+from staticlookup._userfiles.disk import sha256
 
 
 class Download(NamedTuple):

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from staticlookup._arrays import Array, Floats, row_norms
+from staticlookup._errors import UnavailableError
 from staticlookup._format.data import LEVELS
 from staticlookup._maths.alignment import nearest_rows
 from staticlookup._maths.spectrum import principal_axes
 from staticlookup._maths.statistics import Statistic, mean_statistic
 from staticlookup._report.blocks import Grid, Histogram, LinePlot, Series
-from staticlookup.evaluate._datasets import UnavailableError
 from staticlookup.evaluate._results import Measure
 from staticlookup.evaluate._subject import Subject
 

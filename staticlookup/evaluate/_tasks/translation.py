@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from staticlookup._arrays import Floats
+from staticlookup._errors import UnavailableError
 from staticlookup._maths.alignment import fit_rotation, nearest_by_csls
 from staticlookup._report.blocks import Grid
-from staticlookup.evaluate._datasets import UnavailableError
 from staticlookup.evaluate._results import Measure, accuracy_measure
 from staticlookup.evaluate._subject import Subject
 

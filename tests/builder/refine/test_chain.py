@@ -10,9 +10,10 @@ from typer.testing import CliRunner
 import staticlookup
 from staticlookup import InputError
 from staticlookup._arrays import unit
-from staticlookup._editing.write import sha256, write_table
+from staticlookup._editing.write import write_table
 from staticlookup._format.data import Part, TableData
 from staticlookup._format.read import StoredTable
+from staticlookup._userfiles.disk import sha256
 from staticlookup_builder.cli import app
 from staticlookup_builder.refine import Outline, check_steps, parse_steps, refine_table
 from staticlookup_builder.refine.chain import STEPS

@@ -99,7 +99,7 @@ def test_paths_are_cut_to_their_names(setting, value, shown):
     assert without_paths({setting: [value]}) == {setting: [shown]}
 
 
-def test_every_table_has_a_card_whose_example_runs(table, capsys):
-    example = re.search(r"```python\n(.*?)```", (table / "README.md").read_text(encoding="utf-8"), re.DOTALL)[1]
+def test_every_table_has_a_card_whose_example_runs(folder, capsys):
+    example = re.search(r"```python\n(.*?)```", (folder / "README.md").read_text(encoding="utf-8"), re.DOTALL)[1]
     exec(example.replace("path/to/this/folder", table.as_posix()), {})
     assert len(capsys.readouterr().out.splitlines()) == 4

@@ -8,8 +8,8 @@ from hypothesis.extra.numpy import arrays
 
 from staticlookup import InputError
 from staticlookup._arrays import unit
-from staticlookup._format.manifest import DTYPES
 from staticlookup._format.read import StoredTable
+from staticlookup._format.storage import DTYPES
 from staticlookup._search import exact
 from tests.library.search.reference import lifelike, searcher_of, true_cosines, write_words
 

@@ -3,31 +3,20 @@ and ARES (Scarlini et al. 2020) are, or read from those published vectors.
 """
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from staticlookup import InputError
 from staticlookup._arrays import Floats, unit
-from staticlookup._exchange import read_vectors
-from staticlookup._format.data import Part
 from staticlookup_builder.lexicon.wordnet import Sense
 from staticlookup_builder.pipeline.encode.centring import Means
+from staticlookup_builder.pipeline.inputs import PublishedSenses
 from staticlookup_builder.recipe import Recipe
 from staticlookup_builder.teacher.assign import Anchors
 from staticlookup_builder.teacher.merge import Rows
-from staticlookup_builder.teacher.model import Model
 
 # Turns cosines into log odds. This and the weight of examples were chosen on SemEval-2007.
 SHARPNESS = 20
 EXAMPLE_WEIGHT = 2
-
-
-class PublishedSenses(NamedTuple):
-    vectors: Part
-    model: Model
-    layers: tuple[int, ...]
 
 
 def own_anchors(
@@ -41,22 +30,6 @@ def own_anchors(
     vectors = unit(vectors)
     vectors *= SHARPNESS
     return Anchors(vectors, _priors(senses, recipe), means.of("sense.examples", examples), recipe.sense_confidence)
-
-
-def open_published_senses(recipe: Recipe) -> PublishedSenses:
-    model = Model(recipe.sense_model)
-    layers = model.resolve_layers(recipe.sense_layers)
-    part = read_vectors(Path(recipe.sense_vectors))
-    if part.matrix.shape[1] % model.width:
-        raise InputError(
-            f"{recipe.sense_vectors} has {part.matrix.shape[1]} dimensions, "
-            f"which is no multiple of the {model.width} of {model.source}; name the encoder that the vectors live in"
-        )
-    if not any("%" in key for key in part.keys):
-        raise InputError(
-            f"{recipe.sense_vectors}: expected sense keys such as 'bank%1:17:01::', found {part.keys[0]!r}"
-        )
-    return PublishedSenses(part, model, layers)
 
 
 def published_anchors(senses: Sequence[Sense], published: PublishedSenses, recipe: Recipe) -> Anchors:

@@ -1,6 +1,5 @@
 """What the model is asked for each source of a vector."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -8,9 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from staticlookup._arrays import Array
+from staticlookup._text.folding import as_scanned
+from staticlookup._text.words import blank_punctuation
 from staticlookup_builder.corpus.sampling import Sample
 from staticlookup_builder.lexicon.inflect import inflections
-from staticlookup_builder.lexicon.scope import Scope, plain
+from staticlookup_builder.lexicon.scope import Scope
 from staticlookup_builder.lexicon.semcor import TaggedSentence
 from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.pipeline.plan.targets import Targets
@@ -80,7 +81,7 @@ def _wordnet_examples(scope: Scope, wordnet: WordNet) -> Iterator[TaggedSentence
             lemma = wordnet.senses[key].lemma.lower()
             forms |= dict.fromkeys([*inflections(lemma, synset.pos, wordnet), lemma], key)
         for example in synset.examples:
-            words = " " + re.sub(r"[^\w.']|\.$|'(?=s\b)", " ", example.lower()) + " "
+            words = f" {blank_punctuation(example.lower())} "
             found = {key: (words.find(f" {form} "), form) for form, key in forms.items() if f" {form} " in words}
             yield TaggedSentence(example, [(start, start + len(form), key) for key, (start, form) in found.items()])
 
@@ -97,7 +98,9 @@ def contexts(sample: Sample, targets: Targets, scope: Scope, recipe: Recipe) -> 
     of_word = sample.target < len(scope.words)
     ambiguous = np.unique(span_of[~direct | of_word]) if group_of_form else span_of[:0]
     places = zip(*(column[ambiguous].tolist() for column in (spans.text, spans.start, spans.end)), strict=True)
-    groups = np.array([group_of_form.get(plain(sample.texts[i][start:end]), -1) for i, start, end in places], np.int64)
+    groups = np.array(
+        [group_of_form.get(as_scanned(sample.texts[i][start:end]), -1) for i, start, end in places], np.int64
+    )
     job = Job(
         "contexts",
         spans,

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from staticlookup._arrays import Array
+from staticlookup._text.folding import as_scanned
 from staticlookup_builder.corpus.sampling import Target
 from staticlookup_builder.corpus.tokens import CAPITALISED, CASES, LOWER, OPENING, Tokens
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
-from staticlookup_builder.lexicon.scope import Morphology, Scope, plain
+from staticlookup_builder.lexicon.scope import Morphology, Scope
 from staticlookup_builder.recipe import Recipe
 
 
@@ -60,13 +61,13 @@ def _cases(words: Sequence[str]) -> list[tuple[int, ...]]:
     own = tokens.cases(tokens.context_starts[:-1], tokens.context_starts[1:] - 1).tolist()
     present = defaultdict(set)
     for word, case in zip(words, own, strict=True):
-        present[plain(word)].add(case)
+        present[as_scanned(word)].add(case)
 
     def cases(case: int, twins: set[int]) -> tuple[int, ...]:
         spare = set(CASES) - twins - ({OPENING} if twins >= {LOWER, CAPITALISED} else set())
         return tuple(sorted({case, *(spare if case == min(twins) else ())}))
 
-    return [cases(case, present[plain(word)]) for word, case in zip(words, own, strict=True)]
+    return [cases(case, present[as_scanned(word)]) for word, case in zip(words, own, strict=True)]
 
 
 def _senses_of_forms(scope: Scope, morphology: Morphology) -> dict[str, list[int]]:
@@ -79,5 +80,5 @@ def _senses_of_forms(scope: Scope, morphology: Morphology) -> dict[str, list[int
         # 'ground' is no evidence for 'grind' in a build that does not know 'ground' itself.
         mostly_ours = 2 * sum(sense.tag_count for sense in inside) >= sum(sense.tag_count for sense in readings)
         if inside and (mostly_ours or form in lemmas) and form not in FUNCTION_WORDS:
-            found[plain(form)] |= dict.fromkeys(numbers[sense.key] for sense in inside)
+            found[as_scanned(form)] |= dict.fromkeys(numbers[sense.key] for sense in inside)
     return {form: list(senses) for form, senses in found.items()}

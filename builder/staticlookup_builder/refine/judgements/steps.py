@@ -9,16 +9,19 @@ import numpy as np
 from pydantic import Field
 
 from staticlookup._arrays import Array, Floats, unit
+from staticlookup._editing.mapping import moved
 from staticlookup._errors import InputError
 from staticlookup._format.data import TableData
-from staticlookup._maths.rows import RowMap, fit_affine, map_rows, moved
+from staticlookup._lookup.in_memory import RowFinder
+from staticlookup._maths.rows import RowMap, fit_affine, map_rows
 from staticlookup._maths.statistics import spearman
+from staticlookup._text.folding import spaced
 from staticlookup._userfiles.norms import Norms, read_norms, read_words
 from staticlookup._userfiles.rated_pairs import Pairs, read_pairs
-from staticlookup._userfiles.word_pairs import RowFinder, find_pairs, folded, unknown_note
 from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup.evaluate._tasks.things.data import Things
 from staticlookup_builder.refine.judgements.ratings import RatedPairs, with_views
+from staticlookup_builder.refine.known_words import find_pairs, unknown_note
 from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step, file_or
 
 _FEWEST = 5
@@ -59,7 +62,7 @@ class _Judgements(Step):
 
     @cached_property
     def excluded(self) -> set[str]:
-        return set(map(folded, read_words(self.without))) if isinstance(self.without, Path) else set()
+        return set(map(spaced, read_words(self.without))) if isinstance(self.without, Path) else set()
 
     def objects(self, data: TableData, things: Things) -> _Judged:
         vectors, word_rows = object_vectors(data, things)
@@ -77,7 +80,7 @@ class _Judgements(Step):
         unknown = [name[0] for name, vector in zip(names, vectors, strict=True) if vector is None]
         notes = unknown_note(source, unknown, len(unknown), len(names), "words")
         known = [i for i, vector in enumerate(vectors) if vector is not None]
-        kept = [i for i in known if self.excluded.isdisjoint(map(folded, names[i]))]
+        kept = [i for i in known if self.excluded.isdisjoint(map(spaced, names[i]))]
         findings = {"unknown_keys": len(unknown)} | ({"left_out": len(known) - len(kept)} if self.excluded else {})
         if len(kept) < _FEWEST:
             raise InputError(f"only {len(kept)} words of {source} are there to train on; it needs {_FEWEST}")

@@ -7,7 +7,9 @@ from itertools import product
 from pathlib import Path
 
 from staticlookup._format.data import TableData
-from staticlookup._userfiles.word_pairs import WordPair, folded, lemmas_by_form, read_word_pairs
+from staticlookup._lookup.in_memory import lemmas_by_form
+from staticlookup._text.folding import spaced
+from staticlookup._userfiles.word_pairs import WordPair, read_word_pairs
 from staticlookup_builder.refine.step import word_or_file
 
 
@@ -41,7 +43,7 @@ class LeftOut:
         lemmas = lemmas_by_form(data)
 
         def spellings(word: str) -> list[str]:
-            return list(map(folded, [word, *lemmas(word.lower())]))
+            return list(map(spaced, [word, *lemmas(word.lower())]))
 
         self._partners: dict[str, set[str]] = defaultdict(set)
         for pair in pairs:
@@ -54,5 +56,5 @@ class LeftOut:
 
     def joins(self, first: Iterable[str], second: Iterable[str]) -> bool:
         """Whether a word of `first` and a word of `second` make a pair."""
-        partners = [self._partners[word] for word in map(folded, first) if word in self._partners]
-        return bool(partners) and any(folded(word) in others for word in second for others in partners)
+        partners = [self._partners[word] for word in map(spaced, first) if word in self._partners]
+        return bool(partners) and any(spaced(word) in others for word in second for others in partners)

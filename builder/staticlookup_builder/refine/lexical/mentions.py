@@ -1,6 +1,5 @@
 """The synsets whose definitions mention a word. They say what it has to do with, as its own say what it is."""
 
-import re
 from functools import cache
 
 import numpy as np
@@ -9,12 +8,11 @@ from scipy.sparse import csr_array
 from staticlookup._arrays import Array
 from staticlookup._format.data import TableData
 from staticlookup._lookup.columns import pos_of_synset
-from staticlookup._userfiles.word_pairs import RowFinder, lemmas_by_form
+from staticlookup._lookup.in_memory import RowFinder, lemmas_by_form
+from staticlookup._text.words import names_and_words
 from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.refine.lexical.left_out import LeftOut
 
-# A run of capitalised words is one name: 'New York' is no mention of York.
-_TERM = re.compile(r"[A-Z]\w*(?: [A-Z]\w*)*|\w+")
 _HALF_WEIGHT_MENTIONS = 5
 
 
@@ -44,5 +42,5 @@ def _mentions(data: TableData, wordnet: WordNet, wanted: Array) -> list[tuple[in
         (row, number)
         for number, name in enumerate(data.parts["synsets"].keys)
         if name in wordnet.synsets
-        for row in {row for term in _TERM.findall(wordnet.synsets[name].definition) for row in rows_of(term)}
+        for row in {row for term in names_and_words(wordnet.synsets[name].definition) for row in rows_of(term)}
     ]

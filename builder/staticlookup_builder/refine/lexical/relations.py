@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from staticlookup._arrays import Array
-from staticlookup._userfiles.word_pairs import RowFinder
+from staticlookup._lookup.in_memory import RowFinder
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
 from staticlookup_builder.lexicon.wordnet import Sense, WordNet
 from staticlookup_builder.refine.training.smoothing import link_matrix

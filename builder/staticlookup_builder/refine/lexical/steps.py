@@ -9,18 +9,22 @@ import numpy as np
 from pydantic import Field, PlainValidator, model_validator
 
 from staticlookup._arrays import Array, Floats, row_norms, unit
+from staticlookup._editing.mapping import with_vectors
 from staticlookup._errors import InputError
 from staticlookup._format.data import LEVELS, TableData
+from staticlookup._format.provenance import wordnet_version
+from staticlookup._lookup.in_memory import RowFinder
 from staticlookup._maths.alignment import nearest_rows
-from staticlookup._maths.rows import blocks, fit_affine, map_rows, with_vectors
-from staticlookup._userfiles.word_pairs import RowFinder, WordPair, find_pairs, read_word_pairs, unknown_note
+from staticlookup._maths.rows import blocks, fit_affine, map_rows
+from staticlookup._userfiles.word_pairs import WordPair, read_word_pairs
 from staticlookup_builder.lexicon.wordnet import find_wordnet, load_wordnet
+from staticlookup_builder.refine.known_words import find_pairs, unknown_note
 from staticlookup_builder.refine.lexical.hierarchy import NARROWER, RELATED, Hierarchy, Kin
 from staticlookup_builder.refine.lexical.left_out import LeftOut, benchmark_names, read_benchmarks
 from staticlookup_builder.refine.lexical.margins import ATTRACT, REPEL, Hinge, entailment_lengths, specialise
 from staticlookup_builder.refine.lexical.mentions import mention_links
 from staticlookup_builder.refine.lexical.relations import Relations
-from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step, file_or, wordnet_version
+from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step, file_or
 from staticlookup_builder.refine.training.carrying import Post, carried, inflected_rows
 from staticlookup_builder.refine.training.smoothing import link_matrix, linked_rows, pull, restore_lengths, smooth
 

@@ -16,7 +16,7 @@ from staticlookup._lookup.matching import find_row
 from staticlookup._maths.rows import blocks
 from staticlookup._sentences.terms import WORD_SHARE, _inner_words
 from staticlookup._table import Table
-from staticlookup._text.words import split
+from staticlookup._text.words import split_words
 
 
 class SentenceSums(NamedTuple):
@@ -62,7 +62,7 @@ def _word_weights(table: Table, texts: list[str]) -> csr_array:
 def _rows_of(term: str | int, words: StoredPart) -> list[tuple[int, float]]:
     """Each row in a term with its share."""
     if not isinstance(term, str):
-        apart = [(row, WORD_SHARE) for word in split(words.keys[term]) for row, _ in _rows_of(word, words)]
+        apart = [(row, WORD_SHARE) for word in split_words(words.keys[term]) for row, _ in _rows_of(word, words)]
         return [(term, 1.0), *apart]
     if match := find_row(words, term):
         return [(match[0], 1.0)]

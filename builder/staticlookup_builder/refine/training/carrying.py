@@ -5,10 +5,11 @@ from typing import Literal
 import numpy as np
 
 from staticlookup._arrays import Array, Floats, row_norms, unit
+from staticlookup._editing.mapping import moved, with_vectors
 from staticlookup._errors import InputError
 from staticlookup._format.data import TableData
-from staticlookup._maths.rows import RowMap, blocks, fit_affine, moved, spread_sample, with_vectors
-from staticlookup._userfiles.word_pairs import RowFinder, lemmas_by_form
+from staticlookup._lookup.in_memory import RowFinder, lemmas_by_form
+from staticlookup._maths.rows import RowMap, blocks, fit_affine, spread_sample
 
 Post = Literal["none", "linear", "network"]
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import torch
 
 from staticlookup import InputError
+from staticlookup_builder.runtime.devices import resolve_device
 from staticlookup_builder.runtime.workers.children import ChildDiedError, child_processes
 from staticlookup_builder.runtime.workers.pool import Crew, Member
 from staticlookup_builder.runtime.workers.scanners import Scanners
-from staticlookup_builder.teacher.backends import resolve_device
 
 # A process is worth starting for this many bytes of corpus. Each takes about a gigabyte of memory.
 _BYTES_TO_A_SCANNER = 16 << 20

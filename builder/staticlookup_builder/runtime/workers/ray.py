@@ -11,11 +11,11 @@ from unittest import mock
 import torch
 
 from staticlookup import InputError, StaticLookupError
+from staticlookup_builder.runtime.devices import MOST_WORKERS
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.workers.local import Workers
 from staticlookup_builder.runtime.workers.pool import Crew, Member
 from staticlookup_builder.runtime.workers.scanners import Scanners
-from staticlookup_builder.teacher.backends import MOST_WORKERS
 
 LOCAL = "local"
 _CONNECT_SECONDS = 10

@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from staticlookup._arrays import Array
+from staticlookup._errors import UnavailableError
 from staticlookup._format.data import LEVELS
 from staticlookup._maths.similarity import odd_one_out_hits, rsa_statistic, upper_triangle, with_spectrum
 from staticlookup._maths.statistics import Statistic, pearson
 from staticlookup._report.blocks import DotPlot, Heatmap, ScatterPlot, Series
 from staticlookup._userfiles.rated_pairs import Pairs
-from staticlookup.evaluate._datasets import UnavailableError
 from staticlookup.evaluate._results import Measure, accuracy_measure
 from staticlookup.evaluate._subject import MIXED, Rows, Subject
 from staticlookup.evaluate._tasks.pairs import worst_pairs

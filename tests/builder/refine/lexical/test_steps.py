@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from staticlookup import InputError
 from staticlookup._arrays import unit
 from staticlookup._format.data import Part, TableData
-from staticlookup._userfiles.word_pairs import RowFinder, read_word_pairs
+from staticlookup._lookup.in_memory import RowFinder
+from staticlookup._userfiles.word_pairs import read_word_pairs
 from staticlookup_builder.refine import entailment_distance
 from staticlookup_builder.refine.training.smoothing import link_matrix, smooth
 from tests.builder.refine.tables import cosine, findings, noise, refined, row, table_of, words, write_lines

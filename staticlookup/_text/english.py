@@ -1,0 +1,41 @@
+"""What holds for English alone: regional spellings and contractions."""
+
+import re
+
+# British and American spellings. The stems are long enough to spare four/for, tyre/tyer and prise/prize.
+_REGIONAL = [
+    (re.compile(pattern), other)
+    for pattern, other in [
+        (r"(?<=\w{3})our(?=s?$|ed|ing|ful|ite|abl|less|hood)", "or"),
+        (r"(?<=\w{3})or(?=s?$|ed|ing|ful|ite|abl|less|hood)", "our"),
+        (r"(?<=\w{3}[iy])s(?=e[sdr]?$|ing$|ation)", "z"),
+        (r"(?<=\w{3}[iy])z(?=e[sdr]?$|ing$|ation)", "s"),
+        (r"(?<=\w{2}[tb])re(?=s?$)", "er"),
+        (r"(?<=\w{2}[tb])er(?=s?$)", "re"),
+        (r"(?<=\w{2}log)ue(?=s?$)", ""),
+        (r"(?<=\w{2}log)(?=s?$)", "ue"),
+    ]
+]
+_MAYBE_REGIONAL = re.compile("ou?r|[iy][sz]|[tb]re|[tb]er|log")  # spares most words all those searches
+
+
+_CLITICS = {"s": None, "d": "would", "ll": "will", "m": "am", "re": "are", "ve": "have"}
+_NEGATED_STEMS = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
+
+
+def regional_spellings(word: str) -> list[str]:
+    """The American spellings of a British word in lower case, or the other way round. Some are no words."""
+    if not _MAYBE_REGIONAL.search(word):
+        return []
+    changed = (pattern.sub(other, word) for pattern, other in _REGIONAL)
+    return [spelling for spelling in changed if spelling != word]
+
+
+def split_apostrophes(word: str) -> list[str]:
+    """The words of `don't`, `dog's` or `l'eau`."""
+    stem, _, ending = word.strip("'").rpartition("'")
+    if ending.lower() == "t" and stem[-1:].lower() == "n":
+        words = [_NEGATED_STEMS.get(stem[:-1].lower(), stem[:-1]), "not"]
+    else:
+        words = [*stem.split("'"), (_CLITICS.get(ending.lower(), ending) if stem else ending) or ""]
+    return [part for each in words for part in each.split("'") if part]

@@ -1,0 +1,68 @@
+"""The forms under which two spellings count as one. Each says which differences it gives up."""
+
+import re
+import unicodedata
+
+_PLAIN_MARKS = str.maketrans("’‘ʼ‐‑‒–—", "'''-----", "\u00ad\u200b\ufeff")
+_SEPARATORS = re.compile(r"[\s_-]+")
+_LATIN_ACCENTS = re.compile("(?<=[a-zA-Z])[\u0300-\u036f]+")
+
+
+def tidy(text: str) -> str:
+    """Without the differences that keyboards and word processors make."""
+    return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_PLAIN_MARKS)
+
+
+def unaccented(text: str) -> str:
+    """Only Latin letters lose their marks: in other scripts a mark often makes another letter."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _LATIN_ACCENTS.sub("", unicodedata.normalize("NFD", text)))
+
+
+def is_wordlike(character: str) -> bool:
+    return character.isalnum() or unicodedata.category(character)[0] == "M"
+
+
+def spaced(text: str) -> str:
+    """In no case, with one space for each run of spaces, hyphens and underscores."""
+    return _SEPARATORS.sub(" ", unicodedata.normalize("NFC", text).casefold()).strip()
+
+
+def unspaced(text: str) -> str:
+    """In its own case, with no spaces, hyphens or underscores."""
+    return _SEPARATORS.sub("", text)
+
+
+def letters(text: str) -> str:
+    """In lower case, with no spaces, hyphens or underscores."""
+    return text.lower().replace(" ", "").replace("-", "").replace("_", "")
+
+
+def as_phrase(text: str) -> str:
+    """In lower case, with spaces for underscores. Hyphens stay, since `re-cover` is not `re cover`."""
+    return text.lower().replace("_", " ")
+
+
+def as_lemma(text: str) -> str:
+    """As WordNet's names and keys have it: in lower case, with underscores for spaces."""
+    return text.strip().lower().replace(" ", "_")
+
+
+def as_scanned(text: str) -> str:
+    """As the corpus scan knows it: in lower case, with spaces for hyphens. An underscore is a letter there."""
+    return " ".join(text.lower().replace("-", " ").replace("’", "'").split())
+
+
+def as_typed(text: str) -> str:
+    """As a hurried typist has it: in lower case, with no accents."""
+    return unaccented(text.lower())
+
+
+def bare_word(text: str) -> str:
+    """Without the punctuation around it."""
+    if text.isascii() and text.isalnum():
+        return text
+    text = " ".join(tidy(text).split())
+    inside = [i for i, character in enumerate(text) if is_wordlike(character)]
+    return text[inside[0] : inside[-1] + 1] if inside else text
