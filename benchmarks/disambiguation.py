@@ -18,7 +18,7 @@ from staticlookup_builder.pipeline.inputs import open_inputs
 from staticlookup_builder.pipeline.plan.plan import make_plan
 from staticlookup_builder.recipe import Recipe
 from staticlookup_builder.runtime.ragged import Ragged
-from staticlookup_builder.runtime.work import Work
+from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.teacher.runner import run_job
 from staticlookup_builder.teacher.shard import Job
 from staticlookup_builder.teacher.spans import Spans
@@ -62,10 +62,10 @@ def main():
     recipe = Recipe(
         model=arguments.model, levels="sense", wordnet_lemmas=True, contexts=0, semcor=not arguments.no_semcor
     )
-    with (work := Work(arguments.work)).locked():
+    with (work := WorkFolder(arguments.work)).locked():
         inputs, plan, encoder, encoded = prepare(tasks, recipe, work, arguments.all_lemmas)
-        senses = plan.scope.senses
-        confident = make_disambiguator(inputs, plan.scope, encoded)
+        senses = plan.build_keys.senses
+        confident = make_disambiguator(inputs, plan.build_keys, encoded)
         forced = confident._replace(anchors=confident.anchors._replace(confidence=0))
         print(f"{recipe.model} in {encoder.backend}, {'with' if inputs.semcor else 'without'} SemCor\n")
         print("| Set | Instances | First sense | F1 | Share kept as certain | Right among those |\n" + "|---" * 6 + "|")

@@ -24,7 +24,7 @@ import torch
 
 from staticlookup._userfiles.disk import sha256
 from staticlookup_builder import cli
-from staticlookup_builder.lexicon.scope import Morphology
+from staticlookup_builder.lexicon.build_keys import Morphology
 from staticlookup_builder.lexicon.wordnet import load_wordnet
 from staticlookup_builder.pipeline import run as pipeline
 from staticlookup_builder.pipeline.encode import encoding

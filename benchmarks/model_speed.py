@@ -25,7 +25,7 @@ from staticlookup_builder.pipeline.encode.encoding import encode_plan, make_enco
 from staticlookup_builder.pipeline.inputs import open_inputs
 from staticlookup_builder.pipeline.plan.plan import choose_vocabulary, make_plan
 from staticlookup_builder.recipe import Recipe
-from staticlookup_builder.runtime.work import Work
+from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.teacher.choose import choose_backend, trial_samples
 from staticlookup_builder.teacher.runner import run_job
 from staticlookup_builder.teacher.shard import Job
@@ -57,7 +57,7 @@ class Plain:
 def seconds_to_run(job, encoder):
     """Tokenising, the model, pooling, accumulating and writing the shards."""
     encoder.encode(job.spans.select(np.arange(8)))
-    with tempfile.TemporaryDirectory() as folder, (work := Work(Path(folder))).locked():
+    with tempfile.TemporaryDirectory() as folder, (work := WorkFolder(Path(folder))).locked():
         start = time.perf_counter()
         run_job(job, encoder, work)
         return time.perf_counter() - start
@@ -95,7 +95,7 @@ def compare_contexts(inputs, plan, encoder, share):
         "contexts", job.spans.select(spans), job.rows, np.searchsorted(spans, job.link_span[links]), job.link_row[links]
     )
     ours = len(links) / seconds_to_run(part, encoder)
-    print(f"{total:,} contexts of {len(plan.scope.words):,} words in {len(sample.texts):,} sentences")
+    print(f"{total:,} contexts of {len(plan.build_keys.words):,} words in {len(sample.texts):,} sentences")
     print(f"timed on {len(chosen):,} contexts for the usual script and {len(links):,} for the builder")
     print(
         f"context vectors/s: usual script {theirs:,.1f}, builder {ours:,.1f} in {encoder.backend}: {ours / theirs:.1f}x"
@@ -125,7 +125,7 @@ def main():
         pieces=0,
     )
     inputs = open_inputs(recipe, arguments.device)
-    with tempfile.TemporaryDirectory() as folder, (work := Work(Path(folder))).locked():
+    with tempfile.TemporaryDirectory() as folder, (work := WorkFolder(Path(folder))).locked():
         plan = make_plan(inputs, choose_vocabulary(inputs, work), work)
         samples = trial_samples([plan.jobs["contexts"].spans], inputs.device)
         best, _ = choose_backend(partial(make_encoder, inputs), "auto", samples)

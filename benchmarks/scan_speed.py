@@ -16,8 +16,8 @@ import time
 from staticlookup_builder.corpus.sampling import Sampler
 from staticlookup_builder.corpus.scans import count_corpus, sample_corpus
 from staticlookup_builder.corpus.stream import Corpus
+from staticlookup_builder.lexicon.build_keys import Morphology, make_build_keys
 from staticlookup_builder.lexicon.common_words import commonest
-from staticlookup_builder.lexicon.scope import Morphology, make_scope
 from staticlookup_builder.lexicon.wordnet import load_wordnet
 from staticlookup_builder.pipeline.plan.targets import make_targets
 from staticlookup_builder.recipe import Recipe
@@ -51,6 +51,6 @@ if __name__ == "__main__":
     with timed("counting", corpus, arguments.processes) as scanners:
         words = commonest(count_corpus(corpus, limit, False, False, scanners).words, limit, 1)
     morphology = Morphology(load_wordnet())
-    targets = make_targets(make_scope(words, morphology), morphology, recipe).all
+    targets = make_targets(make_build_keys(words, morphology), morphology, recipe).all
     with timed("sampling", corpus, arguments.processes) as scanners:
         sample_corpus(corpus, Sampler(targets, recipe.seed, recipe.preferred_length), scanners)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from staticlookup_builder.recipe import load_recipe
-from staticlookup_builder.runtime.work import Work
+from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.study.observe import Setup, set_up
 from staticlookup_builder.study.ratings import open_ratings
 from staticlookup_builder.study.run import run_study, save_study
@@ -46,7 +46,7 @@ def main():
     for name, (model, with_positions) in RUNS.items():
         setup = set_up(load_recipe("thesis", settings | {"model": model}), ratings, [0], [], "cpu")
         findings = run_study(
-            LookUps(**vars(setup), with_positions=with_positions), Work(arguments.out / "work-layer-0")
+            LookUps(**vars(setup), with_positions=with_positions), WorkFolder(arguments.out / "work-layer-0")
         )
         save_study(findings, arguments.out / name)
 

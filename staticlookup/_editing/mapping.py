@@ -12,7 +12,7 @@ from staticlookup._maths.spectrum import Affine
 _FIT_ROWS = 20_000
 
 
-def moved(data: TableData, function: RowMap, **ready: Floats) -> TableData:
+def map_table(data: TableData, function: RowMap, **ready: Floats) -> TableData:
     """Send every vector through `function`, but for the parts whose new vectors are `ready`.
 
     The transform takes the function exactly if it is affine, and otherwise its least-squares fit.
@@ -23,7 +23,7 @@ def moved(data: TableData, function: RowMap, **ready: Floats) -> TableData:
         rows = data.parts.get("words") or next(part for part in data.parts.values() if part.vectors is not None)
         sample = rows.matrix[spread_sample(len(rows.keys), _FIT_ROWS)]
         linear = fit_affine(sample, map_rows(function, sample))
-    extras = {name: _moved_extra(tensors, function) for name, tensors in data.extras.items()}
+    extras = {name: _mapped_extra(tensors, function) for name, tensors in data.extras.items()}
     transform = extras.get("transform", {})
     if "matrix" in transform:
         linear = Affine(transform["matrix"], transform["shift"]).then(linear)
@@ -42,7 +42,7 @@ def with_vectors(data: TableData, **vectors: Floats) -> TableData:
     return replace(data, parts=data.parts | changed)
 
 
-def _moved_extra(tensors: dict[str, Array], function: RowMap) -> dict[str, Array]:
+def _mapped_extra(tensors: dict[str, Array], function: RowMap) -> dict[str, Array]:
     if "vectors" not in tensors:
         return tensors
     vectors, dtype = map_rows(function, tensors["vectors"]), tensors["vectors"].dtype

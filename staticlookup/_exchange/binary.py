@@ -6,11 +6,11 @@ from typing import IO
 import numpy as np
 
 from staticlookup._arrays import Floats
-from staticlookup._exchange.rows import BLOCK_BYTES, LONG_KEY, Header, Rows
+from staticlookup._exchange.rows import BLOCK_BYTES, LONG_KEY, Header, RowCollector
 from staticlookup._format.manifest import MAX_KEY_BYTES
 
 
-def read_binary(stream: IO[bytes], header: Header, rows: Rows) -> None:
+def read_binary(stream: IO[bytes], header: Header, rows: RowCollector) -> None:
     width = 4 * header.dimensions
     rest = b""
     while block := stream.read(BLOCK_BYTES):

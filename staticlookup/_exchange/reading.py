@@ -8,7 +8,7 @@ from typing import IO, NamedTuple
 
 from staticlookup._errors import InputError
 from staticlookup._exchange.binary import read_binary
-from staticlookup._exchange.rows import BLOCK_BYTES, Header, Imported, Rows
+from staticlookup._exchange.rows import BLOCK_BYTES, Header, Imported, RowCollector
 from staticlookup._exchange.sheet import read_csv
 from staticlookup._exchange.text import MAX_LINE_BYTES, MAX_TITLES, count_numbers, is_title, read_text
 from staticlookup._format.data import Part
@@ -71,7 +71,7 @@ def _read(path: Path, stream: IO[bytes], start: bytes, lenient: bool) -> Importe
     if header:
         _check_header(path, header, bytes_per_value=4 if binary else 2)
     stream.seek(opening.bytes)
-    rows = Rows(path, "row" if binary else "line", header, lenient)
+    rows = RowCollector(path, "row" if binary else "line", header, lenient)
     if header and binary:
         read_binary(stream, header, rows)
     else:

@@ -27,7 +27,7 @@ class Imported(NamedTuple):
     notes: list[str]  # what was left out
 
 
-class Rows:
+class RowCollector:
     """`unit` is what a place in the file is called. Memory grows with what is read, never on a header's word."""
 
     def __init__(self, path: Path, unit: str, header: Header | None, lenient: bool) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from staticlookup._exchange.rows import Imported, Rows
+from staticlookup._exchange.rows import Imported, RowCollector
 from staticlookup._exchange.text import MAX_TITLES, is_title
 from staticlookup._format.manifest import MAX_DIMENSIONS
 from staticlookup._userfiles.sheets import read_sheet
@@ -14,7 +14,7 @@ def read_csv(path: Path, lenient: bool) -> Imported:
     sheet = read_sheet(path, min_columns=2)
     leading = ([cell.encode() for cell in row.cells] for row in sheet.rows[:MAX_TITLES])
     first = next((i for i, cells in enumerate(leading) if cells[0] and not is_title(cells, delimited=True)), 0)
-    rows = Rows(path, "line", None, lenient)
+    rows = RowCollector(path, "line", None, lenient)
     width = max(len(sheet.rows[first].cells), 2)
     if width - 1 > MAX_DIMENSIONS:
         raise sheet.error(sheet.rows[first], f"{width - 1:,} dimensions; the limit is {MAX_DIMENSIONS:,}")

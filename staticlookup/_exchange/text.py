@@ -8,7 +8,7 @@ from typing import IO
 import numpy as np
 
 from staticlookup._arrays import Floats
-from staticlookup._exchange.rows import BLOCK_BYTES, Rows
+from staticlookup._exchange.rows import BLOCK_BYTES, RowCollector
 from staticlookup._format.manifest import MAX_DIMENSIONS
 
 MAX_LINE_BYTES = 2 << 20
@@ -35,7 +35,7 @@ def is_title(fields: Sequence[bytes], *, delimited: bool) -> bool:
     return not any(_NUMBER_START.match(field) or _NUMBER.fullmatch(field) for field in rest)
 
 
-def read_text(stream: IO[bytes], first_line: int, rows: Rows) -> None:
+def read_text(stream: IO[bytes], first_line: int, rows: RowCollector) -> None:
     dimensions = rows.header.dimensions if rows.header else 0
     for places, lines in _blocks(stream, first_line, rows):
         dimensions = dimensions or _dimensions(lines[0], places[0], rows)
@@ -52,7 +52,7 @@ def number_lines(vectors: Floats, separator: str) -> list[str]:
     return [template % tuple(row) for row in vectors.tolist()]
 
 
-def _blocks(stream: IO[bytes], number: int, rows: Rows) -> Iterator[tuple[list[int], list[bytes]]]:
+def _blocks(stream: IO[bytes], number: int, rows: RowCollector) -> Iterator[tuple[list[int], list[bytes]]]:
     """The lines that hold anything, with their numbers."""
     while block := stream.read(BLOCK_BYTES):
         lines = (block + stream.readline(MAX_LINE_BYTES + 1)).removesuffix(b"\n").split(b"\n")
@@ -64,7 +64,7 @@ def _blocks(stream: IO[bytes], number: int, rows: Rows) -> Iterator[tuple[list[i
             yield list(filled), list(filled.values())
 
 
-def _dimensions(line: bytes, place: int, rows: Rows) -> int:
+def _dimensions(line: bytes, place: int, rows: RowCollector) -> int:
     dimensions = count_numbers(line)
     if not dimensions:
         raise rows.fault(place, _unreadable(line))
@@ -73,7 +73,9 @@ def _dimensions(line: bytes, place: int, rows: Rows) -> int:
     return dimensions
 
 
-def _parse(lines: list[bytes], places: list[int], dimensions: int, rows: Rows) -> tuple[Sequence[bytes], Floats]:
+def _parse(
+    lines: list[bytes], places: list[int], dimensions: int, rows: RowCollector
+) -> tuple[Sequence[bytes], Floats]:
     """NumPy parses the whole block at once; only lines that are out of the ordinary are looked at field by field."""
     with suppress(ValueError):
         keys, values = zip(*(_split_fast(line, dimensions) or _split(line, dimensions) for line in lines), strict=True)

@@ -15,7 +15,7 @@ def find_key(part: StoredPart, key: str) -> int | None:
     """A table that writes 'Paris' answers to 'paris' too, as one in lower case would."""
     if (position := part.keys.find(key)) is not None or not has_names(part):
         return position
-    return next((position for position in twins(part, key) if part.keys[position].lower() == key), None)
+    return next((position for position in variant_rows(part, key) if part.keys[position].lower() == key), None)
 
 
 def find_row(part: StoredPart, text: str) -> tuple[int, How] | None:
@@ -33,7 +33,7 @@ def find_row(part: StoredPart, text: str) -> tuple[int, How] | None:
     return None
 
 
-def twins(part: StoredPart, text: str) -> list[int]:
+def variant_rows(part: StoredPart, text: str) -> list[int]:
     """Positions, in order, of the keys that differ from `text` only in case, spaces, hyphens and underscores."""
     if text.isascii():
         return part.keys.alike(text)
@@ -50,11 +50,11 @@ def roots(table: StoredTable, word: str) -> set[str]:
 def _find_spelling(part: StoredPart, text: str) -> tuple[int, How] | None:
     if (position := part.keys.find(text)) is not None:
         return position, "exact"
-    if positions := twins(part, text):
+    if positions := variant_rows(part, text):
         position = _closest(part, text, positions)
         return position, "case" if part.keys[position].casefold() == text.casefold() else "variant"
     for spelling in other_spellings(text):
-        if positions := twins(part, spelling):
+        if positions := variant_rows(part, spelling):
             return _closest(part, spelling, positions), "variant"
     return None
 
@@ -77,7 +77,7 @@ def _closest(part: StoredPart, text: str, positions: list[int]) -> int:
 
 def rows_in_any_case(part: StoredPart, word: str) -> list[int]:
     """Positions of the keys that differ from `word` only in case and in underscores for spaces, its own first."""
-    keys = {position: part.keys[position] for position in twins(part, word)}
+    keys = {position: part.keys[position] for position in variant_rows(part, word)}
     same = [position for position, key in keys.items() if as_phrase(key) == as_phrase(word)]
     return sorted(same, key=lambda position: keys[position] != word)
 

@@ -2,7 +2,7 @@
 
 from staticlookup._format.read import StoredPart
 from staticlookup._lookup.columns import lemmas_of, number_at, optional_part, pos_letter, pos_of_sense, text_at
-from staticlookup._lookup.matching import twins
+from staticlookup._lookup.matching import variant_rows
 from staticlookup._lookup.results import Sense
 from staticlookup._text.folding import spaced
 from staticlookup._text.spellings import other_spellings
@@ -39,7 +39,7 @@ def describe_senses(senses: StoredPart, positions: list[int]) -> list[Sense]:
 def _of_lemma(senses: StoredPart, lemma: str, pos: str | None) -> list[int]:
     if "%" in lemma:
         return []
-    keys = {position: senses.keys[position] for position in twins(senses, lemma)}
+    keys = {position: senses.keys[position] for position in variant_rows(senses, lemma)}
     keys = {position: key for position, key in keys.items() if pos is None or pos_of_sense(key) in (pos, None)}
     # The index takes `re-cover` for `recover`; other spellings count only where the lemma has no senses of its own.
     lemmas = {position: key.rpartition("%")[0].casefold() for position, key in keys.items()}

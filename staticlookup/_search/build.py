@@ -134,9 +134,9 @@ def _calibrate(rows: Rows, coded: _Coded, kinds: Iterable[Floats]) -> tuple[int,
     probes, depth = math.ceil(len(directions) / 32), 0.0
     for queries in (kind[kind.any(axis=1)] for kind in kinds if kind.any()):
         nearest = rows.nearest(queries, 2 * watched, range(rows.count))[0]
-        turns = np.take_along_axis(np.argsort(-queries @ directions.T).argsort(), coded.homes[nearest], axis=1)
-        probes = max(probes, math.ceil(np.quantile(turns[:, _HARDEST], _FIRST_STAGE_FINDS)))
-        while _lost_by_probing(turns, probes, len(directions)) > _LOST:
+        probe_ranks = np.take_along_axis(np.argsort(-queries @ directions.T).argsort(), coded.homes[nearest], axis=1)
+        probes = max(probes, math.ceil(np.quantile(probe_ranks[:, _HARDEST], _FIRST_STAGE_FINDS)))
+        while _lost_by_probing(probe_ranks, probes, len(directions)) > _LOST:
             probes = math.ceil(1.1 * probes)
         # A query that needs more depth gets it in a second scan, so the first need only suit the first, plainest kind.
         depth = depth or watched + _DEPTH_MARGIN * np.quantile(
@@ -145,14 +145,14 @@ def _calibrate(rows: Rows, coded: _Coded, kinds: Iterable[Floats]) -> tuple[int,
     return min(probes, len(directions)), math.ceil(depth or rows.count)
 
 
-def _lost_by_probing(turns: Array, first: int, list_count: int) -> float:
-    """`turns` says when the list of each query's nearest rows, best first, would be scanned."""
-    scanned, going = np.zeros(len(turns), np.int64), np.ones(len(turns), np.bool_)
+def _lost_by_probing(probe_ranks: Array, first: int, list_count: int) -> float:
+    """`probe_ranks` says when the list of each query's nearest rows, best first, would be scanned."""
+    scanned, going = np.zeros(len(probe_ranks), np.int64), np.ones(len(probe_ranks), np.bool_)
     for _, stop in stages(first, list_count):
         scanned[going] = stop
-        leaders = np.argsort(turns >= stop, axis=1, kind="stable")[:, : WATCHED_PER_NEIGHBOUR * CALIBRATED_K]
-        going &= still_finding(np.take_along_axis(turns, leaders, axis=1), stop)
-    return float((turns[:, _HARDEST] >= scanned[:, None]).mean())
+        leaders = np.argsort(probe_ranks >= stop, axis=1, kind="stable")[:, : WATCHED_PER_NEIGHBOUR * CALIBRATED_K]
+        going &= still_finding(np.take_along_axis(probe_ranks, leaders, axis=1), stop)
+    return float((probe_ranks[:, _HARDEST] >= scanned[:, None]).mean())
 
 
 def _estimated_ranks(coded: _Coded, queries: Floats, neighbours: Array) -> Array:

@@ -13,14 +13,14 @@ _STRAYS = 0.015  # for ten neighbours, a single one of the leading rows
 
 
 def stages(first: int, list_count: int) -> Iterator[tuple[int, int]]:
-    """The turns, from and to, of the lists that each stage scans. A query's nearest list has turn 0."""
+    """The probe ranks, from and to, of the lists that each stage scans. A query's nearest list has rank 0."""
     start, stop = 0, first
     while start < list_count:
         yield start, min(stop, list_count)
         start, stop = stop, math.ceil(stop * _GROWTH)
 
 
-def still_finding(turns: Array, scanned: int) -> Array:
+def still_finding(probe_ranks: Array, scanned: int) -> Array:
     """Whether the later half of the lists scanned gave enough of each query's leading rows to be worth going on."""
-    going_on: Array = (turns >= scanned // 2).sum(axis=1) > _STRAYS * turns.shape[1]
+    going_on: Array = (probe_ranks >= scanned // 2).sum(axis=1) > _STRAYS * probe_ranks.shape[1]
     return going_on

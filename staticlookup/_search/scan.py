@@ -65,8 +65,8 @@ class Scanner:
         products = np.vecdot(self._centroids, queries[:, None])
         lists = np.argsort(products / -self._lengths)
         going = np.arange(len(queries))
-        biases, turns = products[going[:, None], lists], np.empty_like(lists)
-        turns[going[:, None], lists] = np.arange(lists.shape[1])
+        biases, probe_ranks = products[going[:, None], lists], np.empty_like(lists)
+        probe_ranks[going[:, None], lists] = np.arange(lists.shape[1])
         for start, stop in stages(probes, lists.shape[1]):
             found = self._scan_stage(rotated[going], lists[going], biases[going], slice(start, stop), depth, allowed)
             if start == 0:
@@ -75,32 +75,34 @@ class Scanner:
                 positions[going], estimates[going] = _merged([(positions[going], estimates[going]), found])
             # Clipping keeps padding, and any position that a damaged index gives, within bounds.
             homes = self._homes.take(positions[going, : WATCHED_PER_NEIGHBOUR * k], mode="clip")
-            going = going[still_finding(turns[going[:, None], homes], stop) | (positions[going, -1] == -1)]
+            going = going[still_finding(probe_ranks[going[:, None], homes], stop) | (positions[going, -1] == -1)]
             if not len(going):
                 break
         return positions
 
     def _scan_stage(
-        self, rotated: Floats, lists: Array, biases: Floats, turns: slice, depth: int, allowed: Array | None
+        self, rotated: Floats, lists: Array, biases: Floats, probe_ranks: slice, depth: int, allowed: Array | None
     ) -> Found:
         """A batch is already shared among threads. A lone query's lists are shared here, if they are long enough."""
-        scanned_bytes = (turns.stop - turns.start) * len(self._memory) // len(self._centroids)
+        scanned_bytes = (probe_ranks.stop - probe_ranks.start) * len(self._memory) // len(self._centroids)
         shares = min(self.threads, scanned_bytes // _BYTES_PER_THREAD)
         if len(lists) > 1 or shares < 2:
-            return self._scan_lists(rotated, lists, biases, turns, depth, allowed)
+            return self._scan_lists(rotated, lists, biases, probe_ranks, depth, allowed)
 
         def scan_share(i: int) -> Found:
-            return self._scan_lists(rotated, lists, biases, slice(turns.start + i, turns.stop, shares), depth, allowed)
+            return self._scan_lists(
+                rotated, lists, biases, slice(probe_ranks.start + i, probe_ranks.stop, shares), depth, allowed
+            )
 
         return _merged(spread(scan_share, range(shares), self.threads))
 
     def _scan_lists(
-        self, rotated: Floats, lists: Array, biases: Floats, turns: slice, depth: int, allowed: Array | None
+        self, rotated: Floats, lists: Array, biases: Floats, probe_ranks: slice, depth: int, allowed: Array | None
     ) -> Found:
         faiss, pointer = self._faiss, self._faiss.swig_ptr
         # FAISS 1.11 misreads a number of probes other than the index's own, so the lists to skip are blanked instead.
         chosen = np.full(lists.shape, -1, np.int64)
-        chosen[:, turns] = lists[:, turns]
+        chosen[:, probe_ranks] = lists[:, probe_ranks]
         positions, estimates = np.empty((len(lists), depth), np.int64), np.empty((len(lists), depth), np.float32)
         settings = None
         if allowed is not None:

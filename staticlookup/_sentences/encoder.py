@@ -12,7 +12,7 @@ from staticlookup._format.read import StoredPart
 from staticlookup._lookup.compose import Composer
 from staticlookup._lookup.near_keys import leading_keys
 from staticlookup._lookup.weights import Weights
-from staticlookup._sentences.memory import NOTHING, Memory
+from staticlookup._sentences.chunk_cache import NOTHING, ChunkCache
 from staticlookup._sentences.phrases import Phrases
 from staticlookup._sentences.scan import Scan
 from staticlookup._sentences.terms import Terms
@@ -33,8 +33,8 @@ class Encoder:
         offered = repeat(True) if minor is None else (minor[: len(keys)] == 0).tolist()
         self._terms = Terms(words, composer, weights, mark_numbers)
         self._phrases = Phrases(compress(enumerate(keys), offered))
-        self._memory_settings = self._terms, len(keys), any(key != key.lower() for key in keys)
-        self._memory = Memory(*self._memory_settings)
+        self._cache_settings = self._terms, len(keys), any(key != key.lower() for key in keys)
+        self._cache = ChunkCache(*self._cache_settings)
 
     def encode(self, texts: list[str]) -> Floats:
         """A unit vector for each text."""
@@ -67,22 +67,22 @@ class Encoder:
     def _total(self, text: str) -> Floats:
         if len(text) > _FEW_CHARACTERS:
             return np.asarray(self._totals([text])[0])
-        memory = self._current_memory()
-        if not (entries := memory.entries_of(text.encode("utf-8", "replace").split())):
+        cache = self._current_cache()
+        if not (entries := cache.entries_of(text.encode("utf-8", "replace").split())):
             return np.zeros(self._terms.width, np.float32)
         found, left, right, _ = zip(*entries)  # noqa: B905 (`strict` is slow enough to show here)
         rows = list(found)
         for start, end, position in self._phrases.find_few(left, right):
-            rows[start:end] = [memory.phrase_row(position)] + [NOTHING] * (end - start - 1)
-        total: Floats = _ONES[: len(rows)].dot(memory.rows.take(rows, 0))
+            rows[start:end] = [cache.phrase_row(position)] + [NOTHING] * (end - start - 1)
+        total: Floats = _ONES[: len(rows)].dot(cache.rows.take(rows, 0))
         return total
 
     def weighted_total(self, words: list[str], weights: Array) -> Floats:
         """The sum for `words`, each taken by itself and times a further weight."""
-        memory = self._current_memory()
-        entries = memory.entries_of([word.encode("utf-8", "replace") for word in words])
+        cache = self._current_cache()
+        entries = cache.entries_of([word.encode("utf-8", "replace") for word in words])
         rows, places = np.unique(np.array([entry.row for entry in entries], np.intp), return_inverse=True)
-        return np.asarray(np.bincount(places, weights, len(rows)) @ memory.rows[rows], dtype=np.float32)
+        return np.asarray(np.bincount(places, weights, len(rows)) @ cache.rows[rows], dtype=np.float32)
 
     def _encode_batch(self, texts: list[str], out: Floats | None = None) -> Floats:
         totals = self._totals(texts)
@@ -93,22 +93,22 @@ class Encoder:
     def _totals(self, texts: list[str]) -> Floats:
         from scipy.sparse import csr_array
 
-        memory, scan = self._current_memory(), Scan(texts)
-        rows, left, right = memory.columns_of(scan)
+        cache, scan = self._current_cache(), Scan(texts)
+        rows, left, right = cache.columns_of(scan)
         if len(rows):
             left[scan.bounds - 1] = 0  # no phrase runs on into the next text
             starts, ends, positions = self._phrases.find_many(left, right)
             for offset in range(1, (ends - starts).max(initial=0)):
                 rows[np.minimum(starts + offset, ends - 1)] = NOTHING
-            rows[starts] = memory.phrase_rows(positions)
-        weighted = memory.rows
+            rows[starts] = cache.phrase_rows(positions)
+        weighted = cache.rows
         counts = csr_array((np.ones(len(rows), np.float32), rows, scan.bounds), (len(texts), len(weighted)))
         return np.asarray(counts @ weighted)
 
-    def _current_memory(self) -> Memory:
-        if self._memory.is_full:
-            self._memory = Memory(*self._memory_settings)
-        return self._memory
+    def _current_cache(self) -> ChunkCache:
+        if self._cache.is_full:
+            self._cache = ChunkCache(*self._cache_settings)
+        return self._cache
 
 
 def _cores() -> int:

@@ -4,16 +4,18 @@ import numpy as np
 
 from staticlookup._arrays import Array
 
-PRINT_BYTES = 16
-_PRINT = np.dtype(f"V{PRINT_BYTES}")
+FINGERPRINT_BYTES = 16
+_FINGERPRINT = np.dtype(f"V{FINGERPRINT_BYTES}")
 _SLOT_BITS = 20
 _MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], np.uint64)
 # Row n keeps the first n bytes. The last row, for any longer chunk, keeps none, and no chunk is all zeros.
-_MASKS = np.array([b"\xff" * (n % (PRINT_BYTES + 1)) for n in range(PRINT_BYTES + 2)], f"S{PRINT_BYTES}").view(_PRINT)
+_MASKS = np.array(
+    [b"\xff" * (n % (FINGERPRINT_BYTES + 1)) for n in range(FINGERPRINT_BYTES + 2)], f"S{FINGERPRINT_BYTES}"
+).view(_FINGERPRINT)
 
 
 class Scan:
-    """The chunks of some texts. A chunk's print is its bytes as two numbers, or zeros if it is too long for that."""
+    """The chunks of some texts. A chunk's fingerprint is its bytes as two numbers, or zeros if it is too long."""
 
     def __init__(self, texts: list[str]) -> None:
         data = _joined(texts)
@@ -27,42 +29,42 @@ class Scan:
         self._starts = edges[::2] + 1
         self._lengths = edges[1::2] - edges[::2]
         self.bounds = self._starts.searchsorted(ends_of_texts).astype(np.int32)
-        windows: Array = np.ndarray(len(data) - PRINT_BYTES, _PRINT, data, strides=(1,))
-        prints = windows[self._starts].view(np.uint64)
-        prints &= _MASKS.take(self._lengths, mode="clip").view(np.uint64)
-        self.prints = prints.reshape(-1, 2)
+        windows: Array = np.ndarray(len(data) - FINGERPRINT_BYTES, _FINGERPRINT, data, strides=(1,))
+        fingerprints = windows[self._starts].view(np.uint64)
+        fingerprints &= _MASKS.take(self._lengths, mode="clip").view(np.uint64)
+        self.fingerprints = fingerprints.reshape(-1, 2)
 
     def chunks(self, positions: Array) -> list[bytes]:
         spans = zip(self._starts[positions].tolist(), self._lengths[positions].tolist(), strict=True)
         return [self._data[start : start + length] for start, length in spans]
 
 
-class Recogniser:
-    """A cache from prints to numbers with one place for each hash: the first chunk to claim a place keeps it."""
+class FingerprintIndex:
+    """A cache from fingerprints to numbers with one place for each hash: the first chunk to claim a place keeps it."""
 
     def __init__(self) -> None:
         self._numbers = np.zeros(1 << _SLOT_BITS, np.int32)
 
-    def guess(self, prints: Array) -> Array:
-        """The number in each print's place, which may be another print's. 0 where the place is free."""
-        numbers: Array = self._numbers.take(_slots(prints), mode="clip")
+    def guess(self, fingerprints: Array) -> Array:
+        """The number in each fingerprint's place, which may be another fingerprint's. 0 where the place is free."""
+        numbers: Array = self._numbers.take(_slots(fingerprints), mode="clip")
         return numbers
 
-    def offer(self, prints: Array, numbers: Array) -> None:
-        slots = _slots(prints)
-        free = (self._numbers[slots] == 0) & (prints[:, 0] != 0)
+    def offer(self, fingerprints: Array, numbers: Array) -> None:
+        slots = _slots(fingerprints)
+        free = (self._numbers[slots] == 0) & (fingerprints[:, 0] != 0)
         self._numbers[slots[free][::-1]] = numbers[free][::-1]  # the last write wins
 
 
-def prints_of(chunks: list[bytes]) -> Array:
-    """A chunk with a zero byte gets no print, since that byte would pass for padding."""
-    short = [chunk if len(chunk) <= PRINT_BYTES and 0 not in chunk else b"" for chunk in chunks]
-    return np.array(short, f"S{PRINT_BYTES}").view(np.uint64).reshape(-1, 2)
+def fingerprints_of(chunks: list[bytes]) -> Array:
+    """A chunk with a zero byte gets no fingerprint, since that byte would pass for padding."""
+    short = [chunk if len(chunk) <= FINGERPRINT_BYTES and 0 not in chunk else b"" for chunk in chunks]
+    return np.array(short, f"S{FINGERPRINT_BYTES}").view(np.uint64).reshape(-1, 2)
 
 
-def _slots(prints: Array) -> Array:
-    mixed = prints[:, 1] * _MIXERS[1]
-    mixed += prints[:, 0]
+def _slots(fingerprints: Array) -> Array:
+    mixed = fingerprints[:, 1] * _MIXERS[1]
+    mixed += fingerprints[:, 0]
     mixed *= _MIXERS[0]
     mixed >>= 64 - _SLOT_BITS
     slots: Array = mixed.view(np.int64)
@@ -70,5 +72,5 @@ def _slots(prints: Array) -> Array:
 
 
 def _joined(texts: list[str]) -> bytes:
-    """Each text between two zero bytes, with room at the end to read a whole print."""
-    return "\0".join(["", *texts, " " * PRINT_BYTES]).encode(errors="replace")
+    """Each text between two zero bytes, with room at the end to read a whole fingerprint."""
+    return "\0".join(["", *texts, " " * FINGERPRINT_BYTES]).encode(errors="replace")

@@ -10,7 +10,7 @@ from staticlookup._arrays import Array
 from staticlookup._maths.statistics import Statistic, mean_statistic
 from staticlookup._report.blocks import Block
 from staticlookup.evaluate._datasets import DataFolder, Dataset
-from staticlookup.evaluate._subject import Subject
+from staticlookup.evaluate._evaluated_table import EvaluatedTable
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Task:
     split: str | None
     datasets: Sequence[Dataset]
     read: Callable[..., Any]  # takes the files of `datasets`
-    measure: Callable[[Any, Subject], Iterable[Measure]]
+    measure: Callable[[Any, EvaluatedTable], Iterable[Measure]]
     parts: tuple[str, ...] = ("words",)  # which the table must have
     by_default: bool = True
 

@@ -16,8 +16,8 @@ from staticlookup._sources.opening import open_stored
 from staticlookup._table import Table
 from staticlookup._vectors import Vectors
 from staticlookup.evaluate._datasets import DataFolder
+from staticlookup.evaluate._evaluated_table import EvaluatedTable, Settings
 from staticlookup.evaluate._results import Comparison, Entry, Evaluation, Measure, Result, Skipped, Task
-from staticlookup.evaluate._subject import Settings, Subject
 from staticlookup.evaluate._tasks.catalogue import choose
 
 Name = str | os.PathLike[str]
@@ -45,7 +45,7 @@ def evaluate(
     """
     chosen = choose([tasks] if isinstance(tasks, str | os.PathLike) else tasks)
     settings = Settings(unknown, match, spectrum, level, None if german is None else _open(german))
-    subjects = [Subject(name, _open(source), settings) for name, source in _named(tables).items()]
+    evaluated_tables = [EvaluatedTable(name, _open(source), settings) for name, source in _named(tables).items()]
     folder = DataFolder(offline=offline) if any(task.datasets for task, _ in chosen) else None
     # Users' files are read first, so that a mistake in one costs no waiting.
     own = {task: task.read() for task, _ in chosen if task.group == "files"}
@@ -55,18 +55,18 @@ def evaluate(
             progress(task.name)
         measured, skipped = {}, []
         data = own.get(task)
-        for subject in subjects:
+        for evaluated in evaluated_tables:
             try:
-                subject.require(*task.parts)
+                evaluated.require(*task.parts)
                 if data is None and folder and task.datasets:
                     data = task.load(folder)
-                measured[subject] = list(task.measure(data, subject))
+                measured[evaluated] = list(task.measure(data, evaluated))
             except UnavailableError as error:
-                skipped.append(Skipped(task.name, subject.name, str(error)))
+                skipped.append(Skipped(task.name, evaluated.name, str(error)))
         if is_required and not measured:
             raise UnavailableError(f"cannot run {task.name}: {skipped[0].reason}")
         evaluation.skipped.extend(skipped)
-        _record(evaluation, task, measured, subjects)
+        _record(evaluation, task, measured, evaluated_tables)
     return evaluation
 
 
@@ -93,25 +93,30 @@ def _named(tables: Source | Sequence[Source] | Mapping[str, Source]) -> dict[str
 
 
 def _record(
-    evaluation: Evaluation, task: Task, measured: dict[Subject, list[Measure]], subjects: list[Subject]
+    evaluation: Evaluation,
+    task: Task,
+    measured: dict[EvaluatedTable, list[Measure]],
+    evaluated_tables: list[EvaluatedTable],
 ) -> None:
-    by_suffix: dict[str, dict[Subject, Measure]] = {}
-    for subject, measures in measured.items():
+    by_suffix: dict[str, dict[EvaluatedTable, Measure]] = {}
+    for evaluated, measures in measured.items():
         for measure in measures:
-            by_suffix.setdefault(measure.suffix, {})[subject] = measure
+            by_suffix.setdefault(measure.suffix, {})[evaluated] = measure
     for measures_of in by_suffix.values():
-        for subject, measure in measures_of.items():
-            result = _result(task, subject, measure)
-            if subject is not subjects[0] and subjects[0] in measures_of:
-                result = replace(result, comparison=_compare(subjects[0].name, measures_of[subjects[0]], measure))
+        for evaluated, measure in measures_of.items():
+            result = _result(task, evaluated, measure)
+            if evaluated is not evaluated_tables[0] and evaluated_tables[0] in measures_of:
+                result = replace(
+                    result, comparison=_compare(evaluated_tables[0].name, measures_of[evaluated_tables[0]], measure)
+                )
             evaluation.results.append(result)
             evaluation._entries.append(Entry(task, result, measure.details))
 
 
-def _result(task: Task, subject: Subject, measure: Measure) -> Result:
+def _result(task: Task, evaluated: EvaluatedTable, measure: Measure) -> Result:
     chosen = np.flatnonzero(measure.scored)
     score, low, high = map(_defined, estimate(measure.statistic(chosen), measure.units(chosen)))
-    notes = [*measure.notes, *subject.knowledge.cautions(task.group)]
+    notes = [*measure.notes, *evaluated.knowledge.cautions(task.group)]
     if score is None:
         notes.append("no score: the table covers too few items, or they do not vary")
     return Result(
@@ -126,8 +131,8 @@ def _result(task: Task, subject: Subject, measure: Measure) -> Result:
         unknown=measure.unknown,
         split=task.split,
         level=measure.level,
-        table=subject.name,
-        knowledge=subject.knowledge.names,
+        table=evaluated.name,
+        knowledge=evaluated.knowledge.names,
         fitted_to=measure.fitted_to,
         beside={name: float(value) for name, value in measure.beside.items() if math.isfinite(value)},
         notes=tuple(notes),

@@ -35,7 +35,7 @@ def build(
     device: options.Device = options.DeviceName.auto,
     precision: options.Precision = None,
     settings: options.Settings = None,
-    work: options.WorkFolder = None,
+    work: options.WorkOption = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print the tokens, time and disk needed; write nothing.")
     ] = False,

@@ -12,7 +12,7 @@ from staticlookup_builder.cli import options
 def contexts(
     word: str,
     table: Annotated[Path, typer.Option(metavar="DIR", help="A table built on this machine.")],
-    work: options.WorkFolder = None,
+    work: options.WorkOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Show the sentences behind a word's row, and the sense that each was given."""

@@ -21,7 +21,7 @@ def extend(
     device: options.Device = options.DeviceName.auto,
     precision: options.Precision = None,
     settings: options.Settings = None,
-    work: options.WorkFolder = None,
+    work: options.WorkOption = None,
 ) -> None:
     """Add words and phrases to a table, in its space, and write the result as a new one."""
     from staticlookup_builder.derive.extend import extend as extend_table

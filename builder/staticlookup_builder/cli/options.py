@@ -26,7 +26,7 @@ Precision = Annotated[
 Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Any recipe setting; may be repeated.")
 ]
-WorkFolder = Annotated[
+WorkOption = Annotated[
     Path | None, typer.Option(metavar="DIR", help="The build's work folder. Default: beside the table, as NAME.work.")
 ]
 

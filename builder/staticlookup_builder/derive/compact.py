@@ -8,7 +8,7 @@ import numpy as np
 
 from staticlookup import InputError
 from staticlookup._arrays import Array, unit
-from staticlookup._editing.mapping import moved, with_vectors
+from staticlookup._editing.mapping import map_table, with_vectors
 from staticlookup._editing.write import check_destination, write_table
 from staticlookup._format.data import Part, TableData
 from staticlookup._format.manifest import Manifest
@@ -42,7 +42,7 @@ def compact_table(source: str, out: Path, dimensions: int) -> Manifest:
     projection = _projection(data.parts["words"], dimensions)
     # Kept contexts and sentences are for refining, which starts from the full table.
     extras = {name: tensors for name, tensors in data.extras.items() if name == "transform"}
-    data = _shared(table, moved(replace(data, extras=extras), projection))
+    data = _shared(table, map_table(replace(data, extras=extras), projection))
     if "pieces" in data.parts and has_names(table.part("words")):
         data = replace(data, parts=data.parts | {"pieces": _needed_pieces(data.parts["pieces"], data.parts["words"])})
     step = {"name": "compact", "settings": {"dimensions": dimensions}, "knowledge": []}

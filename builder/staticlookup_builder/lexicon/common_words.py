@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 
 from staticlookup._text.folding import as_scanned
 from staticlookup._text.spellings import Case, case_of
+from staticlookup_builder.lexicon.build_keys import Morphology
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
-from staticlookup_builder.lexicon.scope import Morphology
 
 # A word earns a key in a second case from this many occurrences and this share of them. Few words are written in
 # capitals throughout unless they mean something else, as 'IT' and 'WHO' do.

@@ -10,7 +10,7 @@ from staticlookup_builder.pipeline.encode.encoding import pinned_encoder
 from staticlookup_builder.pipeline.inputs import open_inputs
 from staticlookup_builder.pipeline.run import open_work, scan_and_plan
 from staticlookup_builder.recipe import Recipe
-from staticlookup_builder.runtime.work import Work
+from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.runtime.workers.local import Machine
 from staticlookup_builder.teacher.runner import SHARD_SIZES
 
@@ -35,7 +35,7 @@ def estimate(out: Path, recipe: Recipe, device: str = "auto", work_folder: Path 
     """For a build from nothing. Leaves nothing on disk."""
     open_work(out, work_folder)
     inputs = open_inputs(recipe, device)
-    with tempfile.TemporaryDirectory() as scratch, (work := Work(Path(scratch))).locked():
+    with tempfile.TemporaryDirectory() as scratch, (work := WorkFolder(Path(scratch))).locked():
         plan = scan_and_plan(inputs, work, Machine())
         encoder = pinned_encoder(inputs, plan, work)
 
@@ -48,12 +48,12 @@ def estimate(out: Path, recipe: Recipe, device: str = "auto", work_folder: Path 
             stored_rows += len(np.unique(shard.job.link_row)) + len(np.unique(shard.job.groups)) + len(shard.kept) // 2
             timed += batches[::stride]
 
-    scope = plan.scope
+    build_keys = plan.build_keys
     sizes = {
-        "word": len(scope.words),
-        "sense": len(scope.senses),
-        "concept": len(scope.synsets),
-        "synset": len(scope.synsets),
+        "word": len(build_keys.words),
+        "sense": len(build_keys.senses),
+        "concept": len(build_keys.synsets),
+        "synset": len(build_keys.synsets),
     }
     keys: dict[str, int] = {level: count for level, count in sizes.items() if level in recipe.levels}
     width = recipe.dimensions or encoder.width

@@ -10,7 +10,7 @@ from staticlookup._arrays import Array
 from staticlookup._format.manifest import MANIFEST, read_manifest
 from staticlookup_builder.pipeline.plan.plan import Plan
 from staticlookup_builder.runtime.ragged import pack_lines, unpack_lines
-from staticlookup_builder.runtime.work import Work, default_work_folder, digest
+from staticlookup_builder.runtime.work import WorkFolder, default_work_folder, digest
 from staticlookup_builder.teacher.assign import NO_SENSE
 
 
@@ -37,7 +37,7 @@ def pack_evidence(words: list[str], senses: list[str], texts: list[str], occurre
 
 
 def contexts_of(word: str, table: Path, work_folder: Path | None = None) -> list[Context]:
-    work = Work(work_folder or default_work_folder(table))
+    work = WorkFolder(work_folder or default_work_folder(table))
     stored = work.load(evidence_name(read_manifest(table / MANIFEST).about))
     if stored is None:
         raise InputError(
@@ -59,5 +59,7 @@ def evidence_of(plan: Plan, assigned: Array) -> dict[str, Array]:
     sense_of_span = np.full(len(job.spans), NO_SENSE)
     sense_of_span[job.ambiguous] = assigned
     columns = [sample.target, sample.text, sample.start, sample.end, sense_of_span[plan.span_of_occurrence]]
-    occurrences = np.stack(columns, axis=1)[sample.target < len(plan.scope.words)]
-    return pack_evidence(plan.scope.words, [sense.key for sense in plan.scope.senses], sample.texts, occurrences)
+    occurrences = np.stack(columns, axis=1)[sample.target < len(plan.build_keys.words)]
+    return pack_evidence(
+        plan.build_keys.words, [sense.key for sense in plan.build_keys.senses], sample.texts, occurrences
+    )

@@ -12,7 +12,7 @@ from staticlookup._exchange.reading import read_vectors
 from staticlookup._format.data import LEVELS, Part
 from staticlookup._userfiles.word_lists import read_word_list
 from staticlookup_builder.corpus.stream import Corpus
-from staticlookup_builder.lexicon.scope import Morphology
+from staticlookup_builder.lexicon.build_keys import Morphology
 from staticlookup_builder.lexicon.semcor import find_semcor
 from staticlookup_builder.lexicon.wordnet import WordNet, load_wordnet
 from staticlookup_builder.recipe import WORDNET_CORPUS, Recipe

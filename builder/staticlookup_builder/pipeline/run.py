@@ -18,8 +18,8 @@ from staticlookup_builder.pipeline.plan.plan import Plan, choose_vocabulary, mak
 from staticlookup_builder.recipe import Recipe
 from staticlookup_builder.refine import apply_steps
 from staticlookup_builder.runtime.progress import note
-from staticlookup_builder.runtime.work import Share, Work, default_work_folder
-from staticlookup_builder.runtime.workers.local import Workers
+from staticlookup_builder.runtime.work import Share, WorkFolder, default_work_folder
+from staticlookup_builder.runtime.workers.local import Host
 
 
 class Built(NamedTuple):
@@ -28,29 +28,29 @@ class Built(NamedTuple):
     seconds: dict[str, float]  # by stage
 
 
-def open_work(out: Path, work_folder: Path | None, share: Share | None = None) -> Work:
+def open_work(out: Path, work_folder: Path | None, share: Share | None = None) -> WorkFolder:
     """The work folder of a build into `out`, once both are known to be safe to write to."""
     check_destination(out)
-    work = Work(work_folder or default_work_folder(out), share)
+    work = WorkFolder(work_folder or default_work_folder(out), share)
     if work.folder.resolve().is_relative_to(out.resolve()) or out.resolve().is_relative_to(work.folder.resolve()):
         raise InputError(f"the work folder {work.folder} and the table {out} must lie outside each other")
     return work
 
 
 def build(
-    out: Path, recipe: Recipe, device: str = "auto", work_folder: Path | None = None, workers: Workers | None = None
+    out: Path, recipe: Recipe, device: str = "auto", work_folder: Path | None = None, host: Host | None = None
 ) -> Built:
     marks = {"": time.perf_counter()}
-    work, workers = open_work(out, work_folder), workers or Workers()
-    inputs = _checked_inputs(recipe, device, work, workers)
+    work, host = open_work(out, work_folder), host or Host()
+    inputs = _checked_inputs(recipe, device, work, host)
     with work.locked():
         clear_leftovers(out)
         marks["opening"] = time.perf_counter()
-        plan = scan_and_plan(inputs, work, workers)
+        plan = scan_and_plan(inputs, work, host)
         marks["planning and scanning"] = time.perf_counter()
-        with workers.crew(inputs.device) as crew:
-            encoder = pinned_encoder(inputs, plan, work, crew)
-            encoded, backend = encode_plan(inputs, plan, encoder, work, crew=crew), encoder.backend
+        with host.pool(inputs.device) as pool:
+            encoder = pinned_encoder(inputs, plan, work, pool)
+            encoded, backend = encode_plan(inputs, plan, encoder, work, pool=pool), encoder.backend
         del encoder
         marks["encoding"] = time.perf_counter()
         data = assemble(inputs, plan, encoded, backend)
@@ -65,25 +65,23 @@ def build(
     return Built(manifest, work.folder, dict(zip(list(marks)[1:], np.diff(list(marks.values())).tolist(), strict=True)))
 
 
-def build_share(
-    out: Path, recipe: Recipe, device: str, work_folder: Path | None, workers: Workers, share: Share
-) -> None:
+def build_share(out: Path, recipe: Recipe, device: str, work_folder: Path | None, host: Host, share: Share) -> None:
     """One task of an array. It only fills the work folder, for a later `build` to find."""
     work = open_work(out, work_folder, share)
-    inputs = _checked_inputs(recipe, device, work, workers)
+    inputs = _checked_inputs(recipe, device, work, host)
     with work.locked():
-        plan = scan_and_plan(inputs, work, workers)
-        with workers.crew(inputs.device) as crew:
-            encode_share(inputs, plan, pinned_encoder(inputs, plan, work, crew), work, crew)
+        plan = scan_and_plan(inputs, work, host)
+        with host.pool(inputs.device) as pool:
+            encode_share(inputs, plan, pinned_encoder(inputs, plan, work, pool), work, pool)
 
 
-def scan_and_plan(inputs: Inputs, work: Work, workers: Workers) -> Plan:
-    with workers.scanners(inputs.corpus.whole.size) as scanners:
+def scan_and_plan(inputs: Inputs, work: WorkFolder, host: Host) -> Plan:
+    with host.scanners(inputs.corpus.whole.size) as scanners:
         return make_plan(inputs, choose_vocabulary(inputs, work, scanners), work, scanners)
 
 
-def _checked_inputs(recipe: Recipe, device: str, work: Work, workers: Workers) -> Inputs:
-    inputs = open_inputs(recipe, workers.device(device))
+def _checked_inputs(recipe: Recipe, device: str, work: WorkFolder, host: Host) -> Inputs:
+    inputs = open_inputs(recipe, host.device(device))
     if work.is_new:
         inputs.model.load(depth=1)  # missing weights should show before the corpus scan
     return inputs

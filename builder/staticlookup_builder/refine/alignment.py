@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 import numpy as np
 
 from staticlookup._arrays import Array, Floats
-from staticlookup._editing.mapping import moved
+from staticlookup._editing.mapping import map_table
 from staticlookup._errors import InputError
 from staticlookup._format.data import Part, TableData
 from staticlookup._format.manifest import MANIFEST
@@ -77,7 +77,7 @@ class Align(Step):
         rotation, findings, notes = self._fit(data.parts["words"])
         # The target's mapping lies in a cycle of references; unmapping it now leaves its memory for the result.
         gc.collect()
-        aligned = moved(data, Affine(rotation, np.zeros(rotation.shape[1], np.float32)))
+        aligned = map_table(data, Affine(rotation, np.zeros(rotation.shape[1], np.float32)))
         return Outcome(aligned, True, [] if self.entries is None else ["bilingual-dictionary"], findings, notes)
 
     def _fit(self, source: Part) -> tuple[Floats, dict[str, Any], list[str]]:

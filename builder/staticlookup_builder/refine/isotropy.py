@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from staticlookup._arrays import Array, Floats, row_norms
-from staticlookup._editing.mapping import moved
+from staticlookup._editing.mapping import map_table
 from staticlookup._errors import InputError
 from staticlookup._format.data import LEVELS, TableData
 from staticlookup._maths.rows import RowMap, blocks, spread_sample
@@ -104,7 +104,7 @@ class _Spectral(_Fitted):
         rows = self.rows(data)
         drop, keep, power = self.plan(rows.shape[1])
         spectrum = fit_spectrum(rows, drop=drop, dimensions=keep, power=power)
-        return Outcome(moved(data, spectrum), affine=True, findings={"components_removed": drop} if drop else {})
+        return Outcome(map_table(data, spectrum), affine=True, findings={"components_removed": drop} if drop else {})
 
 
 class AllButTheTop(_Spectral):
@@ -167,7 +167,7 @@ class Standardise(_Fitted):
     name: ClassVar = "standardise"
 
     def apply(self, data: TableData) -> Outcome:
-        return Outcome(moved(data, fit_standardiser(self.rows(data))), affine=True)
+        return Outcome(map_table(data, fit_standardiser(self.rows(data))), affine=True)
 
 
 class ClusterRemoval(_Fitted):
@@ -190,4 +190,4 @@ class ClusterRemoval(_Fitted):
         rows = self.rows(data)
         components = self.removed(rows.shape[1])
         removal = fit_cluster_removal(rows, self.clusters, components, self.seed)
-        return Outcome(moved(data, removal), affine=False, findings={"components_removed": components})
+        return Outcome(map_table(data, removal), affine=False, findings={"components_removed": components})

@@ -54,7 +54,7 @@ class Share(NamedTuple):
         return shard % self.tasks == self.task
 
 
-class Work:
+class WorkFolder:
     """With a `share`, the other tasks of the array use the folder at the same time."""
 
     def __init__(self, folder: Path, share: Share | None = None) -> None:

@@ -43,7 +43,7 @@ class Design:
 
     @property
     def words(self) -> list[str]:
-        return self.plan.scope.words
+        return self.plan.build_keys.words
 
     @property
     def few(self) -> int:
@@ -51,7 +51,7 @@ class Design:
 
 
 def make_design(plan: Plan, recipe: Recipe, ratings: Sequence[Ratings], windows: Sequence[int]) -> Design:
-    words, targets = len(plan.scope.words), plan.targets
+    words, targets = len(plan.build_keys.words), plan.targets
     steps = [*(step for step in _STEPS if step < recipe.contexts), recipe.contexts]
     few = min(recipe.contexts, FEW_CONTEXTS)
     concepts = [level_rows(plan, rated, "concept").values for rated in ratings if "concept" in recipe.levels]
@@ -63,7 +63,7 @@ def make_design(plan: Plan, recipe: Recipe, ratings: Sequence[Ratings], windows:
     wanted = is_early | (plan.sample.target < words)
     sample, is_early = _only(plan.sample, wanted), is_early[wanted]
 
-    job, span_of = jobs.contexts(sample, targets, plan.scope, recipe)
+    job, span_of = jobs.contexts(sample, targets, plan.build_keys, recipe)
     read_for_senses = np.isin(job.ambiguous, span_of[is_early])
     job = replace(
         job,
@@ -103,16 +103,20 @@ def window_name(size: int) -> str:
 
 def level_rows(plan: Plan, rated: Ratings, level: str) -> Ragged:
     """Each item's places among the scope's words, senses or synsets. An object names one; a word takes all it has."""
-    scope = plan.scope
-    word_rows = {word: row for row, word in enumerate(scope.words)}
+    build_keys = plan.build_keys
+    word_rows = {word: row for row, word in enumerate(build_keys.words)}
     if level == "word":
         return Ragged.of([[word_rows[word]] if word in word_rows else [] for word in rated.words])
     if isinstance(rated, RatedObjects):
         keys = [[key] for key in (rated.sense_keys if level == "sense" else rated.synsets)]
     else:
-        readings = [scope.readings[word_rows[word]] if word in word_rows else [] for word in rated.words]
+        readings = [build_keys.readings[word_rows[word]] if word in word_rows else [] for word in rated.words]
         keys = [[sense.key if level == "sense" else sense.synset for sense in senses] for senses in readings]
-    known = [sense.key for sense in scope.senses] if level == "sense" else [synset.name for synset in scope.synsets]
+    known = (
+        [sense.key for sense in build_keys.senses]
+        if level == "sense"
+        else [synset.name for synset in build_keys.synsets]
+    )
     rows = {key: row for row, key in enumerate(known)}
     return Ragged.of([[rows[key] for key in dict.fromkeys(own) if key in rows] for own in keys])
 

@@ -13,7 +13,7 @@ from staticlookup_builder.pipeline.encode.encoding import encode_plan, make_disa
 from staticlookup_builder.pipeline.inputs import Inputs, open_inputs
 from staticlookup_builder.pipeline.plan.plan import Plan, make_plan
 from staticlookup_builder.recipe import Recipe
-from staticlookup_builder.runtime.work import Tensors, Work
+from staticlookup_builder.runtime.work import Tensors, WorkFolder
 from staticlookup_builder.study.design import Design, make_design
 from staticlookup_builder.study.passes import run_pass, shards_of
 from staticlookup_builder.study.ratings import Ratings
@@ -83,7 +83,7 @@ def set_up(
     return Setup(replace(inputs, layers=studied[-1:]), studied, ratings, windows)
 
 
-def design_study(setup: Setup, work: Work) -> Design:
+def design_study(setup: Setup, work: WorkFolder) -> Design:
     words = list(dict.fromkeys(word for rated in setup.ratings for word in rated.words))
     design = make_design(make_plan(setup.inputs, words, work), setup.inputs.recipe, setup.ratings, setup.windows)
     if not design.plan.sample.frequency[: len(design.words)].any():
@@ -91,7 +91,7 @@ def design_study(setup: Setup, work: Work) -> Design:
     return design
 
 
-def observe(setup: Setup, design: Design, work: Work) -> Observed:
+def observe(setup: Setup, design: Design, work: WorkFolder) -> Observed:
     anchor_jobs = _anchor_jobs(design)
     plain = pinned_encoder(setup.inputs, replace(design.plan, jobs=anchor_jobs | {"contexts": design.job}), work)
     disambiguator = _disambiguator(setup.inputs, replace(design.plan, jobs=anchor_jobs), plain, work)
@@ -120,10 +120,10 @@ def _anchor_jobs(design: Design) -> dict[str, Job]:
     return {purpose: design.plan.jobs[purpose] for purpose in purposes}
 
 
-def _disambiguator(inputs: Inputs, plan: Plan, encoder: Encoder, work: Work) -> Disambiguator | None:
+def _disambiguator(inputs: Inputs, plan: Plan, encoder: Encoder, work: WorkFolder) -> Disambiguator | None:
     if not plan.jobs:
         return None
     nothing = np.empty(0, np.int64)
     no_contexts = Job("contexts", Spans.of([], []), 0, nothing, nothing)
     encoded = encode_plan(inputs, replace(plan, jobs=plan.jobs | {"contexts": no_contexts}), encoder, work)
-    return make_disambiguator(inputs, plan.scope, encoded)
+    return make_disambiguator(inputs, plan.build_keys, encoded)

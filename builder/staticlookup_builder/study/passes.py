@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from staticlookup_builder.runtime.progress import progress_bar
-from staticlookup_builder.runtime.work import Tensors, Work, digest
+from staticlookup_builder.runtime.work import Tensors, WorkFolder, digest
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.shard import Job
 
@@ -36,7 +36,7 @@ def shards_of(job: Job, encoder: Encoder) -> list[Job]:
     return [shard.job for shard in job.shards(min(SHARD_VALUES // encoder.width, _MOST_SHARD_CHARS))]
 
 
-def run_pass(job: Job, encoder: Encoder, work: Work, tally: Tally) -> Tensors:
+def run_pass(job: Job, encoder: Encoder, work: WorkFolder, tally: Tally) -> Tensors:
     shards = shards_of(job, encoder)
     name = f"study-{digest(encoder.identity, [shard.size for shard in shards], *job.identity, *tally.identity)}"
     stored = work.load(name)

@@ -162,7 +162,7 @@ def _against_people(each: Scored, layers: Sequence[int]) -> Iterator[Block]:
 
 def _coverage(findings: Findings) -> Iterator[Block]:
     observed, plan = findings.observed, findings.observed.design.plan
-    counts, frequency = observed.counts(), plan.sample.frequency[: len(plan.scope.words)]
+    counts, frequency = observed.counts(), plan.sample.frequency[: len(plan.build_keys.words)]
     yield Histogram("Contexts read", "contexts", "words", {"words": counts})
     yield Histogram("Frequency in the corpus", "log10(1 + occurrences)", "words", {"words": np.log10(1 + frequency)})
     rows = []
@@ -173,5 +173,5 @@ def _coverage(findings: Findings) -> Iterator[Block]:
         if level != "word" and len(found):
             yield Histogram(f"Contexts to a {level}", "contexts", f"{level}s", {level: found})
     yield Grid("What the tasks need", ("level", "keys", "with contexts", "contexts"), rows)
-    if missing := [word for word, count in zip(plan.scope.words, counts, strict=True) if not count]:
+    if missing := [word for word, count in zip(plan.build_keys.words, counts, strict=True) if not count]:
         yield f"Words with no context ({len(missing):,}): {', '.join(missing[:50])}{', …' * (len(missing) > 50)}"

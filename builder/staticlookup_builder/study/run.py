@@ -8,7 +8,7 @@ from staticlookup._report.page import page_html
 from staticlookup._userfiles.sheets import write_csv
 from staticlookup_builder.lexicon.wordnet import WordNet, load_wordnet
 from staticlookup_builder.runtime.progress import note
-from staticlookup_builder.runtime.work import Work, default_work_folder
+from staticlookup_builder.runtime.work import WorkFolder, default_work_folder
 from staticlookup_builder.study.contextuality import measure_contextuality
 from staticlookup_builder.study.findings import Finding, Findings
 from staticlookup_builder.study.observe import Setup, design_study, observe
@@ -18,17 +18,17 @@ from staticlookup_builder.study.scores import score
 REPORT, JSON, CSV = "report.html", "results.json", "results.csv"
 
 
-def open_study_work(out: Path, work_folder: Path | None) -> Work:
+def open_study_work(out: Path, work_folder: Path | None) -> WorkFolder:
     """The work folder of a study into `out`, once both are known to be safe to write to."""
     if out.exists() and not (out.is_dir() and {path.name for path in out.glob("[!.]*")} <= {REPORT, JSON, CSV}):
         raise InputError(f"{out} holds something other than a study's results; choose another folder")
-    work = Work(work_folder or default_work_folder(out))
+    work = WorkFolder(work_folder or default_work_folder(out))
     if work.folder.resolve().is_relative_to(out.resolve()) or out.resolve().is_relative_to(work.folder.resolve()):
         raise InputError(f"the work folder {work.folder} and the results {out} must lie outside each other")
     return work
 
 
-def run_study(setup: Setup, work: Work) -> Findings:
+def run_study(setup: Setup, work: WorkFolder) -> Findings:
     if work.is_new:
         setup.inputs.model.load(depth=1)  # missing weights should show before the corpus scan
     with work.locked():

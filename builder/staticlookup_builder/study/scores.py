@@ -16,7 +16,7 @@ from staticlookup_builder.study.design import level_rows, window_name
 from staticlookup_builder.study.observe import Observed, Setup
 from staticlookup_builder.study.ratings import RatedObjects, Ratings, View, has_rows
 from staticlookup_builder.study.tallies import POOLINGS
-from staticlookup_builder.teacher.merge import Rows, regroup
+from staticlookup_builder.teacher.merge import RowStatistics, regroup
 
 FEWEST_CASES = 3
 _FEWEST_TO_FIT = 100
@@ -99,26 +99,26 @@ def level_counts(observed: Observed, level: str) -> Array:
     return level_vectors(observed, level, 0).counts
 
 
-def level_vectors(observed: Observed, level: str, layer: int) -> Rows:
-    design, totals, scope = observed.design, observed.totals, observed.design.plan.scope
+def level_vectors(observed: Observed, level: str, layer: int) -> RowStatistics:
+    design, totals, build_keys = observed.design, observed.totals, observed.design.plan.build_keys
     if level == "word":
         return _means(observed.sums(layer, design.few), observed.counts(design.few))
     if level == "concept":
         pools = design.plan.targets.pool_of_concept
         needed = np.flatnonzero(np.isin(pools, design.pools))
         read = _means(totals["pool sums"][:, layer], totals["pool counts"])
-        return regroup(read, np.searchsorted(design.pools, pools[needed]), needed, len(scope.synsets))
+        return regroup(read, np.searchsorted(design.pools, pools[needed]), needed, len(build_keys.synsets))
     senses = _means(totals["sense sums"][:, layer], totals["sense counts"])
     read_senses = np.arange(len(senses.counts))  # none, if the corpus holds no form of any
     if level == "sense":
-        return regroup(senses, read_senses, read_senses, len(scope.senses))
-    places = {synset.name: place for place, synset in enumerate(scope.synsets)}
-    synset_of = np.array([places[sense.synset] for sense in scope.senses], np.int64)
-    return regroup(senses, read_senses, synset_of[read_senses], len(scope.synsets))
+        return regroup(senses, read_senses, read_senses, len(build_keys.senses))
+    places = {synset.name: place for place, synset in enumerate(build_keys.synsets)}
+    synset_of = np.array([places[sense.synset] for sense in build_keys.senses], np.int64)
+    return regroup(senses, read_senses, synset_of[read_senses], len(build_keys.synsets))
 
 
-def _means(sums: Floats, counts: Array) -> Rows:
-    return Rows(sums / counts.clip(1).astype(np.float32)[:, None], counts)
+def _means(sums: Floats, counts: Array) -> RowStatistics:
+    return RowStatistics(sums / counts.clip(1).astype(np.float32)[:, None], counts)
 
 
 def _with_contexts(rows: Ragged, counts: Array) -> Ragged:

@@ -26,7 +26,7 @@ Shapes = Mapping[str, tuple[int, ...]]
 
 
 def main_shapes(design: Design, encoder: Encoder) -> Shapes:
-    layers, words, senses = len(encoder.layers), len(design.words), len(design.plan.scope.senses)
+    layers, words, senses = len(encoder.layers), len(design.words), len(design.plan.build_keys.senses)
     senses *= bool(len(design.job.ambiguous))
     row = layers, encoder.model.width
     return {

@@ -11,14 +11,14 @@ _COMBINE = {"mean": np.add, "min": np.minimum, "max": np.maximum}
 
 
 @dataclass(frozen=True)
-class Rows:
+class RowStatistics:
     """The mean, minimum or maximum of `counts[i]` vectors in each row; zeros where there were none."""
 
     vectors: Floats
     counts: Array
 
-    def __getitem__(self, chosen: slice | Array) -> "Rows":
-        return Rows(self.vectors[chosen], self.counts[chosen])
+    def __getitem__(self, chosen: slice | Array) -> "RowStatistics":
+        return RowStatistics(self.vectors[chosen], self.counts[chosen])
 
 
 class Accumulator:
@@ -35,13 +35,15 @@ class Accumulator:
         self._values[rows] = combined
         self._counts[rows] += counts
 
-    def finish(self) -> Rows:
+    def finish(self) -> RowStatistics:
         if self._aggregation == "mean":
             self._values /= self._counts.clip(1).astype(np.float32)[:, None]
-        return Rows(self._values, self._counts)
+        return RowStatistics(self._values, self._counts)
 
 
-def regroup(rows: Rows, members: Array, groups: Array, count: int, aggregation: Aggregation = "mean") -> Rows:
+def regroup(
+    rows: RowStatistics, members: Array, groups: Array, count: int, aggregation: Aggregation = "mean"
+) -> RowStatistics:
     """Rows as if the vectors behind each of `members` had counted towards its group."""
     present = rows.counts[members] > 0
     order = np.argsort(groups[present], kind="stable")

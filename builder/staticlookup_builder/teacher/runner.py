@@ -11,10 +11,10 @@ import numpy as np
 from staticlookup._arrays import Array
 from staticlookup_builder.runtime.progress import progress_bar
 from staticlookup_builder.runtime.read_ahead import read_ahead
-from staticlookup_builder.runtime.work import Tensors, Work, digest
-from staticlookup_builder.runtime.workers.pool import Crew
+from staticlookup_builder.runtime.work import Tensors, WorkFolder, digest
+from staticlookup_builder.runtime.workers.pool import WorkerPool
 from staticlookup_builder.teacher.encoder import Encoder
-from staticlookup_builder.teacher.merge import Accumulator, Rows
+from staticlookup_builder.teacher.merge import Accumulator, RowStatistics
 from staticlookup_builder.teacher.shard import Disambiguator, Job, run_shard
 
 # In characters: a minute or two of work on two cores, and a second or two on a GPU.
@@ -22,16 +22,20 @@ SHARD_SIZES = {"cpu": 1_000_000, "cuda": 4_000_000}
 
 
 class Outcome(NamedTuple):
-    rows: Rows
+    rows: RowStatistics
     kept: Array
     senses: Array  # of the job's ambiguous spans
 
 
 def run_job(
-    job: Job, encoder: Encoder, work: Work, disambiguator: Disambiguator | None = None, crew: Crew | None = None
+    job: Job,
+    encoder: Encoder,
+    work: WorkFolder,
+    disambiguator: Disambiguator | None = None,
+    pool: WorkerPool | None = None,
 ) -> Outcome:
     """The whole job. A task of an array does its own share first, then what nobody else has begun, then waits."""
-    shards = _Shards(job, encoder, work, disambiguator, crew)
+    shards = _Shards(job, encoder, work, disambiguator, pool)
     shards.make(shards.own + shards.others)
 
     total = Accumulator(job.rows, encoder.width, job.aggregation)
@@ -45,16 +49,20 @@ def run_job(
 
 
 def run_share(
-    job: Job, encoder: Encoder, work: Work, disambiguator: Disambiguator | None = None, crew: Crew | None = None
+    job: Job,
+    encoder: Encoder,
+    work: WorkFolder,
+    disambiguator: Disambiguator | None = None,
+    pool: WorkerPool | None = None,
 ) -> None:
     """Only the shards that fall to this task of an array."""
-    shards = _Shards(job, encoder, work, disambiguator, crew)
+    shards = _Shards(job, encoder, work, disambiguator, pool)
     shards.make(shards.own)
 
 
 class _Shards:
     def __init__(
-        self, job: Job, encoder: Encoder, work: Work, disambiguator: Disambiguator | None, crew: Crew | None
+        self, job: Job, encoder: Encoder, work: WorkFolder, disambiguator: Disambiguator | None, pool: WorkerPool | None
     ) -> None:
         self.all = list(job.shards(SHARD_SIZES[encoder.device.type]))
         setting = digest(encoder.identity, *job.candidates, *(disambiguator.identity if disambiguator else []))
@@ -64,7 +72,7 @@ class _Shards:
         self._purpose = job.purpose
         self._encoder = encoder
         self._work = work
-        self._crew = crew
+        self._pool = pool
         self._run = partial(run_shard, encoder=encoder, disambiguator=disambiguator)
 
     def make(self, numbers: list[int]) -> None:
@@ -105,8 +113,8 @@ class _Shards:
 
     def _encoded(self, numbers: Iterable[int], advance: Callable[[int], object]) -> Iterator[tuple[int, Tensors]]:
         parts = ((number, self.all[number].job) for number in numbers)
-        if self._crew:
-            for number, result in self._crew.map(self._run, parts):
+        if self._pool:
+            for number, result in self._pool.map(self._run, parts):
                 advance(self.all[number].job.size)
                 yield number, result
             return

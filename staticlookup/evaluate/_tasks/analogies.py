@@ -10,8 +10,8 @@ import numpy as np
 
 from staticlookup._arrays import Array, Floats, unit
 from staticlookup._report.blocks import DotPlot, Series
+from staticlookup.evaluate._evaluated_table import COMMONEST, EvaluatedTable
 from staticlookup.evaluate._results import Measure, accuracy_measure
-from staticlookup.evaluate._subject import COMMONEST, Subject
 
 _BLOCK_ROWS = 4096
 _BLOCK_QUESTIONS = 128
@@ -69,11 +69,11 @@ class _Relation:
     Cosines are worked out once for each of the relation's few words, where a search would do so for each question.
     """
 
-    def __init__(self, questions: Sequence[Question], subject: Subject) -> None:
+    def __init__(self, questions: Sequence[Question], evaluated: EvaluatedTable) -> None:
         asked = list(dict.fromkeys(word for question in questions for word in question[:3]))
         answer_sets = list(dict.fromkeys(question.answers for question in questions))
         words = {*asked, *(word for answers in answer_sets for word in answers)}
-        spellings = {word: [i for i in subject.spellings(word) if i < COMMONEST] for word in words}
+        spellings = {word: [i for i in evaluated.spellings(word) if i < COMMONEST] for word in words}
         self._own = np.array(sorted({i for positions in spellings.values() for i in positions}), np.int64)
 
         def marks(groups: Sequence[Sequence[str]]) -> Array:
@@ -89,12 +89,12 @@ class _Relation:
         # As in gensim, no spelling of the three given words may be the answer.
         is_given = marks([[word] for word in asked])[self._abc].any(axis=0)
 
-        self._vectors, known, found = subject.rows(asked, any_case=True)
+        self._vectors, known, found = evaluated.rows(asked, any_case=True)
         self.covered = known[self._abc].all(axis=0) & is_answer.any(axis=1)
         self.found = found[self._abc].all(axis=0) & is_answer.any(axis=1)
         self.targets = self._abc[2]
 
-        cosines = self._vectors @ subject.take("words", self._own.tolist()).vectors.T
+        cosines = self._vectors @ evaluated.take("words", self._own.tolist()).vectors.T
         self._bars, self.right = {}, {}
         for _, _, method in _METHODS:
             scores = np.where(is_given, -np.inf, method(*cosines[self._abc]))
@@ -126,16 +126,16 @@ class _Relation:
                 right[questions[block]] = best < bars[block]
 
 
-def measure_analogies(relations: Relations, subject: Subject) -> Iterator[Measure]:
-    solved = [_Relation(questions, subject) for questions in relations.values()]
-    words = subject.part("words")
+def measure_analogies(relations: Relations, evaluated: EvaluatedTable) -> Iterator[Measure]:
+    solved = [_Relation(questions, evaluated) for questions in relations.values()]
+    words = evaluated.part("words")
     for start in range(0, min(len(words), COMMONEST), _BLOCK_ROWS):
         rows = unit(words.take(slice(start, min(start + _BLOCK_ROWS, COMMONEST))))
         for relation in solved:
             relation.meet(start, rows)
 
     covered = np.concatenate([relation.covered for relation in solved])
-    counted = [subject.scored(relation.found) for relation in solved]
+    counted = [evaluated.scored(relation.found) for relation in solved]
     # Questions about one word are much alike, so they are resampled together.
     clusters = np.concatenate([relation.targets * len(solved) + i for i, relation in enumerate(solved)])
     by_relation = {
@@ -148,6 +148,6 @@ def measure_analogies(relations: Relations, subject: Subject) -> Iterator[Measur
             accuracy_measure(right, covered, np.concatenate(counted), clusters=clusters),
             metric=f"{name} accuracy",
             suffix=suffix,
-            unknown=subject.settings.unknown,
+            unknown=evaluated.settings.unknown,
             details=[] if suffix else [DotPlot("By relation", "accuracy", list(relations), by_relation)],
         )

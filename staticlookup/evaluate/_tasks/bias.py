@@ -8,8 +8,8 @@ import numpy as np
 
 from staticlookup._arrays import Array, Floats
 from staticlookup._maths.statistics import Statistic
+from staticlookup.evaluate._evaluated_table import EvaluatedTable
 from staticlookup.evaluate._results import Measure
-from staticlookup.evaluate._subject import Subject
 from staticlookup.evaluate._tasks.bias_words import AssociationTest
 
 _FEWEST_WORDS = 3
@@ -63,9 +63,9 @@ def _contrast(weights: Array, lists: Array, plus: int, minus: int) -> Array:
     return np.asarray(first / first.sum(axis=1, keepdims=True) - second / second.sum(axis=1, keepdims=True))
 
 
-def measure_bias(test: AssociationTest, subject: Subject) -> Iterator[Measure]:
+def measure_bias(test: AssociationTest, evaluated: EvaluatedTable) -> Iterator[Measure]:
     """The items are the words of the four lists. One with no vector is left out, as a zero would hide the bias."""
-    rows = subject.rows([word for each in test for word in each.words])
+    rows = evaluated.rows([word for each in test for word in each.words])
     lists = np.repeat([X, Y, A, B], [len(each.words) for each in test])
 
     def is_enough(chosen: Array) -> bool:
@@ -85,7 +85,7 @@ def measure_bias(test: AssociationTest, subject: Subject) -> Iterator[Measure]:
         statistic,
         rows.known,
         rows.found,
-        "lookup" if subject.settings.unknown == "lookup" else "skip",
+        "lookup" if evaluated.settings.unknown == "lookup" else "skip",
         beside={"p": permutation_p(rows.vectors[rows.found], lists[rows.found])} if is_enough(rows.found) else {},
         notes=[f"above 0: {test.title}", *([f"has rows for only {', '.join(short)}"] if short else [])],
     )

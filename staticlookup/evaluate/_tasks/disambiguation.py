@@ -10,8 +10,8 @@ import numpy as np
 
 from staticlookup._arrays import Array
 from staticlookup._report.blocks import DotPlot, Series
+from staticlookup.evaluate._evaluated_table import EvaluatedTable
 from staticlookup.evaluate._results import Measure, accuracy_measure
-from staticlookup.evaluate._subject import Subject
 
 _POS_LETTERS = {"NOUN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
 _DEV_CORPUS = "semeval2007"
@@ -62,14 +62,14 @@ def read_wic(data: Path, gold: Path) -> list[WordInContext]:
     ]
 
 
-def measure_wsd(instances: Sequence[Instance], subject: Subject) -> Iterator[Measure]:
-    senses = subject.part("senses").keys
+def measure_wsd(instances: Sequence[Instance], evaluated: EvaluatedTable) -> Iterator[Measure]:
+    senses = evaluated.part("senses").keys
     covered, right, first_right = (np.zeros(len(instances), bool) for _ in range(3))
     for i, instance in enumerate(instances):
-        if keys := _ranked_senses(instance, subject):
+        if keys := _ranked_senses(instance, evaluated):
             first = min(keys, key=lambda key: senses.find(key) or 0)
             covered[i], right[i], first_right[i] = True, keys[0] in instance.gold, first in instance.gold
-    scored = subject.scored(covered)
+    scored = evaluated.scored(covered)
     sentences = {tokens: i for i, tokens in enumerate(instance.tokens for instance in instances)}
     clusters = np.array([sentences[instance.tokens] for instance in instances])
 
@@ -83,39 +83,39 @@ def measure_wsd(instances: Sequence[Instance], subject: Subject) -> Iterator[Mea
     }
     is_mixed = _DEV_CORPUS in corpora and len(set(corpora)) > 1
     yield replace(
-        _of_senses(subject, right, covered, clusters=clusters, baselines={"first sense": first_right}),
+        _of_senses(evaluated, right, covered, clusters=clusters, baselines={"first sense": first_right}),
         notes=["includes SemEval-2007, the dev set, as published figures for ALL do"] if is_mixed else [],
         details=[DotPlot("By part of speech and corpus", "accuracy", list(groups), series)] if groups else [],
     )
 
 
-def _ranked_senses(instance: Instance, subject: Subject) -> list[str]:
+def _ranked_senses(instance: Instance, evaluated: EvaluatedTable) -> list[str]:
     lemma, _, _ = question = instance.lemma, " ".join(instance.tokens), instance.pos
-    if question not in subject.ranked_senses:
-        ranked = subject.table.disambiguate(*question)
+    if question not in evaluated.ranked_senses:
+        ranked = evaluated.table.disambiguate(*question)
         # The lemma is given, so the senses of words that it could be an inflection of are not candidates.
-        subject.ranked_senses[question] = [
+        evaluated.ranked_senses[question] = [
             sense.key for sense in ranked if sense.pos and sense.key.startswith(f"{lemma}%")
         ]
-    return subject.ranked_senses[question]
+    return evaluated.ranked_senses[question]
 
 
-def measure_wic(cases: Sequence[WordInContext], subject: Subject) -> Iterator[Measure]:
+def measure_wic(cases: Sequence[WordInContext], evaluated: EvaluatedTable) -> Iterator[Measure]:
     """Two uses mean the same if the table gives them the same sense. Nothing is fitted."""
     covered, right = np.zeros(len(cases), bool), np.zeros(len(cases), bool)
     for i, case in enumerate(cases):
-        first, second = (subject.table.disambiguate(case.lemma, sentence, case.pos) for sentence in case.sentences)
+        first, second = (evaluated.table.disambiguate(case.lemma, sentence, case.pos) for sentence in case.sentences)
         if first:
             covered[i], right[i] = True, (first[0].key == second[0].key) == case.is_same
     always_same = np.array([case.is_same for case in cases])
     yield replace(
-        _of_senses(subject, right, covered, clusters=None, baselines={"first sense": always_same}),
+        _of_senses(evaluated, right, covered, clusters=None, baselines={"first sense": always_same}),
         notes=["some of WiC's sentences are WordNet's examples, which a table may have been built from"],
     )
 
 
 def _of_senses(
-    subject: Subject, right: Array, covered: Array, *, clusters: Array | None, baselines: dict[str, Array]
+    evaluated: EvaluatedTable, right: Array, covered: Array, *, clusters: Array | None, baselines: dict[str, Array]
 ) -> Measure:
-    measure = accuracy_measure(right, covered, subject.scored(covered), clusters=clusters, baselines=baselines)
-    return replace(measure, level="sense", unknown=subject.policy_without_lookup)
+    measure = accuracy_measure(right, covered, evaluated.scored(covered), clusters=clusters, baselines=baselines)
+    return replace(measure, level="sense", unknown=evaluated.policy_without_lookup)

@@ -12,8 +12,8 @@ from staticlookup._maths.alignment import nearest_rows
 from staticlookup._maths.spectrum import principal_axes
 from staticlookup._maths.statistics import Statistic, mean_statistic
 from staticlookup._report.blocks import Grid, Histogram, LinePlot, Series
+from staticlookup.evaluate._evaluated_table import EvaluatedTable
 from staticlookup.evaluate._results import Measure
-from staticlookup.evaluate._subject import Subject
 
 _SAMPLE = 10_000
 _TOP_COMPONENTS = 10
@@ -48,13 +48,13 @@ def neighbour_counts(rows: Floats, neighbours: int = _NEIGHBOURS) -> Array:
     return np.bincount(nearest[is_other & (is_other.cumsum(axis=1) <= neighbours)], minlength=len(rows))
 
 
-def measure_geometry(_: None, subject: Subject) -> Iterator[Measure]:
-    level = subject.settings.level
+def measure_geometry(_: None, evaluated: EvaluatedTable) -> Iterator[Measure]:
+    level = evaluated.settings.level
     if level not in LEVELS:
-        level = next((name for name, part in LEVELS.items() if subject.has(part)), "word")
-    part = subject.part(LEVELS[level])
+        level = next((name for name, part in LEVELS.items() if evaluated.has(part)), "word")
+    part = evaluated.part(LEVELS[level])
     sample = np.sort(np.random.default_rng(0).choice(len(part), min(_SAMPLE, len(part)), replace=False))
-    rows = subject.take(part.name, sample.tolist()).vectors
+    rows = evaluated.take(part.name, sample.tolist()).vectors
     covered = row_norms(rows) > 0
     rows, sample = rows[covered], sample[covered]
     if len(rows) < 2:

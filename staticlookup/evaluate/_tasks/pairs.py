@@ -9,8 +9,8 @@ from staticlookup._arrays import Array, Floats, unit
 from staticlookup._maths.statistics import Estimate, centred_ranks, pearson, spearman_interval, spearman_statistic
 from staticlookup._report.blocks import Block, Grid, ScatterPlot
 from staticlookup._userfiles.rated_pairs import Pairs
+from staticlookup.evaluate._evaluated_table import EvaluatedTable
 from staticlookup.evaluate._results import Measure
-from staticlookup.evaluate._subject import Subject
 
 _BLOCK_PAIRS = 4096
 _WORST_SHOWN = 10
@@ -65,13 +65,13 @@ def rated_measure(pairs: Pairs, cosines: Array, covered: Array, scored: Array, u
     )
 
 
-def measure_pairs(pairs: Pairs, subject: Subject) -> Iterator[Measure]:
+def measure_pairs(pairs: Pairs, evaluated: EvaluatedTable) -> Iterator[Measure]:
     words = pairs.words
-    rows = subject.rows(words)
+    rows = evaluated.rows(words)
     first, second = _positions(pairs, words)
     covered, found = rows.known[first] & rows.known[second], rows.found[first] & rows.found[second]
     cosines = pair_cosines(pairs, words, rows.vectors)
-    measure = rated_measure(pairs, cosines, covered, subject.scored(found), subject.settings.unknown)
+    measure = rated_measure(pairs, cosines, covered, evaluated.scored(found), evaluated.settings.unknown)
     if missing := [word for word, known in zip(words, rows.known, strict=True) if not known]:
         listing = f"Unknown words ({len(missing):,}): {', '.join(missing[:30])}{', …' if len(missing) > 30 else ''}"
         measure = replace(measure, details=[*measure.details, listing])

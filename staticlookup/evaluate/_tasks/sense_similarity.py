@@ -11,8 +11,8 @@ import numpy as np
 from staticlookup._arrays import Array, Floats, unit
 from staticlookup._lookup.results import Sense
 from staticlookup._userfiles.rated_pairs import Pairs
+from staticlookup.evaluate._evaluated_table import EvaluatedTable
 from staticlookup.evaluate._results import Measure
-from staticlookup.evaluate._subject import Subject
 from staticlookup.evaluate._tasks.pairs import measure_pairs, rated_measure
 
 
@@ -31,49 +31,49 @@ def read_scws(path: Path) -> PairsInContext:
     )
 
 
-def measure_maxsim(pairs: Pairs, subject: Subject) -> Iterator[Measure]:
+def measure_maxsim(pairs: Pairs, evaluated: EvaluatedTable) -> Iterator[Measure]:
     """The cosine of the two closest senses, within the pair's part of speech where the set gives one."""
-    sides = _Sides(pairs, subject)
+    sides = _Sides(pairs, evaluated)
     cosines = np.zeros(len(pairs))
     for i, pos in enumerate(pairs.pos):
         first, second = (
-            sides.vectors(side, i, subject.table.senses_of(words[i], pos.lower() or None))
+            sides.vectors(side, i, evaluated.table.senses_of(words[i], pos.lower() or None))
             for side, words in enumerate((pairs.first, pairs.second))
         )
         cosines[i] = (first @ second.T).max()
     yield sides.measure(cosines, "MaxSim")
 
 
-def measure_scws(data: PairsInContext, subject: Subject) -> Iterator[Measure]:
+def measure_scws(data: PairsInContext, evaluated: EvaluatedTable) -> Iterator[Measure]:
     """AvgSimC weighs every pair of senses by their shares in context; MaxSimC takes the likeliest of each."""
     pairs = data.pairs
-    if subject.has("senses"):
-        sides = _Sides(pairs, subject)
+    if evaluated.has("senses"):
+        sides = _Sides(pairs, evaluated)
         average, likeliest = np.zeros(len(pairs)), np.zeros(len(pairs))
         for i in range(len(pairs)):
             expected, best = [], []
             for side, words in enumerate((pairs.first, pairs.second)):
-                senses = subject.table.disambiguate(words[i], data.contexts[i][side], data.pos[i][side])
+                senses = evaluated.table.disambiguate(words[i], data.contexts[i][side], data.pos[i][side])
                 vectors = sides.vectors(side, i, senses)
                 expected.append(np.array([sense.score for sense in senses] or [1]) @ vectors)
                 best.append(vectors[0])
             average[i], likeliest[i] = np.dot(*expected), np.dot(*best)
         yield sides.measure(average, "AvgSimC")
         yield replace(sides.measure(likeliest, "MaxSimC"), suffix="-maxsimc", details=[])
-    [of_words] = measure_pairs(pairs, subject)
-    yield replace(of_words, suffix="-word", details=[]) if subject.has("senses") else of_words
+    [of_words] = measure_pairs(pairs, evaluated)
+    yield replace(of_words, suffix="-word", details=[]) if evaluated.has("senses") else of_words
 
 
 class _Sides:
     """The two words of each pair. One that has no senses stands in with its word vector."""
 
-    def __init__(self, pairs: Pairs, subject: Subject) -> None:
+    def __init__(self, pairs: Pairs, evaluated: EvaluatedTable) -> None:
         self._pairs = pairs
-        self._subject = subject
-        if subject.has("words"):
-            self._words = [subject.rows(words) for words in (pairs.first, pairs.second)]
+        self._subject = evaluated
+        if evaluated.has("words"):
+            self._words = [evaluated.rows(words) for words in (pairs.first, pairs.second)]
         else:
-            self._words = [subject.take("senses", [-1] * len(pairs))] * 2
+            self._words = [evaluated.take("senses", [-1] * len(pairs))] * 2
         self._has_senses = np.zeros((2, len(pairs)), bool)
 
     def vectors(self, side: int, pair: int, senses: Sequence[Sense]) -> Floats:

@@ -8,8 +8,8 @@ import numpy as np
 
 from staticlookup._arrays import row_norms
 from staticlookup._userfiles.rated_pairs import Pairs
+from staticlookup.evaluate._evaluated_table import EvaluatedTable
 from staticlookup.evaluate._results import Measure
-from staticlookup.evaluate._subject import Subject
 from staticlookup.evaluate._tasks.pairs import rated_measure
 
 
@@ -19,8 +19,8 @@ def read_sts(path: Path) -> Pairs:
     return Pairs(first, second, np.array(ratings, dtype=np.float64), ())
 
 
-def measure_sts(pairs: Pairs, subject: Subject) -> Iterator[Measure]:
+def measure_sts(pairs: Pairs, evaluated: EvaluatedTable) -> Iterator[Measure]:
     """A pair is covered if both sentences get a vector. Their unknown words are left to `encode`."""
-    first, second = subject.table.encode(pairs.first), subject.table.encode(pairs.second)
+    first, second = evaluated.table.encode(pairs.first), evaluated.table.encode(pairs.second)
     covered = (row_norms(first) > 0) & (row_norms(second) > 0)
-    yield rated_measure(pairs, np.vecdot(first, second), covered, subject.scored(covered), "encode")
+    yield rated_measure(pairs, np.vecdot(first, second), covered, evaluated.scored(covered), "encode")

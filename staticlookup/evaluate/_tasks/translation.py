@@ -11,8 +11,8 @@ from staticlookup._arrays import Floats
 from staticlookup._errors import UnavailableError
 from staticlookup._maths.alignment import fit_rotation, nearest_by_csls
 from staticlookup._report.blocks import Grid
+from staticlookup.evaluate._evaluated_table import EvaluatedTable
 from staticlookup.evaluate._results import Measure, accuracy_measure
-from staticlookup.evaluate._subject import Subject
 
 _CANDIDATES = 200_000
 _MISSES_SHOWN = 10
@@ -33,12 +33,12 @@ def read_dictionary(train: Path, test: Path) -> Dictionary:
     return Dictionary(entries(train), translations)
 
 
-def measure_translation(dictionary: Dictionary, subject: Subject) -> Iterator[Measure]:
-    if subject.settings.german is None:
+def measure_translation(dictionary: Dictionary, evaluated: EvaluatedTable) -> Iterator[Measure]:
+    if evaluated.settings.german is None:
         raise UnavailableError("it needs a table of German words: give --german")
-    german = Subject("German", subject.settings.german, replace(subject.settings, unknown="skip"))
-    source, target = (side.part("words").take(slice(_CANDIDATES)) for side in (subject, german))
-    queries = subject.rows(list(dictionary.test), any_case=True)
+    german = EvaluatedTable("German", evaluated.settings.german, replace(evaluated.settings, unknown="skip"))
+    source, target = (side.part("words").take(slice(_CANDIDATES)) for side in (evaluated, german))
+    queries = evaluated.rows(list(dictionary.test), any_case=True)
     answers = [
         {i for word in words for i in german.spellings(word) if i < _CANDIDATES} for words in dictionary.test.values()
     ]
@@ -57,16 +57,16 @@ def measure_translation(dictionary: Dictionary, subject: Subject) -> Iterator[Me
                 if not right[i]
             ]
         return replace(
-            accuracy_measure(right, queries.known & answerable, subject.scored(queries.found & answerable)),
+            accuracy_measure(right, queries.known & answerable, evaluated.scored(queries.found & answerable)),
             metric="precision at 1",
-            unknown=subject.settings.unknown,
+            unknown=evaluated.settings.unknown,
             details=[Grid("The first misses", ("English", "Wanted", "Found"), misses[:_MISSES_SHOWN])]
             if misses
             else [],
         )
 
     links = np.array(
-        [[subject.position(a, any_case=True), german.position(b, any_case=True)] for a, b in dictionary.train]
+        [[evaluated.position(a, any_case=True), german.position(b, any_case=True)] for a, b in dictionary.train]
     )
     links = links[((links >= 0) & (links < _CANDIDATES)).all(axis=1)]
     if not len(links):

@@ -2,8 +2,8 @@ import pytest
 
 from staticlookup_builder.corpus.counting import count_words
 from staticlookup_builder.corpus.sampling import sample_contexts
+from staticlookup_builder.lexicon.build_keys import Morphology, make_build_keys
 from staticlookup_builder.lexicon.common_words import as_written, commonest, commonest_phrases
-from staticlookup_builder.lexicon.scope import Morphology, make_scope
 from staticlookup_builder.lexicon.wordnet import load_wordnet
 from staticlookup_builder.pipeline.plan.targets import make_targets
 from staticlookup_builder.recipe import Recipe
@@ -69,10 +69,10 @@ def test_a_phrase_keeps_together_and_is_a_noun_phrase_that_wordnet_lacks(morphol
 
 
 def test_twins_share_out_their_senses_and_occurrences(morphology):
-    scope = make_scope(["turkey", "Turkey", "apple", "Apple", "bush"], morphology)
-    synsets = [{sense.synset for sense in senses} for senses in scope.readings]
+    build_keys = make_build_keys(["turkey", "Turkey", "apple", "Apple", "bush"], morphology)
+    synsets = [{sense.synset for sense in senses} for senses in build_keys.readings]
     assert synsets[1] == {"turkey.n.02"} and "turkey.n.01" in synsets[0] and not synsets[0] & synsets[1]
     assert not synsets[3] and "bush.n.04" in synsets[4]
-    targets = make_targets(scope, None, Recipe()).all
+    targets = make_targets(build_keys, None, Recipe()).all
     text = ["Apple pie needs an apple, says Apple. Bush met Bush", "Apple again"]
     assert sample_contexts([text], targets, 0, (0, 99)).frequency.tolist() == [0, 0, 1, 1, 2]

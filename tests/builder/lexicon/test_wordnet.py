@@ -4,9 +4,9 @@ import pytest
 
 from staticlookup import InputError
 from staticlookup_builder.corpus.sampling import sample_contexts
+from staticlookup_builder.lexicon.build_keys import make_build_keys
 from staticlookup_builder.lexicon.inflect import inflections
 from staticlookup_builder.lexicon.nltk_data import open_folder
-from staticlookup_builder.lexicon.scope import make_scope
 from staticlookup_builder.lexicon.semcor import read_semcor
 from staticlookup_builder.lexicon.wordnet import find_wordnet, load_wordnet
 from staticlookup_builder.pipeline.plan.targets import make_targets
@@ -83,8 +83,8 @@ def test_strict_synonyms(wordnet, morphology):
 
 
 def test_spellings(morphology):
-    scope = make_scope(["ice cream", "iceskate", "blackbird", "in to", "into"], morphology)
-    assert scope.spellings == [
+    build_keys = make_build_keys(["ice cream", "iceskate", "blackbird", "in to", "into"], morphology)
+    assert build_keys.spellings == [
         ("ice cream", "icecream"),
         ("iceskate", "ice skate"),
         ("blackbird",),
@@ -94,7 +94,7 @@ def test_spellings(morphology):
 
 
 def test_words_with_many_senses_get_more_contexts_for_them(morphology):
-    targets = make_targets(make_scope(["bank", "aardvark"], morphology), morphology, Recipe(contexts=10))
+    targets = make_targets(make_build_keys(["bank", "aardvark"], morphology), morphology, Recipe(contexts=10))
     assert [target.quota for target in targets.all[:2]] == [10, 10]
     assert {target.spellings[0]: target.quota for target in targets.all[targets.first_lemma :]} == {
         "bank": 40,
@@ -103,16 +103,16 @@ def test_words_with_many_senses_get_more_contexts_for_them(morphology):
 
 
 def test_a_form_is_a_candidate_only_for_its_own_parts_of_speech(morphology):
-    scope = make_scope(["bank", "grind", "in"], morphology)
-    forms = make_targets(scope, morphology, Recipe()).senses_of_form
-    assert {scope.senses[i].pos for i in forms["banked"]} == {"v"}
-    assert {scope.senses[i].pos for i in forms["banks"]} == {"n", "v"}
+    build_keys = make_build_keys(["bank", "grind", "in"], morphology)
+    forms = make_targets(build_keys, morphology, Recipe()).senses_of_form
+    assert {build_keys.senses[i].pos for i in forms["banked"]} == {"v"}
+    assert {build_keys.senses[i].pos for i in forms["banks"]} == {"n", "v"}
     assert "ground" not in forms
     assert "in" not in forms
 
 
 def test_twins_in_the_vocabulary_split_by_case():
-    targets = make_targets(make_scope(["apple", "Apple", "Paris"], None), None, Recipe())
+    targets = make_targets(make_build_keys(["apple", "Apple", "Paris"], None), None, Recipe())
     sample = sample_contexts([["Now Apple sold an apple, APPLE too, in PARIS and paris"]], targets.all, 0, (0, 99))
     assert sample.frequency.tolist() == [2, 1, 2]
 

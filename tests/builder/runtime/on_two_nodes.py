@@ -13,7 +13,7 @@ from ray.cluster_utils import Cluster
 
 from staticlookup_builder import cli
 from staticlookup_builder.corpus import scans
-from staticlookup_builder.runtime.work import Work
+from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.runtime.workers import pool
 from staticlookup_builder.runtime.workers.ray import loopback_only
 from staticlookup_builder.teacher import runner
@@ -32,7 +32,7 @@ def wait_for_both_at_first(calls, first_finished=pool.first_finished):
     return wait(calls).done.pop()
 
 
-def save_and_kill(work, name, tensors, save=Work.save):
+def save_and_kill(work, name, tensors, save=WorkFolder.save):
     save(work, name, tensors)
     if name.startswith("contexts") and cluster.worker_nodes:
         workers = psutil.Process(doomed.all_processes["raylet"][0].process.pid).children(recursive=True)
@@ -44,7 +44,7 @@ def save_and_kill(work, name, tensors, save=Work.save):
 
 runner.SHARD_SIZES["cpu"], pool.first_finished = SHARD_CHARS, wait_for_both_at_first
 Encoder.encode = scans.Corpus.batches = None  # the driver may neither encode nor scan
-with loopback_only(), mock.patch.object(Work, "save", save_and_kill):
+with loopback_only(), mock.patch.object(WorkFolder, "save", save_and_kill):
     cluster = Cluster(initialize_head=True, head_node_args=NODE)
     try:
         doomed = cluster.add_node(**NODE)

@@ -8,7 +8,7 @@ import pytest
 
 from staticlookup import InputError
 from staticlookup_builder.pipeline import run as pipeline
-from staticlookup_builder.runtime.work import Share, Work
+from staticlookup_builder.runtime.work import Share, WorkFolder
 from staticlookup_builder.teacher import runner
 from tests.builder.runtime.results import assert_same_table, stored
 
@@ -57,7 +57,7 @@ def test_tasks_at_once_do_nothing_twice_and_the_last_call_covers_a_missing_one(
 
 @pytest.mark.parametrize("first_dies", [False, True])
 def test_a_task_waits_for_what_another_is_making_and_takes_over_if_that_one_dies(tmp_path, first_dies, monkeypatch):
-    first, second, waiting = Work(tmp_path, Share(0, 2)), Work(tmp_path, Share(1, 2)), threading.Event()
+    first, second, waiting = WorkFolder(tmp_path, Share(0, 2)), WorkFolder(tmp_path, Share(1, 2)), threading.Event()
     monkeypatch.setattr("staticlookup_builder.runtime.work.note", lambda message: waiting.set())
     with first.locked(), second.locked(), ThreadPoolExecutor(1) as thread:
         with first.claim("plan"):
@@ -71,7 +71,7 @@ def test_a_task_waits_for_what_another_is_making_and_takes_over_if_that_one_dies
 @pytest.mark.parametrize("shares", [(Share(0, 2), None), (Share(0, 2), Share(0, 2)), (None, Share(0, 2))], ids=str)
 def test_only_different_tasks_share_a_folder(tmp_path, shares, monkeypatch):
     monkeypatch.setattr("staticlookup_builder.runtime.work._TASK_PATIENCE_SECONDS", 0.1)
-    first, second = (Work(tmp_path, share) for share in shares)
+    first, second = (WorkFolder(tmp_path, share) for share in shares)
     with first.locked(), pytest.raises(InputError, match="another build is using"), second.locked():
         pass
 

@@ -19,7 +19,7 @@ from staticlookup import InputError
 from staticlookup_builder.corpus import scans
 from staticlookup_builder.runtime.workers import local
 from staticlookup_builder.runtime.workers.children import ChildDiedError, child_processes
-from staticlookup_builder.runtime.workers.pool import Crew
+from staticlookup_builder.runtime.workers.pool import WorkerPool
 from staticlookup_builder.runtime.workers.scanners import Scanners
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.model import Model
@@ -40,10 +40,10 @@ with child_processes(1) as submit:
 
 
 @pytest.fixture
-def crew():
+def pool():
     """Of two, who take Python expressions for items."""
     with contextlib.ExitStack() as children:
-        yield Crew(2, lambda place: children.enter_context(child_processes(1)), (ChildDiedError,))
+        yield WorkerPool(2, lambda place: children.enter_context(child_processes(1)), (ChildDiedError,))
 
 
 def test_a_process_for_each_device_builds_the_same_table(builder, job, tmp_path, monkeypatch):
@@ -59,21 +59,21 @@ def test_a_process_for_each_device_builds_the_same_table(builder, job, tmp_path,
     assert all("resource_tracker" in child.cmdline()[-1] for child in set(psutil.Process().children()) - before)
 
 
-def test_a_member_that_dies_is_replaced_and_its_item_done_again(crew, tmp_path, capsys):
+def test_a_member_that_dies_is_replaced_and_its_item_done_again(pool, tmp_path, capsys):
     (fuse := tmp_path / "fuse").touch()
     dies_once = f"[os.unlink({str(fuse)!r}), os.kill(os.getpid(), 9)] if os.path.exists({str(fuse)!r}) else 3"
     items = ["0", "1", "2", f"(lambda os: {dies_once})(__import__('os'))", "4", "5"]
-    assert sorted(crew.map(eval, enumerate(items))) == [(number, number) for number in range(6)]
+    assert sorted(pool.map(eval, enumerate(items))) == [(number, number) for number in range(6)]
     assert capsys.readouterr().err.count("a worker died") == 1
-    assert dict(crew.map(abs, [(7, -1)])) == {7: 1}
+    assert dict(pool.map(abs, [(7, -1)])) == {7: 1}
     with pytest.raises(ZeroDivisionError):
-        list(crew.map(eval, [(0, "1 / 0")]))
+        list(pool.map(eval, [(0, "1 / 0")]))
 
 
-def test_an_item_that_kills_every_member_ends_the_build(crew, monkeypatch):
-    monkeypatch.setattr("staticlookup_builder.runtime.workers.pool._LOSSES_TO_A_MEMBER", 1)
+def test_an_item_that_kills_every_member_ends_the_build(pool, monkeypatch):
+    monkeypatch.setattr("staticlookup_builder.runtime.workers.pool._LOSSES_TO_A_WORKER", 1)
     with pytest.raises(InputError, match=r"died 2 times in a row.*exit code 5"):
-        list(crew.map(os._exit, [(0, 5)]))
+        list(pool.map(os._exit, [(0, 5)]))
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
@@ -85,7 +85,7 @@ def test_a_busy_child_ends_with_its_parent(how):
         assert parent.communicate(timeout=60)[0] == b"", "the child holds this pipe open for as long as it lives"
 
 
-@pytest.mark.parametrize("team", [lambda call: Crew(1, lambda place: call, ()), lambda call: Scanners(1, call)])
+@pytest.mark.parametrize("team", [lambda call: WorkerPool(1, lambda place: call, ()), lambda call: Scanners(1, call)])
 @pytest.mark.usefixtures("hearing_ctrl_c")
 def test_a_ctrl_c_that_does_not_wake_the_waiting_thread_still_stops_it(team):
     work, stopped = Future(), threading.Event()

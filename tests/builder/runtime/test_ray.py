@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from staticlookup_builder.runtime.workers.ray import crew_shape
+from staticlookup_builder.runtime.workers.ray import pool_shape
 from tests.builder.runtime.results import assert_same_table
 
 
@@ -40,7 +40,7 @@ def test_two_nodes_build_the_same_table_though_one_is_killed(job, tmp_path):
     ],
 )
 def test_an_actor_for_each_gpu_or_group_of_cores(cores, gpus, device, shape):
-    assert crew_shape(cores, gpus, torch.device(device)) == shape
+    assert pool_shape(cores, gpus, torch.device(device)) == shape
 
 
 def test_an_address_where_nothing_listens_is_refused_at_once(builder, job, tmp_path, monkeypatch):

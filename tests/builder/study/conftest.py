@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from staticlookup_builder.recipe import load_recipe
-from staticlookup_builder.runtime.work import Work
+from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.study.observe import set_up
 from staticlookup_builder.study.ratings import open_ratings
 from staticlookup_builder.study.run import run_study
@@ -47,4 +47,4 @@ def make_setup(files):
 
 @pytest.fixture(scope="session")
 def findings(make_setup, files):
-    return run_study(make_setup(windows=[0, 2], levels="word,sense,concept,synset"), Work(files / "work"))
+    return run_study(make_setup(windows=[0, 2], levels="word,sense,concept,synset"), WorkFolder(files / "work"))

@@ -6,7 +6,7 @@ import pytest
 from staticlookup._arrays import unit
 from staticlookup_builder.pipeline.assemble.sources import sources_of
 from staticlookup_builder.pipeline.encode.encoding import encode_plan, make_encoder
-from staticlookup_builder.runtime.work import Work
+from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.study import passes
 from staticlookup_builder.study.observe import cost_of, design_study, observe
 from staticlookup_builder.study.scores import level_vectors
@@ -14,7 +14,7 @@ from staticlookup_builder.teacher.encoder import Encoder
 
 
 def observed(setup, folder):
-    with (work := Work(folder)).locked():
+    with (work := WorkFolder(folder)).locked():
         return observe(setup, design_study(setup, work), work)
 
 
@@ -63,7 +63,7 @@ def test_other_settings_never_meet_stale_totals(make_setup, tmp_path):
 
 
 def test_totals_keep_their_size_as_contexts_grow(make_setup, tmp_path):
-    with (work := Work(tmp_path)).locked():
+    with (work := WorkFolder(tmp_path)).locked():
         few, many = (cost_of(setup, design_study(setup, work)) for setup in (make_setup(contexts=n) for n in (11, 14)))
     assert many.tokens["contexts"] > few.tokens["contexts"]
     assert many.bytes == pytest.approx(few.bytes, rel=1e-4)
@@ -81,7 +81,7 @@ def test_levels_have_the_context_vectors_of_a_build(findings, tmp_path):
     setup = replace(setup, inputs=replace(setup.inputs, recipe=setup.inputs.recipe.model_copy(update={"contexts": 3})))
     study, inputs = observed(setup, tmp_path), setup.inputs
     plan = study.design.plan
-    with (work := Work(tmp_path)).locked():
+    with (work := WorkFolder(tmp_path)).locked():
         encoded = encode_plan(inputs, plan, make_encoder(inputs, "fp32"), work)
     for level in ("word", "sense", "concept", "synset"):
         built, ours = sources_of(level, plan, encoded, "mean")["contexts"], level_vectors(study, level, -1)

@@ -8,7 +8,7 @@ from staticlookup import InputError
 from staticlookup._arrays import unit
 from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup_builder.runtime.ragged import Ragged
-from staticlookup_builder.runtime.work import Work
+from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.study.ratings import RatedObjects, RatedPairs, View, open_ratings
 from staticlookup_builder.study.run import run_study
 
@@ -61,7 +61,7 @@ def test_objects_that_share_a_word_differ_only_by_sense(make_setup, findings, tm
     synsets = [findings.setup.inputs.wordnet.senses[key].synset if key else "" for key in keys]
     human = VECTORS @ VECTORS.T
     rated = RatedObjects(findings.scored[0].rated.task, words, list("abcdefghi"), keys, synsets, human)
-    found = run_study(make_setup(ratings=[rated], levels="word,concept", contexts=2), Work(tmp_path))
+    found = run_study(make_setup(ratings=[rated], levels="word,concept", contexts=2), WorkFolder(tmp_path))
 
     [scored], design = found.scored, found.observed.design
     assert scored.cases.tolist() == [0, 1, 2, 3, 4, 5, 6, 8]
@@ -71,4 +71,4 @@ def test_objects_that_share_a_word_differ_only_by_sense(make_setup, findings, tm
     assert scored.comparisons["layer"][0].scores[0].score == pytest.approx(expected, abs=0.02)
     assert [(curve.variant, curve.cases) for curve in scored.comparisons["level"]] == [("word", 7), ("concept", 7)]
     # Of all the synsets of these words, only the objects' own are read.
-    assert len(design.pools) == 8 < len(design.plan.scope.synsets)
+    assert len(design.pools) == 8 < len(design.plan.build_keys.synsets)

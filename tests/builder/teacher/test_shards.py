@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from staticlookup_builder.runtime.ragged import Ragged
-from staticlookup_builder.runtime.work import Work
+from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.teacher import runner
 from staticlookup_builder.teacher.assign import NO_SENSE, Anchors, assign_senses
 from staticlookup_builder.teacher.encoder import Encoder
-from staticlookup_builder.teacher.merge import Rows, regroup
+from staticlookup_builder.teacher.merge import RowStatistics, regroup
 from staticlookup_builder.teacher.model import Model
 from staticlookup_builder.teacher.shard import Job
 from staticlookup_builder.teacher.spans import Spans
@@ -29,7 +29,7 @@ def test_shards_merge_to_the_plain_aggregate(encoder, aggregation, shard_size, t
     monkeypatch.setitem(runner.SHARD_SIZES, "cpu", shard_size)
     spans = Spans.of(SENTENCES, [(i, 0, 8) for i in range(len(SENTENCES))])
     each, kept = np.arange(len(spans)), np.array([9, 2, 9])
-    with (work := Work(tmp_path)).locked():
+    with (work := WorkFolder(tmp_path)).locked():
         outcome = runner.run_job(Job("test", spans, 4, each, each % 3, aggregation, kept), encoder, work)
     vectors = encoder.encode(spans)[0].numpy()
     expected = [REDUCE[aggregation](vectors[row::3], axis=0) for row in range(3)]
@@ -49,7 +49,7 @@ def test_regrouping_equals_aggregating_afresh(seed, aggregation):
 
     def aggregate(labels, count):
         rows = [REDUCE[aggregation](vectors[labels == i], axis=0) if i in labels else np.zeros(3) for i in range(count)]
-        return Rows(np.array(rows, "f"), np.bincount(labels, minlength=count))
+        return RowStatistics(np.array(rows, "f"), np.bincount(labels, minlength=count))
 
     merged, expected = regroup(aggregate(owners, 9), np.arange(9), groups, 3, aggregation), aggregate(groups[owners], 3)
     np.testing.assert_allclose(merged.vectors, expected.vectors, atol=1e-5)

@@ -101,5 +101,5 @@ def test_paths_are_cut_to_their_names(setting, value, shown):
 
 def test_every_table_has_a_card_whose_example_runs(folder, capsys):
     example = re.search(r"```python\n(.*?)```", (folder / "README.md").read_text(encoding="utf-8"), re.DOTALL)[1]
-    exec(example.replace("path/to/this/folder", table.as_posix()), {})
+    exec(example.replace("path/to/this/folder", folder.as_posix()), {})
     assert len(capsys.readouterr().out.splitlines()) == 4

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import staticlookup
 from staticlookup._arrays import unit
 from staticlookup._lookup import weights
-from staticlookup._sentences import encoder, memory, scan, terms
+from staticlookup._sentences import chunk_cache, encoder, scan, terms
 from tests.library.conftest import WORDS
 
 
@@ -160,6 +160,6 @@ def test_threads_a_crowded_cache_and_a_full_memory_change_nothing(table, folder,
     expected = both_ways(table, texts)
     monkeypatch.setattr(encoder, "_BATCH_CHARACTERS", 3000)
     monkeypatch.setattr(encoder, "_CHARACTERS_TO_A_THREAD", 3000)
-    monkeypatch.setattr(memory, "_MOST_BYTES", 60_000)
+    monkeypatch.setattr(chunk_cache, "_MOST_BYTES", 60_000)
     monkeypatch.setattr(scan, "_SLOT_BITS", 3)
     np.testing.assert_allclose(staticlookup.load(folder).encode(texts), expected, atol=1e-5)

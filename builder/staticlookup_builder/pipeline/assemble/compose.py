@@ -3,15 +3,17 @@
 import numpy as np
 
 from staticlookup._arrays import Floats, unit
-from staticlookup_builder.pipeline.assemble.spelling import part_twins, remove_pieces, trust_in_word_alone
+from staticlookup_builder.pipeline.assemble.spelling import remove_pieces, separate_case_variants, trust_in_word_alone
 from staticlookup_builder.pipeline.encode.centring import Means
 from staticlookup_builder.pipeline.inputs import Inputs
 from staticlookup_builder.pipeline.plan.plan import Plan
 from staticlookup_builder.recipe import Recipe
-from staticlookup_builder.teacher.merge import Rows
+from staticlookup_builder.teacher.merge import RowStatistics
 
 
-def blend(level: str, sources: dict[str, Rows], means: Means, recipe: Recipe, trust: Floats | float = 1) -> Floats:
+def blend(
+    level: str, sources: dict[str, RowStatistics], means: Means, recipe: Recipe, trust: Floats | float = 1
+) -> Floats:
     """With `centre`, a unit sum of the sources, each centred and of unit length; without, their weighted mean.
 
     `trust` scales the weight of the word alone.
@@ -30,8 +32,8 @@ def blend(level: str, sources: dict[str, Rows], means: Means, recipe: Recipe, tr
     return unit(total) if recipe.centre else np.asarray(total / np.sum(list(weights.values()), axis=0)[:, None])
 
 
-def blend_words(sources: dict[str, Rows], means: Means, plan: Plan, inputs: Inputs) -> Floats:
-    recipe, words = inputs.recipe, plan.scope.words
+def blend_words(sources: dict[str, RowStatistics], means: Means, plan: Plan, inputs: Inputs) -> Floats:
+    recipe, words = inputs.recipe, plan.build_keys.words
     trust = trust_in_word_alone(words, plan.sample.frequency) if recipe.names else 1
     vectors = blend("word", sources, means, recipe, trust)
     if recipe.unspell and "glosses" in sources:
@@ -39,16 +41,16 @@ def blend_words(sources: dict[str, Rows], means: Means, plan: Plan, inputs: Inpu
         pieces = tokenizer.ids([tokenizer.word_prefix + word for word in words])
         remove_pieces(vectors, words, pieces, sources["glosses"], recipe.unspell)
     if recipe.names:
-        part_twins(vectors, words, plan.sample.frequency)
+        separate_case_variants(vectors, words, plan.sample.frequency)
     return vectors
 
 
 def single(source: str, vectors: Floats, means: Means, recipe: Recipe) -> Floats:
     """Vectors that have one source, such as pieces and kept contexts, in the space of the blends."""
-    return means.standardised(source, Rows(vectors, np.ones(len(vectors)))) if recipe.centre else vectors
+    return means.standardised(source, RowStatistics(vectors, np.ones(len(vectors)))) if recipe.centre else vectors
 
 
-def _weights(source: str, rows: Rows, recipe: Recipe) -> Floats:
+def _weights(source: str, rows: RowStatistics, recipe: Recipe) -> Floats:
     weight = {
         "embedding": recipe.embedding_weight,
         "alone": recipe.alone_weight,

@@ -27,8 +27,8 @@ def assemble(inputs: Inputs, plan: Plan, encoded: Encoded, backend: str, transfo
     recipe, means = inputs.recipe, encoded.means
     parts = {}
     orders: dict[str, Array] = {}
-    frequency, minor = plan.sample.frequency[: len(plan.scope.words)], np.zeros(len(plan.scope.words), bool)
-    for level in (level for level in LEVELS if level in recipe.levels and (level == "word" or plan.scope.senses)):
+    frequency, minor = plan.sample.frequency[: len(plan.build_keys.words)], np.zeros(len(plan.build_keys.words), bool)
+    for level in (level for level in LEVELS if level in recipe.levels and (level == "word" or plan.build_keys.senses)):
         sources = sources_of(level, plan, encoded, recipe.aggregation)
         counts = sources["contexts"].counts
         vectors = blend_words(sources, means, plan, inputs) if level == "word" else blend(level, sources, means, recipe)
@@ -36,15 +36,15 @@ def assemble(inputs: Inputs, plan: Plan, encoded: Encoded, backend: str, transfo
         transform = transform or fit_postprocessing(vectors, recipe)
         vectors = transform(vectors)
         if level == "word" and recipe.minor_below:
-            minor = minor_words(plan.scope, frequency, vectors, recipe.minor_below)
-        orders = orders or key_orders(plan.scope, frequency, minor)  # the words come first, so `minor` is settled
+            minor = minor_words(plan.build_keys, frequency, vectors, recipe.minor_below)
+        orders = orders or key_orders(plan.build_keys, frequency, minor)  # the words come first, so `minor` is settled
         parts[LEVELS[level]] = _level(level, vectors, counts, minor, plan, inputs).select(orders[level])
         del vectors
     assert transform is not None
 
     if plan.pieces:
         parts["pieces"] = Part(plan.pieces, transform(single("word.alone", encoded.pieces.vectors, means, recipe)))
-    if forms := plan.scope.forms:
+    if forms := plan.build_keys.forms:
         lemmas = ["\t".join(f"{pos}:{lemma}" for pos, lemma in analyses) for analyses in forms.values()]
         parts["forms"] = Part(list(forms), None, texts={"lemmas": lemmas})
     extras = _kept(plan, encoded, recipe, transform, orders["word"])
@@ -62,36 +62,38 @@ def coverage_of(parts: dict[str, Part]) -> dict[str, dict[str, int]]:
 
 
 def _level(level: str, vectors: Floats, counts: Array, minor: Array, plan: Plan, inputs: Inputs) -> Part:
-    scope, numbers = plan.scope, {"count": counts}
+    build_keys, numbers = plan.build_keys, {"count": counts}
     if level == "word":
         if inputs.recipe.corpus:
-            numbers["frequency"] = plan.sample.frequency[: len(scope.words)]
-        if scope.senses:
-            numbers["pos"] = np.array([sum({POS_BITS[sense.pos] for sense in senses}) for senses in scope.readings])
+            numbers["frequency"] = plan.sample.frequency[: len(build_keys.words)]
+        if build_keys.senses:
+            numbers["pos"] = np.array(
+                [sum({POS_BITS[sense.pos] for sense in senses}) for senses in build_keys.readings]
+            )
         if inputs.recipe.minor_below:
             numbers["minor"] = minor.astype(np.uint8)
-        return Part(scope.words, vectors, numbers)
+        return Part(build_keys.words, vectors, numbers)
 
     wordnet = inputs.wordnet
     assert wordnet is not None
     if level == "sense":
-        texts: dict[str, Sequence[str]] = {"synset": [sense.synset for sense in scope.senses]}
+        texts: dict[str, Sequence[str]] = {"synset": [sense.synset for sense in build_keys.senses]}
         if "synset" not in inputs.recipe.levels:
-            texts["gloss"] = [wordnet.synsets[sense.synset].definition for sense in scope.senses]
-        numbers["prior"] = np.array([sense.tag_count for sense in scope.senses])
-        return Part([sense.key for sense in scope.senses], vectors, numbers, texts)
-    names = [synset.name for synset in scope.synsets]
+            texts["gloss"] = [wordnet.synsets[sense.synset].definition for sense in build_keys.senses]
+        numbers["prior"] = np.array([sense.tag_count for sense in build_keys.senses])
+        return Part([sense.key for sense in build_keys.senses], vectors, numbers, texts)
+    names = [synset.name for synset in build_keys.synsets]
     if level == "concept":
         return Part(
             names,
             vectors,
             numbers,
-            {"lemmas": ["\t".join(sense.lemma for sense in concept) for concept in scope.concepts]},
+            {"lemmas": ["\t".join(sense.lemma for sense in concept) for concept in build_keys.concepts]},
         )
     if wordnet.has_princeton_offsets:
-        numbers["offset"] = np.array([synset.offset for synset in scope.synsets])
+        numbers["offset"] = np.array([synset.offset for synset in build_keys.synsets])
     glosses, lemmas = (
-        [synset.definition for synset in scope.synsets],
+        [synset.definition for synset in build_keys.synsets],
         ["\t".join(wordnet.lemmas_of(name)) for name in names],
     )
     return Part(names, vectors, numbers, {"gloss": glosses, "lemmas": lemmas})
@@ -127,7 +129,7 @@ def _about(inputs: Inputs, plan: Plan, backend: str) -> dict[str, Any]:
         "recipe": _portable(recipe, inputs),
         "model": {"id": model.name, "revision": model.revision, "licence": model.licence, "backend": backend},
         "corpus": inputs.corpus.digests,
-        "knowledge": ["wordnet-glosses"] * bool(plan.scope.senses)
+        "knowledge": ["wordnet-glosses"] * bool(plan.build_keys.senses)
         + ["semcor"] * bool(inputs.semcor)
         + ["published-sense-vectors"] * bool(inputs.published_senses),
         "steps": [],

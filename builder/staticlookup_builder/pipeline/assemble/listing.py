@@ -6,8 +6,8 @@ import numpy as np
 
 from staticlookup._arrays import Array, Floats, unit
 from staticlookup._format.text import fold
+from staticlookup_builder.lexicon.build_keys import BuildKeys
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
-from staticlookup_builder.lexicon.scope import Scope
 from staticlookup_builder.lexicon.wordnet import Sense
 
 # A phrase repeats its words' meaning, so it must be commoner to be worth a place among their neighbours.
@@ -16,15 +16,20 @@ _TAG_WORTH = 3
 SAME_MEANING = 0.6  # the cosine of two spellings
 
 
-def minor_words(scope: Scope, frequency: Array, vectors: Floats, fewest: int) -> Array:
+def minor_words(build_keys: BuildKeys, frequency: Array, vectors: Floats, fewest: int) -> Array:
     """Rare words, and those that only repeat another in other case, spaces or hyphens."""
     minor = np.array(
-        [_is_rare(*entry, fewest) for entry in zip(scope.words, scope.readings, frequency.tolist(), strict=True)]
+        [
+            _is_rare(*entry, fewest)
+            for entry in zip(build_keys.words, build_keys.readings, frequency.tolist(), strict=True)
+        ]
     )
 
     spellings: dict[bytes, list[int]] = defaultdict(list)
-    for row in sorted(np.flatnonzero(~minor).tolist(), key=lambda i: (not scope.words[i].islower(), -frequency[i])):
-        earlier = spellings[fold(scope.words[row].encode(), by_lemma=False)]
+    for row in sorted(
+        np.flatnonzero(~minor).tolist(), key=lambda i: (not build_keys.words[i].islower(), -frequency[i])
+    ):
+        earlier = spellings[fold(build_keys.words[row].encode(), by_lemma=False)]
         if earlier and (unit(vectors[earlier]) @ unit(vectors[row])).max() > SAME_MEANING:
             minor[row] = True
         else:
@@ -42,11 +47,11 @@ def _is_rare(word: str, senses: list[Sense], frequency: int, fewest: int) -> boo
     return frequency * (1 + _TAG_WORTH * tags) < fewest
 
 
-def key_orders(scope: Scope, frequency: Array, minor: Array) -> dict[str, Array]:
+def key_orders(build_keys: BuildKeys, frequency: Array, minor: Array) -> dict[str, Array]:
     """By level. Senses go lemma by lemma in the order of the words that read as them, and synsets by their senses."""
     words = np.lexsort((-frequency, minor))
-    lemmas = dict.fromkeys(sense.lemma.lower() for word in words.tolist() for sense in scope.readings[word])
+    lemmas = dict.fromkeys(sense.lemma.lower() for word in words.tolist() for sense in build_keys.readings[word])
     rank = {lemma: place for place, lemma in enumerate(lemmas)}
-    senses = np.argsort([rank.get(sense.lemma.lower(), len(rank)) for sense in scope.senses], kind="stable")
-    synsets = np.argsort(np.unique(scope.synset_of_senses[senses], return_index=True)[1])
+    senses = np.argsort([rank.get(sense.lemma.lower(), len(rank)) for sense in build_keys.senses], kind="stable")
+    synsets = np.argsort(np.unique(build_keys.synset_of_senses[senses], return_index=True)[1])
     return {"word": words, "sense": senses, "concept": synsets, "synset": synsets}

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from staticlookup._arrays import Array, Floats, row_norms, unit
 from staticlookup._maths.rows import blocks, fit_affine, spread_sample
-from staticlookup_builder.teacher.merge import Rows
+from staticlookup_builder.teacher.merge import RowStatistics
 
 _FITTED_ROWS = 25_000
 _FEWEST_TO_FIT = 2_000
@@ -19,7 +19,9 @@ _DIFFERENT, _ALIKE = 0.7, 0.9
 _PARTING = 0.45
 
 
-def remove_pieces(vectors: Floats, words: Sequence[str], pieces: list[list[int]], glosses: Rows, weight: float) -> None:
+def remove_pieces(
+    vectors: Floats, words: Sequence[str], pieces: list[list[int]], glosses: RowStatistics, weight: float
+) -> None:
     """In place. A model that reads 'Cathar' as cat + har puts it near 'cat'.
 
     What the words with a piece have in common, beyond what their glosses explain, is that piece's doing. It is learned
@@ -53,7 +55,7 @@ def trust_in_word_alone(words: Sequence[str], frequency: Array) -> Floats:
     return np.sqrt(trust)
 
 
-def part_twins(vectors: Floats, words: Sequence[str], frequency: Array) -> None:
+def separate_case_variants(vectors: Floats, words: Sequence[str], frequency: Array) -> None:
     """In place, move words that differ in case and in meaning further apart, since their pieces draw them together.
 
     A word moves little for a much rarer twin: 'Berlin' owes nothing to the carriage.

@@ -12,7 +12,7 @@ from staticlookup_builder.pipeline.encode.centring import Means
 from staticlookup_builder.pipeline.inputs import PublishedSenses
 from staticlookup_builder.recipe import Recipe
 from staticlookup_builder.teacher.assign import Anchors
-from staticlookup_builder.teacher.merge import Rows
+from staticlookup_builder.teacher.merge import RowStatistics
 
 # Turns cosines into log odds. This and the weight of examples were chosen on SemEval-2007.
 SHARPNESS = 20
@@ -20,7 +20,12 @@ EXAMPLE_WEIGHT = 2
 
 
 def own_anchors(
-    senses: Sequence[Sense], glosses: Rows, lemmas: Rows, examples: Rows, means: Means, recipe: Recipe
+    senses: Sequence[Sense],
+    glosses: RowStatistics,
+    lemmas: RowStatistics,
+    examples: RowStatistics,
+    means: Means,
+    recipe: Recipe,
 ) -> Anchors:
     """Each of the three has a row to a sense: its synset's gloss, its lemma within that gloss, its tagged examples."""
     vectors = means.standardised("sense.glosses", glosses)

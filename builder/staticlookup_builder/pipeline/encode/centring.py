@@ -3,7 +3,7 @@
 import numpy as np
 
 from staticlookup._arrays import Floats, row_norms
-from staticlookup_builder.teacher.merge import Rows
+from staticlookup_builder.teacher.merge import RowStatistics
 
 _ENOUGH_ROWS = 200
 
@@ -15,12 +15,12 @@ class Means:
         self.background = background
         self.fitted = dict(fitted or {})
 
-    def of(self, source: str, rows: Rows) -> Floats:
+    def of(self, source: str, rows: RowStatistics) -> Floats:
         if source not in self.fitted:
             self.fitted[source] = steady_mean(rows.vectors, int(np.count_nonzero(rows.counts)), self.background)
         return self.fitted[source]
 
-    def standardised(self, source: str, rows: Rows) -> Floats:
+    def standardised(self, source: str, rows: RowStatistics) -> Floats:
         """Centred and of unit length; zero where a row has no vector."""
         centred = rows.vectors - self.of(source, rows)
         centred[rows.counts == 0] = 0

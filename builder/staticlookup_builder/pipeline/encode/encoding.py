@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from staticlookup._arrays import Array
-from staticlookup_builder.lexicon.scope import Scope
+from staticlookup_builder.lexicon.build_keys import BuildKeys
 from staticlookup_builder.pipeline.encode.anchors import own_anchors, published_anchors
 from staticlookup_builder.pipeline.encode.centring import Means
 from staticlookup_builder.pipeline.inputs import Inputs
@@ -14,12 +14,12 @@ from staticlookup_builder.pipeline.plan import jobs
 from staticlookup_builder.pipeline.plan.plan import Plan
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.ragged import pack_lines, unpack_lines
-from staticlookup_builder.runtime.work import Work, digest
-from staticlookup_builder.runtime.workers.pool import Crew
+from staticlookup_builder.runtime.work import WorkFolder, digest
+from staticlookup_builder.runtime.workers.pool import WorkerPool
 from staticlookup_builder.teacher.backends import EMBEDDINGS
 from staticlookup_builder.teacher.choose import choose_backend, trial_samples
 from staticlookup_builder.teacher.encoder import Encoder
-from staticlookup_builder.teacher.merge import Rows
+from staticlookup_builder.teacher.merge import RowStatistics
 from staticlookup_builder.teacher.runner import run_job, run_share
 from staticlookup_builder.teacher.shard import Disambiguator, Job
 
@@ -32,13 +32,13 @@ _ANCHOR_SOURCES = ("pieces", "glosses", "examples")
 class Encoded:
     """What the model gave. Rows of a source that the plan lacks are empty."""
 
-    alone: Rows  # of the words
-    embeddings: Rows  # of the words
-    pieces: Rows
-    glosses: Rows  # of the synsets
-    lemmas: Rows  # each lemma within its synset's gloss, in the order of `Scope.lemma_rows`
-    examples: Rows  # of the senses
-    contexts: Rows  # of the words, the pools of synonyms, then the senses
+    alone: RowStatistics  # of the words
+    embeddings: RowStatistics  # of the words
+    pieces: RowStatistics
+    glosses: RowStatistics  # of the synsets
+    lemmas: RowStatistics  # each lemma within its synset's gloss, in the order of `BuildKeys.lemma_rows`
+    examples: RowStatistics  # of the senses
+    contexts: RowStatistics  # of the words, the pools of synonyms, then the senses
     kept: Array
     assigned: Array  # the sense of each ambiguous span of the contexts job
     means: Means
@@ -48,7 +48,7 @@ def make_encoder(inputs: Inputs, backend: str) -> Encoder:
     return Encoder(inputs.model, inputs.layers, backend, inputs.device, [inputs.recipe.pooling])
 
 
-def pinned_encoder(inputs: Inputs, plan: Plan, work: Work, crew: Crew | None = None) -> Encoder:
+def pinned_encoder(inputs: Inputs, plan: Plan, work: WorkFolder, pool: WorkerPool | None = None) -> Encoder:
     """The back end is chosen once for a work folder, since shards from two of them do not mix."""
     precision = inputs.recipe.precision
     name = f"backend-{digest(inputs.model.revision, inputs.layers, inputs.device.type, precision)}"
@@ -59,7 +59,7 @@ def pinned_encoder(inputs: Inputs, plan: Plan, work: Work, crew: Crew | None = N
     def choose() -> dict[str, Array]:
         try_all = partial(choose_backend, make_encoder(inputs, "fp32").with_backend, precision)
         samples = trial_samples([job.spans for job in plan.jobs.values()], inputs.device)
-        best, trials = dict(crew.map(try_all, [(0, samples)]))[0] if crew else try_all(samples)
+        best, trials = dict(pool.map(try_all, [(0, samples)]))[0] if pool else try_all(samples)
         for trial in trials:
             found = f"{trial.tokens_per_second:,.0f} tokens/s, cosine with fp32 {trial.agreement:.4f}"
             note(f"{trial.backend}: {found}{'  <- chosen' if trial == best else ''}")
@@ -69,13 +69,18 @@ def pinned_encoder(inputs: Inputs, plan: Plan, work: Work, crew: Crew | None = N
 
 
 def encode_plan(
-    inputs: Inputs, plan: Plan, encoder: Encoder, work: Work, means: Means | None = None, crew: Crew | None = None
+    inputs: Inputs,
+    plan: Plan,
+    encoder: Encoder,
+    work: WorkFolder,
+    means: Means | None = None,
+    pool: WorkerPool | None = None,
 ) -> Encoded:
-    encoded = _encode_anchor_sources(plan, encoder, work, means, crew)
-    rows = {name: run_job(*job, work, crew=crew).rows for name, job in _word_jobs(inputs, plan, encoder).items()}
+    encoded = _encode_anchor_sources(plan, encoder, work, means, pool)
+    rows = {name: run_job(*job, work, pool=pool).rows for name, job in _word_jobs(inputs, plan, encoder).items()}
     job = plan.jobs["contexts"]
-    disambiguator = make_disambiguator(inputs, plan.scope, encoded) if len(job.ambiguous) else None
-    contexts, kept, assigned = run_job(job, encoder, work, disambiguator, crew)
+    disambiguator = make_disambiguator(inputs, plan.build_keys, encoded) if len(job.ambiguous) else None
+    contexts, kept, assigned = run_job(job, encoder, work, disambiguator, pool)
     return replace(
         encoded,
         alone=rows.get("alone", encoded.alone),
@@ -86,26 +91,30 @@ def encode_plan(
     )
 
 
-def encode_share(inputs: Inputs, plan: Plan, encoder: Encoder, work: Work, crew: Crew | None) -> None:
+def encode_share(inputs: Inputs, plan: Plan, encoder: Encoder, work: WorkFolder, pool: WorkerPool | None) -> None:
     """What one task of an array does: its share of every job, and whatever the anchors still lack."""
     contexts, disambiguator = plan.jobs["contexts"], None
     for purpose in (purpose for purpose in _ANCHOR_SOURCES if purpose in plan.jobs):
-        run_share(plan.jobs[purpose], encoder, work, crew=crew)
+        run_share(plan.jobs[purpose], encoder, work, pool=pool)
     for job in _word_jobs(inputs, plan, encoder).values():
-        run_share(*job, work, crew=crew)
+        run_share(*job, work, pool=pool)
     if len(contexts.ambiguous):
-        disambiguator = make_disambiguator(inputs, plan.scope, _encode_anchor_sources(plan, encoder, work, None, crew))
-    run_share(contexts, encoder, work, disambiguator, crew)
+        disambiguator = make_disambiguator(
+            inputs, plan.build_keys, _encode_anchor_sources(plan, encoder, work, None, pool)
+        )
+    run_share(contexts, encoder, work, disambiguator, pool)
 
 
-def _encode_anchor_sources(plan: Plan, encoder: Encoder, work: Work, means: Means | None, crew: Crew | None) -> Encoded:
-    nothing = Rows(np.zeros((0, encoder.width), np.float32), np.zeros(0, np.int64))
+def _encode_anchor_sources(
+    plan: Plan, encoder: Encoder, work: WorkFolder, means: Means | None, pool: WorkerPool | None
+) -> Encoded:
+    nothing = RowStatistics(np.zeros((0, encoder.width), np.float32), np.zeros(0, np.int64))
     pieces, glosses, examples = (
-        run_job(plan.jobs[purpose], encoder, work, crew=crew).rows if purpose in plan.jobs else nothing
+        run_job(plan.jobs[purpose], encoder, work, pool=pool).rows if purpose in plan.jobs else nothing
         for purpose in _ANCHOR_SOURCES
     )
     means = means or Means(pieces.vectors.sum(axis=0) / max(len(pieces.vectors), 1))
-    whole, lemmas = glosses[: len(plan.scope.synsets)], glosses[len(plan.scope.synsets) :]
+    whole, lemmas = glosses[: len(plan.build_keys.synsets)], glosses[len(plan.build_keys.synsets) :]
     return Encoded(nothing, nothing, pieces, whole, lemmas, examples, nothing, nothing.vectors, nothing.counts, means)
 
 
@@ -115,15 +124,19 @@ def _word_jobs(inputs: Inputs, plan: Plan, encoder: Encoder) -> dict[str, tuple[
         found["alone"] = plan.jobs["words alone"], encoder
     if recipe.embedding_weight and "word" in recipe.levels:
         bare = jobs.words_alone(
-            plan.scope.words, inputs.model.tokenizer.word_prefix, recipe.model_copy(update={"special_tokens": "none"})
+            plan.build_keys.words,
+            inputs.model.tokenizer.word_prefix,
+            recipe.model_copy(update={"special_tokens": "none"}),
         )
         found["embeddings"] = replace(bare, purpose="embeddings"), make_encoder(inputs, EMBEDDINGS)
     return found
 
 
-def make_disambiguator(inputs: Inputs, scope: Scope, encoded: Encoded) -> Disambiguator:
+def make_disambiguator(inputs: Inputs, build_keys: BuildKeys, encoded: Encoded) -> Disambiguator:
     if published := inputs.published_senses:
         second = Encoder(published.model, published.layers, "fp32", inputs.device)
-        return Disambiguator(published_anchors(scope.senses, published, inputs.recipe), second)
-    glosses, lemmas = encoded.glosses[scope.synset_of_senses], encoded.lemmas[scope.lemma_of_senses]
-    return Disambiguator(own_anchors(scope.senses, glosses, lemmas, encoded.examples, encoded.means, inputs.recipe))
+        return Disambiguator(published_anchors(build_keys.senses, published, inputs.recipe), second)
+    glosses, lemmas = encoded.glosses[build_keys.synset_of_senses], encoded.lemmas[build_keys.lemma_of_senses]
+    return Disambiguator(
+        own_anchors(build_keys.senses, glosses, lemmas, encoded.examples, encoded.means, inputs.recipe)
+    )

@@ -10,8 +10,8 @@ from staticlookup._arrays import Array
 from staticlookup._text.folding import as_scanned
 from staticlookup._text.words import blank_punctuation
 from staticlookup_builder.corpus.sampling import Sample
+from staticlookup_builder.lexicon.build_keys import BuildKeys
 from staticlookup_builder.lexicon.inflect import inflections
-from staticlookup_builder.lexicon.scope import Scope
 from staticlookup_builder.lexicon.semcor import TaggedSentence
 from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.pipeline.plan.targets import Targets
@@ -42,13 +42,13 @@ def pieces_alone(ids: Iterable[int], recipe: Recipe) -> Job:
     return _one_row_each("pieces", Spans.of(texts, [(i, start, 1) for i in range(len(texts))], "piece"))
 
 
-def glosses(scope: Scope, wordnet: WordNet, prefix: str) -> Job:
+def glosses(build_keys: BuildKeys, wordnet: WordNet, prefix: str) -> Job:
     """Each synset as 'lemma, lemma: definition'. Rows: the whole texts, then each lemma's own pieces within its text.
 
-    Lemmas are in the order of `Scope.lemma_rows`.
+    Lemmas are in the order of `BuildKeys.lemma_rows`.
     """
     texts, lemma_spans = [], []
-    for number, synset in enumerate(scope.synsets):
+    for number, synset in enumerate(build_keys.synsets):
         lemmas, start = wordnet.lemmas_of(synset.name), len(prefix)
         texts.append(f"{prefix}{', '.join(lemmas)}: {synset.definition}")
         for lemma in lemmas:
@@ -57,14 +57,17 @@ def glosses(scope: Scope, wordnet: WordNet, prefix: str) -> Job:
     return _one_row_each("glosses", Spans.of(texts, [(i, WHOLE, WHOLE) for i in range(len(texts))] + lemma_spans))
 
 
-def tagged_examples(scope: Scope, wordnet: WordNet, semcor: Iterable[TaggedSentence]) -> Job:
+def tagged_examples(build_keys: BuildKeys, wordnet: WordNet, semcor: Iterable[TaggedSentence]) -> Job:
     """Occurrences whose sense is known, a row to a sense: WordNet's examples, then a few of SemCor's sentences."""
-    rows = {sense.key: row for row, sense in enumerate(scope.senses)}
+    rows = {sense.key: row for row, sense in enumerate(build_keys.senses)}
     texts: list[str] = []
     spans, links = [], []
     taken: Counter[str] = Counter()
     # An order by hash spreads each sense's sentences over SemCor's documents.
-    for text, tags in (*_wordnet_examples(scope, wordnet), *sorted(semcor, key=lambda sentence: digest(sentence.text))):
+    for text, tags in (
+        *_wordnet_examples(build_keys, wordnet),
+        *sorted(semcor, key=lambda sentence: digest(sentence.text)),
+    ):
         tags = [tag for tag in tags if tag[2] in rows]
         if any(taken[key] < _EXAMPLES_PER_SENSE for _, _, key in tags):
             spans += [(len(texts), start, end) for start, end, _ in tags]
@@ -74,8 +77,8 @@ def tagged_examples(scope: Scope, wordnet: WordNet, semcor: Iterable[TaggedSente
     return Job("examples", Spans.of(texts, spans), len(rows), np.arange(len(spans)), np.array(links, np.int64))
 
 
-def _wordnet_examples(scope: Scope, wordnet: WordNet) -> Iterator[TaggedSentence]:
-    for synset in (synset for synset in scope.synsets if synset.examples):
+def _wordnet_examples(build_keys: BuildKeys, wordnet: WordNet) -> Iterator[TaggedSentence]:
+    for synset in (synset for synset in build_keys.synsets if synset.examples):
         forms: dict[str, str] = {}
         for key in synset.senses:
             lemma = wordnet.senses[key].lemma.lower()
@@ -86,7 +89,7 @@ def _wordnet_examples(scope: Scope, wordnet: WordNet) -> Iterator[TaggedSentence
             yield TaggedSentence(example, [(start, start + len(form), key) for key, (start, form) in found.items()])
 
 
-def contexts(sample: Sample, targets: Targets, scope: Scope, recipe: Recipe) -> tuple[Job, Array]:
+def contexts(sample: Sample, targets: Targets, build_keys: BuildKeys, recipe: Recipe) -> tuple[Job, Array]:
     """Rows: the words, the pools of synonyms, then the senses. Also gives the span of each sampled occurrence."""
     packed = (sample.text << 32) | (sample.start << 16) | sample.end
     distinct, span_of = np.unique(packed, return_inverse=True)
@@ -95,7 +98,7 @@ def contexts(sample: Sample, targets: Targets, scope: Scope, recipe: Recipe) -> 
 
     group_of_form = {form: group for group, form in enumerate(targets.senses_of_form)}
     # A word's own sample is read for its senses too, at no further cost.
-    of_word = sample.target < len(scope.words)
+    of_word = sample.target < len(build_keys.words)
     ambiguous = np.unique(span_of[~direct | of_word]) if group_of_form else span_of[:0]
     places = zip(*(column[ambiguous].tolist() for column in (spans.text, spans.start, spans.end)), strict=True)
     groups = np.array(
@@ -104,7 +107,7 @@ def contexts(sample: Sample, targets: Targets, scope: Scope, recipe: Recipe) -> 
     job = Job(
         "contexts",
         spans,
-        targets.first_lemma + len(scope.senses),
+        targets.first_lemma + len(build_keys.senses),
         span_of[direct],
         sample.target[direct],
         recipe.aggregation,

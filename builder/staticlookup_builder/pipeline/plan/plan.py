@@ -11,15 +11,15 @@ from staticlookup_builder.corpus.budget import candidate_targets, within_budget
 from staticlookup_builder.corpus.counting import Counts
 from staticlookup_builder.corpus.sampling import Sample, Sampler
 from staticlookup_builder.corpus.scans import count_corpus, sample_corpus
+from staticlookup_builder.lexicon.build_keys import BuildKeys, make_build_keys
 from staticlookup_builder.lexicon.common_words import as_written, commonest, commonest_phrases
-from staticlookup_builder.lexicon.scope import Scope, make_scope
 from staticlookup_builder.lexicon.semcor import read_semcor
 from staticlookup_builder.pipeline.inputs import Inputs
 from staticlookup_builder.pipeline.plan import jobs
 from staticlookup_builder.pipeline.plan.targets import Targets, make_targets
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.ragged import pack_lines, unpack_lines
-from staticlookup_builder.runtime.work import Work, digest
+from staticlookup_builder.runtime.work import WorkFolder, digest
 from staticlookup_builder.runtime.workers.scanners import Scanners
 from staticlookup_builder.teacher.pieces import choose_pieces
 from staticlookup_builder.teacher.shard import Job
@@ -29,7 +29,7 @@ _SPECIAL_TOKENS = 2
 
 @dataclass(frozen=True)
 class Plan:
-    scope: Scope
+    build_keys: BuildKeys
     targets: Targets
     sample: Sample
     span_of_occurrence: Array  # in the contexts job, for each of the sample's
@@ -38,7 +38,7 @@ class Plan:
     jobs: dict[str, Job]  # by purpose; the contexts come last, since they need the anchors
 
 
-def choose_vocabulary(inputs: Inputs, work: Work, scanners: Scanners | None = None) -> list[str]:
+def choose_vocabulary(inputs: Inputs, work: WorkFolder, scanners: Scanners | None = None) -> list[str]:
     recipe = inputs.recipe
     counts = _counts(inputs, work, scanners) if recipe.corpus_words or recipe.phrases else Counts({}, {})
     words = commonest(counts.words, recipe.corpus_words, recipe.min_frequency)
@@ -51,7 +51,7 @@ def choose_vocabulary(inputs: Inputs, work: Work, scanners: Scanners | None = No
     return list(dict.fromkeys([*inputs.listed_words, *words]))
 
 
-def _counts(inputs: Inputs, work: Work, scanners: Scanners | None) -> Counts:
+def _counts(inputs: Inputs, work: WorkFolder, scanners: Scanners | None) -> Counts:
     recipe = inputs.recipe
     wanted, cased, phrases = max(recipe.corpus_words, recipe.phrases), recipe.names, bool(recipe.phrases)
 
@@ -67,15 +67,15 @@ def _counts(inputs: Inputs, work: Work, scanners: Scanners | None) -> Counts:
     )
 
 
-def make_plan(inputs: Inputs, words: Sequence[str], work: Work, scanners: Scanners | None = None) -> Plan:
+def make_plan(inputs: Inputs, words: Sequence[str], work: WorkFolder, scanners: Scanners | None = None) -> Plan:
     recipe, tokenizer = inputs.recipe, inputs.model.tokenizer
     words = _encodable(words, inputs)
     wordnet = inputs.wordnet if recipe.has_wordnet_levels else None
     morphology = inputs.morphology if wordnet else None
-    scope = make_scope(words, morphology)
-    if "word" not in recipe.levels and not scope.senses:
+    build_keys = make_build_keys(words, morphology)
+    if "word" not in recipe.levels and not build_keys.senses:
         raise InputError(f"no word of the vocabulary is in WordNet, so the levels {', '.join(recipe.levels)} are empty")
-    targets = make_targets(scope, morphology, recipe)
+    targets = make_targets(build_keys, morphology, recipe)
     sample = _sample(inputs, targets, len(words), work, scanners)
     pieces = choose_pieces(tokenizer, words, recipe.pieces if "word" in recipe.levels else 0)
 
@@ -83,13 +83,13 @@ def make_plan(inputs: Inputs, words: Sequence[str], work: Work, scanners: Scanne
     if "word" in recipe.levels:
         planned.append(jobs.words_alone(words, tokenizer.word_prefix, recipe))
     if wordnet:
-        planned.append(jobs.glosses(scope, wordnet, tokenizer.word_prefix))
+        planned.append(jobs.glosses(build_keys, wordnet, tokenizer.word_prefix))
     if wordnet and recipe.assigns_senses:
-        planned.append(jobs.tagged_examples(scope, wordnet, read_semcor(inputs.semcor) if inputs.semcor else []))
-    contexts, span_of = jobs.contexts(sample, targets, scope, recipe)
+        planned.append(jobs.tagged_examples(build_keys, wordnet, read_semcor(inputs.semcor) if inputs.semcor else []))
+    contexts, span_of = jobs.contexts(sample, targets, build_keys, recipe)
     kept = np.flatnonzero((sample.target < len(words)) & (sample.rank < recipe.keep_contexts))
     planned.append(jobs.keeping(contexts, span_of[kept], bool(recipe.keep_sentences)))
-    return Plan(scope, targets, sample, span_of, kept, list(pieces), {job.purpose: job for job in planned})
+    return Plan(build_keys, targets, sample, span_of, kept, list(pieces), {job.purpose: job for job in planned})
 
 
 def _encodable(words: Sequence[str], inputs: Inputs) -> list[str]:
@@ -101,7 +101,7 @@ def _encodable(words: Sequence[str], inputs: Inputs) -> list[str]:
     return [word for word, ids in zip(words, pieces, strict=True) if ids]
 
 
-def _sample(inputs: Inputs, targets: Targets, words: int, work: Work, scanners: Scanners | None) -> Sample:
+def _sample(inputs: Inputs, targets: Targets, words: int, work: WorkFolder, scanners: Scanners | None) -> Sample:
     recipe, tokenizer = inputs.recipe, inputs.model.tokenizer
     sought = candidate_targets(targets.all[:words], recipe.context_tokens) if recipe.context_tokens else targets.all
 

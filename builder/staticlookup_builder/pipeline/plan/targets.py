@@ -11,8 +11,8 @@ from staticlookup._arrays import Array
 from staticlookup._text.folding import as_scanned
 from staticlookup_builder.corpus.sampling import Target
 from staticlookup_builder.corpus.tokens import CAPITALISED, CASES, LOWER, OPENING, Tokens
+from staticlookup_builder.lexicon.build_keys import BuildKeys, Morphology
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
-from staticlookup_builder.lexicon.scope import Morphology, Scope
 from staticlookup_builder.recipe import Recipe
 
 
@@ -26,25 +26,26 @@ class Targets:
     senses_of_form: dict[str, list[int]]  # the candidates for an occurrence of a lemma, by its plain spelling
 
 
-def make_targets(scope: Scope, morphology: Morphology | None, recipe: Recipe) -> Targets:
+def make_targets(build_keys: BuildKeys, morphology: Morphology | None, recipe: Recipe) -> Targets:
     quota = recipe.contexts if "word" in recipe.levels else 0
     targets = [
-        Target(*entry) for entry in zip(scope.spellings, [quota] * len(scope.words), _cases(scope.words), strict=True)
+        Target(*entry)
+        for entry in zip(build_keys.spellings, [quota] * len(build_keys.words), _cases(build_keys.words), strict=True)
     ]
     pool_of_concept = []
     if morphology and "concept" in recipe.levels:
         pools: dict[tuple[str, ...], int] = {}
-        for members in scope.concepts:
+        for members in build_keys.concepts:
             names = {name for sense in members for name in (sense.lemma.lower(), *morphology.spellings(sense.lemma))}
             pool_of_concept.append(pools.setdefault(tuple(sorted(names - FUNCTION_WORDS)), len(targets) + len(pools)))
         targets += [Target(names, recipe.contexts) for names in pools]
     first_lemma = len(targets)
     senses_of_form: dict[str, list[int]] = {}
     if morphology and recipe.assigns_senses:
-        senses_of_form = _senses_of_forms(scope, morphology)
+        senses_of_form = _senses_of_forms(build_keys, morphology)
         forms_of_lemma = defaultdict(list)
         for form, senses in senses_of_form.items():
-            for lemma in dict.fromkeys(scope.senses[sense].lemma.lower() for sense in senses):
+            for lemma in dict.fromkeys(build_keys.senses[sense].lemma.lower() for sense in senses):
                 forms_of_lemma[lemma].append(form)
         for lemma, forms in forms_of_lemma.items():
             boost = min(math.sqrt(len(morphology.wordnet.senses_by_lemma[lemma])), recipe.polysemy_boost)
@@ -70,11 +71,11 @@ def _cases(words: Sequence[str]) -> list[tuple[int, ...]]:
     return [cases(case, present[as_scanned(word)]) for word, case in zip(words, own, strict=True)]
 
 
-def _senses_of_forms(scope: Scope, morphology: Morphology) -> dict[str, list[int]]:
-    numbers = {sense.key: number for number, sense in enumerate(scope.senses)}
-    lemmas = dict.fromkeys(sense.lemma.lower() for sense in scope.senses)
+def _senses_of_forms(build_keys: BuildKeys, morphology: Morphology) -> dict[str, list[int]]:
+    numbers = {sense.key: number for number, sense in enumerate(build_keys.senses)}
+    lemmas = dict.fromkeys(sense.lemma.lower() for sense in build_keys.senses)
     found: dict[str, dict[int, None]] = defaultdict(dict)
-    for form in (*lemmas, *(other for lemma in lemmas for other in morphology.spellings(lemma)), *scope.forms):
+    for form in (*lemmas, *(other for lemma in lemmas for other in morphology.spellings(lemma)), *build_keys.forms):
         readings = morphology.readings(form)
         inside = [sense for sense in readings if sense.key in numbers]
         # 'ground' is no evidence for 'grind' in a build that does not know 'ground' itself.

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from staticlookup._arrays import Array, Floats, unit
-from staticlookup._editing.mapping import moved
+from staticlookup._editing.mapping import map_table
 from staticlookup._errors import InputError
 from staticlookup._format.data import TableData
 from staticlookup._lookup.in_memory import RowFinder
@@ -96,7 +96,7 @@ class _Judgements(Step):
             for name, vectors in (("before", judged.vectors), ("after", map_rows(function, judged.vectors))):
                 score = spearman(held.cosines(vectors), held.ratings)
                 findings[f"held_out_spearman_{name}"] = score if np.isfinite(score) else None
-        return Outcome(moved(data, function), False, ["human-judgements"], findings, judged.notes)
+        return Outcome(map_table(data, function), False, ["human-judgements"], findings, judged.notes)
 
 
 def _all_pairs(items: Array, similarity: Array) -> RatedPairs:

@@ -25,7 +25,7 @@ from staticlookup_builder.refine.lexical.margins import ATTRACT, REPEL, Hinge, e
 from staticlookup_builder.refine.lexical.mentions import mention_links
 from staticlookup_builder.refine.lexical.relations import Relations
 from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step, file_or
-from staticlookup_builder.refine.training.carrying import Post, carried, inflected_rows
+from staticlookup_builder.refine.training.carrying import Post, inflected_rows, propagate_change
 from staticlookup_builder.refine.training.smoothing import link_matrix, linked_rows, pull, restore_lengths, smooth
 
 Source = Annotated[str | Path, file_or("wordnet", "none")]
@@ -89,7 +89,7 @@ class Lexical(Step):
     def outcome(self, constraints: "_Constraints", words: Floats, changed: Array) -> Outcome:
         if not len(changed):
             raise InputError("no constraint is left that joins two of the table's words")
-        data = carried(constraints.data, words, changed, self.post, self.seed)
+        data = propagate_change(constraints.data, words, changed, self.post, self.seed)
         knowledge = {"pair-files" if isinstance(s, Path) else "wordnet-relations" for s in self.sources.values()}
         findings = {**constraints.findings, "words_with_constraints": len(changed)}
         return Outcome(data, False, knowledge, findings, constraints.notes)

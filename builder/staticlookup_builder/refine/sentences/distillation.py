@@ -17,7 +17,7 @@ from staticlookup._format.data import TableData
 from staticlookup._maths.rows import blocks, map_rows
 from staticlookup_builder.refine.sentences.sentence_sums import SentenceSums, sentence_sums
 from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step
-from staticlookup_builder.refine.training.carrying import Post, carried
+from staticlookup_builder.refine.training.carrying import Post, propagate_change
 from staticlookup_builder.refine.training.descent import Descent
 from staticlookup_builder.refine.training.smoothing import restore_lengths
 from staticlookup_builder.runtime.ragged import unpack_lines
@@ -121,7 +121,7 @@ class Distil(_FromSentences):
         directions = distil(before, lesson.sums, lesson.targets, lesson.training, self, lesson.random)
         words = restore_lengths(directions, before, lesson.trained)
         findings = lesson.findings(unit(before), unit(words))
-        return Outcome(carried(data, words, lesson.trained, self.post, self.seed), False, findings=findings)
+        return Outcome(propagate_change(data, words, lesson.trained, self.post, self.seed), False, findings=findings)
 
 
 class Weigh(_FromSentences):

@@ -41,7 +41,7 @@ def sentence_sums(data: TableData, texts: list[str]) -> SentenceSums:
 
 def _word_weights(table: Table, texts: list[str]) -> csr_array:
     """Texts are sums of terms, which are words or the rows of phrases, and terms are sums of rows."""
-    read, phrases = cache(table._plain_encoder._memory._read), table._plain_encoder._phrases
+    read, phrases = cache(table._plain_encoder._cache._read), table._plain_encoder._phrases
     columns: dict[str | int, int] = {}
     found, bounds = [], [0]
     for text in texts:

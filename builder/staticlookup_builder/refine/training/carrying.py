@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from staticlookup._arrays import Array, Floats, row_norms, unit
-from staticlookup._editing.mapping import moved, with_vectors
+from staticlookup._editing.mapping import map_table, with_vectors
 from staticlookup._errors import InputError
 from staticlookup._format.data import TableData
 from staticlookup._lookup.in_memory import RowFinder, lemmas_by_form
@@ -45,7 +45,7 @@ def move_inflections(data: TableData, words: Floats, changed: Array) -> Array:
     return pairs[:, 0]
 
 
-def carried(data: TableData, words: Floats, changed: Array, post: Post, seed: int) -> TableData:
+def propagate_change(data: TableData, words: Floats, changed: Array, post: Post, seed: int) -> TableData:
     """The table with `words`, in which only the `changed` rows differ so far. Unless `post` is none, a map learned
     from those rows moves everything else (post-specialisation, Vulić et al. 2018)."""
     settled = np.concatenate([changed, move_inflections(data, words, changed)])
@@ -67,7 +67,7 @@ def carried(data: TableData, words: Floats, changed: Array, post: Post, seed: in
     rest = np.setdiff1d(np.arange(len(words)), settled)
     for block in blocks(len(rest)):
         words[rest[block]] = carry(before[rest[block]])
-    return moved(data, carry, words=words)
+    return map_table(data, carry, words=words)
 
 
 def _fit_network(inputs: Floats, shifts: Floats, seed: int) -> RowMap:

@@ -8,7 +8,7 @@ import torch
 from staticlookup import InputError
 from staticlookup_builder.runtime.devices import resolve_device
 from staticlookup_builder.runtime.workers.children import ChildDiedError, child_processes
-from staticlookup_builder.runtime.workers.pool import Crew, Member
+from staticlookup_builder.runtime.workers.pool import Worker, WorkerPool
 from staticlookup_builder.runtime.workers.scanners import Scanners
 
 # A process is worth starting for this many bytes of corpus. Each takes about a gigabyte of memory.
@@ -16,8 +16,8 @@ _BYTES_TO_A_SCANNER = 16 << 20
 _MOST_SCANNERS = 8
 
 
-class Workers:
-    """None but this process."""
+class Host:
+    """Where a build runs. This one has no process but its own."""
 
     def device(self, name: str) -> torch.device:
         """The kind that the model will run on."""
@@ -28,11 +28,11 @@ class Workers:
         yield None
 
     @contextlib.contextmanager
-    def crew(self, device: torch.device) -> Iterator[Crew | None]:
+    def pool(self, device: torch.device) -> Iterator[WorkerPool | None]:
         yield None
 
 
-class Machine(Workers):
+class Machine(Host):
     @contextlib.contextmanager
     def scanners(self, corpus_bytes: int) -> Iterator[Scanners | None]:
         count = min(torch.get_num_threads(), _MOST_SCANNERS, corpus_bytes // _BYTES_TO_A_SCANNER)
@@ -46,16 +46,16 @@ class Machine(Workers):
             ) from None
 
     @contextlib.contextmanager
-    def crew(self, device: torch.device) -> Iterator[Crew | None]:
+    def pool(self, device: torch.device) -> Iterator[WorkerPool | None]:
         count = _devices(device)
         with contextlib.ExitStack() as children:
 
-            def start(place: int) -> Member:
+            def start(place: int) -> Worker:
                 submit = children.enter_context(child_processes(1))
                 submit(_settle, device, place, max(1, torch.get_num_threads() // count))
                 return submit
 
-            yield Crew(count, start, (ChildDiedError,)) if count > 1 else None
+            yield WorkerPool(count, start, (ChildDiedError,)) if count > 1 else None
 
 
 def _devices(device: torch.device) -> int:

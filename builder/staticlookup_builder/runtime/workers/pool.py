@@ -1,7 +1,7 @@
 """Processes that each keep a model loaded and take the next shard when they are free.
 
 Ray's ActorPool would do for Ray, but for a lost node: it gives work to an actor that has nowhere to start again, and
-waits for ever. Here a member gets work only once it has answered.
+waits for ever. Here a worker gets work only once it has answered.
 """
 
 import itertools
@@ -16,22 +16,22 @@ from staticlookup_builder.runtime.workers.waiting import first_finished
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Member = Callable[..., Future[Any]]  # runs a function with its arguments in the member's process
+Worker = Callable[..., Future[Any]]  # runs a function with its arguments in the worker's process
 
-_LOSSES_TO_A_MEMBER = 3  # with nothing finished in between
+_LOSSES_TO_A_WORKER = 3  # with nothing finished in between
 
-_task: Callable[[Any], Any]  # within a member
+_task: Callable[[Any], Any]  # within a worker
 
 
-class Crew:
-    """`start` makes the member for a place; `lost` is what a call raises once its member has died; `share` readies a
+class WorkerPool:
+    """`start` makes the worker for a place; `lost` is what a call raises once its worker has died; `share` readies a
     large argument for sending to them all. Nobody starts until there is work.
     """
 
     def __init__(
         self,
         size: int,
-        start: Callable[[int], Member],
+        start: Callable[[int], Worker],
         lost: tuple[type[Exception], ...],
         share: Callable[[bytes], object] = bytes,
     ) -> None:
@@ -39,10 +39,10 @@ class Crew:
         self._start = start
         self._lost = lost
         self._share = share
-        self._members: dict[int, Member] = {}
+        self._workers: dict[int, Worker] = {}
 
     def map(self, task: Callable[[Item], Result], items: Iterable[tuple[int, Item]]) -> Iterator[tuple[int, Result]]:
-        """Each item's number and result, as they finish. `task` goes to each member once, however large it is."""
+        """Each item's number and result, as they finish. `task` goes to each worker once, however large it is."""
         items = iter(items)
         if not (waiting := list(itertools.islice(items, 1))):
             return
@@ -71,19 +71,19 @@ class Crew:
                 yield entry[0], done.result()
 
     def _call(self, place: int, function: Callable[[Any], Any], argument: object) -> Future[Any]:
-        if place not in self._members:
-            self._members[place] = self._start(place)
-        return self._members[place](function, argument)
+        if place not in self._workers:
+            self._workers[place] = self._start(place)
+        return self._workers[place](function, argument)
 
     def _dismiss(self, place: int, error: Exception, losses: int) -> None:
         cause = " ".join(str(error).split())
-        if losses >= _LOSSES_TO_A_MEMBER * self._size:
+        if losses >= _LOSSES_TO_A_WORKER * self._size:
             raise InputError(
                 f"workers died {losses} times in a row, perhaps for lack of memory. Finished work is kept: mend the "
                 f"cause and run the same command again. The last said: {cause:.500}"
             )
         note("a worker died; another will take over its work")
-        del self._members[place]
+        del self._workers[place]
 
 
 def _take_on(task: bytes) -> None:

@@ -13,8 +13,8 @@ import torch
 from staticlookup import InputError, StaticLookupError
 from staticlookup_builder.runtime.devices import MOST_WORKERS
 from staticlookup_builder.runtime.progress import note
-from staticlookup_builder.runtime.workers.local import Workers
-from staticlookup_builder.runtime.workers.pool import Crew, Member
+from staticlookup_builder.runtime.workers.local import Host
+from staticlookup_builder.runtime.workers.pool import Worker, WorkerPool
 from staticlookup_builder.runtime.workers.scanners import Scanners
 
 LOCAL = "local"
@@ -22,7 +22,7 @@ _CONNECT_SECONDS = 10
 
 
 @contextlib.contextmanager
-def connect(address: str) -> Iterator[Workers]:
+def connect(address: str) -> Iterator[Host]:
     """To the cluster at `address`, or to a new one on this machine that ends with the build."""
     with loopback_only() if address == LOCAL else contextlib.nullcontext():
         ray = _import_ray()
@@ -74,7 +74,7 @@ def _import_ray() -> Any:
     return ray
 
 
-class _Cluster(Workers):
+class _Cluster(Host):
     """The nodes that are there when a stage begins decide how many work on it."""
 
     def __init__(self, ray: Any) -> None:
@@ -95,13 +95,13 @@ class _Cluster(Workers):
         yield Scanners(sum(self._on_each_node("CPU")), lambda *arguments: call.remote(*arguments).future())
 
     @contextlib.contextmanager
-    def crew(self, device: torch.device) -> Iterator[Crew | None]:
+    def pool(self, device: torch.device) -> Iterator[WorkerPool | None]:
         ray = self._ray
         actors: dict[int, Any] = {}
-        size, cores = crew_shape(self._on_each_node("CPU"), self._on_each_node("GPU"), device)
+        size, cores = pool_shape(self._on_each_node("CPU"), self._on_each_node("GPU"), device)
         actor_class = ray.remote(num_cpus=cores, num_gpus=int(device.type == "cuda"))(_Actor)
 
-        def start(place: int) -> Member:
+        def start(place: int) -> Worker:
             if place in actors:
                 ray.kill(actors[place])  # one that is only out of reach would keep its cores
             actors[place] = actor = actor_class.remote(cores)
@@ -109,7 +109,7 @@ class _Cluster(Workers):
 
         note(f"encoding on {size} Ray actor(s), each with {'a GPU and ' * (device.type == 'cuda')}{cores} core(s)")
         try:
-            yield Crew(size, start, (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError), ray.put)
+            yield WorkerPool(size, start, (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError), ray.put)
         finally:
             for actor in actors.values():
                 ray.kill(actor)
@@ -118,7 +118,7 @@ class _Cluster(Workers):
         return [int(node["Resources"].get(resource, 0)) for node in self._ray.nodes() if node["Alive"]]
 
 
-def crew_shape(cores: list[int], gpus: list[int], device: torch.device) -> tuple[int, int]:
+def pool_shape(cores: list[int], gpus: list[int], device: torch.device) -> tuple[int, int]:
     """How many actors, and the cores of each. They are of one size, so that Ray can put any of them anywhere."""
     if device.type == "cuda":
         return sum(gpus), min(MOST_WORKERS, *(own // count for own, count in zip(cores, gpus, strict=True) if count))

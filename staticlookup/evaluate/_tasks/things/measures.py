@@ -13,8 +13,8 @@ from staticlookup._maths.similarity import odd_one_out_hits, rsa_statistic, uppe
 from staticlookup._maths.statistics import Statistic, pearson
 from staticlookup._report.blocks import DotPlot, Heatmap, ScatterPlot, Series
 from staticlookup._userfiles.rated_pairs import Pairs
+from staticlookup.evaluate._evaluated_table import MIXED, EvaluatedTable, FoundRows
 from staticlookup.evaluate._results import Measure, accuracy_measure
-from staticlookup.evaluate._subject import MIXED, Rows, Subject
 from staticlookup.evaluate._tasks.pairs import worst_pairs
 from staticlookup.evaluate._tasks.things import fitting
 from staticlookup.evaluate._tasks.things.data import Things
@@ -29,35 +29,35 @@ _DIMENSION_SCORES = (
     ("C3", "-c3", fitting.c3_statistic),
 )
 
-# Takes the objects' rows, and whether to make plots and listings. `Rows.found` marks the objects that count.
-Scorer = Callable[[Things, Rows, bool], Iterator[Measure]]
+# Takes the objects' rows, and whether to make plots and listings. `FoundRows.found` marks the objects that count.
+Scorer = Callable[[Things, FoundRows, bool], Iterator[Measure]]
 
 
-def object_rows(things: Things, subject: Subject, level: str) -> Rows:
+def object_rows(things: Things, evaluated: EvaluatedTable, level: str) -> FoundRows:
     """A row to each object. The mixed level takes its synset, or failing that its word."""
     if level == "word":
-        return subject.rows(things.words)
+        return evaluated.rows(things.words)
     if level == MIXED:
-        words, synsets = object_rows(things, subject, "word"), object_rows(things, subject, "synset")
+        words, synsets = object_rows(things, evaluated, "word"), object_rows(things, evaluated, "synset")
         vectors = np.where(synsets.known[:, None], synsets.vectors, words.vectors)
-        return Rows(vectors, words.known | synsets.known, words.found | synsets.found)
-    keys = subject.part(LEVELS[level]).keys
+        return FoundRows(vectors, words.known | synsets.known, words.found | synsets.found)
+    keys = evaluated.part(LEVELS[level]).keys
     positions = map(keys.find, things.sense_keys if level == "sense" else things.synsets)
-    return subject.take(LEVELS[level], [-1 if position is None else position for position in positions])
+    return evaluated.take(LEVELS[level], [-1 if position is None else position for position in positions])
 
 
-def at_each_level(scorer: Scorer, things: Things, subject: Subject) -> Iterator[Measure]:
-    return _at_levels(scorer, things, subject, _levels(subject), subject.settings.spectrum)
+def at_each_level(scorer: Scorer, things: Things, evaluated: EvaluatedTable) -> Iterator[Measure]:
+    return _at_levels(scorer, things, evaluated, _levels(evaluated), evaluated.settings.spectrum)
 
 
-def with_broad_spectrum(scorer: Scorer, things: Things, subject: Subject) -> Iterator[Measure]:
+def with_broad_spectrum(scorer: Scorer, things: Things, evaluated: EvaluatedTable) -> Iterator[Measure]:
     """At the first level alone, and at one power whatever the settings, so that one run gives both figures."""
-    return _at_levels(scorer, things, subject, _levels(subject)[:1], _BROAD_POWER)
+    return _at_levels(scorer, things, evaluated, _levels(evaluated)[:1], _BROAD_POWER)
 
 
-def _levels(subject: Subject) -> list[str]:
-    settings = subject.settings
-    levels = [level for level, part in LEVELS.items() if subject.has(part)]
+def _levels(evaluated: EvaluatedTable) -> list[str]:
+    settings = evaluated.settings
+    levels = [level for level, part in LEVELS.items() if evaluated.has(part)]
     if {"word", "synset"} <= set(levels):
         levels.insert(0, MIXED)
     if settings.level is not None:
@@ -67,12 +67,14 @@ def _levels(subject: Subject) -> list[str]:
     return levels
 
 
-def _at_levels(scorer: Scorer, things: Things, subject: Subject, levels: list[str], power: float) -> Iterator[Measure]:
+def _at_levels(
+    scorer: Scorer, things: Things, evaluated: EvaluatedTable, levels: list[str], power: float
+) -> Iterator[Measure]:
     for level in levels:
-        rows = object_rows(things, subject, level)
-        rows = Rows(with_spectrum(rows.vectors, power), rows.known, subject.scored(rows.found))
+        rows = object_rows(things, evaluated, level)
+        rows = FoundRows(with_spectrum(rows.vectors, power), rows.known, evaluated.scored(rows.found))
         is_main = level == levels[0]
-        unknown = subject.settings.unknown if level in ("word", MIXED) else subject.policy_without_lookup
+        unknown = evaluated.settings.unknown if level in ("word", MIXED) else evaluated.policy_without_lookup
         notes = [] if power == 1 else [f"spectrum power {power:g}, fitted on the objects"]
         for measure in scorer(things, rows, is_main):
             suffix = measure.suffix + ("" if is_main else f"-{level}")
@@ -83,7 +85,7 @@ def _among(matrix: Array, chosen: Array) -> Array:
     return np.asarray(matrix[np.ix_(chosen, chosen)])
 
 
-def _rsa_measure(model: Array, human: Array, rows: Rows) -> Measure:
+def _rsa_measure(model: Array, human: Array, rows: FoundRows) -> Measure:
     linear = pearson(*(upper_triangle(_among(matrix, rows.found)).astype(np.float64) for matrix in (model, human)))
     return Measure(
         "Spearman",
@@ -94,7 +96,7 @@ def _rsa_measure(model: Array, human: Array, rows: Rows) -> Measure:
     )
 
 
-def score_rsa(things: Things, rows: Rows, detailed: bool) -> Iterator[Measure]:
+def score_rsa(things: Things, rows: FoundRows, detailed: bool) -> Iterator[Measure]:
     model = rows.vectors @ rows.vectors.T
     measure = _rsa_measure(model, things.similarity, rows)
     if detailed and rows.found.sum() > 2:
@@ -107,10 +109,10 @@ def score_rsa(things: Things, rows: Rows, detailed: bool) -> Iterator[Measure]:
     yield measure
 
 
-def score_48(things: Things, rows: Rows, detailed: bool) -> Iterator[Measure]:
+def score_48(things: Things, rows: FoundRows, detailed: bool) -> Iterator[Measure]:
     from scipy.cluster.hierarchy import leaves_list, linkage
 
-    rows = Rows(*(column[things.objects48] for column in rows))
+    rows = FoundRows(*(column[things.objects48] for column in rows))
     model = rows.vectors @ rows.vectors.T
     measure = _rsa_measure(model, things.similarity48, rows)
     if detailed and rows.found.sum() > 2:
@@ -125,7 +127,7 @@ def score_48(things: Things, rows: Rows, detailed: bool) -> Iterator[Measure]:
     yield measure
 
 
-def score_odd_one_out(things: Things, rows: Rows, detailed: bool) -> Iterator[Measure]:
+def score_odd_one_out(things: Things, rows: FoundRows, detailed: bool) -> Iterator[Measure]:
     hits = odd_one_out_hits(rows.vectors @ rows.vectors.T, things.triplets, things.choices)
     sizes = things.choices.sum(axis=1)
     triplet = np.repeat(np.arange(len(sizes)), sizes)  # of each response
@@ -146,7 +148,7 @@ def _fitted(measure: Measure) -> Measure:
     return replace(measure, fitted_to=("human-judgements",), notes=[_FITTED_NOTE])
 
 
-def score_reweighted(things: Things, rows: Rows, detailed: bool) -> Iterator[Measure]:
+def score_reweighted(things: Things, rows: FoundRows, detailed: bool) -> Iterator[Measure]:
     folds, found, human = _folds(things, rows.found), rows.found, things.similarity
     model = np.full(human.shape, np.nan)
     model[np.ix_(found, found)] = fitting.reweighted_similarity(rows.vectors[found], _among(human, found), folds[found])
@@ -157,7 +159,7 @@ def score_reweighted(things: Things, rows: Rows, detailed: bool) -> Iterator[Mea
     yield _fitted(Measure("Spearman", statistic, rows.known, found))
 
 
-def score_dimensions(things: Things, rows: Rows, detailed: bool) -> Iterator[Measure]:
+def score_dimensions(things: Things, rows: FoundRows, detailed: bool) -> Iterator[Measure]:
     folds, found, true = _folds(things, rows.found), rows.found, things.dimensions
     predicted = np.full(true.shape, np.nan)
     predicted[found] = fitting.predict_dimensions(rows.vectors[found], true[found], folds[found])
@@ -175,7 +177,7 @@ def score_dimensions(things: Things, rows: Rows, detailed: bool) -> Iterator[Mea
         yield _fitted(Measure(metric, partial(statistic, score), rows.known, found, suffix=suffix, details=details))
 
 
-def score_categories(things: Things, rows: Rows, detailed: bool) -> Iterator[Measure]:
+def score_categories(things: Things, rows: FoundRows, detailed: bool) -> Iterator[Measure]:
     """Categories nest, as birds are animals. An object trains as its smallest, and any of its own is a right answer."""
     has_category = np.asarray(things.categories.any(axis=1))
     folds = _folds(things, rows.found & has_category)[has_category]

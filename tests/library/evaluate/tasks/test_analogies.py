@@ -3,7 +3,7 @@ import pytest
 
 from staticlookup._maths.statistics import estimate
 from staticlookup._sources.opening import open_stored
-from staticlookup.evaluate._subject import Settings, Subject
+from staticlookup.evaluate._evaluated_table import EvaluatedTable, Settings
 from staticlookup.evaluate._tasks import analogies
 from staticlookup.evaluate._tasks.analogies import measure_analogies, read_bats, read_google
 from staticlookup.evaluate._tasks.catalogue import load_task
@@ -12,7 +12,7 @@ from staticlookup.evaluate._tasks.catalogue import load_task
 def scores(relations, folder, **settings):
     """For each method, its accuracy and how many questions are covered."""
     found = []
-    for measure in measure_analogies(relations, Subject("", open_stored(folder), Settings(**settings))):
+    for measure in measure_analogies(relations, EvaluatedTable("", open_stored(folder), Settings(**settings))):
         chosen = np.flatnonzero(measure.scored)
         found.append((estimate(measure.statistic(chosen), measure.units(chosen)).score, measure.covered.sum()))
     return found

@@ -7,7 +7,7 @@ from staticlookup._format.data import Part
 from staticlookup._sources.opening import open_stored
 from staticlookup._userfiles.rated_pairs import Pairs
 from staticlookup.evaluate import evaluate
-from staticlookup.evaluate._subject import Settings, Subject
+from staticlookup.evaluate._evaluated_table import EvaluatedTable, Settings
 from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup.evaluate._tasks.disambiguation import Instance, WordInContext, measure_wic, measure_wsd
 from staticlookup.evaluate._tasks.sense_similarity import PairsInContext, measure_maxsim, measure_scws
@@ -18,10 +18,10 @@ MONEY, RIVER, TILT = "bank%1:14:00::", "bank%1:17:01::", "bank%2:38:00::"
 
 
 @pytest.fixture(scope="module")
-def subject(make_table):
+def evaluated(make_table):
     words = {"cash": [1, 0, 0], "shore": [0, 1, 0], "lean": [0, 0, 1], "bank": [1, 0.5, 0.2]}
     senses = Part([MONEY, RIVER, TILT], np.eye(3, dtype=np.float32))
-    return Subject("", open_stored(make_table(words, senses=senses)), Settings())
+    return EvaluatedTable("", open_stored(make_table(words, senses=senses)), Settings())
 
 
 def score(measure):
@@ -29,37 +29,37 @@ def score(measure):
     return measure.statistic(chosen)(np.ones((1, measure.units(chosen))))[0]
 
 
-def test_wsd_follows_the_context_and_reports_the_first_sense(subject):
+def test_wsd_follows_the_context_and_reports_the_first_sense(evaluated):
     def instance(lemma, clue, gold):
         return Instance("corpus", lemma, "n", (clue, lemma), 1, frozenset([gold]))
 
     instances = [instance("bank", "cash", MONEY), instance("bank", "shore", RIVER), instance("zzz", "cash", "zzz%1")]
-    [measure] = measure_wsd(instances, subject)
+    [measure] = measure_wsd(instances, evaluated)
     assert (score(measure), measure.beside, measure.covered.sum()) == (1, {"first sense": 0.5}, 2)
-    [strict] = measure_wsd(instances, Subject("", subject.stored, Settings(unknown="zero")))
+    [strict] = measure_wsd(instances, EvaluatedTable("", evaluated.stored, Settings(unknown="zero")))
     assert (score(strict), strict.covered.sum()) == (pytest.approx(2 / 3), 2)
 
 
-def test_wic_compares_the_senses_chosen(subject):
+def test_wic_compares_the_senses_chosen(evaluated):
     cases = [
         WordInContext("bank", "n", ("cash bank", "bank cash"), True),
         WordInContext("bank", "n", ("cash bank", "shore bank"), False),
         WordInContext("bank", "v", ("cash bank", "shore bank"), False),  # wrong, since the verb has one sense
     ]
-    [measure] = measure_wic(cases, subject)
+    [measure] = measure_wic(cases, evaluated)
     assert score(measure) == pytest.approx(2 / 3)
 
 
-def test_maxsim_takes_the_closest_senses_within_the_part_of_speech(subject):
+def test_maxsim_takes_the_closest_senses_within_the_part_of_speech(evaluated):
     pairs = Pairs(["bank"] * 4, ["shore", "lean", "lean", "zzz"], np.arange(4.0), ["N", "N", "", "N"])
-    [measure] = measure_maxsim(pairs, subject)
+    [measure] = measure_maxsim(pairs, evaluated)
     assert (measure.details[0].y.tolist(), measure.covered.tolist()) == ([1, 0, 1], [True, True, True, False])
 
 
-def test_scws_tells_apart_what_word_vectors_cannot(subject):
+def test_scws_tells_apart_what_word_vectors_cannot(evaluated):
     pairs = Pairs(["bank", "bank"], ["cash", "cash"], np.array([9.0, 1.0]), ())
     data = PairsInContext(pairs, [("n", "n")] * 2, [("cash bank", "cash"), ("shore bank", "cash")])
-    average, likeliest, words = measure_scws(data, subject)
+    average, likeliest, words = measure_scws(data, evaluated)
     assert (score(average), score(likeliest), words.suffix) == (1, 1, "-word")
     with np.errstate(invalid="ignore"):
         assert np.isnan(score(words))

@@ -40,7 +40,7 @@ class Settings:
             raise InputError(f"spectrum is {self.spectrum}; choose a power from 0 to 10")
 
 
-class Rows(NamedTuple):
+class FoundRows(NamedTuple):
     """Unit vectors of some words, zero where there is none."""
 
     vectors: Floats
@@ -48,7 +48,7 @@ class Rows(NamedTuple):
     found: Array  # has a vector, its own or from `lookup`
 
 
-class Subject:
+class EvaluatedTable:
     def __init__(self, name: str, stored: StoredTable, settings: Settings) -> None:
         self.name = name
         self.stored = stored
@@ -88,7 +88,7 @@ class Subject:
             positions = self.spellings(word)
         return positions[0] if positions else -1
 
-    def rows(self, words: Sequence[str], *, any_case: bool = False) -> Rows:
+    def rows(self, words: Sequence[str], *, any_case: bool = False) -> FoundRows:
         first = {word: self.position(word, any_case=any_case) for word in set(words)}
         vectors, known, _ = self.take("words", [first[word] for word in words])
         found = known.copy()
@@ -98,15 +98,15 @@ class Subject:
                     vectors[i], found[i] = unit(self.table.lookup(words[i]).vector), True
                 except UnknownKeyError:
                     continue
-        return Rows(vectors, known, found)
+        return FoundRows(vectors, known, found)
 
-    def take(self, part: str, positions: Sequence[int]) -> Rows:
+    def take(self, part: str, positions: Sequence[int]) -> FoundRows:
         """The rows at these positions, where -1 stands for none."""
         chosen = np.asarray(positions, dtype=np.int64)
         known = chosen >= 0
         vectors = np.zeros((len(chosen), self.stored.manifest.dimensions), np.float32)
         vectors[known] = unit(self.part(part).take(chosen[known]))
-        return Rows(vectors, known, known)
+        return FoundRows(vectors, known, known)
 
     @property
     def policy_without_lookup(self) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from staticlookup._arrays import Array, Floats
 from staticlookup._sentences.phrases import word_codes
-from staticlookup._sentences.scan import Recogniser, Scan, prints_of
+from staticlookup._sentences.scan import FingerprintIndex, Scan, fingerprints_of
 from staticlookup._sentences.terms import Terms
 from staticlookup._text.words import is_initials, word_in_chunk
 
@@ -25,7 +25,7 @@ class Entry(NamedTuple):
     number: int
 
 
-class Memory:
+class ChunkCache:
     def __init__(self, terms: Terms, table_size: int, cased: bool) -> None:
         self._terms = terms
         self._cased = cased
@@ -37,9 +37,9 @@ class Memory:
         self._word_rows = {"": NOTHING}
         self._phrase_rows = np.zeros(table_size, np.int32)
         self.entries: dict[bytes, Entry] = {}
-        # The entries again by number, for whole-array use. Number 0 is none, with a print that no chunk has.
-        self._recogniser = Recogniser()
-        self._prints: Array = np.array([[0, 1]], np.uint64)
+        # The entries again by number, for whole-array use. Number 0 is none, with a fingerprint that no chunk has.
+        self._index = FingerprintIndex()
+        self._fingerprints: Array = np.array([[0, 1]], np.uint64)
         self._codes: Array = np.zeros((1, 2), np.uint64)
         self._row_numbers: Array = np.zeros(1, np.int32)
 
@@ -53,8 +53,8 @@ class Memory:
 
     def columns_of(self, scan: Scan) -> tuple[Array, Array, Array]:
         """The row, left code and right code of each chunk."""
-        numbers = self._recogniser.guess(scan.prints).astype(np.intp)
-        differs = self._prints.take(numbers, axis=0, mode="clip") != scan.prints
+        numbers = self._index.guess(scan.fingerprints).astype(np.intp)
+        differs = self._fingerprints.take(numbers, axis=0, mode="clip") != scan.fingerprints
         if len(missed := np.flatnonzero(differs.view(np.uint16).ravel() != 0)):
             numbers[missed] = [entry.number for entry in self.entries_of(scan.chunks(missed))]
         left, right = self._codes.take(numbers, axis=0, mode="clip").T
@@ -81,11 +81,11 @@ class Memory:
         entries = [
             Entry(self._word_rows[word], left, right, i) for i, (word, left, right) in enumerate(readings, first)
         ]
-        columns, prints = np.array(entries, np.uint64).reshape(-1, 4), prints_of(chunks)
-        self._prints = _extended(self._prints, first, prints)
+        columns, fingerprints = np.array(entries, np.uint64).reshape(-1, 4), fingerprints_of(chunks)
+        self._fingerprints = _extended(self._fingerprints, first, fingerprints)
         self._codes = _extended(self._codes, first, columns[:, 1:3])
         self._row_numbers = _extended(self._row_numbers, first, columns[:, 0])
-        self._recogniser.offer(prints, columns[:, 3])
+        self._index.offer(fingerprints, columns[:, 3])
         self.entries.update(zip(chunks, entries, strict=True))
         self._chunk_bytes += sum(map(len, chunks)) * 2 + len(chunks) * _BYTES_TO_A_CHUNK
         self.is_full = self._row_count * self.rows.strides[0] + self._chunk_bytes > _MOST_BYTES

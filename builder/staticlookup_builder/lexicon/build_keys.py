@@ -15,7 +15,7 @@ from staticlookup_builder.lexicon.wordnet import Sense, Synset, WordNet
 
 
 @dataclass(frozen=True)
-class Scope:
+class BuildKeys:
     """The words asked for, with every sense and synset of their lemmas."""
 
     words: list[str]
@@ -86,7 +86,7 @@ class Morphology:
         return max(self.wordnet.senses_by_lemma[lemma.lower()], key=lambda sense: sense.tag_count)
 
 
-def make_scope(words: Sequence[str], morphology: Morphology | None) -> Scope:
+def make_build_keys(words: Sequence[str], morphology: Morphology | None) -> BuildKeys:
     taken = {as_scanned(word) for word in words}
 
     def spellings(word: str) -> tuple[str, ...]:
@@ -95,7 +95,7 @@ def make_scope(words: Sequence[str], morphology: Morphology | None) -> Scope:
 
     spelled = [spellings(word) for word in words]
     if morphology is None:
-        return Scope(list(words), spelled, [[] for _ in words])
+        return BuildKeys(list(words), spelled, [[] for _ in words])
 
     wordnet = morphology.wordnet
     readings = [morphology.readings(word) for word in words]
@@ -104,7 +104,7 @@ def make_scope(words: Sequence[str], morphology: Morphology | None) -> Scope:
     senses = [sense for lemma in lemmas for sense in wordnet.senses_by_lemma[lemma]]
     synsets = [wordnet.synsets[name] for name in dict.fromkeys(sense.synset for sense in senses)]
     forms = {form: _known(found, lemmas) for form, found in morphology.lemmas_of_form.items()}
-    return Scope(
+    return BuildKeys(
         list(words),
         spelled,
         _own_readings(words, readings),
