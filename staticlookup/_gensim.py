@@ -1,29 +1,71 @@
-"""gensim's two evaluation methods, with its rules and its shapes of result. `staticlookup.evaluate` does far more."""
+"""The methods that only scripts written for gensim call, with its rules and its shapes of result."""
 
 import io
 import logging
-from collections.abc import Callable, Iterator
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
+import numpy as np
+
+from staticlookup._arrays import Floats
 from staticlookup._errors import InputError
+from staticlookup._exchange.writing import Level, write_keyed
+from staticlookup._format.read import StoredPart
+from staticlookup._lookup.results import Neighbour
+from staticlookup._lookup.terms import Terms, direction
+from staticlookup._maths.comparing import movers_distance
 from staticlookup._userfiles import compression
-
-if TYPE_CHECKING:
-    from staticlookup._vectors import Vectors
 
 _log = logging.getLogger("staticlookup")
 _GUESSES = 5
 
 
+class KeyedVectors(Protocol):
+    @property
+    def index_to_key(self) -> list[str]: ...
+    def __contains__(self, key: object) -> bool: ...
+    def get_vector(self, key: str, norm: bool) -> Floats: ...
+    def similarity(self, w1: str, w2: str) -> float: ...
+    def most_similar_batch(
+        self, queries: Iterable[Terms], topn: int, *, restrict_vocab: int | None, exact: bool
+    ) -> list[list[Neighbour]]: ...
+
+
 class Vocabulary:
     """The first `size` keys. Where case is ignored, the commonest key stands for all its casings."""
 
-    def __init__(self, vectors: "Vectors", size: int | None, ignore_case: bool) -> None:
+    def __init__(self, vectors: KeyedVectors, size: int | None, ignore_case: bool) -> None:
         self.vectors = vectors
         self.size = size
         self.fold: Callable[[str], str] = str.upper if ignore_case else str
         self.keys = {self.fold(key): key for key in reversed(vectors.index_to_key[:size])}
+
+
+def word_movers_distance(vectors: KeyedVectors, first: Iterable[str], second: Iterable[str], norm: bool) -> float:
+    bags = [Counter(word for word in document if word in vectors) for document in (first, second)]
+    if not all(bags):
+        return math.inf
+    rows = [np.array([vectors.get_vector(word, norm) for word in bag]) for bag in bags]
+    counts = [np.array(list(bag.values())) for bag in bags]
+    return movers_distance(rows[0], counts[0], rows[1], counts[1])
+
+
+def rank_by_centrality(vectors: KeyedVectors, words: list[str], norm: bool) -> list[tuple[float, str]]:
+    if unknown := [word for word in words if word not in vectors]:
+        _log.warning("ignoring words that are not in the table: %s", unknown)
+    if not (known := [word for word in words if word in vectors]):
+        raise InputError(f"none of the words {words!r:.200} is in the table")
+    rows = np.array([vectors.get_vector(word, norm) for word in known])
+    return sorted(zip((rows @ direction(rows.mean(axis=0))).tolist(), known, strict=True), reverse=True)
+
+
+def save_word2vec(part: StoredPart, path: Path, binary: bool, header: bool) -> None:
+    level = Level(list(part.keys), part.table.manifest.dimensions, part.take, {})
+    for change in write_keyed(path, level, header=header, binary=binary):
+        _log.warning("%s", change)
 
 
 def score_pairs(

@@ -156,6 +156,7 @@ class Table(Vectors):
 
 
 def _reopened(folder: Path, fetch: Callable[[list[str]], None] | None) -> Table:
+    """Stored pickles name this function and this module."""
     return Table(StoredTable(folder, fetch))
 
 

@@ -71,3 +71,19 @@ def _pair(item: Any) -> tuple[Term, float]:
         case (term, Real() as weight) if isinstance(term, _TERM_TYPES) and math.isfinite(weight):
             return term, float(weight)
     raise InputError(f"expected a key, a numpy vector or a (key, weight) pair, found {item!r:.80}")
+
+
+def whole_topn(topn: object) -> int:
+    if not isinstance(topn, (int, np.integer)):
+        raise InputError(f"topn should be a whole number, found {topn!r:.80}")
+    return int(topn)
+
+
+def row_window(restrict_vocab: int | None, start: int = 0, end: int | None = None) -> slice | None:
+    if restrict_vocab:
+        return slice(0, restrict_vocab)
+    return slice(start, end or None) if start or end else None
+
+
+def cosine(first: Floats, second: Floats) -> float:
+    return min(1.0, max(-1.0, float(direction(first) @ direction(second))))

@@ -9,7 +9,7 @@ from staticlookup._errors import InputError
 from staticlookup._maths.spectrum import fit_spectrum
 
 
-def cosine_matrix(vectors: Floats, power: float | None) -> Floats:
+def cosine_matrix(vectors: Floats, power: float | None = None) -> Floats:
     """With `power`, the rows' directions are first centred, and their singular values raised to it."""
     directions = unit(vectors)
     if power is not None:

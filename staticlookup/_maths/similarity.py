@@ -32,11 +32,6 @@ def choice_probabilities(embedding: Array) -> Floats:
     return np.asarray(upper + upper.T + np.eye(count), dtype=np.float32)
 
 
-def cosine_matrix(vectors: Array, power: float = 1.0) -> Floats:
-    rows = with_spectrum(vectors, power)
-    return rows @ rows.T
-
-
 def with_spectrum(vectors: Array, power: float) -> Floats:
     """Unit rows; with a `power` other than 1, centred and with their singular values raised to it. Zero stays zero."""
     rows = unit(vectors)

@@ -13,6 +13,7 @@ from sklearn.svm import SVC
 from staticlookup import StaticLookupError
 from staticlookup._format.data import Part
 from staticlookup._maths import similarity
+from staticlookup._maths.comparing import cosine_matrix
 from staticlookup._maths.similarity import choice_probabilities, odd_one_out_hits, rsa, upper_triangle
 from staticlookup._maths.statistics import estimate, pearson
 from staticlookup.evaluate import evaluate
@@ -57,7 +58,7 @@ def test_choice_probabilities_follow_their_definition(random):
 
 def test_the_quick_bootstrap_of_rsa_agrees_with_ranking_afresh(random, monkeypatch):
     rows = random.normal(size=(110, 6)) + random.integers(2, size=(110, 1))
-    model, human = similarity.cosine_matrix(rows + random.normal(size=rows.shape)), similarity.cosine_matrix(rows)
+    model, human = cosine_matrix(rows + random.normal(size=rows.shape)), cosine_matrix(rows)
     human = human.round(2)  # with ties
     quick = estimate(similarity.rsa_statistic(model, human), 110)
     monkeypatch.setattr(similarity, "_RERANKED_UP_TO", 110)
@@ -66,7 +67,7 @@ def test_the_quick_bootstrap_of_rsa_agrees_with_ranking_afresh(random, monkeypat
 
 
 def test_pair_ridge_is_ridge_on_the_listed_pairs(random):
-    vectors, target = random.normal(size=(30, 6)) + 0.5, similarity.cosine_matrix(random.normal(size=(30, 4)))
+    vectors, target = random.normal(size=(30, 6)) + 0.5, cosine_matrix(random.normal(size=(30, 4)))
     first, second = np.triu_indices(30, 1)
     scaler = StandardScaler()
     listed = Ridge(0.1 * len(first)).fit(scaler.fit_transform(vectors[first] * vectors[second]), target[first, second])

@@ -1,0 +1,440 @@
+"""One level of a table: a mapping from keys to vectors, with the queries of gensim's KeyedVectors and some more."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+
+from staticlookup._arrays import Array, Floats, row_norms, unit
+from staticlookup._errors import InputError, UnknownKeyError
+from staticlookup._format.data import LEVELS
+from staticlookup._format.read import StoredPart, StoredTable
+from staticlookup._lookup.columns import number_at
+from staticlookup._lookup.matching import find_key, find_row, has_names
+from staticlookup._lookup.near_keys import NearKeys
+from staticlookup._lookup.neighbours import Neighbours
+from staticlookup._lookup.results import Match, Neighbour
+from staticlookup._lookup.terms import (
+    KEY_TYPES,
+    EmptyListError,
+    Key,
+    Term,
+    Terms,
+    as_list,
+    as_text,
+    checked_vector,
+    cosine,
+    direction,
+    row_window,
+    weighted_terms,
+    whole_topn,
+)
+from staticlookup._lookup.weights import Weights
+from staticlookup._text.words import has_word
+
+if TYPE_CHECKING:
+    from staticlookup._lookup.compose import Composer
+
+
+class Vectors(Mapping[str, Floats]):
+    """A read-only mapping from keys to float32 vectors. As in gensim, a row's number may stand for its key."""
+
+    def __init__(self, part: StoredPart) -> None:
+        self._part = part
+        self._stored = part.table
+        self._levels = {part.name: self}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Sent to another process, it opens the same files there instead of carrying their contents."""
+        return _reopened, (*self._stored.address(), self._part.name)
+
+    def __repr__(self) -> str:
+        return f"<Vectors: {len(self):,} {self._part.name} in {self.vector_size} dimensions>"
+
+    # A mapping would compare by contents, which arrays cannot do.
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+    def __len__(self) -> int:
+        return len(self._part)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._part.keys)
+
+    def __contains__(self, key: object) -> bool:
+        return self._find(key) is not None
+
+    def __getitem__(self, key_or_keys: Key | Iterable[Key]) -> Floats:
+        if isinstance(key_or_keys, KEY_TYPES) or not isinstance(key_or_keys, Iterable):
+            return self.get_vector(key_or_keys)
+        return self._part.take([self.get_index(key) for key in key_or_keys])
+
+    @property
+    def vector_size(self) -> int:
+        return self._stored.manifest.dimensions
+
+    @cached_property
+    def vectors(self) -> Floats:
+        """Every row, read-only. A plain float32 table gives its mapped file; any other is expanded in memory."""
+        vectors = self._part.take(slice(None))
+        vectors.flags.writeable = False
+        return vectors
+
+    @cached_property
+    def norms(self) -> Floats:
+        return row_norms(self.vectors)
+
+    @cached_property
+    def index_to_key(self) -> list[str]:
+        return list(self)
+
+    @cached_property
+    def key_to_index(self) -> dict[str, int]:
+        return {key: position for position, key in enumerate(self)}
+
+    def has_index_for(self, key: Key) -> bool:
+        return key in self
+
+    def get_index(self, key: Key, default: int | None = None) -> int:
+        if (position := self._find(key)) is not None:
+            return position
+        if default is not None:
+            return default
+        raise UnknownKeyError(str(key), self._near.suggestions(key) if isinstance(key, str) else ())
+
+    def get_vector(self, key: Key, norm: bool = False) -> Floats:
+        vector: Floats = self._part.take([self.get_index(key)])[0]
+        return direction(vector) if norm else vector
+
+    def get_normed_vectors(self) -> Floats:
+        return unit(self._part.take(slice(None)))
+
+    def fill_norms(self, force: bool = False) -> None:
+        """Does nothing, as `norms` fills itself and rows never change. Scripts written for gensim call it."""
+
+    def get_vecattr(self, key: Key, attr: str) -> int | None:
+        """gensim's one attribute, `count`: how often the key occurs in the corpus, or None where that is unknown."""
+        if attr != "count":
+            raise UnknownKeyError(attr, ["count"])
+        return number_at(self._part, "frequency", self.get_index(key))
+
+    def get_mean_vector(
+        self,
+        keys: Iterable[Term],
+        weights: Sequence[float] | Array | None = None,
+        pre_normalize: bool = True,
+        post_normalize: bool = False,
+        ignore_missing: bool = True,
+    ) -> Floats:
+        terms = list(keys)
+        if not terms:
+            raise InputError("cannot compute a mean of no keys")
+        shares = np.ones(len(terms)) if weights is None else np.asarray(weights, dtype=np.float64)
+        if shares.shape != (len(terms),):
+            raise InputError(f"found {len(terms)} keys but {shares.size} weights")
+        used = [i for i, term in enumerate(terms) if not ignore_missing or isinstance(term, np.ndarray) or term in self]
+        total = shares[used] @ self._rows([terms[i] for i in used], norm=pre_normalize)
+        mean = np.asarray(total / (np.abs(shares[used]).sum() or 1), dtype=np.float32)
+        return direction(mean) if post_normalize else mean
+
+    def lookup(self, text: str) -> Match:
+        """Tries harder than `[]`, and says how: `exact`, `case`, `variant`, `lemma` or, among words, `composed`."""
+        part = self._part
+        if found := find_row(part, as_text(text, "the text to look up")):
+            position, how = found
+            return Match(self.get_vector(position), part.keys[position], how, number_at(part, "count", position))
+        if part.name != "words" or not has_word(text):
+            raise UnknownKeyError(text, self._near.suggestions(text))
+        vector, parts = self._composer.compose(text)
+        return Match(vector, None, "composed", None, parts)
+
+    # Neighbours
+
+    @overload
+    def most_similar(
+        self,
+        positive: Terms = None,
+        negative: Terms = None,
+        topn: int = 10,
+        clip_start: int = 0,
+        clip_end: int | None = None,
+        restrict_vocab: int | None = None,
+        indexer: Any = None,
+        *,
+        among: Iterable[str] | None = None,
+        pos: str | None = None,
+        level: str | None = None,
+        exclude_variants: bool = False,
+        exact: bool = False,
+    ) -> list[Neighbour]: ...
+    @overload
+    def most_similar(
+        self,
+        positive: Terms = None,
+        negative: Terms = None,
+        *,
+        topn: None,
+        clip_start: int = 0,
+        clip_end: int | None = None,
+        restrict_vocab: int | None = None,
+        level: str | None = None,
+    ) -> Floats: ...
+    def most_similar(
+        self,
+        positive: Terms = None,
+        negative: Terms = None,
+        topn: int | None = 10,
+        clip_start: int = 0,
+        clip_end: int | None = None,
+        restrict_vocab: int | None = None,
+        indexer: Any = None,
+        *,
+        among: Iterable[str] | None = None,
+        pos: str | None = None,
+        level: str | None = None,
+        exclude_variants: bool = False,
+        exact: bool = False,
+    ) -> list[Neighbour] | Floats:
+        """The rows nearest by cosine to the `positive` keys or vectors less the `negative` ones, those keys aside.
+
+        `topn=None` gives the cosine of every row instead. Answers come from the first `restrict_vocab` rows, the keys
+        in `among` and the part of speech `pos`, at this level or at `level`. `exclude_variants` leaves out the
+        query's inflections and other spellings. Large tables are searched approximately unless `exact` is set.
+        Words that the table marks as minor answer only when `restrict_vocab` or `among` includes them.
+        """
+        if topn is not None and whole_topn(topn) < 1:
+            return []
+        towards, asked = self._query([*weighted_terms(positive, 1), *weighted_terms(negative, -1)])
+        if indexer is not None and topn is not None:  # one of gensim's, such as Annoy's, which has its own rows
+            return [Neighbour(*pair) for pair in indexer.most_similar(towards, topn)]
+        target = self._neighbours if level is None else self._level(level)._neighbours
+        window = row_window(restrict_vocab, clip_start, clip_end)
+        if topn is not None:
+            candidates = target.candidates(window, among, pos)
+            return target.nearest(towards[None], topn, candidates, exact, self._part, [asked], exclude_variants)[0]
+        if among is not None or pos is not None or exclude_variants:
+            raise InputError("topn=None scores every row, so it cannot go with among, pos or exclude_variants")
+        return target.cosines(towards, window)
+
+    def most_similar_batch(
+        self,
+        queries: Iterable[Terms],
+        topn: int = 10,
+        *,
+        restrict_vocab: int | None = None,
+        among: Iterable[str] | None = None,
+        pos: str | None = None,
+        level: str | None = None,
+        exclude_variants: bool = False,
+        exact: bool = False,
+    ) -> list[list[Neighbour]]:
+        """`most_similar` for many queries in one search. Each is what it takes as `positive`."""
+        queries = as_list(queries, "queries")
+        if whole_topn(topn) < 1 or not queries:
+            return [[] for _ in queries]
+        directions, asked = self._queries(queries)
+        target = self._neighbours if level is None else self._level(level)._neighbours
+        candidates = target.candidates(row_window(restrict_vocab), among, pos)
+        return target.nearest(directions, topn, candidates, exact, self._part, asked, exclude_variants)
+
+    def most_similar_cosmul(
+        self, positive: Terms = None, negative: Terms = None, topn: int | None = 10, restrict_vocab: int | None = None
+    ) -> Any:
+        """`most_similar` by the product of cosines, which suits analogies (Levy and Goldberg 2014). Always exact."""
+        if topn is not None and whole_topn(topn) < 1:
+            return []
+        toward, away = weighted_terms(positive, 1), weighted_terms(negative, 1)
+        if not toward or any(weight != 1 for _, weight in toward + away):
+            raise InputError("most_similar_cosmul needs at least one positive key or vector, and takes no weights")
+        positives, negatives = (self._rows([term for term, _ in side], norm=True) for side in (toward, away))
+        scores = self._neighbours.cosmul(positives, negatives, window := row_window(restrict_vocab))
+        return scores if topn is None else self._neighbours.best(scores, topn, self._query(toward + away)[1], window)
+
+    def similar_by_key(self, key: Key, topn: int = 10, restrict_vocab: int | None = None) -> list[Neighbour]:
+        return self.most_similar([key], topn=topn, restrict_vocab=restrict_vocab)
+
+    def similar_by_word(self, word: Key, topn: int = 10, restrict_vocab: int | None = None) -> list[Neighbour]:
+        return self.similar_by_key(word, topn, restrict_vocab)
+
+    def similar_by_vector(self, vector: Array, topn: int = 10, restrict_vocab: int | None = None) -> list[Neighbour]:
+        term = vector if isinstance(vector, KEY_TYPES) else self._row(vector)
+        return self.most_similar([term], topn=topn, restrict_vocab=restrict_vocab)
+
+    def relative_cosine_similarity(self, wa: Key, wb: Key, topn: int = 10) -> float:
+        """The cosine as a share of those of `wa` with its nearest neighbours (Leeuwenberg et al. 2016)."""
+        if not (total := sum(score for _, score in self.most_similar(wa, topn=topn))):
+            raise InputError(f"{wa!r} has no neighbours to compare with")
+        return self.similarity(wa, wb) / total
+
+    # Comparing
+
+    def similarity(self, w1: Term, w2: Term) -> float:
+        return cosine(self._row(w1), self._row(w2))
+
+    def distance(self, w1: Term, w2: Term) -> float:
+        return 1 - self.similarity(w1, w2)
+
+    def n_similarity(self, ws1: Sequence[Term], ws2: Sequence[Term]) -> float:
+        if not (len(ws1) and len(ws2)):
+            raise EmptyListError("cannot compare an empty list of keys")
+        return cosine(self.get_mean_vector(ws1, pre_normalize=False), self.get_mean_vector(ws2, pre_normalize=False))
+
+    def distances(self, word_or_vector: Term, other_words: Iterable[Key] = ()) -> Floats:
+        """Cosine distances to `other_words`, or to every row."""
+        towards = direction(self._row(word_or_vector))
+        others = list(other_words)
+        return 1 - (self.cosine_similarities(towards, self[others]) if others else self._neighbours.cosines(towards))
+
+    @staticmethod
+    def cosine_similarities(vector_1: Array, vectors_all: Array) -> Floats:
+        return np.asarray(np.clip(unit(np.asarray(vectors_all)) @ direction(np.asarray(vector_1)), -1, 1))
+
+    def similarity_matrix(self, keys: Iterable[Term], *, power: float | None = None) -> Floats:
+        """The cosine of each key or vector with each.
+
+        With `power` they are first centred on their own mean, and their singular values raised to that power: 1 only
+        centres, and 2 brings out broad categories.
+        """
+        from staticlookup._maths.comparing import cosine_matrix
+
+        return cosine_matrix(self._rows(as_list(keys, "keys")), power)
+
+    def wmdistance(self, document1: Iterable[str], document2: Iterable[str], norm: bool = True) -> float:
+        from staticlookup._gensim import word_movers_distance
+
+        return word_movers_distance(self, document1, document2, norm)
+
+    def rank_by_centrality(self, words: Iterable[str], use_norm: bool = True) -> list[tuple[float, str]]:
+        from staticlookup._gensim import rank_by_centrality
+
+        return rank_by_centrality(self, list(words), use_norm)
+
+    def doesnt_match(self, words: Iterable[str]) -> str:
+        return self.rank_by_centrality(words)[-1][1]
+
+    def most_similar_to_given(self, key1: Key, keys_list: Sequence[Key]) -> Key:
+        if not len(keys_list):
+            raise InputError("cannot choose from an empty list of keys")
+        return keys_list[int(self.distances(key1, keys_list).argmin())]
+
+    def closer_than(self, key1: Key, key2: Key) -> list[str]:
+        """The keys that are closer to `key1` than `key2` is, in the table's order."""
+        return [self._part.keys[position] for position in self._closer(key1, key2).tolist()]
+
+    def rank(self, key1: Key, key2: Key) -> int:
+        """The place of `key2` among the neighbours of `key1`, from 1."""
+        return len(self._closer(key1, key2)) + 1
+
+    # For scripts written for gensim
+
+    @property
+    def wv(self) -> "Vectors":
+        """Itself, for scripts that loaded a whole gensim model."""
+        return self
+
+    def evaluate_word_pairs(
+        self,
+        pairs: str | os.PathLike[str],
+        delimiter: str = "\t",
+        encoding: str = "utf8",
+        restrict_vocab: int | None = 300_000,
+        case_insensitive: bool = True,
+        dummy4unknown: bool = False,
+    ) -> tuple[Any, Any, float]:
+        """Pearson's and Spearman's correlations with the file's ratings, and the percentage of unknown pairs."""
+        from staticlookup._gensim import Vocabulary, score_pairs
+
+        vocabulary = Vocabulary(self, restrict_vocab, case_insensitive)
+        return score_pairs(vocabulary, Path(pairs), delimiter, encoding, dummy4unknown)
+
+    def evaluate_word_analogies(
+        self,
+        analogies: str | os.PathLike[str],
+        restrict_vocab: int | None = 300_000,
+        case_insensitive: bool = True,
+        dummy4unknown: bool = False,
+    ) -> tuple[float, list[dict[str, Any]]]:
+        """The accuracy, and each section's `correct` and `incorrect` questions; the last section is the total."""
+        from staticlookup._gensim import Vocabulary, score_analogies
+
+        return score_analogies(Vocabulary(self, restrict_vocab, case_insensitive), Path(analogies), dummy4unknown)
+
+    def save_word2vec_format(
+        self, fname: str | os.PathLike[str], *, binary: bool = False, write_header: bool = True
+    ) -> None:
+        from staticlookup._gensim import save_word2vec
+
+        save_word2vec(self._part, Path(fname), binary, write_header)
+
+    def _level(self, level: str) -> "Vectors":
+        """Levels share one `Vectors` each, and with it their search index."""
+        name = LEVELS.get(level, level)
+        if name not in LEVELS.values():
+            raise InputError(f"unknown level {level!r}; the levels are {', '.join(LEVELS)}")
+        if name not in self._levels:
+            other = Vectors(self._stored.part(name))
+            other._levels = self._levels
+            self._levels.setdefault(name, other)
+        return self._levels[name]
+
+    def _find(self, key: object) -> int | None:
+        if isinstance(key, str):
+            return find_key(self._part, key)
+        return int(key) if isinstance(key, (int, np.integer)) and 0 <= key < len(self) else None
+
+    def _own_key(self, key: str) -> str:
+        return self._part.keys[self.get_index(key)] if has_names(self._part) else key
+
+    def _row(self, term: Term, norm: bool = False) -> Floats:
+        """As in gensim, `norm` applies to a key's vector but not to a vector given outright."""
+        return self.get_vector(term, norm) if isinstance(term, KEY_TYPES) else checked_vector(term, self.vector_size)
+
+    def _rows(self, terms: Sequence[Term], norm: bool = False) -> Floats:
+        return np.array([self._row(term, norm) for term in terms], np.float32).reshape(len(terms), self.vector_size)
+
+    @cached_property
+    def _neighbours(self) -> Neighbours:
+        return Neighbours(self._part)
+
+    @cached_property
+    def _near(self) -> NearKeys:
+        return NearKeys(self._part)
+
+    @cached_property
+    def _weights(self) -> Weights:
+        return Weights(self._part)
+
+    @cached_property
+    def _composer(self) -> "Composer":
+        from staticlookup._lookup.compose import Composer
+
+        return Composer(self._part, self._near, self._weights)
+
+    def _query(self, terms: list[tuple[Term, float]]) -> tuple[Floats, set[str]]:
+        """The direction of a weighted sum, and the keys in it."""
+        if not terms:
+            raise InputError("a query needs at least one key or vector")
+        if len(terms) == 1 and terms[0][1] == 1 and isinstance(term := terms[0][0], (str, np.ndarray)):
+            return direction(self._row(term)), {self._own_key(term)} if isinstance(term, str) else set()
+        total = np.array([weight for _, weight in terms]) @ self._rows([term for term, _ in terms], norm=True)
+        keys = {self._part.keys[self.get_index(term)] for term, _ in terms if isinstance(term, KEY_TYPES)}
+        return direction(total), keys
+
+    def _queries(self, queries: list[Any]) -> tuple[Floats, Sequence[set[str]]]:
+        if all(isinstance(query, str) for query in queries):
+            return unit(self[queries]), [{self._own_key(key)} for key in queries]
+        directions, asked = zip(*(self._query(weighted_terms(query, 1)) for query in queries), strict=True)
+        return np.array(directions), asked
+
+    def _closer(self, key1: Key, key2: Key) -> Array:
+        cosines = self._neighbours.cosines(self.get_vector(key1, norm=True))
+        closer = np.flatnonzero(cosines > cosines[self.get_index(key2)])
+        return np.delete(closer, closer == self.get_index(key1))
+
+
+def _reopened(folder: Path, fetch: Callable[[list[str]], None] | None, name: str) -> Vectors:
+    """Stored pickles name this function and this module."""
+    return Vectors(StoredTable(folder, fetch).part(name))
