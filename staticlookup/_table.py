@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from staticlookup._arrays import Floats
-from staticlookup._errors import InputError, UnknownKeyError
+from staticlookup._errors import UnknownKeyError
 from staticlookup._format.data import LEVELS
 from staticlookup._format.read import StoredPart, StoredTable
 from staticlookup._lookup import synsets
@@ -122,12 +122,11 @@ class Table(Vectors):
         PCA. `dtype` is `float32`, `float16` or `int8`. `dtype` and `compact` default to this table's.
         """
         from staticlookup._editing.derive import derive
-        from staticlookup._editing.write import check_destination, write_table
+        from staticlookup._editing.target import check_target
+        from staticlookup._editing.write import write_table
 
         target, source = Path(folder).expanduser(), self._stored
-        if target.resolve().is_relative_to(source.folder.resolve()):
-            raise InputError(f"{target} is this table's own folder or lies inside it; choose another")
-        check_destination(target)
+        check_target(target, source.folder)
         positions = None if words is None else [self.get_index(word) for word in as_list(words, "words")]
         write_table(
             target,

@@ -6,12 +6,12 @@ import numpy as np
 
 from staticlookup._errors import TableError
 from staticlookup._format.read import StoredPart, StoredTable
+from staticlookup._format.tensors import unsound_tensor
 from staticlookup._search.index import read_index
 
 __all__ = ["verify"]
 
 _BLOCK_VALUES = 1 << 22
-_NUMBER_COLUMNS = ("count", "frequency", "pos", "prior", "offset")
 
 
 def verify(table: StoredTable) -> None:
@@ -30,9 +30,8 @@ def verify(table: StoredTable) -> None:
         if (index := f"{name}.search.safetensors") in files:
             read_index(table.tensors(f"{name}.search"), len(part), table.manifest.dimensions, table.folder / index)
     for name in table.extras:
-        for label, tensor in table.tensors(name).items():
-            if not np.isfinite(tensor).all():
-                raise TableError(f"{table.folder}: {label!r} in {name}.safetensors holds NaN or infinity")
+        if label := unsound_tensor(table.tensors(name)):
+            raise TableError(f"{table.folder}: {label!r} in {name}.safetensors holds NaN or infinity")
 
 
 def _check_keys(part: StoredPart) -> None:
@@ -47,11 +46,9 @@ def _check_keys(part: StoredPart) -> None:
 
 
 def _check_columns(part: StoredPart) -> None:
-    for column in _NUMBER_COLUMNS:
-        if (numbers := part.numbers(column)) is not None and not np.isfinite(numbers).all():
-            raise _fault(part, f"the column {column!r} holds NaN or infinity")
-    for column in {name.split(".")[1] for name in part.table.manifest.files_of(part.name)} - {"keys"}:
-        lines = part.texts(column) or ()
+    if column := unsound_tensor(part.number_columns()):
+        raise _fault(part, f"the column {column!r} holds NaN or infinity")
+    for column, lines in part.text_columns().items():
         if any(lines[position] != line for position, line in enumerate(lines)):
             raise _fault(part, f"the column {column!r} does not match its offsets")
 

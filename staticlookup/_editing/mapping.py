@@ -6,6 +6,7 @@ import numpy as np
 
 from staticlookup._arrays import Array, Floats
 from staticlookup._format.data import TableData
+from staticlookup._format.levels import TRANSFORM
 from staticlookup._maths.rows import RowMap, fit_affine, map_rows, spread_sample
 from staticlookup._maths.spectrum import Affine
 
@@ -24,10 +25,10 @@ def map_table(data: TableData, function: RowMap, **ready: Floats) -> TableData:
         sample = rows.matrix[spread_sample(len(rows.keys), _FIT_ROWS)]
         linear = fit_affine(sample, map_rows(function, sample))
     extras = {name: _mapped_extra(tensors, function) for name, tensors in data.extras.items()}
-    transform = extras.get("transform", {})
+    transform = extras.get(TRANSFORM, {})
     if "matrix" in transform:
         linear = Affine(transform["matrix"], transform["shift"]).then(linear)
-    extras["transform"] = {**transform, "matrix": linear.matrix, "shift": linear.shift}
+    extras[TRANSFORM] = {**transform, "matrix": linear.matrix, "shift": linear.shift}
     vectors = {
         name: ready[name] if name in ready else map_rows(function, part.vectors)
         for name, part in data.parts.items()

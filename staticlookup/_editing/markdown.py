@@ -19,11 +19,15 @@ def code(value: object) -> str:
 
 
 def number(value: object) -> str:
-    return f"{value:,}" if type(value) is int else f"{value:.3f}" if type(value) is float else UNKNOWN
+    if type(value) is int:
+        return f"{value:,}"
+    return f"{value:.3f}" if type(value) is float else UNKNOWN
 
 
 def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    if len(names) < 2:
+        return "".join(names)
+    return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 def grid(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -3,7 +3,6 @@
 import gzip
 import os
 import shutil
-import uuid
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,7 +10,8 @@ import numpy as np
 
 from staticlookup._arrays import Array
 from staticlookup._editing.card import render_card
-from staticlookup._errors import InputError, TableError
+from staticlookup._editing.target import check_replaceable, check_target
+from staticlookup._errors import InputError
 from staticlookup._format.data import LEVELS, PARTS, Part, TableData
 from staticlookup._format.manifest import (
     CARD,
@@ -21,43 +21,23 @@ from staticlookup._format.manifest import (
     MAX_KEY_BYTES,
     MAX_KEYS,
     Manifest,
-    read_manifest,
 )
 from staticlookup._format.storage import check_dtype, largest_value, pack_rows
-from staticlookup._format.tensors import save_tensors
+from staticlookup._format.tensors import save_tensors, unsound_tensor
 from staticlookup._format.text import build_index, line_offsets
 from staticlookup._search.build import build_indexes
-from staticlookup._userfiles.disk import explain_no_room, sha256
-
-
-def check_destination(folder: Path) -> None:
-    """Refuse a destination that holds anything but a table, since writing replaces the whole folder."""
-    if not folder.exists():
-        return
-    if not folder.is_dir():
-        raise InputError(f"{folder} is a file; a table needs a new or empty folder")
-    ours = {".DS_Store"}  # left by merely looking at the folder on a Mac
-    if (folder / MANIFEST).exists():
-        try:
-            ours |= {MANIFEST, CARD, *read_manifest(folder / MANIFEST).files}
-        except TableError as error:
-            raise InputError(
-                f"{folder} holds {MANIFEST!r} but cannot be read as a table, so it is not replaced; remove it, or "
-                f"choose a new or empty folder ({error})"
-            ) from None
-    if foreign := sorted(path.name for path in folder.iterdir() if path.name not in ours):
-        raise InputError(f"{folder} holds {foreign[0]!r}, which is no part of a table; choose a new or empty folder")
+from staticlookup._userfiles.disk import sha256
+from staticlookup._userfiles.drafts import drafting, swap_folder
 
 
 def write_table(folder: Path, data: TableData, *, dtype: str = "float32", compact: bool = False) -> Manifest:
     """Store `data`, replacing any table at `folder`. `compact` compresses text and stores equal rows once."""
     check_dtype(dtype)
-    check_destination(folder)
+    check_target(folder)
     dimensions = _check_data(data, dtype)
     folder = folder.resolve()
-    draft = folder.with_name(f".{folder.name}.{uuid.uuid4().hex[:8]}.partial")
-    try:
-        draft.mkdir(parents=True)
+    with drafting(folder) as draft:
+        draft.mkdir()
         for name, part in data.parts.items():
             lender = data.parts.get("synsets") if name != "synsets" else None
             _write_part(draft, name, part, dtype, compact, lender)
@@ -72,12 +52,9 @@ def write_table(folder: Path, data: TableData, *, dtype: str = "float32", compac
         manifest = Manifest(dimensions, dtype, compact, counts, files, data.about)
         (draft / MANIFEST).write_text(manifest.to_json(), encoding="utf-8")
         (draft / CARD).write_text(render_card(manifest), encoding="utf-8")
-        _move_into_place(draft, folder)
-    except OSError as error:
-        explain_no_room(error, folder)
-        raise
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        _flush(draft)
+        check_replaceable(folder)  # again, since writing may have taken minutes
+        swap_folder(draft, folder)
     return manifest
 
 
@@ -97,6 +74,11 @@ def _check_data(data: TableData, dtype: str) -> int:
             if not sound.all():
                 key = part.keys[int(sound.argmin())]
                 raise InputError(f"{name}: the vector of {key!r} holds NaN, infinity or a value too large for {dtype}")
+        if fault := unsound_tensor(part.numbers):
+            raise InputError(f"{name}: the column {fault!r} holds NaN or infinity")
+    for name, tensors in data.extras.items():
+        if fault := unsound_tensor(tensors):
+            raise InputError(f"{name}: {fault!r} holds NaN or infinity")
     return int(widths.pop())
 
 
@@ -146,7 +128,8 @@ def _narrowed(values: Array) -> Array:
     if values.dtype.kind not in "iu" or not len(values):
         return values
     low, high = int(values.min()), int(values.max())
-    return values.astype(np.min_scalar_type(min(low, -high - 1) if low < 0 else high))
+    widest = min(low, -high - 1) if low < 0 else high
+    return values.astype(np.min_scalar_type(widest))
 
 
 def _share_rows(vectors: Array, lender: Part | None) -> tuple[Array, Array]:
@@ -161,20 +144,9 @@ def _share_rows(vectors: Array, lender: Part | None) -> tuple[Array, Array]:
     return vectors[own], rows
 
 
-def _move_into_place(draft: Path, folder: Path) -> None:
+def _flush(draft: Path) -> None:
     for path in draft.iterdir():
         # safetensors makes its files private; a table is for sharing, like any other file of the user's.
         shutil.copymode(draft / MANIFEST, path)
         with path.open("r+b") as file:
             os.fsync(file.fileno())
-    check_destination(folder)
-    if not folder.exists():
-        draft.rename(folder)
-        return
-    previous = folder.rename(draft.with_suffix(".previous"))
-    try:
-        draft.rename(folder)
-    except BaseException:
-        previous.rename(folder)
-        raise
-    shutil.rmtree(previous, ignore_errors=True)

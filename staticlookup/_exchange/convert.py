@@ -1,8 +1,9 @@
-"""The formats that `staticlookup convert` writes, and which of them a target implies."""
+"""The vector files' side of converting: the formats, which one a target implies, and what an import records."""
 
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from staticlookup._errors import InputError
 from staticlookup._exchange.writing import Level, write_keyed, write_projector
@@ -33,3 +34,8 @@ def target_format(target: Path, to: str | None) -> str:
     if implied and target.exists():
         raise InputError(f"{target} exists; to replace it, give --to {implied}")
     return implied or "table"
+
+
+def imported_from(path: Path) -> dict[str, Any]:
+    """All that a table made from this vector file knows of its origin."""
+    return {"imported": {"name": path.name, "bytes": path.stat().st_size}}

@@ -1,7 +1,7 @@
 """A table held in memory: what the writer takes, and what `StoredTable.read` gives back."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -49,11 +49,3 @@ class TableData:
     parts: dict[str, Part]
     about: dict[str, Any] = field(default_factory=dict)
     extras: dict[str, dict[str, Array]] = field(default_factory=dict)
-
-    def mapped(self, function: Callable[[Floats], Floats]) -> "TableData":
-        """Send the vectors of every part through one function, so that they stay in one space."""
-        parts = {
-            name: part if part.vectors is None else replace(part, vectors=function(part.vectors))
-            for name, part in self.parts.items()
-        }
-        return replace(self, parts=parts)

@@ -140,6 +140,15 @@ class StoredPart:
             self._texts[column] = Lines(*self._lines(column))
         return self._texts.get(column)
 
+    def number_columns(self) -> dict[str, Array]:
+        names = [name for name in self._tensors if "." not in name and name not in _STORAGE_TENSORS]
+        return {name: self._tensor(name, (self._count,), "iuf") for name in names}
+
+    def text_columns(self) -> dict[str, Lines]:
+        files = (name.split(".") for name in self.table.manifest.files_of(self.name))
+        names = [name[1] for name in files if name[2:3] == ["txt"] and name[1] != "keys"]
+        return {name: Lines(*self._lines(name)) for name in names}
+
     def take(self, positions: Array | list[int] | slice) -> Floats:
         """float32 vectors of the keys at `positions`.
 
@@ -169,14 +178,11 @@ class StoredPart:
         )
 
     def read(self) -> Part:
-        columns = [name for name in self._tensors if "." not in name and name not in _STORAGE_TENSORS]
-        files = (name.split(".") for name in self.table.manifest.files_of(self.name))
-        text_columns = [name[1] for name in files if name[2:3] == ["txt"] and name[1] != "keys"]
         return Part(
             list(self.keys),
             None if self.name == "forms" else self.take_checked(slice(None)),
-            {name: self._tensor(name, (self._count,), "iuf") for name in columns},
-            {name: list(Lines(*self._lines(name))) for name in text_columns},
+            self.number_columns(),
+            {name: list(lines) for name, lines in self.text_columns().items()},
         )
 
     def _shared(self, rows: Array) -> Floats:

@@ -76,3 +76,8 @@ def save_tensors(path: Path, tensors: Mapping[str, Array], *, aligned: bool = Fa
         if found := re.search(r"(?:os error|code:) (\d+)", str(error)):
             raise OSError(int(found[1]), str(error), str(path)) from None
         raise OSError(f"{path}: {error}") from None
+
+
+def unsound_tensor(tensors: Mapping[str, Array]) -> str | None:
+    """The name of the first that holds NaN or infinity."""
+    return next((name for name, tensor in tensors.items() if not np.isfinite(tensor).all()), None)

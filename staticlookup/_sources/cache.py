@@ -10,6 +10,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from staticlookup._errors import InputError
+from staticlookup._format.data import TableData
 from staticlookup._format.manifest import FORMAT_VERSION, MANIFEST
 
 _NOTICEABLE_BYTES = 10_000_000
@@ -24,13 +25,17 @@ def cached_table(path: Path) -> Path:
     if (folder / MANIFEST).is_file():
         return folder
 
-    from staticlookup._sources.convert import convert
+    from staticlookup._editing.write import write_table
+    from staticlookup._exchange.convert import imported_from
+    from staticlookup._exchange.reading import import_file
 
     if stat.st_size > _NOTICEABLE_BYTES:
         _log.warning("Converting %s once, into %s; later loads open that copy.", path, folder)
+    words, notes = import_file(path)
+    for note in notes:
+        _log.warning("%s: %s", path, note)
     try:
-        for note in convert(path, folder, to="table").notes:
-            _log.warning("%s: %s", path, note)
+        write_table(folder, TableData({"words": words}, imported_from(path)))
     except OSError as error:
         if not (folder / MANIFEST).is_file():  # if it is, another process got there first
             cause = os.strerror(error.errno) if error.errno else error

@@ -1,17 +1,18 @@
 """Converting between tables and vector files."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from staticlookup._editing.write import check_destination, write_table
+from staticlookup._editing.cutting import keep_levels
+from staticlookup._editing.target import check_outside, check_target
+from staticlookup._editing.write import write_table
 from staticlookup._errors import InputError
-from staticlookup._exchange.convert import WRITERS, target_format
+from staticlookup._exchange.convert import WRITERS, imported_from, target_format
 from staticlookup._exchange.reading import import_file
 from staticlookup._exchange.writing import Level
 from staticlookup._format.data import LEVELS, TableData
-from staticlookup._format.levels import TRANSFORM, WORD_PARTS, parts_named
+from staticlookup._format.levels import parts_named
 from staticlookup._format.read import StoredTable
 from staticlookup._format.storage import check_dtype
 from staticlookup._sources.names import Source, locate
@@ -41,29 +42,25 @@ def convert(
     if to != "table" and (compact or dtype not in (None, "float32")):
         raise InputError(f"--dtype and --compact apply to tables; a {to} file holds float32 values")
     place = locate(source)
-    _check_target(place if isinstance(place, Path) else None, target, to)
+    if isinstance(place, Path):
+        check_outside(target, place)
+    if to == "table":
+        check_target(target)
     if isinstance(place, Path) and not place.is_dir():
         name = _one_part(levels or ["word"], list(LEVELS.values()), place)
         part, notes = import_file(place, lenient=lenient)
         if to != "table":
             return _export(target, to, name, Level(part.keys, part.matrix.shape[1], part.matrix.__getitem__, {}), notes)
-        data = TableData({name: part}, {"imported": {"name": place.name, "bytes": place.stat().st_size}})
+        data = TableData({name: part}, imported_from(place))
     else:
         table = open_stored(source)
         if to != "table":
             name = _one_part(levels, list(table.manifest.parts), place)
             return _export(target, to, name, _level(table, name), _minor_notes(table, name))
-        data, notes = _select(table, parts_named(levels, table.manifest.parts, place)), []
+        data, notes = keep_levels(table, parts_named(levels, table.manifest.parts, place)), []
         dtype = dtype or table.manifest.dtype
     manifest = write_table(target, data, dtype=dtype or "float32", compact=compact)
     return Conversion(to, manifest.parts, manifest.dimensions, notes)
-
-
-def _check_target(source: Path | None, target: Path, to: str) -> None:
-    if source is not None and target.resolve().is_relative_to(source.resolve()):
-        raise InputError(f"{target} is the source or lies inside it; the source is never changed, so choose another")
-    if to == "table":
-        check_destination(target)
 
 
 def _one_part(levels: Sequence[str], held: Sequence[str], holder: object) -> str:
@@ -93,16 +90,3 @@ def _export(target: Path, to: str, name: str, level: Level, notes: list[str]) ->
     if not level.keys:
         raise InputError(f"the table has no {name} to write")
     return Conversion(to, {name: len(level.keys)}, level.dimensions, notes + WRITERS[to](target, level))
-
-
-def _select(table: StoredTable, names: Sequence[str]) -> TableData:
-    kept = {*names, *(WORD_PARTS if "words" in names else ())}
-    parts = {name: table.part(name).read() for name in table.manifest.parts if name in kept}
-    if "senses" in parts and "synsets" not in parts and "synsets" in table.manifest.parts:
-        senses, synsets = parts["senses"], table.part("synsets")
-        if "synset" in senses.texts and "gloss" not in senses.texts:
-            gloss_of = dict(zip(synsets.keys, synsets.texts("gloss") or (), strict=False))
-            glosses = [gloss_of.get(name, "") for name in senses.texts["synset"]]
-            parts["senses"] = replace(senses, texts={**senses.texts, "gloss": glosses})
-    extras = {name: table.tensors(name) for name in table.extras if name == TRANSFORM or "words" in parts}
-    return TableData(parts, table.manifest.about, extras)

@@ -57,7 +57,11 @@ def locate(source: Source) -> Path | Repository:
         hint = f"if you mean the repository on the Hub, write {text}@main"
 
     import difflib
+    import fnmatch
+    import glob
 
+    if aside := fnmatch.filter(siblings or [], f".{glob.escape(path.name)}.*.previous"):
+        raise TableError(f"{path}: a write to it was cut short; rename {path.with_name(aside[0])} to get the old table")
     if close := difflib.get_close_matches(path.name, siblings or [], n=1, cutoff=0.7):
         hint = f"did you mean {path.with_name(close[0])}? Otherwise, {hint}"
     raise TableError(f"{path}: no such file or folder; {hint}")

@@ -3,7 +3,6 @@
 import bz2
 import gzip
 import lzma
-import uuid
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -13,7 +12,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from staticlookup._errors import InputError
-from staticlookup._userfiles.disk import explain_no_room
+from staticlookup._userfiles.disk import is_litter
+from staticlookup._userfiles.drafts import drafting
 
 _CODECS: dict[str, Callable[..., Any]] = {
     ".gz": partial(gzip.open, compresslevel=4),  # the default takes several times as long, for a file hardly smaller
@@ -50,23 +50,17 @@ def writing(path: Path) -> Iterator[IO[bytes]]:
     if path.exists() and not path.is_file():
         raise InputError(f"cannot write {path}: it is a folder or a device; name a file")
     path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
-    try:
+    with drafting(path) as draft:
         with _CODECS.get(suffix, open)(draft, "wb") as stream:
             yield stream
         draft.replace(path)
-    except OSError as error:
-        explain_no_room(error, path)
-        raise
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _only_member(path: Path) -> IO[bytes]:
     try:
         with zipfile.ZipFile(path) as archive:
-            names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX/" not in name]
+            names = [name for name in archive.namelist() if not name.endswith("/")]
+            names = [name for name in names if not any(map(is_litter, name.split("/")))]
             if len(names) == 1:
                 return archive.open(names[0])
     except (RuntimeError, ValueError) as error:  # a password, a method that Python lacks, or a damaged name

@@ -1,4 +1,4 @@
-"""A full disk, told in terms of what the user asked to have written and not of its hidden draft."""
+"""What every reader and writer of folders needs: checksums, the system's litter, and telling of a full disk."""
 
 import errno
 import hashlib
@@ -6,6 +6,17 @@ import os
 from pathlib import Path
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_LITTER = {".ds_store", "__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", ".directory", ".ipynb_checkpoints"}
+
+
+def is_litter(name: str) -> bool:
+    """Whether a file manager or a notebook leaves this name in a folder that someone merely looks at or copies."""
+    return name.lower() in _LITTER or name.startswith("._")
+
+
+def names_in(folder: Path) -> list[str]:
+    """In order, and without litter."""
+    return sorted(path.name for path in folder.iterdir() if not is_litter(path.name))
 
 
 def explain_no_room(error: OSError, target: Path) -> None:

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from staticlookup import InputError
+from staticlookup._userfiles.disk import names_in
 from staticlookup_builder.runtime.progress import note
 
 if sys.version_info >= (3, 14):
@@ -61,7 +62,7 @@ def find_files(sources: Sequence[str]) -> list[Path]:
 
 def _files_under(path: Path) -> list[Path]:
     if path.is_dir():
-        return [file for entry in path.iterdir() if not entry.name.startswith(".") for file in _files_under(entry)]
+        return [file for name in names_in(path) if not name.startswith(".") for file in _files_under(path / name)]
     if not path.is_file():
         raise InputError(f"corpus {path} is not a regular file; the builder reads a corpus more than once")
     return [path]

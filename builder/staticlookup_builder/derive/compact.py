@@ -8,8 +8,11 @@ import numpy as np
 
 from staticlookup import InputError
 from staticlookup._arrays import Array, unit
+from staticlookup._editing.cutting import drop_kept_texts
+from staticlookup._editing.history import record_step
 from staticlookup._editing.mapping import map_table, with_vectors
-from staticlookup._editing.write import check_destination, write_table
+from staticlookup._editing.target import check_target
+from staticlookup._editing.write import write_table
 from staticlookup._format.data import Part, TableData
 from staticlookup._format.manifest import Manifest
 from staticlookup._format.read import StoredTable
@@ -20,9 +23,7 @@ from staticlookup._lookup.senses import sense_positions
 from staticlookup._maths.spectrum import Affine, fit_spectrum
 from staticlookup._sources.opening import open_stored
 from staticlookup._text.folding import as_lemma
-from staticlookup_builder.pipeline.assemble.export import coverage_of
 from staticlookup_builder.pipeline.assemble.listing import SAME_MEANING
-from staticlookup_builder.refine.chain import check_outside_source
 
 _FITTED_WORDS = 30_000
 _WORDS_TO_A_DIMENSION = 10
@@ -33,23 +34,16 @@ _POWER = 0.8  # the lesser components stand in for those that are dropped
 
 def compact_table(source: str, out: Path, dimensions: int) -> Manifest:
     table = open_stored(source)
-    check_outside_source(out, table)
-    check_destination(out)
+    check_target(out, table.folder)
     if not table.manifest.parts.get("words"):
         raise InputError(f"{source} has no words to fit fewer dimensions on")
     data = table.read()
     dimensions = min(dimensions, table.manifest.dimensions)
     projection = _projection(data.parts["words"], dimensions)
-    # Kept contexts and sentences are for refining, which starts from the full table.
-    extras = {name: tensors for name, tensors in data.extras.items() if name == "transform"}
-    data = _shared(table, map_table(replace(data, extras=extras), projection))
+    data = _shared(table, map_table(drop_kept_texts(data), projection))
     if "pieces" in data.parts and has_names(table.part("words")):
         data = replace(data, parts=data.parts | {"pieces": _needed_pieces(data.parts["pieces"], data.parts["words"])})
-    step = {"name": "compact", "settings": {"dimensions": dimensions}, "knowledge": []}
-    about = data.about | {"steps": [*data.about.get("steps", []), step]}
-    if "coverage" in about:
-        about["coverage"] = coverage_of(data.parts)
-    return write_table(out, replace(data, about=about), dtype="int8", compact=True)
+    return write_table(out, record_step(data, "compact", {"dimensions": dimensions}), dtype="int8", compact=True)
 
 
 def _projection(words: Part, dimensions: int) -> Affine:

@@ -1,5 +1,6 @@
 """Adding words and phrases to a table, in its own space, with its rows left as they are."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,13 +9,17 @@ import numpy as np
 
 from staticlookup import InputError, Table
 from staticlookup._arrays import unit
+from staticlookup._editing.cutting import append_rows
+from staticlookup._editing.history import record_step
+from staticlookup._editing.mapping import map_table
+from staticlookup._editing.target import check_target
 from staticlookup._editing.write import write_table
-from staticlookup._format.data import LEVELS, UNKNOWN_COUNT, Part, TableData
+from staticlookup._format.data import LEVELS, TableData
 from staticlookup._format.provenance import wordnet_version
 from staticlookup._maths.rows import fit_affine
 from staticlookup._maths.spectrum import Affine
 from staticlookup._sources.opening import open_stored
-from staticlookup_builder.pipeline.assemble.export import assemble, coverage_of
+from staticlookup_builder.pipeline.assemble.export import assemble
 from staticlookup_builder.pipeline.encode.centring import Means
 from staticlookup_builder.pipeline.encode.encoding import encode_plan, pinned_encoder
 from staticlookup_builder.pipeline.evidence import evidence_name, evidence_of
@@ -22,7 +27,6 @@ from staticlookup_builder.pipeline.inputs import Inputs, open_inputs
 from staticlookup_builder.pipeline.plan.plan import make_plan
 from staticlookup_builder.pipeline.run import open_work
 from staticlookup_builder.recipe import Recipe, load_recipe
-from staticlookup_builder.refine.chain import check_outside_source
 
 # For a table from another model: how many of its words are encoded to learn the map into its space.
 _BRIDGE_WORDS = (200, 10_000)
@@ -47,7 +51,7 @@ def extend(
     source: str, out: Path, flags: dict[str, Any], device: str = "auto", work_folder: Path | None = None
 ) -> Extended:
     stored = open_stored(source)
-    check_outside_source(out, stored)
+    check_target(out, stored.folder)
     work, known = open_work(out, work_folder), Table(stored).words
     table = stored.read()
     inputs = open_inputs(_recipe_for(table, flags), device)
@@ -66,13 +70,14 @@ def extend(
         built, bridge_cosine = assemble(inputs, plan, encoded, encoder.backend, transform), None
         if bridge:
             built, bridge_cosine = _bridged(built, table, set(words))
-        parts = {name: _joined(part, built.parts.get(name)) for name, part in table.parts.items()}
+        extended = append_rows(table, built.parts)
+        parts = extended.parts
         added = {name: count for name, part in parts.items() if (count := len(part.keys) - len(table.parts[name].keys))}
-        about = _about(table, built, parts, {"added": added, "bridge_cosine": bridge_cosine})
-        work.save(evidence_name(about), evidence_of(plan, encoded.assigned))
-        write_table(
-            out, replace(table, parts=parts, about=about), dtype=stored.manifest.dtype, compact=stored.manifest.compact
-        )
+        findings = {"added": added} | ({"bridge_cosine": bridge_cosine} if bridge else {})
+        settings = {"model": built.about["model"], "corpus": built.about["corpus"], "contexts": inputs.recipe.contexts}
+        extended = record_step(extended, "extend", settings, built.about["knowledge"], affine=True, findings=findings)
+        work.save(evidence_name(extended.about), evidence_of(plan, encoded.assigned))
+        write_table(out, extended, dtype=stored.manifest.dtype, compact=stored.manifest.compact)
     with_contexts = np.count_nonzero(parts["words"].numbers["count"][len(known) :])
     return Extended(added, int(with_contexts), len(inputs.listed_words) - len(words), bridge_cosine)
 
@@ -115,7 +120,8 @@ def _bridge_words(table: TableData, source: str) -> list[str]:
             f"{source} was not built with this model and these layers, so a map into its space must be learned; "
             f"that takes {fewest} words, and it has {len(words)}. Name its own model with --model"
         )
-    return words[:: -(-len(words) // most)]
+    stride = math.ceil(len(words) / most)
+    return words[::stride]
 
 
 def _bridged(built: TableData, table: TableData, new: set[str]) -> tuple[TableData, float]:
@@ -128,45 +134,4 @@ def _bridged(built: TableData, table: TableData, new: set[str]) -> tuple[TableDa
     predicted = fit_affine(inputs[~held_out], targets[~held_out], _BRIDGE_PENALTY)(inputs[held_out])
     cosine = float((unit(predicted) * unit(targets[held_out])).sum(axis=1).mean())
     bridged = replace(built, parts={"words": words.select(np.flatnonzero(is_new))})
-    return bridged.mapped(fit_affine(inputs, targets, _BRIDGE_PENALTY)), cosine
-
-
-def _joined(old: Part, new: Part | None) -> Part:
-    known = set(old.keys)
-    if new is None or not (new := new.select([i for i, key in enumerate(new.keys) if key not in known])).keys:
-        return old
-    # Frequencies in another corpus do not compare with the table's.
-    new_numbers = {name: column for name, column in new.numbers.items() if name != "frequency"}
-
-    def filled(numbers: dict[str, Any], name: str, part: Part) -> Any:
-        blank = UNKNOWN_COUNT if name in ("count", "frequency") else 0
-        return numbers.get(name, np.full(len(part.keys), blank))
-
-    names = [*old.numbers, *({"count"} & set(new_numbers))]
-    return Part(
-        [*old.keys, *new.keys],
-        None if old.vectors is None else np.concatenate([old.matrix, new.matrix]),
-        {name: np.concatenate([filled(old.numbers, name, old), filled(new_numbers, name, new)]) for name in names},
-        {name: [*column, *new.texts.get(name, [""] * len(new.keys))] for name, column in old.texts.items()},
-    )
-
-
-def _about(table: TableData, built: TableData, parts: dict[str, Part], findings: dict[str, Any]) -> dict[str, Any]:
-    step = {
-        "name": "extend",
-        "settings": {
-            "model": built.about["model"],
-            "corpus": built.about["corpus"],
-            "contexts": built.about["recipe"]["contexts"],
-        },
-        "knowledge": built.about["knowledge"],
-        "affine": True,
-        "findings": {name: value for name, value in findings.items() if value is not None},
-    }
-    about = table.about | {
-        "steps": [*table.about.get("steps", []), step],
-        "knowledge": list(dict.fromkeys([*table.about.get("knowledge", []), *built.about["knowledge"]])),
-    }
-    if "coverage" in about:
-        about["coverage"] = coverage_of(parts)
-    return about
+    return map_table(bridged, fit_affine(inputs, targets, _BRIDGE_PENALTY)), cosine

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from staticlookup import InputError
-from staticlookup._editing.leftovers import clear_leftovers
-from staticlookup._editing.write import check_destination, write_table
+from staticlookup._editing.target import check_target
+from staticlookup._editing.write import write_table
 from staticlookup._format.manifest import Manifest
 from staticlookup_builder.pipeline.assemble.export import assemble
 from staticlookup_builder.pipeline.encode.encoding import encode_plan, encode_share, pinned_encoder
@@ -30,7 +30,7 @@ class Built(NamedTuple):
 
 def open_work(out: Path, work_folder: Path | None, share: Share | None = None) -> WorkFolder:
     """The work folder of a build into `out`, once both are known to be safe to write to."""
-    check_destination(out)
+    check_target(out)
     work = WorkFolder(work_folder or default_work_folder(out), share)
     if work.folder.resolve().is_relative_to(out.resolve()) or out.resolve().is_relative_to(work.folder.resolve()):
         raise InputError(f"the work folder {work.folder} and the table {out} must lie outside each other")
@@ -44,7 +44,6 @@ def build(
     work, host = open_work(out, work_folder), host or Host()
     inputs = _checked_inputs(recipe, device, work, host)
     with work.locked():
-        clear_leftovers(out)
         marks["opening"] = time.perf_counter()
         plan = scan_and_plan(inputs, work, host)
         marks["planning and scanning"] = time.perf_counter()

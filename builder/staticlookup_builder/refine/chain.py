@@ -11,7 +11,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from staticlookup._editing.write import check_destination, write_table
+from staticlookup._editing.history import record_step
+from staticlookup._editing.target import check_target
+from staticlookup._editing.write import write_table
 from staticlookup._errors import InputError, StaticLookupError
 from staticlookup._format.data import TableData
 from staticlookup._format.manifest import Manifest
@@ -23,7 +25,7 @@ from staticlookup_builder.refine import alignment, isotropy, prototypes
 from staticlookup_builder.refine.judgements import steps as judgements
 from staticlookup_builder.refine.lexical import steps as lexical
 from staticlookup_builder.refine.sentences import distillation
-from staticlookup_builder.refine.step import Outcome, Outline, Step
+from staticlookup_builder.refine.step import Outline, Step
 
 _KINDS: tuple[type[Step], ...] = (
     isotropy.AllButTheTop,
@@ -81,7 +83,8 @@ def apply_steps(data: TableData, steps: Sequence[Step], report: Report = lambda 
     for step in steps:
         with _blaming(step.name):
             outcome = step.apply(data)
-        data = _recorded(step, outcome)
+        found = {"affine": outcome.affine, "findings": outcome.findings}
+        data = record_step(outcome.data, step.name, step.settings(), sorted(outcome.knowledge), **found)
         # An opened table refers to itself, so only a collection unmaps a source that is no longer needed.
         if sum(len(part.keys) for part in data.parts.values()) >= _KEYS_WORTH_COLLECTING:
             gc.collect()
@@ -105,14 +108,8 @@ def refine_table(
     return write_table(out, refined, dtype=dtype or manifest.dtype, compact=manifest.compact)
 
 
-def check_outside_source(out: Path, table: StoredTable) -> None:
-    if out.resolve().is_relative_to(table.folder.resolve()) or (out.exists() and out.samefile(table.folder)):
-        raise InputError(f"{out} is the source table or lies inside it; the source is never changed, so choose another")
-
-
 def _checked_source(table: StoredTable, out: Path, steps: Sequence[Step]) -> Manifest:
-    check_outside_source(out, table)
-    check_destination(out)
+    check_target(out, table.folder)
     manifest = table.manifest
     check_steps(steps, Outline(manifest.dimensions, manifest.parts, table.extras, wordnet_version(manifest.about)))
     return manifest
@@ -181,23 +178,9 @@ def _blaming(name: str) -> Iterator[None]:
         raise InputError(f"step {name}: {error}") from None
 
 
-def _recorded(step: Step, outcome: Outcome) -> TableData:
-    about = outcome.data.about
-    record = {
-        "name": step.name,
-        "settings": step.settings(),
-        "knowledge": sorted(outcome.knowledge),
-        "affine": outcome.affine,
-        "findings": outcome.findings,
-    }
-    about = {**about, "steps": [*about.get("steps", []), record]}
-    # An imported table does not say what went into it, and an empty list would claim that nothing did.
-    if outcome.knowledge:
-        about["knowledge"] = list(dict.fromkeys([*about.get("knowledge", []), *sorted(outcome.knowledge)]))
-    return replace(outcome.data, about=about)
-
-
 def _shown(value: Any) -> str:
     if isinstance(value, dict):
         return "(" + ", ".join(f"{name.replace('_', ' ')} {_shown(item)}" for name, item in value.items()) + ")"
-    return f"{value:.4g}" if isinstance(value, float) else f"{value:,}" if isinstance(value, int) else str(value)
+    if isinstance(value, float):
+        return f"{value:.4g}"
+    return f"{value:,}" if isinstance(value, int) else str(value)

@@ -87,12 +87,10 @@ class Prototypes(Step):
             raise InputError("no word of the table has a context")
 
         senses = Part(keys, np.stack(rows), {"count": np.array(counts), "prior": np.array(counts)}, {"gloss": glosses})
-        coverage = {"sense": {"keys": len(keys), "with_contexts": len(keys), "contexts": sum(counts)}}
-        about = data.about | {"coverage": data.about.get("coverage", {}) | coverage}
         findings = {
             "prototypes": len(keys),
             "words": len(named),
             "words_with_several": sum(key.endswith("%k:2") for key in keys),
         }
-        notes = ["they take the place of the senses that the table had"] * ("senses" in data.parts)
-        return Outcome(replace(data, parts=data.parts | {"senses": senses}, about=about), True, (), findings, notes)
+        notes = ["they take the place of the senses that the table had"] if "senses" in data.parts else []
+        return Outcome(replace(data, parts=data.parts | {"senses": senses}), True, (), findings, notes)

@@ -15,7 +15,7 @@ import numpy as np
 from staticlookup import InputError, TableError
 from staticlookup._arrays import Array
 from staticlookup._format.tensors import save_tensors, view_tensors
-from staticlookup._userfiles.disk import NO_ROOM
+from staticlookup._userfiles.disk import NO_ROOM, names_in
 from staticlookup_builder.runtime.progress import note
 
 # Raise this when a change to the code changes what is stored under a name.
@@ -58,7 +58,7 @@ class WorkFolder:
     """With a `share`, the other tasks of the array use the folder at the same time."""
 
     def __init__(self, folder: Path, share: Share | None = None) -> None:
-        if folder.exists() and not (folder.is_dir() and {path.name for path in folder.iterdir()} <= {_LOCK, _STORE}):
+        if folder.exists() and not (folder.is_dir() and set(names_in(folder)) <= {_LOCK, _STORE}):
             raise InputError(f"{folder} holds something other than a build's work; choose another folder with --work")
         self.folder = folder
         self.share = share
@@ -82,8 +82,9 @@ class WorkFolder:
                 for task in self._store.glob(".task-*.lock"):
                     with self._acquire(task):
                         pass
-                for leftover in self._store.glob(".*"):
-                    leftover.unlink(missing_ok=True)
+                for name in names_in(self._store):
+                    if name.startswith("."):
+                        (self._store / name).unlink(missing_ok=True)
             yield
 
     @contextlib.contextmanager

@@ -12,10 +12,11 @@ import torch
 import transformers
 
 from staticlookup import InputError
-from staticlookup._userfiles.disk import sha256
+from staticlookup._userfiles.disk import names_in, sha256
 from staticlookup_builder.teacher.tokenizer import Tokenizer
 
 _LONGEST_INPUT = 512
+_MODEL_FILES = (".json", ".txt", ".model", ".safetensors", ".bin")
 
 
 class Model:
@@ -107,9 +108,7 @@ def _reopened(source: str, revision: str) -> Model:
 
 
 def _digest_folder(folder: Path) -> str:
-    files = sorted(
-        path for path in folder.iterdir() if path.suffix in (".json", ".txt", ".model", ".safetensors", ".bin")
-    )
+    files = [folder / name for name in names_in(folder) if name.endswith(_MODEL_FILES)]
     return hashlib.sha256(" ".join(map(sha256, files)).encode()).hexdigest()[:40]
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from staticlookup._editing.leftovers import clear_leftovers
+from staticlookup._userfiles.drafts import clear_leftovers
 from staticlookup_builder.corpus import part
 from staticlookup_builder.pipeline import run as pipeline
 from staticlookup_builder.teacher import runner

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from staticlookup._arrays import Array, Floats
+from staticlookup._editing.history import coverage_of
 from staticlookup._format.data import LEVELS, POS_BITS, Part, TableData
 from staticlookup._maths.spectrum import Affine
 from staticlookup_builder.lexicon.wordnet import WordNet
@@ -51,14 +52,6 @@ def assemble(inputs: Inputs, plan: Plan, encoded: Encoded, backend: str, transfo
     extras["transform"] = {"matrix": transform.matrix, "shift": transform.shift, "background": means.background}
     extras["transform"] |= {f"mean.{source}": mean for source, mean in means.fitted.items()}
     return TableData(parts, _about(inputs, plan, backend) | {"coverage": coverage_of(parts)}, extras)
-
-
-def coverage_of(parts: dict[str, Part]) -> dict[str, dict[str, int]]:
-    counts = {level: parts[name].numbers["count"].clip(0) for level, name in LEVELS.items() if name in parts}
-    return {
-        level: {"keys": len(each), "with_contexts": int(np.count_nonzero(each)), "contexts": int(each.sum())}
-        for level, each in counts.items()
-    }
 
 
 def _level(level: str, vectors: Floats, counts: Array, minor: Array, plan: Plan, inputs: Inputs) -> Part:

@@ -1,0 +1,72 @@
+"""Writing a file or a folder whole or not at all, through a hidden draft beside it.
+
+A draft is `.NAME.ID.partial`. Its writer holds `.NAME.ID.lock`, which the system frees if the writer is killed, and
+moves a folder that is being replaced to `.NAME.ID.previous`.
+"""
+
+import glob
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from staticlookup._userfiles.disk import explain_no_room
+
+
+@contextmanager
+def drafting(target: Path) -> Iterator[Path]:
+    """A free path, to fill and then move to `target`, which is resolved. What is still there at the end is removed."""
+    draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        clear_leftovers(target)
+        with _locked(draft, wait=True):
+            try:
+                yield draft
+            finally:
+                _settle(draft, target)
+    except OSError as error:
+        explain_no_room(error, target)
+        raise
+
+
+def swap_folder(draft: Path, target: Path) -> None:
+    """Within `drafting`, which puts the old folder back if this fails halfway."""
+    if target.exists():
+        target.rename(draft.with_suffix(".previous"))
+    draft.rename(target)
+
+
+def clear_leftovers(target: Path) -> None:
+    """Removes the drafts of writers that were killed, and puts back a folder that one had just moved aside."""
+    target = target.resolve()
+    leftovers = target.parent.glob(f".{glob.escape(target.name)}.{'[0-9a-f]' * 8}.*")
+    for draft in {path.with_suffix(".partial") for path in leftovers}:
+        # A lock that is held raises TimeoutError. Another user's leftovers are no reason to fail either.
+        with suppress(TimeoutError, PermissionError), _locked(draft, wait=False):
+            _settle(draft, target)
+
+
+@contextmanager
+def _locked(draft: Path, wait: bool) -> Iterator[None]:
+    from filelock import FileLock
+
+    path = draft.with_suffix(".lock")
+    held = FileLock(path).acquire(blocking=wait)
+    try:
+        with held:
+            yield
+    finally:
+        path.unlink(missing_ok=True)
+
+
+def _settle(draft: Path, target: Path) -> None:
+    previous = draft.with_suffix(".previous")
+    if draft.exists() and previous.exists() and not target.exists():
+        previous.rename(target)
+    # In this order, since half of an old folder beside its draft would be taken for a whole one.
+    if draft.is_file():
+        draft.unlink()
+    shutil.rmtree(draft, ignore_errors=True)
+    shutil.rmtree(previous, ignore_errors=True)
