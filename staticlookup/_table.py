@@ -21,7 +21,7 @@ from staticlookup._text.words import has_word, split_words
 from staticlookup._vectors import Vectors
 
 if TYPE_CHECKING:
-    from staticlookup._sentences import Encoder
+    from staticlookup._sentences.encoder import Encoder
 
 
 class Table(Vectors):
@@ -142,14 +142,14 @@ class Table(Vectors):
 
     @cached_property
     def _encoder(self) -> "Encoder":
-        from staticlookup._sentences import Encoder
+        from staticlookup._sentences.encoder import Encoder
 
         return Encoder(self._part, self._composer, self._weights, mark_numbers=True)
 
     @cached_property
     def _plain_encoder(self) -> "Encoder":
         """For comparing a text with anything but another text, where the marks of numbers would be noise."""
-        from staticlookup._sentences import Encoder
+        from staticlookup._sentences.encoder import Encoder
 
         return Encoder(self._part, self._composer, self._weights, mark_numbers=False)
 

@@ -1,6 +1,7 @@
 """The chunks met so far, each with its row of weighted vector. Threads may read while one of them adds."""
 
 import threading
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +32,7 @@ class ChunkCache:
         self._cased = cased
         self._lock = threading.Lock()
         self.rows: Floats = np.zeros((1024, terms.width), np.float32)
-        self._row_count = 1
+        self.terms: list[str | int] = [""]  # what each row in use stands for
         self._chunk_bytes = 0
         self.is_full = False
         self._word_rows = {"": NOTHING}
@@ -66,8 +67,8 @@ class ChunkCache:
     def phrase_rows(self, positions: Array) -> Array:
         if not (rows := self._phrase_rows[positions]).all():
             with self._lock:
-                new = np.unique(positions[self._phrase_rows[positions] == NOTHING])
-                self._phrase_rows[new] = self._append(self._terms.of_phrases(new.tolist()))
+                new = np.unique(positions[self._phrase_rows[positions] == NOTHING]).tolist()
+                self._phrase_rows[new] = self._append(new, self._terms.of_phrases(new))
             rows = self._phrase_rows[positions]
         return np.asarray(rows)
 
@@ -76,7 +77,7 @@ class ChunkCache:
         readings = [self._read(chunk) for chunk in chunks]
         words = list(dict.fromkeys(word for word, _, _ in readings if word not in self._word_rows))
         if words:
-            self._word_rows.update(zip(words, self._append(self._terms.of_words(words)), strict=True))
+            self._word_rows.update(zip(words, self._append(words, self._terms.of_chunks(words)), strict=True))
         first = len(self.entries) + 1
         entries = [
             Entry(self._word_rows[word], left, right, i) for i, (word, left, right) in enumerate(readings, first)
@@ -88,7 +89,7 @@ class ChunkCache:
         self._index.offer(fingerprints, columns[:, 3])
         self.entries.update(zip(chunks, entries, strict=True))
         self._chunk_bytes += sum(map(len, chunks)) * 2 + len(chunks) * _BYTES_TO_A_CHUNK
-        self.is_full = self._row_count * self.rows.strides[0] + self._chunk_bytes > _MOST_BYTES
+        self.is_full = len(self.terms) * self.rows.strides[0] + self._chunk_bytes > _MOST_BYTES
 
     def _read(self, chunk: bytes) -> tuple[str, int, int]:
         """The chunk without the punctuation around it, and its two codes."""
@@ -101,11 +102,11 @@ class ChunkCache:
         left, right = word_codes(word.lower())
         return f"{word}." if is_initials(word) else word, left if ends_bare else 0, right if opens_bare else 0
 
-    def _append(self, rows: Floats) -> range:
-        first = self._row_count
+    def _append(self, terms: Sequence[str | int], rows: Floats) -> range:
+        first = len(self.terms)
         self.rows = _extended(self.rows, first, rows)
-        self._row_count += len(rows)
-        return range(first, self._row_count)
+        self.terms += terms
+        return range(first, len(self.terms))
 
 
 def _extended(array: Array, used: int, more: Array) -> Array:

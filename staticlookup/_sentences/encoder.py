@@ -3,6 +3,7 @@
 import math
 import os
 from itertools import compress, repeat
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,12 +11,14 @@ from staticlookup._arrays import Array, Floats
 from staticlookup._errors import InputError
 from staticlookup._format.read import StoredPart
 from staticlookup._lookup.compose import Composer
-from staticlookup._lookup.near_keys import leading_keys
 from staticlookup._lookup.weights import Weights
 from staticlookup._sentences.chunk_cache import NOTHING, ChunkCache
 from staticlookup._sentences.phrases import Phrases
 from staticlookup._sentences.scan import Scan
 from staticlookup._sentences.terms import Terms
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 _FEW_CHARACTERS = 2_000
 _BATCH_CHARACTERS = 1_000_000
@@ -28,12 +31,12 @@ _ONES = np.ones(_FEW_CHARACTERS, np.float32)
 
 class Encoder:
     def __init__(self, words: StoredPart, composer: Composer, weights: Weights, *, mark_numbers: bool) -> None:
-        keys = leading_keys(words)
+        keys = list(words.keys)
         minor = words.numbers("minor")
-        offered = repeat(True) if minor is None else (minor[: len(keys)] == 0).tolist()
-        self._terms = Terms(words, composer, weights, mark_numbers)
+        offered = repeat(True) if minor is None else (minor == 0).tolist()
+        self.terms = Terms(words, composer, weights, mark_numbers)
         self._phrases = Phrases(compress(enumerate(keys), offered))
-        self._cache_settings = self._terms, len(keys), any(key != key.lower() for key in keys)
+        self._cache_settings = self.terms, len(keys), any(key != key.lower() for key in keys)
         self._cache = ChunkCache(*self._cache_settings)
 
     def encode(self, texts: list[str]) -> Floats:
@@ -45,14 +48,14 @@ class Encoder:
             raise InputError(f"expected a text at position {position}, found {text!r:.80}")
         size = sum(map(len, texts)) + _CHARACTERS_TO_A_ROW * len(texts)
         if size <= _FEW_CHARACTERS:
-            return np.array(list(map(self.encode_one, texts)), np.float32).reshape(len(texts), self._terms.width)
+            return np.array(list(map(self.encode_one, texts)), np.float32).reshape(len(texts), self.terms.width)
         threads = min(_cores(), _MOST_THREADS, size // _CHARACTERS_TO_A_THREAD) or 1
         count = threads * math.ceil(size / (threads * _BATCH_CHARACTERS))
         if count == 1:
             return self._encode_batch(texts)
         from concurrent.futures import ThreadPoolExecutor
 
-        vectors = np.empty((len(texts), self._terms.width), np.float32)
+        vectors = np.empty((len(texts), self.terms.width), np.float32)
         step = math.ceil(len(texts) / count)
         batches = [slice(start, start + step) for start in range(0, len(texts), step)]
         with ThreadPoolExecutor(threads) as pool:  # NumPy and SciPy release the interpreter's lock
@@ -69,7 +72,7 @@ class Encoder:
             return np.asarray(self._totals([text])[0])
         cache = self._current_cache()
         if not (entries := cache.entries_of(text.encode("utf-8", "replace").split())):
-            return np.zeros(self._terms.width, np.float32)
+            return np.zeros(self.terms.width, np.float32)
         found, left, right, _ = zip(*entries)  # noqa: B905 (`strict` is slow enough to show here)
         rows = list(found)
         for start, end, position in self._phrases.find_few(left, right):
@@ -91,6 +94,11 @@ class Encoder:
         return np.asarray(np.multiply(totals, 1 / norms[:, None], out=totals if out is None else out))
 
     def _totals(self, texts: list[str]) -> Floats:
+        counts, cache = self.count_terms(texts)
+        return np.asarray(counts @ cache.rows[: counts.shape[1]])
+
+    def count_terms(self, texts: list[str]) -> tuple["csr_array", ChunkCache]:
+        """How often each text holds each of the cache's terms."""
         from scipy.sparse import csr_array
 
         cache, scan = self._current_cache(), Scan(texts)
@@ -101,9 +109,7 @@ class Encoder:
             for offset in range(1, (ends - starts).max(initial=0)):
                 rows[np.minimum(starts + offset, ends - 1)] = NOTHING
             rows[starts] = cache.phrase_rows(positions)
-        weighted = cache.rows
-        counts = csr_array((np.ones(len(rows), np.float32), rows, scan.bounds), (len(texts), len(weighted)))
-        return np.asarray(counts @ weighted)
+        return csr_array((np.ones(len(rows), np.float32), rows, scan.bounds), (len(texts), len(cache.terms))), cache
 
     def _current_cache(self) -> ChunkCache:
         if self._cache.is_full:

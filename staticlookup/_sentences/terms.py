@@ -1,5 +1,7 @@
 """What each word, or run of words with no space in it, adds to the vector of a sentence."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from staticlookup._arrays import Floats, unit
@@ -11,14 +13,22 @@ from staticlookup._text.english import split_apostrophes
 from staticlookup._text.words import has_word, split_words
 
 # A phrase keeps a share of its words, so that a paraphrase which splits it up stays close.
-WORD_SHARE = 0.5
+_WORD_SHARE = 0.5
 _SPELT = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _DIGITS_OF = {word: str(value) for value, word in enumerate(_SPELT, 2)}  # 'one' is mostly a pronoun
 
 
+class Word(NamedTuple):
+    text: str
+    position: int | None  # of its row, if it has one
+
+
 class Terms:
-    """Numbers have rows much alike, yet '4 killed' is not '43 killed'. With `mark_numbers` each also adds a direction
-    of its own, as long as a rare word's."""
+    """A term is a chunk's text, or the position of a phrase.
+
+    Numbers have rows much alike, yet '4 killed' is not '43 killed'. With `mark_numbers` each also adds a direction
+    of its own, as long as a rare word's.
+    """
 
     def __init__(self, words: StoredPart, composer: Composer, weights: Weights, mark_numbers: bool) -> None:
         self._words = words
@@ -27,49 +37,59 @@ class Terms:
         self._mark_numbers = mark_numbers
         self.width = words.table.manifest.dimensions
 
-    def of_words(self, words: list[str]) -> Floats:
-        known: dict[int, int] = {}
-        unknown: dict[int, str] = {}
-        compound: dict[int, list[str]] = {}
-        for i, word in enumerate(words):
-            if found := find_row(self._words, word):
-                known[i] = found[0]
-            elif (inner := _inner_words(word)) == [word]:
-                unknown[i] = word
-            else:
-                compound[i] = inner
-        rows = np.zeros((len(words), self.width), np.float32)
-        rows[list(known)] = self._weighted(list(known.values()))
-        if unknown:
-            texts = list(unknown.values())
-            rows[list(unknown)] = self._composer.from_subwords(texts)[0] * self._weights.of_unknown(texts)[:, None]
-        if compound:
-            rows[list(compound)] = self._sums(list(compound.values()))
-        if self._mark_numbers and (numbers := {i: number for i, number in _numbers(words) if i not in compound}):
-            rows[list(numbers)] += self._composer.arbitrary(numbers.values())
-        return rows
+    def of_chunks(self, texts: list[str]) -> Floats:
+        return self._sums(list(map(self._words_in, texts)))
 
     def of_phrases(self, positions: list[int]) -> Floats:
-        apart = self._sums([split_words(self._words.keys[position]) for position in positions])
-        return np.asarray(self._weighted(positions) + WORD_SHARE * apart, dtype=np.float32)
+        apart = self._sums(list(map(self._words_of_phrase, positions)))
+        return np.asarray(self._weighted(positions) + _WORD_SHARE * apart, dtype=np.float32)
+
+    def row_shares(self, term: str | int) -> list[tuple[int, float]]:
+        """The position of each row that a term adds, and its share before the word's own weight."""
+        if isinstance(term, str):
+            return [(position, 1) for _, position in self._words_in(term) if position is not None]
+        apart = [(position, _WORD_SHARE) for _, position in self._words_of_phrase(term) if position is not None]
+        return [(term, 1), *apart]
+
+    def _words_in(self, text: str) -> list[Word]:
+        if found := find_row(self._words, text):
+            return [Word(text, found[0])]
+        if (inner := _inner_words(text)) == [text]:
+            return [Word(text, None)]
+        found_in = {each: self._words_in(each) for each in set(inner)}
+        return [word for each in inner for word in found_in[each]]
+
+    def _words_of_phrase(self, position: int) -> list[Word]:
+        return [word for text in split_words(self._words.keys[position]) for word in self._words_in(text)]
+
+    def _sums(self, groups: list[list[Word]]) -> Floats:
+        distinct = list({word for group in groups for word in group})
+        rows = dict(zip(distinct, self._of_words(distinct), strict=True))
+        sums = np.zeros((len(groups), self.width), np.float32)
+        for total, group in zip(sums, groups, strict=True):
+            for word in group:
+                total += rows[word]
+        return sums
+
+    def _of_words(self, words: list[Word]) -> Floats:
+        known = {i: position for i, (_, position) in enumerate(words) if position is not None}
+        rows = np.zeros((len(words), self.width), np.float32)
+        rows[list(known)] = self._weighted(list(known.values()))
+        if unknown := {i: text for i, (text, position) in enumerate(words) if position is None}:
+            texts = list(unknown.values())
+            rows[list(unknown)] = self._composer.from_subwords(texts)[0] * self._weights.of_unknown(texts)[:, None]
+        if self._mark_numbers and (numbers := _numbers(words)):
+            rows[list(numbers)] += self._composer.arbitrary(numbers.values())
+        return rows
 
     def _weighted(self, positions: list[int]) -> Floats:
         return unit(self._words.take(positions)) * self._weights.of(positions)[:, None]
 
-    def _sums(self, groups: list[list[str]]) -> Floats:
-        numbers = {word: i for i, word in enumerate({word for group in groups for word in group})}
-        rows = self.of_words(list(numbers))
-        sums = np.zeros((len(groups), self.width), np.float32)
-        for total, group in zip(sums, groups, strict=True):
-            for word in group:
-                total += rows[numbers[word]]
-        return sums
 
-
-def _numbers(words: list[str]) -> list[tuple[int, str]]:
-    """The place and the digits of each."""
-    written = (_DIGITS_OF.get(word.lower(), word) for word in words)
-    return [(i, word) for i, word in enumerate(written) if word[:1].isdigit()]
+def _numbers(words: list[Word]) -> dict[int, str]:
+    """The digits of each, by its place."""
+    written = (_DIGITS_OF.get(text.lower(), text) for text, _ in words)
+    return {i: text for i, text in enumerate(written) if text[:1].isdigit()}
 
 
 def _inner_words(word: str) -> list[str]:

@@ -3,8 +3,10 @@
 After Gupta and Jaggi (2021).
 """
 
+import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
@@ -12,10 +14,13 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from staticlookup._arrays import Array, Floats, row_norms, unit
+from staticlookup._editing.write import write_table
 from staticlookup._errors import InputError
 from staticlookup._format.data import TableData
+from staticlookup._format.levels import WORD_PARTS
+from staticlookup._format.read import StoredTable
 from staticlookup._maths.rows import blocks, map_rows
-from staticlookup_builder.refine.sentences.sentence_sums import SentenceSums, sentence_sums
+from staticlookup._sentences.training import TermWeights, term_weights
 from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step
 from staticlookup_builder.refine.training.carrying import Post, propagate_change
 from staticlookup_builder.refine.training.descent import Descent
@@ -27,6 +32,14 @@ _FEWEST_SENTENCES = 20
 _HELD_OUT_SHARE = 0.05
 
 
+def sentence_sums(data: TableData, texts: list[str]) -> TermWeights:
+    """The library's own encoder reads the texts, so that training sees what `encode` will."""
+    parts = {name: part for name, part in data.parts.items() if name in WORD_PARTS}
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        write_table(Path(folder, "table"), TableData(parts, data.about), compact=True)  # spares a search index
+        return term_weights(StoredTable(Path(folder, "table")).part("words"), texts)
+
+
 def cosine_gradient(weights: csr_array, rest: Floats, rows: Floats, targets: Floats) -> Floats:
     """The gradient, by `rows`, of the sum over sentences of 1 - cosine with their unit `targets`."""
     sums = weights @ rows + rest
@@ -36,7 +49,7 @@ def cosine_gradient(weights: csr_array, rest: Floats, rows: Floats, targets: Flo
 
 
 def _batches(
-    sums: SentenceSums, training: Array, epochs: int, random: np.random.Generator
+    sums: TermWeights, training: Array, epochs: int, random: np.random.Generator
 ) -> Iterator[tuple[Array, Array, csr_array, Floats]]:
     """The sentences, their words, the weight of each in each, and their share of each word's occurrences."""
     occurrences = np.bincount(sums.weights[training].indices)
@@ -50,7 +63,7 @@ def _batches(
 
 
 def distil(
-    vectors: Floats, sums: SentenceSums, targets: Floats, training: Array, step: "Distil", random: np.random.Generator
+    vectors: Floats, sums: TermWeights, targets: Floats, training: Array, step: "Distil", random: np.random.Generator
 ) -> Floats:
     """Unit rows that lower that loss on the `training` sentences, plus `anchor` times half of each row's squared
     distance from where it began. A word that many sentences hold thus moves further than a rare one."""
@@ -62,7 +75,7 @@ def distil(
 
 
 def emphasise(
-    vectors: Floats, sums: SentenceSums, targets: Floats, training: Array, step: "Weigh", random: np.random.Generator
+    vectors: Floats, sums: TermWeights, targets: Floats, training: Array, step: "Weigh", random: np.random.Generator
 ) -> Floats:
     """Likewise for the log of a factor on each word's weight, by Adagrad, with the rows held still."""
     logs, squares = np.zeros(len(vectors), np.float32), np.full(len(vectors), 1e-3, np.float32)

@@ -13,8 +13,7 @@ from staticlookup._arrays import unit
 from staticlookup._editing.mapping import with_vectors
 from staticlookup._editing.write import write_table
 from staticlookup._format.data import Part, TableData
-from staticlookup_builder.refine.sentences.distillation import cosine_gradient
-from staticlookup_builder.refine.sentences.sentence_sums import sentence_sums
+from staticlookup_builder.refine.sentences.distillation import cosine_gradient, sentence_sums
 from staticlookup_builder.runtime.ragged import pack_lines
 from tests.builder.refine.tables import findings, noise, refined, table_of, words
 
