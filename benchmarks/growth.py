@@ -24,7 +24,7 @@ import staticlookup
 from staticlookup._editing.write import write_table
 from staticlookup._exchange import read_vectors
 from staticlookup._format.data import Part, TableData
-from staticlookup._userfiles.rated_pairs import read_pairs
+from staticlookup._userfiles.rated_pairs import read_rated_pairs
 from staticlookup_builder.pipeline.run import build
 from staticlookup_builder.recipe import load_recipe
 
@@ -94,7 +94,7 @@ def vector_file(folder: Path, scale: int) -> Callable[[], object]:
 
 
 def pair_file(folder: Path, scale: int) -> Callable[[], object]:
-    return partial(read_pairs, folder / f"pairs{scale}.csv")
+    return partial(read_rated_pairs, folder / f"pairs{scale}.csv")
 
 
 JOBS = {job.__name__: job for job in (corpus, vocabulary, queries, texts, vector_file, pair_file)}

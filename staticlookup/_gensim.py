@@ -1,6 +1,5 @@
 """The methods that only scripts written for gensim call, with its rules and its shapes of result."""
 
-import io
 import logging
 import math
 from collections import Counter
@@ -17,7 +16,7 @@ from staticlookup._format.read import StoredPart
 from staticlookup._lookup.results import Neighbour
 from staticlookup._lookup.terms import Terms, direction
 from staticlookup._maths.comparing import movers_distance
-from staticlookup._userfiles import compression
+from staticlookup._userfiles.decoding import lines_of, read_text
 
 _log = logging.getLogger("staticlookup")
 _GUESSES = 5
@@ -140,9 +139,5 @@ def _read_sections(path: Path) -> list[tuple[str, list[list[str]]]]:
 
 
 def _lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
-    name = "utf-8-sig" if encoding.lower() in ("utf8", "utf-8") else encoding
-    with compression.reading(path) as stream, io.TextIOWrapper(stream, encoding=name) as text:
-        try:
-            yield from ((number, line) for number, line in enumerate(text, 1) if line.strip())
-        except UnicodeDecodeError:
-            raise InputError(f"{path} is not {encoding} text") from None
+    lines = lines_of(read_text(path, max_bytes=None, encoding=encoding))
+    return ((number, line) for number, line in enumerate(lines, 1) if line.strip())

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from staticlookup import InputError
+from staticlookup._userfiles.decoding import read_text
 
 WORDNET_CORPUS = "wordnet:"
 _MAX_BYTES = 16 << 20
@@ -164,13 +165,12 @@ def _read(source: str) -> dict[str, Any]:
     path = named.get(source, Path(source))
     if not path.is_file():
         raise InputError(f"recipe {source!r} is neither a file nor one of {', '.join(named)}")
-    if path.stat().st_size > _MAX_BYTES:
-        raise InputError(f"recipe {path} is larger than the limit of {_MAX_BYTES:,} bytes")
+    text = read_text(path, max_bytes=_MAX_BYTES)
     try:
-        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        settings = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         hint = f"; {_BACKSLASHES}" if "Unescaped" in str(error) or "hex value" in str(error) else ""
-        raise InputError(f"{path} is not TOML in UTF-8: {error}{hint}") from None
+        raise InputError(f"{path} is not TOML: {error}{hint}") from None
 
     def beside_recipe(value: Any) -> Any:
         if isinstance(value, list):

@@ -16,6 +16,7 @@ from staticlookup._lookup.synsets import check_version, is_reference, is_sense_k
 from staticlookup._sentences.disambiguation import rank_senses
 from staticlookup._table import Table
 from staticlookup._text.folding import as_lemma
+from staticlookup._userfiles.headers import find_header, passed_over
 from staticlookup._userfiles.sheets import Row, Sheet, read_sheet
 
 MAX_STIMULI = 10_000
@@ -66,7 +67,7 @@ def read_stimuli(path: Path, table: Table, word_column: str | None, sense_column
     if not 0 < len(sheet.rows) <= MAX_STIMULI:
         raise InputError(f"{path} has {len(sheet.rows):,} stimuli; it needs from 1 to {MAX_STIMULI:,}")
     stimuli = [Stimulus(row.line, sheet.text(row, words), _sense(sheet, row, senses)) for row in sheet.rows]
-    notes = [f"line {row.line} was read as a title: {' '.join(row.cells)!r:.60}" for row in sheet.titles]
+    notes = passed_over(sheet.titles, "a title")
     if sheet.header:
         cells = sheet.header.cells
         sense_note = "no column of senses" if senses is None else f"senses under {cells[senses]!r}"
@@ -158,9 +159,9 @@ def _split_header(
 ) -> Sheet:
     """The names of columns are words too, so a row that holds one may be a stimulus."""
     names = word_names + sense_names
-    if (headed := sheet.with_header(names, matches=2)).header:
+    if (headed := find_header(sheet, names, matches=2)).header:
         return headed
-    headed = sheet.with_header(names)
+    headed = find_header(sheet, names)
     if not headed.header or any(is_reference(cell) for cell in headed.header.cells):
         return sheet
     if len(headed.header.cells) == 1 and any(is_word(row.cell(0)) for row in headed.titles):

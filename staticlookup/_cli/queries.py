@@ -132,9 +132,9 @@ def _word(words: Vectors, text: str, compose: bool) -> Term:
 
 def _listed_keys(level: Vectors, path: Path) -> list[str]:
     from staticlookup._lookup.matching import find_row
-    from staticlookup._userfiles.sheets import read_sheet
+    from staticlookup._userfiles.word_lists import read_word_column
 
-    listed = [row.cell(0) for row in read_sheet(path).rows]
+    listed = read_word_column(path)
     rows = [find_row(level._part, text) for text in listed]
     if missing := [text for text, row in zip(listed, rows, strict=True) if row is None]:
         if len(missing) == len(listed):

@@ -10,7 +10,7 @@ from staticlookup._errors import InputError
 from staticlookup._exchange.binary import read_binary
 from staticlookup._exchange.rows import BLOCK_BYTES, Header, Imported, RowCollector
 from staticlookup._exchange.sheet import read_csv
-from staticlookup._exchange.text import MAX_LINE_BYTES, MAX_TITLES, count_numbers, is_title, read_text
+from staticlookup._exchange.text import MAX_LINE_BYTES, MAX_TITLES, count_numbers, is_title, read_text_rows
 from staticlookup._format.data import Part
 from staticlookup._format.manifest import MAX_DIMENSIONS, MAX_KEYS
 from staticlookup._userfiles import compression
@@ -75,7 +75,7 @@ def _read(path: Path, stream: IO[bytes], start: bytes, lenient: bool) -> Importe
     if header and binary:
         read_binary(stream, header, rows)
     else:
-        read_text(stream, opening.lines + 1, rows)
+        read_text_rows(stream, opening.lines + 1, rows)
     return rows.finish(opening.titles)
 
 

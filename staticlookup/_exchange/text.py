@@ -35,7 +35,7 @@ def is_title(fields: Sequence[bytes], *, delimited: bool) -> bool:
     return not any(_NUMBER_START.match(field) or _NUMBER.fullmatch(field) for field in rest)
 
 
-def read_text(stream: IO[bytes], first_line: int, rows: RowCollector) -> None:
+def read_text_rows(stream: IO[bytes], first_line: int, rows: RowCollector) -> None:
     dimensions = rows.header.dimensions if rows.header else 0
     for places, lines in _blocks(stream, first_line, rows):
         dimensions = dimensions or _dimensions(lines[0], places[0], rows)

@@ -1,4 +1,4 @@
-"""Reading a user's norms and lists of words."""
+"""Reading a user's norms."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -7,10 +7,10 @@ import numpy as np
 
 from staticlookup._arrays import Floats
 from staticlookup._errors import InputError
+from staticlookup._userfiles.headers import find_header
 from staticlookup._userfiles.sheets import Row, parse_number, read_sheet
 
 _WORD_COLUMNS = ("word", "item", "concept", "stimulus", "term")
-_HEADER_WITHIN = 10
 
 
 class Norms(NamedTuple):
@@ -20,9 +20,7 @@ class Norms(NamedTuple):
 
 def read_norms(path: Path) -> Norms:
     """A word and its value on each dimension to a row, under a header or not."""
-    sheet = read_sheet(path, min_columns=2)
-    top = sheet.rows[:_HEADER_WITHIN]
-    sheet = sheet.split_at(next((i for i, row in enumerate(top) if _holds_values(row)), 0))
+    sheet = find_header(read_sheet(path, min_columns=2), is_data=_holds_values)
     width = len((sheet.header or sheet.rows[0]).cells)
     if sheet.header and width < len(sheet.rows[0].cells) and sheet.column(*_WORD_COLUMNS) is None:
         width = len(sheet.rows[0].cells)  # R heads only the values, and a title heads nothing
@@ -46,8 +44,3 @@ def read_norms(path: Path) -> Norms:
 def _holds_values(row: Row) -> bool:
     is_header = row.cells[0].lower() in ("", *_WORD_COLUMNS) and row.cells[1:3] in (["0", "1"], ["1", "2"])
     return not is_header and any(parse_number(cell) is not None for cell in row.cells[1:])
-
-
-def read_words(path: Path) -> list[str]:
-    sheet = read_sheet(path)
-    return [row.cells[0] for row in sheet.rows if row.cells[0]]

@@ -10,14 +10,13 @@ import numpy as np
 
 from staticlookup._arrays import Array
 from staticlookup._errors import InputError
+from staticlookup._userfiles.headers import TOP_ROWS, find_header, passed_over
+from staticlookup._userfiles.pair_columns import FIRST_WORD, SECOND_WORD, column_kinds, headed_word_columns
 from staticlookup._userfiles.sheets import Row, Sheet, parse_number, read_sheet
 
 MAX_PAIRS = 1_000_000
-_FIRST = ("word1", "w1", "worda", "term1", "item1", "first")
-_SECOND = ("word2", "w2", "wordb", "term2", "item2", "second")
 _SCORE = ("score", "similarity", "rating", "relatedness", "sim", "simlex999", "humanmean", "mean", "human", "gold")
-_NAMES = _FIRST + _SECOND + _SCORE
-_PREAMBLE_ROWS = 10
+_NAMES = FIRST_WORD + SECOND_WORD + _SCORE
 _SPOILT_SCORE = re.compile(r"[\W\d_]*|#.*|.* \d+[.,]\d+|n/?a|[+-]?(nan|inf)|null|none", re.IGNORECASE)
 
 
@@ -36,6 +35,10 @@ class Pairs:
     def words(self) -> list[str]:
         return list(dict.fromkeys([*self.first, *self.second]))
 
+    @property
+    def word_pairs(self) -> list[tuple[str, str]]:
+        return list(zip(self.first, self.second, strict=True))
+
     def select(self, wanted: Sequence[bool] | Array) -> "Pairs":
         kept = np.flatnonzero(wanted).tolist()
         first, second, pos = ([column[i] for i in kept] for column in (self.first, self.second, self.pos))
@@ -47,28 +50,26 @@ class Pairs:
         return self.select([pair not in shared for pair in self._unordered()])
 
     def _unordered(self) -> list[frozenset[str]]:
-        return [frozenset((a.lower(), b.lower())) for a, b in zip(self.first, self.second, strict=True)]
+        return [frozenset((a.lower(), b.lower())) for a, b in self.word_pairs]
 
 
-def read_pairs(path: Path) -> Pairs:
+def read_rated_pairs(path: Path) -> Pairs:
     """Two words and a score to a row. Other columns are allowed where the header or the cells tell which is which."""
-    sheet = _split_header(read_sheet(path, min_columns=3, max_rows=MAX_PAIRS))
+    sheet = _with_header(read_sheet(path, min_columns=3, max_rows=MAX_PAIRS))
     if len(sheet.rows) > MAX_PAIRS:
         raise InputError(f"{path} has {len(sheet.rows):,} pairs; the limit is {MAX_PAIRS:,}")
     first, second, score = _columns(sheet)
     pos = sheet.column("pos")
     sheet.check_decimal_marks([score])
-    # A damaged first pair can look like a title or a header, so say what was passed over.
-    passed = [(row, "a title") for row in sheet.titles[:3]]
+    notes = passed_over(sheet.titles[:3], "a title")
     if sheet.header and sheet.column(*_NAMES) is None:
-        passed.append((sheet.header, "the header"))
-    notes = tuple(f"line {row.line} was read as {what}: {' '.join(row.cells)!r:.60}" for row, what in passed)
+        notes += passed_over([sheet.header], "the header")
     return Pairs(
         [sheet.text(row, first) for row in sheet.rows],
         [sheet.text(row, second) for row in sheet.rows],
         np.array([sheet.number(row, score, "a score") for row in sheet.rows]),
         ["" if pos is None else row.cell(pos) for row in sheet.rows],
-        notes,
+        tuple(notes),
     )
 
 
@@ -76,18 +77,18 @@ def _has_number(row: Row) -> bool:
     return any(parse_number(cell) is not None for cell in row.cells)
 
 
-def _split_header(sheet: Sheet) -> Sheet:
-    for i, row in enumerate(sheet.rows[:_PREAMBLE_ROWS]):
+def _with_header(sheet: Sheet) -> Sheet:
+    for i, row in enumerate(sheet.rows[:TOP_ROWS]):
         # Splitting at spaces breaks this header into more cells than the rows have.
         if [cell.lower() for cell in row.cells[:4]] == ["word", "1", "word", "2"]:
             rows = [*sheet.rows[:i], Row(row.line, ["word1", "word2", " ".join(row.cells[4:])]), *sheet.rows[i + 1 :]]
             sheet = replace(sheet, rows=rows)
-    named = sheet.with_header(_NAMES, matches=2)
+    named = find_header(sheet, _NAMES, matches=2)
     if named.header and not _has_number(named.header):
         if not named.rows:
             raise InputError(f"{sheet.path} has a header but no pairs")
         return named
-    top = sheet.rows[:_PREAMBLE_ROWS]
+    top = sheet.rows[:TOP_ROWS]
     start = next((i for i, row in enumerate(top) if len(row.cells) > 2 and _has_number(row)), 0)
     for i, row in enumerate(top[:start]):
         is_wide = len(row.cells) >= len(top[start].cells)
@@ -111,14 +112,9 @@ def _columns(sheet: Sheet) -> tuple[int, int, int]:
                 f"expected {allowed} cells, found {len(row.cells)}; "
                 "put quotation marks round a phrase or a number that holds the separator",
             )
-    first, second, score = sheet.column(*_FIRST), sheet.column(*_SECOND), sheet.column(*_SCORE)
-    sample = sheet.rows[:1000]
-    numeric = [
-        i for i in range(width) if 2 * sum(parse_number(row.cell(i)) is not None for row in sample) > len(sample)
-    ]
-    if first is None or second is None:
-        filled = [i for i in range(width) if i not in numeric and any(row.cell(i) for row in sample)]
-        first, second = filled[:2] if len(filled) > 1 else (0, 1)
+    numeric, filled = column_kinds(sheet, width)
+    first, second = headed_word_columns(sheet) or (filled[:2] if len(filled) > 1 else (0, 1))
+    score = sheet.column(*_SCORE)
     if score is None:
         free = [i for i in numeric if i not in (first, second)]
         choices = [i for i in free if i > second] or free or [min({0, 1, 2} - {first, second})]

@@ -4,23 +4,21 @@ import csv
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from staticlookup._errors import InputError
+from staticlookup._userfiles.decoding import lines_of, read_text
 
-MAX_BYTES = 100_000_000
 MAX_ROWS = 10_000_000
 MAX_LINE_CHARS = 2 << 20
 # In order of preference: a file with decimal commas also splits at its commas, and most files split at spaces.
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _SAMPLE_ROWS = 200
-_HEADER_WITHIN = 10
 _EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?[^\S\n]*(?=\n)', re.IGNORECASE)
-_LINE = re.compile(r".*\n|.+")
 _FILLED_LINE = re.compile(r"[^\s,;|].*")
 _NUMBER = re.compile(r"[+-]?(\d++[.,]?\d*+|[.,]\d++)([eE][+-]?\d++)?")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -50,18 +48,10 @@ class Sheet:
         titles = (*self.titles, *self.rows[: first - 1])
         return replace(self, rows=self.rows[first:], header=self.rows[first - 1], titles=titles)
 
-    def with_header(self, names: Collection[str], *, matches: int = 1) -> "Sheet":
-        """Split off the header, if one of the first rows holds at least `matches` of these column names."""
-        wanted = {_plain(name) for name in names}
-        for position, row in enumerate(self.rows[:_HEADER_WITHIN]):
-            if sum(_plain(cell) in wanted for cell in row.cells) >= matches:
-                return self.split_at(position + 1)
-        return self
-
     def column(self, *names: str) -> int | None:
-        """The column of the first of these names that the header holds, whatever its case, spaces and punctuation."""
-        found = [_plain(cell) for cell in self.header.cells] if self.header else []
-        return next((found.index(_plain(name)) for name in names if _plain(name) in found), None)
+        """The column of the first of these names that the header holds."""
+        found = [heading_key(cell) for cell in self.header.cells] if self.header else []
+        return next((found.index(heading_key(name)) for name in names if heading_key(name) in found), None)
 
     def text(self, row: Row, column: int, what: str = "a word") -> str:
         if not row.cell(column):
@@ -110,7 +100,7 @@ def read_sheet(path: Path, *, min_columns: int = 1, max_rows: int = MAX_ROWS) ->
     rows that fill only one cell go to `titles`. Rows may still be short: read cells with `Sheet.text`.
     A file far beyond `max_rows` is refused unparsed; the exact count is the caller's, who knows which rows are data.
     """
-    text = _read_text(path)
+    text = read_text(path, form="CSV")
     _check_size(path, text, max_rows)
     if hint := _EXCEL_HINT.match(text):
         separator, text = hint[1], text[hint.end() :]
@@ -139,27 +129,9 @@ def _as_text(cell: object) -> object:
     return f"'{cell}" if risky else cell
 
 
-def _plain(name: str) -> str:
+def heading_key(name: str) -> str:
+    """A column's name, whatever its case, spaces and punctuation."""
     return "".join(filter(str.isalnum, name.casefold()))
-
-
-def _read_text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            too_large = path.stat().st_size > MAX_BYTES
-            raw = b"" if too_large else file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    if too_large or len(raw) > MAX_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes")
-    try:
-        text = raw.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path} line {line}: not UTF-8 text; save the file as CSV in UTF-8") from None
-    if "\0" in text:
-        raise InputError(f"{path} is not UTF-8 text; save it as CSV in UTF-8")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _check_size(path: Path, text: str, max_rows: int) -> None:
@@ -173,10 +145,6 @@ def _check_size(path: Path, text: str, max_rows: int) -> None:
             line = text.count("\n", 0, start) + 1
             raise InputError(f"{path} line {line}: longer than the limit of {MAX_LINE_CHARS:,} characters")
         start = end + 1
-
-
-def _lines(text: str) -> Iterator[str]:
-    return (line[0] for line in _LINE.finditer(text))
 
 
 def _find_separator(text: str, min_columns: int) -> str:
@@ -203,7 +171,7 @@ def _find_separator(text: str, min_columns: int) -> str:
     if min_columns > 1:
         return max(shares, key=shares.__getitem__)
     # Optional columns may be empty in most rows, which then end in separators.
-    lines = [line for line in islice(_lines(text), _SAMPLE_ROWS) if line.strip()]
+    lines = [line for line in islice(lines_of(text), _SAMPLE_ROWS) if line.strip()]
     return next((s for s in _SEPARATORS[:-1] if 2 * sum(s in line for line in lines) > len(lines)), "\t")
 
 
@@ -219,7 +187,7 @@ def _read_rows(text: str, separator: str) -> list[Row]:
 
 
 def _split(text: str, separator: str, *, quoted: bool, strict: bool) -> Iterator[Row]:
-    lines = _lines(text)
+    lines = lines_of(text)
     if separator == " ":
         lines = (" ".join(line.split()) for line in lines)
     reader = csv.reader(

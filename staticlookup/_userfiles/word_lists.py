@@ -1,15 +1,16 @@
-"""The user's list of words and phrases."""
+"""Reading a user's list of words and phrases."""
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
 from staticlookup._errors import InputError
+from staticlookup._userfiles.decoding import lines_of, read_text
+from staticlookup._userfiles.sheets import read_sheet
 
-MAX_BYTES = 100_000_000
 MAX_ENTRY_CHARS = 200
 _TITLES = 10
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
@@ -32,13 +33,11 @@ class _Line(NamedTuple):
 
 def read_word_list(path: Path, note: Callable[[str], None] = lambda message: None) -> list[str]:
     """One word or phrase to a line, kept as typed but for spacing. Blank lines and repeats are passed over."""
-    if not path.is_file():
-        raise InputError(f"vocabulary {path}: no such file")
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"vocabulary {path} is larger than the limit of {MAX_BYTES:,} bytes")
     distinct: dict[str, _Line] = {}
-    for line in _lines(path):
-        distinct.setdefault(line.entry, line)
+    for number, text in enumerate(lines_of(read_text(path)), 1):
+        is_remark = text.startswith("# ") or (number == 1 and _EXCEL_HINT.fullmatch(text.strip()))
+        if not is_remark and (line := _parse(text, path, number)).entry:
+            distinct.setdefault(line.entry, line)
     if not (lines := list(distinct.values())):
         raise InputError(f"vocabulary {path} is empty")
     # One phrase may hold a comma, but a separator on every line is a sheet of several columns.
@@ -55,6 +54,11 @@ def read_word_list(path: Path, note: Callable[[str], None] = lambda message: Non
     return list(distinct)
 
 
+def read_word_column(path: Path) -> list[str]:
+    """The first column of a sheet, for choosing among words that exist. Its header does no harm there."""
+    return [row.cells[0] for row in read_sheet(path).rows if row.cells[0]]
+
+
 def _first_of_all(lines: list[_Line], pattern: re.Pattern[str]) -> _Line | None:
     """The first line with the pattern, if all have it but a few titles at the top."""
 
@@ -66,20 +70,8 @@ def _first_of_all(lines: list[_Line], pattern: re.Pattern[str]) -> _Line | None:
     return rest[0] if titles <= _TITLES and titles < len(rest) and not any(map(lacks, rest)) else None
 
 
-def _lines(path: Path) -> Iterator[_Line]:
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        for number, text in enumerate(iter(lambda: file.readline(10 * MAX_ENTRY_CHARS), ""), 1):
-            if text.startswith("# ") or (number == 1 and _EXCEL_HINT.fullmatch(text.strip())):
-                while text and not text.endswith("\n"):
-                    text = file.readline(10 * MAX_ENTRY_CHARS)
-            elif (line := _parse(text, path, number)).entry:
-                yield line
-
-
 def _parse(text: str, path: Path, number: int) -> _Line:
     place = f"{path} line {number}"
-    if "\ufffd" in text or "\0" in text:
-        raise InputError(f"{place} is not UTF-8 text; save the file as UTF-8")
     # A spreadsheet pads a column with separators, and quotes some of its cells.
     entry = text.strip()
     entry = entry.rstrip(",;\t") or (entry if len(entry) == 1 else "")

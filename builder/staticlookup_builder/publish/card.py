@@ -10,6 +10,7 @@ from staticlookup._format.manifest import CARD, Manifest
 from staticlookup._format.read import StoredTable
 from staticlookup._sources.names import Repository
 from staticlookup._sources.opening import open_stored
+from staticlookup._userfiles.decoding import read_text
 from staticlookup_builder.publish.measured import measured_sections
 from staticlookup_builder.publish.scores import read_any_scores, read_held_out_scores, read_scores
 
@@ -37,7 +38,7 @@ def write_card(
         )
     elif held_out or beside:
         raise InputError("--held-out and --beside stand next to the table's own scores; give those with --scores")
-    own_text = f"\n{_read_text(notes)}" if notes else None
+    own_text = f"\n{read_text(notes)}" if notes else None
     card = revised_card(stored.folder, manifest, None, licence=licence, measured=measured, own_text=own_text)
     # The draft lies outside the folder, which may hold nothing but the table.
     folder = stored.folder.resolve()
@@ -68,7 +69,7 @@ def revised_card(
     """Writing a table replaces its card, so scores that are found there are this table's."""
     if licence is not None and not _LICENCE.fullmatch(licence := licence.lower()):
         raise InputError(f"{licence!r} is not one of the Hub's licence identifiers, such as cc-by-4.0 or apache-2.0")
-    present = _read_text(folder / CARD) if (folder / CARD).is_file() else ""
+    present = read_text(folder / CARD) if (folder / CARD).is_file() else ""
     generated, marker, kept = present.partition(END_OF_CARD)
     if present.strip() and not marker:
         if licence or measured or own_text:
@@ -82,10 +83,3 @@ def revised_card(
     name, tag = repository or (None, None)
     card = render_card(manifest, repository=name, tag=tag, licence=licence, measured=measured)
     return card + (own_text or kept.removeprefix("\n"))
-
-
-def _read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text") from None

@@ -8,6 +8,7 @@ from staticlookup._errors import InputError
 from staticlookup._format.manifest import MANIFEST, Manifest, read_manifest
 from staticlookup._format.provenance import left_out_by_step
 from staticlookup._sources.names import BUNDLED_NAME
+from staticlookup._userfiles.decoding import read_text
 
 _MAX_BYTES = 10_000_000
 _ADVICE = "write it with `staticlookup eval --table TABLE --json`"
@@ -69,13 +70,7 @@ def read_held_out_scores(path: Path, manifest: Manifest) -> list[Score]:
 
 
 def read_any_scores(path: Path) -> list[Score]:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(_MAX_BYTES + 1)
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
-    if len(text) > _MAX_BYTES:
-        raise InputError(f"{path} is larger than the limit of {_MAX_BYTES:,} bytes")
+    text = read_text(path, max_bytes=_MAX_BYTES)
     try:
         scores = TypeAdapter(list[Score]).validate_json(text)
     except ValidationError as error:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from staticlookup._errors import InputError
-from staticlookup._userfiles.rated_pairs import Pairs, read_pairs
+from staticlookup._userfiles.rated_pairs import Pairs, read_rated_pairs
 from staticlookup.evaluate import _datasets as sets
 from staticlookup.evaluate._datasets import DataFolder
 from staticlookup.evaluate._results import Task
@@ -27,12 +27,12 @@ from staticlookup.evaluate._tasks.translation import measure_translation, read_d
 
 
 def _read_part_of_speech(pos: str, path: Path) -> Pairs:
-    pairs = read_pairs(path)
+    pairs = read_rated_pairs(path)
     return pairs.select([tag == pos for tag in pairs.pos])
 
 
 def _read_disjoint(path: Path, *tests: Path) -> Pairs:
-    return read_pairs(path).without(*map(read_pairs, tests))
+    return read_rated_pairs(path).without(*map(read_rated_pairs, tests))
 
 
 _SENSES = ("senses", "words")
@@ -50,7 +50,7 @@ _PAIR_SETS = (
 
 def _pair_tasks() -> Iterator[Task]:
     for name, split, dataset in _PAIR_SETS:
-        yield Task(name, dataset.name, "pairs", split, [dataset], read_pairs, measure_pairs)
+        yield Task(name, dataset.name, "pairs", split, [dataset], read_rated_pairs, measure_pairs)
     for pos in ("nouns", "verbs", "adjectives"):
         read = partial(_read_part_of_speech, pos[0].upper())
         yield Task(f"simlex-{pos}", f"SimLex-999 {pos}", "pairs", "test", [sets.SIMLEX], read, measure_pairs)
@@ -61,7 +61,7 @@ def _pair_tasks() -> Iterator[Task]:
             yield replace(task, by_default=False)
     for name, split, dataset in _PAIR_SETS:
         title = f"{dataset.name} by the closest senses"
-        task = Task(f"{name}-maxsim", title, "maxsim", split, [dataset], read_pairs, measure_maxsim, ("senses",))
+        task = Task(f"{name}-maxsim", title, "maxsim", split, [dataset], read_rated_pairs, measure_maxsim, ("senses",))
         yield replace(task, by_default=name in ("simlex", "ws353"))
 
 
@@ -176,7 +176,7 @@ def choose(requests: Iterable[str | os.PathLike[str]]) -> list[tuple[Task, bool]
             hint = f"did you mean {', '.join(close)}?" if close else "`staticlookup eval --list` names the tasks"
             raise InputError(f"{text!r} is neither a task nor a file; {hint}")
         else:
-            read = partial(read_pairs, Path(text).expanduser())
+            read = partial(read_rated_pairs, Path(text).expanduser())
             chosen[f"file {text}"] = (Task(text, text, "files", None, [], read, measure_pairs), True)
     return list(chosen.values())
 

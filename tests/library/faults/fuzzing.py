@@ -14,7 +14,7 @@ from staticlookup import StaticLookupError
 from staticlookup._editing.card import render_card
 from staticlookup._editing.derive import derive
 from staticlookup._exchange import read_vectors
-from staticlookup._userfiles.rated_pairs import read_pairs
+from staticlookup._userfiles.rated_pairs import read_rated_pairs
 from staticlookup._verify import verify
 from tests.library.format.altering import replace_file, replace_header, split_header
 
@@ -72,7 +72,7 @@ def with_value_changed(content, dice):
 
 def pair_files(scratch, rounds):
     def read(path):
-        pairs = read_pairs(path)
+        pairs = read_rated_pairs(path)
         return list(zip(pairs.first, pairs.second, pairs.ratings.tolist(), strict=True))
 
     return _one_line_damaged(scratch, rounds, PAIR_FILES, read, ROWS)

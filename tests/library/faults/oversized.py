@@ -16,7 +16,7 @@ import psutil
 import staticlookup
 from staticlookup._analysis.stimuli import read_stimuli
 from staticlookup._exchange import read_vectors
-from staticlookup._userfiles.rated_pairs import read_pairs
+from staticlookup._userfiles.rated_pairs import read_rated_pairs
 from staticlookup._userfiles.word_lists import read_word_list
 from staticlookup_builder.corpus.files import read_paragraphs
 from staticlookup_builder.recipe import load_recipe
@@ -79,9 +79,9 @@ CASES = {
     "key.txt": (holding(b"x" * _MIB + b" 1 0\n"), read_vectors, "the limit of 4,096 bytes"),
     "key.bin": (of_a_terabyte(b"2 2\n"), read_vectors, "the limit of 4,096 bytes"),
     "line.txt.gz": (unpacking_to_8_gib(b"cat 1 0\n", b"x"), read_vectors, "line 2: .* limit of 2,097,152 bytes"),
-    "pairs.csv": (holding(b"", b"a,b,1\n", 8_000_000), read_pairs, "more rows than the limit of 1,000,000"),
-    "line.csv": (holding(b"a,b,1\n", b"a,", 24_000_000), read_pairs, "line 2: .* limit of 2,097,152 characters"),
-    "bytes.csv": (of_a_terabyte(b"a,b,1\n"), read_pairs, "the limit of 100,000,000 bytes"),
+    "pairs.csv": (holding(b"", b"a,b,1\n", 8_000_000), read_rated_pairs, "more rows than the limit of 1,000,000"),
+    "line.csv": (holding(b"a,b,1\n", b"a,", 24_000_000), read_rated_pairs, "line 2: .* limit of 2,097,152 characters"),
+    "bytes.csv": (of_a_terabyte(b"a,b,1\n"), read_rated_pairs, "the limit of 100,000,000 bytes"),
     "stimuli.csv": (
         holding(b"", b"a\n", 24_000_000),
         lambda path: read_stimuli(path, None, None, None),

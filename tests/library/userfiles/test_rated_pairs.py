@@ -2,14 +2,14 @@ import pytest
 
 from staticlookup import InputError
 from staticlookup._userfiles import rated_pairs
-from staticlookup._userfiles.rated_pairs import read_pairs
+from staticlookup._userfiles.rated_pairs import read_rated_pairs
 
 
 @pytest.fixture
 def read(tmp_path):
     def read(text):
         (tmp_path / "pairs.csv").write_bytes(text.encode())
-        return read_pairs(tmp_path / "pairs.csv")
+        return read_rated_pairs(tmp_path / "pairs.csv")
 
     return read
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from staticlookup import InputError
 from staticlookup._userfiles import sheets
+from staticlookup._userfiles.headers import find_header
 from staticlookup._userfiles.sheets import parse_number, read_sheet, write_csv
 
 CLEAN = [["cat", "dog", "7.5"], ["ice cream", "tea", "2"]]
@@ -59,7 +60,7 @@ def test_single_and_optional_columns(saved, text, cells):
 
 
 def test_a_header_is_found_under_a_title_whatever_its_case(saved):
-    sheet = read_sheet(saved("Study 1, final\n\nID,Word 1,word_2\n1,cat,dog\n")).with_header(["word1"])
+    sheet = find_header(read_sheet(saved("Study 1, final\n\nID,Word 1,word_2\n1,cat,dog\n")), ["word1"])
     assert (sheet.column("word1"), sheet.column("other", "WORD2"), sheet.column("score")) == (1, 2, None)
     assert [(row.line, row.cells) for row in sheet.rows] == [(4, ["1", "cat", "dog"])]
 

@@ -16,8 +16,9 @@ from staticlookup._lookup.in_memory import RowFinder
 from staticlookup._maths.rows import RowMap, fit_affine, map_rows
 from staticlookup._maths.statistics import spearman
 from staticlookup._text.folding import spaced
-from staticlookup._userfiles.norms import Norms, read_norms, read_words
-from staticlookup._userfiles.rated_pairs import Pairs, read_pairs
+from staticlookup._userfiles.norms import Norms, read_norms
+from staticlookup._userfiles.rated_pairs import Pairs, read_rated_pairs
+from staticlookup._userfiles.word_pairs import read_named_words
 from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup.evaluate._tasks.things.data import Things
 from staticlookup_builder.refine.judgements.ratings import RatedPairs, with_views
@@ -62,7 +63,7 @@ class _Judgements(Step):
 
     @cached_property
     def excluded(self) -> set[str]:
-        return set(map(spaced, read_words(self.without))) if isinstance(self.without, Path) else set()
+        return set(map(spaced, read_named_words(self.without))) if isinstance(self.without, Path) else set()
 
     def objects(self, data: TableData, things: Things) -> _Judged:
         vectors, word_rows = object_vectors(data, things)
@@ -182,7 +183,9 @@ class Siamese(_Judgements):
 
     @cached_property
     def source(self) -> Things | Pairs:
-        source: Things | Pairs = read_pairs(self.ratings) if isinstance(self.ratings, Path) else load_task("things-rsa")
+        source: Things | Pairs = (
+            read_rated_pairs(self.ratings) if isinstance(self.ratings, Path) else load_task("things-rsa")
+        )
         if isinstance(source, Pairs) and not np.ptp(source.ratings):
             raise InputError(f"every pair of {self.ratings} has the same rating, which leaves nothing to learn")
         return source
@@ -228,6 +231,6 @@ class Siamese(_Judgements):
         # Two spellings of one row are one item, or it could stand on both sides of a split.
         item_of_row = {row: item for item, row in enumerate(judged.word_rows)}
         item_of = {names[i]: item_of_row[row] for i, row in zip(judged.positions, judged.word_rows, strict=True)}
-        items, known, _ = find_pairs(zip(source.first, source.second, strict=True), item_of.get, item_of.get)
+        items, known, _ = find_pairs(source.word_pairs, item_of.get, item_of.get)
         ratings = ((source.ratings - source.ratings.min()) / np.ptp(source.ratings)).astype(np.float32)
         return judged, RatedPairs(items, ratings[known]).select(items[:, 0] != items[:, 1])
