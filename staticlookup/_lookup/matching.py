@@ -3,7 +3,7 @@
 from staticlookup._format.read import StoredPart, StoredTable
 from staticlookup._lookup.columns import lemmas_of
 from staticlookup._lookup.results import How
-from staticlookup._text.folding import as_phrase, bare_word, spaced, unaccented, unspaced
+from staticlookup._text.folding import as_phrase, as_root, bare_word, spaced, unspaced
 from staticlookup._text.spellings import other_spellings, usual_casings
 
 
@@ -44,7 +44,7 @@ def roots(table: StoredTable, word: str) -> set[str]:
     """What a word has in common with its other spellings and inflections."""
     spellings = {word, *other_spellings(word)}
     lemmas = {lemma for spelling in spellings for _, lemma in lemmas_of(table, spelling)}
-    return {unaccented(spaced(each)).replace(" ", "").removesuffix("'s") or each for each in spellings | lemmas}
+    return {as_root(each).removesuffix("'s") or each for each in spellings | lemmas}
 
 
 def _find_spelling(part: StoredPart, text: str) -> tuple[int, How] | None:

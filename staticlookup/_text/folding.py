@@ -66,3 +66,8 @@ def bare_word(text: str) -> str:
     text = " ".join(tidy(text).split())
     inside = [i for i, character in enumerate(text) if is_wordlike(character)]
     return text[inside[0] : inside[-1] + 1] if inside else text
+
+
+def as_root(text: str) -> str:
+    """With no case, accents, spaces, hyphens or underscores: the most that two spellings of a word may differ by."""
+    return unaccented(spaced(text)).replace(" ", "")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from staticlookup import InputError
+from staticlookup._userfiles.disk import is_litter
 from staticlookup_builder.lexicon.nltk_data import nltk_corpus_paths, open_folder
 
 _QUOTES = {"``": '"', "''": '"'}
@@ -23,7 +24,9 @@ def find_semcor() -> Path | None:
 def read_semcor(path: Path) -> Iterator[TaggedSentence]:
     for section in ("brown1", "brown2", "brownv"):
         folder = open_folder(path, "semcor") / section / "tagfiles"
-        for file in (folder / name for name in sorted(entry.name for entry in folder.iterdir())):
+        for file in (
+            folder / name for name in sorted(entry.name for entry in folder.iterdir() if not is_litter(entry.name))
+        ):
             try:
                 yield from map(_sentence, ElementTree.fromstring(file.read_bytes()).iter("s"))
             except ElementTree.ParseError as error:

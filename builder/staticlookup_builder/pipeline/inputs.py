@@ -51,10 +51,11 @@ def open_inputs(recipe: Recipe, device: str | torch.device = "auto") -> Inputs:
     if not recipe.corpus and (recipe.contexts or recipe.corpus_words or recipe.phrases):
         raise InputError("no corpus: give --corpus PATH, or --vocab FILE --contexts 0 to build from the words alone")
     listed_words = read_word_list(Path(recipe.vocab), note) if recipe.vocab else []
-    steps = parse_steps(recipe.steps, recipe.without)
+    wordnet_folder = Path(recipe.wordnet) if recipe.wordnet else None
+    steps = parse_steps(recipe.steps, recipe.without, wordnet=wordnet_folder)
     chosen_device = resolve_device(device)
     needs_wordnet = recipe.has_wordnet_levels or recipe.wordnet_lemmas or WORDNET_CORPUS in recipe.corpus
-    wordnet = load_wordnet(Path(recipe.wordnet) if recipe.wordnet else None) if needs_wordnet else None
+    wordnet = load_wordnet(wordnet_folder) if needs_wordnet else None
     corpus = Corpus(recipe, wordnet)
 
     model = Model(recipe.model, recipe.revision)

@@ -24,6 +24,7 @@ from staticlookup._sources.opening import open_stored
 from staticlookup_builder.refine import alignment, isotropy, prototypes
 from staticlookup_builder.refine.judgements import steps as judgements
 from staticlookup_builder.refine.lexical import steps as lexical
+from staticlookup_builder.refine.lexical.constraints import Lexical
 from staticlookup_builder.refine.sentences import distillation
 from staticlookup_builder.refine.step import Outline, Step
 
@@ -59,12 +60,12 @@ _NAMED = re.compile(r"([\w-]+)\s*=(.*)", re.DOTALL)
 Report = Callable[[str], None]
 
 
-def parse_steps(specs: Sequence[str], without: str = "") -> list[Step]:
+def parse_steps(specs: Sequence[str], without: str = "", *, wordnet: Path | None = None) -> list[Step]:
     """Steps from their written form, with their names, settings and files checked.
 
     `without` is that setting for each step that has it and does not set it.
     """
-    return [_parse_step(spec, without) for spec in specs]
+    return [_parse_step(spec, without, wordnet) for spec in specs]
 
 
 def check_steps(steps: Sequence[Step], table: Outline) -> int:
@@ -124,7 +125,7 @@ def _detached(data: TableData) -> TableData:
     return replace(data, parts=parts)
 
 
-def _parse_step(spec: str, without: str) -> Step:
+def _parse_step(spec: str, without: str, wordnet: Path | None) -> Step:
     name, _, written = (piece.strip() for piece in spec.partition(":"))
     if (kind := STEPS.get(name.lower().replace("_", "-"))) is None:
         close = difflib.get_close_matches(name.lower(), STEPS, n=1)
@@ -132,10 +133,10 @@ def _parse_step(spec: str, without: str) -> Step:
         raise InputError(f"unknown step {name!r}; {hint}The steps are {', '.join(STEPS)}")
     with _blaming(kind.name):
         settings = _split_settings(kind, written)
-        if without and issubclass(kind, lexical.Lexical):
+        if without and issubclass(kind, Lexical):
             settings.setdefault("without", without)
         try:
-            step = kind.model_validate(settings)
+            step = kind.model_validate(settings, context={"wordnet": wordnet})
         except ValidationError as error:
             raise InputError(_explained(error, settings)) from None
         step.read_inputs()

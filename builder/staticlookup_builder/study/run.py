@@ -5,6 +5,7 @@ from pathlib import Path
 
 from staticlookup import InputError
 from staticlookup._report.page import page_html
+from staticlookup._userfiles.disk import names_in
 from staticlookup._userfiles.sheets import write_csv
 from staticlookup_builder.lexicon.wordnet import WordNet, load_wordnet
 from staticlookup_builder.runtime.progress import note
@@ -20,7 +21,9 @@ REPORT, JSON, CSV = "report.html", "results.json", "results.csv"
 
 def open_study_work(out: Path, work_folder: Path | None) -> WorkFolder:
     """The work folder of a study into `out`, once both are known to be safe to write to."""
-    if out.exists() and not (out.is_dir() and {path.name for path in out.glob("[!.]*")} <= {REPORT, JSON, CSV}):
+    if out.exists() and not (
+        out.is_dir() and {name for name in names_in(out) if name[0] != "."} <= {REPORT, JSON, CSV}
+    ):
         raise InputError(f"{out} holds something other than a study's results; choose another folder")
     work = WorkFolder(work_folder or default_work_folder(out))
     if work.folder.resolve().is_relative_to(out.resolve()) or out.resolve().is_relative_to(work.folder.resolve()):

@@ -18,7 +18,7 @@ NARROWER = frozenset("~")
 
 
 def _allowed(edges: list[tuple[str, str]], wordnet: WordNet, left_out: LeftOut) -> list[tuple[str, str]]:
-    return [edge for edge in edges if not (left_out and left_out.joins(*map(wordnet.lemmas_of, edge)))]
+    return [edge for edge in edges if not (left_out and left_out.removes(*map(wordnet.lemmas_of, edge)))]
 
 
 class Kin:
@@ -26,7 +26,6 @@ class Kin:
         self._wordnet, self._left_out = relations.wordnet, left_out
         self._rows = {name: row for row, name in enumerate(names) if name in self._wordnet.synsets}
         self._size = len(names)
-        self.links_left_out = 0
 
     def links(self, symbols: frozenset[str]) -> csr_array:
         """From each of `names` to the mean of those that it points to."""
@@ -38,7 +37,6 @@ class Kin:
             if symbol in symbols and other in rows
         ]
         kept = _allowed(edges, wordnet, self._left_out)
-        self.links_left_out += len(edges) - len(kept)
         pairs = np.array([(rows[name], rows[other]) for name, other in kept], np.int64).reshape(-1, 2)
         return link_matrix(pairs, (self._size, self._size))
 
@@ -52,7 +50,7 @@ class Hierarchy:
         wordnet = relations.wordnet
         edges = [(name, parent) for name, synset in wordnet.synsets.items() for parent in synset.hypernyms]
         kept = _allowed(edges, wordnet, left_out)
-        self.links_used, self.links_left_out = len(kept), len(edges) - len(kept)
+        self.links_used = len(kept)
         self._nodes = {parent: i for i, parent in enumerate(dict.fromkeys(parent for _, parent in kept))}
         self._synsets = {name: i for i, name in enumerate(wordnet.synsets)}
         pairs = np.array([(self._synsets[name], self._nodes[parent]) for name, parent in kept]).reshape(-1, 2)

@@ -16,8 +16,8 @@ from staticlookup_builder.refine.lexical.left_out import LeftOut
 _HALF_WEIGHT_MENTIONS = 5
 
 
-def mention_links(data: TableData, wordnet: WordNet, own: csr_array, left_out: LeftOut) -> tuple[csr_array, int]:
-    """From each word to the mean of the synsets that mention it, and how many links were left out.
+def mention_links(data: TableData, wordnet: WordNet, own: csr_array, left_out: LeftOut) -> csr_array:
+    """From each word to the mean of the synsets that mention it.
 
     `own` has each word's shares in its own synsets. A word counts only as far as it is no verb, since verbs turn up in
     definitions of anything.
@@ -25,10 +25,10 @@ def mention_links(data: TableData, wordnet: WordNet, own: csr_array, left_out: L
     keys, names = data.parts["words"].keys, data.parts["synsets"].keys
     weights = own @ np.array([pos_of_synset(name) != "v" for name in names], np.float32)
     found = _mentions(data, wordnet, weights > 0)
-    held = [left_out.joins([keys[row]], wordnet.lemmas_of(names[synset])) for row, synset in found if left_out]
+    held = [left_out.removes([keys[row]], wordnet.lemmas_of(names[synset])) for row, synset in found if left_out]
     rows, synsets = np.delete(np.array(found, np.int64).reshape(-1, 2), np.flatnonzero(held), axis=0).T
     shares = weights / (np.bincount(rows, minlength=len(keys)) + _HALF_WEIGHT_MENTIONS)
-    return csr_array((shares[rows].astype(np.float32), (rows, synsets)), own.shape), sum(held)
+    return csr_array((shares[rows].astype(np.float32), (rows, synsets)), own.shape)
 
 
 def _mentions(data: TableData, wordnet: WordNet, wanted: Array) -> list[tuple[int, int]]:

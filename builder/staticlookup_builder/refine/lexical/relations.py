@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import combinations, product
 
 import numpy as np
@@ -12,6 +13,7 @@ from staticlookup._arrays import Array
 from staticlookup._lookup.in_memory import RowFinder
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
 from staticlookup_builder.lexicon.wordnet import Sense, WordNet
+from staticlookup_builder.refine.lexical.left_out import LeftOut
 from staticlookup_builder.refine.training.smoothing import link_matrix
 
 _SIMILAR_TO = "&"
@@ -19,10 +21,15 @@ _BEING = re.compile("%1:(05|18):")  # the sense keys of noun.animal and noun.per
 
 
 class Relations:
-    """Each word takes part through its `senses` commonest senses in each part of speech."""
+    """Each word takes part through its `senses` commonest senses in each part of speech.
 
-    def __init__(self, wordnet: WordNet, find: RowFinder, senses: int) -> None:
+    A word whose synset also holds its partner in a left-out pair is no member of that synset, since the synset, its
+    other lemmas and its kin would all draw the two together.
+    """
+
+    def __init__(self, wordnet: WordNet, find: RowFinder, senses: int, left_out: LeftOut) -> None:
         self.wordnet = wordnet
+        self._left_out = left_out
         self.row_of: dict[str, int] = {}  # by sense key
         # WordNet knows 'are' only as a unit of area, which is not what the row of that word means.
         inflected = {form for forms in wordnet.irregular_forms.values() for form in forms}
@@ -34,9 +41,23 @@ class Relations:
                 if (row := find(sense.lemma)) is not None and taken[row, sense.pos] < senses:
                     taken[row, sense.pos] += 1
                     self.row_of[sense.key] = row
-        self._rows: dict[str, list[int]] = defaultdict(list)  # by synset
+
+    @cached_property
+    def _held_apart(self) -> set[str]:
+        def shares_with_partner(sense: Sense) -> bool:
+            others = [lemma for lemma in self.wordnet.lemmas_of(sense.synset) if lemma != sense.lemma]
+            return self._left_out.removes([sense.lemma], others)
+
+        return {sense.key for sense, _ in self.senses() if self._left_out and shares_with_partner(sense)}
+
+    @cached_property
+    def _rows(self) -> dict[str, list[int]]:
+        """By synset."""
+        rows = defaultdict(list)
         for sense, row in self.senses():
-            self._rows[sense.synset].append(row)
+            if sense.key not in self._held_apart:
+                rows[sense.synset].append(row)
+        return rows
 
     def senses(self) -> Iterator[tuple[Sense, int]]:
         return ((self.wordnet.senses[key], row) for key, row in self.row_of.items())
@@ -44,12 +65,16 @@ class Relations:
     def rows(self, synset: str) -> list[int]:
         return self._rows.get(synset, [])
 
-    def synset_shares(self, names: Sequence[str], words: int) -> csr_array:
-        """From each word to its synsets among `names`, by the root of how often each sense was tagged."""
+    def synset_shares(self, names: Sequence[str], words: int, *, every_sense: bool = False) -> csr_array:
+        """From each word to its synsets among `names`, by the root of how often each sense was tagged.
+
+        The share of a sense that is held apart is lost. Given to the word's other senses, it would push the pair apart.
+        """
         columns = {name: column for column, name in enumerate(names)}
         senses = [(sense, row) for sense, row in self.senses() if sense.synset in columns]
         pairs = _array((row, columns[sense.synset]) for sense, row in senses)
-        return link_matrix(pairs, (words, len(names)), np.sqrt([sense.tag_count + 1 for sense, _ in senses]))
+        kept = np.array([every_sense or sense.key not in self._held_apart for sense, _ in senses], bool)
+        return link_matrix(pairs, (words, len(names)), np.sqrt([sense.tag_count + 1 for sense, _ in senses]), kept)
 
     def synonyms(self) -> Array:
         return _array(pair for rows in self._rows.values() for pair in combinations(rows, 2))

@@ -9,11 +9,13 @@ from staticlookup._maths.rows import blocks, map_rows
 _ROUNDS = 10
 
 
-def link_matrix(pairs: Array, shape: tuple[int, int], weights: Array | None = None) -> csr_array:
-    """Row i averages the rows that i is paired with."""
+def link_matrix(
+    pairs: Array, shape: tuple[int, int], weights: Array | None = None, kept: Array | slice = slice(None)
+) -> csr_array:
+    """Row i averages the rows that i is paired with. Pairs that are not `kept` count as rows of zeros."""
     weights = np.ones(len(pairs)) if weights is None else weights
     shares = weights / np.bincount(pairs[:, 0], weights, shape[0])[pairs[:, 0]]
-    return csr_array((shares.astype(np.float32), (pairs[:, 0], pairs[:, 1])), shape)
+    return csr_array((shares[kept].astype(np.float32), (pairs[kept, 0], pairs[kept, 1])), shape)
 
 
 def linked_rows(links: csr_array) -> Array:

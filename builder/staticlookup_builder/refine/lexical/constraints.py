@@ -1,0 +1,150 @@
+"""What every lexical step has: sources of relations, and pairs to leave out of them."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self
+
+import numpy as np
+from pydantic import Field, PlainValidator, model_validator
+
+from staticlookup._arrays import Array, Floats
+from staticlookup._errors import InputError
+from staticlookup._format.data import TableData
+from staticlookup._format.provenance import wordnet_version
+from staticlookup._lookup.in_memory import RowFinder
+from staticlookup._userfiles.word_pairs import WordPair, read_word_pairs
+from staticlookup_builder.lexicon.wordnet import WordNet, find_wordnet, load_wordnet
+from staticlookup_builder.refine.known_words import find_pairs, unknown_note
+from staticlookup_builder.refine.lexical.left_out import LeftOut, benchmark_names, read_benchmarks
+from staticlookup_builder.refine.lexical.relations import Relations
+from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step, file_or
+from staticlookup_builder.refine.training.carrying import Post, propagate_change
+
+Source = Annotated[str | Path, file_or("wordnet", "none")]
+_ANTONYM_SOURCES = ("wordnet", "wordnet-indirect", "wordnet-opposites", "none")
+AntonymSource = Annotated[str | Path, file_or(*_ANTONYM_SOURCES)]
+
+
+class Lexical(Step):
+    """A relation comes from WordNet by default; once any comes from a file, the others default to none."""
+
+    relations: ClassVar[tuple[str, ...]]
+
+    senses: int = Field(3, ge=1)
+    without: Annotated[tuple[str | Path, ...], PlainValidator(benchmark_names)] = ()
+    post: Post = "none"
+    seed: Seed = 0
+    _wordnet_folder: Path | None = None
+
+    def model_post_init(self, context: Any) -> None:
+        self._wordnet_folder = (context or {}).get("wordnet")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _files_displace_wordnet(cls, settings: dict[str, str]) -> dict[str, str]:
+        given = [settings[name].lower() for name in cls.relations if name in settings]
+        if any(source not in _ANTONYM_SOURCES for source in given):
+            return dict.fromkeys(cls.relations, "none") | settings
+        return settings
+
+    @model_validator(mode="after")
+    def _has_a_source(self) -> Self:
+        if not self.sources:
+            raise ValueError(f"{' and '.join(self.relations)} set to none leaves it nothing to do")
+        return self
+
+    @property
+    def sources(self) -> dict[str, str | Path]:
+        return {name: getattr(self, name) for name in self.relations if getattr(self, name) != "none"}
+
+    @property
+    def uses_wordnet(self) -> bool:
+        return any(isinstance(source, str) for source in self.sources.values())
+
+    @cached_property
+    def files(self) -> dict[str, list[WordPair]]:
+        return {name: read_word_pairs(source) for name, source in self.sources.items() if isinstance(source, Path)}
+
+    @cached_property
+    def benchmark_pairs(self) -> list[WordPair]:
+        return read_benchmarks(self.without)
+
+    def read_inputs(self) -> None:
+        _ = self.files, self.benchmark_pairs
+        if self.uses_wordnet:
+            find_wordnet(self._wordnet_folder)
+
+    def check(self, table: Outline) -> int:
+        table.require("words", 3)
+        return table.width
+
+    def wordnet(self) -> WordNet:
+        return load_wordnet(self._wordnet_folder)
+
+    def check_synset_names(self, table: Outline) -> None:
+        if table.wordnet and table.wordnet != (version := self.wordnet().version):
+            raise InputError(
+                f"the table was built on WordNet {table.wordnet}, but the one found is {version}, whose synset names "
+                f"differ; set WNSEARCHDIR to a copy of {table.wordnet}"
+            )
+
+    def outcome(self, constraints: "Constraints", words: Floats, changed: Array) -> Outcome:
+        if not len(changed):
+            raise InputError("no constraint is left that joins two of the table's words")
+        data = propagate_change(constraints.data, words, changed, self.post, self.seed)
+        knowledge = {"pair-files" if isinstance(s, Path) else "wordnet-relations" for s in self.sources.values()}
+        left_out = {"left_out": constraints.left_out.removed} if constraints.left_out else {}
+        findings = {**constraints.findings, **left_out, "words_with_constraints": len(changed)}
+        return Outcome(data, False, knowledge, findings, constraints.notes)
+
+
+class Constraints:
+    """A step's relations as pairs of rows, with an account of what was passed over."""
+
+    def __init__(self, step: Lexical, data: TableData) -> None:
+        self.data = data
+        self.findings: dict[str, Any] = {}
+        self.notes: list[str] = []
+        self.left_out = LeftOut(step.benchmark_pairs, data)
+        self._step = step
+        self._find = RowFinder(data.parts["words"].keys)
+
+    @cached_property
+    def wordnet(self) -> Relations:
+        wordnet = self._step.wordnet()
+        self.findings["wordnet"] = wordnet.version
+        if (built_on := wordnet_version(self.data.about)) not in (None, wordnet.version):
+            self.notes.append(f"the table was built on WordNet {built_on}, but these pairs are from {wordnet.version}")
+        return Relations(wordnet, self._find, self._step.senses, self.left_out)
+
+    def count(self, name: str, number: int) -> None:
+        self.findings[name] = self.findings.get(name, 0) + number
+
+    def pairs(self, relation: str, *, depth: int = 1, unless: Array | None = None) -> Array:
+        """Distinct pairs, less those that are left out or stand in `unless`. Only hypernyms keep their order."""
+        rows = self._all_pairs(relation, depth)
+        rows = rows[rows[:, 0] != rows[:, 1]]
+        rows = np.unique(rows if relation == "hypernyms" else np.sort(rows, axis=1), axis=0)
+        if self.left_out:
+            keys = self._find.keys
+            held = np.array([self.left_out.removes([keys[a]], [keys[b]]) for a, b in rows.tolist()], bool)
+            rows = rows[~held]
+        if unless is not None:
+            code = np.array([len(self._find.keys), 1])
+            rows = rows[~np.isin(np.sort(rows, axis=1) @ code, unless @ code)]
+        if relation in self._step.sources:
+            self.count(relation, len(rows))
+        return rows
+
+    def _all_pairs(self, relation: str, depth: int) -> Array:
+        source = self._step.sources.get(relation)
+        if source is None:
+            return np.empty((0, 2), np.int64)
+        if isinstance(source, Path):
+            rows, known, unknown = find_pairs(self._step.files[relation], self._find, self._find)
+            self.notes += unknown_note(source.name, unknown, int((~known).sum()), len(known))
+            self.count("unknown_keys", len(unknown))
+            return rows
+        if relation == "antonyms":
+            return self.wordnet.antonyms(indirect=source == "wordnet-indirect", beings=source != "wordnet-opposites")
+        return self.wordnet.synonyms() if relation == "synonyms" else self.wordnet.hypernyms(depth)
