@@ -25,8 +25,7 @@ from staticlookup._editing.write import write_table
 from staticlookup._exchange import read_vectors
 from staticlookup._format.data import Part, TableData
 from staticlookup._userfiles.rated_pairs import read_rated_pairs
-from staticlookup_builder.pipeline.run import build
-from staticlookup_builder.recipe import load_recipe
+from staticlookup_builder import build
 
 TOKENIZER = "sentence-transformers/all-MiniLM-L6-v2"
 WIDTH = 64
@@ -66,7 +65,7 @@ def write_inputs(folder: Path) -> None:
 
 def building(folder: Path, **settings: Any) -> Callable[[], object]:
     common = {"model": str(folder / "model"), "levels": "word", "precision": "fp32", "pieces": 0, "contexts": 1}
-    return partial(build, Path(tempfile.mkdtemp(dir=folder), "out"), load_recipe(None, common | settings), "cpu")
+    return partial(build, Path(tempfile.mkdtemp(dir=folder), "out"), device="cpu", **(common | settings))
 
 
 def corpus(folder: Path, scale: int) -> Callable[[], object]:

@@ -24,7 +24,7 @@ import torch
 
 from staticlookup._userfiles.disk import sha256
 from staticlookup_builder import cli
-from staticlookup_builder.lexicon.build_keys import Morphology
+from staticlookup_builder.lexicon.build_keys import morphology_of
 from staticlookup_builder.lexicon.wordnet import load_wordnet
 from staticlookup_builder.pipeline import run as pipeline
 from staticlookup_builder.pipeline.encode import encoding
@@ -127,8 +127,7 @@ def main(moments, seed, folder):
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
     gc.set_threshold(200_000)
     Model(MODEL).load(depth=1)
-    morphology = Morphology(load_wordnet())
-    plan.Morphology = lambda wordnet: morphology
+    morphology = morphology_of(load_wordnet())
     examples = [example for synset in morphology.wordnet.synsets.values() for example in synset.examples]
     (corpus := folder / "corpus.txt").write_text("\n".join(examples[::10]))
     gc.freeze()

@@ -1,4 +1,4 @@
-"""The long trials of docs/limits.md: python -m benchmarks.reader_faults [--small-disk FOLDER]
+"""The long trials of CONTRIBUTING.md: python -m benchmarks.reader_faults [--small-disk FOLDER]
 
 FOLDER is an empty folder on a file system of 2 to 64 MB, which the trial fills. Without it, that trial is left out.
 """

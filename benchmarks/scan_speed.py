@@ -20,7 +20,7 @@ from staticlookup_builder.lexicon.build_keys import Morphology, make_build_keys
 from staticlookup_builder.lexicon.common_words import commonest
 from staticlookup_builder.lexicon.wordnet import load_wordnet
 from staticlookup_builder.pipeline.plan.targets import make_targets
-from staticlookup_builder.recipe import Recipe
+from staticlookup_builder.recipe import Recipe, common_words_of
 from staticlookup_builder.runtime.workers.children import child_processes
 from staticlookup_builder.runtime.workers.scanners import Scanners
 
@@ -47,7 +47,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     gc.set_threshold(200_000)
     recipe = Recipe(corpus=arguments.corpus)
-    corpus, limit = Corpus(recipe, None), recipe.corpus_words
+    corpus, limit = Corpus(recipe, None), common_words_of(recipe)
     with timed("counting", corpus, arguments.processes) as scanners:
         words = commonest(count_corpus(corpus, limit, False, False, scanners).words, limit, 1)
     morphology = Morphology(load_wordnet())

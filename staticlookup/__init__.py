@@ -2,6 +2,7 @@
 
 from staticlookup._errors import InputError, StaticLookupError, TableError, UnknownKeyError
 from staticlookup._lookup.results import Match, Neighbour, ScoredSense, Sense, Synset
+from staticlookup._moved import answer_to_old_names
 from staticlookup._table import Table, load
 from staticlookup._vectors import Vectors
 
@@ -19,3 +20,6 @@ __all__ = [
     "Vectors",
     "load",
 ]
+
+
+answer_to_old_names()

@@ -20,7 +20,7 @@ class TableError(StaticLookupError):
 
 
 class UnknownKeyError(StaticLookupError, KeyError):
-    """A key with no row. `suggestions` may be a generator, which runs only if they are asked for."""
+    """A `key` with no row."""
 
     def __init__(self, key: str, suggestions: Iterable[str] = ()) -> None:
         super().__init__(key)
@@ -29,6 +29,7 @@ class UnknownKeyError(StaticLookupError, KeyError):
 
     @cached_property
     def suggestions(self) -> tuple[str, ...]:
+        """Keys spelt nearly like it. They are sought only when they are asked for."""
         return tuple(self._suggestions)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from staticlookup._sentences.encoder import Encoder
 
 
+__all__ = ["Table", "load", "stored_of"]
+
+
 class Table(Vectors):
     """What `load` returns. A table may lack any level; using one that it lacks raises `TableError`."""
 
@@ -48,32 +51,37 @@ class Table(Vectors):
 
     @property
     def about(self) -> dict[str, Any]:
-        """The manifest's record of where the table came from."""
+        """A copy of the manifest's record of where the table came from."""
         return copy.deepcopy(self._stored.manifest.about)
 
     @property
     def words(self) -> Vectors:
+        """The word level. Raises `TableError` if the table has none."""
         return self._level("words")
 
     @property
     def senses(self) -> Vectors:
+        """The sense level. Raises `TableError` if the table has none."""
         return self._level("senses")
 
     @property
     def concepts(self) -> Vectors:
+        """The concept level. Raises `TableError` if the table has none."""
         return self._level("concepts")
 
     @property
     def synsets(self) -> Vectors:
+        """The synset level. Raises `TableError` if the table has none."""
         return self._level("synsets")
 
     def senses_of(self, word: str, pos: str | None = None) -> list[Sense]:
-        """The senses of `word` in WordNet's order, then those of the lemmas that it is an inflection of."""
+        """The senses of `word` in WordNet's order, then those of the lemmas that it is an inflection of; none for an
+        unknown word. Raises `InputError` for an unknown `pos`, and `TableError` if the table has no senses."""
         senses = self._stored.part("senses")
         return describe_senses(senses, sense_positions(senses, as_text(word, "word"), pos))
 
     def sense(self, key: str) -> Sense:
-        """The sense with this sense key."""
+        """The sense with this sense key. Raises `UnknownKeyError`, or `TableError` if the table has no senses."""
         senses = self._stored.part("senses")
         if (position := synsets.find_sense(senses, as_text(key, "a sense key"))) is None:
             raise UnknownKeyError(key, self.senses._near.suggestions(key))
@@ -82,7 +90,8 @@ class Table(Vectors):
     def synset(self, reference: str, *, wordnet: str | None = None) -> Synset:
         """The synset with this name, sense key or Princeton offset (`02121620-n`, `n02121620`).
 
-        Give `wordnet`, the version that a name or offset comes from, to have it checked against the table's.
+        Raises `UnknownKeyError`; or `TableError` if the table has no synsets or no offsets, or was not built on
+        `wordnet`, the version that a name or offset comes from.
         """
         part = self._stored.part("synsets")
         if not synsets.is_sense_key(as_text(reference, "a synset's name, sense key or offset")):
@@ -92,7 +101,7 @@ class Table(Vectors):
         return synsets.describe_synset(part, position)
 
     def disambiguate(self, word: str, context: str, pos: str | None = None) -> list[ScoredSense]:
-        """`senses_of(word, pos)`, likeliest in `context` first."""
+        """`senses_of(word, pos)` with scores, likeliest in `context` first. Raises as that does."""
         from staticlookup._sentences.disambiguation import context_weights, rank_senses
 
         senses = self._stored.part("senses")
@@ -102,7 +111,8 @@ class Table(Vectors):
         return rank_senses(senses, positions, vector)
 
     def encode(self, sentences: str | Iterable[str]) -> Floats:
-        """A unit vector for one text, or a row for each of many. A text with no letter or digit gives zeros."""
+        """A unit vector for one text, or a row for each of many; zeros for a text with no letter or digit. Raises
+        `InputError` for an item that is no string."""
         if isinstance(sentences, str):
             return self._encoder.encode_one(sentences)
         return self._encoder.encode(list(sentences))
@@ -118,8 +128,9 @@ class Table(Vectors):
     ) -> "Table":
         """Write a new table and return it.
 
-        `words` keeps only those, with their senses, synsets and concepts; `dimensions` reduces every level by one
-        PCA. `dtype` is `float32`, `float16` or `int8`. `dtype` and `compact` default to this table's.
+        `words` keeps only those, with their senses, synsets and concepts; `dimensions` reduces every level by one PCA.
+        `dtype` (`float32`, `float16` or `int8`) and `compact` default to this table's. Raises `UnknownKeyError`, or
+        `InputError` if `folder` is this table's or holds something other than a table.
         """
         from staticlookup._editing.derive import derive
         from staticlookup._editing.target import check_target
@@ -162,10 +173,16 @@ def _reopened(folder: Path, fetch: Callable[[list[str]], None] | None) -> Table:
 def load(source: Source = None) -> Table:
     """Open a table's folder, a word2vec, GloVe or fastText file, or `"OWNER/NAME[@REVISION]"` on the Hugging Face Hub.
 
-    With no source, or `"bundled"`, open the bundled table. A vector file is converted once, into the user's cache.
-    From the Hub, the words are fetched now and every other level on its first use.
+    With no source, or `"bundled"`, open the bundled table. A vector file is converted once, into the user's cache. From
+    the Hub, the words are fetched now and every other level on its first use. Raises `TableError` for a table that is
+    missing, damaged or too new, and `InputError` for a vector file that cannot be read.
     """
     stored = open_stored(source)
     if "words" in stored.manifest.parts:
         stored.part("words")
     return Table(stored)
+
+
+def stored_of(source: Table | Source) -> StoredTable:
+    """For functions that take an open table as well as anything that `load` takes."""
+    return source._stored if isinstance(source, Table) else open_stored(source)

@@ -6,13 +6,14 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from staticlookup._errors import StaticLookupError
 
-__all__ = ["new_app", "run", "sizes"]
+__all__ = ["megabytes", "new_app", "run", "sizes"]
 
 TableOption = Annotated[
     str | None,
@@ -57,6 +58,10 @@ def show_columns(rows: Sequence[Sequence[str]]) -> None:
 
 def sizes(parts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in parts.items())
+
+
+def megabytes(folder: Path) -> str:
+    return f"{sum(path.stat().st_size for path in folder.iterdir()) / 1e6:,.1f} MB"
 
 
 def note(message: str) -> None:

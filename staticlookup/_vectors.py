@@ -40,7 +40,12 @@ if TYPE_CHECKING:
 
 
 class Vectors(Mapping[str, Floats]):
-    """A read-only mapping from keys to float32 vectors. As in gensim, a row's number may stand for its key."""
+    """A read-only mapping from keys to float32 vectors: one level of a table.
+
+    As in gensim, a row's number may stand for its key, and `vectors[[key, ...]]` gives a matrix. Wherever a key is
+    missing the error is `UnknownKeyError`; a vector of the wrong width is an `InputError`, and a damaged table a
+    `TableError`.
+    """
 
     def __init__(self, part: StoredPart) -> None:
         self._part = part
@@ -74,6 +79,7 @@ class Vectors(Mapping[str, Floats]):
 
     @property
     def vector_size(self) -> int:
+        """The number of dimensions."""
         return self._stored.manifest.dimensions
 
     @cached_property
@@ -85,20 +91,25 @@ class Vectors(Mapping[str, Floats]):
 
     @cached_property
     def norms(self) -> Floats:
+        """Each row's length."""
         return row_norms(self.vectors)
 
     @cached_property
     def index_to_key(self) -> list[str]:
+        """The keys in the order of their rows, as a list that is made on first use."""
         return list(self)
 
     @cached_property
     def key_to_index(self) -> dict[str, int]:
+        """Each key's row number, as a dict that is made on first use."""
         return {key: position for position, key in enumerate(self)}
 
     def has_index_for(self, key: Key) -> bool:
+        """Whether `key` has a row."""
         return key in self
 
     def get_index(self, key: Key, default: int | None = None) -> int:
+        """The key's row number, or `default` if that is given. Otherwise raises `UnknownKeyError`."""
         if (position := self._find(key)) is not None:
             return position
         if default is not None:
@@ -106,17 +117,19 @@ class Vectors(Mapping[str, Floats]):
         raise UnknownKeyError(str(key), self._near.suggestions(key) if isinstance(key, str) else ())
 
     def get_vector(self, key: Key, norm: bool = False) -> Floats:
+        """The key's vector, of length 1 with `norm`. Raises `UnknownKeyError`."""
         vector: Floats = self._part.take([self.get_index(key)])[0]
         return direction(vector) if norm else vector
 
     def get_normed_vectors(self) -> Floats:
+        """A copy of every row, each of length 1."""
         return unit(self._part.take(slice(None)))
 
     def fill_norms(self, force: bool = False) -> None:
         """Does nothing, as `norms` fills itself and rows never change. Scripts written for gensim call it."""
 
     def get_vecattr(self, key: Key, attr: str) -> int | None:
-        """gensim's one attribute, `count`: how often the key occurs in the corpus, or None where that is unknown."""
+        """gensim's one attribute, `count`: occurrences in the corpus, or None if unknown. Raises `UnknownKeyError`."""
         if attr != "count":
             raise UnknownKeyError(attr, ["count"])
         return number_at(self._part, "frequency", self.get_index(key))
@@ -129,6 +142,8 @@ class Vectors(Mapping[str, Floats]):
         post_normalize: bool = False,
         ignore_missing: bool = True,
     ) -> Floats:
+        """The weighted mean of keys or vectors. Raises `InputError` if there are none or the weights do not match, and
+        `UnknownKeyError` unless `ignore_missing` is set."""
         terms = list(keys)
         if not terms:
             raise InputError("cannot compute a mean of no keys")
@@ -141,7 +156,8 @@ class Vectors(Mapping[str, Floats]):
         return direction(mean) if post_normalize else mean
 
     def lookup(self, text: str) -> Match:
-        """Tries harder than `[]`, and says how: `exact`, `case`, `variant`, `lemma` or, among words, `composed`."""
+        """A `Match` for any text, by another case, spelling or lemma, or else composed from its parts. Raises
+        `UnknownKeyError` if it has no letter or digit, or if it has no row at a level other than words."""
         part = self._part
         if found := find_row(part, as_text(text, "the text to look up")):
             position, how = found
@@ -201,9 +217,9 @@ class Vectors(Mapping[str, Floats]):
         """The rows nearest by cosine to the `positive` keys or vectors less the `negative` ones, those keys aside.
 
         `topn=None` gives the cosine of every row instead. Answers come from the first `restrict_vocab` rows, the keys
-        in `among` and the part of speech `pos`, at this level or at `level`. `exclude_variants` leaves out the
-        query's inflections and other spellings. Large tables are searched approximately unless `exact` is set.
-        Words that the table marks as minor answer only when `restrict_vocab` or `among` includes them.
+        in `among` and the part of speech `pos`, at this level or at `level`; minor words answer only if one of the
+        first two includes them. `exclude_variants` leaves out the query's inflections and other spellings, and `exact`
+        reads every row of a large table. Raises `UnknownKeyError`, or `InputError` for an empty query.
         """
         if topn is not None and whole_topn(topn) < 1:
             return []
@@ -231,7 +247,7 @@ class Vectors(Mapping[str, Floats]):
         exclude_variants: bool = False,
         exact: bool = False,
     ) -> list[list[Neighbour]]:
-        """`most_similar` for many queries in one search. Each is what it takes as `positive`."""
+        """A list of `most_similar`'s answers, from one search. Each query is a `positive`. Raises as that does."""
         queries = as_list(queries, "queries")
         if whole_topn(topn) < 1 or not queries:
             return [[] for _ in queries]
@@ -243,7 +259,8 @@ class Vectors(Mapping[str, Floats]):
     def most_similar_cosmul(
         self, positive: Terms = None, negative: Terms = None, topn: int | None = 10, restrict_vocab: int | None = None
     ) -> Any:
-        """`most_similar` by the product of cosines, which suits analogies (Levy and Goldberg 2014). Always exact."""
+        """`most_similar` by the product of cosines, which suits analogies (Levy and Goldberg 2014). It is exact. Raises
+        `UnknownKeyError`, or `InputError` for weights or no positive term."""
         if topn is not None and whole_topn(topn) < 1:
             return []
         toward, away = weighted_terms(positive, 1), weighted_terms(negative, 1)
@@ -254,17 +271,21 @@ class Vectors(Mapping[str, Floats]):
         return scores if topn is None else self._neighbours.best(scores, topn, self._query(toward + away)[1], window)
 
     def similar_by_key(self, key: Key, topn: int = 10, restrict_vocab: int | None = None) -> list[Neighbour]:
+        """The nearest rows to one key. Raises `UnknownKeyError`."""
         return self.most_similar([key], topn=topn, restrict_vocab=restrict_vocab)
 
     def similar_by_word(self, word: Key, topn: int = 10, restrict_vocab: int | None = None) -> list[Neighbour]:
+        """The same as `similar_by_key`. Raises `UnknownKeyError`."""
         return self.similar_by_key(word, topn, restrict_vocab)
 
     def similar_by_vector(self, vector: Array, topn: int = 10, restrict_vocab: int | None = None) -> list[Neighbour]:
+        """The nearest rows to one vector. Raises `InputError` if it does not fit the table."""
         term = vector if isinstance(vector, KEY_TYPES) else self._row(vector)
         return self.most_similar([term], topn=topn, restrict_vocab=restrict_vocab)
 
     def relative_cosine_similarity(self, wa: Key, wb: Key, topn: int = 10) -> float:
-        """The cosine as a share of those of `wa` with its nearest neighbours (Leeuwenberg et al. 2016)."""
+        """The cosine as a share of those of `wa` with its nearest neighbours (Leeuwenberg et al. 2016). Raises
+        `UnknownKeyError`, or `InputError` if it has none."""
         if not (total := sum(score for _, score in self.most_similar(wa, topn=topn))):
             raise InputError(f"{wa!r} has no neighbours to compare with")
         return self.similarity(wa, wb) / total
@@ -272,28 +293,32 @@ class Vectors(Mapping[str, Floats]):
     # Comparing
 
     def similarity(self, w1: Term, w2: Term) -> float:
+        """The cosine of two keys or vectors. Raises `UnknownKeyError`."""
         return cosine(self._row(w1), self._row(w2))
 
     def distance(self, w1: Term, w2: Term) -> float:
+        """1 less the cosine of two keys or vectors. Raises `UnknownKeyError`."""
         return 1 - self.similarity(w1, w2)
 
     def n_similarity(self, ws1: Sequence[Term], ws2: Sequence[Term]) -> float:
+        """The cosine of two lists' means, passing over unknown keys. Raises `InputError` for an empty list."""
         if not (len(ws1) and len(ws2)):
             raise EmptyListError("cannot compare an empty list of keys")
         return cosine(self.get_mean_vector(ws1, pre_normalize=False), self.get_mean_vector(ws2, pre_normalize=False))
 
     def distances(self, word_or_vector: Term, other_words: Iterable[Key] = ()) -> Floats:
-        """Cosine distances to `other_words`, or to every row."""
+        """Cosine distances to `other_words`, or to every row. Raises `UnknownKeyError`."""
         towards = direction(self._row(word_or_vector))
         others = list(other_words)
         return 1 - (self.cosine_similarities(towards, self[others]) if others else self._neighbours.cosines(towards))
 
     @staticmethod
     def cosine_similarities(vector_1: Array, vectors_all: Array) -> Floats:
+        """The cosine of one vector with each row of a matrix."""
         return np.asarray(np.clip(unit(np.asarray(vectors_all)) @ direction(np.asarray(vector_1)), -1, 1))
 
     def similarity_matrix(self, keys: Iterable[Term], *, power: float | None = None) -> Floats:
-        """The cosine of each key or vector with each.
+        """The cosine of each key or vector with each. Raises `UnknownKeyError`, or `InputError` for a bad `power`.
 
         With `power` they are first centred on their own mean, and their singular values raised to that power: 1 only
         centres, and 2 brings out broad categories.
@@ -303,29 +328,33 @@ class Vectors(Mapping[str, Floats]):
         return cosine_matrix(self._rows(as_list(keys, "keys")), power)
 
     def wmdistance(self, document1: Iterable[str], document2: Iterable[str], norm: bool = True) -> float:
+        """Word mover's distance between two lists of words; infinite if either has none that the table knows."""
         from staticlookup._gensim import word_movers_distance
 
         return word_movers_distance(self, document1, document2, norm)
 
     def rank_by_centrality(self, words: Iterable[str], use_norm: bool = True) -> list[tuple[float, str]]:
+        """Each known word with its cosine to their mean, highest first. Raises `InputError` if none is known."""
         from staticlookup._gensim import rank_by_centrality
 
         return rank_by_centrality(self, list(words), use_norm)
 
     def doesnt_match(self, words: Iterable[str]) -> str:
+        """The known word furthest from the words' mean. Raises `InputError` if none is known."""
         return self.rank_by_centrality(words)[-1][1]
 
     def most_similar_to_given(self, key1: Key, keys_list: Sequence[Key]) -> Key:
+        """The key of the list nearest to `key1`. Raises `UnknownKeyError`, or `InputError` for an empty list."""
         if not len(keys_list):
             raise InputError("cannot choose from an empty list of keys")
         return keys_list[int(self.distances(key1, keys_list).argmin())]
 
     def closer_than(self, key1: Key, key2: Key) -> list[str]:
-        """The keys that are closer to `key1` than `key2` is, in the table's order."""
+        """The keys that are closer to `key1` than `key2` is, in the table's order. Raises `UnknownKeyError`."""
         return [self._part.keys[position] for position in self._closer(key1, key2).tolist()]
 
     def rank(self, key1: Key, key2: Key) -> int:
-        """The place of `key2` among the neighbours of `key1`, from 1."""
+        """The place of `key2` among the neighbours of `key1`, from 1. Raises `UnknownKeyError`."""
         return len(self._closer(key1, key2)) + 1
 
     # For scripts written for gensim
@@ -344,7 +373,8 @@ class Vectors(Mapping[str, Floats]):
         case_insensitive: bool = True,
         dummy4unknown: bool = False,
     ) -> tuple[Any, Any, float]:
-        """Pearson's and Spearman's correlations with the file's ratings, and the percentage of unknown pairs."""
+        """Pearson's and Spearman's correlations with the file's ratings, and the percentage of unknown pairs. Raises
+        `InputError` if the file cannot be read or under two pairs are known."""
         from staticlookup._gensim import Vocabulary, score_pairs
 
         vocabulary = Vocabulary(self, restrict_vocab, case_insensitive)
@@ -357,7 +387,8 @@ class Vectors(Mapping[str, Floats]):
         case_insensitive: bool = True,
         dummy4unknown: bool = False,
     ) -> tuple[float, list[dict[str, Any]]]:
-        """The accuracy, and each section's `correct` and `incorrect` questions; the last section is the total."""
+        """The accuracy, and each section's `correct` and `incorrect` questions; the last section is the total. Raises
+        `InputError` if the file cannot be read or has no sections."""
         from staticlookup._gensim import Vocabulary, score_analogies
 
         return score_analogies(Vocabulary(self, restrict_vocab, case_insensitive), Path(analogies), dummy4unknown)
@@ -365,6 +396,7 @@ class Vectors(Mapping[str, Floats]):
     def save_word2vec_format(
         self, fname: str | os.PathLike[str], *, binary: bool = False, write_header: bool = True
     ) -> None:
+        """Write a word2vec file, with underscores for spaces in keys. Raises `InputError` or `OSError` if it cannot."""
         from staticlookup._gensim import save_word2vec
 
         save_word2vec(self._part, Path(fname), binary, write_header)

@@ -1,6 +1,7 @@
 """The settings of a build: one validated recipe, read from TOML and overridden by flags."""
 
 import difflib
+import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,16 +10,29 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from staticlookup import InputError
-from staticlookup._userfiles.decoding import read_text
+from staticlookup._userfiles import read_text
 
 WORDNET_CORPUS = "wordnet:"
 _MAX_BYTES = 16 << 20
 _BACKSLASHES = "write a Windows path in 'single quotes', or with forward slashes"
 _NAMED = Path(__file__).parent / "recipes"
+_PATH_KEYS = ("corpus", "vocab", "wordnet", "sense_vectors")
 
 Level = Literal["word", "sense", "concept", "synset"]
 Pooling = Literal["mean", "min", "max", "first", "last"]
 Aggregation = Literal["mean", "min", "max"]
+
+
+class SettingError(InputError):
+    def __init__(self, message: str, key: str | None = None) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+def _paths_as_text(value: object) -> object:
+    if isinstance(value, list | tuple):
+        return [_paths_as_text(item) for item in value]
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 def _listed(value: object) -> object:
@@ -36,7 +50,7 @@ Layers = Annotated[tuple[int, ...], BeforeValidator(_comma_separated), Field(min
 
 
 class Recipe(BaseModel):
-    """docs/recipes.md explains each setting."""
+    """The settings of a build, by the names in docs/recipes.md. Raises `InputError` for one that cannot be used."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -44,7 +58,7 @@ class Recipe(BaseModel):
     corpus_licence: str = ""
     text_field: str = "text"
 
-    vocab: str = ""
+    vocab: str | tuple[str, ...] = ""  # a file, or the words themselves
     common_words: Count | None = None  # None: 20,000, unless the vocabulary has another source
     min_frequency: Count = 1
     names: bool = False
@@ -99,6 +113,18 @@ class Recipe(BaseModel):
     keep_contexts: Count = 0
     keep_sentences: bool | Literal["steps"] = False
 
+    def __init__(self, /, **settings: Any) -> None:
+        for key in settings:
+            check_key(key)
+        try:
+            super().__init__(**{key: _paths_as_text(value) for key, value in settings.items()})
+        except ValidationError as invalid:
+            error = invalid.errors()[0]
+            if not error["loc"]:
+                raise SettingError(error["msg"].removeprefix("Value error, ")) from None
+            key = str(error["loc"][0])
+            raise SettingError(f"{key} = {error['input']!r:.200}: {error['msg']}", key) from None
+
     @model_validator(mode="after")
     def _agree(self) -> Self:
         if not (self.embedding_weight or self.alone_weight or self.context_weight or self.gloss_weight):
@@ -107,46 +133,49 @@ class Recipe(BaseModel):
             raise ValueError("sense_vectors and sense_model go together: the vectors, and the encoder they live in")
         if self.preferred_length[0] > self.preferred_length[1]:
             raise ValueError(f"preferred_length {list(self.preferred_length)} should be [fewest, most] words")
-        if not (self.vocab or self.wordnet_lemmas or self.corpus_words):
+        if not (self.vocab or self.wordnet_lemmas or common_words_of(self)):
             raise ValueError("the vocabulary is empty: set vocab, common_words or wordnet_lemmas")
         for key in ("keep_contexts", "context_tokens"):
             if getattr(self, key) and "word" not in self.levels:
                 raise ValueError(f"{key} needs the word level")
         return self
 
-    @property
-    def corpus_words(self) -> int:
-        """How many of the corpus's commonest words join the vocabulary."""
-        if self.common_words is not None:
-            return self.common_words
-        return 0 if self.vocab or self.wordnet_lemmas else 20_000
 
-    @property
-    def has_wordnet_levels(self) -> bool:
-        return set(self.levels) != {"word"}
-
-    @property
-    def assigns_senses(self) -> bool:
-        return "sense" in self.levels or "synset" in self.levels
+def common_words_of(recipe: Recipe) -> int:
+    """How many of the corpus's commonest words join the vocabulary."""
+    if recipe.common_words is not None:
+        return recipe.common_words
+    return 0 if recipe.vocab != "" or recipe.wordnet_lemmas else 20_000
 
 
-def load_recipe(source: str | None = None, overrides: Mapping[str, Any] | None = None) -> Recipe:
-    """A named recipe, a TOML file, or the defaults, with `overrides` on top."""
-    stored = _read(source) if source else {}
-    settings = {**stored, **(overrides or {})}
+def has_wordnet_levels(recipe: Recipe) -> bool:
+    return set(recipe.levels) != {"word"}
+
+
+def assigns_senses(recipe: Recipe) -> bool:
+    return "sense" in recipe.levels or "synset" in recipe.levels
+
+
+def check_key(key: str) -> None:
+    if key not in Recipe.model_fields:
+        near = difflib.get_close_matches(key.lower(), Recipe.model_fields, 1)
+        hint = f"did you mean {near[0]!r}?" if near else f"the keys are {', '.join(Recipe.model_fields)}"
+        raise SettingError(f"unknown recipe key {key!r}; {hint}", key)
+
+
+def load_recipe(
+    source: Recipe | str | os.PathLike[str] | None = None, overrides: Mapping[str, Any] | None = None
+) -> Recipe:
+    """A recipe, a named one, a TOML file or the defaults, with `overrides` on top."""
+    overrides = overrides or {}
+    if source is None or isinstance(source, Recipe):
+        return Recipe(**{**dict(source or ()), **overrides})
     try:
-        return Recipe.model_validate(settings)
-    except ValidationError as invalid:
-        error = invalid.errors()[0]
-        if not error["loc"]:
-            raise InputError(f"{source or 'the settings'}: {error['msg'].removeprefix('Value error, ')}") from None
-        key = str(error["loc"][0])
-        place = "the command line" if key in (overrides or {}) else source
-        if error["type"] == "extra_forbidden":
-            near = difflib.get_close_matches(key.lower(), Recipe.model_fields, 1)
-            hint = f"did you mean {near[0]!r}?" if near else f"the keys are {', '.join(Recipe.model_fields)}"
-            raise InputError(f"{place}: unknown recipe key {key!r}; {hint}") from None
-        raise InputError(f"{place}: {key} = {error['input']!r}: {error['msg']}") from None
+        return Recipe(**{**_read(os.fspath(source)), **overrides})
+    except SettingError as error:
+        if error.key in overrides:
+            raise
+        raise InputError(f"{os.fspath(source)}: {error}") from None
 
 
 def parse_setting(text: str) -> tuple[str, Any]:
@@ -154,8 +183,9 @@ def parse_setting(text: str) -> tuple[str, Any]:
     key, equals, value = (part.strip() for part in text.partition("="))
     if not equals:
         raise InputError(f"--set {text!r}: expected KEY=VALUE")
+    check_key(key := key.replace("-", "_"))
     try:
-        return key.replace("-", "_"), tomllib.loads(f"v = {value}")["v"] if value.startswith("[") else value
+        return key, tomllib.loads(f"v = {value}")["v"] if value.startswith("[") else value
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"--set {text!r}: {error}") from None
 
@@ -171,18 +201,17 @@ def _read(source: str) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         hint = f"; {_BACKSLASHES}" if "Unescaped" in str(error) or "hex value" in str(error) else ""
         raise InputError(f"{path} is not TOML: {error}{hint}") from None
+    for key in settings.keys() & _PATH_KEYS:
+        if key != "vocab" or isinstance(settings[key], str):
+            settings[key] = _beside_recipe(settings[key], path)
+    return settings
 
-    def beside_recipe(value: Any) -> Any:
-        if isinstance(value, list):
-            return [beside_recipe(item) for item in value]
-        if isinstance(value, str) and min(value, default=" ") < " ":
-            raise InputError(f"{path}: a backslash made a control character of part of {value!r}; {_BACKSLASHES}")
-        return (
-            str(path.parent / Path(value).expanduser())
-            if isinstance(value, str) and value not in ("", WORDNET_CORPUS)
-            else value
-        )
 
-    return settings | {
-        key: beside_recipe(settings[key]) for key in ("corpus", "vocab", "wordnet", "sense_vectors") if key in settings
-    }
+def _beside_recipe(value: Any, recipe: Path) -> Any:
+    if isinstance(value, list):
+        return [_beside_recipe(item, recipe) for item in value]
+    if not isinstance(value, str) or value in ("", WORDNET_CORPUS):
+        return value
+    if min(value) < " ":
+        raise InputError(f"{recipe}: a backslash made a control character of part of {value!r}; {_BACKSLASHES}")
+    return str(recipe.parent / Path(value).expanduser())

@@ -1,1 +1,32 @@
 """The table format, described in docs/format.md. Everything that reads or writes a table goes through here."""
+
+from staticlookup._format.data import CONTINUATION, LEVELS, POS_BITS, UNKNOWN_PIECE, Part, TableData
+from staticlookup._format.levels import WORD_PARTS
+from staticlookup._format.manifest import CARD, MANIFEST, Manifest, is_table, read_manifest
+from staticlookup._format.provenance import left_out_by_step, wordnet_version
+from staticlookup._format.read import StoredTable
+from staticlookup._format.storage import check_dtype
+from staticlookup._format.tensors import save_tensors, view_tensors
+from staticlookup._format.text import fold
+
+__all__ = [
+    "CARD",
+    "CONTINUATION",
+    "LEVELS",
+    "MANIFEST",
+    "POS_BITS",
+    "UNKNOWN_PIECE",
+    "WORD_PARTS",
+    "Manifest",
+    "Part",
+    "StoredTable",
+    "TableData",
+    "check_dtype",
+    "fold",
+    "is_table",
+    "left_out_by_step",
+    "read_manifest",
+    "save_tensors",
+    "view_tensors",
+    "wordnet_version",
+]

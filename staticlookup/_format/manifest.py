@@ -22,7 +22,10 @@ MAX_KEY_BYTES = 4_096
 MAX_COMPACT_TEXT_BYTES = 256 << 20
 _MAX_MANIFEST_BYTES = 64 << 20
 # The fields of `about` that a table derived from this one reads or adds to.
-_ABOUT_TYPES = {"recipe": dict, "model": dict, "wordnet": dict, "coverage": dict, "knowledge": list, "steps": list}
+_ABOUT_TYPES = {
+    **dict.fromkeys(["recipe", "model", "wordnet", "coverage"], dict),
+    **dict.fromkeys(["knowledge", "steps", "evidence"], list),
+}
 _FILE_NAME = re.compile(r"[a-z0-9_]{1,60}(\.[a-z0-9_]{1,60}){1,3}")
 
 
@@ -82,6 +85,13 @@ def read_manifest(path: Path) -> Manifest:
     )
     _check(manifest, path)
     return manifest
+
+
+def is_table(folder: Path) -> bool:
+    try:
+        return bool(read_manifest(folder / MANIFEST))
+    except TableError:
+        return False
 
 
 def _finite(text: str) -> float:

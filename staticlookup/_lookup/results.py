@@ -9,6 +9,8 @@ How = Literal["exact", "case", "variant", "lemma", "composed"]
 
 
 class Neighbour(NamedTuple):
+    """A key, and its cosine with the query."""
+
     key: str
     score: float
 
@@ -42,14 +44,14 @@ class Sense:
 
 @dataclass(frozen=True)
 class ScoredSense(Sense):
-    """`score` is the sense's share of the evidence: the scores of one answer sum to 1."""
+    """A sense with its share of the evidence: the scores of one answer sum to 1."""
 
     score: float
 
 
 @dataclass(frozen=True)
 class Synset:
-    """`offset` is Princeton's, written as `02121620-n`, where the table has them."""
+    """One of WordNet's sets of synonyms. `offset` is Princeton's, as `02121620-n`, where the table has them."""
 
     name: str
     lemmas: tuple[str, ...]

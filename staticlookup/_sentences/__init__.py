@@ -4,6 +4,6 @@ Text is cut at white space into chunks, such as `(Dogs,`. What a chunk stands fo
 so that encoding is recognising chunks and adding up rows.
 """
 
-from staticlookup._sentences.encoder import Encoder
+from staticlookup._sentences.training import TermWeights, term_weights
 
-__all__ = ["Encoder"]
+__all__ = ["TermWeights", "term_weights"]

@@ -1,1 +1,30 @@
 """Users' files: read as people and spreadsheets save them, and written whole or not at all."""
+
+from staticlookup._userfiles.decoding import read_text
+from staticlookup._userfiles.disk import NO_ROOM, is_litter, names_in, sha256
+from staticlookup._userfiles.headers import find_header
+from staticlookup._userfiles.norms import Norms, read_norms
+from staticlookup._userfiles.rated_pairs import Pairs, read_rated_pairs
+from staticlookup._userfiles.sheets import read_sheet, write_csv
+from staticlookup._userfiles.word_lists import clean_word_list, read_word_list
+from staticlookup._userfiles.word_pairs import WordPair, read_named_words, read_word_pairs
+
+__all__ = [
+    "NO_ROOM",
+    "Norms",
+    "Pairs",
+    "WordPair",
+    "clean_word_list",
+    "find_header",
+    "is_litter",
+    "names_in",
+    "read_named_words",
+    "read_norms",
+    "read_rated_pairs",
+    "read_sheet",
+    "read_text",
+    "read_word_list",
+    "read_word_pairs",
+    "sha256",
+    "write_csv",
+]

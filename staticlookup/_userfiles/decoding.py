@@ -12,7 +12,9 @@ MAX_BYTES = 100_000_000
 _LINE = re.compile(r".*\n|.+")
 
 
-def read_text(path: Path, *, max_bytes: int | None = MAX_BYTES, encoding: str = "utf-8", form: str = "text") -> str:
+def read_text(
+    path: Path, *, max_bytes: int | None = MAX_BYTES, encoding: str = "utf-8", form: str = "plain text"
+) -> str:
     """With no byte-order mark, and LF for every line end. `form` is what to save a file as if it cannot be read."""
     encoding = codecs.lookup(encoding).name
     with reading(path) as file:

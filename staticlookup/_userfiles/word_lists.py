@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
@@ -54,6 +54,15 @@ def read_word_list(path: Path, note: Callable[[str], None] = lambda message: Non
     return list(distinct)
 
 
+def clean_word_list(words: Iterable[str]) -> list[str]:
+    """Words from a program, under the rules for a file's."""
+    cleaned = dict.fromkeys(filter(None, map(_as_key, words)))
+    for word in cleaned:
+        if len(word) > MAX_ENTRY_CHARS or any(unicodedata.category(each) in ("Cc", "Cs") for each in word):
+            raise InputError(f"expected a word or phrase of up to {MAX_ENTRY_CHARS} characters, found {word!a:.80}")
+    return list(cleaned)
+
+
 def read_word_column(path: Path) -> list[str]:
     """The first column of a sheet, for choosing among words that exist. Its header does no harm there."""
     return [row.cells[0] for row in read_sheet(path).rows if row.cells[0]]
@@ -81,4 +90,8 @@ def _parse(text: str, path: Path, number: int) -> _Line:
         raise InputError(f"{place}: expected one word or phrase, found over {MAX_ENTRY_CHARS} characters")
     if "\t" in entry:
         raise InputError(f"{place}: expected one word or phrase, found several columns: {entry!r}")
-    return _Line(number, unicodedata.normalize("NFC", " ".join(entry.split())), bool(quoted))
+    return _Line(number, _as_key(entry), bool(quoted))
+
+
+def _as_key(entry: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(entry.split()))

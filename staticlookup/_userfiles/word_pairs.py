@@ -42,12 +42,13 @@ def read_named_words(path: Path) -> list[str]:
 
 def _unheaded_pairs(sheet: Sheet) -> list[WordPair]:
     numeric, filled = column_kinds(sheet, max(len(row.cells) for row in sheet.rows))
-    first, second = filled[:2] if numeric and len(filled) > 1 else (0, 1)
-    further = [[cell for cell in row.cells[second + 1 :] if cell and parse_number(cell) is None] for row in sheet.rows]
+    if numeric and len(filled) > 1:
+        return [(sheet.text(row, filled[0]), sheet.text(row, filled[1], "a second word")) for row in sheet.rows]
+    further = [[cell for cell in row.cells[2:] if cell and parse_number(cell) is None] for row in sheet.rows]
     is_lexicon = any(further)
     pairs = []
     for row, others in zip(sheet.rows, further, strict=True):
-        if len(row.cells) > second or not is_lexicon:
-            word = sheet.text(row, first)
-            pairs += [(word, other) for other in (sheet.text(row, second, "a second word"), *others)]
+        if len(row.cells) > 1 or not is_lexicon:
+            word = sheet.text(row, 0)
+            pairs += [(word, other) for other in (sheet.text(row, 1, "a second word"), *others)]
     return pairs

@@ -19,13 +19,14 @@ _HOW_TO_READ = (
 
 
 def save_html(evaluation: Evaluation, path: str | os.PathLike[str]) -> None:
-    """Write one self-contained page with the scores, their plots and the data's credits. It needs the `eval` extra."""
+    """Write one self-contained page with the scores, their plots and the data's credits. Raises `StaticLookupError`
+    without the `eval` extra, and `OSError` if the file cannot be written."""
     page = page_html(f"Evaluation of {', '.join(evaluation.tables)}", list(_sections(evaluation)))
     Path(path).write_text(page, encoding="utf-8", errors="replace")
 
 
 def save_csv(evaluation: Evaluation, path: str | os.PathLike[str]) -> None:
-    """Write a row to each result."""
+    """Write a row to each result. Raises `OSError` if the file cannot be written."""
     # Excel takes a file for UTF-8 only if it has a byte-order mark.
     with Path(path).open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         write_csv(file, _csv_rows(evaluation.results))

@@ -115,6 +115,8 @@ class Result:
 
 @dataclass(frozen=True)
 class Skipped:
+    """A task that could not run on a table, and why."""
+
     task: str
     table: str
     reason: str

@@ -9,11 +9,9 @@ from typing import cast
 import numpy as np
 
 from staticlookup._errors import InputError, UnavailableError
-from staticlookup._format.read import StoredTable
 from staticlookup._maths.statistics import estimate, paired_test
 from staticlookup._sources.names import BUNDLED_NAME
-from staticlookup._sources.opening import open_stored
-from staticlookup._table import Table
+from staticlookup._table import Table, stored_of
 from staticlookup._vectors import Vectors
 from staticlookup.evaluate._datasets import DataFolder
 from staticlookup.evaluate._evaluated_table import EvaluatedTable, Settings
@@ -36,16 +34,16 @@ def evaluate(
     offline: bool = False,
     progress: Callable[[str], None] | None = None,
 ) -> Evaluation:
-    """Score a table, or several, on tasks, groups of tasks and pair files.
+    """Score a table, or several, on tasks, groups of tasks and pair files, and return the `Evaluation`.
 
     A table is a `Table` or anything that `load` takes; a mapping gives them names. Each table after the first gets a
-    paired test against the first. A task that cannot run is an error if it was asked for by name and no table can
-    take it; otherwise it is listed in `skipped`. `progress` is told each task's name as it starts. The other
-    arguments are the options of `staticlookup eval`.
+    paired test against the first. `progress` is told each task's name as it starts, and the other arguments are the
+    options of `staticlookup eval`. Raises `InputError` for an unknown task or a bad file, and `StaticLookupError` if no
+    table can take a task that was asked for by name; other such tasks go to `skipped`.
     """
     chosen = choose([tasks] if isinstance(tasks, str | os.PathLike) else tasks)
-    settings = Settings(unknown, match, spectrum, level, None if german is None else _open(german))
-    evaluated_tables = [EvaluatedTable(name, _open(source), settings) for name, source in _named(tables).items()]
+    settings = Settings(unknown, match, spectrum, level, None if german is None else stored_of(german))
+    evaluated_tables = [EvaluatedTable(name, stored_of(source), settings) for name, source in _named(tables).items()]
     folder = DataFolder(offline=offline) if any(task.datasets for task, _ in chosen) else None
     # Users' files are read first, so that a mistake in one costs no waiting.
     own = {task: task.read() for task, _ in chosen if task.group == "files"}
@@ -70,10 +68,6 @@ def evaluate(
     return evaluation
 
 
-def _open(source: Source) -> StoredTable:
-    return source._stored if isinstance(source, Table) else open_stored(source)
-
-
 def _named(tables: Source | Sequence[Source] | Mapping[str, Source]) -> dict[str, Source]:
     named: dict[str, Source] = {}
     sources: Sequence[Source] = []
@@ -86,7 +80,7 @@ def _named(tables: Source | Sequence[Source] | Mapping[str, Source]) -> dict[str
     else:
         sources = tables
     for number, source in enumerate(sources, 1):
-        place = _open(source).folder if isinstance(source, Table) else source
+        place = stored_of(source).folder if isinstance(source, Table) else source
         name = BUNDLED_NAME if place is None else os.fspath(place)
         named[f"{name} ({number})" if name in named else name] = source
     return named

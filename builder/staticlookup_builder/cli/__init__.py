@@ -1,9 +1,8 @@
 """The `builder` command. Each command parses, calls one function and prints; torch is imported on first use."""
 
-import gc
-
 from staticlookup._terminal import new_app, run
 from staticlookup_builder.cli import build, compact, compare, contexts, extend, publish, refine, study
+from staticlookup_builder.runtime.collecting import collecting_rarely
 
 app = new_app("Build, refine and publish tables of static vectors.")
 app.command()(build.build)
@@ -19,6 +18,5 @@ app.command()(publish.publish)
 
 
 def main() -> None:
-    # WordNet and the vocabulary are millions of long-lived objects, which the collector would walk again and again.
-    gc.set_threshold(200_000)
-    run(app)
+    with collecting_rarely():
+        run(app)

@@ -1,6 +1,5 @@
 """`builder build`."""
 
-import contextlib
 import re
 import sys
 from pathlib import Path
@@ -8,12 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from staticlookup import InputError
+import staticlookup_builder
+from staticlookup import InputError, Table
+from staticlookup._terminal import megabytes
 from staticlookup_builder.cli import options
 
 if TYPE_CHECKING:
     from staticlookup_builder.pipeline.estimate import Estimate
-    from staticlookup_builder.pipeline.run import Built
     from staticlookup_builder.runtime.work import Share
 
 
@@ -65,23 +65,20 @@ def build(
     share = None if shard is None else _parse_share(shard)
     if dry_run + (ray is not None) + (share is not None) > 1:
         raise InputError("give only one of --dry-run, --ray and --shard")
-    from staticlookup_builder.pipeline import estimate
-    from staticlookup_builder.pipeline import run as pipeline
+    from staticlookup_builder.pipeline import estimate, run
     from staticlookup_builder.runtime.work import default_work_folder
-    from staticlookup_builder.runtime.workers import local as machine
-    from staticlookup_builder.runtime.workers import ray as cluster
+    from staticlookup_builder.runtime.workers.local import Machine
 
     if dry_run:
         _print_estimate(estimate.estimate(out, chosen, device, work))
         return
     folder = work or default_work_folder(out)
     try:
-        with contextlib.nullcontext(machine.Machine()) if ray is None else cluster.connect(ray) as workers:
-            if share:
-                pipeline.build_share(out, chosen, device, work, workers, share)
-                print(f"Task {shard} is done in {folder}. Once all are, run the same command without --shard.")
-            else:
-                _print_summary(out, pipeline.build(out, chosen, device, work, workers))
+        if share:
+            run.build_share(out, chosen, device, work, Machine(), share)
+            print(f"Task {shard} is done in {folder}. Once all are, run the same command without --shard.")
+        else:
+            _print_summary(out, staticlookup_builder.build(out, chosen, device=device, work=work, ray=ray))
     except KeyboardInterrupt:
         print(f"\nStopped. Finished work is kept in {folder}; run the same command to carry on.", file=sys.stderr)
         raise typer.Exit(130) from None
@@ -97,30 +94,21 @@ def _parse_share(text: str) -> "Share":
 
 
 def _print_estimate(cost: "Estimate") -> None:
+    from staticlookup_builder.runtime.progress import duration
+
     print("keys:  ", ", ".join(f"{count:,} {level}s" for level, count in cost.keys.items()))
     shares = ", ".join(f"{purpose} {count:,}" for purpose, count in cost.tokens.items())
     print(f"tokens: {sum(cost.tokens.values()):,} ({shares})")
     speed = f"{cost.tokens_per_second:,.0f} tokens/s in {cost.backend}"
-    print(f"time:   about {_duration(cost.seconds)} to encode, at {speed}")
+    print(f"time:   about {duration(cost.seconds)} to encode, at {speed}")
     table, work = (f"{size / 1e6:,.0f} MB" for size in (cost.table_bytes, cost.work_bytes))
     print(f"disk:   about {table} for the table and {work} for the work folder")
 
 
-def _print_summary(out: Path, built: "Built") -> None:
-    manifest = built.manifest
-    backend = manifest.about["model"]["backend"]
-    megabytes = sum(file["bytes"] for file in manifest.files.values()) / 1e6
-    print(f"Built {out}: {manifest.dimensions} dimensions, {megabytes:,.0f} MB, encoded in {backend}")
+def _print_summary(out: Path, table: Table) -> None:
+    about = table.about
+    print(f"Built {out}: {table.vector_size} dimensions, {megabytes(out)}, encoded in {about['model']['backend']}")
     print(f"{'level':<9}{'keys':>10}{'with contexts':>22}{'contexts':>12}")
-    for level, found in manifest.about["coverage"].items():
+    for level, found in about["coverage"].items():
         share = found["with_contexts"] / found["keys"]
         print(f"{level:<9}{found['keys']:>10,}{found['with_contexts']:>15,} ({share:>4.0%}){found['contexts']:>12,}")
-    stages = ", ".join(f"{stage} {_duration(seconds)}" for stage, seconds in built.seconds.items())
-    print(f"Took {_duration(sum(built.seconds.values()))}: {stages}")
-    print(f"{built.work_folder} lets other settings reuse this work, and can be deleted.")
-
-
-def _duration(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

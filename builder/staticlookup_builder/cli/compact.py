@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from staticlookup._terminal import sizes
+import staticlookup_builder
+from staticlookup._terminal import megabytes, sizes
 from staticlookup_builder.cli import options
 
 
@@ -15,8 +16,6 @@ def compact(
     dimensions: Annotated[int, typer.Option(min=1, metavar="N", help="The principal components to keep.")] = 136,
 ) -> None:
     """Write a table's compact form: int8, fewer dimensions, and rows shared with the synsets."""
-    from staticlookup_builder.derive.compact import compact_table
-
-    manifest = compact_table(table, out, dimensions)
-    megabytes = sum(path.stat().st_size for path in out.iterdir()) / 1e6
-    typer.echo(f"wrote {out}: {sizes(manifest.parts)}; {manifest.dimensions} dimensions, {megabytes:,.1f} MB")
+    written = staticlookup_builder.compact(table, out, dimensions)
+    levels = {f"{level}s": len(getattr(written, f"{level}s")) for level in written.levels}
+    typer.echo(f"wrote {out}: {sizes(levels)}; {written.vector_size} dimensions, {megabytes(out)}")

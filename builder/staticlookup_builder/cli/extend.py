@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import staticlookup_builder
 from staticlookup._terminal import sizes
 from staticlookup_builder.cli import options
 
@@ -24,11 +25,9 @@ def extend(
     work: options.WorkOption = None,
 ) -> None:
     """Add words and phrases to a table, in its space, and write the result as a new one."""
-    from staticlookup_builder.derive.extend import extend as extend_table
-
-    flags = options.overrides(settings, vocab=vocab, corpus=corpus, contexts=contexts, model=model, precision=precision)
-    result = extend_table(table, out, flags, device, work)
-    print(f"Wrote {out}: added {sizes(result.added)}")
-    print(f"New words with contexts: {result.with_contexts:,}. In the table already: {result.already_there:,}.")
-    if result.bridge_cosine is not None:
-        print(f"They came through a learned map; its mean cosine on held-out words is {result.bridge_cosine:.2f}.")
+    flags = options.overrides(settings, corpus=corpus, contexts=contexts, model=model, precision=precision)
+    written = staticlookup_builder.extend(table, out, vocab, device=device, work=work, **flags)
+    found = written.about["steps"][-1]["findings"]
+    print(f"Wrote {out}: added {sizes(found['added'])}")
+    if "bridge_cosine" in found:
+        print(f"They came through a learned map; its mean cosine on held-out words is {found['bridge_cosine']:.2f}.")

@@ -12,13 +12,16 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from io import TextIOWrapper
 from pathlib import Path
 from typing import Any
 
 from staticlookup import InputError
-from staticlookup._userfiles.disk import names_in
+from staticlookup._format import is_table
+from staticlookup._userfiles import is_litter, names_in
 from staticlookup_builder.runtime.progress import note
+from staticlookup_builder.runtime.work import is_work_or_store
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -40,17 +43,26 @@ _NOT_TEXT = {
 }
 
 
-def find_files(sources: Sequence[str]) -> list[Path]:
-    """Every file under the given files, folders and globs, once each; hidden files in folders are left out."""
+def find_files(sources: Sequence[str], skip: Path | None = None) -> list[Path]:
+    """Every file under the given files, folders and globs, once each.
+
+    Unless they are named outright, hidden files, litter and what the builder itself writes are left out.
+    """
     files: dict[Path, Path] = {}
+
+    @cache
+    def is_output(folder: Path) -> bool:
+        return is_table(folder) or is_work_or_store(folder) or (skip is not None and folder.resolve() == skip.resolve())
+
     for source in sources:
         named = Path(source).expanduser()
         matches = [named] if named.exists() else [Path(p) for p in glob.glob(str(named), recursive=True)]  # noqa: PTH207
         if not matches:
             raise InputError(f"corpus {source}: no such file or folder")
         found = sorted(file for match in matches for file in _files_under(match))
+        found = [file for file in found if file == named or not (is_litter(file.name) or is_output(file.parent))]
         if not found:
-            raise InputError(f"corpus {source} holds no files")
+            raise InputError(f"corpus {source} holds no files, apart from any tables and work folders")
         files |= {file.resolve(): file for file in found}
     if marked := [file for file in files.values() if _MARKED_UP.intersection(Path(file.name.lower()).suffixes)]:
         note(
@@ -136,7 +148,7 @@ def _paragraphs(path: Path, lines: Iterator[tuple[int, str]], text_field: str) -
         return (html.unescape(line) for _, line in lines if not line.startswith(("<doc ", "</doc>")))
     if re.match(r'\{\s*"', opening) or {".jsonl", ".ndjson", ".json"} & set(Path(path.name.lower()).suffixes):
         records = (_record_text(path, number, line, text_field) for number, line in lines if line.strip())
-        return itertools.chain.from_iterable(text.splitlines() for text in records)
+        return itertools.chain.from_iterable(map(paragraphs_of, records))
     return (_without_wikitext_marks(line) for _, line in lines)
 
 
@@ -151,8 +163,12 @@ def _record_text(path: Path, number: int, line: str, text_field: str) -> str:
             f"{path} line {number}: expected text in the field {text_field!r}, found {found:.200}; "
             "name the field with --set text_field=NAME"
         )
-    # JSON can spell half an emoji, which no tokenizer takes.
-    return str((record[text_field] or "").encode(errors="replace").decode())
+    return str(record[text_field] or "")
+
+
+def paragraphs_of(text: str) -> list[str]:
+    # JSON and Python can spell half an emoji, which no tokenizer takes.
+    return text.encode(errors="replace").decode().splitlines()
 
 
 def _without_wikitext_marks(line: str) -> str:

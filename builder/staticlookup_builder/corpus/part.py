@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from staticlookup import InputError
-from staticlookup._userfiles.disk import sha256
+from staticlookup._userfiles import sha256
 from staticlookup_builder.corpus.files import read_paragraphs
 from staticlookup_builder.corpus.segment import MAX_CONTEXT_CHARS, cut_to_length, split_sentences
 from staticlookup_builder.runtime.read_ahead import read_ahead
 
 _BATCH_CHARS = 1 << 19
+_PARAGRAPHS_TO_A_REPORT = 1024
 
 
 class CorpusFile(NamedTuple):
@@ -23,12 +24,12 @@ class CorpusFile(NamedTuple):
 
 class CorpusPart(NamedTuple):
     files: list[CorpusFile]
-    glosses: list[str]
+    in_memory: list[str]
     text_field: str
 
     @property
     def size(self) -> int:
-        return sum(file.size for file in self.files)
+        return sum(file.size for file in self.files) + sum(map(len, self.in_memory))
 
     def texts(self, advance: Callable[[int], object] = int) -> Iterator[str]:
         """Half a million characters or so at a time, a paragraph to a line."""
@@ -42,7 +43,7 @@ class CorpusPart(NamedTuple):
             lightest = sizes.index(min(sizes))
             groups[lightest].append(file)
             sizes[lightest] += file.size
-        return [CorpusPart(group, self.glosses if group is groups[-1] else [], self.text_field) for group in groups]
+        return [CorpusPart(group, self.in_memory if group is groups[-1] else [], self.text_field) for group in groups]
 
     def _paragraphs(self, advance: Callable[[int], object]) -> Iterator[str]:
         for file in self.files:
@@ -55,7 +56,9 @@ class CorpusPart(NamedTuple):
                     f"corpus {file.path} changed during the build, or differs between machines; "
                     "run the same command again once nothing is writing to it"
                 )
-        yield from self.glosses
+        for start in range(0, len(self.in_memory), _PARAGRAPHS_TO_A_REPORT):
+            yield from (paragraphs := self.in_memory[start : start + _PARAGRAPHS_TO_A_REPORT])
+            advance(sum(map(len, paragraphs)))
 
 
 @dataclass

@@ -5,43 +5,57 @@ import hashlib
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from staticlookup import InputError
-from staticlookup._userfiles.disk import sha256
-from staticlookup_builder.corpus.files import find_files, read_paragraphs
+from staticlookup._userfiles import sha256
+from staticlookup_builder.corpus.files import find_files, paragraphs_of, read_paragraphs
 from staticlookup_builder.corpus.part import CorpusFile, CorpusPart, Splitter
 from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.recipe import WORDNET_CORPUS, Recipe
 from staticlookup_builder.runtime.progress import note, progress_bar
 
+IN_MEMORY = "(in memory)"
 # A long run of Thai, Lao, Burmese, Khmer, kana or Han.
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{24}|[\u3040-\u30ff\u4e00-\u9fff]{8}")
 
 
 class Corpus:
-    def __init__(self, recipe: Recipe, wordnet: WordNet | None) -> None:
-        self.files = find_files([source for source in recipe.corpus if source != WORDNET_CORPUS])
+    """Files, and paragraphs held in memory. `name` lists what the user gave, and is empty if that was nothing."""
+
+    def __init__(
+        self, recipe: Recipe, wordnet: WordNet | None, texts: list[str] | None = None, skip: Path | None = None
+    ) -> None:
+        self.files = find_files([source for source in recipe.corpus if source != WORDNET_CORPUS], skip)
+        self.name = ", ".join(recipe.corpus if texts is None else [*recipe.corpus, IN_MEMORY])
         self._recipe = recipe
-        self._glosses = _wordnet_paragraphs(wordnet) if wordnet and WORDNET_CORPUS in recipe.corpus else []
+        self._in_memory = {
+            WORDNET_CORPUS: _wordnet_paragraphs(wordnet) if wordnet and WORDNET_CORPUS in recipe.corpus else [],
+            IN_MEMORY: [line for text in texts or () for line in map(str.strip, paragraphs_of(text)) if line],
+        }
         # Reading each file's start finds a wrong format now, and not hours into the scan.
-        starts = [next(read_paragraphs(file, recipe.text_field), "") for file in self.files]
-        if recipe.corpus and not any(starts) and not self._glosses:
-            raise InputError(f"corpus {', '.join(recipe.corpus)} is empty")
-        for file, start in zip(self.files, starts, strict=True):
+        starts = {str(file): next(read_paragraphs(file, recipe.text_field), "") for file in self.files}
+        starts |= {name: paragraphs[0] for name, paragraphs in self._in_memory.items() if paragraphs}
+        if self.name and not any(starts.values()):
+            raise InputError(f"corpus {self.name} is empty")
+        for name, start in starts.items():
             if _UNSPACED.search(start):
-                note(f"{file} has text with no spaces between its words; segment it first, or few words will be found")
+                note(f"{name} has text with no spaces between its words; segment it first, or few words will be found")
 
     @cached_property
     def whole(self) -> CorpusPart:
         files = [CorpusFile(file.absolute(), file.stat().st_size, sha256(file)) for file in self.files]
-        return CorpusPart(files, self._glosses, self._recipe.text_field)
+        return CorpusPart(
+            files, [*self._in_memory[WORDNET_CORPUS], *self._in_memory[IN_MEMORY]], self._recipe.text_field
+        )
 
     @cached_property
     def digests(self) -> list[dict[str, Any]]:
         found = [{"name": file.path.name, "bytes": file.size, "sha256": file.sha256} for file in self.whole.files]
-        if text := "\n".join(self._glosses).encode():
-            found.append({"name": WORDNET_CORPUS, "bytes": len(text), "sha256": hashlib.sha256(text).hexdigest()})
+        for name, paragraphs in self._in_memory.items():
+            if text := "\n".join(paragraphs).encode():
+                found.append({"name": name, "bytes": len(text), "sha256": hashlib.sha256(text).hexdigest()})
         return found
 
     @property
@@ -62,8 +76,7 @@ class Corpus:
             yield splitter, bar.update
         if splitter.dropped and not splitter.kept:
             raise InputError(
-                f"corpus {', '.join(self._recipe.corpus)} is raw wikitext, which is not supported; "
-                "run WikiExtractor on it first"
+                f"corpus {self.name} is raw wikitext, which is not supported; run WikiExtractor on it first"
             )
         if splitter.dropped:
             note(f"{splitter.dropped:,} contexts with wiki markup ({{{{...}}}} or [[...]]) were left out")

@@ -8,21 +8,11 @@ import numpy as np
 
 from staticlookup import InputError
 from staticlookup._arrays import Array, unit
-from staticlookup._editing.cutting import drop_kept_texts
-from staticlookup._editing.history import record_step
-from staticlookup._editing.mapping import map_table, with_vectors
-from staticlookup._editing.target import check_target
-from staticlookup._editing.write import write_table
-from staticlookup._format.data import Part, TableData
-from staticlookup._format.manifest import Manifest
-from staticlookup._format.read import StoredTable
-from staticlookup._lookup.columns import lemmas_of
-from staticlookup._lookup.matching import has_names
-from staticlookup._lookup.near_keys import SEARCHED_KEYS
-from staticlookup._lookup.senses import sense_positions
-from staticlookup._maths.spectrum import Affine, fit_spectrum
-from staticlookup._sources.opening import open_stored
-from staticlookup._text.folding import as_lemma
+from staticlookup._editing import check_target, drop_kept_texts, map_table, record_step, with_vectors, write_table
+from staticlookup._format import Part, StoredTable, TableData
+from staticlookup._lookup import SEARCHED_KEYS, has_names, lemmas_of, sense_positions
+from staticlookup._maths import Affine, fit_spectrum
+from staticlookup._text import as_lemma
 from staticlookup_builder.pipeline.assemble.listing import SAME_MEANING
 
 _FITTED_WORDS = 30_000
@@ -32,18 +22,17 @@ _FEWEST_TO_KEEP = 50  # occurrences of a minor word with no row to share
 _POWER = 0.8  # the lesser components stand in for those that are dropped
 
 
-def compact_table(source: str, out: Path, dimensions: int) -> Manifest:
-    table = open_stored(source)
+def compact_table(table: StoredTable, out: Path, dimensions: int) -> None:
     check_target(out, table.folder)
     if not table.manifest.parts.get("words"):
-        raise InputError(f"{source} has no words to fit fewer dimensions on")
+        raise InputError(f"{table.folder} has no words to fit fewer dimensions on")
     data = table.read()
     dimensions = min(dimensions, table.manifest.dimensions)
     projection = _projection(data.parts["words"], dimensions)
     data = _shared(table, map_table(drop_kept_texts(data), projection))
     if "pieces" in data.parts and has_names(table.part("words")):
         data = replace(data, parts=data.parts | {"pieces": _needed_pieces(data.parts["pieces"], data.parts["words"])})
-    return write_table(out, record_step(data, "compact", {"dimensions": dimensions}), dtype="int8", compact=True)
+    write_table(out, record_step(data, "compact", {"dimensions": dimensions}), dtype="int8", compact=True)
 
 
 def _projection(words: Part, dimensions: int) -> Affine:

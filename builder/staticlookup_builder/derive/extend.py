@@ -3,30 +3,24 @@
 import math
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from staticlookup import InputError, Table
 from staticlookup._arrays import unit
-from staticlookup._editing.cutting import append_rows
-from staticlookup._editing.history import record_step
-from staticlookup._editing.mapping import map_table
-from staticlookup._editing.target import check_target
-from staticlookup._editing.write import write_table
-from staticlookup._format.data import LEVELS, TableData
-from staticlookup._format.provenance import wordnet_version
-from staticlookup._maths.rows import fit_affine
-from staticlookup._maths.spectrum import Affine
-from staticlookup._sources.opening import open_stored
+from staticlookup._editing import append_rows, check_target, map_table, record_step, write_table
+from staticlookup._format import LEVELS, StoredTable, TableData, wordnet_version
+from staticlookup._maths import Affine, fit_affine
 from staticlookup_builder.pipeline.assemble.export import assemble
 from staticlookup_builder.pipeline.encode.centring import Means
 from staticlookup_builder.pipeline.encode.encoding import encode_plan, pinned_encoder
-from staticlookup_builder.pipeline.evidence import evidence_name, evidence_of
+from staticlookup_builder.pipeline.evidence import evidence_digests, inherit_evidence, store_evidence
 from staticlookup_builder.pipeline.inputs import Inputs, open_inputs
 from staticlookup_builder.pipeline.plan.plan import make_plan
-from staticlookup_builder.pipeline.run import open_work
 from staticlookup_builder.recipe import Recipe, load_recipe
+from staticlookup_builder.runtime.progress import note
+from staticlookup_builder.runtime.work import open_work
 
 # For a table from another model: how many of its words are encoded to learn the map into its space.
 _BRIDGE_WORDS = (200, 10_000)
@@ -40,57 +34,62 @@ _NOT_INHERITED = {
 }  # fmt: skip
 
 
-class Extended(NamedTuple):
-    added: dict[str, int]  # keys, by part
-    with_contexts: int
-    already_there: int
-    bridge_cosine: float | None  # on held-out words, where a map had to be learned
-
-
-def extend(
-    source: str, out: Path, flags: dict[str, Any], device: str = "auto", work_folder: Path | None = None
-) -> Extended:
-    stored = open_stored(source)
+def extend_table(
+    stored: StoredTable,
+    out: Path,
+    flags: dict[str, Any],
+    device: str,
+    work_folder: Path | None,
+    texts: list[str] | None,
+) -> None:
     check_target(out, stored.folder)
     work, known = open_work(out, work_folder), Table(stored).words
     table = stored.read()
-    inputs = open_inputs(_recipe_for(table, flags), device)
+    inputs = open_inputs(_recipe_for(table, flags, texts is not None), device, texts)
     # A table with names knows 'paris' as 'Paris', and a new row would displace that one.
     if not (words := [word for word in inputs.listed_words if word not in known]):
-        raise InputError(f"every word of {flags['vocab']} is in {source} already")
+        raise InputError(f"every word to add is in {stored.folder} already")
     _check_wordnet(table, inputs)
     space = _own_space(table, inputs)
-    bridge = [] if space else _bridge_words(table, source)
+    bridge = [] if space else _bridge_words(table, stored.folder)
 
     with work.locked():
         plan = make_plan(inputs, [*words, *bridge], work)
         encoder = pinned_encoder(inputs, plan, work)
         means, transform = space or (None, None)
         encoded = encode_plan(inputs, plan, encoder, work, means)
-        built, bridge_cosine = assemble(inputs, plan, encoded, encoder.backend, transform), None
+        built, findings = assemble(inputs, plan, encoded, encoder.backend, transform), {}
         if bridge:
-            built, bridge_cosine = _bridged(built, table, set(words))
+            built, findings["bridge_cosine"] = _bridged(built, table, set(words))
         extended = append_rows(table, built.parts)
-        parts = extended.parts
-        added = {name: count for name, part in parts.items() if (count := len(part.keys) - len(table.parts[name].keys))}
-        findings = {"added": added} | ({"bridge_cosine": bridge_cosine} if bridge else {})
+        added = _added(table, extended)
         settings = {"model": built.about["model"], "corpus": built.about["corpus"], "contexts": inputs.recipe.contexts}
-        extended = record_step(extended, "extend", settings, built.about["knowledge"], affine=True, findings=findings)
-        work.save(evidence_name(extended.about), evidence_of(plan, encoded.assigned))
+        found = {"affine": True, "findings": {"added": added, **findings}}
+        extended = record_step(extended, "extend", settings, built.about["knowledge"], **found)
+        inherit_evidence(stored.folder, table.about, work)
+        evidence = store_evidence(work, plan, encoded.assigned, added.get("words", 0))
+        extended.about["evidence"] = [*evidence_digests(table.about), evidence]
         write_table(out, extended, dtype=stored.manifest.dtype, compact=stored.manifest.compact)
-    with_contexts = np.count_nonzero(parts["words"].numbers["count"][len(known) :])
-    return Extended(added, int(with_contexts), len(inputs.listed_words) - len(words), bridge_cosine)
+    seen = np.count_nonzero(built.parts["words"].numbers["count"])
+    note(f"New words with contexts: {seen:,}. In the table already: {len(inputs.listed_words) - len(words):,}.")
 
 
-def _recipe_for(table: TableData, flags: dict[str, Any]) -> Recipe:
+def _added(before: TableData, after: TableData) -> dict[str, int]:
+    counts = {name: len(part.keys) - len(before.parts[name].keys) for name, part in after.parts.items()}
+    return {name: count for name, count in counts.items() if count}
+
+
+def _recipe_for(table: TableData, flags: dict[str, Any], has_texts: bool) -> Recipe:
     settings = table.about.get("recipe", {}) | _NOT_INHERITED
     # Prototypes are no WordNet senses, and a table from elsewhere has only words to learn a map from.
     levels = [level for level in settings.get("levels", []) if LEVELS[level] in table.parts]
     if "senses" in table.parts and "synset" not in table.parts["senses"].texts:
         levels = [level for level in levels if level != "sense"]
     settings["levels"] = levels or ["word"]
-    settings["revision"] = ""
-    settings["contexts"] = (settings.get("contexts") or Recipe().contexts) if flags.get("corpus") else 0
+    # The commit that built the table, since a branch may have moved on.
+    model = table.about.get("model", {})
+    settings["revision"] = model.get("revision", "") if flags.get("model") in (None, model.get("id")) else ""
+    settings["contexts"] = (settings.get("contexts") or Recipe().contexts) if has_texts or flags.get("corpus") else 0
     return load_recipe(None, settings | flags)
 
 
@@ -112,7 +111,7 @@ def _own_space(table: TableData, inputs: Inputs) -> tuple[Means, Affine] | None:
     return Means(stored["background"], fitted), Affine(stored["matrix"], stored["shift"])
 
 
-def _bridge_words(table: TableData, source: str) -> list[str]:
+def _bridge_words(table: TableData, source: Path) -> list[str]:
     fewest, most = _BRIDGE_WORDS
     words = [key for key in table.parts["words"].keys[: 5 * most] if key.isalpha() and len(key) < 40]
     if len(words) < fewest:

@@ -3,13 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from staticlookup._arrays import Array
-from staticlookup._text.folding import as_phrase, as_scanned, letters
-from staticlookup._text.spellings import case_of
+from staticlookup._text import as_phrase, as_scanned, case_of, letters
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS, inflections
 from staticlookup_builder.lexicon.wordnet import Sense, Synset, WordNet
 
@@ -84,6 +83,12 @@ class Morphology:
 
     def _commonest(self, lemma: str) -> Sense:
         return max(self.wordnet.senses_by_lemma[lemma.lower()], key=lambda sense: sense.tag_count)
+
+
+@cache
+def morphology_of(wordnet: WordNet) -> Morphology:
+    """Kept, like WordNet itself, for the next build in this process: it takes over a second to make."""
+    return Morphology(wordnet)
 
 
 def make_build_keys(words: Sequence[str], morphology: Morphology | None) -> BuildKeys:

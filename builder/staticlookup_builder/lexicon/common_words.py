@@ -6,8 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
-from staticlookup._text.folding import as_scanned
-from staticlookup._text.spellings import Case, case_of
+from staticlookup._text import Case, as_scanned, case_of
 from staticlookup_builder.lexicon.build_keys import Morphology
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from staticlookup import InputError
-from staticlookup._userfiles.disk import is_litter
+from staticlookup._userfiles import is_litter
 from staticlookup_builder.lexicon.nltk_data import nltk_corpus_paths, open_folder
 
 _QUOTES = {"``": '"', "''": '"'}

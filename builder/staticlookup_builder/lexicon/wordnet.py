@@ -43,7 +43,7 @@ class Synset(NamedTuple):
         return tuple(name for symbol, name in self.relations if symbol in ("@", "@i"))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class WordNet:
     version: str
     synsets: dict[str, Synset]

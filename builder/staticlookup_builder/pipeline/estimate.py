@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from staticlookup._editing import check_replaceable
 from staticlookup_builder.pipeline.encode.encoding import pinned_encoder
 from staticlookup_builder.pipeline.inputs import open_inputs
-from staticlookup_builder.pipeline.run import open_work, scan_and_plan
+from staticlookup_builder.pipeline.run import scan_and_plan
 from staticlookup_builder.recipe import Recipe
-from staticlookup_builder.runtime.work import WorkFolder
+from staticlookup_builder.runtime.work import WorkFolder, open_work
 from staticlookup_builder.runtime.workers.local import Machine
 from staticlookup_builder.teacher.runner import SHARD_SIZES
 
@@ -33,6 +34,7 @@ class Estimate(NamedTuple):
 
 def estimate(out: Path, recipe: Recipe, device: str = "auto", work_folder: Path | None = None) -> Estimate:
     """For a build from nothing. Leaves nothing on disk."""
+    check_replaceable(out)
     open_work(out, work_folder)
     inputs = open_inputs(recipe, device)
     with tempfile.TemporaryDirectory() as scratch, (work := WorkFolder(Path(scratch))).locked():

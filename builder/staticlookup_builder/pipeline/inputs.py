@@ -1,21 +1,20 @@
 """Everything that a build reads, opened and checked before any long work starts."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import torch
 
 from staticlookup import InputError
-from staticlookup._exchange.reading import read_vectors
-from staticlookup._format.data import LEVELS, Part
-from staticlookup._userfiles.word_lists import read_word_list
+from staticlookup._exchange import read_vectors
+from staticlookup._format import LEVELS, Part
+from staticlookup._userfiles import clean_word_list, read_word_list
 from staticlookup_builder.corpus.stream import Corpus
-from staticlookup_builder.lexicon.build_keys import Morphology
+from staticlookup_builder.lexicon.build_keys import Morphology, morphology_of
 from staticlookup_builder.lexicon.semcor import find_semcor
 from staticlookup_builder.lexicon.wordnet import WordNet, load_wordnet
-from staticlookup_builder.recipe import WORDNET_CORPUS, Recipe
+from staticlookup_builder.recipe import WORDNET_CORPUS, Recipe, assigns_senses, common_words_of, has_wordnet_levels
 from staticlookup_builder.refine import Outline, Step, check_steps, parse_steps
 from staticlookup_builder.runtime.devices import resolve_device
 from staticlookup_builder.runtime.progress import note
@@ -42,21 +41,30 @@ class Inputs:
     published_senses: PublishedSenses | None
     steps: list[Step]
 
-    @cached_property
+    @property
     def morphology(self) -> Morphology | None:
-        return Morphology(self.wordnet) if self.wordnet else None
+        return morphology_of(self.wordnet) if self.wordnet else None
 
 
-def open_inputs(recipe: Recipe, device: str | torch.device = "auto") -> Inputs:
-    if not recipe.corpus and (recipe.contexts or recipe.corpus_words or recipe.phrases):
-        raise InputError("no corpus: give --corpus PATH, or --vocab FILE --contexts 0 to build from the words alone")
-    listed_words = read_word_list(Path(recipe.vocab), note) if recipe.vocab else []
+def open_inputs(
+    recipe: Recipe, device: str | torch.device = "auto", texts: list[str] | None = None, skip: Path | None = None
+) -> Inputs:
+    """`texts` join the recipe's corpus, and the folder `skip` is no part of it."""
+    if not recipe.corpus and texts is None and (recipe.contexts or common_words_of(recipe) or recipe.phrases):
+        raise InputError(
+            "no corpus: give --corpus PATH (in Python, corpus= or texts=), "
+            "or --vocab FILE --contexts 0 to build from the words alone"
+        )
+    if isinstance(recipe.vocab, str):
+        listed_words = read_word_list(Path(recipe.vocab), note) if recipe.vocab else []
+    else:
+        listed_words = clean_word_list(recipe.vocab)
     wordnet_folder = Path(recipe.wordnet) if recipe.wordnet else None
     steps = parse_steps(recipe.steps, recipe.without, wordnet=wordnet_folder)
     chosen_device = resolve_device(device)
-    needs_wordnet = recipe.has_wordnet_levels or recipe.wordnet_lemmas or WORDNET_CORPUS in recipe.corpus
+    needs_wordnet = has_wordnet_levels(recipe) or recipe.wordnet_lemmas or WORDNET_CORPUS in recipe.corpus
     wordnet = load_wordnet(wordnet_folder) if needs_wordnet else None
-    corpus = Corpus(recipe, wordnet)
+    corpus = Corpus(recipe, wordnet, texts, skip)
 
     model = Model(recipe.model, recipe.revision)
     layers = model.resolve_layers(recipe.layers)
@@ -66,12 +74,16 @@ def open_inputs(recipe: Recipe, device: str | torch.device = "auto") -> Inputs:
             f"remove_top = {recipe.remove_top} and dimensions = {recipe.dimensions} "
             f"do not fit the {model.width} dimensions of {model.source}"
         )
-    extras = ["contexts"] * bool(recipe.keep_contexts) + ["sentences"] * bool(recipe.keep_sentences)
+    extras = []
+    if recipe.keep_contexts:
+        extras.append("contexts")
+    if recipe.keep_sentences:
+        extras.append("sentences")
     parts = dict.fromkeys(LEVELS[level] for level in recipe.levels)
     check_steps(steps, Outline(recipe.dimensions or model.width, parts, extras=extras))
 
-    published = open_published_senses(recipe) if recipe.sense_vectors and recipe.assigns_senses else None
-    semcor = find_semcor() if recipe.semcor and recipe.assigns_senses else None
+    published = open_published_senses(recipe) if recipe.sense_vectors and assigns_senses(recipe) else None
+    semcor = find_semcor() if recipe.semcor and assigns_senses(recipe) else None
     return Inputs(recipe, corpus, listed_words, wordnet, semcor, model, layers, chosen_device, published, steps)
 
 

@@ -4,13 +4,11 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from staticlookup._editing.card import END_OF_CARD, SCORES_HEADING, SOURCES_HEADING, render_card
-from staticlookup._errors import InputError
-from staticlookup._format.manifest import CARD, Manifest
-from staticlookup._format.read import StoredTable
-from staticlookup._sources.names import Repository
-from staticlookup._sources.opening import open_stored
-from staticlookup._userfiles.decoding import read_text
+from staticlookup import InputError
+from staticlookup._editing import END_OF_CARD, SCORES_HEADING, SOURCES_HEADING, render_card
+from staticlookup._format import CARD, Manifest, StoredTable
+from staticlookup._sources import Repository, open_stored
+from staticlookup._userfiles import read_text
 from staticlookup_builder.publish.measured import measured_sections
 from staticlookup_builder.publish.scores import read_any_scores, read_held_out_scores, read_scores
 
@@ -27,6 +25,7 @@ def write_card(
     beside: Mapping[str, Path],
     notes: Path | None,
 ) -> Path:
+    """Revise the table's card, and return its path. Raises `InputError` for a bad licence or file of scores."""
     stored = open_folder(table)
     manifest, measured = stored.manifest, None
     if scores:

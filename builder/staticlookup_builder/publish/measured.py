@@ -3,10 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from staticlookup._editing.card import SCORES_HEADING, knowledge_text, without_paths
-from staticlookup._editing.markdown import UNKNOWN, code, grid, listed, number
-from staticlookup.evaluate._tasks.bias_words import TESTS
-from staticlookup.evaluate._tasks.catalogue import TASKS
+from staticlookup._editing import SCORES_HEADING, UNKNOWN, code, grid, knowledge_text, listed, number, without_paths
+from staticlookup.evaluate._tasks import TASKS, TESTS
 from staticlookup_builder.publish.scores import Score
 
 _BIAS_TESTS = {f"weat-{name}": test for name, test in TESTS.items()}

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from staticlookup._editing.card import without_paths
-from staticlookup._errors import InputError
-from staticlookup._format.manifest import CARD, MANIFEST
-from staticlookup._sources.names import REVISION, Repository, parse_repository
+from staticlookup import InputError
+from staticlookup._editing import without_paths
+from staticlookup._format import CARD, MANIFEST
+from staticlookup._sources import REVISION, Repository, parse_repository
 from staticlookup._verify import verify
 from staticlookup_builder.publish.card import open_folder, revised_card
 from staticlookup_builder.publish.measured import measured_sections
@@ -15,12 +15,15 @@ from staticlookup_builder.publish.scores import read_scores
 
 @dataclass(frozen=True)
 class Release:
+    """What `upload` sends: the files by name, the card and the repository."""
+
     repository: Repository  # its revision is the release's tag
     card: str
     files: dict[str, Path | bytes]
 
     @property
     def sizes(self) -> dict[str, int]:
+        """Each file's size in bytes."""
         return {
             name: len(file) if isinstance(file, bytes) else file.stat().st_size for name, file in self.files.items()
         }
@@ -29,7 +32,8 @@ class Release:
 def prepare(
     table: Path, repository: str, *, tag: str | None = None, licence: str | None = None, scores: Path | None = None
 ) -> Release:
-    """Only the files that the manifest lists are released, whatever else lies in the folder."""
+    """The release of a table: the files that its manifest lists, whatever else lies in the folder. Raises `InputError`
+    for a bad name, tag, licence or file of scores, and `TableError` if the table is not sound."""
     name, revision = parse_repository(repository)
     if revision:
         raise InputError(f"{repository}: publish to {name}, and name the release with --tag {revision}")

@@ -4,11 +4,10 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, TypeAdapter, ValidationError
 
-from staticlookup._errors import InputError
-from staticlookup._format.manifest import MANIFEST, Manifest, read_manifest
-from staticlookup._format.provenance import left_out_by_step
-from staticlookup._sources.names import BUNDLED_NAME
-from staticlookup._userfiles.decoding import read_text
+from staticlookup import InputError
+from staticlookup._format import MANIFEST, Manifest, left_out_by_step, read_manifest
+from staticlookup._sources import BUNDLED_NAME
+from staticlookup._userfiles import read_text
 
 _MAX_BYTES = 10_000_000
 _ADVICE = "write it with `staticlookup eval --table TABLE --json`"

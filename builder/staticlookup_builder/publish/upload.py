@@ -6,16 +6,17 @@ from pathlib import Path
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, constants, get_token
 from huggingface_hub.errors import RepositoryNotFoundError
 
-from staticlookup._errors import InputError, TableError
-from staticlookup._format.manifest import CARD, MANIFEST, read_manifest
-from staticlookup._sources.hub.failures import SIGN_IN, explaining
+from staticlookup import InputError, TableError
+from staticlookup._format import CARD, MANIFEST, read_manifest
+from staticlookup._sources.hub import SIGN_IN, explaining
 from staticlookup_builder.publish.release import Release
 
 _STARTING_FILES = {".gitattributes", CARD}
 
 
 def upload(release: Release, *, private: bool = False) -> str:
-    """Return the commit. An earlier table in the repository is replaced; other files there are left alone."""
+    """Publish, and return the commit. An earlier table in the repository is replaced; other files there are left alone.
+    Raises `InputError` with no token or if the repository does not suit, and `TableError` if the Hub fails."""
     name, tag = repository = release.repository
     if not get_token():
         raise InputError(f"publishing needs a Hugging Face token with write access; {SIGN_IN}")

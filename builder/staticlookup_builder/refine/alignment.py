@@ -8,19 +8,14 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from staticlookup import InputError
 from staticlookup._arrays import Array, Floats
-from staticlookup._editing.mapping import map_table
-from staticlookup._errors import InputError
-from staticlookup._format.data import Part, TableData
-from staticlookup._format.manifest import MANIFEST
-from staticlookup._format.read import StoredTable
-from staticlookup._lookup.in_memory import RowFinder
-from staticlookup._maths.alignment import fit_rotation, nearest_by_csls, nearest_rows
-from staticlookup._maths.rows import pair_cosines
-from staticlookup._maths.spectrum import Affine
-from staticlookup._sources.opening import open_stored
-from staticlookup._userfiles.disk import sha256
-from staticlookup._userfiles.word_pairs import WordPair, read_word_pairs
+from staticlookup._editing import map_table
+from staticlookup._format import MANIFEST, Part, StoredTable, TableData
+from staticlookup._lookup import RowFinder
+from staticlookup._maths import Affine, fit_rotation, nearest_by_csls, nearest_rows, pair_cosines
+from staticlookup._sources import open_stored
+from staticlookup._userfiles import WordPair, read_word_pairs, sha256
 from staticlookup_builder.refine.known_words import find_pairs, unknown_note
 from staticlookup_builder.refine.step import Outcome, Outline, Step, file_or
 
@@ -99,7 +94,8 @@ class Align(Step):
 
 
 def translate(source: str | Path, target: str | Path, words: Sequence[str], topn: int = 5) -> list[Translation]:
-    """The target's best keys for words of the source, by CSLS. The tables must be in one space: see `align`."""
+    """The target's best keys for words of the source, by CSLS. The tables must be in one space: see `align`. Raises
+    `InputError` if their widths differ or a word has no row."""
     first, second = _words(source), _words(target)
     if (width := first.matrix.shape[1]) != second.matrix.shape[1]:
         raise InputError(
@@ -121,7 +117,8 @@ def translate(source: str | Path, target: str | Path, words: Sequence[str], topn
 def shifted_words(first: str | Path, second: str | Path, topn: int = 20, min_count: int = 0) -> list[Shift]:
     """The shared words whose vectors differ most once the tables are aligned (Hamilton, Leskovec and Jurafsky 2016).
 
-    Words with fewer than `min_count` contexts in either table are left out, as their vectors are mostly noise.
+    Words with fewer than `min_count` contexts in either table are left out, as their vectors are mostly noise. Raises
+    `InputError` if too few are left to align.
     """
     if topn < 1:
         raise InputError(f"topn is {topn}; it must be at least 1")

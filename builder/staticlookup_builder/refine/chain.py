@@ -11,16 +11,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from staticlookup._editing.history import record_step
-from staticlookup._editing.target import check_target
-from staticlookup._editing.write import write_table
-from staticlookup._errors import InputError, StaticLookupError
-from staticlookup._format.data import TableData
-from staticlookup._format.manifest import Manifest
-from staticlookup._format.provenance import wordnet_version
-from staticlookup._format.read import StoredTable
-from staticlookup._format.storage import check_dtype
-from staticlookup._sources.opening import open_stored
+from staticlookup import InputError, StaticLookupError
+from staticlookup._editing import check_target, record_step, write_table
+from staticlookup._format import Manifest, StoredTable, TableData, check_dtype, wordnet_version
+from staticlookup._sources import open_stored
 from staticlookup_builder.refine import alignment, isotropy, prototypes
 from staticlookup_builder.refine.judgements import steps as judgements
 from staticlookup_builder.refine.lexical import steps as lexical
@@ -61,15 +55,15 @@ Report = Callable[[str], None]
 
 
 def parse_steps(specs: Sequence[str], without: str = "", *, wordnet: Path | None = None) -> list[Step]:
-    """Steps from their written form, with their names, settings and files checked.
+    """Steps from their written form. Raises `InputError` for a bad name, setting or file.
 
-    `without` is that setting for each step that has it and does not set it.
+    `without` is that setting for each lexical step that does not set it, and `wordnet` is where those find WordNet.
     """
     return [_parse_step(spec, without, wordnet) for spec in specs]
 
 
 def check_steps(steps: Sequence[Step], table: Outline) -> int:
-    """Refuse a chain in which some step cannot take what the one before it gives; otherwise give the final width."""
+    """The final width. Raises `InputError` if some step cannot take what the one before it gives."""
     if steps and table.width > MAX_WIDTH:
         raise InputError(f"the vectors have {table.width:,} dimensions; the limit for refining is {MAX_WIDTH:,}")
     for step in steps:
@@ -79,7 +73,8 @@ def check_steps(steps: Sequence[Step], table: Outline) -> int:
 
 
 def apply_steps(data: TableData, steps: Sequence[Step], report: Report = lambda line: None) -> TableData:
-    """The table after the steps, each recorded in `about`. `report` is given what they found, a line at a time."""
+    """The table after the steps, each recorded in `about`. `report` is given what they found, a line at a time. Raises
+    `InputError`, naming the step that failed."""
     check_steps(steps, Outline.of(data))
     for step in steps:
         with _blaming(step.name):
@@ -98,7 +93,8 @@ def apply_steps(data: TableData, steps: Sequence[Step], report: Report = lambda 
 def refine_table(
     source: str | Path, out: Path, specs: Sequence[str], *, dtype: str | None = None, report: Report = lambda line: None
 ) -> Manifest:
-    """Write the refined table to `out`, stored as the source is unless `dtype` says otherwise."""
+    """Write the refined table to `out`, stored as the source is unless `dtype` says otherwise, and return its manifest.
+    Raises `InputError` for a bad step or `out`, and `TableError` if the source cannot be opened."""
     if not specs:
         raise InputError(f"no step to apply; give --step with one of {', '.join(STEPS)}")
     check_dtype(dtype)

@@ -5,12 +5,11 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
+from staticlookup import InputError
 from staticlookup._arrays import Array, Floats, row_norms
-from staticlookup._editing.mapping import map_table
-from staticlookup._errors import InputError
-from staticlookup._format.data import LEVELS, TableData
-from staticlookup._maths.rows import RowMap, blocks, spread_sample
-from staticlookup._maths.spectrum import Affine, fit_spectrum
+from staticlookup._editing import map_table
+from staticlookup._format import LEVELS, TableData
+from staticlookup._maths import Affine, RowMap, blocks, fit_spectrum, spread_sample
 from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step
 
 _CLUSTER_SAMPLE = 30_000

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
+from staticlookup import InputError
 from staticlookup._arrays import Array
-from staticlookup._errors import InputError
-from staticlookup._userfiles.word_pairs import WordPair
+from staticlookup._userfiles import WordPair
 
 Finder = Callable[[str], int | None]
 _SHOWN = 5

@@ -8,10 +8,9 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator
 
-from staticlookup._errors import InputError
-from staticlookup._format.data import TableData
-from staticlookup._format.provenance import wordnet_version
-from staticlookup._userfiles.disk import sha256
+from staticlookup import InputError
+from staticlookup._format import TableData, wordnet_version
+from staticlookup._userfiles import sha256
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
@@ -40,11 +39,13 @@ class Outline:
 
     @classmethod
     def of(cls, data: TableData) -> "Outline":
+        """The outline of a table in memory."""
         width = next(part.vectors.shape[1] for part in data.parts.values() if part.vectors is not None)
         rows = {name: len(part.keys) for name, part in data.parts.items()}
         return cls(width, rows, tuple(data.extras), wordnet_version(data.about))
 
     def require(self, part: str, rows: int = 1) -> None:
+        """Raises `InputError` unless the table has this part, with so many rows."""
         if part not in self.parts:
             raise InputError(f"it needs the table's {part}, but the table holds only {', '.join(self.parts)}")
         if (found := self.parts[part]) is not None and found < rows:
@@ -63,7 +64,7 @@ class Outcome:
 
 
 class Step(BaseModel):
-    """The fields are the step's settings. A value given without a name sets the field `main`."""
+    """One change to a table. The fields are its settings; a value given without a name sets the field `main`."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -71,17 +72,19 @@ class Step(BaseModel):
     main: ClassVar[str | None] = None
 
     def read_inputs(self) -> None:
-        """Read the files that the settings name, so that a fault in one is found before any work."""
+        """Read the files that the settings name, before any work. Raises `InputError` for a fault in one."""
 
     def check(self, table: Outline) -> int:
-        """Refuse a table that the step cannot be applied to; otherwise give the width of the result."""
+        """The width of the result. Raises `InputError` for a table that the step cannot take."""
         table.require("words")
         return table.width
 
     def apply(self, data: TableData) -> Outcome:
+        """The changed table, with what the step found. Raises `InputError` if there is too little to work on."""
         raise NotImplementedError
 
     def settings(self) -> dict[str, Any]:
+        """The settings as the manifest records them, with files by name and checksum."""
         return {name: _portable(getattr(self, name)) for name in type(self).model_fields}
 
 

@@ -2,7 +2,7 @@
 
 import torch
 
-from staticlookup._errors import InputError
+from staticlookup import InputError
 
 MOST_WORKERS = 8
 

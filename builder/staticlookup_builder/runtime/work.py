@@ -14,8 +14,8 @@ import numpy as np
 
 from staticlookup import InputError, TableError
 from staticlookup._arrays import Array
-from staticlookup._format.tensors import save_tensors, view_tensors
-from staticlookup._userfiles.disk import NO_ROOM, names_in
+from staticlookup._format import save_tensors, view_tensors
+from staticlookup._userfiles import NO_ROOM, names_in
 from staticlookup_builder.runtime.progress import note
 
 # Raise this when a change to the code changes what is stored under a name.
@@ -42,6 +42,10 @@ def digest(*inputs: object) -> str:
 def default_work_folder(table: Path) -> Path:
     table = table.resolve()
     return table.with_name(f"{table.name}.work")
+
+
+def is_work_or_store(folder: Path) -> bool:
+    return folder.name == _STORE or (folder / _STORE).is_dir()
 
 
 class Share(NamedTuple):
@@ -156,6 +160,14 @@ class WorkFolder:
 
     def _path(self, name: str) -> Path:
         return self._store / f"{name}.safetensors"
+
+
+def open_work(out: Path, folder: Path | None, share: Share | None = None) -> WorkFolder:
+    """The work folder of a build or a study into `out`."""
+    work = WorkFolder(folder or default_work_folder(out), share)
+    if work.folder.resolve().is_relative_to(out.resolve()) or out.resolve().is_relative_to(work.folder.resolve()):
+        raise InputError(f"the work folder {work.folder} and {out} must lie outside each other")
+    return work
 
 
 def _checksum(tensors: Mapping[str, Array]) -> Array:

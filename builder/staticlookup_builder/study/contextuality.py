@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from staticlookup._arrays import Array
-from staticlookup._maths.statistics import Estimate, estimate, mean_statistic
+from staticlookup._maths import Estimate, estimate, mean_statistic
 from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.study.observe import Observed
 from staticlookup_builder.study.scores import Curve

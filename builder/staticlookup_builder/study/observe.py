@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import prod
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from staticlookup._arrays import Array, Floats
 from staticlookup_builder.pipeline.encode.encoding import encode_plan, make_disambiguator, pinned_encoder
 from staticlookup_builder.pipeline.inputs import Inputs, open_inputs
 from staticlookup_builder.pipeline.plan.plan import Plan, make_plan
-from staticlookup_builder.recipe import Recipe
+from staticlookup_builder.recipe import Recipe, assigns_senses
 from staticlookup_builder.runtime.work import Tensors, WorkFolder
 from staticlookup_builder.study.design import Design, make_design
 from staticlookup_builder.study.passes import run_pass, shards_of
@@ -64,7 +65,12 @@ class Cost(NamedTuple):
 
 
 def set_up(
-    recipe: Recipe, ratings: Sequence[Ratings], layers: Sequence[int], windows: Sequence[int], device: str
+    recipe: Recipe,
+    ratings: Sequence[Ratings],
+    layers: Sequence[int],
+    windows: Sequence[int],
+    device: str,
+    out: Path | None = None,
 ) -> Setup:
     """No `layers` means all. The recipe's settings for blending and post-processing rows play no part."""
     if not recipe.corpus or not recipe.contexts:
@@ -74,11 +80,11 @@ def set_up(
     fixed = {
         "levels": tuple(dict.fromkeys(["word", *recipe.levels])),
         "layers": tuple(layers) or (-1,),
-        "pieces": _BACKGROUND_PIECES if recipe.assigns_senses else 0,
+        "pieces": _BACKGROUND_PIECES if assigns_senses(recipe) else 0,
     }
     unused = ("vocab", "wordnet_lemmas", "pooling", "aggregation", "embedding_weight", "dimensions", "steps")
     defaults = {key: Recipe.model_fields[key].default for key in (*unused, "keep_contexts", "keep_sentences")}
-    inputs = open_inputs(recipe.model_copy(update=defaults | fixed), device)
+    inputs = open_inputs(recipe.model_copy(update=defaults | fixed), device, skip=out)
     studied = inputs.layers if layers else tuple(range(inputs.model.depth + 1))
     return Setup(replace(inputs, layers=studied[-1:]), studied, ratings, windows)
 
@@ -87,7 +93,7 @@ def design_study(setup: Setup, work: WorkFolder) -> Design:
     words = list(dict.fromkeys(word for rated in setup.ratings for word in rated.words))
     design = make_design(make_plan(setup.inputs, words, work), setup.inputs.recipe, setup.ratings, setup.windows)
     if not design.plan.sample.frequency[: len(design.words)].any():
-        raise InputError(f"corpus {', '.join(setup.inputs.recipe.corpus)} holds none of the rated words")
+        raise InputError(f"corpus {setup.inputs.corpus.name} holds none of the rated words")
     return design
 
 

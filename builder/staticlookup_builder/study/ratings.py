@@ -12,15 +12,18 @@ import numpy as np
 from staticlookup import InputError
 from staticlookup._arrays import Array, Floats, unit
 from staticlookup._errors import UnavailableError
-from staticlookup._maths.similarity import rsa_statistic, upper_triangle
-from staticlookup._maths.statistics import Statistic, spearman_statistic
-from staticlookup._userfiles.rated_pairs import Pairs
-from staticlookup.evaluate._datasets import DataFolder
-from staticlookup.evaluate._results import Task
-from staticlookup.evaluate._tasks.catalogue import choose
-from staticlookup.evaluate._tasks.pairs import measure_pairs
-from staticlookup.evaluate._tasks.things import fitting
-from staticlookup.evaluate._tasks.things.data import Things
+from staticlookup._maths import Statistic, rsa_statistic, spearman_statistic, upper_triangle
+from staticlookup._userfiles import Pairs
+from staticlookup.evaluate._tasks import (
+    DataFolder,
+    Task,
+    Things,
+    assign_folds,
+    choose,
+    fold_rsa_statistic,
+    measure_pairs,
+    reweighted_similarity,
+)
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.ragged import Ragged
 
@@ -114,8 +117,8 @@ class RatedObjects:
         vectors, human = self._vectors(view, cases), self.similarity[np.ix_(cases, cases)]
         if not self.is_reweighted:
             return rsa_statistic(vectors @ vectors.T, human)
-        folds = fitting.assign_folds(self.total)[cases]
-        return fitting.fold_rsa_statistic(fitting.reweighted_similarity(vectors, human, folds), human, folds)
+        folds = assign_folds(self.total)[cases]
+        return fold_rsa_statistic(reweighted_similarity(vectors, human, folds), human, folds)
 
     def _vectors(self, view: View, cases: Array) -> Floats:
         return unit(view.vectors[view.rows.expand(cases)[1]])

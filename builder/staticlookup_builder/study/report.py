@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from staticlookup._maths.statistics import Estimate
-from staticlookup._report.blocks import Block, Grid, Heatmap, Histogram, LinePlot, ScatterPlot, Section, Series
-from staticlookup._report.blocks import cell_text as text
-from staticlookup.evaluate._tasks.pairs import worst_pairs
+from staticlookup._maths import Estimate
+from staticlookup._report import Block, Grid, Heatmap, Histogram, LinePlot, ScatterPlot, Section, Series
+from staticlookup._report import cell_text as text
+from staticlookup.evaluate._tasks import worst_pairs
 from staticlookup_builder.study.contextuality import is_band
 from staticlookup_builder.study.design import level_rows
 from staticlookup_builder.study.findings import Findings

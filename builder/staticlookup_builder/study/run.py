@@ -4,12 +4,11 @@ import json
 from pathlib import Path
 
 from staticlookup import InputError
-from staticlookup._report.page import page_html
-from staticlookup._userfiles.disk import names_in
-from staticlookup._userfiles.sheets import write_csv
+from staticlookup._report import page_html
+from staticlookup._userfiles import names_in, write_csv
 from staticlookup_builder.lexicon.wordnet import WordNet, load_wordnet
 from staticlookup_builder.runtime.progress import note
-from staticlookup_builder.runtime.work import WorkFolder, default_work_folder
+from staticlookup_builder.runtime.work import WorkFolder, open_work
 from staticlookup_builder.study.contextuality import measure_contextuality
 from staticlookup_builder.study.findings import Finding, Findings
 from staticlookup_builder.study.observe import Setup, design_study, observe
@@ -25,10 +24,7 @@ def open_study_work(out: Path, work_folder: Path | None) -> WorkFolder:
         out.is_dir() and {name for name in names_in(out) if name[0] != "."} <= {REPORT, JSON, CSV}
     ):
         raise InputError(f"{out} holds something other than a study's results; choose another folder")
-    work = WorkFolder(work_folder or default_work_folder(out))
-    if work.folder.resolve().is_relative_to(out.resolve()) or out.resolve().is_relative_to(work.folder.resolve()):
-        raise InputError(f"the work folder {work.folder} and the results {out} must lie outside each other")
-    return work
+    return open_work(out, work_folder)
 
 
 def run_study(setup: Setup, work: WorkFolder) -> Findings:

@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from staticlookup._arrays import Array, Floats, unit
-from staticlookup._maths.spectrum import fit_spectrum
-from staticlookup._maths.statistics import Estimate, centred_ranks, estimate, paired_test, pearson
+from staticlookup._maths import Estimate, centred_ranks, estimate, fit_spectrum, paired_test, pearson
 from staticlookup_builder.runtime.ragged import Ragged
 from staticlookup_builder.study.design import level_rows, window_name
 from staticlookup_builder.study.observe import Observed, Setup

@@ -12,7 +12,7 @@ import torch
 import transformers
 
 from staticlookup import InputError
-from staticlookup._userfiles.disk import names_in, sha256
+from staticlookup._userfiles import names_in, sha256
 from staticlookup_builder.teacher.tokenizer import Tokenizer
 
 _LONGEST_INPUT = 512

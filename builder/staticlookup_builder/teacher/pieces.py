@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 
-from staticlookup._format.data import CONTINUATION, UNKNOWN_PIECE
+from staticlookup._format import CONTINUATION, UNKNOWN_PIECE
 from staticlookup_builder.teacher.tokenizer import Tokenizer
 
 _FEWEST = 2000

@@ -1,5 +1,25 @@
 """The tasks: a module to each family, and `catalogue` to name them all."""
 
-from staticlookup.evaluate._tasks.catalogue import TASKS
+from staticlookup.evaluate._datasets import DataFolder
+from staticlookup.evaluate._results import Task
+from staticlookup.evaluate._tasks.bias_words import TESTS
+from staticlookup.evaluate._tasks.catalogue import GROUPS, TASKS, choose, load_task
+from staticlookup.evaluate._tasks.pairs import measure_pairs, worst_pairs
+from staticlookup.evaluate._tasks.things.data import Things
+from staticlookup.evaluate._tasks.things.fitting import assign_folds, fold_rsa_statistic, reweighted_similarity
 
-__all__ = ["TASKS"]
+__all__ = [
+    "GROUPS",
+    "TASKS",
+    "TESTS",
+    "DataFolder",
+    "Task",
+    "Things",
+    "assign_folds",
+    "choose",
+    "fold_rsa_statistic",
+    "load_task",
+    "measure_pairs",
+    "reweighted_similarity",
+    "worst_pairs",
+]

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from staticlookup._arrays import Array, Floats
-from staticlookup._editing.history import coverage_of
-from staticlookup._format.data import LEVELS, POS_BITS, Part, TableData
-from staticlookup._maths.spectrum import Affine
+from staticlookup._editing import coverage_of
+from staticlookup._format import LEVELS, POS_BITS, Part, TableData
+from staticlookup._maths import Affine
+from staticlookup_builder.corpus.stream import IN_MEMORY
 from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.pipeline.assemble.compose import blend, blend_words, single
 from staticlookup_builder.pipeline.assemble.listing import key_orders, minor_words
@@ -57,7 +58,7 @@ def assemble(inputs: Inputs, plan: Plan, encoded: Encoded, backend: str, transfo
 def _level(level: str, vectors: Floats, counts: Array, minor: Array, plan: Plan, inputs: Inputs) -> Part:
     build_keys, numbers = plan.build_keys, {"count": counts}
     if level == "word":
-        if inputs.recipe.corpus:
+        if inputs.corpus.name:
             numbers["frequency"] = plan.sample.frequency[: len(build_keys.words)]
         if build_keys.senses:
             numbers["pos"] = np.array(
@@ -117,17 +118,20 @@ def _kept(plan: Plan, encoded: Encoded, recipe: Recipe, transform: Affine, order
 
 def _about(inputs: Inputs, plan: Plan, backend: str) -> dict[str, Any]:
     recipe, model = inputs.recipe, inputs.model
+    sources = {
+        "wordnet-glosses": plan.build_keys.senses,
+        "semcor": inputs.semcor,
+        "published-sense-vectors": inputs.published_senses,
+    }
     about: dict[str, Any] = {
         "builder": version("staticlookup-builder"),
         "recipe": _portable(recipe, inputs),
         "model": {"id": model.name, "revision": model.revision, "licence": model.licence, "backend": backend},
         "corpus": inputs.corpus.digests,
-        "knowledge": ["wordnet-glosses"] * bool(plan.build_keys.senses)
-        + ["semcor"] * bool(inputs.semcor)
-        + ["published-sense-vectors"] * bool(inputs.published_senses),
+        "knowledge": [name for name, source in sources.items() if source],
         "steps": [],
     }
-    if recipe.corpus:
+    if inputs.corpus.name:
         about["corpus_words"] = int(plan.sample.corpus_words[0])
     if recipe.names:
         about["names"] = True
@@ -144,8 +148,9 @@ def _portable(recipe: Recipe, inputs: Inputs) -> dict[str, Any]:
     """The settings with files by their names only, since a table may be published. Steps have their own record."""
     settings = recipe.model_dump(mode="json", exclude={"steps", "without", "wordnet"})
     settings["corpus"] = [source if source == WORDNET_CORPUS else Path(source).name for source in recipe.corpus]
-    settings |= {key: Path(settings[key]).name for key in ("vocab", "sense_vectors")}
     return settings | {
+        "vocab": Path(recipe.vocab).name if isinstance(recipe.vocab, str) else IN_MEMORY,
+        "sense_vectors": Path(recipe.sense_vectors).name,
         "model": inputs.model.name,
         "sense_model": inputs.published_senses.model.name if inputs.published_senses else "",
     }

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from staticlookup._arrays import Array, Floats, unit
-from staticlookup._format.text import fold
+from staticlookup._format import fold
 from staticlookup_builder.lexicon.build_keys import BuildKeys
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
 from staticlookup_builder.lexicon.wordnet import Sense

@@ -3,7 +3,7 @@
 import numpy as np
 
 from staticlookup._arrays import Floats
-from staticlookup._maths.spectrum import Affine, fit_spectrum
+from staticlookup._maths import Affine, fit_spectrum
 from staticlookup_builder.pipeline.encode.centring import steady_mean
 from staticlookup_builder.recipe import Recipe
 

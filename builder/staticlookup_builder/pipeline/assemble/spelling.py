@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from staticlookup._arrays import Array, Floats, row_norms, unit
-from staticlookup._maths.rows import blocks, fit_affine, spread_sample
+from staticlookup._maths import blocks, fit_affine, spread_sample
 from staticlookup_builder.teacher.merge import RowStatistics
 
 _FITTED_ROWS = 25_000

@@ -7,8 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from staticlookup._arrays import Array
-from staticlookup._text.folding import as_scanned
-from staticlookup._text.words import blank_punctuation
+from staticlookup._text import as_scanned, blank_punctuation
 from staticlookup_builder.corpus.sampling import Sample
 from staticlookup_builder.lexicon.build_keys import BuildKeys
 from staticlookup_builder.lexicon.inflect import inflections

@@ -17,6 +17,7 @@ from staticlookup_builder.lexicon.semcor import read_semcor
 from staticlookup_builder.pipeline.inputs import Inputs
 from staticlookup_builder.pipeline.plan import jobs
 from staticlookup_builder.pipeline.plan.targets import Targets, make_targets
+from staticlookup_builder.recipe import assigns_senses, common_words_of, has_wordnet_levels
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.ragged import pack_lines, unpack_lines
 from staticlookup_builder.runtime.work import WorkFolder, digest
@@ -40,8 +41,8 @@ class Plan:
 
 def choose_vocabulary(inputs: Inputs, work: WorkFolder, scanners: Scanners | None = None) -> list[str]:
     recipe = inputs.recipe
-    counts = _counts(inputs, work, scanners) if recipe.corpus_words or recipe.phrases else Counts({}, {})
-    words = commonest(counts.words, recipe.corpus_words, recipe.min_frequency)
+    counts = _counts(inputs, work, scanners) if common_words_of(recipe) or recipe.phrases else Counts({}, {})
+    words = commonest(counts.words, common_words_of(recipe), recipe.min_frequency)
     if recipe.wordnet_lemmas and inputs.wordnet:
         words += inputs.wordnet.senses_by_lemma
     if recipe.names:
@@ -53,7 +54,7 @@ def choose_vocabulary(inputs: Inputs, work: WorkFolder, scanners: Scanners | Non
 
 def _counts(inputs: Inputs, work: WorkFolder, scanners: Scanners | None) -> Counts:
     recipe = inputs.recipe
-    wanted, cased, phrases = max(recipe.corpus_words, recipe.phrases), recipe.names, bool(recipe.phrases)
+    wanted, cased, phrases = max(common_words_of(recipe), recipe.phrases), recipe.names, bool(recipe.phrases)
 
     def count() -> dict[str, Array]:
         counts = count_corpus(inputs.corpus, wanted, cased, phrases, scanners)
@@ -70,7 +71,7 @@ def _counts(inputs: Inputs, work: WorkFolder, scanners: Scanners | None) -> Coun
 def make_plan(inputs: Inputs, words: Sequence[str], work: WorkFolder, scanners: Scanners | None = None) -> Plan:
     recipe, tokenizer = inputs.recipe, inputs.model.tokenizer
     words = _encodable(words, inputs)
-    wordnet = inputs.wordnet if recipe.has_wordnet_levels else None
+    wordnet = inputs.wordnet if has_wordnet_levels(recipe) else None
     morphology = inputs.morphology if wordnet else None
     build_keys = make_build_keys(words, morphology)
     if "word" not in recipe.levels and not build_keys.senses:
@@ -84,7 +85,7 @@ def make_plan(inputs: Inputs, words: Sequence[str], work: WorkFolder, scanners: 
         planned.append(jobs.words_alone(words, tokenizer.word_prefix, recipe))
     if wordnet:
         planned.append(jobs.glosses(build_keys, wordnet, tokenizer.word_prefix))
-    if wordnet and recipe.assigns_senses:
+    if wordnet and assigns_senses(recipe):
         planned.append(jobs.tagged_examples(build_keys, wordnet, read_semcor(inputs.semcor) if inputs.semcor else []))
     contexts, span_of = jobs.contexts(sample, targets, build_keys, recipe)
     kept = np.flatnonzero((sample.target < len(words)) & (sample.rank < recipe.keep_contexts))

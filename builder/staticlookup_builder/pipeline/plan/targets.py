@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from staticlookup._arrays import Array
-from staticlookup._text.folding import as_scanned
+from staticlookup._text import as_scanned
 from staticlookup_builder.corpus.sampling import Target
 from staticlookup_builder.corpus.tokens import CAPITALISED, CASES, LOWER, OPENING, Tokens
 from staticlookup_builder.lexicon.build_keys import BuildKeys, Morphology
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
-from staticlookup_builder.recipe import Recipe
+from staticlookup_builder.recipe import Recipe, assigns_senses
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def make_targets(build_keys: BuildKeys, morphology: Morphology | None, recipe: R
         targets += [Target(names, recipe.contexts) for names in pools]
     first_lemma = len(targets)
     senses_of_form: dict[str, list[int]] = {}
-    if morphology and recipe.assigns_senses:
+    if morphology and assigns_senses(recipe):
         senses_of_form = _senses_of_forms(build_keys, morphology)
         forms_of_lemma = defaultdict(list)
         for form, senses in senses_of_form.items():

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from staticlookup._arrays import Array, Floats
-from staticlookup._format.data import TableData
-from staticlookup._maths.rows import pair_cosines
+from staticlookup._format import TableData
+from staticlookup._maths import pair_cosines
 
 
 class RatedPairs(NamedTuple):

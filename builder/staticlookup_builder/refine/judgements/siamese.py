@@ -8,10 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from staticlookup import InputError
 from staticlookup._arrays import Array, Floats, unit
-from staticlookup._errors import InputError
-from staticlookup._maths.rows import RowMap
-from staticlookup._maths.statistics import spearman
+from staticlookup._maths import RowMap, spearman
 from staticlookup_builder.refine.judgements.ratings import Items, RatedPairs
 from staticlookup_builder.refine.training.network import as_row_map, feed_forward, seeded, tensor, train
 

@@ -8,19 +8,15 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
+from staticlookup import InputError
 from staticlookup._arrays import Array, Floats, unit
-from staticlookup._editing.mapping import map_table
-from staticlookup._errors import InputError
-from staticlookup._format.data import TableData
-from staticlookup._lookup.in_memory import RowFinder
-from staticlookup._maths.rows import RowMap, fit_affine, map_rows
-from staticlookup._maths.statistics import spearman
-from staticlookup._text.folding import spaced
-from staticlookup._userfiles.norms import Norms, read_norms
-from staticlookup._userfiles.rated_pairs import Pairs, read_rated_pairs
-from staticlookup._userfiles.word_pairs import read_named_words
-from staticlookup.evaluate._tasks.catalogue import load_task
-from staticlookup.evaluate._tasks.things.data import Things
+from staticlookup._editing import map_table
+from staticlookup._format import TableData
+from staticlookup._lookup import RowFinder
+from staticlookup._maths import RowMap, fit_affine, map_rows, spearman
+from staticlookup._text import spaced
+from staticlookup._userfiles import Norms, Pairs, read_named_words, read_norms, read_rated_pairs
+from staticlookup.evaluate._tasks import Things, load_task
 from staticlookup_builder.refine.judgements.ratings import RatedPairs, with_views
 from staticlookup_builder.refine.known_words import find_pairs, unknown_note
 from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step, file_or

@@ -7,12 +7,11 @@ from typing import Annotated, Any, ClassVar, Self
 import numpy as np
 from pydantic import Field, PlainValidator, model_validator
 
+from staticlookup import InputError
 from staticlookup._arrays import Array, Floats
-from staticlookup._errors import InputError
-from staticlookup._format.data import TableData
-from staticlookup._format.provenance import wordnet_version
-from staticlookup._lookup.in_memory import RowFinder
-from staticlookup._userfiles.word_pairs import WordPair, read_word_pairs
+from staticlookup._format import TableData, wordnet_version
+from staticlookup._lookup import RowFinder
+from staticlookup._userfiles import WordPair, read_word_pairs
 from staticlookup_builder.lexicon.wordnet import WordNet, find_wordnet, load_wordnet
 from staticlookup_builder.refine.known_words import find_pairs, unknown_note
 from staticlookup_builder.refine.lexical.left_out import LeftOut, benchmark_names, read_benchmarks

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from staticlookup._arrays import Floats, unit
-from staticlookup._format.data import TableData
+from staticlookup._format import TableData
 from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.refine.lexical.left_out import LeftOut
 from staticlookup_builder.refine.lexical.relations import Relations

@@ -7,12 +7,11 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 
-from staticlookup._format.data import TableData
-from staticlookup._lookup.in_memory import lemmas_by_form
-from staticlookup._text.folding import as_root, bare_word
-from staticlookup._text.spellings import other_spellings
-from staticlookup._userfiles.word_pairs import WordPair, read_word_pairs
-from staticlookup.evaluate._tasks.catalogue import GROUPS, load_task
+from staticlookup._format import TableData
+from staticlookup._lookup import lemmas_by_form
+from staticlookup._text import as_root, bare_word, other_spellings
+from staticlookup._userfiles import WordPair, read_word_pairs
+from staticlookup.evaluate._tasks import GROUPS, load_task
 from staticlookup_builder.refine.step import word_or_file
 
 

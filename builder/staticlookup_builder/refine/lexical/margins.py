@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from staticlookup._arrays import Array, Floats, row_norms, unit
-from staticlookup._maths.rows import blocks
+from staticlookup._maths import blocks
 from staticlookup_builder.refine.training.descent import Descent
 
 ATTRACT, REPEL = 1, -1

@@ -6,10 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from staticlookup._arrays import Array
-from staticlookup._format.data import TableData
-from staticlookup._lookup.columns import pos_of_synset
-from staticlookup._lookup.in_memory import RowFinder, lemmas_by_form
-from staticlookup._text.words import names_and_words
+from staticlookup._format import TableData
+from staticlookup._lookup import RowFinder, lemmas_by_form, pos_of_synset
+from staticlookup._text import names_and_words
 from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.refine.lexical.left_out import LeftOut
 

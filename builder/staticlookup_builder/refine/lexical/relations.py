@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from staticlookup._arrays import Array
-from staticlookup._lookup.in_memory import RowFinder
+from staticlookup._lookup import RowFinder
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
 from staticlookup_builder.lexicon.wordnet import Sense, WordNet
 from staticlookup_builder.refine.lexical.left_out import LeftOut

@@ -8,10 +8,9 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from staticlookup._arrays import Array, Floats, row_norms, unit
-from staticlookup._editing.mapping import with_vectors
-from staticlookup._format.data import LEVELS, TableData
-from staticlookup._maths.alignment import nearest_rows
-from staticlookup._maths.rows import blocks, fit_affine, map_rows
+from staticlookup._editing import with_vectors
+from staticlookup._format import LEVELS, TableData
+from staticlookup._maths import blocks, fit_affine, map_rows, nearest_rows
 from staticlookup_builder.refine.lexical.constraints import AntonymSource, Constraints, Lexical, Source
 from staticlookup_builder.refine.lexical.hierarchy import NARROWER, RELATED, Hierarchy, Kin
 from staticlookup_builder.refine.lexical.margins import ATTRACT, REPEL, Hinge, entailment_lengths, specialise

@@ -13,14 +13,12 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array
 
+from staticlookup import InputError
 from staticlookup._arrays import Array, Floats, row_norms, unit
-from staticlookup._editing.write import write_table
-from staticlookup._errors import InputError
-from staticlookup._format.data import TableData
-from staticlookup._format.levels import WORD_PARTS
-from staticlookup._format.read import StoredTable
-from staticlookup._maths.rows import blocks, map_rows
-from staticlookup._sentences.training import TermWeights, term_weights
+from staticlookup._editing import write_table
+from staticlookup._format import WORD_PARTS, StoredTable, TableData
+from staticlookup._maths import blocks, map_rows
+from staticlookup._sentences import TermWeights, term_weights
 from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step
 from staticlookup_builder.refine.training.carrying import Post, propagate_change
 from staticlookup_builder.refine.training.descent import Descent

@@ -4,12 +4,12 @@ from typing import Literal
 
 import numpy as np
 
+from staticlookup import InputError
 from staticlookup._arrays import Array, Floats, row_norms, unit
-from staticlookup._editing.mapping import map_table, with_vectors
-from staticlookup._errors import InputError
-from staticlookup._format.data import TableData
-from staticlookup._lookup.in_memory import RowFinder, lemmas_by_form
-from staticlookup._maths.rows import RowMap, blocks, fit_affine, spread_sample
+from staticlookup._editing import map_table, with_vectors
+from staticlookup._format import TableData
+from staticlookup._lookup import RowFinder, lemmas_by_form
+from staticlookup._maths import RowMap, blocks, fit_affine, spread_sample
 
 Post = Literal["none", "linear", "network"]
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from staticlookup._arrays import Array, Floats, row_norms, unit
-from staticlookup._maths.rows import map_rows
+from staticlookup._maths import map_rows
 
 
 class Descent:

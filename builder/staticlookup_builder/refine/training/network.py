@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from staticlookup import InputError
 from staticlookup._arrays import Array, Floats
-from staticlookup._errors import InputError
-from staticlookup._maths.rows import RowMap
+from staticlookup._maths import RowMap
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from staticlookup._arrays import Array, Floats, row_norms, unit
-from staticlookup._maths.rows import blocks, map_rows
+from staticlookup._maths import blocks, map_rows
 
 _ROUNDS = 10
 

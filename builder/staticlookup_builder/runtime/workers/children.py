@@ -8,6 +8,7 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterator
@@ -15,6 +16,7 @@ from concurrent.futures import Future
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from queue import SimpleQueue
+from types import ModuleType
 from typing import Any
 
 _Call = tuple[Future[Any], Callable[..., Any], tuple[object, ...]]
@@ -39,7 +41,7 @@ def child_processes(count: int) -> Iterator[Callable[..., Future[Any]]]:
         if len(children) < count:
             line, theirs = context.Pipe()
             child = context.Process(target=_serve, args=(theirs, lifeline, gc.get_threshold()[0]), daemon=True)
-            with theirs:
+            with theirs, _without_main_module():
                 child.start()
             children.append(child)
             threading.Thread(target=_relay, args=(calls, line, child), daemon=True).start()
@@ -55,6 +57,16 @@ def child_processes(count: int) -> Iterator[Callable[..., Future[Any]]]:
             for child in children:
                 calls.put(None)
                 child.join()
+
+
+@contextlib.contextmanager
+def _without_main_module() -> Iterator[None]:
+    """A spawned child would run the user's script again, and with it the build. It needs nothing from there."""
+    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
 
 
 def _relay(calls: SimpleQueue[_Call | None], line: Connection, child: BaseProcess) -> None:

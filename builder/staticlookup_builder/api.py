@@ -1,0 +1,107 @@
+"""Building from Python. Each function checks its arguments, and only then imports torch."""
+
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+from staticlookup import InputError, Table, load
+from staticlookup._sources import Source
+from staticlookup._table import stored_of
+from staticlookup_builder.recipe import Recipe, load_recipe
+from staticlookup_builder.runtime.collecting import collecting_rarely
+
+__all__ = ["Recipe", "build", "compact", "extend"]
+
+Folder = str | os.PathLike[str]
+_DEVICES = ("auto", "cpu", "cuda")
+
+
+def build(
+    out: Folder,
+    recipe: Recipe | Folder | None = None,
+    *,
+    texts: Iterable[str] | None = None,
+    device: str = "auto",
+    work: Folder | None = None,
+    ray: str | None = None,
+    **settings: Any,
+) -> Table:
+    """Build a table in the folder `out`, replacing any table there, and return it. Call it again to resume.
+
+    `recipe` is a `Recipe`, a named one or a TOML file, and `settings` are any of its keys: `corpus` takes paths, and
+    `vocab` a file or a list of words. `texts` is a corpus held in memory. The other arguments are the options of
+    `builder build`. Raises `InputError` for a setting, file or model that cannot be used.
+    """
+    chosen, listed, target = load_recipe(recipe, settings), _listed_texts(texts), _path(out)
+    _check_device(device)
+    from staticlookup_builder.pipeline import run
+    from staticlookup_builder.runtime.workers.local import Machine
+    from staticlookup_builder.runtime.workers.ray import connect
+
+    with collecting_rarely(), nullcontext(Machine()) if ray is None else connect(ray) as host:
+        run.build(target, chosen, device, None if work is None else _path(work), host, listed)
+    return load(target)
+
+
+def extend(
+    table: Table | Source,
+    out: Folder,
+    words: Iterable[str] | Folder,
+    *,
+    texts: Iterable[str] | None = None,
+    device: str = "auto",
+    work: Folder | None = None,
+    **settings: Any,
+) -> Table:
+    """Write `table` with more words to the folder `out`, and return that. Its own rows stay as they are.
+
+    `table` is a `Table` or anything that `load` takes, and `words` a list or a file. Their contexts come from `texts`
+    or the setting `corpus`; other `settings` override the table's recipe. Raises `InputError` as `build` does, and if
+    no word is new; `TableError` if the table cannot be opened.
+    """
+    stored, listed = stored_of(table), _listed_texts(texts)
+    _check_device(device)
+    from staticlookup_builder.derive.extend import extend_table
+
+    with collecting_rarely():
+        work_folder = None if work is None else _path(work)
+        extend_table(stored, _path(out), settings | {"vocab": words}, device, work_folder, listed)
+    return load(_path(out))
+
+
+def compact(table: Table | Source, out: Folder, dimensions: int = 136) -> Table:
+    """Write the compact form of `table` to the folder `out`, and return it: int8, in at most `dimensions`.
+
+    Raises `InputError` if the table has no words or `out` holds something else; `TableError` if it cannot be opened.
+    """
+    from staticlookup_builder.derive.compact import compact_table
+
+    if not isinstance(dimensions, Integral) or dimensions < 1:
+        raise InputError(f"dimensions should be a whole number of 1 or more, found {dimensions!r:.80}")
+    compact_table(stored_of(table), _path(out), int(dimensions))
+    return load(_path(out))
+
+
+def _path(folder: Folder) -> Path:
+    return Path(folder).expanduser()
+
+
+def _check_device(device: str) -> None:
+    if device not in _DEVICES:
+        raise InputError(f"device is {device!r:.80}; choose one of {', '.join(_DEVICES)}")
+
+
+def _listed_texts(texts: Iterable[str] | None) -> list[str] | None:
+    if texts is None:
+        return None
+    # A string would pass for its letters, and a dict or a data frame for its headings.
+    if isinstance(texts, str | bytes | Mapping) or hasattr(texts, "columns") or not isinstance(texts, Iterable):
+        raise InputError(f"texts should be a list or one column of strings, found a {type(texts).__name__}")
+    listed = list(texts)
+    for position, text in enumerate(listed):
+        if not isinstance(text, str):
+            raise InputError(f"texts: expected a string at position {position}, found {text!r:.80}")
+    return listed
