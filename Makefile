@@ -3,8 +3,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 TORCH := torch==2.13.0
 TABLE := out/quickstart
+# A file's tests stay in one process, since they share built tables.
+PYTEST = OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
-.PHONY: quickstart test check setup release release-inputs release-tables release-scores release-card
+.PHONY: quickstart test test-fast check api setup release release-inputs release-tables release-scores release-card
 
 quickstart: setup
 	$(BIN)/builder build $(TABLE) --recipe quickstart
@@ -12,11 +14,18 @@ quickstart: setup
 	$(BIN)/staticlookup senses bank --table $(TABLE)
 
 test: setup
-	$(BIN)/pytest
+	$(PYTEST)
+
+test-fast: setup
+	$(PYTEST) -m "not model"
+
+api: setup
+	$(BIN)/python scripts/write_api_reference.py
 
 check: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
 	$(BIN)/mypy
 
 setup: $(VENV)/installed

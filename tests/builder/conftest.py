@@ -3,9 +3,16 @@ import sys
 import pytest
 
 from staticlookup_builder import cli
-from staticlookup_builder.lexicon.build_keys import Morphology
+from staticlookup_builder.lexicon.build_keys import morphology_of
 from staticlookup_builder.lexicon.wordnet import load_wordnet
 from tests.builder.samples import MINILM, SENTENCES, WORDS
+
+MODEL_FIXTURES = {"sample_flags", "make_setup", "job"}
+
+
+def pytest_itemcollected(item):
+    if MODEL_FIXTURES.intersection(item.fixturenames):
+        item.add_marker("model")
 
 
 @pytest.fixture(scope="session")
@@ -15,7 +22,7 @@ def wordnet():
 
 @pytest.fixture(scope="session")
 def morphology(wordnet):
-    return Morphology(wordnet)
+    return morphology_of(wordnet)
 
 
 @pytest.fixture(scope="session")

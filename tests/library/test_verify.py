@@ -79,3 +79,11 @@ def test_a_truncated_or_missing_file_is_named(cli, table):
     assert "senses.safetensors has 5 bytes" in cli("verify", table).error
     (table / "senses.safetensors").unlink()
     assert "senses.safetensors is missing" in cli("verify", table).error
+
+
+@pytest.mark.parametrize("column", ["count", "emphasis", "unheard_of"])
+def test_every_column_of_numbers_is_checked(cli, table, column):
+    tensors = load_file(table / "words.safetensors")
+    save_file(tensors | {column: np.full(len(tensors["vectors"]), np.nan)}, table / "words.safetensors")
+    reseal(table, "words.safetensors")
+    assert f"the column {column!r} holds NaN" in cli("verify", table).error

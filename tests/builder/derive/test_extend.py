@@ -10,6 +10,8 @@ from staticlookup_builder.teacher.model import Model
 from staticlookup_builder.teacher.pieces import choose_pieces
 from tests.builder.samples import MINILM, WORDS
 
+pytestmark = pytest.mark.model
+
 
 @pytest.fixture
 def extend(builder, tmp_path):

@@ -2,7 +2,7 @@ import pytest
 
 from staticlookup_builder.corpus.counting import count_words
 from staticlookup_builder.corpus.sampling import sample_contexts
-from staticlookup_builder.lexicon.build_keys import Morphology, make_build_keys
+from staticlookup_builder.lexicon.build_keys import make_build_keys, morphology_of
 from staticlookup_builder.lexicon.common_words import as_written, commonest, commonest_phrases
 from staticlookup_builder.lexicon.wordnet import load_wordnet
 from staticlookup_builder.pipeline.plan.targets import make_targets
@@ -11,7 +11,7 @@ from staticlookup_builder.recipe import Recipe
 
 @pytest.fixture(scope="module")
 def morphology():
-    return Morphology(load_wordnet())
+    return morphology_of(load_wordnet())
 
 
 def counted(*sentences):

@@ -14,6 +14,8 @@ from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.model import Model
 from tests.builder.samples import MINILM, MONEY, RIVER, SENTENCES, WORDS, spans_of
 
+pytestmark = pytest.mark.model
+
 WORDS_ONLY = ("--levels", "word")
 
 
@@ -189,8 +191,8 @@ def test_a_dry_run_counts_tokens_and_writes_nothing(builder, sample_flags, tmp_p
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--corpus", "nowhere.txt"], "nowhere.txt: no such file"),
-        (["--vocab", "nowhere.txt"], "nowhere.txt: no such file"),
+        (["--corpus", "nowhere.txt"], "nowhere.txt: No such file"),
+        (["--vocab", "nowhere.txt"], "nowhere.txt: No such file"),
         (["--model", "./no/such/model"], "'./no/such/model' is not a model"),
         (["--layers", "7"], "layer 7 is out of range"),
         (["--set", "layer=1"], "unknown recipe key 'layer'"),

@@ -7,6 +7,8 @@ import staticlookup
 from staticlookup._arrays import unit
 from tests.builder.samples import MINILM, SENTENCES
 
+pytestmark = pytest.mark.model
+
 PLACES = ["Paris", "Lisbon", "Tokyo", "Oslo", "Cairo", "Lima"]
 CORPUS = [
     *SENTENCES,
@@ -99,4 +101,4 @@ def test_any_table_with_words_can_be_made_compact_but_not_over_itself(builder, t
     assert builder("compact", tmp_path / "vectors.txt", tmp_path / "out") is None
     table = staticlookup.load(tmp_path / "out")
     assert np.allclose([table.similarity("cat", "dog"), table.similarity("cat", "car")], [0.5**0.5, 0], atol=0.01)
-    assert "source table" in builder("compact", folder / "full", folder / "full")
+    assert "is the source" in builder("compact", folder / "full", folder / "full")

@@ -3,10 +3,10 @@
 import signal
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import pytest
 
-from staticlookup_builder.pipeline import inputs
 from staticlookup_builder.teacher import runner
 from tests.builder.runtime.results import SHARD_CHARS
 from tests.builder.samples import MINILM, MONEY, OTHERS, RIVER, WORDS
@@ -17,16 +17,18 @@ class SmallJob(NamedTuple):
     table: Path
 
 
-@pytest.fixture(scope="module")
-def quick_builds_in_small_shards(morphology):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(runner.SHARD_SIZES, "cpu", SHARD_CHARS)
-        patch.setattr(inputs, "Morphology", lambda wordnet: morphology)  # most of so small a build's time
-        yield
+def in_small_shards():
+    return mock.patch.dict(runner.SHARD_SIZES, cpu=SHARD_CHARS)
 
 
-@pytest.fixture(scope="module")
-def job(builder, quick_builds_in_small_shards, tmp_path_factory):
+@pytest.fixture
+def job(built_job):
+    with in_small_shards():
+        yield built_job
+
+
+@pytest.fixture(scope="session")
+def built_job(builder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("job")
     (folder / "corpus").mkdir()
     for name, sentences in {"river": RIVER, "money": MONEY, "others": OTHERS + RIVER[:1]}.items():
@@ -36,7 +38,8 @@ def job(builder, quick_builds_in_small_shards, tmp_path_factory):
     flags = ["--model", MINILM, "--corpus", folder / "corpus", "--vocab", folder / "words.txt", "--common-words", "3"]
     # In int8 a vector depends on its batch, so any change in how the work is cut shows.
     flags += ["--layers", "1", "--precision", "int8", "--set", "pieces=200", "--set", "semcor=false"]
-    assert builder("build", folder / "table", *flags) is None
+    with in_small_shards():
+        assert builder("build", folder / "table", *flags) is None
     return SmallJob(flags, folder / "table")
 
 

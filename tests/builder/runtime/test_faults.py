@@ -10,24 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from staticlookup._userfiles.drafts import clear_leftovers
+from staticlookup._userfiles.drafts import drafting
 from staticlookup_builder.corpus import part
 from staticlookup_builder.pipeline import run as pipeline
 from staticlookup_builder.teacher import runner
 from tests.builder.runtime.results import assert_same_table, stored
-
-KILLED_AT_A_RENAME = """
-import os, pathlib, sys
-from staticlookup._format.write import write_table
-from staticlookup._load import open_stored
-
-def rename(path, target, real=pathlib.Path.rename, done=[]):
-    done.append(real(path, target))
-    return os._exit(9) if len(done) == int(sys.argv[2]) else done[-1]
-
-pathlib.Path.rename = rename
-write_table(pathlib.Path(sys.argv[1]), open_stored(sys.argv[1]).read())
-"""
 
 
 @pytest.fixture
@@ -44,6 +31,7 @@ def forget(table, *purposes):
             path.unlink()
 
 
+@pytest.mark.model
 def test_a_build_killed_at_seeded_moments_resumes_to_the_same_table():
     trial = Path(__file__).parents[3] / "benchmarks" / "kill_trial.py"
     finished = subprocess.run([sys.executable, trial, "--moments", "2"], capture_output=True, text=True, check=False)
@@ -138,22 +126,13 @@ def test_a_second_build_is_turned_away_without_harm_to_the_first(builder, job, t
     refusals, write_table = [], pipeline.write_table
 
     def write_with_company(*arguments, **options):
-        (draft := table.with_name(".table.0123abcd.partial")).mkdir()
-        refusals.append(builder("build", table, *job.flags))
-        draft.rmdir()
+        with drafting(table) as draft:
+            draft.mkdir()
+            refusals.append(builder("build", table, *job.flags))
+            draft.rmdir()
         return write_table(*arguments, **options)
 
     monkeypatch.setattr(pipeline, "write_table", write_with_company)
     assert builder("build", table, *job.flags) is None
     assert "another build is using" in refusals[0]
-    assert_same_table(table, job.table)
-
-
-@pytest.mark.parametrize("renames", [1, 2])
-def test_a_writer_killed_while_swapping_tables_leaves_one_whole_table(job, table, renames):
-    assert subprocess.run([sys.executable, "-c", KILLED_AT_A_RENAME, table, str(renames)], check=False).returncode == 9
-    assert table.exists() == (renames == 2)
-    (mine := table.with_name(".table.my-notes.partial")).mkdir()
-    clear_leftovers(table)
-    assert list(table.parent.glob(".*")) == [mine]
     assert_same_table(table, job.table)

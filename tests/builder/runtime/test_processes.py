@@ -30,8 +30,8 @@ from tests.builder.samples import MINILM
 HEARING_CTRL_C = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
 PARENT_OF_A_SLEEPER = """
 import os, time
-from staticlookup_builder.workers.children import child_processes
-from staticlookup_builder.workers.waiting import first_finished
+from staticlookup_builder.runtime.workers.children import child_processes
+from staticlookup_builder.runtime.workers.waiting import first_finished
 
 with child_processes(1) as submit:
     print(submit(os.getpid).result(), flush=True)
@@ -59,7 +59,7 @@ def test_a_process_for_each_device_builds_the_same_table(builder, job, tmp_path,
     assert all("resource_tracker" in child.cmdline()[-1] for child in set(psutil.Process().children()) - before)
 
 
-def test_a_member_that_dies_is_replaced_and_its_item_done_again(pool, tmp_path, capsys):
+def test_a_worker_that_dies_is_replaced_and_its_item_done_again(pool, tmp_path, capsys):
     (fuse := tmp_path / "fuse").touch()
     dies_once = f"[os.unlink({str(fuse)!r}), os.kill(os.getpid(), 9)] if os.path.exists({str(fuse)!r}) else 3"
     items = ["0", "1", "2", f"(lambda os: {dies_once})(__import__('os'))", "4", "5"]
@@ -70,7 +70,7 @@ def test_a_member_that_dies_is_replaced_and_its_item_done_again(pool, tmp_path, 
         list(pool.map(eval, [(0, "1 / 0")]))
 
 
-def test_an_item_that_kills_every_member_ends_the_build(pool, monkeypatch):
+def test_an_item_that_kills_every_worker_ends_the_build(pool, monkeypatch):
     monkeypatch.setattr("staticlookup_builder.runtime.workers.pool._LOSSES_TO_A_WORKER", 1)
     with pytest.raises(InputError, match=r"died 2 times in a row.*exit code 5"):
         list(pool.map(os._exit, [(0, 5)]))
@@ -80,7 +80,7 @@ def test_an_item_that_kills_every_member_ends_the_build(pool, monkeypatch):
 def test_a_busy_child_ends_with_its_parent(how):
     script = HEARING_CTRL_C + PARENT_OF_A_SLEEPER
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
-        parent.stdout.readline()
+        assert int(parent.stdout.readline()) != parent.pid
         parent.send_signal(how)
         assert parent.communicate(timeout=60)[0] == b"", "the child holds this pipe open for as long as it lives"
 
@@ -127,6 +127,7 @@ def test_leaving_does_not_wait_for_a_thread_that_is_stuck():
     released.set()
 
 
+@pytest.mark.model
 def test_a_worker_loads_a_model_once_and_refuses_other_files(tmp_path):
     shutil.copytree(Model(MINILM).folder, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.safetensors"))
     first = pickle.dumps(Encoder(Model(str(tmp_path)), (1,), "fp32", torch.device("cpu")))

@@ -11,6 +11,8 @@ from staticlookup_builder.cli import app
 from staticlookup_builder.study.run import save_study
 from tests.builder.study.conftest import MODEL
 
+pytestmark = pytest.mark.model
+
 
 @pytest.fixture
 def study(files, tmp_path):

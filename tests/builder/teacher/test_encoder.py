@@ -21,6 +21,8 @@ from staticlookup_builder.teacher.spans import WHOLE, Spans
 from staticlookup_builder.teacher.tokenizer import Tokenizer
 from tests.builder.samples import MINILM, SENTENCES, spans_of
 
+pytestmark = pytest.mark.model
+
 CPU = torch.device("cpu")
 MPNET = "sentence-transformers/all-mpnet-base-v2"
 GPT2 = "openai-community/gpt2"

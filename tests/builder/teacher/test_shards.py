@@ -15,6 +15,8 @@ from staticlookup_builder.teacher.shard import Job
 from staticlookup_builder.teacher.spans import Spans
 from tests.builder.samples import MINILM, SENTENCES
 
+pytestmark = pytest.mark.model
+
 REDUCE = {"mean": np.mean, "min": np.min, "max": np.max}
 
 

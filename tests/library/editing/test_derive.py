@@ -72,5 +72,5 @@ def test_a_refusal_writes_nothing(table, tmp_path, options, error, message):
 
 
 def test_the_source_is_never_replaced(table, folder):
-    with pytest.raises(InputError, match="own folder"):
+    with pytest.raises(InputError, match="is the source or lies inside it"):
         table.save(folder, words=["cat"])

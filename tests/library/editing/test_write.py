@@ -47,6 +47,8 @@ def contents(folder):
         (words(["a"], texts={"gloss": ["\ud800"]}), {}, "lone surrogate"),
         (words(["a", "b"], [[1, 1]]), {}, "2 keys but 1 rows"),
         (words(["a"], numbers={"count": np.arange(3)}), {}, "1 keys but 3 rows"),
+        (words(["a"], numbers={"emphasis": np.array([np.nan])}), {}, "the column 'emphasis' holds NaN"),
+        (replace(words(["a"]), extras={"transform": {"shift": np.array([np.inf])}}), {}, "'shift' holds NaN"),
         (words(["a"], [[]]), {}, "one width"),
         (TableData({}), {}, "one width"),
         (words(["a"]), {"dtype": "float64"}, "not one of float32, float16, int8"),
@@ -84,8 +86,9 @@ def test_a_file_kept_inside_a_table_is_left_alone(folder, data):
     assert (folder / "notes.txt").read_text() == "mine"
 
 
-def test_a_table_that_a_mac_has_looked_at_is_replaced(folder):
-    (folder / ".DS_Store").write_bytes(b"view settings")
+@pytest.mark.parametrize("name", [".DS_Store", "._words.safetensors", "Thumbs.db", "desktop.ini"])
+def test_a_table_that_a_file_manager_has_looked_at_is_replaced(folder, name):
+    (folder / name).write_bytes(b"view settings")
     assert write_table(folder, words(["new"])).parts == {"words": 1}
 
 

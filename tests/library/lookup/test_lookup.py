@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 import staticlookup
 from staticlookup import UnknownKeyError
 from staticlookup._format.data import Part, TableData
+from staticlookup._lookup.in_memory import RowFinder
 
 
 @pytest.mark.parametrize(
@@ -130,3 +131,8 @@ def test_other_levels_match_but_do_not_compose(table):
     for level, text in ((table.synsets, "cat.n.02"), (table.senses, "bank%1:99:00::")):
         with pytest.raises(UnknownKeyError):
             level.lookup(text)
+
+
+def test_a_word_finds_its_own_row_before_another_spelling():
+    find = RowFinder(["Apple", "apple", "Ice_Cream", "ice_cream"])
+    assert [find(word) for word in ("apple", "APPLE", "ice cream", "ICE-CREAM", "pear")] == [1, 0, 3, 2, None]

@@ -23,7 +23,7 @@ def plain_encoding(table, words):
         if start >= covered:
             apart = sum(weighted(table, word) for word in words[start:end] if word in WORDS)
             whole = weighted(table, " ".join(words[start:end]))
-            total += whole if end == start + 1 else whole + terms.WORD_SHARE * apart
+            total += whole if end == start + 1 else whole + terms._WORD_SHARE * apart
             covered = end
     return unit(total)
 
@@ -163,3 +163,11 @@ def test_threads_a_crowded_cache_and_a_full_memory_change_nothing(table, folder,
     monkeypatch.setattr(chunk_cache, "_MOST_BYTES", 60_000)
     monkeypatch.setattr(scan, "_SLOT_BITS", 3)
     np.testing.assert_allclose(staticlookup.load(folder).encode(texts), expected, atol=1e-5)
+
+
+def test_a_phrase_counts_at_any_row(words_table, monkeypatch):
+    monkeypatch.setattr("staticlookup._lookup.near_keys.SEARCHED_KEYS", 5)
+    fillers = {f"filler{i}": [1, 1, 0] for i in range(10)}
+    table = words_table({"hot": [1, 0, 0], "dog": [0, 1, 0], **fillers, "hot_dog": [0, 0, 1]})
+    assert table.encode("hot dog")[2] > 0.9
+    assert (table.encode(["a hot dog"] * 200)[:, 2] > 0.9).all()

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from staticlookup import InputError
-from staticlookup._userfiles import sheets
 from staticlookup._userfiles.headers import find_header
 from staticlookup._userfiles.sheets import parse_number, read_sheet, write_csv
 
@@ -80,12 +79,6 @@ def test_messages_name_the_line_and_the_cause(saved, content, message):
     with pytest.raises(InputError, match=message):
         sheet = read_sheet(saved(content), min_columns=3)
         [sheet.number(row, 2, "a score") for row in sheet.rows]
-
-
-def test_a_file_past_the_limit_is_refused(saved, monkeypatch):
-    monkeypatch.setattr(sheets, "MAX_BYTES", 5)
-    with pytest.raises(InputError, match="limit of 5 bytes"):
-        read_sheet(saved("a,b,1\n"))
 
 
 def test_empty_rows_do_not_count_towards_the_limit(saved):

@@ -9,8 +9,6 @@ from hypothesis import strategies as st
 from staticlookup import InputError
 from staticlookup._arrays import unit
 from staticlookup._format.data import Part, TableData
-from staticlookup._lookup.in_memory import RowFinder
-from staticlookup._userfiles.word_pairs import read_word_pairs
 from staticlookup_builder.refine import entailment_distance
 from staticlookup_builder.refine.training.smoothing import link_matrix, smooth
 from tests.builder.refine.tables import cosine, findings, noise, refined, row, table_of, words, write_lines
@@ -196,31 +194,6 @@ def test_constraints_that_cannot_be_used_are_refused(pairs, settings, message, e
         refined(english, f"retrofit:{write_lines(tmp_path / 'p', pairs)}{settings}")
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "dog\tanimal\nleft\tright\n",
-        "dog animal\n\nleft right",
-        "\ufeffMy pairs\r\nWord 1;Word 2;Note\r\ndog;animal;pet\r\n;;\r\nleft;right;\r\n",
-        "Hypernym,Hyponym\nanimal,dog\nright,left\n",
-        "dog,animal,0.9\nleft,right,0.1\n",
-    ],
-)
-def test_pair_files_are_read_as_people_save_them(text, tmp_path):
-    (tmp_path / "p").write_bytes(text.encode())
-    assert read_word_pairs(tmp_path / "p") == [("dog", "animal"), ("left", "right")]
-
-
-def test_a_lexicon_pairs_the_first_word_of_a_line_with_the_rest(tmp_path):
-    (tmp_path / "p").write_text("big large huge\nalone\nfast quick\n")
-    assert read_word_pairs(tmp_path / "p") == [("big", "large"), ("big", "huge"), ("fast", "quick")]
-
-
-def test_a_word_finds_its_own_row_before_another_spelling():
-    find = RowFinder(["Apple", "apple", "Ice_Cream", "ice_cream"])
-    assert [find(word) for word in ("apple", "APPLE", "ice cream", "ICE-CREAM", "pear")] == [1, 0, 3, 2, None]
-
-
 def test_opposites_are_antonyms_less_people_and_animals():
     data = table_of(np.repeat(noise(2, 64), 2, axis=0) + 0.3 * noise(4, 64, seed=1), ["hot", "cold", "king", "queen"])
     result = refined(data, "counter-fit:synonyms=none,antonyms=wordnet-opposites,rho=0")
@@ -280,3 +253,45 @@ def test_hypernyms_can_leave_the_words_where_they_are():
     result = refined(data, "hypernyms:word-weight=0")
     np.testing.assert_allclose(words(result), words(data))
     assert result.parts["synsets"].matrix[0, 4] > 0.1
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["id,item1,item2,score\n1,w0,w1,9\n2,w2,w3,7", "1,w0,w1,9\n2,w2,w3,7", "9,w0,w1\n7,w2,w3", "W1!,w0\nw-2,W3"],
+)
+def test_a_file_is_left_out_as_eval_reads_it(twins, tmp_path, text):
+    (tmp_path / "rated.csv").write_text(text)
+    synonyms = pair_file(tmp_path / "synonyms", [(0, 1), (2, 3), (4, 5)])
+    result = refined(twins, f"retrofit:{synonyms},without={tmp_path / 'rated.csv'}")
+    assert (findings(result)["left_out"], findings(result)["synonyms"]) == (2, 1)
+    np.testing.assert_array_equal(words(result)[:4], words(twins)[:4])
+
+
+def test_a_pair_is_left_out_in_any_spelling_that_lookup_finds(tmp_path):
+    data = table_of(noise(6, 8), ["color", "hue", "ice cream", "cafe", "sun", "moon"])
+    synonyms = write_lines(tmp_path / "synonyms", [("color", "hue"), ("ice cream", "cafe"), ("sun", "moon")])
+    rated = write_lines(tmp_path / "rated", [("colour", "hue", 9), ("icecream", "café", 3)])
+    assert findings(refined(data, f"retrofit:{synonyms},without={rated}"))["left_out"] == 2
+
+
+@pytest.mark.parametrize(
+    "step", ["relatives:0,narrower=0", "relatives:1,own=0", "hypernyms:1", "retrofit:weight=1", "counter-fit:rho=0"]
+)
+def test_no_shared_synset_draws_a_left_out_pair_together(step, tmp_path):
+    """`auto` is a third lemma of their synset, and `cab` is a kind of it."""
+    keys = ["car", "automobile", "auto", "sofa", "couch"]
+    data = with_synsets(keys, ["car.n.01", "cab.n.03", "motor_vehicle.n.01", "sofa.n.01", "seat.n.03", "divan.n.01"])
+    path = write_lines(tmp_path / "rated", [("car", "automobile", 9)])
+    with_pair, without = refined(data, step), refined(data, f"{step},without={path}")
+    assert cosine(with_pair, "car", "automobile") > 0.01
+    assert cosine(without, "car", "automobile") == 0
+    assert cosine(without, "sofa", "couch") == pytest.approx(cosine(with_pair, "sofa", "couch"), abs=0.05)
+    assert findings(without)["left_out"] >= 2
+
+
+def test_a_word_rated_with_itself_keeps_its_synsets(tmp_path):
+    data = with_synsets(["tiger", "yyy", "zzz"], ["tiger.n.02"])
+    path = write_lines(tmp_path / "rated", [("tiger", "tiger", 10)])
+    assert (
+        row(refined(data, f"relatives:without={path}"), "tiger")[3] == row(refined(data, "relatives"), "tiger")[3] > 0
+    )

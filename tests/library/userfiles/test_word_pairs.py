@@ -1,0 +1,66 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from staticlookup._userfiles import read_named_words, read_rated_pairs, read_word_pairs
+
+PAIRS = [("car", "automobile"), ("cat", "dog"), ("sun", "moon")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "dog\tanimal\nleft\tright\n",
+        "dog animal\n\nleft right",
+        "\ufeffMy pairs\r\nWord 1;Word 2;Note\r\ndog;animal;pet\r\n;;\r\nleft;right;\r\n",
+        "Hypernym,Hyponym\nanimal,dog\nright,left\n",
+        "dog,animal,0.9\nleft,right,0.1\n",
+    ],
+)
+def test_pair_files_are_read_as_people_save_them(text, tmp_path):
+    (tmp_path / "p").write_bytes(text.encode())
+    assert read_word_pairs(tmp_path / "p") == [("dog", "animal"), ("left", "right")]
+
+
+def test_a_lexicon_pairs_the_first_word_of_a_line_with_the_rest(tmp_path):
+    (tmp_path / "p").write_text("big large huge\nalone\nfast quick\n")
+    assert read_word_pairs(tmp_path / "p") == [("big", "large"), ("big", "huge"), ("fast", "quick")]
+
+
+@given(st.permutations(["id", "item1", "score"]), st.sampled_from(",;\t"), st.booleans(), st.booleans(), st.booleans())
+def test_the_pairs_are_those_that_eval_scores(tmp_path_factory, order, separator, header, title, remarks):
+    names = [name for name in order if header or name != "id" or order[0] == "id" != order[1] != "score"]
+    names.insert(names.index("item1") + 1, "item2")
+    names += ["remark"] if remarks else []
+    rows = [{"id": i, "item1": a, "item2": b, "score": 9.5 - i, "remark": "ok"} for i, (a, b) in enumerate(PAIRS)]
+    lines = ["Study one"] if title else []
+    lines += [separator.join(names)] if header else []
+    lines += [separator.join(str(row[name]) for name in names) for row in rows]
+    path = tmp_path_factory.mktemp("pairs") / "pairs.csv"
+    path.write_text("\n".join(lines))
+    assert read_word_pairs(path) == read_rated_pairs(path).word_pairs == PAIRS
+    assert set(read_named_words(path)) == {word for pair in PAIRS for word in pair}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,car,automobile\n2,cat,dog\n3,sun,moon",
+        "1,car,automobile,9\n2,cat,dog,n/a\n3,sun,moon,6",
+        "1,car,automobile,9,0.5\n2,cat,dog,7,0.1\n3,sun,moon,6,0.2",
+        "id,item1,item2\n1,car,automobile\n2,cat,dog\n3,sun,moon",
+    ],
+)
+def test_a_row_number_is_never_taken_for_a_word(tmp_path, text):
+    (tmp_path / "pairs.csv").write_text(text)
+    assert read_word_pairs(tmp_path / "pairs.csv") == PAIRS
+
+
+def test_headings_that_order_a_pair_hold_beside_scores(tmp_path):
+    (tmp_path / "pairs.csv").write_text("hypernym,hyponym,score\nanimal,dog,9")
+    assert read_word_pairs(tmp_path / "pairs.csv") == [("dog", "animal")]
+
+
+def test_a_list_of_words_names_those_of_its_first_column(tmp_path):
+    (tmp_path / "words.csv").write_text("cat,12\nice cream,7\n")
+    assert read_named_words(tmp_path / "words.csv") == ["cat", "ice cream"]
