@@ -2,6 +2,7 @@
 
 import logging
 import math
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -15,7 +16,7 @@ from staticlookup._exchange.writing import Level, write_keyed
 from staticlookup._format.read import StoredPart
 from staticlookup._lookup.results import Neighbour
 from staticlookup._lookup.terms import Terms, direction
-from staticlookup._maths.comparing import movers_distance
+from staticlookup._maths.similarity import movers_distance
 from staticlookup._userfiles.decoding import lines_of, read_text
 
 _log = logging.getLogger("staticlookup")
@@ -139,5 +140,5 @@ def _read_sections(path: Path) -> list[tuple[str, list[list[str]]]]:
 
 
 def _lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
-    lines = lines_of(read_text(path, max_bytes=None, encoding=encoding))
+    lines = lines_of(read_text(path, max_bytes=sys.maxsize, encoding=encoding))
     return ((number, line) for number, line in enumerate(lines, 1) if line.strip())

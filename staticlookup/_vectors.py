@@ -323,7 +323,7 @@ class Vectors(Mapping[str, Floats]):
         With `power` they are first centred on their own mean, and their singular values raised to that power: 1 only
         centres, and 2 brings out broad categories.
         """
-        from staticlookup._maths.comparing import cosine_matrix
+        from staticlookup._maths.similarity import cosine_matrix
 
         return cosine_matrix(self._rows(as_list(keys, "keys")), power)
 

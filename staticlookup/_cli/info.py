@@ -31,7 +31,7 @@ def info(
     show_columns(
         [
             ("folder", str(stored.folder)),
-            ("vectors", f"{manifest.dimensions} dimensions, {manifest.dtype}{', compact' * manifest.compact}"),
+            ("vectors", f"{manifest.dimensions} dimensions, {manifest.dtype}{', compact' if manifest.compact else ''}"),
             ("size", f"{size / 1e6:,.1f} MB" if size >= 1e5 else f"{size:,} bytes"),
             *((name, f"{manifest.parts[name]:,}") for name in PARTS if name in manifest.parts),
             *_origin(manifest.about),
@@ -59,4 +59,6 @@ def _brief(value: Any, nested: bool = False) -> str:
         return ", ".join(f"{name.replace('_', ' ')} {_brief(item, nested=True)}" for name, item in value.items())
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return f"{value:,}" if isinstance(value, int) else "unknown" if value is None else str(value)
+    if isinstance(value, int):
+        return f"{value:,}"
+    return "unknown" if value is None else str(value)

@@ -125,7 +125,7 @@ def _report(resolved: "list[Resolved]") -> Iterator[str]:
             groups.setdefault("not in the table as written", []).append(f"{start} -> {found}")
         if each.senses:
             shown = ", ".join(sense.synset or sense.key for sense in each.senses[:_SENSES_SHOWN])
-            more = ", ..." * (len(each.senses) > _SENSES_SHOWN)
+            more = ", ..." if len(each.senses) > _SENSES_SHOWN else ""
             heading = "ambiguous, so the word's vector stands for all its senses"
             groups.setdefault(heading, []).append(f"{start}: {len(each.senses)} senses ({shown}{more})")
     for heading, lines in sorted(groups.items()):

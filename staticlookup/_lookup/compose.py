@@ -24,6 +24,7 @@ from staticlookup._text.words import has_word, split_words
 _LONGEST_WORD = 100
 _LONGEST_PIECE = 24
 _SHORTEST_STEM = 3
+_LETTERS_FOR_AN_EDIT = (3, 7)  # the first, and the second
 # Each correction reads through the keys, and in a long text no one word matters much.
 _MOST_WORDS_TO_CORRECT = 50
 # By the number of edits. Chosen on made-up typos, and on MEN, RW and SimVerb for words that are only rare.
@@ -85,7 +86,7 @@ class Composer:
         (vector,), (parts,) = self.from_subwords([word])
         # A word that is a piece in itself is spelt right, and a number near another is a different number.
         sound = parts == (word.lower(),) or word.isnumeric()
-        edits = 0 if len(word) < 3 else 1 if len(word) < 7 else 2
+        edits = sum(len(word) >= letters for letters in _LETTERS_FOR_AN_EDIT)
         if may_be_typo and not sound and (near := self._near.within(word, edits)):
             return self._corrected(word.lower(), vector, parts, near)
         if not parts or UNKNOWN_PIECE in parts:

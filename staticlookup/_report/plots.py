@@ -2,6 +2,7 @@
 
 import importlib.util
 import io
+import math
 import re
 import warnings
 from collections.abc import Sequence
@@ -178,7 +179,7 @@ def _heatmap(axes: "Axes", plot: Heatmap) -> None:
     image = axes.imshow(plot.values, aspect="auto", interpolation="none")
     axes.figure.colorbar(image, shrink=0.7)
     for axis, labels in ((axes.xaxis, plot.columns), (axes.yaxis, plot.rows)):
-        shown = range(0, len(labels), -(-len(labels) // _MOST_TICKS))
+        shown = range(0, len(labels), math.ceil(len(labels) / _MOST_TICKS))
         axis.set_ticks(shown, [_label(labels[i]) for i in shown], fontsize=6 if len(shown) > 20 else 8)
     axes.tick_params(length=0)
     axes.tick_params("x", labelrotation=90 if max(map(len, plot.columns)) > 2 else 0)

@@ -1,4 +1,4 @@
-"""What holds for English alone: regional spellings and contractions."""
+"""What holds for English alone: regional spellings, contractions and plurals."""
 
 import re
 
@@ -39,3 +39,7 @@ def split_apostrophes(word: str) -> list[str]:
     else:
         words = [*stem.split("'"), (_CLITICS.get(ending.lower(), ending) if stem else ending) or ""]
     return [part for each in words for part in each.split("'") if part]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

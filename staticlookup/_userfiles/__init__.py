@@ -1,7 +1,8 @@
 """Users' files: read as people and spreadsheets save them, and written whole or not at all."""
 
 from staticlookup._userfiles.decoding import read_text
-from staticlookup._userfiles.disk import NO_ROOM, is_litter, names_in, sha256
+from staticlookup._userfiles.disk import NO_ROOM, explaining_no_room, is_litter, names_in, sha256
+from staticlookup._userfiles.drafts import drafting
 from staticlookup._userfiles.headers import find_header
 from staticlookup._userfiles.norms import Norms, read_norms
 from staticlookup._userfiles.rated_pairs import Pairs, read_rated_pairs
@@ -15,6 +16,8 @@ __all__ = [
     "Pairs",
     "WordPair",
     "clean_word_list",
+    "drafting",
+    "explaining_no_room",
     "find_header",
     "is_litter",
     "names_in",

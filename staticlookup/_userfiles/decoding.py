@@ -9,18 +9,20 @@ from staticlookup._errors import InputError
 from staticlookup._userfiles.compression import reading
 
 MAX_BYTES = 100_000_000
+_BLOCK_BYTES = 1 << 20
 _LINE = re.compile(r".*\n|.+")
 
 
-def read_text(
-    path: Path, *, max_bytes: int | None = MAX_BYTES, encoding: str = "utf-8", form: str = "plain text"
-) -> str:
+def read_text(path: Path, *, max_bytes: int = MAX_BYTES, encoding: str = "utf-8", form: str = "plain text") -> str:
     """With no byte-order mark, and LF for every line end. `form` is what to save a file as if it cannot be read."""
     encoding = codecs.lookup(encoding).name
     with reading(path) as file:
-        is_too_large = max_bytes is not None and path.stat().st_size > max_bytes
-        raw = b"" if is_too_large else file.read(-1 if max_bytes is None else max_bytes + 1)
-    if is_too_large or (max_bytes is not None and len(raw) > max_bytes):
+        size, raw = path.stat().st_size, bytearray()
+        # Unpacked, or from a pipe, there may be more than that.
+        while size <= max_bytes and (block := file.read(_BLOCK_BYTES)):
+            raw += block
+            size = len(raw)
+    if size > max_bytes:
         raise InputError(f"{path} is larger than the limit of {max_bytes:,} bytes")
     advice = f"not {encoding.upper()} text; save the file as {form} in {encoding.upper()}"
     try:

@@ -3,6 +3,8 @@
 import errno
 import hashlib
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -19,14 +21,15 @@ def names_in(folder: Path) -> list[str]:
     return sorted(path.name for path in folder.iterdir() if not is_litter(path.name))
 
 
-def explain_no_room(error: OSError, target: Path) -> None:
-    """For a writer that leaves `target` untouched until its draft is whole. Other errors are the caller's to raise."""
-    if error.errno in NO_ROOM:
-        raise OSError(
-            error.errno,
-            f"cannot write {target}: {os.strerror(error.errno)}. Nothing there was changed; "
-            "free some space or choose another place, and try again",
-        ) from None
+@contextmanager
+def explaining_no_room(target: Path, advice: str) -> Iterator[None]:
+    """Names what the user asked to have written, and not its hidden draft."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in NO_ROOM:
+            raise
+        raise OSError(error.errno, f"cannot write {target}: {os.strerror(error.errno)}. {advice}") from None
 
 
 def sha256(path: Path) -> str:

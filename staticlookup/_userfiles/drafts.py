@@ -11,14 +11,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from staticlookup._userfiles.disk import explain_no_room
+from staticlookup._userfiles.disk import explaining_no_room
+
+_ADVICE = "Nothing there was changed; free some space or choose another place, and try again"
 
 
 @contextmanager
 def drafting(target: Path) -> Iterator[Path]:
     """A free path, to fill and then move to `target`, which is resolved. What is still there at the end is removed."""
     draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.partial")
-    try:
+    with explaining_no_room(target, _ADVICE):
         target.parent.mkdir(parents=True, exist_ok=True)
         clear_leftovers(target)
         with _locked(draft, wait=True):
@@ -26,9 +28,6 @@ def drafting(target: Path) -> Iterator[Path]:
                 yield draft
             finally:
                 _settle(draft, target)
-    except OSError as error:
-        explain_no_room(error, target)
-        raise
 
 
 def swap_folder(draft: Path, target: Path) -> None:

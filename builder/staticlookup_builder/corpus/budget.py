@@ -4,6 +4,7 @@ A sentence is chosen for one word but serves every word in it. So common words n
 goes to the commonest of those that would otherwise have few.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -19,7 +20,7 @@ _BATCH_TEXTS = 4096
 
 def candidate_targets(words: Sequence[Target], tokens: int) -> list[Target]:
     """What to sample in order to choose from. No word needs more sentences than it has tokens to spend."""
-    return [word._replace(quota=min(word.quota, -(-tokens // len(words)))) for word in words]
+    return [word._replace(quota=min(word.quota, math.ceil(tokens / len(words)))) for word in words]
 
 
 def within_budget(

@@ -44,7 +44,9 @@ def _verb_forms(verb: str, irregular: list[str]) -> list[str]:
 
 
 def _with_s(word: str) -> str:
-    return word[:-1] + "ies" if _CONSONANT_Y.search(word) else word + ("es" if _SIBILANT.search(word) else "s")
+    if _CONSONANT_Y.search(word):
+        return word[:-1] + "ies"
+    return word + ("es" if _SIBILANT.search(word) else "s")
 
 
 def _before_e(word: str) -> str:

@@ -8,7 +8,7 @@ from staticlookup import InputError
 from staticlookup._editing import END_OF_CARD, SCORES_HEADING, SOURCES_HEADING, render_card
 from staticlookup._format import CARD, Manifest, StoredTable
 from staticlookup._sources import Repository, open_stored
-from staticlookup._userfiles import read_text
+from staticlookup._userfiles import drafting, read_text
 from staticlookup_builder.publish.measured import measured_sections
 from staticlookup_builder.publish.scores import read_any_scores, read_held_out_scores, read_scores
 
@@ -41,12 +41,9 @@ def write_card(
     card = revised_card(stored.folder, manifest, None, licence=licence, measured=measured, own_text=own_text)
     # The draft lies outside the folder, which may hold nothing but the table.
     folder = stored.folder.resolve()
-    draft = folder.with_name(f".{folder.name}.{CARD}.partial")
-    try:
+    with drafting(folder.with_name(f"{folder.name}.{CARD}")) as draft:
         draft.write_text(card, encoding="utf-8")
         draft.replace(folder / CARD)
-    finally:
-        draft.unlink(missing_ok=True)
     return stored.folder / CARD
 
 

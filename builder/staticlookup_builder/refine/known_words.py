@@ -6,6 +6,7 @@ import numpy as np
 
 from staticlookup import InputError
 from staticlookup._arrays import Array
+from staticlookup._text import counted
 from staticlookup._userfiles import WordPair
 
 Finder = Callable[[str], int | None]
@@ -30,5 +31,5 @@ def unknown_note(source: str, unknown: Sequence[str], skipped: int, total: int, 
     examples = ", ".join(f"{word!r:.40}" for word in unknown[:_SHOWN]) + (", ..." if len(unknown) > _SHOWN else "")
     if skipped == total:
         raise InputError(f"none of the {total:,} {what} of {source} is in the table; unknown: {examples}")
-    keys = f"{len(unknown):,} unknown key{'s' * (len(unknown) != 1)}"
+    keys = counted(len(unknown), "unknown key")
     return [f"{source}: skipped {skipped:,} of {total:,} {what} for {keys}: {examples}"] if unknown else []

@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import json
-import os
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -15,7 +14,7 @@ import numpy as np
 from staticlookup import InputError, TableError
 from staticlookup._arrays import Array
 from staticlookup._format import save_tensors, view_tensors
-from staticlookup._userfiles import NO_ROOM, names_in
+from staticlookup._userfiles import explaining_no_room, names_in
 from staticlookup_builder.runtime.progress import note
 
 # Raise this when a change to the code changes what is stored under a name.
@@ -24,6 +23,10 @@ _LOCK = "builder.lock"
 _STORE = "builder-store"
 # The tasks of an array each hold the folder's lock for a moment as they start.
 _TASK_PATIENCE_SECONDS = 30
+_WHEN_FULL = (
+    "Finished work is kept there; free some space, or move the folder and name it with --work, "
+    "and run the same command again"
+)
 
 Tensors = dict[str, Array]
 
@@ -75,7 +78,7 @@ class WorkFolder:
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
         """Keeps out every other build, but for the other tasks of an array. The system frees a dead holder's locks."""
-        with self._explaining_a_full_disk():
+        with explaining_no_room(self.folder, _WHEN_FULL):
             self._store.mkdir(parents=True, exist_ok=True)
         with contextlib.ExitStack() as held:
             if self.share:
@@ -124,7 +127,7 @@ class WorkFolder:
     def save(self, name: str, tensors: Mapping[str, Array]) -> None:
         draft = self._path(f".{name}")
         try:
-            with self._explaining_a_full_disk():
+            with explaining_no_room(self.folder, _WHEN_FULL):
                 save_tensors(draft, {**tensors, "checksum": _checksum(tensors)})
                 draft.replace(self._path(name))
         finally:
@@ -144,19 +147,6 @@ class WorkFolder:
             return filelock.FileLock(path).acquire(timeout=patience)
         except filelock.Timeout:
             raise InputError(f"another build is using {self.folder}; wait for it, or choose another --work") from None
-
-    @contextlib.contextmanager
-    def _explaining_a_full_disk(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            if error.errno not in NO_ROOM:
-                raise
-            raise OSError(
-                error.errno,
-                f"cannot write to {self.folder}: {os.strerror(error.errno)}. Finished work is kept there; free some "
-                "space, or move the folder and name it with --work, and run the same command again",
-            ) from None
 
     def _path(self, name: str) -> Path:
         return self._store / f"{name}.safetensors"

@@ -1,11 +1,13 @@
 """What a study asks of the model: which occurrences to read, and what each of them counts towards."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from staticlookup._arrays import Array
+from staticlookup._text import counted
 from staticlookup_builder.corpus.sampling import Sample
 from staticlookup_builder.corpus.segment import split_sentences
 from staticlookup_builder.pipeline.plan import jobs
@@ -76,7 +78,8 @@ def make_design(plan: Plan, recipe: Recipe, ratings: Sequence[Ratings], windows:
 
     of_word = sample.target < words
     probed = np.flatnonzero(np.bincount(sample.target[of_word], minlength=words) >= max(few, 2))
-    probed = probed[:: -(-len(probed) // _PROBED_WORDS) or 1]
+    stride = max(1, math.ceil(len(probed) / _PROBED_WORDS))
+    probed = probed[::stride]
     is_probe = np.isin(sample.target, probed) & is_early
     first_few = _only(sample, of_word & is_early)
     cuts = {window_name(size): first_few.in_windows(size) for size in windows}
@@ -98,7 +101,7 @@ def make_design(plan: Plan, recipe: Recipe, ratings: Sequence[Ratings], windows:
 
 
 def window_name(size: int) -> str:
-    return f"±{size} word{'s' * (size != 1)}"
+    return f"±{counted(size, 'word')}"
 
 
 def level_rows(plan: Plan, rated: Ratings, level: str) -> Ragged:

@@ -88,7 +88,7 @@ def _setting(findings: Findings) -> str:
     about = findings.about()
     return (
         f"{about['model']} in {about['backend']}, on {', '.join(file['name'] for file in about['corpus'][:8])}"
-        f"{', …' * (len(about['corpus']) > 8)}. Up to {contexts_name(about['contexts'])} a word, each a "
+        f"{', …' if len(about['corpus']) > 8 else ''}. Up to {contexts_name(about['contexts'])} a word, each a "
         f"{about['context']}: {about['occurrences']:,} occurrences of {about['words_with_contexts']:,} of the "
         f"{about['words']:,} words, and {sum(about['tokens'].values()):,} tokens of context in all."
     )
@@ -174,4 +174,4 @@ def _coverage(findings: Findings) -> Iterator[Block]:
             yield Histogram(f"Contexts to a {level}", "contexts", f"{level}s", {level: found})
     yield Grid("What the tasks need", ("level", "keys", "with contexts", "contexts"), rows)
     if missing := [word for word, count in zip(plan.build_keys.words, counts, strict=True) if not count]:
-        yield f"Words with no context ({len(missing):,}): {', '.join(missing[:50])}{', …' * (len(missing) > 50)}"
+        yield f"Words with no context ({len(missing):,}): {', '.join(missing[:50])}{', …' if len(missing) > 50 else ''}"

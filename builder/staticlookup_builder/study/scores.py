@@ -10,6 +10,7 @@ import numpy as np
 
 from staticlookup._arrays import Array, Floats, unit
 from staticlookup._maths import Estimate, centred_ranks, estimate, fit_spectrum, paired_test, pearson
+from staticlookup._text import counted
 from staticlookup_builder.runtime.ragged import Ragged
 from staticlookup_builder.study.design import level_rows, window_name
 from staticlookup_builder.study.observe import Observed, Setup
@@ -56,7 +57,7 @@ class Scored:
 
 
 def contexts_name(count: int) -> str:
-    return f"{count:,} context{'s' * (count != 1)}"
+    return counted(count, "context")
 
 
 def score(rated: Ratings, setup: Setup, observed: Observed) -> Scored:

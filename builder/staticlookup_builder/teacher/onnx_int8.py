@@ -58,7 +58,8 @@ class Int8Stack:
     def __call__(self, ids: Tensor, mask: Tensor) -> list[Tensor]:
         states = self._stack.embeddings(ids)
         outputs = self._session.run(None, {"states": states.numpy(), "bias": self._stack.attention_bias(mask).numpy()})
-        return [states] * (0 in self._stack.layers) + [torch.from_numpy(output) for output in outputs]
+        layers = [torch.from_numpy(output) for output in outputs]
+        return [states, *layers] if 0 in self._stack.layers else layers
 
 
 def _channel_ranges(stack: Stack, ids: Tensor, mask: Tensor) -> dict[nn.Module, Array]:

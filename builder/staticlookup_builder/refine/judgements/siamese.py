@@ -1,5 +1,6 @@
 """Retraining on rated pairs with a siamese network (Hansen 2022). Importing this imports torch."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -117,7 +118,7 @@ def _batches(pairs: RatedPairs, size: int, random: np.random.Generator) -> Itera
     """Items are dealt into groups and the pairs sorted by group. Where most pairs are rated, a batch of n pairs then
     sends some 2 * sqrt(n) items through the network and not 2 * n."""
     starts = np.arange(0, len(pairs.items), size)
-    for _ in range(-(-_FEWEST_STEPS // len(starts))):
+    for _ in range(math.ceil(_FEWEST_STEPS / len(starts))):
         groups = (random.permutation(pairs.items.max() + 1) // max(1, round(size**0.5)))[pairs.items]
         cells = np.minimum(*groups.T) * (groups.max() + 1) + np.maximum(*groups.T)
         order = np.argsort(cells.astype(np.min_scalar_type(cells.max())), kind="stable")  # a radix sort if they are few

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import math
 import os
 import socket
 from collections.abc import Callable, Iterator
@@ -107,7 +108,8 @@ class _Cluster(Host):
             actors[place] = actor = actor_class.remote(cores)
             return lambda *arguments: actor.call.remote(*arguments).future()
 
-        note(f"encoding on {size} Ray actor(s), each with {'a GPU and ' * (device.type == 'cuda')}{cores} core(s)")
+        gpu = "a GPU and " if device.type == "cuda" else ""
+        note(f"encoding on {size} Ray actor(s), each with {gpu}{cores} core(s)")
         try:
             yield WorkerPool(size, start, (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError), ray.put)
         finally:
@@ -123,7 +125,7 @@ def pool_shape(cores: list[int], gpus: list[int], device: torch.device) -> tuple
     if device.type == "cuda":
         return sum(gpus), min(MOST_WORKERS, *(own // count for own, count in zip(cores, gpus, strict=True) if count))
     fewest = min(filter(None, cores))
-    group = fewest // -(-fewest // MOST_WORKERS)
+    group = fewest // math.ceil(fewest / MOST_WORKERS)
     return sum(own // group for own in cores), group
 
 

@@ -13,8 +13,7 @@ from sklearn.svm import SVC
 from staticlookup import StaticLookupError
 from staticlookup._format.data import Part
 from staticlookup._maths import similarity
-from staticlookup._maths.comparing import cosine_matrix
-from staticlookup._maths.similarity import choice_probabilities, odd_one_out_hits, rsa, upper_triangle
+from staticlookup._maths.similarity import choice_probabilities, cosine_matrix, odd_one_out_hits, rsa, upper_triangle
 from staticlookup._maths.statistics import estimate, pearson
 from staticlookup.evaluate import evaluate
 from staticlookup.evaluate._tasks.catalogue import load_task
