@@ -73,7 +73,8 @@ class _Coded:
         return estimates
 
 
-def _encode(rows: Rows, random: np.random.Generator) -> _Coded | None:
+# The annotations are quoted since evaluating them would import numpy.random at every start.
+def _encode(rows: Rows, random: "np.random.Generator") -> _Coded | None:
     list_count = math.isqrt(rows.count)
     centroids = _cluster(_sample(rows, list_count * _SAMPLE_PER_LIST, random), list_count)
     directions = unit(centroids)
@@ -100,7 +101,7 @@ def _encode(rows: Rows, random: np.random.Generator) -> _Coded | None:
     return _Coded(centroids, rotation, np.array([-outer, -inner, inner, outer], np.float32), homes, codes)
 
 
-def _sample(rows: Rows, size: int, random: np.random.Generator) -> Floats:
+def _sample(rows: Rows, size: int, random: "np.random.Generator") -> Floats:
     return rows.units(random.choice(rows.count, size, replace=size > rows.count))
 
 
@@ -115,7 +116,7 @@ def _cluster(sample: Floats, count: int) -> Floats:
     return centroids
 
 
-def _trial_queries(rows: Rows, other_levels: Sequence[Rows], random: np.random.Generator) -> Iterator[Floats]:
+def _trial_queries(rows: Rows, other_levels: Sequence[Rows], random: "np.random.Generator") -> Iterator[Floats]:
     """Each kind of query: a row, an analogy, the mean of a sentence, a row of another level."""
 
     def some(source: Rows = rows) -> Floats:

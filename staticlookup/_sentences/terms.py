@@ -1,7 +1,5 @@
 """What each word, or run of words with no space in it, adds to the vector of a sentence."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from staticlookup._arrays import Floats, unit
@@ -18,9 +16,7 @@ _SPELT = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"
 _DIGITS_OF = {word: str(value) for value, word in enumerate(_SPELT, 2)}  # 'one' is mostly a pronoun
 
 
-class Word(NamedTuple):
-    text: str
-    position: int | None  # of its row, if it has one
+Word = tuple[str, int | None]  # its text, and the position of its row if it has one
 
 
 class Terms:
@@ -53,9 +49,9 @@ class Terms:
 
     def _words_in(self, text: str) -> list[Word]:
         if found := find_row(self._words, text):
-            return [Word(text, found[0])]
+            return [(text, found[0])]
         if (inner := _inner_words(text)) == [text]:
-            return [Word(text, None)]
+            return [(text, None)]
         found_in = {each: self._words_in(each) for each in set(inner)}
         return [word for each in inner for word in found_in[each]]
 
@@ -63,12 +59,15 @@ class Terms:
         return [word for text in split_words(self._words.keys[position]) for word in self._words_in(text)]
 
     def _sums(self, groups: list[list[Word]]) -> Floats:
-        distinct = list({word for group in groups for word in group})
-        rows = dict(zip(distinct, self._of_words(distinct), strict=True))
+        """Nearly every group is one word, so first words are taken all at once."""
         sums = np.zeros((len(groups), self.width), np.float32)
-        for total, group in zip(sums, groups, strict=True):
-            for word in group:
-                total += rows[word]
+        filled = [i for i, group in enumerate(groups) if group]
+        sums[filled] = self._of_words([groups[i][0] for i in filled])
+        if later := list({word for group in groups for word in group[1:]}):
+            rows = dict(zip(later, self._of_words(later), strict=True))
+            for i in filled:
+                for word in groups[i][1:]:
+                    sums[i] += rows[word]
         return sums
 
     def _of_words(self, words: list[Word]) -> Floats:

@@ -1,7 +1,7 @@
 """Users' files: read as people and spreadsheets save them, and written whole or not at all."""
 
 from staticlookup._userfiles.decoding import read_text
-from staticlookup._userfiles.disk import NO_ROOM, explaining_no_room, is_litter, names_in, sha256
+from staticlookup._userfiles.disk import explaining_no_room, is_litter, names_in, sha256
 from staticlookup._userfiles.drafts import drafting
 from staticlookup._userfiles.headers import find_header
 from staticlookup._userfiles.norms import Norms, read_norms
@@ -11,7 +11,6 @@ from staticlookup._userfiles.word_lists import clean_word_list, read_word_list
 from staticlookup._userfiles.word_pairs import WordPair, read_named_words, read_word_pairs
 
 __all__ = [
-    "NO_ROOM",
     "Norms",
     "Pairs",
     "WordPair",
