@@ -1,7 +1,9 @@
 """Static word, sense, concept and synset vectors that open in milliseconds."""
 
+from typing import TYPE_CHECKING
+
 from staticlookup._errors import InputError, StaticLookupError, TableError, UnknownKeyError
-from staticlookup._lookup.results import Match, Neighbour, ScoredSense, Sense, Synset
+from staticlookup._lookup.results import Match, Matches, Neighbour, ScoredSense, Sense, Synset
 from staticlookup._moved import answer_to_old_names
 from staticlookup._table import Table, load
 from staticlookup._vectors import Vectors
@@ -9,6 +11,7 @@ from staticlookup._vectors import Vectors
 __all__ = [
     "InputError",
     "Match",
+    "Matches",
     "Neighbour",
     "ScoredSense",
     "Sense",
@@ -23,3 +26,15 @@ __all__ = [
 
 
 answer_to_old_names()
+
+
+__version__: str
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> str:
+        if name != "__version__":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from importlib.metadata import version  # takes longer to import than this package
+
+        return version(__name__)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from staticlookup._arrays import Floats
 from staticlookup._errors import UnknownKeyError
 from staticlookup._format.data import LEVELS
+from staticlookup._format.provenance import table_digest
 from staticlookup._format.read import StoredPart, StoredTable
 from staticlookup._lookup import synsets
 from staticlookup._lookup.results import ScoredSense, Sense, Synset
@@ -53,6 +54,11 @@ class Table(Vectors):
     def about(self) -> dict[str, Any]:
         """A copy of the manifest's record of where the table came from."""
         return copy.deepcopy(self._stored.manifest.about)
+
+    @property
+    def digest(self) -> str:
+        """A short string that changes whenever the keys or vectors do, to store beside results that depend on them."""
+        return table_digest(self._stored.manifest)
 
     @property
     def words(self) -> Vectors:

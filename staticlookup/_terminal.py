@@ -73,9 +73,24 @@ def printable(text: str) -> str:
     return "".join(repr(char)[1:-1] if char < " " or "\x7f" <= char <= "\x9f" else char for char in text)
 
 
+def _show_version(is_wanted: bool) -> None:
+    if is_wanted:
+        from importlib.metadata import version
+
+        print(version("staticlookup"))  # the builder is released with the same
+        raise typer.Exit
+
+
 def new_app(summary: str) -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-    app.callback(help=summary)(lambda: None)
+
+    @app.callback(help=summary)
+    def options(
+        version: Annotated[
+            bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+        ] = False,
+    ) -> None: ...
+
     return app
 
 

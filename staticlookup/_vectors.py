@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
@@ -16,7 +17,7 @@ from staticlookup._lookup.columns import number_at
 from staticlookup._lookup.matching import find_key, find_row, has_names
 from staticlookup._lookup.near_keys import NearKeys
 from staticlookup._lookup.neighbours import Neighbours
-from staticlookup._lookup.results import Match, Neighbour
+from staticlookup._lookup.results import Match, Matches, Neighbour
 from staticlookup._lookup.terms import (
     KEY_TYPES,
     EmptyListError,
@@ -166,6 +167,22 @@ class Vectors(Mapping[str, Floats]):
             raise UnknownKeyError(text, self._near.suggestions(text))
         vector, parts = self._composer.compose(text)
         return Match(vector, None, "composed", None, parts)
+
+    def lookup_batch(self, texts: Iterable[str]) -> Matches:
+        """`lookup` for many texts. Where that would raise, the row is zeros and `how` is `missing`. Raises `InputError`
+        for an item that is no string."""
+        texts = [as_text(text, f"the text at position {i}") for i, text in enumerate(as_list(texts, "texts"))]
+        answers = {}
+        for text in dict.fromkeys(texts):
+            with suppress(UnknownKeyError):
+                answers[text] = self.lookup(text)
+        found = Matches(np.zeros((len(texts), self.vector_size), np.float32), [], [])
+        for row, match in zip(found.vectors, map(answers.get, texts), strict=True):
+            found.keys.append(match.key if match else None)
+            found.how.append(match.how if match else "missing")
+            if match:
+                row[:] = match.vector
+        return found
 
     # Neighbours
 

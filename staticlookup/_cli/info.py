@@ -7,6 +7,7 @@ import typer
 
 from staticlookup._errors import InputError
 from staticlookup._format.data import PARTS
+from staticlookup._format.provenance import table_digest
 from staticlookup._sources.opening import open_stored
 from staticlookup._terminal import JsonOption, TableOption, show_columns, show_json
 
@@ -26,11 +27,12 @@ def info(
     size = sum(entry["bytes"] for entry in manifest.files.values())
     if as_json:
         fields = {name: getattr(manifest, name) for name in ("dimensions", "dtype", "compact", "parts", "about")}
-        show_json({"folder": str(stored.folder), "bytes": size, **fields})
+        show_json({"folder": str(stored.folder), "bytes": size, "digest": table_digest(manifest), **fields})
         return
     show_columns(
         [
             ("folder", str(stored.folder)),
+            ("digest", table_digest(manifest)),
             ("vectors", f"{manifest.dimensions} dimensions, {manifest.dtype}{', compact' if manifest.compact else ''}"),
             ("size", f"{size / 1e6:,.1f} MB" if size >= 1e5 else f"{size:,} bytes"),
             *((name, f"{manifest.parts[name]:,}") for name in PARTS if name in manifest.parts),

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from staticlookup._errors import TableError
-from staticlookup._format.manifest import MANIFEST
+from staticlookup._format.manifest import MANIFEST, Manifest
 from staticlookup._format.read import StoredTable
 
 _RATED_PAIRS = ("pairs", "disjoint", "maxsim", "files")
@@ -57,3 +57,12 @@ def _as_a_build_writes(manifest: Path) -> Iterator[None]:
 def wordnet_version(about: Mapping[str, Any]) -> str | None:
     version = about.get("wordnet", {}).get("version")
     return str(version) if version else None
+
+
+def table_digest(manifest: Manifest) -> str:
+    """Of the keys, rows and columns as they are stored. The search index and the extras change no vector."""
+    import hashlib
+
+    names = [name for part in manifest.parts for name in manifest.files_of(part) if ".search." not in name]
+    checksums = " ".join(f"{name} {manifest.files[name]['sha256']}" for name in sorted(names))
+    return hashlib.sha256(checksums.encode(errors="replace")).hexdigest()[:16]

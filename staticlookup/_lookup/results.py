@@ -31,6 +31,15 @@ class Match:
 
 
 @dataclass(frozen=True)
+class Matches:
+    """The answer of `lookup_batch`, with an entry to each text. A composed or missing one has no key."""
+
+    vectors: Floats = field(repr=False, compare=False)
+    keys: list[str | None]
+    how: list[How | Literal["missing"]]
+
+
+@dataclass(frozen=True)
 class Sense:
     """One meaning of a lemma. Senses found by clustering have no `synset` or `pos`, and examples as their `gloss`."""
 

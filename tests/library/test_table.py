@@ -4,6 +4,7 @@ import pickle
 import re
 import subprocess
 import sys
+import tomllib
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -131,7 +132,7 @@ def test_the_manual_names_only_what_exists():
 
 
 def test_the_export_list():
-    results = {"Match", "Neighbour", "ScoredSense", "Sense", "Synset"}
+    results = {"Match", "Matches", "Neighbour", "ScoredSense", "Sense", "Synset"}
     errors = {"InputError", "StaticLookupError", "TableError", "UnknownKeyError"}
     assert set(staticlookup.__all__) == {"Table", "Vectors", "load", *results, *errors}
 
@@ -150,3 +151,22 @@ def test_the_classes_that_such_pickles_name_are_found_in_a_new_process(name):
     script = "import pickle, sys; print(pickle.loads(sys.stdin.buffer.read()).__name__)"
     stored = f"cstaticlookup.{module}\n{kind}\n."
     assert subprocess.check_output([sys.executable, "-c", script], input=stored, text=True).strip() == kind
+
+
+def test_the_digest_follows_the_keys_and_vectors_alone(table, table_data, store):
+    def digest(**changes):
+        return staticlookup.load(store(replace(table_data, **changes))).digest
+
+    assert digest(about={}, extras={}) == table.digest
+    words, synsets = table_data.parts["words"], table_data.parts["synsets"]
+    changed = [
+        {"words": replace(words, keys=["a", *words.keys[1:]])},
+        {"words": replace(words, vectors=np.nextafter(words.matrix, 9))},
+        {"synsets": replace(synsets, vectors=-synsets.matrix)},
+    ]
+    assert len({table.digest, *(digest(parts=table_data.parts | parts) for parts in changed)}) == 4
+
+
+def test_the_version_is_the_projects(cli):
+    stated = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text(encoding="utf-8"))
+    assert staticlookup.__version__ == stated["project"]["version"] == cli("--version").out.strip()

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import staticlookup
-from staticlookup import UnknownKeyError
+from staticlookup import InputError, UnknownKeyError
 from staticlookup._format.data import Part, TableData
 from staticlookup._lookup.in_memory import RowFinder
 
@@ -136,3 +136,20 @@ def test_other_levels_match_but_do_not_compose(table):
 def test_a_word_finds_its_own_row_before_another_spelling():
     find = RowFinder(["Apple", "apple", "Ice_Cream", "ice_cream"])
     assert [find(word) for word in ("apple", "APPLE", "ice cream", "ICE-CREAM", "pear")] == [1, 0, 3, 2, None]
+
+
+@given(st.lists(st.sampled_from(["cat", "Cats", "mice", "ice_cream", "zzqx", "big cat"])))
+def test_a_batch_agrees_with_looking_each_up(table, texts):
+    found, each = table.lookup_batch(iter(texts)), list(map(table.lookup, texts))
+    assert (found.keys, found.how) == ([match.key for match in each], [match.how for match in each])
+    assert found.vectors.shape == (len(texts), table.vector_size)
+    assert found.vectors.tolist() == [match.vector.tolist() for match in each]
+
+
+def test_a_batch_marks_what_has_no_vector(table):
+    found = table.lookup_batch(["?!", "cat"])
+    assert (found.keys, found.how, found.vectors.any(axis=1).tolist()) == ([None, "cat"], ["missing", "exact"], [0, 1])
+    assert table.synsets.lookup_batch(["dog.n.01"]).how == ["missing"]
+    for bad, message in (("cat", "should be a list"), (["cat", None], "position 1")):
+        with pytest.raises(InputError, match=message):
+            table.lookup_batch(bad)
