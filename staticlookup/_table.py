@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,13 +11,13 @@ from staticlookup._arrays import Floats
 from staticlookup._errors import UnknownKeyError
 from staticlookup._format.data import LEVELS
 from staticlookup._format.provenance import table_digest
-from staticlookup._format.read import StoredPart, StoredTable
+from staticlookup._format.read import Fetch, StoredPart, StoredTable
 from staticlookup._lookup import synsets
 from staticlookup._lookup.results import ScoredSense, Sense, Synset
 from staticlookup._lookup.senses import describe_senses, sense_positions
 from staticlookup._lookup.terms import Key, as_list, as_text
 from staticlookup._sources.names import Source
-from staticlookup._sources.opening import open_stored
+from staticlookup._sources.opening import address_of, open_stored, reopen
 from staticlookup._text.words import has_word, split_words
 from staticlookup._vectors import Vectors
 
@@ -36,7 +36,7 @@ class Table(Vectors):
         self._levels = {"words": self} if "words" in stored.manifest.parts else {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reopened, self._stored.address()
+        return _reopened, address_of(self._stored)
 
     def __bool__(self) -> bool:
         return True  # even with no words, when it has no length
@@ -171,9 +171,9 @@ class Table(Vectors):
         return Encoder(self._part, self._composer, self._weights, mark_numbers=False)
 
 
-def _reopened(folder: Path, fetch: Callable[[list[str]], None] | None) -> Table:
+def _reopened(folder: Path | None, fetch: Fetch | None) -> Table:
     """Stored pickles name this function and this module."""
-    return Table(StoredTable(folder, fetch))
+    return Table(reopen(folder, fetch))
 
 
 def load(source: Source = None) -> Table:

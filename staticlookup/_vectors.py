@@ -1,7 +1,7 @@
 """One level of a table: a mapping from keys to vectors, with the queries of gensim's KeyedVectors and some more."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +12,7 @@ import numpy as np
 from staticlookup._arrays import Array, Floats, row_norms, unit
 from staticlookup._errors import InputError, UnknownKeyError
 from staticlookup._format.data import LEVELS
-from staticlookup._format.read import StoredPart, StoredTable
+from staticlookup._format.read import Fetch, StoredPart
 from staticlookup._lookup.columns import number_at
 from staticlookup._lookup.matching import find_key, find_row, has_names
 from staticlookup._lookup.near_keys import NearKeys
@@ -31,9 +31,10 @@ from staticlookup._lookup.terms import (
     direction,
     row_window,
     weighted_terms,
-    whole_topn,
+    whole,
 )
 from staticlookup._lookup.weights import Weights
+from staticlookup._sources.opening import address_of, reopen
 from staticlookup._text.words import has_word
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ class Vectors(Mapping[str, Floats]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Sent to another process, it opens the same files there instead of carrying their contents."""
-        return _reopened, (*self._stored.address(), self._part.name)
+        return _reopened, (*address_of(self._stored), self._part.name)
 
     def __repr__(self) -> str:
         return f"<Vectors: {len(self):,} {self._part.name} in {self.vector_size} dimensions>"
@@ -238,7 +239,7 @@ class Vectors(Mapping[str, Floats]):
         first two includes them. `exclude_variants` leaves out the query's inflections and other spellings, and `exact`
         reads every row of a large table. Raises `UnknownKeyError`, or `InputError` for an empty query.
         """
-        if topn is not None and whole_topn(topn) < 1:
+        if topn is not None and (topn := whole(topn)) < 1:
             return []
         towards, asked = self._query([*weighted_terms(positive, 1), *weighted_terms(negative, -1)])
         if indexer is not None and topn is not None:  # one of gensim's, such as Annoy's, which has its own rows
@@ -266,7 +267,7 @@ class Vectors(Mapping[str, Floats]):
     ) -> list[list[Neighbour]]:
         """A list of `most_similar`'s answers, from one search. Each query is a `positive`. Raises as that does."""
         queries = as_list(queries, "queries")
-        if whole_topn(topn) < 1 or not queries:
+        if (topn := whole(topn)) < 1 or not queries:
             return [[] for _ in queries]
         directions, asked = self._queries(queries)
         target = self._neighbours if level is None else self._level(level)._neighbours
@@ -278,7 +279,7 @@ class Vectors(Mapping[str, Floats]):
     ) -> Any:
         """`most_similar` by the product of cosines, which suits analogies (Levy and Goldberg 2014). It is exact. Raises
         `UnknownKeyError`, or `InputError` for weights or no positive term."""
-        if topn is not None and whole_topn(topn) < 1:
+        if topn is not None and (topn := whole(topn)) < 1:
             return []
         toward, away = weighted_terms(positive, 1), weighted_terms(negative, 1)
         if not toward or any(weight != 1 for _, weight in toward + away):
@@ -484,6 +485,6 @@ class Vectors(Mapping[str, Floats]):
         return np.delete(closer, closer == self.get_index(key1))
 
 
-def _reopened(folder: Path, fetch: Callable[[list[str]], None] | None, name: str) -> Vectors:
+def _reopened(folder: Path | None, fetch: Fetch | None, name: str) -> Vectors:
     """Stored pickles name this function and this module."""
-    return Vectors(StoredTable(folder, fetch).part(name))
+    return Vectors(reopen(folder, fetch).part(name))

@@ -19,11 +19,13 @@ from staticlookup._format.text import Keys, Lines, line_offsets
 _STORAGE_TENSORS = ("vectors", "scales", "rows")
 _LARGEST_VALUE = 1e17  # the writer's bound, with room for rounding
 
+Fetch = Callable[[list[str]], None]
+
 
 class StoredTable:
     """`fetch`, where given, is called with the names of needed files that are not in the folder yet."""
 
-    def __init__(self, folder: Path, fetch: Callable[[list[str]], None] | None = None) -> None:
+    def __init__(self, folder: Path, fetch: Fetch | None = None) -> None:
         self.folder = folder
         self._home = folder.absolute()
         self._fetch = fetch
@@ -41,7 +43,7 @@ class StoredTable:
                     self._identity = before
                     return
 
-    def address(self) -> tuple[Path, Callable[[list[str]], None] | None]:
+    def address(self) -> tuple[Path, Fetch | None]:
         """The arguments that open this very table in another process."""
         if _identity(self._home) != self._identity and (
             not (self._home / MANIFEST).is_file() or read_manifest(self._home / MANIFEST).files != self.manifest.files

@@ -73,16 +73,17 @@ def _pair(item: Any) -> tuple[Term, float]:
     raise InputError(f"expected a key, a numpy vector or a (key, weight) pair, found {item!r:.80}")
 
 
-def whole_topn(topn: object) -> int:
-    if not isinstance(topn, (int, np.integer)):
-        raise InputError(f"topn should be a whole number, found {topn!r:.80}")
-    return int(topn)
+def whole(number: object, name: str = "topn") -> int:
+    """NumPy's own integers would overflow, or wrap round when negated."""
+    if not isinstance(number, (int, np.integer)):
+        raise InputError(f"{name} should be a whole number, found {number!r:.80}")
+    return int(number)
 
 
 def row_window(restrict_vocab: int | None, start: int = 0, end: int | None = None) -> slice | None:
     if restrict_vocab:
-        return slice(0, restrict_vocab)
-    return slice(start, end or None) if start or end else None
+        return slice(0, whole(restrict_vocab, "restrict_vocab"))
+    return slice(whole(start or 0, "clip_start"), whole(end, "clip_end") if end else None) if start or end else None
 
 
 def cosine(first: Floats, second: Floats) -> float:

@@ -27,7 +27,7 @@ def nearest_rows(queries: Floats, rows: Floats, count: int, handicap: Floats | N
 
     This is plain numpy for the builder's sake: FAISS and torch in one process can crash on macOS.
     """
-    count = min(count, len(rows))
+    count = min(int(count), len(rows))
     lengths = row_norms(rows)
     lengths[lengths == 0] = 1
     positions, scores = np.empty((len(queries), count), np.int64), np.empty((len(queries), count), np.float32)

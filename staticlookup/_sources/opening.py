@@ -1,7 +1,11 @@
 """Opening a table by its source. What only the Hub or a vector file needs is imported on first use."""
 
-from staticlookup._format.read import StoredTable
-from staticlookup._sources.names import Repository, Source, locate
+from pathlib import Path
+
+from staticlookup._errors import TableError
+from staticlookup._format.manifest import MANIFEST
+from staticlookup._format.read import Fetch, StoredTable
+from staticlookup._sources.names import BUNDLED, Repository, Source, locate
 
 
 def open_stored(source: Source = None) -> StoredTable:
@@ -15,3 +19,21 @@ def open_stored(source: Source = None) -> StoredTable:
 
         place = cached_table(place)
     return StoredTable(place)
+
+
+def address_of(stored: StoredTable) -> tuple[Path | None, Fetch | None]:
+    """What a pickle holds. The bundled table is None, since each installation has it in a folder of its own."""
+    folder, fetch = stored.address()
+    return None if folder == BUNDLED else folder, fetch
+
+
+def reopen(folder: Path | None, fetch: Fetch | None) -> StoredTable:
+    # Version 0.1 pickled the bundled table's path too.
+    if folder is None or (folder.parts[-2:] == BUNDLED.parts[-2:] and not folder.is_dir()):
+        return StoredTable(BUNDLED)
+    if not (folder / MANIFEST).is_file():
+        raise TableError(
+            f"a pickle holds only the path of a table, and there is none at {folder} any more; put the table back "
+            "there, or `load` it from where it is now"
+        )
+    return StoredTable(folder, fetch)

@@ -1,5 +1,7 @@
 """The table in the package, as a user meets it."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -65,3 +67,11 @@ def test_the_index_that_it_builds_agrees_with_exact_search(table):
 def test_sentences(table):
     guitar, music, market = table.encode(["A man plays the guitar.", "Someone is making music.", "Share prices fell."])
     assert guitar @ music > guitar @ market + 0.3 and np.isclose(guitar @ guitar, 1)
+
+
+def test_it_unpickles_in_any_installation(table):
+    for level in (table, table.senses):
+        assert b"_bundled" not in (stored := pickle.dumps(level))
+        assert len(pickle.loads(stored)) == len(level)
+    from_0_1 = "cstaticlookup._table\n_reopened\n(cpathlib\nPath\n(V/gone/staticlookup/_bundled\ntRNtR."
+    assert pickle.loads(from_0_1.encode()).digest == table.digest

@@ -183,3 +183,17 @@ def test_gensim_reads_what_is_saved(ours, tmp_path, binary):
 def test_count_is_the_corpus_frequency_or_unknown(table, ours):
     assert table.get_vecattr("bank", "count") == 700
     assert ours.get_vecattr("fire", "count") is None
+
+
+def test_gensims_term_similarity_matrix_can_be_made_from_a_table(gensim, words_table):
+    from gensim.similarities import SparseTermSimilarityMatrix, WordEmbeddingSimilarityIndex
+
+    rows = {f"w{i}": row for i, row in enumerate(np.random.default_rng(0).normal(size=(40, 8)))}
+    theirs = gensim.models.KeyedVectors(8)
+    theirs.add_vectors(list(rows), list(rows.values()))
+    dictionary = gensim.corpora.Dictionary([list(rows)])
+    ours, expected = (
+        SparseTermSimilarityMatrix(WordEmbeddingSimilarityIndex(each), dictionary, nonzero_limit=limit).matrix.toarray()
+        for each, limit in ((words_table(rows), 300), (theirs, 100))
+    )
+    np.testing.assert_allclose(ours, expected, atol=1e-5)

@@ -170,3 +170,10 @@ def test_the_digest_follows_the_keys_and_vectors_alone(table, table_data, store)
 def test_the_version_is_the_projects(cli):
     stated = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text(encoding="utf-8"))
     assert staticlookup.__version__ == stated["project"]["version"] == cli("--version").out.strip()
+
+
+def test_a_pickle_whose_table_has_moved_says_what_it_held(table, tmp_path):
+    stored = pickle.dumps(table.save(tmp_path / "here"))
+    (tmp_path / "here").rename(tmp_path / "there")
+    with pytest.raises(TableError, match="a pickle holds only the path"):
+        pickle.loads(stored)

@@ -122,3 +122,17 @@ def test_the_spectrum_power_agrees_with_a_plain_svd(table, power):
 def test_a_power_that_cannot_be_used(table, count, power):
     with pytest.raises(InputError, match="power"):
         table.similarity_matrix(range(count), power=power)
+
+
+@pytest.mark.parametrize("kind", [np.uint8, np.int8, np.uint32, np.uint64])
+@pytest.mark.parametrize("number", [5, 127])
+def test_any_numpy_integer_acts_as_the_int(words_table, kind, number):
+    table = words_table({f"w{i}": row for i, row in enumerate(np.random.default_rng(0).normal(size=(300, 8)))})
+    for ask in (
+        lambda n: table.most_similar("w0", topn=n),
+        lambda n: table.most_similar("w0", topn=n, exclude_variants=True, restrict_vocab=n),
+        lambda n: table.most_similar("w0", clip_start=n),
+        lambda n: table.most_similar_batch(["w0", "w1"], n),
+        lambda n: table.most_similar_cosmul(["w0", "w1"], ["w2"], n),
+    ):
+        assert ask(kind(number)) == ask(number)
