@@ -48,7 +48,7 @@ def _class(name: str, kind: type) -> Iterator[str]:
 
 
 def _members(kind: type) -> Iterator[str]:
-    for name in vars(kind):
+    for name in sorted(vars(kind)):
         member = getattr(kind, name, None) if not name.startswith(("_", "model_")) else None
         is_method = inspect.isfunction(member) or inspect.ismethod(member)
         if is_method or hasattr(member, "fget") or hasattr(member, "func"):

@@ -14,7 +14,7 @@ from staticlookup._errors import InputError, UnknownKeyError
 from staticlookup._format.data import LEVELS
 from staticlookup._format.read import Fetch, StoredPart
 from staticlookup._lookup.columns import number_at
-from staticlookup._lookup.matching import find_key, find_row, has_names
+from staticlookup._lookup.matching import find_key, find_row, has_names, names_meant, same_word_keys
 from staticlookup._lookup.near_keys import NearKeys
 from staticlookup._lookup.neighbours import Neighbours
 from staticlookup._lookup.results import Match, Matches, Neighbour
@@ -284,8 +284,9 @@ class Vectors(Mapping[str, Floats]):
         toward, away = weighted_terms(positive, 1), weighted_terms(negative, 1)
         if not toward or any(weight != 1 for _, weight in toward + away):
             raise InputError("most_similar_cosmul needs at least one positive key or vector, and takes no weights")
-        positives, negatives = (self._rows([term for term, _ in side], norm=True) for side in (toward, away))
-        scores = self._neighbours.cosmul(positives, negatives, window := row_window(restrict_vocab))
+        rows = self._rows([term for term, _ in self._as_meant(toward + away)], norm=True)
+        window = row_window(restrict_vocab)
+        scores = self._neighbours.cosmul(rows[: len(toward)], rows[len(toward) :], window)
         return scores if topn is None else self._neighbours.best(scores, topn, self._query(toward + away)[1], window)
 
     def similar_by_key(self, key: Key, topn: int = 10, restrict_vocab: int | None = None) -> list[Neighbour]:
@@ -367,13 +368,15 @@ class Vectors(Mapping[str, Floats]):
             raise InputError("cannot choose from an empty list of keys")
         return keys_list[int(self.distances(key1, keys_list).argmin())]
 
-    def closer_than(self, key1: Key, key2: Key) -> list[str]:
-        """The keys that are closer to `key1` than `key2` is, in the table's order. Raises `UnknownKeyError`."""
-        return [self._part.keys[position] for position in self._closer(key1, key2).tolist()]
+    def closer_than(self, key1: Key, key2: Key, *, include_minor: bool = True) -> list[str]:
+        """The keys that are closer to `key1` than `key2` is, in the table's order; without `include_minor`, only those
+        that `most_similar` offers. Raises `UnknownKeyError`."""
+        return [self._part.keys[position] for position in self._closer(key1, key2, include_minor).tolist()]
 
-    def rank(self, key1: Key, key2: Key) -> int:
-        """The place of `key2` among the neighbours of `key1`, from 1. Raises `UnknownKeyError`."""
-        return len(self._closer(key1, key2)) + 1
+    def rank(self, key1: Key, key2: Key, *, include_minor: bool = True) -> int:
+        """The place of `key2` among the neighbours of `key1`, from 1; without `include_minor`, its place in
+        `most_similar`. Raises `UnknownKeyError`."""
+        return len(self._closer(key1, key2, include_minor)) + 1
 
     # For scripts written for gensim
 
@@ -435,8 +438,15 @@ class Vectors(Mapping[str, Floats]):
             return find_key(self._part, key)
         return int(key) if isinstance(key, (int, np.integer)) and 0 <= key < len(self) else None
 
-    def _own_key(self, key: str) -> str:
-        return self._part.keys[self.get_index(key)] if has_names(self._part) else key
+    def _own_keys(self, key: Key) -> set[str]:
+        """Those that are not the query's neighbours but the query itself."""
+        if isinstance(key, str) and not has_names(self._part):
+            return {key}
+        return same_word_keys(self._part, self.get_index(key))
+
+    def _as_meant(self, terms: list[tuple[Term, float]]) -> list[tuple[Term, float]]:
+        meant = names_meant(self._part, [term for term, _ in terms if isinstance(term, str)])
+        return [(meant.get(term, term) if isinstance(term, str) else term, weight) for term, weight in terms]
 
     def _row(self, term: Term, norm: bool = False) -> Floats:
         """As in gensim, `norm` applies to a key's vector but not to a vector given outright."""
@@ -468,21 +478,26 @@ class Vectors(Mapping[str, Floats]):
         if not terms:
             raise InputError("a query needs at least one key or vector")
         if len(terms) == 1 and terms[0][1] == 1 and isinstance(term := terms[0][0], (str, np.ndarray)):
-            return direction(self._row(term)), {self._own_key(term)} if isinstance(term, str) else set()
+            return direction(self._row(term)), self._own_keys(term) if isinstance(term, str) else set()
+        terms = self._as_meant(terms)
         total = np.array([weight for _, weight in terms]) @ self._rows([term for term, _ in terms], norm=True)
-        keys = {self._part.keys[self.get_index(term)] for term, _ in terms if isinstance(term, KEY_TYPES)}
+        keys = {key for term, _ in terms if isinstance(term, KEY_TYPES) for key in self._own_keys(term)}
         return direction(total), keys
 
     def _queries(self, queries: list[Any]) -> tuple[Floats, Sequence[set[str]]]:
         if all(isinstance(query, str) for query in queries):
-            return unit(self[queries]), [{self._own_key(key)} for key in queries]
+            return unit(self[queries]), [self._own_keys(key) for key in queries]
         directions, asked = zip(*(self._query(weighted_terms(query, 1)) for query in queries), strict=True)
         return np.array(directions), asked
 
-    def _closer(self, key1: Key, key2: Key) -> Array:
+    def _closer(self, key1: Key, key2: Key, include_minor: bool) -> Array:
         cosines = self._neighbours.cosines(self.get_vector(key1, norm=True))
         closer = np.flatnonzero(cosines > cosines[self.get_index(key2)])
-        return np.delete(closer, closer == self.get_index(key1))
+        if include_minor:
+            return np.delete(closer, closer == self.get_index(key1))
+        if (minor := self._part.numbers("minor")) is not None:
+            closer = closer[minor[closer] == 0]
+        return np.setdiff1d(closer, list(map(self.get_index, self._own_keys(key1))))
 
 
 def _reopened(folder: Path | None, fetch: Fetch | None, name: str) -> Vectors:

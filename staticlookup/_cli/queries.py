@@ -7,6 +7,7 @@ import typer
 
 from staticlookup._errors import InputError, UnknownKeyError
 from staticlookup._lookup.columns import text_at
+from staticlookup._lookup.matching import has_names, names_meant, rows_in_any_case
 from staticlookup._lookup.results import Neighbour, ScoredSense, Sense
 from staticlookup._lookup.synsets import is_reference, is_sense_key
 from staticlookup._lookup.terms import Term
@@ -60,7 +61,10 @@ def analogy(
 ) -> None:
     """A is to B as C is to what? For instance: man king woman."""
     words = load(table).words
-    first, second, third = (_word(words, text, compose) for text in (a, b, c))
+    meant = names_meant(words._part, [a, b, c])
+    for text, name in meant.items():
+        note(f"taking {text!r} for {name!r}, like the other names; write those with capitals to keep {text!r}")
+    first, second, third = (_word(words, meant.get(text, text), compose) for text in (a, b, c))
     found = words.most_similar([second, third], [first], topn, pos=pos, exclude_variants=exclude_variants, exact=exact)
     _show_neighbours(words, found, as_json)
 
@@ -122,6 +126,10 @@ def _word(words: Vectors, text: str, compose: bool) -> Term:
     if match.key is not None:
         if match.how != "exact":
             note(f"{text!r} is not in the table; using {match.key!r} ({match.how})")
+        elif has_names(words._part) and text.islower():
+            rows = rows_in_any_case(words._part, text)
+            if min(rows) < rows[0]:
+                note(f"using {text!r} as written; {words._part.keys[min(rows)]!r} is another key, and commoner")
         return match.key
     if not compose:
         error = UnknownKeyError(text, words._near.suggestions(text))

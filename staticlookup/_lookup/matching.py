@@ -6,6 +6,8 @@ from staticlookup._lookup.results import How
 from staticlookup._text.folding import as_phrase, as_root, bare_word, spaced, unspaced
 from staticlookup._text.spellings import other_spellings, usual_casings
 
+_FAR_COMMONER = 10
+
 
 def has_names(part: StoredPart) -> bool:
     return part.name == "words" and part.table.manifest.about.get("names") is True
@@ -86,3 +88,27 @@ def rows_as_written_or_lower(part: StoredPart, word: str) -> list[int]:
     """Those of them that add no capital, since a capitalised key is often a name."""
     wanted = word.replace("_", " "), as_phrase(word)
     return [position for position in rows_in_any_case(part, word) if part.keys[position].replace("_", " ") in wanted]
+
+
+def same_word_keys(part: StoredPart, position: int) -> set[str]:
+    """The key, and in a table with names those that write it in another case or with other breaks."""
+    key = part.keys[position]
+    return {part.keys[row] for row in variant_rows(part, key)} | {key} if has_names(part) else {key}
+
+
+def names_meant(part: StoredPart, texts: list[str]) -> dict[str, str]:
+    """Whoever writes 'paris' for 'Paris' means 'Japan' by 'japan', and not the lacquer.
+
+    If any of `texts` is a name in lower case, this gives those others that are far commoner as names.
+    """
+    if not has_names(part) or (frequency := part.numbers("frequency")) is None:
+        return {}
+    if not any(text not in part.keys and find_key(part, text) is not None for text in texts):
+        return {}
+    meant = {}
+    for text in texts:
+        if text.islower() and (own := part.keys.find(text)) is not None:
+            commonest = max(rows_in_any_case(part, text), key=frequency.__getitem__)
+            if frequency[own] >= 0 and frequency[commonest] > _FAR_COMMONER * int(frequency[own]):
+                meant[text] = part.keys[commonest]
+    return meant

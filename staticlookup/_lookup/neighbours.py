@@ -10,9 +10,10 @@ from staticlookup._errors import TableError
 from staticlookup._format.data import POS_BITS
 from staticlookup._format.read import StoredPart
 from staticlookup._lookup.columns import pos_letter, pos_of_sense, pos_of_synset
-from staticlookup._lookup.matching import find_key, roots
+from staticlookup._lookup.matching import find_key
 from staticlookup._lookup.results import Neighbour
 from staticlookup._lookup.terms import as_list
+from staticlookup._lookup.variants import variant_test
 from staticlookup._search import Searcher
 
 Candidates = Array | slice | None
@@ -68,7 +69,7 @@ class Neighbours:
         search = partial(searcher.nearest, exact=exact, among=candidates)
         spare = max(map(len, asked))
         if exclude_variants:
-            unwanted = [self._variant_test(source, keys) for keys in asked]
+            unwanted = [variant_test(source, keys, self._part) for keys in asked]
             return self._sifted(search, directions, unwanted, topn, spare * _SPARE_FOR_VARIANTS)
         unwanted = [(keys if source.name == self._part.name else set()).__contains__ for keys in asked]
         return self._sifted(search, directions, unwanted, topn, spare)
@@ -139,14 +140,3 @@ class Neighbours:
         else:
             raise TableError(f"{part.table.folder} does not record parts of speech; list the candidates instead")
         return self._by_pos.setdefault(letter, positions)
-
-    def _variant_test(self, source: StoredPart, keys: set[str]) -> Unwanted:
-        family = {root for key in keys for root in _roots(source, key)}
-        return lambda key: not family.isdisjoint(_roots(self._part, key))
-
-
-def _roots(part: StoredPart, key: str) -> set[str]:
-    word = key
-    if part.name != "words":
-        word = key.rpartition("%")[0] if part.name == "senses" else key.rsplit(".", 2)[0]
-    return roots(part.table, word)

@@ -16,6 +16,16 @@ _REGIONAL = [
         (r"(?<=\w{2}log)(?=s?$)", "ue"),
     ]
 ]
+_TWO_SYLLABLES = r"([aeiouy][^aeiouy]+[aeiou]+"
+_LOOSELY_REGIONAL = [
+    (_TWO_SYLLABLES + r"([lpst]))\2(?=ed$|ing|[eo]rs?$|ous|ist)", r"\1"),
+    (_TWO_SYLLABLES + r"([lpst]))(?=ed$|ing|[eo]rs?$|ous|ist)", r"\1\2"),
+    (_TWO_SYLLABLES + r"l)l(?=s?$|ment)", r"\1"),
+    (r"(?<=dg)e(?=ment)", ""),
+    (r"(?<=\w{2})ence(?=s?$|less)", "ense"),
+    (r"[ao]e(?=\w{3})", "e"),
+    (r"^grey", "gray"),
+]
 _MAYBE_REGIONAL = re.compile("ou?r|[iy][sz]|[tb]re|[tb]er|log")  # spares most words all those searches
 
 
@@ -43,3 +53,9 @@ def split_apostrophes(word: str) -> list[str]:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def rarer_spellings(word: str) -> list[str]:
+    """Like `regional_spellings`, by rules too loose to find a row with: `filled` is not `filed`."""
+    changed = (re.sub(pattern, other, word) for pattern, other in _LOOSELY_REGIONAL)
+    return [spelling for spelling in changed if spelling != word]

@@ -164,3 +164,10 @@ def test_the_interface_is_kept():
     for name in staticlookup_builder.__all__:
         present |= describe_object(name, getattr(staticlookup_builder, name))
     assert breaks(released, present) == []
+
+
+@pytest.mark.parametrize("names", [False, True])
+def test_a_build_that_drops_capitals_says_how_to_keep_them(tmp_path, capsys, names):
+    table = build(tmp_path / "de", texts=["Der Hund schläft heute im großen Haus."], names=names, **QUICK)
+    assert ("Hund" in list(table)) == names
+    assert ("names=true" in capsys.readouterr().err) != names

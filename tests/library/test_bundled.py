@@ -75,3 +75,46 @@ def test_it_unpickles_in_any_installation(table):
         assert len(pickle.loads(stored)) == len(level)
     from_0_1 = "cstaticlookup._table\n_reopened\n(cpathlib\nPath\n(V/gone/staticlookup/_bundled\ntRNtR."
     assert pickle.loads(from_0_1.encode()).digest == table.digest
+
+
+@pytest.mark.parametrize(("country", "capital"), [("japan", "Tokyo"), ("china", "Beijing"), ("turkey", "Ankara")])
+def test_beside_names_in_lower_case_a_word_is_taken_for_its_name(table, cli, country, capital):
+    assert capital in nearest(table, ["paris", country], ["france"])[:3]
+    assert capital in [key for key, _ in table.most_similar_cosmul(["paris", country], ["france"], topn=3)]
+    assert capital in cli("analogy", "france", "paris", country, "--topn", 3).out
+    assert capital not in nearest(table, ["Paris", country], ["France"])
+
+
+def test_a_word_that_is_common_itself_stays_a_word(table):
+    assert nearest(table, ["paris", "apple"]) == nearest(table, ["Paris", "apple"])
+
+
+@pytest.mark.parametrize(
+    ("word", "variants", "other"),
+    [
+        ("canceled", {"cancelled", "cancel", "cancelling"}, "cancellation"),
+        ("traveled", {"travelled", "travel", "travelling"}, "traveler"),
+        ("gray", {"grey"}, "whitish"),
+        ("judgement", {"judgment", "judgments"}, "judge"),
+        ("whisky", {"whiskey"}, "bourbon"),
+        ("dinner", {"dinners"}, "diners"),
+    ],
+)
+def test_no_other_spelling_is_offered_with_exclude_variants(table, word, variants, other):
+    found = {key for key, _ in table.most_similar(word, exclude_variants=True)}
+    assert variants & set(nearest(table, word))
+    assert other in found and not variants & found
+
+
+def test_the_query_in_another_case_is_not_its_neighbour(table):
+    assert nearest(table, "Dog") == nearest(table, "dog") == [key for key, _ in table.most_similar_batch(["Dog"])[0]]
+    assert "ice cream" not in nearest(table, "icecream")
+    assert table.similarity("Apple", "apple") < 0.5
+
+
+@pytest.mark.parametrize("word", ["cat", "Cat"])
+def test_ranks_can_agree_with_most_similar(table, word):
+    found = [key for key, _ in table.most_similar(word, topn=3, exact=True)]
+    assert [table.rank(word, key, include_minor=False) for key in found] == [1, 2, 3]
+    assert set(table.closer_than(word, found[2], include_minor=False)) == set(found[:2])
+    assert table.rank(word, found[2]) > 3

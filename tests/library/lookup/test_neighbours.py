@@ -136,3 +136,22 @@ def test_any_numpy_integer_acts_as_the_int(words_table, kind, number):
         lambda n: table.most_similar_cosmul(["w0", "w1"], ["w2"], n),
     ):
         assert ask(kind(number)) == ask(number)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "are_variants"),
+    [
+        ("canceled", "cancelled", True),
+        ("judgment", "judgement", True),
+        ("gray", "grey", True),
+        ("anemia", "anaemia", True),
+        ("defense", "defence", True),
+        ("enrol", "enroll", True),
+        ("filed", "filled", False),
+        ("desert", "dessert", False),
+    ],
+)
+def test_an_imported_table_knows_other_spellings_by_rule(words_table, first, second, are_variants):
+    table = words_table({first: [1, 0], second: [1, 0.1], "other": [0, 1]})
+    for word in (first, second):
+        assert (table.most_similar(word, exclude_variants=True)[0].key == "other") == are_variants

@@ -47,6 +47,10 @@ def choose_vocabulary(inputs: Inputs, work: WorkFolder, scanners: Scanners | Non
         words += inputs.wordnet.senses_by_lemma
     if recipe.names:
         words = as_written(dict.fromkeys(words), counts.words, inputs.morphology)
+    elif common_words_of(recipe):
+        note(
+            "the corpus's words are put in lower case; --set names=true keeps capitals, as names and German nouns need"
+        )
     if recipe.phrases:
         words += commonest_phrases(counts.phrases, counts.words, recipe.phrases, inputs.morphology)
     return list(dict.fromkeys([*inputs.listed_words, *words]))
