@@ -22,6 +22,7 @@ _KNOWLEDGE = {
     "wordnet-relations": "WordNet's relations",
     "semcor": "SemCor's sense annotations",
     "human-judgements": "human judgements",
+    "joined-vectors": "the vectors of another table",
     "pair-files": "lists of word pairs",
 }
 _PATH_SETTINGS = ("corpus", "vocab", "wordnet", "sense_vectors")

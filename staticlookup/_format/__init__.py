@@ -3,7 +3,7 @@
 from staticlookup._format.data import CONTINUATION, LEVELS, POS_BITS, UNKNOWN_PIECE, Part, TableData
 from staticlookup._format.levels import WORD_PARTS
 from staticlookup._format.manifest import CARD, MANIFEST, Manifest, is_table, read_manifest
-from staticlookup._format.provenance import left_out_by_step, wordnet_version
+from staticlookup._format.provenance import left_out_by_step, read_knowledge, wordnet_version
 from staticlookup._format.read import StoredTable
 from staticlookup._format.storage import check_dtype
 from staticlookup._format.tensors import save_tensors, view_tensors
@@ -25,6 +25,7 @@ __all__ = [
     "fold",
     "is_table",
     "left_out_by_step",
+    "read_knowledge",
     "read_manifest",
     "save_tensors",
     "view_tensors",

@@ -25,7 +25,7 @@ def refine(
     Lexical knowledge:  hypernyms, relatives, retrofit, counter-fit, attract-repel, lear
     Human judgements:   ridge, siamese
     Senses:             prototypes
-    Alignment:          align
+    Other tables:       align, join
     Distillation:       distil, weigh
 
     Settings are written as in retrofit:synonyms=pairs.tsv,weight=0.5.

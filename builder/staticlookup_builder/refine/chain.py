@@ -15,7 +15,7 @@ from staticlookup import InputError, StaticLookupError
 from staticlookup._editing import check_target, record_step, write_table
 from staticlookup._format import Manifest, StoredTable, TableData, check_dtype, wordnet_version
 from staticlookup._sources import open_stored
-from staticlookup_builder.refine import alignment, isotropy, prototypes
+from staticlookup_builder.refine import alignment, isotropy, join, prototypes
 from staticlookup_builder.refine.judgements import steps as judgements
 from staticlookup_builder.refine.lexical import steps as lexical
 from staticlookup_builder.refine.lexical.constraints import Lexical
@@ -39,6 +39,7 @@ _KINDS: tuple[type[Step], ...] = (
     judgements.Ridge,
     judgements.Siamese,
     alignment.Align,
+    join.Join,
     distillation.Distil,
     distillation.Weigh,
     prototypes.Prototypes,

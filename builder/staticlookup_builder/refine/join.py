@@ -1,0 +1,143 @@
+"""Setting another table's vectors beside a table's own, so that each makes up for the other (Apidianaki 2023, 5.2)."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from staticlookup import InputError, Table
+from staticlookup._arrays import Array, Floats, row_norms, unit
+from staticlookup._editing import append_rows, map_table
+from staticlookup._format import LEVELS, Part, StoredTable, TableData, read_knowledge
+from staticlookup._lookup import RowFinder
+from staticlookup._maths import fit_affine, fit_spectrum, map_rows
+from staticlookup._sentences import term_weights
+from staticlookup._sources import open_stored
+from staticlookup._text import counted
+from staticlookup._userfiles import read_word_list
+from staticlookup_builder.refine.step import Outcome, Outline, Step, file_or
+
+_FITTED_ROWS = 50_000
+_FEWEST_SHARED = 10
+_PENALTY = 0.1
+
+
+class Join(Step):
+    """A row becomes its own values, then the direction that the other table gives it, at `weight` times its length."""
+
+    name: ClassVar = "join"
+    main: ClassVar = "other"
+    other: str
+    weight: float = Field(0.6, gt=0, le=10)
+    power: float = Field(0.5, ge=0, le=8)
+    add: Annotated[str | Path, file_or("all", "none")] = "all"
+
+    @cached_property
+    def listed(self) -> list[str]:
+        return read_word_list(self.add) if isinstance(self.add, Path) else []
+
+    def read_inputs(self) -> None:
+        _ = self.listed, open_stored(self.other).part("words")
+
+    def check(self, table: Outline) -> int:
+        table.require("words", _FEWEST_SHARED)
+        return table.width + open_stored(self.other).manifest.dimensions
+
+    def settings(self) -> dict[str, Any]:
+        other = {"name": Path(self.other).name, "digest": Table(open_stored(self.other)).digest}
+        return {**super().settings(), "other": other}
+
+    def apply(self, data: TableData) -> Outcome:
+        words, other = data.parts["words"], _Companion(open_stored(self.other), self.power)
+        theirs = other.rows_of(words.keys)
+        shared = np.flatnonzero(theirs >= 0)
+        if len(shared) < _FEWEST_SHARED:
+            raise InputError(f"the tables share {len(shared)} words, and it takes {_FEWEST_SHARED} to relate them")
+        fitted = shared[:_FITTED_ROWS]
+        ours, others = unit(words.matrix[fitted]), other.directions[theirs[fitted]]
+        to_theirs, to_ours = fit_affine(ours, others, _PENALTY), fit_affine(others, ours, _PENALTY)
+
+        def predicted(rows: Floats) -> Floats:
+            return unit(to_theirs(unit(rows)))
+
+        ready = {}
+        for name in data.parts.keys() & LEVELS.values():
+            own = data.parts[name].matrix
+            ready[name] = self._beside(own, other.directions_for(data, name, map_rows(predicted, own)))
+        joined = map_table(data, lambda rows: self._beside(rows, predicted(rows)), **ready)
+
+        new, unknown = self._new_words(words, other)
+        directions = other.directions[list(new.values())]
+        guessed = map_rows(lambda rows: unit(to_ours(rows)), directions) * row_norms(words.matrix).mean()
+        joined = append_rows(joined, {"words": Part(list(new), self._beside(guessed, directions))})
+        findings = {"shared_words": len(shared), "added_words": len(new)}
+        notes = [f"neither table has {counted(len(unknown), 'listed word')}, such as {unknown[0]!r}"] if unknown else []
+        return Outcome(joined, False, {"joined-vectors", *other.knowledge}, findings, notes)
+
+    def _beside(self, own: Floats, directions: Floats) -> Floats:
+        return np.hstack([own, directions * (self.weight * row_norms(own))[:, None]])
+
+    def _new_words(self, words: Part, other: "_Companion") -> tuple[dict[str, int], list[str]]:
+        """The other table's row for each word to add, and the listed words that it lacks too."""
+        find = RowFinder(words.keys)
+        wanted = [word for word in (other.keys if self.add == "all" else self.listed) if find(word) is None]
+        rows = dict(zip(wanted, other.rows_of(wanted).tolist(), strict=True))
+        return {word: row for word, row in rows.items() if row >= 0}, [word for word in wanted if rows[word] < 0]
+
+
+class _Companion:
+    """The other table, centred and with its spectrum flattened, since a few components rule most static vectors."""
+
+    def __init__(self, table: StoredTable, power: float) -> None:
+        self._table = table
+        self.knowledge = read_knowledge(table).names or ()
+        self.keys = list(table.part("words").keys)
+        self._find = RowFinder(self.keys)
+        rows = table.part("words").take_checked(slice(None))
+        self._flatten = fit_spectrum(unit(rows[:_FITTED_ROWS]), power=power)
+        self.directions = map_rows(self._prepared, rows)
+
+    def rows_of(self, words: Sequence[str]) -> Array:
+        """-1 where it has none."""
+        return np.array([-1 if row is None else row for row in map(self._find, words)], np.int64)
+
+    def directions_for(self, data: TableData, name: str, predicted: Floats) -> Floats:
+        """For each key of a level: this table's own row, or else what is predicted, plus any lemmas and gloss."""
+        part = data.parts[name]
+        if name == "words":
+            rows, own = self.rows_of(part.keys), self.directions
+        elif name in self._table.manifest.parts:
+            theirs = self._table.part(name)
+            rows = np.array([-1 if row is None else row for row in map(theirs.keys.find, part.keys)], np.int64)
+            own = map_rows(self._prepared, theirs.take_checked(slice(None)))
+        else:
+            rows, own = np.full(len(part.keys), -1), predicted[:0]
+        lacking = np.flatnonzero(rows < 0)
+        for texts in _descriptions(part, data.parts.get("synsets")):
+            predicted[lacking] += self._of_texts([texts[i] for i in lacking.tolist()])
+        predicted[rows >= 0] = own[rows[rows >= 0]]
+        return unit(predicted)
+
+    def _prepared(self, rows: Floats) -> Floats:
+        return unit(self._flatten(unit(rows)))
+
+    def _of_texts(self, texts: list[str]) -> Floats:
+        """The words that it has of each text, weighted as in `encode`. Zeros where it has none."""
+        places = {text: place for place, text in enumerate(dict.fromkeys(["", *texts]))}
+        weights = term_weights(self._table.part("words"), list(places)).weights
+        return unit(weights @ self.directions)[[places[text] for text in texts]]
+
+
+def _descriptions(part: Part, synsets: Part | None) -> list[Sequence[str]]:
+    """Each key's lemmas and gloss, or its synset's. A phrase has none: its words would draw 'hot dog' to 'dog'."""
+    columns = []
+    for column in ("lemmas", "gloss"):
+        if column in part.texts:
+            columns.append(part.texts[column])
+        elif synsets and column in synsets.texts:
+            of_synset = dict(zip(synsets.keys, synsets.texts[column], strict=True))
+            columns.append([of_synset.get(synset, "") for synset in part.texts.get("synset", part.keys)])
+    return columns
