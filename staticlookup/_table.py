@@ -12,6 +12,7 @@ from staticlookup._errors import UnknownKeyError
 from staticlookup._format.data import LEVELS
 from staticlookup._format.provenance import table_digest
 from staticlookup._format.read import Fetch, StoredPart, StoredTable
+from staticlookup._format.storage import dtype_after_moving
 from staticlookup._lookup import synsets
 from staticlookup._lookup.results import ScoredSense, Sense, Synset
 from staticlookup._lookup.senses import describe_senses, sense_positions
@@ -135,8 +136,9 @@ class Table(Vectors):
         """Write a new table and return it.
 
         `words` keeps only those, with their senses, synsets and concepts; `dimensions` reduces every level by one PCA.
-        `dtype` (`float32`, `float16` or `int8`) and `compact` default to this table's. Raises `UnknownKeyError`, or
-        `InputError` if `folder` is this table's or holds something other than a table.
+        `dtype` (`float32`, `float16`, `int8` or `int4`) and `compact` default to this table's, but a PCA turns `int4`
+        into `int8`. Raises `UnknownKeyError`, or `InputError` if `folder` is this table's or holds something other than
+        a table.
         """
         from staticlookup._editing.derive import derive
         from staticlookup._editing.target import check_target
@@ -145,10 +147,11 @@ class Table(Vectors):
         target, source = Path(folder).expanduser(), self._stored
         check_target(target, source.folder)
         positions = None if words is None else [self.get_index(word) for word in as_list(words, "words")]
+        inherited = source.manifest.dtype if dimensions is None else dtype_after_moving(source.manifest.dtype)
         write_table(
             target,
             derive(source, positions, dimensions),
-            dtype=dtype or source.manifest.dtype,
+            dtype=dtype or inherited,
             compact=source.manifest.compact if compact is None else compact,
         )
         return Table(StoredTable(target))

@@ -72,8 +72,8 @@ def extend(
     return load(_path(out))
 
 
-def compact(table: Table | Source, out: Folder, dimensions: int = 136) -> Table:
-    """Write the compact form of `table` to the folder `out`, and return it: int8, in at most `dimensions`.
+def compact(table: Table | Source, out: Folder, dimensions: int = 136, dtype: str = "int8") -> Table:
+    """Write the compact form of `table` to the folder `out`, and return it: `int8` or `int4`, in at most `dimensions`.
 
     Raises `InputError` if the table has no words or `out` holds something else; `TableError` if it cannot be opened.
     """
@@ -81,7 +81,9 @@ def compact(table: Table | Source, out: Folder, dimensions: int = 136) -> Table:
 
     if not isinstance(dimensions, Integral) or dimensions < 1:
         raise InputError(f"dimensions should be a whole number of 1 or more, found {dimensions!r:.80}")
-    compact_table(stored_of(table), _path(out), int(dimensions))
+    if dtype not in ("int8", "int4"):
+        raise InputError(f"dtype is {dtype!r:.80}; a compact table is int8 or int4")
+    compact_table(stored_of(table), _path(out), int(dimensions), dtype)
     return load(_path(out))
 
 

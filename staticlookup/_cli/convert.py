@@ -23,7 +23,7 @@ def convert(
         list[str] | None,
         typer.Option(help="word, sense, concept or synset: the level of a vector file, or those that a table keeps."),
     ] = None,
-    dtype: Annotated[str | None, typer.Option(help="A table's storage: float32, float16 or int8.")] = None,
+    dtype: Annotated[str | None, typer.Option(help="A table's storage: float32, float16, int8 or int4.")] = None,
     compact: Annotated[bool, typer.Option("--compact", help="Write a smaller table that opens more slowly.")] = False,
     lenient: Annotated[
         bool,

@@ -41,7 +41,7 @@ def write_table(folder: Path, data: TableData, *, dtype: str = "float32", compac
         for name, part in data.parts.items():
             lender = data.parts.get("synsets") if name != "synsets" else None
             _write_part(draft, name, part, dtype, compact, lender)
-        if not compact:
+        if not compact and dtype != "int4":
             levels = {name: part.matrix for name, part in data.parts.items() if name in LEVELS.values()}
             for name, index in build_indexes(levels):
                 save_tensors(draft / f"{name}.search.safetensors", index.to_tensors(), aligned=True)

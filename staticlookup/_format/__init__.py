@@ -5,7 +5,7 @@ from staticlookup._format.levels import WORD_PARTS
 from staticlookup._format.manifest import CARD, MANIFEST, Manifest, is_table, read_manifest
 from staticlookup._format.provenance import left_out_by_step, read_knowledge, wordnet_version
 from staticlookup._format.read import StoredTable
-from staticlookup._format.storage import check_dtype
+from staticlookup._format.storage import check_dtype, dtype_after_moving
 from staticlookup._format.tensors import save_tensors, view_tensors
 from staticlookup._format.text import fold
 
@@ -22,6 +22,7 @@ __all__ = [
     "StoredTable",
     "TableData",
     "check_dtype",
+    "dtype_after_moving",
     "fold",
     "is_table",
     "left_out_by_step",

@@ -14,7 +14,7 @@ from staticlookup._format.storage import DTYPES
 MANIFEST = "manifest.json"
 CARD = "README.md"
 FORMAT = "staticlookup"
-FORMAT_VERSION = 1
+NEWEST_VERSION = 2
 
 MAX_KEYS = 100_000_000
 MAX_DIMENSIONS = 65_536
@@ -38,12 +38,17 @@ class Manifest:
     files: dict[str, dict[str, Any]]  # "bytes" and "sha256" of each
     about: dict[str, Any]
 
+    @property
+    def version(self) -> int:
+        """The oldest that can hold the table, so that earlier releases go on opening all that they can."""
+        return 2 if self.dtype == "int4" else 1
+
     def files_of(self, owner: str) -> list[str]:
         """The files of a part or an extra, which all start with its name."""
         return [name for name in self.files if name.partition(".")[0] == owner]
 
     def to_json(self) -> str:
-        fields = {"format": FORMAT, "format_version": FORMAT_VERSION, **asdict(self)}
+        fields = {"format": FORMAT, "format_version": self.version, **asdict(self)}
         try:
             text = json.dumps(fields, indent=2, allow_nan=False) + "\n"
         except (ValueError, TypeError) as error:
@@ -70,10 +75,10 @@ def read_manifest(path: Path) -> Manifest:
             raise TableError(f"{path}: {name!r} should be of type {kind.__name__}, found {fields.get(name)!r:.80}")
         return fields[name]
 
-    if (version := checked("format_version", int)) != FORMAT_VERSION:
-        cure = "upgrade staticlookup" if version > FORMAT_VERSION else "fetch or build the table again"
+    if not 1 <= (version := checked("format_version", int)) <= NEWEST_VERSION:
+        cure = "upgrade staticlookup" if version > NEWEST_VERSION else "fetch or build the table again"
         raise TableError(
-            f"{path}: the table has format version {version}, and this release reads version {FORMAT_VERSION}; {cure}"
+            f"{path}: the table has format version {version}, and this release reads 1 to {NEWEST_VERSION}; {cure}"
         )
     manifest = Manifest(
         checked("dimensions", int),

@@ -11,7 +11,7 @@ from staticlookup._arrays import Array, Floats
 from staticlookup._errors import TableError
 from staticlookup._format.data import PARTS, Part, TableData
 from staticlookup._format.manifest import MANIFEST, MAX_COMPACT_TEXT_BYTES, MAX_KEY_BYTES, read_manifest
-from staticlookup._format.storage import unpack_rows
+from staticlookup._format.storage import SCALED_DTYPES, stored_form, unpack_rows
 from staticlookup._format.tensors import Buffer, map_file, view_tensors
 from staticlookup._format.text import Keys, Lines, line_offsets
 
@@ -173,11 +173,12 @@ class StoredPart:
 
     def take_unchecked(self, positions: Array | list[int] | slice) -> Floats:
         """For search, which finds NaN as it measures the rows."""
-        return (
-            self._shared(self._tensors["rows"][positions])
-            if "rows" in self._tensors
-            else unpack_rows(self._tensors, positions)
-        )
+        scales = self._gathered("scales", positions) if self.table.manifest.dtype in SCALED_DTYPES else None
+        return unpack_rows(self._gathered("vectors", positions), scales, self.table.manifest.dimensions)
+
+    def codes(self, positions: Array | slice) -> Array:
+        """The vectors as they are stored."""
+        return self._gathered("vectors", positions)
 
     def read(self) -> Part:
         return Part(
@@ -187,16 +188,20 @@ class StoredPart:
             {name: list(lines) for name, lines in self.text_columns().items()},
         )
 
-    def _shared(self, rows: Array) -> Floats:
+    def _gathered(self, name: str, positions: Array | list[int] | slice) -> Array:
+        own = self._tensors[name]
+        if "rows" not in self._tensors:
+            return own[positions] if isinstance(positions, slice) else own.take(positions, axis=0)
+        rows = self._tensors["rows"][positions]
         borrowed = rows < 0
         try:
             if not borrowed.any():
-                return unpack_rows(self._tensors, rows)
-            vectors = unpack_rows(self.table.part("synsets")._tensors, np.where(borrowed, ~rows, 0))
-            vectors[~borrowed] = unpack_rows(self._tensors, rows[~borrowed])
+                return own.take(rows, axis=0)
+            gathered = self.table.part("synsets")._tensors[name].take(np.where(borrowed, ~rows, 0), axis=0)
+            gathered[~borrowed] = own.take(rows[~borrowed], axis=0)
         except IndexError:
             raise TableError(f"{self.path}: a key points to a row that does not exist") from None
-        return vectors
+        return gathered
 
     def _check_vectors(self) -> None:
         manifest = self.table.manifest
@@ -204,9 +209,10 @@ class StoredPart:
         if "rows" in self._tensors:
             self._tensor("rows", (self._count,), "i")
             rows = len(np.atleast_1d(self._tensors.get("vectors", [])))
-        if (dtype := self._tensor("vectors", (rows, manifest.dimensions), "if").dtype) != manifest.dtype:
+        expected, width = stored_form(manifest.dtype, manifest.dimensions)
+        if (dtype := self._tensor("vectors", (rows, width), "iuf").dtype) != expected:
             raise TableError(f"{self.path}: the vectors are {dtype}, but the manifest says {manifest.dtype}")
-        if manifest.dtype == "int8":
+        if manifest.dtype in SCALED_DTYPES:
             self._tensor("scales", (rows,), "f")
 
     def _tensor(self, name: str, shape: tuple[int, ...], kinds: str) -> Array:

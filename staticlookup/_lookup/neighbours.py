@@ -103,9 +103,11 @@ class Neighbours:
 
     @cached_property
     def _usual_searcher(self) -> Searcher:
-        """A compact table builds its index as it is used, which is quicker without the minor words."""
-        if self._part.table.manifest.compact and isinstance(self._not_minor, slice):
-            return Searcher(self._part, self._not_minor.stop)
+        """With no stored index to serve all rows, it is quicker to search the offered ones alone."""
+        manifest = self._part.table.manifest
+        has_no_index = manifest.compact or manifest.dtype == "int4"
+        if has_no_index and self._not_minor is not None:
+            return Searcher(self._part, self._not_minor)
         return self._searcher
 
     def _sifted(

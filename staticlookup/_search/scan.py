@@ -10,7 +10,7 @@ import numpy as np
 from staticlookup._arrays import Array, Floats, row_norms
 from staticlookup._search.index import BLOCK, Index, codebook, interleaved, padded
 from staticlookup._search.probing import WATCHED_PER_NEIGHBOUR, stages, still_finding
-from staticlookup._search.threads import spread
+from staticlookup._search.threads import one_faiss_thread, spread
 
 Found = tuple[Array, Floats]  # positions and estimates, best first; FAISS pads with -1 and the lowest float
 
@@ -20,9 +20,13 @@ _ALIGNMENT = 32
 _BYTES_PER_THREAD = 8 << 20  # for less, waking a thread costs about what it saves
 
 
-def faiss_can_scan() -> bool:
+def faiss_can_load() -> bool:
     # On macOS, torch and FAISS each bring an OpenMP runtime, and the second one to start aborts the process.
-    return not (sys.platform == "darwin" and "torch" in sys.modules) and _layout_is_ours()
+    return not (sys.platform == "darwin" and "torch" in sys.modules)
+
+
+def faiss_can_scan() -> bool:
+    return faiss_can_load() and _layout_is_ours()
 
 
 class Scanner:
@@ -108,15 +112,11 @@ class Scanner:
         if allowed is not None:
             selector = faiss.IDSelectorBitmap(len(allowed), pointer(allowed))
             settings = faiss.SearchParametersIVF(nprobe=lists.shape[1], sel=selector)
-        threads = self.threads
-        faiss.omp_set_num_threads(1)  # for this thread alone
-        try:
+        with one_faiss_thread():
             self._kernels[_BY_QUERY if len(lists) == 1 else _BY_LIST].search_preassigned_c(
                 len(lists), pointer(rotated), depth, pointer(chosen), pointer(biases),
                 pointer(estimates), pointer(positions), False, settings,
             )  # fmt: skip
-        finally:
-            faiss.omp_set_num_threads(threads)
         return positions, estimates
 
     def _view(self, extents: list[tuple[int, int, int]], code_bytes: int) -> Any:

@@ -1,4 +1,4 @@
-"""The search of one part of a table: through its index where it has one, and otherwise exact."""
+"""The search of one part of a table: through its index or its 4-bit codes where it has them, and otherwise exact."""
 
 import threading
 from functools import cached_property
@@ -10,29 +10,33 @@ from staticlookup._errors import InputError
 from staticlookup._format.data import LEVELS
 from staticlookup._format.read import StoredPart
 from staticlookup._search.build import build_index, worth_indexing
-from staticlookup._search.exact import Neighbours, Rows, Selection
+from staticlookup._search.exact import Neighbours, Rows, Selection, as_index
+from staticlookup._search.flat import MOST_DIMENSIONS, FlatSearch
 from staticlookup._search.index import read_index
 from staticlookup._search.indexed import IndexedSearch
-from staticlookup._search.scan import faiss_can_scan
+from staticlookup._search.scan import faiss_can_load, faiss_can_scan
 
 # A compact table stores no index. One is built once exact search has cost about as much as building will.
 _SCANS_PER_BUILD = 150
 _QUERIES_PER_SCAN = 20
+_FEWEST_TO_SCAN = 2_000
 
 
 class Searcher:
     """`among` is a slice or distinct positions. Queries have unit length; a zero vector has cosine 0 with all.
 
-    With `count`, only that many leading rows exist for it, and an index that it builds holds no others.
+    With `usual`, it is never asked for other rows than those, and what it builds in memory holds no more than it must.
     """
 
-    def __init__(self, part: StoredPart, count: int | None = None) -> None:
+    def __init__(self, part: StoredPart, usual: Array | slice | None = None) -> None:
         self._part = part
-        self._count = len(part) if count is None else count
+        self._usual = usual
+        self._count = usual.stop if isinstance(usual, slice) else len(part)
         self._lock = threading.Lock()
         self._scans = 0.0
         self._decided = False
         self._indexed: IndexedSearch | None = None
+        self._flat: FlatSearch | None = None
 
     def nearest(
         self, queries: Floats, k: int, *, exact: bool = False, among: Array | slice | None = None
@@ -67,17 +71,34 @@ class Searcher:
         span = range(self._count)[among]
         return span if span.step == 1 else np.asarray(span, np.int64)
 
-    def _index_for(self, queries: int, candidates: int) -> IndexedSearch | None:
+    def _index_for(self, queries: int, candidates: int) -> IndexedSearch | FlatSearch | None:
         # A scan reads the codes of rows that are not candidates too, so a small share is quicker to score outright.
-        if candidates < self._rows.count // 8 or not worth_indexing(self._rows.count, self._rows.dimensions):
+        if candidates < len(self._selection(self._usual)) // 8:
+            return None
+        if self._part.table.manifest.dtype == "int4":
+            return self._flat_search()
+        if not worth_indexing(self._rows.count, self._rows.dimensions):
             return None
         if not self._decided:
             self._scans += 1 + queries / _QUERIES_PER_SCAN
-            if not self._part.table.manifest.compact or self._scans >= _SCANS_PER_BUILD:
-                with self._lock:
+            is_due = not self._part.table.manifest.compact or self._scans >= _SCANS_PER_BUILD
+            # Nobody waits for the lock: in a forked child, the thread that holds it is gone.
+            if is_due and self._lock.acquire(blocking=False):
+                try:
                     if not self._decided:
                         self._indexed, self._decided = self._open_index(), True
+                finally:
+                    self._lock.release()
         return self._indexed
+
+    def _flat_search(self) -> FlatSearch | None:
+        """Threads that race each make the same."""
+        if self._flat is None and self._rows.dimensions <= MOST_DIMENSIONS:
+            covered = self._selection(self._usual)
+            if len(covered) >= _FEWEST_TO_SCAN and faiss_can_load():
+                positions = np.arange(self._count)[as_index(covered)]
+                self._flat = FlatSearch(self._rows, positions, self._part.codes(as_index(covered)))
+        return self._flat
 
     def _open_index(self) -> IndexedSearch | None:
         table, stem = self._part.table, f"{self._part.name}.search"

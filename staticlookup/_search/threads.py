@@ -1,9 +1,9 @@
 """Sharing work among Python threads. OpenMP's would hang a process that forks after using them."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TypeVar
 
@@ -32,3 +32,16 @@ def spread(function: Callable[[Job], Result], jobs: Sequence[Job], threads: int)
 def _pool(helpers: int, process: int) -> ThreadPoolExecutor:
     """A forked child has none of its parent's threads, so each process has a pool of its own."""
     return ThreadPoolExecutor(helpers, "staticlookup")
+
+
+@contextmanager
+def one_faiss_thread() -> Iterator[None]:
+    """For the calling thread alone."""
+    import faiss
+
+    threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        yield
+    finally:
+        faiss.omp_set_num_threads(threads)

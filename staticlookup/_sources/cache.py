@@ -11,8 +11,9 @@ from platformdirs import user_cache_path
 
 from staticlookup._errors import InputError
 from staticlookup._format.data import TableData
-from staticlookup._format.manifest import FORMAT_VERSION, MANIFEST
+from staticlookup._format.manifest import MANIFEST
 
+_CACHE_VERSION = 1
 _NOTICEABLE_BYTES = 10_000_000
 _log = logging.getLogger("staticlookup")
 
@@ -21,7 +22,7 @@ def cached_table(path: Path) -> Path:
     cache = user_cache_path("staticlookup") / "converted"
     versions = cache / hashlib.sha256(bytes(path.resolve())).hexdigest()[:16]
     stat = path.stat()
-    folder = versions / f"{FORMAT_VERSION}-{stat.st_size}-{stat.st_mtime_ns}-{stat.st_ctime_ns}"
+    folder = versions / f"{_CACHE_VERSION}-{stat.st_size}-{stat.st_mtime_ns}-{stat.st_ctime_ns}"
     if (folder / MANIFEST).is_file():
         return folder
 

@@ -14,6 +14,7 @@ from staticlookup import InputError
 from staticlookup_builder import Recipe, build, compact, extend
 from staticlookup_builder.lexicon.wordnet import find_wordnet
 from staticlookup_builder.pipeline.evidence import contexts_of
+from staticlookup_builder.refine.chain import refine_table
 from tests.builder.samples import MINILM, SENTENCES, WORDS
 from tests.promises.interface import breaks, describe_object
 
@@ -171,3 +172,13 @@ def test_a_build_that_drops_capitals_says_how_to_keep_them(tmp_path, capsys, nam
     table = build(tmp_path / "de", texts=["Der Hund schläft heute im großen Haus."], names=names, **QUICK)
     assert ("Hund" in list(table)) == names
     assert ("names=true" in capsys.readouterr().err) != names
+
+
+def test_a_4_bit_table_can_be_extended_and_refined(sample_table, tmp_path):
+    small = compact(sample_table, tmp_path / "small", dimensions=256, dtype="int4")
+    wide = compact(sample_table, tmp_path / "wide", dimensions=256)
+    np.testing.assert_allclose(small.similarity_matrix(WORDS), wide.similarity_matrix(WORDS), atol=0.03)
+    larger = extend(small, tmp_path / "larger", ["kitten"], levels="word")
+    np.testing.assert_allclose(larger[WORDS], small[WORDS], rtol=1e-5)
+    assert larger.most_similar("kitten")[0].key == "cat"
+    assert refine_table(tmp_path / "small", tmp_path / "narrow", ["pca:4"]).dtype == "int8"

@@ -16,7 +16,9 @@ def refine(
         list[str] | None,
         typer.Option("--step", metavar="NAME[:SETTINGS]", help="A step, as abtt or pca:128; repeat it for a chain."),
     ] = None,
-    dtype: Annotated[str | None, typer.Option(help="float32, float16 or int8; by default, that of the source.")] = None,
+    dtype: Annotated[
+        str | None, typer.Option(help="float32, float16, int8 or int4; by default the source's, or int8 for int4.")
+    ] = None,
 ) -> None:
     """Apply a chain of steps to a table and write the result as a new one.
 

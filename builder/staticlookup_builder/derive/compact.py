@@ -1,4 +1,4 @@
-"""A table's compact form: int8 in fewer dimensions, with rows only for the synsets and the words that need one."""
+"""A table's compact form: fewer bits and dimensions, with rows only for the synsets and the words that need one."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -22,17 +22,19 @@ _FEWEST_TO_KEEP = 50  # occurrences of a minor word with no row to share
 _POWER = 0.8  # the lesser components stand in for those that are dropped
 
 
-def compact_table(table: StoredTable, out: Path, dimensions: int) -> None:
+def compact_table(table: StoredTable, out: Path, dimensions: int, dtype: str) -> None:
     check_target(out, table.folder)
     if not table.manifest.parts.get("words"):
         raise InputError(f"{table.folder} has no words to fit fewer dimensions on")
     data = table.read()
     dimensions = min(dimensions, table.manifest.dimensions)
     projection = _projection(data.parts["words"], dimensions)
+    if dtype == "int4":
+        projection = projection.then(_evening_out(dimensions))
     data = _shared(table, map_table(drop_kept_texts(data), projection))
     if "pieces" in data.parts and has_names(table.part("words")):
         data = replace(data, parts=data.parts | {"pieces": _needed_pieces(data.parts["pieces"], data.parts["words"])})
-    write_table(out, record_step(data, "compact", {"dimensions": dimensions}), dtype="int8", compact=True)
+    write_table(out, record_step(data, "compact", {"dimensions": dimensions}), dtype=dtype, compact=True)
 
 
 def _projection(words: Part, dimensions: int) -> Affine:
@@ -43,6 +45,12 @@ def _projection(words: Part, dimensions: int) -> Affine:
     power = _POWER if dimensions < min(words.matrix.shape[1], len(rows) // _WORDS_TO_A_DIMENSION) else 1
     fitted = fit_spectrum(unit(words.matrix[rows[:_FITTED_WORDS]]), dimensions=dimensions, power=power)
     return Affine(fitted.matrix, np.zeros_like(fitted.shift))
+
+
+def _evening_out(dimensions: int) -> Affine:
+    """A random rotation. It changes no cosine, and gives every dimension the one spread that 4 bits can serve."""
+    rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(dimensions, dimensions)))[0]
+    return Affine(rotation.astype(np.float32), np.zeros(dimensions, np.float32))
 
 
 def _is_plain(word: str) -> bool:

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from staticlookup import InputError, StaticLookupError
 from staticlookup._editing import check_target, record_step, write_table
-from staticlookup._format import Manifest, StoredTable, TableData, check_dtype, wordnet_version
+from staticlookup._format import Manifest, StoredTable, TableData, check_dtype, dtype_after_moving, wordnet_version
 from staticlookup._sources import open_stored
 from staticlookup_builder.refine import alignment, isotropy, join, prototypes
 from staticlookup_builder.refine.judgements import steps as judgements
@@ -103,7 +103,7 @@ def refine_table(
     manifest = _checked_source(open_stored(source), out, steps)
     # No name here holds the source, so its memory is released once the first step is done with it.
     refined = apply_steps(_detached(open_stored(source).read()), steps, report)
-    return write_table(out, refined, dtype=dtype or manifest.dtype, compact=manifest.compact)
+    return write_table(out, refined, dtype=dtype or dtype_after_moving(manifest.dtype), compact=manifest.compact)
 
 
 def _checked_source(table: StoredTable, out: Path, steps: Sequence[Step]) -> Manifest:

@@ -11,7 +11,6 @@ from safetensors.numpy import load_file
 from staticlookup._editing.write import write_table
 from staticlookup._format.data import Part, TableData
 from staticlookup._format.read import StoredTable
-from staticlookup._format.storage import DTYPES
 from staticlookup._userfiles.disk import sha256
 
 lines = st.text(st.characters(codec="utf-8", exclude_characters="\r\n"), max_size=8)
@@ -34,7 +33,7 @@ def tables(draw):
 
 
 @pytest.mark.parametrize("compact", [False, True])
-@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("dtype", ["float32", "float16", "int8"])
 @settings(max_examples=20)
 @given(table=tables())
 def test_a_table_comes_back_as_written(tmp_path_factory, dtype, compact, table):

@@ -9,14 +9,13 @@ from hypothesis.extra.numpy import arrays
 from staticlookup import InputError
 from staticlookup._arrays import unit
 from staticlookup._format.read import StoredTable
-from staticlookup._format.storage import DTYPES
 from staticlookup._search import exact
 from tests.library.search.reference import lifelike, searcher_of, true_cosines, write_words
 
 small_numbers = st.integers(-3, 3)
 
 
-@given(st.data(), st.integers(1, 30), st.integers(1, 4), st.sampled_from(DTYPES), st.booleans())
+@given(st.data(), st.integers(1, 30), st.integers(1, 4), st.sampled_from(["float32", "float16", "int8"]), st.booleans())
 def test_agrees_with_scoring_every_row(tmp_path_factory, data, count, width, dtype, compact):
     folder = tmp_path_factory.mktemp("exact")
     write_words(folder, data.draw(arrays("f4", (count, width), elements=small_numbers)), dtype=dtype, compact=compact)

@@ -1,0 +1,81 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from safetensors.numpy import load_file
+
+import staticlookup
+from staticlookup import InputError, TableError
+from staticlookup._arrays import row_norms, unit
+from staticlookup._editing import write_table
+from staticlookup._format import Part, StoredTable, TableData
+from staticlookup._format.storage import INT4_LEVELS
+from staticlookup._verify import verify
+from tests.library.search.reference import write_words
+
+
+def even_rows(count, width, seed=0):
+    random = np.random.default_rng(seed)
+    return (random.normal(size=(count, width)) * random.uniform(1e-3, 1e3, (count, 1))).astype(np.float32)
+
+
+@given(st.integers(1, 40), st.integers(63, 70), st.integers(0, 99), st.booleans())
+def test_rows_keep_their_lengths_and_nearly_their_directions(tmp_path_factory, count, width, seed, compact):
+    folder, rows = (
+        tmp_path_factory.mktemp("int4"),
+        np.vstack([even_rows(count, width, seed), np.zeros((1, width), "f4")]),
+    )
+    write_words(folder, rows, dtype="int4", compact=compact)
+    table = staticlookup.load(folder)
+    np.testing.assert_allclose(row_norms(table.vectors), row_norms(rows), rtol=1e-5)
+    assert np.vecdot(unit(table.vectors), unit(rows))[:-1].min() > 0.96
+    np.testing.assert_array_equal(table[[count - 1, 0]], table.vectors[[count - 1, 0]])
+
+
+def test_the_stored_form_is_the_documented_one(tmp_path):
+    write_words(tmp_path, even_rows(5, 33), dtype="int4")
+    tensors = load_file(tmp_path / "words.safetensors")
+    codes = np.stack([tensors["vectors"] & 15, tensors["vectors"] >> 4], axis=2).reshape(5, 34)[:, :33]
+    np.testing.assert_array_equal(INT4_LEVELS[codes] * tensors["scales"][:, None], staticlookup.load(tmp_path).vectors)
+
+
+@pytest.mark.parametrize(("dtype", "version"), [("float32", 1), ("float16", 1), ("int8", 1), ("int4", 2)])
+def test_only_int4_takes_version_2(tmp_path, dtype, version):
+    write_words(tmp_path, even_rows(5, 32), dtype=dtype)
+    assert json.loads((tmp_path / "manifest.json").read_text())["format_version"] == version
+
+
+def test_a_subset_keeps_its_rows_and_a_projection_takes_more_bits(tmp_path):
+    write_words(tmp_path / "a", even_rows(2000, 256), dtype="int4", compact=True)
+    table = staticlookup.load(tmp_path / "a")
+    np.testing.assert_allclose(table.save(tmp_path / "b", words=range(1500)).vectors, table.vectors[:1500], rtol=1e-5)
+    table.save(tmp_path / "c", dimensions=8)
+    assert [StoredTable(tmp_path / name).manifest.dtype for name in "bc"] == ["int4", "int8"]
+
+
+def test_rows_may_be_borrowed_from_the_synsets(tmp_path):
+    rows = even_rows(3, 32)
+    parts = {"words": Part(["a", "b"], rows[[0, 2]]), "synsets": Part(["x.n.01", "y.n.01"], rows[1:])}
+    write_table(tmp_path, TableData(parts), dtype="int4", compact=True)
+    verify(StoredTable(tmp_path))
+    table = staticlookup.load(tmp_path)
+    assert len(load_file(tmp_path / "words.safetensors")["vectors"]) == 1
+    np.testing.assert_array_equal(table["b"], table.synsets["y.n.01"])
+    assert unit(table["a"]) @ unit(rows[0]) > 0.98
+
+
+def test_uneven_dimensions_are_refused_and_nothing_is_written(tmp_path):
+    rows = even_rows(50, 64) * np.geomspace(100, 0.01, 64, dtype=np.float32) ** 2
+    with pytest.raises(InputError, match="use int8, or `builder compact --dtype int4`"):
+        write_words(tmp_path / "out", rows, dtype="int4")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_manifest_of_another_width_is_refused(tmp_path):
+    manifest = write_words(tmp_path, even_rows(5, 32), dtype="int4")
+    (tmp_path / "manifest.json").write_text(replace(manifest, dimensions=64).to_json())
+    with pytest.raises(TableError, match="'vectors' of shape"):
+        staticlookup.load(tmp_path)
