@@ -37,7 +37,7 @@ class FlatSearch:
         faiss.copy_array_to_vector(levels, self._plain.pq.centroids)
         self._plain.is_trained = True
         self._plain.add_sa_codes(np.ascontiguousarray(codes))
-        self._scanner = faiss.IndexPQFastScan(self._plain)
+        self._scanner = self._faiss.IndexPQFastScan(self._plain)
 
     def nearest(self, queries: Floats, k: int, among: Selection) -> Neighbours:
         positions, cosines = np.empty((len(queries), k), np.int64), np.empty((len(queries), k), np.float32)
