@@ -124,6 +124,11 @@ class Table(Vectors):
             return self._encoder.encode_one(sentences)
         return self._encoder.encode(list(sentences))
 
+    def guessed_words(self, text: str) -> list[str]:
+        """The words of `text` that have no row, so that `encode` makes them up from their pieces: each once, in order.
+        Raises `InputError` if `text` is no string."""
+        return self._encoder.guessed_words(as_text(text, "text"))
+
     def save(
         self,
         folder: str | os.PathLike[str],

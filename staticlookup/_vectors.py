@@ -157,26 +157,27 @@ class Vectors(Mapping[str, Floats]):
         mean = np.asarray(total / (np.abs(shares[used]).sum() or 1), dtype=np.float32)
         return direction(mean) if post_normalize else mean
 
-    def lookup(self, text: str) -> Match:
-        """A `Match` for any text, by another case, spelling or lemma, or else composed from its parts. Raises
-        `UnknownKeyError` if it has no letter or digit, or if it has no row at a level other than words."""
+    def lookup(self, text: str, *, correct: bool = True) -> Match:
+        """A `Match` for any text, by another case, spelling or lemma, or else composed from its parts. With
+        `correct=False` no word is taken for a typo. Raises `UnknownKeyError` if it has no letter or digit, or if it has
+        no row at a level other than words."""
         part = self._part
         if found := find_row(part, as_text(text, "the text to look up")):
             position, how = found
             return Match(self.get_vector(position), part.keys[position], how, number_at(part, "count", position))
         if part.name != "words" or not has_word(text):
             raise UnknownKeyError(text, self._near.suggestions(text))
-        vector, parts = self._composer.compose(text)
-        return Match(vector, None, "composed", None, parts)
+        vector, parts, corrections = self._composer.compose(text, correct)
+        return Match(vector, None, "composed", None, parts, corrections)
 
-    def lookup_batch(self, texts: Iterable[str]) -> Matches:
+    def lookup_batch(self, texts: Iterable[str], *, correct: bool = True) -> Matches:
         """`lookup` for many texts. Where that would raise, the row is zeros and `how` is `missing`. Raises `InputError`
         for an item that is no string."""
         texts = [as_text(text, f"the text at position {i}") for i, text in enumerate(as_list(texts, "texts"))]
         answers = {}
         for text in dict.fromkeys(texts):
             with suppress(UnknownKeyError):
-                answers[text] = self.lookup(text)
+                answers[text] = self.lookup(text, correct=correct)
         found = Matches(np.zeros((len(texts), self.vector_size), np.float32), [], [])
         for row, match in zip(found.vectors, map(answers.get, texts), strict=True):
             found.keys.append(match.key if match else None)

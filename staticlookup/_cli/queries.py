@@ -135,6 +135,8 @@ def _word(words: Vectors, text: str, compose: bool) -> Term:
         error = UnknownKeyError(text, words._near.suggestions(text))
         raise InputError(f"{error}{' Or' if error.suggestions else ';'} use --compose to make up a vector for it")
     note(f"{text!r} is not in the table; composed from {' + '.join(match.parts) or 'nothing that it knows'}")
+    for word, meant in match.corrections:
+        note(f"{word!r} was taken for a misspelling of {meant!r}")
     return match.vector / (match.vector @ match.vector) ** 0.5
 
 

@@ -18,7 +18,7 @@ from staticlookup._lookup.matching import find_row, has_names
 from staticlookup._lookup.near_keys import NearKeys, leading_keys
 from staticlookup._lookup.weights import Weights
 from staticlookup._text.english import split_apostrophes
-from staticlookup._text.folding import unaccented
+from staticlookup._text.folding import symbol_names, unaccented
 from staticlookup._text.words import has_word, split_words
 
 _LONGEST_WORD = 100
@@ -37,6 +37,7 @@ _SAME_LETTERS_BONUS, _SAME_CONSONANTS_BONUS = 0.5, 0.4
 class Composed(NamedTuple):
     vector: Floats
     parts: tuple[str, ...]
+    corrections: tuple[tuple[str, str], ...] = ()
 
 
 class Composer:
@@ -45,7 +46,7 @@ class Composer:
         self._near = near
         self._weights = weights
 
-    def compose(self, text: str) -> Composed:
+    def compose(self, text: str, correct: bool) -> Composed:
         """`text` must hold a letter or digit. The result is as long as a typical row."""
         words: Counter[str] = Counter()
         for token, times in Counter(filter(has_word, split_words(text))).items():
@@ -54,15 +55,20 @@ class Composer:
                 words[word] += times
         total = np.zeros(self._words.table.manifest.dimensions, np.float32)
         parts: list[str] = []
+        corrections: list[tuple[str, str]] = []
         for word, times in words.items():
             if found := find_row(self._words, word):
                 total += times * self._weights.of([found[0]]) @ unit(self._words.take([found[0]]))
                 parts.append(self._words.keys[found[0]])
             else:
-                vector, used = self._unknown_word(word, may_be_typo=len(words) <= _MOST_WORDS_TO_CORRECT)
-                total += times * vector
-                parts += used
-        return Composed(unit(total if total.any() else self.arbitrary([text])[0]) * self._typical_length, tuple(parts))
+                guess = self._unknown_word(word, may_be_typo=correct and len(words) <= _MOST_WORDS_TO_CORRECT)
+                total += times * guess.vector
+                parts += guess.parts
+                corrections += guess.corrections
+        if names := symbol_names(text):
+            total += self.arbitrary(names).sum(axis=0)  # or C# and C++ would both be C
+        vector = unit(total if total.any() else self.arbitrary([text])[0]) * self._typical_length
+        return Composed(vector, tuple(parts), tuple(corrections))
 
     def from_subwords(self, words: list[str]) -> tuple[Floats, list[tuple[str, ...]]]:
         """For each word, a unit vector from its pieces or from the table's words inside it, and the keys of those."""
@@ -88,7 +94,7 @@ class Composer:
         sound = parts == (word.lower(),) or word.isnumeric()
         edits = sum(len(word) >= letters for letters in _LETTERS_FOR_AN_EDIT)
         if may_be_typo and not sound and (near := self._near.within(word, edits)):
-            return self._corrected(word.lower(), vector, parts, near)
+            return self._corrected(word, vector, parts, near)
         if not parts or UNKNOWN_PIECE in parts:
             vector = unit(vector + self.arbitrary([word])[0])
         return Composed(vector, parts)
@@ -98,11 +104,12 @@ class Composer:
         not replace them, since the word may be a rare one and no typo."""
         edits, positions = np.array(near).T
         rows = unit(self._words.take(positions))
-        slips = np.array([_slip_bonus(word, self._words.keys[position].lower()) for _, position in near])
+        slips = np.array([_slip_bonus(word.lower(), self._words.keys[position].lower()) for _, position in near])
         best = int(np.argmax(rows @ vector + slips - _EDIT_COST * edits - _RARITY_COST * np.log(positions + 10)))
         share = _NEAR_SPELLING_SHARE[edits[best]]
-        used = tuple(dict.fromkeys((self._words.keys[int(positions[best])], *parts)))
-        return Composed(unit(share * rows[best] + (1 - share) * vector), used)
+        meant = self._words.keys[int(positions[best])]
+        used = tuple(dict.fromkeys((meant, *parts)))
+        return Composed(unit(share * rows[best] + (1 - share) * vector), used, ((word, meant),))
 
     def arbitrary(self, words: Iterable[str]) -> Floats:
         """Directions fixed by the spelling, so that words the table knows nothing of do not pass for synonyms."""

@@ -3,6 +3,7 @@
 from staticlookup._format.read import StoredPart, StoredTable
 from staticlookup._lookup.columns import lemmas_of
 from staticlookup._lookup.results import How
+from staticlookup._text.english import ends_like_a_word
 from staticlookup._text.folding import as_phrase, as_root, bare_word, spaced, unspaced
 from staticlookup._text.spellings import other_spellings, usual_casings
 
@@ -52,13 +53,21 @@ def roots(table: StoredTable, word: str) -> set[str]:
 def _find_spelling(part: StoredPart, text: str) -> tuple[int, How] | None:
     if (position := part.keys.find(text)) is not None:
         return position, "exact"
-    if positions := variant_rows(part, text):
+    if positions := _spelling_rows(part, text):
         position = _closest(part, text, positions)
         return position, "case" if part.keys[position].casefold() == text.casefold() else "variant"
     for spelling in other_spellings(text):
-        if positions := variant_rows(part, spelling):
+        if positions := _spelling_rows(part, spelling):
             return _closest(part, spelling, positions), "variant"
     return None
+
+
+def _spelling_rows(part: StoredPart, text: str) -> list[int]:
+    """`alot` is `a lot`, but `legit` only shares its letters with the minor phrase `leg it`."""
+    positions = variant_rows(part, text)
+    if not (positions and text.isalpha()) or (minor := part.numbers("minor")) is None:
+        return positions
+    return [row for row in positions if not (minor[row] and ends_like_a_word(part.keys[row]))]
 
 
 def _closest(part: StoredPart, text: str, positions: list[int]) -> int:

@@ -21,13 +21,15 @@ class Neighbour(NamedTuple):
 
 @dataclass(frozen=True)
 class Match:
-    """The answer of `lookup`. A composed vector has no `key`; `parts` names the words and pieces that it came from."""
+    """The answer of `lookup`. A composed vector has no `key`; `parts` names the words and pieces that it came from, and
+    `corrections` pairs each word that was taken for a typo with the key that it was taken for."""
 
     vector: Floats = field(repr=False, compare=False)
     key: str | None
     how: How
     count: int | None
     parts: tuple[str, ...] = ()
+    corrections: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)

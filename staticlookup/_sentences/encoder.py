@@ -80,6 +80,12 @@ class Encoder:
         total: Floats = _ONES[: len(rows)].dot(cache.rows.take(rows, 0))
         return total
 
+    def guessed_words(self, text: str) -> list[str]:
+        cache = self._current_cache()
+        entries = cache.entries_of(text.encode("utf-8", "replace").split())
+        chunks = dict.fromkeys(str(cache.terms[entry.row]) for entry in entries if entry.row != NOTHING)
+        return list(dict.fromkeys(word for chunk in chunks for word in self.terms.guessed(chunk)))
+
     def weighted_total(self, words: list[str], weights: Array) -> Floats:
         """The sum for `words`, each taken by itself and times a further weight."""
         cache = self._current_cache()

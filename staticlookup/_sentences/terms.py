@@ -8,6 +8,7 @@ from staticlookup._lookup.compose import Composer
 from staticlookup._lookup.matching import find_row
 from staticlookup._lookup.weights import Weights
 from staticlookup._text.english import split_apostrophes
+from staticlookup._text.folding import symbol_names
 from staticlookup._text.words import has_word, split_words
 
 # A phrase keeps a share of its words, so that a paraphrase which splits it up stays close.
@@ -23,7 +24,7 @@ class Terms:
     """A term is a chunk's text, or the position of a phrase.
 
     Numbers have rows much alike, yet '4 killed' is not '43 killed'. With `mark_numbers` each also adds a direction
-    of its own, as long as a rare word's.
+    of its own, as long as a rare word's, and so does a name such as C# that has no row.
     """
 
     def __init__(self, words: StoredPart, composer: Composer, weights: Weights, mark_numbers: bool) -> None:
@@ -46,6 +47,10 @@ class Terms:
             return [(position, 1) for _, position in self._words_in(term) if position is not None]
         apart = [(position, _WORD_SHARE) for _, position in self._words_of_phrase(term) if position is not None]
         return [(term, 1), *apart]
+
+    def guessed(self, text: str) -> list[str]:
+        """The words of a chunk that have no row."""
+        return [word for word, position in self._words_in(text) if position is None]
 
     def _words_in(self, text: str) -> list[Word]:
         if found := find_row(self._words, text):
@@ -77,8 +82,9 @@ class Terms:
         if unknown := {i: text for i, (text, position) in enumerate(words) if position is None}:
             texts = list(unknown.values())
             rows[list(unknown)] = self._composer.from_subwords(texts)[0] * self._weights.of_unknown(texts)[:, None]
-        if self._mark_numbers and (numbers := _numbers(words)):
-            rows[list(numbers)] += self._composer.arbitrary(numbers.values())
+        symbolic = {i: text for i, text in unknown.items() if not text.isalnum() and symbol_names(text)}
+        if self._mark_numbers and (marked := _numbers(words) | symbolic):
+            rows[list(marked)] += self._composer.arbitrary(marked.values())
         return rows
 
     def _weighted(self, positions: list[int]) -> Floats:
@@ -92,7 +98,7 @@ def _numbers(words: list[Word]) -> dict[int, str]:
 
 
 def _inner_words(word: str) -> list[str]:
-    if word.isalnum():
+    if word.isalnum() or symbol_names(word) == [word]:
         return [word]
     words = list(filter(has_word, split_words(word)))
     return split_apostrophes(word) if words == [word] and "'" in word else words

@@ -59,3 +59,8 @@ def rarer_spellings(word: str) -> list[str]:
     """Like `regional_spellings`, by rules too loose to find a row with: `filled` is not `filed`."""
     changed = (re.sub(pattern, other, word) for pattern, other in _LOOSELY_REGIONAL)
     return [spelling for spelling in changed if spelling != word]
+
+
+def ends_like_a_word(phrase: str) -> bool:
+    """Whether its last word is also a common ending of words."""
+    return phrase.endswith((" a", " an", " at", " in", " it", " on", " or", " us"))

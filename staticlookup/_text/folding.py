@@ -5,6 +5,8 @@ import unicodedata
 
 _PLAIN_MARKS = str.maketrans("’‘ʼ‐‑‒–—", "'''-----", "\u00ad\u200b\ufeff")
 _SEPARATORS = re.compile(r"[\s_-]+")
+# C++, C# and .NET, but not 18+, #cat or ...and
+_SYMBOL_NAME = re.compile(r"(?<![\w.])\.[A-Z]{2,}[+#]*(?![\w+#])|\b[^\W\d_]+[+#]+(?![\w+#])")
 _LATIN_ACCENTS = re.compile("(?<=[a-zA-Z])[\u0300-\u036f]+")
 
 
@@ -60,12 +62,21 @@ def as_typed(text: str) -> str:
 
 
 def bare_word(text: str) -> str:
-    """Without the punctuation around it."""
+    """Without the punctuation around it, but with the symbols that belong to a name."""
     if text.isascii() and text.isalnum():
         return text
     text = " ".join(tidy(text).split())
     inside = [i for i, character in enumerate(text) if is_wordlike(character)]
-    return text[inside[0] : inside[-1] + 1] if inside else text
+    if not inside:
+        return text
+    names = [name.span() for name in _SYMBOL_NAME.finditer(text)]
+    starts, ends = zip((inside[0], inside[-1] + 1), *names, strict=True)
+    return text[min(starts) : max(ends)]
+
+
+def symbol_names(text: str) -> list[str]:
+    """The names in `text` that would be other words without their symbols."""
+    return _SYMBOL_NAME.findall(text)
 
 
 def as_root(text: str) -> str:

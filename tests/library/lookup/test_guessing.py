@@ -1,0 +1,52 @@
+"""What the bundled table makes of words that it lacks, and how it says so."""
+
+import pytest
+
+import staticlookup
+from staticlookup._arrays import unit
+
+
+@pytest.fixture(scope="module")
+def table():
+    return staticlookup.load()
+
+
+@pytest.mark.parametrize("name", ["C++", "C#", "F#", ".NET", "A+", "(C++),", "c#"])
+def test_a_name_keeps_its_symbols(table, name):
+    assert table.lookup(name).key is None
+    assert table.senses_of(name) == []
+
+
+def test_names_that_differ_in_their_symbols_get_different_vectors(table):
+    names = ["C", "C#", "C++"]
+    for vectors in (unit(table.lookup_batch(names).vectors), table.encode(names)):
+        assert max(vectors[0] @ vectors[1], vectors[0] @ vectors[2], vectors[1] @ vectors[2]) < 0.95
+
+
+def test_a_name_with_symbols_finds_its_own_row(words_table):
+    table = words_table({"C": [1, 0], "C++": [0, 1], ".NET": [1, 1], "net": [1, 2]})
+    assert table.lookup_batch(["(c++),", '".NET"', "C.", "...net"]).keys == ["C++", ".NET", "C", "net"]
+
+
+@pytest.mark.parametrize("text", ["dog!", "#dog", "dog...", "...dog", ".dog", "+dog"])
+def test_other_marks_are_still_passed_over(table, text):
+    assert table.lookup(text).key == "dog"
+
+
+def test_a_word_is_no_phrase_that_only_shares_its_letters(table):
+    assert table.lookup_batch(["legit", "Legit!", "goin", "keepin"]).keys == [None] * 4
+    found = table.lookup_batch(["alot", "atleast", "wakeup", "leg-it", "leg_it"])
+    assert found.keys == ["a lot", "at least", "wake up", "leg it", "leg it"]
+
+
+def test_a_correction_is_reported_and_can_be_turned_off(table):
+    corrected, as_written = table.lookup("a big Elephnat"), table.lookup("a big Elephnat", correct=False)
+    assert corrected.corrections == (("Elephnat", "elephant"),)
+    assert as_written.corrections == () and "elephant" not in as_written.parts
+    assert (table.lookup_batch(["a big Elephnat"], correct=False).vectors[0] == as_written.vector).all()
+    assert table.lookup("big red dog").corrections == ()
+
+
+def test_the_words_that_encode_guesses_are_listed(table):
+    assert table.guessed_words("Dogs, zzqx and (qqzx-free) C# giggled: zzqx!") == ["zzqx", "qqzx", "C#"]
+    assert table.guessed_words(" ... ") == []
