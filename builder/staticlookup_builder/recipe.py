@@ -16,7 +16,7 @@ WORDNET_CORPUS = "wordnet:"
 _MAX_BYTES = 16 << 20
 _BACKSLASHES = "write a Windows path in 'single quotes', or with forward slashes"
 _NAMED = Path(__file__).parent / "recipes"
-_PATH_KEYS = ("corpus", "vocab", "wordnet", "sense_vectors")
+_PATH_KEYS = ("corpus", "vocab", "word_counts", "glossary", "wordnet", "sense_vectors")
 
 Level = Literal["word", "sense", "concept", "synset"]
 Pooling = Literal["mean", "min", "max", "first", "last"]
@@ -61,6 +61,8 @@ class Recipe(BaseModel):
     vocab: str | tuple[str, ...] = ""  # a file, or the words themselves
     common_words: Count | None = None  # None: 20,000, unless the vocabulary has another source
     min_frequency: Count = 1
+    word_counts: str = ""
+    glossary: str = ""
     names: bool = False
     phrases: Count = 0
     wordnet_lemmas: bool = False
@@ -133,9 +135,9 @@ class Recipe(BaseModel):
             raise ValueError("sense_vectors and sense_model go together: the vectors, and the encoder they live in")
         if self.preferred_length[0] > self.preferred_length[1]:
             raise ValueError(f"preferred_length {list(self.preferred_length)} should be [fewest, most] words")
-        if not (self.vocab or self.wordnet_lemmas or common_words_of(self)):
+        if not (self.vocab or self.word_counts or self.glossary or self.wordnet_lemmas or common_words_of(self)):
             raise ValueError("the vocabulary is empty: set vocab, common_words or wordnet_lemmas")
-        for key in ("keep_contexts", "context_tokens"):
+        for key in ("keep_contexts", "context_tokens", "glossary"):
             if getattr(self, key) and "word" not in self.levels:
                 raise ValueError(f"{key} needs the word level")
         return self

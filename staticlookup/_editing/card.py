@@ -20,12 +20,13 @@ SOURCES_HEADING = "## Sources and licences"
 _KNOWLEDGE = {
     "wordnet-glosses": "WordNet's glosses",
     "wordnet-relations": "WordNet's relations",
+    "glossary": "the definitions of a glossary",
     "semcor": "SemCor's sense annotations",
     "human-judgements": "human judgements",
     "joined-vectors": "the vectors of another table",
     "pair-files": "lists of word pairs",
 }
-_PATH_SETTINGS = ("corpus", "vocab", "wordnet", "sense_vectors")
+_PATH_SETTINGS = ("corpus", "vocab", "word_counts", "glossary", "wordnet", "sense_vectors")
 _PATH_START = re.compile(r"(~[\w.-]*|\.\.?|[A-Za-z]:|\w+:/)?[/\\]")
 _FOLDERS_IN_TEXT = re.compile(r"""(?<=[\s=:,("'])(?:~|\.\.?|[A-Za-z]:)?(?:[/\\][^/\\\s]++(?=[/\\]))++[/\\]""")
 _MAX_DEPTH = 16

@@ -7,6 +7,7 @@ from staticlookup._userfiles.headers import find_header
 from staticlookup._userfiles.norms import Norms, read_norms
 from staticlookup._userfiles.rated_pairs import Pairs, read_rated_pairs
 from staticlookup._userfiles.sheets import read_sheet, write_csv
+from staticlookup._userfiles.word_facts import read_glossary, read_word_counts
 from staticlookup._userfiles.word_lists import clean_word_list, read_word_list
 from staticlookup._userfiles.word_pairs import WordPair, read_named_words, read_word_pairs
 
@@ -20,11 +21,13 @@ __all__ = [
     "find_header",
     "is_litter",
     "names_in",
+    "read_glossary",
     "read_named_words",
     "read_norms",
     "read_rated_pairs",
     "read_sheet",
     "read_text",
+    "read_word_counts",
     "read_word_list",
     "read_word_pairs",
     "sha256",

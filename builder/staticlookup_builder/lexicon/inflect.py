@@ -24,7 +24,7 @@ def inflections(lemma: str, pos: str, wordnet: WordNet) -> list[str]:
     elif pos == "v" and lemma.isalpha() and lemma != "be":
         forms += _verb_forms(lemma, forms)
     elif pos == "n" and re.search("[a-z]{3}$", lemma):
-        forms.append(lemma[:-2] + "en" if lemma.endswith("man") else _with_s(lemma))
+        forms.append(lemma[:-2] + "en" if lemma.endswith("man") else plural(lemma))
         forms += [lemma + "s"] if lemma.endswith(("man", "ch")) else []  # humans, monarchs
     elif pos == "a" and not forms and len(lemma) > 2 and lemma.isalpha() and _SHORT_ADJECTIVE.fullmatch(lemma):
         forms += [_before_e(lemma) + "er", _before_e(lemma) + "est"]
@@ -32,7 +32,7 @@ def inflections(lemma: str, pos: str, wordnet: WordNet) -> list[str]:
 
 
 def _verb_forms(verb: str, irregular: list[str]) -> list[str]:
-    forms = [verb + "es" if verb in ("do", "go") else _with_s(verb)]
+    forms = [verb + "es" if verb in ("do", "go") else plural(verb)]  # the same ending
     # A doubled consonant is listed as irregular; the regular form would be another verb's, as 'hoping' is.
     if not any(form.endswith("ing") for form in irregular):
         forms.append(re.sub(r"(?<=[^eoy])e$", "", verb) + "ing")
@@ -43,7 +43,7 @@ def _verb_forms(verb: str, irregular: list[str]) -> list[str]:
     return forms
 
 
-def _with_s(word: str) -> str:
+def plural(word: str) -> str:
     if _CONSONANT_Y.search(word):
         return word[:-1] + "ies"
     return word + ("es" if _SIBILANT.search(word) else "s")

@@ -9,9 +9,10 @@ import torch
 from staticlookup import InputError
 from staticlookup._exchange import read_vectors
 from staticlookup._format import LEVELS, Part
-from staticlookup._userfiles import clean_word_list, read_word_list
+from staticlookup._userfiles import clean_word_list, read_glossary, read_word_counts, read_word_list
 from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.lexicon.build_keys import Morphology, morphology_of
+from staticlookup_builder.lexicon.glossary import Glossary
 from staticlookup_builder.lexicon.semcor import find_semcor
 from staticlookup_builder.lexicon.wordnet import WordNet, load_wordnet
 from staticlookup_builder.recipe import WORDNET_CORPUS, Recipe, assigns_senses, common_words_of, has_wordnet_levels
@@ -32,7 +33,9 @@ class PublishedSenses(NamedTuple):
 class Inputs:
     recipe: Recipe
     corpus: Corpus
-    listed_words: list[str]
+    listed_words: list[str]  # of `vocab`, `word_counts` and `glossary`
+    word_counts: dict[str, float]
+    glossary: Glossary
     wordnet: WordNet | None
     semcor: Path | None
     model: Model
@@ -59,6 +62,9 @@ def open_inputs(
         listed_words = read_word_list(Path(recipe.vocab), note) if recipe.vocab else []
     else:
         listed_words = clean_word_list(recipe.vocab)
+    word_counts = read_word_counts(Path(recipe.word_counts)) if recipe.word_counts else {}
+    definitions = read_glossary(Path(recipe.glossary)) if recipe.glossary else {}
+    listed_words = list(dict.fromkeys([*listed_words, *word_counts, *definitions]))
     wordnet_folder = Path(recipe.wordnet) if recipe.wordnet else None
     steps = parse_steps(recipe.steps, recipe.without, wordnet=wordnet_folder)
     chosen_device = resolve_device(device)
@@ -84,7 +90,8 @@ def open_inputs(
 
     published = open_published_senses(recipe) if recipe.sense_vectors and assigns_senses(recipe) else None
     semcor = find_semcor() if recipe.semcor and assigns_senses(recipe) else None
-    return Inputs(recipe, corpus, listed_words, wordnet, semcor, model, layers, chosen_device, published, steps)
+    vocabulary = listed_words, word_counts, Glossary(definitions)
+    return Inputs(recipe, corpus, *vocabulary, wordnet, semcor, model, layers, chosen_device, published, steps)
 
 
 def open_published_senses(recipe: Recipe) -> PublishedSenses:

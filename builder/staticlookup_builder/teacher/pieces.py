@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 from staticlookup._format import CONTINUATION, UNKNOWN_PIECE
-from staticlookup_builder.teacher.tokenizer import Tokenizer
+from staticlookup_builder.teacher.tokenizer import UNKNOWN_SYMBOL, Tokenizer
 
 _FEWEST = 2000
 _PER_WORD = 4
@@ -34,8 +34,7 @@ def choose_pieces(tokenizer: Tokenizer, words: Sequence[str], limit: int) -> dic
         text = written[number].strip()
         return text != text.lower(), not (len(text) == 1 and text.isascii()), -used[number], len(text) == 1
 
-    # So rare a symbol is the unknown token, or a lone byte where the tokenizer has none.
-    pieces = {UNKNOWN_PIECE: tokenizer.ids(["\u2bd1"])[0][-1]}
+    pieces = {UNKNOWN_PIECE: tokenizer.ids([UNKNOWN_SYMBOL])[0][-1]}
     for number in sorted((number for number in ids if written[number].strip().isalnum()), key=rank):
         if len(pieces) < limit:
             text = written[number].lower()

@@ -12,6 +12,8 @@ from staticlookup_builder.runtime.ragged import Ragged, ranges
 from staticlookup_builder.teacher.spans import WHOLE, Spans
 
 _PROBE = "the bank closed, unhappily"
+# So rare a symbol is the unknown token, or a few lone bytes where the tokenizer has none.
+UNKNOWN_SYMBOL = "\u2bd1"
 
 
 class Batch(NamedTuple):
@@ -54,6 +56,11 @@ class Tokenizer:
 
     def ids(self, texts: Sequence[str]) -> list[list[int]]:
         return [encoding.ids for encoding in self.backend.encode_batch_fast(list(texts), add_special_tokens=False)]
+
+    def reads(self, words: Sequence[str]) -> Array:
+        """Whether the model sees more of each word than its token for the unknown."""
+        unknown = set(self.ids([UNKNOWN_SYMBOL])[0])
+        return np.array([not unknown.issuperset(ids) for ids in self.ids(words)], bool)
 
     def batches(self, spans: Spans, budget: int) -> list[Batch]:
         """Inputs sorted by length, `budget` tokens or so to a batch. A span that has no tokens is in none of them."""

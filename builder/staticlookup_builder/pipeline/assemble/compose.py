@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from staticlookup._arrays import Floats, unit
+from staticlookup._arrays import Array, Floats, unit
 from staticlookup_builder.pipeline.assemble.spelling import remove_pieces, separate_case_variants, trust_in_word_alone
 from staticlookup_builder.pipeline.encode.centring import Means
 from staticlookup_builder.pipeline.inputs import Inputs
-from staticlookup_builder.pipeline.plan.plan import Plan
 from staticlookup_builder.recipe import Recipe
 from staticlookup_builder.teacher.merge import RowStatistics
 
@@ -32,16 +31,19 @@ def blend(
     return unit(total) if recipe.centre else np.asarray(total / np.sum(list(weights.values()), axis=0)[:, None])
 
 
-def blend_words(sources: dict[str, RowStatistics], means: Means, plan: Plan, inputs: Inputs) -> Floats:
-    recipe, words = inputs.recipe, plan.build_keys.words
-    trust = trust_in_word_alone(words, plan.sample.frequency) if recipe.names else 1
+def blend_words(
+    sources: dict[str, RowStatistics], means: Means, words: list[str], commonness: Array, inputs: Inputs
+) -> Floats:
+    recipe, tokenizer = inputs.recipe, inputs.model.tokenizer
+    trust = trust_in_word_alone(words, commonness) if recipe.names else np.ones(len(words), np.float32)
+    if inputs.glossary.entries:
+        trust *= tokenizer.reads(words)  # all emoji are one unknown token
     vectors = blend("word", sources, means, recipe, trust)
     if recipe.unspell and "glosses" in sources:
-        tokenizer = inputs.model.tokenizer
         pieces = tokenizer.ids([tokenizer.word_prefix + word for word in words])
         remove_pieces(vectors, words, pieces, sources["glosses"], recipe.unspell)
     if recipe.names:
-        separate_case_variants(vectors, words, plan.sample.frequency)
+        separate_case_variants(vectors, words, commonness)
     return vectors
 
 

@@ -14,7 +14,7 @@ from staticlookup._maths import Affine
 from staticlookup_builder.corpus.stream import IN_MEMORY
 from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.pipeline.assemble.compose import blend, blend_words, single
-from staticlookup_builder.pipeline.assemble.listing import key_orders, minor_words
+from staticlookup_builder.pipeline.assemble.listing import commonness, key_orders, minor_words
 from staticlookup_builder.pipeline.assemble.postprocess import fit_postprocessing
 from staticlookup_builder.pipeline.assemble.sources import sources_of
 from staticlookup_builder.pipeline.encode.encoding import Encoded
@@ -29,11 +29,15 @@ def assemble(inputs: Inputs, plan: Plan, encoded: Encoded, backend: str, transfo
     recipe, means = inputs.recipe, encoded.means
     parts = {}
     orders: dict[str, Array] = {}
-    frequency, minor = plan.sample.frequency[: len(plan.build_keys.words)], np.zeros(len(plan.build_keys.words), bool)
+    words = plan.build_keys.words
+    frequency, minor = commonness(words, plan.sample, inputs.word_counts), np.zeros(len(words), bool)
     for level in (level for level in LEVELS if level in recipe.levels and (level == "word" or plan.build_keys.senses)):
-        sources = sources_of(level, plan, encoded, recipe.aggregation)
+        sources = sources_of(level, plan, encoded, inputs)
         counts = sources["contexts"].counts
-        vectors = blend_words(sources, means, plan, inputs) if level == "word" else blend(level, sources, means, recipe)
+        if level == "word":
+            vectors = blend_words(sources, means, words, frequency, inputs)
+        else:
+            vectors = blend(level, sources, means, recipe)
         del sources
         transform = transform or fit_postprocessing(vectors, recipe)
         vectors = transform(vectors)
@@ -66,6 +70,8 @@ def _level(level: str, vectors: Floats, counts: Array, minor: Array, plan: Plan,
             )
         if inputs.recipe.minor_below:
             numbers["minor"] = minor.astype(np.uint8)
+        if inputs.recipe.minor_below and (listed := set(inputs.listed_words)):
+            numbers["listed"] = np.array([word in listed for word in build_keys.words], np.uint8)
         return Part(build_keys.words, vectors, numbers)
 
     wordnet = inputs.wordnet
@@ -120,6 +126,7 @@ def _about(inputs: Inputs, plan: Plan, backend: str) -> dict[str, Any]:
     recipe, model = inputs.recipe, inputs.model
     sources = {
         "wordnet-glosses": plan.build_keys.senses,
+        "glossary": inputs.glossary.entries,
         "semcor": inputs.semcor,
         "published-sense-vectors": inputs.published_senses,
     }
@@ -150,7 +157,7 @@ def _portable(recipe: Recipe, inputs: Inputs) -> dict[str, Any]:
     settings["corpus"] = [source if source == WORDNET_CORPUS else Path(source).name for source in recipe.corpus]
     return settings | {
         "vocab": Path(recipe.vocab).name if isinstance(recipe.vocab, str) else IN_MEMORY,
-        "sense_vectors": Path(recipe.sense_vectors).name,
+        **{key: Path(settings[key]).name for key in ("word_counts", "glossary", "sense_vectors")},
         "model": inputs.model.name,
         "sense_model": inputs.published_senses.model.name if inputs.published_senses else "",
     }

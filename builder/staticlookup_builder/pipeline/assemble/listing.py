@@ -1,11 +1,13 @@
 """The order of a table's keys, and the minor words: those with a row that are not offered as neighbours."""
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from staticlookup._arrays import Array, Floats, unit
 from staticlookup._format import fold
+from staticlookup_builder.corpus.sampling import Sample
 from staticlookup_builder.lexicon.build_keys import BuildKeys
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
 from staticlookup_builder.lexicon.wordnet import Sense
@@ -14,6 +16,16 @@ from staticlookup_builder.lexicon.wordnet import Sense
 _PHRASE_FACTOR = 4
 _TAG_WORTH = 3
 SAME_MEANING = 0.6  # the cosine of two spellings
+
+
+def commonness(words: Sequence[str], sample: Sample, word_counts: Mapping[str, float]) -> Array:
+    """Each word's occurrences in the corpus or, if more, as many as its share of `word_counts` would give it there."""
+    frequency = sample.frequency[: len(words)]
+    if not word_counts:
+        return frequency
+    total = sum(word_counts.values())
+    scale = (int(sample.corpus_words[0]) or total) / total
+    return np.asarray(np.maximum(frequency, scale * np.array([word_counts.get(word, 0) for word in words])))
 
 
 def minor_words(build_keys: BuildKeys, frequency: Array, vectors: Floats, fewest: int) -> Array:
@@ -37,7 +49,7 @@ def minor_words(build_keys: BuildKeys, frequency: Array, vectors: Floats, fewest
     return minor
 
 
-def _is_rare(word: str, senses: list[Sense], frequency: int, fewest: int) -> bool:
+def _is_rare(word: str, senses: list[Sense], frequency: float, fewest: int) -> bool:
     first, *others = word.lower().replace("-", " ").split() or [word]
     if others:
         # Most occurrences of 'run for' or 'good and' are no phrase at all.

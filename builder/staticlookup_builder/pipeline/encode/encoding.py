@@ -34,6 +34,7 @@ class Encoded:
 
     alone: RowStatistics  # of the words
     embeddings: RowStatistics  # of the words
+    definitions: RowStatistics  # of the glossary's entries
     pieces: RowStatistics
     glosses: RowStatistics  # of the synsets
     lemmas: RowStatistics  # each lemma within its synset's gloss, in the order of `BuildKeys.lemma_rows`
@@ -85,6 +86,7 @@ def encode_plan(
         encoded,
         alone=rows.get("alone", encoded.alone),
         embeddings=rows.get("embeddings", encoded.embeddings),
+        definitions=rows.get("definitions", encoded.definitions),
         contexts=contexts,
         kept=kept,
         assigned=assigned,
@@ -115,13 +117,16 @@ def _encode_anchor_sources(
     )
     means = means or Means(pieces.vectors.sum(axis=0) / max(len(pieces.vectors), 1))
     whole, lemmas = glosses[: len(plan.build_keys.synsets)], glosses[len(plan.build_keys.synsets) :]
-    return Encoded(nothing, nothing, pieces, whole, lemmas, examples, nothing, nothing.vectors, nothing.counts, means)
+    no_words, no_contexts = (nothing, nothing, nothing), (nothing, nothing.vectors, nothing.counts)
+    return Encoded(*no_words, pieces, whole, lemmas, examples, *no_contexts, means)
 
 
 def _word_jobs(inputs: Inputs, plan: Plan, encoder: Encoder) -> dict[str, tuple[Job, Encoder]]:
     recipe, found = inputs.recipe, {}
     if "words alone" in plan.jobs:
         found["alone"] = plan.jobs["words alone"], encoder
+    if "definitions" in plan.jobs:
+        found["definitions"] = plan.jobs["definitions"], encoder
     if recipe.embedding_weight and "word" in recipe.levels:
         bare = jobs.words_alone(
             plan.build_keys.words,

@@ -10,6 +10,7 @@ from staticlookup._arrays import Array
 from staticlookup._text import as_scanned, blank_punctuation
 from staticlookup_builder.corpus.sampling import Sample
 from staticlookup_builder.lexicon.build_keys import BuildKeys
+from staticlookup_builder.lexicon.glossary import Glossary
 from staticlookup_builder.lexicon.inflect import inflections
 from staticlookup_builder.lexicon.semcor import TaggedSentence
 from staticlookup_builder.lexicon.wordnet import WordNet
@@ -19,6 +20,7 @@ from staticlookup_builder.runtime.ragged import Ragged
 from staticlookup_builder.runtime.work import digest
 from staticlookup_builder.teacher.shard import Job
 from staticlookup_builder.teacher.spans import WHOLE, Framing, Spans
+from staticlookup_builder.teacher.tokenizer import Tokenizer
 
 _EXAMPLES_PER_SENSE = 8
 
@@ -54,6 +56,16 @@ def glosses(build_keys: BuildKeys, wordnet: WordNet, prefix: str) -> Job:
             lemma_spans.append((number, start, start + len(lemma)))
             start += len(lemma) + 2
     return _one_row_each("glosses", Spans.of(texts, [(i, WHOLE, WHOLE) for i in range(len(texts))] + lemma_spans))
+
+
+def definitions(glossary: Glossary, tokenizer: Tokenizer) -> Job:
+    """Each as 'word: definition', or the definition alone where the model cannot read the word, as with emoji."""
+    readable = tokenizer.reads([word for word, _ in glossary.entries])
+    texts = [
+        tokenizer.word_prefix + (f"{word}: {definition}" if is_read else definition)
+        for (word, definition), is_read in zip(glossary.entries, readable, strict=True)
+    ]
+    return _one_row_each("definitions", Spans.of(texts, [(i, WHOLE, WHOLE) for i in range(len(texts))]))
 
 
 def tagged_examples(build_keys: BuildKeys, wordnet: WordNet, semcor: Iterable[TaggedSentence]) -> Job:

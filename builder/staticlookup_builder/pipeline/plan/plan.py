@@ -1,7 +1,7 @@
 """From the inputs to the model's jobs: the vocabulary, then the corpus scan."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -78,6 +78,7 @@ def make_plan(inputs: Inputs, words: Sequence[str], work: WorkFolder, scanners: 
     wordnet = inputs.wordnet if has_wordnet_levels(recipe) else None
     morphology = inputs.morphology if wordnet else None
     build_keys = make_build_keys(words, morphology)
+    build_keys = replace(build_keys, forms=inputs.glossary.plurals(build_keys) | build_keys.forms)
     if "word" not in recipe.levels and not build_keys.senses:
         raise InputError(f"no word of the vocabulary is in WordNet, so the levels {', '.join(recipe.levels)} are empty")
     targets = make_targets(build_keys, morphology, recipe)
@@ -87,6 +88,8 @@ def make_plan(inputs: Inputs, words: Sequence[str], work: WorkFolder, scanners: 
     planned = [jobs.pieces_alone(pieces.values(), recipe)]
     if "word" in recipe.levels:
         planned.append(jobs.words_alone(words, tokenizer.word_prefix, recipe))
+    if inputs.glossary.entries:
+        planned.append(jobs.definitions(inputs.glossary, tokenizer))
     if wordnet:
         planned.append(jobs.glosses(build_keys, wordnet, tokenizer.word_prefix))
     if wordnet and assigns_senses(recipe):
