@@ -24,7 +24,7 @@ def refine(
 
     \b
     Isotropy:           abtt, standardise, whiten, spectrum, pca, raunak, clusters
-    Lexical knowledge:  hypernyms, relatives, retrofit, counter-fit, attract-repel, lear
+    Lexical knowledge:  hypernyms, relatives, retrofit, counter-fit, attract-repel, lear, withhold
     Human judgements:   ridge, siamese
     Senses:             prototypes
     Other tables:       align, join

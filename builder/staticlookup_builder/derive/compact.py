@@ -78,11 +78,13 @@ def _shared(table: StoredTable, data: TableData) -> TableData:
 
 def _shared_words(table: StoredTable, data: TableData) -> Part:
     """A minor word takes the row of a twin, of its lemma or of its commonest synset. With none of those a rare
-    one is left out, for `lookup` to compose. A plain word that its synset cannot speak for keeps its own row.
+    one is left out, for `lookup` to compose, unless the recipe listed it. A plain word that its synset cannot speak for keeps
+    its own row.
     """
     words, senses, stored = data.parts["words"], data.parts["senses"], table.part("words")
     unknown = np.zeros(len(words.keys))
     minor, frequency = words.numbers.get("minor", unknown) != 0, words.numbers.get("frequency", unknown)
+    listed = words.numbers.get("listed", unknown) != 0
     prior, count = (senses.numbers.get(name, np.zeros(len(senses.keys))) for name in ("prior", "count"))
     vectors, kept = words.matrix.copy(), np.ones(len(minor), bool)
 
@@ -96,12 +98,12 @@ def _shared_words(table: StoredTable, data: TableData) -> Part:
         if twins and (cosines := unit(vectors[twins]) @ unit(vectors[row])).max() > SAME_MEANING:
             if cosines.max() > _SAME_ROW:
                 vectors[row] = vectors[twins[cosines.argmax()]]
-        elif own and not (_is_plain(key) and (len(own) > 1 or frequency[row] > 0)):
+        elif own and not (_is_plain(key) and (len(own) > 1 or frequency[row] > 0 or listed[row])):
             vectors[row] = senses.matrix[max(own, key=lambda i: (prior[i], count[i]))]
         elif not own and (lemmas := common(stored.keys.find(lemma) for _, lemma in lemmas_of(table, key))):
             vectors[row] = vectors[lemmas[0]]
         elif not own:
-            kept[row] = frequency[row] >= _FEWEST_TO_KEEP
+            kept[row] = frequency[row] >= _FEWEST_TO_KEEP or listed[row]
     return replace(words, vectors=vectors).select(np.flatnonzero(kept))
 
 

@@ -24,7 +24,29 @@ _ANTONYM_SOURCES = ("wordnet", "wordnet-indirect", "wordnet-opposites", "none")
 AntonymSource = Annotated[str | Path, file_or(*_ANTONYM_SOURCES)]
 
 
-class Lexical(Step):
+class WithWordNet(Step):
+    """A step that reads the WordNet of the build that it is part of."""
+
+    _wordnet_folder: Path | None = None
+
+    def model_post_init(self, context: Any) -> None:
+        self._wordnet_folder = (context or {}).get("wordnet")
+
+    def find_wordnet(self) -> None:
+        find_wordnet(self._wordnet_folder)
+
+    def wordnet(self) -> WordNet:
+        return load_wordnet(self._wordnet_folder)
+
+    def check_synset_names(self, table: Outline) -> None:
+        if table.wordnet and table.wordnet != (version := self.wordnet().version):
+            raise InputError(
+                f"the table was built on WordNet {table.wordnet}, but the one found is {version}, whose synset names "
+                f"differ; set WNSEARCHDIR to a copy of {table.wordnet}"
+            )
+
+
+class Lexical(WithWordNet):
     """A relation comes from WordNet by default; once any comes from a file, the others default to none."""
 
     relations: ClassVar[tuple[str, ...]]
@@ -33,10 +55,6 @@ class Lexical(Step):
     without: Annotated[tuple[str | Path, ...], PlainValidator(benchmark_names)] = ()
     post: Post = "none"
     seed: Seed = 0
-    _wordnet_folder: Path | None = None
-
-    def model_post_init(self, context: Any) -> None:
-        self._wordnet_folder = (context or {}).get("wordnet")
 
     @model_validator(mode="before")
     @classmethod
@@ -71,21 +89,11 @@ class Lexical(Step):
     def read_inputs(self) -> None:
         _ = self.files, self.benchmark_pairs
         if self.uses_wordnet:
-            find_wordnet(self._wordnet_folder)
+            self.find_wordnet()
 
     def check(self, table: Outline) -> int:
         table.require("words", 3)
         return table.width
-
-    def wordnet(self) -> WordNet:
-        return load_wordnet(self._wordnet_folder)
-
-    def check_synset_names(self, table: Outline) -> None:
-        if table.wordnet and table.wordnet != (version := self.wordnet().version):
-            raise InputError(
-                f"the table was built on WordNet {table.wordnet}, but the one found is {version}, whose synset names "
-                f"differ; set WNSEARCHDIR to a copy of {table.wordnet}"
-            )
 
     def outcome(self, constraints: "Constraints", words: Floats, changed: Array) -> Outcome:
         if not len(changed):

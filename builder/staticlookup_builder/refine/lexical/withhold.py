@@ -1,0 +1,90 @@
+"""Keeping slurs and obscenities out of the lists of neighbours. They keep their rows."""
+
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, ClassVar
+
+import numpy as np
+
+from staticlookup._arrays import Array, Floats, unit
+from staticlookup._format import TableData
+from staticlookup._lookup import lemmas_by_form
+from staticlookup._maths import blocks, nearest_rows
+from staticlookup._text import as_phrase
+from staticlookup._userfiles import read_word_list
+from staticlookup_builder.lexicon.inflect import plural
+from staticlookup_builder.lexicon.offence import is_offensive
+from staticlookup_builder.lexicon.wordnet import WordNet
+from staticlookup_builder.refine.lexical.constraints import WithWordNet
+from staticlookup_builder.refine.step import Outcome, Outline, file_or
+
+# 'frog' has an offensive sense, but its row is far nearer the animal.
+_MARGIN = 0.1
+_NEIGHBOURS, _OFFENSIVE_NEIGHBOURS = 4, 2
+
+
+class Withhold(WithWordNet):
+    """Makes a word minor if its row means an offensive sense, or if WordNet lacks it and its neighbours are such."""
+
+    name: ClassVar = "withhold"
+    main: ClassVar = "also"
+    also: Annotated[str | Path, file_or("none")] = "none"
+
+    @cached_property
+    def listed(self) -> set[str]:
+        words = read_word_list(self.also) if isinstance(self.also, Path) else []
+        return {form for word in map(as_phrase, words) for form in (word, plural(word))}
+
+    def read_inputs(self) -> None:
+        _ = self.listed
+        self.find_wordnet()
+
+    def check(self, table: Outline) -> int:
+        table.require("synsets")
+        self.check_synset_names(table)
+        return super().check(table)
+
+    def apply(self, data: TableData) -> Outcome:
+        words = data.parts["words"]
+        minor = words.numbers.get("minor", np.zeros(len(words.keys))) != 0
+        offensive, known = _by_senses(data, self.wordnet())
+        offensive |= np.array([as_phrase(key) in self.listed for key in words.keys])
+        offensive |= _by_company(words.matrix, offensive, ~minor, ~minor & ~known & ~offensive)
+        findings = {"withheld": int((offensive & ~minor).sum())}
+        return Outcome(_with_minor(data, minor | offensive), True, findings=findings)
+
+
+def _by_senses(data: TableData, wordnet: WordNet) -> tuple[Array, Array]:
+    """Which words are offensive, and which WordNet has at all."""
+    words, synsets, lemmas = data.parts["words"], data.parts["synsets"], lemmas_by_form(data)
+    rows = {name: row for row, name in enumerate(synsets.keys) if name in wordnet.synsets}
+    marked = {name for name in rows if is_offensive(wordnet.synsets[name])}
+    offensive, known = np.zeros((2, len(words.keys)), bool)
+    for row, word in enumerate(map(as_phrase, words.keys)):
+        senses = (sense for lemma in (word, *lemmas(word)) for sense in wordnet.senses_by_lemma.get(lemma, ()))
+        names = [sense.synset for sense in senses if sense.synset in rows]
+        known[row] = bool(names)
+        if any(is_marked := [name in marked for name in names]):
+            cosines = unit(synsets.matrix[[rows[name] for name in names]]) @ unit(words.matrix[row])
+            offensive[row] = cosines[is_marked].max() >= cosines.max() - _MARGIN
+    return offensive, known
+
+
+def _by_company(vectors: Floats, offensive: Array, offered: Array, doubtful: Array) -> Array:
+    company, rows, found = np.flatnonzero(offensive | offered), np.flatnonzero(doubtful), np.zeros_like(offensive)
+    candidates = vectors[company]
+    for block in blocks(len(rows) if offensive.any() else 0):
+        nearest = nearest_rows(vectors[rows[block]], candidates, min(_NEIGHBOURS + 1, len(company)))[0]
+        found[rows[block]] = offensive[company[nearest]].sum(axis=1) >= _OFFENSIVE_NEIGHBOURS
+    return found
+
+
+def _with_minor(data: TableData, minor: Array) -> TableData:
+    """Minor words go last, so that `restrict_vocab` does not bring them back."""
+    words, order = data.parts["words"], np.argsort(minor, kind="stable")
+    words = replace(words, numbers=words.numbers | {"minor": minor.astype(np.uint8)}).select(order)
+    extras = dict(data.extras)
+    if kept := extras.get("contexts"):
+        extras["contexts"] = kept | {"words": np.argsort(order)[kept["words"]].astype(np.int32)}
+    return replace(data, parts=data.parts | {"words": words}, extras=extras)
