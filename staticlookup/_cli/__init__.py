@@ -1,6 +1,6 @@
 """The `staticlookup` command. Each command parses, calls one function and prints."""
 
-from staticlookup._cli import convert, evaluate, info, matrix, queries
+from staticlookup._cli import analysis, convert, evaluate, info, matrix, queries, texts
 from staticlookup._terminal import new_app, run
 
 app = new_app("Query, convert and evaluate tables of static vectors.")
@@ -13,6 +13,8 @@ app.command()(convert.convert)
 app.command()(convert.verify)
 app.command()(convert.download)
 app.command("eval")(evaluate.evaluate)
+texts.add_commands(app)
+analysis.add_commands(app)
 
 
 def main() -> None:
