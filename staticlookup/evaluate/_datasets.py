@@ -59,6 +59,13 @@ STSB_DEV = Dataset(
 STSB_TEST = Dataset(
     "STS-B test", "sts/stsb-en-test.csv", "Cer et al. 2017", "scores CC BY-SA 4.0, texts under mixed terms"
 )
+STS12 = Dataset("STS 2012", "sts/2012/*", "Agirre et al. 2012", f"{_UNSTATED}; MSRpar under Microsoft Research's terms")
+STS13 = Dataset("STS 2013", "sts/2013/*", "Agirre et al. 2013", _UNSTATED)
+STS14 = Dataset("STS 2014", "sts/2014/*", "Agirre et al. 2014", _UNSTATED)
+STS15 = Dataset("STS 2015", "sts/2015/*", "Agirre et al. 2015", f"{_UNSTATED}; answers-forums CC BY-SA 3.0")
+BANKING77_TRAIN = Dataset("Banking77 train", "classification/banking77/train.csv", "Casanueva et al. 2020", "CC BY 4.0")
+BANKING77_TEST = Dataset("Banking77 test", "classification/banking77/test.csv", "Casanueva et al. 2020", "CC BY 4.0")
+CRANFIELD = Dataset("Cranfield", "retrieval/cranfield/*", "Cleverdon 1967", _UNSTATED)
 ENGLISH_GERMAN = Dataset(
     "English-German dictionary", "bilingual/*.en-de.tsv", "Glavaš, Litschko, Ruder and Vulić 2019", _UNSTATED
 )

@@ -108,6 +108,12 @@ class EvaluatedTable:
         vectors[known] = unit(self.part(part).take(chosen[known]))
         return FoundRows(vectors, known, known)
 
+    def encode(self, texts: Sequence[str]) -> FoundRows:
+        """A text is known if it gets a vector at all. Its unknown words are left to `Table.encode`."""
+        vectors = self.table.encode(texts)
+        known = vectors.any(axis=1)
+        return FoundRows(vectors, known, known)
+
     @property
     def policy_without_lookup(self) -> str:
         """Only words can be looked up; at the other levels what is unknown is then skipped."""

@@ -16,11 +16,13 @@ from staticlookup.evaluate._results import Task
 from staticlookup.evaluate._tasks.analogies import measure_analogies, read_bats, read_google
 from staticlookup.evaluate._tasks.bias import measure_bias
 from staticlookup.evaluate._tasks.bias_words import TESTS
+from staticlookup.evaluate._tasks.classification import measure_nearest, read_dev_split, read_test_split
 from staticlookup.evaluate._tasks.disambiguation import measure_wic, measure_wsd, read_wic, read_wsd, read_wsd_test
 from staticlookup.evaluate._tasks.geometry import measure_geometry
 from staticlookup.evaluate._tasks.pairs import measure_pairs
+from staticlookup.evaluate._tasks.retrieval import measure_retrieval, read_cranfield
 from staticlookup.evaluate._tasks.sense_similarity import measure_maxsim, measure_scws, read_scws
-from staticlookup.evaluate._tasks.sentences import measure_sts, read_sts
+from staticlookup.evaluate._tasks.sentences import measure_sts, measure_sts_year, read_sts, read_sts_year
 from staticlookup.evaluate._tasks.things import measures as things
 from staticlookup.evaluate._tasks.things.data import read_things
 from staticlookup.evaluate._tasks.translation import measure_translation, read_dictionary
@@ -79,6 +81,25 @@ def _sense_tasks() -> Iterator[Task]:
     yield Task("scws", "SCWS: word similarity in context", "senses", "test", [sets.SCWS], read_scws, measure_scws)
 
 
+def _sentence_tasks() -> Iterator[Task]:
+    yield Task("stsb-dev", "STS-B dev", "sentences", "dev", [sets.STSB_DEV], read_sts, measure_sts)
+    yield Task("stsb", "STS-B test", "sentences", "test", [sets.STSB_TEST], read_sts, measure_sts)
+    for name, title, dataset in (
+        ("sts12", "STS 2012 without OnWN and MSRvid", sets.STS12),
+        ("sts13", "STS 2013 without OnWN and SMT", sets.STS13),
+        ("sts14", "STS 2014 without OnWN", sets.STS14),
+        ("sts15", "STS 2015", sets.STS15),
+    ):
+        task = Task(name, title, "sentences", "test", [dataset], read_sts_year, measure_sts_year)
+        yield replace(task, by_default=name in ("sts14", "sts15"))
+    title, datasets = "Banking77: a fifth of the training set, by one neighbour", [sets.BANKING77_TRAIN]
+    yield Task("banking77-dev", title, "sentences", "dev", datasets, read_dev_split, measure_nearest, by_default=False)
+    title, datasets = "Banking77: intents, by one neighbour", [sets.BANKING77_TRAIN, sets.BANKING77_TEST]
+    yield Task("banking77", title, "sentences", "test", datasets, read_test_split, measure_nearest)
+    title = "Cranfield: finding abstracts"
+    yield Task("cranfield", title, "sentences", "test", [sets.CRANFIELD], read_cranfield, measure_retrieval)
+
+
 def _things_tasks() -> Iterator[Task]:
     for name, title, scorer, is_quick in (
         ("rsa", "RSA against the similarities that the 49 dimensions imply", things.score_rsa, True),
@@ -110,8 +131,7 @@ TASKS = {
         Task("google", "Google analogies", "analogies", "test", [sets.GOOGLE], read_google, measure_analogies),
         Task("bats", "BATS analogies", "analogies", "test", [sets.BATS], read_bats, measure_analogies),
         *_sense_tasks(),
-        Task("stsb-dev", "STS-B dev", "sentences", "dev", [sets.STSB_DEV], read_sts, measure_sts),
-        Task("stsb", "STS-B test", "sentences", "test", [sets.STSB_TEST], read_sts, measure_sts),
+        *_sentence_tasks(),
         Task(
             "en-de",
             "English to German",
@@ -129,6 +149,7 @@ TASKS = {
 }
 _HEADLINE = (
     *("simlex", "ws353", "things-rsa", "things-spectrum", "wsd", "wsd-all", "stsb"),
+    *("sts14", "sts15", "banking77", "cranfield"),
     *(
         "men",
         "simverb",
