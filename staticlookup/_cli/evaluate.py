@@ -40,7 +40,7 @@ def evaluate(
 ) -> None:
     """Score tables on benchmarks, or on your own rated pairs."""
     from staticlookup._errors import UnavailableError
-    from staticlookup._report.plots import require_matplotlib
+    from staticlookup._report.style import require_matplotlib
     from staticlookup.evaluate import _summary, evaluate, save_csv, save_html
 
     if show_list:

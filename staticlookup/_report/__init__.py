@@ -13,7 +13,7 @@ from staticlookup._report.blocks import (
     terminal_lines,
 )
 from staticlookup._report.page import page_html
-from staticlookup._report.plots import require_matplotlib
+from staticlookup._report.style import require_matplotlib
 
 __all__ = [
     "Block",

@@ -1,69 +1,36 @@
 """Drawing plots as SVG, with matplotlib."""
 
-import importlib.util
 import io
 import math
-import re
-import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from staticlookup._errors import UnavailableError
 from staticlookup._report.blocks import DotPlot, Heatmap, Histogram, LinePlot, Plot, ScatterPlot
+from staticlookup._report.style import COLOURS, label_text, new_figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# Okabe and Ito's colours, which stay apart under colour blindness.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _MARKERS = "osD^v<>"
 _MOST_POINTS = 5000
 _MOST_MARKERS = 30
 _MOST_TICKS = 60
-_LONGEST_LABEL = 60
-_NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
-_STYLE: Any = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "staticlookup",
-    "text.parse_math": False,  # a user's key may hold dollar signs
-    "font.size": 9,
-    "axes.titlesize": 10,
-    "axes.titleweight": "bold",
-    "axes.titlelocation": "left",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.axisbelow": True,
-    "grid.color": "#e4e4e4",
-    "legend.frameon": False,
-}
-
-
-def require_matplotlib() -> None:
-    if importlib.util.find_spec("matplotlib") is None:
-        raise UnavailableError("plots need matplotlib: pip install 'staticlookup[eval]'")
 
 
 def plot_svg(plot: Plot) -> str:
     """A whole SVG document, the same for the same plot."""
-    require_matplotlib()
-    from matplotlib import style
-    from matplotlib.figure import Figure
-
-    with style.context(["default", _STYLE]), warnings.catch_warnings():
-        # Text stays text in the file, so the viewer's fonts draw what matplotlib's lack.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = Figure(figsize=_size(plot), layout="constrained")
-        axes = figure.add_subplot(title=_label(plot.title), xlabel=_label(plot.x_label))
+    with new_figure(*_size(plot)) as figure:
+        axes = figure.add_subplot(title=label_text(plot.title), xlabel=label_text(plot.x_label))
         if isinstance(plot, DotPlot):
             _dots(axes, plot)
         else:
-            axes.set_ylabel(_label(plot.y_label))
+            axes.set_ylabel(label_text(plot.y_label))
             if isinstance(plot, LinePlot):
                 _lines(axes, plot)
             elif isinstance(plot, ScatterPlot):
-                _scatter(axes, plot)
+                draw_scatter(axes, plot)
             elif isinstance(plot, Histogram):
                 _histogram(axes, plot)
             else:
@@ -75,7 +42,7 @@ def plot_svg(plot: Plot) -> str:
 
 def _size(plot: Plot) -> tuple[float, float]:
     def room(labels: Sequence[str]) -> float:
-        return 0.075 * max(map(len, map(_label, labels)), default=0)
+        return 0.075 * max(map(len, map(label_text, labels)), default=0)
 
     if isinstance(plot, DotPlot):
         row = 0.12 + 0.06 * len(plot.series)
@@ -87,20 +54,15 @@ def _size(plot: Plot) -> tuple[float, float]:
     return 5.2, 3.4 + 0.18 * len(names) * (len(names) > 1)
 
 
-def _label(text: str) -> str:
-    text = _NOT_IN_XML.sub(" ", text)
-    return text if len(text) <= _LONGEST_LABEL else f"…{text[1 - _LONGEST_LABEL :]}"
-
-
 def _look(number: int) -> dict[str, Any]:
-    turn, place = divmod(number, len(_COLOURS))
-    return {"color": _COLOURS[place], "marker": _MARKERS[(place + turn) % len(_MARKERS)], "markersize": 4}
+    turn, place = divmod(number, len(COLOURS))
+    return {"color": COLOURS[place], "marker": _MARKERS[(place + turn) % len(_MARKERS)], "markersize": 4}
 
 
 def _legend(axes: "Axes", handles: Sequence[Any], names: Sequence[str]) -> None:
     if len(names) > 1:
         columns = 1 if max(map(len, names)) > 22 else min(len(names), 3)
-        axes.figure.legend(handles, [_label(name) for name in names], loc="outside lower center", ncols=columns)
+        axes.figure.legend(handles, [label_text(name) for name in names], loc="outside lower center", ncols=columns)
 
 
 def _plain_numbers(axis: Any) -> None:
@@ -121,7 +83,7 @@ def _lines(axes: "Axes", plot: LinePlot) -> None:
         if series.low is not None and series.high is not None:
             axes.fill_between(x, series.low, series.high, color=look["color"], alpha=0.15, linewidth=0)
     if is_named:
-        axes.set_xticks(x, [_label(str(name)) for name in plot.x])
+        axes.set_xticks(x, [label_text(str(name)) for name in plot.x])
     elif plot.log_x:
         axes.set_xscale("log")
         _plain_numbers(axes.xaxis)
@@ -139,13 +101,13 @@ def _dots(axes: "Axes", plot: DotPlot) -> None:
         handles += axes.plot(series.values, y, linestyle="", **_look(number))
         if series.low is not None and series.high is not None:
             axes.hlines(y, series.low, series.high, color=_look(number)["color"], linewidth=1.2)
-    axes.set_yticks(rows, [_label(label) for label in plot.labels])
+    axes.set_yticks(rows, [label_text(label) for label in plot.labels])
     axes.set_ylim(len(rows) - 0.4, -0.6)
     axes.grid()
     _legend(axes, handles, list(plot.series))
 
 
-def _scatter(axes: "Axes", plot: ScatterPlot) -> None:
+def draw_scatter(axes: "Axes", plot: ScatterPlot) -> None:
     if len(plot.x) > _MOST_POINTS:
         counts, x, y = np.histogram2d(plot.x, plot.y, bins=120)
         extent = (x[0], x[-1], y[0], y[-1])
@@ -154,7 +116,7 @@ def _scatter(axes: "Axes", plot: ScatterPlot) -> None:
         _plain_numbers(axes.figure.colorbar(image, label="count").ax.yaxis)
     else:
         is_dense = len(plot.x) > 400
-        axes.scatter(plot.x, plot.y, 9, _COLOURS[0], alpha=0.3 if is_dense else 0.7, linewidths=0, rasterized=is_dense)
+        axes.scatter(plot.x, plot.y, 9, COLOURS[0], alpha=0.3 if is_dense else 0.7, linewidths=0, rasterized=is_dense)
         axes.grid()
 
 
@@ -180,6 +142,6 @@ def _heatmap(axes: "Axes", plot: Heatmap) -> None:
     axes.figure.colorbar(image, shrink=0.7)
     for axis, labels in ((axes.xaxis, plot.columns), (axes.yaxis, plot.rows)):
         shown = range(0, len(labels), math.ceil(len(labels) / _MOST_TICKS))
-        axis.set_ticks(shown, [_label(labels[i]) for i in shown], fontsize=6 if len(shown) > 20 else 8)
+        axis.set_ticks(shown, [label_text(labels[i]) for i in shown], fontsize=6 if len(shown) > 20 else 8)
     axes.tick_params(length=0)
     axes.tick_params("x", labelrotation=90 if max(map(len, plot.columns)) > 2 else 0)
