@@ -27,6 +27,17 @@ WordNetOption = Annotated[
     str | None,
     typer.Option(metavar="VERSION", help="The WordNet that your offsets and synset names are from, to be checked."),
 ]
+EncodingOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The file's encoding, such as cp1250, if it is not UTF-8, UTF-16 or cp1252."),
+]
+SheetOption = Annotated[
+    str | None,
+    typer.Option("--sheet", metavar="NAME|N", help="A spreadsheet's worksheet; default, the first that is filled."),
+]
+WordColumnOption = Annotated[
+    str | None, typer.Option(metavar="NAME|N", help="The column of the words: its heading, or its number from 1.")
+]
 
 _NARROWEST_TEXT = 30
 

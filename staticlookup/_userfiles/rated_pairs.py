@@ -10,8 +10,9 @@ import numpy as np
 
 from staticlookup._arrays import Array
 from staticlookup._errors import InputError
-from staticlookup._userfiles.headers import TOP_ROWS, find_header, passed_over
-from staticlookup._userfiles.pair_columns import FIRST_WORD, SECOND_WORD, column_kinds, headed_word_columns
+from staticlookup._userfiles.columns import column_kinds
+from staticlookup._userfiles.headers import TOP_ROWS, find_header, is_default_header, passed_over
+from staticlookup._userfiles.pair_columns import FIRST_WORD, SECOND_WORD, headed_word_columns
 from staticlookup._userfiles.sheets import Row, Sheet, parse_number, read_sheet
 
 MAX_PAIRS = 1_000_000
@@ -83,8 +84,8 @@ def _with_header(sheet: Sheet) -> Sheet:
         if [cell.lower() for cell in row.cells[:4]] == ["word", "1", "word", "2"]:
             rows = [*sheet.rows[:i], Row(row.line, ["word1", "word2", " ".join(row.cells[4:])]), *sheet.rows[i + 1 :]]
             sheet = replace(sheet, rows=rows)
-    named = find_header(sheet, _NAMES, matches=2)
-    if named.header and not _has_number(named.header):
+    named = find_header(sheet, _NAMES, matches=2, is_data=lambda row: True)
+    if named.header and (is_default_header(named.header) or not _has_number(named.header)):
         if not named.rows:
             raise InputError(f"{sheet.path} has a header but no pairs")
         return named

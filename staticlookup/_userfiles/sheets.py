@@ -1,4 +1,4 @@
-"""CSV and its kin: read as people and spreadsheets save them, and written so that text stays text."""
+"""CSV, spreadsheets and Parquet: read as people and programs save them, and written so that text stays text."""
 
 import csv
 import math
@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from staticlookup._errors import InputError
-from staticlookup._userfiles.decoding import lines_of, read_text
+from staticlookup._userfiles.decoding import decode, lines_of, read_bytes
+from staticlookup._userfiles.kinds import is_parquet, is_workbook
+from staticlookup._userfiles.workbooks import Cells, parquet_cells, workbook_cells
 
 MAX_ROWS = 10_000_000
 MAX_LINE_CHARS = 2 << 20
@@ -21,6 +23,7 @@ _SAMPLE_ROWS = 200
 _EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?[^\S\n]*(?=\n)', re.IGNORECASE)
 _FILLED_LINE = re.compile(r"[^\s,;|].*")
 _NUMBER = re.compile(r"[+-]?(\d++[.,]?\d*+|[.,]\d++)([eE][+-]?\d++)?")
+_MISSING = {"", "na", "n/a", "nan", "<na>", "none", "null", "#n/a", "#null!", "-", "."}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -40,10 +43,11 @@ class Sheet:
     rows: list[Row]
     header: Row | None = None
     titles: tuple[Row, ...] = ()
+    notes: tuple[str, ...] = ()  # on a guessed encoding, or a choice of worksheet
 
     def split_at(self, first: int) -> "Sheet":
         """Take `rows[first]` for the first row of data, the row before for the header, and the rest for titles."""
-        if first == 0:
+        if first == 0 or self.header:
             return self
         titles = (*self.titles, *self.rows[: first - 1])
         return replace(self, rows=self.rows[first:], header=self.rows[first - 1], titles=titles)
@@ -93,30 +97,61 @@ def parse_number(cell: str) -> float | None:
     return value if math.isfinite(value) else None
 
 
-def read_sheet(path: Path, *, min_columns: int = 1, max_rows: int = MAX_ROWS) -> Sheet:
-    """Read a file whose cells are separated by tabs, semicolons, commas or bars.
+def is_missing(cell: str) -> bool:
+    """Whether this is what pandas, R, Excel or SPSS write for no value."""
+    return cell.lower() in _MISSING
+
+
+def read_sheet(
+    path: Path,
+    *,
+    min_columns: int = 1,
+    max_rows: int = MAX_ROWS,
+    encoding: str | None = None,
+    worksheet: str | None = None,
+) -> Sheet:
+    """Read a spreadsheet, a Parquet file, or text whose cells are separated by tabs, semicolons, commas or bars.
 
     Lines that start with `# ` are comments. With `min_columns` above 1, spaces may separate cells too, and leading
     rows that fill only one cell go to `titles`. Rows may still be short: read cells with `Sheet.text`.
+    Only Parquet comes with its `header` set, as line 0; pass every sheet to `find_header`.
     A file far beyond `max_rows` is refused unparsed; the exact count is the caller's, who knows which rows are data.
     """
-    text = read_text(path, form="CSV")
-    _check_size(path, text, max_rows)
-    if hint := _EXCEL_HINT.match(text):
-        separator, text = hint[1], text[hint.end() :]
+    return parse_sheet(
+        path, read_bytes(path), min_columns=min_columns, max_rows=max_rows, encoding=encoding, worksheet=worksheet
+    )
+
+
+def parse_sheet(
+    path: Path,
+    raw: bytes,
+    *,
+    min_columns: int = 1,
+    max_rows: int = MAX_ROWS,
+    encoding: str | None = None,
+    worksheet: str | None = None,
+) -> Sheet:
+    """`read_sheet` for a caller that has the bytes already: a pipe gives them only once."""
+    if worksheet is not None and not is_workbook(raw):
+        raise InputError(f"{path} is not a spreadsheet, so it has no worksheet {worksheet!r}")
+    if is_parquet(raw):
+        header, *rows = _filled_rows(path, Cells(parquet_cells(path, raw)), max_rows, start=0) or [Row(0, [])]
+        if not rows:
+            raise InputError(f"{path} is empty")
+        return Sheet(path, rows, header)
+    if is_workbook(raw):
+        cells = workbook_cells(path, raw, worksheet)
+        rows, notes = _filled_rows(path, cells, max_rows, start=1), cells.notes
     else:
-        separator = _find_separator(text, min_columns)
-    try:
-        rows = _read_rows(text, separator)
-    except csv.Error as error:
-        raise InputError(f"{path} {error}; check its quotation marks") from None
+        text, notes = decode(path, raw, encoding, form="CSV")
+        rows = _text_rows(path, text, min_columns, max_rows)
     if not rows:
         raise InputError(f"{path} is empty")
     rows = _without_margin(rows)
     first = 0
     if min_columns > 1:
         first = next((i for i, row in enumerate(rows) if sum(map(bool, row.cells)) > 1), 0)
-    return Sheet(path, rows[first:], titles=tuple(rows[:first]))
+    return Sheet(path, rows[first:], titles=tuple(rows[:first]), notes=notes)
 
 
 def write_csv(file: TextIO, rows: Iterable[Sequence[object]], *, separator: str = ",") -> None:
@@ -132,6 +167,33 @@ def _as_text(cell: object) -> object:
 def heading_key(name: str) -> str:
     """A column's name, whatever its case, spaces and punctuation."""
     return "".join(filter(str.isalnum, name.casefold()))
+
+
+def _filled_rows(path: Path, cells: Cells, max_rows: int, start: int) -> list[Row]:
+    filled = (Row(line, each) for line, each in enumerate(map(_trimmed, cells.rows), start) if each)
+    rows = list(islice(filled, max_rows + _SAMPLE_ROWS))
+    if next(filled, None):
+        raise InputError(f"{path} has more rows than the limit of {max_rows:,}")
+    return [row for row in rows if not row.cells[0].startswith("# ") or not row.line]
+
+
+def _trimmed(raw: list[str]) -> list[str]:
+    cells = [cell.strip() for cell in raw]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _text_rows(path: Path, text: str, min_columns: int, max_rows: int) -> list[Row]:
+    _check_size(path, text, max_rows)
+    if hint := _EXCEL_HINT.match(text):
+        separator, text = hint[1], text[hint.end() :]
+    else:
+        separator = _find_separator(text, min_columns)
+    try:
+        return _read_rows(text, separator)
+    except csv.Error as error:
+        raise InputError(f"{path} {error}; check its quotation marks") from None
 
 
 def _check_size(path: Path, text: str, max_rows: int) -> None:
@@ -200,10 +262,7 @@ def _split(text: str, separator: str, *, quoted: bool, strict: bool) -> Iterator
     line = 1
     try:
         for raw in reader:
-            cells = [cell.strip() for cell in raw]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
+            if cells := _trimmed(raw):
                 yield Row(line, cells)
             line = reader.line_num + 1
     except csv.Error as error:

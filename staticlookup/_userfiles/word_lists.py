@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from staticlookup._errors import InputError
+from staticlookup._userfiles.columns import WORD_HEADINGS, choose_column, headings_among, reading_notes, word_column
 from staticlookup._userfiles.decoding import lines_of, read_text
+from staticlookup._userfiles.headers import find_header
 from staticlookup._userfiles.sheets import read_sheet
 
 MAX_ENTRY_CHARS = 200
@@ -63,9 +65,25 @@ def clean_word_list(words: Iterable[str]) -> list[str]:
     return list(cleaned)
 
 
-def read_word_column(path: Path) -> list[str]:
-    """The first column of a sheet, for choosing among words that exist. Its header does no harm there."""
-    return [row.cells[0] for row in read_sheet(path).rows if row.cells[0]]
+def read_word_column(
+    path: Path,
+    note: Callable[[str], None] = lambda message: None,
+    *,
+    column: str | int | None = None,
+    encoding: str | None = None,
+    worksheet: str | None = None,
+    is_word: Callable[[str], bool] | None = None,
+) -> list[str]:
+    """A sheet's column of words, in order and with repeats. `is_word` helps to tell it from the other columns."""
+    sheet = read_sheet(path, encoding=encoding, worksheet=worksheet)
+    names = headings_among(column) or WORD_HEADINGS
+    headed = find_header(sheet, names)
+    if headed.header and len(headed.header.cells) == 1 and headed.titles and not headings_among(column):
+        headed = sheet  # further down a plain list, a heading is one more word
+    chosen = word_column(headed, is_word=is_word) if column is None else choose_column(headed, column)
+    for each in reading_notes(headed, {"the words": [chosen]}):
+        note(f"{path}: {each}")
+    return [headed.text(row, chosen) for row in headed.rows if row.cell(chosen)]
 
 
 def _first_of_all(lines: list[_Line], pattern: re.Pattern[str]) -> _Line | None:

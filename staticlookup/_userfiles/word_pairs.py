@@ -4,8 +4,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from staticlookup._errors import InputError
+from staticlookup._userfiles.columns import column_kinds
 from staticlookup._userfiles.headers import find_header
-from staticlookup._userfiles.pair_columns import FIRST_WORD, SECOND_WORD, column_kinds, headed_word_columns
+from staticlookup._userfiles.pair_columns import FIRST_WORD, SECOND_WORD, headed_word_columns
 from staticlookup._userfiles.rated_pairs import read_rated_pairs
 from staticlookup._userfiles.sheets import Sheet, parse_number, read_sheet
 from staticlookup._userfiles.word_lists import read_word_column
@@ -25,7 +26,7 @@ def read_word_pairs(path: Path) -> list[WordPair]:
     with suppress(InputError):
         return read_rated_pairs(path).word_pairs
     sheet = read_sheet(path, min_columns=2)
-    for headed in (find_header(sheet, _NO_WORDS, matches=2), sheet.split_at(1)):
+    for headed in (find_header(sheet, _NO_WORDS, matches=2, is_data=lambda row: True), sheet.split_at(1)):
         if columns := headed_word_columns(headed):
             if not headed.rows:
                 raise InputError(f"{path} has a header but no pairs")

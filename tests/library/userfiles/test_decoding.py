@@ -1,9 +1,13 @@
 import gzip
+from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from staticlookup import InputError
 from staticlookup._userfiles import read_text
+from staticlookup._userfiles.decoding import decode
 
 
 @pytest.mark.parametrize("content", ["é\nb\n", "\ufeffé\r\nb\r\n", "é\rb\r"])
@@ -13,11 +17,28 @@ def test_marks_and_line_ends_make_no_difference(tmp_path, content):
     assert read_text(tmp_path / "a.txt") == read_text(tmp_path / "a.txt.gz") == "é\nb\n"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("text", ["café,tea,7", "niño,año,3\ncat,dog,8", "don’t\ncrème brûlée", "±§¶,©®,1"])
+def test_what_windows_saves_is_read_and_a_guess_is_said(encoding, text):
+    decoded = decode(Path("a"), text.encode(encoding), None)
+    assert decoded.text == text
+    assert bool(decoded.notes) == (encoding == "cp1252")
+
+
+@given(st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0\r\ufeff")))
+def test_utf_8_is_never_taken_for_anything_else(text):
+    assert decode(Path("a"), text.encode(), None) == (text, ())
+
+
 def test_another_encoding_is_read_when_it_is_named(tmp_path):
-    (tmp_path / "a.txt").write_bytes("tea\ncafé".encode("latin-1"))
-    assert read_text(tmp_path / "a.txt", encoding="latin-1") == "tea\ncafé"
+    (path := tmp_path / "a.txt").write_bytes("tea\nкошка".encode("cp1251"))
+    assert read_text(path, encoding="cp1251") == "tea\nкошка"
+    assert "if 'êîøêà' looks wrong, give --encoding" in decode(path, path.read_bytes(), None).notes[0]
     with pytest.raises(InputError, match=r"a\.txt line 2: not UTF-8"):
-        read_text(tmp_path / "a.txt")
+        read_text(path, encoding="utf-8")
+    for name in ("klingon", "hex"):
+        with pytest.raises(InputError, match=f"unknown encoding '{name}'"):
+            read_text(path, encoding=name)
 
 
 @pytest.mark.parametrize(("name", "pack"), [("a.txt", bytes), ("a.txt.gz", gzip.compress)])

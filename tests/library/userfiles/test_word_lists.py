@@ -24,7 +24,7 @@ def test_lists_as_people_save_them(tmp_path, text):
     ("content", "message"),
     [
         (b"\n \n", "is empty"),
-        (b"cat\ncaf\xe9", "line 2: not UTF-8"),
+        (b"cat\ncaf\x81", "not UTF-8"),
         (b"cat\t12", "line 1.*several columns"),
         (b"word,count\ncat,12\ndog,7", "line 1.*several columns"),
         (b"My terms\n\ncat;12\ndog;7", "line 3.*several columns"),
