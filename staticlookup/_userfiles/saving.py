@@ -1,0 +1,131 @@
+"""Saving results in the format that a file's name asks for: .xlsx, .npy, .mat, or else CSV. None is standard output."""
+
+import io
+import math
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import IO, TextIO
+
+import numpy as np
+
+from staticlookup._arrays import Array
+from staticlookup._errors import InputError
+from staticlookup._userfiles.compression import plain_suffix, writing
+from staticlookup._userfiles.sheets import write_csv
+
+_XLSX_ROWS, _XLSX_COLUMNS = 1_048_576, 16_384
+_MAT_BYTES = 2**31 - 1
+
+
+def format_of(path: Path | None) -> str:
+    """`xlsx`, `npy`, `mat` or `csv`. Call it before the work: it raises if the format's library is missing."""
+    suffix = plain_suffix(path) if path else ""
+    if suffix == ".xlsx" and not find_spec("openpyxl"):
+        raise InputError(f"writing {path} needs `pip install 'staticlookup[sheets]'`; or end its name in .csv")
+    return suffix[1:] if suffix in (".xlsx", ".npy", ".mat") else "csv"
+
+
+def save_matrix(
+    path: Path | None,
+    values: Array,
+    labels: Sequence[str],
+    headings: Sequence[str] | None = None,
+    *,
+    name: str = "matrix",
+    corner: str = "",
+    beside: Mapping[str, Sequence[str]] | None = None,
+    decimals: int | None = None,
+) -> None:
+    """A row of `values` to each label, under `headings`, which by default are the labels too.
+
+    In a sheet, `corner` heads the labels, the columns of text `beside` follow them, and NaN is an empty cell. A .mat
+    file has the variables `name`, `labels`, `columns` (the headings, if given) and those of `beside`. A .npy file has
+    the values alone. `decimals` rounds a sheet's numbers.
+    """
+    form, beside = format_of(path), beside or {}
+    if path and form == "npy":
+        with writing(path) as stream:
+            np.save(stream, values, allow_pickle=False)
+    elif path and form == "mat":
+        _save_mat(path, name, values, {"labels": labels, **({"columns": headings} if headings else {}), **beside})
+    else:
+
+        def rows() -> Iterator[Sequence[object]]:
+            yield [corner, *beside, *(labels if headings is None else headings)]
+            for *texts, row in zip(labels, *beside.values(), values, strict=True):
+                yield [*texts, *plain_numbers(row, decimals)]
+
+        save_rows(path, rows())
+
+
+def save_rows(path: Path | None, rows: Iterable[Sequence[object]]) -> None:
+    """Rows of text, numbers and None, as .xlsx or CSV. Text stays text, and the file appears whole or not at all."""
+    form = format_of(path)
+    if path and form == "xlsx":
+        with writing(path) as stream:
+            _write_xlsx(path, stream, rows)
+    elif form == "csv":
+        with text_output(path) as file:
+            write_csv(file, rows)
+    else:
+        raise InputError(f"cannot write {path}: rows of text go in a .csv or .xlsx file")
+
+
+@contextmanager
+def text_output(path: Path | None) -> Iterator[TextIO]:
+    """UTF-8, with line ends as they are written."""
+    if path is None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", newline="")
+        yield sys.stdout
+    else:
+        with writing(path) as stream, io.TextIOWrapper(stream, encoding="utf-8", newline="") as file:
+            yield file
+
+
+def plain_numbers(row: Array, decimals: int | None = None) -> list[float | None]:
+    """None stands for NaN. Unrounded, each has the fewest digits that give the same value back."""
+    numbers = row.astype(str).astype(float) if decimals is None else row.astype(float).round(decimals)
+    return [None if math.isnan(value) else value for value in numbers.tolist()]
+
+
+def _save_mat(path: Path, name: str, values: Array, texts: Mapping[str, Sequence[str]]) -> None:
+    from scipy.io import savemat
+
+    if values.size * 8 > _MAT_BYTES:
+        raise InputError(f"cannot write {path}: a .mat file holds at most 2 GB in one variable; use .npy")
+    cell_arrays = {key: np.array(list(column), dtype=object) for key, column in texts.items()}
+    content = io.BytesIO()  # savemat seeks, which a compressed stream cannot
+    savemat(content, {name: values.astype(np.float64), **cell_arrays}, oned_as="column")
+    with writing(path) as stream:
+        stream.write(content.getbuffer())
+
+
+def _write_xlsx(path: Path, stream: IO[bytes], rows: Iterable[Sequence[object]]) -> None:
+    from openpyxl import Workbook  # type: ignore[import-untyped]
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell  # type: ignore[import-untyped]
+
+    def as_cell(value: object) -> object:
+        if not isinstance(value, str) or not value:
+            return None if value == "" else value
+        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\N{REPLACEMENT CHARACTER}", value))
+        cell.data_type = "s"  # openpyxl takes `=1+1` for a formula, and `#N/A` for an error
+        return cell
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("Sheet1")
+    try:
+        for number, row in enumerate(rows, 1):
+            if number > _XLSX_ROWS or len(row) > _XLSX_COLUMNS:
+                raise InputError(
+                    f"cannot write {path}: a worksheet holds {_XLSX_ROWS:,} rows of {_XLSX_COLUMNS:,} cells; use .csv"
+                )
+            sheet.append([as_cell(value) for value in row])
+    finally:
+        sheet.close()
+    content = io.BytesIO()
+    book.save(content)
+    stream.write(content.getbuffer())
