@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from staticlookup._errors import InputError, StaticLookupError, TableError, UnknownKeyError
-from staticlookup._lookup.results import Match, Matches, Neighbour, ScoredSense, Sense, Synset
+from staticlookup._lookup.results import Match, Matches, Neighbour, ScoredSense, Sense, Synset, Tag
 from staticlookup._moved import answer_to_old_names
 from staticlookup._table import Table, load
 from staticlookup._vectors import Vectors
@@ -19,6 +19,7 @@ __all__ = [
     "Synset",
     "Table",
     "TableError",
+    "Tag",
     "UnknownKeyError",
     "Vectors",
     "load",

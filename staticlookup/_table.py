@@ -14,15 +14,15 @@ from staticlookup._format.provenance import table_digest
 from staticlookup._format.read import Fetch, StoredPart, StoredTable
 from staticlookup._format.storage import dtype_after_moving
 from staticlookup._lookup import synsets
-from staticlookup._lookup.results import ScoredSense, Sense, Synset
+from staticlookup._lookup.results import ScoredSense, Sense, Synset, Tag
 from staticlookup._lookup.senses import describe_senses, sense_positions
 from staticlookup._lookup.terms import Key, as_list, as_text
 from staticlookup._sources.names import Source
 from staticlookup._sources.opening import address_of, open_stored, reopen
-from staticlookup._text.words import has_word, split_words
 from staticlookup._vectors import Vectors
 
 if TYPE_CHECKING:
+    from staticlookup._sentences.disambiguation import Disambiguator
     from staticlookup._sentences.encoder import Encoder
 
 
@@ -108,14 +108,14 @@ class Table(Vectors):
         return synsets.describe_synset(part, position)
 
     def disambiguate(self, word: str, context: str, pos: str | None = None) -> list[ScoredSense]:
-        """`senses_of(word, pos)` with scores, likeliest in `context` first. Raises as that does."""
-        from staticlookup._sentences.disambiguation import context_weights, rank_senses
+        """`senses_of(word, pos)` with scores, likeliest in `context` first. Without `pos`, the word's neighbours there
+        tell its part of speech. Raises as `senses_of` does."""
+        return self._disambiguator.rank(as_text(word, "word"), as_text(context, "context"), pos)
 
-        senses = self._stored.part("senses")
-        positions = sense_positions(senses, as_text(word, "word"), pos)
-        around = list(filter(has_word, split_words(as_text(context, "context"))))
-        vector = self._plain_encoder.weighted_total(around, context_weights(self._stored, word, around))
-        return rank_senses(senses, positions, vector)
+    def tag(self, text: str) -> list[Tag]:
+        """The content words and phrases of `text` in order, each with its likeliest sense in its sentence. Raises
+        `InputError` if `text` is no string, and `TableError` if the table has no senses."""
+        return list(self._disambiguator.tag(as_text(text, "text")))
 
     def encode(self, sentences: str | Iterable[str]) -> Floats:
         """A unit vector for one text, or a row for each of many; zeros for a text with no letter or digit. Raises
@@ -164,6 +164,12 @@ class Table(Vectors):
     @cached_property
     def _part(self) -> StoredPart:  # type: ignore[override]
         return self._stored.part("words")
+
+    @cached_property
+    def _disambiguator(self) -> "Disambiguator":
+        from staticlookup._sentences.disambiguation import Disambiguator
+
+        return Disambiguator(self._stored.part("senses"), self._plain_encoder.weighted_total)
 
     @cached_property
     def _encoder(self) -> "Encoder":

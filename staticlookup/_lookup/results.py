@@ -61,6 +61,16 @@ class ScoredSense(Sense):
 
 
 @dataclass(frozen=True)
+class Tag:
+    """A word or phrase as it stands from `start` to `end` in a text, and its likeliest sense there."""
+
+    text: str
+    start: int
+    end: int
+    sense: ScoredSense
+
+
+@dataclass(frozen=True)
 class Synset:
     """One of WordNet's sets of synonyms. `offset` is Princeton's, as `02121620-n`, where the table has them."""
 

@@ -132,7 +132,7 @@ def test_the_manual_names_only_what_exists():
 
 
 def test_the_export_list():
-    results = {"Match", "Matches", "Neighbour", "ScoredSense", "Sense", "Synset"}
+    results = {"Match", "Matches", "Neighbour", "ScoredSense", "Sense", "Synset", "Tag"}
     errors = {"InputError", "StaticLookupError", "TableError", "UnknownKeyError"}
     assert set(staticlookup.__all__) == {"Table", "Vectors", "load", *results, *errors}
 

@@ -1,0 +1,121 @@
+import pickle
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import staticlookup
+from staticlookup import InputError, TableError
+from staticlookup._format.data import Part, TableData
+from staticlookup._text.spans import passages_in, sentences_in
+
+PIECES = ["bank", "Banks", "ice", "cream", "saw", "the", "'s", "-", " ", " ", "\n", ".", "é", "😀", "\ud83d", "ﬁ", "3"]
+TEXTS = st.lists(st.sampled_from(PIECES)).map("".join)
+
+
+@pytest.fixture(scope="module")
+def bundled():
+    return staticlookup.load()
+
+
+def test_content_words_and_phrases_keep_their_places(table):
+    text = "The cats saw  Ice\ncreams on the river bank's edge."
+    found = [(tag.text, tag.start, tag.end, tag.sense.synset) for tag in table.tag(text)]
+    assert found == [
+        ("cats", 4, 8, "cat.n.01"),
+        ("saw", 9, 12, "see.v.01"),
+        ("Ice\ncreams", 14, 24, "ice_cream.n.01"),
+        ("bank", 38, 42, "bank.n.01"),
+    ]
+
+
+def test_each_use_has_its_own_sense(table):
+    for text in ("I put money in the bank. We swam by the river bank.", "the money bank on the on the river bank"):
+        assert [tag.sense.synset for tag in table.tag(text)] == ["depository_financial_institution.n.01", "bank.n.01"]
+
+
+def test_a_tag_is_what_disambiguate_gives(bundled):
+    text = "She sat on the river bank, and didn't watch the dog's boats."
+    tags = bundled.tag(text)
+    assert [tag.text for tag in tags] == ["sat", "river", "bank", "watch", "dog", "boats"]
+    for tag in tags:
+        best = bundled.disambiguate(tag.text, text)[0]
+        assert (tag.sense.key, tag.sense.score) == (best.key, pytest.approx(best.score, abs=1e-3))
+
+
+@pytest.mark.parametrize(
+    ("word", "text", "pos"),
+    [
+        ("book", "Can you book a table for two?", "v"),
+        ("book", "I left my book on the train.", "n"),
+        ("water", "Please water the plants.", "v"),
+        ("saw", "Cut the board with a saw.", "n"),
+        ("can", "He opened a can of beans.", "n"),
+        ("clean", "Put on a clean shirt.", "a"),
+        ("leaf", "The leaves turn yellow.", "n"),
+        ("well", "She sings very well.", "r"),
+    ],
+)
+def test_neighbours_tell_the_part_of_speech(bundled, word, text, pos):
+    assert bundled.disambiguate(word, text)[0].pos == pos
+
+
+def test_a_capital_tells_a_name_except_in_a_title(bundled):
+    assert bundled.disambiguate("Turkey", "We spent two weeks in Turkey.")[0].synset == "turkey.n.02"
+    assert bundled.disambiguate("Turkey", "How To Roast A Turkey")[0].synset != "turkey.n.02"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("He will be in it, as I am, but it has not been cold for us", {"cold"}),
+        ("see https://example.com/cat or bob@dog.com at 3:30", {"see"}),
+        ("They gave up a well-known, dog-friendly hotel", {"gave up", "well-known", "dog", "friendly", "hotel"}),
+    ],
+)
+def test_function_words_addresses_and_numbers_are_left_out(bundled, text, expected):
+    assert {tag.text for tag in bundled.tag(text)} == expected
+
+
+@given(TEXTS)
+def test_tags_lie_in_order_within_any_text(table, text):
+    end = 0
+    for tag in table.tag(text):
+        assert end <= tag.start < tag.end and text[tag.start : tag.end] == tag.text
+        assert tag.sense.key in [sense.key for sense in table.senses_of(tag.text)]
+        end = tag.end
+
+
+def test_a_text_without_stops_is_read_a_window_at_a_time(folder):
+    table, sizes = staticlookup.load(folder), []
+    total = table._disambiguator._total
+    table._disambiguator._total = lambda words, weights: sizes.append(len(words)) or total(words, weights)
+    assert len(table.tag("the cat on " * 300)) == 300
+    assert max(sizes) == 101
+
+
+def test_senses_found_by_clustering_are_tagged(store, table_data, table):
+    clusters = Part(["bank%k:1", "bank%k:2"], table[["money", "river"]], {}, {"gloss": ["a bank loan", "a muddy bank"]})
+    clustered = staticlookup.load(store(TableData({"words": table_data.parts["words"], "senses": clusters})))
+    assert [tag.sense.key for tag in clustered.tag("by the river bank")] == ["bank%k:2"]
+
+
+def test_what_cannot_be_tagged(table, imported):
+    assert table.tag("") == table.tag(" ?! ") == []
+    assert pickle.loads(pickle.dumps(table)).tag("a cat") == table.tag("a cat")
+    with pytest.raises(InputError, match="should be a string"):
+        table.tag(["a cat"])
+    with pytest.raises(TableError, match="senses"):
+        imported.tag("a cat")
+
+
+def test_where_sentences_end():
+    text = 'Dr. No left the U.S. at 3.30, "alone." It\nrained\nA title\n\nand more'
+    assert [sentence[0].text for sentence in sentences_in(text)] == ["Dr.", "It", "A", "and"]
+
+
+@given(TEXTS, st.integers(3, 40))
+def test_passages_cover_a_text_once(text, size):
+    passages = [text[start:end] for start, end in passages_in(text, size)]
+    assert "".join(passages) == text
+    assert all(min(size // 3, len(text)) <= len(passage) <= size for passage in passages)
