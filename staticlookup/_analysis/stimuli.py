@@ -1,5 +1,6 @@
 """A file of an experiment's stimuli, each a word and perhaps its sense, and the row that stands for each."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,14 +17,15 @@ from staticlookup._lookup.synsets import check_version, is_reference, is_sense_k
 from staticlookup._sentences.disambiguation import rank_senses
 from staticlookup._table import Table
 from staticlookup._text.folding import as_lemma
-from staticlookup._userfiles.headers import find_header, passed_over
-from staticlookup._userfiles.sheets import Row, Sheet, read_sheet
+from staticlookup._userfiles import columns
+from staticlookup._userfiles.columns import choose_column, column_kinds, column_name, headings_among, reading_notes
+from staticlookup._userfiles.headers import find_header, is_default_header
+from staticlookup._userfiles.marks import advice_on_marks
+from staticlookup._userfiles.sheets import Row, Sheet, is_missing, read_sheet
 
 MAX_STIMULI = 10_000
-_WORD_COLUMNS = ("word", "words", "stimulus", "stimuli", "item", "items", "term", "concept", "lemma", "name")
 _SENSE_COLUMNS = ("sense", "senses", "sense key", "synset", "synsets", "wordnet id", "wordnet", "offset")
 _ROWS_SAMPLED = 20
-_NO_SENSE = {"", "na", "n/a", "#n/a", "nan", "none", "null", "-"}
 
 
 class Stimulus(NamedTuple):
@@ -50,30 +52,39 @@ class StimuliFile(NamedTuple):
     notes: list[str]
 
 
-def read_stimuli(path: Path, table: Table, word_column: str | None, sense_column: str | None) -> StimuliFile:
-    """With no header, the first column holds the words and the second their senses."""
-    word_names = (word_column,) if word_column else _WORD_COLUMNS
-    sense_names = (sense_column,) if sense_column else _SENSE_COLUMNS
-    sheet = read_sheet(path, max_rows=MAX_STIMULI)
+def read_stimuli(
+    path: Path,
+    table: Table,
+    word_column: str | int | None,
+    sense_column: str | int | None,
+    *,
+    encoding: str | None = None,
+    worksheet: str | None = None,
+) -> StimuliFile:
+    """A column is given by its heading or its number. With no header, senses follow the words."""
+    word_names = tuple(headings_among(word_column)) or columns.WORD_HEADINGS
+    sense_names = tuple(headings_among(sense_column)) or _SENSE_COLUMNS
+    sheet = read_sheet(path, max_rows=MAX_STIMULI, encoding=encoding, worksheet=worksheet)
     sheet = _split_header(sheet, word_names, sense_names, lambda text: _has_row(table, text))
-    words, senses = sheet.column(*word_names), sheet.column(*sense_names)
-    for name, found in ((word_column, words), (sense_column, senses)):
-        if name and found is None:
-            raise InputError(f"{path} has no column headed {name!r}")
-    if words is None:
-        if sheet.header:
-            raise sheet.error(sheet.header, "no column is headed 'word'; name the right one with --word-column")
-        words, senses = 0, 1
     if not 0 < len(sheet.rows) <= MAX_STIMULI:
         raise InputError(f"{path} has {len(sheet.rows):,} stimuli; it needs from 1 to {MAX_STIMULI:,}")
+    if word_column is None:
+        is_word = (lambda text: _has_row(table, text)) if "word" in table.levels else _is_plain
+        words = columns.word_column(sheet, is_word=is_word)
+    else:
+        words = choose_column(sheet, word_column)
+    senses = sheet.column(*sense_names) if sense_column is None else choose_column(sheet, sense_column)
+    is_headed = sheet.header is not None and not is_default_header(sheet.header)
+    if senses is None and not is_headed and words + 1 in column_kinds(sheet)[1]:
+        # Having chosen among columns, the user need not be told that the next holds no senses.
+        is_last_resort = word_column is None and words == column_kinds(sheet)[1][0]
+        senses = words + 1 if is_last_resort or words + 1 in _columns_of_senses(sheet) else None
     stimuli = [Stimulus(row.line, sheet.text(row, words), _sense(sheet, row, senses)) for row in sheet.rows]
-    notes = passed_over(sheet.titles, "a title")
-    if sheet.header:
-        cells = sheet.header.cells
-        sense_note = "no column of senses" if senses is None else f"senses under {cells[senses]!r}"
-        notes.append(f"line {sheet.header.line} is the header: words under {cells[words]!r}, {sense_note}")
-        if senses is None and (unread := _headings_of_senses(sheet, cells)):
-            notes.append(f"to use the senses under {' or '.join(map(repr, unread))}, give --sense-column")
+    roles = {"the words": [words], "their senses": [] if senses is None else [senses]}
+    notes = reading_notes(sheet, roles, "--word-column" if word_column is None else None)
+    if senses is None and (unread := [column for column in _columns_of_senses(sheet) if column != words]):
+        places = " or ".join(column_name(sheet, column) for column in unread)
+        notes.append(f"to use the senses in {places}, give --sense-column")
     return StimuliFile(stimuli, notes)
 
 
@@ -91,7 +102,9 @@ def stimulus_matrix(table: Table, resolved: list[Resolved], power: float | None)
     """A missing stimulus keeps its row and column, filled with NaN, so that the order stays that of the file."""
     present = [i for i, each in enumerate(resolved) if each.vector is not None]
     if not present:
-        raise InputError(f"none of the {len(resolved):,} stimuli was found; the first: {resolved[0].reason}")
+        advice = advice_on_marks(table._part.keys) if "word" in table.levels else None
+        cause = advice or f"the first: {resolved[0].reason}"
+        raise InputError(f"none of the {len(resolved):,} stimuli was found; {cause}")
     vectors = [each.vector for each in resolved if each.vector is not None]
     matrix = np.full((len(resolved),) * 2, np.nan, np.float32)
     matrix[np.ix_(present, present)] = table.similarity_matrix(vectors, power=power)
@@ -154,6 +167,10 @@ def _has_row(table: Table, text: str) -> bool:
     return "word" in table.levels and find_row(table._part, text) is not None
 
 
+def _is_plain(text: str) -> bool:
+    return not is_reference(text)
+
+
 def _split_header(
     sheet: Sheet, word_names: tuple[str, ...], sense_names: tuple[str, ...], is_word: Callable[[str], bool]
 ) -> Sheet:
@@ -172,17 +189,15 @@ def _split_header(
     return headed
 
 
-def _headings_of_senses(sheet: Sheet, headings: list[str]) -> list[str]:
+def _columns_of_senses(sheet: Sheet) -> list[int]:
     rows = sheet.rows[:_ROWS_SAMPLED]
-    return [
-        heading
-        for column, heading in enumerate(headings)
-        if 2 * sum(is_reference(row.cell(column)) for row in rows) > len(rows)
-    ]
+    counts = Counter(i for row in rows for i, cell in enumerate(row.cells) if is_reference(cell.partition(" (")[0]))
+    filled = Counter(i for row in rows for i, cell in enumerate(row.cells) if not is_missing(cell))
+    return sorted(column for column, count in counts.items() if 2 * count > filled[column])
 
 
 def _sense(sheet: Sheet, row: Row, column: int | None) -> str | None:
-    if column is None or (cell := row.cell(column)).lower() in _NO_SENSE:
+    if column is None or is_missing(cell := row.cell(column)):
         return None
     if not is_reference(reference := cell.partition(" (")[0]):  # a gloss may follow
         raise sheet.error(

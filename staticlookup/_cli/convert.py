@@ -5,7 +5,15 @@ from typing import Annotated
 
 import typer
 
-from staticlookup._terminal import JsonOption, TableOption, show_json, sizes
+from staticlookup._terminal import (
+    EncodingOption,
+    JsonOption,
+    SheetOption,
+    TableOption,
+    WordColumnOption,
+    show_json,
+    sizes,
+)
 
 
 def convert(
@@ -29,12 +37,37 @@ def convert(
         bool,
         typer.Option("--lenient", help="Replace bad bytes in keys; leave out rows that repeat a key or hold NaN."),
     ] = False,
+    strip_marks: Annotated[
+        bool, typer.Option("--strip-marks", help="Make plain words of keys such as /c/en/cat and cat_NOUN.")
+    ] = False,
+    language: Annotated[
+        str | None, typer.Option(metavar="CODE", help="Keep only the keys marked with this language, as plain words.")
+    ] = None,
+    word_column: WordColumnOption = None,
+    encoding: EncodingOption = None,
+    sheet: SheetOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Convert between tables and word2vec, GloVe and fastText files."""
+    """Convert between tables and other tools' vector files.
+
+    It reads word2vec, GloVe and fastText's .vec, CSV, spreadsheets, Parquet, .npz and .mat.
+    """
     from staticlookup._sources.convert import convert
 
-    done = convert(source, target, to=to, levels=level or (), dtype=dtype, compact=compact, lenient=lenient)
+    done = convert(
+        source,
+        target,
+        to=to,
+        levels=level or (),
+        dtype=dtype,
+        compact=compact,
+        lenient=lenient,
+        strip_marks=strip_marks,
+        language=language,
+        column=word_column,
+        encoding=encoding,
+        worksheet=sheet,
+    )
     if as_json:
         show_json({"target": str(target), **done._asdict()})
         return

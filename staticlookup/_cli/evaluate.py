@@ -9,12 +9,15 @@ import typer
 from typer import Option
 
 from staticlookup._errors import InputError
+from staticlookup._terminal import EncodingOption, SheetOption
 
 
 def evaluate(
     tasks: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[TASK|FILE]...", help="Tasks, groups of tasks, or files of word, word, score."),
+        typer.Argument(
+            metavar="[TASK|FILE]...", help="Tasks, groups of tasks, or files of rated pairs or of analogies."
+        ),
     ] = None,
     table: Annotated[
         list[str] | None,
@@ -31,14 +34,20 @@ def evaluate(
         Option(metavar="lower|exact|gensim", help="Fall back on lower case, do not, or ignore case as gensim does."),
     ] = "lower",
     level: Annotated[
-        str | None, Option("--level", metavar="LEVEL", help="THINGS and geometry: this level alone.")
+        str | None, Option("--level", metavar="LEVEL", help="THINGS, geometry, or a file of senses: this level alone.")
     ] = None,
     spectrum: Annotated[float, Option(metavar="POWER", help="THINGS: raise the singular values to this power.")] = 1.0,
     german: Annotated[str | None, Option(metavar="T", help="Translation: a table of German words.")] = None,
+    columns: Annotated[
+        str | None,
+        Option(metavar="A,B,SCORE", help="A file's columns, by heading or number from 1; four of them for analogies."),
+    ] = None,
+    encoding: EncodingOption = None,
+    sheet: SheetOption = None,
     offline: Annotated[bool, Option("--offline", help="Download no benchmark data.")] = False,
     show_list: Annotated[bool, Option("--list", help="List the tasks, with their licences, and run none.")] = False,
 ) -> None:
-    """Score tables on benchmarks, or on your own rated pairs."""
+    """Score tables on benchmarks, or on your own rated pairs or analogies."""
     from staticlookup._errors import UnavailableError
     from staticlookup._report.style import require_matplotlib
     from staticlookup.evaluate import _summary, evaluate, save_csv, save_html
@@ -60,6 +69,9 @@ def evaluate(
             german=german,
             offline=offline,
             progress=_show_progress,
+            columns=columns or (),
+            encoding=encoding,
+            sheet=sheet,
         )
     finally:
         _show_progress("")

@@ -1,68 +1,81 @@
 """`staticlookup matrix`."""
 
-import io
 import json
-import math
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
+import staticlookup
 from staticlookup._arrays import Floats
 from staticlookup._errors import InputError
 from staticlookup._table import load
-from staticlookup._terminal import ComposeOption, JsonOption, TableOption, WordNetOption, note
+from staticlookup._terminal import (
+    ComposeOption,
+    EncodingOption,
+    JsonOption,
+    SheetOption,
+    TableOption,
+    WordColumnOption,
+    WordNetOption,
+    note,
+)
 
 if TYPE_CHECKING:
     from staticlookup._analysis.stimuli import Resolved
 
 _DECIMALS = 6
 _SENSES_SHOWN = 3
+_GAPS = {"npy": "with NaN", "mat": "with NaN", "figure": "and left out"}
 
 
 def matrix(
-    stimuli: Annotated[Path, typer.Argument(help="A CSV file: a word, and optionally its sense, to a row.")],
-    out: Annotated[Path | None, typer.Argument(help="Where to write the matrix; default, standard output.")] = None,
+    stimuli: Annotated[Path, typer.Argument(help="A sheet with a word, and optionally its sense, to a row.")],
+    out: Annotated[
+        Path | None,
+        typer.Argument(
+            help="A .npy, .mat or .xlsx file, a .png, .svg or .pdf heat map, or else CSV; default, print it."
+        ),
+    ] = None,
     table: TableOption = None,
     power: Annotated[
         float | None, typer.Option(help="Centre the stimuli and raise their spectrum: 2 brings out broad categories.")
     ] = None,
-    word_column: Annotated[str | None, typer.Option(metavar="NAME", help="The heading of the words.")] = None,
-    sense_column: Annotated[str | None, typer.Option(metavar="NAME", help="The heading of the senses.")] = None,
+    word_column: WordColumnOption = None,
+    sense_column: Annotated[str | None, typer.Option(metavar="NAME|N", help="The column of the senses.")] = None,
     suggest: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Also write the stimuli with a likely sense each, to correct and use again."),
     ] = None,
     wordnet: WordNetOption = None,
     compose: ComposeOption = False,
+    encoding: EncodingOption = None,
+    sheet: SheetOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Turn a file of stimuli into a CSV matrix of cosines, and list the ambiguous and the missing ones."""
+    """Turn a file of stimuli into a matrix of cosines, and list the ambiguous and the missing ones."""
     from staticlookup._analysis.stimuli import labels, read_stimuli, resolve, stimulus_matrix, suggested_senses
-    from staticlookup._userfiles.sheets import write_csv
+    from staticlookup._report.figures import save_heat_map
+    from staticlookup._userfiles.saving import save_matrix, save_rows, text_output
 
-    if out is not None and out.exists() and stimuli.exists() and out.samefile(stimuli):
-        raise InputError(f"{out} is the file of stimuli; write the matrix to another")
-    # The file may hold an afternoon's corrections.
-    if suggest is not None and (suggest.exists() or (out is not None and suggest.resolve() == out.resolve())):
-        raise InputError(f"{suggest} exists or is the matrix's file; write the suggested senses to a new one")
+    form = _checked_outputs(stimuli, out, suggest, as_json)
     opened = load(table)
-    listed, notes = read_stimuli(stimuli, opened, word_column, sense_column)
+    listed, notes = read_stimuli(stimuli, opened, word_column, sense_column, encoding=encoding, worksheet=sheet)
     resolved = [resolve(opened, stimulus, compose=compose, wordnet=wordnet) for stimulus in listed]
     cosines, names = stimulus_matrix(opened, resolved, power), labels(listed)
-    if suggest is not None:
-        with _output(suggest) as file:
-            write_csv(file, suggested_senses(opened, resolved))
-    with _output(out) as file:
-        if as_json:
+    if as_json:
+        with text_output(out) as file:
             _write_json(file, names, resolved, cosines)
-        else:
-            write_csv(file, [["", *names]])
-            write_csv(file, ([name, *row] for name, row in zip(names, _rounded(cosines), strict=True)))
-    for line in (*notes, *_report(resolved)):
+    elif out and form == "figure":
+        save_heat_map(out, cosines, names, f"staticlookup {staticlookup.__version__}, table {opened.digest}")
+    else:
+        save_matrix(out, cosines, names, decimals=_DECIMALS)
+    if suggest is not None:
+        save_rows(suggest, suggested_senses(opened, resolved))
+    if wordnet and not any(each.sense for each in listed):
+        notes.append("--wordnet has no effect, since no stimulus has a sense")
+    for line in (*notes, *_report(resolved, _GAPS.get(form, "with empty cells"))):
         note(line)
     if suggest is not None:
         note(f"check the senses in {suggest}, then make the matrix again from that file")
@@ -70,26 +83,30 @@ def matrix(
         note("to choose senses from their glosses, add --suggest FILE")
 
 
-@contextmanager
-def _output(path: Path | None) -> Iterator[TextIO]:
-    from staticlookup._userfiles.compression import writing
+def _checked_outputs(stimuli: Path, out: Path | None, suggest: Path | None, as_json: bool) -> str:
+    """The matrix's format. Refuses before the work, not after it."""
+    from staticlookup._report.figures import FIGURE_SUFFIXES, check_figure
+    from staticlookup._userfiles.saving import format_of
 
-    if path is None:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", newline="")
-        yield sys.stdout
-    else:
-        with writing(path) as stream, io.TextIOWrapper(stream, encoding="utf-8", newline="") as file:
-            yield file
-
-
-def _rounded(cosines: Floats) -> Iterator[list[float | None]]:
-    for row in cosines:
-        yield [None if math.isnan(value) else value for value in row.astype(float).round(_DECIMALS).tolist()]
+    if out is not None and out.exists() and stimuli.exists() and out.samefile(stimuli):
+        raise InputError(f"{out} is the file of stimuli; write the matrix to another")
+    # The file may hold an afternoon's corrections.
+    if suggest is not None and (suggest.exists() or (out is not None and suggest.resolve() == out.resolve())):
+        raise InputError(f"{suggest} exists or is the matrix's file; write the suggested senses to a new one")
+    if format_of(suggest) not in ("csv", "xlsx"):
+        raise InputError(f"cannot write {suggest}: the suggested senses go in a .csv or .xlsx file")
+    form = "figure" if out and out.suffix.lower() in FIGURE_SUFFIXES else format_of(out)
+    if as_json and form != "csv":
+        raise InputError(f"--json writes JSON, which {out} would not be; end its name in .json, or leave --json out")
+    if out and form == "figure":
+        check_figure(out)
+    return form
 
 
 def _write_json(file: TextIO, names: list[str], resolved: "list[Resolved]", cosines: Floats) -> None:
     """A row at a time, since the whole matrix as Python numbers would be ten times its size."""
+    from staticlookup._userfiles.saving import plain_numbers
+
     explained = [(each, {**each.stimulus._asdict(), "reason": each.reason}) for each in resolved if each.reason]
     fields: dict[str, Any] = {
         "labels": names,
@@ -107,17 +124,17 @@ def _write_json(file: TextIO, names: list[str], resolved: "list[Resolved]", cosi
         "doubtful": [entry for each, entry in explained if each.vector is not None],
     }
     file.write(json.dumps(fields, indent=2).removesuffix("\n}") + ',\n  "matrix": [')
-    for i, row in enumerate(_rounded(cosines)):
-        file.write(f"{',' if i else ''}\n    {json.dumps(row)}")
+    for i, row in enumerate(cosines):
+        file.write(f"{',' if i else ''}\n    {json.dumps(plain_numbers(row, _DECIMALS))}")
     file.write("\n  ]\n}\n")
 
 
-def _report(resolved: "list[Resolved]") -> Iterator[str]:
+def _report(resolved: "list[Resolved]", gaps: str) -> Iterator[str]:
     groups: dict[str, list[str]] = {}
     for each in resolved:
         start = f"  line {each.stimulus.line}: {each.stimulus.word}"
         if each.vector is None:
-            groups.setdefault("missing, with empty cells", []).append(f"{start}: {each.reason}")
+            groups.setdefault(f"missing, {gaps}", []).append(f"{start}: {each.reason}")
         elif each.reason:
             groups.setdefault("doubtful, though used as given", []).append(f"{start}: {each.reason}")
         elif each.how not in ("exact", "sense", "synset"):

@@ -12,7 +12,18 @@ from staticlookup._lookup.results import Neighbour, ScoredSense, Sense
 from staticlookup._lookup.synsets import is_reference, is_sense_key
 from staticlookup._lookup.terms import Term
 from staticlookup._table import Table, load
-from staticlookup._terminal import ComposeOption, JsonOption, TableOption, WordNetOption, note, show_columns, show_json
+from staticlookup._terminal import (
+    ComposeOption,
+    EncodingOption,
+    JsonOption,
+    SheetOption,
+    TableOption,
+    WordColumnOption,
+    WordNetOption,
+    note,
+    show_columns,
+    show_json,
+)
 from staticlookup._vectors import Vectors
 
 _Topn = Annotated[int, typer.Option("--topn", "-n", min=1, metavar="N", help="How many answers.")]
@@ -31,16 +42,21 @@ def similar(
         str | None, typer.Option(metavar="word|sense|concept|synset", help="The answers' level; default, the query's.")
     ] = None,
     pos: _Pos = None,
-    among: Annotated[Path | None, typer.Option(metavar="FILE", help="Only the keys in its first column.")] = None,
+    among: Annotated[Path | None, typer.Option(metavar="FILE", help="Only the keys that this sheet lists.")] = None,
     exclude_variants: _NoVariants = False,
     compose: ComposeOption = False,
     exact: _Exact = False,
+    word_column: WordColumnOption = None,
+    encoding: EncodingOption = None,
+    sheet: SheetOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """List the nearest neighbours of a word, sense or synset."""
     source, term = _query(load(table), word, compose)
     target = source if level is None else source._level(level)
-    keys = None if among is None else _listed_keys(target, among)
+    keys = None if among is None else _listed_keys(target, among, word_column, encoding, sheet)
+    if among is None and (word_column or encoding or sheet):
+        note("--word-column, --encoding and --sheet have no effect without --among")
     found = source.most_similar(
         [term], topn=topn, among=keys, pos=pos, level=level, exclude_variants=exclude_variants, exact=exact
     )
@@ -131,6 +147,11 @@ def _word(words: Vectors, text: str, compose: bool) -> Term:
             if min(rows) < rows[0]:
                 note(f"using {text!r} as written; {words._part.keys[min(rows)]!r} is another key, and commoner")
         return match.key
+    advice = _advice_on_marks(words, text)
+    if advice and not compose:
+        raise InputError(f"{text!r} is not in the table; {advice}")
+    if advice:
+        note(advice)
     if not compose:
         error = UnknownKeyError(text, words._near.suggestions(text))
         raise InputError(f"{error}{' Or' if error.suggestions else ';'} use --compose to make up a vector for it")
@@ -140,11 +161,20 @@ def _word(words: Vectors, text: str, compose: bool) -> Term:
     return match.vector / (match.vector @ match.vector) ** 0.5
 
 
-def _listed_keys(level: Vectors, path: Path) -> list[str]:
+def _advice_on_marks(words: Vectors, text: str) -> str | None:
+    from staticlookup._userfiles.marks import advice_on_marks, without_marks
+
+    return advice_on_marks(words._part.keys) if without_marks(text).word == text else None
+
+
+def _listed_keys(level: Vectors, path: Path, column: str | None, encoding: str | None, sheet: str | None) -> list[str]:
     from staticlookup._lookup.matching import find_row
     from staticlookup._userfiles.word_lists import read_word_column
 
-    listed = read_word_column(path)
+    def is_key(text: str) -> bool:
+        return find_row(level._part, text) is not None
+
+    listed = read_word_column(path, note, column=column, encoding=encoding, worksheet=sheet, is_word=is_key)
     rows = [find_row(level._part, text) for text in listed]
     if missing := [text for text, row in zip(listed, rows, strict=True) if row is None]:
         if len(missing) == len(listed):

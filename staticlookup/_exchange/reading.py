@@ -8,31 +8,20 @@ from typing import IO, NamedTuple
 
 from staticlookup._errors import InputError
 from staticlookup._exchange.binary import read_binary
-from staticlookup._exchange.rows import BLOCK_BYTES, Header, Imported, RowCollector
-from staticlookup._exchange.sheet import read_csv
+from staticlookup._exchange.lookalikes import refuse_lookalike_file
+from staticlookup._exchange.marked_keys import without_key_marks
+from staticlookup._exchange.rows import BLOCK_BYTES, Header, Imported, Options, RowCollector
+from staticlookup._exchange.sheet import read_parquet, read_vector_sheet
 from staticlookup._exchange.text import MAX_LINE_BYTES, MAX_TITLES, count_numbers, is_title, read_text_rows
 from staticlookup._format.data import Part
 from staticlookup._format.manifest import MAX_DIMENSIONS, MAX_KEYS
 from staticlookup._userfiles import compression
+from staticlookup._userfiles.decoding import read_text
+from staticlookup._userfiles.kinds import is_parquet, is_workbook
+from staticlookup._userfiles.marks import advice_on_marks
 
 _HEADER = re.compile(rb"\s*+(\d{1,99})[ \t]++(\d{1,99})\s*+")
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\N{REPLACEMENT CHARACTER}]")
-# Files that are taken for vector files, by their first bytes. Consulted only to explain a failure.
-_LOOKALIKES = {
-    rb"\x80[\x02-\x05]": (
-        "a pickle, such as gensim's own format, and opening one could run code; in gensim, save the vectors with "
-        "`save_word2vec_format('vectors.bin', binary=True)`"
-    ),
-    rb"\xba\x16\x4f\x2f": "a whole fastText model; use the .vec file that goes with it",
-    rb"\x93NUMPY": "a NumPy array, which has no keys; save keys and vectors as text",
-    rb"\xff\xfe|\xfe\xff": "UTF-16 text; save it as UTF-8",
-    rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|PK\x03\x04|\x28\xb5\x2f\xfd|(?s:.{257})ustar": (
-        "compressed or an archive; unpack it, or end its name in .gz, .bz2, .xz or .zip if it is one of those"
-    ),
-    rb"version https://git-lfs": "a Git LFS pointer; fetch the file itself with `git lfs pull`",
-    rb"(?i:\s*<!doctype html|\s*<html)": "a web page; download the file again",
-    rb'\{\s*"format": "staticlookup"|(?s:.{8})\{"': "JSON or safetensors; to open a table, name its folder",
-}
 
 
 class _Opening(NamedTuple):
@@ -45,38 +34,67 @@ class _Opening(NamedTuple):
 
 
 def read_vectors(path: Path) -> Part:
-    """The keys and float32 vectors of a word2vec, GloVe, fastText `.vec` or CSV file."""
+    """The keys and float32 vectors of a word2vec, GloVe, fastText `.vec`, CSV, Excel, Parquet, .npz or .mat file."""
     return import_file(path).part
 
 
-def import_file(path: Path, *, lenient: bool = False) -> Imported:
+def import_file(
+    path: Path,
+    *,
+    lenient: bool = False,
+    encoding: str | None = None,
+    worksheet: str | None = None,
+    column: str | None = None,
+    strip_marks: bool = False,
+    language: str | None = None,
+) -> Imported:
     """With `lenient`, bad bytes in keys are replaced, and rows that repeat a key or are not finite are left out."""
-    if path.suffix.lower() == ".csv":
-        return read_csv(path, lenient)
+    imported = _import(path, Options(lenient, encoding, worksheet, column))
+    if strip_marks or language:
+        return without_key_marks(path, imported, language)
+    return imported._replace(notes=[*imported.notes, *filter(None, [advice_on_marks(imported.part.keys)])])
+
+
+def _import(path: Path, options: Options) -> Imported:
     with compression.reading(path) as stream:
         start = stream.read(MAX_LINE_BYTES)
+        if is_parquet(start) and not compression.is_compressed(path):
+            return read_parquet(path, options)
+        if is_workbook(start) or compression.plain_suffix(path) == ".csv" or options.column or options.worksheet:
+            return read_vector_sheet(path, options)
         try:
-            return _read(path, stream, start, lenient)
+            if _is_wide(start, options.encoding):
+                whole = read_text(path, encoding=options.encoding).encode()
+                return _read(path, io.BytesIO(whole), whole[:MAX_LINE_BYTES], options._replace(encoding=None))
+            return _read(path, stream, start, options)
         except InputError:
-            for signature, kind in _LOOKALIKES.items():
-                if re.match(signature, start):
-                    raise InputError(f"{path} is {kind}") from None
+            refuse_lookalike_file(path, start)
             raise
 
 
-def _read(path: Path, stream: IO[bytes], start: bytes, lenient: bool) -> Imported:
+def _is_wide(start: bytes, encoding: str | None) -> bool:
+    """Whether even spaces and digits take several bytes, as in UTF-16, so that rows cannot be split undecoded."""
+    if encoding is None:
+        return start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return b"a 1\n".decode(encoding) != "a 1\n"
+    except (LookupError, ValueError):
+        return True  # `read_text` reads it, or says that it is no encoding
+
+
+def _read(path: Path, stream: IO[bytes], start: bytes, options: Options) -> Imported:
     opening = _find_opening(start)
     header = opening.header
     binary = header is not None and _is_binary(path, start[opening.bytes :], header)
     if header:
         _check_header(path, header, bytes_per_value=4 if binary else 2)
     stream.seek(opening.bytes)
-    rows = RowCollector(path, "row" if binary else "line", header, lenient)
+    rows = RowCollector(path, "row" if binary else "line", header, options.lenient, options.encoding or "utf-8")
     if header and binary:
         read_binary(stream, header, rows)
     else:
         read_text_rows(stream, opening.lines + 1, rows)
-    return rows.finish(opening.titles)
+    return rows.finish([f"skipped {opening.titles} line(s) of titles or column names"] if opening.titles else [])
 
 
 def _find_opening(start: bytes) -> _Opening:

@@ -22,6 +22,15 @@ class Header(NamedTuple):
     dimensions: int
 
 
+class Options(NamedTuple):
+    """Those of `staticlookup convert` that say how to read a file."""
+
+    lenient: bool = False
+    encoding: str | None = None
+    worksheet: str | None = None
+    column: str | None = None  # of the keys
+
+
 class Imported(NamedTuple):
     part: Part
     notes: list[str]  # what was left out
@@ -30,12 +39,13 @@ class Imported(NamedTuple):
 class RowCollector:
     """`unit` is what a place in the file is called. Memory grows with what is read, never on a header's word."""
 
-    def __init__(self, path: Path, unit: str, header: Header | None, lenient: bool) -> None:
+    def __init__(self, path: Path, unit: str, header: Header | None, lenient: bool, encoding: str = "utf-8") -> None:
         self.header = header
         self.seen = 0
         self._path = path
         self._unit = unit
         self._lenient = lenient
+        self._encoding = encoding
         self._places: dict[str, int] = {}
         self._values = bytearray()
         self._first_left_out = ""
@@ -61,7 +71,7 @@ class RowCollector:
                 raise self.fault(place, f"{cause}; `staticlookup convert --lenient` leaves out such rows")
         self._values += vectors[kept].tobytes()
 
-    def finish(self, titles: int = 0) -> Imported:
+    def finish(self, notes: Sequence[str] = ()) -> Imported:
         if self.header and self.seen < self.header.rows:
             raise InputError(
                 f"{self._path}: the header promises {self.header.rows:,} rows, found {self.seen:,}; "
@@ -69,7 +79,7 @@ class RowCollector:
             )
         if not self._places:
             raise InputError(f"{self._path} holds no vectors")
-        notes = [f"skipped {titles} line(s) of titles or column names"] if titles else []
+        notes = list(notes)
         if left_out := self.seen - len(self._places):
             notes.append(f"left out {left_out:,} row(s), the first at {self._first_left_out}")
         keys = list(self._places)
@@ -85,10 +95,12 @@ class RowCollector:
         if len(raw) > MAX_KEY_BYTES:
             raise self.fault(place, LONG_KEY)
         try:
-            return raw.decode(errors="replace" if self._lenient else "strict")
+            return raw.decode(self._encoding, errors="replace" if self._lenient else "strict")
         except UnicodeDecodeError:
             raise self.fault(
-                place, f"the key {raw[:80]!r} is not UTF-8; `staticlookup convert --lenient` replaces the bad bytes"
+                place,
+                f"the key {raw[:80]!r} is not {self._encoding.upper()}; `staticlookup convert --encoding` names "
+                "another encoding, and `--lenient` replaces the bad bytes",
             ) from None
 
     def _objection(self, key: str, finite: bool) -> str:

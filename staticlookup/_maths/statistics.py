@@ -9,6 +9,8 @@ from staticlookup._arrays import Array
 
 RESAMPLES = 1000
 _BLOCK_VALUES = 1 << 18
+# In the limit it is 2, but with a few dozen objects that holds the truth only 90 to 93 times in 100.
+_EXCESS = 1.5
 
 # Takes how often each item was drawn, one resample to a row, and gives a score to a row.
 Statistic = Callable[[Array], Array]
@@ -22,34 +24,67 @@ class Estimate(NamedTuple):
     high: float
 
 
-def estimate(statistic: Statistic, items: int) -> Estimate:
-    score, resampled = _bootstrap(statistic, items)
+def estimate(statistic: Statistic, items: int, ends: Array | None = None) -> Estimate:
+    """`ends` is for items that are pairs and may share objects: it numbers the two objects of each, a pair to a row."""
+    score, resampled = _bootstrap(statistic, items, ends)
     return _interval(score, resampled)
 
 
-def paired_test(first: Statistic, second: Statistic, items: int) -> tuple[Estimate, float]:
+def paired_test(first: Statistic, second: Statistic, items: int, ends: Array | None = None) -> tuple[Estimate, float]:
     """`second` less `first` over the same resamples of the same items, and the two-sided p of no difference."""
-    difference, resampled = _bootstrap(lambda weights: second(weights) - first(weights), items)
+    difference, resampled = _bootstrap(lambda weights: second(weights) - first(weights), items, ends)
     if not len(resampled):
         return _interval(difference, resampled), np.nan
     tail = min((resampled <= 0).sum(), (resampled >= 0).sum())
     return _interval(difference, resampled), min(1.0, float(2 * (tail + 1) / (len(resampled) + 1)))
 
 
-def _bootstrap(statistic: Statistic, items: int) -> tuple[float, Array]:
+def _bootstrap(statistic: Statistic, items: int, ends: Array | None) -> tuple[float, Array]:
     with np.errstate(invalid="ignore", divide="ignore"):
         if not items or np.isnan(score := float(statistic(np.ones((1, items)))[0])):
             return np.nan, np.empty(0)
-        random = np.random.default_rng(0)
-        step = max(1, _BLOCK_VALUES // items)
-        blocks = []
-        for start in range(0, RESAMPLES, step):
-            rows = min(step, RESAMPLES - start)
-            draws = random.integers(items, size=(rows, items)) + items * np.arange(rows)[:, None]
-            weights = np.bincount(draws.ravel(), minlength=rows * items).reshape(rows, items)
-            blocks.append(statistic(weights.astype(np.float64)))
+        if ends is None or not share_objects(ends):
+            return score, _resample(statistic, items, items)
+        return score, _resample_objects(statistic, ends, score)
+
+
+def _resample(statistic: Statistic, units: int, items: int) -> Array:
+    random = np.random.default_rng(0)
+    step = max(1, _BLOCK_VALUES // items)
+    blocks = []
+    for start in range(0, RESAMPLES, step):
+        rows = min(step, RESAMPLES - start)
+        draws = random.integers(units, size=(rows, units)) + units * np.arange(rows)[:, None]
+        weights = np.bincount(draws.ravel(), minlength=rows * units).reshape(rows, units)
+        blocks.append(statistic(weights.astype(np.float64)))
     resampled = np.concatenate(blocks)
-    return score, resampled[np.isfinite(resampled)]
+    return resampled[np.isfinite(resampled)]
+
+
+def share_objects(ends: Array) -> bool:
+    """Whether pairs are too entangled to pass for independent: an object is in three on average, or many recur."""
+    distinct = len(np.unique(np.sort(ends, axis=1), axis=0))
+    return 2 * len(ends) >= 3 * len(np.unique(ends)) or distinct < 0.9 * len(ends)
+
+
+def _resample_objects(statistic: Statistic, ends: Array, score: float) -> Array:
+    """A pair weighs the product of its two objects' draws (Owen 2007).
+
+    That counts the objects' share of the variance once, but the pairs' own noise three times. So pairs are resampled
+    too, and the spread is cut by the excess. Student's t allows for a small number of objects.
+    """
+    from scipy.special import ndtri, stdtrit
+
+    objects, ends = np.unique(ends, return_inverse=True)
+    count, (first, second) = len(objects), np.sort(ends.reshape(-1, 2), axis=1).T
+    pairs, pair = np.unique(first * count + second, return_inverse=True)  # one may be rated many times
+    by_pairs = _resample(lambda drawn: statistic(drawn[:, pair]), len(pairs), len(pair))
+    by_objects = _resample(lambda drawn: statistic(drawn[:, first] * drawn[:, second]), count, len(pair))
+    if min(len(by_pairs), len(by_objects)) < 2 or not by_objects.var():
+        return by_pairs
+    variance = max(by_objects.var() - _EXCESS * by_pairs.var(), by_pairs.var()) * count / (count - 1)
+    scale = np.sqrt(variance / by_objects.var()) * stdtrit(count - 1, 0.975) / ndtri(0.975)
+    return np.asarray((score + (by_objects - score) * scale).clip(by_objects.min(), by_objects.max()))
 
 
 def _interval(score: float, resampled: Array) -> Estimate:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from staticlookup._editing.cutting import keep_levels
 from staticlookup._editing.target import check_outside, check_target
@@ -34,9 +34,12 @@ def convert(
     levels: Sequence[str] = (),
     dtype: str | None = None,
     compact: bool = False,
-    lenient: bool = False,
+    **reading: Any,
 ) -> Conversion:
-    """The arguments are the options of `staticlookup convert`. All are checked before anything is read."""
+    """The arguments are the options of `staticlookup convert`. All are checked before anything is read.
+
+    `reading` is for `import_file`.
+    """
     to = target_format(target, to)
     check_dtype(dtype)
     if to != "table" and (compact or dtype not in (None, "float32")):
@@ -48,16 +51,17 @@ def convert(
         check_target(target)
     if isinstance(place, Path) and not place.is_dir():
         name = _one_part(levels or ["word"], list(LEVELS.values()), place)
-        part, notes = import_file(place, lenient=lenient)
+        part, notes = import_file(place, **reading)
         if to != "table":
             return _export(target, to, name, Level(part.keys, part.matrix.shape[1], part.matrix.__getitem__, {}), notes)
         data = TableData({name: part}, imported_from(place))
     else:
         table = open_stored(source)
+        notes = ["the options for reading a vector file have no effect on a table"] if any(reading.values()) else []
         if to != "table":
             name = _one_part(levels, list(table.manifest.parts), place)
-            return _export(target, to, name, _level(table, name), _minor_notes(table, name))
-        data, notes = keep_levels(table, parts_named(levels, table.manifest.parts, place)), []
+            return _export(target, to, name, _level(table, name), [*notes, *_minor_notes(table, name)])
+        data = keep_levels(table, parts_named(levels, table.manifest.parts, place))
         dtype = dtype or table.manifest.dtype
     manifest = write_table(target, data, dtype=dtype or "float32", compact=compact)
     return Conversion(to, manifest.parts, manifest.dimensions, notes)

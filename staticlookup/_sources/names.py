@@ -14,7 +14,23 @@ BUNDLED_NAME = "bundled"
 _NAME = r"(?![\w.-]*(?:--|\.\.))\w(?:[\w.-]{0,94}\w)?"
 REVISION = re.compile(r"(?!.*\.\.)\w[\w.+-]{0,99}(?:/\w[\w.+-]{0,99}){0,3}", re.ASCII)
 _REPOSITORY = re.compile(rf"({_NAME}/{_NAME})(?<!\.git)(?:@({REVISION.pattern}))?", re.ASCII)
-_FILE_SUFFIXES = (".txt", ".vec", ".bin", ".csv", ".tsv", ".gz", ".bz2", ".xz", ".zip", ".kv", ".model", ".json")
+_FILE_SUFFIXES = (
+    ".txt",
+    ".vec",
+    ".bin",
+    ".csv",
+    ".tsv",
+    ".gz",
+    ".bz2",
+    ".xz",
+    ".zip",
+    ".kv",
+    ".model",
+    ".json",
+    ".npz",
+    ".xlsx",
+    ".parquet",
+)
 
 
 class Repository(NamedTuple):

@@ -18,6 +18,10 @@ def open_stored(source: Source = None) -> StoredTable:
         from staticlookup._sources.cache import cached_table
 
         place = cached_table(place)
+    elif not (place / MANIFEST).is_file():
+        from staticlookup._exchange.lookalikes import refuse_lookalike_folder
+
+        refuse_lookalike_folder(place)
     return StoredTable(place)
 
 

@@ -1,6 +1,6 @@
 """Users' files: read as people and spreadsheets save them, and written whole or not at all."""
 
-from staticlookup._userfiles.columns import choose_column, reading_notes, word_column
+from staticlookup._userfiles.columns import choose_column, reading_notes, split_choices, word_column
 from staticlookup._userfiles.decoding import read_text
 from staticlookup._userfiles.disk import explaining_no_room, is_litter, names_in, sha256
 from staticlookup._userfiles.drafts import drafting
@@ -34,6 +34,7 @@ __all__ = [
     "read_word_pairs",
     "reading_notes",
     "sha256",
+    "split_choices",
     "word_column",
     "write_csv",
 ]

@@ -1,16 +1,17 @@
 """Choosing a sheet's columns, by the user's word or by what they hold, and saying which were chosen."""
 
+import logging
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 
 from staticlookup._errors import InputError
 from staticlookup._userfiles.headers import are_row_numbers, is_default_header, is_index_heading, passed_over
 from staticlookup._userfiles.sheets import Row, Sheet, is_missing, parse_number
 
-WORD_HEADINGS = (
-    *("word", "words", "stimulus", "stimuli", "item", "items", "term", "concept", "lemma", "name"),
-    *("object", "label", "key", "token", "phrase"),
-)
+WORD_HEADINGS = ("word", "words", "stimulus", "stimuli", "item", "items", "term", "concept", "lemma", "name")
+# At the top of a plain list these are likelier words than headings, so they choose a column but make no header.
+_FURTHER_HEADINGS = ("object", "label", "key", "token", "phrase")
 _ROWS_SAMPLED = 1000
 _TITLES_SHOWN = 3
 
@@ -30,6 +31,13 @@ def choose_column(sheet: Sheet, choice: str | int) -> int:
         raise InputError(f"{sheet.path} has no column {choice}; its columns are numbered from 1 to {width}")
     first = ", ".join(map(repr, headings or sheet.rows[0].cells))
     raise InputError(f"{sheet.path} has no column headed {choice!r}; its top row has {first:.200}")
+
+
+def split_choices(choices: str | Sequence[str | int]) -> list[str | int]:
+    """Several columns, as a list or as one text with commas between them."""
+    if isinstance(choices, str):
+        return [choice.strip() for choice in choices.split(",")] if choices else []
+    return list(choices)
 
 
 def headings_among(*choices: str | int | None) -> list[str]:
@@ -73,7 +81,7 @@ def word_column(
     A column of numbers is taken only if there is no text, or if it is headed for words and does not number the rows.
     """
     numeric, texts = column_kinds(sheet)
-    headed = [column for name in names if (column := sheet.column(name)) is not None]
+    headed = [column for name in (*names, *_FURTHER_HEADINGS) if (column := sheet.column(name)) is not None]
     if named := [column for column in headed if column in texts]:
         return named[0]
     if headed and (not texts or (sheet.column("word", "words") in numeric and not is_index(sheet, headed[0]))):
@@ -91,18 +99,27 @@ def column_name(sheet: Sheet, column: int) -> str:
     return f"column {column + 1} ({sheet.rows[0].cell(column)!r:.40}, ...)" if sheet.rows else f"column {column + 1}"
 
 
-def reading_notes(sheet: Sheet, roles: Mapping[str, Sequence[int]], flag: str | None = None) -> list[str]:
+def reading_notes(
+    sheet: Sheet, roles: Mapping[str, Sequence[int]], flag: str | None = None, *, plain_header: bool = False
+) -> list[str]:
     """How the file was read: its encoding or worksheet, rows that were passed over, and the columns of each role.
 
-    The columns go unsaid if there was no choice. `flag` is the option that chooses others.
+    The columns go unsaid if there was no choice, and so does a header that could be nothing else. `flag`
+    is the option that chooses others.
     """
     notes = [*sheet.notes, *passed_over(sheet.titles[:_TITLES_SHOWN], "a title")]
-    if sheet.header and sheet.header.line:
+    if sheet.header and sheet.header.line and not plain_header:
         notes += passed_over([sheet.header], "the header")
     if [column for columns in roles.values() for column in columns] != list(range(width_of(sheet))):
         said = "; ".join(f"{role} from {_listed(sheet, columns)}" for role, columns in roles.items() if columns)
         notes.append(f"took {said}{f'; {flag} chooses others' if flag else ''}")
     return notes
+
+
+def log_notes(path: Path, notes: Iterable[str]) -> None:
+    """For a reader whose result has no place for them. Unless a program says otherwise, they go to standard error."""
+    for note in notes:
+        logging.getLogger("staticlookup").warning("%s: %s", path, note)
 
 
 def _listed(sheet: Sheet, columns: Sequence[int]) -> str:

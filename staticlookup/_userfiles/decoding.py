@@ -68,7 +68,9 @@ def _as_detected(raw: bytes) -> tuple[str | None, tuple[str, ...]]:
     text = str(found)
     if found.encoding != "cp1252" or not (example := _ACCENTED_WORD.search(text)):
         return text, ()
-    return text, (f"not UTF-8, so read as cp1252 (Western); if {example[0]!r} looks wrong, give --encoding",)
+    return text, (
+        f"not UTF-8, so read as cp1252 (Western); if {example[0]!r} looks wrong, save it as UTF-8 or give --encoding",
+    )
 
 
 def _as_named(path: Path, raw: bytes, encoding: str) -> tuple[str, tuple[str, ...]]:

@@ -134,14 +134,15 @@ def parse_sheet(
     """`read_sheet` for a caller that has the bytes already: a pipe gives them only once."""
     if worksheet is not None and not is_workbook(raw):
         raise InputError(f"{path} is not a spreadsheet, so it has no worksheet {worksheet!r}")
+    unused = ("--encoding has no effect, since this format records its own",) if encoding else ()
     if is_parquet(raw):
         header, *rows = _filled_rows(path, Cells(parquet_cells(path, raw)), max_rows, start=0) or [Row(0, [])]
         if not rows:
             raise InputError(f"{path} is empty")
-        return Sheet(path, rows, header)
+        return Sheet(path, rows, header, notes=unused)
     if is_workbook(raw):
         cells = workbook_cells(path, raw, worksheet)
-        rows, notes = _filled_rows(path, cells, max_rows, start=1), cells.notes
+        rows, notes = _filled_rows(path, cells, max_rows, start=1), (*cells.notes, *unused)
     else:
         text, notes = decode(path, raw, encoding, form="CSV")
         rows = _text_rows(path, text, min_columns, max_rows)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from staticlookup._errors import InputError
+from staticlookup._userfiles.columns import is_index, log_notes, reading_notes
 from staticlookup._userfiles.headers import find_header
 from staticlookup._userfiles.sheets import Row, Sheet, parse_number, read_sheet
 from staticlookup._userfiles.word_lists import clean_word_list
@@ -42,19 +43,24 @@ def read_glossary(path: Path) -> dict[str, list[str]]:
 
 
 def _columns(sheet: Sheet, names: tuple[str, ...]) -> tuple[int, int]:
-    """Those that the header names, or else the only two."""
+    """Those that the header names, or else the only two beside any row numbers."""
     if not sheet.rows:
         raise InputError(f"{sheet.path} has a header but no words")
     word, other = sheet.column(*_WORD), sheet.column(*names)
-    named = word is not None and other is not None
-    width = len(sheet.header.cells) if named and sheet.header else 2
+    if word is not None and other is not None and sheet.header:
+        width = len(sheet.header.cells)
+    else:
+        word = int(len(sheet.rows[0].cells) > 2 and is_index(sheet, 0))
+        other, width = word + 1, word + 2
     if wide := next((row for row in sheet.rows if len(row.cells) > width), None):
         raise sheet.error(
             wide,
             f"expected {width} cells, found {len(wide.cells)}; put quotation marks round a cell that holds the "
             f"separator, or head the columns 'word' and {names[0]!r}",
         )
-    return (word or 0, other or 0) if named else (0, 1)
+    roles = {"the words": [word], f"the {names[0]}s": [other]}
+    log_notes(sheet.path, reading_notes(sheet, roles, plain_header=sheet.column(*names) is not None))
+    return word, other
 
 
 def _word(sheet: Sheet, row: Row, column: int) -> str:

@@ -9,15 +9,18 @@ from typing import NamedTuple
 
 from staticlookup._errors import InputError
 from staticlookup._userfiles.columns import WORD_HEADINGS, choose_column, headings_among, reading_notes, word_column
-from staticlookup._userfiles.decoding import lines_of, read_text
+from staticlookup._userfiles.decoding import decode, lines_of, read_bytes
 from staticlookup._userfiles.headers import find_header
-from staticlookup._userfiles.sheets import read_sheet
+from staticlookup._userfiles.kinds import is_parquet, is_workbook
+from staticlookup._userfiles.sheets import Sheet, parse_sheet, read_sheet
 
 MAX_ENTRY_CHARS = 200
 _TITLES = 10
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
 _EXCEL_HINT = re.compile(r'"?sep=.?"?', re.IGNORECASE)
 _SEPARATOR = re.compile(r"[,;]\S")
+# pandas' heading of a list above a word, or one heading with none above the row numbers.
+_SAVED_BY_A_PROGRAM = re.compile(r'0\n"?[^\W\d]|(""|)[,;\t][^,;\t\n]+\n"?\d+"?[,;\t]')
 _HEADERS = {"word", "words", "term", "terms", "vocabulary", "phrase", "lemma", "token", "item", "stimulus"}
 # What a list of something other than bare words looks like, though each could also be a list of phrases.
 _SUSPECT = {
@@ -34,9 +37,18 @@ class _Line(NamedTuple):
 
 
 def read_word_list(path: Path, note: Callable[[str], None] = lambda message: None) -> list[str]:
-    """One word or phrase to a line, kept as typed but for spacing. Blank lines and repeats are passed over."""
+    """One word or phrase to a line, kept as typed but for spacing. Blank lines and repeats are passed over.
+
+    Of a spreadsheet, a Parquet file, or what pandas and R save with their own headings, it is the column of words.
+    """
+    raw = read_bytes(path)
+    whole, notes = ("", ()) if is_workbook(raw) or is_parquet(raw) else decode(path, raw, None)
+    if is_workbook(raw) or is_parquet(raw) or _SAVED_BY_A_PROGRAM.match(whole):
+        return clean_word_list(_column_of(parse_sheet(path, raw), note, None, None))
+    for each in notes:
+        note(f"{path}: {each}")
     distinct: dict[str, _Line] = {}
-    for number, text in enumerate(lines_of(read_text(path)), 1):
+    for number, text in enumerate(lines_of(whole), 1):
         is_remark = text.startswith("# ") or (number == 1 and _EXCEL_HINT.fullmatch(text.strip()))
         if not is_remark and (line := _parse(text, path, number)).entry:
             distinct.setdefault(line.entry, line)
@@ -75,14 +87,19 @@ def read_word_column(
     is_word: Callable[[str], bool] | None = None,
 ) -> list[str]:
     """A sheet's column of words, in order and with repeats. `is_word` helps to tell it from the other columns."""
-    sheet = read_sheet(path, encoding=encoding, worksheet=worksheet)
+    return _column_of(read_sheet(path, encoding=encoding, worksheet=worksheet), note, column, is_word)
+
+
+def _column_of(
+    sheet: Sheet, note: Callable[[str], None], column: str | int | None, is_word: Callable[[str], bool] | None
+) -> list[str]:
     names = headings_among(column) or WORD_HEADINGS
     headed = find_header(sheet, names)
     if headed.header and len(headed.header.cells) == 1 and headed.titles and not headings_among(column):
         headed = sheet  # further down a plain list, a heading is one more word
     chosen = word_column(headed, is_word=is_word) if column is None else choose_column(headed, column)
     for each in reading_notes(headed, {"the words": [chosen]}):
-        note(f"{path}: {each}")
+        note(f"{sheet.path}: {each}")
     return [headed.text(row, chosen) for row in headed.rows if row.cell(chosen)]
 
 

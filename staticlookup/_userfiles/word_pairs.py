@@ -1,13 +1,12 @@
 """Reading pairs of words that need no ratings: synonyms, a dictionary, or a benchmark to leave out."""
 
-from contextlib import suppress
 from pathlib import Path
 
 from staticlookup._errors import InputError
-from staticlookup._userfiles.columns import column_kinds
-from staticlookup._userfiles.headers import find_header
-from staticlookup._userfiles.pair_columns import FIRST_WORD, SECOND_WORD, headed_word_columns
-from staticlookup._userfiles.rated_pairs import read_rated_pairs
+from staticlookup._userfiles.columns import column_kinds, log_notes, reading_notes, width_of
+from staticlookup._userfiles.headers import find_header, headed_at
+from staticlookup._userfiles.pair_columns import FIRST_WORD, SECOND_WORD, guess_word_columns, headed_word_columns
+from staticlookup._userfiles.rated_pairs import Pairs, read_rated_pairs
 from staticlookup._userfiles.sheets import Sheet, parse_number, read_sheet
 from staticlookup._userfiles.word_lists import read_word_column
 
@@ -23,28 +22,45 @@ def read_word_pairs(path: Path) -> list[WordPair]:
     Any other has two words to a line. Without a header, a longer line pairs its first word with each of the others,
     as retrofitting lexicons do. Scores and row numbers are passed over.
     """
-    with suppress(InputError):
-        return read_rated_pairs(path).word_pairs
+    if rated := _rated_pairs(path):
+        return rated.word_pairs
     sheet = read_sheet(path, min_columns=2)
-    for headed in (find_header(sheet, _NO_WORDS, matches=2, is_data=lambda row: True), sheet.split_at(1)):
-        if columns := headed_word_columns(headed):
-            if not headed.rows:
-                raise InputError(f"{path} has a header but no pairs")
-            return [(headed.text(row, columns[0]), headed.text(row, columns[1])) for row in headed.rows]
-    return _unheaded_pairs(sheet)
+    headed = find_header(sheet, _NO_WORDS, matches=2)
+    if not headed.header and headed_word_columns(headed_at(sheet, 0)):
+        headed = headed_at(sheet, 0)
+    if not headed.rows:
+        raise InputError(f"{path} has a header but no pairs")
+    numeric, texts = column_kinds(headed)
+    columns = headed_word_columns(headed)
+    if not columns and numeric and len(texts) > 1:
+        columns = guess_word_columns(headed, texts, "head the right ones 'word1' and 'word2'")
+    is_plain = headed.column(*_NO_WORDS) is not None
+    log_notes(path, reading_notes(headed, {"the words": columns or range(width_of(headed))}, plain_header=is_plain))
+    if columns:
+        return [(headed.text(row, columns[0]), headed.text(row, columns[1], "a second word")) for row in headed.rows]
+    return _lexicon_pairs(headed)
 
 
 def read_named_words(path: Path) -> list[str]:
-    """Both words of each pair in a file that `eval` takes, or the first column of any other."""
-    with suppress(InputError):
-        return read_rated_pairs(path).words
-    return read_word_column(path)
+    """Both words of each pair in a file that `eval` takes, or the column of words in any other."""
+    if rated := _rated_pairs(path):
+        return rated.words
+    notes: list[str] = []
+    words = read_word_column(path, notes.append)
+    log_notes(path, [note.removeprefix(f"{path}: ") for note in notes])
+    return words
 
 
-def _unheaded_pairs(sheet: Sheet) -> list[WordPair]:
-    numeric, filled = column_kinds(sheet, max(len(row.cells) for row in sheet.rows))
-    if numeric and len(filled) > 1:
-        return [(sheet.text(row, filled[0]), sheet.text(row, filled[1], "a second word")) for row in sheet.rows]
+def _rated_pairs(path: Path) -> Pairs | None:
+    try:
+        pairs = read_rated_pairs(path)
+    except InputError:
+        return None
+    log_notes(path, [note.partition("; --")[0] for note in pairs.notes])  # a step has no such flags
+    return pairs
+
+
+def _lexicon_pairs(sheet: Sheet) -> list[WordPair]:
     further = [[cell for cell in row.cells[2:] if cell and parse_number(cell) is None] for row in sheet.rows]
     is_lexicon = any(further)
     pairs = []

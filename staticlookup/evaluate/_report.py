@@ -1,5 +1,6 @@
 """An evaluation written out: the HTML report, and CSV."""
 
+import json
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -48,7 +49,16 @@ def _csv_rows(results: Sequence[Result]) -> Iterator[Sequence[object]]:
         "unknown",
     )
     paired = ("against", "difference", "low", "high", "p", "shared")
-    yield [*plain, "knowledge", "beside", "notes", *(f"paired_{name}" for name in paired)]
+    yield [
+        *plain,
+        "knowledge",
+        "beside",
+        "notes",
+        *(f"paired_{name}" for name in paired),
+        "version",
+        "digest",
+        "settings",
+    ]
     for result in results:
         yield [
             *(getattr(result, name) for name in plain),
@@ -56,6 +66,9 @@ def _csv_rows(results: Sequence[Result]) -> Iterator[Sequence[object]]:
             "; ".join(f"{name} {value}" for name, value in result.beside.items()),
             "; ".join(result.notes),
             *(getattr(result.comparison, name, None) for name in paired),
+            result.version,
+            result.digest,
+            json.dumps(result.settings),
         ]
 
 

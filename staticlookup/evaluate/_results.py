@@ -30,10 +30,14 @@ class Measure:
     beside: Mapping[str, float] = field(default_factory=dict)
     notes: Sequence[str] = ()
     details: Sequence[Block] = ()
+    ends: Array | None = None  # where the items are pairs of words, the numbers of each one's two
 
     def units(self, chosen: Array) -> int:
         """How many weights the statistic of these items takes."""
         return len(chosen if self.clusters is None else np.unique(self.clusters[chosen]))
+
+    def ends_of(self, chosen: Array) -> Array | None:
+        return None if self.ends is None else self.ends[chosen]
 
 
 def accuracy_measure(
@@ -91,7 +95,8 @@ class Result:
     Of `total` items, the table `covered` some with its own rows. `scored` of them are in the score: more than
     `covered` where `unknown`, the policy for unknown words, fills the rest in. `split` is "dev", "test" or None.
     `knowledge` is the outside knowledge in the table, or None if it does not say; `fitted_to` is any that the measure
-    itself learnt from. `beside` holds baselines, ceilings and companion figures.
+    itself learnt from. `beside` holds baselines, ceilings and companion figures. To reproduce it, `version` is
+    staticlookup's, `digest` the table's, and `settings` holds the other arguments of `evaluate`.
     """
 
     task: str
@@ -111,6 +116,9 @@ class Result:
     beside: dict[str, float]
     notes: tuple[str, ...]
     comparison: Comparison | None
+    version: str = ""
+    digest: str = ""
+    settings: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -1,25 +1,41 @@
 """Running tasks on tables."""
 
+import copy
 import math
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import cast
+from functools import cache
+from typing import Any, cast
 
 import numpy as np
 
+import staticlookup
 from staticlookup._errors import InputError, UnavailableError
-from staticlookup._maths.statistics import estimate, paired_test
+from staticlookup._format.provenance import table_digest
+from staticlookup._maths.statistics import estimate, paired_test, share_objects
 from staticlookup._sources.names import BUNDLED_NAME
 from staticlookup._table import Table, stored_of
+from staticlookup._userfiles.columns import split_choices
+from staticlookup._userfiles.marks import advice_on_marks
 from staticlookup._vectors import Vectors
 from staticlookup.evaluate._datasets import DataFolder
 from staticlookup.evaluate._evaluated_table import EvaluatedTable, Settings
 from staticlookup.evaluate._results import Comparison, Entry, Evaluation, Measure, Result, Skipped, Task
-from staticlookup.evaluate._tasks.catalogue import choose
+from staticlookup.evaluate._tasks.catalogue import GROUPS, choose
 
 Name = str | os.PathLike[str]
 Source = Table | Name | None
+
+# The groups of tasks that an option changes.
+_HEEDED_BY: dict[str, Collection[str]] = {
+    "unknown": GROUPS.keys() - {"geometry"} | {"files"},
+    "match": GROUPS.keys() - {"geometry", "sentences"} | {"files"},
+    "level": ("things", "geometry", "files"),
+    "spectrum": ("things",),
+    "german": ("translation",),
+    **dict.fromkeys(("columns", "encoding", "sheet"), ("files",)),
+}
 
 
 def evaluate(
@@ -33,8 +49,12 @@ def evaluate(
     german: Source = None,
     offline: bool = False,
     progress: Callable[[str], None] | None = None,
+    columns: str | Sequence[str | int] = (),
+    encoding: str | None = None,
+    sheet: str | None = None,
 ) -> Evaluation:
-    """Score a table, or several, on tasks, groups of tasks and pair files, and return the `Evaluation`.
+    """Score a table, or several, on tasks, groups of tasks and files of pairs or analogies, and return the
+    `Evaluation`.
 
     A table is a `Table` or anything that `load` takes; a mapping gives them names. Each table after the first gets a
     paired test against the first. `progress` is told each task's name as it starts, and the other arguments are the
@@ -46,7 +66,10 @@ def evaluate(
     evaluated_tables = [EvaluatedTable(name, stored_of(source), settings) for name, source in _named(tables).items()]
     folder = DataFolder(offline=offline) if any(task.datasets for task, _ in chosen) else None
     # Users' files are read first, so that a mistake in one costs no waiting.
-    own = {task: task.read() for task, _ in chosen if task.group == "files"}
+    columns = split_choices(columns)
+    own = {task: task.read(columns, encoding, sheet) for task, _ in chosen if task.group == "files"}
+    options = _recorded(settings) | {"columns": columns, "encoding": encoding, "sheet": sheet}
+    idle = _idle_options(options, [task for task, _ in chosen])
     evaluation = Evaluation([], [])
     for task, is_required in chosen:
         if progress:
@@ -64,8 +87,21 @@ def evaluate(
         if is_required and not measured:
             raise UnavailableError(f"cannot run {task.name}: {skipped[0].reason}")
         evaluation.skipped.extend(skipped)
-        _record(evaluation, task, measured, evaluated_tables)
+        _record(evaluation, task, measured, evaluated_tables, options, idle)
     return evaluation
+
+
+def _recorded(settings: Settings) -> dict[str, Any]:
+    return vars(settings) | {"german": None if settings.german is None else table_digest(settings.german.manifest)}
+
+
+def _idle_options(options: Mapping[str, Any], tasks: Sequence[Task]) -> list[str]:
+    """A note on each option that is set, but that none of the tasks heeds."""
+    defaults = _recorded(Settings()) | {"columns": []}
+    groups = {task.group for task in tasks}
+    given = [name for name, value in options.items() if value != defaults.get(name)]
+    idle = [name for name in given if groups.isdisjoint(_HEEDED_BY[name])]
+    return [f"--{name} has no effect on the tasks that were run" for name in idle]
 
 
 def _named(tables: Source | Sequence[Source] | Mapping[str, Source]) -> dict[str, Source]:
@@ -91,6 +127,8 @@ def _record(
     task: Task,
     measured: dict[EvaluatedTable, list[Measure]],
     evaluated_tables: list[EvaluatedTable],
+    options: Mapping[str, Any],
+    idle: Sequence[str],
 ) -> None:
     by_suffix: dict[str, dict[EvaluatedTable, Measure]] = {}
     for evaluated, measures in measured.items():
@@ -98,7 +136,7 @@ def _record(
             by_suffix.setdefault(measure.suffix, {})[evaluated] = measure
     for measures_of in by_suffix.values():
         for evaluated, measure in measures_of.items():
-            result = _result(task, evaluated, measure)
+            result = _result(task, evaluated, measure, options, idle)
             if evaluated is not evaluated_tables[0] and evaluated_tables[0] in measures_of:
                 result = replace(
                     result, comparison=_compare(evaluated_tables[0].name, measures_of[evaluated_tables[0]], measure)
@@ -107,12 +145,19 @@ def _record(
             evaluation._entries.append(Entry(task, result, measure.details))
 
 
-def _result(task: Task, evaluated: EvaluatedTable, measure: Measure) -> Result:
+def _result(
+    task: Task, evaluated: EvaluatedTable, measure: Measure, options: Mapping[str, Any], idle: Sequence[str]
+) -> Result:
     chosen = np.flatnonzero(measure.scored)
-    score, low, high = map(_defined, estimate(measure.statistic(chosen), measure.units(chosen)))
-    notes = [*measure.notes, *evaluated.knowledge.cautions(task.group)]
+    ends = measure.ends_of(chosen)
+    score, low, high = map(_defined, estimate(measure.statistic(chosen), measure.units(chosen), ends))
+    notes = [*measure.notes, *evaluated.knowledge.cautions(task.group), *idle]
+    if low is not None and ends is not None and share_objects(ends):
+        notes.append("the pairs share their words, so the interval resamples words")
     if score is None:
         notes.append("no score: the table covers too few items, or they do not vary")
+    if not measure.covered.any() and evaluated.has("words"):
+        notes += filter(None, [advice_on_marks(evaluated.part("words").keys)])
     return Result(
         task=task.name + measure.suffix,
         score=score,
@@ -131,6 +176,9 @@ def _result(task: Task, evaluated: EvaluatedTable, measure: Measure) -> Result:
         beside={name: float(value) for name, value in measure.beside.items() if math.isfinite(value)},
         notes=tuple(notes),
         comparison=None,
+        version=_version(),
+        digest=table_digest(evaluated.stored.manifest),
+        settings=copy.deepcopy(dict(options)),
     )
 
 
@@ -138,9 +186,15 @@ def _compare(against: str, first: Measure, second: Measure) -> Comparison | None
     if not (first.is_paired and second.is_paired):
         return None
     chosen = np.flatnonzero(first.scored & second.scored)
-    interval, p = paired_test(first.statistic(chosen), second.statistic(chosen), first.units(chosen))
+    statistics = first.statistic(chosen), second.statistic(chosen)
+    interval, p = paired_test(*statistics, first.units(chosen), first.ends_of(chosen))
     difference, low, high = map(_defined, interval)
     return Comparison(against, difference, low, high, _defined(p), len(chosen))
+
+
+@cache
+def _version() -> str:
+    return staticlookup.__version__  # read from disk each time
 
 
 def _defined(value: float) -> float | None:

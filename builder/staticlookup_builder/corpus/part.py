@@ -9,6 +9,7 @@ from typing import NamedTuple
 from staticlookup import InputError
 from staticlookup._userfiles import sha256
 from staticlookup_builder.corpus.files import read_paragraphs
+from staticlookup_builder.corpus.links import without_links
 from staticlookup_builder.corpus.segment import MAX_CONTEXT_CHARS, cut_to_length, split_sentences
 from staticlookup_builder.runtime.read_ahead import read_ahead
 
@@ -33,7 +34,7 @@ class CorpusPart(NamedTuple):
 
     def texts(self, advance: Callable[[int], object] = int) -> Iterator[str]:
         """Half a million characters or so at a time, a paragraph to a line."""
-        return _joined(self._paragraphs(advance))
+        return filter(None, map(without_links, _joined(self._paragraphs(advance))))
 
     def divided(self, count: int) -> list["CorpusPart"]:
         """Up to `count` parts of about one size, each of whole files."""

@@ -88,7 +88,7 @@ def apply_steps(data: TableData, steps: Sequence[Step], report: Report = lambda 
         if sum(len(part.keys) for part in data.parts.values()) >= _KEYS_WORTH_COLLECTING:
             gc.collect()
         findings = ", ".join(f"{name.replace('_', ' ')} {_shown(value)}" for name, value in outcome.findings.items())
-        for line in (findings or "done", *outcome.notes):
+        for line in (findings or "done", *outcome.notes, *_warnings(outcome.findings)):
             report(f"{step.name}: {line}")
     return data
 
@@ -106,6 +106,18 @@ def refine_table(
     # No name here holds the source, so its memory is released once the first step is done with it.
     refined = apply_steps(_detached(open_stored(source).read()), steps, report)
     return write_table(out, refined, dtype=dtype or dtype_after_moving(manifest.dtype), compact=manifest.compact)
+
+
+def _warnings(findings: dict[str, Any]) -> Iterator[str]:
+    """For each pair of findings `held_out_X_before` and `held_out_X_after` that fell."""
+    for name, before in findings.items():
+        score = name.removeprefix("held_out_").removesuffix("_before")
+        after = findings.get(f"held_out_{score}_after")
+        if before is not None and after is not None and name.endswith("_before") and after < before:
+            yield (
+                f"warning: this step lowered its own held-out {score.replace('spearman', 'Spearman')} from "
+                f"{before:.3f} to {after:.3f}; leave the step out, or give it more to learn from"
+            )
 
 
 def _checked_source(table: StoredTable, out: Path, steps: Sequence[Step]) -> Manifest:

@@ -19,6 +19,7 @@ from staticlookup.evaluate._tasks.bias_words import TESTS
 from staticlookup.evaluate._tasks.classification import measure_nearest, read_dev_split, read_test_split
 from staticlookup.evaluate._tasks.disambiguation import measure_wic, measure_wsd, read_wic, read_wsd, read_wsd_test
 from staticlookup.evaluate._tasks.geometry import measure_geometry
+from staticlookup.evaluate._tasks.own_files import measure_own_file, read_own_file
 from staticlookup.evaluate._tasks.pairs import measure_pairs
 from staticlookup.evaluate._tasks.retrieval import measure_retrieval, read_cranfield
 from staticlookup.evaluate._tasks.sense_similarity import measure_maxsim, measure_scws, read_scws
@@ -197,8 +198,8 @@ def choose(requests: Iterable[str | os.PathLike[str]]) -> list[tuple[Task, bool]
             hint = f"did you mean {', '.join(close)}?" if close else "`staticlookup eval --list` names the tasks"
             raise InputError(f"{text!r} is neither a task nor a file; {hint}")
         else:
-            read = partial(read_rated_pairs, Path(text).expanduser())
-            chosen[f"file {text}"] = (Task(text, text, "files", None, [], read, measure_pairs), True)
+            read = partial(read_own_file, Path(text).expanduser())
+            chosen[f"file {text}"] = (Task(text, text, "files", None, [], read, measure_own_file, ()), True)
     return list(chosen.values())
 
 

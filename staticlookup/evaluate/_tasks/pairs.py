@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from staticlookup._arrays import Array, Floats, unit
-from staticlookup._maths.statistics import Estimate, centred_ranks, pearson, spearman_interval, spearman_statistic
+from staticlookup._maths.statistics import Estimate, centred_ranks, estimate, pearson, spearman_statistic
 from staticlookup._report.blocks import Block, Grid, ScatterPlot
 from staticlookup._userfiles.rated_pairs import Pairs
-from staticlookup.evaluate._evaluated_table import EvaluatedTable
+from staticlookup.evaluate._evaluated_table import EvaluatedTable, FoundRows
 from staticlookup.evaluate._results import Measure
 
 _BLOCK_PAIRS = 4096
@@ -31,7 +31,13 @@ def score_pairs(pairs: Pairs, words: Sequence[str], vectors: Array) -> tuple[Est
     """Spearman's correlation over the pairs that `words` cover, and how many those are."""
     cosines = pair_cosines(pairs, words, vectors)
     covered = ~np.isnan(cosines)
-    return spearman_interval(cosines[covered], pairs.ratings[covered]), int(covered.sum())
+    statistic = spearman_statistic(cosines[covered], pairs.ratings[covered])
+    return estimate(statistic, int(covered.sum()), word_numbers(pairs)[covered]), int(covered.sum())
+
+
+def word_numbers(pairs: Pairs) -> Array:
+    """Of each pair's two words, so that pairs that share one are not taken for independent."""
+    return np.stack(_positions(pairs, pairs.words), axis=1)
 
 
 def worst_pairs(pairs: Pairs, cosines: Array, count: int = _WORST_SHOWN) -> Grid:
@@ -60,14 +66,17 @@ def rated_measure(pairs: Pairs, cosines: Array, covered: Array, scored: Array, u
         scored,
         unknown,
         beside={"Pearson": pearson(cosines[scored].astype(np.float64), pairs.ratings[scored])},
-        notes=pairs.notes,
         details=details,
     )
 
 
 def measure_pairs(pairs: Pairs, evaluated: EvaluatedTable) -> Iterator[Measure]:
+    yield measure_rows(pairs, evaluated.rows(pairs.words), evaluated)
+
+
+def measure_rows(pairs: Pairs, rows: FoundRows, evaluated: EvaluatedTable) -> Measure:
+    """`rows` are those of `pairs.words`."""
     words = pairs.words
-    rows = evaluated.rows(words)
     first, second = _positions(pairs, words)
     covered, found = rows.known[first] & rows.known[second], rows.found[first] & rows.found[second]
     cosines = pair_cosines(pairs, words, rows.vectors)
@@ -75,7 +84,7 @@ def measure_pairs(pairs: Pairs, evaluated: EvaluatedTable) -> Iterator[Measure]:
     if missing := [word for word, known in zip(words, rows.known, strict=True) if not known]:
         listing = f"Unknown words ({len(missing):,}): {', '.join(missing[:30])}{', …' if len(missing) > 30 else ''}"
         measure = replace(measure, details=[*measure.details, listing])
-    yield measure
+    return replace(measure, ends=np.stack([first, second], axis=1))
 
 
 def _positions(pairs: Pairs, words: Sequence[str]) -> tuple[Array, Array]:

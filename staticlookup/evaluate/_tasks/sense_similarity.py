@@ -13,7 +13,7 @@ from staticlookup._lookup.results import Sense
 from staticlookup._userfiles.rated_pairs import Pairs
 from staticlookup.evaluate._evaluated_table import EvaluatedTable
 from staticlookup.evaluate._results import Measure
-from staticlookup.evaluate._tasks.pairs import measure_pairs, rated_measure
+from staticlookup.evaluate._tasks.pairs import measure_pairs, rated_measure, word_numbers
 
 
 class PairsInContext(NamedTuple):
@@ -90,4 +90,4 @@ class _Sides:
         notes = (
             [f"a word with no senses stands in with its word vector in {stand_ins:,} of the pairs"] if stand_ins else []
         )
-        return replace(measure, metric=f"{method} Spearman", level="sense", notes=notes)
+        return replace(measure, metric=f"{method} Spearman", level="sense", notes=notes, ends=word_numbers(self._pairs))

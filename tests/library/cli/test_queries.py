@@ -197,7 +197,7 @@ def test_senses_are_suggested_in_a_file_that_can_be_corrected_and_read_back(run,
 
 def test_senses_under_another_heading_are_pointed_out(run, stimuli):
     notes = run("matrix", stimuli("Word,Kind,WN2\ncat,pet,cat%1:05:00::\nbank,place,n09213565\n"))[1]
-    assert "the senses under 'WN2', give --sense-column" in notes
+    assert "the senses in column 3 ('WN2'), give --sense-column" in notes
 
 
 def test_columns_can_be_named(run, stimuli):
@@ -233,3 +233,53 @@ def test_the_stimuli_are_not_overwritten(run, stimuli):
 
 def test_a_formula_stays_text(run, stimuli):
     assert run("matrix", stimuli("cat\n=1+1\n"))[0] == ",cat,'=1+1\r\ncat,1.0,\r\n'=1+1,,\r\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0\ncat\ndog\nriver",
+        ",0\n0,cat\n1,dog\n2,river",
+        ",0,1\n0,cat,\n1,dog,NA\n2,river,",
+        "item,object\n1,cat\n2,dog\n3,river",
+        "id,word\n1,cat\n2,dog\n3,river",
+        "1,cat\n2,dog\n3,river",
+        '"","x"\n"1","cat"\n"2","dog"\n"3","river"',
+        "trial,image,Wort\n1,a.jpg,cat\n2,b.jpg,dog\n3,c.jpg,river",
+    ],
+)
+def test_headers_and_row_numbers_are_never_taken_for_words(run, stimuli, text):
+    assert json.loads(run("matrix", stimuli(text), "--json")[0])["labels"] == ["cat", "dog", "river"]
+    assert first_column(run("similar", "cats", "--among", stimuli(text))[0]) == ["cat", "dog", "river"]
+
+
+def test_flags_choose_the_column_and_the_encoding(run, tmp_path):
+    (path := tmp_path / "a.csv").write_bytes("кот,cat,mouse\nпёс,dog,river\n".encode("cp1251"))
+    flags = ("--word-column", 3, "--encoding", "cp1251")
+    output, notes, _ = run("matrix", path, "--json", *flags)
+    assert json.loads(output)["labels"] == ["mouse", "river"]
+    assert "took the words from column 3" in notes and "cp1252" not in notes
+    assert first_column(run("similar", "cat", "--among", path, *flags)[0]) == ["mouse", "river"]
+
+
+def test_the_matrix_is_in_the_format_that_its_name_asks_for(run, stimuli, tmp_path):
+    path = stimuli("cat\nzzz\ndog\n")
+    expected = np.array(json.loads(run("matrix", path, "--json")[0])["matrix"], float)
+    starts = {"npy": b"\x93NUMPY", "mat": b"MATLAB", "xlsx": b"PK", "png": b"\x89PNG", "pdf": b"%PDF", "svg": b"<?xml"}
+    for suffix, start in {**starts, "dat": b",cat,zzz,dog"}.items():
+        assert run("matrix", path, tmp_path / f"m.{suffix}")[2] is None
+        assert (tmp_path / f"m.{suffix}").read_bytes().startswith(start)
+    np.testing.assert_allclose(np.load(tmp_path / "m.npy"), expected, atol=1e-6)
+    assert "--json writes JSON" in run("matrix", path, tmp_path / "m.npy", "--json")[2]
+
+
+def test_senses_suggested_in_a_workbook_are_read_back(run, stimuli, tmp_path):
+    run("matrix", stimuli("bank\nriver\n"), "--suggest", tmp_path / "senses.xlsx")
+    assert json.loads(run("matrix", tmp_path / "senses.xlsx", "--json")[0])["stimuli"][0]["key"] == "bank.n.01"
+
+
+def test_a_table_of_marked_keys_says_how_to_strip_them(run, stimuli, tmp_path):
+    (path := tmp_path / "v.txt").write_text("/c/en/cat 1 0\n/c/en/dog 1 1\n")
+    assert "--strip-marks" in run("similar", "cat", table=path)[2]
+    assert "--strip-marks" in run("matrix", stimuli("cat\n"), table=path)[2]
+    assert first_column(run("similar", "/c/en/cat", table=path)[0]) == ["/c/en/dog"]

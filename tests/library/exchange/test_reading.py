@@ -212,7 +212,6 @@ def test_real_files_read_as_gensim_reads_them(gensim, name, options):
         (b"2 2\n" + b"\0" * 9000, "row 1: the key is longer"),
         (b"900000 300\n" + b"\0" * (2 << 20), "more than its 2,097,163 bytes can hold"),
         (pickle.dumps({"cat": [1.0, 0.0]}), "a pickle.*save_word2vec_format"),
-        (PLAIN.decode().encode("utf-16"), "UTF-16"),
         (gzip.compress(PLAIN, mtime=0), "compressed or an archive"),
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n", "Git LFS pointer"),
         (b"<!DOCTYPE html>\n<title>Not found</title>\n", "a web page"),

@@ -4,6 +4,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import stats
 
+from benchmarks.pair_coverage import all_pairs, coverage
+from staticlookup._maths import statistics
 from staticlookup._maths.statistics import (
     estimate,
     mean_statistic,
@@ -56,3 +58,17 @@ def test_copies_in_a_cluster_do_not_narrow_the_interval():
     copied = accuracy_measure(np.repeat(right, 10), every, every, clusters=np.repeat(np.arange(40), 10))
     chosen = np.arange(400)
     assert estimate(copied.statistic(chosen), copied.units(chosen)) == estimate(mean_statistic(right), 40)
+
+
+def test_pairs_that_share_objects_get_an_interval_that_holds_the_truth(monkeypatch):
+    monkeypatch.setattr(statistics, "RESAMPLES", 200)
+    by_pairs, by_objects = coverage(all_pairs(20), effect=1, studies=200)
+    assert by_pairs < 0.75 and 0.9 <= by_objects <= 0.99
+
+
+def test_rating_each_pair_again_does_not_narrow_the_interval():
+    x, noise = np.random.default_rng(0).normal(size=(2, 50))
+    once = estimate(spearman_statistic(x, x + noise), 50)
+    again = np.tile(np.arange(50), 9)
+    often = estimate(spearman_statistic(x[again], (x + noise)[again]), 450, np.arange(100).reshape(50, 2)[again])
+    assert often.high - often.low > 0.9 * (once.high - once.low)

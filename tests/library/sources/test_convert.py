@@ -122,7 +122,7 @@ def test_one_file_becomes_another(cli, tmp_path):
         ("table out.gz", "does not tell its format"),
         ("table out.txt.zip", "choose one of .gz"),
         ("table out.tsv.gz", "does not read compressed"),
-        ("table out --dtype int4", "not one of float32"),
+        ("table out --dtype int2", "not one of float32"),
         ("table out.txt --dtype int8", "apply to tables"),
         ("table out --level lemma", "unknown level 'lemma'"),
         ("table out.txt --level word --level sense", "holds one level"),

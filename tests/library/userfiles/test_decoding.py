@@ -33,7 +33,9 @@ def test_utf_8_is_never_taken_for_anything_else(text):
 def test_another_encoding_is_read_when_it_is_named(tmp_path):
     (path := tmp_path / "a.txt").write_bytes("tea\nкошка".encode("cp1251"))
     assert read_text(path, encoding="cp1251") == "tea\nкошка"
-    assert "if 'êîøêà' looks wrong, give --encoding" in decode(path, path.read_bytes(), None).notes[0]
+    assert (
+        "if 'êîøêà' looks wrong, save it as UTF-8 or give --encoding" in decode(path, path.read_bytes(), None).notes[0]
+    )
     with pytest.raises(InputError, match=r"a\.txt line 2: not UTF-8"):
         read_text(path, encoding="utf-8")
     for name in ("klingon", "hex"):

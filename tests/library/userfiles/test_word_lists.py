@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from staticlookup import InputError
@@ -63,3 +64,10 @@ def test_a_list_that_may_be_something_else_is_kept_as_typed_with_a_note(tmp_path
     notes = []
     assert read_word_list(tmp_path / "words.txt", notes.append) == text.split("\n")
     assert message in "".join(notes)
+
+
+@pytest.mark.parametrize("index", [True, False])
+@pytest.mark.parametrize(("write", "name"), [("to_csv", "a.csv"), ("to_excel", "a.xlsx"), ("to_parquet", "a.parquet")])
+def test_a_list_that_pandas_saved_is_read(tmp_path, write, name, index):
+    getattr(pd.DataFrame(["café", "Washington, D.C.", "cat"]), write)(tmp_path / name, index=index)
+    assert read_word_list(tmp_path / name) == ["café", "Washington, D.C.", "cat"]

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from staticlookup._userfiles import read_named_words, read_rated_pairs, read_word_pairs
+from staticlookup._userfiles import read_named_words, read_rated_pairs, read_word_counts, read_word_pairs
 
 PAIRS = [("car", "automobile"), ("cat", "dog"), ("sun", "moon")]
 
@@ -64,3 +64,17 @@ def test_headings_that_order_a_pair_hold_beside_scores(tmp_path):
 def test_a_list_of_words_names_those_of_its_first_column(tmp_path):
     (tmp_path / "words.csv").write_text("cat,12\nice cream,7\n")
     assert read_named_words(tmp_path / "words.csv") == ["cat", "ice cream"]
+
+
+@pytest.mark.parametrize("header", ["0,1\n", ",0,1\n", '"","V1","V2"\n', "nr,links,rechts\n"])
+def test_a_made_up_header_is_no_pair(tmp_path, caplog, header):
+    numbers = [f"{i}," if header.count(",") == 2 else "" for i in range(3)]
+    (tmp_path / "p").write_text(header + "".join(f"{i}{a},{b}\n" for i, (a, b) in zip(numbers, PAIRS, strict=True)))
+    assert read_word_pairs(tmp_path / "p") == PAIRS
+    assert "line 1 was read as the header" in caplog.text
+
+
+@pytest.mark.parametrize("text", ["0,1\ncat,3\ndog,2", ",0,1\n0,cat,3\n1,dog,2", ",word,count\n5,cat,3\n2,dog,2"])
+def test_counts_that_pandas_saved_are_read(tmp_path, text):
+    (tmp_path / "p").write_text(text)
+    assert read_word_counts(tmp_path / "p") == {"cat": 3, "dog": 2}

@@ -1,5 +1,6 @@
 """Steps that map the whole table so that it agrees with what people judged of some of its words."""
 
+import re
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +16,7 @@ from staticlookup._format import TableData
 from staticlookup._lookup import RowFinder
 from staticlookup._maths import RowMap, fit_affine, map_rows, spearman
 from staticlookup._text import spaced
-from staticlookup._userfiles import Norms, Pairs, read_named_words, read_norms, read_rated_pairs
+from staticlookup._userfiles import Norms, Pairs, read_named_words, read_norms, read_rated_pairs, split_choices
 from staticlookup.evaluate._tasks import Things, load_task
 from staticlookup_builder.refine.judgements.ratings import RatedPairs, with_views
 from staticlookup_builder.refine.known_words import find_pairs, unknown_note
@@ -25,6 +26,7 @@ _FEWEST = 5
 _VALIDATION_SHARE = 0.1
 _PENALTIES = np.geomspace(1e-4, 100, 25)
 _SCORED_ITEMS = 1000
+_FLAG = re.compile("--(columns|encoding|sheet)")
 
 
 class _Judged(NamedTuple):
@@ -56,6 +58,14 @@ class _Judgements(Step):
     holdout: float = Field(0.1, ge=0, le=0.5)
     without: Annotated[str | Path, file_or("none")] = "none"
     seed: Seed = 0
+    # How to read a file of judgements. Its columns are headings or numbers, with commas between them.
+    columns: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        return {"columns": split_choices(self.columns or ""), "encoding": self.encoding, "worksheet": self.sheet}
 
     @cached_property
     def excluded(self) -> set[str]:
@@ -65,11 +75,13 @@ class _Judgements(Step):
         vectors, word_rows = object_vectors(data, things)
         return self._judged("THINGS", list(zip(things.ids, things.words, strict=True)), vectors, word_rows)
 
-    def words(self, data: TableData, source: str, names: list[str]) -> _Judged:
-        words = data.parts["words"]
+    def words(self, data: TableData, source: str, read: Norms | Pairs) -> _Judged:
+        words, names = data.parts["words"], read.words
         rows = list(map(RowFinder(words.keys), names))
         vectors = [None if row is None else words.matrix[row] for row in rows]
-        return self._judged(source, [(name,) for name in names], vectors, rows)
+        judged = self._judged(source, [(name,) for name in names], vectors, rows)
+        said = [_FLAG.sub(r"the setting \1", f"{source}: {note}") for note in read.notes]
+        return judged._replace(notes=[*said, *judged.notes])
 
     def _judged(
         self, source: str, names: list[tuple[str, ...]], vectors: list[Floats | None], word_rows: list[int | None]
@@ -87,13 +99,15 @@ class _Judgements(Step):
     def outcome(
         self, data: TableData, judged: _Judged, function: RowMap, held: RatedPairs, findings: dict[str, Any]
     ) -> Outcome:
-        findings = judged.findings | findings
+        findings, notes = judged.findings | findings, list(judged.notes)
         if len(held.ratings) >= _FEWEST:
             findings["held_out_pairs"] = len(held.ratings)
             for name, vectors in (("before", judged.vectors), ("after", map_rows(function, judged.vectors))):
                 score = spearman(held.cosines(vectors), held.ratings)
                 findings[f"held_out_spearman_{name}"] = score if np.isfinite(score) else None
-        return Outcome(map_table(data, function), False, ["human-judgements"], findings, judged.notes)
+        elif self.holdout:
+            notes.append("warning: too few pairs were held out to tell whether this step helps; raise holdout")
+        return Outcome(map_table(data, function), False, ["human-judgements"], findings, notes)
 
 
 def _all_pairs(items: Array, similarity: Array) -> RatedPairs:
@@ -126,7 +140,9 @@ class Ridge(_Judgements):
 
     @cached_property
     def source(self) -> Things | Norms:
-        source: Things | Norms = read_norms(self.norms) if isinstance(self.norms, Path) else load_task("things-rsa")
+        source: Things | Norms = (
+            read_norms(self.norms, **self.reading) if isinstance(self.norms, Path) else load_task("things-rsa")
+        )
         return source
 
     @property
@@ -142,7 +158,7 @@ class Ridge(_Judgements):
 
     def apply(self, data: TableData) -> Outcome:
         if isinstance(self.source, Norms):
-            judged = self.words(data, Path(self.norms).name, self.source.words)
+            judged = self.words(data, Path(self.norms).name, self.source)
         else:
             judged = self.objects(data, self.source)
         order = np.random.default_rng(self.seed).permutation(len(judged.positions))
@@ -180,7 +196,9 @@ class Siamese(_Judgements):
     @cached_property
     def source(self) -> Things | Pairs:
         source: Things | Pairs = (
-            read_rated_pairs(self.ratings) if isinstance(self.ratings, Path) else load_task("things-rsa")
+            read_rated_pairs(self.ratings, **self.reading)
+            if isinstance(self.ratings, Path)
+            else load_task("things-rsa")
         )
         if isinstance(source, Pairs) and not np.ptp(source.ratings):
             raise InputError(f"every pair of {self.ratings} has the same rating, which leaves nothing to learn")
@@ -223,7 +241,7 @@ class Siamese(_Judgements):
             judged = self.objects(data, source)
             similarity = source.similarity[np.ix_(judged.positions, judged.positions)]
             return judged, _all_pairs(np.arange(len(similarity)), similarity)
-        judged = self.words(data, Path(self.ratings).name, names := source.words)
+        judged, names = self.words(data, Path(self.ratings).name, source), source.words
         # Two spellings of one row are one item, or it could stand on both sides of a split.
         item_of_row = {row: item for item, row in enumerate(judged.word_rows)}
         item_of = {names[i]: item_of_row[row] for i, row in zip(judged.positions, judged.word_rows, strict=True)}

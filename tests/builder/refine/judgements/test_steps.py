@@ -149,7 +149,11 @@ def test_things_objects_are_found_by_synset_and_then_by_word(data_folder):
         ([("a", "b", 1), ("c", "d", 2)], "siamese", "none of the 4 words of f is in the table"),
         ([("w1", 1, 2), ("w2", "n/a", 3)], "ridge", "line 2: expected a number in column 2, found 'n/a'"),
         ([("w1", 1, 2), ("w2", 1, 2, 3)], "ridge", "line 2: expected 3 cells, found 4"),
-        ([("w1", 1), ("w2", 2)], "ridge", "at least two numbers"),
+        (
+            [("w1", 1), ("w2", 2)],
+            "ridge",
+            "no direction; to predict one norm for every word, run `staticlookup predict ",
+        ),
         ([("w1", 1, 2), ("w2", 2, 1)], "ridge", "only 2 words of f are there to train on"),
     ],
 )
@@ -164,6 +168,9 @@ def test_judgements_that_cannot_be_used_are_refused(lines, step, message, hidden
         "cat 0.5 1\ndog 2 3\n",
         "\ufeffNorms, 2024\r\nWord;Size;Speed\r\ncat;0,5;1\r\n;;\r\ndog;2;3\r\n",
         ",size,speed,word,note\n0,0.5,1,cat,checked\n1,2,3,dog,\n",
+        "0,1,2\ncat,0.5,1\ndog,2,3\n",
+        ",0,1,2\n0,cat,0.5,1\n1,dog,2,3\n",
+        "id,Wort,size,speed\n7,cat,0.5,1\n3,dog,2,3\n",
         ",0,1\ncat,0.5,1\ndog,2,3\n",
         "size\tspeed\ncat\t0.5\t1\ndog\t2\t3\n",
     ],
@@ -172,3 +179,19 @@ def test_norms_are_read_as_people_save_them(text, tmp_path):
     (tmp_path / "f").write_bytes(text.encode())
     norms = read_norms(tmp_path / "f")
     assert (norms.words, norms.values.tolist()) == (["cat", "dog"], [[0.5, 1], [2, 3]])
+
+
+def test_a_step_that_lowers_its_held_out_score_says_so(hidden, rated, tmp_path):
+    data, truth = hidden
+    refined(data, f"siamese:{rated},{SMALL}", lines=(helped := []))
+    # Rows that are the truth already can only lose by a random map.
+    refined(table_of(truth), f"siamese:{rated},neurons=4,dimensions=2,epochs=1", lines=(harmed := []))
+    assert not any("warning" in line for line in helped)
+    assert harmed[-1].startswith("siamese: warning: this step lowered its own held-out Spearman from 1.000 to 0.")
+
+
+def test_a_steps_columns_are_said_and_can_be_chosen(hidden, tmp_path):
+    data, truth = hidden
+    path = write_lines(tmp_path / "f", [("Wort", "a", "b", "c"), *((f"w{i}", *truth[i]) for i in range(100))])
+    assert words(refined(data, f"ridge:{path},columns=Wort,c,2", lines=(lines := []))).shape[1] == 2
+    assert "ridge: f: took the words from column 1 ('Wort'); the norms from column 4 ('c') and column 2 ('a')" in lines
