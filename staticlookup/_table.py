@@ -10,20 +10,22 @@ from typing import TYPE_CHECKING, Any
 from staticlookup._arrays import Floats
 from staticlookup._errors import UnknownKeyError
 from staticlookup._format.data import LEVELS
+from staticlookup._format.encoder import read_sentence_rows
 from staticlookup._format.provenance import table_digest
 from staticlookup._format.read import Fetch, StoredPart, StoredTable
 from staticlookup._format.storage import dtype_after_moving
 from staticlookup._lookup import synsets
 from staticlookup._lookup.results import ScoredSense, Sense, Synset, Tag
 from staticlookup._lookup.senses import describe_senses, sense_positions
-from staticlookup._lookup.terms import Key, as_list, as_text
+from staticlookup._lookup.terms import Key, as_list, as_text, as_texts
 from staticlookup._sources.names import Source
 from staticlookup._sources.opening import address_of, open_stored, reopen
 from staticlookup._vectors import Vectors
 
 if TYPE_CHECKING:
     from staticlookup._sentences.disambiguation import Disambiguator
-    from staticlookup._sentences.encoder import Encoder
+    from staticlookup._sentences.sentence_rows import RowSums
+    from staticlookup._sentences.word_sums import WordSums
 
 
 __all__ = ["Table", "load", "stored_of"]
@@ -118,11 +120,11 @@ class Table(Vectors):
         return list(self._disambiguator.tag(as_text(text, "text")))
 
     def encode(self, sentences: str | Iterable[str]) -> Floats:
-        """A unit vector for one text, or a row for each of many; zeros for a text with no letter or digit. Raises
-        `InputError` for an item that is no string."""
+        """A unit vector for one text, or a row for each of many; zeros for a text with nothing to read. Raises
+        `InputError` for an item that is no string, and for a data frame or mapping in place of one column."""
         if isinstance(sentences, str):
             return self._encoder.encode_one(sentences)
-        return self._encoder.encode(list(sentences))
+        return self._encoder.encode(as_texts(sentences))
 
     def guessed_words(self, text: str) -> list[str]:
         """The words of `text` that have no row, so that `encode` makes them up from their pieces: each once, in order.
@@ -169,20 +171,20 @@ class Table(Vectors):
     def _disambiguator(self) -> "Disambiguator":
         from staticlookup._sentences.disambiguation import Disambiguator
 
-        return Disambiguator(self._stored.part("senses"), self._plain_encoder.weighted_total)
+        return Disambiguator(self._stored.part("senses"), self._word_sums(marks=False).weighted_total)
 
     @cached_property
-    def _encoder(self) -> "Encoder":
-        from staticlookup._sentences.encoder import Encoder
+    def _encoder(self) -> "RowSums | WordSums":
+        from staticlookup._sentences.sentence_rows import RowSums
 
-        return Encoder(self._part, self._composer, self._weights, mark_numbers=True)
+        rows = read_sentence_rows(self._stored)
+        return self._word_sums(marks=True) if rows is None else RowSums(rows)
 
-    @cached_property
-    def _plain_encoder(self) -> "Encoder":
-        """For comparing a text with anything but another text, where the marks of numbers would be noise."""
-        from staticlookup._sentences.encoder import Encoder
+    def _word_sums(self, marks: bool) -> "WordSums":
+        """Marks serve to compare a text with another text. Against anything else they would be noise."""
+        from staticlookup._sentences.word_sums import WordSums
 
-        return Encoder(self._part, self._composer, self._weights, mark_numbers=False)
+        return WordSums(self._part, self._composer, self._weights, marks=marks)
 
 
 def _reopened(folder: Path | None, fetch: Fetch | None) -> Table:

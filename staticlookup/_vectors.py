@@ -26,6 +26,7 @@ from staticlookup._lookup.terms import (
     Terms,
     as_list,
     as_text,
+    as_texts,
     checked_vector,
     cosine,
     direction,
@@ -77,7 +78,7 @@ class Vectors(Mapping[str, Floats]):
     def __getitem__(self, key_or_keys: Key | Iterable[Key]) -> Floats:
         if isinstance(key_or_keys, KEY_TYPES) or not isinstance(key_or_keys, Iterable):
             return self.get_vector(key_or_keys)
-        return self._part.take([self.get_index(key) for key in key_or_keys])
+        return self._part.take([self.get_index(key) for key in as_list(key_or_keys, "keys")])
 
     @property
     def vector_size(self) -> int:
@@ -116,6 +117,8 @@ class Vectors(Mapping[str, Floats]):
             return position
         if default is not None:
             return default
+        if isinstance(key, bytes):
+            as_text(key, "a key")
         raise UnknownKeyError(str(key), self._near.suggestions(key) if isinstance(key, str) else ())
 
     def get_vector(self, key: Key, norm: bool = False) -> Floats:
@@ -146,7 +149,7 @@ class Vectors(Mapping[str, Floats]):
     ) -> Floats:
         """The weighted mean of keys or vectors. Raises `InputError` if there are none or the weights do not match, and
         `UnknownKeyError` unless `ignore_missing` is set."""
-        terms = list(keys)
+        terms = list(keys) if isinstance(keys, str) else as_list(keys, "keys")
         if not terms:
             raise InputError("cannot compute a mean of no keys")
         shares = np.ones(len(terms)) if weights is None else np.asarray(weights, dtype=np.float64)
@@ -173,7 +176,7 @@ class Vectors(Mapping[str, Floats]):
     def lookup_batch(self, texts: Iterable[str], *, correct: bool = True) -> Matches:
         """`lookup` for many texts. Where that would raise, the row is zeros and `how` is `missing`. Raises `InputError`
         for an item that is no string."""
-        texts = [as_text(text, f"the text at position {i}") for i, text in enumerate(as_list(texts, "texts"))]
+        texts = as_texts(texts)
         answers = {}
         for text in dict.fromkeys(texts):
             with suppress(UnknownKeyError):

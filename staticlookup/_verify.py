@@ -5,6 +5,7 @@ import hashlib
 import numpy as np
 
 from staticlookup._errors import TableError
+from staticlookup._format.encoder import read_sentence_rows
 from staticlookup._format.read import StoredPart, StoredTable
 from staticlookup._format.tensors import unsound_tensor
 from staticlookup._search.index import read_index
@@ -29,6 +30,7 @@ def verify(table: StoredTable) -> None:
             _check_vectors(part)
         if (index := f"{name}.search.safetensors") in files:
             read_index(table.tensors(f"{name}.search"), len(part), table.manifest.dimensions, table.folder / index)
+    read_sentence_rows(table)
     for name in table.extras:
         if label := unsound_tensor(table.tensors(name)):
             raise TableError(f"{table.folder}: {label!r} in {name}.safetensors holds NaN or infinity")

@@ -24,7 +24,7 @@ jobs:
       - name: Build both packages, each wheel from its source distribution
         run: |
           python -m pip install build
-          python -m build --outdir dist/staticlookup .
+          STATICLOOKUP_PURE=1 python -m build --outdir dist/staticlookup .
           python -m build --outdir dist/staticlookup-builder builder
       - name: Check that both versions, and the builder's pin, are the tag's
         run: |
@@ -37,9 +37,28 @@ jobs:
           name: dist
           path: dist/
 
+  # Other systems get the pure wheel, whose `encode` is slower.
+  compiled:
+    strategy:
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: pipx run cibuildwheel --output-dir dist
+        env:
+          CIBW_BUILD: cp311-manylinux_x86_64 cp311-macosx_arm64 cp311-win_amd64
+          CIBW_TEST_COMMAND: python -c "import staticlookup._sentences._compiled"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: compiled-${{ matrix.os }}
+          path: dist/
+
   # The library goes first, since the builder cannot be installed without it.
   library:
-    needs: [test, build]
+    needs: [test, build, compiled]
     runs-on: ubuntu-latest
     environment: pypi-staticlookup
     permissions:
@@ -49,6 +68,11 @@ jobs:
         with:
           name: dist
           path: dist/
+      - uses: actions/download-artifact@v5
+        with:
+          pattern: compiled-*
+          merge-multiple: true
+          path: dist/staticlookup/
       - uses: pypa/gh-action-pypi-publish@release/v1
         with:
           packages-dir: dist/staticlookup/

@@ -8,6 +8,7 @@ import numpy as np
 from staticlookup._arrays import Array
 from staticlookup._errors import InputError
 from staticlookup._format.data import UNKNOWN_COUNT, Part, TableData
+from staticlookup._format.encoder import ENCODER
 from staticlookup._format.levels import TRANSFORM, WORD_PARTS
 from staticlookup._format.read import StoredTable
 from staticlookup._lookup.columns import lemmas_of, optional_part
@@ -35,7 +36,8 @@ def keep_words(table: StoredTable, data: TableData, positions: list[int]) -> Tab
     about = dict(data.about)
     if "frequency" in parts["words"].numbers:
         about["corpus_words"] = corpus_size(table.part("words"))
-    return drop_kept_texts(replace(data, parts=parts, about=about))
+    # The sentence rows would outweigh a few words many times over.
+    return replace(data, parts=parts, about=about, extras=_extras_named(data, TRANSFORM))
 
 
 def keep_levels(table: StoredTable, names: Sequence[str]) -> TableData:
@@ -54,7 +56,11 @@ def keep_levels(table: StoredTable, names: Sequence[str]) -> TableData:
 
 def drop_kept_texts(data: TableData) -> TableData:
     """Kept contexts and sentences are large, and refer to rows by their positions."""
-    return replace(data, extras={name: tensors for name, tensors in data.extras.items() if name == TRANSFORM})
+    return replace(data, extras=_extras_named(data, TRANSFORM, ENCODER))
+
+
+def _extras_named(data: TableData, *names: str) -> dict[str, dict[str, Array]]:
+    return {name: tensors for name, tensors in data.extras.items() if name in names}
 
 
 def append_rows(data: TableData, new: Mapping[str, Part]) -> TableData:

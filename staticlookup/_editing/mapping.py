@@ -1,4 +1,4 @@
-"""Moving a whole table to another space: every level, the pieces, kept contexts and sentences, and the transform."""
+"""Moving a whole table to another space: every level, the pieces, and the extras."""
 
 from dataclasses import replace
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from staticlookup._arrays import Array, Floats
 from staticlookup._format.data import TableData
+from staticlookup._format.encoder import ENCODER, SentenceRows
 from staticlookup._format.levels import TRANSFORM
 from staticlookup._maths.rows import RowMap, fit_affine, map_rows, spread_sample
 from staticlookup._maths.spectrum import Affine
@@ -25,6 +26,10 @@ def map_table(data: TableData, function: RowMap, **ready: Floats) -> TableData:
         sample = rows.matrix[spread_sample(len(rows.keys), _FIT_ROWS)]
         linear = fit_affine(sample, map_rows(function, sample))
     extras = {name: _mapped_extra(tensors, function) for name, tensors in data.extras.items()}
+    if ENCODER in extras:
+        # A shift would add up with the length of a text.
+        keys, sentence_rows = SentenceRows.from_tensors(extras[ENCODER]).unpack()
+        extras[ENCODER] = SentenceRows.of(keys, sentence_rows @ linear.matrix).to_tensors()
     transform = extras.get(TRANSFORM, {})
     if "matrix" in transform:
         linear = Affine(transform["matrix"], transform["shift"]).then(linear)

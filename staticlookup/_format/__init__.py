@@ -1,6 +1,7 @@
 """The table format, described in docs/format.md. Everything that reads or writes a table goes through here."""
 
 from staticlookup._format.data import CONTINUATION, LEVELS, POS_BITS, UNKNOWN_PIECE, Part, TableData
+from staticlookup._format.encoder import ENCODER, MARK_ROWS, MOST_SENTENCE_ROWS, SentenceRows
 from staticlookup._format.levels import WORD_PARTS
 from staticlookup._format.manifest import CARD, MANIFEST, Manifest, is_table, read_manifest
 from staticlookup._format.provenance import left_out_by_step, read_knowledge, wordnet_version
@@ -12,13 +13,17 @@ from staticlookup._format.text import fold
 __all__ = [
     "CARD",
     "CONTINUATION",
+    "ENCODER",
     "LEVELS",
     "MANIFEST",
+    "MARK_ROWS",
+    "MOST_SENTENCE_ROWS",
     "POS_BITS",
     "UNKNOWN_PIECE",
     "WORD_PARTS",
     "Manifest",
     "Part",
+    "SentenceRows",
     "StoredTable",
     "TableData",
     "check_dtype",

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from staticlookup._errors import TableError
+from staticlookup._format.encoder import ENCODER
 from staticlookup._format.manifest import MANIFEST, Manifest
 from staticlookup._format.read import StoredTable
 
@@ -60,9 +61,9 @@ def wordnet_version(about: Mapping[str, Any]) -> str | None:
 
 
 def table_digest(manifest: Manifest) -> str:
-    """Of the keys, rows and columns as they are stored. The search index and the extras change no vector."""
+    """Of the keys, rows and columns as they are stored. The search index and other extras change no vector."""
     import hashlib
 
-    names = [name for part in manifest.parts for name in manifest.files_of(part) if ".search." not in name]
+    names = [name for part in (*manifest.parts, ENCODER) for name in manifest.files_of(part) if ".search." not in name]
     checksums = " ".join(f"{name} {manifest.files[name]['sha256']}" for name in sorted(names))
     return hashlib.sha256(checksums.encode(errors="replace")).hexdigest()[:16]

@@ -18,7 +18,7 @@ from staticlookup._lookup.matching import find_row, has_names
 from staticlookup._lookup.near_keys import NearKeys, leading_keys
 from staticlookup._lookup.weights import Weights
 from staticlookup._text.english import split_apostrophes
-from staticlookup._text.folding import symbol_names, unaccented
+from staticlookup._text.folding import has_latin_letter, symbol_names, unaccented
 from staticlookup._text.words import has_word, split_words
 
 _LONGEST_WORD = 100
@@ -73,7 +73,7 @@ class Composer:
     def from_subwords(self, words: list[str]) -> tuple[Floats, list[tuple[str, ...]]]:
         """For each word, a unit vector from its pieces or from the table's words inside it, and the keys of those."""
         cut = _split_stems if self._pieces is None else _split_pieces
-        splits = [cut(self._subwords, word[:_LONGEST_WORD].lower()) for word in words]
+        splits = [[] if self.is_foreign(word) else cut(self._subwords, word[:_LONGEST_WORD].lower()) for word in words]
         used = {position for positions in splits for position in positions}
         keys, rows = {}, {}
         for part, positions in ((self._pieces, [i for i in used if i >= 0]), (self._words, [i for i in used if i < 0])):
@@ -87,6 +87,10 @@ class Composer:
             for position in positions:
                 total += rows[position]
         return unit(totals), [tuple(keys[position] for position in positions) for positions in splits]
+
+    def is_foreign(self, word: str) -> bool:
+        """In a script that the table's words do not use. A teacher may have pieces for its letters, but all alike."""
+        return not word.isascii() and self._pieces is not None and self._is_latin and not has_latin_letter(word)
 
     def _unknown_word(self, word: str, may_be_typo: bool) -> Composed:
         (vector,), (parts,) = self.from_subwords([word])
@@ -120,6 +124,11 @@ class Composer:
     @cached_property
     def _pieces(self) -> StoredPart | None:
         return optional_part(self._words.table, "pieces")
+
+    @cached_property
+    def _is_latin(self) -> bool:
+        words = [key for key in self._words.keys[:1000] if key.isalpha()]
+        return sum(map(has_latin_letter, words)) >= 0.9 * len(words)
 
     @cached_property
     def _subwords(self) -> dict[str, int]:

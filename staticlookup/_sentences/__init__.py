@@ -1,9 +1,8 @@
-"""Sentence vectors: the sum of the words' directions, weighted by smooth inverse frequency.
+"""Vectors for running text: the sum of a table's sentence rows if it has them, and else of its weighted word rows."""
 
-Text is cut at white space into chunks, such as `(Dogs,`. What a chunk stands for is worked out once and remembered,
-so that encoding is recognising chunks and adding up rows.
-"""
-
+from staticlookup._sentences.engine import tokens_of
+from staticlookup._sentences.sentence_rows import key_of, open_vocabulary
 from staticlookup._sentences.training import TermWeights, term_weights
+from staticlookup._sentences.vocabulary import ANY_NUMBER
 
-__all__ = ["TermWeights", "term_weights"]
+__all__ = ["ANY_NUMBER", "TermWeights", "key_of", "open_vocabulary", "term_weights", "tokens_of"]

@@ -11,6 +11,9 @@ from operator import add
 import numpy as np
 
 from staticlookup._arrays import Array
+from staticlookup._sentences.engine import tokens_of
+from staticlookup._text.english import contractions
+from staticlookup._text.tokens import BREAK
 
 _ROLL = 0x9E3779B97F4A7C15
 _ALL_BITS = (1 << 64) - 1
@@ -22,15 +25,14 @@ _MOST_WORDS = 5
 Found = tuple[int, int, int]
 
 
-def word_codes(word: str) -> tuple[int, int]:
-    """What a word adds to the hash as the first of a run, and as a later one. Their sums fit in 64 bits."""
-    code = hash(word) & _ALL_BITS >> 1
+def token_codes(token: bytes) -> tuple[int, int]:
+    """What a token adds to the hash as the first of a run, and as a later one. Their sums fit in 64 bits."""
+    code = hash(token.lower()) & _ALL_BITS >> 1
     return code * _ROLL >> 65, code
 
 
 class Phrases:
-    """A text's words come as two lists of codes: `left` has 0 for a word that punctuation follows, and `right` for
-    one that it precedes."""
+    """A text's tokens come as the two lists of their codes. `left` has 0 for a token that no phrase goes on from."""
 
     def __init__(self, keys: Iterable[tuple[int, str]]) -> None:
         self._positions: dict[int, int] = {}
@@ -38,9 +40,7 @@ class Phrases:
         self._first_pairs: set[int] = set()
         for position, key in keys:
             if not key.isalnum():
-                spaced = key.lower().replace("_", " ")
-                for spelling in {spaced, spaced.replace("-", " ")}:
-                    self._add(spelling.split(), position)
+                self._add(tokens_of(key), position)
         wholes = np.array(list(self._positions), np.uint64)
         order = wholes.argsort()
         self._sorted_wholes = wholes[order]
@@ -89,13 +89,15 @@ class Phrases:
         free[1:] = starts[1:] >= np.maximum.accumulate(ends)[:-1]
         return starts[free], ends[free], self._sorted_positions[places[real[free]]]
 
-    def _add(self, words: list[str], position: int) -> None:
-        if 1 < len(words) <= _MOST_WORDS:
-            run = word_codes(words[0])[0] + word_codes(words[1])[1]
+    def _add(self, words: list[bytes], position: int) -> None:
+        """A phrase with a contraction is left out, since it would part `don't know` from `do not know`."""
+        is_whole = 1 < len(words) <= _MOST_WORDS and BREAK not in (words[0], words[-1])
+        if is_whole and not any(word.decode().lower() in contractions() for word in words if b"'" in word):
+            run = token_codes(words[0])[0] + token_codes(words[1])[1]
             self._first_pairs.add(run)
             for word in words[2:]:
                 self._openings.add(run)
-                run = run * _ROLL + word_codes(word)[1] & _ALL_BITS
+                run = run * _ROLL + token_codes(word)[1] & _ALL_BITS
             self._positions.setdefault(run, position)
 
 

@@ -1,4 +1,6 @@
-"""What each word, or run of words with no space in it, adds to the vector of a sentence."""
+"""What each token or phrase adds to the vector of a sentence, in a table with only word rows."""
+
+from functools import cached_property
 
 import numpy as np
 
@@ -7,61 +9,76 @@ from staticlookup._format.read import StoredPart
 from staticlookup._lookup.compose import Composer
 from staticlookup._lookup.matching import find_row
 from staticlookup._lookup.weights import Weights
-from staticlookup._text.english import split_apostrophes
+from staticlookup._sentences.engine import tokens_of
+from staticlookup._text.english import DIGITS_OF, contractions, symbol_words
 from staticlookup._text.folding import symbol_names
-from staticlookup._text.words import has_word, split_words
+from staticlookup._text.tokens import BREAK, is_number, unstretched, word_parts
+from staticlookup._text.words import has_word
 
 # A phrase keeps a share of its words, so that a paraphrase which splits it up stays close.
 _WORD_SHARE = 0.5
-_SPELT = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
-_DIGITS_OF = {word: str(value) for value, word in enumerate(_SPELT, 2)}  # 'one' is mostly a pronoun
-
 
 Word = tuple[str, int | None]  # its text, and the position of its row if it has one
 
 
 class Terms:
-    """A term is a chunk's text, or the position of a phrase.
+    """A term is a token, or the position of a phrase.
 
-    Numbers have rows much alike, yet '4 killed' is not '43 killed'. With `mark_numbers` each also adds a direction
-    of its own, as long as a rare word's, and so does a name such as C# that has no row.
+    Numbers have rows much alike, yet '4 killed' is not '43 killed'. With `marks` each also adds a direction of its
+    own, as long as a rare word's, and so do a name such as C# that has no row and a word in a script the table lacks.
     """
 
-    def __init__(self, words: StoredPart, composer: Composer, weights: Weights, mark_numbers: bool) -> None:
+    def __init__(self, words: StoredPart, composer: Composer, weights: Weights, marks: bool) -> None:
         self._words = words
         self._composer = composer
         self._weights = weights
-        self._mark_numbers = mark_numbers
+        self._marks = marks
         self.width = words.table.manifest.dimensions
 
-    def of_chunks(self, texts: list[str]) -> Floats:
-        return self._sums(list(map(self._words_in, texts)))
+    def of_tokens(self, tokens: list[bytes]) -> Floats:
+        return self._sums(list(map(self._words_in, tokens)))
 
     def of_phrases(self, positions: list[int]) -> Floats:
         apart = self._sums(list(map(self._words_of_phrase, positions)))
         return np.asarray(self._weighted(positions) + _WORD_SHARE * apart, dtype=np.float32)
 
-    def row_shares(self, term: str | int) -> list[tuple[int, float]]:
+    def row_shares(self, term: bytes | int) -> list[tuple[int, float]]:
         """The position of each row that a term adds, and its share before the word's own weight."""
-        if isinstance(term, str):
+        if isinstance(term, bytes):
             return [(position, 1) for _, position in self._words_in(term) if position is not None]
         apart = [(position, _WORD_SHARE) for _, position in self._words_of_phrase(term) if position is not None]
         return [(term, 1), *apart]
 
-    def guessed(self, text: str) -> list[str]:
-        """The words of a chunk that have no row."""
-        return [word for word, position in self._words_in(text) if position is None]
+    def guessed(self, token: bytes) -> list[str]:
+        """The words of a token that have no row."""
+        return [] if is_number(token) else [word for word, position in self._words_in(token) if position is None]
 
-    def _words_in(self, text: str) -> list[Word]:
-        if found := find_row(self._words, text):
-            return [(text, found[0])]
-        if (inner := _inner_words(text)) == [text]:
-            return [(text, None)]
-        found_in = {each: self._words_in(each) for each in set(inner)}
-        return [word for each in inner for word in found_in[each]]
+    def _words_in(self, token: bytes) -> list[Word]:
+        text = token.decode()
+        if token in (BREAK, b""):
+            return []
+        # Without its apostrophe a contraction may be a word of another language, as `im` is.
+        if (full := contractions().get(text.lower())) and ("'" in text or self._is_english):
+            return self._words_of(full.split())
+        for spelling in (token, *unstretched(token.lower())):
+            if found := find_row(self._words, spelling.decode()):
+                return [(text, found[0])]
+        if not has_word(text):
+            return [word for word in self._words_of(symbol_words(text)) if word[1] is not None]
+        if is_number(token) or symbol_names(text) or (parts := word_parts(token)) == [token]:
+            return [(text.lstrip("'"), None)]
+        found_in = {part: self._words_in(part) for part in set(parts)}
+        return [word for part in parts for word in found_in[part]]
+
+    def _words_of(self, words: list[str]) -> list[Word]:
+        return [(word, found[0] if (found := find_row(self._words, word)) else None) for word in words]
 
     def _words_of_phrase(self, position: int) -> list[Word]:
-        return [word for text in split_words(self._words.keys[position]) for word in self._words_in(text)]
+        return [word for token in tokens_of(self._words.keys[position]) for word in self._words_in(token)]
+
+    @cached_property
+    def _is_english(self) -> bool:
+        return all(word in self._words.keys for word in ("not", "do"))
 
     def _sums(self, groups: list[list[Word]]) -> Floats:
         """Nearly every group is one word, so first words are taken all at once."""
@@ -82,9 +99,10 @@ class Terms:
         if unknown := {i: text for i, (text, position) in enumerate(words) if position is None}:
             texts = list(unknown.values())
             rows[list(unknown)] = self._composer.from_subwords(texts)[0] * self._weights.of_unknown(texts)[:, None]
-        symbolic = {i: text for i, text in unknown.items() if not text.isalnum() and symbol_names(text)}
-        if self._mark_numbers and (marked := _numbers(words) | symbolic):
-            rows[list(marked)] += self._composer.arbitrary(marked.values())
+        if self._marks:
+            strange = {i: text for i, text in unknown.items() if symbol_names(text) or self._composer.is_foreign(text)}
+            if marked := _numbers(words) | strange:
+                rows[list(marked)] += self._composer.arbitrary(marked.values())
         return rows
 
     def _weighted(self, positions: list[int]) -> Floats:
@@ -93,12 +111,5 @@ class Terms:
 
 def _numbers(words: list[Word]) -> dict[int, str]:
     """The digits of each, by its place."""
-    written = (_DIGITS_OF.get(text.lower(), text) for text, _ in words)
-    return {i: text for i, text in enumerate(written) if text[:1].isdigit()}
-
-
-def _inner_words(word: str) -> list[str]:
-    if word.isalnum() or symbol_names(word) == [word]:
-        return [word]
-    words = list(filter(has_word, split_words(word)))
-    return split_apostrophes(word) if words == [word] and "'" in word else words
+    written = (DIGITS_OF.get(text.lower(), text) for text, _ in words)
+    return {i: text for i, text in enumerate(written) if is_number(text.encode())}

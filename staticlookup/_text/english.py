@@ -1,6 +1,8 @@
 """What holds for English alone: regional spellings, contractions and plurals."""
 
 import re
+import unicodedata
+from functools import cache
 
 # British and American spellings. The stems are long enough to spare four/for, tyre/tyer and prise/prize.
 _REGIONAL = [
@@ -31,6 +33,14 @@ _MAYBE_REGIONAL = re.compile("ou?r|[iy][sz]|[tb]re|[tb]er|log")  # spares most w
 
 _CLITICS = {"s": None, "d": "would", "ll": "will", "m": "am", "re": "are", "ve": "have"}
 _NEGATED_STEMS = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
+# After any other word, 's is taken for a possessive.
+HOSTS_OF_IS = ("it", "he", "she", "that", "there", "here", "what", "who", "where", "when", "how", "let")
+_NEGATED = "do does did is are was were has have had would could should must need ca wo sha ai"
+_ALSO_WORDS = {"its", "lets", "id", "ill", "hell", "shell", "well", "were", "wed", "shed", "whore", "ire", "here"}
+_SPELT_NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+DIGITS_OF = {word: str(value) for value, word in enumerate(_SPELT_NUMBERS, 2)}  # 'one' is mostly a pronoun
+# The words of Unicode's names that describe the picture and not its subject.
+_PICTURE_WORDS = {"sign", "symbol", "with", "and", "of", "heavy", "black", "white", "mark", "emoji", "for"}
 
 
 def regional_spellings(word: str) -> list[str]:
@@ -49,6 +59,24 @@ def split_apostrophes(word: str) -> list[str]:
     else:
         words = [*stem.split("'"), (_CLITICS.get(ending.lower(), ending) if stem else ending) or ""]
     return [part for each in words for part in each.split("'") if part]
+
+
+@cache
+def contractions() -> dict[str, str]:
+    """The full form of each, in lower case, with and without its apostrophe."""
+    full = {f"{stem}n't": f"{_NEGATED_STEMS.get(stem, stem)} not" for stem in _NEGATED.split()}
+    full |= {f"{host}'s": f"{host} is" for host in HOSTS_OF_IS} | {"let's": "let us", "i'm": "i am"}
+    for host in ("i", "you", "he", "she", "it", "we", "they", "who"):
+        full |= {f"{host}'{ending}": f"{host} {_CLITICS[ending]}" for ending in ("d", "ll", "re", "ve")}
+    full |= {bare: words for short, words in full.items() if (bare := short.replace("'", "")) not in _ALSO_WORDS}
+    full |= {f"'{ending}": word for ending, word in _CLITICS.items() if word}
+    return full | {"cannot": "can not", "gonna": "going to", "wanna": "want to", "gotta": "got to"}
+
+
+def symbol_words(symbol: str) -> list[str]:
+    """What an emoji or a currency's sign stands for, by its Unicode name."""
+    name = unicodedata.name(symbol, "") if len(symbol) == 1 else ""
+    return [word for word in re.findall("[a-z]+", name.lower()) if word not in _PICTURE_WORDS]
 
 
 def counted(count: int, noun: str) -> str:

@@ -2,24 +2,35 @@
 
 import re
 import unicodedata
+from typing import Literal
 
 _PLAIN_MARKS = str.maketrans("’‘ʼ‐‑‒–—", "'''-----", "\u00ad\u200b\ufeff")
 _SEPARATORS = re.compile(r"[\s_-]+")
 # C++, C# and .NET, but not 18+, #cat or ...and
 _SYMBOL_NAME = re.compile(r"(?<![\w.])\.[A-Z]{2,}[+#]*(?![\w+#])|\b[^\W\d_]+[+#]+(?![\w+#])")
 _LATIN_ACCENTS = re.compile("(?<=[a-zA-Z])[\u0300-\u036f]+")
+_LONG_RUN_OF_MARKS = re.compile(r"[^\w\x00-\x7f]{30}")
+
+
+def normalised(form: Literal["NFC", "NFD", "NFKC"], text: str) -> str:
+    """Sorting a run of marks takes quadratic time, so a long one is broken as in Unicode's stream-safe format."""
+    return unicodedata.normalize(form, _LONG_RUN_OF_MARKS.sub("\\g<0>\u034f", text) if len(text) > 100 else text)
 
 
 def tidy(text: str) -> str:
     """Without the differences that keyboards and word processors make."""
-    return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_PLAIN_MARKS)
+    return text if text.isascii() else normalised("NFKC", text).translate(_PLAIN_MARKS)
 
 
 def unaccented(text: str) -> str:
     """Only Latin letters lose their marks: in other scripts a mark often makes another letter."""
     if text.isascii():
         return text
-    return unicodedata.normalize("NFC", _LATIN_ACCENTS.sub("", unicodedata.normalize("NFD", text)))
+    return normalised("NFC", _LATIN_ACCENTS.sub("", normalised("NFD", text)))
+
+
+def has_latin_letter(text: str) -> bool:
+    return bool(re.search("[A-Za-zÀ-ɏḀ-ỿ]", text))
 
 
 def is_wordlike(character: str) -> bool:
@@ -28,7 +39,7 @@ def is_wordlike(character: str) -> bool:
 
 def spaced(text: str) -> str:
     """In no case, with one space for each run of spaces, hyphens and underscores."""
-    return _SEPARATORS.sub(" ", unicodedata.normalize("NFC", text).casefold()).strip()
+    return _SEPARATORS.sub(" ", normalised("NFC", text).casefold()).strip()
 
 
 def unspaced(text: str) -> str:

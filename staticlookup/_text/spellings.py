@@ -1,11 +1,10 @@
 """The ways in which one word is written."""
 
-import unicodedata
 from collections.abc import Iterator
 from typing import Literal
 
 from staticlookup._text.english import regional_spellings
-from staticlookup._text.folding import bare_word, tidy, unaccented
+from staticlookup._text.folding import bare_word, normalised, tidy, unaccented
 
 Case = Literal["lower", "capitalised", "upper"]
 
@@ -28,6 +27,6 @@ def other_spellings(text: str) -> Iterator[str]:
         yield tidy(text).strip()
         yield bare
     if not bare.isascii():
-        yield unicodedata.normalize("NFD", bare)
+        yield normalised("NFD", bare)
         yield unaccented(bare)
     yield from regional_spellings(bare.lower())

@@ -5,8 +5,6 @@ from functools import lru_cache
 
 from staticlookup._text.folding import is_wordlike, tidy
 
-_AROUND = "!\"$%&'()*,-./:;<=>?@[\\]^_`{|}~“”„«»¡¿।。、"  # not + or #, for the sake of C++ and C#
-_INITIALS = re.compile(r"(\w\.)+\w")
 # A run of capitalised words is one name: 'New York' is no mention of York.
 _NAME_OR_WORD = re.compile(r"[A-Z]\w*(?: [A-Z]\w*)*|\w+")
 
@@ -23,18 +21,6 @@ def split_words(text: str) -> list[str]:
 
 def has_word(text: str) -> bool:
     return text.isalnum() or any(map(str.isalnum, text))
-
-
-def word_in_chunk(chunk: str) -> tuple[str, bool, bool]:
-    """What stands between two spaces less the marks around it, and whether none stood before it and after it."""
-    chunk = tidy(chunk).strip()
-    word = chunk.strip(_AROUND).removesuffix("'s")
-    return word, chunk.startswith(word), chunk.endswith(word)
-
-
-def is_initials(word: str) -> bool:
-    """As `U.S` is, which has lost its last stop."""
-    return bool(_INITIALS.fullmatch(word)) and word[0].isalpha()
 
 
 def names_and_words(text: str) -> list[str]:

@@ -78,8 +78,8 @@ def _shared(table: StoredTable, data: TableData) -> TableData:
 
 def _shared_words(table: StoredTable, data: TableData) -> Part:
     """A minor word takes the row of a twin, of its lemma or of its commonest synset. With none of those a rare
-    one is left out, for `lookup` to compose, unless the recipe listed it. A plain word that its synset cannot speak for keeps
-    its own row.
+    one is left out, for `lookup` to compose, unless the recipe listed it. A plain word that its synset cannot speak
+    for keeps its own row.
     """
     words, senses, stored = data.parts["words"], data.parts["senses"], table.part("words")
     unknown = np.zeros(len(words.keys))

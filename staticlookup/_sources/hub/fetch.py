@@ -8,6 +8,7 @@ from typing import NamedTuple
 from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
 from staticlookup._errors import TableError
+from staticlookup._format.encoder import ENCODER
 from staticlookup._format.levels import TRANSFORM, WORD_PARTS, parts_named
 from staticlookup._format.manifest import _MAX_MANIFEST_BYTES, MANIFEST, Manifest, read_manifest
 from staticlookup._format.read import StoredTable
@@ -41,7 +42,7 @@ def download(repository: Repository, levels: Sequence[str] = ()) -> Download:
     # Senses and concepts take glosses from the synsets, and any level of a compact table may borrow their rows.
     if manifest.compact or wanted & {"senses", "concepts"}:
         wanted.add("synsets")
-    names = [name for name in manifest.files if not levels or name.partition(".")[0] in {*wanted, TRANSFORM}]
+    names = [name for name in manifest.files if not levels or name.partition(".")[0] in {*wanted, TRANSFORM, ENCODER}]
     snapshot.fetch(names)
     if snapshot.is_update:
         snapshot.adopt()

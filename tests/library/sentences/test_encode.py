@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import staticlookup
 from staticlookup._arrays import unit
 from staticlookup._lookup import weights
-from staticlookup._sentences import chunk_cache, encoder, scan, terms
+from staticlookup._sentences import terms, token_cache, word_sums
 from tests.library.conftest import WORDS
 
 
@@ -155,13 +155,11 @@ def test_shapes(table):
     assert not table.encode(["", "?!"] * 100).any()
 
 
-def test_threads_a_crowded_cache_and_a_full_memory_change_nothing(table, folder, monkeypatch):
+def test_small_batches_and_a_full_cache_change_nothing(table, folder, monkeypatch):
     texts = [f"The cat{i % 70} on an ice cream, {i} river" for i in range(600)]
     expected = both_ways(table, texts)
-    monkeypatch.setattr(encoder, "_BATCH_CHARACTERS", 3000)
-    monkeypatch.setattr(encoder, "_CHARACTERS_TO_A_THREAD", 3000)
-    monkeypatch.setattr(chunk_cache, "_MOST_BYTES", 60_000)
-    monkeypatch.setattr(scan, "_SLOT_BITS", 3)
+    monkeypatch.setattr(word_sums, "_BATCH_CHARACTERS", 3000)
+    monkeypatch.setattr(token_cache, "_MOST_BYTES", 60_000)
     np.testing.assert_allclose(staticlookup.load(folder).encode(texts), expected, atol=1e-5)
 
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from staticlookup._text import folding
 from staticlookup._text.spellings import case_of, other_spellings
-from staticlookup._text.words import blank_punctuation, names_and_words, word_in_chunk
+from staticlookup._text.words import blank_punctuation, names_and_words
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,5 @@ def test_other_spellings():
 
 
 def test_the_ways_of_splitting():
-    assert word_in_chunk("(\"dog's") == ("dog", False, False)
-    assert word_in_chunk("C++") == ("C++", True, True)
     assert names_and_words("a city in New York state") == ["a", "city", "in", "New York", "state"]
     assert blank_punctuation("the u.s. army's, too.") == "the u.s. army s  too "

@@ -1,0 +1,47 @@
+"""Compiles the optional extension that speeds up `encode`. If that fails, the wheel is pure Python.
+
+STATICLOOKUP_PURE=1 makes the pure wheel on purpose.
+"""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+from setuptools import Distribution, Extension
+from setuptools.errors import BaseError, CCompilerError
+
+PACKAGE = "staticlookup/_sentences"
+
+
+class CompileHook(BuildHookInterface):
+    def initialize(self, version, build_data):
+        self._scratch = tempfile.mkdtemp()
+        if os.environ.get("STATICLOOKUP_PURE"):
+            return
+        try:
+            built = self._compile()
+        except (BaseError, CCompilerError) as error:
+            self.app.display_warning(f"`encode` will run in Python, since the extension did not compile: {error}")
+            return
+        if version == "editable":
+            built.chmod(0o755)
+            Path(self.root, PACKAGE, built.name).unlink(missing_ok=True)  # a running process may have it mapped
+            shutil.copy(built, Path(self.root, PACKAGE))
+        else:
+            build_data["force_include"][str(built)] = f"{PACKAGE}/{built.name}"
+            platform = self.build_config.builder.get_best_matching_tag().rpartition("-")[2]
+            build_data.update(pure_python=False, tag=f"cp311-abi3-{platform}")
+
+    def finalize(self, version, build_data, artifact_path):
+        shutil.rmtree(self._scratch)
+
+    def _compile(self):
+        flags = [] if os.name == "nt" else ["-O3", "-g0"]
+        extension = Extension("_compiled", [f"{PACKAGE}/_compiled.c"], py_limited_api=True, extra_compile_args=flags)
+        command = Distribution({"ext_modules": [extension]}).get_command_obj("build_ext")
+        command.build_lib = command.build_temp = self._scratch
+        command.ensure_finalized()
+        command.run()
+        return Path(command.get_ext_fullpath("_compiled"))

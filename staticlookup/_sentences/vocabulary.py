@@ -1,0 +1,104 @@
+"""From a text to the positions of its sentence rows, and their sum.
+
+This is the definition. `_compiled.c` has a class that does the same faster, and the tests hold the two equal.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from staticlookup._arrays import Array, Floats, unit
+from staticlookup._format.encoder import MARK_ROWS
+from staticlookup._text.tokens import BREAK, is_number, split_tokens, unstretched, word_parts
+
+_MARKS_TO_A_WORD = 8
+ANY_NUMBER = b"<number>"
+_CONTINUATION = b"##"
+_LONGEST_WORD = 100
+_LONGEST_PIECE = 32
+_SHORTEST_INNER_WORD = 4
+_ALL_BITS = (1 << 64) - 1
+_ROWS_AT_ONCE = 4096
+
+
+class Vocabulary:
+    """`keys` has a line for each row of `codes`, and `clean` readies a text for `split_tokens`."""
+
+    def __init__(self, keys: bytes, codes: Array, scales: Array, clean: Callable[[str], bytes]) -> None:
+        lines = keys.split(b"\n")[:-1]
+        self._rows = {key: row for row, key in reversed(list(enumerate(lines))) if key}
+        self._openings = {key[:end] for key in lines if b" " in key for end in range(len(key)) if key[end] == ord(" ")}
+        self._codes, self._scales, self._clean = codes, scales, clean
+        self._of_token = lru_cache(1 << 16)(self._of_new_token)
+
+    def rows(self, text: str) -> list[int]:
+        """Each token's rows, followed by those of the phrases that start with it."""
+        tokens = split_tokens(self._clean(text))
+        rows: list[int] = []
+        for start, token in enumerate(tokens):
+            rows += self._of_token(token)
+            phrase, end = token.lower(), start + 1
+            while phrase in self._openings and end < len(tokens):
+                phrase, end = phrase + b" " + tokens[end].lower(), end + 1
+                rows += self._found(phrase)
+        return rows
+
+    def encode(self, texts: list[str], out: Floats) -> None:
+        """Fills `out` with the direction of each text's sum."""
+        out[:] = 0
+        for total, text in zip(out, texts, strict=True):
+            rows = np.array(self.rows(text), np.intp)
+            for start in range(0, len(rows), _ROWS_AT_ONCE):
+                some = rows[start : start + _ROWS_AT_ONCE]
+                total += self._scales[some] @ self._codes[some]
+        out[:] = unit(out)
+
+    def has(self, token: bytes) -> bool:
+        return bool(self._found(token, token.lower()))
+
+    def _found(self, *keys: bytes) -> list[int]:
+        """The row of the first that has one."""
+        return [self._rows[key] for key in keys if key in self._rows][:1]
+
+    def _of_new_token(self, token: bytes) -> list[int]:
+        if token == BREAK:
+            return []
+        if is_number(token):
+            return self._found(token, ANY_NUMBER) + _marks(token)
+        if rows := self._found(token, token.lower()):
+            return rows
+        if len(token) > _LONGEST_WORD:
+            return _marks(token)
+        if rows := self._found(*unstretched(token.lower())):
+            return rows
+        parts = word_parts(token)
+        of_parts = [self._found(part, part.lower()) or self._pieces(part.lower().lstrip(b"'")) for part in parts]
+        is_read = all(of_parts) and sum(map(len, parts)) == len(token)
+        return [row for rows in of_parts for row in rows] + ([] if is_read else _marks(token))
+
+    def _pieces(self, word: bytes) -> list[int]:
+        """Longest first, as in WordPiece, but a whole word may also continue another. None unless they cover it."""
+        rows, start = [], 0
+        while start < len(word):
+            for end in range(min(len(word), start + _LONGEST_PIECE), start, -1):
+                piece = word[start:end]
+                keys = [_CONTINUATION + piece] if start else []
+                if found := self._found(*keys, *([piece] if not start or len(piece) >= _SHORTEST_INNER_WORD else [])):
+                    break
+            else:
+                return []
+            rows += found
+            start = end
+        return rows
+
+
+def _marks(token: bytes) -> list[int]:
+    state = 0xCBF29CE484222325
+    for byte in token.lower():  # FNV-1a
+        state = (state ^ byte) * 0x100000001B3 & _ALL_BITS
+    rows = []
+    for _ in range(_MARKS_TO_A_WORD):
+        state = (state ^ state >> 32) * 0x9E3779B97F4A7C15 + 1 & _ALL_BITS
+        rows.append((state >> 32) % MARK_ROWS)
+    return rows

@@ -1,0 +1,86 @@
+"""Cutting cleaned text into tokens: words, numbers, symbols, and `BREAK` for punctuation.
+
+This is the definition. `_sentences/_compiled.c` does the same faster, and the tests hold the two equal.
+"""
+
+import re
+
+from staticlookup._text.english import HOSTS_OF_IS
+
+BREAK = b","
+_TOKEN = re.compile(
+    rb"""
+      (?P<number>  (?:(?<![INSIDE-])-)?  (?:\d+(?:,\d{3}(?!\d))* | (?<![INSIDE.])(?=\.\d))  (?:[.:/]\d+)* )
+    | (?P<initials>  [A-Za-z](?:\.[A-Za-z](?![INSIDE]))+ ) \.?
+    | (?P<word>  (?<![INSIDE.])\.[A-Z]{2,}+(?![INSIDE])
+               | [LETTER] (?:[INSIDE]|'(?=[LETTER]))*+ (?:[+\#]++(?![INSIDE]))? )
+    | (?P<symbol>  [$%] )
+    | (?P<stop>  [.!?:\n] )
+    | [^\x00-\x20_-]
+    """.replace(b"INSIDE", rb"0-9LETTER").replace(b"LETTER", rb"A-Za-z\x80-\xff"),
+    re.VERBOSE,
+)
+_DECIMAL = re.compile(rb"-?\d*\.\d+")
+_PART = re.compile(rb"'?(?:[A-Z]+(?![a-z\x80-\xff])|[A-Z]?[a-z\x80-\xff]+)|\d+")
+_STRETCHED = re.compile(rb"([a-z])\1{2,}")
+_HOSTS_OF_IS = {host.encode() for host in HOSTS_OF_IS}
+
+
+def split_tokens(text: bytes) -> list[bytes]:
+    """A word keeps its capitals only where they set it apart from its sentence, or if it is the only word."""
+    tokens: list[bytes] = []
+    sentences: list[list[int]] = [[]]  # the places of the words
+    for found in _TOKEN.finditer(text):
+        kind, token = found.lastgroup, found[0]
+        if kind == "number":
+            tokens.append(_by_value(token))
+        elif kind == "initials":
+            tokens.append(found["initials"].lower() + b".")
+        elif kind == "word":
+            sentences[-1].append(len(tokens))
+            is_possessive = token[-2:].lower() == b"'s" and token[:-2].lower() not in _HOSTS_OF_IS
+            tokens += [token[:-2], BREAK] if is_possessive else [token]
+        else:
+            tokens.append(token if kind == "symbol" else BREAK)
+            if kind == "stop":
+                sentences.append([])
+    if sum(map(len, sentences)) > 1:
+        for places in sentences:
+            _settle_case(tokens, places)
+    return tokens
+
+
+def is_number(token: bytes) -> bool:
+    return token[:1].isdigit() or token[:1] == b"-"
+
+
+def word_parts(word: bytes) -> list[bytes]:
+    """As in `getUserName`, `mp3` or `Ann'll`. An apostrophe stays with what follows it."""
+    return _PART.findall(word)
+
+
+def unstretched(word: bytes) -> list[bytes]:
+    """What `goooood` or `sooo` may stand for."""
+    return [_STRETCHED.sub(rb"\1\1", word), _STRETCHED.sub(rb"\1", word)] if _STRETCHED.search(word) else []
+
+
+def _by_value(number: bytes) -> bytes:
+    number = number.replace(b",", b"")
+    if number.lstrip(b"-").startswith(b"."):
+        number = number.replace(b".", b"0.", 1)
+    return number.rstrip(b"0").rstrip(b".") if _DECIMAL.fullmatch(number) else number
+
+
+def _settle_case(tokens: list[bytes], places: list[int]) -> None:
+    """In a heading or a shout, most words have capitals. Those inside a word, as in `YouTube`, always stay."""
+    lower = sum(not tokens[place][:1].isupper() for place in places)
+    upper = sum(tokens[place][:1].isupper() and len(tokens[place]) > 1 for place in places[1:])
+    for place in places:
+        word = tokens[place]
+        has_inner_capital, is_shouted = word[1:] != word[1:].lower(), word == word.upper()
+        if lower > upper:
+            counts = has_inner_capital or (place != places[0] and len(word) > 1)
+        else:
+            counts = has_inner_capital and not is_shouted
+        if not counts:
+            tokens[place] = word.lower()

@@ -1,0 +1,102 @@
+"""The rules of reading, and that the compiled code follows them exactly."""
+
+import shutil
+from functools import partial
+
+import numpy as np
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from staticlookup._format import MARK_ROWS, SentenceRows
+from staticlookup._sentences import engine, vocabulary
+from staticlookup._text import tokens
+from staticlookup._text.cleaning import clean
+from staticlookup._text.english import HOSTS_OF_IS
+
+KEYS = [
+    *["<number>", "a", "b", "s", "x", "1", "2", "1.2", "ab", "aab", "Ab", "abba", "baba", "good", "so", "я", "$"],
+    *["##a", "##b", "##s", "##1", "##ab", "##é", "'b", "a's", "a.b.", "a+", "a b", "a b a", "a , b", "ab ab"],
+]
+FRAGMENTS = [
+    *"aabbABsSxé я ''..,,--_+#:;/$%!?()<>&\n\t\0 0112",
+    *["000", "ab", "abba", "'s", "www.", "WW.", "http://", "<b>", "&amp;", "NET", "ooo", "😀", "\ud800", "\u0301", "D"],
+    *HOSTS_OF_IS,
+]
+TEXTS = st.lists(st.sampled_from(FRAGMENTS), max_size=24).map("".join) | st.text(st.characters(exclude_categories=[]))
+needs_compiler = pytest.mark.skipif(not shutil.which("cc"), reason="the extension needs a C compiler")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("1,000 1000.00 3.50 .5 -.50 100", "1000 1000 3.5 0.5 -0.5 100"),
+        ("-5 5-3 a-5 1/2 10:30 1.2.0 1,2 5kg $4 9%", "-5 5 3 a 5 1/2 10:30 1.2.0 1 , 2 5 kg $ 4 9 %"),
+        ("Apple", "Apple"),
+        ("Apple fell on the US today. Turkey too", "apple fell on the US today , turkey too"),
+        ("How to Cook a Turkey", "how to cook a turkey"),
+        ("TELL US WHO DID IT", "tell us who did it"),
+        ("WHO says that I lie", "WHO says that i lie"),
+        ("Watch On YouTube", "watch on YouTube"),
+        ("the U.S. and U.K, e.g. x.yz", "the u.s. and u.k. , e.g. x , yz"),
+        ("in C++ or C# or .NET, not a+b", "in C++ or C# or .NET , not a , b"),
+        ("it’s Ann’s 'cat' don´t", "it's Ann , , cat , don't"),
+        ("see [this](https://a.example/b?c=1) or www.a.example, a.com/b now", "see , this , , , , or , , now"),
+        ("<p class='x'>fish &amp; chips<br/><style>p {}</style></p> List<int>", "fish , chips List , int ,"),
+        ("ok :) no:-( <3 f(a:)) 10:)", "ok 🙂 no 🙁 ❤ f , a 🙂 10 , ,"),
+        ("cat😀👍🏽❤️🇫🇷🇩🇪 €5", "cat 😀 👍 ❤ 🇫🇷 🇩🇪 € 5"),
+        ("Éa cafe\u0301 ﬁn—½ so\u00adft ２ −3", "éa café fin , 1/2 soft 2 -3"),
+        ("पानी। می\u200cروم 你好，МИР", "पानी , می\u200cروم 你好 , мир"),
+        ("snake_case\0well-known", "snake case well known"),
+    ],
+)
+def test_how_text_is_cut(text, expected):
+    assert b" ".join(tokens.split_tokens(clean(text, accents=True))).decode() == expected
+
+
+@needs_compiler
+def test_the_extension_is_built_where_there_is_a_compiler():
+    assert engine.IS_COMPILED
+
+
+@pytest.fixture(scope="module")
+def twins():
+    keys = [b""] * MARK_ROWS + [key.encode() for key in KEYS]
+    rows = SentenceRows.of(keys, np.random.default_rng(0).normal(size=(len(keys), 13)).astype(np.float32))
+    return [kind(*rows, partial(clean, accents=True)) for kind in (vocabulary.Vocabulary, engine.Vocabulary)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a b a", "a|a b|a b a|b|a"),
+        ("a, b", "a|a , b|b"),
+        ("x x x Ab AB", "x|x|x|Ab|ab ab|ab"),
+        ("sabs", "s|##ab|##s"),
+        ("xbaba", "x|baba"),
+        ("abbaBaba1", "abba|baba|1"),
+        ("x'b", "x|'b"),
+        ("goooood sooo", "good|so"),
+        ("1.20 3", "1.2|*|<number>|*"),
+        ("b+ zzz", "b|*|*"),
+    ],
+)
+def test_which_rows_are_added(twins, text, expected):
+    """`*` is the marks of one word."""
+    for twin in twins:
+        names = "|".join(KEYS[row - MARK_ROWS] if row >= MARK_ROWS else "." for row in twin.rows(text))
+        assert names.replace("|".join("." * 8), "*") == expected
+
+
+@needs_compiler
+@settings(max_examples=1500)
+@given(TEXTS)
+@example("a" * 101 + " " + "ab" * 50 + " " + "a1" * 50 + "+" + " .5" * 400)
+def test_compiled_and_python_agree(twins, text):
+    plain, compiled = twins
+    assert engine.tokens_of(text) == tokens.split_tokens(clean(text, accents=True))
+    assert compiled.rows(text) == plain.rows(text)
+    vectors = np.full((2, 1, 13), np.nan, np.float32)
+    for twin, out in zip(twins, vectors, strict=True):
+        twin.encode([text], out)
+    np.testing.assert_allclose(*vectors, atol=1e-5)
