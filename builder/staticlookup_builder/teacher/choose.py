@@ -1,22 +1,30 @@
 """Choosing the fastest back end that agrees with fp32 on the job's own texts."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from staticlookup import InputError
-from staticlookup._arrays import Floats, unit
+from staticlookup._arrays import Array, Floats, unit
+from staticlookup_builder.runtime.progress import note
+from staticlookup_builder.runtime.ragged import pack_lines, unpack_lines
+from staticlookup_builder.runtime.work import WorkFolder, digest
+from staticlookup_builder.runtime.workers.pool import WorkerPool
 from staticlookup_builder.teacher.backends import has_int8
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.model import Model
 from staticlookup_builder.teacher.onnx_int8 import VARIANTS
+from staticlookup_builder.teacher.shard import Job
 from staticlookup_builder.teacher.spans import Spans
 
 # Asked of single occurrences after centring, which is stricter than asking it of rows that average many.
 MIN_AGREEMENT = 0.99
 _SAMPLE_CHARS = {"cpu": 5_000, "cuda": 500_000}
+# Under this many characters, trying the faster back ends would cost more than they save.
+_SMALL_JOB = 100_000
 
 
 class Trial(NamedTuple):
@@ -28,6 +36,27 @@ class Trial(NamedTuple):
 def check_precision(precision: str, model: Model, layers: tuple[int, ...], device: torch.device) -> None:
     if precision == "int8" and not has_int8(model, layers, device):
         raise InputError("--precision int8 needs a CPU, a layer above 0, and a BERT, RoBERTa, XLM-R or MPNet model")
+
+
+def pin_backend(
+    fp32: Encoder, precision: str, jobs: Sequence[Job], work: WorkFolder, pool: WorkerPool | None = None
+) -> Encoder:
+    """The back end is chosen once for a work folder, since shards from two of them do not mix."""
+    name = f"backend-{digest(fp32.model.revision, fp32.layers, fp32.device.type, precision)}"
+    small = sum(job.size for job in jobs) < _SMALL_JOB
+    if precision == "fp32" or (precision == "auto" and small and not work.has(name)):
+        return fp32
+
+    def choose() -> dict[str, Array]:
+        try_all = partial(choose_backend, fp32.with_backend, precision)
+        samples = trial_samples([job.spans for job in jobs], fp32.device)
+        best, trials = dict(pool.map(try_all, [(0, samples)]))[0] if pool else try_all(samples)
+        for trial in trials:
+            found = f"{trial.tokens_per_second:,.0f} tokens/s, cosine with fp32 {trial.agreement:.4f}"
+            note(f"{trial.backend}: {found}{'  <- chosen' if trial == best else ''}")
+        return {"backend": pack_lines([best.backend])}
+
+    return fp32.with_backend(unpack_lines(work.cached(name, choose)["backend"])[0])
 
 
 def choose_backend(

@@ -40,6 +40,10 @@ class Job:
     candidates: Ragged = field(default_factory=lambda: Ragged.of([]))
     first_sense_row: int = 0
 
+    @classmethod
+    def row_to_a_span(cls, purpose: str, spans: Spans) -> "Job":
+        return cls(purpose, spans, len(spans), np.arange(len(spans)), np.arange(len(spans)))
+
     @property
     def size(self) -> int:
         """A measure of the work that needs no tokenising: characters, and a few more for each text's special tokens."""

@@ -1,7 +1,6 @@
 """Running a plan's jobs."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -12,19 +11,15 @@ from staticlookup_builder.pipeline.encode.centring import Means
 from staticlookup_builder.pipeline.inputs import Inputs
 from staticlookup_builder.pipeline.plan import jobs
 from staticlookup_builder.pipeline.plan.plan import Plan
-from staticlookup_builder.runtime.progress import note
-from staticlookup_builder.runtime.ragged import pack_lines, unpack_lines
-from staticlookup_builder.runtime.work import WorkFolder, digest
+from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.runtime.workers.pool import WorkerPool
 from staticlookup_builder.teacher.backends import EMBEDDINGS
-from staticlookup_builder.teacher.choose import choose_backend, trial_samples
+from staticlookup_builder.teacher.choose import pin_backend
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.merge import RowStatistics
 from staticlookup_builder.teacher.runner import run_job, run_share
 from staticlookup_builder.teacher.shard import Disambiguator, Job
 
-# Under this many characters, trying the faster back ends would cost more than they save.
-_SMALL_JOB = 100_000
 _ANCHOR_SOURCES = ("pieces", "glosses", "examples")
 
 
@@ -50,23 +45,7 @@ def make_encoder(inputs: Inputs, backend: str) -> Encoder:
 
 
 def pinned_encoder(inputs: Inputs, plan: Plan, work: WorkFolder, pool: WorkerPool | None = None) -> Encoder:
-    """The back end is chosen once for a work folder, since shards from two of them do not mix."""
-    precision = inputs.recipe.precision
-    name = f"backend-{digest(inputs.model.revision, inputs.layers, inputs.device.type, precision)}"
-    small = sum(job.size for job in plan.jobs.values()) < _SMALL_JOB
-    if precision == "fp32" or (precision == "auto" and small and not work.has(name)):
-        return make_encoder(inputs, "fp32")
-
-    def choose() -> dict[str, Array]:
-        try_all = partial(choose_backend, make_encoder(inputs, "fp32").with_backend, precision)
-        samples = trial_samples([job.spans for job in plan.jobs.values()], inputs.device)
-        best, trials = dict(pool.map(try_all, [(0, samples)]))[0] if pool else try_all(samples)
-        for trial in trials:
-            found = f"{trial.tokens_per_second:,.0f} tokens/s, cosine with fp32 {trial.agreement:.4f}"
-            note(f"{trial.backend}: {found}{'  <- chosen' if trial == best else ''}")
-        return {"backend": pack_lines([best.backend])}
-
-    return make_encoder(inputs, unpack_lines(work.cached(name, choose)["backend"])[0])
+    return pin_backend(make_encoder(inputs, "fp32"), inputs.recipe.precision, list(plan.jobs.values()), work, pool)
 
 
 def encode_plan(

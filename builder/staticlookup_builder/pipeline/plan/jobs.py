@@ -25,22 +25,18 @@ from staticlookup_builder.teacher.tokenizer import Tokenizer
 _EXAMPLES_PER_SENSE = 8
 
 
-def _one_row_each(purpose: str, spans: Spans) -> Job:
-    return Job(purpose, spans, len(spans), np.arange(len(spans)), np.arange(len(spans)))
-
-
 def words_alone(words: Sequence[str], prefix: str, recipe: Recipe) -> Job:
     texts = [prefix + word.replace("_", " ") if word.strip("_") else word for word in words]
     whole = recipe.special_tokens == "pooled" and recipe.pooling == "mean"
     framing: Framing = "bare" if recipe.special_tokens == "none" else "text"
     spans = [(i, WHOLE if whole else 0, len(text)) for i, text in enumerate(texts)]
-    return _one_row_each("words alone", Spans.of(texts, spans, framing))
+    return Job.row_to_a_span("words alone", Spans.of(texts, spans, framing))
 
 
 def pieces_alone(ids: Iterable[int], recipe: Recipe) -> Job:
     texts = list(map(str, ids))
     start = WHOLE if recipe.special_tokens == "pooled" else 0
-    return _one_row_each("pieces", Spans.of(texts, [(i, start, 1) for i in range(len(texts))], "piece"))
+    return Job.row_to_a_span("pieces", Spans.of(texts, [(i, start, 1) for i in range(len(texts))], "piece"))
 
 
 def glosses(build_keys: BuildKeys, wordnet: WordNet, prefix: str) -> Job:
@@ -55,7 +51,7 @@ def glosses(build_keys: BuildKeys, wordnet: WordNet, prefix: str) -> Job:
         for lemma in lemmas:
             lemma_spans.append((number, start, start + len(lemma)))
             start += len(lemma) + 2
-    return _one_row_each("glosses", Spans.of(texts, [(i, WHOLE, WHOLE) for i in range(len(texts))] + lemma_spans))
+    return Job.row_to_a_span("glosses", Spans.of(texts, [(i, WHOLE, WHOLE) for i in range(len(texts))] + lemma_spans))
 
 
 def definitions(glossary: Glossary, tokenizer: Tokenizer) -> Job:
@@ -65,7 +61,7 @@ def definitions(glossary: Glossary, tokenizer: Tokenizer) -> Job:
         tokenizer.word_prefix + (f"{word}: {definition}" if is_read else definition)
         for (word, definition), is_read in zip(glossary.entries, readable, strict=True)
     ]
-    return _one_row_each("definitions", Spans.of(texts, [(i, WHOLE, WHOLE) for i in range(len(texts))]))
+    return Job.row_to_a_span("definitions", Spans.of(texts, [(i, WHOLE, WHOLE) for i in range(len(texts))]))
 
 
 def tagged_examples(build_keys: BuildKeys, wordnet: WordNet, semcor: Iterable[TaggedSentence]) -> Job:
