@@ -29,7 +29,7 @@ _MOST_SPOKES = 600
 _NAMED_CLUSTERS = 30
 _LONGEST_LABEL = 32
 _DOTS_PER_INCH = 200
-_TREND_BINS = 20
+_TREND_BINS = 10
 _HEIGHT = "distance (Ward's method)"
 
 
@@ -38,6 +38,16 @@ def check_figure(path: Path) -> None:
     if path.suffix.lower() not in FIGURE_SUFFIXES:
         raise InputError(f"cannot write {path}: a figure's name ends in one of {', '.join(FIGURE_SUFFIXES)}")
     require_matplotlib()
+
+
+def undrawable(path: Path, labels: Sequence[str]) -> list[str]:
+    """The labels that this format would show with boxes for letters."""
+    from matplotlib.font_manager import findfont, get_font
+
+    letters = get_font(findfont("DejaVu Sans")).get_charmap()
+    return (
+        [] if path.suffix.lower() == ".svg" else [each for each in labels if not letters.keys() >= set(map(ord, each))]
+    )
 
 
 def save_heat_map(path: Path, cosines: Array, labels: Sequence[str], record: str = "") -> None:

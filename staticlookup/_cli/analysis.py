@@ -1,7 +1,0 @@
-"""Commands for a researcher's own data."""
-
-import typer
-
-
-def add_commands(app: typer.Typer) -> None:
-    pass

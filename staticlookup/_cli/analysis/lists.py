@@ -1,0 +1,65 @@
+"""`staticlookup fluency` and `dat`, which score participants' lists of words."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from staticlookup._cli.analysis.shared import LevelOption, check_outputs, deliver
+from staticlookup._terminal import ComposeOption, EncodingOption, JsonOption, SheetOption, TableOption, WordColumnOption
+
+ListsArgument = Annotated[Path, Argument(help="A response to a row, in the order given; or a list to a row.")]
+ScoresArgument = Annotated[
+    Path | None, Argument(help="A .csv, .xlsx or .json file to write; default, standard output.")
+]
+IdColumnOption = Annotated[
+    list[str] | None, Option(metavar="NAME|N", help="A column that tells one list from another; repeatable.")
+]
+
+
+def fluency(
+    lists: ListsArgument,
+    out: ScoresArgument = None,
+    steps: Annotated[Path | None, Option(metavar="FILE", help="Also write a row to each response.")] = None,
+    threshold: Annotated[
+        float | None, Option(help="A switch is a cosine below this; default, one below those on both sides of it.")
+    ] = None,
+    table: TableOption = None,
+    level: LevelOption = None,
+    word_column: WordColumnOption = None,
+    id_column: IdColumnOption = None,
+    sheet: SheetOption = None,
+    encoding: EncodingOption = None,
+    compose: ComposeOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Score verbal fluency lists: their steps, clusters and switches."""
+    from staticlookup import analysis
+
+    check_outputs([out, steps], [lists])
+    file = analysis.File(lists, word_column=word_column, id_columns=id_column or (), sheet=sheet, encoding=encoding)
+    result = analysis.fluency(file, table=table, threshold=threshold, level=level, compose=compose)
+    if steps:
+        result.save_steps(steps)
+    deliver(result, out, as_json)
+
+
+def dat(
+    lists: ListsArgument,
+    out: ScoresArgument = None,
+    count: Annotated[int, Option(help="How many of each list's known and distinct words to use.")] = 7,
+    table: TableOption = None,
+    level: LevelOption = None,
+    word_column: WordColumnOption = None,
+    id_column: IdColumnOption = None,
+    sheet: SheetOption = None,
+    encoding: EncodingOption = None,
+    compose: ComposeOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Score the divergent association task: how far apart each participant's words are."""
+    from staticlookup import analysis
+
+    check_outputs([out], [lists])
+    file = analysis.File(lists, word_column=word_column, id_columns=id_column or (), sheet=sheet, encoding=encoding)
+    deliver(analysis.divergent_association(file, table=table, count=count, level=level, compose=compose), out, as_json)

@@ -1,0 +1,59 @@
+"""The options and the output that the analyses share."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from staticlookup._errors import InputError
+from staticlookup._terminal import note, show_json
+
+if TYPE_CHECKING:
+    from staticlookup.analysis import Result
+
+StimuliArgument = Annotated[Path, Argument(help="A file with a word, and optionally its sense, to a row.")]
+OutArgument = Annotated[
+    Path | None, Argument(help="A .csv, .xlsx, .npy, .mat or .json file to write; default, standard output.")
+]
+LevelOption = Annotated[
+    str | None,
+    Option("--level", metavar="LEVEL", help="word, sense, concept or synset; default, each stimulus as it is given."),
+]
+SenseColumnOption = Annotated[str | None, Option(metavar="NAME|N", help="The column of the senses.")]
+PowerOption = Annotated[
+    float | None, Option(help="Centre the stimuli and raise their spectrum: 2 brings out broad categories.")
+]
+SeedOption = Annotated[int, Option(help="The seed of what is random.")]
+
+
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    """Refuse before the work, not after it."""
+    from staticlookup._userfiles.saving import format_of
+    from staticlookup.analysis._inputs import as_file
+    from staticlookup.analysis._result import record_path
+
+    taken = {Path(file.path).resolve() for file in map(as_file, inputs) if file}
+    for path in filter(None, outputs):
+        format_of(path)
+        if path.is_dir() or not taken.isdisjoint({path.resolve(), record_path(path).resolve()}):
+            raise InputError(f"cannot write {path}: it is an input, another output or a folder")
+        taken.add(path.resolve())
+
+
+def deliver(result: "Result", out: Path | None, as_json: bool) -> None:
+    """The data go to `out`, or else to standard output."""
+    if out:
+        result.save(out)
+    if as_json:
+        show_json(result.to_dict(arrays=out is None))
+    elif not out:
+        result._write(None)
+    show_notes(result)
+
+
+def show_notes(result: "Result") -> None:
+    for line in result.notes:
+        note(line)
+    found = sum(each.how != "missing" for each in result.stimuli)
+    note(f"{found:,} of {len(result.stimuli):,} have a vector; staticlookup {result.version}, table {result.digest}")

@@ -1,0 +1,73 @@
+"""Scoring the divergent association task (Olson, Nahas, Chmoulevitch, Cropper and Webb 2021)."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from staticlookup._errors import InputError
+from staticlookup._maths.similarity import cosine_matrix, upper_triangle
+from staticlookup._sources.names import Source
+from staticlookup._table import Table
+from staticlookup.analysis._finding import Finder, Found, Rows
+from staticlookup.analysis._inputs import Lists, as_item, described, lists_of, opened
+from staticlookup.analysis._result import Result, record, save_records
+
+_MOST_WORDS = 1000
+
+
+@dataclass(frozen=True)
+class DivergentScore:
+    """100 times the mean cosine distance between the `words` that were used; NaN if there were too few."""
+
+    name: str
+    score: float
+    words: list[str]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class DivergentAssociation(Result):
+    """`lists` has a score to each participant."""
+
+    _analysis = "dat"
+
+    lists: list[DivergentScore] = field(repr=False)
+
+    def _write(self, path: Path | None) -> None:
+        save_records(path, DivergentScore, self.lists)
+
+
+def divergent_association(
+    lists: Lists, *, table: Table | Source = None, count: int = 7, level: str | None = None, compose: bool = False
+) -> DivergentAssociation:
+    """Returns how far apart the first `count` known and distinct words of each list are. `lists` is as for `fluency`.
+    Raises `InputError` if they cannot be read or no response is found."""
+    if not 2 <= count <= _MOST_WORDS:
+        raise InputError(f"the count of words should be from 2 to {_MOST_WORDS:,}, found {count}")
+    finder = Finder(opened(table), level, compose)
+    responses, notes = lists_of(lists)
+    scores = []
+    found: dict[Found, None] = {}
+    for name, words in responses.items():
+        rows = finder.find([as_item(word) for word in words])
+        scores.append(_score(name, rows, count))
+        found.update(dict.fromkeys(rows.found))
+    finder.require(list(found), 1, "scoring")
+    notes += finder.notes(found, "passed over")
+    if short := [each.name for each in scores if np.isnan(each.score)]:
+        notes.append(f"{len(short):,} with under {count} usable words, and so no score: {', '.join(short):.200}")
+    made = record(finder, lists=described(lists), count=int(count))
+    return DivergentAssociation(**made, stimuli=list(found), notes=notes, lists=scores)
+
+
+def _score(name: str, rows: Rows, count: int) -> DivergentScore:
+    firsts: dict[str, int] = {}
+    for place in np.flatnonzero(rows.present).tolist():
+        firsts.setdefault((rows.found[place].key or rows.found[place].label).casefold(), place)
+    used = list(firsts.values())[:count]
+    words = [rows.found[place].label for place in used]
+    if len(used) < count:
+        return DivergentScore(name, np.nan, words)
+    return DivergentScore(
+        name, round(100 * (1 - float(upper_triangle(cosine_matrix(rows.vectors[used])).mean())), 4), words
+    )

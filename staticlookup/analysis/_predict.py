@@ -1,0 +1,181 @@
+"""Extending norms to words that nobody rated."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from staticlookup._arrays import Array, Floats, unit
+from staticlookup._errors import InputError
+from staticlookup._format.provenance import read_knowledge
+from staticlookup._lookup.synsets import check_version
+from staticlookup._maths.regression import FOLDS, fit_norms, held_out_predictions, require_scikit_learn
+from staticlookup._maths.rows import blocks
+from staticlookup._maths.spectrum import Affine
+from staticlookup._sources.names import Source
+from staticlookup._table import Table
+from staticlookup._userfiles.measurements import MAX_VALUES, read_measurements
+from staticlookup._userfiles.saving import save_matrix
+from staticlookup.analysis._finding import Finder
+from staticlookup.analysis._inputs import Item, Stimuli, about_file, as_file, as_item, described, opened, stimuli_of
+from staticlookup.analysis._result import Result, record
+
+_FEWEST_TO_FIT = 3
+_FEWEST_TO_TEST = 20
+_FEWEST_UNUSUAL = 5  # words that differ from the commonest value, such as those that have a rare feature
+_LARGEST = 1e12
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """How well a norm is predicted for `rated` words that the model did not see: Pearson's correlation as `score`, with
+    its 95% interval, then Spearman's, and the root mean squared error. All are NaN where too few words can tell."""
+
+    name: str
+    rated: int
+    score: float = np.nan
+    low: float = np.nan
+    high: float = np.nan
+    spearman: float = np.nan
+    error: float = np.nan
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Prediction(Result):
+    """`values` has a row to each of `labels` and a column to each of `norms`, and is NaN for a missing word. `score` is
+    the mean of the norms' held-out correlations. `stimuli` are the rated words, then any that were asked for."""
+
+    _analysis = "predict"
+
+    score: float
+    norms: list[HeldOut]
+    labels: Array = field(repr=False)
+    values: Floats = field(repr=False)
+
+    def _write(self, path: Path | None) -> None:
+        names = [norm.name for norm in self.norms]
+        save_matrix(path, self.values, self.labels.tolist(), names, name="predictions", corner="word")
+
+
+def predict(
+    norms: Any,
+    words: Stimuli | None = None,
+    *,
+    table: Table | Source = None,
+    seed: int = 0,
+    level: str | None = None,
+    compose: bool = False,
+) -> Prediction:
+    """Returns a prediction of each norm, by ridge regression, for `words` or else for every key of the level.
+
+    `norms` is a file; a mapping or Series from words to numbers; or a mapping or DataFrame of such by name. Raises
+    `InputError` if they cannot be read or none can be fitted, and `StaticLookupError` without scikit-learn.
+    """
+    require_scikit_learn("predicting norms")
+    if seed < 0:
+        raise InputError(f"the seed should be 0 or more, found {seed}")
+    finder = Finder(opened(table), level, compose)
+    items, names, values, notes = _read_norms(norms, finder.table)
+    if np.nan_to_num(np.abs(values)).max(initial=0) > _LARGEST:
+        raise InputError(f"the norms hold a value over {_LARGEST:g}; rescale them")
+    wanted, more_notes = (None, []) if words is None else stimuli_of(words, finder.table)
+    keys = finder.table._level(finder.level or _level_of(items, finder))
+    if (count := len(keys if wanted is None else wanted)) * len(names) > MAX_VALUES:
+        raise InputError(
+            f"{len(names):,} norms of {count:,} words pass the limit of {MAX_VALUES:,} values; give --words"
+        )
+    rated = finder.find(items)
+    finder.require(rated.found, _FEWEST_TO_FIT, "a prediction")
+    model, scores = _fit(unit(rated.vectors[rated.present]), values[rated.present], names, seed)
+    notes += [*more_notes, *finder.notes(rated.found, "left out of the fit"), *_notes(scores, model)]
+    notes += read_knowledge(finder.table._stored).cautions("things")
+
+    found = rated.found
+    if wanted is None:
+        labels = list(keys)
+        predicted = np.concatenate([model(unit(keys._part.take(block))) for block in blocks(len(keys))])
+    else:
+        rows = finder.find(wanted)
+        labels, predicted, found = [each.label for each in rows.found], model(unit(rows.vectors)), found + rows.found
+        notes += (f"of the words to predict, {note}" for note in finder.notes(rows.found, "their values are NaN"))
+    tested = [each.score for each in scores if not np.isnan(each.score)]
+    return Prediction(
+        **record(finder, norms=described(norms), words=described(words), folds=FOLDS, seed=int(seed)),
+        stimuli=found,
+        notes=notes,
+        score=float(np.mean(tested)) if tested else np.nan,
+        norms=scores,
+        labels=np.array(labels, dtype=object),
+        values=predicted,
+    )
+
+
+def _level_of(items: list[Item], finder: Finder) -> str:
+    """Norms of senses or synsets are predicted for every synset."""
+    are_senses = 2 * sum(item.sense is not None for item in items) > len(items)
+    return finder.table.levels[-1] if are_senses else finder.default_level
+
+
+def _read_norms(source: Any, table: Table) -> tuple[list[Item], list[str], Array, list[str]]:
+    if file := as_file(source):
+        check_version(table._stored, file.wordnet)
+        words, names, values, notes = read_measurements(
+            Path(file.path), file.word_column, file.sense_column, file.value_columns, file.encoding, file.sheet
+        )
+        return [as_item(word) for word in words], names, values, about_file(file, notes)
+    try:
+        columns: Mapping[Any, Any] = dict(source.items())
+        if not all(hasattr(column, "items") for column in columns.values()):
+            columns = {getattr(source, "name", None) or "norm": columns}
+        columns = {name: dict(column.items()) for name, column in columns.items()}
+        listed = list(dict.fromkeys(word for column in columns.values() for word in column))
+        values = np.array([[column.get(word) for column in columns.values()] for word in listed], np.float64)
+    except (AttributeError, TypeError, ValueError):
+        raise InputError(f"norms should be a file, or map words to numbers; found {source!r:.80}") from None
+    return [as_item(word) for word in listed], list(map(str, columns)), values, []
+
+
+def _fit(vectors: Floats, values: Array, names: list[str], seed: int) -> tuple[Affine, list[HeldOut]]:
+    """Norms that the same words have share their fits. One that cannot be fitted predicts NaN."""
+    weights, shift = np.zeros((vectors.shape[1], len(names)), np.float32), np.full(len(names), np.nan, np.float32)
+    scores = [HeldOut(name, int(count)) for name, count in zip(names, np.isfinite(values).sum(axis=0), strict=True)]
+    groups: dict[bytes, list[int]] = {}
+    for column, norm in enumerate(values.T):
+        if scores[column].rated >= _FEWEST_TO_FIT and np.nanmax(norm) > np.nanmin(norm):
+            groups.setdefault(np.isfinite(norm).tobytes(), []).append(column)
+    if not groups:
+        raise InputError(f"no norm has values that differ, for {_FEWEST_TO_FIT} or more words that the table knows")
+    for columns in groups.values():
+        rated = np.isfinite(values[:, columns[0]])
+        inputs, targets = vectors[rated], values[:, columns][rated]
+        model = fit_norms(inputs, targets)
+        weights[:, columns], shift[columns] = model.matrix, model.shift
+        if len(np.unique(inputs, axis=0)) >= _FEWEST_TO_TEST:
+            guesses = held_out_predictions(inputs, targets, seed)
+            for column, guess, target in zip(columns, guesses.T, targets.T, strict=True):
+                scores[column] = _held_out(names[column], guess, target)
+    return Affine(weights, shift), scores
+
+
+def _held_out(name: str, guess: Array, target: Array) -> HeldOut:
+    from scipy.stats import pearsonr, spearmanr
+
+    if len(target) - np.unique(target, return_counts=True)[1].max() < _FEWEST_UNUSUAL or not np.ptp(guess):
+        return HeldOut(name, len(target))
+    pearson, error = pearsonr(guess, target), np.sqrt(np.mean((guess - target) ** 2))
+    figures = (pearson.statistic, *pearson.confidence_interval(), spearmanr(guess, target).statistic, error)
+    return HeldOut(name, len(target), *map(float, figures))
+
+
+def _notes(scores: list[HeldOut], model: Affine) -> Iterator[str]:
+    unfitted = [each.name for each, shift in zip(scores, model.shift, strict=True) if np.isnan(shift)]
+    untested = [each.name for each in scores if np.isnan(each.score) and each.name not in unfitted]
+    if unfitted:
+        yield f"{len(unfitted):,} not predicted, for want of values that differ: {', '.join(unfitted):.200}"
+    if untested:
+        yield (
+            f"{len(untested):,} predicted but not tested, which takes {_FEWEST_TO_TEST} words, {_FEWEST_UNUSUAL} of "
+            f"them off the commonest value: {', '.join(untested):.200}"
+        )

@@ -1,0 +1,204 @@
+"""Representational similarity analysis (Kriegeskorte, Mur and Bandettini 2008)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import combinations
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from staticlookup._arrays import Array
+from staticlookup._errors import InputError
+from staticlookup._format.provenance import read_knowledge
+from staticlookup._maths.agreement import Agreement, agreements, noise_ceiling
+from staticlookup._maths.jackknife import correlation_interval, difference_test, jackknife
+from staticlookup._maths.permutation import permutation_p
+from staticlookup._maths.similarity import cosine_matrix, upper_triangle
+from staticlookup._report.blocks import ScatterPlot
+from staticlookup._report.figures import save_scatter
+from staticlookup._sources.names import Source
+from staticlookup._table import Table
+from staticlookup._userfiles.matrix_shapes import of_objects
+from staticlookup._userfiles.saving import plain_numbers, save_rows
+from staticlookup.analysis._finding import Finder, Rows
+from staticlookup.analysis._inputs import PathLike, Stimuli, described, opened
+from staticlookup.analysis._matrices import Study, each_source, read_study
+from staticlookup.analysis._result import Result, one_line, record
+
+_FEWEST_STIMULI = 4
+_FEWEST_TO_TRUST = 12
+_MOST_PERMUTATIONS = 1_000_000
+
+
+@dataclass(frozen=True)
+class RsaComparison:
+    """The other table's `digest`, `score` and 95% interval. `difference` is the first table's score less that one, with
+    its own interval and its two-sided `p`."""
+
+    digest: str
+    score: float
+    low: float
+    high: float
+    difference: float
+    difference_low: float
+    difference_high: float
+    p: float
+
+
+class _Pairs(NamedTuple):
+    labels: list[str]
+    cosines: Array
+    values: Array  # the participants' mean
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Rsa(Result):
+    """`score` is the mean of the participants' `scores`, and is positive for agreement whether the data are
+    similarities or distances. `low` and `high` bound its 95% interval, and `p` is one-sided. `noise_ceiling` has a
+    lower and an upper bound. `objects` and `pairs` count what was used. `save` writes a row to each pair."""
+
+    _analysis = "rsa"
+
+    score: float
+    low: float
+    high: float
+    p: float | None
+    objects: int
+    pairs: int
+    scores: list[float] = field(repr=False)
+    noise_ceiling: tuple[float, float] | None
+    comparison: RsaComparison | None
+    _pairs: _Pairs = field(repr=False)
+
+    def save_figure(self, path: PathLike) -> None:
+        """Draw the pairs' values against their cosines, as .svg, .png or .pdf. Raises `InputError` for another ending,
+        and `StaticLookupError` without matplotlib."""
+        name = f"{'Partial ' if self.settings['controls'] else ''}{self.settings['method'].title()}"
+        title = f"{name} r = {self.score:z.2f} [{self.low:z.2f}, {self.high:z.2f}], {self.objects:,} stimuli"
+        measure = self.settings["kind"] + (f", mean of {len(self.scores):,}" if len(self.scores) > 1 else "")
+        rated = ~np.isnan(self._pairs.values)
+        x_label, x = "cosine in the table", self._pairs.cosines[rated]
+        if self.settings["kind"] == "distance":
+            x_label, x = "cosine distance in the table", 1 - x
+        plot = ScatterPlot(title, x_label, measure, x, self._pairs.values[rated])
+        save_scatter(Path(path).expanduser(), plot, one_line(self))
+
+    def _write(self, path: Path | None) -> None:
+        def rows() -> Iterator[list[object]]:
+            yield ["word1", "word2", self.settings["kind"], "cosine"]
+            labels, cosines, values = self._pairs
+            for pair, *numbers in zip(combinations(labels, 2), *map(plain_numbers, (values, cosines)), strict=True):
+                yield [*pair, *numbers]
+
+        save_rows(path, rows())
+
+
+def rsa(
+    matrices: Any,
+    stimuli: Stimuli | None = None,
+    *,
+    table: Table | Source = None,
+    other: Table | Source = None,
+    controls: Any = (),
+    kind: str | None = None,
+    method: str = "spearman",
+    permutations: int = 10_000,
+    seed: int = 0,
+    power: float | None = None,
+    level: str | None = None,
+    compose: bool = False,
+) -> Rsa:
+    """Returns how well the table's cosines agree with `matrices`: a file, an array, a DataFrame, or a list of them.
+
+    Each is square or condensed, and holds one matrix or one to a participant. `stimuli` names the rows, if the matrix
+    does not, or gives their senses. `kind` is `similarity` or `distance`; by default the diagonal tells. `method` is
+    `spearman` or `pearson`. `controls` are more matrices, to be partialled out, and `other` is a table to compare with
+    on the stimuli that both have. `power` is as in `similarity_matrix`. Raises `InputError` for data that cannot be
+    read or matched, or that do not vary.
+    """
+    if method not in ("spearman", "pearson"):
+        raise InputError(f"method should be 'spearman' or 'pearson', found {method!r}")
+    if not 0 <= permutations <= _MOST_PERMUTATIONS or seed < 0:
+        raise InputError(f"permutations should be from 0 to {_MOST_PERMUTATIONS:,}, and the seed 0 or more")
+    finders = [Finder(opened(each), level, compose) for each in ([table] if other is None else [table, other])]
+    study = read_study(matrices, stimuli, controls, kind, finders[0].table)
+    rows = [finder.find(study.items, together=True) for finder in finders]
+    kept = _shared_stimuli(finders, rows)
+    data = _Data(study, kept, ranked=method == "spearman")
+    cosines, *rival = (upper_triangle(cosine_matrix(each.vectors[kept], power)) for each in rows)
+    found = jackknife(data.agreements(cosines), len(kept))
+    made = record(
+        finders[0],
+        matrices=[described(source) for source in each_source(matrices)],
+        stimuli=described(stimuli),
+        controls=[described(source) for source in each_source(controls)],
+        kind=study.kind,
+        method=method,
+        permutations=int(permutations),
+        seed=int(seed),
+        power=power,
+    )
+    return Rsa(
+        **made,
+        **correlation_interval(found)._asdict(),
+        stimuli=rows[0].found,
+        notes=[*study.notes, *_notes(finders, rows, data, guessed=None if kind else study.kind)],
+        p=permutation_p(cosines, data.people, data.controls, data.ranked, permutations, seed) if permutations else None,
+        objects=len(kept),
+        pairs=int(np.isfinite(data.means).sum()),
+        scores=found.scores,
+        noise_ceiling=noise_ceiling(data.people, data.controls, data.ranked) if len(data.people) > 1 else None,
+        comparison=_compare(data, cosines, rival[0], finders[1].table.digest) if rival else None,
+        _pairs=_Pairs([rows[0].found[i].label for i in kept], cosines, data.means),
+    )
+
+
+class _Data:
+    """A study's values for the stimuli that are kept. In `people`, larger is always more similar."""
+
+    def __init__(self, study: Study, kept: Array, ranked: bool) -> None:
+        self.objects, self.ranked, self._names = len(kept), ranked, study.names
+        self.controls, people = (of_objects(each, len(study.items), kept) for each in (study.controls, study.people))
+        self.people = np.where(np.isnan(self.controls).any(axis=0), np.nan, people)
+        raters = np.isfinite(self.people).sum(axis=0)
+        self.means = np.nansum(self.people, axis=0) / np.where(raters > 0, raters, np.nan)
+        if study.kind == "distance":
+            self.people *= -1
+
+    def agreements(self, cosines: Array) -> Iterator[Agreement]:
+        for name, each in zip(self._names, agreements(cosines, self.people, self.controls, self.ranked), strict=True):
+            if np.isnan(each.score):
+                left = " once the controls are partialled out" if len(self.controls) else ""
+                raise InputError(f"{name} has no correlation: its values, or the table's cosines, do not vary{left}")
+            yield each
+
+
+def _shared_stimuli(finders: list[Finder], rows: list[Rows]) -> Array:
+    for finder, each in zip(finders, rows, strict=True):
+        finder.require(each.found, _FEWEST_STIMULI, "RSA")
+    kept = np.flatnonzero(np.all([each.present for each in rows], axis=0))
+    if len(kept) < _FEWEST_STIMULI:
+        raise InputError(f"the two tables share {len(kept)} of the stimuli, and RSA needs {_FEWEST_STIMULI}")
+    return kept
+
+
+def _compare(data: _Data, cosines: Array, rival: Array, digest: str) -> RsaComparison:
+    both = zip(data.agreements(cosines), data.agreements(rival), strict=True)
+    gaps = (Agreement(ours.score - theirs.score, ours.influence - theirs.influence) for ours, theirs in both)
+    difference, p = difference_test(jackknife(gaps, data.objects))
+    return RsaComparison(digest, *correlation_interval(jackknife(data.agreements(rival), data.objects)), *difference, p)
+
+
+def _notes(finders: list[Finder], rows: list[Rows], data: _Data, guessed: str | None) -> Iterator[str]:
+    if guessed:
+        yield f"the values were taken for a measure of {guessed}; if they are not, give --kind"
+    yield from finders[0].notes(rows[0].found, "left out")
+    if len(finders) > 1:
+        rowless = (each for each in rows[1].found if each.key is None)
+        yield from (f"in the other table, {note}" for note in finders[1].notes(rowless, "left out of both"))
+    if gaps := np.isnan(data.people).sum():
+        yield f"{gaps:,} of {data.people.size:,} values are empty, and left out"
+    if data.objects < _FEWEST_TO_TRUST:
+        yield f"with under {_FEWEST_TO_TRUST} stimuli, the interval is only a rough guide"
+    yield from read_knowledge(finders[0].table._stored).cautions("things")

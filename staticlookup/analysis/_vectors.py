@@ -1,0 +1,42 @@
+"""The rows of a researcher's stimuli."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from staticlookup._arrays import Floats
+from staticlookup._sources.names import Source
+from staticlookup._table import Table
+from staticlookup._userfiles.saving import format_of, save_matrix
+from staticlookup.analysis._finding import Finder
+from staticlookup.analysis._inputs import Stimuli, described, opened, stimuli_of
+from staticlookup.analysis._result import Result, record
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class StimulusVectors(Result):
+    """`vectors` has a row to each of `stimuli`, which is NaN for a missing one."""
+
+    _analysis = "vectors"
+
+    vectors: Floats = field(repr=False)
+
+    def _write(self, path: Path | None) -> None:
+        labels, headings = [each.label for each in self.stimuli], [f"d{i + 1}" for i in range(self.vectors.shape[1])]
+        # A sheet holds only labels and numbers, so that any program takes it for a matrix.
+        found = {"keys": [each.key or "" for each in self.stimuli], "how": [each.how for each in self.stimuli]}
+        beside = found if format_of(path) == "mat" else None
+        save_matrix(path, self.vectors, labels, headings, name="vectors", corner="word", beside=beside)
+
+
+def vectors(
+    stimuli: Stimuli, *, table: Table | Source = None, level: str | None = None, compose: bool = False
+) -> StimulusVectors:
+    """Returns the rows of `stimuli` in their order. They are a file, or words, senses, synsets and (word, sense) pairs.
+    Raises `InputError` if they cannot be read or none is found."""
+    finder = Finder(opened(table), level, compose)
+    items, notes = stimuli_of(stimuli, finder.table)
+    rows = finder.find(items, together=True)
+    finder.require(rows.found, 1, "this")
+    notes += finder.notes(rows.found, "their rows are NaN")
+    made = record(finder, stimuli=described(stimuli))
+    return StimulusVectors(**made, stimuli=rows.found, notes=notes, vectors=rows.vectors)
