@@ -73,8 +73,13 @@ def of_objects(values: Array, count: int, chosen: Array) -> Array:
     if np.array_equal(chosen, np.arange(count)):
         return values
     first, second = (chosen[end] for end in np.triu_indices(len(chosen), 1))
+    return values[:, pair_places(first, second, count)]
+
+
+def pair_places(first: Array, second: Array, count: int) -> Array:
+    """Where each pair of objects stands in a condensed matrix."""
     low, high = np.minimum(first, second), np.maximum(first, second)
-    return values[:, low * (2 * count - low - 3) // 2 + high - 1]
+    return np.asarray(low * (2 * count - low - 3) // 2 + high - 1)
 
 
 def _participants_first(name: str, array: Array, count: int) -> Array:

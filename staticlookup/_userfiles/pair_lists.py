@@ -7,10 +7,12 @@ from itertools import combinations
 
 import numpy as np
 
+from staticlookup._arrays import Array
 from staticlookup._errors import InputError
+from staticlookup._text.folding import as_phrase
 from staticlookup._userfiles.columns import choose_column, column_kinds, column_name, is_index, reading_notes
 from staticlookup._userfiles.headers import find_header
-from staticlookup._userfiles.matrix_shapes import Kind, Stored, check_objects
+from staticlookup._userfiles.matrix_shapes import Kind, Stored, check_objects, pair_places
 from staticlookup._userfiles.measurements import numbers_in
 from staticlookup._userfiles.sheets import Sheet, heading_key, is_missing, parse_number
 
@@ -43,20 +45,16 @@ def read_pair_list(
     sheet = sheet if headed.header and _holds_number(headed) else headed
     ids = [choose_column(sheet, choice) for choice in id_columns] or _participant_column(sheet)
     columns = [choose_column(sheet, choice) for choice in value_columns] or _value_columns(sheet, ids)
-    places: dict[str, int] = {}
+    labels, first, second = _stimuli(sheet, words)
     people: dict[tuple[str, ...], int] = {}
-    first, second = np.array(
-        [[places.setdefault(sheet.text(row, column), len(places)) for column in words] for row in sheet.rows]
-    ).T
     person = np.array([people.setdefault(tuple(map(row.cell, ids)), len(people)) for row in sheet.rows])
-    count = len(places)
+    count = len(labels)
     check_objects(str(sheet.path), count, len(people) * len(columns))
-    low, high = np.minimum(first, second), np.maximum(first, second)
     pairs = count * (count - 1) // 2
-    cells = person * pairs + low * (2 * count - low - 3) // 2 + high - 1
+    cells = person * pairs + pair_places(first, second, count)
     matrices, repeated = [], 0
     for values in numbers_in(sheet, columns).T:
-        used = (low != high) & ~np.isnan(values)
+        used = (first != second) & ~np.isnan(values)
         sums, times = (np.bincount(cells[used], weights, len(people) * pairs) for weights in (values[used], None))
         matrices += list(np.where(times > 0, sums / np.maximum(times, 1), np.nan).reshape(len(people), pairs))
         repeated += (times > 1).sum()
@@ -64,7 +62,22 @@ def read_pair_list(
     if repeated:
         notes.append(f"{repeated:,} of the pairs are listed more than once, and were averaged; see --id-column")
     kind = _KINDS.get(heading_key(sheet.header.cell(columns[0]))) if sheet.header else None
-    return Stored(str(sheet.path), np.array(matrices), list(places), kind, tuple(notes))
+    return Stored(str(sheet.path), np.array(matrices), labels, kind, tuple(notes))
+
+
+def _stimuli(sheet: Sheet, words: tuple[int, int]) -> tuple[list[str], Array, Array]:
+    """Their names, and the two of each row. `Cat` is `cat`, unless the file pairs the two."""
+    pairs = [[sheet.text(row, column) for column in words] for row in sheet.rows]
+    apart = {as_phrase(a) for a, b in pairs if a != b and as_phrase(a) == as_phrase(b)}
+    spellings: dict[str, str] = {}
+    places: dict[str, int] = {}
+
+    def place(word: str) -> int:
+        name = word if as_phrase(word) in apart else spellings.setdefault(as_phrase(word), word)
+        return places.setdefault(name, len(places))
+
+    first, second = np.array([[place(a), place(b)] for a, b in pairs]).T
+    return list(places), first, second
 
 
 def _holds_number(sheet: Sheet) -> bool:

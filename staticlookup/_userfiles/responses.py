@@ -44,7 +44,7 @@ def read_responses(
     encoding: str | None = None,
     worksheet: str | None = None,
 ) -> Responses:
-    """Responses keep the order of the file. A cell may hold several, between commas or semicolons."""
+    """Responses keep the order of the file. A list may also fill one cell, with commas or semicolons."""
     sheet = read_sheet(path, max_rows=MAX_RESPONSES, encoding=encoding, worksheet=worksheet)
     sheet = _with_header(sheet, headings_among(words_in, *ids_in))
     ids = [choose_column(sheet, choice) for choice in ids_in]
@@ -54,15 +54,27 @@ def read_responses(
     else:
         columns = [word_column(sheet, _RESPONSE_HEADINGS) if words_in is None else choose_column(sheet, words_in)]
         ids = ids or [column for column in _headed_ids(sheet) if column != columns[0]] or _runs(sheet, columns[0])
+        if words_in is None and columns[0] in (*column_kinds(sheet)[0], sheet.column(*PARTICIPANT_HEADINGS)):
+            raise InputError(f"{path} has no column of words; if the responses are numbers, give --word-column")
+    notes = reading_notes(sheet, {"the lists' names": ids, "the responses": columns}, "--id-column or --word-column")
+    splits = not across and _has_list_to_a_cell(sheet, columns[0])
     lists: dict[str, list[str]] = {}
+    last, resumed = None, None
     for number, row in enumerate(sheet.rows, 1):
         name = "/".join(sheet.text(row, column, "the list's name") for column in ids) or str(number if across else 1)
         if across and name in lists:
             raise sheet.error(row, f"a second list is named {name!r}; name the columns that differ with --id-column")
-        cells = (cell for column in columns for cell in _WITHIN_A_CELL.split(row.cell(column)))
-        lists.setdefault(name, []).extend(" ".join(cell.split()) for cell in cells if not is_missing(cell))
-    roles = {"the lists' names": ids, "the responses": columns}
-    return Responses(lists, reading_notes(sheet, roles, "--id-column or --word-column"))
+        if name != last and name in lists:
+            resumed = (
+                resumed or f"line {row.line} goes on with the earlier list {name!r}; if it should not, give --id-column"
+            )
+        cells = _WITHIN_A_CELL.split(row.cell(columns[0])) if splits else map(row.cell, columns)
+        lists.setdefault(last := name, []).extend(" ".join(cell.split()) for cell in cells if not is_missing(cell))
+    return Responses(lists, [*notes, resumed] if resumed else notes)
+
+
+def _has_list_to_a_cell(sheet: Sheet, column: int) -> bool:
+    return 2 * sum(bool(_WITHIN_A_CELL.search(row.cell(column))) for row in sheet.rows) > len(sheet.rows)
 
 
 def _with_header(sheet: Sheet, chosen: list[str]) -> Sheet:
@@ -116,5 +128,4 @@ def _runs(sheet: Sheet, words: int) -> list[int]:
     sample = sheet.rows[:1000]
     changes = [sum(a.cell(i) != b.cell(i) for a, b in pairwise(sample)) for i in range(words)]
     steady = [column for column, count in enumerate(changes) if 2 * count < len(sample)]
-    is_list_to_a_cell = all(_WITHIN_A_CELL.search(row.cell(words)) for row in sample)
-    return [0] if is_list_to_a_cell and words else steady
+    return [0] if words and _has_list_to_a_cell(sheet, words) else steady

@@ -75,6 +75,14 @@ def test_a_participants_lists_stay_apart(table):
         fluency("l.csv", table=table)
 
 
+def test_doubtful_files_are_not_read_in_silence(table):
+    LONG.assign(category=list("aabbaaaaa")).to_csv("l.csv", index=False)
+    assert any("line 6 goes on with the earlier list 'p1/a'" in note for note in fluency("l.csv", table=table).notes)
+    LONG.assign(response=np.arange(9) / 2).to_csv("l.csv", index=False)
+    with pytest.raises(InputError, match="has no column of words"):
+        fluency("l.csv", table=table)
+
+
 def test_divergent_association_takes_the_first_known_and_distinct_words(animals):
     words = list(animals)
     result = divergent_association({"a": ["ant", "zzqx", "Ant", *words[1:10]], "b": words[:6]}, table=animals)

@@ -69,6 +69,7 @@ LABELLED = {
     "MATLAB char array": lambda f: savemat("m.mat", {"rdm": f.to_numpy(), "names": list(f)}, do_compression=True),
     "MATLAB structure": lambda f: savemat("m.mat", {"study": {"rdm": f.to_numpy(), "names": cells(f)}}),
     "npz": lambda f: np.savez("m.npz", rdm=f.to_numpy(), words=list(f)),
+    "pairs in mixed case": lambda f: long(f).replace({"right": {"cat": "Cat"}}).to_csv("m.csv"),
     "list of pairs": lambda f: long(f).sample(frac=1, random_state=0).to_csv("m.csv"),
 }
 NO_DIAGONAL = {

@@ -54,6 +54,7 @@ def test_a_word_rated_twice_is_not_its_own_test(words_table):
         lambda f: f.to_csv("n.txt", sep=" ", index_label=False, na_rep="NA"),
         lambda f: f.to_csv("n.csv", index_label="item", na_rep=" ", encoding="utf-8-sig"),
         lambda f: f.to_excel("n.xlsx", index_label="Stimulus", startrow=1),
+        lambda f: pd.concat([f, f.mean().round(2).to_frame("Mean").T]).to_csv("n.csv"),
         lambda f: f.to_parquet("n.parquet"),
     ],
 )
@@ -63,6 +64,7 @@ def test_files_of_norms_with_gaps(lexicon, truth, save):
     result = predict(next(Path().glob("n.*")), ["bab"], table=lexicon)
     assert [each.rated for each in result.norms] == [100, 75]
     np.testing.assert_allclose(result.values, predict(gappy, ["bab"], table=lexicon).values, rtol=1e-5)
+    assert len(result.stimuli) == 101
 
 
 def test_one_norm_as_pandas_saves_a_series(lexicon, truth):
