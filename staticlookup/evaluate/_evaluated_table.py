@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from staticlookup._arrays import Array, Floats, unit
+from staticlookup._arrays import Array, Floats, row_norms, unit
 from staticlookup._errors import InputError, UnavailableError, UnknownKeyError
 from staticlookup._format.data import LEVELS
 from staticlookup._format.provenance import read_knowledge
@@ -111,7 +111,7 @@ class EvaluatedTable:
     def encode(self, texts: Sequence[str]) -> FoundRows:
         """A text is known if it gets a vector at all. Its unknown words are left to `Table.encode`."""
         vectors = self.table.encode(texts)
-        known = vectors.any(axis=1)
+        known = row_norms(vectors) > 0
         return FoundRows(vectors, known, known)
 
     @property

@@ -6,20 +6,19 @@ import numpy as np
 import pytest
 from sklearn.metrics import ndcg_score
 
-from staticlookup._table import stored_of
 from staticlookup.evaluate import evaluate, save_html
-from staticlookup.evaluate._evaluated_table import EvaluatedTable, Settings
-from staticlookup.evaluate._run import _result
-from staticlookup.evaluate._tasks.catalogue import TASKS, load_task
+from staticlookup.evaluate._results import Task
+from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup.evaluate._tasks.classification import Labelled, Split
 from staticlookup.evaluate._tasks.retrieval import Collection, bm25, ndcg
 from staticlookup.evaluate._tasks.sentences import read_sts_year
 
 
 def score(name, data, table, **settings):
-    evaluated = EvaluatedTable("table", stored_of(table), Settings(**settings))
-    [measure] = TASKS[name].measure(data, evaluated)
-    return _result(TASKS[name], evaluated, measure)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Task, "load", lambda task, folder: data)
+        [result] = evaluate(table, name, **settings).results
+    return result
 
 
 def test_a_year_pools_its_rated_pairs(small_table, tmp_path):
