@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from staticlookup._errors import InputError
-from staticlookup._exchange.writing import Level, write_keyed, write_projector
+from staticlookup._exchange.writing import Level, write_keyed, write_parquet, write_projector
 from staticlookup._userfiles import compression
 
 WRITERS: dict[str, Callable[[Path, Level], list[str]]] = {
@@ -15,9 +15,16 @@ WRITERS: dict[str, Callable[[Path, Level], list[str]]] = {
     "glove": partial(write_keyed, header=False, binary=False),
     "fasttext": partial(write_keyed, header=True, binary=False),
     "projector": write_projector,
+    "parquet": write_parquet,
 }
 FORMATS = ("table", *WRITERS)
-_BY_SUFFIX = {".txt": "word2vec", ".bin": "word2vec-binary", ".vec": "fasttext", ".tsv": "projector"}
+_BY_SUFFIX = {
+    ".txt": "word2vec",
+    ".bin": "word2vec-binary",
+    ".vec": "fasttext",
+    ".tsv": "projector",
+    ".parquet": "parquet",
+}
 
 
 def target_format(target: Path, to: str | None) -> str:

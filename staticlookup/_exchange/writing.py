@@ -14,6 +14,7 @@ from staticlookup._exchange.text import number_lines, text_rows
 from staticlookup._userfiles import compression
 
 _BLOCK_VALUES = 1 << 18
+_ROW_GROUP_VALUES = 1 << 22
 _SPACE = re.compile("[ \t\v\f]|^\ufeff")  # readers drop a leading byte-order mark
 
 
@@ -56,6 +57,31 @@ def write_projector(path: Path, level: Level) -> list[str]:
     return [f"the labels are in {labels_path}"]
 
 
+def write_parquet(path: Path, level: Level) -> list[str]:
+    """A row to each key: `key`, as it is; `vector`, a list of float32; and the level's labels."""
+    try:
+        import pyarrow
+        from pyarrow.parquet import ParquetWriter
+    except ImportError:
+        raise InputError(f"writing {path} needs `pip install 'staticlookup[parquet]'`") from None
+    if compression.is_compressed(path):
+        raise InputError(f"cannot write {path}: Parquet compresses itself; end the name in .parquet")
+    vector = pyarrow.list_(pyarrow.float32(), level.dimensions)
+    labels = [
+        (name, pyarrow.list_(pyarrow.string()) if name == "lemmas" else pyarrow.string()) for name in level.labels
+    ]
+    schema = pyarrow.schema([("key", pyarrow.string()), ("vector", vector), *labels])
+    with compression.writing(path) as stream, ParquetWriter(stream, schema) as writer:
+        for rows, vectors in _blocks(level, _ROW_GROUP_VALUES):
+            columns: dict[str, object] = {name: cells[rows] for name, cells in level.labels.items()}
+            if "lemmas" in columns:
+                columns["lemmas"] = [cell.split("\t") if cell else [] for cell in level.labels["lemmas"][rows]]
+            columns["key"] = level.keys[rows]
+            columns["vector"] = pyarrow.FixedSizeListArray.from_arrays(vectors.ravel(), level.dimensions)
+            writer.write_table(pyarrow.table(columns, schema))
+    return []
+
+
 def without_spaces(keys: Sequence[str]) -> list[str]:
     """Each space becomes an underscore; where that gives another row's key, underscores are added at the end."""
     taken = set(keys)
@@ -69,8 +95,8 @@ def without_spaces(keys: Sequence[str]) -> list[str]:
     return names
 
 
-def _blocks(level: Level) -> Iterator[tuple[slice, Floats]]:
-    step = _BLOCK_VALUES // level.dimensions
+def _blocks(level: Level, values: int = _BLOCK_VALUES) -> Iterator[tuple[slice, Floats]]:
+    step = values // level.dimensions
     for start in range(0, len(level.keys), step):
         rows = slice(start, start + step)
         vectors = level.take(rows)

@@ -1,0 +1,27 @@
+import sys
+
+import numpy as np
+import pandas as pd
+
+from staticlookup._exchange import writing
+
+
+def test_keys_and_vectors_come_back_as_they_are(cli, folder, table, tmp_path, monkeypatch):
+    monkeypatch.setattr(writing, "_ROW_GROUP_VALUES", 10 * table.vector_size)
+    assert "(parquet)" in cli("convert", folder, tmp_path / "words.parquet").out
+    frame = pd.read_parquet(tmp_path / "words.parquet")
+    assert (list(frame), frame["key"].tolist()) == (["key", "vector"], list(table))
+    np.testing.assert_array_equal(np.stack(frame["vector"]), table[list(table)], strict=True)
+
+
+def test_synsets_bring_their_lemmas_and_glosses(cli, folder, tmp_path):
+    cli("convert", folder, tmp_path / "synsets", "--to", "parquet", "--level", "synset")
+    row = pd.read_parquet(tmp_path / "synsets").set_index("key").loc["cat.n.01"]
+    assert (list(row["lemmas"]), row["gloss"]) == (["cat", "true_cat"], "a small feline")
+
+
+def test_what_cannot_be_written(cli, folder, tmp_path, monkeypatch):
+    assert "compresses itself" in cli("convert", folder, tmp_path / "words.parquet.gz").error
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    assert "staticlookup[parquet]" in cli("convert", folder, tmp_path / "words.parquet").error
+    assert not list(tmp_path.iterdir())
