@@ -2,6 +2,9 @@
 
 import typer
 
+from staticlookup._cli import documents, tag
+
 
 def add_commands(app: typer.Typer) -> None:
-    pass
+    for command in (documents.index, documents.search, documents.duplicates, documents.clusters, tag.tag):
+        app.command()(command)

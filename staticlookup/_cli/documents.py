@@ -1,0 +1,217 @@
+"""`staticlookup index`, `search`, `duplicates` and `clusters`."""
+
+import io
+import json
+import sys
+import warnings
+from contextlib import nullcontext
+from itertools import compress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from staticlookup._errors import InputError
+from staticlookup._terminal import (
+    EncodingOption,
+    JsonOption,
+    SheetOption,
+    TableOption,
+    note,
+    show_columns,
+    show_json,
+)
+from staticlookup._text.english import counted
+
+if TYPE_CHECKING:
+    from staticlookup._userfiles.documents import Choices, Documents
+    from staticlookup.documents import Index
+
+_Source = Annotated[
+    Path, typer.Argument(help="A saved index, a folder of files, a sheet, JSON lines, or a file with a text to a line.")
+]
+_Column = Annotated[
+    str | None, typer.Option(metavar="NAME|N", help="The texts' column in a sheet, or their field in JSON.")
+]
+_IdColumn = Annotated[
+    str | None, typer.Option(metavar="NAME|N", help="A column or field to show in place of the file and line.")
+]
+_CHARACTERS_SHOWN = 200
+_EXAMPLES_SHOWN = 3
+_CHARACTERS_FOR_A_BAR = 1_000_000
+_TEXTS_FOR_A_BAR = 10_000
+
+
+def index(
+    source: _Source,
+    folder: Annotated[Path, typer.Argument(help="Where to save the index.")],
+    table: TableOption = None,
+    column: _Column = None,
+    id_column: _IdColumn = None,
+    add: Annotated[bool, typer.Option("--add", help="Add to the index in FOLDER, instead of replacing it.")] = False,
+    encoding: EncodingOption = None,
+    sheet: SheetOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Index texts, to search them by meaning."""
+    from staticlookup._userfiles.documents import Choices
+    from staticlookup.documents import Index
+    from staticlookup.documents._storage import check_folder, is_index, taking_turns
+
+    check_folder(folder)
+    choices = Choices(column, id_column, encoding, sheet)
+    with taking_turns(folder) if add else nullcontext():
+        if not add and is_index(source):
+            built = _opened(source, table, choices, reencode=True)
+            added = len(built)
+        elif source.resolve() == folder.resolve():
+            raise InputError(f"{folder} cannot hold both the files and their index; choose another folder")
+        else:
+            built = _opened(folder, table, Choices()) if add else Index((), table)
+            added = _add(built, _read(source, choices))
+        built.save(folder)
+    if as_json:
+        show_json({"folder": str(folder), "texts": len(built), "added": added, "digest": built.table.digest})
+    else:
+        show_columns([[f"wrote {folder}: {counted(len(built), 'text')}{f', {added:,} of them new' if add else ''}"]])
+
+
+def search(
+    source: _Source,
+    query: Annotated[str | None, typer.Argument(help="By default, each line of standard input is a query.")] = None,
+    topn: Annotated[int, typer.Option("--topn", "-n", min=1, metavar="N", help="How many answers.")] = 10,
+    table: TableOption = None,
+    column: _Column = None,
+    id_column: _IdColumn = None,
+    encoding: EncodingOption = None,
+    sheet: SheetOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Find the texts that are nearest in meaning to a query."""
+    texts = _index_of(source, table, column, id_column, encoding, sheet)
+    if query is None and isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
+    if query is None and sys.stdin.isatty():
+        note(f"{counted(len(texts), 'text')}; type a query on each line")
+    for asked in filter(None, map(str.strip, sys.stdin)) if query is None else [query]:
+        hits = texts.search(asked, topn)
+        if not hits:
+            note(f"nothing found: the table can make nothing of {asked!r:.80}, or of any text")
+        if as_json and query is None:
+            print(json.dumps({"query": asked, "hits": [vars(hit) for hit in hits]}))
+        elif as_json:
+            show_json([vars(hit) for hit in hits])
+        else:
+            rows = [(f"{hit.score:.3f}", _label(texts, hit.index), _excerpt(hit.passage)) for hit in hits]
+            show_columns(rows if query is not None else [*rows, ("", "", "")])
+        sys.stdout.flush()
+
+
+def duplicates(
+    source: _Source,
+    threshold: Annotated[float, typer.Option(metavar="COSINE", help="How alike two texts must be, up to 1.")] = 0.95,
+    exact: Annotated[bool, typer.Option("--exact", help="Compare every pair, however many texts there are.")] = False,
+    table: TableOption = None,
+    column: _Column = None,
+    id_column: _IdColumn = None,
+    encoding: EncodingOption = None,
+    sheet: SheetOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List groups of texts that say nearly the same, each with its earliest first."""
+    if not 0 < threshold <= 1:
+        raise typer.BadParameter("--threshold is a cosine, above 0 and at most 1")
+    texts = _index_of(source, table, column, id_column, encoding, sheet)
+    groups = texts.duplicates(threshold, exact=exact, progress=len(texts) >= _TEXTS_FOR_A_BAR)
+    if as_json:
+        show_json([[_fields(texts, i) for i in group] for group in groups])
+        return
+    for group in groups:
+        show_columns([*((_label(texts, i), _excerpt(texts.text(i))) for i in group), ("", "")])
+    note(f"{sum(map(len, groups)) - len(groups):,} of {counted(len(texts), 'text')} repeat an earlier one")
+
+
+def clusters(
+    source: _Source,
+    count: Annotated[int, typer.Option("--count", "-n", min=1, metavar="N", help="How many clusters.")] = 10,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="Another seed may give other clusters.")] = 0,
+    table: TableOption = None,
+    column: _Column = None,
+    id_column: _IdColumn = None,
+    encoding: EncodingOption = None,
+    sheet: SheetOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Sort texts into topics, and show the words and most typical texts of each; --json lists every text."""
+    texts = _index_of(source, table, column, id_column, encoding, sheet)
+    found = texts.clusters(count, seed=seed)
+    if as_json:
+        show_json([{"words": each.words, "texts": [_fields(texts, i) for i in each.indices]} for each in found])
+        return
+    for cluster in found:
+        show_columns([[f"{counted(len(cluster.indices), 'text')}: {', '.join(cluster.words)}"]])
+        examples = [("", _label(texts, i), _excerpt(texts.text(i))) for i in cluster.indices[:_EXAMPLES_SHOWN]]
+        show_columns([*examples, ("", "", "")])
+
+
+def _index_of(source: Path, table: str | None, *choices: str | None) -> "Index":
+    from staticlookup._userfiles.documents import Choices
+    from staticlookup.documents import Index
+    from staticlookup.documents._storage import FILE_NAME, is_index, is_lone_file
+
+    if source.name == FILE_NAME and is_index(source.parent):
+        source = source.parent
+    if is_index(source) or is_lone_file(source):
+        return _opened(source, table, Choices(*choices))
+    built = Index((), table)
+    _add(built, _read(source, Choices(*choices)))
+    return built
+
+
+def _opened(folder: Path, table: str | None, choices: "Choices", *, reencode: bool = False) -> "Index":
+    from staticlookup.documents import Index
+
+    if any(vars(choices).values()):
+        raise InputError(f"{folder} is a saved index, so it has no columns, worksheets or encoding to choose")
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        opened = Index.open(folder, table, reencode=reencode, progress=sys.stderr.isatty())
+    for warning in caught:
+        if warning.category is UserWarning:
+            note(f"{warning.message}: `staticlookup index FOLDER FOLDER` does")
+    return opened
+
+
+def _read(source: Path, choices: "Choices") -> "Documents":
+    from staticlookup._userfiles.documents import read_documents
+    from staticlookup.documents._storage import is_index
+
+    if is_index(source):
+        raise InputError(f"{source} is a saved index; add the files that it was made from")
+    documents = read_documents(source, choices)
+    for each in documents.notes:
+        note(each)
+    return documents
+
+
+def _add(built: "Index", documents: "Documents") -> int:
+    """How many were new: a text that the index already has from the same source is not added again."""
+    texts, sources = documents.texts, documents.sources
+    if held := {(built.source(i), built.text(i)) for i in range(len(built))}:
+        is_new = [entry not in held for entry in zip(sources, texts, strict=True)]
+        texts, sources = list(compress(texts, is_new)), list(compress(sources, is_new))
+    built.add(texts, sources=sources, progress=sum(map(len, texts)) >= _CHARACTERS_FOR_A_BAR)
+    return len(texts)
+
+
+def _fields(texts: "Index", position: int) -> dict[str, Any]:
+    return {"index": position, "source": texts.source(position), "text": texts.text(position)}
+
+
+def _label(texts: "Index", position: int) -> str:
+    return texts.source(position) or str(position)
+
+
+def _excerpt(text: str) -> str:
+    line = " ".join(text[: 10 * _CHARACTERS_SHOWN].split())
+    return line if len(line) <= _CHARACTERS_SHOWN else line[: _CHARACTERS_SHOWN - 3] + "..."

@@ -1,0 +1,232 @@
+"""Users' texts: the files of a folder, a column of a sheet, a field of JSON records, or the lines of a file."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from staticlookup._errors import InputError
+from staticlookup._text.english import counted
+from staticlookup._userfiles.columns import choose_column, column_kinds, headings_among, reading_notes, width_of
+from staticlookup._userfiles.compression import plain_suffix
+from staticlookup._userfiles.decoding import Decoded, decode, lines_of, read_bytes
+from staticlookup._userfiles.disk import is_litter
+from staticlookup._userfiles.headers import find_header
+from staticlookup._userfiles.kinds import is_parquet, is_workbook
+from staticlookup._userfiles.sheets import Row, Sheet, heading_key, parse_sheet
+from staticlookup._userfiles.web_pages import decode_page
+
+MAX_BYTES = 1_000_000_000
+TEXT_HEADINGS = (
+    *("text", "texts", "content", "contents", "body", "document", "sentence", "passage", "review", "message"),
+    *("comment", "abstract", "description", "question"),
+)
+_SHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet")
+_RECORDS = (".jsonl", ".ndjson", ".json")
+_PAGES = (".html", ".htm", ".xhtml")
+_LARGEST_IN_A_FOLDER = 100_000_000
+_NAMES_SHOWN = 3
+# A sheet's reader drops lines that start with `# `, but in a column of texts they are Markdown's headings.
+_HEADING, _HIDDEN_HEADING = "# ", "#\ufdd0"
+
+
+@dataclass(frozen=True)
+class Choices:
+    """`column` and `id_column` are each a sheet's heading or column number, or a record's field."""
+
+    column: str | None = None
+    id_column: str | None = None
+    encoding: str | None = None
+    worksheet: str | None = None
+
+
+@dataclass
+class Documents:
+    """Each text's source is its id, or else its file, with its line if the file holds many."""
+
+    texts: list[str] = field(default_factory=list)
+    sources: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def gather(self, entries: Iterable[tuple[str, str]]) -> None:
+        empty = []
+        for source, text in entries:
+            if text and not text.isspace():
+                self.sources.append(source)
+                self.texts.append(text)
+            else:
+                empty.append(source)
+        if empty:
+            self.notes.append(f"left out {counted(len(empty), 'empty text')}: {_some(empty)}")
+
+
+def read_documents(path: Path, choices: Choices) -> Documents:
+    documents = Documents()
+    read = _from_folder if path.is_dir() else _from_file
+    documents.gather(read(path, choices, documents.notes))
+    if not documents.texts:
+        raise InputError("; ".join([f"{path} holds no text", *documents.notes]))
+    return documents
+
+
+def read_document(path: Path, encoding: str | None, max_bytes: int = _LARGEST_IN_A_FOLDER) -> Decoded:
+    """A whole file as one text. Of a web page, that is what a reader sees."""
+    raw = read_bytes(path, max_bytes)
+    return decode_page(path, raw, encoding) if plain_suffix(path) in _PAGES else decode(path, raw, encoding)
+
+
+def _from_folder(folder: Path, choices: Choices, notes: list[str]) -> Iterator[tuple[str, str]]:
+    """A text to each file; or with a column, the rows of each sheet and file of records."""
+    if choices.column is None and (choices.id_column or choices.worksheet):
+        raise InputError(f"each file in {folder} is one text; to read the rows of its sheets, give --column")
+    skipped, guessed = [], []
+    for path in _files_in(folder):
+        if choices.column is None:
+            try:
+                text, guess = read_document(path, choices.encoding)
+            except InputError as error:
+                skipped.append(str(error).partition(";")[0])
+                continue
+            guessed += [f"{path}: {each}" for each in guess]
+            yield str(path), text
+        elif plain_suffix(path) in (*_SHEETS, *_RECORDS):
+            yield from _from_file(path, choices, notes)
+        else:
+            skipped.append(f"{path} has no columns")
+    if guessed:
+        notes.append(_some(guessed))
+    if skipped:
+        notes.append(f"left out {counted(len(skipped), 'file')}: {_some(skipped)}")
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    """At any depth and in order, but for hidden files and folders, and links to folders."""
+
+    def refuse(error: OSError) -> None:
+        raise InputError(f"cannot read {error.filename}: {error.strerror}")
+
+    def shown(names: list[str]) -> list[str]:
+        return sorted(name for name in names if not name.startswith(".") and not is_litter(name))
+
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = shown(folders)
+        yield from (path for name in shown(names) if (path := Path(parent, name)).is_file())
+
+
+def _from_file(path: Path, choices: Choices, notes: list[str]) -> Iterator[tuple[str, str]]:
+    suffix = plain_suffix(path)
+    if suffix in _PAGES:
+        yield str(path), read_document(path, choices.encoding).text
+        return
+    raw = read_bytes(path, MAX_BYTES)
+    if is_workbook(raw) or is_parquet(raw) or choices.worksheet:
+        yield from _from_sheet(parse_sheet(path, raw, worksheet=choices.worksheet), choices, notes)
+        return
+    text, guess = decode(path, raw, choices.encoding)
+    del raw
+    notes += [f"{path}: {each}" for each in guess]
+    if suffix in _RECORDS or (suffix not in _SHEETS and re.match(r'\s*\{\s*"', text)):
+        yield from _from_records(path, _records(path, text), choices, notes)
+    elif suffix in _SHEETS or choices.column or choices.id_column:
+        hidden = re.sub(f"(?m)^{_HEADING}", _HIDDEN_HEADING, text)
+        sheet = parse_sheet(path, hidden.encode(), encoding="utf-8")
+        yield from (
+            (source, each.replace(_HIDDEN_HEADING, _HEADING)) for source, each in _from_sheet(sheet, choices, notes)
+        )
+    else:
+        yield from ((f"{path}:{n}", line.strip()) for n, line in enumerate(lines_of(text), 1) if not line.isspace())
+
+
+def _from_sheet(sheet: Sheet, choices: Choices, notes: list[str]) -> Iterator[tuple[str, str]]:
+    sheet = find_header(sheet, headings_among(choices.column) or TEXT_HEADINGS)
+    if not sheet.rows:
+        return
+    column = _text_column(sheet) if choices.column is None else choose_column(sheet, choices.column)
+    ids = None if choices.id_column is None else choose_column(sheet, choices.id_column)
+    if sheet.header and column == len(sheet.header.cells) - 1:
+        for row in sheet.rows:
+            if len(row.cells) > column + 1:
+                raise sheet.error(row, "more cells than the header has; put a text that holds the separator in quotes")
+    said = reading_notes(sheet, {"texts": [column]}, "--column")
+    notes += [f"{sheet.path}: {each.replace(repr(_HIDDEN_HEADING)[1:-1], _HEADING)}" for each in said]
+    for row in sheet.rows:
+        yield _source(sheet, row, ids), row.cell(column)
+
+
+def _source(sheet: Sheet, row: Row, ids: int | None) -> str:
+    return ("" if ids is None else row.cell(ids)) or f"{sheet.path}:{row.line}"
+
+
+def _text_column(sheet: Sheet) -> int:
+    if (column := sheet.column(*TEXT_HEADINGS)) is not None:
+        return column
+    texts = column_kinds(sheet)[1]
+    if len(texts) == 1 or width_of(sheet) == 1:
+        return next(iter(texts), 0)
+    top = ", ".join(map(repr, (sheet.header or sheet.rows[0]).cells))
+    raise InputError(f"{sheet.path}: say with --column which column holds the texts; its top row has {top:.200}")
+
+
+def _records(path: Path, text: str) -> Iterator[tuple[int, Any]]:
+    """JSON lines by their line, or the items of one JSON list by their number."""
+    is_list = bool(re.match(r"\s*\[", text))
+    for number, line in enumerate([text] if is_list else lines_of(text), 1):
+        if line.isspace():
+            continue
+        try:
+            parsed = json.loads(line)
+        except json.JSONDecodeError as error:
+            place = error.lineno if is_list else number
+            raise InputError(
+                f"{path} line {place}: expected one JSON object to a line, or one list of them ({error.msg})"
+            ) from None
+        except (RecursionError, ValueError):
+            raise InputError(f"{path} line {number}: nested too deeply, or a number is too long") from None
+        yield from enumerate(parsed, 1) if is_list else [(number, parsed)]
+
+
+def _from_records(
+    path: Path, records: Iterable[tuple[int, Any]], choices: Choices, notes: list[str]
+) -> Iterator[tuple[str, str]]:
+    name = None
+    for number, record in records:
+        place, label = f"{path}:{number}", None
+        if isinstance(record, dict):
+            if name is None:
+                name = _text_field(place, record, choices.column)
+                if choices.column is None and len(record) > 1:
+                    notes.append(f"{path}: took texts from the field {name!r}; --column chooses another")
+            label = None if choices.id_column is None else record.get(_field(place, record, choices.id_column))
+            record = record.get(name)
+        if not isinstance(record, str | None):
+            raise InputError(f"{place}: expected a text, found {json.dumps(record):.80}")
+        yield place if label is None else str(label), record or ""
+
+
+def _text_field(place: str, record: dict[str, Any], choice: str | None) -> str:
+    if choice is not None:
+        return _field(place, record, choice)
+    known = [name for heading in TEXT_HEADINGS for name in record if heading_key(name) == heading]
+    strings = [name for name, value in record.items() if isinstance(value, str)]
+    if known or len(strings) == 1:
+        return (known or strings)[0]
+    raise InputError(f"{place}: say with --column which field holds the text; it has {_fields(record)}")
+
+
+def _field(place: str, record: dict[str, Any], choice: str) -> str:
+    if choice in record:
+        return choice
+    if alike := [name for name in record if heading_key(name) == heading_key(choice)]:
+        return alike[0]
+    raise InputError(f"{place} has no field {choice!r}; it has {_fields(record)}")
+
+
+def _fields(record: dict[str, Any]) -> str:
+    return f"{', '.join(map(repr, record)) or 'none':.200}"
+
+
+def _some(items: list[str]) -> str:
+    return "; ".join(items[:_NAMES_SHOWN]) + ("; ..." if len(items) > _NAMES_SHOWN else "")

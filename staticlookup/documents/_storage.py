@@ -1,0 +1,178 @@
+"""A saved index: one uncompressed zip file, described in docs/documents.md.
+
+One file is replaced in one step, so no kill can leave half an index, and zip keeps a checksum of each member.
+"""
+
+import json
+import os
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from staticlookup._errors import InputError
+from staticlookup._userfiles.disk import names_in
+from staticlookup._userfiles.drafts import drafting
+from staticlookup.documents._rows import BLOCK_ROWS, Block, Rows
+
+FILE_NAME = "index.zip"
+VERSION = 1
+_FORMAT = "staticlookup-documents"
+_ABOUT = "index.json"
+
+
+class Origin(NamedTuple):
+    """The table that made the vectors. `places` are where it was, from the root and from the index's folder; the
+    bundled table has none."""
+
+    digest: str
+    dimensions: int
+    places: list[str]
+
+
+class Contents(NamedTuple):
+    texts: list[str]
+    sources: list[str | None]
+    wholes: Rows
+    passages: Rows
+
+
+def is_index(folder: Path) -> bool:
+    try:
+        with zipfile.ZipFile(folder / FILE_NAME) as archive:
+            return _ABOUT in archive.namelist()
+    except (OSError, zipfile.BadZipFile):
+        return False
+
+
+def is_lone_file(folder: Path) -> bool:
+    """Whether the folder holds only a file with an index's name, as a damaged index does."""
+    return folder.is_dir() and [name for name in names_in(folder) if not name.startswith(".")] == [FILE_NAME]
+
+
+def check_folder(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file; an index needs a folder")
+    if (folder / FILE_NAME).exists() and not is_index(folder):
+        raise InputError(
+            f"{folder / FILE_NAME} is damaged or no index, so it is not replaced; move it, or save elsewhere"
+        )
+
+
+@contextmanager
+def taking_turns(folder: Path) -> Iterator[None]:
+    """For opening, adding and saving, so that two processes do not lose each other's texts."""
+    from filelock import FileLock
+
+    _check_exists(folder)
+    with FileLock(folder / ".adding.lock"):
+        yield
+
+
+def write_index(folder: Path, origin: Origin, contents: Contents) -> None:
+    check_folder(folder)
+    target = folder.resolve() / FILE_NAME
+    with drafting(target) as draft:
+        with draft.open("wb") as file:
+            with zipfile.ZipFile(file, "w") as archive:
+                _write(archive, _ABOUT, _as_json({"format": _FORMAT, "version": VERSION, "table": origin._asdict()}))
+                _write(archive, "texts.json", _json_list(contents.texts))
+                _write(archive, "sources.json", _json_list(contents.sources))
+                for name, rows in (("wholes", contents.wholes), ("passages", contents.passages)):
+                    _write(archive, f"{name}.vectors", (each.vectors.astype("<f4").tobytes() for each in rows.blocks))
+                    _write(archive, f"{name}.spans", (each.spans.astype("<i8").tobytes() for each in rows.blocks))
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+
+
+@contextmanager
+def opened_index(folder: Path) -> Iterator[zipfile.ZipFile]:
+    """All that is read through it is of one index, even if another is saved meanwhile."""
+    _check_exists(folder)
+    path = folder / FILE_NAME
+    with _blaming(path):
+        archive = zipfile.ZipFile(path)
+    with archive:
+        size = path.stat().st_size
+        if any(each.compress_type != zipfile.ZIP_STORED or each.file_size > size for each in archive.infolist()):
+            raise InputError(f"{path} is compressed or damaged; index the texts again")
+        yield archive
+
+
+def read_origin(archive: zipfile.ZipFile) -> Origin:
+    with _blaming(archive.filename):
+        about = json.loads(archive.read(_ABOUT))
+        _require(about["format"] == _FORMAT, "it names another format")
+        if about["version"] > VERSION:
+            raise InputError(
+                f"{archive.filename} is an index of version {about['version']}, and this release reads up to version "
+                f"{VERSION}; upgrade with `pip install -U staticlookup`"
+            )
+        table = about["table"]
+        return Origin(str(table["digest"]), int(table["dimensions"]), list(map(str, table["places"])))
+
+
+def read_texts(archive: zipfile.ZipFile) -> tuple[list[str], list[str | None]]:
+    with _blaming(archive.filename):
+        texts, sources = (json.loads(archive.read(name)) for name in ("texts.json", "sources.json"))
+        _require(
+            type(texts) is type(sources) is list and len(texts) == len(sources), "texts and sources do not pair up"
+        )
+        _require(set(map(type, texts)) <= {str} and set(map(type, sources)) <= {str, type(None)}, "a text is no string")
+        return texts, sources
+
+
+def read_rows(archive: zipfile.ZipFile, name: str, dimensions: int, texts: list[str]) -> Rows:
+    with _blaming(archive.filename), archive.open(f"{name}.vectors") as stream:
+        spans = np.frombuffer(archive.read(f"{name}.spans"), "<i8").reshape(-1, 3)
+        _require(((spans[:, 0] >= 0) & (spans[:, 0] < len(texts))).all(), "a row belongs to no text")
+        blocks = []
+        for start in range(0, len(spans), BLOCK_ROWS):
+            own = spans[start : start + BLOCK_ROWS]
+            vectors = np.frombuffer(stream.read(4 * dimensions * len(own)), "<f4").reshape(len(own), dimensions)
+            _require(np.isfinite(vectors).all(), "a vector holds NaN or infinity")
+            blocks.append(Block(vectors, own))
+        _require(not stream.read(1), "it has more vectors than spans")
+    return Rows(blocks)
+
+
+def _check_exists(folder: Path) -> None:
+    if not (folder / FILE_NAME).is_file():
+        raise InputError(f"{folder} is no saved index: it has no {FILE_NAME}")
+
+
+def _write(archive: zipfile.ZipFile, name: str, chunks: Iterable[bytes]) -> None:
+    with archive.open(name, "w", force_zip64=True) as stream:
+        stream.writelines(chunks)
+
+
+def _as_json(value: Any) -> list[bytes]:
+    # A Python string may hold half an emoji, which comes back as it was.
+    return [json.dumps(value, ensure_ascii=False).encode("utf-8", "backslashreplace")]
+
+
+def _json_list(items: list[Any]) -> Iterator[bytes]:
+    """A block at a time, so that the texts are never in memory twice."""
+    yield b"["
+    for start in range(0, len(items), BLOCK_ROWS):
+        yield (b", " if start else b"") + _as_json(items[start : start + BLOCK_ROWS])[0][1:-1]
+    yield b"]"
+
+
+def _require(condition: object, fault: str) -> None:
+    if not condition:
+        raise ValueError(fault)
+
+
+@contextmanager
+def _blaming(path: object) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, PermissionError):
+        raise
+    except (zipfile.BadZipFile, OSError, EOFError, RuntimeError, ValueError, LookupError, TypeError) as error:
+        raise InputError(f"{path} is damaged ({error!s:.200}); index the texts again") from None

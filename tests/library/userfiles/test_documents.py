@@ -1,0 +1,88 @@
+import gzip
+import json
+
+import pandas as pd
+import pytest
+
+from staticlookup import InputError
+from staticlookup._userfiles.documents import Choices, read_documents
+
+TEXTS = ["A cat, asleep", 'Notes\n# Money; "cash"', "# Café"]
+FRAME = pd.DataFrame({"id": ["a", "b", "c"], "Text": TEXTS, "stars": [1, 2, 3]})
+LINES = "".join(json.dumps(record) + "\n" for record in FRAME.to_dict("records"))
+
+
+def read(tmp_path, name, content, **choices):
+    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_documents(tmp_path / name, Choices(**choices))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", FRAME.to_csv()),
+        ("a.CSV", "\ufeffMy reviews\r\n\r\n" + FRAME.to_csv(index=False, sep=";", lineterminator="\r\n")),
+        ("a.tsv", FRAME[["Text", "id"]].to_csv(index=False, sep="\t").encode("utf-16")),
+        ("a.csv.gz", gzip.compress(FRAME.to_csv().encode("cp1252"), mtime=0)),
+        ("a.parquet", FRAME.to_parquet()),
+        ("a.jsonl", "\n" + LINES.replace("\n", "\r\n\r\n")),
+        ("a.txt", LINES),
+        ("a.json", FRAME.to_json(orient="records", indent=2)),
+    ],
+    ids=lambda value: value if len(value) < 10 else "",
+)
+def test_the_same_texts_in_any_form(tmp_path, name, content):
+    assert read(tmp_path, name, content).texts == TEXTS
+    named = read(tmp_path, name, content, column="text", id_column="ID")
+    assert (named.texts, named.sources) == (TEXTS, ["a", "b", "c"])
+
+
+def test_a_source_is_the_file_and_line_and_empty_texts_are_noted(tmp_path):
+    for name, content in (("a.csv", "text,n\ncat,1\n,2\ndog,3"), ("a.jsonl", '\n{"text":"cat"}\n{"text":null}\n"dog"')):
+        found = read(tmp_path, name, content)
+        assert (found.texts, found.sources) == (["cat", "dog"], [f"{tmp_path / name}:{line}" for line in (2, 4)])
+        assert found.notes[-1] == f"left out 1 empty text: {tmp_path / name}:3"
+    assert read(tmp_path, "a.txt", "cat, dog\n\n# river\n").texts == ["cat, dog", "# river"]
+    assert read(tmp_path, "a.csv", "pets,a cat\nfood,ice cream", column="2").texts == ["a cat", "ice cream"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "column", "message"),
+    [
+        ("a.csv", "who,what\nme,a cat", None, "say with --column.*'who', 'what'"),
+        ("a.csv", "who,what\nme,a cat", "text", "no column headed 'text'"),
+        ("a.csv", "id,text\n1,a cat\n2,a dog, asleep\n3,x", None, "line 3: more cells than the header"),
+        ("a.csv", "id,text\n", None, "holds no text"),
+        ("a.txt", "\n \n", None, "holds no text"),
+        ("a.jsonl", '{"text": "a"}\n{"text": ', None, "line 2: expected one JSON object"),
+        ("a.jsonl", '{"text": "a"}\n{"text": ["b"]}', None, "jsonl:2: expected a text"),
+        ("a.jsonl", '{"a": "x", "b": "y"}', None, "say with --column.*'a', 'b'"),
+        ("a.jsonl", '{"a": "x"}', "body", "has no field 'body'"),
+        ("a.json", "[" * 100_000, None, "nested too deeply"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_what_cannot_be_read(tmp_path, name, content, column, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, name, content, column=column)
+
+
+def test_a_folder_gives_a_text_to_a_file_or_the_rows_of_its_sheets(tmp_path):
+    files = {
+        "b/deep.md": "# Cats\r\nsleep",
+        "a.html": "<!DOCTYPE html><style>p {}</style><h1>Do<b>g</b>s</h1><p>eat &amp;\nplay<script>x</script>",
+        "c.jsonl": '{"text": "river"}',
+        "d.pdf": "%PDF-1.4",
+        "e.png": "\0\1",
+        ".git/config": "hidden",
+        "Thumbs.db": "litter",
+    }
+    for name, content in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(content.encode())
+    (tmp_path / "loop").symlink_to(tmp_path)
+    found = read_documents(tmp_path, Choices())
+    assert found.texts == ["Dogs\n\neat & play", '{"text": "river"}', "# Cats\nsleep"]
+    assert found.sources[2] == str(tmp_path / "b/deep.md")
+    assert "left out 2 files" in found.notes[0] and "is a PDF" in found.notes[0]
+    assert read_documents(tmp_path, Choices("text")).texts == ["river"]
