@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from staticlookup._userfiles.columns import choose_column, column_kinds, heading
 from staticlookup._userfiles.compression import plain_suffix
 from staticlookup._userfiles.decoding import Decoded, decode, lines_of, read_bytes
 from staticlookup._userfiles.disk import is_litter
-from staticlookup._userfiles.headers import find_header
+from staticlookup._userfiles.headers import TOP_ROWS, find_header
 from staticlookup._userfiles.kinds import is_parquet, is_workbook
 from staticlookup._userfiles.sheets import Row, Sheet, heading_key, parse_sheet
 from staticlookup._userfiles.web_pages import decode_page
@@ -29,8 +30,8 @@ _RECORDS = (".jsonl", ".ndjson", ".json")
 _PAGES = (".html", ".htm", ".xhtml")
 _LARGEST_IN_A_FOLDER = 100_000_000
 _NAMES_SHOWN = 3
-# A sheet's reader drops lines that start with `# `, but in a column of texts they are Markdown's headings.
-_HEADING, _HIDDEN_HEADING = "# ", "#\ufdd0"
+_SEPARATORS = ",;|\t"
+_STAND_INS = dict(zip(f"#{_SEPARATORS}", "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4", strict=True))  # which Unicode keeps unused
 
 
 @dataclass(frozen=True)
@@ -131,13 +132,28 @@ def _from_file(path: Path, choices: Choices, notes: list[str]) -> Iterator[tuple
     if suffix in _RECORDS or (suffix not in _SHEETS and re.match(r'\s*\{\s*"', text)):
         yield from _from_records(path, _records(path, text), choices, notes)
     elif suffix in _SHEETS or choices.column or choices.id_column:
-        hidden = re.sub(f"(?m)^{_HEADING}", _HIDDEN_HEADING, text)
-        sheet = parse_sheet(path, hidden.encode(), encoding="utf-8")
-        yield from (
-            (source, each.replace(_HIDDEN_HEADING, _HEADING)) for source, each in _from_sheet(sheet, choices, notes)
-        )
+        yield from _from_sheet(_text_sheet(path, text, choices), choices, notes)
     else:
         yield from ((f"{path}:{n}", line.strip()) for n, line in enumerate(lines_of(text), 1) if not line.isspace())
+
+
+def _text_sheet(path: Path, text: str, choices: Choices) -> Sheet:
+    """Prose has lines that look like a sheet's comments, and marks that look like its separator. So those lines, and
+    the marks that the header lacks, have stand-ins while the sheet is parsed."""
+    wanted = set(map(heading_key, headings_among(choices.column) or TEXT_HEADINGS))
+    top = {line: re.split(f"[{_SEPARATORS}]", line) for line in islice(lines_of(text), TOP_ROWS)}
+    headers = [line for line, cells in top.items() if wanted & set(map(heading_key, cells))]
+    header = max(headers, key=lambda line: len(top[line]), default=None)  # a title may read like a heading
+    start = text.find(header) + len(header) if header else 0
+    body = re.sub("(?m)^#(?= )", _STAND_INS["#"], text[start:])
+    for mark in _SEPARATORS:
+        if header and mark not in header:
+            body = body.replace(mark, _STAND_INS[mark])
+    sheet = parse_sheet(path, (text[:start] + body).encode(), encoding="utf-8")
+    originals = str.maketrans({stand_in: mark for mark, stand_in in _STAND_INS.items()})
+    for row in sheet.rows:
+        row.cells[:] = [cell if cell.isascii() else cell.translate(originals) for cell in row.cells]
+    return sheet
 
 
 def _from_sheet(sheet: Sheet, choices: Choices, notes: list[str]) -> Iterator[tuple[str, str]]:
@@ -151,7 +167,7 @@ def _from_sheet(sheet: Sheet, choices: Choices, notes: list[str]) -> Iterator[tu
             if len(row.cells) > column + 1:
                 raise sheet.error(row, "more cells than the header has; put a text that holds the separator in quotes")
     said = reading_notes(sheet, {"texts": [column]}, "--column")
-    notes += [f"{sheet.path}: {each.replace(repr(_HIDDEN_HEADING)[1:-1], _HEADING)}" for each in said]
+    notes += [f"{sheet.path}: {each}" for each in said]
     for row in sheet.rows:
         yield _source(sheet, row, ids), row.cell(column)
 

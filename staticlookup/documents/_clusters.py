@@ -8,6 +8,7 @@ import numpy as np
 from staticlookup._arrays import Array, Floats, unit
 from staticlookup._lookup.matching import find_key, roots
 from staticlookup._lookup.weights import Weights
+from staticlookup._sentences.tagging.features import FUNCTION_WORDS
 from staticlookup._table import Table, stored_of
 from staticlookup._text.words import split_words
 from staticlookup.documents._results import Cluster
@@ -75,7 +76,9 @@ def _first_centres(vectors: Floats, count: int, random: np.random.Generator) -> 
 def _telling_words(table: Table, texts: list[str], direction: Floats) -> list[str]:
     """Those that lie in the cluster's direction, and that many of its texts hold; each in one form only."""
     holders = Counter(word for text in texts for word in set(split_words(text[:_CHARACTERS_READ].lower())))
-    words = sorted(word for word in holders if len(word) > 1 and word[0].isalpha())
+    words = sorted(
+        word for word in holders.keys() - FUNCTION_WORDS if len(word) > 1 and word[0].isalpha() and "'" not in word
+    )
     part = stored_of(table).part("words")
     rows = np.array([-1 if (row := find_key(part, word)) is None else row for word in words], np.intp)
     weights = np.ones(len(words))

@@ -28,6 +28,7 @@ _ROLES = {
     }.items()
     for word in words.split()
 }
+FUNCTION_WORDS = frozenset(_ROLES)
 # Where more of the longer words are capitalised, as in a title, a capital says nothing.
 _MOST_CAPITALS = 0.7
 

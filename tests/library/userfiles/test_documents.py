@@ -46,12 +46,18 @@ def test_a_source_is_the_file_and_line_and_empty_texts_are_noted(tmp_path):
     assert read(tmp_path, "a.csv", "pets,a cat\nfood,ice cream", column="2").texts == ["a cat", "ice cream"]
 
 
+def test_the_header_tells_the_separator_whatever_the_prose_holds(tmp_path):
+    assert read(tmp_path, "a.csv", 'id,text\n1,a; b\n2,"c;\td, e"\n3,f; g').texts == ["a; b", "c;\td, e", "f; g"]
+    assert read(tmp_path, "a.csv", '# Mine\ntext\na, b\n"c, d"\ne, f').texts == ["a, b", "c, d", "e, f"]
+
+
 @pytest.mark.parametrize(
     ("name", "content", "column", "message"),
     [
         ("a.csv", "who,what\nme,a cat", None, "say with --column.*'who', 'what'"),
         ("a.csv", "who,what\nme,a cat", "text", "no column headed 'text'"),
         ("a.csv", "id,text\n1,a cat\n2,a dog, asleep\n3,x", None, "line 3: more cells than the header"),
+        ("a.csv", "Review\nid,text\n1,a cat\n2,a dog", None, "line 2: more cells than the header"),
         ("a.csv", "id,text\n", None, "holds no text"),
         ("a.txt", "\n \n", None, "holds no text"),
         ("a.jsonl", '{"text": "a"}\n{"text": ', None, "line 2: expected one JSON object"),
