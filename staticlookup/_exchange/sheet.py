@@ -20,6 +20,7 @@ from staticlookup._userfiles.columns import (
 )
 from staticlookup._userfiles.headers import find_header, is_index_heading
 from staticlookup._userfiles.sheets import Row, Sheet, parse_number, read_sheet
+from staticlookup._userfiles.totals import without_totals
 from staticlookup._userfiles.workbooks import opened_parquet, parquet_columns
 
 _BATCH_ROWS = 4096
@@ -28,7 +29,7 @@ _ROWS_SAMPLED = 200
 
 def read_vector_sheet(path: Path, options: Options) -> Imported:
     sheet = read_sheet(path, min_columns=2, encoding=options.encoding, worksheet=options.worksheet)
-    sheet = find_header(sheet, headings_among(options.column), is_data=_holds_a_vector)
+    sheet = without_totals(find_header(sheet, headings_among(options.column), is_data=_holds_a_vector))
     if not sheet.rows:
         raise InputError(f"{path} holds no vectors")
     width = max(len(sheet.rows[0].cells), 2)

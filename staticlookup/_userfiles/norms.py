@@ -21,6 +21,7 @@ from staticlookup._userfiles.columns import (
 )
 from staticlookup._userfiles.headers import find_header, is_index_heading
 from staticlookup._userfiles.sheets import Row, Sheet, parse_number, read_sheet
+from staticlookup._userfiles.totals import without_totals
 
 
 class Norms(NamedTuple):
@@ -37,7 +38,7 @@ def read_norms(
     sheet = find_header(sheet, headings_among(*columns), is_data=_holds_values)
     if not sheet.rows:
         raise InputError(f"{path} has a header but no words")
-    sheet = _with_even_rows(sheet)
+    sheet = _with_even_rows(without_totals(sheet))
     word, *chosen = [choose_column(sheet, choice) for choice in columns] or [word_column(sheet)]
     chosen = chosen or _value_columns(sheet, word)
     if len(chosen) < 2:

@@ -7,12 +7,14 @@ from typing import NamedTuple
 from staticlookup._errors import InputError
 from staticlookup._userfiles.columns import choose_column, column_kinds, headings_among, is_index, reading_notes
 from staticlookup._userfiles.headers import find_header, is_default_header
+from staticlookup._userfiles.rated_pairs import SCORE_HEADINGS
 from staticlookup._userfiles.sheets import Row, Sheet, heading_key, parse_number
 
 MAX_QUESTIONS = 100_000
 _RELATION = ("relation", "category", "section", "type")
 _ANSWER = ("d", "word4", "w4", "answer", "expected", "target")
-_HEADINGS = ("a", "b", "c", "word1", "word2", "word3", "w1", "w2", "w3", *_ANSWER)
+_ROLES = (("a", "word1", "w1"), ("b", "word2", "w2"), ("c", "word3", "w3"), _ANSWER)
+_HEADINGS = [name for names in _ROLES for name in names]
 _NO_RELATION = "analogies"
 
 
@@ -30,18 +32,21 @@ def holds_questions(sheet: Sheet) -> bool:
     if not all(is_index(sheet, column) for column in numeric):
         return False
     if sheet.header and not is_default_header(sheet.header):
-        return len(texts) >= 4
+        return len(texts) >= 4 and sheet.column(*SCORE_HEADINGS) is None
     has_relations = any(map(_relation_named, [*sheet.titles, *sheet.rows]))
     is_scored = any(parse_number(row.cells[-1]) is not None for row in sheet.rows)
     # A phrase among cells that spaces separate makes one row long, not most.
     is_four = 2 * sum(len(row.cells) == 4 + len(numeric) for row in sheet.rows) > len(sheet.rows)
-    return len(texts) >= 4 and not is_scored and (has_relations or is_four)
+    is_headed_for_pairs = bool(sheet.rows) and heading_key(sheet.rows[0].cells[-1]) in SCORE_HEADINGS
+    return len(texts) >= 4 and not is_scored and (has_relations or (is_four and not is_headed_for_pairs))
 
 
 def questions_in(sheet: Sheet, columns: Sequence[str | int] = ()) -> Questions:
     sheet = _with_header(sheet, columns)
     relation_column = sheet.column(*_RELATION)
     texts = [column for column in column_kinds(sheet)[1] if column != relation_column]
+    if len(named := [column for names in _ROLES if (column := sheet.column(*names)) is not None]) == 4:
+        texts = named
     chosen = [choose_column(sheet, choice) for choice in columns] or texts[:4]
     if len(chosen) < 4 or (sheet.header and not columns and len(texts) > 4):
         raise InputError(f"{sheet.path}: cannot tell which four columns hold the analogies; give --columns A,B,C,D")
@@ -49,8 +54,8 @@ def questions_in(sheet: Sheet, columns: Sequence[str | int] = ()) -> Questions:
     relations: dict[str, list[list[str]]] = {}
     questions = []
     for row in sheet.rows:
-        if named := _relation_named(row):
-            relation = named
+        if opened := _relation_named(row):
+            relation = opened
         elif not sheet.header and not columns and len(row.cells) > chosen[-1] + 1:
             raise sheet.error(row, "expected four words, found more; put quotation marks round a phrase")
         else:

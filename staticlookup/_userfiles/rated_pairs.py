@@ -14,10 +14,22 @@ from staticlookup._userfiles.columns import choose_column, column_kinds, heading
 from staticlookup._userfiles.headers import TOP_ROWS, are_row_numbers, find_header, headed_at, is_default_header
 from staticlookup._userfiles.pair_columns import FIRST_WORD, SECOND_WORD, guess_word_columns, headed_word_columns
 from staticlookup._userfiles.sheets import Row, Sheet, parse_number, read_sheet
+from staticlookup._userfiles.totals import without_totals
 
 MAX_PAIRS = 1_000_000
-_SCORE = ("score", "similarity", "rating", "relatedness", "sim", "simlex999", "humanmean", "mean", "human", "gold")
-_NAMES = FIRST_WORD + SECOND_WORD + _SCORE
+SCORE_HEADINGS = (
+    "score",
+    "similarity",
+    "rating",
+    "relatedness",
+    "sim",
+    "simlex999",
+    "humanmean",
+    "mean",
+    "human",
+    "gold",
+)
+_NAMES = FIRST_WORD + SECOND_WORD + SCORE_HEADINGS
 _ADVICE = "head the right ones 'word1', 'word2' and 'score', or name them with --columns"
 _SPOILT_SCORE = re.compile(r"[\W\d_]*|#.*|.* \d+[.,]\d+|n/?a|[+-]?(nan|inf)|null|none", re.IGNORECASE)
 
@@ -70,7 +82,7 @@ def read_pair_sheet(path: Path, encoding: str | None = None, worksheet: str | No
 def rated_pairs_in(sheet: Sheet, columns: Sequence[str | int] = ()) -> Pairs:
     if len(columns) not in (0, 3):
         raise InputError(f"expected three columns, of two words and a score, found {len(columns)}")
-    sheet = _with_header(sheet, headings_among(*columns))
+    sheet = without_totals(_with_header(sheet, headings_among(*columns)))
     if len(sheet.rows) > MAX_PAIRS:
         raise InputError(f"{sheet.path} has {len(sheet.rows):,} pairs; the limit is {MAX_PAIRS:,}")
     _check_widths(sheet)
@@ -142,7 +154,7 @@ def _check_widths(sheet: Sheet) -> None:
 
 def _columns(sheet: Sheet) -> list[int]:
     numeric, texts = column_kinds(sheet, _width(sheet))
-    score = sheet.column(*_SCORE)
+    score = sheet.column(*SCORE_HEADINGS)
     texts = [column for column in texts if column != score]
     words = headed_word_columns(sheet)
     # `item1` and `item2` may number what two other columns name.

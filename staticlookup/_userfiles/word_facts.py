@@ -7,6 +7,7 @@ from staticlookup._errors import InputError
 from staticlookup._userfiles.columns import is_index, log_notes, reading_notes
 from staticlookup._userfiles.headers import find_header
 from staticlookup._userfiles.sheets import Row, Sheet, parse_number, read_sheet
+from staticlookup._userfiles.totals import without_totals
 from staticlookup._userfiles.word_lists import clean_word_list
 
 _WORD = ("word", "term", "lemma", "phrase", "token")
@@ -17,7 +18,10 @@ MAX_DEFINITION_CHARS = 2000
 
 def read_word_counts(path: Path) -> dict[str, float]:
     """A word and its count to a row, under a header or not. The counts of a repeated word add up."""
-    sheet = find_header(read_sheet(path, min_columns=2), is_data=lambda row: parse_number(row.cells[-1]) is not None)
+    sheet = read_sheet(path, min_columns=2)
+    sheet = without_totals(
+        find_header(sheet, (*_WORD, *_COUNT), matches=2, is_data=lambda row: parse_number(row.cells[-1]) is not None)
+    )
     word, count = _columns(sheet, _COUNT)
     sheet.check_decimal_marks([count])
     counts: dict[str, float] = defaultdict(float)

@@ -100,7 +100,9 @@ def _column_of(
     chosen = word_column(headed, is_word=is_word) if column is None else choose_column(headed, column)
     for each in reading_notes(headed, {"the words": [chosen]}):
         note(f"{sheet.path}: {each}")
-    return [headed.text(row, chosen) for row in headed.rows if row.cell(chosen)]
+    if not (words := [headed.text(row, chosen) for row in headed.rows if row.cell(chosen)]):
+        raise InputError(f"{sheet.path} has no words in column {chosen + 1}")
+    return words
 
 
 def _first_of_all(lines: list[_Line], pattern: re.Pattern[str]) -> _Line | None:

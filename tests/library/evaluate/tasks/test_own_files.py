@@ -80,6 +80,18 @@ def test_a_made_up_header_is_no_pair(score, header):
     assert is_right(score(lines("{},{},{}", header)))
 
 
+@pytest.mark.parametrize("last", ["Total,,26", "Mean,,5.2"])
+def test_a_row_of_totals_is_left_out(score, last):
+    assert is_right(result := score(lines("{},{},{}") + last))
+    assert result.notes == ("line 6 was read as a row of totals, and left out",)
+    assert score(lines("{},{},{}") + "total,sum,9").total == 6
+
+
+def test_ratings_in_words_are_not_taken_for_analogies(score):
+    with pytest.raises(InputError, match="line 2: expected a score in column 4, found 'high'"):
+        score(lines("{condition},{},{},high", "condition,cue,target,relatedness\n"))
+
+
 def test_a_plain_file_gets_no_note(score):
     assert score(lines("{},{},{}")).notes == score(lines("{},{},{}", "word1,word2,score\n")).notes == ()
 
@@ -130,6 +142,7 @@ def test_marks_are_dropped_unless_the_table_has_them(score, table, make_table, m
         ": capitals\n" + ANALOGIES.title(),
         "My test\n\n: capitals\n" + ANALOGIES.replace("\n", "\r\n: more\r\n", 1),
         ANALOGIES,
+        "D,C,note,A,B\nfrance,paris,easy,athens,greece\nitaly,rome,hard,berlin,germany\n",
         "0,1,2,3\n" + ANALOGIES.replace(" ", ","),
         ",category,word1,word2,word3,target\n0,a,athens,greece,paris,france\n1,b,berlin,germany,rome,italy\n",
     ],
