@@ -9,8 +9,8 @@ from staticlookup._arrays import Array
 
 RESAMPLES = 1000
 _BLOCK_VALUES = 1 << 18
-# In the limit it is 2, but with a few dozen objects that holds the truth only 90 to 93 times in 100.
-_EXCESS = 1.5
+# In the limit it is 3, but with a few dozen objects that holds the truth only 92 times in 100.
+_TIMES_COUNTED = 2.5
 
 # Takes how often each item was drawn, one resample to a row, and gives a score to a row.
 Statistic = Callable[[Array], Array]
@@ -71,7 +71,8 @@ def _resample_objects(statistic: Statistic, ends: Array, score: float) -> Array:
     """A pair weighs the product of its two objects' draws (Owen 2007).
 
     That counts the objects' share of the variance once, but the pairs' own noise three times. So pairs are resampled
-    too, and the spread is cut by the excess. Student's t allows for a small number of objects.
+    too, and the spread is cut by the excess. The objects' share is uncertain, so Student's t widens it. What an object
+    adds to a correlation is a product, with a kurtosis of up to 9, which leaves one degree of freedom to four objects.
     """
     from scipy.special import ndtri, stdtrit
 
@@ -82,8 +83,9 @@ def _resample_objects(statistic: Statistic, ends: Array, score: float) -> Array:
     by_objects = _resample(lambda drawn: statistic(drawn[:, first] * drawn[:, second]), count, len(pair))
     if min(len(by_pairs), len(by_objects)) < 2 or not by_objects.var():
         return by_pairs
-    variance = max(by_objects.var() - _EXCESS * by_pairs.var(), by_pairs.var()) * count / (count - 1)
-    scale = np.sqrt(variance / by_objects.var()) * stdtrit(count - 1, 0.975) / ndtri(0.975)
+    of_objects = max(by_objects.var() - _TIMES_COUNTED * by_pairs.var(), 0)
+    widening = stdtrit(max(count / 4, 2), 0.975) / ndtri(0.975)
+    scale = np.sqrt((by_pairs.var() + of_objects * widening**2) / by_objects.var() * count / (count - 1))
     return np.asarray((score + (by_objects - score) * scale).clip(by_objects.min(), by_objects.max()))
 
 

@@ -82,7 +82,11 @@ def word_column(
     """
     numeric, texts = column_kinds(sheet)
     headed = [column for name in (*names, *_FURTHER_HEADINGS) if (column := sheet.column(name)) is not None]
-    if named := [column for column in headed if column in texts]:
+    named = [column for column in headed if column in texts]
+    # Under `item` or `stimulus` there may be codes or the names of pictures.
+    if wordlike := [column for column in named if variety(sheet, column)]:
+        return wordlike[0]
+    if named and not any(variety(sheet, column) for column in texts):
         return named[0]
     if headed and (not texts or (sheet.column("word", "words") in numeric and not is_index(sheet, headed[0]))):
         return headed[0]

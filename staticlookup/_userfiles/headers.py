@@ -79,6 +79,8 @@ def _less_index(cells: list[str]) -> list[str]:
 
 def _is_made_up(rows: list[Row], position: int) -> bool:
     row, below = rows[position], rows[position + 1 : position + _ROWS_SAMPLED]
+    if row.cells == ["x"] and position == 0:  # R's heading of a list, unless it is a list of letters
+        return 2 * sum(len(each.cells) == 1 and len(each.cells[0]) > 1 for each in below) > len(below)
     if not below or not is_default_header(row) or any(len(title.cells) >= len(row.cells) for title in rows[:position]):
         return False
     if not all(cell.isdigit() for cell in row.cells):

@@ -136,7 +136,8 @@ def parse_sheet(
         raise InputError(f"{path} is not a spreadsheet, so it has no worksheet {worksheet!r}")
     unused = ("--encoding has no effect, since this format records its own",) if encoding else ()
     if is_parquet(raw):
-        header, *rows = _filled_rows(path, Cells(parquet_cells(path, raw)), max_rows, start=0) or [Row(0, [])]
+        rows = _filled_rows(path, Cells(parquet_cells(path, raw)), max_rows, start=0)
+        header = rows.pop(0) if rows and rows[0].line == 0 else Row(0, [""])  # pandas' index has no name
         if not rows:
             raise InputError(f"{path} is empty")
         return Sheet(path, rows, header, notes=unused)

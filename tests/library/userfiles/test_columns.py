@@ -31,6 +31,8 @@ def saved(tmp_path):
         ",Unnamed: 0,0\n0,4,cat\n1,9,dog\n2,2,car",
         '"","x"\n"1","cat"\n"2","dog"\n"3","car"',
         '"Wort"\n"1"\t"cat"\n"2"\t"dog"\n"7"\t"car"',
+        '"x"\n"cat"\n"dog"\n"car"',
+        "stimulus,Wort\na1.jpg,cat\na2.jpg,dog\na3.jpg,car",
         "VAR00001\ncat\ndog\ncar",
         "item,object\n1,cat\n2,dog\n3,car",
         "id,word\n1,cat\n2,dog\n3,car",
