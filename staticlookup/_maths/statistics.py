@@ -58,7 +58,7 @@ def _resample(statistic: Statistic, units: int, items: int) -> Array:
         weights = np.bincount(draws.ravel(), minlength=rows * units).reshape(rows, units)
         blocks.append(statistic(weights.astype(np.float64)))
     resampled = np.concatenate(blocks)
-    return resampled[np.isfinite(resampled)]
+    return np.asarray(resampled[np.isfinite(resampled)])
 
 
 def share_objects(ends: Array) -> bool:

@@ -97,7 +97,7 @@ def _recorded(settings: Settings) -> dict[str, Any]:
 
 def _idle_options(options: Mapping[str, Any], tasks: Sequence[Task]) -> list[str]:
     """A note on each option that is set, but that none of the tasks heeds."""
-    defaults = _recorded(Settings()) | {"columns": []}
+    defaults: dict[str, Any] = _recorded(Settings()) | {"columns": []}
     groups = {task.group for task in tasks}
     given = [name for name, value in options.items() if value != defaults.get(name)]
     idle = [name for name in given if groups.isdisjoint(_HEEDED_BY[name])]
