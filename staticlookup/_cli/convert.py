@@ -23,8 +23,8 @@ def convert(
         str | None,
         typer.Option(
             metavar="FORMAT",
-            help="table, word2vec (text), word2vec-binary, glove, fasttext or projector. "
-            "By default a table, unless TARGET ends in .txt, .bin, .vec or .tsv.",
+            help="table, word2vec (text), word2vec-binary, glove, fasttext, projector or parquet. "
+            "By default a table, unless TARGET ends in .txt, .bin, .vec, .tsv or .parquet.",
         ),
     ] = None,
     level: Annotated[

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from staticlookup._errors import InputError
+from staticlookup._exchange.arrays import read_arrays
 from staticlookup._exchange.binary import read_binary
 from staticlookup._exchange.lookalikes import refuse_lookalike_file
 from staticlookup._exchange.marked_keys import without_key_marks
@@ -56,6 +57,8 @@ def import_file(
 
 
 def _import(path: Path, options: Options) -> Imported:
+    if compression.plain_suffix(path) in (".npz", ".mat"):
+        return read_arrays(path, options)
     with compression.reading(path) as stream:
         start = stream.read(MAX_LINE_BYTES)
         if is_parquet(start) and not compression.is_compressed(path):

@@ -84,7 +84,7 @@ def word_column(
     headed = [column for name in (*names, *_FURTHER_HEADINGS) if (column := sheet.column(name)) is not None]
     named = [column for column in headed if column in texts]
     # Under `item` or `stimulus` there may be codes or the names of pictures.
-    if wordlike := [column for column in named if variety(sheet, column)]:
+    if wordlike := [column for column in named if column == sheet.column("word", "key") or variety(sheet, column)]:
         return wordlike[0]
     if named and not any(variety(sheet, column) for column in texts):
         return named[0]

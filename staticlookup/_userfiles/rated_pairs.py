@@ -112,7 +112,7 @@ def _with_header(sheet: Sheet, chosen: list[str]) -> Sheet:
         if [cell.lower() for cell in row.cells[:4]] == ["word", "1", "word", "2"]:
             rows = [*sheet.rows[:i], Row(row.line, ["word1", "word2", " ".join(row.cells[4:])]), *sheet.rows[i + 1 :]]
             sheet = replace(sheet, rows=rows)
-    named = find_header(sheet, [*_NAMES, *chosen], matches=2, is_data=lambda row: True)
+    named = find_header(sheet, [*_NAMES, "cue", "prime", "target", *chosen], matches=2, is_data=lambda row: True)
     if named.header and (sheet.header or is_default_header(named.header) or not _is_pair(named.header, named.rows)):
         if not named.rows:
             raise InputError(f"{sheet.path} has a header but no pairs")

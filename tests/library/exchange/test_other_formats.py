@@ -3,6 +3,7 @@ import struct
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.io import savemat
 
 import staticlookup
 from staticlookup import InputError, TableError
@@ -47,6 +48,46 @@ def test_parquet_may_hold_each_vector_as_a_list(tmp_path):
     frame[["key"]].to_parquet(path)
     with pytest.raises(InputError, match=r"expected a column of keys, and either .* found 'key'"):
         import_file(path)
+
+
+@pytest.mark.parametrize("level", ["word", "sense", "synset"])
+def test_an_export_to_parquet_reads_back(folder, table, tmp_path, level):
+    convert(folder, tmp_path / "a.parquet", levels=[level])
+    part, original = import_file(tmp_path / "a.parquet").part, getattr(table, f"{level}s")
+    assert part.keys == list(original)
+    np.testing.assert_array_equal(part.matrix, original.vectors)
+
+
+@pytest.mark.parametrize(
+    "arrays",
+    [
+        {"keys": KEYS, "vectors": VECTORS, "glosses": ["a", "b", "c"], "other": VECTORS * 2},
+        {"w": KEYS, "X": VECTORS.T, "counts": [7, 8, 9]},
+        dict(zip(KEYS, VECTORS, strict=True)),
+    ],
+)
+def test_numpys_archives_are_read(tmp_path, arrays):
+    np.savez_compressed(tmp_path / "v.npz", **arrays)
+    assert is_right(import_file(tmp_path / "v.npz"))
+
+
+def test_a_matlab_file_is_read(tmp_path):
+    savemat(tmp_path / "v.mat", {"words": np.array(KEYS, object), "E": VECTORS})
+    assert is_right(import_file(tmp_path / "v.mat"))
+
+
+@pytest.mark.parametrize(
+    ("arrays", "message"),
+    [
+        ({"vectors": VECTORS}, r"found 'vectors' \(3, 2\); name them 'keys' and 'vectors'"),
+        ({"keys": KEYS, "a": VECTORS, "b": VECTORS}, "expected one array of keys and one matrix"),
+        ({"keys": np.array(KEYS, object), "vectors": VECTORS}, "holds Python objects.*dtype=str"),
+    ],
+)
+def test_an_archive_that_does_not_tell_its_keys_and_vectors_is_refused(tmp_path, arrays, message):
+    np.savez(tmp_path / "v.npz", **arrays)
+    with pytest.raises(InputError, match=message):
+        import_file(tmp_path / "v.npz")
 
 
 @pytest.mark.parametrize(("encoding", "named"), [("utf-16", None), ("utf-16-le", "utf-16-le"), ("cp1252", "cp1252")])
