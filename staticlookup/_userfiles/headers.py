@@ -10,6 +10,7 @@ TOP_ROWS = 10  # a header stands within these
 _ROWS_SAMPLED = 200
 # What pandas, R and spreadsheets put above row numbers.
 _INDEX_HEADING = re.compile(r"|unnamed\d+|index|level0|id|row|rowid|rowname|rownames|no|nr")
+_NAMED_INDEX = ("word", "key", "token", "term", "item", "stimulus")  # above the words, in `word,0,1,2`
 # The columns that nobody named, in R, MATLAB, SPSS, polars and Excel.
 _DEFAULT_HEADING = re.compile(r"(v|x|var|column)\d+")
 
@@ -74,6 +75,8 @@ def passed_over(rows: Iterable[Row], what: str) -> list[str]:
 
 
 def _less_index(cells: list[str]) -> list[str]:
+    if cells[1:3] == ["0", "1"] and heading_key(cells[0]) in _NAMED_INDEX:
+        return cells[1:]
     return cells[next((i for i, cell in enumerate(cells) if not is_index_heading(cell)), len(cells)) :]
 
 

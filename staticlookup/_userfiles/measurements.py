@@ -19,8 +19,9 @@ from staticlookup._userfiles.columns import (
     width_of,
     word_column,
 )
-from staticlookup._userfiles.headers import find_header, is_default_header, passed_over
+from staticlookup._userfiles.headers import find_header, is_default_header
 from staticlookup._userfiles.sheets import Row, Sheet, is_missing, parse_number, read_sheet
+from staticlookup._userfiles.totals import without_totals
 
 MAX_ROWS = 1_000_000
 MAX_VALUES = 100_000_000
@@ -67,7 +68,7 @@ def read_measurements(
     """By default every column of numbers is a norm. A column of text, chosen or alone beside the words, lists
     features: each becomes a norm that is 1 for the words that have it, and 0 for the others."""
     sheet = read_values(path, encoding, worksheet)
-    sheet = _with_header(sheet, headings_among(words_in, senses_in, *values_in))
+    sheet = without_totals(_with_header(sheet, headings_among(words_in, senses_in, *values_in)))
     words = word_column(sheet) if words_in is None else choose_column(sheet, words_in)
     senses = sheet.column(*_SENSE_HEADINGS) if senses_in is None else choose_column(sheet, senses_in)
     senses = None if senses == words else senses
@@ -84,18 +85,7 @@ def read_measurements(
         return _features(sheet, listed, columns[0], notes)
     is_named = sheet.header and not is_default_header(sheet.header)
     names = [(is_named and sheet.header and sheet.header.cell(i)) or f"column {i + 1}" for i in columns]
-    values = numbers_in(sheet, columns)
-    if _ends_in_a_total(listed[-1][0], values):
-        return Measurements(listed[:-1], names, values[:-1], notes + passed_over(sheet.rows[-1:], "a total"))
-    return Measurements(listed, names, values, notes)
-
-
-def _ends_in_a_total(word: str, values: Array) -> bool:
-    """`total` and `mean` are words that people rate too, so the numbers must bear it out."""
-    if word.lower() not in ("total", "sum", "mean", "average"):
-        return False
-    sums, counts = np.nansum(values[:-1], axis=0), np.isfinite(values[:-1]).sum(axis=0).clip(1)
-    return any(np.isclose(values[-1], expected, atol=0.005).any() for expected in (sums, sums / counts))
+    return Measurements(listed, names, numbers_in(sheet, columns), notes)
 
 
 def _with_header(sheet: Sheet, chosen: list[str]) -> Sheet:

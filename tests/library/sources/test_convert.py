@@ -118,7 +118,7 @@ def test_one_file_becomes_another(cli, tmp_path):
         ("table table/words.keys.txt --to glove", "lies inside it"),
         ("table notes", "holds 'draft.txt'"),
         ("table notes --to glove", "it is a folder"),
-        ("table out --to parquet", "unknown format 'parquet'; the formats are table, word2vec"),
+        ("table out --to feather", "unknown format 'feather'; the formats are table, word2vec"),
         ("table out.gz", "does not tell its format"),
         ("table out.txt.zip", "choose one of .gz"),
         ("table out.tsv.gz", "does not read compressed"),

@@ -33,6 +33,7 @@ def saved(tmp_path):
         '"Wort"\n"1"\t"cat"\n"2"\t"dog"\n"7"\t"car"',
         '"x"\n"cat"\n"dog"\n"car"',
         "stimulus,Wort\na1.jpg,cat\na2.jpg,dog\na3.jpg,car",
+        "term,0,1\ncat,5,6\ndog,7,8\ncar,9,9",
         "VAR00001\ncat\ndog\ncar",
         "item,object\n1,cat\n2,dog\n3,car",
         "id,word\n1,cat\n2,dog\n3,car",
