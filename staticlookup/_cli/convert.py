@@ -23,7 +23,7 @@ def convert(
         str | None,
         typer.Option(
             metavar="FORMAT",
-            help="table, word2vec (text), word2vec-binary, glove, fasttext, projector or parquet. "
+            help="table, word2vec (text), word2vec-binary, glove, fasttext, projector, parquet or model2vec. "
             "By default a table, unless TARGET ends in .txt, .bin, .vec, .tsv or .parquet.",
         ),
     ] = None,

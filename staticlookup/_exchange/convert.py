@@ -17,7 +17,7 @@ WRITERS: dict[str, Callable[[Path, Level], list[str]]] = {
     "projector": write_projector,
     "parquet": write_parquet,
 }
-FORMATS = ("table", *WRITERS)
+FORMATS = ("table", *WRITERS, "model2vec")
 _BY_SUFFIX = {
     ".txt": "word2vec",
     ".bin": "word2vec-binary",

@@ -49,6 +49,8 @@ def convert(
         check_outside(target, place)
     if to == "table":
         check_target(target)
+    if to == "model2vec":
+        return _export_sentence_rows(open_stored(source), target)
     if isinstance(place, Path) and not place.is_dir():
         name = _one_part(levels or ["word"], list(LEVELS.values()), place)
         part, notes = import_file(place, **reading)
@@ -65,6 +67,12 @@ def convert(
         dtype = dtype or table.manifest.dtype
     manifest = write_table(target, data, dtype=dtype or "float32", compact=compact)
     return Conversion(to, manifest.parts, manifest.dimensions, notes)
+
+
+def _export_sentence_rows(table: StoredTable, target: Path) -> Conversion:
+    from staticlookup._sentences.model2vec import LOSSES, write_model2vec
+
+    return Conversion("model2vec", {"tokens": write_model2vec(table, target)}, table.manifest.dimensions, [LOSSES])
 
 
 def _one_part(levels: Sequence[str], held: Sequence[str], holder: object) -> str:

@@ -28,7 +28,7 @@ def refine(
     Human judgements:   ridge, siamese
     Senses:             prototypes
     Other tables:       align, join
-    Distillation:       distil, weigh
+    Distillation:       distil, weigh, sentence-rows
 
     Settings are written as in retrofit:synonyms=pairs.tsv,weight=0.5.
     """

@@ -19,6 +19,7 @@ from staticlookup_builder.pipeline.evidence import evidence_digests, inherit_evi
 from staticlookup_builder.pipeline.inputs import Inputs, open_inputs
 from staticlookup_builder.pipeline.plan.plan import make_plan
 from staticlookup_builder.recipe import Recipe, load_recipe
+from staticlookup_builder.refine.sentences.additions import with_sentence_rows
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.work import open_work
 
@@ -61,7 +62,7 @@ def extend_table(
         built, findings = assemble(inputs, plan, encoded, encoder.backend, transform), {}
         if bridge:
             built, findings["bridge_cosine"] = _bridged(built, table, set(words))
-        extended = append_rows(table, built.parts)
+        extended = with_sentence_rows(append_rows(table, built.parts), len(table.parts["words"].keys))
         added = _added(table, extended)
         settings = {"model": built.about["model"], "corpus": built.about["corpus"], "contexts": inputs.recipe.contexts}
         found = {"affine": True, "findings": {"added": added, **findings}}

@@ -20,7 +20,7 @@ from staticlookup_builder.refine.judgements import steps as judgements
 from staticlookup_builder.refine.lexical import steps as lexical
 from staticlookup_builder.refine.lexical.constraints import Lexical
 from staticlookup_builder.refine.lexical.withhold import Withhold
-from staticlookup_builder.refine.sentences import distillation
+from staticlookup_builder.refine.sentences import distillation, rows
 from staticlookup_builder.refine.step import Outline, Step
 
 _KINDS: tuple[type[Step], ...] = (
@@ -44,6 +44,7 @@ _KINDS: tuple[type[Step], ...] = (
     join.Join,
     distillation.Distil,
     distillation.Weigh,
+    rows.TrainSentenceRows,
     prototypes.Prototypes,
 )
 STEPS = {kind.name: kind for kind in _KINDS}

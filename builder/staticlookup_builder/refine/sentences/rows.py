@@ -1,0 +1,92 @@
+"""A second set of rows, whose sum imitates a sentence teacher. `encode` then uses them in place of the word rows."""
+
+import tempfile
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from staticlookup import InputError
+from staticlookup._arrays import Floats, unit
+from staticlookup._format import ENCODER, MARK_ROWS, MOST_SENTENCE_ROWS, SentenceRows, TableData
+from staticlookup_builder.corpus.stream import Corpus
+from staticlookup_builder.recipe import Recipe
+from staticlookup_builder.refine.sentences import fitting
+from staticlookup_builder.refine.sentences.keys import choose_keys, full_length, word_space_rows
+from staticlookup_builder.refine.step import Outcome, Seed, Step
+from staticlookup_builder.runtime.work import WorkFolder
+
+if TYPE_CHECKING:
+    from staticlookup_builder.teacher.model import Model
+
+_FEWEST_SENTENCES = 100
+_HELD_OUT_SHARE = 0.02
+_MARK_LENGTH = 0.35  # eight of them are as long as a rare word's row
+
+
+class TrainSentenceRows(Step):
+    name: ClassVar = "sentence-rows"
+    main: ClassVar = "corpus"
+    corpus: str
+    model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    sentences: int = Field(500_000, ge=_FEWEST_SENTENCES, le=100_000_000)
+    rows: int = Field(90_000, ge=1, le=MOST_SENTENCE_ROWS)
+    word_share: float = Field(0.6, ge=0, le=10)
+    epochs: int = Field(2, ge=1, le=1000)
+    seed: Seed = 0
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    work: str = ""
+
+    @cached_property
+    def texts(self) -> Corpus:
+        return Corpus(Recipe(corpus=self.corpus), None)
+
+    @cached_property
+    def teacher(self) -> "Model":
+        from staticlookup_builder.teacher.model import Model  # imports torch
+
+        return Model(self.model)
+
+    def read_inputs(self) -> None:
+        _ = self.texts, self._work_folder(), self.teacher
+
+    def settings(self) -> dict[str, Any]:
+        settings = {name: value for name, value in super().settings().items() if name not in ("device", "work")}
+        return settings | {"corpus": self.texts.digests, "model": self.teacher.name, "revision": self.teacher.revision}
+
+    def apply(self, data: TableData) -> Outcome:
+        texts, taught = self._lessons()
+        random = np.random.default_rng(self.seed)
+        keys = choose_keys(data, texts, self.rows)
+        counts, word_rows = keys.counts(texts), word_space_rows(data, keys.free)
+        word_rows /= full_length(word_rows)
+        targets, rows = fitting.starting_point(counts, word_rows, taught)
+        held_out, training = np.split(random.permutation(len(texts)), [round(_HELD_OUT_SHARE * len(texts))])
+        fitting.train(rows, counts, targets, [random.permutation(training) for _ in range(self.epochs)])
+        # The word rows know words that the teacher does not, and keep a text's vector comparable with them.
+        rows = rows / full_length(rows) + self.word_share * word_rows
+        rows[:MARK_ROWS] = unit(random.normal(size=(MARK_ROWS, rows.shape[1]))) * _MARK_LENGTH * full_length(rows)
+
+        findings = {"sentences": len(training), "rows": len(keys.all)} | {
+            f"held_out_cosine_{when}": float(np.vecdot(unit(counts[held_out] @ each), targets[held_out]).mean())
+            for when, each in (("before", word_rows), ("after", rows))
+        }
+        stored = SentenceRows.of(keys.all, keys.expansion() @ rows).to_tensors()
+        return Outcome(replace(data, extras=data.extras | {ENCODER: stored}), True, findings=findings)
+
+    def _lessons(self) -> tuple[list[str], Floats]:
+        from staticlookup_builder.refine.sentences.lessons import sample_sentences, teacher_vectors
+
+        if len(texts := sample_sentences(self.texts, self.sentences)) < _FEWEST_SENTENCES:
+            raise InputError(f"{self.corpus} has {len(texts)} distinct sentences, and it takes {_FEWEST_SENTENCES}")
+        with ExitStack() as held:
+            work = self._work_folder() or WorkFolder(Path(held.enter_context(tempfile.TemporaryDirectory())))
+            held.enter_context(work.locked())
+            return texts, teacher_vectors(self.teacher, texts, self.device, work)
+
+    def _work_folder(self) -> WorkFolder | None:
+        return WorkFolder(Path(self.work).expanduser()) if self.work else None
