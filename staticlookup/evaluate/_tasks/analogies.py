@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from staticlookup._arrays import Array, Floats, unit
+from staticlookup._maths.rows import blocks
 from staticlookup._report.blocks import DotPlot, Series
 from staticlookup.evaluate._evaluated_table import COMMONEST, EvaluatedTable
 from staticlookup.evaluate._results import Measure, accuracy_measure
@@ -66,10 +67,11 @@ def read_bats(*paths: Path) -> Relations:
 class _Relation:
     """One relation's questions. Each stands as right until some word is found to rival its best answer.
 
+    Only the words that `most_similar` offers can be answers or rivals, so a minor word as the answer is a miss.
     Cosines are worked out once for each of the relation's few words, where a search would do so for each question.
     """
 
-    def __init__(self, questions: Sequence[Question], evaluated: EvaluatedTable) -> None:
+    def __init__(self, questions: Sequence[Question], evaluated: EvaluatedTable, offered: Array) -> None:
         asked = list(dict.fromkeys(word for question in questions for word in question[:3]))
         answer_sets = list(dict.fromkeys(question.answers for question in questions))
         words = {*asked, *(word for answers in answer_sets for word in answers)}
@@ -97,19 +99,19 @@ class _Relation:
         cosines = self._vectors @ evaluated.take("words", self._own.tolist()).vectors.T
         self._bars, self.right = {}, {}
         for _, _, method in _METHODS:
-            scores = np.where(is_given, -np.inf, method(*cosines[self._abc]))
+            scores = np.where(is_given | ~offered[self._own], -np.inf, method(*cosines[self._abc]))
             self._bars[method] = np.where(is_answer, scores, -np.inf).max(axis=1, initial=-np.inf) - _TIE
             rivals = np.where(is_answer, -np.inf, scores).max(axis=1, initial=-np.inf)
             self.right[method] = self.found & (rivals < self._bars[method])
 
-    def meet(self, start: int, rows: Floats) -> None:
-        """Set the standing answers against the unit rows from position `start` on."""
+    def meet(self, positions: Array, rows: Floats) -> None:
+        """Set the standing answers against the unit rows at these positions."""
         standing = np.logical_or.reduce(list(self.right.values()))
         if not standing.any():
             return
         needed = np.unique(self._abc[:, standing])
         cosines = self._vectors[needed] @ rows.T
-        is_other = ~np.isin(np.arange(start, start + len(rows)), self._own)
+        is_other = ~np.isin(positions, self._own)
         for method, right in self.right.items():
             if not len(questions := np.flatnonzero(right)):
                 continue
@@ -127,12 +129,15 @@ class _Relation:
 
 
 def measure_analogies(relations: Relations, evaluated: EvaluatedTable) -> Iterator[Measure]:
-    solved = [_Relation(questions, evaluated) for questions in relations.values()]
     words = evaluated.part("words")
-    for start in range(0, min(len(words), COMMONEST), _BLOCK_ROWS):
-        rows = unit(words.take(slice(start, min(start + _BLOCK_ROWS, COMMONEST))))
+    minor = words.numbers("minor")
+    offered = np.ones(len(words), bool) if minor is None else minor == 0
+    solved = [_Relation(questions, evaluated, offered) for questions in relations.values()]
+    rivals = np.flatnonzero(offered[:COMMONEST])
+    for block in blocks(len(rivals), _BLOCK_ROWS):
+        rows = unit(words.take(rivals[block]))
         for relation in solved:
-            relation.meet(start, rows)
+            relation.meet(rivals[block], rows)
 
     covered = np.concatenate([relation.covered for relation in solved])
     counted = [evaluated.scored(relation.found) for relation in solved]

@@ -150,7 +150,7 @@ TASKS = {
 }
 _HEADLINE = (
     *("simlex", "ws353", "things-rsa", "things-spectrum", "wsd", "wsd-all", "stsb"),
-    *("sts14", "sts15", "banking77", "cranfield"),
+    *("sts14", "sts15", "banking77", "cranfield", "google"),
     *(
         "men",
         "simverb",

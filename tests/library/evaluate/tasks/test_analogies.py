@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from staticlookup._editing import write_table
+from staticlookup._format import Part, TableData
 from staticlookup._maths.statistics import estimate
 from staticlookup._sources.opening import open_stored
 from staticlookup.evaluate._evaluated_table import EvaluatedTable, Settings
@@ -92,3 +94,13 @@ def test_the_public_sets_are_read_whole(data_folder):
     for name, relations, questions in (("google", 14, 19_544), ("bats", 40, 98_000)):
         data = load_task(name)
         assert (len(data), sum(map(len, data.values()))) == (relations, questions)
+
+
+@pytest.mark.parametrize(("minor", "accuracy"), [(None, 0), ("twin", 1), ("queen", 0)])
+def test_only_offered_words_are_rivals_or_answers(tmp_path, minor, accuracy):
+    rows = {"man": [1, 0, 0], "woman": [0, 1, 0], "king": [1, 0, 1], "queen": [0, 1, 1], "twin": [0, 1, 1]}
+    flags = np.array([key == minor for key in rows], np.uint8)
+    words = Part(list(rows), np.array(list(rows.values()), np.float32), {"minor": flags})
+    write_table(tmp_path / "table", TableData({"words": words}))
+    questions = {"royal": [analogies.Question("man", "woman", "king", ("queen",))]}
+    assert scores(questions, tmp_path / "table") == [(accuracy, 1)] * 2
