@@ -74,7 +74,15 @@ def test_a_made_up_header_is_no_pair(tmp_path, caplog, header):
     assert "line 1 was read as the header" in caplog.text
 
 
-@pytest.mark.parametrize("text", ["0,1\ncat,3\ndog,2", "count,word,pos\n3,cat,n\n2,dog,n", ",0,1\n0,cat,3\n1,dog,2", ",word,count\n5,cat,3\n2,dog,2"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0,1\ncat,3\ndog,2",
+        "count,word,pos\n3,cat,n\n2,dog,n",
+        ",0,1\n0,cat,3\n1,dog,2",
+        ",word,count\n5,cat,3\n2,dog,2",
+    ],
+)
 def test_counts_that_pandas_saved_are_read(tmp_path, text):
     (tmp_path / "p").write_text(text)
     assert read_word_counts(tmp_path / "p") == {"cat": 3, "dog": 2}
