@@ -39,7 +39,7 @@ $(VENV)/installed: pyproject.toml builder/pyproject.toml $(wildcard staticlookup
 		$(BIN)/pip install --quiet "$(TORCH)+cpu" 2>/dev/null || \
 		$(BIN)/pip install --quiet --retries 1 "$(TORCH)" --index-url https://download.pytorch.org/whl/cpu || true; \
 	fi
-	$(BIN)/pip install --quiet --editable ".[eval]" --editable builder --group dev
+	$(BIN)/pip install --quiet --editable ".[eval,sheets]" --editable builder --group dev
 	touch $@
 
 # The English table, as docs/releasing.md describes. A stage runs no earlier one, except that the card brings the
@@ -49,49 +49,94 @@ WORK ?= $(OUT).work
 HELD_OUT ?= $(OUT)-held-out
 COMPACT ?= $(OUT)-compact
 CORPUS ?= out/corpus
+INPUTS ?= out/inputs
 NLTK_DATA ?= out/nltk_data
 RECIPE ?= builder/staticlookup_builder/recipes/english.toml
 CARD ?= dataset_card.md
 
 # Emptying WNSEARCHDIR makes the builder take NLTK's WordNet, which has Princeton's offsets.
-BUILD = NLTK_DATA="$(NLTK_DATA)" WNSEARCHDIR= $(BIN)/builder build --recipe $(RECIPE) --work $(WORK) \
-	--corpus "$(CORPUS)/enwiki-2015-*.txt.xz"
-SCORES = $(addprefix $(OUT),.scores.json -held-out.scores.json -compact.scores.json -word2vec.scores.json)
-score = $(BIN)/staticlookup eval $(1) --json >$@.partial && mv $@.partial $@
+WITH_NLTK = NLTK_DATA="$(NLTK_DATA)" WNSEARCHDIR=
+BUILDER = $(WITH_NLTK) $(BIN)/builder
+# The recipe's steps but for the antonyms, which must follow the join.
+DISTIL = $(BUILDER) build --recipe $(RECIPE) --work $(WORK) --corpus "$(CORPUS)/enwiki-2015-*.txt.xz" \
+	--vocab $(INPUTS)/vocab.txt --set word_counts=$(INPUTS)/word-counts.tsv --set glossary=$(INPUTS)/glossary.tsv \
+	--set 'steps=["relatives:mentions=1.1","hypernyms:word-weight=0","weigh"]' --set dtype=float16
+JOIN = --step join:$(INPUTS)/explosion,weight=0.5,add=none --step join:$(INPUTS)/glove,weight=0.45,add=none
+ANTONYMS = --step counter-fit:synonyms=none,antonyms=wordnet-opposites,post=linear,rho=0,delta=0.75
+WITHHOLD = --step withhold:$(INPUTS)/offensive.txt
+SHRINK = --dimensions 256 --dtype int4
+
+WORD_TASKS = simlex ws353 men simverb rw google things-rsa
+score = $(BIN)/staticlookup eval $(1) --unknown lookup --json >$@.partial && mv $@.partial $@
+SCORES = $(patsubst %,$(OUT)%.scores.json,-full -held-out -compact -compact-held-out -distilled -explosion -glove -word2vec)
+card = $(BUILDER) card $(1) --licence cc-by-sa-3.0 --notes staticlookup/_licences/CREDITS.md \
+	--beside "distilled only, held out=$(OUT)-distilled.scores.json" --beside "Explosion alone=$(OUT)-explosion.scores.json" \
+	--beside "GloVe alone=$(OUT)-glove.scores.json" --beside "word2vec sample=$(OUT)-word2vec.scores.json"
 
 release: setup
+	$(BIN)/pip install --quiet --group release
 	$(MAKE) release-inputs
 	$(MAKE) release-tables
 	$(MAKE) release-card
 	@echo "To publish the table: $(BIN)/builder publish $(OUT) OWNER/NAME --tag TAG"
 
 release-inputs:
-	NLTK_DATA="$(NLTK_DATA)" $(BIN)/python scripts/fetch_release_inputs.py "$(CORPUS)"
+	$(WITH_NLTK) $(BIN)/python scripts/fetch_release_inputs.py "$(CORPUS)"
+	test -f $(INPUTS)/sentences.txt || $(WITH_NLTK) $(BIN)/python -m scripts.english "$(INPUTS)" "$(CORPUS)"
 
-release-tables: $(OUT).built
+release-tables: $(OUT).built $(HELD_OUT)-compact/manifest.json $(HELD_OUT)-distilled/manifest.json
 
-$(OUT).built: $(RECIPE)
-	$(BUILD) $(OUT)
-	$(BUILD) $(HELD_OUT) --set without=all
-	$(BIN)/builder compact $(OUT) $(COMPACT)
+$(HELD_OUT)-base/manifest.json: $(RECIPE)
+	$(DISTIL) $(@D) --set without=all
+
+# After the other, since the two share a work folder.
+$(OUT)-base/manifest.json: $(RECIPE) | $(HELD_OUT)-base/manifest.json
+	$(DISTIL) $(@D)
+
+$(HELD_OUT)/manifest.json: $(HELD_OUT)-base/manifest.json
+	$(BUILDER) refine $(<D) $(@D) $(JOIN) $(ANTONYMS),without=all $(WITHHOLD)
+
+$(OUT)/manifest.json: $(OUT)-base/manifest.json
+	$(BUILDER) refine $(<D) $(@D) $(JOIN) $(ANTONYMS) $(WITHHOLD)
+
+$(HELD_OUT)-distilled/manifest.json: $(HELD_OUT)-base/manifest.json
+	$(BUILDER) refine $(<D) $(@D) $(ANTONYMS),without=all
+
+$(HELD_OUT)-compact/manifest.json: $(HELD_OUT)/manifest.json
+	$(BUILDER) compact $(<D) $(@D) $(SHRINK)
+
+$(OUT)-small/manifest.json: $(OUT)/manifest.json
+	$(BUILDER) compact $(<D) $(@D) $(SHRINK)
+
+$(OUT).built: $(OUT)-small/manifest.json
+	$(BUILDER) refine $(<D) $(COMPACT) --dtype int4 --step sentence-rows:$(INPUTS)/sentences.txt,work=$(WORK)
 	touch $@
 
 release-scores: $(SCORES)
 
-$(OUT).scores.json: $(OUT)/manifest.json
-	$(call score,headline bias --unknown lookup --table $(<D))
+$(OUT)-full.scores.json: $(OUT)/manifest.json
+	$(call score,headline bias --table $(<D))
+
+$(OUT)-compact.scores.json: $(OUT).built
+	$(call score,headline bias --table $(COMPACT))
 
 $(OUT)-held-out.scores.json: $(HELD_OUT)/manifest.json
-	$(call score,headline --unknown lookup --table $(<D))
+	$(call score,$(WORD_TASKS) --table $(<D))
 
-$(OUT)-compact.scores.json: $(COMPACT)/manifest.json
-	$(call score,headline bias --unknown lookup --table $(<D))
+$(OUT)-compact-held-out.scores.json: $(HELD_OUT)-compact/manifest.json
+	$(call score,$(WORD_TASKS) --table $(<D))
+
+$(OUT)-distilled.scores.json: $(HELD_OUT)-distilled/manifest.json
+	$(call score,$(WORD_TASKS) --table $(<D))
+
+$(OUT)-explosion.scores.json $(OUT)-glove.scores.json: $(OUT)-%.scores.json:
+	$(call score,$(WORD_TASKS) --table $(INPUTS)/$*)
 
 $(OUT)-word2vec.scores.json:
-	$(call score,bias --table "$(NLTK_DATA)/models/word2vec_sample/pruned.word2vec.txt")
+	$(BIN)/staticlookup eval bias --json --table "$(NLTK_DATA)/models/word2vec_sample/pruned.word2vec.txt" >$@.partial
+	mv $@.partial $@
 
 release-card: $(SCORES)
-	$(BIN)/builder card $(OUT) --licence cc-by-sa-3.0 --notes staticlookup/_licences/CREDITS.md \
-		--scores $(OUT).scores.json --held-out $(OUT)-held-out.scores.json \
-		--beside "compact form=$(OUT)-compact.scores.json" --beside "word2vec sample=$(OUT)-word2vec.scores.json"
+	$(call card,$(COMPACT)) --scores $(OUT)-compact.scores.json --held-out $(OUT)-compact-held-out.scores.json
+	$(call card,$(OUT)) --scores $(OUT)-full.scores.json --held-out $(OUT)-held-out.scores.json
 	cp $(OUT)/README.md $(CARD)

@@ -1,10 +1,12 @@
 """The bundled table, with no network. check-wheels runs this in a clean environment and an empty folder."""
 
+import os
+import shutil
 import sys
 from importlib.metadata import distribution
 from pathlib import Path
 
-MOST_BYTES = 50_000_000
+MOST_BYTES = 74_000_000  # which leaves the wheel under 75 MB
 attempts = []
 
 
@@ -17,6 +19,7 @@ def refuse_network(event, arguments):
 sys.addaudithook(refuse_network)
 
 import staticlookup  # noqa: E402
+from staticlookup._sentences.engine import IS_COMPILED  # noqa: E402
 from staticlookup._sources.opening import open_stored  # noqa: E402
 from staticlookup._verify import verify  # noqa: E402
 
@@ -24,6 +27,7 @@ table = staticlookup.load()
 assert len(table.most_similar("cat")) == 10 and table.similarity("cat", "dog") > table.similarity("cat", "loan")
 assert "bank.n.01" in [sense.synset for sense in table.disambiguate("bank", "she sat on the river bank", pos="n")]
 assert table.encode(["A dog sat by the river."]).any()
+assert bool(shutil.which(os.environ.get("CC", "cc"))) == IS_COMPILED
 stored = open_stored()
 verify(stored)
 assert not attempts, attempts

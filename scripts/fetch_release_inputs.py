@@ -2,8 +2,8 @@
 
     python scripts/fetch_release_inputs.py CORPUS
 
-That is the six Wikipedia shards, in the folder CORPUS; WordNet, SemCor and the word2vec sample, in $NLTK_DATA; and
-the benchmark sets, where `staticlookup eval` keeps them. What is already there is not fetched again.
+That is the six Wikipedia shards, in the folder CORPUS; WordNet, SemCor, FrameNet, MASC and the word2vec sample, in
+$NLTK_DATA; and the benchmark sets, where `staticlookup eval` keeps them. Nothing is fetched twice.
 """
 
 import argparse
@@ -25,7 +25,9 @@ from staticlookup.evaluate._tasks.catalogue import GROUPS
 WIKIPEDIA = "https://raw.githubusercontent.com/jason-feng/wikiVisual/1c0fac92f29f17c1603bfffbe864e0dfdff66897/text"
 FILES_PER_SHARD = 50
 TIMEOUT_SECONDS = 30
-NLTK_PACKAGES = {"wordnet": "corpora", "semcor": "corpora", "word2vec_sample": "models"}
+NLTK_PACKAGES = dict.fromkeys(["wordnet", "semcor", "framenet_v17", "masc_tagged"], "corpora") | {
+    "word2vec_sample": "models"
+}
 
 
 class Shard(NamedTuple):
@@ -100,7 +102,8 @@ def fetch_nltk_package(name: str, root: Path) -> None:
 
 def fetch_benchmarks() -> None:
     folder = DataFolder()
-    for dataset in dict.fromkeys(each for task in (*GROUPS["pairs"], *GROUPS["headline"]) for each in task.datasets):
+    tasks = [task for group in ("pairs", "sentences", "headline") for task in GROUPS[group]]
+    for dataset in dict.fromkeys(each for task in tasks for each in task.datasets):
         folder.files(dataset)
 
 

@@ -11,6 +11,11 @@ PAGE = Path(__file__).parents[1] / "docs" / "api.md"
 MODULES = (
     "staticlookup",
     "staticlookup.evaluate",
+    "staticlookup.analysis",
+    "staticlookup.documents",
+    "staticlookup.adapters.sklearn",
+    "staticlookup.adapters.langchain",
+    "staticlookup.adapters.mteb",
     "staticlookup_builder",
     "staticlookup_builder.refine",
     "staticlookup_builder.publish",

@@ -1,9 +1,10 @@
 """Makes the English table's inputs other than its corpus, from pinned public sources.
 
-    python -m scripts.english FOLDER
+    python -m scripts.english FOLDER CORPUS
 
-FOLDER gets the two companions as tables, and the recipe's `vocab`, `word_counts` and `glossary`. Downloads are kept in
-FOLDER/downloads, where copies can be put beforehand. It needs `pip install --group release`.
+FOLDER gets the two companions as tables, the recipe's `vocab`, `word_counts` and `glossary`, and the sentences to train
+on, some of them from CORPUS. Downloads are kept in FOLDER/downloads, where copies can be put beforehand.
+It needs `pip install --group release`.
 """
 
 import argparse
@@ -12,6 +13,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from scripts.english import companions, dictionaries, downloads
+from scripts.english.sentences import training_sentences
 from scripts.english.vocabulary import Vocabulary
 from staticlookup import StaticLookupError, load
 from staticlookup._userfiles import drafting
@@ -19,7 +21,7 @@ from staticlookup_builder.lexicon.build_keys import morphology_of
 from staticlookup_builder.lexicon.wordnet import load_wordnet
 
 
-def prepare(folder: Path) -> None:
+def prepare(folder: Path, corpus: Path) -> None:
     kept = folder / "downloads"
     wiktionary = dictionaries.read_wiktionary(downloads.fetch(downloads.WIKTIONARY, kept))
     emoji = dictionaries.read_emoji(downloads.fetch(each, kept) for each in downloads.EMOJI)
@@ -27,11 +29,13 @@ def prepare(folder: Path) -> None:
     for name, package in downloads.COMPANIONS.items():
         if not (folder / name).exists():
             companions.convert(downloads.fetch(package, kept), folder / name)
-    vocabulary = Vocabulary(load(folder / "explosion"), morphology_of(load_wordnet()), wiktionary, new_senses, emoji)
+    wordnet = load_wordnet()
+    vocabulary = Vocabulary(load(folder / "explosion"), morphology_of(wordnet), wiktionary, new_senses, emoji)
     write(folder / "vocab.txt", ([f'"{word}"'] for word in vocabulary.words()))
     write(folder / "word-counts.tsv", [("word", "count"), *vocabulary.counts().items()])
     write(folder / "glossary.tsv", [("word", "definition"), *vocabulary.glossary()])
     write(folder / "offensive.txt", ([word] for word in vocabulary.offensive()))
+    write(folder / "sentences.txt", ([text] for text in training_sentences(corpus, wordnet)))
 
 
 def write(path: Path, rows: Iterable[Sequence[object]]) -> None:
@@ -43,7 +47,9 @@ def write(path: Path, rows: Iterable[Sequence[object]]) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, metavar="FOLDER")
+    parser.add_argument("corpus", type=Path, metavar="CORPUS")
+    arguments = parser.parse_args()
     try:
-        prepare(parser.parse_args().folder.expanduser())
+        prepare(arguments.folder.expanduser(), arguments.corpus.expanduser())
     except (StaticLookupError, OSError) as error:
         sys.exit(f"error: {error}")
