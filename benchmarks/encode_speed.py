@@ -1,16 +1,19 @@
-"""The speed of `Table.encode` beside model2vec at the same width, in one run.
+"""The speed of `Table.encode` on texts that it has not met, beside model2vec at the same width, in one run.
 
     python benchmarks/encode_speed.py TEXTS [--table T] [--model2vec ID]
 
 TEXTS has one text to a line, and may be compressed. Without --model2vec, the peer is made from MiniLM's tokenizer
-and a random matrix of the table's width, which does the same work as a published model of that width.
+and a random matrix of the table's width, which does the same work as a published model of that width. Each round
+starts a process for each library, and no text is encoded twice in it.
 """
 
 import argparse
 import io
+import json
+import random
+import subprocess
+import sys
 import tempfile
-import time
-from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 
@@ -23,9 +26,21 @@ import staticlookup
 from staticlookup._userfiles import compression
 
 TOKENIZER = "sentence-transformers/all-MiniLM-L6-v2"
-LEAST_ROUNDS = 3
-LEAST_SECONDS = 2
-SINGLES = 1000
+ROUNDS = 7
+SCRIPT = """
+import json, sys, time
+first, second, singles = json.load(sys.stdin)
+{opening}
+times = [time.perf_counter()]
+encode(first)
+times.append(time.perf_counter())
+encode(second)
+times.append(time.perf_counter())
+for text in singles:
+    encode(text)
+print(json.dumps([*times, time.perf_counter()]))
+"""
+CASES = ["The first batch after opening", "The next batch", "One text a call"]
 
 
 def peer_of_width(width: int) -> StaticModel:
@@ -36,18 +51,9 @@ def peer_of_width(width: int) -> StaticModel:
     return StaticModel(vectors, tokenizer, normalize=True)
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def best_seconds(contenders: list[Callable[[], object]]) -> list[float]:
-    """The contenders take turns, for long enough that a busy moment of the machine does not decide."""
-    rounds: list[list[float]] = []
-    while len(rounds) < LEAST_ROUNDS or sum(map(sum, rounds[1:])) < LEAST_SECONDS:
-        rounds.append([seconds(work) for work in contenders])
-    return [min(times) for times in zip(*rounds, strict=True)]
+def seconds(opening: str, parts: list[list[str]]) -> np.ndarray:
+    command = [sys.executable, "-c", SCRIPT.format(opening=opening)]
+    return np.diff(json.loads(subprocess.check_output(command, input=json.dumps(parts).encode())))
 
 
 def main() -> None:
@@ -55,40 +61,34 @@ def main() -> None:
     parser.add_argument("texts", type=Path)
     parser.add_argument("--table")
     parser.add_argument("--model2vec", metavar="ID")
-    parser.add_argument("--limit", type=int, default=10_000, help="how many texts to read")
+    parser.add_argument("--limit", type=int, default=16_000, help="how many texts to read")
     arguments = parser.parse_args()
     with compression.reading(arguments.texts) as stream, io.TextIOWrapper(stream, encoding="utf-8-sig") as lines:
-        texts = list(islice(filter(None, map(str.strip, lines)), arguments.limit))
+        texts = list(dict.fromkeys(islice(filter(None, map(str.strip, lines)), arguments.limit)))
+    random.Random(0).shuffle(texts)
+    size = len(texts) * 7 // 16
+    parts = [texts[:size], texts[size : 2 * size], texts[2 * size :]]
     table = staticlookup.load(arguments.table)
     peer = StaticModel.from_pretrained(arguments.model2vec) if arguments.model2vec else peer_of_width(table.vector_size)
     if peer.dim != table.vector_size:
         parser.error(f"the table has {table.vector_size} dimensions and the peer {peer.dim}")
 
-    def theirs(batch: list[str]) -> object:
-        return peer.encode(batch, max_length=None)  # by default it would cut long texts short
-
-    saved = tempfile.TemporaryDirectory()
-    peer.save_pretrained(saved.name)
-    singles = texts[:SINGLES]
-    cases = {
-        "open the files, then one batch": (
-            texts,
-            lambda: staticlookup.load(arguments.table).encode(texts),
-            lambda: StaticModel.from_pretrained(saved.name).encode(texts, max_length=None),
-        ),
-        "one batch, words seen before": (texts, lambda: table.encode(texts), lambda: theirs(texts)),
-        "one text a call, words seen before": (
-            singles,
-            lambda: [table.encode([text]) for text in singles],
-            lambda: [theirs([text]) for text in singles],
-        ),
-    }
+    with tempfile.TemporaryDirectory() as saved:
+        peer.save_pretrained(saved)
+        ours = f"import staticlookup; encode = staticlookup.load({arguments.table!r}).encode"
+        openings = [
+            ours,
+            f"sys.modules['staticlookup._sentences._compiled'] = None; {ours}",
+            f"from model2vec import StaticModel; model = StaticModel.from_pretrained({saved!r})\n"
+            "encode = lambda texts: model.encode(texts, max_length=None)",  # by default it cuts long texts short
+        ]
+        times = np.median([[seconds(opening, parts) for opening in openings] for _ in range(ROUNDS)], axis=0)
     words = sum(len(text.split()) for text in texts) / len(texts)
-    print(f"{table!r}; {len(texts):,} texts of {words:.0f} words on average\n")
-    print("| Texts a second | staticlookup | model2vec | Ratio |\n|---|---|---|---|")
-    for name, (batch, *contenders) in cases.items():
-        ours, peers = best_seconds(contenders)
-        print(f"| {name} | {len(batch) / ours:,.0f} | {len(batch) / peers:,.0f} | {peers / ours:.2f}x |")
+    print(f"{table!r}; batches of {size:,} texts of {words:.0f} words on average\n")
+    print("| Texts a second | staticlookup | model2vec | Ratio | With no compiler |\n|---|---|---|---|---|")
+    for case, part, (compiled, plain, theirs) in zip(CASES, parts, times.T, strict=True):
+        rates = f"{len(part) / compiled:,.0f} | {len(part) / theirs:,.0f}"
+        print(f"| {case} | {rates} | {theirs / compiled:.2f} | {theirs / plain:.2f} |")
 
 
 if __name__ == "__main__":

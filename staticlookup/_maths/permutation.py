@@ -36,7 +36,7 @@ def permutation_p(model: Array, people: Array, controls: Array, ranked: bool, pe
         products = np.zeros(len(probes))
         for rows, strip in strips:
             products += strip @ shuffled[order[rows]].take(order[rows.start :], axis=1).ravel()
-        return float(products[0] / np.sqrt(max(1 - products[1:] @ products[1:], _ROUNDING)))
+        return float(products[0] / np.sqrt(max(1 - float(products[1:] @ products[1:]), _ROUNDING)))
 
     random = np.random.default_rng(seed)
     observed = statistic(np.arange(len(shuffled))) - _ROUNDING

@@ -56,7 +56,7 @@ def save_heat_map(path: Path, cosines: Array, labels: Sequence[str], record: str
     present = np.flatnonzero(~np.isnan(cosines.diagonal()))
     if len(present) < 2:
         raise InputError(f"a heat map needs at least 2 stimuli that have a vector, found {len(present)}")
-    cosines, labels = cosines[np.ix_(present, present)], [labels[i] for i in present]
+    cosines, labels = cosines[np.ix_(present, present)], [labels[i] for i in present.tolist()]
     clusters = leaf_clusters(cluster_tree(cosines), _NAMED_CLUSTERS)
     order = np.concatenate(clusters)
     side = float(np.clip(0.13 * len(order), 3.6, 8.5))

@@ -46,7 +46,7 @@ class RowSums:
         step = min(len(texts) // threads + 1, _TEXTS_TO_A_TASK)
         tasks = [slice(start, start + step) for start in range(0, len(texts), step)]
         with ThreadPoolExecutor(threads) as pool:  # the compiled code releases the interpreter's lock
-            list(pool.map(lambda task: self._vocabulary.encode(texts[task], vectors[task]), tasks))
+            list(pool.map(self._vocabulary.encode, (texts[task] for task in tasks), (vectors[task] for task in tasks)))
         return vectors
 
     def guessed_words(self, text: str) -> list[str]:

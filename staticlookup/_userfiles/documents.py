@@ -124,7 +124,7 @@ def _from_file(path: Path, choices: Choices, notes: list[str]) -> Iterator[tuple
         return
     raw = read_bytes(path, MAX_BYTES)
     if is_workbook(raw) or is_parquet(raw) or choices.worksheet:
-        yield from _from_sheet(parse_sheet(path, raw, worksheet=choices.worksheet), choices, notes)
+        yield from _from_sheet(parse_sheet(path, raw, worksheet=choices.worksheet, comment_cells=False), choices, notes)
         return
     text, guess = decode(path, raw, choices.encoding)
     del raw

@@ -130,20 +130,22 @@ def parse_sheet(
     max_rows: int = MAX_ROWS,
     encoding: str | None = None,
     worksheet: str | None = None,
+    comment_cells: bool = True,
 ) -> Sheet:
-    """`read_sheet` for a caller that has the bytes already: a pipe gives them only once."""
+    """`read_sheet` for a caller that has the bytes already: a pipe gives them only once. Without `comment_cells`, no
+    row of a spreadsheet or Parquet file is a comment."""
     if worksheet is not None and not is_workbook(raw):
         raise InputError(f"{path} is not a spreadsheet, so it has no worksheet {worksheet!r}")
     unused = ("--encoding has no effect, since this format records its own",) if encoding else ()
     if is_parquet(raw):
-        rows = _filled_rows(path, Cells(parquet_cells(path, raw)), max_rows, start=0)
+        rows = _filled_rows(path, Cells(parquet_cells(path, raw)), max_rows, 0, comment_cells)
         header = rows.pop(0) if rows and rows[0].line == 0 else Row(0, [""])  # pandas' index has no name
         if not rows:
             raise InputError(f"{path} is empty")
         return Sheet(path, rows, header, notes=unused)
     if is_workbook(raw):
         cells = workbook_cells(path, raw, worksheet)
-        rows, notes = _filled_rows(path, cells, max_rows, start=1), (*cells.notes, *unused)
+        rows, notes = _filled_rows(path, cells, max_rows, 1, comment_cells), (*cells.notes, *unused)
     else:
         text, notes = decode(path, raw, encoding, form="CSV")
         rows = _text_rows(path, text, min_columns, max_rows)
@@ -171,12 +173,12 @@ def heading_key(name: str) -> str:
     return "".join(filter(str.isalnum, name.casefold()))
 
 
-def _filled_rows(path: Path, cells: Cells, max_rows: int, start: int) -> list[Row]:
+def _filled_rows(path: Path, cells: Cells, max_rows: int, start: int, comments: bool) -> list[Row]:
     filled = (Row(line, each) for line, each in enumerate(map(_trimmed, cells.rows), start) if each)
     rows = list(islice(filled, max_rows + _SAMPLE_ROWS))
     if next(filled, None):
         raise InputError(f"{path} has more rows than the limit of {max_rows:,}")
-    return [row for row in rows if not row.cells[0].startswith("# ") or not row.line]
+    return [row for row in rows if not (comments and row.line and row.cells[0].startswith("# "))]
 
 
 def _trimmed(raw: list[str]) -> list[str]:

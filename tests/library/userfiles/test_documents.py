@@ -92,3 +92,10 @@ def test_a_folder_gives_a_text_to_a_file_or_the_rows_of_its_sheets(tmp_path):
     assert found.sources[2] == str(tmp_path / "b/deep.md")
     assert "left out 2 files" in found.notes[0] and "is a PDF" in found.notes[0]
     assert read_documents(tmp_path, Choices("text")).texts == ["river"]
+
+
+@pytest.mark.parametrize("name", ["notes.xlsx", "notes.parquet"])
+def test_a_cell_that_starts_like_a_comment_is_a_text(tmp_path, name):
+    frame = pd.DataFrame({"text": ["# A heading", "A line"]})
+    (frame.to_excel if name.endswith("xlsx") else frame.to_parquet)(tmp_path / name, index=False)
+    assert read_documents(tmp_path / name, Choices()).texts == ["# A heading", "A line"]
