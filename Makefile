@@ -61,7 +61,7 @@ BUILDER = $(WITH_NLTK) $(BIN)/builder
 DISTIL = $(BUILDER) build --recipe $(RECIPE) --work $(WORK) --corpus "$(CORPUS)/enwiki-2015-*.txt.xz" \
 	--vocab $(INPUTS)/vocab.txt --set word_counts=$(INPUTS)/word-counts.tsv --set glossary=$(INPUTS)/glossary.tsv \
 	--set 'steps=["relatives:mentions=1.1","hypernyms:word-weight=0","weigh"]' --set dtype=float16
-JOIN = --step join:$(INPUTS)/explosion,weight=0.5,add=none --step join:$(INPUTS)/glove,weight=0.45,add=none
+JOIN = --step join:$(INPUTS)/explosion,weight=0.35,overrule=0.6,add=none --step join:$(INPUTS)/glove,weight=0.425,add=none
 ANTONYMS = --step counter-fit:synonyms=none,antonyms=wordnet-opposites,post=linear,rho=0,delta=0.75
 WITHHOLD = --step withhold:$(INPUTS)/offensive.txt
 SHRINK = --dimensions 256 --dtype int4
@@ -109,7 +109,7 @@ $(OUT)-small/manifest.json: $(OUT)/manifest.json
 	$(BUILDER) compact $(<D) $(@D) $(SHRINK)
 
 $(OUT).built: $(OUT)-small/manifest.json
-	$(BUILDER) refine $(<D) $(COMPACT) --dtype int4 --step sentence-rows:$(INPUTS)/sentences.txt,work=$(WORK)
+	$(BUILDER) refine $(<D) $(COMPACT) --dtype int4 --step sentence-rows:$(INPUTS)/sentences.txt,work=$(WORK)-sentences
 	touch $@
 
 release-scores: $(SCORES)

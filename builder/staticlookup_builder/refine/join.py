@@ -10,10 +10,10 @@ from pydantic import Field
 
 from staticlookup import InputError, Table
 from staticlookup._arrays import Array, Floats, row_norms, unit
-from staticlookup._editing import append_rows, map_table
+from staticlookup._editing import append_rows, map_table, with_vectors
 from staticlookup._format import LEVELS, Part, StoredTable, TableData, read_knowledge
 from staticlookup._lookup import RowFinder
-from staticlookup._maths import fit_affine, fit_spectrum, map_rows
+from staticlookup._maths import blocks, fit_affine, fit_spectrum, map_rows
 from staticlookup._sentences import term_weights
 from staticlookup._sources import open_stored
 from staticlookup._text import counted
@@ -23,6 +23,7 @@ from staticlookup_builder.refine.step import Outcome, Outline, Step, file_or
 _FITTED_ROWS = 50_000
 _FEWEST_SHARED = 10
 _PENALTY = 0.1
+_CONTEXTS_TO_HOLD_HALF = 12
 
 
 class Join(Step):
@@ -33,6 +34,7 @@ class Join(Step):
     other: str
     weight: float = Field(0.6, gt=0, le=10)
     power: float = Field(0.5, ge=0, le=8)
+    overrule: float = Field(0, ge=0, le=1)
     add: Annotated[str | Path, file_or("all", "none")] = "all"
 
     @cached_property
@@ -63,6 +65,9 @@ class Join(Step):
         def predicted(rows: Floats) -> Floats:
             return unit(to_theirs(unit(rows)))
 
+        if self.overrule:
+            guesses = map_rows(lambda rows: unit(to_ours(rows)), other.directions[theirs[shared]])
+            data = with_vectors(data, words=self._overruled(words, shared, guesses))
         ready = {}
         for name in data.parts.keys() & LEVELS.values():
             own = data.parts[name].matrix
@@ -76,6 +81,19 @@ class Join(Step):
         findings = {"shared_words": len(shared), "added_words": len(new)}
         notes = [f"neither table has {counted(len(unknown), 'listed word')}, such as {unknown[0]!r}"] if unknown else []
         return Outcome(joined, False, {"joined-vectors", *other.knowledge}, findings, notes)
+
+    def _overruled(self, words: Part, shared: Array, guesses: Floats) -> Floats:
+        """A row with few contexts moves towards what the other table makes of its word, the further the more they
+        disagree: not at all at the cosine `overrule`, and fully at half of that."""
+        vectors = words.matrix.copy()
+        contexts = words.numbers.get("count", np.zeros(len(vectors))).astype(np.float32).clip(0)
+        for block in blocks(len(shared)):
+            rows = shared[block]
+            own = unit(vectors[rows])
+            doubt = (2 - 2 * np.vecdot(own, guesses[block]) / self.overrule).clip(0, 1)
+            share = (doubt / (1 + contexts[rows] / _CONTEXTS_TO_HOLD_HALF))[:, None]
+            vectors[rows] = unit((1 - share) * own + share * guesses[block]) * row_norms(vectors[rows])[:, None]
+        return vectors
 
     def _beside(self, own: Floats, directions: Floats) -> Floats:
         return np.hstack([own, directions * (self.weight * row_norms(own))[:, None]])

@@ -91,3 +91,13 @@ def test_vector_files_can_be_joined_and_refined_further(other, tmp_path):
 def test_tables_with_too_little_in_common_are_refused(other):
     with pytest.raises(InputError, match="share 3 words"):
         refined(table_of(MEANINGS[:53], KEYS[:53]), f"join:{other}")
+
+
+def test_only_a_row_that_is_wrong_and_thinly_seen_is_overruled(ours, other):
+    vectors, counts = MEANINGS[:350].copy(), np.zeros(350, int)
+    vectors[[100, 101]] *= -1
+    counts[101] = 1000
+    joined = refined(TableData({"words": Part(KEYS[:350], vectors, {"count": counts})}), f"join:{other},overrule=0.6")
+    own = unit(words(joined)[:350, :8])
+    assert own[100] @ unit(MEANINGS[100]) > 0.9 and own[101] @ unit(MEANINGS[101]) < -0.9
+    assert np.isclose(np.delete(np.vecdot(own, unit(vectors)), [100, 101]), 1).all()
