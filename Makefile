@@ -63,7 +63,7 @@ DISTIL = $(BUILDER) build --recipe $(RECIPE) --work $(WORK) --corpus "$(CORPUS)/
 	--set 'steps=["relatives:mentions=1.1","hypernyms:word-weight=0","weigh"]' --set dtype=float16
 JOIN = --step join:$(INPUTS)/explosion,weight=0.35,overrule=0.6,add=none --step join:$(INPUTS)/glove,weight=0.425,add=none
 ANTONYMS = --step counter-fit:synonyms=none,antonyms=wordnet-opposites,post=linear,rho=0,delta=0.75
-WITHHOLD = --step withhold:$(INPUTS)/offensive.txt
+WITHHOLD = --step respell:$(INPUTS)/respellings.tsv --step withhold:$(INPUTS)/offensive.txt
 SHRINK = --dimensions 256 --dtype int4
 
 WORD_TASKS = simlex ws353 men simverb rw google things-rsa

@@ -39,7 +39,13 @@ class CompileHook(BuildHookInterface):
 
     def _compile(self):
         flags = [] if os.name == "nt" else ["-O3", "-g0"]
-        extension = Extension("_compiled", [f"{PACKAGE}/_compiled.c"], py_limited_api=True, extra_compile_args=flags)
+        extension = Extension(
+            "_compiled",
+            [f"{PACKAGE}/_compiled.c"],
+            py_limited_api=True,
+            extra_compile_args=flags,
+            libraries=[] if os.name == "nt" else ["m"],
+        )
         command = Distribution({"ext_modules": [extension]}).get_command_obj("build_ext")
         command.build_lib = command.build_temp = self._scratch
         command.ensure_finalized()

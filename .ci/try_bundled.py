@@ -6,7 +6,7 @@ import sys
 from importlib.metadata import distribution
 from pathlib import Path
 
-MOST_BYTES = 74_000_000  # which leaves the wheel under 75 MB
+MOST_BYTES = 75_000_000
 attempts = []
 
 

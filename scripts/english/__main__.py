@@ -14,6 +14,7 @@ from pathlib import Path
 
 from scripts.english import companions, dictionaries, downloads
 from scripts.english.sentences import training_sentences
+from scripts.english.spellings import respellings
 from scripts.english.vocabulary import Vocabulary
 from staticlookup import StaticLookupError, load
 from staticlookup._userfiles import drafting
@@ -35,6 +36,7 @@ def prepare(folder: Path, corpus: Path) -> None:
     write(folder / "word-counts.tsv", [("word", "count"), *vocabulary.counts().items()])
     write(folder / "glossary.tsv", [("word", "definition"), *vocabulary.glossary()])
     write(folder / "offensive.txt", ([word] for word in vocabulary.offensive()))
+    write(folder / "respellings.tsv", [("word1", "word2"), *respellings(vocabulary.words())])
     write(folder / "sentences.txt", ([text] for text in training_sentences(corpus, wordnet)))
 
 

@@ -28,6 +28,12 @@ _FEW_TAGS = 5
 _FEWEST_LETTERS, _SHORT_WORD_SHARE = 4, 4e-6  # shorter and rarer ones are mostly fragments
 _TYPO_RARITY, _TYPO_COSINE = 15, 0.55
 _DEFINITIONS, _FEWEST_GLOSS_WORDS, _LONGEST_PHRASE = 3, 3, 3
+# The dictionaries do not mark these, or give a harmless sense first. The list is model-labelled.
+_UNMARKED_SLURS = (
+    *("bitch", "coon", "cunt", "dyke", "fag", "faggot", "jap", "mulatto", "negro", "negroes", "nigga"),
+    *("nigger", "redskin", "retard", "retarded", "shemale", "slut", "slutty", "spastic", "squaw", "tranny", "whore"),
+    *("cock", "fuck", "fucked", "fucking", "pussy", "shit"),
+)
 _OUTDATED = re.compile(r"\b(obsolete|archaic|dated|rare)\b", re.IGNORECASE)
 _PLAIN = re.compile(r"[A-Za-zÖ][A-Za-z0-9ß-ž]+(-[A-Za-z0-9]+)?|[A-Z][a-z]?[+#]+|\.[A-Z]{2,}")
 
@@ -90,9 +96,10 @@ class Vocabulary:
                 yield from ((word, gloss.replace('"', "")) for gloss in list(dict.fromkeys(glosses))[:_DEFINITIONS])
 
     def offensive(self) -> list[str]:
-        """Words that Wiktionary calls offensive in at least half of their senses."""
+        """Words that Wiktionary calls offensive in at least half of their senses, and some that it should."""
         entries = self._wiktionary.items()
-        return [word for word, glosses in entries if len(glosses) < 2 * sum(map(is_offensive_gloss, glosses))]
+        marked = [word for word, glosses in entries if len(glosses) < 2 * sum(map(is_offensive_gloss, glosses))]
+        return [*marked, *_UNMARKED_SLURS]
 
     def _as_written(self, word: str) -> list[str]:
         """An ordinary word stays in lower case, with a twin if a name has overtaken it, as Zoom has."""

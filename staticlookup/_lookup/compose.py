@@ -24,6 +24,7 @@ from staticlookup._text.words import has_word, split_words
 _LONGEST_WORD = 100
 _LONGEST_PIECE = 24
 _SHORTEST_STEM = 3
+_SHORT_WORD = 5
 _LETTERS_FOR_AN_EDIT = (3, 7)  # the first, and the second
 # Each correction reads through the keys, and in a long text no one word matters much.
 _MOST_WORDS_TO_CORRECT = 50
@@ -97,11 +98,27 @@ class Composer:
         # A word that is a piece in itself is spelt right, and a number near another is a different number.
         sound = parts == (word.lower(),) or word.isnumeric()
         edits = sum(len(word) >= letters for letters in _LETTERS_FOR_AN_EDIT)
-        if may_be_typo and not sound and (near := self._near.within(word, edits)):
+        if (
+            may_be_typo
+            and not sound
+            and (near := [each for each in self._near.within(word, edits) if self._is_slip(word, *each)])
+        ):
             return self._corrected(word, vector, parts, near)
         if not parts or UNKNOWN_PIECE in parts:
             vector = unit(vector + self.arbitrary([word])[0])
         return Composed(vector, parts)
+
+    def _is_slip(self, word: str, edits: int, position: int) -> bool:
+        """A short word is one letter from some name by chance, and so is an acronym from some word. Of two slips,
+        hardly ever is one the first letter."""
+        meant = self._words.keys[position]
+        if (
+            edits
+            and len(word) <= _SHORT_WORD
+            and (word.islower(), word.isupper()) != (meant.islower(), meant.isupper())
+        ):
+            return word.istitle()
+        return edits < 2 or word[0].lower() == meant[0].lower()
 
     def _corrected(self, word: str, vector: Floats, parts: tuple[str, ...], near: list[tuple[int, int]]) -> Composed:
         """Of the near spellings, take the one that is common, a likely slip away and in line with the pieces. It does

@@ -8,6 +8,7 @@
 #include "rows.h"
 
 #define TEXTS_AT_ONCE 256
+#define COUNT_POWER 0.75f
 
 typedef struct {
     PyObject_HEAD
@@ -47,10 +48,34 @@ static PyObject *cleaned(Vocabulary *self, PyObject *text) {
     return PyErr_Format(PyExc_TypeError, "`clean` should give bytes");
 }
 
+/* Leaves each row once, and gives their counts, which the caller frees. NULL if memory ran out. */
+static size_t *merge_repeats(Rows *rows) {
+    size_t size = 16, distinct = 0;
+    while (size < 2 * rows->count) size *= 2;
+    size_t *counts = malloc((rows->count + size) * sizeof(size_t));
+    if (!counts) return NULL;
+    size_t *places = memset(counts + rows->count, 0, size * sizeof(size_t)); /* by hash; counted from 1 */
+    for (size_t i = 0; i < rows->count; i++) {
+        size_t row = rows->at[i], slot = (size_t)(mixed(row) >> 32) & (size - 1);
+        while (places[slot] && rows->at[places[slot] - 1] != row) slot = (slot + 1) & (size - 1);
+        if (!places[slot]) {
+            rows->at[distinct] = row;
+            counts[distinct] = 0;
+            places[slot] = ++distinct;
+        }
+        counts[places[slot] - 1]++;
+    }
+    rows->count = distinct;
+    return counts;
+}
+
 #if defined(__x86_64__) && defined(__GLIBC__) && defined(__GNUC__) && !defined(__clang__)
 __attribute__((target_clones("avx2", "default")))
 #endif
-static void add_rows(const Rows *rows, const int8_t *codes, const float *scales, size_t width, float *total) {
+static void add_rows(const Vocabulary *self, const Rows *rows, const size_t *counts, float *total) {
+    const int8_t *codes = self->codes.buf;
+    const float *scales = self->scales.buf;
+    size_t width = (size_t)self->codes.shape[1];
     memset(total, 0, width * sizeof(float));
 #ifdef __GNUC__
     for (size_t i = 0; i < rows->count; i++) {
@@ -60,7 +85,7 @@ static void add_rows(const Rows *rows, const int8_t *codes, const float *scales,
 #endif
     for (size_t i = 0; i < rows->count; i++) {
         const int8_t *row = codes + rows->at[i] * width;
-        float scale = scales[rows->at[i]];
+        float scale = scales[rows->at[i]] * (counts[i] > 1 ? powf((float)counts[i], COUNT_POWER) : 1);
         for (size_t j = 0; j < width; j++) total[j] += scale * row[j];
     }
     double lanes[8] = {0}, square = 0; /* separate sums, which a compiler may run side by side */
@@ -79,8 +104,10 @@ static bool encode_some(Vocabulary *self, const Span *texts, size_t count, float
     Rows rows = {0};
     bool sound = true;
     for (size_t i = 0; i < count && sound; i++) {
-        sound = split_tokens(texts[i], &tokens) && find_rows(&self->index, &tokens, &rows);
-        if (sound) add_rows(&rows, self->codes.buf, self->scales.buf, width, out + i * width);
+        size_t *counts = NULL;
+        sound = split_tokens(texts[i], &tokens) && find_rows(&self->index, &tokens, &rows) && (counts = merge_repeats(&rows));
+        if (sound) add_rows(self, &rows, counts, out + i * width);
+        free(counts);
     }
     free_tokens(&tokens);
     free(rows.at);

@@ -20,6 +20,7 @@ _LONGEST_PIECE = 32
 _SHORTEST_INNER_WORD = 4
 _ALL_BITS = (1 << 64) - 1
 _ROWS_AT_ONCE = 4096
+_COUNT_POWER = 0.75  # a repeat says less than the first mention
 
 
 class Vocabulary:
@@ -48,10 +49,11 @@ class Vocabulary:
         """Fills `out` with the direction of each text's sum."""
         out[:] = 0
         for total, text in zip(out, texts, strict=True):
-            rows = np.array(self.rows(text), np.intp)
+            rows, counts = np.unique(np.array(self.rows(text), np.intp), return_counts=True)
+            weights = self._scales[rows] * counts.astype(np.float32) ** _COUNT_POWER
             for start in range(0, len(rows), _ROWS_AT_ONCE):
-                some = rows[start : start + _ROWS_AT_ONCE]
-                total += self._scales[some] @ self._codes[some]
+                some = slice(start, start + _ROWS_AT_ONCE)
+                total += weights[some] @ self._codes[rows[some]]
         out[:] = unit(out)
 
     def has(self, token: bytes) -> bool:

@@ -24,7 +24,8 @@ def refine(
 
     \b
     Isotropy:           abtt, standardise, whiten, spectrum, pca, raunak, clusters
-    Lexical knowledge:  hypernyms, relatives, retrofit, counter-fit, attract-repel, lear, withhold
+    Lexical knowledge:  hypernyms, relatives, retrofit, counter-fit, attract-repel, lear
+    What is offered:    withhold, respell
     Human judgements:   ridge, siamese
     Senses:             prototypes
     Other tables:       align, join

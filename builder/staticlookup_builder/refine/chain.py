@@ -19,6 +19,7 @@ from staticlookup_builder.refine import alignment, isotropy, join, prototypes
 from staticlookup_builder.refine.judgements import steps as judgements
 from staticlookup_builder.refine.lexical import steps as lexical
 from staticlookup_builder.refine.lexical.constraints import Lexical
+from staticlookup_builder.refine.lexical.respell import Respell
 from staticlookup_builder.refine.lexical.withhold import Withhold
 from staticlookup_builder.refine.sentences import distillation, rows
 from staticlookup_builder.refine.step import Outline, Step
@@ -38,6 +39,7 @@ _KINDS: tuple[type[Step], ...] = (
     lexical.AttractRepel,
     lexical.Lear,
     Withhold,
+    Respell,
     judgements.Ridge,
     judgements.Siamese,
     alignment.Align,

@@ -21,6 +21,9 @@ from staticlookup_builder.refine.step import Outcome, Outline, file_or
 
 # 'frog' has an offensive sense, but its row is far nearer the animal.
 _MARGIN = 0.1
+# 'Indian' and 'Tom' have offensive senses too, but no corpus uses a slur so often.
+_EVERYDAY_SHARE = 2e-6
+_SMALLEST_CORPUS = 10_000_000
 _NEIGHBOURS, _OFFENSIVE_NEIGHBOURS = 4, 2
 
 
@@ -49,10 +52,16 @@ class Withhold(WithWordNet):
         words = data.parts["words"]
         minor = words.numbers.get("minor", np.zeros(len(words.keys))) != 0
         offensive, known = _by_senses(data, self.wordnet())
+        is_everyday = words.numbers.get("frequency", np.zeros(len(minor))) > _EVERYDAY_SHARE * _corpus_size(data)
+        offensive &= ~is_everyday
         offensive |= np.array([as_phrase(key) in self.listed for key in words.keys])
-        offensive |= _by_company(words.matrix, offensive, ~minor, ~minor & ~known & ~offensive)
+        offensive |= _by_company(words.matrix, offensive, ~minor, ~(minor | known | offensive | is_everyday))
         findings = {"withheld": int((offensive & ~minor).sum())}
-        return Outcome(_with_minor(data, minor | offensive), True, findings=findings)
+        return Outcome(with_minor(data, minor | offensive), True, findings=findings)
+
+
+def _corpus_size(data: TableData) -> int:
+    return max(int(data.about.get("corpus_words") or 0), _SMALLEST_CORPUS)
 
 
 def _by_senses(data: TableData, wordnet: WordNet) -> tuple[Array, Array]:
@@ -80,7 +89,7 @@ def _by_company(vectors: Floats, offensive: Array, offered: Array, doubtful: Arr
     return found
 
 
-def _with_minor(data: TableData, minor: Array) -> TableData:
+def with_minor(data: TableData, minor: Array) -> TableData:
     """Minor words go last, so that `restrict_vocab` does not bring them back."""
     words, order = data.parts["words"], np.argsort(minor, kind="stable")
     words = replace(words, numbers=words.numbers | {"minor": minor.astype(np.uint8)}).select(order)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from staticlookup._arrays import Array, Floats, unit
+from staticlookup._arrays import Array, Floats, row_norms, unit
 from staticlookup._format import MARK_ROWS
 from staticlookup._maths import blocks, fit_affine, fit_rotation, fit_spectrum, map_rows
 from staticlookup_builder.refine.sentences.distillation import cosine_gradient
@@ -11,11 +11,12 @@ from staticlookup_builder.refine.sentences.keys import full_length
 from staticlookup_builder.runtime.progress import progress_bar
 
 _FITTED_SENTENCES = 100_000
-_POWER = 0.5  # of the teacher's singular values
+_POWER = 0.7  # of the teacher's singular values
 _BATCH = 1024
-_RATE, _GAIN_RATE = 0.3, 0.3
+_RATE, _GAIN_RATE = 0.5, 0.3
 _DAMPING = 0.1
 _PENALTY = 0.1
+_LENGTH_POWER = 0.8
 
 
 def starting_point(counts: csr_array, word_rows: Floats, teacher: Floats) -> tuple[Floats, Floats]:
@@ -49,3 +50,8 @@ def train(rows: Floats, counts: csr_array, targets: Floats, orders: list[Array])
             own *= np.exp(-_GAIN_RATE * slopes / np.sqrt(gain_squares[members]))[:, None]
             rows[members] = own - (_RATE / np.sqrt(squares[members]))[:, None] * gradient
             bar.update(len(chosen))
+
+
+def evened(rows: Floats) -> Floats:
+    """With lengths drawn together, since words that say little in the corpus say more in questions and commands."""
+    return np.asarray(unit(rows) * row_norms(rows)[:, None] ** _LENGTH_POWER)

@@ -53,6 +53,8 @@ def choose_keys(data: TableData, texts: Sequence[str], most: int) -> Keys:
     is_english = b"not" in counts and b"do" in counts
     ties = contractions() | DIGITS_OF if is_english else {}
     tied = {key.encode(): text for key, text in ties.items()}
+    # A phrase with one of these would be found in `do not know` and not in `don't know`.
+    of_ties = {*tied, *" ".join(ties.values()).encode().split()} - {b"to"}
 
     minor = words.numbers.get("minor", np.zeros(len(words.keys)))
     own = list(map(key_of, words.keys))
@@ -67,9 +69,7 @@ def choose_keys(data: TableData, texts: Sequence[str], most: int) -> Keys:
         *(emoji.encode() for emoji in all_emoji()),
         *_pieces(data.parts.get("pieces"), is_latin),
         *_names_apart(words, minor),
-        *islice(
-            dict.fromkeys(key for key in phrases if tied.keys().isdisjoint(key.split())), int(_PHRASE_SHARE * most)
-        ),
+        *islice(dict.fromkeys(key for key in phrases if of_ties.isdisjoint(key.split())), int(_PHRASE_SHARE * most)),
     ]
     singles = (key for key in chain(common, own) if key and b" " not in key and _is_word(key, counts, is_latin))
     keys = dict.fromkeys(key for key in chain(first, singles) if key not in tied)

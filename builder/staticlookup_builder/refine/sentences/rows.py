@@ -34,8 +34,8 @@ class TrainSentenceRows(Step):
     corpus: str
     model: str = "sentence-transformers/all-MiniLM-L6-v2"
     sentences: int = Field(500_000, ge=_FEWEST_SENTENCES, le=100_000_000)
-    rows: int = Field(90_000, ge=1, le=MOST_SENTENCE_ROWS)
-    word_share: float = Field(0.6, ge=0, le=10)
+    rows: int = Field(70_000, ge=1, le=MOST_SENTENCE_ROWS)
+    word_share: float = Field(0.45, ge=0, le=10)
     epochs: int = Field(2, ge=1, le=1000)
     seed: Seed = 0
     device: Literal["auto", "cpu", "cuda"] = "auto"
@@ -68,7 +68,7 @@ class TrainSentenceRows(Step):
         held_out, training = np.split(random.permutation(len(texts)), [round(_HELD_OUT_SHARE * len(texts))])
         fitting.train(rows, counts, targets, [random.permutation(training) for _ in range(self.epochs)])
         # The word rows know words that the teacher does not, and keep a text's vector comparable with them.
-        rows = rows / full_length(rows) + self.word_share * word_rows
+        rows = fitting.evened(rows / full_length(rows) + self.word_share * word_rows)
         rows[:MARK_ROWS] = unit(random.normal(size=(MARK_ROWS, rows.shape[1]))) * _MARK_LENGTH * full_length(rows)
 
         findings = {"sentences": len(training), "rows": len(keys.all)} | {
