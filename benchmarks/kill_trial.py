@@ -29,7 +29,7 @@ from staticlookup_builder.lexicon.wordnet import load_wordnet
 from staticlookup_builder.pipeline import run as pipeline
 from staticlookup_builder.pipeline.encode import encoding
 from staticlookup_builder.pipeline.plan import plan
-from staticlookup_builder.teacher import runner
+from staticlookup_builder.teacher import choose, runner
 from staticlookup_builder.teacher.model import Model
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -40,7 +40,7 @@ SHARD = "shard"
 STAGES = [
     (plan, "count_corpus", lambda *_: "counting"),
     (plan, "sample_corpus", lambda *_: "sampling"),
-    (encoding, "choose_backend", lambda *_: "choosing a back end"),
+    (choose, "choose_backend", lambda *_: "choosing a back end"),
     (encoding, "run_job", lambda job, *_: job.purpose),
     (pipeline, "assemble", lambda *_: "composing"),
     (pipeline, "write_table", lambda *_: "writing"),

@@ -109,15 +109,12 @@ class Composer:
         return Composed(vector, parts)
 
     def _is_slip(self, word: str, edits: int, position: int) -> bool:
-        """A short word is one letter from some name by chance, and so is an acronym from some word. Of two slips,
-        hardly ever is one the first letter."""
-        meant = self._words.keys[position]
-        if (
-            edits
-            and len(word) <= _SHORT_WORD
-            and (word.islower(), word.isupper()) != (meant.islower(), meant.isupper())
-        ):
-            return word.istitle()
+        """A short word is one letter from some name or rare word by chance, and an acronym from anything. Of two
+        slips, hardly ever is one the first letter."""
+        meant, minor = self._words.keys[position], self._words.numbers("minor")
+        if edits and len(word) <= _SHORT_WORD:
+            is_rare = minor is not None and bool(minor[position])
+            return not (word.isupper() or is_rare or (word.islower() and not meant.islower()))
         return edits < 2 or word[0].lower() == meant[0].lower()
 
     def _corrected(self, word: str, vector: Floats, parts: tuple[str, ...], near: list[tuple[int, int]]) -> Composed:

@@ -17,6 +17,7 @@ from staticlookup_builder.recipe import WORDNET_CORPUS, Recipe
 from staticlookup_builder.runtime.progress import note, progress_bar
 
 IN_MEMORY = "(in memory)"
+_READING_VERSION = 2  # raise it when a corpus would give other contexts
 # A long run of Thai, Lao, Burmese, Khmer, kana or Han.
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{24}|[\u3040-\u30ff\u4e00-\u9fff]{8}")
 
@@ -62,7 +63,8 @@ class Corpus:
     def identity(self) -> list[object]:
         """Everything that the stream of contexts depends on."""
         recipe = self._recipe
-        return [sorted(entry["sha256"] for entry in self.digests), recipe.text_field, recipe.context == "sentence"]
+        files = sorted(entry["sha256"] for entry in self.digests)
+        return [files, recipe.text_field, recipe.context == "sentence", _READING_VERSION]
 
     def batches(self, purpose: str) -> Iterator[list[str]]:
         with self.scan(purpose) as (splitter, advance):

@@ -131,18 +131,17 @@ def open_ratings(requests: Sequence[str], most: int | None = None, seed: int = 0
     """The tasks, groups and pair files asked for, each cut to a seeded sample of `most` cases."""
     folder, opened = DataFolder(), []
     for task, by_name in choose(requests):
-        if task.measure is not measure_pairs and task.name not in _OBJECT_TASKS:
+        if task.measure is not measure_pairs and task.group != "files" and task.name not in _OBJECT_TASKS:
             if by_name:
-                raise InputError(
-                    f"a study cannot score {task.name}: it takes the pair sets, pair files and "
-                    f"{', '.join(_OBJECT_TASKS)}; for other tasks, build a table and run `staticlookup eval`"
-                )
+                raise _cannot_score(task)
             continue
         try:
             data = task.load(folder)
         except UnavailableError as error:
             note(f"Skipped {task.name}: {error}")
             continue
+        if not isinstance(data, Pairs | Things):
+            raise _cannot_score(task)
         opened.append(_objects(task, data, most, seed) if isinstance(data, Things) else _pairs(task, data, most, seed))
     if not opened:
         raise InputError(f"none of {', '.join(requests)} can be studied; give --task a file of word, word, score")
@@ -151,6 +150,13 @@ def open_ratings(requests: Sequence[str], most: int | None = None, seed: int = 0
 
 def _drawn(total: int, most: int | None, seed: int) -> Array:
     return np.sort(np.random.default_rng(seed).permutation(total)[:most])
+
+
+def _cannot_score(task: Task) -> InputError:
+    return InputError(
+        f"a study cannot score {task.name}: it takes the pair sets, pair files and "
+        f"{', '.join(_OBJECT_TASKS)}; for other tasks, build a table and run `staticlookup eval`"
+    )
 
 
 def _pairs(task: Task, pairs: Pairs, most: int | None, seed: int) -> Ratings:

@@ -191,7 +191,7 @@ def test_a_dry_run_counts_tokens_and_writes_nothing(builder, sample_flags, tmp_p
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--corpus", "nowhere.txt"], "nowhere.txt: No such file"),
+        (["--corpus", "nowhere.txt"], "nowhere.txt: no such file"),
         (["--vocab", "nowhere.txt"], "nowhere.txt: No such file"),
         (["--model", "./no/such/model"], "'./no/such/model' is not a model"),
         (["--layers", "7"], "layer 7 is out of range"),
