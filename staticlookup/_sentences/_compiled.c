@@ -17,12 +17,15 @@ typedef struct {
     PyObject *clean;
 } Vocabulary;
 
+static bool is_telling[256]; /* the bytes that `needs_cleaning` stops at */
+
 /* Whether `clean` might change the text. Most texts are spared that call. */
 static bool needs_cleaning(const byte *text, size_t size) {
     for (size_t i = 0; i < size; i++) {
         byte c = text[i];
-        if (is_small(c) || c == ' ') continue;
-        if (c >= 0x80 || c == '<' || c == '&' || c == '/') return true;
+        if (!is_telling[c]) continue;
+        if (c >= 0x80 || c == '<' || (c == '&' && text[i + 1] != ' ')) return true;
+        if (c == '/' && ((i > 2 && text[i - 3] == '.') || (i > 3 && text[i - 4] == '.'))) return true;
         if ((c == ':' || c == ';') && text[i + 1] > ' ' && !is_digit(text[i + 1])) return true;
         if (c == '.' && i > 1 && lower(text[i - 1]) == 'w' && lower(text[i - 2]) == 'w') return true;
     }
@@ -223,6 +226,7 @@ static PyMethodDef module_methods[] = {{"split_tokens", module_split_tokens, MET
 static PyModuleDef module_definition = {PyModuleDef_HEAD_INIT, "_compiled", NULL, -1, module_methods};
 
 PyMODINIT_FUNC PyInit__compiled(void) {
+    for (int c = 1; c < 256; c++) is_telling[c] = c >= 0x80 || strchr("<&/:;.", c);
     PyObject *module = PyModule_Create(&module_definition), *type = PyType_FromSpec(&vocabulary_spec);
     if (module && (!type || PyModule_AddObjectRef(module, "Vocabulary", type))) Py_CLEAR(module);
     Py_XDECREF(type);

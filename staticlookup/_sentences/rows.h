@@ -10,21 +10,14 @@
 #define NO_ROW 0x7FFFFFu /* the low 23 bits of a slot are its row, the next says that a phrase goes on from it, */
 #define OPENS 0x800000u  /* and the rest are of its hash */
 #define ENTRY (NO_ROW | OPENS)
-#define EMPTY_HASH 0xCBF29CE484222325u
 #define GOLDEN 0x9E3779B97F4A7C15u
 
 typedef struct { uint64_t *slots; size_t mask; } Index;
 typedef struct { size_t *at, count, room; } Rows;
 
-static inline uint64_t hash_byte(uint64_t hash, byte c) { return (hash ^ c) * 0x100000001B3u; }
-
-static inline uint64_t hash_exact(uint64_t hash, Span text) {
+static inline uint64_t hash_exact(Span text) {
+    uint64_t hash = EMPTY_HASH;
     for (size_t i = 0; i < text.size; i++) hash = hash_byte(hash, text.at[i]);
-    return hash;
-}
-
-static inline uint64_t hash_lower(uint64_t hash, Span text) {
-    for (size_t i = 0; i < text.size; i++) hash = hash_byte(hash, lower(text.at[i]));
     return hash;
 }
 
@@ -32,9 +25,13 @@ static inline uint64_t mixed(uint64_t hash) { return (hash ^ hash >> 32) * GOLDE
 
 static inline uint64_t tag_of(uint64_t hash) { return hash << 24; }
 
+static inline uint64_t hash_phrase(uint64_t opening, uint64_t last) { return mixed(opening) ^ last; }
+
+static inline size_t place_of(const Index *index, uint64_t hash) { return (size_t)(mixed(hash) >> 32) & index->mask; }
+
 /* The key's slot, or the free one where it would go. */
 static inline uint64_t *slot_of(const Index *index, uint64_t hash) {
-    size_t place = (size_t)(mixed(hash) >> 32) & index->mask;
+    size_t place = place_of(index, hash);
     while (index->slots[place] && (index->slots[place] & ~(uint64_t)ENTRY) != tag_of(hash)) place = (place + 1) & index->mask;
     return index->slots + place;
 }
@@ -47,8 +44,8 @@ static inline size_t entry_of(const Index *index, uint64_t hash) {
 static inline size_t row_of(const Index *index, uint64_t hash) { return entry_of(index, hash) & NO_ROW; }
 
 static size_t row_in_any_case(const Index *index, Span word) {
-    size_t row = row_of(index, hash_exact(EMPTY_HASH, word));
-    return row != NO_ROW ? row : row_of(index, hash_lower(EMPTY_HASH, word));
+    size_t row = row_of(index, hash_exact(word));
+    return row != NO_ROW ? row : row_of(index, hash_lower(word));
 }
 
 static size_t count_of(byte c, Span text) {
@@ -61,17 +58,19 @@ static bool build_index(Span keys, Index *index) {
     size_t size = 2, entries = count_of('\n', keys) + count_of(' ', keys), row = 0;
     while (size < 2 * entries) size *= 2;
     *index = (Index){calloc(size, sizeof(uint64_t)), size - 1};
-    uint64_t hash = EMPTY_HASH;
+    uint64_t hash = EMPTY_HASH, opening = 0;
     for (size_t i = 0; index->slots && i < keys.size; i++) {
         byte c = keys.at[i];
         if ((c == ' ' || c == '\n') && hash != EMPTY_HASH) {
-            uint64_t *slot = slot_of(index, hash);
-            if (!*slot) *slot = tag_of(hash) | NO_ROW;
+            opening = opening ? hash_phrase(opening, hash) : hash;
+            uint64_t *slot = slot_of(index, opening);
+            if (!*slot) *slot = tag_of(opening) | NO_ROW;
             if (c == ' ') *slot |= OPENS;
             else if ((*slot & NO_ROW) == NO_ROW) *slot = (*slot & ~(uint64_t)NO_ROW) | row;
         }
         row += c == '\n';
-        hash = c == '\n' ? EMPTY_HASH : hash_byte(hash, c);
+        if (c == '\n') opening = 0;
+        hash = c == '\n' || c == ' ' ? EMPTY_HASH : hash_byte(hash, c);
     }
     return index->slots != NULL;
 }
@@ -160,7 +159,7 @@ static inline void add_token_rows(const Index *index, Token token, uint64_t hash
         if (!add_row(rows, row)) add_row(rows, row_in_any_case(index, (Span){(byte *)"<number>", 8}));
         add_marks(hash, rows);
     } else if (token.kind != STOP && token.kind != PAUSE) {
-        uint64_t exact = hash_exact(EMPTY_HASH, word);
+        uint64_t exact = token.may_have_capital ? hash_exact(word) : hash;
         if ((exact != hash && add_row(rows, row_of(index, exact))) || add_row(rows, row)) return;
         if (word.size > LONGEST_WORD || !(add_unstretched(index, word, rows) || add_parts(index, word, rows)))
             add_marks(hash, rows);
@@ -170,14 +169,20 @@ static inline void add_token_rows(const Index *index, Token token, uint64_t hash
 /* False if memory ran out. */
 static bool find_rows(const Index *index, const Tokens *tokens, Rows *rows) {
     rows->count = 0;
+#ifdef __GNUC__
+    for (size_t i = 0; i < tokens->count; i++) {
+        __builtin_prefetch(index->slots + place_of(index, tokens->at[i].hash));
+        if (i) __builtin_prefetch(index->slots + place_of(index, hash_phrase(tokens->at[i - 1].hash, tokens->at[i].hash)));
+    }
+#endif
     for (size_t i = 0; i < tokens->count; i++) {
         if (!make_room(rows)) return false;
-        uint64_t hash = hash_lower(EMPTY_HASH, tokens->at[i].text);
+        uint64_t hash = tokens->at[i].hash;
         size_t entry = entry_of(index, hash);
         add_token_rows(index, tokens->at[i], hash, entry & NO_ROW, rows);
         for (size_t next = i + 1; entry & OPENS && next < tokens->count; next++) {
             if (!make_room(rows)) return false;
-            hash = hash_lower(hash_byte(hash, ' '), tokens->at[next].text);
+            hash = hash_phrase(hash, tokens->at[next].hash);
             entry = entry_of(index, hash);
             add_row(rows, entry & NO_ROW);
         }

@@ -11,7 +11,7 @@ from staticlookup._sentences.engine import IS_COMPILED, Vocabulary, tokens_of
 from staticlookup._text.cleaning import clean
 from staticlookup._text.tokens import BREAK, is_number
 
-_TEXTS_TO_A_THREAD = 1000
+_CHARACTERS_TO_A_THREAD = 50_000
 _TEXTS_TO_A_TASK = 10_000
 _MOST_THREADS = 8
 
@@ -37,7 +37,7 @@ class RowSums:
 
     def encode(self, texts: list[str]) -> Floats:
         vectors = np.empty((len(texts), self._width), np.float32)
-        threads = len(texts) // _TEXTS_TO_A_THREAD if IS_COMPILED else 1
+        threads = sum(map(len, texts)) // _CHARACTERS_TO_A_THREAD if IS_COMPILED else 1
         if threads < 2 or (threads := min(threads, _cores(), _MOST_THREADS)) < 2:
             self._vocabulary.encode(texts, vectors)
             return vectors

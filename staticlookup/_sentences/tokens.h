@@ -5,10 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define EMPTY_HASH 0xCBF29CE484222325u
+
 typedef unsigned char byte;
 typedef struct { byte *at; size_t size; } Span;
 typedef enum { NUMBER, INITIALS, WORD, SYMBOL, STOP, PAUSE } Kind;
-typedef struct { Span text; Kind kind; } Token;
+typedef struct {
+    Span text;
+    uint64_t hash; /* FNV-1a of the text in lower case */
+    Kind kind;
+    bool may_have_capital;
+} Token;
 typedef struct {
     Token *at;
     size_t count, room;
@@ -23,6 +30,14 @@ static inline bool is_letter(byte c) { return is_latin(c) || c >= 0x80; }
 static inline bool is_inside(byte c) { return is_letter(c) || is_digit(c); }
 static inline byte lower(byte c) { return is_capital(c) ? c | 32 : c; }
 
+static inline uint64_t hash_byte(uint64_t hash, byte c) { return (hash ^ c) * 0x100000001B3u; }
+
+static inline uint64_t hash_lower(Span text) {
+    uint64_t hash = EMPTY_HASH;
+    for (size_t i = 0; i < text.size; i++) hash = hash_byte(hash, lower(text.at[i]));
+    return hash;
+}
+
 static void make_lower(Span word) {
     for (size_t i = 0; i < word.size; i++) word.at[i] = lower(word.at[i]);
 }
@@ -34,7 +49,8 @@ static void free_tokens(Tokens *tokens) {
 
 /* Makes a token of what was written since `start`. */
 static inline void add_token(Tokens *tokens, byte *start, Kind kind) {
-    tokens->at[tokens->count++] = (Token){{start, (size_t)(tokens->end - start)}, kind};
+    Span text = {start, (size_t)(tokens->end - start)};
+    tokens->at[tokens->count++] = (Token){text, hash_lower(text), kind, kind == WORD};
 }
 
 static inline void add_break(Tokens *tokens, Kind kind) {
@@ -96,6 +112,15 @@ static bool is_host_of_is(Span word) {
 
 static const byte *read_word(const byte *at, Tokens *tokens) {
     byte *start = tokens->end, *end = start;
+    /* Most words are small letters and then a space, which one short loop can copy and hash. */
+    uint64_t hash = EMPTY_HASH;
+    size_t plain = 0;
+    for (byte c; is_small(c = at[plain]); start[plain++] = c) hash = hash_byte(hash, c);
+    if (at[plain] == ' ') {
+        tokens->at[tokens->count++] = (Token){{start, plain}, hash, WORD, false};
+        tokens->end += plain;
+        return at + plain + 1;
+    }
     do *end++ = *at++;
     while (is_inside(*at) || (*at == '\'' && is_letter(at[1])));
     size_t signs = 0;
@@ -133,7 +158,7 @@ static void settle_case(Token *first, Token *end) {
         uppers += is_capital(*token->text.at) && token->text.size > 1 && token != first;
     }
     for (Token *token = first; token < end; token++) {
-        if (token->kind != WORD) continue;
+        if (!token->may_have_capital) continue;
         Span word = token->text;
         bool has_inner_capital = false, is_shouted = !is_small(*word.at);
         for (size_t i = 1; i < word.size; i++) {

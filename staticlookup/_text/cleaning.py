@@ -24,9 +24,11 @@ _LINK = re.compile(
     r"(?<![\w.-])(?:[a-z]{2,8}://|www\.|[\w.-]{1,60}\.(?:com|org|net|edu|gov|io|co|ly|be)/)[^\s<>\"\])]*",
     re.IGNORECASE | re.ASCII,
 )
-_EMOTICON = re.compile(r"(?<![\d(:;<])(?:([:;])-?([)(DP])\2*|<3+)(?![\w(])", re.ASCII)
+# These two start with a mark, which makes them many times quicker to search for.
+_SIGN_OF_A_LINK = re.compile(r"/(?:(?<=:/)|(?<=\.../)|(?<=\..../))")
+_EMOTICON = re.compile(r"([:;<])(?<![\d(:;<].)(?:(?<!<)-?([)(DP])\2*|(?<=<)3+)(?![\w(])", re.ASCII)
 _EMOJI_OF = {":)": "🙂", ":(": "🙁", ":D": "😃", ":P": "😛", ";)": "😉", ";(": "😢", ";D": "😉", ";P": "😜"}
-_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]{1,64}")
+_BEYOND_ASCII = re.compile(r"([^\x00-\x7f][^\x00-\x7f]{0,63})")
 _LOOSE_ACCENT = re.compile(r"[\u0300-\u036f]")
 _FLAG = re.compile("([🇦-🇿])  ([🇦-🇿])")
 _PLAIN_MARKS = str.maketrans({"—": ",", "−": "-", "´": "'", "。": ".", "।": ".", "؟": "?", "…": ",", "™": None})
@@ -40,14 +42,16 @@ def clean(text: str, accents: bool) -> bytes:
         text = _MARKUP.sub(" ", text)
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
-    if "/" in text or "ww." in text or "WW." in text:
+    if ("/" in text and _SIGN_OF_A_LINK.search(text)) or "ww." in text or "WW." in text:
         text = _LINK.sub(",", text)
     if ":" in text or ";" in text or "<" in text:
-        text = _EMOTICON.sub(lambda face: _EMOJI_OF[face[1] + face[2]] if face[1] else "❤", text)
+        text = _EMOTICON.sub(lambda face: _EMOJI_OF[face[1] + face[2]] if face[2] else "❤", text)
     if not text.isascii():
-        if _LOOSE_ACCENT.search(text):
-            text = normalised("NFC", text)
-        text = _BEYOND_ASCII.sub(lambda run: _plain(run[0], accents), text)
+        runs = _BEYOND_ASCII.split(text)
+        if _LOOSE_ACCENT.search("".join(runs[1::2])):
+            runs = _BEYOND_ASCII.split(normalised("NFC", text))
+        runs[1::2] = [_plain(run, accents) for run in runs[1::2]]
+        text = "".join(runs)
     return text.encode()
 
 

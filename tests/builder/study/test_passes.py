@@ -84,7 +84,7 @@ def test_levels_have_the_context_vectors_of_a_build(findings, tmp_path):
     with (work := WorkFolder(tmp_path)).locked():
         encoded = encode_plan(inputs, plan, make_encoder(inputs, "fp32"), work)
     for level in ("word", "sense", "concept", "synset"):
-        built, ours = sources_of(level, plan, encoded, "mean")["contexts"], level_vectors(study, level, -1)
+        built, ours = sources_of(level, plan, encoded, inputs)["contexts"], level_vectors(study, level, -1)
         assert built.counts.sum() > 20
         np.testing.assert_array_equal(ours.counts, built.counts)
         np.testing.assert_allclose(unit(ours.vectors), unit(built.vectors), atol=1e-5)

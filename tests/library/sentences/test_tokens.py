@@ -20,7 +20,25 @@ KEYS = [
 ]
 FRAGMENTS = [
     *"aabbABsSxé я ''..,,--_+#:;/$%!?()<>&\n\t\0 0112",
-    *["000", "ab", "abba", "'s", "www.", "WW.", "http://", "<b>", "&amp;", "NET", "ooo", "😀", "\ud800", "\u0301", "D"],
+    *[
+        "000",
+        "ab",
+        "abba",
+        "'s",
+        "www.",
+        "WW.",
+        "http://",
+        "<b>",
+        "&amp;",
+        "NET",
+        ".io",
+        ".com",
+        "ooo",
+        "😀",
+        "\ud800",
+        "\u0301",
+        "D",
+    ],
     *HOSTS_OF_IS,
 ]
 TEXTS = st.lists(st.sampled_from(FRAGMENTS), max_size=24).map("".join) | st.text(st.characters(exclude_categories=[]))
