@@ -71,13 +71,21 @@ def _pack_int4(vectors: Floats) -> dict[str, Array]:
         codes[block, :width] = _nearest_levels(directions)
         levels = INT4_LEVELS[codes[block, :width]]
         cosines[block] = np.vecdot(unit(levels), directions)
-        scales[block] /= row_norms(levels)
+        scales[block] = _exact_if_possible(scales[block] / row_norms(levels), levels, vectors[block])
     if scales.any() and (cosine := cosines[scales > 0].mean()) < _LEAST_INT4_COSINE:
         raise InputError(
             f"in int4 these vectors would keep a cosine of only {cosine:.2f} with themselves, since some dimensions "
             "are far larger than others; use int8, or `builder compact --dtype int4`, which evens them out"
         )
     return {"vectors": codes[:, 0::2] | codes[:, 1::2] << 4, "scales": scales}
+
+
+def _exact_if_possible(scales: Floats, levels: Floats, vectors: Floats) -> Floats:
+    """Rows that came from int4 get their very scales back, which rounding would move by a last bit."""
+    guess = vectors[:, 0] / levels[:, 0]
+    for candidate in (guess, np.nextafter(guess, np.float32(0)), np.nextafter(guess, np.float32(np.inf))):
+        scales = np.where((levels * candidate[:, None] == vectors).all(axis=1) & (scales > 0), candidate, scales)
+    return scales
 
 
 def _nearest_levels(directions: Floats) -> Array:

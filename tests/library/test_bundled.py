@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import staticlookup
+from staticlookup._format.storage import pack_rows, unpack_rows
 from staticlookup._sources.names import BUNDLED
 
 
@@ -133,3 +134,10 @@ def test_ranks_can_agree_with_most_similar(table, word):
     assert [table.rank(word, key, include_minor=False) for key in found] == [1, 2, 3]
     assert set(table.closer_than(word, found[2], include_minor=False)) == set(found[:2])
     assert table.rank(word, found[2]) > 3
+
+
+def test_its_rows_are_written_again_bit_for_bit(table):
+    """`save` and `builder extend` promise to leave them as they are."""
+    rows = table[range(0, len(table), 20)]
+    packed = pack_rows(rows, "int4")
+    assert np.array_equal(unpack_rows(packed["vectors"], packed["scales"], table.vector_size), rows)
