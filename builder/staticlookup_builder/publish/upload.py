@@ -3,12 +3,12 @@
 import tempfile
 from pathlib import Path
 
-from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, constants, get_token
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, DatasetCard, HfApi, constants, get_token
 from huggingface_hub.errors import RepositoryNotFoundError
 
 from staticlookup import InputError, TableError
 from staticlookup._format import CARD, MANIFEST, read_manifest
-from staticlookup._sources.hub import SIGN_IN, explaining
+from staticlookup._sources.hub import SIGN_IN, explaining, once_answered, waiting_while_busy
 from staticlookup_builder.publish.release import Release
 
 _STARTING_FILES = {".gitattributes", CARD}
@@ -21,10 +21,12 @@ def upload(release: Release, *, private: bool = False) -> str:
     if not get_token():
         raise InputError(f"publishing needs a Hugging Face token with write access; {SIGN_IN}")
     api = HfApi()
-    with explaining(f"publish to {name}", repository):
+    with explaining(f"publish to {name}", repository), waiting_while_busy():
         parent, previous = _existing(api, name, tag, private)
         if parent is None:
-            api.create_repo(name, repo_type="dataset", private=private or None)
+            DatasetCard(release.card).validate()  # the commit would too, and leave an empty repository behind
+            # A request that is retried may have made it the first time.
+            api.create_repo(name, repo_type="dataset", private=private or None, exist_ok=True)
         commit = api.create_commit(
             name,
             [
@@ -36,7 +38,10 @@ def upload(release: Release, *, private: bool = False) -> str:
             parent_commit=parent,
         )
     if tag:
-        with explaining(f"add the tag {tag} to {name}@{commit.oid}, which was published", repository):
+        with (
+            explaining(f"add the tag {tag} to {name}@{commit.oid}, which was published", repository),
+            waiting_while_busy(),
+        ):
             api.create_tag(name, tag=tag, revision=commit.oid, repo_type="dataset")
     return commit.oid
 
@@ -57,7 +62,9 @@ def _existing(api: HfApi, name: str, tag: str | None, private: bool) -> tuple[st
         return info.sha, set()
     if MANIFEST in files:
         with tempfile.TemporaryDirectory() as cache:
-            path = api.hf_hub_download(name, MANIFEST, repo_type="dataset", revision=info.sha, cache_dir=cache)
+            path = once_answered(
+                lambda: api.hf_hub_download(name, MANIFEST, repo_type="dataset", revision=info.sha, cache_dir=cache)
+            )
             try:
                 return info.sha, files & read_manifest(Path(path)).files.keys()
             except TableError:

@@ -23,6 +23,10 @@ def explaining(doing: str, repository: Repository) -> Iterator[None]:
         raise TableError(f"cannot {doing}: {_cause(error, repository)}") from error
 
 
+def is_busy(error: errors.HfHubHTTPError) -> bool:
+    return error.response.status_code == 429 or error.response.is_server_error
+
+
 def _cause(error: BaseException, repository: Repository) -> str:
     if isinstance(error, errors.OfflineModeIsEnabled):
         return "offline mode is on (HF_HUB_OFFLINE)"
@@ -45,6 +49,8 @@ def _cause(error: BaseException, repository: Repository) -> str:
             return f"the Hub refused the token; {SIGN_IN}"
         if status == 403:
             return f"the token has no permission for {repository.name} ({error.server_message or 'status 403'})"
+        if is_busy(error):  # its message may be a gateway's whole web page
+            return f"the Hub answered with status {status} ({error.response.reason_phrase}); try again later"
         return f"the Hub answered with status {status} ({error.server_message or error.response.reason_phrase})"
     kinds = {kind.__name__ for kind in type(error).__mro__}
     if kinds & {"RemoteProtocolError", "ReadError", "WriteError", "ReadTimeout", "WriteTimeout"}:

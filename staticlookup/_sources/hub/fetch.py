@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from staticlookup._format.levels import TRANSFORM, WORD_PARTS, parts_named
 from staticlookup._format.manifest import _MAX_MANIFEST_BYTES, MANIFEST, Manifest, read_manifest
 from staticlookup._format.read import StoredTable
 from staticlookup._sources.hub.failures import explaining
+from staticlookup._sources.hub.retries import once_answered
 from staticlookup._sources.names import Repository
 from staticlookup._userfiles.disk import sha256
 
@@ -129,10 +131,14 @@ class Snapshot:
         state = "does not match its checksum" if again else "is not in the cache"
         with explaining(f"fetch {name} of {repository}" + ("" if cached else f", which {state}"), repository):
             if not cached:
-                # This fails at once, where the download would retry for half a minute.
+                # With no Hub in reach this fails at once, where the download would retry for half a minute.
                 url = hf_hub_url(repository.name, name, repo_type="dataset", revision=revision)
-                if (size := get_hf_file_metadata(url).size or 0) > limit:
+                if (size := once_answered(partial(get_hf_file_metadata, url)).size or 0) > limit:
                     raise TableError(f"{name} of {repository} has {size:,} bytes, and should have at most {limit:,}")
             return Path(
-                hf_hub_download(repository.name, name, repo_type="dataset", revision=revision, force_download=again)
+                once_answered(
+                    lambda: hf_hub_download(
+                        repository.name, name, repo_type="dataset", revision=revision, force_download=again
+                    )
+                )
             )

@@ -9,7 +9,7 @@ from staticlookup._editing.write import write_table
 from staticlookup._format.data import TableData
 from staticlookup_builder.cli import main
 from tests.library.sources.conftest import sample
-from tests.library.sources.stand_in_hub import READ_TOKEN, TOKEN
+from tests.library.sources.stand_in_hub import READ_TOKEN, RESET_SECONDS, TOKEN
 from tests.library.test_verify import flip_a_bit
 
 NAME = "owner/vectors"
@@ -110,7 +110,29 @@ def test_a_failed_upload_commits_nothing_and_can_be_run_again(publish, hub):
     assert (len(hub.repositories[NAME].commits), list(hub.repositories[NAME].tags)) == (2, ["v1"])
 
 
-def test_the_hubs_own_objections_are_passed_on(publish, hub):
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_busy_hub_is_waited_for_at_every_request(publish, hub, table, monkeypatch, status):
+    monkeypatch.setattr("time.sleep", (waits := []).append)
+    for release in (1, 2):
+        hub.refuse_at_first(status)
+        write_table(table, sample(seed=release))
+        assert not publish("--tag", f"v{release}").error
+    assert (len(hub.repositories[NAME].commits), list(hub.repositories[NAME].tags)) == (3, ["v1", "v2"])
+    assert (min(waits) >= RESET_SECONDS) == (status == 429)
+
+
+@pytest.mark.parametrize("place", ["/api/datasets/", "/validate-yaml", "/create"])
+def test_a_hub_that_stays_busy_is_given_up_on(publish, hub, monkeypatch, place):
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    hub.busy = lambda method, path: place in path and 503
+    assert "status 503 (Service Unavailable); try again later" in publish().error
+    assert not hub.repositories
+
+
+def test_the_hubs_own_objections_are_passed_on_before_anything_is_made(publish, hub):
+    assert '"license" must be one of' in publish("--licence", "made-up").error
+    assert not hub.repositories
+    assert not publish("--private").error
     assert '"license" must be one of' in publish("--licence", "made-up").error
     hub.stop()
     assert "cannot be reached" in publish().error

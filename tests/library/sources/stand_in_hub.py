@@ -9,6 +9,7 @@ import hashlib
 import json
 import re
 import threading
+from collections import Counter
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
@@ -18,6 +19,7 @@ import yaml
 TOKEN = "stand-in-write-token"
 READ_TOKEN = "stand-in-read-token"
 PART_BYTES = 4096
+RESET_SECONDS = 41
 _REPOSITORY = r"([^/]+/[^/]+)"
 
 
@@ -76,6 +78,7 @@ class StandInHub(ThreadingHTTPServer):
         self.parts = {}
         self.requests = []
         self.broken = None  # a pattern for paths that answer with an error
+        self.busy = None  # given a request's method and path, a status to refuse it with, or None
         self.cut = None  # a pattern for paths whose connection drops halfway through the content, either way
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -91,6 +94,16 @@ class StandInHub(ThreadingHTTPServer):
             repository.tags[tag] = commit
         return commit
 
+    def refuse_at_first(self, status):
+        """Each method and path is refused twice before it is answered."""
+        tries = Counter()
+
+        def busy(*request):
+            tries[request] += 1
+            return status if tries[request] <= 2 else None
+
+        self.busy = busy
+
     def asked_for(self):
         """The names of the files that were requested."""
         return {path.rpartition("/")[2] for _, path in self.requests if "/resolve/" in path}
@@ -105,6 +118,9 @@ class _Handler(BaseHTTPRequestHandler):
         if cut and length:
             return
         try:
+            if status := hub.busy and hub.busy(self.command, path):
+                limit = {"RateLimit": f'"api";r=0;t={RESET_SECONDS}'} if status == 429 else {}
+                raise Reply(status, b"<html>busy</html>", limit)
             if hub.broken and re.search(hub.broken, path):
                 raise refusal(400, "out of order")
             for methods, pattern, route in _ROUTES:
@@ -144,11 +160,14 @@ class _Handler(BaseHTTPRequestHandler):
         self.token(write=True)
         asked = json.loads(self.body)
         name = f"{asked['organization']}/{asked['name']}"
-        if asked["type"] != "dataset" or name in self.server.repositories:
-            raise refusal(409, "Not a dataset, or it exists")
+        url = f"{self.server.url}/datasets/{name}"
+        if asked["type"] != "dataset":
+            raise refusal(400, "Not a dataset")
+        if name in self.server.repositories:
+            return Reply(409, {"error": "It exists", "url": url})
         self.server.repositories[name] = Repository(asked.get("visibility") == "private" or bool(asked.get("private")))
         self.server.repositories[name].commit({".gitattributes": b"*.safetensors filter=lfs\n*.gz filter=lfs\n"})
-        return Reply(body={"url": f"{self.server.url}/datasets/{name}"})
+        return Reply(body={"url": url})
 
     def info(self, name, revision="main"):
         """`HfApi.dataset_info`"""
@@ -165,12 +184,14 @@ class _Handler(BaseHTTPRequestHandler):
         return Reply(body={"branches": [main], "converts": [], "tags": tags})
 
     def validate(self):
-        """`HfApi._validate_yaml`"""
+        """`HfApi._validate_yaml` and `RepoCard.validate`"""
         found = re.match(r"---\n(.*?)\n---\n", json.loads(self.body)["content"], re.DOTALL)
         try:
             if found and yaml.safe_load(found[1]).get("license", "mit") not in ("mit", "cc-by-4.0"):
                 raise yaml.YAMLError('"license" must be one of [mit, cc-by-4.0]')
         except yaml.YAMLError as error:
+            if self.headers.get("Accept") == "text/plain":
+                return Reply(400, f"- Error: {error}".encode())
             return Reply(400, {"errors": [{"message": str(error)}]})
         return Reply(body={"errors": [], "warnings": []})
 

@@ -12,7 +12,7 @@ from staticlookup import TableError
 from staticlookup._editing.write import write_table
 from staticlookup._format.data import Part, TableData
 from tests.library.sources.conftest import SYNSETS, sample
-from tests.library.sources.stand_in_hub import READ_TOKEN
+from tests.library.sources.stand_in_hub import READ_TOKEN, RESET_SECONDS
 from tests.library.test_verify import edit_manifest, flip_a_bit
 
 NAME = "owner/vectors"
@@ -162,6 +162,33 @@ def test_a_download_cut_short_loses_nothing_and_can_be_run_again(cli, hub, table
     hub.cut = None
     assert "new" in staticlookup.load(NAME)
     np.testing.assert_array_equal(offline_vector(), vector("words", seed=1))
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_busy_hub_is_waited_for_unless_the_cache_can_answer(hub, table, monkeypatch, status):
+    monkeypatch.setattr("time.sleep", (waits := []).append)
+    hub.put(NAME, table)
+    hub.refuse_at_first(status)
+    np.testing.assert_array_equal(staticlookup.load(NAME)["bank"], vector("words"))
+    assert (min(waits) >= RESET_SECONDS) == (status == 429)
+    waits.clear()
+    hub.busy = lambda method, path: status
+    opened = staticlookup.load(NAME)
+    assert "bank" in opened and not waits
+    with pytest.raises(TableError, match=f"status {status} .*; try again later"):
+        len(opened.senses)
+
+
+def test_a_cache_without_links_is_used_and_mended(cli, hub, table, monkeypatch):
+    """Windows gives most users none."""
+    monkeypatch.setattr("huggingface_hub.file_download.are_symlinks_supported", lambda *_: False)
+    hub.put(NAME, table)
+    assert not cli("download", NAME).error
+    [words] = cached("words.safetensors")
+    assert not words.is_symlink()
+    words.write_bytes(bytes(words.stat().st_size))
+    assert not cli("download", NAME).error
+    np.testing.assert_array_equal(staticlookup.load(NAME)["bank"], vector("words"))
 
 
 def test_a_revision_that_was_deleted_is_not_answered_from_the_cache(hub, table):
