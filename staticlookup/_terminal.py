@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import shutil
 import sys
 import textwrap
@@ -48,8 +49,6 @@ def show_json(value: Any) -> None:
 
 def show_columns(rows: Sequence[Sequence[str]]) -> None:
     """Aligned columns. In a terminal the last one wraps under itself."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)][:-1]
     indent = sum(widths) + 2 * len(widths)
@@ -105,9 +104,18 @@ def new_app(summary: str) -> typer.Typer:
     return app
 
 
+def _with_home(argument: str) -> str:
+    """The shells of Windows leave `~` to the program."""
+    return str(Path(argument).expanduser()) if argument.startswith(("~/", f"~{os.sep}")) else argument
+
+
 def run(app: typer.Typer) -> None:
+    # On Windows a pipe or a file is written in a code page, which lacks most of Unicode.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        # There, Typer would expand wildcards and variables in every argument, even in a query or a quoted glob.
+        app([_with_home(argument) for argument in sys.argv[1:]], windows_expand_args=False)
     except (StaticLookupError, OSError) as error:
         sys.exit(f"error: {error}")
     except MemoryError:

@@ -55,6 +55,7 @@ def index(
 ) -> None:
     """Index texts, to search them by meaning."""
     from staticlookup._userfiles.documents import Choices
+    from staticlookup._userfiles.places import is_same_place
     from staticlookup.documents import Index
     from staticlookup.documents._storage import check_folder, is_index, taking_turns
 
@@ -64,7 +65,7 @@ def index(
         if not add and is_index(source):
             built = _opened(source, table, choices, reencode=True)
             added = len(built)
-        elif source.resolve() == folder.resolve():
+        elif is_same_place(source, folder):
             raise InputError(f"{folder} cannot hold both the files and their index; choose another folder")
         else:
             built = _opened(folder, table, Choices()) if add else Index((), table)
@@ -90,7 +91,8 @@ def search(
     """Find the texts that are nearest in meaning to a query."""
     texts = _index_of(source, table, column, id_column, encoding, sheet)
     if query is None and isinstance(sys.stdin, io.TextIOWrapper):
-        sys.stdin.reconfigure(errors="replace")
+        # Windows would read a pipe in its code page, and PowerShell may put a byte-order mark first.
+        sys.stdin.reconfigure(encoding=None if sys.stdin.isatty() else "utf-8-sig", errors="replace")
     if query is None and sys.stdin.isatty():
         note(f"{counted(len(texts), 'text')}; type a query on each line")
     for asked in filter(None, map(str.strip, sys.stdin)) if query is None else [query]:

@@ -11,6 +11,8 @@ from typer import Option
 from staticlookup._errors import InputError
 from staticlookup._terminal import EncodingOption, SheetOption
 
+_PROGRESS_WIDTH = 64
+
 
 def evaluate(
     tasks: Annotated[
@@ -50,12 +52,14 @@ def evaluate(
     """Score tables on benchmarks, or on your own rated pairs or analogies."""
     from staticlookup._errors import UnavailableError
     from staticlookup._report.style import require_matplotlib
+    from staticlookup._userfiles.places import expand_wildcards
     from staticlookup.evaluate import _summary, evaluate, save_csv, save_html
 
     if show_list:
         print(*_summary.catalogue_lines(tasks or ["all"]), sep="\n")
         return
-    _check_outputs([path for path in (html, csv) if path], tasks or [], [*(table or []), *filter(None, [german])])
+    tasks, table = expand_wildcards(tasks), expand_wildcards(table)
+    _check_outputs([path for path in (html, csv) if path], tasks, [*table, *filter(None, [german])])
     if html:
         require_matplotlib()
     try:
@@ -92,16 +96,20 @@ def evaluate(
 
 def _check_outputs(outputs: list[Path], files: list[str], tables: list[str]) -> None:
     """Refuse before the work, not after it."""
-    folders = {Path(name).resolve() for name in tables}
-    taken = folders | {Path(name).resolve() for name in files}
+    from staticlookup._userfiles.places import is_same_place
+
+    folders = [Path(name) for name in tables]
+    taken = [*folders, *map(Path, files)]
     for path in outputs:
         if path.is_dir() or not path.parent.is_dir():
             raise InputError(f"cannot write {path}: name a file in a folder that exists")
-        if path.resolve() in taken or path.resolve().parent in folders:
+        home = path.resolve().parent
+        if any(is_same_place(path, each) for each in taken) or any(is_same_place(home, each) for each in folders):
             raise InputError(f"cannot write {path}: it is an input, another output, or inside a table")
-        taken.add(path.resolve())
+        taken.append(path)
 
 
 def _show_progress(task: str) -> None:
     if sys.stderr.isatty():
-        print(f"\r\x1b[K{task and f'{task:.60} ...'}", end="", file=sys.stderr, flush=True)
+        # Spaces wipe the last task, since the older console of Windows shows an escape code as text.
+        print((task and f"{task:.60} ...").ljust(_PROGRESS_WIDTH), end="\r", file=sys.stderr, flush=True)

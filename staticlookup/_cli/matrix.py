@@ -86,12 +86,13 @@ def matrix(
 def _checked_outputs(stimuli: Path, out: Path | None, suggest: Path | None, as_json: bool) -> str:
     """The matrix's format. Refuses before the work, not after it."""
     from staticlookup._report.figures import FIGURE_SUFFIXES, check_figure
+    from staticlookup._userfiles.places import is_same_place
     from staticlookup._userfiles.saving import format_of
 
-    if out is not None and out.exists() and stimuli.exists() and out.samefile(stimuli):
+    if out is not None and is_same_place(out, stimuli):
         raise InputError(f"{out} is the file of stimuli; write the matrix to another")
     # The file may hold an afternoon's corrections.
-    if suggest is not None and (suggest.exists() or (out is not None and suggest.resolve() == out.resolve())):
+    if suggest is not None and (suggest.exists() or (out is not None and is_same_place(suggest, out))):
         raise InputError(f"{suggest} exists or is the matrix's file; write the suggested senses to a new one")
     if format_of(suggest) not in ("csv", "xlsx"):
         raise InputError(f"cannot write {suggest}: the suggested senses go in a .csv or .xlsx file")

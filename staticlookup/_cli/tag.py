@@ -24,8 +24,9 @@ def tag(
     """Tag the content words and phrases of a file with their senses."""
     from staticlookup._userfiles.decoding import decode
     from staticlookup._userfiles.documents import read_document
+    from staticlookup._userfiles.places import is_same_place
 
-    if output is not None and (as_json or (output.exists() and file.exists() and output.samefile(file))):
+    if output is not None and (as_json or is_same_place(output, file)):
         raise typer.BadParameter("OUTPUT is a CSV file: it cannot be FILE, or go with --json")
     opened = load(table)
     is_piped = file == Path("-")

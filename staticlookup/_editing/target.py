@@ -6,6 +6,7 @@ from staticlookup._errors import InputError, TableError
 from staticlookup._format.manifest import CARD, MANIFEST, read_manifest
 from staticlookup._userfiles.disk import names_in
 from staticlookup._userfiles.drafts import clear_leftovers
+from staticlookup._userfiles.places import lies_within
 
 
 def check_target(target: Path, source: Path | None = None) -> None:
@@ -17,8 +18,7 @@ def check_target(target: Path, source: Path | None = None) -> None:
 
 
 def check_outside(target: Path, source: Path) -> None:
-    # Where the file system ignores case, two paths may name one folder.
-    if target.resolve().is_relative_to(source.resolve()) or (target.exists() and target.samefile(source)):
+    if lies_within(target, source):
         raise InputError(f"{target} is the source or lies inside it; the source is never changed, so choose another")
 
 

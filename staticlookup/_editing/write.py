@@ -50,8 +50,8 @@ def write_table(folder: Path, data: TableData, *, dtype: str = "float32", compac
         files = {path.name: {"bytes": path.stat().st_size, "sha256": sha256(path)} for path in sorted(draft.iterdir())}
         counts = {name: len(part.keys) for name, part in data.parts.items()}
         manifest = Manifest(dimensions, dtype, compact, counts, files, data.about)
-        (draft / MANIFEST).write_text(manifest.to_json(), encoding="utf-8")
-        (draft / CARD).write_text(render_card(manifest), encoding="utf-8")
+        (draft / MANIFEST).write_text(manifest.to_json(), encoding="utf-8", newline="\n")
+        (draft / CARD).write_text(render_card(manifest), encoding="utf-8", newline="\n")
         _flush(draft)
         check_replaceable(folder)  # again, since writing may have taken minutes
         swap_folder(draft, folder)

@@ -6,6 +6,7 @@ from staticlookup._userfiles.disk import explaining_no_room, is_litter, names_in
 from staticlookup._userfiles.drafts import drafting
 from staticlookup._userfiles.headers import find_header
 from staticlookup._userfiles.norms import Norms, read_norms
+from staticlookup._userfiles.places import expand_wildcards, is_same_place, lies_within
 from staticlookup._userfiles.rated_pairs import Pairs, read_rated_pairs
 from staticlookup._userfiles.sheets import read_sheet, write_csv
 from staticlookup._userfiles.word_facts import read_glossary, read_word_counts
@@ -19,9 +20,12 @@ __all__ = [
     "choose_column",
     "clean_word_list",
     "drafting",
+    "expand_wildcards",
     "explaining_no_room",
     "find_header",
     "is_litter",
+    "is_same_place",
+    "lies_within",
     "names_in",
     "read_glossary",
     "read_named_words",

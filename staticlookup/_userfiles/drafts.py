@@ -4,8 +4,10 @@ A draft is `.NAME.ID.partial`. Its writer holds `.NAME.ID.lock`, which the syste
 moves a folder that is being replaced to `.NAME.ID.previous`.
 """
 
+import gc
 import glob
 import shutil
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,13 +16,15 @@ from pathlib import Path
 from staticlookup._userfiles.disk import explaining_no_room
 
 _ADVICE = "Nothing there was changed; free some space or choose another place, and try again"
+_ACCESS_DENIED, _SHARING_VIOLATION = 5, 32  # the error codes of Windows
+_PAUSES = (0.0, 0.1, 0.4, 1.5)  # seconds
 
 
 @contextmanager
 def drafting(target: Path) -> Iterator[Path]:
     """A free path, to fill and then move to `target`, which is resolved. What is still there at the end is removed."""
     draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.partial")
-    with explaining_no_room(target, _ADVICE):
+    with explaining_no_room(target, _ADVICE), _explaining_in_use(target):
         target.parent.mkdir(parents=True, exist_ok=True)
         clear_leftovers(target)
         with _locked(draft, wait=True):
@@ -33,8 +37,8 @@ def drafting(target: Path) -> Iterator[Path]:
 def swap_folder(draft: Path, target: Path) -> None:
     """Within `drafting`, which puts the old folder back if this fails halfway."""
     if target.exists():
-        target.rename(draft.with_suffix(".previous"))
-    draft.rename(target)
+        _rename_once_free(target, draft.with_suffix(".previous"))
+    _rename_once_free(draft, target)
 
 
 def clear_leftovers(target: Path) -> None:
@@ -47,6 +51,39 @@ def clear_leftovers(target: Path) -> None:
             _settle(draft, target)
 
 
+def _is_in_use(error: OSError) -> bool:
+    """Windows moves or replaces no file that is open or mapped, and no folder that holds one."""
+    return getattr(error, "winerror", None) in (_ACCESS_DENIED, _SHARING_VIOLATION) and error.filename2 is not None
+
+
+def _rename_once_free(folder: Path, name: Path) -> None:
+    """A table that was dropped keeps its files until it is collected, and a virus scanner holds new ones a moment."""
+    for pause in _PAUSES:
+        try:
+            folder.rename(name)
+            return
+        except PermissionError as error:
+            if not _is_in_use(error):
+                raise
+        gc.collect()
+        time.sleep(pause)
+    folder.rename(name)
+
+
+@contextmanager
+def _explaining_in_use(target: Path) -> Iterator[None]:
+    try:
+        yield
+    except PermissionError as error:
+        if not _is_in_use(error):
+            raise
+        raise PermissionError(
+            error.errno,
+            f"cannot replace {target}: it is open in this or another program, or read-only. Nothing there was "
+            "changed; close it (in Python, `del` the table and its arrays) or choose another name, and try again",
+        ) from None
+
+
 @contextmanager
 def _locked(draft: Path, wait: bool) -> Iterator[None]:
     from filelock import FileLock
@@ -57,7 +94,8 @@ def _locked(draft: Path, wait: bool) -> Iterator[None]:
         with held:
             yield
     finally:
-        path.unlink(missing_ok=True)
+        with suppress(PermissionError):  # on Windows, while another writer is trying the lock
+            path.unlink(missing_ok=True)
 
 
 def _settle(draft: Path, target: Path) -> None:

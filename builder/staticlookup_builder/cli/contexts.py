@@ -21,7 +21,7 @@ def contexts(
 
     found = contexts_of(word, table, work)
     if as_json:
-        print(json.dumps([context._asdict() for context in found], ensure_ascii=False, indent=2))
+        print(json.dumps([context._asdict() for context in found], indent=2))
         return
     if not found:
         print(f"No context of {word!r} stands behind its row.")

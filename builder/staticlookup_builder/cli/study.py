@@ -61,13 +61,15 @@ def study(
         raise InputError(f"--windows {windows!r}: a window has 0 to {_WIDEST_WINDOW} words each side")
 
     from staticlookup._report import require_matplotlib, terminal_lines
+    from staticlookup._userfiles import expand_wildcards
     from staticlookup_builder.study import observe, run
     from staticlookup_builder.study.ratings import open_ratings
     from staticlookup_builder.study.report import summary_grid
 
     require_matplotlib()
     store = run.open_study_work(out, work)
-    setup = observe.set_up(chosen, open_ratings(task or _TASKS, subset, chosen.seed), layer_numbers, sizes, device, out)
+    ratings = open_ratings(expand_wildcards(task) or _TASKS, subset, chosen.seed)
+    setup = observe.set_up(chosen, ratings, layer_numbers, sizes, device, out)
     if dry_run:
         with store.locked():
             cost = observe.cost_of(setup, observe.design_study(setup, store))

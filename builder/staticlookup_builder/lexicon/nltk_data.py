@@ -14,10 +14,13 @@ def open_folder(path: Path, name: str) -> Folder:
 
 
 def nltk_corpus_paths(name: str) -> list[Path]:
-    roots = [Path(root) for root in os.environ.get("NLTK_DATA", "").split(os.pathsep) if root]
+    named = filter(None, os.environ.get("NLTK_DATA", "").split(os.pathsep))
+    roots = [Path(os.path.expanduser(root)) for root in named]  # noqa: PTH111 (pathlib raises on an unknown user)
     roots.append(Path.home() / "nltk_data")
     for prefix in (sys.prefix, "/usr", "/usr/local"):
         roots += [Path(prefix, middle, "nltk_data") for middle in ("", "share", "lib")]
     if "APPDATA" in os.environ:
         roots.append(Path(os.environ["APPDATA"], "nltk_data"))
+    if sys.platform == "win32":
+        roots += [Path(f"{drive}:/nltk_data") for drive in "CDE"]
     return [root / "corpora" / leaf for root in roots for leaf in (name, f"{name}.zip")]

@@ -42,7 +42,7 @@ def write_card(
     # The draft lies outside the folder, which may hold nothing but the table.
     folder = stored.folder.resolve()
     with drafting(folder.with_name(f"{folder.name}.{CARD}")) as draft:
-        draft.write_text(card, encoding="utf-8")
+        draft.write_text(card, encoding="utf-8", newline="\n")
         draft.replace(folder / CARD)
     return stored.folder / CARD
 

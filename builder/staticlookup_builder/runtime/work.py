@@ -14,7 +14,7 @@ import numpy as np
 from staticlookup import InputError, TableError
 from staticlookup._arrays import Array
 from staticlookup._format import save_tensors, view_tensors
-from staticlookup._userfiles import explaining_no_room, names_in
+from staticlookup._userfiles import explaining_no_room, lies_within, names_in
 from staticlookup_builder.runtime.progress import note
 
 # Raise this when a change to the code changes what is stored under a name.
@@ -155,7 +155,7 @@ class WorkFolder:
 def open_work(out: Path, folder: Path | None, share: Share | None = None) -> WorkFolder:
     """The work folder of a build or a study into `out`."""
     work = WorkFolder(folder or default_work_folder(out), share)
-    if work.folder.resolve().is_relative_to(out.resolve()) or out.resolve().is_relative_to(work.folder.resolve()):
+    if lies_within(work.folder, out) or lies_within(out, work.folder):
         raise InputError(f"the work folder {work.folder} and {out} must lie outside each other")
     return work
 

@@ -73,10 +73,12 @@ def rsa(
     from staticlookup import analysis
     from staticlookup._errors import InputError
     from staticlookup._report.figures import check_figure
+    from staticlookup._userfiles.places import expand_wildcards
 
     if stimuli is None and (word_column or sense_column or wordnet):
         raise InputError("--word-column, --sense-column and --wordnet describe the file that --stimuli names")
-    check_outputs([figure, out], [*matrices, *(control or []), stimuli])
+    matrices, control = ([*map(Path, expand_wildcards(paths))] for paths in (matrices, control))
+    check_outputs([figure, out], [*matrices, *control, stimuli])
     if figure:
         check_figure(figure)
     result = analysis.rsa(
@@ -92,7 +94,7 @@ def rsa(
         ),
         table=table,
         other=other,
-        controls=[analysis.File(path, encoding=encoding) for path in control or []],
+        controls=[analysis.File(path, encoding=encoding) for path in control],
         kind=kind,
         method=method,
         permutations=permutations,

@@ -29,16 +29,19 @@ SeedOption = Annotated[int, Option(help="The seed of what is random.")]
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
     """Refuse before the work, not after it."""
+    from staticlookup._userfiles.places import is_same_place
     from staticlookup._userfiles.saving import format_of
     from staticlookup.analysis._inputs import as_file
     from staticlookup.analysis._result import record_path
 
-    taken = {Path(file.path).resolve() for file in map(as_file, inputs) if file}
+    taken = [Path(file.path) for file in map(as_file, inputs) if file]
     for path in filter(None, outputs):
         format_of(path)
-        if path.is_dir() or not taken.isdisjoint({path.resolve(), record_path(path).resolve()}):
+        if path.is_dir() or any(
+            is_same_place(written, each) for written in (path, record_path(path)) for each in taken
+        ):
             raise InputError(f"cannot write {path}: it is an input, another output or a folder")
-        taken.add(path.resolve())
+        taken.append(path)
 
 
 def deliver(result: "Result", out: Path | None, as_json: bool) -> None:

@@ -1,6 +1,5 @@
 import base64
 import csv
-import os
 import re
 import shutil
 import subprocess
@@ -78,8 +77,7 @@ def test_a_browser_draws_every_plot(report, tmp_path):
     )
     flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
     flags += "--disable-component-update --disable-sync --allow-file-access-from-files --dump-dom"
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        flags += " --no-sandbox"
+    flags += " --no-sandbox"  # which cannot start for root, or under Ubuntu's AppArmor; the page is our own
     arguments = [
         "chromium",
         *flags.split(),

@@ -91,7 +91,8 @@ def _relay(calls: SimpleQueue[_Call | None], line: Connection, child: BaseProces
 
 def _serve(line: Connection, lifeline: Connection, collect_after: int) -> None:
     def exit_when_cut() -> None:
-        lifeline.poll(None)
+        with contextlib.suppress(BrokenPipeError):  # how Windows tells of a pipe that was closed already
+            lifeline.poll(None)
         os._exit(0)
 
     gc.set_threshold(collect_after)

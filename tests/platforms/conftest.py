@@ -1,0 +1,3 @@
+from tests.library.conftest import cli, folder, store, table, table_data
+
+__all__ = ["cli", "folder", "store", "table", "table_data"]
