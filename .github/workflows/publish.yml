@@ -8,6 +8,10 @@ on:
 permissions:
   contents: read
 
+env:
+  # For the links on PyPI's pages.
+  STATICLOOKUP_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
+
 jobs:
   test:
     uses: ./.github/workflows/ci.yml
@@ -23,9 +27,10 @@ jobs:
           python-version: "3.13"
       - name: Build both packages, each wheel from its source distribution
         run: |
-          python -m pip install build
+          python -m pip install build twine
           STATICLOOKUP_PURE=1 python -m build --outdir dist/staticlookup .
           python -m build --outdir dist/staticlookup-builder builder
+          twine check --strict dist/*/*
       - name: Check that both versions, and the builder's pin, are the tag's
         run: |
           version=${GITHUB_REF_NAME#v}
@@ -50,6 +55,7 @@ jobs:
       - run: pipx run cibuildwheel --output-dir dist
         env:
           CIBW_BUILD: cp311-manylinux_x86_64 cp311-macosx_arm64 cp311-win_amd64
+          CIBW_ENVIRONMENT_PASS_LINUX: STATICLOOKUP_REPOSITORY
           CIBW_TEST_COMMAND: python -c "import staticlookup._sentences._compiled"
       - uses: actions/upload-artifact@v4
         with:

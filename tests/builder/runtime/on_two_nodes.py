@@ -47,7 +47,7 @@ Encoder.encode = scans.Corpus.batches = None  # the driver may neither encode no
 with loopback_only(), mock.patch.object(WorkFolder, "save", save_and_kill):
     cluster = Cluster(initialize_head=True, head_node_args=NODE)
     try:
-        doomed = cluster.add_node(**NODE)
+        doomed = cluster.add_node(**NODE, num_gpus=1)  # as Ray counts a card that torch cannot use
         build(cluster.address)
     finally:
         cluster.shutdown()

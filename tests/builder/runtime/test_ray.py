@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 import torch
 
-from staticlookup_builder.runtime.workers.ray import pool_shape
+from staticlookup import InputError
+from staticlookup_builder.runtime.workers.ray import connect, pool_shape
 from tests.builder.runtime.results import assert_same_table
 
 
@@ -26,7 +27,7 @@ def test_two_nodes_build_the_same_table_though_one_is_killed(job, tmp_path):
             check=False,
         )
     assert finished.returncode == 0, finished.stderr
-    assert "encoding on 2 Ray actor(s)" in finished.stderr
+    assert "encoding on 2 Ray actor(s), each with 1 core(s)" in finished.stderr
     assert "a worker died" in finished.stderr
     assert_same_table(tmp_path / "table", job.table)
 
@@ -37,6 +38,7 @@ def test_two_nodes_build_the_same_table_though_one_is_killed(job, tmp_path):
         ([2], [0], "cpu", (1, 2)),
         ([0, 12, 64], [0, 0, 0], "cpu", (12, 6)),
         ([4, 16, 96], [0, 4, 8], "cuda", (12, 4)),
+        ([10], [1], "mps", (1, 8)),
     ],
 )
 def test_an_actor_for_each_gpu_or_group_of_cores(cores, gpus, device, shape):
@@ -49,6 +51,14 @@ def test_an_address_where_nothing_listens_is_refused_at_once(builder, job, tmp_p
         deaf.bind(("127.0.0.1", 0))
         for address in (f"127.0.0.1:{deaf.getsockname()[1]}", "no-port"):
             assert "give the HOST:PORT" in builder("build", tmp_path / "t", *job.flags, "--ray", address)
+
+
+@pytest.mark.parametrize("name", ["ray_constants.ENABLE_RAY_CLUSTER", "node.Node.start_api_server"])
+def test_a_ray_that_cannot_be_kept_off_the_network_is_not_started(monkeypatch, name):
+    monkeypatch.setattr("ray.init", lambda *_, **__: pytest.fail("Ray was started"))
+    monkeypatch.delattr(f"ray._private.{name}")
+    with pytest.raises(InputError, match="off the network; leave --ray out"), connect("local"):
+        pass
 
 
 def test_without_ray_the_message_gives_the_install_command(builder, job, tmp_path, monkeypatch):

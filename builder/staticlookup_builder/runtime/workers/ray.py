@@ -12,7 +12,7 @@ from unittest import mock
 import torch
 
 from staticlookup import InputError, StaticLookupError
-from staticlookup_builder.runtime.devices import MOST_WORKERS
+from staticlookup_builder.runtime.devices import MOST_WORKERS, resolve_device
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.workers.local import Host
 from staticlookup_builder.runtime.workers.pool import Worker, WorkerPool
@@ -59,11 +59,19 @@ def loopback_only() -> Iterator[None]:
     Left to itself Ray takes work from the whole network. Its API server, which nothing here needs, asks cloud
     metadata addresses where it is running even with the dashboard and usage reports off, and has no switch.
     """
-    with (
-        mock.patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0"),
-        mock.patch.object(_import_ray()._private.ray_constants, "ENABLE_RAY_CLUSTER", False),
-        mock.patch.object(_import_ray()._private.node.Node, "start_api_server"),
-    ):
+    with contextlib.ExitStack() as patches:
+        patches.enter_context(
+            mock.patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0")
+        )
+        ray = _import_ray()
+        try:
+            patches.enter_context(mock.patch.object(ray._private.ray_constants, "ENABLE_RAY_CLUSTER", False))
+            patches.enter_context(mock.patch.object(ray._private.node.Node, "start_api_server"))
+        except AttributeError:  # Ray promises nothing of these names
+            raise InputError(
+                f"--ray local cannot keep Ray {ray.__version__} off the network; leave --ray out, or start a cluster "
+                "with `ray start --head` and give its address"
+            ) from None
         yield
 
 
@@ -83,11 +91,15 @@ class _Cluster(Host):
 
     def device(self, name: str) -> torch.device:
         has_gpus = any(self._on_each_node("GPU"))
-        if name == "cuda" and not has_gpus:
-            raise InputError("--device cuda: the Ray cluster has no GPU; use --device cpu")
+        if name not in ("auto", "cpu") and not has_gpus:
+            raise InputError(f"--device {name}: the Ray cluster has no GPU; use --device cpu")
         if not any(self._on_each_node("CPU")):
             raise InputError("the Ray cluster has no cores to work on yet; start its worker nodes first")
-        return torch.device("cuda" if name != "cpu" and has_gpus else "cpu")
+        if name == "cpu" or not has_gpus:
+            return torch.device("cpu")
+        # Ray counts any maker's card as a GPU, so the torch of a node that has one must say what it can use.
+        device: torch.device = self._ray.get(self._ray.remote(num_cpus=0, num_gpus=1)(resolve_device).remote(name))
+        return device
 
     @contextlib.contextmanager
     def scanners(self, corpus_bytes: int) -> Iterator[Scanners | None]:
@@ -100,7 +112,7 @@ class _Cluster(Host):
         ray = self._ray
         actors: dict[int, Any] = {}
         size, cores = pool_shape(self._on_each_node("CPU"), self._on_each_node("GPU"), device)
-        actor_class = ray.remote(num_cpus=cores, num_gpus=int(device.type == "cuda"))(_Actor)
+        actor_class = ray.remote(num_cpus=cores, num_gpus=int(device.type != "cpu"))(_Actor)
 
         def start(place: int) -> Worker:
             if place in actors:
@@ -108,7 +120,7 @@ class _Cluster(Host):
             actors[place] = actor = actor_class.remote(cores)
             return lambda *arguments: actor.call.remote(*arguments).future()
 
-        gpu = "a GPU and " if device.type == "cuda" else ""
+        gpu = "a GPU and " if device.type != "cpu" else ""
         note(f"encoding on {size} Ray actor(s), each with {gpu}{cores} core(s)")
         try:
             yield WorkerPool(size, start, (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError), ray.put)
@@ -122,7 +134,7 @@ class _Cluster(Host):
 
 def pool_shape(cores: list[int], gpus: list[int], device: torch.device) -> tuple[int, int]:
     """How many actors, and the cores of each. They are of one size, so that Ray can put any of them anywhere."""
-    if device.type == "cuda":
+    if device.type != "cpu":
         return sum(gpus), min(MOST_WORKERS, *(own // count for own, count in zip(cores, gpus, strict=True) if count))
     fewest = min(filter(None, cores))
     group = fewest // math.ceil(fewest / MOST_WORKERS)
