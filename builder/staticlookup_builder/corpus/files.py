@@ -11,7 +11,7 @@ import lzma
 import re
 import sys
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from io import TextIOWrapper
 from pathlib import Path
@@ -30,7 +30,9 @@ else:
 
 MAX_RECORD_CHARS = 1 << 26
 _READ_CHARS = 1 << 20
+_BLOCK_CHARS = 1 << 16
 _UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zst": zstd.open}
+_DOC_TAGS = ("<doc ", "</doc>")
 _WIKITEXT_HEADING = re.compile(r" ?= .* =\s*")
 _WIKITEXT_ESCAPE = re.compile(r" @([-.,])@ ")
 _MARKED_UP = {".csv", ".tsv", ".html", ".htm", ".xml", ".rtf", ".tex", ".srt", ".conllu"}
@@ -91,12 +93,10 @@ def read_paragraphs(path: Path, text_field: str, advance: Callable[[int], object
             _refuse_binary(path, unpacked.read(8))
             unpacked.seek(0)
             stream = TextIOWrapper(unpacked, encoding="utf-8-sig", errors="surrogateescape")
-            for number, paragraph in enumerate(_paragraphs(path, _lines(path, stream), text_field)):
-                if paragraph := paragraph.strip():
-                    yield paragraph
-                if number % 1024 == 0:
-                    advance(raw.tell() - done)
-                    done = raw.tell()
+            for paragraphs in _paragraphs(path, _blocks(path, stream), text_field):
+                yield from filter(None, map(str.strip, paragraphs))
+                advance(raw.tell() - done)
+                done = raw.tell()
         except (OSError, EOFError, lzma.LZMAError, zlib.error, zstd.ZstdError) as error:
             raise InputError(f"{path} cannot be read to its end; it is cut short or damaged: {error}") from None
         advance(path.stat().st_size - done)
@@ -108,24 +108,41 @@ def _refuse_binary(path: Path, start: bytes) -> None:
             raise InputError(f"{path} is {kind}: give text files, plain or named .gz, .bz2, .xz or .zst")
 
 
-def _lines(path: Path, stream: TextIOWrapper) -> Iterator[tuple[int, str]]:
-    """Numbered lines. A huge line of text comes in parts, cut at spaces; a JSON record has to come whole."""
-    number, rest = 1, ""
-    while line := rest + (more := stream.readline(_READ_CHARS)):
-        rest = ""
-        if len(more) == _READ_CHARS and not line.endswith("\n"):
-            if line.startswith("{"):
-                line += stream.readline(MAX_RECORD_CHARS - len(line))
-                if len(line) == MAX_RECORD_CHARS:
-                    raise InputError(f"{path} line {number}: the record is over {MAX_RECORD_CHARS:,} characters")
-            else:
-                line, _, rest = line.rpartition(" ")
-                if not line:
-                    raise InputError(f"{path} line {number}: over {_READ_CHARS:,} characters without a space")
-        if not _is_text(line):
-            raise InputError(f"{path} line {number} is not UTF-8 text; save the file as UTF-8, or leave it out")
-        yield number, line
-        number += line.endswith("\n")
+def _blocks(path: Path, stream: TextIOWrapper) -> Iterator[tuple[int, list[str]]]:
+    """Runs of lines, each with the number of its first."""
+    number = 1
+    while text := stream.read(_BLOCK_CHARS):
+        *lines, unfinished = text.split("\n")
+        if not _is_text(text):
+            raise _not_text(path, number + [*map(_is_text, lines), False].index(False))
+        yield number, lines
+        number += len(lines)
+        for part in _finish_line(path, number, unfinished, stream):
+            if not _is_text(part):
+                raise _not_text(path, number)
+            yield number, [part]
+        number += 1
+
+
+def _finish_line(path: Path, number: int, start: str, stream: TextIOWrapper) -> Iterator[str]:
+    """A huge line of text comes in parts, cut at spaces; a JSON record has to come whole."""
+    line = more = start + stream.readline(_READ_CHARS - len(start))
+    while len(more) == _READ_CHARS and not more.endswith("\n"):
+        if line.startswith("{"):
+            line += stream.readline(MAX_RECORD_CHARS - len(line))
+            if len(line) == MAX_RECORD_CHARS:
+                raise InputError(f"{path} line {number}: the record is over {MAX_RECORD_CHARS:,} characters")
+            break
+        part, _, rest = line.rpartition(" ")
+        if not part:
+            raise InputError(f"{path} line {number}: over {_READ_CHARS:,} characters without a space")
+        yield part
+        line = rest + (more := stream.readline(_READ_CHARS))
+    yield line
+
+
+def _not_text(path: Path, number: int) -> InputError:
+    return InputError(f"{path} line {number} is not UTF-8 text; save the file as UTF-8, or leave it out")
 
 
 def _is_text(line: str) -> bool:
@@ -135,21 +152,25 @@ def _is_text(line: str) -> bool:
         return False
 
 
-def _paragraphs(path: Path, lines: Iterator[tuple[int, str]], text_field: str) -> Iterable[str]:
-    first = next((entry for entry in lines if entry[1].strip()), (0, ""))
-    lines = itertools.chain([first], lines)
-    opening = first[1].lstrip()
+def _paragraphs(path: Path, blocks: Iterator[tuple[int, list[str]]], text_field: str) -> Iterator[list[str]]:
+    first = next((block for block in blocks if any(map(str.strip, block[1]))), (0, []))
+    blocks = itertools.chain([first], blocks)
+    opening = next(filter(None, map(str.lstrip, first[1])), "")
     if opening.startswith(("<mediawiki", "<?xml", "<page>")):
         raise InputError(
             f"{path} is raw XML. For a wiki dump, run WikiExtractor first "
             "(`python -m wikiextractor.WikiExtractor DUMP -o FOLDER`) and give its output as the corpus"
         )
     if opening.startswith("<doc "):
-        return (html.unescape(line) for _, line in lines if not line.startswith(("<doc ", "</doc>")))
+        return ([html.unescape(line) for line in lines if not line.startswith(_DOC_TAGS)] for _, lines in blocks)
     if re.match(r'\{\s*"', opening) or {".jsonl", ".ndjson", ".json"} & set(Path(path.name.lower()).suffixes):
-        records = (_record_text(path, number, line, text_field) for number, line in lines if line.strip())
-        return itertools.chain.from_iterable(map(paragraphs_of, records))
-    return (_without_wikitext_marks(line) for _, line in lines)
+        return (_paragraphs_of_records(path, *block, text_field) for block in blocks)
+    return (list(map(_without_wikitext_marks, lines)) for _, lines in blocks)
+
+
+def _paragraphs_of_records(path: Path, first: int, lines: list[str], text_field: str) -> list[str]:
+    texts = (_record_text(path, number, line, text_field) for number, line in enumerate(lines, first) if line.strip())
+    return [paragraph for text in texts for paragraph in paragraphs_of(text)]
 
 
 def _record_text(path: Path, number: int, line: str, text_field: str) -> str:

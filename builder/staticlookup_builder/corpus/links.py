@@ -18,15 +18,12 @@ _LONGEST_DEFINITION = 2000
 _CLOSING = ".,;:!?'’”"
 
 
-def without_links(text: str) -> str:
-    """Of paragraphs, one to a line. The text of Markdown's and HTML's links stays; web and e-mail addresses go."""
-    if not (signs := [sign for sign in _SIGNS if sign in text]):
-        return text
-    paragraphs = (_unlinked(line) if any(map(line.__contains__, signs)) else line for line in text.split("\n"))
-    return "\n".join(filter(None, paragraphs))
-
-
-def _unlinked(paragraph: str) -> str:
+def without_links(paragraph: str) -> str:
+    """The text of Markdown's and HTML's links stays; web and e-mail addresses go."""
+    # A single character is found many times faster than a longer sign.
+    suspect = "/" in paragraph or "]" in paragraph or "<" in paragraph or "@" in paragraph or "www." in paragraph
+    if not (suspect and any(map(paragraph.__contains__, _SIGNS))):
+        return paragraph
     if len(paragraph) < _LONGEST_DEFINITION and _DEFINITION.fullmatch(paragraph):
         return ""
     for _ in range(2):  # an image may be a link's text

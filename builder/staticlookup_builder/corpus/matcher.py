@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from staticlookup._arrays import Array
-from staticlookup_builder.corpus.tokens import Tokens
+from staticlookup_builder.corpus.tokens import CASES, Tokens
 
 
 class Matches(NamedTuple):
-    patterns: Array
-    tokens: Array  # the first token of each
-    starts: Array
-    ends: Array
+    patterns: Array  # each with its case: `pattern * len(CASES) + case`
+    first: Array  # token
+    last: Array
 
 
 class Matcher:
@@ -26,38 +25,52 @@ class Matcher:
         tokens = Tokens(spellings)
         owners = tokens.context_of_tokens()
         prefixes = tokens.hashes(tokens.starts[tokens.first_tokens[owners]], tokens.ends)
-        self._hashes, states = np.unique(prefixes, return_inverse=True)
+        hashes, states = np.unique(prefixes, return_inverse=True)
         is_last = np.arange(1, len(owners) + 1) == tokens.first_tokens[owners + 1]
-        # A spelling with no tokens, such as '-', gets a last pattern that never matches.
-        self.pattern_count = len(self._hashes) + 1
-        self.pattern_of = np.full(len(spellings), len(self._hashes))
+        # State 0 is that of no spelling. One with no tokens, such as '-', gets a last pattern that never matches.
+        self._hashes = np.concatenate([np.zeros(1, np.uint64), hashes, np.full(1, 2**64 - 1, np.uint64)])
+        states += 1
+        self.pattern_count = len(self._hashes)
+        self.pattern_of = np.full(len(spellings), self.pattern_count - 1)
         self.pattern_of[owners[is_last]] = states[is_last]
-        self._accepts = np.bincount(states[is_last], minlength=self.pattern_count) > 0
         self._continues = np.bincount(states[~is_last], minlength=self.pattern_count) > 0
 
         bits = (2 * self.pattern_count).bit_length()
         self._shift = np.uint64(64 - bits)
-        self._bucket_starts = np.searchsorted(
-            self._hashes >> self._shift, np.arange(1 << bits, dtype=np.uint64)
-        ).astype(np.int32)
-        self._hashes = np.append(self._hashes, np.uint64(2**64 - 1))
+        buckets = np.arange(1 << bits, dtype=np.uint64)
+        self._bucket_starts = np.searchsorted(self._hashes >> self._shift, buckets).astype(np.int32)
+        self._holds_a_phrase = np.zeros(1 << bits, bool)
+        self._holds_a_phrase[self._buckets(np.delete(prefixes, tokens.first_tokens[np.unique(owners)]))] = True
 
     def find(self, tokens: Tokens) -> Matches:
-        first = np.flatnonzero(~tokens.is_clitic)
-        found, length = [Matches(*[first[:0]] * 4)], 0
+        """Also gives every other token, and some other spans, with a pattern that no spelling has."""
+        first = np.arange(len(tokens.starts))
+        states = self._states(tokens.hashes_of_runs(1))
+        states[np.flatnonzero(tokens.is_clitic)] = 0
+        found, length = [Matches(states * len(CASES), first, first)], 1
+        capitals = np.flatnonzero(tokens.is_capitalised)
+        found[0].patterns[capitals] += tokens.cases_in_context(capitals, capitals)
+        # Half of all tokens, such as 'the', begin some phrase, so the pairs are sifted before they are looked up.
+        likely = self._holds_a_phrase.take(self._buckets(tokens.hashes_of_runs(2)))
+        first = np.flatnonzero(likely & self._continues.take(states[:-1]))
         while len(first := first[first + length < len(tokens.starts)]):
-            starts, ends = tokens.starts[first], tokens.ends[first + length]
-            states = self._states(tokens.hashes(starts, ends))
-            whole = np.flatnonzero(self._accepts[states])
-            found.append(Matches(states[whole], first[whole], starts[whole], ends[whole]))
+            last = first + length
+            states = self._states(tokens.hashes(tokens.starts[first], tokens.ends[last]))
+            found.append(Matches(states * len(CASES) + tokens.cases_in_context(first, last), first, last))
             first, length = first[self._continues[states]], length + 1
         return Matches(*map(np.concatenate, zip(*found, strict=True)))
 
+    def _buckets(self, hashes: Array) -> Array:
+        return (hashes >> self._shift).view(np.int64)
+
     def _states(self, hashes: Array) -> Array:
         """Each hash's place among the sorted ones. Its top bits give a start that is nearly always the answer."""
-        places = self._bucket_starts.take((hashes >> self._shift).view(np.int64)).astype(np.intp)
-        behind = np.flatnonzero(self._hashes[places] < hashes)
+        places = self._bucket_starts.take(self._buckets(hashes)).astype(np.intp)
+        there = self._hashes.take(places)
+        behind = np.flatnonzero(there < hashes)
         while len(behind):
             places[behind] += 1
-            behind = behind[self._hashes[places[behind]] < hashes[behind]]
-        return np.where(self._hashes[places] == hashes, places, self.pattern_count - 1)
+            there[behind] = following = self._hashes[places[behind]]
+            behind = behind[following < hashes[behind]]
+        places *= there == hashes
+        return places

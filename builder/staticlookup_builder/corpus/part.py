@@ -3,17 +3,21 @@
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from staticlookup import InputError
 from staticlookup._userfiles import sha256
 from staticlookup_builder.corpus.files import read_paragraphs
 from staticlookup_builder.corpus.links import without_links
 from staticlookup_builder.corpus.segment import MAX_CONTEXT_CHARS, cut_to_length, split_sentences
-from staticlookup_builder.runtime.read_ahead import read_ahead
 
-_BATCH_CHARS = 1 << 19
+Item = TypeVar("Item")
+
+_PASSAGE_CHARS = 1 << 19
+_PART_SIZE = 1 << 23  # characters, or bytes of whole files
+_FED_BY_ONE_READER = 3  # processes, if it has xz to unpack
 _PARAGRAPHS_TO_A_REPORT = 1024
 
 
@@ -32,19 +36,23 @@ class CorpusPart(NamedTuple):
     def size(self) -> int:
         return sum(file.size for file in self.files) + sum(map(len, self.in_memory))
 
-    def texts(self, advance: Callable[[int], object] = int) -> Iterator[str]:
-        """Half a million characters or so at a time, a paragraph to a line."""
-        return filter(None, map(without_links, _joined(self._paragraphs(advance))))
+    def passages(self, advance: Callable[[int], object] = int) -> Iterator[list[str]]:
+        """The paragraphs, half a million characters or so at a time."""
+        return _gathered(self._paragraphs(advance), _PASSAGE_CHARS)
 
-    def divided(self, count: int) -> list["CorpusPart"]:
-        """Up to `count` parts of about one size, each of whole files."""
-        groups: list[list[CorpusFile]] = [[] for _ in range(max(1, min(count, len(self.files))))]
-        sizes = [0] * len(groups)
-        for file in sorted(self.files, key=lambda file: -file.size):
-            lightest = sizes.index(min(sizes))
-            groups[lightest].append(file)
-            sizes[lightest] += file.size
-        return [CorpusPart(group, self.in_memory if group is groups[-1] else [], self.text_field) for group in groups]
+    def divided(self, processes: int, advance: Callable[[int], object]) -> Iterator["CorpusPart"]:
+        """Parts for that many processes to share.
+
+        A file that would keep one process busy long after the others is read here, and handed out as text.
+        `advance` hears of that reading alone.
+        """
+        largest_whole = self.size / min(processes, _FED_BY_ONE_READER)
+        files = sorted(self.files, key=lambda file: -file.size)
+        for group in _gathered([file for file in files if file.size <= largest_whole], _PART_SIZE, attrgetter("size")):
+            yield CorpusPart(group, [], self.text_field)
+        rest = self._replace(files=[file for file in files if file.size > largest_whole])
+        for paragraphs in _gathered(rest._paragraphs(advance), _PART_SIZE):
+            yield CorpusPart([], paragraphs, self.text_field)
 
     def _paragraphs(self, advance: Callable[[int], object]) -> Iterator[str]:
         for file in self.files:
@@ -64,38 +72,38 @@ class CorpusPart(NamedTuple):
 
 @dataclass
 class Splitter:
-    """Cuts texts into contexts, counting those that it keeps and those that it drops for their wiki markup."""
+    """Cuts paragraphs into contexts, counting those that it keeps and those that it drops for their wiki markup."""
 
     sentences: bool
     kept: int = 0
     dropped: int = 0
 
-    def split(self, text: str) -> list[str]:
-        contexts = split_sentences(text) if self.sentences else text.split("\n")
-        if "{{" in text or "[[" in text:
-            clean = [context for context in contexts if "{{" not in context and "[[" not in context]
-            self.dropped += len(contexts) - len(clean)
-            contexts = clean
+    def split(self, paragraphs: list[str]) -> list[str]:
+        text = "\n".join(filter(None, (without_links(unicodedata.normalize("NFC", each)) for each in paragraphs)))
+        every = (split_sentences(text) if self.sentences else text.split("\n")) if text else []
+        # A single character is found many times faster than two.
+        contexts = [each for each in every if not (("{" in each and "{{" in each) or ("[" in each and "[[" in each))]
+        self.dropped += len(every) - len(contexts)
         if max(map(len, contexts), default=0) > MAX_CONTEXT_CHARS:
             contexts = [part for context in contexts for part in cut_to_length(context)]
         self.kept += len(contexts)
         return contexts
 
-    def batches(self, texts: Iterable[str]) -> Iterator[list[str]]:
-        return read_ahead(filter(None, map(self.split, texts)))
+    def batches(self, passages: Iterable[list[str]]) -> Iterator[list[str]]:
+        return filter(None, map(self.split, passages))
 
     def include(self, other: "Splitter") -> None:
         self.kept += other.kept
         self.dropped += other.dropped
 
 
-def _joined(paragraphs: Iterable[str]) -> Iterator[str]:
-    batch, size = [], 0
-    for paragraph in paragraphs:
-        batch.append(unicodedata.normalize("NFC", paragraph))
-        size += len(paragraph)
-        if size >= _BATCH_CHARS:
-            yield "\n".join(batch)
-            batch, size = [], 0
-    if batch:
-        yield "\n".join(batch)
+def _gathered(items: Iterable[Item], enough: int, size_of: Callable[[Any], int] = len) -> Iterator[list[Item]]:
+    group, size = [], 0
+    for item in items:
+        group.append(item)
+        size += size_of(item)
+        if size >= enough:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group

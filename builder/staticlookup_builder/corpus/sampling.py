@@ -7,20 +7,16 @@ nests: a target's first 10 of 50 are its sample of 10.
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from staticlookup._arrays import Array
 from staticlookup_builder.corpus.matcher import Matcher, Matches
-from staticlookup_builder.corpus.segment import MAX_CONTEXT_CHARS, window_around
+from staticlookup_builder.corpus.reservoir import Findings, Picks, Reservoir, ranks
+from staticlookup_builder.corpus.segment import window_around
 from staticlookup_builder.corpus.tokens import CASES, Tokens
-from staticlookup_builder.runtime.ragged import Ragged, pack_lines, ranges, unpack_lines
-from staticlookup_builder.runtime.read_ahead import read_ahead
-
-_OPEN = np.uint64(2**64 - 1)
-_MIN_PENDING = 200_000
+from staticlookup_builder.runtime.ragged import Ragged, pack_lines, unpack_lines
 
 
 class Target(NamedTuple):
@@ -43,9 +39,17 @@ class Sample:
     frequency: Array  # of each target, in the whole corpus
     corpus_words: Array  # a single number
 
+    @staticmethod
+    def of(found: Findings) -> "Sample":
+        picks = found.picks
+        priorities, text = np.unique(picks.priority, return_inverse=True)
+        texts = [found.texts[key] for key in priorities.tolist()]
+        target, start, end = (column.astype(np.int64) for column in (picks.target, picks.start, picks.end))
+        return Sample(texts, target, text, start, end, np.asarray(found.frequency), np.array([found.words]))
+
     @property
     def rank(self) -> Array:
-        return _ranks(self.target)
+        return ranks(self.target)
 
     def to_tensors(self) -> dict[str, Array]:
         return {field.name: getattr(self, field.name) for field in fields(self)} | {"texts": pack_lines(self.texts)}
@@ -68,25 +72,6 @@ class Sample:
         )
 
 
-class _Picks(NamedTuple):
-    target: Array
-    priority: Array
-    start: Array
-    end: Array
-
-
-class _Scanned(NamedTuple):
-    """`origins` and `priorities` have an entry to a context; `pattern` (with its case) and `context`, to a match."""
-
-    contexts: list[str]
-    origins: Array
-    priorities: Array
-    words: int
-    matches: Matches
-    pattern: Array
-    context: Array
-
-
 def sample_contexts(
     batches: Iterable[list[str]], targets: Sequence[Target], seed: int, preferred_length: tuple[int, int]
 ) -> Sample:
@@ -103,72 +88,52 @@ class Sampler:
         self._seed = seed
         self._preferred_length = preferred_length
 
+    def reservoir(self) -> Reservoir:
+        return Reservoir(self._quotas)
+
     def sample(self, batches: Iterable[list[str]]) -> Sample:
-        targets_of, reservoir = self._targets_of, _Reservoir(self._quotas)
-        pattern_counts = np.zeros(len(targets_of.bounds) - 1, np.int64)
-        patterns, linked = targets_of.expand(np.arange(len(pattern_counts)))
-        pattern_limits = np.full(len(pattern_counts), _OPEN)
+        return Sample.of(self.search(batches))
 
-        corpus_words = 0
-        for batch in read_ahead(
-            _scan(contexts, self._matcher, self._seed, self._preferred_length) for contexts in batches
-        ):
-            corpus_words += batch.words
-            np.add.at(pattern_counts, batch.pattern, 1)
-            priority = batch.priorities[batch.context]
-            # Most matches are of words whose quota has long been filled with lower hashes.
-            hopeful = np.flatnonzero(priority < pattern_limits[batch.pattern])
-            places, target = targets_of.expand(batch.pattern[hopeful])
-            wanted = priority[hopeful[places]] < reservoir.limits[target]
-            match, target = hopeful[places[wanted]], target[wanted]
-            origin = batch.origins[batch.context[match]]
-            picks = _Picks(
-                target, priority[match], batch.matches.starts[match] - origin, batch.matches.ends[match] - origin
-            )
-            used = np.flatnonzero(np.bincount(batch.context[match]))
-            texts = zip(batch.priorities[used].tolist(), map(batch.contexts.__getitem__, used.tolist()), strict=True)
-            if reservoir.add(picks, texts):
-                pattern_limits[:] = 0
+    def search(self, batches: Iterable[list[str]], limits: Array | None = None) -> Findings:
+        """`limits` are those of a reservoir that holds other parts of the corpus; what it would refuse is left out."""
+        reservoir, corpus_words, fallen = Reservoir(self._quotas, limits), 0, True
+        pattern_counts = np.zeros(len(self._targets_of.bounds) - 1, np.int64)
+        patterns, linked = self._targets_of.expand(np.arange(len(pattern_counts)))
+        for contexts in batches:
+            if fallen:
+                pattern_limits = np.zeros(len(pattern_counts), np.uint64)
                 np.maximum.at(pattern_limits, patterns, reservoir.limits[linked])
-
-        return reservoir.sample(
-            np.bincount(linked, pattern_counts[patterns], len(self._quotas)).astype(np.int64), np.array([corpus_words])
-        )
-
-    def merge(self, samples: Iterable[Sample]) -> Sample:
-        """The sample of a corpus, from those of its parts."""
-        reservoir = _Reservoir(self._quotas)
-        frequency, corpus_words = np.zeros(len(self._quotas), np.int64), np.zeros(1, np.int64)
-        for part in samples:
-            priorities = _priorities(part.texts, self._seed, self._preferred_length)
-            picks = _Picks(part.target, priorities[part.text], part.start, part.end)
-            wanted = picks.priority < reservoir.limits[picks.target]
-            reservoir.add(
-                _Picks(*(column[wanted] for column in picks)), zip(priorities.tolist(), part.texts, strict=True)
-            )
-            frequency += part.frequency
-            corpus_words += part.corpus_words
-        return reservoir.sample(frequency, corpus_words)
+            tokens = Tokens(contexts)
+            corpus_words += int(np.count_nonzero(tokens.starts_with_letter))
+            matches = self._matcher.find(tokens)
+            np.add.at(pattern_counts, matches.patterns, 1)
+            fallen = reservoir.add(self._offers(contexts, tokens, matches, pattern_limits))
+        frequency = np.bincount(linked, pattern_counts[patterns], len(self._quotas)).astype(np.int64)
+        return reservoir.findings()._replace(frequency=frequency, words=corpus_words)
 
     def count(self, contexts: list[str]) -> Array:
         """How many of `contexts` hold each target."""
-        scanned, size = _scan(contexts, self._matcher, self._seed, self._preferred_length), len(self._quotas)
-        places, target = self._targets_of.expand(scanned.pattern)
-        return np.bincount(np.unique(scanned.context[places] * size + target) % size, minlength=size)
+        tokens, size = Tokens(contexts), len(self._quotas)
+        matches = self._matcher.find(tokens)
+        places, target = self._targets_of.expand(matches.patterns)
+        context = tokens.context_of_tokens()[matches.first[places]]
+        return np.bincount(np.unique(context * size + target) % size, minlength=size)
 
-
-def _scan(contexts: list[str], matcher: Matcher, seed: int, preferred_length: tuple[int, int]) -> _Scanned:
-    tokens = Tokens(contexts)
-    matches = matcher.find(tokens)
-    return _Scanned(
-        contexts,
-        tokens.context_starts,
-        _priorities(contexts, seed, preferred_length),
-        int(np.count_nonzero(tokens.starts_with_letter)),
-        matches,
-        matches.patterns * len(CASES) + tokens.cases_in_context(matches.tokens, matches.ends),
-        tokens.context_of_tokens()[matches.tokens],
-    )
+    def _offers(self, contexts: list[str], tokens: Tokens, matches: Matches, pattern_limits: Array) -> Findings:
+        words, (fewest, most) = tokens.spaces_in_contexts() + 1, self._preferred_length
+        unwanted = ((words < fewest) | (words > most)).astype(np.uint64)
+        priorities = _hashes(contexts, self._seed) >> np.uint64(1) | unwanted << np.uint64(63)
+        context = tokens.context_of_tokens()[matches.first]
+        # Most matches are of words whose quota has long been filled with lower hashes.
+        hopeful = np.flatnonzero(priorities[context] < pattern_limits[matches.patterns])
+        places, target = self._targets_of.expand(matches.patterns[hopeful])
+        match = hopeful[places]
+        context = context[match]
+        origin = tokens.context_starts[context]
+        start, end = tokens.starts[matches.first[match]] - origin, tokens.ends[matches.last[match]] - origin
+        used = np.flatnonzero(np.bincount(context))
+        texts = dict(zip(priorities[used].tolist(), map(contexts.__getitem__, used.tolist()), strict=True))
+        return Findings(Picks.of(target, priorities[context], start, end), texts)
 
 
 def _targets_by_cased_pattern(targets: Sequence[Target], matcher: Matcher) -> Ragged:
@@ -179,70 +144,11 @@ def _targets_by_cased_pattern(targets: Sequence[Target], matcher: Matcher) -> Ra
     return Ragged.grouped(patterns[places] * len(CASES) + cases, owners[places], matcher.pattern_count * len(CASES))
 
 
-def _priorities(contexts: list[str], seed: int, preferred_length: tuple[int, int]) -> Array:
-    seeded = hashlib.blake2s(digest_size=8, salt=seed.to_bytes(8, "little"))
-    digests = bytearray()
-    for text in contexts:
-        state = seeded.copy()  # cheaper than setting one up
-        state.update(text.encode())
-        digests += state.digest()
-    words = np.fromiter(map(str.count, contexts, repeat(" ")), np.int64, len(contexts)) + 1
-    unwanted = (words < preferred_length[0]) | (words > preferred_length[1])
-    return np.asarray(np.frombuffer(digests, "<u8") >> np.uint64(1) | unwanted.astype(np.uint64) << np.uint64(63))
-
-
-def _ranks(sorted_groups: Array) -> Array:
-    sizes = np.bincount(sorted_groups)
-    return ranges(np.zeros_like(sizes), sizes)
-
-
-class _Reservoir:
-    """The best picks so far. Its size follows the quotas, not the corpus."""
-
-    def __init__(self, quotas: Array) -> None:
-        self.limits = np.where(quotas > 0, _OPEN, np.uint64(0))  # a pick must be below its target's limit
-        self._quotas = quotas
-        self._picks = [_Picks(*(np.empty(0, dtype) for dtype in (np.int64, np.uint64, np.int64, np.int64)))]
-        self._pending = 0
-        self._texts: dict[int, str] = {}
-
-    def add(self, picks: _Picks, texts: Iterable[tuple[int, str]]) -> bool:
-        """Returns whether the limits moved."""
-        self._picks.append(picks)
-        self._texts.update(texts)
-        self._pending += len(picks.target)
-        if self._pending < max(_MIN_PENDING, len(self._picks[0].target) // 2):
-            return False
-        self._prune()
-        return True
-
-    def sample(self, frequency: Array, corpus_words: Array) -> Sample:
-        picks = self._prune()
-        priorities, text = np.unique(picks.priority, return_inverse=True)
-        return Sample(
-            [self._texts[key] for key in priorities.tolist()],
-            picks.target,
-            text,
-            picks.start,
-            picks.end,
-            frequency,
-            corpus_words,
-        )
-
-    def _prune(self) -> _Picks:
-        picks = _Picks(*map(np.concatenate, zip(*self._picks, strict=True)))
-        priorities, place = np.unique(picks.priority, return_inverse=True)
-        # A context counts once for a target, by its first match. Ties keep the matcher's order, shortest first.
-        order = np.argsort((picks.target * len(priorities) + place) * MAX_CONTEXT_CHARS + picks.start, kind="stable")
-        target, priority = picks.target[order], picks.priority[order]
-        distinct = (np.diff(target, prepend=-1) != 0) | (priority != np.roll(priority, 1))
-        order, target, priority = order[distinct], target[distinct], priority[distinct]
-        room = self._quotas[target] - _ranks(target)
-        self.limits[target[room == 1]] = priority[room == 1]
-        order = order[room > 0]
-        kept = _Picks(*(column[order] for column in picks))
-        self._picks, self._pending = [kept], 0
-        needed = priorities[np.bincount(place[order], minlength=len(priorities)) > 0]
-        if len(self._texts) > 2 * len(needed):
-            self._texts = {key: self._texts[key] for key in needed.tolist()}
-        return kept
+def _hashes(contexts: list[str], seed: int) -> Array:
+    seeded = hashlib.blake2s(digest_size=8, salt=seed.to_bytes(8, "little")).copy  # cheaper than setting one up
+    digests = []
+    for text in map(str.encode, contexts):
+        state = seeded()
+        state.update(text)
+        digests.append(state.digest())
+    return np.frombuffer(b"".join(digests), "<u8")

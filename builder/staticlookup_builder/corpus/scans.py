@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from functools import partial
 
+from staticlookup._arrays import Array
 from staticlookup_builder.corpus.counting import BatchCounts, Counts, add_up, count_batch, count_words
 from staticlookup_builder.corpus.part import CorpusPart, Splitter
+from staticlookup_builder.corpus.reservoir import Findings
 from staticlookup_builder.corpus.sampling import Sample, Sampler
 from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.runtime.read_ahead import read_ahead
 from staticlookup_builder.runtime.workers.scanners import Scanners
 
-# Larger parts are cheaper, since each fills its quotas afresh, but a part is what a lost worker costs.
-_LARGEST_PART = 1 << 30
+_PARTS_TO_A_SCANNER = 2  # at a time
 
 
 def count_corpus(corpus: Corpus, wanted: int, cased: bool, phrases: bool, scanners: Scanners | None) -> Counts:
@@ -20,10 +21,10 @@ def count_corpus(corpus: Corpus, wanted: int, cased: bool, phrases: bool, scanne
     if not scanners:
         return count_words(corpus.batches(purpose), wanted, cased=cased, phrases=phrases)
     with corpus.scan(purpose) as (splitter, advance):
-        count = partial(_count_text, sentences=splitter.sentences, cased=cased, phrases=phrases)
+        count = partial(_count_passage, sentences=splitter.sentences, cased=cased, phrases=phrases)
 
         def counted() -> Iterator[BatchCounts]:
-            for batches, theirs in scanners.map(count, read_ahead(corpus.whole.texts(advance))):
+            for batches, theirs in scanners.map(count, read_ahead(corpus.whole.passages(advance))):
                 splitter.include(theirs)
                 yield from batches
 
@@ -31,28 +32,29 @@ def count_corpus(corpus: Corpus, wanted: int, cased: bool, phrases: bool, scanne
 
 
 def sample_corpus(corpus: Corpus, sampler: Sampler, scanners: Scanners | None) -> Sample:
-    purpose, whole = "sampling contexts", corpus.whole
-    if not scanners or len(whole.files) < 2:
+    """Each part goes out with the limits that the earlier ones have set, so that little of it has to come back."""
+    purpose = "sampling contexts"
+    if not scanners:
         return sampler.sample(corpus.batches(purpose))
-    parts = whole.divided(scanners.processes * (1 + whole.size // (_LARGEST_PART * scanners.processes)))
     with corpus.scan(purpose) as (splitter, advance):
-        sample = partial(_sample_part, sampler=sampler, sentences=splitter.sentences)
+        search, reservoir = partial(_search_part, sampler=sampler, sentences=splitter.sentences), sampler.reservoir()
+        parts = read_ahead(corpus.whole.divided(scanners.processes, advance), 1)
+        tasks = ((part, reservoir.limits.copy()) for part in parts)
+        for findings, theirs, file_bytes in scanners.map(search, tasks, _PARTS_TO_A_SCANNER):
+            reservoir.add(findings)
+            splitter.include(theirs)
+            advance(file_bytes)
+        return Sample.of(reservoir.findings())
 
-        def sampled() -> Iterator[Sample]:
-            for part, (found, theirs) in zip(parts, scanners.map(sample, parts), strict=True):
-                splitter.include(theirs)
-                advance(part.size)
-                yield found
 
-        return sampler.merge(sampled())
-
-
-def _count_text(text: str, sentences: bool, cased: bool, phrases: bool) -> tuple[list[BatchCounts], Splitter]:
+def _count_passage(
+    passage: list[str], sentences: bool, cased: bool, phrases: bool
+) -> tuple[list[BatchCounts], Splitter]:
     splitter = Splitter(sentences)
-    contexts = splitter.split(text)
-    return [count_batch(contexts, cased, phrases)] if contexts else [], splitter
+    return [count_batch(contexts, cased, phrases) for contexts in splitter.batches([passage])], splitter
 
 
-def _sample_part(part: CorpusPart, sampler: Sampler, sentences: bool) -> tuple[Sample, Splitter]:
-    splitter = Splitter(sentences)
-    return sampler.sample(splitter.batches(part.texts())), splitter
+def _search_part(task: tuple[CorpusPart, Array], sampler: Sampler, sentences: bool) -> tuple[Findings, Splitter, int]:
+    (part, limits), splitter = task, Splitter(sentences)
+    findings = sampler.search(splitter.batches(part.passages()), limits)
+    return findings, splitter, sum(file.size for file in part.files)

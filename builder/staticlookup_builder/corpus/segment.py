@@ -14,7 +14,7 @@ _ABBREVIATIONS = (
 _NOT_ABBREVIATED = "".join(rf"(?<!\b(?:{words})\.)" for words in _ABBREVIATIONS)
 # A pattern to a mark, since a pattern that starts with one literal character is found several times faster.
 _SENTENCE_ENDS = {
-    mark: re.compile(rf"""{re.escape(mark)}{_NOT_ABBREVIATED}["'”’)]? +(?=[^\sa-zß-ÿа-я])""") for mark in ".!?।؟。"
+    mark: re.compile(rf"""({re.escape(mark)}{_NOT_ABBREVIATED}["'”’)]?) +(?=[^\sa-zß-ÿа-я])""") for mark in ".!?।؟。"
 }
 
 
@@ -22,12 +22,10 @@ def split_sentences(text: str) -> list[str]:
     """The sentences of paragraphs that stand one to a line."""
     for mark, pattern in _SENTENCE_ENDS.items():
         if mark in text:
-            text = pattern.sub(_ending_line, text)
+            pieces = pattern.split(text)
+            pieces[1::2] = [end + "\n" for end in pieces[1::2]]
+            text = "".join(pieces)
     return text.split("\n")
-
-
-def _ending_line(match: re.Match[str]) -> str:
-    return match[0].rstrip() + "\n"
 
 
 def cut_to_length(context: str) -> list[str]:

@@ -15,6 +15,7 @@ from staticlookup_builder.corpus.part import CorpusFile, CorpusPart, Splitter
 from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.recipe import WORDNET_CORPUS, Recipe
 from staticlookup_builder.runtime.progress import note, progress_bar
+from staticlookup_builder.runtime.read_ahead import read_ahead
 
 IN_MEMORY = "(in memory)"
 _READING_VERSION = 2  # raise it when a corpus would give other contexts
@@ -68,7 +69,7 @@ class Corpus:
 
     def batches(self, purpose: str) -> Iterator[list[str]]:
         with self.scan(purpose) as (splitter, advance):
-            yield from splitter.batches(self.whole.texts(advance))
+            yield from read_ahead(splitter.batches(self.whole.passages(advance)))
 
     @contextlib.contextmanager
     def scan(self, purpose: str) -> Iterator[tuple[Splitter, Callable[[int], object]]]:

@@ -32,8 +32,8 @@ class Tokens:
         kind_of, folded_of = _character_tables()
         # Blank padding lets every token look a few characters ahead, and behind by wrapping round.
         self._codes = codes = np.frombuffer((self.text + "\n\n\n").encode("utf-32-le"), np.uint32).astype(np.intp)
-        self._folded = folded = folded_of.take(codes, mode="clip")
-        self._kinds = kinds = kind_of.take(codes, mode="clip")
+        folded, kinds = folded_of.take(codes, mode="clip"), kind_of.take(codes, mode="clip")
+        self._kinds = kinds
 
         in_word = kinds >= _DIGIT
         inner = np.flatnonzero(folded == _APOSTROPHE)
@@ -43,10 +43,11 @@ class Tokens:
         visible, joined = kinds != _SEPARATOR, in_word[1:] & in_word[:-1]
         self.starts = np.flatnonzero(visible & ~np.concatenate([[False], joined]))
         self.ends = np.flatnonzero(visible[:-1] & ~joined) + 1
-        after_apostrophe = np.zeros(len(codes), bool)
-        after_apostrophe[inner + 1] = True
-        self.is_clitic = after_apostrophe[self.starts] & (self.ends - self.starts <= 2)
-        self.starts_with_letter = kinds[self.starts] >= _LETTER
+        after_apostrophe = np.searchsorted(self.starts, inner[~in_word[inner]] + 1)
+        self.is_clitic = np.zeros(len(self.starts), bool)
+        self.is_clitic[after_apostrophe] = self.ends[after_apostrophe] - self.starts[after_apostrophe] <= 2
+        first_kinds = kinds.take(self.starts)
+        self.starts_with_letter, self.is_capitalised = first_kinds >= _LETTER, first_kinds == _CAPITAL
         self.first_tokens = np.searchsorted(self.starts, self.context_starts)
 
         powers, self._inverse_powers = _powers(len(codes).bit_length())
@@ -57,29 +58,37 @@ class Tokens:
         hashes: Array = (self._sums[ends] - self._sums[starts]) * self._inverse_powers[starts]
         return hashes
 
+    def hashes_of_runs(self, length: int) -> Array:
+        """Of the `length` tokens that begin at each token, while there are as many."""
+        before, after, inverse_powers = self._at_tokens
+        count = max(len(before) - length + 1, 0)
+        hashes: Array = (after[length - 1 :] - before[:count]) * inverse_powers[:count]
+        return hashes
+
     def cased_hashes(self, starts: Array, ends: Array) -> Array:
         hashes: Array = (self._cased_sums[ends] - self._cased_sums[starts]) * self._inverse_powers[starts]
         return hashes
-
-    @cached_property
-    def is_capitalised(self) -> Array:
-        return np.asarray(self._kinds[self.starts] == _CAPITAL)
 
     def characters_at(self, offsets: Array) -> Array:
         """As code points; a line break just outside the text."""
         return np.asarray(self._codes[offsets])
 
+    def spaces_in_contexts(self) -> Array:
+        spaces: Array = np.diff(np.searchsorted(np.flatnonzero(self._codes == ord(" ")), self.context_starts))
+        return spaces
+
     @cached_property
     def case_is_forced(self) -> Array:
         """Which tokens have the capital that any word would have there."""
-        opens = np.zeros(len(self.starts) + 1, bool)
-        opens[1:] = np.isin(self._folded[self.starts], _BEFORE_AN_OPENING)
+        opens, capitals = np.zeros(len(self.starts) + 1, bool), np.flatnonzero(self.is_capitalised)
+        opens[capitals] = np.isin(self._codes[self.starts[capitals - 1]], _BEFORE_AN_OPENING)
         opens[self.first_tokens] = True
         return np.asarray(opens[:-1] & self.is_capitalised)
 
-    def cases_in_context(self, first_tokens: Array, ends: Array) -> Array:
-        cases = self.cases(self.starts[first_tokens], ends)
-        return np.where(self.case_is_forced[first_tokens] & (cases == CAPITALISED), OPENING, cases)
+    def cases_in_context(self, first: Array, last: Array) -> Array:
+        """Of the runs from the tokens `first` to the tokens `last`."""
+        cases = self.cases(self.starts[first], self.ends[last])
+        return np.where(self.case_is_forced[first] & (cases == CAPITALISED), OPENING, cases)
 
     def cases(self, starts: Array, ends: Array) -> Array:
         capitalised = self._kinds[starts] == _CAPITAL
@@ -91,12 +100,20 @@ class Tokens:
         return np.repeat(np.arange(len(self.first_tokens) - 1), np.diff(self.first_tokens))
 
     @cached_property
+    def _at_tokens(self) -> tuple[Array, Array, Array]:
+        return self._sums.take(self.starts), self._sums.take(self.ends), self._inverse_powers.take(self.starts)
+
+    @cached_property
     def _cased_sums(self) -> Array:
-        return self._running_sums(self._folded * np.uint64(2) + (self._kinds == _CAPITAL))
+        folded = _character_tables()[1].take(self._codes, mode="clip")
+        return self._running_sums(folded * np.uint64(2) + (self._kinds == _CAPITAL))
 
     def _running_sums(self, characters: Array) -> Array:
-        sums = np.zeros(len(characters) + 1, np.uint64)
-        np.cumsum(characters * self._powers, out=sums[1:])
+        """Uses up `characters`, since a new array of that size costs as much as the sums."""
+        characters *= self._powers
+        sums = np.empty(len(characters) + 1, np.uint64)
+        sums[0] = 0
+        np.cumsum(characters, out=sums[1:])
         return sums
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from staticlookup_builder.corpus.links import without_links
-from staticlookup_builder.corpus.part import CorpusPart
+from staticlookup_builder.corpus.part import Splitter
 
 
 @pytest.mark.parametrize(
@@ -10,7 +10,9 @@ from staticlookup_builder.corpus.part import CorpusPart
         ("See [the guide](https://example.com/cat/dog.html) for more.", "See the guide for more."),
         ('See [the guide](../cat_(pet).md "Cats") and ![a dog](dog.png).', "See the guide and a dog."),
         ("[![Build](https://example.com/b.svg)](https://example.com/ci) passes", "Build passes"),
-        ("See [the guide][cats].\n[cats]: https://example.com/cat\nMore.", "See the guide.\nMore."),
+        ("See [the guide][cats].", "See the guide."),
+        ("[cats]: https://example.com/cat", ""),
+        ("See www.example.com now.", "See now."),
         ('See <a href="cat.html">the guide</a>.', "See the guide."),
         ("Go to https://example.com/a?b=c#d. Then rest.", "Go to. Then rest."),
         ("A guide (www.example.com/cat_(pet)) and <ftp://example.com/x> exist.", "A guide () and exist."),
@@ -35,5 +37,6 @@ def test_a_long_run_of_half_links_does_not_stall(piece):
 
 
 def test_a_corpus_gives_no_text_for_an_address():
-    part = CorpusPart([], ["https://example.com/cat", "A [dog](https://example.com/cat) barks."], "text")
-    assert list(part.texts()) == ["A dog barks."]
+    paragraphs = ["https://example.com/cat", "A [dog](https://example.com/cat) barks."]
+    assert Splitter(sentences=True).split(paragraphs) == ["A dog barks."]
+    assert Splitter(sentences=True).split(paragraphs[:1]) == []

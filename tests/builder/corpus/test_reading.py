@@ -80,6 +80,19 @@ def test_bad_corpora_are_refused_with_the_cause(tmp_path, content, message):
         contexts(tmp_path / "corpus")
 
 
+@pytest.mark.parametrize("block_chars", [1, 2, 7, 30, 1000])
+@pytest.mark.parametrize(("ending", "message"), [(b"caf\xe9", " is not UTF-8"), (b"[", ": expected one JSON")])
+def test_lines_are_whole_and_rightly_numbered_wherever_blocks_end(tmp_path, monkeypatch, block_chars, ending, message):
+    monkeypatch.setattr(files, "_BLOCK_CHARS", block_chars)
+    texts = [f"caf{'é' * length}" for length in range(9)]
+    good = "".join(f'\r\n{{"text": "{text}"}}\r\n' for text in texts).encode()
+    (path := tmp_path / "corpus").write_bytes(good)
+    assert contexts(path) == texts
+    path.write_bytes(good + ending + b"\n" + good)
+    with pytest.raises(InputError, match=f"line 19{message}"):
+        contexts(path)
+
+
 def test_a_sentence_with_a_template_is_dropped_and_reported(tmp_path, capsys):
     (tmp_path / "c.txt").write_text("It has {{formatnum:1200}} lakes. It is cold.")
     assert contexts(tmp_path / "c.txt") == ["It is cold."]

@@ -10,19 +10,17 @@ from staticlookup_builder.runtime.workers.waiting import first_finished
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_ITEMS_TO_A_SCANNER = 3
-
 
 class Scanners(NamedTuple):
     processes: int
     submit: Callable[..., Future[Any]]
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """In order. Unlike `Executor.map`, it takes only a few items ahead, which could add up to the whole corpus."""
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item], each: int = 3) -> Iterator[Result]:
+        """In order. Unlike `Executor.map`, it takes only `each` items to a process ahead, and not the whole corpus."""
         ahead: deque[Future[Result]] = deque()
         for item in items:
             ahead.append(self.submit(function, item))
-            if len(ahead) > _ITEMS_TO_A_SCANNER * self.processes:
+            if len(ahead) > each * self.processes:
                 yield first_finished([ahead.popleft()]).result()
         while ahead:
             yield first_finished([ahead.popleft()]).result()
