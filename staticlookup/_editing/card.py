@@ -28,7 +28,7 @@ _KNOWLEDGE = {
 }
 _PATH_SETTINGS = ("corpus", "vocab", "word_counts", "glossary", "wordnet", "sense_vectors")
 _PATH_START = re.compile(r"(~[\w.-]*|\.\.?|[A-Za-z]:|\w+:/)?[/\\]")
-_FOLDERS_IN_TEXT = re.compile(r"""(?<=[\s=:,("'])(?:~|\.\.?|[A-Za-z]:)?(?:[/\\][^/\\\s]++(?=[/\\]))++[/\\]""")
+_FOLDERS_IN_TEXT = re.compile(r"""(?<=[\s=:,("'])(?:~|\.\.?|[A-Za-z]:)?(?>[/\\][^/\\\s]++(?=[/\\]))++[/\\]""")
 _MAX_DEPTH = 16
 _LICENCES = Path(__file__).parents[1] / "_licences"
 _NO_SCORES = f"{SCORES_HEADING}\n\nNone were recorded. `staticlookup eval --table TABLE` measures them."

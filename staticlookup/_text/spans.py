@@ -12,7 +12,7 @@ _TOKEN = re.compile(
     | (?:Mrs?|Ms|Dr|Prof|St|vs)\.
     | \d+(?:[.,:]\d+)+
     | (?<=\w)['’](?:s|d|m|ll|re|ve)\b
-    | {_LETTER}++ (?: (?:-|['’](?!(?:s|d|m|ll|re|ve)\b)) {_LETTER}++ )*+ (?:\+\+|\#(?!\w))?
+    | {_LETTER}++ (?> (?:-|['’](?!(?:s|d|m|ll|re|ve)\b)) {_LETTER}++ )*+ (?:\+\+|\#(?!\w))?
     | \S
     """,
     re.VERBOSE | re.IGNORECASE,

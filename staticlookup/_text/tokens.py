@@ -13,7 +13,7 @@ _TOKEN = re.compile(
       (?P<number>  (?:(?<![INSIDE-])-)?  (?:\d+(?:,\d{3}(?!\d))* | (?<![INSIDE.])(?=\.\d))  (?:[.:/]\d+)* )
     | (?P<initials>  [A-Za-z](?:\.[A-Za-z](?![INSIDE]))+ ) \.?
     | (?P<word>  (?<![INSIDE.])\.[A-Z]{2,}+(?![INSIDE])
-               | [LETTER] (?:[INSIDE]|'(?=[LETTER]))*+ (?:[+\#]++(?![INSIDE]))? )
+               | [LETTER] (?>[INSIDE]|'(?=[LETTER]))*+ (?:[+\#]++(?![INSIDE]))? )
     | (?P<symbol>  [$%] )
     | (?P<stop>  [.!?:\n] )
     | [^\x00-\x20_-]

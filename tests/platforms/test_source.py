@@ -1,4 +1,4 @@
-"""What works on Linux and would fail, or read other text, elsewhere."""
+"""What works on one system and would fail, or read other text, on another."""
 
 import ast
 import re
@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
+FILES = [*ROOT.glob("staticlookup/**/*.py"), *ROOT.glob("builder/staticlookup_builder/**/*.py")]
 UNIX_MODULES = {"fcntl", "grp", "pty", "pwd", "resource", "termios"}
 UNIX_NAMES = re.compile(
     r"os\.(fork|gete?uid|killpg|mkfifo|nice|p(read|write)|posix_\w+|symlink|sysconf|uname|O_DIRECTORY)"
@@ -42,6 +43,21 @@ def test_the_check_knows_each_kind(line):
     assert unportable_in(line)
 
 
+def possessive_plain_groups(source):
+    """Before 3.11.5, as in Debian 12, `(?:...)*+` keeps what a failed last round read. `(?>...)*+` does not."""
+    for repeat in re.finditer(r"(?<!\\)\)(?:[*+?]|\{[\d,]+\})\+", source):
+        start, depth = repeat.start(), 1
+        while depth:
+            start -= 1
+            depth += {")": 1, "(": -1}.get(source[start], 0)
+        if not source.startswith("(?>", start):
+            yield source[start : repeat.end()]
+
+
+def test_no_pattern_meets_the_fault_of_early_python_3_11():
+    assert list(possessive_plain_groups("(?>a(b))*+ (?:c(?=d))++")) == ["(?:c(?=d))++"]
+    assert not [group for file in FILES for group in possessive_plain_groups(file.read_text(encoding="utf-8"))]
+
+
 def test_no_module_needs_unix_or_leaves_an_encoding_to_the_system():
-    files = [*ROOT.glob("staticlookup/**/*.py"), *ROOT.glob("builder/staticlookup_builder/**/*.py")]
-    assert files and not [f"{file}:{line}" for file in files for line in unportable_in(file.read_bytes())]
+    assert FILES and not [f"{file}:{line}" for file in FILES for line in unportable_in(file.read_bytes())]

@@ -4,13 +4,13 @@ import re
 
 # Every repeat is bounded or cannot be entered twice, so that a long line of brackets costs linear time.
 # A bracket straight after a word is code, as in `rows[i](x)`.
-_MARKDOWN = re.compile(r"!?(?<![\w\]])\[([^\[\]]{0,500}+)\]\((?:[^()\[]|\([^()]{0,200}+\)){0,2000}+\)")
+_MARKDOWN = re.compile(r"!?(?<![\w\]])\[([^\[\]]{0,500}+)\]\((?>[^()\[]|\([^()]{0,200}+\)){0,2000}+\)")
 _BY_REFERENCE = re.compile(r"(?<![\w\[\]])\[([^\W\d][^\[\]]{0,500}+)\]\[[^\[\]]{0,100}+\]")
 _DEFINITION = re.compile(r"\[[^\^\[\]][^\[\]]{0,100}+\]: ++\S*[./]\w\S*+(?: ++[\"'(].*)?")
 _TAG = re.compile(r"<(?:a|img) [^<>]{0,2000}+>|</a>")
 _ADDRESS = re.compile(
-    r" ?<?\b(?:[a-z]{2,10}://|www\.(?=\w)|mailto:)(?:[^\s<>\"()\[\]]|\([^\s()]{0,200}+\))++>?"
-    r"| ?<?(?<![\w.+-])[\w.+-]{1,64}+@[\w-]++(?:\.[a-z][\w-]++)++>?",
+    r" ?<?\b(?:[a-z]{2,10}://|www\.(?=\w)|mailto:)(?>[^\s<>\"()\[\]]|\([^\s()]{0,200}+\))++>?"
+    r"| ?<?(?<![\w.+-])[\w.+-]{1,64}+@[\w-]++(?>\.[a-z][\w-]++)++>?",
     re.IGNORECASE,
 )
 _SIGNS = ("://", "www.", "](", "][", "]: ", "<a ", "<img ", "@")
