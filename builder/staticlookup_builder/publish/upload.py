@@ -3,8 +3,9 @@
 import tempfile
 from pathlib import Path
 
-from huggingface_hub import CommitOperationAdd, CommitOperationDelete, DatasetCard, HfApi, constants, get_token
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, constants, get_session, get_token
 from huggingface_hub.errors import RepositoryNotFoundError
+from huggingface_hub.utils import build_hf_headers, hf_raise_for_status  # type: ignore[attr-defined]
 
 from staticlookup import InputError, TableError
 from staticlookup._format import CARD, MANIFEST, read_manifest
@@ -24,7 +25,7 @@ def upload(release: Release, *, private: bool = False) -> str:
     with explaining(f"publish to {name}", repository), waiting_while_busy():
         parent, previous = _existing(api, name, tag, private)
         if parent is None:
-            DatasetCard(release.card).validate()  # the commit would too, and leave an empty repository behind
+            _check_card(api, release.card)  # the commit would too, and leave an empty repository behind
             # A request that is retried may have made it the first time.
             api.create_repo(name, repo_type="dataset", private=private or None, exist_ok=True)
         commit = api.create_commit(
@@ -44,6 +45,16 @@ def upload(release: Release, *, private: bool = False) -> str:
         ):
             api.create_tag(name, tag=tag, revision=commit.oid, repo_type="dataset")
     return commit.oid
+
+
+def _check_card(api: HfApi, card: str) -> None:
+    """`DatasetCard.validate` would do, but in the client's 1.x it asks huggingface.co whatever the endpoint."""
+    answer = get_session().post(
+        f"{api.endpoint}/api/validate-yaml", json={"content": card, "repoType": "dataset"}, headers=build_hf_headers()
+    )
+    if answer.status_code == 400 and (faults := answer.json().get("errors")):
+        raise ValueError(f"the Hub refuses its {CARD}: " + "; ".join(fault["message"] for fault in faults))
+    hf_raise_for_status(answer)
 
 
 def _existing(api: HfApi, name: str, tag: str | None, private: bool) -> tuple[str | None, set[str]]:

@@ -1,3 +1,5 @@
+import socket
+
 import numpy as np
 import pytest
 from huggingface_hub import constants
@@ -38,6 +40,13 @@ def user_cache(tmp_path, monkeypatch):
     return tmp_path / "cache"
 
 
+def loopback_address(host, *arguments, getaddrinfo=socket.getaddrinfo, **options):
+    """Some calls of some releases of the client ignore its endpoint."""
+    if host != "127.0.0.1":
+        pytest.fail(f"a request was about to go to {host}")
+    return getaddrinfo(host, *arguments, **options)
+
+
 @pytest.fixture(autouse=True)
 def hub(tmp_path, monkeypatch):
     """Every test here has the client pointed at the stand-in, so that none can reach the real Hub by mistake."""
@@ -51,6 +60,7 @@ def hub(tmp_path, monkeypatch):
     for name in ("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN", "HF_TOKEN_PATH", "HF_HUB_OFFLINE"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(socket, "getaddrinfo", loopback_address)
     # The client has read the environment already.
     monkeypatch.setattr(constants, "ENDPOINT", server.url)
     monkeypatch.setattr(

@@ -184,14 +184,12 @@ class _Handler(BaseHTTPRequestHandler):
         return Reply(body={"branches": [main], "converts": [], "tags": tags})
 
     def validate(self):
-        """`HfApi._validate_yaml` and `RepoCard.validate`"""
+        """`HfApi._validate_yaml`"""
         found = re.match(r"---\n(.*?)\n---\n", json.loads(self.body)["content"], re.DOTALL)
         try:
             if found and yaml.safe_load(found[1]).get("license", "mit") not in ("mit", "cc-by-4.0"):
                 raise yaml.YAMLError('"license" must be one of [mit, cc-by-4.0]')
         except yaml.YAMLError as error:
-            if self.headers.get("Accept") == "text/plain":
-                return Reply(400, f"- Error: {error}".encode())
             return Reply(400, {"errors": [{"message": str(error)}]})
         return Reply(body={"errors": [], "warnings": []})
 
