@@ -1,7 +1,15 @@
 """Functions from arrays to arrays. Nothing here knows of tables, files or words."""
 
 from staticlookup._maths.alignment import fit_rotation, nearest_by_csls, nearest_rows
-from staticlookup._maths.rows import RowMap, blocks, fit_affine, map_rows, pair_cosines, spread_sample
+from staticlookup._maths.rows import (
+    RowMap,
+    blocks,
+    entailment_distance,
+    fit_affine,
+    map_rows,
+    pair_cosines,
+    spread_sample,
+)
 from staticlookup._maths.similarity import rsa_statistic, upper_triangle
 from staticlookup._maths.spectrum import Affine, fit_spectrum
 from staticlookup._maths.statistics import (
@@ -23,6 +31,7 @@ __all__ = [
     "Statistic",
     "blocks",
     "centred_ranks",
+    "entailment_distance",
     "estimate",
     "fit_affine",
     "fit_rotation",

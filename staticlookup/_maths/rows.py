@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from staticlookup._arrays import Array, Floats, unit
+from staticlookup._arrays import Array, Floats, row_norms, unit
 from staticlookup._maths.spectrum import Affine
 
 RowMap = Callable[[Floats], Floats]
@@ -38,6 +38,13 @@ def pair_cosines(first: Floats, second: Floats, pairs: Array, rotation: Floats |
         rows = first[pairs[block, 0]]
         cosines[block] = np.vecdot(unit(rows if rotation is None else rows @ rotation), unit(second[pairs[block, 1]]))
     return cosines
+
+
+def entailment_distance(narrow: Array, broad: Array) -> Floats:
+    """LEAR's asymmetric distance between two vectors, or rows of them: lowest where `narrow` is a kind of `broad`."""
+    first, second = row_norms(narrow), row_norms(broad)
+    cosine = np.einsum("...i,...i->...", unit(narrow), unit(broad))
+    return np.asarray(1 - cosine + (first - second) / np.maximum(first + second, np.float32(1e-30)))
 
 
 def fit_affine(inputs: Array, targets: Array, penalty: float = 1e-6) -> Affine:

@@ -105,6 +105,11 @@ def spearman_statistic(x: Array, y: Array) -> Statistic:
     return lambda weights: _correlation(rank_x(weights), rank_y(weights), weights)
 
 
+def uncentred_statistic(x: Array, y: Array) -> Statistic:
+    """Pearson's correlation about zero, so that the signs must agree too."""
+    return lambda weights: _correlation(x, y, weights)
+
+
 def spearman(x: Array, y: Array) -> float:
     """Ties share their mean rank. NaN where either side is constant."""
     with np.errstate(invalid="ignore"):

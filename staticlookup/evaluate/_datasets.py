@@ -1,6 +1,9 @@
 """The public data sets: whose they are, and how their files get here. Most may not be redistributed."""
 
+import io
 import os
+import zipfile
+import zlib
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache
@@ -17,7 +20,10 @@ _UNSTATED = "not stated"
 
 
 class Source(NamedTuple):
-    """A line of sources.tsv: a file's place in the data folder, its checksum, and its address, pinned to a commit."""
+    """A line of sources.tsv: a file's place in the data folder, its checksum, and its address, pinned to a commit.
+
+    After a `#`, the address names a member of a zip file.
+    """
 
     name: str
     sha256: str
@@ -53,6 +59,13 @@ WSD_ALL = Dataset("WSD ALL", "wsd/ALL.*", "Raganato, Camacho-Collados and Navigl
 WIC_TRAIN = Dataset("WiC train", "wic/train.*", "Pilehvar and Camacho-Collados 2019", "reported as CC BY-NC 4.0")
 WIC_DEV = Dataset("WiC dev", "wic/dev.*", "Pilehvar and Camacho-Collados 2019", "reported as CC BY-NC 4.0")
 SCWS = Dataset("SCWS", "scws/ratings.txt", "Huang, Socher, Manning and Ng 2012", _UNSTATED)
+USIM = Dataset("Usim", "context/usim_en.txt", "Erk, McCarthy and Gaylord 2013", _UNSTATED)
+COSIMLEX = Dataset("CoSimLex", "context/cosimlex_en.csv", "Armendariz et al. 2020", _UNSTATED)
+_HYPERLEX_AUTHORS = "Vulić, Gerz, Kiela, Hill and Korhonen 2017"
+HYPERLEX = Dataset("HyperLex", "entailment/*-all.txt", _HYPERLEX_AUTHORS, _UNSTATED)
+HYPERLEX_DEV = Dataset("HyperLex lexical training and dev", "entailment/*[gv]_all_*", _HYPERLEX_AUTHORS, _UNSTATED)
+HYPERLEX_TEST = Dataset("HyperLex lexical test", "entailment/*_test_*", _HYPERLEX_AUTHORS, _UNSTATED)
+MCRAE = Dataset("McRae's norms", "norms/mcrae/*", "McRae et al. 2005; Apidianaki and Garí Soler 2021", _UNSTATED)
 STSB_DEV = Dataset(
     "STS-B dev", "sts/stsb-en-dev.csv", "Cer et al. 2017", "scores CC BY-SA 4.0, texts under mixed terms"
 )
@@ -123,15 +136,22 @@ class DataFolder:
         import requests
 
         pooch.get_logger().setLevel("WARNING")
-        downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
+        fetch = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
+        address, _, member = source.address.partition("#")
+
+        def fetch_member(url: str, output: str, _: object) -> None:
+            fetch(url, archive := io.BytesIO(), None)
+            Path(output).write_bytes(zipfile.ZipFile(archive).read(member))
+
         try:
-            pooch.retrieve(_HOST + source.address, f"sha256:{source.sha256}", path.name, path.parent, None, downloader)
+            downloader = fetch_member if member else fetch
+            pooch.retrieve(_HOST + address, f"sha256:{source.sha256}", path.name, path.parent, None, downloader)
         except (requests.ConnectionError, requests.Timeout):
             # One failure stands for all, so that an offline run does not wait on every file.
             self._no_download = "its server cannot be reached"
             return self._no_download
         except OSError as error:
             return f"the download failed ({error})"
-        except ValueError:
+        except (ValueError, KeyError, zipfile.BadZipFile, zlib.error):
             return "the download did not match the checksum"
         return None

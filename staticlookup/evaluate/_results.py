@@ -1,7 +1,7 @@
 """A task, what it measures, and the result that users see."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,6 +35,15 @@ class Measure:
     def units(self, chosen: Array) -> int:
         """How many weights the statistic of these items takes."""
         return len(chosen if self.clusters is None else np.unique(self.clusters[chosen]))
+
+    def resampling(self, clusters: Array) -> "Measure":
+        """The same score, with the items of a cluster drawn together."""
+
+        def statistic(chosen: Array) -> Statistic:
+            of_items, cluster = self.statistic(chosen), np.unique(clusters[chosen], return_inverse=True)[1]
+            return lambda weights: of_items(weights[:, cluster])
+
+        return replace(self, statistic=statistic, clusters=clusters)
 
     def ends_of(self, chosen: Array) -> Array | None:
         return None if self.ends is None else self.ends[chosen]

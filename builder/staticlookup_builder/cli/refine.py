@@ -24,11 +24,11 @@ def refine(
 
     \b
     Isotropy:           abtt, standardise, whiten, spectrum, pca, raunak, clusters
-    Lexical knowledge:  hypernyms, relatives, retrofit, counter-fit, attract-repel, lear
+    Lexical knowledge:  hypernyms, relatives, retrofit, counter-fit, attract-repel, lear, glen
     What is offered:    withhold, respell
     Human judgements:   ridge, siamese
-    Senses:             prototypes
-    Other tables:       align, join
+    Senses:             prototypes, autoextend, laser
+    Other tables:       align, join, static-anchors
     Distillation:       distil, weigh, sentence-rows
 
     Settings are written as in retrofit:synonyms=pairs.tsv,weight=0.5.

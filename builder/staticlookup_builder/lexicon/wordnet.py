@@ -56,6 +56,10 @@ class WordNet:
         name, offset = _PRINCETON_OFFSETS.get(self.version, ("", 0))
         return name in self.synsets and self.synsets[name].offset == offset
 
+    def described(self) -> dict[str, str | bool]:
+        """As a manifest records it."""
+        return {"version": self.version, "princeton_offsets": self.has_princeton_offsets}
+
     def lemmas_of(self, synset: str) -> list[str]:
         return [self.senses[key].lemma for key in self.synsets[synset].senses]
 

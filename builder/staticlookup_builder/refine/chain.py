@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
@@ -15,10 +15,11 @@ from staticlookup import InputError, StaticLookupError
 from staticlookup._editing import check_target, record_step, write_table
 from staticlookup._format import Manifest, StoredTable, TableData, check_dtype, dtype_after_moving, wordnet_version
 from staticlookup._sources import open_stored
-from staticlookup_builder.refine import alignment, isotropy, join, prototypes
+from staticlookup_builder.refine import alignment, isotropy, join, laser, prototypes, static_anchors
 from staticlookup_builder.refine.judgements import steps as judgements
 from staticlookup_builder.refine.lexical import steps as lexical
-from staticlookup_builder.refine.lexical.constraints import Lexical
+from staticlookup_builder.refine.lexical.autoextend import AutoExtend
+from staticlookup_builder.refine.lexical.constraints import LeavingOut
 from staticlookup_builder.refine.lexical.respell import Respell
 from staticlookup_builder.refine.lexical.withhold import Withhold
 from staticlookup_builder.refine.sentences import distillation, rows
@@ -38,16 +39,20 @@ _KINDS: tuple[type[Step], ...] = (
     lexical.CounterFit,
     lexical.AttractRepel,
     lexical.Lear,
+    lexical.Glen,
+    AutoExtend,
     Withhold,
     Respell,
     judgements.Ridge,
     judgements.Siamese,
     alignment.Align,
     join.Join,
+    static_anchors.StaticAnchors,
     distillation.Distil,
     distillation.Weigh,
     rows.TrainSentenceRows,
     prototypes.Prototypes,
+    laser.Laser,
 )
 STEPS = {kind.name: kind for kind in _KINDS}
 # Steps hold square matrices of this side in float64.
@@ -58,6 +63,7 @@ _NEXT_SETTING = re.compile(r",\s*(?=[\w-]+\s*=)")
 _NAMED = re.compile(r"([\w-]+)\s*=(.*)", re.DOTALL)
 
 Report = Callable[[str], None]
+Kind = TypeVar("Kind", bound=Step)
 
 
 def parse_steps(specs: Sequence[str], without: str = "", *, wordnet: Path | None = None) -> list[Step]:
@@ -74,7 +80,7 @@ def check_steps(steps: Sequence[Step], table: Outline) -> int:
         raise InputError(f"the vectors have {table.width:,} dimensions; the limit for refining is {MAX_WIDTH:,}")
     for step in steps:
         with _blaming(step.name):
-            table = replace(table, width=step.check(table))
+            table = replace(table, width=step.check(table), parts={**table.parts, **dict.fromkeys(step.adds)})
     return table.width
 
 
@@ -90,10 +96,14 @@ def apply_steps(data: TableData, steps: Sequence[Step], report: Report = lambda 
         # An opened table refers to itself, so only a collection unmaps a source that is no longer needed.
         if sum(len(part.keys) for part in data.parts.values()) >= _KEYS_WORTH_COLLECTING:
             gc.collect()
-        findings = ", ".join(f"{name.replace('_', ' ')} {_shown(value)}" for name, value in outcome.findings.items())
-        for line in (findings or "done", *outcome.notes, *_warnings(outcome.findings)):
-            report(f"{step.name}: {line}")
+        report_findings(step, outcome.findings, outcome.notes, report)
     return data
+
+
+def report_findings(step: Step, findings: dict[str, Any], notes: Sequence[str], report: Report) -> None:
+    listed = ", ".join(f"{name.replace('_', ' ')} {_shown(value)}" for name, value in findings.items())
+    for line in (listed or "done", *notes, *_warnings(findings)):
+        report(f"{step.name}: {line}")
 
 
 def refine_table(
@@ -145,9 +155,13 @@ def _parse_step(spec: str, without: str, wordnet: Path | None) -> Step:
         close = difflib.get_close_matches(name.lower(), STEPS, n=1)
         hint = f"did you mean {close[0]!r}? " if close else ""
         raise InputError(f"unknown step {name!r}; {hint}The steps are {', '.join(STEPS)}")
+    return parse_settings(kind, written, without, wordnet)
+
+
+def parse_settings(kind: type[Kind], written: str, without: str = "", wordnet: Path | None = None) -> Kind:
     with _blaming(kind.name):
         settings = _split_settings(kind, written)
-        if without and issubclass(kind, Lexical):
+        if without and issubclass(kind, LeavingOut):
             settings.setdefault("without", without)
         try:
             step = kind.model_validate(settings, context={"wordnet": wordnet})

@@ -51,6 +51,7 @@ def cluster_contexts(vectors: Floats, most: int, fewest: int, apart: float, rand
 class Prototypes(Step):
     name = "prototypes"
     main = "most"
+    adds = ("senses",)
 
     most: Annotated[int, Field(ge=1, le=50)] = 3
     fewest_contexts: Annotated[int, Field(ge=1)] = 2

@@ -70,6 +70,7 @@ class Step(BaseModel):
 
     name: ClassVar[str]
     main: ClassVar[str | None] = None
+    adds: ClassVar[tuple[str, ...]] = ()  # the parts that it gives a table
 
     def read_inputs(self) -> None:
         """Read the files that the settings name, before any work. Raises `InputError` for a fault in one."""

@@ -1,6 +1,6 @@
 """The tasks: a module to each family, and `catalogue` to name them all."""
 
-from staticlookup.evaluate._datasets import DataFolder
+from staticlookup.evaluate._datasets import MCRAE, DataFolder
 from staticlookup.evaluate._results import Task
 from staticlookup.evaluate._tasks.bias_words import TESTS
 from staticlookup.evaluate._tasks.catalogue import GROUPS, TASKS, choose, load_task
@@ -10,6 +10,7 @@ from staticlookup.evaluate._tasks.things.fitting import assign_folds, fold_rsa_s
 
 __all__ = [
     "GROUPS",
+    "MCRAE",
     "TASKS",
     "TESTS",
     "DataFolder",

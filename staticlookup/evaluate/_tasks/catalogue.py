@@ -18,6 +18,7 @@ from staticlookup.evaluate._tasks.bias import measure_bias
 from staticlookup.evaluate._tasks.bias_words import TESTS
 from staticlookup.evaluate._tasks.classification import measure_nearest, read_dev_split, read_test_split
 from staticlookup.evaluate._tasks.disambiguation import measure_wic, measure_wsd, read_wic, read_wsd, read_wsd_test
+from staticlookup.evaluate._tasks.entailment import measure_entailment, read_hyperlex
 from staticlookup.evaluate._tasks.geometry import measure_geometry
 from staticlookup.evaluate._tasks.own_files import measure_own_file, read_own_file
 from staticlookup.evaluate._tasks.pairs import measure_pairs
@@ -27,6 +28,7 @@ from staticlookup.evaluate._tasks.sentences import measure_sts, measure_sts_year
 from staticlookup.evaluate._tasks.things import measures as things
 from staticlookup.evaluate._tasks.things.data import read_things
 from staticlookup.evaluate._tasks.translation import measure_translation, read_dictionary
+from staticlookup.evaluate._tasks.usages import measure_cosimlex, measure_usim, read_cosimlex, read_usim
 
 
 def _read_part_of_speech(pos: str, path: Path) -> Pairs:
@@ -80,6 +82,19 @@ def _sense_tasks() -> Iterator[Task]:
             name, dataset.name, "senses", split, [dataset], read_wic, measure_wic, _SENSES, by_default=split == "test"
         )
     yield Task("scws", "SCWS: word similarity in context", "senses", "test", [sets.SCWS], read_scws, measure_scws)
+    yield Task("usim", "Usim: two uses of one word", "senses", "test", [sets.USIM], read_usim, measure_usim)
+    title = "CoSimLex: two words in two contexts"
+    yield Task("cosimlex", title, "senses", "test", [sets.COSIMLEX], read_cosimlex, measure_cosimlex)
+
+
+def _entailment_tasks() -> Iterator[Task]:
+    for name, split, dataset in (
+        ("hyperlex", None, sets.HYPERLEX),
+        ("hyperlex-dev", "dev", sets.HYPERLEX_DEV),
+        ("hyperlex-test", "test", sets.HYPERLEX_TEST),
+    ):
+        task = Task(name, dataset.name, "entailment", split, [dataset], read_hyperlex, measure_entailment)
+        yield replace(task, by_default=split is None)
 
 
 def _sentence_tasks() -> Iterator[Task]:
@@ -131,6 +146,7 @@ TASKS = {
         *_pair_tasks(),
         Task("google", "Google analogies", "analogies", "test", [sets.GOOGLE], read_google, measure_analogies),
         Task("bats", "BATS analogies", "analogies", "test", [sets.BATS], read_bats, measure_analogies),
+        *_entailment_tasks(),
         *_sense_tasks(),
         *_sentence_tasks(),
         Task(

@@ -12,6 +12,7 @@ from staticlookup._arrays import Array
 from staticlookup._report.blocks import DotPlot, Series
 from staticlookup.evaluate._evaluated_table import EvaluatedTable
 from staticlookup.evaluate._results import Measure, accuracy_measure
+from staticlookup.evaluate._tasks.uses import Use, use_among_tokens
 
 _POS_LETTERS = {"NOUN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
 _DEV_CORPUS = "semeval2007"
@@ -31,7 +32,7 @@ class Instance(NamedTuple):
 class WordInContext(NamedTuple):
     lemma: str
     pos: str
-    sentences: tuple[str, str]
+    uses: tuple[Use, ...]
     is_same: bool
 
 
@@ -57,8 +58,10 @@ def read_wsd_test(data: Path, gold: Path) -> list[Instance]:
 def read_wic(data: Path, gold: Path) -> list[WordInContext]:
     rows = (line.split("\t") for line in data.read_text(encoding="utf-8").splitlines())
     return [
-        WordInContext(lemma, pos.lower(), (first, second), label == "T")
-        for (lemma, pos, _, first, second), label in zip(rows, gold.read_text(encoding="utf-8").split(), strict=True)
+        WordInContext(
+            lemma, pos.lower(), tuple(map(use_among_tokens, sentences, map(int, at.split("-")))), label == "T"
+        )
+        for (lemma, pos, at, *sentences), label in zip(rows, gold.read_text(encoding="utf-8").split(), strict=True)
     ]
 
 
@@ -104,7 +107,7 @@ def measure_wic(cases: Sequence[WordInContext], evaluated: EvaluatedTable) -> It
     """Two uses mean the same if the table gives them the same sense. Nothing is fitted."""
     covered, right = np.zeros(len(cases), bool), np.zeros(len(cases), bool)
     for i, case in enumerate(cases):
-        first, second = (evaluated.table.disambiguate(case.lemma, sentence, case.pos) for sentence in case.sentences)
+        first, second = (evaluated.table.disambiguate(case.lemma, use.text, case.pos) for use in case.uses)
         if first:
             covered[i], right[i] = True, (first[0].key == second[0].key) == case.is_same
     always_same = np.array([case.is_same for case in cases])

@@ -14,12 +14,15 @@ from staticlookup._userfiles.rated_pairs import Pairs
 from staticlookup.evaluate._evaluated_table import EvaluatedTable
 from staticlookup.evaluate._results import Measure
 from staticlookup.evaluate._tasks.pairs import measure_pairs, rated_measure, word_numbers
+from staticlookup.evaluate._tasks.uses import Use, unmarked
+
+_SCWS_TAG = re.compile("</?b> ?")
 
 
 class PairsInContext(NamedTuple):
     pairs: Pairs
-    pos: list[tuple[str, str]]
-    contexts: list[tuple[str, str]]
+    pos: Sequence[tuple[str | None, str | None]]
+    uses: Sequence[tuple[Use, Use]]
 
 
 def read_scws(path: Path) -> PairsInContext:
@@ -27,13 +30,13 @@ def read_scws(path: Path) -> PairsInContext:
     return PairsInContext(
         Pairs([row[1] for row in rows], [row[3] for row in rows], np.array([float(row[7]) for row in rows]), ()),
         [(row[2], row[4]) for row in rows],
-        [(re.sub("</?b> ?", "", row[5]), re.sub("</?b> ?", "", row[6])) for row in rows],
+        [(unmarked(row[5], _SCWS_TAG)[0], unmarked(row[6], _SCWS_TAG)[0]) for row in rows],
     )
 
 
 def measure_maxsim(pairs: Pairs, evaluated: EvaluatedTable) -> Iterator[Measure]:
     """The cosine of the two closest senses, within the pair's part of speech where the set gives one."""
-    sides = _Sides(pairs, evaluated)
+    sides = Sides(pairs, evaluated)
     cosines = np.zeros(len(pairs))
     for i, pos in enumerate(pairs.pos):
         first, second = (
@@ -45,26 +48,32 @@ def measure_maxsim(pairs: Pairs, evaluated: EvaluatedTable) -> Iterator[Measure]
 
 
 def measure_scws(data: PairsInContext, evaluated: EvaluatedTable) -> Iterator[Measure]:
-    """AvgSimC weighs every pair of senses by their shares in context; MaxSimC takes the likeliest of each."""
     pairs = data.pairs
     if evaluated.has("senses"):
-        sides = _Sides(pairs, evaluated)
-        average, likeliest = np.zeros(len(pairs)), np.zeros(len(pairs))
-        for i in range(len(pairs)):
-            expected, best = [], []
-            for side, words in enumerate((pairs.first, pairs.second)):
-                senses = evaluated.table.disambiguate(words[i], data.contexts[i][side], data.pos[i][side])
-                vectors = sides.vectors(side, i, senses)
-                expected.append(np.array([sense.score for sense in senses] or [1]) @ vectors)
-                best.append(vectors[0])
-            average[i], likeliest[i] = np.dot(*expected), np.dot(*best)
+        sides = Sides(pairs, evaluated)
+        average, likeliest = similarities_in_context(data, sides, evaluated)
         yield sides.measure(average, "AvgSimC")
         yield replace(sides.measure(likeliest, "MaxSimC"), suffix="-maxsimc", details=[])
     [of_words] = measure_pairs(pairs, evaluated)
     yield replace(of_words, suffix="-word", details=[]) if evaluated.has("senses") else of_words
 
 
-class _Sides:
+def similarities_in_context(data: PairsInContext, sides: "Sides", evaluated: EvaluatedTable) -> tuple[Array, Array]:
+    """AvgSimC weighs every pair of senses by their shares in context; MaxSimC takes the likeliest of each."""
+    pairs = data.pairs
+    average, likeliest = np.zeros(len(pairs)), np.zeros(len(pairs))
+    for i in range(len(pairs)):
+        expected, best = [], []
+        for side, words in enumerate((pairs.first, pairs.second)):
+            senses = evaluated.table.disambiguate(words[i], data.uses[i][side].text, data.pos[i][side])
+            vectors = sides.vectors(side, i, senses)
+            expected.append(np.array([sense.score for sense in senses] or [1]) @ vectors)
+            best.append(vectors[0])
+        average[i], likeliest[i] = np.dot(*expected), np.dot(*best)
+    return average, likeliest
+
+
+class Sides:
     """The two words of each pair. One that has no senses stands in with its word vector."""
 
     def __init__(self, pairs: Pairs, evaluated: EvaluatedTable) -> None:

@@ -65,7 +65,7 @@ def fill(tmp_path):
     return lambda spec: spec.format(**paths)
 
 
-AFFINE = ["abtt", "standardise", "whiten", "spectrum:2", "pca:5", "raunak", "align:{other}"]
+AFFINE = ["abtt", "standardise", "whiten", "spectrum:2", "pca:5", "raunak", "align:{other}", "static-anchors:{other}"]
 NOT_AFFINE = [
     "clusters:3",
     "retrofit:{pairs}",
@@ -73,6 +73,7 @@ NOT_AFFINE = [
     "hypernyms:hypernyms={pairs},post=network",
     "counter-fit:antonyms={pairs},rho=0,post=linear",
     "attract-repel:synonyms={pairs}",
+    "glen:hypernyms={pairs},epochs=1",
     "ridge:{norms}",
     "siamese:{rated},epochs=1,neurons=10,dimensions=4,holdout=0.2",
 ]

@@ -1,8 +1,10 @@
 """Downloads, against a server of the test's own."""
 
 import hashlib
+import io
 import re
 import threading
+import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -62,6 +64,24 @@ def test_a_bad_download_is_not_kept(server, small_table, status, body, message):
     assert not [path for path in DataFolder().path.rglob("*") if path.is_file()]
 
 
+def zipped(name, content):
+    with zipfile.ZipFile(archive := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as writer:
+        writer.writestr(name, content)
+    return archive.getvalue()
+
+
+def test_a_member_of_an_archive_is_taken_out_and_checked(server, small_table, monkeypatch):
+    source = Source(NAMES["rg65"], hashlib.sha256(PAIRS).hexdigest(), "all.zip#sets/pairs.txt")
+    monkeypatch.setattr(_datasets, "_sources", lambda: [source])
+    for server.body in (b"no archive", zipped("other.txt", PAIRS), zipped("sets/pairs.txt", PAIRS[:10])):
+        with pytest.raises(StaticLookupError, match="did not match the checksum"):
+            evaluate(small_table, "rg65")
+        assert not [path for path in DataFolder().path.rglob("*") if path.is_file()]
+    server.body = zipped("sets/pairs.txt", PAIRS)
+    assert evaluate(small_table, "rg65").results[0].score == 1
+    assert set(server.requests) == {"/all.zip"}
+
+
 def test_offline_tries_once_and_runs_what_is_at_hand(server, small_table, monkeypatch):
     evaluate(small_table, "rg65")
     server.requests, server.status = [], None
@@ -96,6 +116,7 @@ def test_a_local_folder_is_checked_and_never_written(server, small_table, tmp_pa
 
 
 def test_every_file_is_pinned_and_belongs_to_a_task():
-    used = {source for task in TASKS.values() for dataset in task.datasets for source in dataset.sources}
+    datasets = [_datasets.MCRAE, *(dataset for task in TASKS.values() for dataset in task.datasets)]
+    used = {source for dataset in datasets for source in dataset.sources}
     assert used == set(_datasets._sources())
     assert all(re.fullmatch(r"[\w.-]+/[\w.-]+/[0-9a-f]{40}/\S+", source.address) for source in used)

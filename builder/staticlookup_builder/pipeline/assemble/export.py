@@ -12,7 +12,6 @@ from staticlookup._editing import coverage_of
 from staticlookup._format import LEVELS, POS_BITS, Part, TableData
 from staticlookup._maths import Affine
 from staticlookup_builder.corpus.stream import IN_MEMORY
-from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.pipeline.assemble.compose import blend, blend_words, single
 from staticlookup_builder.pipeline.assemble.listing import commonness, key_orders, minor_words
 from staticlookup_builder.pipeline.assemble.postprocess import fit_postprocessing
@@ -124,31 +123,29 @@ def _kept(plan: Plan, encoded: Encoded, recipe: Recipe, transform: Affine, order
 
 def _about(inputs: Inputs, plan: Plan, backend: str) -> dict[str, Any]:
     recipe, model = inputs.recipe, inputs.model
-    sources = {
+    sources: dict[str, object] = {
         "wordnet-glosses": plan.build_keys.senses,
         "glossary": inputs.glossary.entries,
         "semcor": inputs.semcor,
         "published-sense-vectors": inputs.published_senses,
     }
+    tuning = getattr(model.config, "staticlookup_steps", [])  # what `builder lexfit` did to the model
+    sources |= {name: True for step in tuning for name in step["knowledge"]}
     about: dict[str, Any] = {
         "builder": version("staticlookup-builder"),
         "recipe": _portable(recipe, inputs),
         "model": {"id": model.name, "revision": model.revision, "licence": model.licence, "backend": backend},
         "corpus": inputs.corpus.digests,
         "knowledge": [name for name, source in sources.items() if source],
-        "steps": [],
+        "steps": list(tuning),
     }
     if inputs.corpus.name:
         about["corpus_words"] = int(plan.sample.corpus_words[0])
     if recipe.names:
         about["names"] = True
     if inputs.wordnet:
-        about["wordnet"] = _described(inputs.wordnet)
+        about["wordnet"] = inputs.wordnet.described()
     return about
-
-
-def _described(wordnet: WordNet) -> dict[str, Any]:
-    return {"version": wordnet.version, "princeton_offsets": wordnet.has_princeton_offsets}
 
 
 def _portable(recipe: Recipe, inputs: Inputs) -> dict[str, Any]:

@@ -10,7 +10,8 @@ from pydantic import Field, PlainValidator, model_validator
 from staticlookup import InputError
 from staticlookup._arrays import Array, Floats
 from staticlookup._format import TableData, wordnet_version
-from staticlookup._lookup import RowFinder
+from staticlookup._lookup import RowFinder, lemmas_by_form
+from staticlookup._text import as_root
 from staticlookup._userfiles import WordPair, read_word_pairs
 from staticlookup_builder.lexicon.wordnet import WordNet, find_wordnet, load_wordnet
 from staticlookup_builder.refine.known_words import find_pairs, unknown_note
@@ -21,6 +22,7 @@ from staticlookup_builder.refine.training.carrying import Post, propagate_change
 
 Source = Annotated[str | Path, file_or("wordnet", "none")]
 _ANTONYM_SOURCES = ("wordnet", "wordnet-indirect", "wordnet-opposites", "none")
+Benchmarks = Annotated[tuple[str | Path, ...], PlainValidator(benchmark_names)]
 AntonymSource = Annotated[str | Path, file_or(*_ANTONYM_SOURCES)]
 
 
@@ -46,13 +48,22 @@ class WithWordNet(Step):
             )
 
 
-class Lexical(WithWordNet):
+class LeavingOut(WithWordNet):
+    """A step whose relations may include a benchmark's pairs."""
+
+    without: Benchmarks = ()
+
+    @cached_property
+    def benchmark_pairs(self) -> list[WordPair]:
+        return read_benchmarks(self.without)
+
+
+class Lexical(LeavingOut):
     """A relation comes from WordNet by default; once any comes from a file, the others default to none."""
 
     relations: ClassVar[tuple[str, ...]]
 
     senses: int = Field(3, ge=1)
-    without: Annotated[tuple[str | Path, ...], PlainValidator(benchmark_names)] = ()
     post: Post = "none"
     seed: Seed = 0
 
@@ -78,16 +89,21 @@ class Lexical(WithWordNet):
     def uses_wordnet(self) -> bool:
         return any(isinstance(source, str) for source in self.sources.values())
 
+    @property
+    def knowledge(self) -> set[str]:
+        return {"pair-files" if isinstance(source, Path) else "wordnet-relations" for source in self.sources.values()}
+
     @cached_property
     def files(self) -> dict[str, list[WordPair]]:
         return {name: read_word_pairs(source) for name, source in self.sources.items() if isinstance(source, Path)}
 
     @cached_property
-    def benchmark_pairs(self) -> list[WordPair]:
-        return read_benchmarks(self.without)
+    def unseen_words(self) -> set[str]:
+        """As roots, the words that no constraint may name."""
+        return set()
 
     def read_inputs(self) -> None:
-        _ = self.files, self.benchmark_pairs
+        _ = self.files, self.benchmark_pairs, self.unseen_words
         if self.uses_wordnet:
             self.find_wordnet()
 
@@ -99,10 +115,8 @@ class Lexical(WithWordNet):
         if not len(changed):
             raise InputError("no constraint is left that joins two of the table's words")
         data = propagate_change(constraints.data, words, changed, self.post, self.seed)
-        knowledge = {"pair-files" if isinstance(s, Path) else "wordnet-relations" for s in self.sources.values()}
-        left_out = {"left_out": constraints.left_out.removed} if constraints.left_out else {}
-        findings = {**constraints.findings, **left_out, "words_with_constraints": len(changed)}
-        return Outcome(data, False, knowledge, findings, constraints.notes)
+        findings = constraints.account() | {"words_with_constraints": len(changed)}
+        return Outcome(data, False, self.knowledge, findings, constraints.notes)
 
 
 class Constraints:
@@ -124,6 +138,18 @@ class Constraints:
             self.notes.append(f"the table was built on WordNet {built_on}, but these pairs are from {wordnet.version}")
         return Relations(wordnet, self._find, self._step.senses, self.left_out)
 
+    @cached_property
+    def _is_unseen(self) -> Array:
+        """A lemma is unseen with its inflections, as they move together."""
+        keys, lemmas, roots = self._find.keys, lemmas_by_form(self.data), self._step.unseen_words
+        roots = roots | {as_root(lemma) for root in roots for lemma in lemmas(root)}
+        unseen = np.array([as_root(key) in roots for key in keys], bool)
+        self.count("unseen_words", int(unseen.sum()))
+        return unseen
+
+    def account(self) -> dict[str, Any]:
+        return self.findings | ({"left_out": self.left_out.removed} if self.left_out else {})
+
     def count(self, name: str, number: int) -> None:
         self.findings[name] = self.findings.get(name, 0) + number
 
@@ -136,6 +162,8 @@ class Constraints:
             keys = self._find.keys
             held = np.array([self.left_out.removes([keys[a]], [keys[b]]) for a, b in rows.tolist()], bool)
             rows = rows[~held]
+        if self._step.unseen_words:
+            rows = rows[~self._is_unseen[rows].any(axis=1)]
         if unless is not None:
             code = np.array([len(self._find.keys), 1])
             rows = rows[~np.isin(np.sort(rows, axis=1) @ code, unless @ code)]

@@ -14,12 +14,15 @@ from staticlookup._userfiles import WordPair, read_word_pairs
 from staticlookup.evaluate._tasks import GROUPS, load_task
 from staticlookup_builder.refine.step import word_or_file
 
+_IN_CONTEXT = ("scws", "cosimlex")
+
 
 def benchmark_names(value: str) -> tuple[str | Path, ...]:
-    """The pair sets and files in `simlex+men+mine.csv`; `all` stands for every pair set."""
+    """The pair sets and files in `simlex+men+mine.csv`; `all` stands for every set of the group `pairs`."""
     known = [task.name for task in GROUPS["pairs"]]
+    others = [*(task.name for task in GROUPS["entailment"]), *_IN_CONTEXT]
     names = [value] if os.path.isfile(value) else value.split("+")  # noqa: PTH113
-    chosen = [word_or_file(name.strip(), [*known, "all"]) for name in names]
+    chosen = [word_or_file(name.strip(), [*known, *others, "all"]) for name in names]
     expanded = (known if name == "all" else [name] for name in chosen)
     return tuple(dict.fromkeys(name for group in expanded for name in group))
 
@@ -27,7 +30,10 @@ def benchmark_names(value: str) -> tuple[str | Path, ...]:
 def read_benchmarks(names: Sequence[str | Path]) -> list[WordPair]:
     pairs: list[WordPair] = []
     for name in names:
-        pairs += read_word_pairs(name) if isinstance(name, Path) else load_task(name).word_pairs
+        if isinstance(name, Path):
+            pairs += read_word_pairs(name)
+        else:
+            pairs += (load_task(name).pairs if name in _IN_CONTEXT else load_task(name)).word_pairs
     return pairs
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from staticlookup._arrays import Array, Floats, row_norms, unit
+from staticlookup._arrays import Array, Floats
 from staticlookup._maths import blocks
 from staticlookup_builder.refine.training.descent import Descent
 
@@ -100,10 +100,3 @@ def entailment_lengths(pairs: Array, rows: int) -> Floats:
         gradient = np.bincount(hyponyms, slopes, rows) - np.bincount(hypernyms, slopes, rows)
         logs -= gradient / degrees + 2 * _LENGTH_PENALTY * logs
     return logs.astype(np.float32)
-
-
-def entailment_distance(narrow: Array, broad: Array) -> Floats:
-    """LEAR's asymmetric distance between two vectors, or rows of them: lowest where `narrow` is a kind of `broad`."""
-    first, second = row_norms(narrow), row_norms(broad)
-    cosine = np.einsum("...i,...i->...", unit(narrow), unit(broad))
-    return np.asarray(1 - cosine + (first - second) / np.maximum(first + second, np.float32(1e-30)))

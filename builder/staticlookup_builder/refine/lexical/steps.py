@@ -1,18 +1,22 @@
 """The steps: those that pull rows along links, and those that train them to margins."""
 
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
+from staticlookup import InputError
 from staticlookup._arrays import Array, Floats, row_norms, unit
-from staticlookup._editing import with_vectors
+from staticlookup._editing import map_table, with_vectors
 from staticlookup._format import LEVELS, TableData
 from staticlookup._maths import blocks, fit_affine, map_rows, nearest_rows
-from staticlookup_builder.refine.lexical.constraints import AntonymSource, Constraints, Lexical, Source
+from staticlookup._text import as_root
+from staticlookup_builder.refine.lexical.constraints import AntonymSource, Benchmarks, Constraints, Lexical, Source
 from staticlookup_builder.refine.lexical.hierarchy import NARROWER, RELATED, Hierarchy, Kin
+from staticlookup_builder.refine.lexical.left_out import read_benchmarks
 from staticlookup_builder.refine.lexical.margins import ATTRACT, REPEL, Hinge, entailment_lengths, specialise
 from staticlookup_builder.refine.lexical.mentions import mention_links
 from staticlookup_builder.refine.step import Outcome, Outline
@@ -22,6 +26,7 @@ from staticlookup_builder.refine.training.smoothing import link_matrix, linked_r
 # Counter-fitting keeps each word near at most so many neighbours, sought among so many of the commonest words.
 _NEIGHBOURS = 10
 _NEIGHBOUR_ROWS = 30_000
+_FEWEST_FOR_A_NETWORK = 20
 
 
 def _smoothed(step: Lexical, constraints: Constraints, pairs: Array, weight: float) -> Outcome:
@@ -176,19 +181,29 @@ class AttractRepel(_Margins):
         return [Hinge(synonyms, ATTRACT, self.attract_margin, True), *[repel] * self.antonym_passes]
 
 
-class Lear(AttractRepel):
-    """Hypernym pairs attract too, and a word's length comes to say how general it is."""
+class Entailment(Lexical):
+    """A step after which a word's length says how general it is."""
 
-    name: ClassVar = "lear"
-    relations: ClassVar = ("synonyms", "antonyms", "hypernyms")
+    relations: ClassVar[tuple[str, ...]] = ("synonyms", "antonyms", "hypernyms")
     hypernyms: Source = "wordnet"
     depth: int = Field(2, ge=1, le=20)
+    unseen: Benchmarks = ()
+
+    @cached_property
+    def unseen_words(self) -> set[str]:
+        return {as_root(word) for pair in read_benchmarks(self.unseen) for word in pair}
 
     @model_validator(mode="after")
     def _has_hypernyms(self) -> Self:
         if self.hypernyms == "none":
             raise ValueError("it needs hypernyms, from wordnet or a file; without them it is attract-repel")
         return self
+
+
+class Lear(Entailment, AttractRepel):
+    """Hypernym pairs attract too."""
+
+    name: ClassVar = "lear"
 
     def hinges(self, constraints: Constraints, synonyms: Array, antonyms: Array) -> list[Hinge]:
         hypernyms = constraints.pairs("hypernyms", depth=self.depth, unless=antonyms)
@@ -207,3 +222,33 @@ class Lear(AttractRepel):
         lengths = row_norms(words)
         words *= (lengths.mean() * np.exp(logs) / np.where(lengths > 0, lengths, 1))[:, None]
         return outcome
+
+
+class Glen(Entailment):
+    """Learns a map from the constraints, and sends every row through it."""
+
+    name: ClassVar = "glen"
+    synonyms: Source = "wordnet"
+    antonyms: AntonymSource = "wordnet"
+    post: Literal["none"] = "none"
+    maps: int = Field(5, ge=1, le=20)
+    anchor: float = Field(0.3, ge=0, le=10)
+    epochs: int = Field(3, ge=1, le=1000)
+    rate: float = Field(0.001, gt=0, le=1)
+
+    def apply(self, data: TableData) -> Outcome:
+        from staticlookup_builder.refine.lexical.glen import Training, fit_glen
+
+        constraints = Constraints(self, data)
+        antonyms = constraints.pairs("antonyms")
+        hypernyms = constraints.pairs("hypernyms", depth=self.depth, unless=antonyms)
+        if len(hypernyms) < _FEWEST_FOR_A_NETWORK:
+            raise InputError(
+                f"it needs {_FEWEST_FOR_A_NETWORK} pairs with a hypernym to learn from, found {len(hypernyms)}"
+            )
+        training = Training(self.maps, self.anchor, self.epochs, self.rate, self.seed)
+        synonyms = constraints.pairs("synonyms", unless=antonyms)
+        function, scores = fit_glen(data.parts["words"].matrix, hypernyms, synonyms, antonyms, training)
+        return Outcome(
+            map_table(data, function), False, self.knowledge, constraints.account() | scores, constraints.notes
+        )

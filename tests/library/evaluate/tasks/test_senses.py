@@ -11,6 +11,7 @@ from staticlookup.evaluate._evaluated_table import EvaluatedTable, Settings
 from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup.evaluate._tasks.disambiguation import Instance, WordInContext, measure_wic, measure_wsd
 from staticlookup.evaluate._tasks.sense_similarity import PairsInContext, measure_maxsim, measure_scws
+from staticlookup.evaluate._tasks.uses import Use
 from staticlookup_builder.lexicon.nltk_data import open_folder
 from staticlookup_builder.lexicon.wordnet import find_wordnet
 
@@ -22,6 +23,10 @@ def evaluated(make_table):
     words = {"cash": [1, 0, 0], "shore": [0, 1, 0], "lean": [0, 0, 1], "bank": [1, 0.5, 0.2]}
     senses = Part([MONEY, RIVER, TILT], np.eye(3, dtype=np.float32))
     return EvaluatedTable("", open_stored(make_table(words, senses=senses)), Settings())
+
+
+def uses(*texts):
+    return tuple(Use(text, 0, 0) for text in texts)
 
 
 def score(measure):
@@ -42,9 +47,9 @@ def test_wsd_follows_the_context_and_reports_the_first_sense(evaluated):
 
 def test_wic_compares_the_senses_chosen(evaluated):
     cases = [
-        WordInContext("bank", "n", ("cash bank", "bank cash"), True),
-        WordInContext("bank", "n", ("cash bank", "shore bank"), False),
-        WordInContext("bank", "v", ("cash bank", "shore bank"), False),  # wrong, since the verb has one sense
+        WordInContext("bank", "n", uses("cash bank", "bank cash"), True),
+        WordInContext("bank", "n", uses("cash bank", "shore bank"), False),
+        WordInContext("bank", "v", uses("cash bank", "shore bank"), False),  # wrong, since the verb has one sense
     ]
     [measure] = measure_wic(cases, evaluated)
     assert score(measure) == pytest.approx(2 / 3)
@@ -58,7 +63,7 @@ def test_maxsim_takes_the_closest_senses_within_the_part_of_speech(evaluated):
 
 def test_scws_tells_apart_what_word_vectors_cannot(evaluated):
     pairs = Pairs(["bank", "bank"], ["cash", "cash"], np.array([9.0, 1.0]), ())
-    data = PairsInContext(pairs, [("n", "n")] * 2, [("cash bank", "cash"), ("shore bank", "cash")])
+    data = PairsInContext(pairs, [("n", "n")] * 2, [uses("cash bank", "cash"), uses("shore bank", "cash")])
     average, likeliest, words = measure_scws(data, evaluated)
     assert (score(average), score(likeliest), words.suffix) == (1, 1, "-word")
     with np.errstate(invalid="ignore"):
@@ -91,7 +96,9 @@ def test_the_public_sets_are_read_whole(data_folder):
     assert sizes == {"wsd": 7253 - 455, "wic-train": 5428, "wic": 638, "stsb-dev": 1500, "stsb": 1379}
     scws = load_task("scws")
     assert len(scws.pairs) == 2003
-    assert not any("<b>" in context for both in scws.contexts for context in both)
+    assert not any("<b>" in use.text for both in scws.uses for use in both)
+    assert [use.word for use in scws.uses[0]] == ["Brazil", "nut"]
+    assert [use.word for use in load_task("wic")[0].uses] == ["board", "boards"]
 
 
 def test_sts_rewards_shared_words(make_table, data_folder):

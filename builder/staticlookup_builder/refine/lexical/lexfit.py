@@ -1,0 +1,155 @@
+"""LexFit (Vulić et al. 2021): tuning a teacher on pairs of words, so that its tables know their relations."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import torch
+import transformers
+from pydantic import Field
+from torch import Tensor
+from torch.nn import functional
+
+from staticlookup import InputError
+from staticlookup._arrays import Array
+from staticlookup._format import Part, TableData
+from staticlookup._userfiles import drafting, names_in
+from staticlookup_builder.refine.lexical.constraints import AntonymSource, Constraints, Lexical, Source
+from staticlookup_builder.runtime.devices import resolve_device
+from staticlookup_builder.runtime.progress import progress_bar
+from staticlookup_builder.teacher.model import Model
+
+_SHARPNESS = 20  # the paper's factor on the cosines
+_ANTONYM_SHARE = 1 / 8  # of the synonyms in a batch
+_HELD_OUT_SHARE = 0.05
+_MOST_HELD_OUT = 1000
+_FEWEST_PAIRS = 40
+_WARM_UP_SHARE = 0.1
+
+
+class LexFit(Lexical):
+    """The settings of a lexical step, though what it changes is a model."""
+
+    name: ClassVar = "lexfit"
+    relations: ClassVar = ("synonyms", "antonyms")
+    synonyms: Source = "wordnet"
+    antonyms: AntonymSource = "wordnet"
+    post: Literal["none"] = "none"  # a model reads every word, so there is nothing to carry
+    layers: int | None = Field(None, ge=1)
+    pieces: int = Field(2, ge=1)
+    epochs: float = Field(2, gt=0, le=1000)
+    batch: int = Field(128, ge=2, le=8192)
+    rate: float = Field(3e-4, gt=0, le=1)
+
+    def vocabulary(self, model: Model) -> list[str]:
+        """The words of the files, and those of WordNet that are common enough for the model to read in few pieces."""
+        words = [word for pairs in self.files.values() for pair in pairs for word in pair]
+        if self.uses_wordnet:
+            lemmas = [lemma for lemma in self.wordnet().senses_by_lemma if lemma.isalpha()]
+            pieces = model.tokenizer.ids([model.tokenizer.word_prefix + lemma for lemma in lemmas])
+            words += [lemma for lemma, ids in zip(lemmas, pieces, strict=True) if len(ids) <= self.pieces]
+        words = list(dict.fromkeys(words))
+        return [word for word, is_read in zip(words, model.tokenizer.reads(words), strict=True) if is_read]
+
+
+def tune_model(source: str, out: Path, lexfit: LexFit, device: str = "auto") -> tuple[dict[str, Any], list[str]]:
+    """Write the tuned model to the new folder `out`. Gives the findings, and notes for the user."""
+    if out.exists() and (not out.is_dir() or names_in(out)):
+        raise InputError(f"{out} exists already; the tuned model needs a new or empty folder")
+    model = Model(source)
+    if model.config.is_encoder_decoder:
+        raise InputError(f"model {source!r} has a decoder too, and only a single stack of layers can be tuned")
+    [depth] = model.resolve_layers([lexfit.layers or -1])
+    words = lexfit.vocabulary(model)
+    constraints = Constraints(lexfit, TableData({"words": Part(words, None)}))
+    antonyms = constraints.pairs("antonyms")
+    synonyms = constraints.pairs("synonyms", unless=antonyms)
+    if len(synonyms) < _FEWEST_PAIRS:
+        raise InputError(
+            f"tuning needs {_FEWEST_PAIRS} pairs of synonyms that the model can read, found {len(synonyms)}"
+        )
+
+    random = np.random.default_rng(lexfit.seed)
+    held_out, training = np.split(
+        random.permutation(synonyms), [min(_MOST_HELD_OUT, int(_HELD_OUT_SHARE * len(synonyms)))]
+    )
+    # Opened first, so that a place that cannot be written to is known before the long work.
+    with drafting(out.resolve()) as draft:
+        reader = WordReader(model, depth, words, resolve_device(device))
+        before = _mean_reciprocal_rank(reader, held_out)
+        _train(reader, training, antonyms, lexfit, random)
+        scores = {"held_out_mrr_before": before, "held_out_mrr_after": _mean_reciprocal_rank(reader, held_out)}
+        findings = constraints.account() | scores
+        record = {"name": lexfit.name, "settings": lexfit.settings(), "knowledge": sorted(lexfit.knowledge)}
+        reader.save(draft, record | {"model": model.name, "revision": model.revision, "findings": findings})
+        draft.replace(out.resolve())
+    return findings, constraints.notes
+
+
+class WordReader:
+    """A network's first layers, which read each word alone and average its tokens, as a build does by default."""
+
+    def __init__(self, model: Model, depth: int, words: Sequence[str], device: torch.device) -> None:
+        self.network: Any = model.load(depth).to(device).requires_grad_(True)
+        self._model = model
+        self._tokenizer = transformers.AutoTokenizer.from_pretrained(model.folder)
+        self._ids = self._tokenizer([model.tokenizer.word_prefix + word for word in words], truncation=True).input_ids
+        self._lengths = np.array([len(ids) for ids in self._ids])
+
+    def __call__(self, rows: Array) -> Tensor:
+        """Unit vectors, in the shape of `rows`. Words of one length go together, so nothing is padded."""
+        words, places = np.unique(rows, return_inverse=True)
+        order = np.argsort(self._lengths[words], kind="stable")
+        groups = np.split(words[order], np.flatnonzero(np.diff(self._lengths[words[order]])) + 1)
+        inputs = (torch.tensor([self._ids[word] for word in group], device=self.network.device) for group in groups)
+        vectors = torch.cat([self.network(input_ids=ids).last_hidden_state.mean(dim=1) for ids in inputs])
+        return functional.normalize(vectors)[torch.from_numpy(np.argsort(order)[places.reshape(rows.shape)])]
+
+    def save(self, folder: Path, record: dict[str, Any]) -> None:
+        self.network.config.staticlookup_steps = [*getattr(self._model.config, "staticlookup_steps", []), record]
+        self.network.save_pretrained(folder)
+        self._tokenizer.save_pretrained(folder)
+
+
+def ranking_loss(vectors: Tensor, pairs: Array) -> Tensor:
+    """Each word should find its synonym among the batch's other words. A word is no rival of its own synonyms."""
+    rows = torch.from_numpy(pairs.ravel()).to(vectors.device)
+    partners = torch.arange(len(rows), device=vectors.device) ^ 1
+    same = rows[:, None] == rows
+    exempt = same | (same.float() @ same[partners].float() > 0)
+    exempt[torch.arange(len(rows)), partners] = False
+    flat = vectors.flatten(0, 1)
+    return functional.cross_entropy((_SHARPNESS * flat @ flat.T).masked_fill(exempt, -math.inf), partners)
+
+
+def _train(reader: WordReader, synonyms: Array, antonyms: Array, lexfit: LexFit, random: np.random.Generator) -> None:
+    order = np.concatenate([random.permutation(len(synonyms)) for _ in range(math.ceil(lexfit.epochs))])
+    order = order[: math.ceil(lexfit.epochs * len(synonyms))]
+    batches = np.array_split(order, math.ceil(len(order) / lexfit.batch))
+    optimiser = torch.optim.AdamW(reader.network.parameters(), lr=lexfit.rate, fused=True)
+    schedule = transformers.get_linear_schedule_with_warmup(optimiser, int(_WARM_UP_SHARE * len(batches)), len(batches))
+    with progress_bar("tuning", len(order), "pair") as bar:
+        for batch in batches:
+            opposed = random.permutation(len(antonyms))[: math.ceil(_ANTONYM_SHARE * len(batch))]
+            vectors = reader(np.concatenate([synonyms[batch], antonyms[opposed]]))
+            loss = ranking_loss(vectors[: len(batch)], synonyms[batch])
+            if len(opposed):
+                cosines = torch.linalg.vecdot(*vectors[len(batch) :].unbind(1))
+                loss = loss + _SHARPNESS * _ANTONYM_SHARE * cosines.relu().mean()
+            if not loss.isfinite():
+                raise InputError(f"training diverged at rate={lexfit.rate:g}; lower it")
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+            schedule.step()
+            bar.update(len(batch))
+
+
+def _mean_reciprocal_rank(reader: WordReader, pairs: Array) -> float:
+    """Of each pair's second word, among those of all the pairs, by its cosine with the first."""
+    with torch.no_grad():
+        first, second = reader(pairs).unbind(1)
+    cosines = first @ second.T
+    return float((1 / (1 + (cosines > cosines.diagonal()[:, None]).sum(dim=1))).mean())

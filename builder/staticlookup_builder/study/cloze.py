@@ -1,0 +1,142 @@
+"""Cloze probing (Apidianaki and Garí Soler 2021): does a masked model name the properties that people give a noun?"""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+import transformers
+
+from staticlookup import InputError
+from staticlookup._arrays import Array
+from staticlookup._maths import Estimate, blocks, estimate, mean_statistic, paired_test
+from staticlookup._report import Grid
+from staticlookup._text import other_spellings
+from staticlookup.evaluate._tasks import MCRAE, DataFolder
+from staticlookup_builder.runtime.devices import resolve_device
+from staticlookup_builder.runtime.progress import progress_bar
+from staticlookup_builder.teacher.model import Model
+
+MASK = "[MASK]"
+RANKS = (1, 5, 10)
+_BATCH = 64
+_BASELINE = "the commonest properties"
+
+
+class Norms(NamedTuple):
+    properties: dict[str, set[str]]  # by noun
+    queries: dict[str, dict[str, str]]  # by template, then noun
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`hits` gives, for each of `RANKS`, the share of covered nouns with a right property among so many guesses.
+
+    A noun is covered if one of its properties is a single token, since nothing longer can fill the mask.
+    """
+
+    template: str
+    example: str
+    covered: int
+    total: int
+    hits: dict[int, Estimate]
+    over_singular: Estimate | None = None  # a plural template's gain at the last rank
+
+    def to_dict(self) -> dict[str, Any]:
+        gain = self.over_singular and self.over_singular._asdict()
+        return vars(self) | {"hits": {rank: hit._asdict() for rank, hit in self.hits.items()}, "over_singular": gain}
+
+
+def load_norms() -> Norms:
+    properties: dict[str, set[str]] = defaultdict(set)
+    queries = {}
+    for path in DataFolder().files(MCRAE):
+        lines = path.read_text(encoding="utf-8").splitlines()
+        if path.suffix == ".gold":
+            for noun, feature in map(str.split, lines):
+                properties[noun].update(feature.removeprefix("is_").split("/"))
+        else:
+            queries[path.stem] = dict(line.split(" :: ") for line in lines)
+    return Norms(dict(properties), queries)
+
+
+class MaskFiller:
+    def __init__(self, source: str, device: str) -> None:
+        model = Model(source)
+        self._tokenizer = transformers.AutoTokenizer.from_pretrained(model.folder)
+        if self._tokenizer.mask_token is None or type(model.config) not in transformers.MODEL_FOR_MASKED_LM_MAPPING:
+            raise InputError(f"model {source!r} is no masked language model; try google-bert/bert-base-uncased")
+        try:
+            network, loading = transformers.AutoModelForMaskedLM.from_pretrained(
+                source, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+            )
+        except OSError as error:
+            raise InputError(f"model {source!r}: its weights cannot be loaded: {error}") from None
+        if loading["missing_keys"]:
+            raise InputError(f"model {source!r} was saved without the head that fills a mask, as sentence encoders are")
+        self._network = network.to(resolve_device(device)).eval()
+
+    def can_say(self, word: str) -> bool:
+        ids = self._tokenizer.encode(f" {word}", add_special_tokens=False)
+        return len(ids) == 1 and ids[0] != self._tokenizer.unk_token_id
+
+    def guesses(self, queries: Sequence[str]) -> list[list[str]]:
+        """For each query, the likeliest tokens at its mask, best first and in lower case."""
+        tokenizer, found = self._tokenizer, []
+        for block in blocks(len(queries), _BATCH):
+            texts = [query.replace(MASK, tokenizer.mask_token) for query in queries[block]]
+            inputs = tokenizer(texts, padding=True, return_tensors="pt").to(self._network.device)
+            with torch.no_grad():
+                logits = self._network(**inputs).logits[inputs.input_ids == tokenizer.mask_token_id]
+            best = logits.topk(max(RANKS)).indices[..., None].tolist()
+            found += [[word.strip().lower() for word in tokenizer.batch_decode(tokens)] for tokens in best]
+        return found
+
+
+def probe(filler: MaskFiller, norms: Norms) -> list[Finding]:
+    """A finding for each template, and one for guessing the norms' commonest properties whatever the noun."""
+    answers = {
+        noun: {spelling for word in words for spelling in (word, *other_spellings(word)) if filler.can_say(spelling)}
+        for noun, words in norms.properties.items()
+    }
+    if not (answers := {noun: words for noun, words in answers.items() if words}):
+        raise InputError("the model has no token for any of the properties, which are English")
+    ranks, examples = {}, {_BASELINE: ""}
+    with progress_bar("probing", len(norms.queries), "template") as bar:
+        for template, queries in norms.queries.items():
+            ranks[template] = _first_right(filler.guesses([queries[noun] for noun in answers]), answers)
+            examples[template] = queries[next(iter(answers))]
+            bar.update()
+    counts = Counter(word for words in norms.properties.values() for word in sorted(words))
+    ranks[_BASELINE] = _first_right([[word for word, _ in counts.most_common(max(RANKS))]] * len(answers), answers)
+
+    def finding(template: str) -> Finding:
+        hits = {rank: estimate(mean_statistic(ranks[template] <= rank), len(answers)) for rank in RANKS}
+        gain, singular = None, template.replace("plural", "singular")
+        if singular != template and singular in ranks:
+            both = (mean_statistic(ranks[name] <= max(RANKS)) for name in (singular, template))
+            gain, _ = paired_test(next(both), next(both), len(answers))
+        return Finding(template, examples[template], len(answers), len(norms.properties), hits, gain)
+
+    return list(map(finding, ranks))
+
+
+def _first_right(guesses: Sequence[Sequence[str]], answers: Mapping[str, set[str]]) -> Array:
+    """Each noun's rank from 1, or infinity."""
+    return np.array(
+        [
+            next((rank for rank, word in enumerate(words, 1) if word in right), np.inf)
+            for words, right in zip(guesses, answers.values(), strict=True)
+        ]
+    )
+
+
+def findings_grid(findings: Sequence[Finding]) -> Grid:
+    def shown(found: Estimate | None) -> str:
+        return "" if found is None else f"{found.score:z.3f} ({found.low:z.3f} to {found.high:z.3f})"
+
+    header = ["query", *(f"right in {rank}" for rank in RANKS), f"over the singular, in {max(RANKS)}"]
+    rows = [[f.example or f.template, *map(shown, f.hits.values()), shown(f.over_singular)] for f in findings]
+    return Grid("", header, rows)
