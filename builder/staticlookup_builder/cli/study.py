@@ -1,5 +1,6 @@
 """`builder study`."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,11 @@ from staticlookup_builder.cli import options
 _TASKS = ["simlex", "ws353", "things-rsa"]
 _WINDOWS = "0,2,5"
 _WIDEST_WINDOW = 200
+
+
+class Protocol(StrEnum):
+    standard = "standard"
+    thesis = "thesis"
 
 
 def study(
@@ -42,6 +48,9 @@ def study(
     work: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The work folder. Default: beside OUT, as OUT.work.")
     ] = None,
+    protocol: Annotated[
+        Protocol, typer.Option(help="thesis: the objects, contexts and scores of Hansen 2022, from its recipe.")
+    ] = Protocol.standard,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Sample the contexts, print the tokens and memory needed, and stop.")
     ] = False,
@@ -52,7 +61,10 @@ def study(
     flags = options.overrides(
         settings, model=model, corpus=corpus, contexts=contexts, levels=levels, precision=precision
     )
-    chosen = load_recipe(recipe, flags)
+    by_thesis = protocol is Protocol.thesis
+    if by_thesis and (subset or windows):
+        raise InputError("--protocol thesis fixes the items and what is compared; leave out --subset and --windows")
+    chosen = load_recipe(recipe or ("thesis" if by_thesis else None), flags)
     layer_numbers = _numbers("--layers", layers, "all")
     sizes = _numbers("--windows", _WINDOWS if windows is None else windows, "none")
     if windows is None and chosen.context == "window":
@@ -65,21 +77,32 @@ def study(
     from staticlookup_builder.study import observe, run
     from staticlookup_builder.study.ratings import open_ratings
     from staticlookup_builder.study.report import summary_grid
+    from staticlookup_builder.study.thesis import run as thesis
 
     require_matplotlib()
     store = run.open_study_work(out, work)
-    ratings = open_ratings(expand_wildcards(task) or _TASKS, subset, chosen.seed)
+    requests = expand_wildcards(task) or _TASKS
+    ratings, objects = thesis.open_tasks(requests) if by_thesis else (open_ratings(requests, subset, chosen.seed), [])
     setup = observe.set_up(chosen, ratings, layer_numbers, sizes, device, out)
     if dry_run:
         with store.locked():
-            cost = observe.cost_of(setup, observe.design_study(setup, store))
+            if by_thesis:
+                cost = thesis.thesis_cost(setup, objects, store)
+            else:
+                cost = observe.cost_of(setup, observe.design_study(setup, store))
         shares = ", ".join(f"{name} {count:,}" for name, count in cost.tokens.items())
         print(f"tokens: {sum(cost.tokens.values()):,} ({shares})")
         print(f"totals: {cost.bytes / 1e6:,.0f} MB, held in memory and stored in {store.folder}")
         return
-    findings = run.run_study(setup, store)
-    run.save_study(findings, out)
-    print(*terminal_lines(summary_grid(findings)), sep="\n")
+    if by_thesis:
+        found = thesis.run_thesis(setup, objects, store)
+        run.write_results(found.about(), list(found.rows()), list(found.sections()), out)
+        summary = found.summary()
+    else:
+        findings = run.run_study(setup, store)
+        run.save_study(findings, out)
+        summary = summary_grid(findings)
+    print(*terminal_lines(summary), sep="\n")
     print(f"\nWrote {out / run.REPORT}, with {run.JSON} and {run.CSV} beside it.")
 
 

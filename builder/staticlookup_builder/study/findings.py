@@ -63,18 +63,19 @@ class Findings:
     def rows(self) -> Iterator[Finding]:
         for each in self.scored:
             for study, curves in each.comparisons.items():
-                yield from self._rows(study, each.rated.task.name, curves, each.best)
+                yield from curve_rows(study, each.rated.task.name, curves, self.setup.layers, each.best)
         for study, curves in self.contextuality.items():
-            yield from self._rows(study, None, curves, None)
+            yield from curve_rows(study, None, curves, self.setup.layers)
 
-    def _rows(self, study: str, task: str | None, curves: list[Curve], best: int | None) -> Iterator[Finding]:
-        for curve in curves:
-            for place, (layer, found) in enumerate(zip(self.setup.layers, curve.scores, strict=True)):
-                test = (*curve.difference, curve.p) if curve.difference and place == best else (None,) * 4
-                score, low, high, difference, lower, upper, p = map(_number, (*found, *test))
-                yield Finding(
-                    study, task, curve.variant, layer, score, low, high, curve.cases, difference, lower, upper, p
-                )
+
+def curve_rows(
+    study: str, task: str | None, curves: list[Curve], layers: Sequence[int], best: int | None = None
+) -> Iterator[Finding]:
+    for curve in curves:
+        for place, (layer, found) in enumerate(zip(layers, curve.scores, strict=True)):
+            test = (*curve.difference, curve.p) if curve.difference and place == best else (None,) * 4
+            score, low, high, difference, lower, upper, p = map(_number, (*found, *test))
+            yield Finding(study, task, curve.variant, layer, score, low, high, curve.cases, difference, lower, upper, p)
 
 
 def _number(value: float | None) -> float | None:

@@ -16,7 +16,7 @@ from staticlookup_builder.pipeline.plan.plan import Plan, make_plan
 from staticlookup_builder.recipe import Recipe, assigns_senses
 from staticlookup_builder.runtime.work import Tensors, WorkFolder
 from staticlookup_builder.study.design import Design, make_design
-from staticlookup_builder.study.passes import run_pass, shards_of
+from staticlookup_builder.study.passes import count_tokens, run_pass
 from staticlookup_builder.study.ratings import Ratings
 from staticlookup_builder.study.tallies import POOLINGS, main_shapes, main_tally, shorter_shapes, shorter_tally
 from staticlookup_builder.teacher.encoder import Encoder
@@ -35,6 +35,10 @@ class Setup:
     layers: tuple[int, ...]
     ratings: Sequence[Ratings]
     windows: Sequence[int]
+
+    @property
+    def wordnet_folder(self) -> Path | None:
+        return Path(self.inputs.recipe.wordnet) if self.inputs.recipe.wordnet else None
 
     def encoder(self, backend: str) -> Encoder:
         return Encoder(self.inputs.model, self.layers, backend, self.inputs.device, POOLINGS, each_layer=True)
@@ -113,10 +117,8 @@ def observe(setup: Setup, design: Design, work: WorkFolder) -> Observed:
 
 def cost_of(setup: Setup, design: Design) -> Cost:
     encoder = setup.encoder("fp32")
-    tokens = {
-        name: sum(int(batch.mask.sum()) for part in shards_of(job, encoder) for batch in encoder.tokenise(part.spans))
-        for name, job in {**_anchor_jobs(design), "contexts": design.job, **design.shorter}.items()
-    }
+    jobs = {**_anchor_jobs(design), "contexts": design.job, **design.shorter}
+    tokens = {name: count_tokens(job, encoder) for name, job in jobs.items()}
     shapes = [main_shapes(design, encoder), *(shorter_shapes(job, encoder) for job in design.shorter.values())]
     return Cost(tokens, 4 * sum(prod(shape) for each in shapes for shape in each.values()))
 

@@ -36,6 +36,10 @@ def shards_of(job: Job, encoder: Encoder) -> list[Job]:
     return [shard.job for shard in job.shards(min(SHARD_VALUES // encoder.width, _MOST_SHARD_CHARS))]
 
 
+def count_tokens(job: Job, encoder: Encoder) -> int:
+    return sum(int(batch.mask.sum()) for part in shards_of(job, encoder) for batch in encoder.tokenise(part.spans))
+
+
 def run_pass(job: Job, encoder: Encoder, work: WorkFolder, tally: Tally) -> Tensors:
     shards = shards_of(job, encoder)
     name = f"study-{digest(encoder.identity, [shard.size for shard in shards], *job.identity, *tally.identity)}"

@@ -51,7 +51,13 @@ def summary_grid(findings: Findings) -> Grid:
         if each.comparisons:
             scores = each.comparisons["layer"][0].scores
             best = scores[each.best]
-            cells = [findings.setup.layers[each.best], best.score, _interval(best), scores[0].score, scores[-1].score]
+            cells = [
+                findings.setup.layers[each.best],
+                best.score,
+                interval_text(best),
+                scores[0].score,
+                scores[-1].score,
+            ]
         rows.append([each.rated.task.name, f"{len(each.cases):,} of {each.rated.total:,}", *cells])
     first, last = (f"at layer {findings.setup.layers[place]}" for place in (0, -1))
     return Grid("", ("task", "covered", "best layer", "score", "95% interval", first, last), rows)
@@ -62,7 +68,7 @@ def sections(findings: Findings) -> Iterator[Section]:
     scored = [each for each in findings.scored if each.comparisons]
     yield Section("Summary", [_setting(findings), _HOW_TO_READ, summary_grid(findings), *_remarks(findings)])
     yield Section(
-        "By layer", [_by_layer(_title(each), "Spearman", layers, each.comparisons["layer"]) for each in scored]
+        "By layer", [by_layer(_title(each), "Spearman", layers, each.comparisons["layer"]) for each in scored]
     )
     for study, (title, explanation) in _COMPARISONS.items():
         if compared := [each for each in scored if study in each.comparisons]:
@@ -75,7 +81,7 @@ def sections(findings: Findings) -> Iterator[Section]:
     yield Section("Coverage", list(_coverage(findings)))
     for measure, curves in findings.contextuality.items():
         groups = {"By layer": [c for c in curves if not is_band(c)], "By polysemy": list(filter(is_band, curves))}
-        plots = [_by_layer(title, measure, layers, group) for title, group in groups.items() if group]
+        plots = [by_layer(title, measure, layers, group) for title, group in groups.items() if group]
         yield Section(measure.capitalize(), [_MEASURES[measure].format(few=few), *plots])
     credits = dict.fromkeys(dataset for each in scored for dataset in each.rated.task.datasets)
     if credits:
@@ -109,7 +115,7 @@ def _title(each: Scored) -> str:
     return each.rated.task.name
 
 
-def _interval(found: Estimate) -> str:
+def interval_text(found: Estimate) -> str:
     return f"{text(found.low)} to {text(found.high)}"
 
 
@@ -118,7 +124,7 @@ def _series(scores: Sequence[Estimate]) -> Series:
     return Series(values, low, high) if np.isfinite(low).all() else Series(values)
 
 
-def _by_layer(title: str, measure: str, layers: Sequence[int], curves: Sequence[Curve]) -> LinePlot:
+def by_layer(title: str, measure: str, layers: Sequence[int], curves: Sequence[Curve]) -> LinePlot:
     return LinePlot(title, "layer", measure, layers, {curve.variant: _series(curve.scores) for curve in curves})
 
 
@@ -130,14 +136,14 @@ def _comparison(findings: Findings, each: Scored, study: str) -> Iterator[Block]
         steps = [f"{step:,}" for step in findings.observed.design.steps[: len(curves)]]
         yield LinePlot(_title(each), "contexts", "Spearman", steps, series)
     else:
-        yield _by_layer(_title(each), "Spearman", layers, curves)
+        yield by_layer(_title(each), "Spearman", layers, curves)
     header = [study, each.rated.noun, "score", "95% interval"]
-    rows = [[c.variant, c.cases, c.scores[each.best].score, _interval(c.scores[each.best])] for c in curves]
+    rows = [[c.variant, c.cases, c.scores[each.best].score, interval_text(c.scores[each.best])] for c in curves]
     if curves[-1].difference:
         header += ["less the first", "p"]
         for row, curve in zip(rows, curves, strict=True):
             test = curve.difference
-            row += [test and f"{test.score:+.3f} ({_interval(test)})".replace("+nan", "-"), curve.p]
+            row += [test and f"{test.score:+.3f} ({interval_text(test)})".replace("+nan", "-"), curve.p]
     yield Grid(f"{_title(each)}, layer {layers[each.best]}", header, rows)
     yield ""  # so that the next task starts a new line
 

@@ -2,9 +2,10 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from staticlookup import InputError
-from staticlookup._report import page_html
+from staticlookup._report import Section, page_html
 from staticlookup._userfiles import names_in, write_csv
 from staticlookup_builder.lexicon.wordnet import WordNet, load_wordnet
 from staticlookup_builder.runtime.progress import note
@@ -43,20 +44,22 @@ def run_study(setup: Setup, work: WorkFolder) -> Findings:
 
 
 def save_study(findings: Findings, out: Path) -> None:
-    page = page_html(f"Study of {findings.setup.inputs.model.name}", list(sections(findings)))
-    rows = list(findings.rows())
+    write_results(findings.about(), list(findings.rows()), list(sections(findings)), out)
+
+
+def write_results(about: dict[str, Any], rows: list[Finding], report: list[Section], out: Path) -> None:
+    page = page_html(f"Study of {about['model']}", report)
     out.mkdir(parents=True, exist_ok=True)
     (out / REPORT).write_text(page, encoding="utf-8", errors="replace")
-    results = {"about": findings.about(), "results": [row._asdict() for row in rows]}
+    results = {"about": about, "results": [row._asdict() for row in rows]}
     (out / JSON).write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8")
     with (out / CSV).open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         write_csv(file, [Finding._fields, *rows])
 
 
 def _wordnet(setup: Setup) -> WordNet | None:
-    named = setup.inputs.recipe.wordnet
     try:
-        return setup.inputs.wordnet or load_wordnet(Path(named) if named else None)
+        return setup.inputs.wordnet or load_wordnet(setup.wordnet_folder)
     except InputError as error:
         note(f"Skipped the measures by polysemy: {error}")
         return None

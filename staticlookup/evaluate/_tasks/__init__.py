@@ -7,6 +7,7 @@ from staticlookup.evaluate._tasks.catalogue import GROUPS, TASKS, choose, load_t
 from staticlookup.evaluate._tasks.pairs import measure_pairs, worst_pairs
 from staticlookup.evaluate._tasks.things.data import Things
 from staticlookup.evaluate._tasks.things.fitting import assign_folds, fold_rsa_statistic, reweighted_similarity
+from staticlookup.evaluate._tasks.things.thesis import category_hits, dimension_scores, has_category, reweighted_pearson
 
 __all__ = [
     "GROUPS",
@@ -17,10 +18,14 @@ __all__ = [
     "Task",
     "Things",
     "assign_folds",
+    "category_hits",
     "choose",
+    "dimension_scores",
     "fold_rsa_statistic",
+    "has_category",
     "load_task",
     "measure_pairs",
+    "reweighted_pearson",
     "reweighted_similarity",
     "worst_pairs",
 ]

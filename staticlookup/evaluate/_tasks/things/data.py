@@ -17,6 +17,9 @@ class Things:
     words: list[str]
     sense_keys: list[str]  # empty for the 57 objects that WordNet lacks, as are their `synsets`
     synsets: list[str]
+    listed_synsets: list[str]  # as THINGS names them, at times wrongly
+    top_down: list[str]  # its categories by manual selection, as in `animal, bird`; empty for some objects
+    frequencies: Array  # in COCA
     dimensions: Floats
     dimension_names: list[str]
     categories: Array  # objects by categories, true or false
@@ -65,6 +68,9 @@ def read_things(*paths: Path) -> Things:
         words=words,
         sense_keys=concepts["Wordnet ID2"],
         synsets=_synset_names(concepts["Wordnet ID2"], concepts["Wordnet ID4"]),
+        listed_synsets=concepts["Wordnet ID4"],
+        top_down=concepts["Top-down Category (manual selection)"],
+        frequencies=np.array([float(count or 0) for count in concepts["COCA word freq (online)"]]),
         dimensions=np.loadtxt(files["spose_embedding_49d_sorted.txt"], dtype=np.float32),
         dimension_names=matlab("labels_49.mat", "labels").tolist(),
         categories=np.array(memberships) == "1",

@@ -132,7 +132,7 @@ def explained_variance(predicted: Array, true: Array) -> Array:
 # value throughout has found nothing, so its correlation counts as 0.
 
 
-def r2_statistic(predicted: Array, true: Array, human: Array) -> Statistic:
+def r2_statistic(predicted: Array, true: Array, human: Array | None = None) -> Statistic:
     """To first order in the weights. Most dimensions are large for a few objects only, and a resample that missed
     those would divide by next to nothing."""
     each = explained_variance(predicted, true)
@@ -140,7 +140,7 @@ def r2_statistic(predicted: Array, true: Array, human: Array) -> Statistic:
     return mean_statistic((each + influence).mean(axis=1))
 
 
-def c1_statistic(predicted: Array, true: Array, human: Array) -> Statistic:
+def c1_statistic(predicted: Array, true: Array, human: Array | None = None) -> Statistic:
     """The correlation of predicted with true values, averaged over dimensions."""
     each = [spearman_statistic(guess, actual) for guess, actual in zip(predicted.T, true.T, strict=True)]
     return lambda weights: np.nan_to_num([statistic(weights) for statistic in each]).mean(axis=0)

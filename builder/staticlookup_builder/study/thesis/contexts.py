@@ -1,0 +1,148 @@
+"""The thesis's contexts: lower-case paragraphs that hold a name between two spaces, and every occurrence in them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from staticlookup._arrays import Array
+from staticlookup_builder.corpus.matcher import Matcher
+from staticlookup_builder.corpus.sampling import Sample, Sampler, Target
+from staticlookup_builder.corpus.scans import sample_corpus
+from staticlookup_builder.corpus.segment import window_around
+from staticlookup_builder.corpus.stream import Corpus
+from staticlookup_builder.corpus.tokens import Tokens
+from staticlookup_builder.runtime.ragged import Ragged
+from staticlookup_builder.runtime.work import WorkFolder, digest
+from staticlookup_builder.study.thesis.keys import Names
+from staticlookup_builder.teacher.spans import Spans
+
+# The thesis skips headings, and paragraphs of over 512 tokens.
+_PARAGRAPH_WORDS = (4, 350)
+# About half the paragraphs that hold a name have it between spaces. A floor lets small studies share one scan.
+_CANDIDATES_PER_CONTEXT, _FEWEST_CANDIDATES = 2, 40
+
+
+class Reading(NamedTuple):
+    """How much of the corpus the model is shown."""
+
+    contexts: int  # paragraphs drawn for each key
+    window: int | None = None  # words each side of the occurrence drawn; None for the whole paragraph
+    is_causal: bool = False  # if so, text after the last occurrence drawn cannot matter to it, and is left out
+    between_spaces: bool = True
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Occurrences:
+    """An entry to each, in order of key and then of rank: those drawn for the key, then those met on the way."""
+
+    spans: Spans
+    key: Array
+    rank: Array
+
+
+def sample_paragraphs(corpus: Corpus, names: Sequence[Names], reading: Reading, work: WorkFolder) -> Sample:
+    quota = max(_CANDIDATES_PER_CONTEXT * reading.contexts, _FEWEST_CANDIDATES)
+    targets = [Target(each, quota) for each in names]
+
+    def scan() -> dict[str, Array]:
+        return sample_corpus(corpus, Sampler(targets, reading.seed, _PARAGRAPH_WORDS), None).to_tensors()
+
+    name = f"sample-{digest(corpus.identity, targets, reading.seed, _PARAGRAPH_WORDS)}"
+    return Sample.from_tensors(work.cached(name, scan))
+
+
+def find_occurrences(sample: Sample, names: Sequence[Names], drawn_for: Array, reading: Reading) -> Occurrences:
+    """Paragraphs are drawn for the keys in `drawn_for`; the other keys have only what those hold."""
+    # İ alone grows in lower case, which would move the places after it.
+    texts = [text.replace("İ", "I").lower() for text in sample.texts]
+    draws = _draw(sample, texts, names, drawn_for, reading)
+    used = sorted({text for _, text in draws})
+    places = _places([texts[text] for text in used], names)
+
+    shown: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
+    for key, text in draws:
+        # Seeded by the paragraph and key alone, so that other settings draw the same occurrence.
+        own = places[np.searchsorted(used, text)][key]
+        shown[text].append((key, *own[np.random.default_rng([reading.seed, text, key]).integers(len(own))]))
+
+    random = np.random.default_rng(reading.seed)
+    turn = {draw: number for number, draw in enumerate(draws)}
+    pieces: list[str] = []
+    found = []
+    for text, of_keys in zip(used, places, strict=True):
+        paragraph, drawn = texts[text], set(shown[text])
+        read = _merged([_around(paragraph, start, end, reading.window, reading.is_causal) for _, start, end in drawn])
+        # An occurrence at a window's edge has too little around it to count.
+        inner = reading.window and reading.window // 2
+        counted = _merged([_around(paragraph, start, end, inner, reading.is_causal) for _, start, end in drawn])
+        for key, spans in of_keys.items():
+            for start, end in spans:
+                if (key, start, end) in drawn:
+                    order = float(turn[key, text])
+                elif _within(counted, start, end) is not None and _is_spaced(paragraph[start:end], paragraph, reading):
+                    order = len(draws) + random.random()
+                else:
+                    continue
+                piece = _within(read, start, end)
+                assert piece is not None
+                found.append((key, order, len(pieces) + piece, start - read[piece][0], end - read[piece][0]))
+        pieces += [paragraph[left:right] for left, right in read]
+
+    found.sort()
+    keys = np.array([each[0] for each in found], np.int64)
+    ranks = np.arange(len(keys)) - np.searchsorted(keys, keys)
+    return Occurrences(Spans.of(pieces, [each[2:] for each in found]), keys, ranks)
+
+
+def _draw(
+    sample: Sample, texts: list[str], names: Sequence[Names], drawn_for: Array, reading: Reading
+) -> list[tuple[int, int]]:
+    """Keys and their paragraphs. A key that is never between spaces takes the others, so that it has a vector."""
+    candidates = Ragged.grouped(sample.target, sample.text, len(names))
+    draws = []
+    for key in np.unique(drawn_for).tolist():
+        own = candidates.expand(np.array([key]))[1].tolist()
+        spaced = [text for text in own if any(_is_spaced(name, texts[text], reading) for name in names[key])]
+        draws += [(key, text) for text in (spaced or own)[: reading.contexts]]
+    return draws
+
+
+def _is_spaced(name: str, paragraph: str, reading: Reading) -> bool:
+    return not reading.between_spaces or f" {name} " in paragraph
+
+
+def _places(texts: list[str], names: Sequence[Names]) -> list[dict[int, list[tuple[int, int]]]]:
+    """For each text, by key, the start and end of every occurrence."""
+    matcher, tokens = Matcher([name for each in names for name in each]), Tokens(texts)
+    owners = np.repeat(np.arange(len(names)), [len(each) for each in names])
+    matches = matcher.find(tokens)
+    match, keys = Ragged.grouped(matcher.pattern_of, owners, matcher.pattern_count).expand(matches.patterns)
+    text = tokens.context_of_tokens()[matches.tokens[match]]
+    starts, ends = (side[match] - tokens.context_starts[text] for side in (matches.starts, matches.ends))
+    places: list[dict[int, list[tuple[int, int]]]] = [defaultdict(list) for _ in texts]
+    for number, key, start, end in np.unique(np.stack([text, keys, starts, ends], axis=1), axis=0).tolist():
+        places[number][key].append((start, end))
+    return places
+
+
+def _around(paragraph: str, start: int, end: int, words: int | None, is_causal: bool) -> tuple[int, int]:
+    left, right = (0, len(paragraph)) if words is None else window_around(paragraph, start, end, words)
+    return left, end if is_causal else right
+
+
+def _merged(ranges: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    merged: list[tuple[int, int]] = []
+    for left, right in sorted(ranges):
+        if merged and left <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(right, merged[-1][1])
+        else:
+            merged.append((left, right))
+    return merged
+
+
+def _within(ranges: list[tuple[int, int]], start: int, end: int) -> int | None:
+    return next((place for place, (left, right) in enumerate(ranges) if left <= start and end <= right), None)
