@@ -1,6 +1,7 @@
 """A new user's first minutes with staticlookup. check-wheels runs this in a clean environment and an empty folder."""
 
 import json
+import os
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -47,7 +48,7 @@ assert "faiss" in sys.modules
 # The Hub client loads, and says why it cannot help.
 offline = subprocess.run(
     [Path(sys.executable).with_name("staticlookup"), "download", "owner/name"],
-    env={"HF_HUB_OFFLINE": "1", "HF_HOME": "hub"},
+    env=os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": "hub"},
     capture_output=True,
     text=True,
 )

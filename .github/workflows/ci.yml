@@ -32,3 +32,68 @@ jobs:
           key: models-${{ hashFiles('tests/builder/**/*.py') }}
           restore-keys: models-
       - run: .ci/run
+
+  systems:
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [windows-latest, macos-latest]
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - name: Make an environment
+        run: |
+          python -m venv "$RUNNER_TEMP/venv"
+          echo "$RUNNER_TEMP/venv/${{ runner.os == 'Windows' && 'Scripts' || 'bin' }}" >>"$GITHUB_PATH"
+      - name: Install and try each package as its users do
+        run: |
+          cd "$(mktemp -d)"
+          python -m pip install "$GITHUB_WORKSPACE"
+          python -I "$GITHUB_WORKSPACE/.ci/try_library.py"
+          python -I "$GITHUB_WORKSPACE/.ci/try_bundled.py"
+          python -m pip install "$GITHUB_WORKSPACE/builder"
+          python -I "$GITHUB_WORKSPACE/.ci/try_builder.py"
+      - name: Install for the tests
+        run: |
+          python -m pip install "pip>=25.1"
+          python -m pip install --editable ".[eval,sheets]" --editable builder --group dev
+          python scripts/fetch_wordnet.py
+      # The library's tests run apart, since on macOS a process with torch cannot use FAISS.
+      - name: Test
+        env:
+          PYTHONUTF8: "1"  # for the tests' own files
+        run: |
+          pytest -m "not model" tests/library/{cli,exchange,lookup,maths,sentences,text,userfiles}
+          pytest tests/promises tests/platforms tests/builder/runtime/test_processes.py
+      # Some of these replace files that are open, which Windows forbids.
+      - name: Test the rest of the library's core
+        if: runner.os != 'Windows'
+        run: pytest -m "not model" tests/library/{documents,editing,format,search,sources,test_table.py,test_verify.py}
+
+  lowest:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        part: [library, builder, mteb]
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: python -m pip install uv
+      - run: .ci/check-lowest ${{ matrix.part }}
+        env:
+          UV_TORCH_BACKEND: cpu

@@ -1,7 +1,6 @@
-"""What docs/faults.md promises of a build."""
+"""What a build survives."""
 
 import io
-import resource
 import shutil
 import signal
 import subprocess
@@ -64,6 +63,7 @@ def test_a_full_disk_loses_neither_work_nor_the_old_table(builder, job, table, l
     forget(table, *lacking)
     work, files = stored(table), {path: path.read_bytes() for path in table.iterdir()}
     # A limit on the size of files makes real writes fail halfway, as a full disk does.
+    resource = pytest.importorskip("resource", reason="needs a limit on the size of files")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     largest = 3000 if lacking else 100_000
     with pytest.MonkeyPatch.context() as patch:

@@ -1,6 +1,7 @@
 """Several processes on one machine. CPU workers stand in for GPUs."""
 
 import contextlib
+import gc
 import os
 import pickle
 import shutil
@@ -10,6 +11,7 @@ import sys
 import threading
 import time
 from concurrent.futures import Future
+from unittest import mock
 
 import psutil
 import pytest
@@ -18,7 +20,7 @@ import torch
 from staticlookup import InputError
 from staticlookup_builder.corpus import scans
 from staticlookup_builder.runtime.workers import local
-from staticlookup_builder.runtime.workers.children import ChildDiedError, child_processes
+from staticlookup_builder.runtime.workers.children import ChildDiedError, _serve, child_processes
 from staticlookup_builder.runtime.workers.pool import WorkerPool
 from staticlookup_builder.runtime.workers.scanners import Scanners
 from staticlookup_builder.teacher.encoder import Encoder
@@ -70,13 +72,22 @@ def test_a_worker_that_dies_is_replaced_and_its_item_done_again(pool, tmp_path, 
         list(pool.map(eval, [(0, "1 / 0")]))
 
 
+def test_a_child_ends_if_its_lifeline_broke_before_it_looked(monkeypatch):
+    """Windows raises then, where other systems report the end of the pipe."""
+    broken, ended = mock.Mock(**{"poll.side_effect": BrokenPipeError, "recv.side_effect": EOFError}), Future()
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    monkeypatch.setattr("os._exit", ended.set_result)
+    _serve(broken, broken, gc.get_threshold()[0])
+    assert ended.result(timeout=20) == 0
+
+
 def test_an_item_that_kills_every_worker_ends_the_build(pool, monkeypatch):
     monkeypatch.setattr("staticlookup_builder.runtime.workers.pool._LOSSES_TO_A_WORKER", 1)
     with pytest.raises(InputError, match=r"died 2 times in a row.*exit code 5"):
         list(pool.map(os._exit, [(0, 5)]))
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("how", [signal.SIGTERM] if sys.platform == "win32" else [signal.SIGKILL, signal.SIGINT])
 def test_a_busy_child_ends_with_its_parent(how):
     script = HEARING_CTRL_C + PARENT_OF_A_SLEEPER
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
@@ -121,7 +132,7 @@ def test_leaving_does_not_wait_for_a_thread_that_is_stuck():
     with child_processes(1) as submit:
         child = submit(os.getpid).result()
         submit(time.sleep, 90).add_done_callback(stick)
-        os.kill(child, signal.SIGKILL)
+        psutil.Process(child).kill()
         stuck.wait()
     assert not gave_up.is_set()
     released.set()

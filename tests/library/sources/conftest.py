@@ -42,9 +42,9 @@ def user_cache(tmp_path, monkeypatch):
 
 def loopback_address(host, *arguments, getaddrinfo=socket.getaddrinfo, **options):
     """Some calls of some releases of the client ignore its endpoint."""
-    if host != "127.0.0.1":
+    if host not in ("127.0.0.1", "localhost"):
         pytest.fail(f"a request was about to go to {host}")
-    return getaddrinfo(host, *arguments, **options)
+    return getaddrinfo("127.0.0.1", *arguments, **options)
 
 
 @pytest.fixture(autouse=True)
@@ -59,7 +59,7 @@ def hub(tmp_path, monkeypatch):
         monkeypatch.setattr(constants, name, True)
     for name in ("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN", "HF_TOKEN_PATH", "HF_HUB_OFFLINE"):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
     monkeypatch.setattr(socket, "getaddrinfo", loopback_address)
     # The client has read the environment already.
     monkeypatch.setattr(constants, "ENDPOINT", server.url)

@@ -276,7 +276,7 @@ class _Handler(BaseHTTPRequestHandler):
         if not is_large(file):
             return self.content(content, {**headers, "ETag": f'"{oid}"'})
         self.server.objects[oid] = content
-        location = f"{self.server.url}/lfs/{oid}"
+        location = f"http://localhost:{self.server.server_port}/lfs/{oid}"  # the Hub's is on another host too
         return Reply(302, b"", {**headers, "Location": location, "X-Linked-Etag": oid, "X-Linked-Size": len(content)})
 
     def large_file(self, oid):

@@ -1,5 +1,6 @@
 """Writers that are killed, or that meet."""
 
+import gc
 import subprocess
 import sys
 
@@ -28,6 +29,7 @@ staticlookup.load(sys.argv[1]).save(sys.argv[2], words=["dog"])
 def killed_writing(table, source, out, renames):
     """`out` held `cat`, and was being replaced by `dog`."""
     table.save(out, words=["cat"])
+    gc.collect()  # on Windows, the table that it returned would hold the folder in place
     assert subprocess.run([sys.executable, "-c", KILLED_AT_A_RENAME, source, out, str(renames)]).returncode == 9
 
 
