@@ -74,6 +74,7 @@ class Recipe(BaseModel):
 
     contexts: Count = 10
     context_tokens: Annotated[int, Field(ge=0, le=10**12)] = 0
+    sampling: Literal["shared", "uniform"] = "shared"
     context: Literal["sentence", "window", "paragraph"] = "sentence"
     window: Annotated[int, Field(ge=0, le=200)] = 10
     preferred_length: Annotated[tuple[Count, Count], BeforeValidator(_comma_separated)] = (6, 40)

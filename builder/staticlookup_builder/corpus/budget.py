@@ -11,11 +11,10 @@ from dataclasses import replace
 import numpy as np
 
 from staticlookup._arrays import Array
-from staticlookup_builder.corpus.sampling import Sample, Sampler, Target, sample_contexts
+from staticlookup_builder.corpus.sampling import Sample, Sampler, Target, sample_texts
 
 _ROUNDS = 50
 _TOKENS_TO_A_WORD = 1.3
-_BATCH_TEXTS = 4096
 
 
 def candidate_targets(words: Sequence[Target], tokens: int) -> list[Target]:
@@ -28,8 +27,7 @@ def within_budget(
 ) -> Sample:
     """The occurrences of `targets` in the texts that are chosen. `candidates` is a sample of the first of them."""
     texts = _choose(candidates, targets[: len(candidates.frequency)], tokens, costs)
-    batches = (texts[start : start + _BATCH_TEXTS] for start in range(0, len(texts), _BATCH_TEXTS))
-    sample = sample_contexts(batches, targets, seed, (0, tokens))
+    sample = sample_texts(texts, targets, seed, (0, tokens))
     frequency = np.concatenate([candidates.frequency, sample.frequency[len(candidates.frequency) :]])
     return replace(sample, frequency=frequency, corpus_words=candidates.corpus_words)
 

@@ -19,7 +19,7 @@ from typing import Any
 
 from staticlookup import InputError
 from staticlookup._format import is_table
-from staticlookup._userfiles import is_litter, names_in
+from staticlookup._userfiles import is_litter, is_same_place, names_in
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.work import is_work_or_store
 
@@ -50,11 +50,11 @@ def find_files(sources: Sequence[str], skip: Path | None = None) -> list[Path]:
 
     Unless they are named outright, hidden files, litter and what the builder itself writes are left out.
     """
-    files: dict[Path, Path] = {}
+    files: dict[object, Path] = {}
 
     @cache
     def is_output(folder: Path) -> bool:
-        return is_table(folder) or is_work_or_store(folder) or (skip is not None and folder.resolve() == skip.resolve())
+        return is_table(folder) or is_work_or_store(folder) or (skip is not None and is_same_place(folder, skip))
 
     for source in sources:
         named = Path(source).expanduser()
@@ -65,7 +65,8 @@ def find_files(sources: Sequence[str], skip: Path | None = None) -> list[Path]:
         found = [file for file in found if file == named or not (is_litter(file.name) or is_output(file.parent))]
         if not found:
             raise InputError(f"corpus {source} holds no files, apart from any tables and work folders")
-        files |= {file.resolve(): file for file in found}
+        # Some network drives number no files.
+        files |= {((status := file.stat()).st_dev, status.st_ino or file.resolve()): file for file in found}
     if marked := [file for file in files.values() if _MARKED_UP.intersection(Path(file.name.lower()).suffixes)]:
         note(
             f"{len(marked):,} corpus file(s), such as {marked[0]}, will be read as plain text, with any markup and "

@@ -6,7 +6,7 @@ nests: a target's first 10 of 50 are its sample of 10.
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,8 @@ from staticlookup_builder.corpus.reservoir import Findings, Picks, Reservoir, ra
 from staticlookup_builder.corpus.segment import window_around
 from staticlookup_builder.corpus.tokens import CASES, Tokens
 from staticlookup_builder.runtime.ragged import Ragged, pack_lines, unpack_lines
+
+_BATCH_TEXTS = 2048
 
 
 class Target(NamedTuple):
@@ -51,6 +53,12 @@ class Sample:
     def rank(self) -> Array:
         return ranks(self.target)
 
+    def select(self, chosen: Array) -> "Sample":
+        """Some of the occurrences, with only the texts that they need."""
+        used, text = np.unique(self.text[chosen], return_inverse=True)
+        texts, target = [self.texts[i] for i in used.tolist()], self.target[chosen]
+        return replace(self, texts=texts, target=target, text=text, start=self.start[chosen], end=self.end[chosen])
+
     def to_tensors(self) -> dict[str, Array]:
         return {field.name: getattr(self, field.name) for field in fields(self)} | {"texts": pack_lines(self.texts)}
 
@@ -76,6 +84,16 @@ def sample_contexts(
     batches: Iterable[list[str]], targets: Sequence[Target], seed: int, preferred_length: tuple[int, int]
 ) -> Sample:
     return Sampler(targets, seed, preferred_length).sample(batches)
+
+
+def sample_texts(texts: list[str], targets: Sequence[Target], seed: int, preferred_length: tuple[int, int]) -> Sample:
+    batches = (texts[start : start + _BATCH_TEXTS] for start in range(0, len(texts), _BATCH_TEXTS))
+    return sample_contexts(batches, targets, seed, preferred_length)
+
+
+def is_preferred(spaces: Array, preferred_length: tuple[int, int]) -> Array:
+    """Which contexts, given how many spaces each has."""
+    return np.asarray((spaces + 1 >= preferred_length[0]) & (spaces + 1 <= preferred_length[1]))
 
 
 class Sampler:
@@ -120,8 +138,7 @@ class Sampler:
         return np.bincount(np.unique(context * size + target) % size, minlength=size)
 
     def _offers(self, contexts: list[str], tokens: Tokens, matches: Matches, pattern_limits: Array) -> Findings:
-        words, (fewest, most) = tokens.spaces_in_contexts() + 1, self._preferred_length
-        unwanted = ((words < fewest) | (words > most)).astype(np.uint64)
+        unwanted = (~is_preferred(tokens.spaces_in_contexts(), self._preferred_length)).astype(np.uint64)
         priorities = _hashes(contexts, self._seed) >> np.uint64(1) | unwanted << np.uint64(63)
         context = tokens.context_of_tokens()[matches.first]
         # Most matches are of words whose quota has long been filled with lower hashes.

@@ -31,7 +31,7 @@ _NOT_INHERITED = {
     "corpus": [], "common_words": 0, "wordnet_lemmas": False, "sense_vectors": "", "sense_model": "",
     "names": False, "phrases": 0, "context_tokens": 0, "minor_below": 0, "unspell": 0,
     "precision": "auto", "remove_top": 0, "dimensions": 0, "power": 1, "pieces": 0, "keep_contexts": 0,
-    "keep_sentences": False, "word_counts": "", "glossary": "",
+    "keep_sentences": False, "word_counts": "", "glossary": "", "sampling": "uniform",
 }  # fmt: skip
 
 

@@ -63,7 +63,7 @@ def make_design(plan: Plan, recipe: Recipe, ratings: Sequence[Ratings], windows:
     early_quota[np.setdiff1d(np.arange(words, targets.first_lemma), pools)] = 0
     is_early = plan.sample.rank < early_quota[plan.sample.target]
     wanted = is_early | (plan.sample.target < words)
-    sample, is_early = _only(plan.sample, wanted), is_early[wanted]
+    sample, is_early = plan.sample.select(wanted), is_early[wanted]
 
     job, span_of = jobs.contexts(sample, targets, plan.build_keys, recipe)
     read_for_senses = np.isin(job.ambiguous, span_of[is_early])
@@ -81,7 +81,7 @@ def make_design(plan: Plan, recipe: Recipe, ratings: Sequence[Ratings], windows:
     stride = max(1, math.ceil(len(probed) / _PROBED_WORDS))
     probed = probed[::stride]
     is_probe = np.isin(sample.target, probed) & is_early
-    first_few = _only(sample, of_word & is_early)
+    first_few = sample.select(of_word & is_early)
     cuts = {window_name(size): first_few.in_windows(size) for size in windows}
     if windows and recipe.context == "paragraph":
         cuts["sentence"] = _in_sentences(first_few)
@@ -122,18 +122,6 @@ def level_rows(plan: Plan, rated: Ratings, level: str) -> Ragged:
     )
     rows = {key: row for row, key in enumerate(known)}
     return Ragged.of([[rows[key] for key in dict.fromkeys(own) if key in rows] for own in keys])
-
-
-def _only(sample: Sample, chosen: Array) -> Sample:
-    used, text = np.unique(sample.text[chosen], return_inverse=True)
-    return replace(
-        sample,
-        texts=[sample.texts[i] for i in used.tolist()],
-        target=sample.target[chosen],
-        text=text,
-        start=sample.start[chosen],
-        end=sample.end[chosen],
-    )
 
 
 def _in_sentences(sample: Sample) -> Sample:

@@ -84,6 +84,7 @@ def set_up(
     fixed = {
         "levels": tuple(dict.fromkeys(["word", *recipe.levels])),
         "layers": tuple(layers) or (-1,),
+        "sampling": "uniform",  # a word's first few contexts have to be a fair sample too
         "pieces": _BACKGROUND_PIECES if assigns_senses(recipe) else 0,
     }
     unused = ("vocab", "wordnet_lemmas", "pooling", "aggregation", "embedding_weight", "dimensions", "steps")

@@ -11,6 +11,7 @@ from staticlookup_builder.corpus.budget import candidate_targets, within_budget
 from staticlookup_builder.corpus.counting import Counts
 from staticlookup_builder.corpus.sampling import Sample, Sampler
 from staticlookup_builder.corpus.scans import count_corpus, sample_corpus
+from staticlookup_builder.corpus.sharing import shared, targets_to_share
 from staticlookup_builder.lexicon.build_keys import BuildKeys, make_build_keys
 from staticlookup_builder.lexicon.common_words import as_written, commonest, commonest_phrases
 from staticlookup_builder.lexicon.semcor import read_semcor
@@ -112,10 +113,13 @@ def _encodable(words: Sequence[str], inputs: Inputs) -> list[str]:
 def _sample(inputs: Inputs, targets: Targets, words: int, work: WorkFolder, scanners: Scanners | None) -> Sample:
     recipe, tokenizer = inputs.recipe, inputs.model.tokenizer
     sought = candidate_targets(targets.all[:words], recipe.context_tokens) if recipe.context_tokens else targets.all
+    # Each occurrence has a window of its own, so there is nothing to share.
+    sharing = recipe.sampling == "shared" and not recipe.context_tokens and recipe.context != "window"
 
     def scan() -> dict[str, Array]:
-        sampler = Sampler(sought, recipe.seed, recipe.preferred_length)
-        return sample_corpus(inputs.corpus, sampler, scanners).to_tensors()
+        sampler = Sampler(targets_to_share(sought) if sharing else sought, recipe.seed, recipe.preferred_length)
+        found = sample_corpus(inputs.corpus, sampler, scanners)
+        return (shared(found, sought, recipe.seed, recipe.preferred_length) if sharing else found).to_tensors()
 
     def costs(texts: list[str]) -> list[int]:
         return [len(ids) + _SPECIAL_TOKENS for ids in tokenizer.ids(texts)]
@@ -124,7 +128,8 @@ def _sample(inputs: Inputs, targets: Targets, words: int, work: WorkFolder, scan
         candidates = Sample.from_tensors(work.cached(name, scan))
         return within_budget(candidates, targets.all, recipe.context_tokens, costs, recipe.seed).to_tensors()
 
-    name = f"sample-{digest(inputs.corpus.identity, sought, recipe.seed, recipe.preferred_length)}"
+    way = "sample-shared" if sharing else "sample"
+    name = f"{way}-{digest(inputs.corpus.identity, sought, recipe.seed, recipe.preferred_length)}"
     if recipe.context_tokens:
         tensors = work.cached(
             f"budget-{digest(name, targets.all, recipe.context_tokens, inputs.model.revision)}", spend
