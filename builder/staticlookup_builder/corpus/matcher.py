@@ -6,13 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from staticlookup._arrays import Array
-from staticlookup_builder.corpus.tokens import CASES, Tokens
+from staticlookup_builder.corpus.tokens import Tokens
 
 
 class Matches(NamedTuple):
-    patterns: Array  # each with its case: `pattern * len(CASES) + case`
-    first: Array  # token
+    """Runs of tokens, each from `first` to `last`."""
+
+    patterns: Array
+    cases: Array
+    first: Array
     last: Array
+
+    def select(self, wanted: Array) -> "Matches":
+        chosen = np.flatnonzero(wanted)
+        return Matches(*(column[chosen] for column in self))
 
 
 class Matcher:
@@ -40,25 +47,23 @@ class Matcher:
         buckets = np.arange(1 << bits, dtype=np.uint64)
         self._bucket_starts = np.searchsorted(self._hashes >> self._shift, buckets).astype(np.int32)
         self._holds_a_phrase = np.zeros(1 << bits, bool)
-        self._holds_a_phrase[self._buckets(np.delete(prefixes, tokens.first_tokens[np.unique(owners)]))] = True
+        self._holds_a_phrase[self._buckets(prefixes[np.arange(len(owners)) == tokens.first_tokens[owners] + 1])] = True
 
-    def find(self, tokens: Tokens) -> Matches:
-        """Also gives every other token, and some other spans, with a pattern that no spelling has."""
-        first = np.arange(len(tokens.starts))
+    def find(self, tokens: Tokens) -> tuple[Matches, Matches]:
+        """Every single token, then longer runs. Many of either have a pattern that no spelling has."""
+        first, every = np.arange(len(tokens.starts)), slice(None)
         states = self._states(tokens.hashes_of_runs(1))
         states[np.flatnonzero(tokens.is_clitic)] = 0
-        found, length = [Matches(states * len(CASES), first, first)], 1
-        capitals = np.flatnonzero(tokens.is_capitalised)
-        found[0].patterns[capitals] += tokens.cases_in_context(capitals, capitals)
+        singles = Matches(states, tokens.cases_in_context(every, every), first, first)
         # Half of all tokens, such as 'the', begin some phrase, so the pairs are sifted before they are looked up.
-        likely = self._holds_a_phrase.take(self._buckets(tokens.hashes_of_runs(2)))
-        first = np.flatnonzero(likely & self._continues.take(states[:-1]))
-        while len(first := first[first + length < len(tokens.starts)]):
-            last = first + length
+        first = np.flatnonzero(self._holds_a_phrase.take(self._buckets(tokens.hashes_of_runs(2))))
+        found, states = [(first[:0],) * 3], states[first]
+        while len(first := first[self._continues[states] & (first + len(found) < len(tokens.starts))]):
+            last = first + len(found)
             states = self._states(tokens.hashes(tokens.starts[first], tokens.ends[last]))
-            found.append(Matches(states * len(CASES) + tokens.cases_in_context(first, last), first, last))
-            first, length = first[self._continues[states]], length + 1
-        return Matches(*map(np.concatenate, zip(*found, strict=True)))
+            found.append((states, first, last))
+        states, first, last = map(np.concatenate, zip(*found, strict=True))
+        return singles, Matches(states, tokens.cases_in_context(first, last), first, last)
 
     def _buckets(self, hashes: Array) -> Array:
         return (hashes >> self._shift).view(np.int64)

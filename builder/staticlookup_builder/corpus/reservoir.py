@@ -1,11 +1,14 @@
 """Keeping, for each target, the contexts of lowest priority among those seen so far."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from staticlookup._arrays import Array
 from staticlookup_builder.runtime.ragged import ranges
+
+Columns = TypeVar("Columns", bound=tuple[Array, ...])
 
 _OPEN = np.uint64(2**64 - 1)
 _MIN_PENDING = 200_000
@@ -28,13 +31,25 @@ class Picks(NamedTuple):
         return Picks(*(column[chosen] for column in self))
 
 
+class Texts(NamedTuple):
+    priority: Array
+    text: Array  # of strings
+
+    def of(self, picks: Picks) -> "Texts":
+        """Those that the picks are in, once each and in order of priority."""
+        priorities = np.sort(picks.priority)
+        priorities = priorities[np.diff(priorities, prepend=_OPEN) != 0]
+        order = np.argsort(self.priority)
+        return Texts(priorities, self.text[order[np.searchsorted(self.priority[order], priorities)]])
+
+
 class Findings(NamedTuple):
     """What some of a corpus holds."""
 
     picks: Picks
-    texts: dict[int, str]  # by priority
-    frequency: Array | int = 0  # of each target
-    words: int = 0
+    texts: Texts
+    frequency: Array  # of each target
+    words: int
 
 
 class Reservoir:
@@ -44,32 +59,45 @@ class Reservoir:
         self.limits = np.where(quotas > 0, _OPEN, np.uint64(0)) if limits is None else limits.copy()
         self._quotas = quotas
         self._picks = [Picks.of(*[np.empty(0, np.uint64)] * 4)]
-        self._pending = 0
-        self._texts: dict[int, str] = {}
-        self._most_texts = _MIN_PENDING
-        self._frequency = np.zeros(len(quotas), np.int64)
-        self._words = 0
+        self._texts = [Texts(np.empty(0, np.uint64), np.empty(0, object))]
+        self._frequency, self._words = np.zeros(len(quotas), np.int64), 0
+        self._pending = self._pending_texts = 0
 
-    def add(self, found: Findings) -> bool:
+    def include(self, found: Findings) -> None:
+        """Another reservoir's, whose limits may have been out of date."""
+        self.count(found.frequency, found.words)
+        self.add(
+            found.picks.select(np.flatnonzero(found.picks.priority < self.limits[found.picks.target])), found.texts
+        )
+
+    def count(self, frequency: Array, words: int) -> None:
+        self._frequency += frequency
+        self._words += words
+
+    def add(self, picks: Picks, texts: Texts) -> bool:
         """Returns whether the limits may have fallen."""
-        self._frequency += found.frequency
-        self._words += found.words
-        self._texts.update(found.texts)
-        self._picks.append(found.picks.select(np.flatnonzero(found.picks.priority < self.limits[found.picks.target])))
-        self._pending += len(self._picks[-1].target)
-        if self._pending < max(_MIN_PENDING, len(self._picks[0].target) // 2) and len(self._texts) < self._most_texts:
+        self._picks.append(picks)
+        self._texts.append(texts)
+        self._pending += len(picks.target)
+        self._pending_texts += len(texts.text)
+        if self._pending_texts > max(_MIN_PENDING, 2 * len(self._texts[0].text)):
+            self._texts, self._pending_texts = [joined(self._texts).of(joined(self._picks))], 0
+        if self._pending < max(_MIN_PENDING, len(self._picks[0].target) // 2):
             return False
         self._prune()
         return True
 
     def findings(self) -> Findings:
-        """The picks are in order of target, then of priority."""
-        self._most_texts = 0
+        """All that is held, which may be more than the quotas: enough for another reservoir."""
+        return Findings(joined(self._picks), joined(self._texts), self._frequency, self._words)
+
+    def best(self) -> Findings:
+        """The picks are in order of target, then of priority, and the texts in order of priority."""
         self._prune()
-        return Findings(self._picks[0], self._texts, self._frequency, self._words)
+        return Findings(self._picks[0], joined(self._texts).of(self._picks[0]), self._frequency, self._words)
 
     def _prune(self) -> None:
-        picks = Picks(*map(np.concatenate, zip(*self._picks, strict=True)))
+        picks = joined(self._picks)
         order = _in_order(picks, len(self._quotas))
         target, priority = picks.target[order], picks.priority[order]
         # A context counts once for a target, by its first match.
@@ -78,13 +106,12 @@ class Reservoir:
         room = self._quotas[target] - ranks(target)
         last = np.flatnonzero(room == 1)
         self.limits[target[last]] = priority[firsts[last]]
-        kept = picks.select(order[firsts[room > 0]])
-        self._picks, self._pending = [kept], 0
-        if len(self._texts) >= self._most_texts:
-            priorities = np.sort(kept.priority)
-            needed = priorities[np.flatnonzero(priorities[1:] != priorities[:-1])].tolist() + priorities[-1:].tolist()
-            self._texts = {key: self._texts[key] for key in needed}
-            self._most_texts = max(_MIN_PENDING, 2 * len(needed))
+        self._picks, self._pending = [picks.select(order[firsts[room > 0]])], 0
+
+
+def joined(tables: Sequence[Columns]) -> Columns:
+    """Named tuples of arrays, end to end."""
+    return type(tables[0])(*map(np.concatenate, zip(*tables, strict=True)))
 
 
 def ranks(sorted_groups: Array) -> Array:
@@ -95,10 +122,12 @@ def ranks(sorted_groups: Array) -> Array:
 
 def _in_order(picks: Picks, targets: int) -> Array:
     """`np.lexsort` by all four columns, several times faster: a target and a priority's top bits settle nearly all."""
-    bits = max(targets.bit_length(), 1)
-    keys = picks.target.astype(np.uint64) << np.uint64(64 - bits) | picks.priority >> np.uint64(bits)
-    order = np.argsort(keys)
-    keys = keys[order]
+    target_bits, place_bits = max(targets.bit_length(), 1), np.uint64(len(picks.target).bit_length())
+    keys = picks.target.astype(np.uint64) << np.uint64(64 - target_bits) | picks.priority >> np.uint64(target_bits)
+    # With their places in the low bits, since sorting is much faster than argsort.
+    keys = np.sort(keys >> place_bits << place_bits | np.arange(len(keys), dtype=np.uint64))
+    order = (keys & (np.uint64(1) << place_bits) - np.uint64(1)).view(np.int64)
+    keys >>= place_bits
     as_before = np.zeros(len(keys) + 1, bool)
     as_before[1:-1] = keys[1:] == keys[:-1]
     tied = np.flatnonzero(as_before[1:] | as_before[:-1])

@@ -13,7 +13,7 @@ import numpy as np
 
 from staticlookup._arrays import Array
 from staticlookup_builder.corpus.matcher import Matcher, Matches
-from staticlookup_builder.corpus.reservoir import Findings, Picks, Reservoir, ranks
+from staticlookup_builder.corpus.reservoir import Findings, Picks, Reservoir, Texts, joined, ranks
 from staticlookup_builder.corpus.segment import window_around
 from staticlookup_builder.corpus.tokens import CASES, Tokens
 from staticlookup_builder.runtime.ragged import Ragged, pack_lines, unpack_lines
@@ -44,10 +44,9 @@ class Sample:
     @staticmethod
     def of(found: Findings) -> "Sample":
         picks = found.picks
-        priorities, text = np.unique(picks.priority, return_inverse=True)
-        texts = [found.texts[key] for key in priorities.tolist()]
+        text = np.unique(picks.priority, return_inverse=True)[1]
         target, start, end = (column.astype(np.int64) for column in (picks.target, picks.start, picks.end))
-        return Sample(texts, target, text, start, end, np.asarray(found.frequency), np.array([found.words]))
+        return Sample(found.texts.text.tolist(), target, text, start, end, found.frequency, np.array([found.words]))
 
     @property
     def rank(self) -> Array:
@@ -101,7 +100,10 @@ class Sampler:
 
     def __init__(self, targets: Sequence[Target], seed: int, preferred_length: tuple[int, int]) -> None:
         self._matcher = Matcher([spelling for target in targets for spelling in target.spellings])
-        self._targets_of = _targets_by_cased_pattern(targets, self._matcher)
+        self._targets_of = _targets_by_pattern(targets, self._matcher)
+        self._takes_case = np.array([[case in target.cases for case in CASES] for target in targets], bool).reshape(
+            -1, len(CASES)
+        )
         self._quotas = np.array([target.quota for target in targets], np.int64)
         self._seed = seed
         self._preferred_length = preferred_length
@@ -110,12 +112,12 @@ class Sampler:
         return Reservoir(self._quotas)
 
     def sample(self, batches: Iterable[list[str]]) -> Sample:
-        return Sample.of(self.search(batches))
+        return Sample.of(self.search(batches).best())
 
-    def search(self, batches: Iterable[list[str]], limits: Array | None = None) -> Findings:
+    def search(self, batches: Iterable[list[str]], limits: Array | None = None) -> Reservoir:
         """`limits` are those of a reservoir that holds other parts of the corpus; what it would refuse is left out."""
         reservoir, corpus_words, fallen = Reservoir(self._quotas, limits), 0, True
-        pattern_counts = np.zeros(len(self._targets_of.bounds) - 1, np.int64)
+        pattern_counts = np.zeros((self._matcher.pattern_count, len(CASES)), np.int64)
         patterns, linked = self._targets_of.expand(np.arange(len(pattern_counts)))
         for contexts in batches:
             if fallen:
@@ -123,42 +125,58 @@ class Sampler:
                 np.maximum.at(pattern_limits, patterns, reservoir.limits[linked])
             tokens = Tokens(contexts)
             corpus_words += int(np.count_nonzero(tokens.starts_with_letter))
-            matches = self._matcher.find(tokens)
-            np.add.at(pattern_counts, matches.patterns, 1)
-            fallen = reservoir.add(self._offers(contexts, tokens, matches, pattern_limits))
-        frequency = np.bincount(linked, pattern_counts[patterns], len(self._quotas)).astype(np.int64)
-        return reservoir.findings()._replace(frequency=frequency, words=corpus_words)
+            singles, phrases = self._matcher.find(tokens)
+            for matches in (singles, phrases):
+                np.add.at(pattern_counts.reshape(-1), matches.patterns * len(CASES) + matches.cases, 1)
+            priorities = self._priorities(contexts, tokens)
+            # Most matches are of words whose quota has long been filled with lower hashes.
+            at_tokens = np.repeat(priorities, np.diff(tokens.first_tokens))
+            singles = singles.select(at_tokens < pattern_limits.take(singles.patterns))
+            phrases = phrases.select(at_tokens[phrases.first] < pattern_limits[phrases.patterns])
+            hopeful = joined([singles, phrases])
+            fallen = reservoir.add(*self._offers(contexts, priorities, tokens, hopeful, reservoir.limits))
+        counts = np.einsum("ij,ij->i", pattern_counts.take(patterns, axis=0), self._takes_case.take(linked, axis=0))
+        frequency = np.bincount(linked, counts, len(self._quotas)).astype(np.int64)
+        reservoir.count(frequency, corpus_words)
+        return reservoir
 
     def count(self, contexts: list[str]) -> Array:
         """How many of `contexts` hold each target."""
         tokens, size = Tokens(contexts), len(self._quotas)
-        matches = self._matcher.find(tokens)
-        places, target = self._targets_of.expand(matches.patterns)
-        context = tokens.context_of_tokens()[matches.first[places]]
+        matches = joined(self._matcher.find(tokens))
+        match, target = self._targets(matches)
+        context = tokens.context_of_tokens()[matches.first[match]]
         return np.bincount(np.unique(context * size + target) % size, minlength=size)
 
-    def _offers(self, contexts: list[str], tokens: Tokens, matches: Matches, pattern_limits: Array) -> Findings:
+    def _priorities(self, contexts: list[str], tokens: Tokens) -> Array:
         unwanted = (~is_preferred(tokens.spaces_in_contexts(), self._preferred_length)).astype(np.uint64)
-        priorities = _hashes(contexts, self._seed) >> np.uint64(1) | unwanted << np.uint64(63)
-        context = tokens.context_of_tokens()[matches.first]
-        # Most matches are of words whose quota has long been filled with lower hashes.
-        hopeful = np.flatnonzero(priorities[context] < pattern_limits[matches.patterns])
-        places, target = self._targets_of.expand(matches.patterns[hopeful])
-        match = hopeful[places]
-        context = context[match]
+        return np.asarray(_hashes(contexts, self._seed) >> np.uint64(1) | unwanted << np.uint64(63))
+
+    def _targets(self, matches: Matches) -> tuple[Array, Array]:
+        """Each match's place, and its target, as often as it has targets."""
+        match, target = self._targets_of.expand(matches.patterns)
+        taken = np.flatnonzero(self._takes_case.reshape(-1)[target * len(CASES) + matches.cases[match]])
+        return match[taken], target[taken]
+
+    def _offers(
+        self, contexts: list[str], priorities: Array, tokens: Tokens, matches: Matches, limits: Array
+    ) -> tuple[Picks, Texts]:
+        match, target = self._targets(matches)
+        context = tokens.context_of_tokens()[matches.first][match]
+        wanted = np.flatnonzero(priorities[context] < limits[target])
+        match, target, context = match[wanted], target[wanted], context[wanted]
         origin = tokens.context_starts[context]
         start, end = tokens.starts[matches.first[match]] - origin, tokens.ends[matches.last[match]] - origin
         used = np.flatnonzero(np.bincount(context))
-        texts = dict(zip(priorities[used].tolist(), map(contexts.__getitem__, used.tolist()), strict=True))
-        return Findings(Picks.of(target, priorities[context], start, end), texts)
+        texts = Texts(priorities[used], np.fromiter(map(contexts.__getitem__, used.tolist()), object, len(used)))
+        return Picks.of(target, priorities[context], start, end), texts
 
 
-def _targets_by_cased_pattern(targets: Sequence[Target], matcher: Matcher) -> Ragged:
+def _targets_by_pattern(targets: Sequence[Target], matcher: Matcher) -> Ragged:
     owners = np.repeat(np.arange(len(targets)), [len(target.spellings) for target in targets])
     links = np.unique(owners * matcher.pattern_count + matcher.pattern_of)
     owners, patterns = np.divmod(links, matcher.pattern_count)
-    places, cases = Ragged.of([target.cases for target in targets]).expand(owners)
-    return Ragged.grouped(patterns[places] * len(CASES) + cases, owners[places], matcher.pattern_count * len(CASES))
+    return Ragged.grouped(patterns, owners, matcher.pattern_count)
 
 
 def _hashes(contexts: list[str], seed: int) -> Array:

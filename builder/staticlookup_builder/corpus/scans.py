@@ -12,7 +12,7 @@ from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.runtime.read_ahead import read_ahead
 from staticlookup_builder.runtime.workers.scanners import Scanners
 
-_PARTS_TO_A_SCANNER = 2  # at a time
+_PARTS_TO_A_SCANNER = 1  # at a time: more would go out with older limits
 
 
 def count_corpus(corpus: Corpus, wanted: int, cased: bool, phrases: bool, scanners: Scanners | None) -> Counts:
@@ -41,10 +41,10 @@ def sample_corpus(corpus: Corpus, sampler: Sampler, scanners: Scanners | None) -
         parts = read_ahead(corpus.whole.divided(scanners.processes, advance), 1)
         tasks = ((part, reservoir.limits.copy()) for part in parts)
         for findings, theirs, file_bytes in scanners.map(search, tasks, _PARTS_TO_A_SCANNER):
-            reservoir.add(findings)
+            reservoir.include(findings)
             splitter.include(theirs)
             advance(file_bytes)
-        return Sample.of(reservoir.findings())
+        return Sample.of(reservoir.best())
 
 
 def _count_passage(
@@ -56,5 +56,5 @@ def _count_passage(
 
 def _search_part(task: tuple[CorpusPart, Array], sampler: Sampler, sentences: bool) -> tuple[Findings, Splitter, int]:
     (part, limits), splitter = task, Splitter(sentences)
-    findings = sampler.search(splitter.batches(part.passages()), limits)
+    findings = sampler.search(splitter.batches(part.passages()), limits).findings()
     return findings, splitter, sum(file.size for file in part.files)

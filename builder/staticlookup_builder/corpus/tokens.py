@@ -12,47 +12,51 @@ import numpy as np
 
 from staticlookup._arrays import Array
 
-_SEPARATOR, _SYMBOL, _DIGIT, _LETTER, _CAPITAL = range(5)
+_SEPARATOR, _SYMBOL, _BEFORE_AN_OPENING, _DIGIT, _LETTER, _CAPITAL = range(6)
 _LAST_CODE = 0x33479  # past the last letter in Unicode
+_LAST_ASCII = 0x7F
 _BASE = 0x9E3779B97F4A7C15
 _APOSTROPHE = ord("'")
 _READ_AS = {"-": " ", "\u2010": " ", "\u2011": " ", "’": "'", "ς": "σ", "İ": "i"}
 
 # The case of a span: 'apple', 'Apple', 'NATO', or a capital that opens a sentence and so says nothing.
 LOWER, CAPITALISED, UPPER, OPENING = CASES = range(4)
-_BEFORE_AN_OPENING = [ord(mark) for mark in '.!?:"“']
 
 
 class Tokens:
-    """The tokens of `contexts`, joined by line breaks; all offsets are into that joined `text`."""
+    """The tokens of `contexts`, joined by line breaks; all offsets are into that joined text."""
 
     def __init__(self, contexts: Sequence[str]) -> None:
-        self.text = "\n".join(contexts)
-        self.context_starts = np.cumsum([0, *map(len, contexts)]) + np.arange(len(contexts) + 1)
-        kind_of, folded_of = _character_tables()
+        lengths = np.fromiter(map(len, contexts), np.int64, len(contexts))
+        self.context_starts = np.concatenate([[0], np.cumsum(lengths + 1)])
         # Blank padding lets every token look a few characters ahead, and behind by wrapping round.
-        self._codes = codes = np.frombuffer((self.text + "\n\n\n").encode("utf-32-le"), np.uint32).astype(np.intp)
-        folded, kinds = folded_of.take(codes, mode="clip"), kind_of.take(codes, mode="clip")
-        self._kinds = kinds
+        self._codes = codes = np.frombuffer("\n".join([*contexts, "\n\n\n"]).encode("utf-32-le"), np.uint32)
+        kind_of, folded_of = _character_tables()
+        # Most text is nearly all ASCII, which is fastest as bytes. The other characters are then put right.
+        narrow, wide = bytearray(codes.astype(np.uint8)), np.flatnonzero(codes > _LAST_ASCII)
+        self._kinds = kinds = _translated(narrow, kind_of)
+        kinds[wide] = kind_of.take(codes[wide], mode="clip")
+        folded, wide_folded = _translated(narrow, folded_of), folded_of.take(codes[wide], mode="clip")
+        folded[wide] = wide_folded.clip(max=_LAST_ASCII)
+        self._folded = folded, wide, wide_folded
 
         in_word = kinds >= _DIGIT
         inner = np.flatnonzero(folded == _APOSTROPHE)
         inner = inner[in_word[inner - 1] & in_word[inner + 1]]
         # "cat's" holds 'cat' and "l'eau" holds 'eau', but "don't" holds no 'don'.
         in_word[inner[(folded[inner + 1] == ord("t")) & ~in_word[inner + 2]]] = True
-        visible, joined = kinds != _SEPARATOR, in_word[1:] & in_word[:-1]
-        self.starts = np.flatnonzero(visible & ~np.concatenate([[False], joined]))
-        self.ends = np.flatnonzero(visible[:-1] & ~joined) + 1
+        visible, goes_on = kinds != _SEPARATOR, in_word & np.roll(in_word, 1)
+        self.starts = np.flatnonzero(visible & ~goes_on)
+        self.ends = np.flatnonzero(np.roll(visible, 1) & ~goes_on)
         after_apostrophe = np.searchsorted(self.starts, inner[~in_word[inner]] + 1)
         self.is_clitic = np.zeros(len(self.starts), bool)
         self.is_clitic[after_apostrophe] = self.ends[after_apostrophe] - self.starts[after_apostrophe] <= 2
-        first_kinds = kinds.take(self.starts)
-        self.starts_with_letter, self.is_capitalised = first_kinds >= _LETTER, first_kinds == _CAPITAL
+        self._first_kinds = kinds.take(self.starts)
+        self.starts_with_letter, self.is_capitalised = self._first_kinds >= _LETTER, self._first_kinds == _CAPITAL
         self.first_tokens = np.searchsorted(self.starts, self.context_starts)
 
         powers, self._inverse_powers = _powers(len(codes).bit_length())
         self._powers = powers[: len(codes)]
-        self._sums = self._running_sums(folded)
 
     def hashes(self, starts: Array, ends: Array) -> Array:
         hashes: Array = (self._sums[ends] - self._sums[starts]) * self._inverse_powers[starts]
@@ -74,27 +78,30 @@ class Tokens:
         return np.asarray(self._codes[offsets])
 
     def spaces_in_contexts(self) -> Array:
-        spaces: Array = np.diff(np.searchsorted(np.flatnonzero(self._codes == ord(" ")), self.context_starts))
+        """Counted 64 characters at a time."""
+        words = np.zeros(len(self._codes) // 64 + 1, "<u8")
+        bits = np.packbits(self._codes == ord(" "), bitorder="little")
+        words.view(np.uint8)[: len(bits)] = bits
+        word, bit = np.divmod(self.context_starts, 64)
+        from_there_on = np.bitwise_count(words[word] >> bit.astype(np.uint64))
+        spaces: Array = np.diff(np.cumsum(np.bitwise_count(words), dtype=np.int64)[word] - from_there_on)
         return spaces
 
     @cached_property
     def case_is_forced(self) -> Array:
         """Which tokens have the capital that any word would have there."""
-        opens, capitals = np.zeros(len(self.starts) + 1, bool), np.flatnonzero(self.is_capitalised)
-        opens[capitals] = np.isin(self._codes[self.starts[capitals - 1]], _BEFORE_AN_OPENING)
+        opens = np.concatenate([[True], self._first_kinds == _BEFORE_AN_OPENING])
         opens[self.first_tokens] = True
         return np.asarray(opens[:-1] & self.is_capitalised)
 
-    def cases_in_context(self, first: Array, last: Array) -> Array:
+    def cases_in_context(self, first: Array | slice, last: Array | slice) -> Array:
         """Of the runs from the tokens `first` to the tokens `last`."""
-        cases = self.cases(self.starts[first], self.ends[last])
-        return np.where(self.case_is_forced[first] & (cases == CAPITALISED), OPENING, cases)
+        cases = _cases(self.is_capitalised[first], self._kinds.take(self.ends[last] - 1))
+        opening = self.case_is_forced[first] & (cases == CAPITALISED)
+        return np.asarray(cases + opening * np.uint8(OPENING - CAPITALISED))
 
     def cases(self, starts: Array, ends: Array) -> Array:
-        capitalised = self._kinds[starts] == _CAPITAL
-        upper = capitalised & (self._kinds[ends - 1] == _CAPITAL)
-        cases: Array = capitalised.astype(np.intp) + upper
-        return cases
+        return _cases(self._kinds[starts] == _CAPITAL, self._kinds[ends - 1])
 
     def context_of_tokens(self) -> Array:
         return np.repeat(np.arange(len(self.first_tokens) - 1), np.diff(self.first_tokens))
@@ -104,17 +111,28 @@ class Tokens:
         return self._sums.take(self.starts), self._sums.take(self.ends), self._inverse_powers.take(self.starts)
 
     @cached_property
-    def _cased_sums(self) -> Array:
-        folded = _character_tables()[1].take(self._codes, mode="clip")
-        return self._running_sums(folded * np.uint64(2) + (self._kinds == _CAPITAL))
+    def _sums(self) -> Array:
+        return self._running_sums(*self._folded)
 
-    def _running_sums(self, characters: Array) -> Array:
-        """Uses up `characters`, since a new array of that size costs as much as the sums."""
-        characters *= self._powers
-        sums = np.empty(len(characters) + 1, np.uint64)
+    @cached_property
+    def _cased_sums(self) -> Array:
+        (folded, wide, wide_folded), capital = self._folded, self._kinds == _CAPITAL
+        return self._running_sums(folded * 2 + capital, wide, wide_folded * 2 + capital[wide])
+
+    def _running_sums(self, narrow: Array, wide: Array, wide_values: Array) -> Array:
+        sums = np.empty(len(narrow) + 1, np.uint64)
         sums[0] = 0
-        np.cumsum(characters, out=sums[1:])
-        return sums
+        np.multiply(narrow, self._powers, out=sums[1:])
+        sums[wide + 1] = wide_values * self._powers[wide]
+        return np.cumsum(sums, out=sums)
+
+
+def _cases(capitalised: Array, last_kinds: Array) -> Array:
+    return np.asarray(capitalised.astype(np.uint8) + (capitalised & (last_kinds == _CAPITAL)))
+
+
+def _translated(narrow: bytearray, table: Array) -> Array:
+    return np.frombuffer(narrow.translate(table[:256].astype(np.uint8).tobytes()), np.uint8)
 
 
 @cache
@@ -126,6 +144,8 @@ def _character_tables() -> tuple[Array, Array]:
         folded.append(ord(read[0]))
         if read.isspace():
             kinds.append(_SEPARATOR)
+        elif character in '.!?:"“':
+            kinds.append(_BEFORE_AN_OPENING)
         elif category[0] == "L":
             kinds.append(_CAPITAL if category in ("Lu", "Lt") else _LETTER)
         else:
