@@ -7,6 +7,7 @@ import numpy as np
 
 from staticlookup._arrays import Array
 from staticlookup_builder.corpus.tokens import Tokens
+from staticlookup_builder.runtime.ragged import joined
 
 
 class Matches(NamedTuple):
@@ -49,8 +50,12 @@ class Matcher:
         self._holds_a_phrase = np.zeros(1 << bits, bool)
         self._holds_a_phrase[self._buckets(prefixes[np.arange(len(owners)) == tokens.first_tokens[owners] + 1])] = True
 
-    def find(self, tokens: Tokens) -> tuple[Matches, Matches]:
-        """Every single token, then longer runs. Many of either have a pattern that no spelling has."""
+    def find(self, tokens: Tokens) -> Matches:
+        """With them come other runs, whose patterns no spelling has."""
+        return joined(self.find_by_length(tokens))
+
+    def find_by_length(self, tokens: Tokens) -> tuple[Matches, Matches]:
+        """Every single token in order, then longer runs."""
         first, every = np.arange(len(tokens.starts)), slice(None)
         states = self._states(tokens.hashes_of_runs(1))
         states[np.flatnonzero(tokens.is_clitic)] = 0

@@ -38,7 +38,7 @@ class CorpusPart(NamedTuple):
 
     def passages(self, advance: Callable[[int], object] = int) -> Iterator[list[str]]:
         """The paragraphs, half a million characters or so at a time."""
-        return _gathered(self._paragraphs(advance), _PASSAGE_CHARS)
+        return _gathered(self._paragraphs(self.files, advance), _PASSAGE_CHARS)
 
     def divided(self, processes: int, advance: Callable[[int], object]) -> Iterator["CorpusPart"]:
         """Parts for that many processes to share.
@@ -50,12 +50,13 @@ class CorpusPart(NamedTuple):
         files = sorted(self.files, key=lambda file: -file.size)
         for group in _gathered([file for file in files if file.size <= largest_whole], _PART_SIZE, attrgetter("size")):
             yield CorpusPart(group, [], self.text_field)
-        rest = self._replace(files=[file for file in files if file.size > largest_whole])
-        for paragraphs in _gathered(rest._paragraphs(advance), _PART_SIZE):
+        large = [file for file in files if file.size > largest_whole]
+        for paragraphs in _gathered(self._paragraphs(large, advance), _PART_SIZE):
             yield CorpusPart([], paragraphs, self.text_field)
 
-    def _paragraphs(self, advance: Callable[[int], object]) -> Iterator[str]:
-        for file in self.files:
+    def _paragraphs(self, files: list[CorpusFile], advance: Callable[[int], object]) -> Iterator[str]:
+        """Of those files, and then those in memory."""
+        for file in files:
             if not file.path.is_file():
                 raise InputError(f"corpus {file.path} is gone; on a cluster, every node needs it at that path")
             yield from read_paragraphs(file.path, self.text_field, advance)

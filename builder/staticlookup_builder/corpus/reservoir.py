@@ -1,14 +1,11 @@
 """Keeping, for each target, the contexts of lowest priority among those seen so far."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from staticlookup._arrays import Array
-from staticlookup_builder.runtime.ragged import ranges
-
-Columns = TypeVar("Columns", bound=tuple[Array, ...])
+from staticlookup_builder.runtime.ragged import joined, ranks
 
 _OPEN = np.uint64(2**64 - 1)
 _MIN_PENDING = 200_000
@@ -109,24 +106,13 @@ class Reservoir:
         self._picks, self._pending = [picks.select(order[firsts[room > 0]])], 0
 
 
-def joined(tables: Sequence[Columns]) -> Columns:
-    """Named tuples of arrays, end to end."""
-    return type(tables[0])(*map(np.concatenate, zip(*tables, strict=True)))
-
-
-def ranks(sorted_groups: Array) -> Array:
-    """Each entry's place in its group."""
-    sizes = np.bincount(sorted_groups)
-    return ranges(np.zeros_like(sizes), sizes)
-
-
 def _in_order(picks: Picks, targets: int) -> Array:
     """`np.lexsort` by all four columns, several times faster: a target and a priority's top bits settle nearly all."""
     target_bits, place_bits = max(targets.bit_length(), 1), np.uint64(len(picks.target).bit_length())
     keys = picks.target.astype(np.uint64) << np.uint64(64 - target_bits) | picks.priority >> np.uint64(target_bits)
     # With their places in the low bits, since sorting is much faster than argsort.
     keys = np.sort(keys >> place_bits << place_bits | np.arange(len(keys), dtype=np.uint64))
-    order = (keys & (np.uint64(1) << place_bits) - np.uint64(1)).view(np.int64)
+    order: Array = (keys & (np.uint64(1) << place_bits) - np.uint64(1)).view(np.int64)
     keys >>= place_bits
     as_before = np.zeros(len(keys) + 1, bool)
     as_before[1:-1] = keys[1:] == keys[:-1]

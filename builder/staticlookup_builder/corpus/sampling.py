@@ -13,10 +13,10 @@ import numpy as np
 
 from staticlookup._arrays import Array
 from staticlookup_builder.corpus.matcher import Matcher, Matches
-from staticlookup_builder.corpus.reservoir import Findings, Picks, Reservoir, Texts, joined, ranks
+from staticlookup_builder.corpus.reservoir import Findings, Picks, Reservoir, Texts
 from staticlookup_builder.corpus.segment import window_around
 from staticlookup_builder.corpus.tokens import CASES, Tokens
-from staticlookup_builder.runtime.ragged import Ragged, pack_lines, unpack_lines
+from staticlookup_builder.runtime.ragged import Ragged, joined, pack_lines, ranks, unpack_lines
 
 _BATCH_TEXTS = 2048
 
@@ -125,7 +125,7 @@ class Sampler:
                 np.maximum.at(pattern_limits, patterns, reservoir.limits[linked])
             tokens = Tokens(contexts)
             corpus_words += int(np.count_nonzero(tokens.starts_with_letter))
-            singles, phrases = self._matcher.find(tokens)
+            singles, phrases = self._matcher.find_by_length(tokens)
             for matches in (singles, phrases):
                 np.add.at(pattern_counts.reshape(-1), matches.patterns * len(CASES) + matches.cases, 1)
             priorities = self._priorities(contexts, tokens)
@@ -143,7 +143,7 @@ class Sampler:
     def count(self, contexts: list[str]) -> Array:
         """How many of `contexts` hold each target."""
         tokens, size = Tokens(contexts), len(self._quotas)
-        matches = joined(self._matcher.find(tokens))
+        matches = self._matcher.find(tokens)
         match, target = self._targets(matches)
         context = tokens.context_of_tokens()[matches.first[match]]
         return np.bincount(np.unique(context * size + target) % size, minlength=size)

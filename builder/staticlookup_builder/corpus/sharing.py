@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 
 from staticlookup._arrays import Array
-from staticlookup_builder.corpus.reservoir import ranks
 from staticlookup_builder.corpus.sampling import Sample, Target, is_preferred, sample_texts
+from staticlookup_builder.runtime.ragged import ranks
 
 _SOUGHT = 2  # times each quota, from the corpus
 _CONSIDERED = 6  # times each quota, from all the sentences found; a commoner target is served by chance

@@ -2,16 +2,29 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from staticlookup._arrays import Array
 
+Columns = TypeVar("Columns", bound=tuple[Array, ...])
+
 
 def ranges(starts: Array, lengths: Array) -> Array:
     """`range(start, start + length)` for each pair, end to end."""
     return np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)  # type: ignore[no-any-return]
+
+
+def joined(tables: Sequence[Columns]) -> Columns:
+    """Named tuples of arrays, end to end."""
+    return type(tables[0])(*map(np.concatenate, zip(*tables, strict=True)))
+
+
+def ranks(sorted_groups: Array) -> Array:
+    """Each entry's place in its group."""
+    sizes = np.bincount(sorted_groups)
+    return ranges(np.zeros_like(sizes), sizes)
 
 
 class Ragged(NamedTuple):

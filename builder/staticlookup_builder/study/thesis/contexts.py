@@ -121,8 +121,9 @@ def _places(texts: list[str], names: Sequence[Names]) -> list[dict[int, list[tup
     owners = np.repeat(np.arange(len(names)), [len(each) for each in names])
     matches = matcher.find(tokens)
     match, keys = Ragged.grouped(matcher.pattern_of, owners, matcher.pattern_count).expand(matches.patterns)
-    text = tokens.context_of_tokens()[matches.tokens[match]]
-    starts, ends = (side[match] - tokens.context_starts[text] for side in (matches.starts, matches.ends))
+    text = tokens.context_of_tokens()[matches.first[match]]
+    origins = tokens.context_starts[text]
+    starts, ends = tokens.starts[matches.first[match]] - origins, tokens.ends[matches.last[match]] - origins
     places: list[dict[int, list[tuple[int, int]]]] = [defaultdict(list) for _ in texts]
     for number, key, start, end in np.unique(np.stack([text, keys, starts, ends], axis=1), axis=0).tolist():
         places[number][key].append((start, end))
