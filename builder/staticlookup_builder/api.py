@@ -16,7 +16,7 @@ from staticlookup_builder.runtime.collecting import collecting_rarely
 __all__ = ["Recipe", "build", "compact", "extend"]
 
 Folder = str | os.PathLike[str]
-_DEVICES = ("auto", "cpu", "cuda")
+_DEVICES = ("auto", "cpu", "cuda", "mps")
 
 
 def build(

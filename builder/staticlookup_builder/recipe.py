@@ -20,6 +20,7 @@ _PATH_KEYS = ("corpus", "vocab", "word_counts", "glossary", "wordnet", "sense_ve
 
 Level = Literal["word", "sense", "concept", "synset"]
 Pooling = Literal["mean", "min", "max", "first", "last"]
+TextPooling = Literal["mean", "first", "last"]
 Aggregation = Literal["mean", "min", "max"]
 
 
@@ -85,6 +86,8 @@ class Recipe(BaseModel):
     revision: str = ""
     layers: Layers = (-1,)
     pooling: Pooling = "mean"
+    prompt: Annotated[str, Field(max_length=500)] | None = None  # None: the model's own
+    text_pooling: TextPooling | None = None  # likewise
     special_tokens: Literal["pooled", "input", "none"] = "pooled"
     precision: Literal["auto", "fp32", "bf16", "fp16", "int8"] = "auto"
     pieces: Count = 30_000
@@ -184,6 +187,8 @@ def load_recipe(
 def parse_setting(text: str) -> tuple[str, Any]:
     """`KEY=VALUE`, where the value is a TOML list or plain text."""
     key, equals, value = (part.strip() for part in text.partition("="))
+    if key == "prompt":  # its last space matters
+        return key, text.partition("=")[2]
     if not equals:
         raise InputError(f"--set {text!r}: expected KEY=VALUE")
     check_key(key := key.replace("-", "_"))

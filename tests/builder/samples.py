@@ -37,3 +37,19 @@ def spans_of(*pairs):
     return Spans.of(
         [text for text, _ in pairs], [(i, start, start + len(pairs[i][1])) for i, start in enumerate(starts)]
     )
+
+
+def tiny_model(folder, kind, **settings):
+    """A folder with seeded random weights of a real architecture, and MiniLM's tokenizer."""
+    import torch
+    import transformers
+
+    sizes = {"hidden_size": 64, "num_hidden_layers": 3, "num_attention_heads": 4, "vocab_size": 30522}
+    sizes |= {"d_ff": 128, "d_kv": 16} if kind == "t5" else {"intermediate_size": 128}
+    torch.manual_seed(0)
+    config = transformers.AutoConfig.for_model(kind, **sizes | settings)
+    (transformers.T5EncoderModel if kind == "t5" else transformers.AutoModel.from_config)(config).save_pretrained(
+        folder
+    )
+    transformers.AutoTokenizer.from_pretrained(MINILM).save_pretrained(folder)
+    return str(folder)

@@ -125,7 +125,7 @@ def test_extend_loads_the_revision_that_built_the_table(sample_table, tmp_path, 
         ({"texts": ["a"], "vocab": ["a", None]}, r"vocab = \['a', None\]"),
         ({"texts": ["a"], "vocab": ["a" * 201]}, "up to 200 characters"),
         ({"texts": ["a"], "vocab": "kubelet"}, "cannot read kubelet"),
-        ({"texts": ["a"], "device": "gpu"}, "choose one of auto, cpu, cuda"),
+        ({"texts": ["a"], "device": "gpu"}, "choose one of auto, cpu, cuda, mps"),
         ({}, "no corpus.*texts="),
     ],
 )

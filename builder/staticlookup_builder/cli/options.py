@@ -11,6 +11,7 @@ class DeviceName(StrEnum):
     auto = "auto"
     cpu = "cpu"
     cuda = "cuda"
+    mps = "mps"
 
 
 SourceTable = Annotated[str, typer.Argument(help="The source: a table's folder, a vector file, OWNER/NAME or bundled.")]

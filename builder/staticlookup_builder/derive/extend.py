@@ -33,6 +33,8 @@ _NOT_INHERITED = {
     "precision": "auto", "remove_top": 0, "dimensions": 0, "power": 1, "pieces": 0, "keep_contexts": 0,
     "keep_sentences": False, "word_counts": "", "glossary": "", "sampling": "uniform",
 }  # fmt: skip
+# How the model was read for a table that does not say.
+_BEFORE_PROMPTS = {"prompt": "", "text_pooling": "mean"}
 
 
 def extend_table(
@@ -90,6 +92,10 @@ def _recipe_for(table: TableData, flags: dict[str, Any], has_texts: bool) -> Rec
     # The commit that built the table, since a branch may have moved on.
     model = table.about.get("model", {})
     settings["revision"] = model.get("revision", "") if flags.get("model") in (None, model.get("id")) else ""
+    if model and Path(flags.get("model") or model["id"]).name == Path(model["id"]).name:
+        settings = _BEFORE_PROMPTS | settings
+    else:
+        settings |= dict.fromkeys(_BEFORE_PROMPTS)  # another model reads in its own way
     settings["contexts"] = (settings.get("contexts") or Recipe().contexts) if has_texts or flags.get("corpus") else 0
     return load_recipe(None, settings | flags)
 
@@ -106,6 +112,10 @@ def _own_space(table: TableData, inputs: Inputs) -> tuple[Means, Affine] | None:
     same_reading = all(
         inputs.recipe.model_dump(mode="json")[key] == recipe.get(key) for key in ("layers", "pooling", "centre")
     )
+    was_read = {key: recipe.get(key, value) for key, value in _BEFORE_PROMPTS.items()}
+    same_reading &= was_read.items() <= inputs.model.reading._asdict().items()
+    # For such a table a decoder had no start token, either.
+    same_reading &= "prompt" in recipe or not inputs.model.is_decoder
     if "background" not in stored or not same_reading or table.about["model"]["revision"] != inputs.model.revision:
         return None
     fitted = {name.removeprefix("mean."): mean for name, mean in stored.items() if name.startswith("mean.")}

@@ -16,7 +16,7 @@ from staticlookup_builder.runtime.workers.local import Machine
 from staticlookup_builder.teacher.runner import SHARD_SIZES
 
 # How much of the work is run to time it, in characters.
-_TIMED_CHARS = {"cpu": 100_000, "cuda": 10_000_000}
+_TIMED_CHARS = {"cpu": 100_000, "cuda": 10_000_000, "mps": 1_000_000}
 
 
 class Estimate(NamedTuple):

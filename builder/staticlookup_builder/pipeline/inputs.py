@@ -72,7 +72,7 @@ def open_inputs(
     wordnet = load_wordnet(wordnet_folder) if needs_wordnet else None
     corpus = Corpus(recipe, wordnet, texts, skip)
 
-    model = Model(recipe.model, recipe.revision)
+    model = Model(recipe.model, recipe.revision, recipe.prompt, recipe.text_pooling)
     layers = model.resolve_layers(recipe.layers)
     check_precision(recipe.precision, model, layers, chosen_device)
     if recipe.remove_top + max(recipe.dimensions, 1) > model.width:

@@ -9,6 +9,7 @@ from torch import Tensor
 from staticlookup import InputError
 from staticlookup_builder.runtime.devices import MOST_WORKERS
 from staticlookup_builder.teacher import stack
+from staticlookup_builder.teacher.hidden_states import HiddenStates
 from staticlookup_builder.teacher.model import Model
 from staticlookup_builder.teacher.onnx_int8 import CALIBRATION_TEXTS, VARIANTS, Int8Stack
 from staticlookup_builder.teacher.spans import WHOLE, Spans
@@ -29,11 +30,13 @@ def has_int8(model: Model, layers: tuple[int, ...], device: torch.device) -> boo
 def load_backend(model: Model, layers: tuple[int, ...], name: str, device: torch.device) -> Backend:
     if name == EMBEDDINGS:
         return _embedding_lookup(model, device)
+    dtype = _DTYPES.get(name, torch.float32)
     if not stack.is_supported(model.config):
-        return _any_model(model, layers, _DTYPES[name], device)
-    blocks = stack.Stack(model.load(max(layers)), layers, model.tokenizer.longest)
+        # A layer's states are taken as the next block receives them, since many models normalise their last.
+        return Backend(HiddenStates(model.load(max(layers) + 1, dtype).to(device), layers))
+    blocks = stack.Stack(model.load(max(layers), dtype), layers, model.tokenizer.longest)
     if name not in VARIANTS:
-        return Backend(blocks.to(device, _DTYPES[name]))
+        return Backend(blocks.to(device))
     texts = Spans.of(CALIBRATION_TEXTS, [(i, WHOLE, WHOLE) for i in range(len(CALIBRATION_TEXTS))])
     (batch,) = model.tokenizer.batches(texts, budget=10_000)
     # A batch to a core beats all cores on one batch, whose smaller operators do not divide well.
@@ -41,17 +44,6 @@ def load_backend(model: Model, layers: tuple[int, ...], name: str, device: torch
     workers = min(cores, MOST_WORKERS)
     calibration = torch.from_numpy(batch.ids), torch.from_numpy(batch.mask)
     return Backend(Int8Stack(blocks, VARIANTS[name], calibration, threads=cores - workers + 1), workers)
-
-
-def _any_model(model: Model, layers: tuple[int, ...], dtype: torch.dtype, device: torch.device) -> Backend:
-    # One layer more than is read, since many models normalise whichever layer is their last.
-    network = model.load(max(layers) + 1).to(device, dtype)
-
-    def run(ids: Tensor, mask: Tensor) -> list[Tensor]:
-        states = network(input_ids=ids, attention_mask=mask.long(), output_hidden_states=True).hidden_states
-        return [states[layer] for layer in layers]
-
-    return Backend(run)
 
 
 def _embedding_lookup(model: Model, device: torch.device) -> Backend:

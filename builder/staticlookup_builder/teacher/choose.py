@@ -9,12 +9,13 @@ import torch
 
 from staticlookup import InputError
 from staticlookup._arrays import Array, Floats, unit
+from staticlookup_builder.runtime.devices import describe_device
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.ragged import pack_lines, unpack_lines
 from staticlookup_builder.runtime.work import WorkFolder, digest
 from staticlookup_builder.runtime.workers.pool import WorkerPool
 from staticlookup_builder.teacher.backends import has_int8
-from staticlookup_builder.teacher.encoder import Encoder
+from staticlookup_builder.teacher.encoder import Encoder, NoRoomError
 from staticlookup_builder.teacher.model import Model
 from staticlookup_builder.teacher.onnx_int8 import VARIANTS
 from staticlookup_builder.teacher.shard import Job
@@ -22,7 +23,7 @@ from staticlookup_builder.teacher.spans import Spans
 
 # Asked of single occurrences after centring, which is stricter than asking it of rows that average many.
 MIN_AGREEMENT = 0.99
-_SAMPLE_CHARS = {"cpu": 5_000, "cuda": 500_000}
+_SAMPLE_CHARS = {"cpu": 5_000, "cuda": 500_000, "mps": 50_000}
 # Under this many characters, trying the faster back ends would cost more than they save.
 _SMALL_JOB = 100_000
 
@@ -42,6 +43,13 @@ def pin_backend(
     fp32: Encoder, precision: str, jobs: Sequence[Job], work: WorkFolder, pool: WorkerPool | None = None
 ) -> Encoder:
     """The back end is chosen once for a work folder, since shards from two of them do not mix."""
+    encoder = _pinned(fp32, precision, jobs, work, pool)
+    prompt = f", after the prompt {fp32.model.reading.prompt!r}" if fp32.model.reading.prompt else ""
+    note(f"{fp32.model.name} runs on {describe_device(fp32.device)} in {encoder.backend}{prompt}")
+    return encoder
+
+
+def _pinned(fp32: Encoder, precision: str, jobs: Sequence[Job], work: WorkFolder, pool: WorkerPool | None) -> Encoder:
     name = f"backend-{digest(fp32.model.revision, fp32.layers, fp32.device.type, precision)}"
     small = sum(job.size for job in jobs) < _SMALL_JOB
     if precision == "fp32" or (precision == "auto" and small and not work.has(name)):
@@ -63,11 +71,18 @@ def choose_backend(
     encoder_for: Callable[[str], Encoder], precision: str, samples: list[Spans]
 ) -> tuple[Trial, list[Trial]]:
     """The trial of the back end to use, and all the trials made."""
-    reference = encoder_for("fp32")
-    on_gpu, can_int8 = reference.device.type == "cuda", has_int8(reference.model, reference.layers, reference.device)
-    automatic = ["bf16", "fp16"] if on_gpu else ["int8"] * can_int8 + ["bf16"]
-    expected, speed = _timed(reference, samples)
-    del reference
+    fp32 = encoder_for("fp32")
+    can_int8 = has_int8(fp32.model, fp32.layers, fp32.device)
+    automatic = ["int8"] * can_int8 + ["bf16"] if fp32.device.type == "cpu" else ["bf16", "fp16"]
+    try:
+        expected, speed = _timed(encoder_for("fp32"), samples)
+    except NoRoomError:
+        expected = None
+    if expected is None:  # outside the handler, whose traceback holds the weights
+        note(f"fp32 does not fit on {describe_device(fp32.device)}, so the CPU makes the vectors to compare with")
+        on_cpu = Encoder(fp32.model, fp32.layers, "fp32", torch.device("cpu"), fp32.poolings, fp32.each_layer)
+        samples = trial_samples(samples, on_cpu.device)
+        expected, speed = _vectors(on_cpu, samples), 0.0
     trials = [Trial("fp32", 1.0, speed)]
     for wanted in automatic if precision == "auto" else {precision} - {"fp32"}:
         for backend in VARIANTS if wanted == "int8" else [wanted]:
@@ -97,8 +112,13 @@ def trial_samples(work: Sequence[Spans], device: torch.device) -> list[Spans]:
     return samples
 
 
+def _vectors(encoder: Encoder, samples: list[Spans]) -> Floats:
+    encode = encoder.encode if encoder.backend == "fp32" else encoder.encode_unchecked
+    return np.concatenate([encode(spans)[0].cpu().numpy() for spans in samples])
+
+
 def _timed(encoder: Encoder, samples: list[Spans]) -> tuple[Floats, float]:
-    vectors = torch.cat([encoder.encode(spans)[0] for spans in samples]).cpu().numpy()
+    vectors = _vectors(encoder, samples)
     largest = max((batch for spans in samples for batch in encoder.tokenise(spans)), key=lambda batch: batch.ids.size)
     return vectors, encoder.tokens_per_second([largest] * encoder.loaded.workers)
 

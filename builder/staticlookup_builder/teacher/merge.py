@@ -23,22 +23,22 @@ class RowStatistics:
 
 class Accumulator:
     def __init__(self, rows: int, width: int, aggregation: Aggregation) -> None:
-        self._values = np.zeros((rows, width), np.float32)
-        self._counts = np.zeros(rows, np.int64)
+        self.values = np.zeros((rows, width), np.float32)
+        self.counts = np.zeros(rows, np.int64)
         self._aggregation = aggregation
 
     def add(self, rows: Array, values: Floats, counts: Array) -> None:
         """`rows` are distinct; `values` are sums where the aggregation is the mean."""
-        combined = _COMBINE[self._aggregation](self._values[rows], values)
-        first = self._counts[rows] == 0
+        combined = _COMBINE[self._aggregation](self.values[rows], values)
+        first = self.counts[rows] == 0
         combined[first] = values[first]
-        self._values[rows] = combined
-        self._counts[rows] += counts
+        self.values[rows] = combined
+        self.counts[rows] += counts
 
     def finish(self) -> RowStatistics:
         if self._aggregation == "mean":
-            self._values /= self._counts.clip(1).astype(np.float32)[:, None]
-        return RowStatistics(self._values, self._counts)
+            self.values /= self.counts.clip(1).astype(np.float32)[:, None]
+        return RowStatistics(self.values, self.counts)
 
 
 def regroup(

@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import json
 from collections.abc import Sequence
 from functools import cache, cached_property
 from pathlib import Path
@@ -10,9 +11,15 @@ from typing import Any
 import huggingface_hub
 import torch
 import transformers
+import yaml
+from huggingface_hub.errors import EntryNotFoundError, GatedRepoError
+from transformers.models.auto import modeling_auto
 
 from staticlookup import InputError
+from staticlookup._sources.hub import SIGN_IN
 from staticlookup._userfiles import names_in, sha256
+from staticlookup_builder.recipe import TextPooling
+from staticlookup_builder.teacher.reading import Reading, own_prompt, own_text_pooling
 from staticlookup_builder.teacher.tokenizer import Tokenizer
 
 _LONGEST_INPUT = 512
@@ -20,7 +27,11 @@ _MODEL_FILES = (".json", ".txt", ".model", ".safetensors", ".bin")
 
 
 class Model:
-    def __init__(self, source: str, revision: str = "") -> None:
+    """A `prompt` or `text_pooling` of None is the model's own."""
+
+    def __init__(
+        self, source: str, revision: str = "", prompt: str | None = None, text_pooling: TextPooling | None = None
+    ) -> None:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         self.source = source
@@ -37,13 +48,14 @@ class Model:
                 self.revision = self.folder.name
                 # Each call would look a branch up again, and the weights may load hours after the tokenizer.
                 self._options["revision"] = self.revision
+            self._refuse_own_code()
             self.config = transformers.AutoConfig.from_pretrained(source, **self._options)
             tokenizer = transformers.AutoTokenizer.from_pretrained(source, **self._options)
+        except InputError:
+            raise
         except Exception as error:  # noqa: BLE001 - the hub client, transformers and tokenizers share no base class
-            raise InputError(
-                f"model {source!r} is not a model folder, nor a model on the Hugging Face Hub that can be read "
-                f"from here: {_first_line(error)}"
-            ) from None
+            otherwise = "is not a model folder, nor a model on the Hugging Face Hub that can be read from here"
+            raise InputError(f"model {source!r} {_explained(error, otherwise)}") from None
         if not hasattr(tokenizer, "backend_tokenizer") or len(tokenizer) <= len(tokenizer.all_special_ids):
             raise InputError(f"model {source!r} has no fast tokenizer, which is needed to find a word's pieces")
         if not all(isinstance(getattr(self.config, size, None), int) for size in ("num_hidden_layers", "hidden_size")):
@@ -53,12 +65,16 @@ class Model:
         # RoBERTa and its kin keep two positions back.
         positions = (getattr(self.config, "max_position_embeddings", 0) or 0) - 2
         longest = min(_LONGEST_INPUT, tokenizer.model_max_length, positions if positions > 0 else _LONGEST_INPUT)
-        self.tokenizer = Tokenizer(tokenizer.backend_tokenizer, longest, tokenizer.pad_token_id or 0, source)
+        self.is_decoder = _is_decoder(self.config)
+        self.reading = self._reading(tokenizer, prompt, text_pooling)
+        self.tokenizer = Tokenizer(
+            tokenizer.backend_tokenizer, longest, tokenizer.pad_token_id or 0, source, self.reading
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process opens the model for itself."""
         source = str(self.folder.resolve()) if self._is_folder else self.source
-        return _reopened, (source, self.revision)
+        return _reopened, (source, self.revision, self.reading.prompt, self.reading.text_pooling)
 
     @property
     def name(self) -> str:
@@ -68,10 +84,10 @@ class Model:
     @cached_property
     def licence(self) -> str | None:
         try:
-            card = huggingface_hub.ModelCard.load(self.folder / "README.md" if self._is_folder else self.source)
-        except (OSError, ValueError, huggingface_hub.errors.EntryNotFoundError):
+            licence = huggingface_hub.ModelCard.load(path).data.license if (path := self._file("README.md")) else None
+        except (OSError, ValueError, TypeError, yaml.YAMLError):
             return None
-        return str(card.data.license) if card.data.license else None
+        return str(licence) if licence else None
 
     def resolve_layers(self, layers: Sequence[int]) -> tuple[int, ...]:
         for layer in layers:
@@ -82,27 +98,69 @@ class Model:
                 )
         return tuple(sorted({layer % (self.depth + 1) for layer in layers}))
 
-    def load(self, depth: int | None = None) -> torch.nn.Module:
-        """The network in fp32, with only its first `depth` layers."""
+    def load(self, depth: int | None = None, dtype: torch.dtype = torch.float32) -> torch.nn.Module:
+        """The network with only its first `depth` layers; of an encoder and a decoder, the encoder."""
         config = copy.deepcopy(self.config)
         config.num_hidden_layers = self.depth if depth is None else min(depth, self.depth)
         config.use_cache = False
+        for unused in ("num_decoder_layers", "decoder_layers"):
+            if hasattr(config, unused):
+                setattr(config, unused, 1)
         try:
             network, loading = transformers.AutoModel.from_pretrained(
-                self.source, config=config, dtype=torch.float32, output_loading_info=True, **self._options
+                self.source, config=config, dtype=dtype, output_loading_info=True, **self._options
             )
         except Exception as error:  # noqa: BLE001
-            raise InputError(f"model {self.source!r}: its weights cannot be loaded: {_first_line(error)}") from None
+            otherwise = "was found, but its weights cannot be loaded"
+            raise InputError(f"model {self.source!r} {_explained(error, otherwise)}") from None
         # transformers fills missing weights with random numbers. The pooler is never run here.
         if missing := sorted(key for key in loading["missing_keys"] if not key.startswith(("pooler.", "decoder."))):
             raise InputError(f"model {self.source!r}: its files lack {len(missing)} weights, such as {missing[0]}")
-        encoder: torch.nn.Module = network.get_encoder() if config.is_encoder_decoder else network
+        # A T5 encoder saved alone denies being an encoder-decoder, and is still loaded as one.
+        has_both = hasattr(network, "encoder") and hasattr(network, "decoder")
+        encoder: torch.nn.Module = network.get_encoder() if has_both else network
         return encoder.eval().requires_grad_(False)
+
+    def _file(self, name: str) -> Path | None:
+        if self._is_folder:
+            return self.folder / name if (self.folder / name).is_file() else None
+        try:
+            return Path(huggingface_hub.hf_hub_download(self.source, name, revision=self.revision))
+        except EntryNotFoundError:
+            return None
+
+    def _settings(self, name: str) -> Any:
+        """A JSON file of the model's, or nothing."""
+        return json.loads(path.read_bytes()) if (path := self._file(name)) else {}
+
+    def _refuse_own_code(self) -> None:
+        """Where it knows the model's type, transformers would run its stock class in silence."""
+        if own := self._settings("config.json").get("auto_map", {}).get("AutoModel"):
+            raise InputError(
+                f"model {self.source!r} needs code of its own ({own}), which is never run here. Choose another model; "
+                "or, if transformers now has its architecture, take `auto_map` out of config.json in a copy of it"
+            )
+
+    def _reading(self, tokenizer: Any, prompt: str | None, text_pooling: TextPooling | None) -> Reading:
+        try:
+            prompt = own_prompt(self._settings, self.name) if prompt is None else prompt
+            text_pooling = text_pooling or own_text_pooling(self._settings)
+        except (OSError, ValueError, TypeError, LookupError, AttributeError) as error:
+            raise InputError(
+                f"model {self.source!r}: its sentence-transformers files cannot be read ({_first_line(error)}); "
+                "mend them, or set both `prompt` and `text_pooling`"
+            ) from None
+        if not self.is_decoder:
+            return Reading(prompt, text_pooling)
+        if text_pooling == "first":
+            raise InputError(f"text_pooling cannot be first for {self.source}: a decoder has read nothing by then")
+        starts = tokenizer.bos_token_id, tokenizer.eos_token_id, *tokenizer.encode(".", add_special_tokens=False)
+        return Reading(prompt, text_pooling, next(token for token in starts if token is not None))
 
 
 @cache
-def _reopened(source: str, revision: str) -> Model:
-    if (model := Model(source, revision)).revision != revision:
+def _reopened(source: str, revision: str, prompt: str, text_pooling: TextPooling) -> Model:
+    if (model := Model(source, revision, prompt, text_pooling)).revision != revision:
         raise InputError(f"model {source!r} has other files for a worker; give every machine the same files")
     return model
 
@@ -110,6 +168,30 @@ def _reopened(source: str, revision: str) -> Model:
 def _digest_folder(folder: Path) -> str:
     files = [folder / name for name in names_in(folder) if name.endswith(_MODEL_FILES)]
     return hashlib.sha256(" ".join(map(sha256, files)).encode()).hexdigest()[:40]
+
+
+def _is_decoder(config: Any) -> bool:
+    """Whether a token sees only those before it. BERT and its kin can generate too, but only if set to."""
+    if config.is_encoder_decoder or config.model_type not in modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES:
+        return False
+    if config.model_type in modeling_auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES:
+        return bool(getattr(config, "is_decoder", False))
+    return bool(getattr(config, "is_causal", True)) and not getattr(config, "use_bidirectional_attention", False)
+
+
+def _explained(error: Exception, otherwise: str) -> str:
+    """What follows the model's name in a message."""
+    cause: BaseException | None = error
+    while cause:
+        if isinstance(cause, GatedRepoError):
+            return f"is gated; accept its terms on the Hub, and {SIGN_IN}"
+        cause = cause.__cause__
+    text = " ".join(str(error).split())
+    if "trust_remote_code" in text:
+        return "needs code of its own, which is never run here; choose another model"
+    if isinstance(error, ImportError) or "pip install" in text:
+        return f"needs a package that is not installed: {text}"
+    return f"{otherwise}: {_first_line(error)}"
 
 
 def _first_line(error: Exception) -> str:

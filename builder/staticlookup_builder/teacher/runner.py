@@ -18,7 +18,7 @@ from staticlookup_builder.teacher.merge import Accumulator, RowStatistics
 from staticlookup_builder.teacher.shard import Disambiguator, Job, run_shard
 
 # In characters: a minute or two of work on two cores, and a second or two on a GPU.
-SHARD_SIZES = {"cpu": 1_000_000, "cuda": 4_000_000}
+SHARD_SIZES = {"cpu": 1_000_000, "cuda": 4_000_000, "mps": 2_000_000}
 
 
 class Outcome(NamedTuple):

@@ -2,20 +2,24 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch.nn import functional
 
 from staticlookup._arrays import Array
 from staticlookup_builder.recipe import Aggregation
+from staticlookup_builder.runtime.devices import is_out_of_memory
 from staticlookup_builder.runtime.ragged import Ragged, pack_lines
 from staticlookup_builder.teacher.assign import NO_SENSE, Anchors, assign_senses
 from staticlookup_builder.teacher.encoder import Encoder
+from staticlookup_builder.teacher.merge import Accumulator
 from staticlookup_builder.teacher.spans import Spans
 from staticlookup_builder.teacher.tokenizer import Batch
 
-_REDUCTIONS = {"mean": "sum", "min": "amin", "max": "amax"}
+_LARGEST_HALF = torch.finfo(torch.float16).max
 
 
 def _nothing() -> Array:
@@ -113,6 +117,24 @@ def run_shard(
     advance: Callable[[float], object] = float,
 ) -> dict[str, Array]:
     """`rows`, with their `values` (sums, minima or maxima) and `counts`; `kept` in float16; the `senses` given."""
+    try:
+        return _at_once(job, encoder, disambiguator, batches, advance)
+    except RuntimeError as error:
+        if not is_out_of_memory(error):
+            raise
+    if len(halves := list(job.shards(job.size // 2 + 1))) == 1:
+        raise encoder.no_room()
+    parts = [(part, run_shard(part.job, encoder, disambiguator)) for part in halves]
+    return _merged(job, parts, encoder.width)
+
+
+def _at_once(
+    job: Job,
+    encoder: Encoder,
+    disambiguator: Disambiguator | None,
+    batches: list[Batch] | None,
+    advance: Callable[[float], object],
+) -> dict[str, Array]:
     vectors, found = encoder.encode(job.spans, batches, advance)
     senses = np.full(len(job.ambiguous), NO_SENSE)
     if disambiguator and len(job.ambiguous):
@@ -126,16 +148,16 @@ def run_shard(
 
     spans = np.concatenate([job.link_span, job.ambiguous[senses != NO_SENSE]])
     targets = np.concatenate([job.link_row, job.first_sense_row + senses[senses != NO_SENSE]])
-    rows, places, counts = np.unique(targets[found[spans]], return_inverse=True, return_counts=True)
-    sources = vectors[encoder.to_device(spans[found[spans]])]
-    values = torch.zeros(len(rows), encoder.width, device=encoder.device).scatter_reduce_(
-        0,
-        encoder.to_device(places)[:, None].expand_as(sources),
-        sources,
-        _REDUCTIONS[job.aggregation],
-        include_self=False,
-    )
-    kept = vectors[encoder.to_device(job.kept)].half()
+    spans, targets = spans[found[spans]], targets[found[spans]]
+    rows, counts = np.unique(targets, return_counts=True)
+    # Unlike a scatter, this adds in a fixed order on a GPU, and copies no vector.
+    members = encoder.to_device(spans[np.argsort(targets, kind="stable")])
+    reduce = partial(functional.embedding_bag, members, offsets=encoder.to_device(np.cumsum(counts) - counts))
+    if job.aggregation == "min":
+        values = -reduce(-vectors, mode="max")
+    else:
+        values = reduce(vectors, mode="sum" if job.aggregation == "mean" else "max")
+    kept = vectors[encoder.to_device(job.kept)].clamp_(-_LARGEST_HALF, _LARGEST_HALF).half()
     return {
         "rows": rows,
         "values": values.cpu().numpy(),
@@ -143,3 +165,13 @@ def run_shard(
         "kept": kept.cpu().numpy(),
         "senses": senses,
     }
+
+
+def _merged(job: Job, parts: list[tuple[Shard, dict[str, Array]]], width: int) -> dict[str, Array]:
+    rows = np.unique(np.concatenate([result["rows"] for _, result in parts]))
+    total = Accumulator(len(rows), width, job.aggregation)
+    kept, senses = np.zeros((len(job.kept), width), np.float16), np.full(len(job.ambiguous), NO_SENSE)
+    for part, result in parts:
+        total.add(np.searchsorted(rows, result["rows"]), result["values"], result["counts"])
+        kept[part.kept], senses[part.ambiguous] = result["kept"], result["senses"]
+    return {"rows": rows, "values": total.values, "counts": total.counts, "kept": kept, "senses": senses}

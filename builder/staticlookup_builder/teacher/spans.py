@@ -8,7 +8,7 @@ import numpy as np
 
 from staticlookup._arrays import Array
 
-WHOLE = -1  # as a span's start: the mean over the whole input, special tokens included
+WHOLE = -1  # as a span's start: the whole input, pooled as the model's Reading says
 
 # How a text becomes the model's input: as usual, with no special tokens, or as the number of a single piece.
 Framing = Literal["text", "bare", "piece"]

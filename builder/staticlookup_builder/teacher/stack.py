@@ -61,7 +61,7 @@ class Stack(nn.Module):
         if hasattr(network.encoder, "compute_position_bias"):
             self.register_buffer("position_bias", network.encoder.compute_position_bias(torch.empty(1, longest)))
         else:
-            self.register_buffer("position_bias", torch.zeros(1, 1, longest, longest))
+            self.register_buffer("position_bias", torch.zeros(1, 1, longest, longest, dtype=network.dtype))
 
     def attention_bias(self, mask: Tensor) -> Tensor:
         bias = self.position_bias[:, :, : mask.shape[1], : mask.shape[1]]

@@ -9,6 +9,7 @@ import numpy as np
 from staticlookup import InputError
 from staticlookup._arrays import Array
 from staticlookup_builder.runtime.ragged import Ragged, ranges
+from staticlookup_builder.teacher.reading import PLAIN, Reading
 from staticlookup_builder.teacher.spans import WHOLE, Spans
 
 _PROBE = "the bank closed, unhappily"
@@ -35,7 +36,7 @@ class Batch(NamedTuple):
 
 
 class Tokenizer:
-    def __init__(self, backend: Any, longest: int, padding: int, model: str) -> None:
+    def __init__(self, backend: Any, longest: int, padding: int, model: str, reading: Reading = PLAIN) -> None:
         self.backend = backend
         self.longest = longest
         self._padding = padding
@@ -53,6 +54,15 @@ class Tokenizer:
             )
         # Byte-level tokenizers give a word its usual pieces only after a space.
         self.word_prefix = " " if self.ids([" bank"]) != self.ids(["bank"]) and len(self.ids([" bank"])[0]) == 1 else ""
+
+        self._pooling = reading.text_pooling
+        if reading.start_token is not None and not self._prefix:
+            self._prefix = [reading.start_token]
+        self._prefix = self._prefix + self.ids([reading.prompt.rstrip(" ")])[0]
+        self._after_prompt = self.word_prefix if reading.prompt.endswith(" ") else ""
+        self._pools_prefix = reading.start_token is None and not reading.prompt
+        if len(self._prefix) > longest // 2:
+            raise InputError(f"the prompt takes {len(self._prefix)} of the {longest} tokens that {model} reads at once")
 
     def ids(self, texts: Sequence[str]) -> list[list[int]]:
         return [encoding.ids for encoding in self.backend.encode_batch_fast(list(texts), add_special_tokens=False)]
@@ -72,8 +82,12 @@ class Tokenizer:
         window_start, window_stop = _windows(bounds[text], bounds[text + 1], first, stop, room)
         whole = spans.start[found] == WHOLE
         shift = len(prefix) - window_start
-        first = np.where(whole, 0, first + shift)
+        first = np.where(whole, 0 if self._pools_prefix else len(prefix), first + shift)
         stop = np.minimum(stop, window_stop) + shift + whole * len(suffix)
+        if self._pooling == "first":
+            first, stop = np.where(whole, 0, first), np.where(whole, 1, stop)
+        elif self._pooling == "last":
+            first = np.where(whole, stop - 1, first)
 
         starts, example, window = np.unique(window_start, return_index=True, return_inverse=True)
         lengths = window_stop[example] - starts
@@ -89,12 +103,17 @@ class Tokenizer:
         """All texts' ids end to end, each text's bounds among them, and each span's first and stop."""
         if spans.framing == "piece":
             return np.array(spans.texts).astype(np.int64), np.arange(len(spans.texts) + 1), spans.text, spans.text + 1
-        encodings = self.backend.encode_batch(list(spans.texts), add_special_tokens=False)
+        texts, added = list(spans.texts), np.zeros(len(spans.texts), np.int64)
+        if self._after_prompt and spans.framing == "text":
+            added = np.array([not text.startswith(" ") for text in texts], np.int64)
+            texts = [" " + text.removeprefix(" ") for text in texts]
+        encodings = self.backend.encode_batch(texts, add_special_tokens=False)
         bounds, ids = Ragged.of([encoding.ids for encoding in encodings])
         pairs = chain.from_iterable(encoding.offsets for encoding in encodings)
         offsets = np.fromiter(chain.from_iterable(pairs), np.int64).reshape(-1, 2)
-        origins = np.cumsum([0, *(len(text) + 1 for text in spans.texts)])
+        origins = np.cumsum([0, *(len(text) + 1 for text in texts)])
         starts, ends = np.maximum.accumulate(offsets + np.repeat(origins[:-1], np.diff(bounds))[:, None]).T
+        origins = origins[:-1] + added
         # Overlap, not containment: some tokenizers count the space before a word as part of its first piece.
         first = np.searchsorted(ends, origins[spans.text] + spans.start, side="right")
         stop = np.searchsorted(starts, origins[spans.text] + spans.end, side="left")

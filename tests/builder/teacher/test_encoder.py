@@ -47,14 +47,16 @@ def pieces_of(name, spans):
 
 
 def plain_states(name, text, word):
-    """The states of the word's pieces, and of the whole text, at every layer."""
+    """The states of the word's pieces, and of the whole text but for a decoder's start, at every layer."""
+    text = "<|endoftext|>" * (name == GPT2) + text
     inputs = transformers.AutoTokenizer.from_pretrained(name)(text, return_tensors="pt")
     with torch.no_grad():
         states = torch.cat(
             transformers.AutoModel.from_pretrained(name)(**inputs, output_hidden_states=True).hidden_states
         )
     start = text.rindex(word)
-    return states[:, inputs.char_to_token(start) : inputs.char_to_token(start + len(word) - 1) + 1], states
+    pieces = states[:, inputs.char_to_token(start) : inputs.char_to_token(start + len(word) - 1) + 1]
+    return pieces, states[:, int(name == GPT2) :]
 
 
 def sentence_spans():

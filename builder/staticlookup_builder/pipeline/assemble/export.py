@@ -156,5 +156,7 @@ def _portable(recipe: Recipe, inputs: Inputs) -> dict[str, Any]:
         "vocab": Path(recipe.vocab).name if isinstance(recipe.vocab, str) else IN_MEMORY,
         **{key: Path(settings[key]).name for key in ("word_counts", "glossary", "sense_vectors")},
         "model": inputs.model.name,
+        "prompt": inputs.model.reading.prompt,
+        "text_pooling": inputs.model.reading.text_pooling,
         "sense_model": inputs.published_senses.model.name if inputs.published_senses else "",
     }

@@ -18,9 +18,9 @@ from staticlookup_builder.pipeline.plan.targets import Targets
 from staticlookup_builder.recipe import Recipe
 from staticlookup_builder.runtime.ragged import Ragged
 from staticlookup_builder.runtime.work import digest
+from staticlookup_builder.teacher.model import Model
 from staticlookup_builder.teacher.shard import Job
 from staticlookup_builder.teacher.spans import WHOLE, Framing, Spans
-from staticlookup_builder.teacher.tokenizer import Tokenizer
 
 _EXAMPLES_PER_SENSE = 8
 
@@ -39,29 +39,38 @@ def pieces_alone(ids: Iterable[int], recipe: Recipe) -> Job:
     return Job.row_to_a_span("pieces", Spans.of(texts, [(i, start, 1) for i in range(len(texts))], "piece"))
 
 
-def glosses(build_keys: BuildKeys, wordnet: WordNet, prefix: str) -> Job:
-    """Each synset as 'lemma, lemma: definition'. Rows: the whole texts, then each lemma's own pieces within its text.
+def glosses(build_keys: BuildKeys, wordnet: WordNet, model: Model) -> Job:
+    """Each synset's lemmas with its definition. Rows: the whole texts, then each lemma's own pieces within its text.
 
     Lemmas are in the order of `BuildKeys.lemma_rows`.
     """
     texts, lemma_spans = [], []
     for number, synset in enumerate(build_keys.synsets):
-        lemmas, start = wordnet.lemmas_of(synset.name), len(prefix)
-        texts.append(f"{prefix}{', '.join(lemmas)}: {synset.definition}")
+        lemmas = wordnet.lemmas_of(synset.name)
+        text, start = _entry(", ".join(lemmas), synset.definition, model)
+        texts.append(text)
         for lemma in lemmas:
             lemma_spans.append((number, start, start + len(lemma)))
             start += len(lemma) + 2
     return Job.row_to_a_span("glosses", Spans.of(texts, [(i, WHOLE, WHOLE) for i in range(len(texts))] + lemma_spans))
 
 
-def definitions(glossary: Glossary, tokenizer: Tokenizer) -> Job:
-    """Each as 'word: definition', or the definition alone where the model cannot read the word, as with emoji."""
-    readable = tokenizer.reads([word for word, _ in glossary.entries])
+def definitions(glossary: Glossary, model: Model) -> Job:
+    """Each word with its definition, or the definition alone where the model cannot read the word, as with emoji."""
+    readable = model.tokenizer.reads([word for word, _ in glossary.entries])
     texts = [
-        tokenizer.word_prefix + (f"{word}: {definition}" if is_read else definition)
+        _entry(word, definition, model)[0] if is_read else model.tokenizer.word_prefix + definition
         for (word, definition), is_read in zip(glossary.entries, readable, strict=True)
     ]
     return Job.row_to_a_span("definitions", Spans.of(texts, [(i, WHOLE, WHOLE) for i in range(len(texts))]))
+
+
+def _entry(words: str, definition: str, model: Model) -> tuple[str, int]:
+    """The text, and where the words start. A decoder sees only what comes before, so for it they come last."""
+    prefix = model.tokenizer.word_prefix
+    if model.is_decoder:
+        return f"{prefix}{definition}: {words}", len(prefix) + len(definition) + 2
+    return f"{prefix}{words}: {definition}", len(prefix)
 
 
 def tagged_examples(build_keys: BuildKeys, wordnet: WordNet, semcor: Iterable[TaggedSentence]) -> Job:

@@ -90,9 +90,9 @@ def make_plan(inputs: Inputs, words: Sequence[str], work: WorkFolder, scanners: 
     if "word" in recipe.levels:
         planned.append(jobs.words_alone(words, tokenizer.word_prefix, recipe))
     if inputs.glossary.entries:
-        planned.append(jobs.definitions(inputs.glossary, tokenizer))
+        planned.append(jobs.definitions(inputs.glossary, inputs.model))
     if wordnet:
-        planned.append(jobs.glosses(build_keys, wordnet, tokenizer.word_prefix))
+        planned.append(jobs.glosses(build_keys, wordnet, inputs.model))
     if wordnet and assigns_senses(recipe):
         planned.append(jobs.tagged_examples(build_keys, wordnet, read_semcor(inputs.semcor) if inputs.semcor else []))
     contexts, span_of = jobs.contexts(sample, targets, build_keys, recipe)

@@ -38,7 +38,7 @@ class TrainSentenceRows(Step):
     word_share: float = Field(0.45, ge=0, le=10)
     epochs: int = Field(2, ge=1, le=1000)
     seed: Seed = 0
-    device: Literal["auto", "cpu", "cuda"] = "auto"
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     work: str = ""
 
     @cached_property
