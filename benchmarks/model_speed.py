@@ -1,6 +1,6 @@
 """The builder's encoding beside plain transformers, in one run, on a CPU or a GPU.
 
-python benchmarks/model_speed.py tokens [--model ID] [--corpus PATH]
+python benchmarks/model_speed.py tokens [--model ID] [--corpus PATH] [--profile]
 python benchmarks/model_speed.py contexts --corpus PATH [--words 20000] [--contexts 10]
 
 `tokens`: tokens/s beside length-sorted fp32 transformers, and how well finished rows agree with fp32.
@@ -25,6 +25,7 @@ from staticlookup_builder.pipeline.encode.encoding import encode_plan, make_enco
 from staticlookup_builder.pipeline.inputs import open_inputs
 from staticlookup_builder.pipeline.plan.plan import choose_vocabulary, make_plan
 from staticlookup_builder.recipe import Recipe
+from staticlookup_builder.runtime.devices import describe_device, resolve_device
 from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.teacher.choose import choose_backend, trial_samples
 from staticlookup_builder.teacher.runner import run_job
@@ -37,7 +38,7 @@ class Plain:
     def __init__(self, model, device):
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(model)
         self.network = transformers.AutoModel.from_pretrained(model).to(device).eval()
-        self.batch_size = 256 if device.type == "cuda" else 32
+        self.batch_size = 32 if device.type == "cpu" else 256
         self.seconds([("warming up", 0, 7)])
 
     @torch.inference_mode()
@@ -67,12 +68,29 @@ def occurrences_of(sample, chosen):
     return [(sample.texts[sample.text[i]], int(sample.start[i]), int(sample.end[i])) for i in chosen]
 
 
+def some_batches(job, encoder):
+    batches = encoder.tokenise(job.spans)
+    return batches[:: -(-len(batches) // 40)]
+
+
+def print_profile(job, encoder):
+    batches = some_batches(job, encoder)
+    with torch.profiler.profile() as profile:
+        encoder.tokens_per_second(batches)
+    kernels = [event for event in profile.key_averages() if event.device_type.name == encoder.device.type.upper()]
+    times = {event.key: event.self_device_time_total or event.self_cpu_time_total for event in kernels}
+    for name in sorted(times, key=times.get, reverse=True)[:10]:
+        print(f"{times[name] / sum(times.values()):6.1%} {name:.100}")
+
+
 def compare_tokens(inputs, plan, encoder, work):
     job, plain = plan.jobs["contexts"], Plain(inputs.recipe.model, inputs.device)
     one_each = occurrences_of(plan.sample, np.unique(plan.sample.text, return_index=True)[1])
     lengths = [len(ids) for ids in plain.tokenizer([text for text, _, _ in one_each], truncation=True).input_ids]
-    theirs = sum(lengths) / plain.seconds([one_each[i] for i in np.argsort(lengths)])
+    timed = np.argsort(lengths)[:: -(-len(lengths) // 20_000)]
+    theirs = sum(lengths[i] for i in timed) / plain.seconds([one_each[i] for i in timed])
     ours = sum(lengths) / seconds_to_run(job, encoder)
+    alone = encoder.tokens_per_second(some_batches(job, encoder))
     fast, exact = (
         assemble(inputs, plan, encode_plan(inputs, plan, each, work), each.backend).parts["words"].matrix
         for each in (encoder, make_encoder(inputs, "fp32"))
@@ -80,13 +98,14 @@ def compare_tokens(inputs, plan, encoder, work):
     cosines = (unit(fast) * unit(exact)).sum(axis=1)
     print(f"{len(lengths):,} sentences, {sum(lengths):,} tokens")
     print(f"tokens/s: transformers {theirs:,.0f}, builder {ours:,.0f} in {encoder.backend}: {ours / theirs:.1f}x")
+    print(f"the model alone: {alone:,.0f} tokens/s")
     print(f"cosine of {len(cosines):,} finished rows with fp32: mean {cosines.mean():.4f}, least {cosines.min():.4f}")
 
 
 def compare_contexts(inputs, plan, encoder, share):
     job, sample, random = plan.jobs["contexts"], plan.sample, np.random.default_rng(0)
     total = len(sample.target)
-    chosen = random.choice(total, min(total, 20_000 if inputs.device.type == "cuda" else 640), replace=False)
+    chosen = random.choice(total, min(total, 640 if inputs.device.type == "cpu" else 20_000), replace=False)
     theirs = len(chosen) / Plain(inputs.recipe.model, inputs.device).seconds(occurrences_of(sample, chosen))
     # A random share of the sentences, with every occurrence in them, keeps the whole job's occurrences to a sentence.
     spans = np.flatnonzero((random.random(len(sample.texts)) < share)[job.spans.text])
@@ -113,9 +132,10 @@ def main():
         "--share", type=float, default=1.0, help="of the job that the builder is timed on, for `contexts`"
     )
     parser.add_argument("--device", default="auto")
+    parser.add_argument("--profile", action="store_true", help="list where the model's time goes")
     arguments = parser.parse_args()
     gc.set_threshold(200_000)
-    small = arguments.measure == "tokens" and (arguments.device == "cpu" or not torch.cuda.is_available())
+    small = arguments.measure == "tokens" and resolve_device(arguments.device).type == "cpu"
     recipe = Recipe(
         model=arguments.model,
         corpus=arguments.corpus or ["wordnet:"],
@@ -130,11 +150,13 @@ def main():
         samples = trial_samples([plan.jobs["contexts"].spans], inputs.device)
         best, _ = choose_backend(partial(make_encoder, inputs), "auto", samples)
         encoder = make_encoder(inputs, best.backend)
-        print(f"{recipe.model} on {inputs.device.type}, {torch.get_num_threads()} threads")
+        print(f"{recipe.model} on {describe_device(inputs.device)}, {torch.get_num_threads()} threads")
         if arguments.measure == "tokens":
             compare_tokens(inputs, plan, encoder, work)
         else:
             compare_contexts(inputs, plan, encoder, arguments.share)
+        if arguments.profile:
+            print_profile(plan.jobs["contexts"], encoder)
 
 
 if __name__ == "__main__":
