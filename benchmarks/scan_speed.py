@@ -40,12 +40,13 @@ def timed(function):
 def scan(paths, processes):
     """As in a build, the other processes start during the first pass, and stay for the second."""
     gc.set_threshold(200_000)
-    recipe, morphology = Recipe(corpus=paths), Morphology(load_wordnet())
+    recipe = Recipe(corpus=paths)
     corpus, limit = Corpus(recipe, None), common_words_of(recipe)
     figures = {"megabytes": corpus.whole.size / 1e6}
     with child_processes(processes) as submit:
         scanners = Scanners(processes, submit) if processes > 1 else None
         counts, figures["counting"] = timed(lambda: count_corpus(corpus, limit, False, False, scanners))
+        morphology = Morphology(load_wordnet())
         targets = make_targets(make_build_keys(commonest(counts.words, limit, 1), morphology), morphology, recipe).all
         sample, figures["sampling"] = timed(
             lambda: sample_corpus(corpus, Sampler(targets, recipe.seed, recipe.preferred_length), scanners)

@@ -63,9 +63,8 @@ class Reservoir:
     def include(self, found: Findings) -> None:
         """Another reservoir's, whose limits may have been out of date."""
         self.count(found.frequency, found.words)
-        self.add(
-            found.picks.select(np.flatnonzero(found.picks.priority < self.limits[found.picks.target])), found.texts
-        )
+        wanted = np.flatnonzero(found.picks.priority < self.limits[found.picks.target])
+        self.add(found.picks.select(wanted), found.texts)
 
     def count(self, frequency: Array, words: int) -> None:
         self._frequency += frequency

@@ -101,9 +101,8 @@ class Sampler:
     def __init__(self, targets: Sequence[Target], seed: int, preferred_length: tuple[int, int]) -> None:
         self._matcher = Matcher([spelling for target in targets for spelling in target.spellings])
         self._targets_of = _targets_by_pattern(targets, self._matcher)
-        self._takes_case = np.array([[case in target.cases for case in CASES] for target in targets], bool).reshape(
-            -1, len(CASES)
-        )
+        self._takes_case = np.zeros((len(targets), len(CASES)), bool)
+        self._takes_case[Ragged.of([target.cases for target in targets]).expand(np.arange(len(targets)))] = True
         self._quotas = np.array([target.quota for target in targets], np.int64)
         self._seed = seed
         self._preferred_length = preferred_length

@@ -12,8 +12,6 @@ from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.runtime.read_ahead import read_ahead
 from staticlookup_builder.runtime.workers.scanners import Scanners
 
-_PARTS_TO_A_SCANNER = 1  # at a time: more would go out with older limits
-
 
 def count_corpus(corpus: Corpus, wanted: int, cased: bool, phrases: bool, scanners: Scanners | None) -> Counts:
     """Which rare words are forgotten depends on the batches and their order, so those stay with this process."""
@@ -40,7 +38,7 @@ def sample_corpus(corpus: Corpus, sampler: Sampler, scanners: Scanners | None) -
         search, reservoir = partial(_search_part, sampler=sampler, sentences=splitter.sentences), sampler.reservoir()
         parts = read_ahead(corpus.whole.divided(scanners.processes, advance), 1)
         tasks = ((part, reservoir.limits.copy()) for part in parts)
-        for findings, theirs, file_bytes in scanners.map(search, tasks, _PARTS_TO_A_SCANNER):
+        for findings, theirs, file_bytes in scanners.as_finished(search, tasks):
             reservoir.include(findings)
             splitter.include(theirs)
             advance(file_bytes)

@@ -4,6 +4,8 @@ import json
 import lzma
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from staticlookup import InputError
 from staticlookup_builder.corpus import files
@@ -11,6 +13,7 @@ from staticlookup_builder.corpus.segment import MAX_CONTEXT_CHARS, split_sentenc
 from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.corpus.tokens import Tokens
 from staticlookup_builder.recipe import Recipe
+from tests.platforms.simulated import ignore_case
 
 SENTENCES = ["Tom & Ann ran 1,200 m.", "Dr. Müller saw a well-known café."]
 PARAGRAPH = " ".join(SENTENCES)
@@ -56,6 +59,15 @@ def test_files_folders_and_globs_give_each_file_once(tmp_path):
     for name in ("a.txt", "deep [1]/b.txt", ".DS_Store"):
         (tmp_path / name).write_text(name)
     assert contexts(tmp_path, tmp_path / "*.txt", tmp_path / "deep [1]") == ["a.txt", "deep [1]/b.txt"]
+
+
+def test_names_that_a_case_blind_disk_takes_for_one_are_one(tmp_path, monkeypatch):
+    (tmp_path / "out").mkdir()
+    for name in ("a.txt", "out/b.txt"):
+        (tmp_path / name).write_text(name)
+    ignore_case(monkeypatch, tmp_path)
+    found = files.find_files([str(tmp_path), str(tmp_path / "A.txt")], skip=tmp_path / "OUT")
+    assert [file.name.lower() for file in found] == ["a.txt"]
 
 
 @pytest.mark.parametrize(
@@ -119,6 +131,11 @@ def test_a_long_rule_of_equals_signs_does_not_stall_the_reader(tmp_path):
 def test_no_break_spaces_part_words_as_spaces_do():
     tokens = Tokens(["ice\u00a0cream", "ice cream"])
     assert len(set(tokens.hashes(tokens.starts[::2], tokens.ends[1::2]))) == 1
+
+
+@given(st.lists(st.text(" a\u00a0\u0120", max_size=150), min_size=1, max_size=6))
+def test_spaces_are_counted_as_python_counts_them(texts):
+    assert Tokens(texts).spaces_in_contexts().tolist() == [text.count(" ") for text in texts]
 
 
 def test_one_huge_line_is_streamed_without_losing_a_word(tmp_path):

@@ -1,4 +1,6 @@
+import itertools
 import random
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -64,6 +66,14 @@ def test_one_large_file_is_shared_out_and_its_bytes_are_told_once(tmp_path, monk
     assert sorted(file.path.name for each in parts for file in each.files) == ["0", "2"]
     assert max(each.size for each in parts) < whole.size / 5
     assert sum(told) == whole.files[1].size
+
+
+def test_a_slow_item_holds_up_no_other(scanners):
+    released = threading.Event()
+    results = scanners.as_finished(lambda item: item or released.wait(20), [0, *range(2, 30)])
+    assert sorted(itertools.islice(results, 28)) == list(range(2, 30))
+    released.set()
+    assert list(results) == [True]
 
 
 def test_a_file_that_a_worker_lacks_is_named(tmp_path, scanners):

@@ -10,17 +10,31 @@ from staticlookup_builder.runtime.workers.waiting import first_finished
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_ITEMS_TO_A_SCANNER = 3
+
 
 class Scanners(NamedTuple):
     processes: int
     submit: Callable[..., Future[Any]]
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item], each: int = 3) -> Iterator[Result]:
-        """In order. Unlike `Executor.map`, it takes only `each` items to a process ahead, and not the whole corpus."""
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """In order. Unlike `Executor.map`, it takes only a few items ahead, which could add up to the whole corpus."""
         ahead: deque[Future[Result]] = deque()
         for item in items:
             ahead.append(self.submit(function, item))
-            if len(ahead) > each * self.processes:
+            if len(ahead) > _ITEMS_TO_A_SCANNER * self.processes:
                 yield first_finished([ahead.popleft()]).result()
         while ahead:
             yield first_finished([ahead.popleft()]).result()
+
+    def as_finished(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Each item is taken as late as it can be, with one waiting for the next free process."""
+        running: set[Future[Result]] = set()
+        for item in items:
+            running.add(self.submit(function, item))
+            if len(running) > self.processes:
+                running.remove(finished := first_finished(running))
+                yield finished.result()
+        while running:
+            running.remove(finished := first_finished(running))
+            yield finished.result()
