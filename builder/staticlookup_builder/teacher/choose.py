@@ -1,7 +1,7 @@
 """Choosing the fastest back end that agrees with fp32 on the job's own texts."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -55,8 +55,11 @@ def _pinned(fp32: Encoder, precision: str, jobs: Sequence[Job], work: WorkFolder
     if precision == "fp32" or (precision == "auto" and small and not work.has(name)):
         return fp32
 
+    # The last to be tried is most often the one chosen, and then need not load again.
+    encoder_for = fp32.with_backend if pool else lru_cache(1)(fp32.with_backend)
+
     def choose() -> dict[str, Array]:
-        try_all = partial(choose_backend, fp32.with_backend, precision)
+        try_all = partial(choose_backend, encoder_for, precision)
         samples = trial_samples([job.spans for job in jobs], fp32.device)
         best, trials = dict(pool.map(try_all, [(0, samples)]))[0] if pool else try_all(samples)
         for trial in trials:
@@ -64,14 +67,14 @@ def _pinned(fp32: Encoder, precision: str, jobs: Sequence[Job], work: WorkFolder
             note(f"{trial.backend}: {found}{'  <- chosen' if trial == best else ''}")
         return {"backend": pack_lines([best.backend])}
 
-    return fp32.with_backend(unpack_lines(work.cached(name, choose)["backend"])[0])
+    return encoder_for(unpack_lines(work.cached(name, choose)["backend"])[0])
 
 
 def choose_backend(
     encoder_for: Callable[[str], Encoder], precision: str, samples: list[Spans]
 ) -> tuple[Trial, list[Trial]]:
     """The trial of the back end to use, and all the trials made."""
-    fp32 = encoder_for("fp32")
+    fp32 = encoder_for("fp32").with_backend("fp32")  # a copy, which never holds weights
     can_int8 = has_int8(fp32.model, fp32.layers, fp32.device)
     automatic = ["int8"] * can_int8 + ["bf16"] if fp32.device.type == "cpu" else ["bf16", "fp16"]
     try:
@@ -90,6 +93,8 @@ def choose_backend(
             trials.append(Trial(backend, _agreement(expected, vectors), speed))
             if trials[-1].agreement >= MIN_AGREEMENT:
                 break
+        if trials[-1].backend == "int8" and trials[-1].tokens_per_second > 1.5 * trials[0].tokens_per_second:
+            break  # bf16 moves twice the bytes, and most processors only emulate it
     if precision == "auto":
         sound = [trial for trial in trials if trial.agreement >= MIN_AGREEMENT]
         return max(sound, key=lambda trial: trial.tokens_per_second), trials

@@ -9,6 +9,7 @@ import torch
 from safetensors.numpy import save_file
 
 import staticlookup
+from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.pipeline.evidence import contexts_of
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.model import Model
@@ -127,6 +128,17 @@ def test_post_processing_reruns_with_no_model_and_moves_every_level(build, monke
     for level in ("senses", "concepts", "synsets"):
         expected = (getattr(plain, level).vectors - mean) @ fitted_on_words
         np.testing.assert_allclose(getattr(reduced, level).vectors, expected, atol=1e-3)
+
+
+def test_nothing_after_encoding_causes_a_scan_or_an_encoding(build, monkeypatch):
+    common = ("--common-words", "20")
+    plain = build(*common)
+    monkeypatch.setattr(Corpus, "scan", None)
+    monkeypatch.setattr(Model, "load", None)
+    later = ["centre=false", "power=2", "unspell=1", "gloss_weight=3", "example_weight=0", "half_weight_contexts=5"]
+    later += ["minor_below=2", "dtype=int8", 'steps=["abtt:1"]']
+    changed = build(*common, *(part for setting in later for part in ("--set", setting)))
+    assert not np.allclose(changed["bank"], plain["bank"], atol=0.01)
 
 
 def test_a_recipe_may_end_in_steps(build):
