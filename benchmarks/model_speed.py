@@ -4,7 +4,7 @@ python benchmarks/model_speed.py tokens [--model ID] [--corpus PATH] [--profile]
 python benchmarks/model_speed.py contexts --corpus PATH [--words 20000] [--contexts 10]
 
 `tokens`: tokens/s beside length-sorted fp32 transformers, and how well finished rows agree with fp32.
-`contexts`: context vectors/s beside the usual script, which encodes one sentence for each occurrence.
+`contexts`: context vectors/s beside the usual script, which encodes a random sentence for each occurrence.
 Without --corpus the text is WordNet's.
 """
 
@@ -24,7 +24,7 @@ from staticlookup_builder.pipeline.assemble.export import assemble
 from staticlookup_builder.pipeline.encode.encoding import encode_plan, make_encoder
 from staticlookup_builder.pipeline.inputs import open_inputs
 from staticlookup_builder.pipeline.plan.plan import choose_vocabulary, make_plan
-from staticlookup_builder.recipe import Recipe
+from staticlookup_builder.recipe import Recipe, load_recipe
 from staticlookup_builder.runtime.devices import describe_device, resolve_device
 from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.teacher.choose import choose_backend, trial_samples
@@ -102,11 +102,12 @@ def compare_tokens(inputs, plan, encoder, work):
     print(f"cosine of {len(cosines):,} finished rows with fp32: mean {cosines.mean():.4f}, least {cosines.min():.4f}")
 
 
-def compare_contexts(inputs, plan, encoder, share):
+def compare_contexts(inputs, plan, encoder, work, share):
     job, sample, random = plan.jobs["contexts"], plan.sample, np.random.default_rng(0)
-    total = len(sample.target)
-    chosen = random.choice(total, min(total, 640 if inputs.device.type == "cpu" else 20_000), replace=False)
-    theirs = len(chosen) / Plain(inputs.recipe.model, inputs.device).seconds(occurrences_of(sample, chosen))
+    plainly = open_inputs(load_recipe(inputs.recipe, {"sampling": "uniform"}), inputs.device.type)
+    usual = make_plan(plainly, choose_vocabulary(plainly, work), work).sample
+    chosen = random.permutation(len(usual.target))[: 640 if inputs.device.type == "cpu" else 20_000]
+    theirs = len(chosen) / Plain(inputs.recipe.model, inputs.device).seconds(occurrences_of(usual, chosen))
     # A random share of the sentences, with every occurrence in them, keeps the whole job's occurrences to a sentence.
     spans = np.flatnonzero((random.random(len(sample.texts)) < share)[job.spans.text])
     links = np.flatnonzero(np.isin(job.link_span, spans))
@@ -114,7 +115,7 @@ def compare_contexts(inputs, plan, encoder, share):
         "contexts", job.spans.select(spans), job.rows, np.searchsorted(spans, job.link_span[links]), job.link_row[links]
     )
     ours = len(links) / seconds_to_run(part, encoder)
-    print(f"{total:,} contexts of {len(plan.build_keys.words):,} words in {len(sample.texts):,} sentences")
+    print(f"{len(sample.target):,} contexts of {len(plan.build_keys.words):,} words in {len(sample.texts):,} sentences")
     print(f"timed on {len(chosen):,} contexts for the usual script and {len(links):,} for the builder")
     print(
         f"context vectors/s: usual script {theirs:,.1f}, builder {ours:,.1f} in {encoder.backend}: {ours / theirs:.1f}x"
@@ -154,7 +155,7 @@ def main():
         if arguments.measure == "tokens":
             compare_tokens(inputs, plan, encoder, work)
         else:
-            compare_contexts(inputs, plan, encoder, arguments.share)
+            compare_contexts(inputs, plan, encoder, work, arguments.share)
         if arguments.profile:
             print_profile(plan.jobs["contexts"], encoder)
 
