@@ -48,7 +48,9 @@ def run_pass(job: Job, encoder: Encoder, work: WorkFolder, tally: Tally) -> Tens
     if stored and done == len(shards):
         return stored
     totals = (
-        {key: torch.tensor(value, device=encoder.device) for key, value in stored.items()} if stored else tally.start()
+        {key: torch.tensor(value, device=encoder.vector_device) for key, value in stored.items()}
+        if stored
+        else tally.start()
     )
     del stored
 

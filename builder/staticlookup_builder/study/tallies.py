@@ -129,7 +129,9 @@ def _finish(few: int, totals: Totals) -> Totals:
 def _zeros(shapes: Shapes, encoder: Encoder) -> Totals:
     return {
         name: torch.zeros(
-            shape, dtype=torch.int64 if name.endswith(("counts", "tokens")) else torch.float32, device=encoder.device
+            shape,
+            dtype=torch.int64 if name.endswith(("counts", "tokens")) else torch.float32,
+            device=encoder.vector_device,
         )
         for name, shape in shapes.items()
     }
