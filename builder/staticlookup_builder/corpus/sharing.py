@@ -1,6 +1,6 @@
 """Filling every quota from few sentences, since the model's time goes on sentences and each can serve many targets.
 
-The choice is only among sentences that uniform sampling gives some target at twice its quota. That bounds how far the
+The choice is only among sentences that uniform sampling gives some target at four times its quota. That bounds how far the
 sample can lean to lists and short sentences.
 """
 
@@ -13,8 +13,8 @@ from staticlookup._arrays import Array
 from staticlookup_builder.corpus.sampling import Sample, Target, is_preferred, sample_texts
 from staticlookup_builder.runtime.ragged import ranks
 
-_SOUGHT = 2  # times each quota, from the corpus
-_CONSIDERED = 6  # times each quota, from all the sentences found; a commoner target is served by chance
+_SOUGHT = 4  # times each quota, from the corpus
+_CONSIDERED = 12  # times each quota, from all the sentences found; a commoner target is served by chance
 _CHARS_OF_SPECIAL_TOKENS = 10
 _BAR_FALLS_TO = 0.9  # of itself, each round
 
