@@ -6,7 +6,8 @@ TABLE := out/quickstart
 # A file's tests stay in one process, since they share built tables.
 PYTEST = OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
-.PHONY: quickstart test test-fast check api setup release release-inputs release-tables release-scores release-card
+.PHONY: quickstart test test-fast check api setup release release-inputs release-tables release-scores release-card \
+	languages languages-scores
 
 quickstart: setup
 	$(BIN)/builder build $(TABLE) --recipe quickstart
@@ -32,14 +33,14 @@ setup: $(VENV)/installed
 	$(BIN)/python scripts/fetch_wordnet.py
 
 # On Linux the default torch brings gigabytes of CUDA, so without a GPU a CPU build is tried first.
-$(VENV)/installed: pyproject.toml builder/pyproject.toml $(wildcard staticlookup/_sentences/*.[ch])
+$(VENV)/installed: pyproject.toml builder/pyproject.toml languages/pyproject.toml $(wildcard staticlookup/_sentences/*.[ch])
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet "pip>=25.1"
 	if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1; then \
 		$(BIN)/pip install --quiet "$(TORCH)+cpu" 2>/dev/null || \
 		$(BIN)/pip install --quiet --retries 1 "$(TORCH)" --index-url https://download.pytorch.org/whl/cpu || true; \
 	fi
-	$(BIN)/pip install --quiet --editable ".[eval,sheets]" --editable builder --group dev
+	$(BIN)/pip install --quiet --editable ".[eval,sheets]" --editable builder --editable languages --group dev
 	touch $@
 
 # The English table, as docs/releasing.md describes. A stage runs no earlier one, except that the card brings the
@@ -141,3 +142,18 @@ release-card: $(SCORES)
 	$(call card,$(COMPACT)) --scores $(OUT)-compact.scores.json --held-out $(OUT)-compact-held-out.scores.json
 	$(call card,$(OUT)) --scores $(OUT)-full.scores.json --held-out $(OUT)-held-out.scores.json
 	cp $(OUT)/README.md $(CARD)
+
+# The other languages, as docs/languages.md describes. The second target needs `release-tables` to have run.
+LANGUAGES ?= languages/staticlookup_languages
+MAKE_LANGUAGES = $(WITH_NLTK) $(BIN)/python -m scripts.languages --downloads $(INPUTS)/downloads --work $(OUT)-languages.work
+SCORE_LANGUAGES = $(WITH_NLTK) $(BIN)/python -m benchmarks.languages --work $(OUT)-languages.work
+
+languages: setup
+	$(BIN)/pip install --quiet --group languages
+	$(MAKE_LANGUAGES) $(LANGUAGES)
+
+languages-scores: $(HELD_OUT)-compact/manifest.json
+	$(BIN)/pip install --quiet --group languages
+	$(MAKE_LANGUAGES) $(HELD_OUT)-languages es fr zh de --table $(HELD_OUT)-compact
+	$(SCORE_LANGUAGES) similarity translation --table $(HELD_OUT)-compact --languages $(HELD_OUT)-languages
+	$(SCORE_LANGUAGES)

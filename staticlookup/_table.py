@@ -15,15 +15,18 @@ from staticlookup._format.provenance import table_digest
 from staticlookup._format.read import Fetch, StoredPart, StoredTable
 from staticlookup._format.storage import dtype_after_moving
 from staticlookup._lookup import synsets
+from staticlookup._lookup.language import language_of
 from staticlookup._lookup.results import ScoredSense, Sense, Synset, Tag
 from staticlookup._lookup.senses import describe_senses, sense_positions
 from staticlookup._lookup.terms import Key, as_list, as_text, as_texts
+from staticlookup._sources.languages import open_language
 from staticlookup._sources.names import Source
-from staticlookup._sources.opening import address_of, open_stored, reopen
+from staticlookup._sources.opening import open_stored, pickled, reopen
 from staticlookup._vectors import Vectors
 
 if TYPE_CHECKING:
     from staticlookup._sentences.disambiguation import Disambiguator
+    from staticlookup._sentences.language import Reader
     from staticlookup._sentences.sentence_rows import RowSums
     from staticlookup._sentences.word_sums import WordSums
 
@@ -37,16 +40,18 @@ class Table(Vectors):
     def __init__(self, stored: StoredTable) -> None:
         self._stored = stored
         self._levels = {"words": self} if "words" in stored.manifest.parts else {}
+        self._languages: dict[str, Table] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reopened, address_of(self._stored)
+        return _reopened, pickled(self._stored)
 
     def __bool__(self) -> bool:
         return True  # even with no words, when it has no length
 
     def __repr__(self) -> str:
         sizes = ", ".join(f"{self._stored.manifest.parts[LEVELS[level]]:,} {LEVELS[level]}" for level in self.levels)
-        return f"<Table: {sizes} in {self.vector_size} dimensions>"
+        language = f" ({self._stored.language})" if self._stored.language else ""
+        return f"<Table{language}: {sizes} in {self.vector_size} dimensions>"
 
     @property
     def levels(self) -> tuple[str, ...]:
@@ -82,6 +87,17 @@ class Table(Vectors):
     def synsets(self) -> Vectors:
         """The synset level. Raises `TableError` if the table has none."""
         return self._level("synsets")
+
+    def language(self, language: str | os.PathLike[str]) -> "Table":
+        """Another language's table in this one's space, by its ISO 639-1 code or the folder that `builder language`
+        wrote; `"en"` leads back. Raises `InputError` for an unknown code, and `TableError` if the package of languages
+        is not installed or the language belongs to another English table."""
+        if isinstance(language, str) and language in self._languages:
+            return self._languages[language]
+        stored = open_language(self._stored, language)
+        table = self if stored is self._stored else Table(stored)
+        # A folder may be built again.
+        return self._languages.setdefault(language, table) if language == stored.language else table
 
     def senses_of(self, word: str, pos: str | None = None) -> list[Sense]:
         """The senses of `word` in WordNet's order, then those of the lemmas that it is an inflection of; none for an
@@ -154,12 +170,13 @@ class Table(Vectors):
         target, source = Path(folder).expanduser(), self._stored
         check_target(target, source.folder)
         positions = None if words is None else [self.get_index(word) for word in as_list(words, "words")]
-        inherited = source.manifest.dtype if dimensions is None else dtype_after_moving(source.manifest.dtype)
+        own_dtype, is_compact = source.storage
+        inherited = own_dtype if dimensions is None else dtype_after_moving(own_dtype)
         write_table(
             target,
             derive(source, positions, dimensions),
             dtype=dtype or inherited,
-            compact=source.manifest.compact if compact is None else compact,
+            compact=is_compact if compact is None else compact,
         )
         return Table(StoredTable(target))
 
@@ -168,17 +185,29 @@ class Table(Vectors):
         return self._stored.part("words")
 
     @cached_property
-    def _disambiguator(self) -> "Disambiguator":
+    def _disambiguator(self) -> "Disambiguator | Reader":
         from staticlookup._sentences.disambiguation import Disambiguator
 
+        if self._reader:
+            return self._reader
         return Disambiguator(self._stored.part("senses"), self._word_sums(marks=False).weighted_total)
 
     @cached_property
-    def _encoder(self) -> "RowSums | WordSums":
+    def _encoder(self) -> "RowSums | WordSums | Reader":
         from staticlookup._sentences.sentence_rows import RowSums
 
+        if self._reader:
+            return self._reader
         rows = read_sentence_rows(self._stored)
         return self._word_sums(marks=True) if rows is None else RowSums(rows)
+
+    @cached_property
+    def _reader(self) -> "Reader | None":
+        if (language := language_of(self._stored)) is None:
+            return None
+        from staticlookup._sentences.language import Reader
+
+        return Reader(language, self._composer, self._weights)
 
     def _word_sums(self, marks: bool) -> "WordSums":
         """Marks serve to compare a text with another text. Against anything else they would be noise."""
@@ -187,9 +216,9 @@ class Table(Vectors):
         return WordSums(self._part, self._composer, self._weights, marks=marks)
 
 
-def _reopened(folder: Path | None, fetch: Fetch | None) -> Table:
+def _reopened(folder: Path | None, fetch: Fetch | None, language: str | Path | None = None) -> Table:
     """Stored pickles name this function and this module."""
-    return Table(reopen(folder, fetch))
+    return Table(reopen(folder, fetch, language))
 
 
 def load(source: Source = None) -> Table:

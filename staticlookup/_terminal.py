@@ -20,6 +20,12 @@ TableOption = Annotated[
     str | None,
     typer.Option(metavar="T", help="A folder, a vector file or OWNER/NAME[@REVISION]; default, the bundled table."),
 ]
+LanguageOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="CODE", help="Another language of the table, such as es, or the folder of one that you built."
+    ),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 ComposeOption = Annotated[
     bool, typer.Option("--compose", help="Make up a vector for an unknown word from its pieces and near spellings.")

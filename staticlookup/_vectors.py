@@ -35,7 +35,7 @@ from staticlookup._lookup.terms import (
     whole,
 )
 from staticlookup._lookup.weights import Weights
-from staticlookup._sources.opening import address_of, reopen
+from staticlookup._sources.opening import pickled, reopen
 from staticlookup._text.words import has_word
 
 if TYPE_CHECKING:
@@ -57,7 +57,8 @@ class Vectors(Mapping[str, Floats]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Sent to another process, it opens the same files there instead of carrying their contents."""
-        return _reopened, (*address_of(self._stored), self._part.name)
+        folder, fetch, *language = pickled(self._stored)
+        return _reopened, (folder, fetch, self._part.name, *language)
 
     def __repr__(self) -> str:
         return f"<Vectors: {len(self):,} {self._part.name} in {self.vector_size} dimensions>"
@@ -504,6 +505,6 @@ class Vectors(Mapping[str, Floats]):
         return np.setdiff1d(closer, list(map(self.get_index, self._own_keys(key1))))
 
 
-def _reopened(folder: Path | None, fetch: Fetch | None, name: str) -> Vectors:
+def _reopened(folder: Path | None, fetch: Fetch | None, name: str, language: str | Path | None = None) -> Vectors:
     """Stored pickles name this function and this module."""
-    return Vectors(reopen(folder, fetch).part(name))
+    return Vectors(reopen(folder, fetch, language).part(name))

@@ -13,9 +13,11 @@ from staticlookup._table import stored_of
 from staticlookup_builder.recipe import Recipe, load_recipe
 from staticlookup_builder.runtime.collecting import collecting_rarely
 
-__all__ = ["Recipe", "build", "compact", "extend"]
+__all__ = ["Recipe", "build", "compact", "extend", "language"]
 
 Folder = str | os.PathLike[str]
+_PRECISIONS = ("auto", "fp32", "bf16", "fp16", "int8")
+_TEACHER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 _DEVICES = ("auto", "cpu", "cuda", "mps")
 
 
@@ -85,6 +87,44 @@ def compact(table: Table | Source, out: Folder, dimensions: int = 136, dtype: st
         raise InputError(f"dtype is {dtype!r:.80}; a compact table is int8 or int4")
     compact_table(stored_of(table), _path(out), int(dimensions), dtype)
     return load(_path(out))
+
+
+def language(
+    code: str,
+    out: Folder,
+    *,
+    table: Table | Source = None,
+    wordnets: Iterable[Folder] | Folder = (),
+    dictionary: Folder | None = None,
+    corpus: Iterable[Folder] | Folder = (),
+    model: str | None = None,
+    precision: str = "auto",
+    device: str = "auto",
+    work: Folder | None = None,
+) -> Table:
+    """Write the language with this ISO 639 code to the folder `out`, in the space of the English `table`, and return
+    it. `table.language(out)` opens it again.
+
+    `wordnets` are lists in the Open Multilingual Wordnet's form, and the other arguments are the options of `builder
+    language`. Raises `InputError` for a code, file or model that cannot be used, and `TableError` if the table cannot
+    be opened or lacks the synsets that the lists refer to.
+    """
+    stored = stored_of(table)
+    _check_device(device)
+    if precision not in _PRECISIONS:
+        raise InputError(f"precision is {precision!r:.80}; choose one of {', '.join(_PRECISIONS)}")
+    from staticlookup_builder.derive.language.build import Sources, build_language
+
+    teacher = _TEACHER if model in (None, _TEACHER[0]) else (str(model), "")
+    files = _paths(wordnets), None if dictionary is None else _path(dictionary), list(map(str, _paths(corpus)))
+    with collecting_rarely():
+        sources = Sources(str(code).lower(), *files, *teacher, precision)
+        build_language(stored, _path(out), sources, device, None if work is None else _path(work))
+    return Table(stored).language(_path(out))
+
+
+def _paths(files: Iterable[Folder] | Folder) -> list[Path]:
+    return [_path(files)] if isinstance(files, str | os.PathLike) else list(map(_path, files))
 
 
 def _path(folder: Folder) -> Path:

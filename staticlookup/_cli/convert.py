@@ -8,6 +8,7 @@ import typer
 from staticlookup._terminal import (
     EncodingOption,
     JsonOption,
+    LanguageOption,
     SheetOption,
     TableOption,
     WordColumnOption,
@@ -41,7 +42,8 @@ def convert(
         bool, typer.Option("--strip-marks", help="Make plain words of keys such as /c/en/cat and cat_NOUN.")
     ] = False,
     language: Annotated[
-        str | None, typer.Option(metavar="CODE", help="Keep only the keys marked with this language, as plain words.")
+        str | None,
+        typer.Option(metavar="CODE", help="A table's other language; of a file, only the keys marked with this one."),
     ] = None,
     word_column: WordColumnOption = None,
     encoding: EncodingOption = None,
@@ -82,6 +84,7 @@ def verify(
         typer.Argument(metavar="[TABLE]", help="A folder or OWNER/NAME[@REVISION]; by default, the bundled table."),
     ] = None,
     table: TableOption = None,
+    language: LanguageOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Check a table's checksums, keys and vectors."""
@@ -90,7 +93,7 @@ def verify(
 
     if source is not None and table is not None:
         raise typer.BadParameter("name one table, either as the argument or with --table")
-    stored = open_stored(table if source is None else source)
+    stored = open_stored(table if source is None else source, language)
     verify(stored)
     files, parts = len(stored.manifest.files), stored.manifest.parts
     if as_json:

@@ -11,10 +11,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from staticlookup._cli.opening import in_language
 from staticlookup._errors import InputError
+from staticlookup._table import Table
 from staticlookup._terminal import (
     EncodingOption,
     JsonOption,
+    LanguageOption,
     SheetOption,
     TableOption,
     note,
@@ -46,6 +49,7 @@ def index(
     source: _Source,
     folder: Annotated[Path, typer.Argument(help="Where to save the index.")],
     table: TableOption = None,
+    language: LanguageOption = None,
     column: _Column = None,
     id_column: _IdColumn = None,
     add: Annotated[bool, typer.Option("--add", help="Add to the index in FOLDER, instead of replacing it.")] = False,
@@ -60,15 +64,15 @@ def index(
     from staticlookup.documents._storage import check_folder, is_index, taking_turns
 
     check_folder(folder)
-    choices = Choices(column, id_column, encoding, sheet)
+    choices, chosen = Choices(column, id_column, encoding, sheet), in_language(table, language)
     with taking_turns(folder) if add else nullcontext():
         if not add and is_index(source):
-            built = _opened(source, table, choices, reencode=True)
+            built = _opened(source, chosen, choices, reencode=True)
             added = len(built)
         elif is_same_place(source, folder):
             raise InputError(f"{folder} cannot hold both the files and their index; choose another folder")
         else:
-            built = _opened(folder, table, Choices()) if add else Index((), table)
+            built = _opened(folder, chosen, Choices()) if add else Index((), chosen)
             added = _add(built, _read(source, choices))
         built.save(folder)
     if as_json:
@@ -82,6 +86,7 @@ def search(
     query: Annotated[str | None, typer.Argument(help="By default, each line of standard input is a query.")] = None,
     topn: Annotated[int, typer.Option("--topn", "-n", min=1, metavar="N", help="How many answers.")] = 10,
     table: TableOption = None,
+    language: LanguageOption = None,
     column: _Column = None,
     id_column: _IdColumn = None,
     encoding: EncodingOption = None,
@@ -89,7 +94,7 @@ def search(
     as_json: JsonOption = False,
 ) -> None:
     """Find the texts that are nearest in meaning to a query."""
-    texts = _index_of(source, table, column, id_column, encoding, sheet)
+    texts = _index_of(source, in_language(table, language), column, id_column, encoding, sheet)
     if query is None and isinstance(sys.stdin, io.TextIOWrapper):
         # Windows would read a pipe in its code page, and PowerShell may put a byte-order mark first.
         sys.stdin.reconfigure(encoding=None if sys.stdin.isatty() else "utf-8-sig", errors="replace")
@@ -114,6 +119,7 @@ def duplicates(
     threshold: Annotated[float, typer.Option(metavar="COSINE", help="How alike two texts must be, up to 1.")] = 0.95,
     exact: Annotated[bool, typer.Option("--exact", help="Compare every pair, however many texts there are.")] = False,
     table: TableOption = None,
+    language: LanguageOption = None,
     column: _Column = None,
     id_column: _IdColumn = None,
     encoding: EncodingOption = None,
@@ -123,7 +129,7 @@ def duplicates(
     """List groups of texts that say nearly the same, each with its earliest first."""
     if not 0 < threshold <= 1:
         raise typer.BadParameter("--threshold is a cosine, above 0 and at most 1")
-    texts = _index_of(source, table, column, id_column, encoding, sheet)
+    texts = _index_of(source, in_language(table, language), column, id_column, encoding, sheet)
     groups = texts.duplicates(threshold, exact=exact, progress=len(texts) >= _TEXTS_FOR_A_BAR)
     if as_json:
         show_json([[_fields(texts, i) for i in group] for group in groups])
@@ -138,6 +144,7 @@ def clusters(
     count: Annotated[int, typer.Option("--count", "-n", min=1, metavar="N", help="How many clusters.")] = 10,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="Another seed may give other clusters.")] = 0,
     table: TableOption = None,
+    language: LanguageOption = None,
     column: _Column = None,
     id_column: _IdColumn = None,
     encoding: EncodingOption = None,
@@ -145,7 +152,7 @@ def clusters(
     as_json: JsonOption = False,
 ) -> None:
     """Sort texts into topics, and show the words and most typical texts of each; --json lists every text."""
-    texts = _index_of(source, table, column, id_column, encoding, sheet)
+    texts = _index_of(source, in_language(table, language), column, id_column, encoding, sheet)
     found = texts.clusters(count, seed=seed)
     if as_json:
         show_json([{"words": each.words, "texts": [_fields(texts, i) for i in each.indices]} for each in found])
@@ -156,7 +163,7 @@ def clusters(
         show_columns([*examples, ("", "", "")])
 
 
-def _index_of(source: Path, table: str | None, *choices: str | None) -> "Index":
+def _index_of(source: Path, table: Table | str | None, *choices: str | None) -> "Index":
     from staticlookup._userfiles.documents import Choices
     from staticlookup.documents import Index
     from staticlookup.documents._storage import FILE_NAME, is_index, is_lone_file
@@ -170,7 +177,7 @@ def _index_of(source: Path, table: str | None, *choices: str | None) -> "Index":
     return built
 
 
-def _opened(folder: Path, table: str | None, choices: "Choices", *, reencode: bool = False) -> "Index":
+def _opened(folder: Path, table: Table | str | None, choices: "Choices", *, reencode: bool = False) -> "Index":
     from staticlookup.documents import Index
 
     if any(vars(choices).values()):

@@ -8,8 +8,10 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from staticlookup._cli.opening import open_table
 from staticlookup._errors import InputError
-from staticlookup._terminal import EncodingOption, SheetOption
+from staticlookup._table import Table
+from staticlookup._terminal import EncodingOption, LanguageOption, SheetOption
 
 _PROGRESS_WIDTH = 64
 
@@ -25,6 +27,7 @@ def evaluate(
         list[str] | None,
         Option(metavar="T", help="The table; default, the bundled one. Repeat it to test others against the first."),
     ] = None,
+    language: LanguageOption = None,
     as_json: Annotated[bool, Option("--json", help="Print a JSON list of the results.")] = False,
     html: Annotated[Path | None, Option(metavar="FILE", help="Also write a report with plots.")] = None,
     csv: Annotated[Path | None, Option(metavar="FILE", help="Also write the results as CSV.")] = None,
@@ -64,7 +67,7 @@ def evaluate(
         require_matplotlib()
     try:
         evaluation = evaluate(
-            table or None,
+            (table or None) if language is None else _in_language(table, language),
             tasks or "default",
             unknown=unknown,
             match=match,
@@ -92,6 +95,12 @@ def evaluate(
         save_csv(evaluation, csv)
     if html:
         save_html(evaluation, html)
+
+
+def _in_language(tables: list[str], language: str) -> dict[str, Table]:
+    return {f"{name} ({language})": open_table(name, language) for name in tables} or {
+        language: open_table(None, language)
+    }
 
 
 def _check_outputs(outputs: list[Path], files: list[str], tables: list[str]) -> None:

@@ -9,7 +9,7 @@ from staticlookup._errors import InputError
 from staticlookup._format.data import PARTS
 from staticlookup._format.provenance import table_digest
 from staticlookup._sources.opening import open_stored
-from staticlookup._terminal import JsonOption, TableOption, show_columns, show_json
+from staticlookup._terminal import JsonOption, LanguageOption, TableOption, show_columns, show_json
 
 _LISTED = 6
 
@@ -17,12 +17,13 @@ _LISTED = 6
 def info(
     source: Annotated[str | None, typer.Argument(metavar="[TABLE]", help="The same as --table.")] = None,
     table: TableOption = None,
+    language: LanguageOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Say what a table holds and where it came from."""
     if source and table:
         raise InputError(f"name one table, not both {source!r} and {table!r}")
-    stored = open_stored(source or table)
+    stored = open_stored(source or table, language)
     manifest = stored.manifest
     size = sum(entry["bytes"] for entry in manifest.files.values())
     if as_json:

@@ -9,12 +9,13 @@ import typer
 
 import staticlookup
 from staticlookup._arrays import Floats
+from staticlookup._cli.opening import open_table
 from staticlookup._errors import InputError
-from staticlookup._table import load
 from staticlookup._terminal import (
     ComposeOption,
     EncodingOption,
     JsonOption,
+    LanguageOption,
     SheetOption,
     TableOption,
     WordColumnOption,
@@ -39,6 +40,7 @@ def matrix(
         ),
     ] = None,
     table: TableOption = None,
+    language: LanguageOption = None,
     power: Annotated[
         float | None, typer.Option(help="Centre the stimuli and raise their spectrum: 2 brings out broad categories.")
     ] = None,
@@ -60,7 +62,7 @@ def matrix(
     from staticlookup._userfiles.saving import save_matrix, save_rows, text_output
 
     form = _checked_outputs(stimuli, out, suggest, as_json)
-    opened = load(table)
+    opened = open_table(table, language)
     listed, notes = read_stimuli(stimuli, opened, word_column, sense_column, encoding=encoding, worksheet=sheet)
     resolved = [resolve(opened, stimulus, compose=compose, wordnet=wordnet) for stimulus in listed]
     cosines, names = stimulus_matrix(opened, resolved, power), labels(listed)

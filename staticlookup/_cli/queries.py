@@ -5,17 +5,19 @@ from typing import Annotated, Any
 
 import typer
 
+from staticlookup._cli.opening import open_table
 from staticlookup._errors import InputError, UnknownKeyError
 from staticlookup._lookup.columns import text_at
 from staticlookup._lookup.matching import has_names, names_meant, rows_in_any_case
 from staticlookup._lookup.results import Neighbour, ScoredSense, Sense
 from staticlookup._lookup.synsets import is_reference, is_sense_key
 from staticlookup._lookup.terms import Term
-from staticlookup._table import Table, load
+from staticlookup._table import Table
 from staticlookup._terminal import (
     ComposeOption,
     EncodingOption,
     JsonOption,
+    LanguageOption,
     SheetOption,
     TableOption,
     WordColumnOption,
@@ -37,6 +39,7 @@ _NoVariants = Annotated[
 def similar(
     word: Annotated[str, typer.Argument(help="A word or phrase, or a sense key, synset name or offset.")],
     table: TableOption = None,
+    language: LanguageOption = None,
     topn: _Topn = 10,
     level: Annotated[
         str | None, typer.Option(metavar="word|sense|concept|synset", help="The answers' level; default, the query's.")
@@ -52,7 +55,7 @@ def similar(
     as_json: JsonOption = False,
 ) -> None:
     """List the nearest neighbours of a word, sense or synset."""
-    source, term = _query(load(table), word, compose)
+    source, term = _query(open_table(table, language), word, compose)
     target = source if level is None else source._level(level)
     keys = None if among is None else _listed_keys(target, among, word_column, encoding, sheet)
     if among is None and (word_column or encoding or sheet):
@@ -68,6 +71,7 @@ def analogy(
     b: str,
     c: str,
     table: TableOption = None,
+    language: LanguageOption = None,
     topn: _Topn = 10,
     pos: _Pos = None,
     exclude_variants: _NoVariants = False,
@@ -76,7 +80,7 @@ def analogy(
     as_json: JsonOption = False,
 ) -> None:
     """A is to B as C is to what? For instance: man king woman."""
-    words = load(table).words
+    words = open_table(table, language).words
     meant = names_meant(words._part, [a, b, c])
     for text, name in meant.items():
         note(f"taking {text!r} for {name!r}, like the other names; write those with capitals to keep {text!r}")
@@ -88,13 +92,14 @@ def analogy(
 def senses(
     word: Annotated[str, typer.Argument(help="A word or phrase, or a sense key, synset name or offset.")],
     table: TableOption = None,
+    language: LanguageOption = None,
     pos: _Pos = None,
     context: Annotated[str | None, typer.Option(metavar="TEXT", help="Rank them for this use of the word.")] = None,
     wordnet: WordNetOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """List a word's senses with their glosses, or describe one sense or synset."""
-    opened = load(table)
+    opened = open_table(table, language)
     if is_reference(word) and not is_sense_key(word):
         synset = _fields(opened.synset(word, wordnet=wordnet))
         if as_json:

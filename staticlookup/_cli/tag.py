@@ -8,8 +8,9 @@ from typing import Annotated, Any
 
 import typer
 
-from staticlookup._table import Table, load
-from staticlookup._terminal import EncodingOption, JsonOption, TableOption, note, show_columns
+from staticlookup._cli.opening import open_table
+from staticlookup._table import Table
+from staticlookup._terminal import EncodingOption, JsonOption, LanguageOption, TableOption, note, show_columns
 
 _COLUMNS = ("line", "start", "end", "text", "key", "synset", "pos", "score", "gloss")
 
@@ -18,6 +19,7 @@ def tag(
     file: Annotated[Path, typer.Argument(help="A text file, or - for standard input.")],
     output: Annotated[Path | None, typer.Argument(help="A CSV file to write; by default the tags are printed.")] = None,
     table: TableOption = None,
+    language: LanguageOption = None,
     encoding: EncodingOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -28,7 +30,7 @@ def tag(
 
     if output is not None and (as_json or is_same_place(output, file)):
         raise typer.BadParameter("OUTPUT is a CSV file: it cannot be FILE, or go with --json")
-    opened = load(table)
+    opened = open_table(table, language)
     is_piped = file == Path("-")
     text, notes = decode(file, sys.stdin.buffer.read(), encoding) if is_piped else read_document(file, encoding)
     for each in notes:

@@ -13,7 +13,7 @@ from staticlookup._editing.history import coverage_of, record_step
 from staticlookup._editing.mapping import map_table, with_vectors
 from staticlookup._editing.markdown import UNKNOWN, code, grid, listed, number
 from staticlookup._editing.target import check_replaceable, check_target
-from staticlookup._editing.write import write_table
+from staticlookup._editing.write import write_language, write_table
 
 __all__ = [
     "END_OF_CARD",
@@ -37,5 +37,6 @@ __all__ = [
     "render_card",
     "with_vectors",
     "without_paths",
+    "write_language",
     "write_table",
 ]

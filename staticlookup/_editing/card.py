@@ -24,6 +24,8 @@ _KNOWLEDGE = {
     "semcor": "SemCor's sense annotations",
     "human-judgements": "human judgements",
     "joined-vectors": "the vectors of another table",
+    "multilingual-wordnet": "wordnets of other languages",
+    "bilingual-dictionary": "a bilingual dictionary",
     "pair-files": "lists of word pairs",
 }
 _PATH_SETTINGS = ("corpus", "vocab", "word_counts", "glossary", "wordnet", "sense_vectors")
@@ -80,7 +82,13 @@ def without_paths(value: Any, setting: str = "", depth: int = 0) -> Any:
     return _FOLDERS_IN_TEXT.sub("", value)
 
 
+def _language(about: dict[str, Any]) -> str:
+    return str(_fields(about.get("language")).get("code") or "")
+
+
 def _title(about: dict[str, Any]) -> str:
+    if language := _language(about):
+        return f"Static vectors of the language {code(language)}"
     return "Static vectors of English" if about.get("wordnet") else "Static vectors"
 
 
@@ -90,7 +98,7 @@ def _front_matter(
     fields = {
         "pretty_name": repository.partition("/")[2] if repository else _title(about),
         "license": licence,
-        "language": ["en"] if about.get("wordnet") else None,
+        "language": [_language(about)] if _language(about) else ["en"] if about.get("wordnet") else None,
         "tags": ["staticlookup", "static-embeddings", *(f"{part.removesuffix('s')}-embeddings" for part in levels)],
         "task_categories": ["feature-extraction"],
         "size_categories": [_size_category(sum(manifest.parts[part] for part in levels))],
@@ -150,6 +158,12 @@ def _sources(about: dict[str, Any], licence: str | None) -> Iterator[str]:
         rows.append(["Corpus", _file(file) + digest, f"{code(stated)}, as its user stated" if stated else UNKNOWN])
     if wordnet := _fields(about.get("wordnet")):
         rows.append(["WordNet", f"version {_stated(wordnet.get('version'))}", _wordnet_licence(wordnet)])
+    if language := _fields(about.get("language")):
+        rows.append(["English table", f"digest {_stated(language.get('english'))}", "its own"])
+        for file in map(_fields, _items(language.get("lists"))):
+            rows.append([_stated(file.get("title") or "Word list"), _file(file), _stated(file.get("licence"))])
+        rows.append(["wordfreq", f"version {_stated(language.get('wordfreq'))}", "CC BY-SA 4.0"])
+        rows.append(["simplemma", f"version {_stated(language.get('simplemma'))}", "MIT; its lists have their own"])
     if "semcor" in knowledge:
         rows.append(["SemCor", "sense-annotated sentences", "its own, under Notices"])
     if imported := _fields(about.get("imported")):
@@ -194,7 +208,9 @@ def _limits(manifest: Manifest, about: dict[str, Any]) -> Iterator[str]:
     limits = [
         "A key has one vector whatever its context, so a word's vector blends its meanings.",
         "The vectors carry the biases and the age of the model and the text behind them. Offensive words are kept.",
-        "Vectors of different tables do not share a space.",
+        "The vectors lie in the space of their English table, and of no other."
+        if _language(about)
+        else "Vectors of different tables do not share a space.",
     ]
     if about.get("coverage"):
         limits.append("A key that was not seen in the corpus rests on the model alone, and on its gloss if it has one.")

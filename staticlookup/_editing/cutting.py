@@ -12,6 +12,7 @@ from staticlookup._format.encoder import ENCODER
 from staticlookup._format.levels import TRANSFORM, WORD_PARTS
 from staticlookup._format.read import StoredTable
 from staticlookup._lookup.columns import lemmas_of, optional_part
+from staticlookup._lookup.language import LETTERS
 from staticlookup._lookup.senses import sense_positions
 from staticlookup._lookup.weights import corpus_size
 from staticlookup._text.folding import spaced
@@ -37,7 +38,7 @@ def keep_words(table: StoredTable, data: TableData, positions: list[int]) -> Tab
     if "frequency" in parts["words"].numbers:
         about["corpus_words"] = corpus_size(table.part("words"))
     # The sentence rows would outweigh a few words many times over.
-    return replace(data, parts=parts, about=about, extras=_extras_named(data, TRANSFORM))
+    return replace(data, parts=parts, about=about, extras=_extras_named(data, TRANSFORM, LETTERS))
 
 
 def keep_levels(table: StoredTable, names: Sequence[str]) -> TableData:
@@ -56,7 +57,7 @@ def keep_levels(table: StoredTable, names: Sequence[str]) -> TableData:
 
 def drop_kept_texts(data: TableData) -> TableData:
     """Kept contexts and sentences are large, and refer to rows by their positions."""
-    return replace(data, extras=_extras_named(data, TRANSFORM, ENCODER))
+    return replace(data, extras=_extras_named(data, TRANSFORM, ENCODER, LETTERS))
 
 
 def _extras_named(data: TableData, *names: str) -> dict[str, dict[str, Array]]:

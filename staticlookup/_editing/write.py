@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -20,8 +21,10 @@ from staticlookup._format.manifest import (
     MAX_DIMENSIONS,
     MAX_KEY_BYTES,
     MAX_KEYS,
+    MIXTURES,
     Manifest,
 )
+from staticlookup._format.mixtures import LANGUAGE_KEYS, Mixtures
 from staticlookup._format.storage import check_dtype, largest_value, pack_rows
 from staticlookup._format.tensors import save_tensors, unsound_tensor
 from staticlookup._format.text import build_index, line_offsets
@@ -47,14 +50,45 @@ def write_table(folder: Path, data: TableData, *, dtype: str = "float32", compac
                 save_tensors(draft / f"{name}.search.safetensors", index.to_tensors(), aligned=True)
         for name, tensors in data.extras.items():
             save_tensors(draft / f"{name}.safetensors", tensors)
-        files = {path.name: {"bytes": path.stat().st_size, "sha256": sha256(path)} for path in sorted(draft.iterdir())}
         counts = {name: len(part.keys) for name, part in data.parts.items()}
-        manifest = Manifest(dimensions, dtype, compact, counts, files, data.about)
-        (draft / MANIFEST).write_text(manifest.to_json(), encoding="utf-8", newline="\n")
-        (draft / CARD).write_text(render_card(manifest), encoding="utf-8", newline="\n")
-        _flush(draft)
-        check_replaceable(folder)  # again, since writing may have taken minutes
-        swap_folder(draft, folder)
+        return _finish(draft, folder, Manifest(dimensions, dtype, compact, counts, _described(draft), data.about))
+
+
+def write_language(
+    folder: Path,
+    keys: Sequence[str],
+    mixtures: Mixtures,
+    english: Manifest,
+    about: dict[str, Any],
+    extras: dict[str, dict[str, Array]],
+) -> Manifest:
+    """Store a language of the table that `english` describes, replacing any table at `folder`."""
+    check_target(folder)
+    _check_keys("words", keys)
+    counts = {"words": len(keys)}
+    if len(mixtures.priors):
+        counts["senses"] = len(mixtures.priors)
+        counts |= {name: english.parts[name] for name in ("concepts", "synsets") if name in english.parts}
+    folder = folder.resolve()
+    with drafting(folder) as draft:
+        draft.mkdir()
+        (draft / LANGUAGE_KEYS).write_bytes(gzip.compress("\n".join([*keys, ""]).encode(), mtime=0))
+        (draft / MIXTURES).write_bytes(mixtures.packed())
+        for name, tensors in extras.items():
+            save_tensors(draft / f"{name}.safetensors", tensors)
+        return _finish(draft, folder, Manifest(english.dimensions, "float32", False, counts, _described(draft), about))
+
+
+def _described(draft: Path) -> dict[str, dict[str, Any]]:
+    return {path.name: {"bytes": path.stat().st_size, "sha256": sha256(path)} for path in sorted(draft.iterdir())}
+
+
+def _finish(draft: Path, folder: Path, manifest: Manifest) -> Manifest:
+    (draft / MANIFEST).write_text(manifest.to_json(), encoding="utf-8", newline="\n")
+    (draft / CARD).write_text(render_card(manifest), encoding="utf-8", newline="\n")
+    _flush(draft)
+    check_replaceable(folder)  # again, since writing may have taken minutes
+    swap_folder(draft, folder)
     return manifest
 
 

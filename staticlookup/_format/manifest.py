@@ -14,7 +14,8 @@ from staticlookup._format.storage import DTYPES
 MANIFEST = "manifest.json"
 CARD = "README.md"
 FORMAT = "staticlookup"
-NEWEST_VERSION = 2
+NEWEST_VERSION = 3
+MIXTURES = "words.mixtures.safetensors.gz"  # only a language has this file
 
 MAX_KEYS = 100_000_000
 MAX_DIMENSIONS = 65_536
@@ -23,7 +24,7 @@ MAX_COMPACT_TEXT_BYTES = 256 << 20
 _MAX_MANIFEST_BYTES = 64 << 20
 # The fields of `about` that a table derived from this one reads or adds to.
 _ABOUT_TYPES = {
-    **dict.fromkeys(["recipe", "model", "wordnet", "coverage"], dict),
+    **dict.fromkeys(["recipe", "model", "wordnet", "coverage", "language"], dict),
     **dict.fromkeys(["knowledge", "steps", "evidence"], list),
 }
 _FILE_NAME = re.compile(r"[a-z0-9_]{1,60}(\.[a-z0-9_]{1,60}){1,3}")
@@ -41,6 +42,8 @@ class Manifest:
     @property
     def version(self) -> int:
         """The oldest that can hold the table, so that earlier releases go on opening all that they can."""
+        if MIXTURES in self.files:
+            return 3
         return 2 if self.dtype == "int4" else 1
 
     def files_of(self, owner: str) -> list[str]:

@@ -10,7 +10,7 @@ from staticlookup._format.encoder import ENCODER
 from staticlookup._format.manifest import MANIFEST, Manifest
 from staticlookup._format.read import StoredTable
 
-_RATED_PAIRS = ("pairs", "disjoint", "maxsim", "entailment", "files")
+_RATED_PAIRS = ("pairs", "disjoint", "maxsim", "entailment", "languages", "files")
 
 
 class Knowledge(NamedTuple):

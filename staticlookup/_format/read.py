@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -30,6 +31,7 @@ class StoredTable:
         self._home = folder.absolute()
         self._fetch = fetch
         self._parts: dict[str, StoredPart] = {}
+        self.kept: dict[str, Any] = {}  # what the layers above work out once for a table
         while True:
             # A writer may swap the folder during these few lines, which would pair old keys with new vectors.
             before = _identity(folder)
@@ -42,6 +44,17 @@ class StoredTable:
                 if _identity(folder) == before:
                     self._identity = before
                     return
+
+    @cached_property
+    def language(self) -> str | None:
+        """The code of the language whose rules the words follow, unless they are English's."""
+        code = self.manifest.about.get("language", {}).get("code")
+        return code if isinstance(code, str) and code != "en" else None
+
+    @property
+    def storage(self) -> tuple[str, bool]:
+        """The dtype that suits a copy, and whether it is compact."""
+        return self.manifest.dtype, self.manifest.compact
 
     def address(self) -> tuple[Path, Fetch | None]:
         """The arguments that open this very table in another process."""
@@ -62,7 +75,7 @@ class StoredTable:
         if name not in self._parts:
             if name not in self.manifest.parts:
                 raise TableError(f"{self.folder} has no {name}; it holds {', '.join(self.manifest.parts)}")
-            self._parts.setdefault(name, StoredPart(self, name))
+            self._parts.setdefault(name, self._new_part(name))
         return self._parts[name]
 
     @property
@@ -86,6 +99,9 @@ class StoredTable:
         """The whole table in memory as float32, to derive another from."""
         parts = {name: self.part(name).read() for name in self.manifest.parts}
         return TableData(parts, self.manifest.about, {name: self.tensors(name) for name in self.extras})
+
+    def _new_part(self, name: str) -> "StoredPart":
+        return StoredPart(self, name)
 
     def _open(self) -> None:
         self.manifest = read_manifest(self.folder / MANIFEST)
@@ -120,6 +136,7 @@ class StoredPart:
         self.name = name
         self._count = table.manifest.parts[name]
         self.path = table.folder / f"{name}.safetensors"
+        self.searched = self  # the part whose stored rows a search reads
         self._tensors = table.tensors(name)
         self._texts: dict[str, Lines] = {}
         if name != "forms":
@@ -229,7 +246,7 @@ class StoredPart:
         name = self._text_file(column)
         text, path = self.table.buffer(name), self.table.folder / name
         if self.table.manifest.compact:
-            text = _inflate(text, path)
+            text = inflate(text, path)
             offsets = line_offsets(text) if text.count(b"\n") == self._count else None
         else:
             offsets = self._tensor(f"{column}.offsets", (self._count + 1,), "u")
@@ -266,7 +283,7 @@ def _stays_with_table(link: Path) -> bool:
     return home == store or home.parent == (store.parent.parent / "blobs").resolve()
 
 
-def _inflate(packed: Buffer, path: Path) -> bytes:
+def inflate(packed: Buffer, path: Path) -> bytes:
     inflater = zlib.decompressobj(wbits=31)
     try:
         text = inflater.decompress(packed, MAX_COMPACT_TEXT_BYTES + 1)

@@ -1,7 +1,9 @@
 """Reading a part's optional columns, and the inflections in `forms`."""
 
 from staticlookup._errors import InputError
+from staticlookup._format.data import POS_BITS
 from staticlookup._format.read import StoredPart, StoredTable
+from staticlookup._lookup.language import language_of
 
 _POS_NAMES = {
     **dict.fromkeys(["n", "noun", "propn"], "n"),
@@ -29,6 +31,8 @@ def text_at(part: StoredPart, column: str, position: int) -> str:
 
 def lemmas_of(table: StoredTable, form: str) -> list[tuple[str, str]]:
     """The part of speech and lemma of each word that `form` is an inflection of."""
+    if language := language_of(table):
+        return [(pos, lemma) for pos in POS_BITS] if (lemma := language.lemma(form)) else []
     forms = optional_part(table, "forms")
     if forms is None:
         return []

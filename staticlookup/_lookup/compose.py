@@ -14,7 +14,8 @@ from staticlookup._arrays import Floats, row_norms, unit
 from staticlookup._format.data import CONTINUATION, UNKNOWN_PIECE
 from staticlookup._format.read import StoredPart
 from staticlookup._lookup.columns import optional_part
-from staticlookup._lookup.matching import find_row, has_names
+from staticlookup._lookup.language import Language, language_of
+from staticlookup._lookup.matching import find_key, find_row, has_names
 from staticlookup._lookup.near_keys import NearKeys, leading_keys
 from staticlookup._lookup.weights import Weights
 from staticlookup._text.english import split_apostrophes
@@ -46,12 +47,14 @@ class Composer:
         self._words = words
         self._near = near
         self._weights = weights
+        self._language = language_of(words.table)
 
     def compose(self, text: str, correct: bool) -> Composed:
         """`text` must hold a letter or digit. The result is as long as a typical row."""
         words: Counter[str] = Counter()
-        for token, times in Counter(filter(has_word, split_words(text))).items():
-            clipped = "'" in token and not find_row(self._words, token)
+        tokens = [word.text for word in self._language.split(text)] if self._language else split_words(text)
+        for token, times in Counter(filter(has_word, tokens)).items():
+            clipped = "'" in token and not self._language and not find_row(self._words, token)
             for word in split_apostrophes(token) if clipped else [token]:
                 words[word] += times
         total = np.zeros(self._words.table.manifest.dimensions, np.float32)
@@ -73,6 +76,9 @@ class Composer:
 
     def from_subwords(self, words: list[str]) -> tuple[Floats, list[tuple[str, ...]]]:
         """For each word, a unit vector from its pieces or from the table's words inside it, and the keys of those."""
+        if self._language:
+            vectors, parts = zip(*(_from_stems(self._language, word) for word in words), strict=True)
+            return unit(np.array(vectors)), list(parts)
         cut = _split_stems if self._pieces is None else _split_pieces
         splits = [[] if self.is_foreign(word) else cut(self._subwords, word[:_LONGEST_WORD].lower()) for word in words]
         used = {position for positions in splits for position in positions}
@@ -97,6 +103,8 @@ class Composer:
         (vector,), (parts,) = self.from_subwords([word])
         # A word that is a piece in itself is spelt right, and a number near another is a different number.
         sound = parts == (word.lower(),) or word.isnumeric()
+        if self._language:  # nor is a compound or a name a typo; and one character of Chinese is no slip
+            sound |= len(parts) > 1 or parts == (word,) or self._language.writing.is_run(word)
         edits = sum(len(word) >= letters for letters in _LETTERS_FOR_AN_EDIT)
         if (
             may_be_typo
@@ -160,6 +168,15 @@ class Composer:
     def _typical_length(self) -> np.float32:
         lengths = row_norms(self._words.take(slice(1000)))
         return np.float32(lengths.mean() if lengths.any() else 1)
+
+
+def _from_stems(language: Language, word: str) -> tuple[Floats, tuple[str, ...]]:
+    """Names, emoji and loans that a language lacks are in its English table, as written."""
+    english = language.english
+    own = None if english is None else find_key(english, word)
+    rows = [] if own is not None and not word.islower() else language.stems(word)
+    part, rows = (english, [own]) if english is not None and own is not None and not rows else (language.words, rows)
+    return unit(part.take(np.array(rows, np.int64))).sum(axis=0), tuple(part.keys[row] for row in rows)
 
 
 def _slip_bonus(word: str, meant: str) -> float:

@@ -2,6 +2,7 @@
 
 from staticlookup._format.read import StoredPart, StoredTable
 from staticlookup._lookup.columns import lemmas_of
+from staticlookup._lookup.language import Language, language_of
 from staticlookup._lookup.results import How
 from staticlookup._text.english import ends_like_a_word
 from staticlookup._text.folding import as_phrase, as_root, bare_word, spaced, unspaced
@@ -15,13 +16,18 @@ def has_names(part: StoredPart) -> bool:
 
 
 def find_key(part: StoredPart, key: str) -> int | None:
-    """A table that writes 'Paris' answers to 'paris' too, as one in lower case would."""
+    """A table that writes 'Paris' answers to 'paris' too, as one in lower case would. Another language has too many
+    forms to list, so there a key is found in any case, Unicode form or inflection."""
+    if language := _language_of_words(part):
+        return found[0] if (found := language.find(key)) else None
     if (position := part.keys.find(key)) is not None or not has_names(part):
         return position
     return next((position for position in variant_rows(part, key) if part.keys[position].lower() == key), None)
 
 
 def find_row(part: StoredPart, text: str) -> tuple[int, How] | None:
+    if language := _language_of_words(part):
+        return language.find_loosely(text)
     if part.name == "senses" and "%" in text:
         # The index compares only the lemmas of sense keys, and another key of the lemma is another sense.
         if (position := part.keys.find(text)) is not None:
@@ -38,6 +44,8 @@ def find_row(part: StoredPart, text: str) -> tuple[int, How] | None:
 
 def variant_rows(part: StoredPart, text: str) -> list[int]:
     """Positions, in order, of the keys that differ from `text` only in case, spaces, hyphens and underscores."""
+    if language := _language_of_words(part):
+        return language.spelling_rows(text)
     if text.isascii():
         return part.keys.alike(text)
     return sorted({position for casing in usual_casings(text) for position in part.keys.alike(casing)})
@@ -45,9 +53,16 @@ def variant_rows(part: StoredPart, text: str) -> list[int]:
 
 def roots(table: StoredTable, word: str) -> set[str]:
     """What a word has in common with its other spellings and inflections."""
+    if language := language_of(table):
+        forms = filter(None, (language.writing.normal(word), language.lemma(word)))
+        return set(map(language.writing.fold, forms))
     spellings = {word, *other_spellings(word)}
     lemmas = {lemma for spelling in spellings for _, lemma in lemmas_of(table, spelling)}
     return {as_root(each).removesuffix("'s") or each for each in spellings | lemmas}
+
+
+def _language_of_words(part: StoredPart) -> Language | None:
+    return language_of(part.table) if part.table.language and part.name == "words" else None
 
 
 def _find_spelling(part: StoredPart, text: str) -> tuple[int, How] | None:
@@ -110,7 +125,7 @@ def names_meant(part: StoredPart, texts: list[str]) -> dict[str, str]:
 
     If any of `texts` is a name in lower case, this gives those others that are far commoner as names.
     """
-    if not has_names(part) or (frequency := part.numbers("frequency")) is None:
+    if not has_names(part) or part.table.language or (frequency := part.numbers("frequency")) is None:
         return {}
     if not any(text not in part.keys and find_key(part, text) is not None for text in texts):
         return {}

@@ -27,7 +27,7 @@ _COSMUL_EPSILON = 1e-6
 class Neighbours:
     def __init__(self, part: StoredPart) -> None:
         self._part = part
-        self._searcher = Searcher(part)
+        self._searcher = Searcher(part.searched)
         self._by_pos: dict[str, Array] = {}
 
     def candidates(self, window: slice | None, among: Iterable[str] | None, pos: str | None) -> Candidates:

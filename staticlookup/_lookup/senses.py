@@ -2,6 +2,7 @@
 
 from staticlookup._format.read import StoredPart
 from staticlookup._lookup.columns import lemmas_of, number_at, optional_part, pos_letter, pos_of_sense, text_at
+from staticlookup._lookup.language import Language, language_of
 from staticlookup._lookup.matching import variant_rows
 from staticlookup._lookup.results import Sense
 from staticlookup._text.folding import spaced
@@ -11,6 +12,10 @@ from staticlookup._text.spellings import other_spellings
 def sense_positions(senses: StoredPart, word: str, pos: str | None) -> list[int]:
     """The senses of `word` itself in rank order, then those of each lemma that it is an inflection of."""
     wanted = None if pos is None else pos_letter(pos)
+    if language := language_of(senses.table):
+        return [
+            each for each in _in_language(senses, language, word) if wanted in (None, pos_of_sense(senses.keys[each]))
+        ]
     for spelling in (word, *other_spellings(word)):
         readings = [
             (wanted, spelling),
@@ -34,6 +39,23 @@ def describe_senses(senses: StoredPart, positions: list[int]) -> list[Sense]:
             Sense(key, name or None, pos_of_sense(key), gloss, number_at(senses, "count", position), vector)
         )
     return described
+
+
+def _in_language(senses: StoredPart, language: Language, word: str) -> list[int]:
+    """Its sense keys keep their case. The senses of the word's other cases come last."""
+    if (found := language.find_loosely(word)) is None:
+        return []
+    keys, lower = language.words.keys, language.writing.lower
+    key = keys[found[0]]
+    cases = [keys[row] for row in language.spelling_rows(key) if lower(keys[row]) == lower(key)]
+    words = [each for spelling in (key, *cases) for each in (spelling, language.lemma(spelling)) if each]
+    by_synset: dict[str, int] = {}
+    for lemma in dict.fromkeys(each.replace(" ", "_") for each in words):
+        for position in senses.keys.alike(lemma):
+            own, _, synset = senses.keys[position].partition("%")
+            if own == lemma:
+                by_synset.setdefault(synset, position)
+    return list(by_synset.values())
 
 
 def _of_lemma(senses: StoredPart, lemma: str, pos: str | None) -> list[int]:

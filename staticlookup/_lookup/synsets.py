@@ -45,6 +45,8 @@ def find_sense(senses: StoredPart, key: str) -> int | None:
 def find_synset(synsets: StoredPart, reference: str) -> int | None:
     if (position := synsets.keys.find(reference)) is not None:
         return position
+    if synsets.table.language and "%" in reference:  # its sense keys keep their case, and end in the synset's name
+        return synsets.keys.find(reference.partition("%")[2][2:])
     reference = as_lemma(reference)
     if offset := _OFFSET.fullmatch(reference):
         return _at_offset(synsets, reference, int(offset[2] or offset[3]), pos_letter(offset[1] or offset[4]))

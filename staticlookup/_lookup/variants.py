@@ -17,7 +17,8 @@ def variant_test(source: StoredPart, keys: set[str], target: StoredPart) -> Call
     table = source.table
     family = {root for key in keys for root in _family(table, _word_of(source, key))}
     lemmas = {each for key in keys for each in (_word_of(source, key), *_lemmas(table, _word_of(source, key)))}
-    family |= {as_root(spelling) for lemma in lemmas for spelling in _spellings_in_wordnet(table, lemma)}
+    if not table.language:
+        family |= {as_root(spelling) for lemma in lemmas for spelling in _spellings_in_wordnet(table, lemma)}
     return lambda key: not family.isdisjoint(_family(table, _word_of(target, key)))
 
 
@@ -32,6 +33,8 @@ def _lemmas(table: StoredTable, word: str) -> list[str]:
 
 
 def _family(table: StoredTable, word: str) -> set[str]:
+    if table.language:
+        return roots(table, word.replace("_", " "))
     return {root for spelling in (word, *rarer_spellings(word.lower())) for root in roots(table, spelling)}
 
 

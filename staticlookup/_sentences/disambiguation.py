@@ -90,7 +90,7 @@ class Disambiguator:
         since its vector would favour the commonest sense a second time."""
         own = {root for part in split_words(word) for root in self._roots(part)}
         is_own = np.array([not own.isdisjoint(self._roots(each)) for each in around], bool)
-        weights = _nearness(np.flatnonzero(is_own) if places is None else places, len(around)) * ~is_own
+        weights = nearness(np.flatnonzero(is_own) if places is None else places, len(around)) * ~is_own
         return _meaning_evidence(self._senses, positions, self._total(around, weights))
 
 
@@ -128,7 +128,7 @@ def _words_by_token(sentence: Sentence) -> list[list[str]]:
     return list(map(_words, texts))
 
 
-def _nearness(places: Array, count: int) -> Array:
+def nearness(places: Array, count: int) -> Array:
     """For each of `count` words, one over the root of its distance from the nearest of `places`."""
     if not len(places):
         return np.ones(count)

@@ -50,7 +50,7 @@ def convert(
     if to == "table":
         check_target(target)
     if to == "model2vec":
-        return _export_sentence_rows(open_stored(source), target)
+        return _export_sentence_rows(open_stored(source, reading.get("language")), target)
     if isinstance(place, Path) and not place.is_dir():
         name = _one_part(levels or ["word"], list(LEVELS.values()), place)
         part, notes = import_file(place, **reading)
@@ -58,13 +58,14 @@ def convert(
             return _export(target, to, name, Level(part.keys, part.matrix.shape[1], part.matrix.__getitem__, {}), notes)
         data = TableData({name: part}, imported_from(place))
     else:
-        table = open_stored(source)
+        table = open_stored(source, reading.pop("language", None))
+        check_outside(target, table.folder)
         notes = ["the options for reading a vector file have no effect on a table"] if any(reading.values()) else []
         if to != "table":
             name = _one_part(levels, list(table.manifest.parts), place)
             return _export(target, to, name, _level(table, name), [*notes, *_minor_notes(table, name)])
         data = keep_levels(table, parts_named(levels, table.manifest.parts, place))
-        dtype = dtype or table.manifest.dtype
+        dtype = dtype or table.storage[0]
     manifest = write_table(target, data, dtype=dtype or "float32", compact=compact)
     return Conversion(to, manifest.parts, manifest.dimensions, notes)
 

@@ -13,6 +13,7 @@ from staticlookup._text.folding import (
     spaced,
     tidy,
 )
+from staticlookup._text.languages import Writing
 from staticlookup._text.spellings import Case, case_of, other_spellings
 from staticlookup._text.tokens import BREAK, is_number
 from staticlookup._text.words import blank_punctuation, has_word, names_and_words, split_words
@@ -21,6 +22,7 @@ __all__ = [
     "BREAK",
     "DIGITS_OF",
     "Case",
+    "Writing",
     "all_emoji",
     "as_lemma",
     "as_phrase",

@@ -36,8 +36,8 @@ _JOINERS = "\u200c\u200d"
 _EMOJI_BLOCKS = (range(0x231A, 0x23FB), range(0x2600, 0x27C0), range(0x2B50, 0x2B56), range(0x1F000, 0x1FB00))
 
 
-def clean(text: str, accents: bool) -> bytes:
-    """In UTF-8. Without `accents`, Latin letters lose theirs."""
+def without_markup(text: str) -> str:
+    """Without tags and links, and with emoji for emoticons."""
     if "<" in text:
         text = _MARKUP.sub(" ", text)
     if "&" in text:
@@ -46,6 +46,12 @@ def clean(text: str, accents: bool) -> bytes:
         text = _LINK.sub(",", text)
     if ":" in text or ";" in text or "<" in text:
         text = _EMOTICON.sub(lambda face: _EMOJI_OF[face[1] + face[2]] if face[2] else "❤", text)
+    return text
+
+
+def clean(text: str, accents: bool) -> bytes:
+    """In UTF-8. Without `accents`, Latin letters lose theirs."""
+    text = without_markup(text)
     if not text.isascii():
         runs = _BEYOND_ASCII.split(text)
         if _LOOSE_ACCENT.search("".join(runs[1::2])):

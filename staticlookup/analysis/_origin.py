@@ -19,11 +19,16 @@ def origin_of(table: Table) -> Iterator[str]:
     """Sentences about "the vectors"; none if the table has no record."""
     about = without_paths(table.about)
     clauses = []
-    if model := _get(about, "model", "id"):
+    if language := _get(about, "language", "code"):
+        english, model = _get(about, "language", "english"), _get(about, "model", "id")
+        clauses.append(
+            f"made for the language {language} from the rows of an English table ({english}), by word lists and {model}"
+        )
+    elif model := _get(about, "model", "id"):
         clauses.append(f"distilled from {model}{f' over {corpus}' if (corpus := _corpus(about)) else ''}")
     if imported := _get(about, "imported", "name"):
         clauses.append(f"imported from {imported}")
-    if joined := _joined(about):
+    if not language and (joined := _joined(about)):
         clauses.append(f"joined with the vectors of {listed(joined)}")
     if clauses:
         yield f"They were {', and '.join(clauses)}."
@@ -34,9 +39,22 @@ def origin_of(table: Table) -> Iterator[str]:
 def sources_of(table: Table) -> list[str]:
     about = without_paths(table.about)
     sources = list(_credits() if _is_english(table) else _recorded(about, table))
+    if _get(about, "language"):
+        is_bundled = _get(about, "language", "english") == load().digest
+        sources = [*_language_sources(about), *(_credits() if is_bundled else sources)]
     if _get(about, "model"):
         sources.append("Hansen 2022, From Contextualized to Static Word Embeddings, for the distillation")
     return sources
+
+
+def _language_sources(about: Any) -> Iterator[str]:
+    lists = _get(about, "language", "lists")
+    for each in lists if isinstance(lists, list) else []:
+        fields = [_get(each, "title") or _get(each, "name"), _get(each, "licence")]
+        yield ", a word list. ".join(map(str, filter(None, fields)))
+    yield f"{_get(about, 'model', 'id')}, the multilingual model"
+    yield "wordfreq: Robyn Speer, for the vocabulary. CC BY-SA 4.0"
+    yield "simplemma: Adrien Barbaresi, for lemmas. MIT"
 
 
 def _is_english(table: Table) -> bool:

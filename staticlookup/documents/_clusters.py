@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from staticlookup._arrays import Array, Floats, unit
+from staticlookup._lookup.language import language_of
 from staticlookup._lookup.matching import find_key, roots
 from staticlookup._lookup.weights import Weights
 from staticlookup._sentences.tagging.features import FUNCTION_WORDS
@@ -73,12 +74,17 @@ def _first_centres(vectors: Floats, count: int, random: np.random.Generator) -> 
     return vectors[chosen]
 
 
+def _content_words(table: Table, text: str) -> set[str]:
+    if (language := language_of(stored_of(table))) is None:
+        return {word for word in split_words(text.lower()) if len(word) > 1} - FUNCTION_WORDS
+    words = {language.writing.lower(word.text) for word in language.split(text)}
+    return {word for word in words if len(word) > 1 or language.writing.is_run(word)}
+
+
 def _telling_words(table: Table, texts: list[str], direction: Floats) -> list[str]:
     """Those that lie in the cluster's direction, and that many of its texts hold; each in one form only."""
-    holders = Counter(word for text in texts for word in set(split_words(text[:_CHARACTERS_READ].lower())))
-    words = sorted(
-        word for word in holders.keys() - FUNCTION_WORDS if len(word) > 1 and word[0].isalpha() and "'" not in word
-    )
+    holders = Counter(word for text in texts for word in _content_words(table, text[:_CHARACTERS_READ]))
+    words = sorted(word for word in holders if word[0].isalpha() and "'" not in word)
     part = stored_of(table).part("words")
     rows = np.array([-1 if (row := find_key(part, word)) is None else row for word in words], np.intp)
     weights = np.ones(len(words))

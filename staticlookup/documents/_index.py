@@ -16,7 +16,7 @@ from staticlookup.documents import _storage as storage
 from staticlookup.documents._clusters import find_clusters
 from staticlookup.documents._duplicates import find_duplicates
 from staticlookup.documents._encoding import encode_texts, is_still_encoded_so
-from staticlookup.documents._origin import find_table, origin_of
+from staticlookup.documents._origin import find_table, is_installed, origin_of
 from staticlookup.documents._results import Cluster, Hit
 from staticlookup.documents._rows import Rows, best_spans
 
@@ -127,7 +127,8 @@ class Index:
             origin = storage.read_origin(archive)
             index = cls((), find_table(origin, path) if table is None else table)
             is_same = (index.table.digest, index.table.vector_size) == (origin.digest, origin.dimensions)
-            are_both_bundled = not origin.places and not origin_of(index.table, path).places
+            own = origin_of(index.table, path)
+            are_both_bundled = is_installed(origin) and is_installed(own) and own.language == origin.language
             if not (is_same or reencode or are_both_bundled):
                 raise TableError(
                     f"{path} was made with another table (digest {origin.digest}, not {index.table.digest}); name that "

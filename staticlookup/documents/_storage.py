@@ -26,11 +26,12 @@ _ABOUT = "index.json"
 
 class Origin(NamedTuple):
     """The table that made the vectors. `places` are where it was, from the root and from the index's folder; the
-    bundled table has none."""
+    bundled table has none. For a language they are its English table's, and `language` has its code or its own."""
 
     digest: str
     dimensions: int
     places: list[str]
+    language: tuple[str, ...] = ()
 
 
 class Contents(NamedTuple):
@@ -73,12 +74,13 @@ def taking_turns(folder: Path) -> Iterator[None]:
 
 
 def write_index(folder: Path, origin: Origin, contents: Contents) -> None:
+    table = {name: value for name, value in origin._asdict().items() if value != ()}
     check_folder(folder)
     target = folder.resolve() / FILE_NAME
     with drafting(target) as draft:
         with draft.open("wb") as file:
             with zipfile.ZipFile(file, "w") as archive:
-                _write(archive, _ABOUT, _as_json({"format": _FORMAT, "version": VERSION, "table": origin._asdict()}))
+                _write(archive, _ABOUT, _as_json({"format": _FORMAT, "version": VERSION, "table": table}))
                 _write(archive, "texts.json", _json_list(contents.texts))
                 _write(archive, "sources.json", _json_list(contents.sources))
                 for name, rows in (("wholes", contents.wholes), ("passages", contents.passages)):
@@ -113,7 +115,8 @@ def read_origin(archive: zipfile.ZipFile) -> Origin:
                 f"{VERSION}; upgrade with `pip install -U staticlookup`"
             )
         table = about["table"]
-        return Origin(str(table["digest"]), int(table["dimensions"]), list(map(str, table["places"])))
+        places, language = list(map(str, table["places"])), tuple(map(str, table.get("language", ())))
+        return Origin(str(table["digest"]), int(table["dimensions"]), places, language)
 
 
 def read_texts(archive: zipfile.ZipFile) -> tuple[list[str], list[str | None]]:

@@ -1,5 +1,6 @@
 """The public data sets: whose they are, and how their files get here. Most may not be redistributed."""
 
+import csv
 import io
 import os
 import zipfile
@@ -22,7 +23,7 @@ _UNSTATED = "not stated"
 class Source(NamedTuple):
     """A line of sources.tsv: a file's place in the data folder, its checksum, and its address, pinned to a commit.
 
-    After a `#`, the address names a member of a zip file.
+    After a `#`, the address names a member of a zip file, or a language of Multi-SimLex's two files.
     """
 
     name: str
@@ -82,6 +83,27 @@ CRANFIELD = Dataset("Cranfield", "retrieval/cranfield/*", "Cleverdon 1967", _UNS
 ENGLISH_GERMAN = Dataset(
     "English-German dictionary", "bilingual/*.en-de.tsv", "Glavaš, Litschko, Ruder and Vulić 2019", _UNSTATED
 )
+ENGLISH_FRENCH = Dataset("English-French dictionary", "bilingual/*test*.en-fr.tsv", ENGLISH_GERMAN.citation, _UNSTATED)
+ENGLISH_SPANISH = Dataset(
+    "MUSE English-Spanish",
+    "bilingual/muse/en-es.*",
+    "Conneau et al. 2017; Kementchedjhieva, Hartmann and Søgaard 2019",
+    "reported as CC BY-NC 4.0",
+)
+MULTI_SIMLEX = {
+    code: Dataset(
+        f"Multi-SimLex {name}",
+        f"multilingual/multisimlex-{column}.tsv",
+        "Vulić et al. 2020",
+        f"{_UNSTATED}; its host's collection is CC BY-NC 4.0",
+    )
+    for code, name, column in (
+        ("en", "English", "eng"),
+        ("es", "Spanish", "spa"),
+        ("fr", "French", "fra"),
+        ("zh", "Mandarin", "cmn"),
+    )
+}
 THINGS = Dataset(
     "THINGS",
     "things/*",
@@ -140,8 +162,12 @@ class DataFolder:
         address, _, member = source.address.partition("#")
 
         def fetch_member(url: str, output: str, _: object) -> None:
-            fetch(url, archive := io.BytesIO(), None)
-            Path(output).write_bytes(zipfile.ZipFile(archive).read(member))
+            fetch(url, whole := io.BytesIO(), None)
+            if url.endswith("/translation.csv"):
+                fetch(url.replace("/translation.csv", "/scores.csv"), scores := io.BytesIO(), None)
+                Path(output).write_bytes(_rated_pairs(whole.getvalue(), scores.getvalue(), member))
+            else:
+                Path(output).write_bytes(zipfile.ZipFile(whole).read(member))
 
         try:
             downloader = fetch_member if member else fetch
@@ -152,6 +178,14 @@ class DataFolder:
             return self._no_download
         except OSError as error:
             return f"the download failed ({error})"
-        except (ValueError, KeyError, zipfile.BadZipFile, zlib.error):
+        except (ValueError, KeyError, zipfile.BadZipFile, zlib.error, csv.Error):
             return "the download did not match the checksum"
         return None
+
+
+def _rated_pairs(words: bytes, scores: bytes, language: str) -> bytes:
+    """One language of Multi-SimLex, which keeps the words of all in one file and their ratings in another."""
+    pairs, rated = (csv.DictReader(io.StringIO(each.decode("utf-8-sig"), newline="")) for each in (words, scores))
+    ratings = {row["ID"]: row[language] for row in rated}
+    rows = ([row["ID"], row[f"{language} 1"], row[f"{language} 2"], row["PoS"], ratings[row["ID"]]] for row in pairs)
+    return "".join("\t".join(row) + "\n" for row in (["id", "word1", "word2", "pos", "score"], *rows)).encode()

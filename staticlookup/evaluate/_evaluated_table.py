@@ -67,6 +67,13 @@ class EvaluatedTable:
         if missing := [name for name in parts if not self.has(name)]:
             raise UnavailableError(f"the table has no {missing[0]}")
 
+    def require_language(self, code: str | None) -> None:
+        """A table that does not record its language may be in any."""
+        own = self.stored.language or ("en" if "wordnet" in self.stored.manifest.about else code)
+        if code not in (None, own):
+            cure = "leave out --language" if code == "en" else f"give --language {code}"
+            raise UnavailableError(f"it is in the language {code!r}, and the table in {own!r}; {cure}")
+
     def part(self, name: str) -> StoredPart:
         self.require(name)
         return self.stored.part(name)
@@ -82,6 +89,8 @@ class EvaluatedTable:
 
     def position(self, word: str, *, any_case: bool = False) -> int:
         """The key that stands for `word`, or -1. A capitalised key is often a name, so it takes `any_case`."""
+        if self.settings.match == "lower" and self.stored.language:
+            return self.table.get_index(word, -1)
         if self.settings.match == "lower" and not any_case:
             positions = rows_as_written_or_lower(self.part("words"), word)
         else:

@@ -80,6 +80,7 @@ class Task:
     measure: Callable[[Any, EvaluatedTable], Iterable[Measure]]
     parts: tuple[str, ...] = ("words",)  # which the table must have
     by_default: bool = True
+    language: str | None = "en"  # None where it suits any
 
     def load(self, folder: DataFolder) -> Any:
         return self.read(*(path for dataset in self.datasets for path in folder.files(dataset)))

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -14,6 +15,7 @@ import staticlookup
 from staticlookup._errors import InputError, UnavailableError
 from staticlookup._format.provenance import table_digest
 from staticlookup._maths.statistics import estimate, paired_test, share_objects
+from staticlookup._sources.languages import installed_languages
 from staticlookup._sources.names import BUNDLED_NAME
 from staticlookup._table import Table, stored_of
 from staticlookup._userfiles.columns import split_choices
@@ -64,6 +66,8 @@ def evaluate(
     chosen = choose([tasks] if isinstance(tasks, str | os.PathLike) else tasks)
     settings = Settings(unknown, match, spectrum, level, None if german is None else stored_of(german))
     evaluated_tables = [EvaluatedTable(name, stored_of(source), settings) for name, source in _named(tables).items()]
+    if tasks == "default" and all(languages := {each.stored.language for each in evaluated_tables}):
+        chosen = [(task, False) for task in GROUPS["all"] if task.language in (None, *languages)]
     folder = DataFolder(offline=offline) if any(task.datasets for task, _ in chosen) else None
     # Users' files are read first, so that a mistake in one costs no waiting.
     columns = split_choices(columns)
@@ -78,6 +82,7 @@ def evaluate(
         data = own.get(task)
         for evaluated in evaluated_tables:
             try:
+                evaluated.require_language(task.language)
                 evaluated.require(*task.parts)
                 if data is None and folder and task.datasets:
                     data = task.load(folder)
@@ -118,6 +123,8 @@ def _named(tables: Source | Sequence[Source] | Mapping[str, Source]) -> dict[str
     for number, source in enumerate(sources, 1):
         place = stored_of(source).folder if isinstance(source, Table) else source
         name = BUNDLED_NAME if place is None else os.fspath(place)
+        if name in map(str, installed_languages().values()):
+            name = Path(name).name
         named[f"{name} ({number})" if name in named else name] = source
     return named
 

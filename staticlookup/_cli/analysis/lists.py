@@ -6,7 +6,16 @@ from typing import Annotated
 from typer import Argument, Option
 
 from staticlookup._cli.analysis.shared import LevelOption, check_outputs, deliver
-from staticlookup._terminal import ComposeOption, EncodingOption, JsonOption, SheetOption, TableOption, WordColumnOption
+from staticlookup._cli.opening import in_language
+from staticlookup._terminal import (
+    ComposeOption,
+    EncodingOption,
+    JsonOption,
+    LanguageOption,
+    SheetOption,
+    TableOption,
+    WordColumnOption,
+)
 
 ListsArgument = Annotated[Path, Argument(help="A response to a row, in the order given; or a list to a row.")]
 ScoresArgument = Annotated[
@@ -25,6 +34,7 @@ def fluency(
         float | None, Option(help="A switch is a cosine below this; default, one below those on both sides of it.")
     ] = None,
     table: TableOption = None,
+    language: LanguageOption = None,
     level: LevelOption = None,
     word_column: WordColumnOption = None,
     id_column: IdColumnOption = None,
@@ -38,7 +48,9 @@ def fluency(
 
     check_outputs([out, steps], [lists])
     file = analysis.File(lists, word_column=word_column, id_columns=id_column or (), sheet=sheet, encoding=encoding)
-    result = analysis.fluency(file, table=table, threshold=threshold, level=level, compose=compose)
+    result = analysis.fluency(
+        file, table=in_language(table, language), threshold=threshold, level=level, compose=compose
+    )
     if steps:
         result.save_steps(steps)
     deliver(result, out, as_json)
@@ -49,6 +61,7 @@ def dat(
     out: ScoresArgument = None,
     count: Annotated[int, Option(help="How many of each list's known and distinct words to use.")] = 7,
     table: TableOption = None,
+    language: LanguageOption = None,
     level: LevelOption = None,
     word_column: WordColumnOption = None,
     id_column: IdColumnOption = None,
@@ -62,4 +75,10 @@ def dat(
 
     check_outputs([out], [lists])
     file = analysis.File(lists, word_column=word_column, id_columns=id_column or (), sheet=sheet, encoding=encoding)
-    deliver(analysis.divergent_association(file, table=table, count=count, level=level, compose=compose), out, as_json)
+    deliver(
+        analysis.divergent_association(
+            file, table=in_language(table, language), count=count, level=level, compose=compose
+        ),
+        out,
+        as_json,
+    )

@@ -14,10 +14,12 @@ from staticlookup._cli.analysis.shared import (
     check_outputs,
     show_notes,
 )
+from staticlookup._cli.opening import in_language
 from staticlookup._terminal import (
     ComposeOption,
     EncodingOption,
     JsonOption,
+    LanguageOption,
     SheetOption,
     TableOption,
     WordColumnOption,
@@ -43,6 +45,7 @@ def rsa(
         Path | None, Option(metavar="FILE", help="The stimuli in the matrix's order, or with their senses.")
     ] = None,
     table: TableOption = None,
+    language: LanguageOption = None,
     other: Annotated[str | None, Option(metavar="T", help="A second table, to test the difference from.")] = None,
     control: Annotated[list[Path] | None, Option(metavar="MATRIX", help="A matrix to partial out; repeatable.")] = None,
     kind: Annotated[
@@ -92,7 +95,7 @@ def rsa(
         and analysis.File(
             stimuli, word_column=word_column, sense_column=sense_column, encoding=encoding, wordnet=wordnet
         ),
-        table=table,
+        table=in_language(table, language),
         other=other,
         controls=[analysis.File(path, encoding=encoding) for path in control],
         kind=kind,

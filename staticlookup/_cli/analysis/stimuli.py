@@ -16,10 +16,12 @@ from staticlookup._cli.analysis.shared import (
     deliver,
     show_notes,
 )
+from staticlookup._cli.opening import in_language
 from staticlookup._terminal import (
     ComposeOption,
     EncodingOption,
     JsonOption,
+    LanguageOption,
     SheetOption,
     TableOption,
     WordColumnOption,
@@ -36,6 +38,7 @@ def vectors(
     stimuli: StimuliArgument,
     out: OutArgument = None,
     table: TableOption = None,
+    language: LanguageOption = None,
     level: LevelOption = None,
     word_column: WordColumnOption = None,
     sense_column: SenseColumnOption = None,
@@ -52,7 +55,7 @@ def vectors(
     file = analysis.File(
         stimuli, word_column=word_column, sense_column=sense_column, sheet=sheet, encoding=encoding, wordnet=wordnet
     )
-    deliver(analysis.vectors(file, table=table, level=level, compose=compose), out, as_json)
+    deliver(analysis.vectors(file, table=in_language(table, language), level=level, compose=compose), out, as_json)
 
 
 def predict(
@@ -63,6 +66,7 @@ def predict(
         list[str] | None, Option(metavar="NAME|N", help="A norm to predict; repeatable. Default, all the numbers.")
     ] = None,
     table: TableOption = None,
+    language: LanguageOption = None,
     level: LevelOption = None,
     seed: SeedOption = 0,
     word_column: WordColumnOption = None,
@@ -88,7 +92,7 @@ def predict(
         wordnet=wordnet,
     )
     wanted = analysis.File(words, encoding=encoding, wordnet=wordnet) if words else None if out else ()
-    result = analysis.predict(file, wanted, table=table, seed=seed, level=level, compose=compose)
+    result = analysis.predict(file, wanted, table=in_language(table, language), seed=seed, level=level, compose=compose)
     prints_predictions = words is not None and out is None
     if not as_json:
         tested = [each for each in result.norms if each.score == each.score] or result.norms
@@ -114,6 +118,7 @@ def project(
     high: Annotated[list[str], Option(metavar="WORD,...", help="Those at its high end, such as large,huge.")],
     out: OutArgument = None,
     table: TableOption = None,
+    language: LanguageOption = None,
     level: LevelOption = None,
     word_column: WordColumnOption = None,
     sense_column: SenseColumnOption = None,
@@ -131,7 +136,11 @@ def project(
         stimuli, word_column=word_column, sense_column=sense_column, sheet=sheet, encoding=encoding, wordnet=wordnet
     )
     starts, ends = ([pole.strip() for text in side for pole in text.split(",") if pole.strip()] for side in (low, high))
-    deliver(analysis.project(file, starts, ends, table=table, level=level, compose=compose), out, as_json)
+    deliver(
+        analysis.project(file, starts, ends, table=in_language(table, language), level=level, compose=compose),
+        out,
+        as_json,
+    )
 
 
 def figure(
@@ -139,6 +148,7 @@ def figure(
     stimuli: StimuliArgument,
     out: Annotated[Path, Argument(help="A .svg, .png or .pdf file to write.")],
     table: TableOption = None,
+    language: LanguageOption = None,
     level: LevelOption = None,
     power: PowerOption = None,
     seed: SeedOption = 0,
@@ -157,7 +167,9 @@ def figure(
     file = analysis.File(
         stimuli, word_column=word_column, sense_column=sense_column, sheet=sheet, encoding=encoding, wordnet=wordnet
     )
-    result = analysis.figure(kind, file, out, table=table, power=power, seed=seed, level=level, compose=compose)
+    result = analysis.figure(
+        kind, file, out, table=in_language(table, language), power=power, seed=seed, level=level, compose=compose
+    )
     if as_json:
         show_json(result.to_dict())
     show_notes(result)

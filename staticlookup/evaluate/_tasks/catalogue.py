@@ -70,6 +70,13 @@ def _pair_tasks() -> Iterator[Task]:
         yield replace(task, by_default=name in ("simlex", "ws353"))
 
 
+def _multilingual_tasks() -> Iterator[Task]:
+    for code, dataset in sets.MULTI_SIMLEX.items():
+        split = "dev" if code == "es" else "test"
+        task = Task(f"multisimlex-{code}", dataset.name, "languages", split, [dataset], read_rated_pairs, measure_pairs)
+        yield replace(task, by_default=False, language=code)
+
+
 def _sense_tasks() -> Iterator[Task]:
     for name, title, split, dataset, read in (
         ("wsd-dev", "WSD: SemEval-2007", "dev", sets.SEMEVAL_2007, read_wsd),
@@ -159,9 +166,10 @@ TASKS = {
             measure_translation,
             by_default=False,
         ),
+        *_multilingual_tasks(),
         *_things_tasks(),
         *_bias_tasks(),
-        Task("geometry", "Geometry", "geometry", None, [], lambda: None, measure_geometry, ()),
+        Task("geometry", "Geometry", "geometry", None, [], lambda: None, measure_geometry, (), language=None),
     )
 }
 _HEADLINE = (
@@ -187,7 +195,9 @@ def _groups() -> dict[str, list[Task]]:
         groups.setdefault(task.group, []).append(task)
     usual = [task for task in TASKS.values() if task.by_default]
     # Settings are chosen on this group, so it holds nothing that a test set holds.
-    dev = [task for task in TASKS.values() if task.split == "dev" and task.group not in ("pairs", "maxsim")]
+    dev = [
+        task for task in TASKS.values() if task.split == "dev" and task.group not in ("pairs", "maxsim", "languages")
+    ]
     test = [task for task in usual if task.split == "test"]
     headline = [TASKS[name] for name in _HEADLINE]
     return {**groups, "dev": dev, "test": test, "headline": headline, "default": usual, "all": list(TASKS.values())}
@@ -215,7 +225,10 @@ def choose(requests: Iterable[str | os.PathLike[str]]) -> list[tuple[Task, bool]
             raise InputError(f"{text!r} is neither a task nor a file; {hint}")
         else:
             read = partial(read_own_file, Path(text).expanduser())
-            chosen[f"file {text}"] = (Task(text, text, "files", None, [], read, measure_own_file, ()), True)
+            chosen[f"file {text}"] = (
+                Task(text, text, "files", None, [], read, measure_own_file, (), language=None),
+                True,
+            )
     return list(chosen.values())
 
 

@@ -118,5 +118,12 @@ def test_a_local_folder_is_checked_and_never_written(server, small_table, tmp_pa
 def test_every_file_is_pinned_and_belongs_to_a_task():
     datasets = [_datasets.MCRAE, *(dataset for task in TASKS.values() for dataset in task.datasets)]
     used = {source for dataset in datasets for source in dataset.sources}
+    used |= {*_datasets.ENGLISH_SPANISH.sources, *_datasets.ENGLISH_FRENCH.sources}  # benchmarks/languages.py
     assert used == set(_datasets._sources())
     assert all(re.fullmatch(r"[\w.-]+/[\w.-]+/[0-9a-f]{40}/\S+", source.address) for source in used)
+
+
+def test_a_language_of_multi_simlex_is_taken_from_its_two_files():
+    words = "ID,ENG 1,ENG 2,PoS,SPA 1,SPA 2\r\n1,arm,muscle,nouns,brazo,músculo\r\n".encode("utf-8-sig")
+    found = _datasets._rated_pairs(words, b"ID,ENG,SPA\r\n1,0.69,1.4\r\n", "SPA")
+    assert found.decode() == "id\tword1\tword2\tpos\tscore\n1\tbrazo\tmúsculo\tnouns\t1.4\n"

@@ -20,7 +20,7 @@ _IN_CONTEXT = ("scws", "cosimlex")
 def benchmark_names(value: str) -> tuple[str | Path, ...]:
     """The pair sets and files in `simlex+men+mine.csv`; `all` stands for every set of the group `pairs`."""
     known = [task.name for task in GROUPS["pairs"]]
-    others = [*(task.name for task in GROUPS["entailment"]), *_IN_CONTEXT]
+    others = [*(task.name for task in GROUPS["entailment"]), *_IN_CONTEXT, "multisimlex-en"]
     names = [value] if os.path.isfile(value) else value.split("+")  # noqa: PTH113
     chosen = [word_or_file(name.strip(), [*known, *others, "all"]) for name in names]
     expanded = (known if name == "all" else [name] for name in chosen)

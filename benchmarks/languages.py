@@ -1,0 +1,151 @@
+"""The figures of docs/languages.md.
+
+    python -m benchmarks.languages [similarity] [translation] [coverage] [opening] [--table T --languages FOLDER]
+
+With no section it runs all. FOLDER holds a folder to each language, made for the English table T; by default they are
+the installed ones. `translation` runs the teacher, and keeps its vectors in --work.
+"""
+
+import argparse
+import re
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import wordfreq
+
+import staticlookup
+from staticlookup._arrays import unit
+from staticlookup._lookup.language import language_of
+from staticlookup._maths import nearest_rows
+from staticlookup._sources.languages import installed_languages
+from staticlookup._table import stored_of
+from staticlookup._text import has_word
+from staticlookup.evaluate import _datasets, evaluate
+from staticlookup.evaluate._tasks import load_task
+from staticlookup.evaluate._tasks.pairs import score_pairs
+
+DICTIONARIES = {"es": _datasets.ENGLISH_SPANISH, "fr": _datasets.ENGLISH_FRENCH, "de": _datasets.ENGLISH_GERMAN}
+COMMONEST = 20_000
+OPENING = """
+import sys, time, staticlookup
+table = staticlookup.load(sys.argv[1])
+start = time.perf_counter()
+language = table.language(sys.argv[2])
+language[language.index_to_key[1000]]
+first = time.perf_counter()
+language.most_similar(1000)
+print(first - start, time.perf_counter() - start)
+"""
+
+
+def row(*cells):
+    print("|", " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)
+
+
+def is_unrelated(pairs):
+    """For each English pair, whether no lexical step had a link between its words that `without` could leave out: they
+    share no synset, no pointer joins their synsets, and neither is in a definition of the other."""
+    from staticlookup_builder.lexicon.wordnet import load_wordnet
+
+    wordnet, english = load_wordnet(), staticlookup.load()
+
+    @cache
+    def reach(word):
+        own = [wordnet.synsets[sense.synset] for sense in english.senses_of(word)]
+        names = {synset.name for synset in own}
+        mentioned = {each for synset in own for each in re.findall(r"\w+", synset.definition.lower())}
+        return names, names | {name for synset in own for _, name in synset.relations}, mentioned
+
+    def touches(first, second):
+        return bool(reach(first)[0] & reach(second)[1]) or first.lower() in reach(second)[2]
+
+    return [not (touches(*pair) or touches(*pair[::-1])) for pair in pairs.word_pairs]
+
+
+def similarity(table, place, _):
+    unrelated = is_unrelated(load_task("multisimlex-en"))
+    row("Multi-SimLex", "All pairs", "95% interval", "With rows", f"The {sum(unrelated):,} that WordNet does not link")
+    for code in ("en", "es", "fr", "zh"):
+        language = table if code == "en" else table.language(place(code))
+        [result] = evaluate(language, f"multisimlex-{code}", unknown="lookup").results
+        pairs = load_task(f"multisimlex-{code}").select(unrelated)
+        score = score_pairs(pairs, pairs.words, language.lookup_batch(pairs.words).vectors)[0][0]
+        row(code, result.score, f"{result.low:.3f} to {result.high:.3f}", f"{result.covered / result.total:.0%}", score)
+
+
+def translation(table, place, work):
+    """Each English word's nearest offered word, by cosine. A word with no row counts as wrong."""
+    from staticlookup_builder.derive.language.teacher import WordTeacher
+    from staticlookup_builder.runtime.work import WorkFolder
+
+    row("English to", "Words", "Exact", "Teacher alone", "Any form", "Teacher alone")
+    for code, dataset in DICTIONARIES.items():
+        language, wanted = table.language(place(code)), {}
+        for path in (path for path in _datasets.DataFolder().files(dataset) if "train" not in path.name):
+            for english, own in (line.split("\t") for line in path.read_text(encoding="utf-8").splitlines()):
+                wanted.setdefault(english, []).append(own)
+        rules = language_of(stored_of(language))
+        keys = language.index_to_key[: int((rules.words.numbers("minor") == 0).sum())]
+        model = language.about["model"]
+        teacher = WordTeacher(model["id"], model["revision"], "auto", "auto", WorkFolder(work))
+        taught = [teacher.vectors(words, name) for words, name in ((keys, code), (list(wanted), "en"))]
+        answers = [
+            nearest_rows(table.lookup_batch(list(wanted), correct=False).vectors, language.vectors[: len(keys)], 1),
+            nearest_rows(*(unit(side - side.mean(axis=0)) for side in reversed(taught)), 1),
+        ]
+        scores = []
+        for any_form in (False, True):
+            right = [
+                {*words, *(filter(None, map(rules.lemma, words)) if any_form else ())} for words in wanted.values()
+            ]
+            for found, _ in answers:
+                hits = [keys[i].lower() in map(str.lower, words) for i, words in zip(found[:, 0], right, strict=True)]
+                scores.append(float(np.mean(hits)))
+        row(code, f"{len(wanted):,}", *scores)
+
+
+def coverage(table, place, _):
+    row("Code", "Words", "Offered", "With senses", "MB", "Commonest with a row", "With a sense")
+    for code in place.codes:
+        language = table.language(place(code))
+        stored, common = stored_of(language), wordfreq.top_n_list(code, COMMONEST)
+        found = np.mean([word in language for word in common])
+        senses = np.mean([bool(has_word(word) and language.senses_of(word)) for word in common])
+        counts = len(language), (stored.mixtures.minor == 0).sum(), (stored.mixtures.senses > 0).sum()
+        size = sum(path.stat().st_size for path in stored.folder.iterdir()) / 1e6
+        row(code, *(f"{count:,}" for count in counts), f"{size:.1f}", f"{found:.1%}", f"{senses:.0%}")
+
+
+def opening(table, place, _):
+    """In a new process, after the English table is open."""
+    row("Code", "Seconds to the first vector", "To the first neighbours")
+    for code in place.codes:
+        command = [sys.executable, "-c", OPENING, str(stored_of(table).folder), str(place(code))]
+        row(code, *map(float, subprocess.run(command, capture_output=True, check=True).stdout.split()))
+
+
+class Places:
+    def __init__(self, folder):
+        self._folder = folder
+        self.codes = sorted(path.name for path in folder.iterdir()) if folder else list(installed_languages())
+
+    def __call__(self, code):
+        return self._folder / code if self._folder else code
+
+
+if __name__ == "__main__":
+    sections = {each.__name__: each for each in (similarity, translation, coverage, opening)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("sections", nargs="*", metavar="SECTION")
+    parser.add_argument("--table", default="bundled")
+    parser.add_argument("--languages", type=Path)
+    parser.add_argument("--work", type=Path, default=Path("out/english-languages.work"))
+    arguments = parser.parse_args()
+    if unknown := set(arguments.sections) - set(sections):
+        parser.error(f"no section {unknown.pop()}; they are {', '.join(sections)}")
+    for name in arguments.sections or sections:
+        sections[name](staticlookup.load(arguments.table), Places(arguments.languages), arguments.work)
+        print()

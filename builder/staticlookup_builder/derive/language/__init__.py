@@ -1,0 +1,1 @@
+"""Another language in the space of an English table."""

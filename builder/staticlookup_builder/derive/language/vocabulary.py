@@ -1,0 +1,174 @@
+"""Which words of a language get rows, how each is spelt, and which are offered as neighbours."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from staticlookup._format import StoredTable
+from staticlookup._text import Writing, has_latin_letter
+from staticlookup_builder.derive.language.morphology import Morphology
+from staticlookup_builder.derive.language.wordnets import Senses
+
+# Inflected forms beyond these are left to the lemmatiser, though their counts still go to their lemmas.
+COMMON_FORMS = 24_000
+FORMS_COUNTED = 150_000
+# How many lemmas may have rows beyond those of the common forms and the lists.
+_FURTHER_LEMMAS = 10_000
+# What no dictionary knows is mostly typos, abbreviations and other languages, and the rarer the more so.
+_UNCHECKED_OFFERED, _NAMES_OFFERED = 5_000, 20_000
+_LEAST_OFFERED_SHARE = 1e-7
+_LEAST_ENCODED_FORM_SHARE = 1e-5  # a rarer form just has the row of its lemma
+# wordfreq counts all cases as one, but `DE` for Delaware is not half as common as `de`.
+_MOST_BORROWED_SHARE = 1e-5
+_GERMAN_NOUN = re.compile("(?:ung|schaft|heit|keit|ion|tät|ismus)(?:en)?$")
+_FUNCTION_WORDS, _FUNCTION_WORD_SHARE = 300, 1e-3
+
+
+@dataclass
+class Word:
+    key: str
+    share: float = 0  # of running text; a lemma's includes its forms'
+    senses: Counter[int] = field(default_factory=Counter)
+    lemma: str | None = None  # another word's key
+    english: list[int] = field(default_factory=list)  # the rows of its translations, or of the same name
+    is_checked: bool = False  # a list or a dictionary has it
+    is_own_word: bool = True  # and not just a form of its lemma
+    is_function_word: bool = False
+    is_offered: bool = False
+    is_encoded: bool = False
+
+    @property
+    def is_listed(self) -> bool:
+        return bool(self.senses or self.english)
+
+
+class Vocabulary:
+    """`shares` are of running text, commonest first. The words in `kept` get rows however rare they are."""
+
+    def __init__(
+        self,
+        writing: Writing,
+        english: StoredTable,
+        shares: Mapping[str, float],
+        senses: Senses,
+        translations: Mapping[str, list[int]],
+        kept: Collection[str] = (),
+    ) -> None:
+        self._writing = writing
+        self._english = english.part("words")
+        self._words: dict[str, Word] = {}
+        self._listed: dict[str, list[str]] = defaultdict(list)
+        for key in dict.fromkeys([*senses, *translations]):
+            self._words[key] = Word(key, 0, senses.get(key, Counter()), None, translations.get(key, []), True)
+            self._words[key].is_encoded = key in translations
+            self._listed[writing.fold(key)].append(key)
+        self._morphology = Morphology(writing, {writing.fold(form) for form in shares})
+        self._is_counted = len(shares) >= COMMON_FORMS // 2  # so that a word that was never seen is rare
+        self._ranks: dict[str, int] = {}
+        self._further: dict[str, Word] = {}
+        self._accented: dict[str, str] = {}
+        for rank, (form, share) in enumerate(shares.items()):
+            self._count(form, share, rank, rank < COMMON_FORMS or form in kept)
+        self._kept = {writing.fold(form) for form in kept}
+
+    def words(self) -> list[Word]:
+        """Commonest first."""
+        further = sorted(self._further.values(), key=lambda word: -word.share)[:_FURTHER_LEMMAS]
+        words = self._words | {word.key: word for word in further}
+        for word in words.values():
+            if word.lemma not in words or words[word.lemma].lemma == word.key:
+                word.lemma = None
+        for word in words.values():
+            word.is_encoded |= word.share >= _LEAST_OFFERED_SHARE or not word.senses or not self._is_counted
+            word.is_encoded &= word.is_checked or not word.english
+            if word.lemma is not None:
+                # Lists hold some inflected forms too, with their lemmas' senses.
+                word.is_own_word = 2 * len(word.senses.keys() - words[word.lemma].senses.keys()) > len(word.senses)
+                word.is_own_word |= word.is_checked and bool(word.english) and not words[word.lemma].english
+            word.is_encoded &= word.is_own_word or word.share >= _LEAST_ENCODED_FORM_SHARE
+            word.is_offered = word.is_own_word and self._is_offered(word)
+        return sorted(words.values(), key=lambda word: (-word.share, word.key))
+
+    def _count(self, form: str, share: float, rank: int, is_common: bool) -> None:
+        spellings = self._spellings(form)
+        if self._writing.code == "de" and rank > _FUNCTION_WORDS:  # where a capital marks a noun, and not a name
+            spellings.sort(key=lambda key: key.islower() if _GERMAN_NOUN.search(key) else False)
+            spellings.sort(key=lambda key: not self._listed_senses(self._morphology.lemma(key) or key))
+        if not spellings and is_common:
+            spellings = [self._unchecked(form)]
+        elif not spellings and (lemma := self._morphology.lemma(form)):
+            self._credit(lemma, share, False)
+        for place, key in enumerate(spellings):
+            own = min(share / 2, _MOST_BORROWED_SHARE) if place else share
+            lemma = self._morphology.lemma(key)
+            is_respelt = self._writing.lower(key) != self._writing.lower(spellings[0])
+            if is_respelt and key not in self._words and not self._listed_senses(lemma or key):
+                continue  # `Strasse` is nearly always `Straße`, and hardly ever the plural of `Strass`
+            if is_common or key in self._words or lemma is None:
+                word = self._word(key, is_common)
+                word.share += own
+                word.lemma = word.lemma or lemma
+                word.is_function_word |= self._is_counted and own > _FUNCTION_WORD_SHARE
+                if not place:
+                    self._ranks.setdefault(key, rank)
+                if (plain := self._writing.without_accents(form)) != form:
+                    self._accented.setdefault(plain, key)
+            if lemma is not None and not place:
+                # A form that is a word in its own right, as `casa` is, may hardly ever be the inflection.
+                is_own_word = key in self._words and bool(self._words[key].senses)
+                self._credit(lemma, own / 10 if is_own_word else own, is_common)
+
+    def _credit(self, lemma: str, share: float, is_common: bool) -> None:
+        self._word(lemma, is_common).share += share
+
+    def _word(self, key: str, is_common: bool) -> Word:
+        if key in self._words:
+            return self._words[key]
+        word = self._further.setdefault(key, Word(key, is_checked=True))
+        return self._words.setdefault(key, self._further.pop(key)) if is_common else word
+
+    def _spellings(self, form: str) -> list[str]:
+        """wordfreq folds case, and with it ß. Those in lower case come first."""
+        folded, lower = self._writing.fold(form), self._writing.lower
+        known = dict.fromkeys([*self._listed.get(folded, ()), *self._morphology.spellings(folded)])
+        same = [key for key in known if lower(key).casefold() == form.casefold()] or list(known)
+        if len(same) > 1:
+            # The dictionaries hold many words a second time, as they stand at the start of a sentence.
+            same = [key for key in same if not self._only_capitalises(key, same)]
+        return sorted(same, key=lambda key: (key != lower(key), not self._listed_senses(key), key.isupper(), key))
+
+    def _listed_senses(self, key: str) -> Counter[int]:
+        return self._words[key].senses if key in self._words else Counter()
+
+    def _only_capitalises(self, key: str, others: list[str]) -> bool:
+        lower = self._writing.lower(key)
+        if key == lower or lower not in others or self._listed_senses(key):
+            return False
+        return self._writing.code != "de" or (self._morphology.lemma(key) or key)[0].islower()
+
+    def _unchecked(self, form: str) -> str:
+        """A word that no list has: another's spelling without its accents, a name that English has too, or itself."""
+        rows = self._english.keys.alike(form) if has_latin_letter(form) and form not in self._accented else []
+        row = next((row for row in rows if self._english.keys[row].lower() == form), None)
+        key = form if row is None else self._english.keys[row]
+        if key not in self._words:
+            word = self._words[key] = self._further.pop(key, Word(key))
+            word.english = [] if row is None else [row]
+            word.lemma = self._accented.get(form)
+        return key
+
+    def _is_offered(self, word: Word) -> bool:
+        if not any(map(str.isalpha, word.key)):
+            return False
+        if word.is_checked and not word.is_listed and self._morphology.has_dictionary:
+            # The dictionary has rare verbs whose forms are spelt like names, and German's every adjective as a noun.
+            return word.key in self._ranks and word.share >= _LEAST_OFFERED_SHARE
+        if word.is_checked:
+            return (
+                word.share >= _LEAST_OFFERED_SHARE or not self._is_counted or (bool(word.english) and not word.senses)
+            )
+        rank = self._ranks.get(word.key, 0)
+        if word.english:
+            return rank < _NAMES_OFFERED and not word.key.islower()
+        return rank < _UNCHECKED_OFFERED or not self._morphology.has_dictionary or word.key in self._kept

@@ -1,0 +1,231 @@
+"""Finding the words of a language other than English: by its own rules of case and spelling, through its lemmatiser,
+and inside compounds and text that has no spaces."""
+
+import math
+import re
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from typing import Any
+
+from staticlookup._format.language import StoredLanguage
+from staticlookup._format.read import StoredPart, StoredTable
+from staticlookup._lookup.results import How
+from staticlookup._lookup.weights import corpus_size
+from staticlookup._text.folding import bare_word
+from staticlookup._text.languages import Writing
+from staticlookup._text.spans import Token
+
+LETTERS = "letters"  # the extra that holds pairs of characters, each with the one that stands for it
+_REMEMBERED = 100_000
+_LONGEST_WORD = 60
+_LONGEST_PIECE = 12
+_SHORTEST_STEM = 4
+_SHORTEST_GUESSED_STEM = 5
+_LONGEST_JOINT = 2  # the s of Arbeitszeit, or the en of Sonnenschein
+_UNKNOWN_COST = 30.0
+_PARTICLE_SHARE = 1e-4
+_ELISION = re.compile(r"(?:[^\W\d_]{1,4}|\w+qu)'(\w.*)")
+_PRONOUN_AT_END = re.compile("(?:[mts]e|l[aeo]s?|n?os)$")
+_HIRAGANA = re.compile("[\u3041-\u309f]+")
+_PART_OF_A_WORD = re.compile("[^-'’‐‑]+")
+
+Found = tuple[int, How]
+
+
+def language_of(table: StoredTable) -> "Language | None":
+    """None for English, and for a table that does not say."""
+    if table.language is None or "words" not in table.manifest.parts:
+        return None
+    if (language := table.kept.get("language")) is None:
+        language = table.kept["language"] = Language(table.part("words"), table.language)
+    return language
+
+
+class Language:
+    def __init__(self, words: StoredPart, code: str) -> None:
+        self.words = words
+        self.english = words.table.english.part("words") if isinstance(words.table, StoredLanguage) else None
+        self.writing = Writing(code, _letters(words.table))
+        self.find: Callable[[str], Found | None] = lru_cache(_REMEMBERED)(self._find)
+
+    def spelling_rows(self, text: str) -> list[int]:
+        """Positions, in order, of the keys that the language takes for the same spelling."""
+        return self._rows_by_fold.get(self.writing.fold(self.writing.normal(text)), [])
+
+    def lemma(self, word: str) -> str | None:
+        """The key of the word that `word` is a form of."""
+        if (found := self.find(word)) is None:
+            return None
+        if found[1] == "lemma":
+            return self.words.keys[found[0]]
+        lemmas = self.words.texts("lemma")
+        return None if lemmas is None else lemmas[found[0]] or None
+
+    def find_loosely(self, text: str) -> Found | None:
+        """Also without the punctuation around it, and with the accents that it lacks."""
+        bare = bare_word(text)
+        if found := self.find(text):
+            return found
+        if bare != text and (found := self.find(bare)):
+            return found[0], "lemma" if found[1] == "lemma" else "variant"
+        rows = self._rows_without_accents.get(self.writing.fold(self.writing.normal(bare)))
+        return None if rows is None else (rows[0], "variant")
+
+    def split(self, text: str) -> list[Token]:
+        """The words of `text` as they stand there. Hyphens and apostrophes stay only in words that the table has."""
+        words = []
+        for token in self.writing.tokens(text):
+            if self.writing.is_run(token.text):
+                spans = self._likeliest_cuts(token.text)
+            elif token.text.isalnum() or self.spelling_rows(token.text) or self.writing.code == "tr":
+                spans = [(0, len(token.text))]
+            else:
+                spans = [found.span() for found in _PART_OF_A_WORD.finditer(token.text)]
+            words += [Token(token.text[a:b], token.start + a, token.start + b) for a, b in spans]
+        return words
+
+    def stems(self, word: str) -> list[int]:
+        """The rows of the two or three words of a compound; or else of a word that is most of `word`'s start."""
+        folded = self.writing.fold(self.writing.normal(word))[:_LONGEST_WORD]
+        if parts := self._compound(folded, 3):
+            return parts
+        ends = range(len(folded) - 1, max(_SHORTEST_GUESSED_STEM, math.ceil(0.6 * len(folded))) - 1, -1)
+        return next(([rows[0]] for end in ends if (rows := self._rows_by_fold.get(folded[:end]))), [])
+
+    def share(self, row: int) -> float:
+        """Of running text."""
+        frequency = self.words.numbers("frequency")
+        return 0.1 / (row + 2) if frequency is None else max(int(frequency[row]), 1) / self._running_words
+
+    def _find(self, text: str) -> Found | None:
+        if found := self._find_spelling(text):
+            return found
+        if len(text) > _LONGEST_WORD or not (text := self.writing.normal(text)):
+            return None
+        if self.writing.is_run(text):
+            row = self._before_particles(text)
+        elif self.writing.code == "tr" and "'" in text:  # a name's endings follow it: Ankara'da
+            row = (self._find_spelling(text.partition("'")[0]) or [None])[0]
+        elif self.writing.code in ("ca", "fr", "it") and (elided := _ELISION.fullmatch(text)):
+            row = (self.find(elided[1]) or [None])[0]
+        else:
+            row = self._by_lemmatiser(text)
+        return None if row is None else (row, "lemma")
+
+    def _find_spelling(self, text: str) -> Found | None:
+        if (position := self.words.keys.find(text)) is not None:
+            return position, "exact"
+        if not (rows := self.spelling_rows(text)):
+            return None
+        normal, keys, lower = self.writing.normal(text), self.words.keys, self.writing.lower
+        row = min(rows, key=lambda row: (keys[row] != normal, lower(keys[row]) != lower(normal), -self.share(row)))
+        return row, "case" if lower(keys[row]) == lower(text) else "variant"
+
+    def _by_lemmatiser(self, text: str) -> int | None:
+        if self._lemmatiser is None or " " in text or any(map(str.isdigit, text)):
+            return None
+        lower = self.writing.lower(text)
+        # A Spanish verb gains an accent with its pronouns: dámelo.
+        is_stressed = self.writing.code == "es" and _PRONOUN_AT_END.search(lower)
+        for form in dict.fromkeys([text, lower, self.writing.without_accents(lower) if is_stressed else lower]):
+            lemma = self._lemmatiser.get_lemma(form, self.writing.code)
+            if lemma and (found := self._find_spelling(lemma)):
+                return found[0]
+        return None
+
+    def _before_particles(self, text: str) -> int | None:
+        """食べました, 학교에서 and 美丽的 are each one word and its endings."""
+        first, *others = (text[start:end] for start, end in self._likeliest_cuts(text))
+        if not all(map(self._is_particle, others)) or not (rows := self.spelling_rows(first)):
+            return None
+        lemmas = self.words.texts("lemma")
+        lemma = self.words.keys.find(lemmas[rows[0]]) if lemmas is not None and self._inflects(others) else None
+        return rows[0] if lemma is None else lemma
+
+    def _is_particle(self, piece: str) -> bool:
+        if self.writing.code == "zh":
+            return piece in ("的", "地", "了", "们", "們", "着", "过")
+        is_common = any(self.share(row) >= _PARTICLE_SHARE for row in self.spelling_rows(piece))
+        return is_common and (self.writing.code != "ja" or _HIRAGANA.fullmatch(piece) is not None)
+
+    def _inflects(self, endings: list[str]) -> bool:
+        """After a noun's particle, a stem that may be a verb's is the noun."""
+        return bool(endings) and endings[0] not in ("が", "を", "は", "の", "이", "가", "을", "를", "에", "의", "에서")
+
+    def _likeliest_cuts(self, run: str) -> list[tuple[int, int]]:
+        """The words whose frequencies have the highest product (Viterbi). Unknown letters in a row are one word."""
+        folded = self.writing.fold(run)
+        # Where normalising joins or parts characters, as with half-width kana, each piece is folded by itself.
+        is_aligned = self.writing.normal(run) == run and len(folded) == len(run)
+        costs, starts, known = [0.0], [0], self._costs
+        for end in range(1, len(run) + 1):
+            cost, cut = costs[-1] + _UNKNOWN_COST, ~(end - 1)
+            for start in range(max(0, end - _LONGEST_PIECE), end):
+                piece = folded[start:end] if is_aligned else self.writing.fold(self.writing.normal(run[start:end]))
+                if (own := known.get(piece)) is not None and costs[start] + own < cost:
+                    cost, cut = costs[start] + own, start
+            costs.append(cost)
+            starts.append(cut)
+        spans, end = [], len(run)
+        while end:
+            start = starts[end]
+            if start < 0:
+                start = ~start
+                while starts[start] < 0:
+                    start = ~starts[start]
+            spans.append((start, end))
+            end = start
+        return spans[::-1]
+
+    def _compound(self, folded: str, most: int) -> list[int]:
+        """Of the ways to cut it, the one whose rarest word is commonest."""
+        ways = []
+        for cut in range(_SHORTEST_STEM, len(folded) - _SHORTEST_STEM + 1):
+            firsts = (
+                self._rows_by_fold.get(folded[:end])
+                for end in range(cut, max(cut - _LONGEST_JOINT, _SHORTEST_STEM) - 1, -1)
+            )
+            if first := next(filter(None, firsts), None):
+                last = self._rows_by_fold.get(folded[cut:], [])[:1]
+                if rest := last or (self._compound(folded[cut:], most - 1) if most > 2 else []):
+                    ways.append([first[0], *rest])
+        return max(ways, key=lambda rows: (-len(rows), min(map(self.share, rows))), default=[])
+
+    @cached_property
+    def _rows_by_fold(self) -> dict[str, list[int]]:
+        rows: dict[str, list[int]] = {}
+        for row, folded in enumerate(self.writing.fold_lines("\n".join(self.words.keys))):
+            rows.setdefault(folded, []).append(row)
+        return rows if len(self.words) else {}
+
+    @cached_property
+    def _rows_without_accents(self) -> dict[str, list[int]]:
+        plain = self.writing.without_accents("\n".join(self._rows_by_fold)).split("\n")
+        return dict(reversed(list(zip(plain, self._rows_by_fold.values(), strict=False))))
+
+    @cached_property
+    def _costs(self) -> dict[str, float]:
+        return {folded: -math.log(self.share(rows[0])) for folded, rows in self._rows_by_fold.items()}
+
+    @cached_property
+    def _running_words(self) -> int:
+        return corpus_size(self.words) or 1
+
+    @cached_property
+    def _lemmatiser(self) -> Any:
+        """None if simplemma, which comes with the languages, is not installed or lacks this one."""
+        try:
+            from simplemma.strategies import DefaultStrategy
+
+            lemmatiser = DefaultStrategy(low_memory=True)
+            lemmatiser.get_lemma("a", self.writing.code)
+        except (ImportError, ValueError):
+            return None
+        return lemmatiser
+
+
+def _letters(table: StoredTable) -> dict[str, str]:
+    if LETTERS not in table.extras or (pairs := table.tensors(LETTERS).get("pairs")) is None:
+        return {}
+    text = pairs.tobytes().decode(errors="replace")
+    return dict(zip(text[::2], text[1::2], strict=False))
