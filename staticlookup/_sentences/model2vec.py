@@ -26,6 +26,8 @@ LOSSES = "their tokenizer has no phrases, capitals or cleaning, so its vectors d
 
 def write_model2vec(table: StoredTable, folder: Path) -> int:
     """The number of tokens."""
+    if table.language:
+        raise InputError(f"the language {table.language!r} has no sentence rows, which a model2vec model is made of")
     if (rows := read_sentence_rows(table)) is None:
         raise InputError(f"{table.folder} has no sentence rows to export; the builder's step sentence-rows trains them")
     if folder.exists() and (not folder.is_dir() or names_in(folder)):

@@ -45,6 +45,11 @@ def extend_table(
     work_folder: Path | None,
     texts: list[str] | None,
 ) -> None:
+    if stored.language:
+        raise InputError(
+            f"{stored.folder} is the language {stored.language!r}, which is extended by making it again: give the new "
+            "words to `builder language` with --dictionary or --corpus"
+        )
     check_target(out, stored.folder)
     work, known = open_work(out, work_folder), Table(stored).words
     table = stored.read()

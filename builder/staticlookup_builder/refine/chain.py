@@ -19,7 +19,7 @@ from staticlookup_builder.refine import alignment, isotropy, join, laser, protot
 from staticlookup_builder.refine.judgements import steps as judgements
 from staticlookup_builder.refine.lexical import steps as lexical
 from staticlookup_builder.refine.lexical.autoextend import AutoExtend
-from staticlookup_builder.refine.lexical.constraints import LeavingOut
+from staticlookup_builder.refine.lexical.constraints import LeavingOut, WithWordNet
 from staticlookup_builder.refine.lexical.respell import Respell
 from staticlookup_builder.refine.lexical.withhold import Withhold
 from staticlookup_builder.refine.sentences import distillation, rows
@@ -135,7 +135,12 @@ def _warnings(findings: dict[str, Any]) -> Iterator[str]:
 
 def _checked_source(table: StoredTable, out: Path, steps: Sequence[Step]) -> Manifest:
     check_target(out, table.folder)
-    manifest = table.manifest
+    for step in steps if table.language else ():
+        if isinstance(step, rows.TrainSentenceRows) or (
+            isinstance(step, WithWordNet) and getattr(step, "uses_wordnet", True)
+        ):
+            raise InputError(f"step {step.name} is for English, and {table.folder} is the language {table.language!r}")
+    manifest = replace(table.manifest, dtype=table.storage[0], compact=table.storage[1])
     check_steps(steps, Outline(manifest.dimensions, manifest.parts, table.extras, wordnet_version(manifest.about)))
     return manifest
 

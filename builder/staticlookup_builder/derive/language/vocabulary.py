@@ -15,6 +15,8 @@ COMMON_FORMS = 24_000
 FORMS_COUNTED = 150_000
 # How many lemmas may have rows beyond those of the common forms and the lists.
 _FURTHER_LEMMAS = 10_000
+# With no dictionary to name those, as in Chinese, the frequency list is all that there is.
+_FORMS_WITHOUT_DICTIONARY = 64_000
 # What no dictionary knows is mostly typos, abbreviations and other languages, and the rarer the more so.
 _UNCHECKED_OFFERED, _NAMES_OFFERED = 5_000, 20_000
 _LEAST_OFFERED_SHARE = 1e-7
@@ -68,8 +70,9 @@ class Vocabulary:
         self._ranks: dict[str, int] = {}
         self._further: dict[str, Word] = {}
         self._accented: dict[str, str] = {}
+        common = COMMON_FORMS if self._morphology.has_dictionary else _FORMS_WITHOUT_DICTIONARY
         for rank, (form, share) in enumerate(shares.items()):
-            self._count(form, share, rank, rank < COMMON_FORMS or form in kept)
+            self._count(form, share, rank, rank < common or form in kept)
         self._kept = {writing.fold(form) for form in kept}
 
     def words(self) -> list[Word]:
@@ -91,7 +94,7 @@ class Vocabulary:
         return sorted(words.values(), key=lambda word: (-word.share, word.key))
 
     def _count(self, form: str, share: float, rank: int, is_common: bool) -> None:
-        spellings = self._spellings(form)
+        spellings = self._spellings(form, rank)
         if self._writing.code == "de" and rank > _FUNCTION_WORDS:  # where a capital marks a noun, and not a name
             spellings.sort(key=lambda key: key.islower() if _GERMAN_NOUN.search(key) else False)
             spellings.sort(key=lambda key: not self._listed_senses(self._morphology.lemma(key) or key))
@@ -128,11 +131,13 @@ class Vocabulary:
         word = self._further.setdefault(key, Word(key, is_checked=True))
         return self._words.setdefault(key, self._further.pop(key)) if is_common else word
 
-    def _spellings(self, form: str) -> list[str]:
+    def _spellings(self, form: str, rank: int) -> list[str]:
         """wordfreq folds case, and with it ß. Those in lower case come first."""
         folded, lower = self._writing.fold(form), self._writing.lower
         known = dict.fromkeys([*self._listed.get(folded, ()), *self._morphology.spellings(folded)])
         same = [key for key in known if lower(key).casefold() == form.casefold()] or list(known)
+        if rank > _FUNCTION_WORDS and not any(self._listed_senses(self._morphology.lemma(key) or key) for key in same):
+            same = self._listed.get(folded, same)  # `елка` is the lists' `ёлка`
         if len(same) > 1:
             # The dictionaries hold many words a second time, as they stand at the start of a sentence.
             same = [key for key in same if not self._only_capitalises(key, same)]
@@ -171,4 +176,5 @@ class Vocabulary:
         rank = self._ranks.get(word.key, 0)
         if word.english:
             return rank < _NAMES_OFFERED and not word.key.islower()
-        return rank < _UNCHECKED_OFFERED or not self._morphology.has_dictionary or word.key in self._kept
+        most = _UNCHECKED_OFFERED if self._morphology.has_dictionary else COMMON_FORMS
+        return rank < most or word.key in self._kept
