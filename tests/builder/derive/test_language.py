@@ -109,3 +109,10 @@ def test_the_vocabulary_restores_case_and_finds_lemmas(bundled):
 def test_the_highest_by_groups_are_the_highest():
     scores = torch.from_numpy(np.random.default_rng(0).normal(size=(20, 1013)))
     assert torch.equal(_highest(scores, 9), scores.topk(9).indices)
+
+
+def test_what_is_for_english_refuses_a_language(builder, bundled, tmp_path):
+    folder, out = stored_of(bundled.language("es")).folder, tmp_path / "out"
+    assert "is for English" in builder("refine", folder, out, "--step", "retrofit")
+    assert "builder language" in builder("extend", folder, out, "--vocab", tmp_path / "words.txt")
+    assert "made from an English table" in builder("language", "eu", out, "--table", folder)
