@@ -12,6 +12,7 @@ import numpy as np
 import staticlookup
 from staticlookup._arrays import unit
 from staticlookup._maths import Estimate, mean_statistic, paired_test, rsa_statistic, spearman_statistic
+from staticlookup._maths.statistics import centred_ranks
 from staticlookup.evaluate._tasks import load_task
 from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.recipe import load_recipe
@@ -66,8 +67,7 @@ class Run(NamedTuple):
     contexts: int
     backend: str
     levels: bool = False
-    only: str = ""  # "things" or a pair set, if contexts are drawn for that alone
-    trial: str = ""  # a change to the protocol, for an experiment
+    is_trial: bool = False  # if so, contexts are drawn for every second compared object, and no rated word
 
 
 class Cell(NamedTuple):
@@ -138,16 +138,16 @@ class Lab:
         layers = [0] if run.backend == LOOK_UPS else []
         setup = set_up(load_recipe("thesis", settings), list(self.pairs.values()), layers, [], self._device)
         keys, sample = vectors.sample_keys(setup, self.things, self._work)
-        if run.only:
-            setup = replace(setup, ratings=[rated for name, rated in self.pairs.items() if name == run.only])
-            keys = keys if run.only == "things" else replace(keys, concepts=keys.concepts[:0])
-        reading = vectors.reading_of(setup)._replace(between_spaces=run.trial != "anywhere")
-        design = vectors.make_design(setup, self.things, keys, sample, reading, self._work)
+        drawn = keys
+        if run.is_trial:
+            setup = replace(setup, ratings=[])
+            drawn = replace(keys, concepts=keys.concepts[compared_objects(self.things)][::2])
+        design = vectors.make_design(setup, self.things, drawn, sample, vectors.reading_of(setup), self._work)
         encoder = vectors.encoder_of(setup, run.backend)
         if run.backend == LOOK_UPS:
             network = setup.inputs.model.load(1).to(encoder.device)
             encoder.loaded = Backend(lambda ids, mask: [network.wte(ids) + network.wpe.weight[: ids.shape[1]]])
-        return design, encoder
+        return replace(design, keys=keys), encoder
 
     def _rows(self, cell):
         rated = self.pairs.get(cell.task)
@@ -160,7 +160,13 @@ class Lab:
             means = self.means(cell.run)
             keys = means.design.keys
             objects = keys.words if cell.variant == "no synonyms" else keys.concepts
-            rows = means.rows(keys.of_words(rated.words) if rated else objects, cell.layer, cell.contexts or None)
+            wanted = keys.of_words(rated.words) if rated else objects
+            rows = means.rows(wanted, cell.layer, cell.contexts or None)
+            if cell.variant == "second context":
+                two = means.rows(wanted, cell.layer, 2)
+                rows = Rows(2 * two.vectors - rows.vectors, rows.found)
+        if cell.variant == "word2vec's objects":
+            return rows.among(self._rows(Cell(None, cell.task)).found)
         return measures.all_but_the_top(rows) if cell.variant == "all-but-the-top" else rows
 
     def _measure(self, cell, rows):
@@ -179,15 +185,11 @@ class Lab:
         if cell.task == "frequency":
             return self._rarer_less_commoner(rows)
         if cell.task in WORST_PAIRS:
-            ends = np.array([[things.words.index(word) for word in pair.split("-")] for pair in WORST_PAIRS[cell.task]])
-            first, second = unit(rows.vectors)[ends[rows.found[ends].all(axis=1)].T]
-            return Measured(mean_statistic(np.vecdot(first, second)), len(first))
+            return self._worst_pairs(cell, rows)
         if cell.beside is not None:
             chosen = rows.found & compared_objects(things)
             one, other = (unit(each.vectors[chosen]) for each in (rows, self._rows(cell._replace(layer=cell.beside))))
             return Measured(rsa_statistic(one @ one.T, other @ other.T), len(one))
-        if cell.variant == "every object":
-            return measures.score_rsa(things, rows, rows.found)
         scores = {"things": measures.score_rsa, "reweighted": measures.score_reweighted}
         return (scores | {"categories": measures.score_categories})[cell.task](things, rows)
 
@@ -195,6 +197,20 @@ class Lab:
         return {
             name: found.estimate for name, found in measures.score_dimensions(self.things, self._rows(cell)).items()
         }
+
+    def _worst_pairs(self, cell, rows):
+        """The mean cosine of Table 6.1's pairs, or of as many that our own vectors rank worst."""
+        things, listed = self.things, WORST_PAIRS[cell.task]
+        cosines = unit(rows.vectors) @ unit(rows.vectors).T
+        if cell.variant == "our own":
+            chosen = np.flatnonzero(rows.found & compared_objects(things))
+            ends = chosen[np.stack(np.triu_indices(len(chosen), 1), axis=1)]
+            order = np.argsort(centred_ranks(cosines[*ends.T]) - centred_ranks(things.similarity[*ends.T]))
+            ends = ends[order[-len(listed) :] if cell.task == "too alike" else order[: len(listed)]]
+        else:
+            ends = np.array([[things.words.index(word) for word in pair.split("-")] for pair in listed])
+            ends = ends[rows.found[ends].all(axis=1)]
+        return Measured(mean_statistic(cosines[*ends.T]), len(ends))
 
     def _rarer_less_commoner(self, rows):
         """RSA within the rarer half of the objects, less that within the commoner."""
