@@ -36,6 +36,7 @@ PUBLISHED = {
     "Published: RoBERTa-large": (0.6196, 0.6828, 0.7713, 0.7249, 0.6884),
     "Published: with word2vec": (0.6473, 0.7007, 0.7761, 0.7140, 0.7009),
     "Published: with fastText": (0.6544, 0.6900, 0.7794, 0.7344, 0.7159),
+    "Published: with GloVe": (0.6556, 0.6785, 0.7783, 0.7254, 0.6763),
 }
 BASELINE = "abtt:0"  # centring, which is the step's own first move
 WIC_TRAINING_PAIRS = 1000
@@ -95,7 +96,7 @@ def main() -> None:
     parser.add_argument("--static", action="append", required=True, help="a table of static vectors")
     parser.add_argument("--model", default="FacebookAI/roberta-base")
     parser.add_argument("--layers", type=int, nargs="+", default=list(range(-6, 0)), help="default: the last six")
-    parser.add_argument("--sentences", type=int, default=5000)
+    parser.add_argument("--sentences", type=int, default=4000)
     parser.add_argument("--work", type=Path, default=Path("anchors.work"))
     arguments = parser.parse_args()
     with (work := WorkFolder(arguments.work)).locked():

@@ -1,10 +1,12 @@
 """LexFit (Vulić et al. 2021): tuning a teacher on pairs of words, so that its tables know their relations."""
 
+import json
 import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
+import huggingface_hub
 import numpy as np
 import torch
 import transformers
@@ -20,6 +22,8 @@ from staticlookup_builder.refine.lexical.constraints import AntonymSource, Const
 from staticlookup_builder.runtime.devices import resolve_device
 from staticlookup_builder.runtime.progress import progress_bar
 from staticlookup_builder.teacher.model import Model
+from staticlookup_builder.teacher.spans import WHOLE, Spans
+from staticlookup_builder.teacher.tokenizer import Batch
 
 _SHARPNESS = 20  # the paper's factor on the cosines
 _ANTONYM_SHARE = 1 / 8  # of the synonyms in a batch
@@ -27,6 +31,8 @@ _HELD_OUT_SHARE = 0.05
 _MOST_HELD_OUT = 1000
 _FEWEST_PAIRS = 40
 _WARM_UP_SHARE = 0.1
+_TOKENS_AT_ONCE = {"cpu": 512, "cuda": 16_384, "mps": 4_096}
+_POOLING_MODES = {"mean": "mean", "first": "cls", "last": "lasttoken"}  # as sentence-transformers names them
 
 
 class LexFit(Lexical):
@@ -59,8 +65,6 @@ def tune_model(source: str, out: Path, lexfit: LexFit, device: str = "auto") -> 
     if out.exists() and (not out.is_dir() or names_in(out)):
         raise InputError(f"{out} exists already; the tuned model needs a new or empty folder")
     model = Model(source)
-    if model.config.is_encoder_decoder:
-        raise InputError(f"model {source!r} has a decoder too, and only a single stack of layers can be tuned")
     [depth] = model.resolve_layers([lexfit.layers or -1])
     words = lexfit.vocabulary(model)
     constraints = Constraints(lexfit, TableData({"words": Part(words, None)}))
@@ -82,35 +86,72 @@ def tune_model(source: str, out: Path, lexfit: LexFit, device: str = "auto") -> 
         _train(reader, training, antonyms, lexfit, random)
         scores = {"held_out_mrr_before": before, "held_out_mrr_after": _mean_reciprocal_rank(reader, held_out)}
         findings = constraints.account() | scores
-        record = {"name": lexfit.name, "settings": lexfit.settings(), "knowledge": sorted(lexfit.knowledge)}
-        reader.save(draft, record | {"model": model.name, "revision": model.revision, "findings": findings})
+        record: dict[str, Any] = {
+            "name": lexfit.name,
+            "settings": lexfit.settings(),
+            "knowledge": sorted(lexfit.knowledge),
+        }
+        record |= {"model": model.name, "revision": model.revision, "findings": findings}
+        save_tuned(reader.network, model, record, draft)
         draft.replace(out.resolve())
     return findings, constraints.notes
 
 
 class WordReader:
-    """A network's first layers, which read each word alone and average its tokens, as a build does by default."""
+    """A network's first layers, which read each word alone as a build does by default, and keep the gradient."""
 
     def __init__(self, model: Model, depth: int, words: Sequence[str], device: torch.device) -> None:
         self.network: Any = model.load(depth).to(device).requires_grad_(True)
-        self._model = model
-        self._tokenizer = transformers.AutoTokenizer.from_pretrained(model.folder)
-        self._ids = self._tokenizer([model.tokenizer.word_prefix + word for word in words], truncation=True).input_ids
-        self._lengths = np.array([len(ids) for ids in self._ids])
+        self._tokenizer = model.tokenizer
+        self._texts = [model.tokenizer.word_prefix + word.replace("_", " ") for word in words]
+        self._device = device
 
     def __call__(self, rows: Array) -> Tensor:
-        """Unit vectors, in the shape of `rows`. Words of one length go together, so nothing is padded."""
+        """Unit vectors, in the shape of `rows`."""
         words, places = np.unique(rows, return_inverse=True)
-        order = np.argsort(self._lengths[words], kind="stable")
-        groups = np.split(words[order], np.flatnonzero(np.diff(self._lengths[words[order]])) + 1)
-        inputs = (torch.tensor([self._ids[word] for word in group], device=self.network.device) for group in groups)
-        vectors = torch.cat([self.network(input_ids=ids).last_hidden_state.mean(dim=1) for ids in inputs])
-        return functional.normalize(vectors)[torch.from_numpy(np.argsort(order)[places.reshape(rows.shape)])]
+        spans = Spans.of([self._texts[word] for word in words], [(i, WHOLE, WHOLE) for i in range(len(words))])
+        batches = self._tokenizer.batches(spans, _TOKENS_AT_ONCE[self._device.type])
+        vectors = functional.normalize(torch.cat([self._pooled(batch) for batch in batches]))
+        positions = np.argsort(np.concatenate([batch.spans for batch in batches]))
+        return vectors[torch.from_numpy(positions[places.reshape(rows.shape)])]
 
-    def save(self, folder: Path, record: dict[str, Any]) -> None:
-        self.network.config.staticlookup_steps = [*getattr(self._model.config, "staticlookup_steps", []), record]
-        self.network.save_pretrained(folder)
-        self._tokenizer.save_pretrained(folder)
+    def _pooled(self, batch: Batch) -> Tensor:
+        columns = np.arange(batch.ids.shape[1])
+        pooled = (columns >= batch.first[:, None]) & (columns < batch.stop[:, None])
+        ids, mask, row, weights = (
+            torch.from_numpy(array).to(self._device) for array in (batch.ids, batch.mask, batch.row, pooled)
+        )
+        states: Tensor = self.network(input_ids=ids, attention_mask=mask.long()).last_hidden_state
+        return (states[row] * weights[..., None]).sum(dim=1)
+
+
+def save_tuned(network: Any, model: Model, record: dict[str, Any], folder: Path) -> None:
+    """With the source's tokenizer, licence, prompt and pooling, so that a build reads it as it was tuned."""
+    network.config.staticlookup_steps = [*getattr(model.config, "staticlookup_steps", []), record]
+    if isinstance(network, transformers.MODEL_MAPPING[type(model.config)]):
+        network.save_pretrained(folder)
+    else:  # the encoder of a model that has a decoder too, whose weights must keep their names in the whole
+        whole = transformers.AutoModel.from_config(network.config)
+        whole.get_encoder().load_state_dict(network.state_dict())
+        weights = {name: value for name, value in whole.state_dict().items() if not name.startswith("decoder.")}
+        whole.save_pretrained(folder, state_dict=weights)
+    transformers.AutoTokenizer.from_pretrained(model.folder).save_pretrained(folder)
+
+    prompt, pooling, _ = model.reading
+    modules = enumerate([("", "Transformer"), ("1_Pooling", "Pooling")])
+    files = {
+        "config_sentence_transformers.json": {"prompts": {"similarity": prompt}, "default_prompt_name": "similarity"},
+        "modules.json": [
+            {"idx": i, "name": str(i), "path": path, "type": f"sentence_transformers.models.{kind}"}
+            for i, (path, kind) in modules
+        ],
+        "1_Pooling/config.json": {"word_embedding_dimension": model.width, "pooling_mode": _POOLING_MODES[pooling]},
+    }
+    (folder / "1_Pooling").mkdir()
+    for name, settings in files.items():
+        (folder / name).write_text(json.dumps(settings), encoding="utf-8")
+    header = huggingface_hub.ModelCardData(license=model.licence).to_yaml()
+    (folder / "README.md").write_text(f"---\n{header}\n---\n{model.name}, tuned by LexFit.\n", encoding="utf-8")
 
 
 def ranking_loss(vectors: Tensor, pairs: Array) -> Tensor:

@@ -8,12 +8,12 @@ import staticlookup
 import staticlookup_builder
 from staticlookup.evaluate import evaluate
 from staticlookup_builder.refine.chain import parse_settings
-from staticlookup_builder.refine.lexical.lexfit import LexFit, WordReader, ranking_loss
+from staticlookup_builder.refine.lexical.lexfit import LexFit, WordReader, ranking_loss, save_tuned
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.model import Model
 from staticlookup_builder.teacher.spans import WHOLE, Spans
 from tests.builder.refine.tables import write_lines
-from tests.builder.samples import MINILM
+from tests.builder.samples import MINILM, tiny_model
 
 
 def test_a_word_is_no_rival_of_itself_or_its_other_synonyms():
@@ -29,20 +29,31 @@ def model():
 
 
 @pytest.mark.model
-def test_words_are_read_as_a_build_reads_them(model):
-    words = ["cat", "unhappiness", "ice cream", "dog"]
-    read = WordReader(model, 2, words, torch.device("cpu"))(np.array([[1, 0], [3, 2], [0, 0]]))
-    built, _ = Encoder(model, (2,), "fp32", torch.device("cpu")).encode(
-        Spans.of(words, [(i, WHOLE, WHOLE) for i in range(4)])
-    )
-    expected = torch.nn.functional.normalize(built)[torch.tensor([[1, 0], [3, 2], [0, 0]])]
-    np.testing.assert_allclose(read.detach(), expected, atol=1e-5)
+@pytest.mark.parametrize(
+    ("kind", "prompt", "pooling"),
+    [("bert", "", "mean"), ("bert", "query: ", "first"), ("llama", "", "last"), ("t5", "", "mean")],
+)
+def test_a_build_reads_the_saved_model_as_the_tuning_read_it(tmp_path, kind, prompt, pooling):
+    source = tiny_model(tmp_path / "source", kind)
+    (tmp_path / "source/README.md").write_text("---\nlicense: mit\n---\n", encoding="utf-8")
+    model, cpu = Model(source, "", prompt, pooling), torch.device("cpu")
+    words, rows = ["cat", "unhappiness", "ice cream", "dog"], np.array([[1, 0], [3, 2], [0, 0]])
+    reader = WordReader(model, 2, words, cpu)
+    with torch.no_grad():
+        reader.network.get_input_embeddings().weight.neg_()
+    save_tuned(reader.network, model, {"name": "lexfit"}, tmp_path / "tuned")
+    tuned = Model(str(tmp_path / "tuned"))
+    built, _ = Encoder(tuned, (2,), "fp32", cpu).encode(Spans.of(words, [(i, WHOLE, WHOLE) for i in range(4)]))
+    np.testing.assert_allclose(reader(rows).detach(), torch.nn.functional.normalize(built)[rows], atol=1e-5)
+    assert (tuned.depth, tuned.licence, tuned.config.staticlookup_steps) == (2, "mit", [{"name": "lexfit"}])
 
 
 @pytest.mark.model
 def test_wordnet_gives_its_short_words(model):
-    words = set(parse_settings(LexFit, "pieces=1").vocabulary(model))
+    lexfit = parse_settings(LexFit, "pieces=1")
+    words = set(lexfit.vocabulary(model))
     assert {"car", "automobile"} <= words and not {"motorcar", "ice cream"} & words
+    assert lexfit.knowledge == {"wordnet-relations"}
 
 
 @pytest.mark.model
