@@ -33,12 +33,12 @@ from staticlookup_builder.runtime.work import WorkFolder
 
 COLUMNS = ("Usim", "WiC", "CoSimLex change", "CoSimLex", "SCWS")
 PUBLISHED = {
-    "Published: RoBERTa-large": (0.6196, 0.6828, 0.7713, 0.7249, 0.6884),
+    "Published: RoBERTa": (0.6196, 0.6828, 0.7713, 0.7249, 0.6884),
     "Published: with word2vec": (0.6473, 0.7007, 0.7761, 0.7140, 0.7009),
     "Published: with fastText": (0.6544, 0.6900, 0.7794, 0.7344, 0.7159),
     "Published: with GloVe": (0.6556, 0.6785, 0.7783, 0.7254, 0.6763),
 }
-BASELINE = "abtt:0"  # centring, which is the step's own first move
+CENTRING = "abtt:0"  # the step's own first move
 WIC_TRAINING_PAIRS = 1000
 SCWS_REACH = 12  # words on each side, of about 50
 
@@ -109,16 +109,14 @@ def main() -> None:
         print(f"| {label} | {' | '.join(cells)} |", flush=True)
 
     row("Step", iter(COLUMNS))
-    for step in ("", BASELINE, "standardise", *(f"static-anchors:{static}" for static in arguments.static)):
+    for step in ("", CENTRING, "standardise", *(f"static-anchors:{static}" for static in arguments.static)):
         refined = apply_steps(data, parse_steps([step] if step else []), print)
         found[step] = list(tasks.statistics(refined.extras))
         row(step or "none", ("{:.3f} ({:.3f} to {:.3f})".format(*estimate(*each)) for each in found[step]))
-        if step.startswith("static-anchors"):
-            tests = (
-                paired_test(old, new, units)[0]
-                for (old, units), (new, _) in zip(found[BASELINE], found[step], strict=True)
-            )
-            row(f"less {BASELINE}", ("{:+.3f} ({:.3f} to {:.3f})".format(*test) for test in tests))
+        for baseline in ("", CENTRING) if step.startswith("static-anchors") else ():
+            pairs = zip(found[baseline], found[step], strict=True)
+            tests = (paired_test(old, new, units)[0] for (old, units), (new, _) in pairs)
+            row(f"less {baseline or 'none'}", ("{:+.3f} ({:.3f} to {:.3f})".format(*test) for test in tests))
     for label, scores in PUBLISHED.items():
         row(label, (f"{score:.3f}" for score in scores))
 
