@@ -115,7 +115,7 @@ class AutoExtend(LeavingOut):
     sense_weight: float = Field(0.5, ge=0, le=1)
     relation_weight: float = Field(0.3, ge=0, le=1)
     rounds: int = Field(20, ge=0, le=10_000)
-    rate: float = Field(0.1, gt=0, le=10)
+    rate: float = Field(0.01, gt=0, le=10)  # a closer fit scores lower on the dev sets
 
     def read_inputs(self) -> None:
         _ = self.benchmark_pairs
