@@ -38,13 +38,20 @@ def read_knowledge(stored: StoredTable) -> Knowledge:
 
 
 def left_out_by_step(about: dict[str, Any], manifest: Path) -> list[tuple[str, list[str]]]:
-    """The steps that train on related words, which are those that take a list of benchmarks to leave out."""
+    """The steps that train on related words, which are those that take a list of benchmarks to leave out.
+
+    A benchmark whose words were `unseen` is left out too.
+    """
     with _as_a_build_writes(manifest):
         return [
-            (step["name"], [name if isinstance(name, str) else str(name["name"]) for name in without])
+            (step["name"], _names([*without, *step["settings"].get("unseen", ())]))
             for step in about.get("steps", ())
             if isinstance(without := step.get("settings", {}).get("without"), list)
         ]
+
+
+def _names(benchmarks: list[Any]) -> list[str]:
+    return list(dict.fromkeys(each if isinstance(each, str) else str(each["name"]) for each in benchmarks))
 
 
 @contextmanager

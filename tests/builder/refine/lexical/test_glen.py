@@ -3,6 +3,7 @@ import pytest
 
 from staticlookup import InputError
 from staticlookup._arrays import unit
+from staticlookup._format import left_out_by_step
 from staticlookup_builder.refine import entailment_distance
 from tests.builder.refine.tables import findings, noise, refined, table_of, words, write_lines
 
@@ -36,6 +37,11 @@ def test_lear_leaves_those_words_as_they_were(kinds):
     result = words(refined(data, f"lear:{settings}"))
     np.testing.assert_allclose(result[:UNSEEN], words(data)[:UNSEEN], atol=1e-5)
     assert not np.allclose(result[UNSEEN], words(data)[UNSEEN], atol=0.01)
+
+
+def test_unseen_words_count_as_left_out(kinds, tmp_path):
+    data, settings = kinds
+    assert left_out_by_step(refined(data, f"glen:{settings},epochs=1").about, tmp_path) == [("glen", ["unseen.tsv"])]
 
 
 def test_a_seed_gives_one_result(kinds):
