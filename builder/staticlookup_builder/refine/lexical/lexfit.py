@@ -128,7 +128,8 @@ class WordReader:
 def save_tuned(network: Any, model: Model, record: dict[str, Any], folder: Path) -> None:
     """With the source's tokenizer, licence, prompt and pooling, so that a build reads it as it was tuned."""
     network.config.staticlookup_steps = [*getattr(model.config, "staticlookup_steps", []), record]
-    if isinstance(network, transformers.MODEL_MAPPING[type(model.config)]):
+    whole_kind: Any = transformers.MODEL_MAPPING[type(model.config)]
+    if isinstance(network, whole_kind):
         network.save_pretrained(folder)
     else:  # the encoder of a model that has a decoder too, whose weights must keep their names in the whole
         whole = transformers.AutoModel.from_config(network.config)
