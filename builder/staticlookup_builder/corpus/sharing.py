@@ -1,7 +1,7 @@
 """Filling every quota from few sentences, since the model's time goes on sentences and each can serve many targets.
 
-The choice is only among sentences that uniform sampling gives some target at four times its quota. That bounds how far the
-sample can lean to lists and short sentences.
+The choice is only among sentences that uniform sampling gives some target at four times its quota. That bounds how far
+the sample can lean to lists and short sentences.
 """
 
 from collections.abc import Sequence
