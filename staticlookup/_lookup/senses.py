@@ -49,6 +49,8 @@ def _in_language(senses: StoredPart, language: Language, word: str) -> list[int]
     key = keys[found[0]]
     cases = [keys[row] for row in language.spelling_rows(key) if lower(keys[row]) == lower(key)]
     words = [each for spelling in (key, *cases) for each in (spelling, language.lemma(spelling)) if each]
+    if (lemma := language.lemma(key)) and number_at(language.words, "minor", found[0]):
+        words.insert(0, lemma)  # it is mostly an inflection, whatever senses it has by itself
     by_synset: dict[str, int] = {}
     for lemma in dict.fromkeys(each.replace(" ", "_") for each in words):
         for position in senses.keys.alike(lemma):

@@ -13,6 +13,7 @@ from staticlookup_builder.derive.language.vocabulary import Word
 
 _GUESS_WEIGHT = 0.7  # times its trust; chosen on Spanish Multi-SimLex
 _LEAST_TRUST = 0.02
+_LEAST_LIKENESS, _RARE_READING = 0.4, 0.4
 _FURTHER_ROWS = 10
 _MOST_SENSES = 200
 # A sense is taken to be as common as it is in English, in several lists, and near the guess.
@@ -21,14 +22,22 @@ _LARGEST_PRIOR = 255
 
 
 def blend(words: Sequence[Word], listed: csr_array, guesses: Guesses, english: EnglishRows) -> csr_array:
-    agreement = np.vecdot(english.mixed(listed), english.mixed(guesses.weights))
+    """Also settles which listed words are mere inflections."""
+    listed_rows, guessed = english.mixed(listed), english.mixed(guesses.weights)
+    agreement = np.vecdot(listed_rows, guessed)
     # The lists give `la` a musical note, and `de` a letter. So common a word is what the teacher takes it for.
     is_function_word = np.array([word.is_function_word for word in words])
     heeded = np.where(is_function_word, (2 * agreement - 0.4).clip(0.05, 1), 1)
+    lemmas = lemma_positions(words)
+    # They also give `chiens` the police alone. Where the guess is nearer the lemma, the word is mostly its form.
+    of_lemma = np.vecdot(listed_rows[lemmas], guessed)
+    for place in np.flatnonzero((lemmas != NO_LEMMA) & (of_lemma > np.maximum(agreement, _LEAST_LIKENESS))).tolist():
+        if words[place].is_own_word:
+            words[place].is_own_word = words[place].is_offered = False
+            heeded[place] = _RARE_READING
     trust = guesses.trust.clip(_LEAST_TRUST)
     own = diags_array(heeded) @ listed + diags_array(_GUESS_WEIGHT * trust) @ guesses.weights
     # A form takes in its lemma, and its lemma's lemma, unless it is a word in its own right.
-    lemmas = lemma_positions(words)
     forms = np.flatnonzero((lemmas != NO_LEMMA) & np.array([not word.is_own_word for word in words]))
     inherit = csr_array((np.ones(len(forms)), (forms, lemmas[forms])), (len(words), len(words)))
     return csr_array(own + inherit @ (own + inherit @ own))
