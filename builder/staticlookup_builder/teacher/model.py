@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import json
+import threading
 from collections.abc import Sequence
 from functools import cache, cached_property
 from pathlib import Path
@@ -24,6 +25,8 @@ from staticlookup_builder.teacher.tokenizer import Tokenizer
 
 _LONGEST_INPUT = 512
 _MODEL_FILES = (".json", ".txt", ".model", ".safetensors", ".bin")
+# While it loads, transformers patches its own classes. Two threads at once leave weights untied for good.
+_LOADING = threading.Lock()
 
 
 class Model:
@@ -107,9 +110,10 @@ class Model:
             if hasattr(config, unused):
                 setattr(config, unused, 1)
         try:
-            network, loading = transformers.AutoModel.from_pretrained(
-                self.source, config=config, dtype=dtype, output_loading_info=True, **self._options
-            )
+            with _LOADING:
+                network, loading = transformers.AutoModel.from_pretrained(
+                    self.source, config=config, dtype=dtype, output_loading_info=True, **self._options
+                )
         except Exception as error:  # noqa: BLE001
             otherwise = "was found, but its weights cannot be loaded"
             raise InputError(f"model {self.source!r} {_explained(error, otherwise)}") from None

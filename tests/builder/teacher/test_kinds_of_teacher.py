@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import huggingface_hub
 import numpy as np
@@ -198,3 +199,11 @@ def test_a_gated_model_says_how_to_get_it(monkeypatch, tmp_path):
             Model("owner/gated")
     finally:
         hub.stop()
+
+
+def test_threads_that_load_at_once_all_get_their_tied_weights(tmp_path):
+    model = Model(tiny_model(tmp_path, "t5"))
+    expected = model.load().get_input_embeddings().weight
+    with ThreadPoolExecutor(4) as threads:
+        networks = list(threads.map(lambda _: model.load(), range(24)))
+    assert all(network.get_input_embeddings().weight.equal(expected) for network in [*networks, model.load()])
