@@ -5,14 +5,12 @@ from typing import NamedTuple
 from benchmarks.thesis_runs import INT8, LOOK_UPS, MODELS, RETRAINING, Cell, Run
 
 BASE, LARGE, GPT2, MEDIUM, SBERT, SROBERTA = MODELS
-TASKS = {"simlex": "SimLex", "ws353": "WS-353", "things": "THINGS", "reweighted": "THINGS reweighted"}
 DEPTHS = dict(zip(MODELS, (12, 24, 12, 24, 12, 6), strict=True))
 
-# What two cores afford. A paragraph costs five times as many tokens as a window.
-PARAGRAPHS = {}
+# What under an hour of one core affords. A paragraph costs five times as many tokens as a window.
 WINDOWS = {
     BASE: Run(BASE, "window", 10, INT8, levels=True),
-    LARGE: Run(LARGE, "window", 2, INT8),
+    LARGE: Run(LARGE, "window", 1, INT8),
     GPT2: Run(GPT2, "window", 3, "fp32"),
     MEDIUM: Run(MEDIUM, "window", 1, "fp32"),
     SBERT: Run(SBERT, "window", 3, INT8),
@@ -86,9 +84,9 @@ class Claims:
     """With `paragraphs`, each model reads that many whole, in full precision."""
 
     def __init__(self, paragraphs=None):
-        self.one, self.many, self.layer_zero = WINDOWS | PARAGRAPHS, WINDOWS, LAYER_ZERO
+        self.runs, self.layer_zero = WINDOWS, LAYER_ZERO
         if paragraphs:
-            self.one = self.many = {name: Run(name, "paragraph", paragraphs, "fp32", name == BASE) for name in MODELS}
+            self.runs = {name: Run(name, "paragraph", paragraphs, "fp32", name == BASE) for name in MODELS}
             self.layer_zero = {}
 
     def sections(self):
@@ -102,7 +100,7 @@ class Claims:
         }
 
     def _cell(self, model, task, layer, contexts=0, variant=""):
-        run = (self.one if contexts == 1 else self.many)[model]
+        run = self.runs[model]
         return Cell(self.layer_zero.get(model, run) if layer == 0 else run, task, layer, contexts, variant)
 
     def _by_layer(self, task):

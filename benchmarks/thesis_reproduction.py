@@ -69,7 +69,7 @@ def results_table(sections, found, causes):
             value = claim.published
             published = WORDS.get(value, value) if isinstance(value, str) else f"{value:.2f}"
             if claim not in found:
-                yield f"| {claim.name} | {published} | not run | | |"
+                yield f"| {claim.name} | {published} | not run | | Left out of this run |"
                 continue
             ours, cause = interval(found[claim]), ""
             if not agrees(value, found[claim]):
@@ -101,14 +101,14 @@ def plots(lab, claims, models):
     def named(cells):
         return {f"{cell.run.model}, {contexts_of(cell)}": cell for cell in cells}
 
-    many = claims.many
-    levels = {level: Cell(many[BASE], "things", variant=level) for level in LEVELS}
+    runs = claims.runs
+    levels = {level: Cell(runs[BASE], "things", variant=level) for level in LEVELS}
     yield "levels", by_layer("BERT-base on THINGS, by level", "Spearman", levels)
     cells = [
-        Cell(many[model], "categories", contexts=count) for model in (BASE, GPT2) if model in models for count in (0, 1)
+        Cell(runs[model], "categories", contexts=count) for model in (BASE, GPT2) if model in models for count in (0, 1)
     ]
     yield "categories", by_layer("Categories of THINGS", "accuracy", named(cells))
-    cells = [Cell(many[model], "things") for model in (BASE, LARGE, GPT2, SBERT) if model in models]
+    cells = [Cell(runs[model], "things") for model in (BASE, LARGE, GPT2, SBERT) if model in models]
     yield "things", by_layer("THINGS", "Spearman", named(cells))
 
 
@@ -128,7 +128,7 @@ def main():
         found = measure(lab, results, models)
         differing = [claim for claim, ours in found.items() if not agrees(claim.published, ours)]
         # The causes were found for the small runs.
-        causes = {} if arguments.paragraphs else {claim: cause_of(claim) for claim in differing}
+        causes = {} if arguments.paragraphs else {claim: cause_of(claim, found[claim]) for claim in differing}
         found |= measure(lab, [trial for cause in causes.values() if cause for trial in cause.trials], models)
         runs = sorted({cell.run for claim in results if claim in found for cell in claim.cells if cell.run})
         tables = {"results": list(results_table(sections, found, causes)), "runs": list(runs_table(lab, runs))}
