@@ -23,6 +23,7 @@ _LEAST_OFFERED_SHARE = 1e-7
 _LEAST_ENCODED_FORM_SHARE = 1e-5  # a rarer form just has the row of its lemma
 # wordfreq counts all cases as one, but `DE` for Delaware is not half as common as `de`.
 _MOST_BORROWED_SHARE = 1e-5
+_SHORTEST_NAME, _LONG_NAME = 6, 7
 _GERMAN_NOUN = re.compile("(?:ung|schaft|heit|keit|ion|tät|ismus)(?:en)?$")
 _FUNCTION_WORDS, _FUNCTION_WORD_SHARE = 300, 1e-3
 
@@ -98,13 +99,15 @@ class Vocabulary:
         if self._writing.code == "de" and rank > _FUNCTION_WORDS:  # where a capital marks a noun, and not a name
             spellings.sort(key=lambda key: key.islower() if _GERMAN_NOUN.search(key) else False)
             spellings.sort(key=lambda key: not self._listed_senses(self._morphology.lemma(key) or key))
+        if self._writing.code == "tr" and len(form) >= _SHORTEST_NAME:
+            spellings = self._turkish_names(form, spellings, is_common) or spellings
         if not spellings and is_common:
             spellings = [self._unchecked(form)]
-        elif not spellings and (lemma := self._morphology.lemma(form)):
+        elif not spellings and (lemma := self._lemma(form)):
             self._credit(lemma, share, False)
         for place, key in enumerate(spellings):
             own = min(share / 2, _MOST_BORROWED_SHARE) if place else share
-            lemma = self._morphology.lemma(key)
+            lemma = self._lemma(key)
             is_respelt = self._writing.lower(key) != self._writing.lower(spellings[0])
             if is_respelt and key not in self._words and not self._listed_senses(lemma or key):
                 continue  # `Strasse` is nearly always `Straße`, and hardly ever the plural of `Strass`
@@ -143,6 +146,24 @@ class Vocabulary:
             same = [key for key in same if not self._only_capitalises(key, same)]
         return sorted(same, key=lambda key: (key != lower(key), not self._listed_senses(key), key.isupper(), key))
 
+    def _turkish_names(self, form: str, spellings: list[str], is_common: bool) -> list[str]:
+        """The Turkish dictionary has its names in lower case. Only a long one is English's by more than chance."""
+        listed = [key for key in spellings if self._listed_senses(key) or self._listed_senses(self._lemma(key) or key)]
+        if listed or not is_common or len(form) < _LONG_NAME:
+            return listed
+        rows = self._english.keys.alike(form.replace("ı", "i"))
+        if not rows or not all(self._english.keys[row].istitle() for row in rows):
+            return []
+        key = _turkish_capital(form)
+        self._words.setdefault(key, Word(key, english=rows[:1]))
+        return [key]
+
+    def _lemma(self, key: str) -> str | None:
+        lemma = self._morphology.lemma(key)
+        if lemma and self._writing.code == "tr" and lemma not in self._words and _turkish_capital(lemma) in self._words:
+            lemma = _turkish_capital(lemma)
+        return None if lemma == key else lemma
+
     def _listed_senses(self, key: str) -> Counter[int]:
         return self._words[key].senses if key in self._words else Counter()
 
@@ -178,3 +199,7 @@ class Vocabulary:
             return rank < _NAMES_OFFERED and not word.key.islower()
         most = _UNCHECKED_OFFERED if self._morphology.has_dictionary else COMMON_FORMS
         return rank < most or word.key in self._kept
+
+
+def _turkish_capital(word: str) -> str:
+    return word[0].replace("i", "İ").upper() + word[1:]

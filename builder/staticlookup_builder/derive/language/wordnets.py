@@ -16,7 +16,7 @@ Senses = dict[str, Counter[int]]
 Reference = tuple[int, str]  # an offset and a part of speech
 
 _REFERENCE = re.compile(r"(?:[a-z-]+-(?:30-)?)?(\d{1,8})-([nvasr])", re.IGNORECASE)
-_TYPE = re.compile(r"(?:\w{3}:)+\w+(?::\w+)?")
+_TYPE = re.compile(r"(?:[a-z]{3}:)?lemma(?::\w+)?|[a-z]{3}:\w+")
 _ASIDE = re.compile(r"\s*(?:\([^)]*\)|\[[^]]*\])")
 _PLACEHOLDERS = re.compile(r"(?:PSEUDO)?GAP")
 _LONGEST_WORD = 60
@@ -61,21 +61,21 @@ def _of_one_language(path: Path, entries: list[tuple[Reference, str, str]]) -> l
 
 
 def _entries(path: Path) -> Iterator[tuple[Reference, str, str]]:
-    """A row has an offset and a lemma, and between them may have a type, which may name the language."""
+    """A row has an offset, a lemma and perhaps a type, which may name the language."""
     sheet, has_started = read_sheet(path, min_columns=2), False
     for row in sheet.rows:
-        if (reference := _REFERENCE.fullmatch(row.cells[0])) is None:
+        if (reference := next(filter(None, map(_REFERENCE.fullmatch, row.cells)), None)) is None:
             if has_started:
                 raise sheet.error(row, f"expected an offset such as 02084071-n, found {row.cells[0]!r:.80}")
             continue
         has_started = True
-        if len(row.cells) == 1:
-            raise sheet.error(row, "expected a lemma after the offset, found nothing")
-        if len(row.cells) == 2 and _TYPE.fullmatch(row.cells[1]):
-            continue  # the published lists have some rows with no value
-        if len(row.cells) == 2 or row.cells[1].lower().endswith("lemma"):
-            kind, lemma = ("", row.cells[1]) if len(row.cells) == 2 else row.cells[1:3]
-            yield (int(reference[1]), reference[2].lower().replace("s", "a")), kind.lower().rpartition(":")[0], lemma
+        if not (cells := [cell for cell in row.cells if cell and cell != reference[0]]):
+            raise sheet.error(row, "expected a lemma beside the offset, found nothing")
+        kind = next((cell for cell in cells if _TYPE.fullmatch(cell.lower())), "")
+        if kind:
+            cells.remove(kind)
+        if cells and (kind.lower().endswith("lemma") or (not kind and len(cells) == 1)):
+            yield (int(reference[1]), reference[2].lower().replace("s", "a")), kind.lower().rpartition(":")[0], cells[0]
 
 
 def _word(lemma: str, writing: Writing) -> str:
