@@ -17,6 +17,8 @@ from staticlookup._format.text import Keys, Lines, build_index, line_offsets
 
 _SENSE_DIGITS = {"n": "1", "v": "2", "a": "3", "r": "4", "s": "5"}
 _ROWS_AT_ONCE = 16_384
+_DIRECTIONS = (1021, 1019)
+_DOUBT = 0.3  # chosen on Spanish
 
 Positions = Array | list[int] | slice
 
@@ -166,7 +168,26 @@ class MixedRows:
         if len(synsets := used[used >= len(words)] - len(words)):
             rows.append(self._english.part("synsets").take(synsets))
         weights = self._mixtures.weights[entries].astype(np.float32)
-        return unit(csr_array((weights, columns, bounds), (len(positions), len(used))) @ unit(np.concatenate(rows)))
+        mixed = unit(csr_array((weights, columns, bounds), (len(positions), len(used))) @ unit(np.concatenate(rows)))
+        return self._with_doubt(mixed, positions) if len(self._mixtures.priors) else mixed
+
+    def _with_doubt(self, mixed: Floats, positions: Array) -> Floats:
+        """A guess holds only the part of a word's meaning that was found, so `Autounfall` would be nearer to `car` than
+        `Auto` is. An arbitrary direction, which a lemma's forms share, stands for the rest."""
+        mixtures = self._mixtures
+        lemmas = np.where(mixtures.lemmas[positions] == NO_LEMMA, positions, mixtures.lemmas[positions])
+        is_guess = (mixtures.senses[positions] == 0) & (mixtures.senses[lemmas] == 0) & (mixtures.sizes[lemmas] > 1)
+        first, second = _DIRECTIONS
+        rest = self._directions[lemmas[is_guess] % first] + self._directions[first + lemmas[is_guess] % second]
+        mixed[is_guess] = unit(mixed[is_guess] + _DOUBT * unit(rest))
+        return mixed
+
+    @cached_property
+    def _directions(self) -> Floats:
+        from hashlib import shake_128
+
+        digest = shake_128(b"").digest(sum(_DIRECTIONS) * self._vectors.shape[1])
+        return np.frombuffer(digest, np.uint8).reshape(sum(_DIRECTIONS), -1) - np.float32(127.5)
 
 
 class DerivedPart(StoredPart):

@@ -1,0 +1,63 @@
+"""What each language's own rules give, and what holds for every one."""
+
+import doctest
+from pathlib import Path
+
+import pytest
+
+from staticlookup._sources.languages import installed_languages
+
+ROOT = Path(__file__).parents[3]
+LISTS = ROOT / "scripts" / "languages" / "lists.tsv"
+DOGS = {
+    "ar": "الكلب", "de": "HUND", "es": "perro", "fi": "koira", "fr": "chien", "he": "כֶּלֶב", "hi": "कुत्ता",
+    "id": "anjing", "it": "cani", "ja": "犬", "ko": "개", "nl": "hond", "pl": "pies", "pt": "cão", "ru": "Собака",
+    "sv": "hund", "tr": "KÖPEK", "zh": "狗",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("code", DOGS)
+def test_every_language_has_its_dog_and_came_from_the_pinned_lists(english, code):
+    language = english.language(installed_languages()[code])  # by its folder, so that it is not kept in memory
+    assert "dog" in dict(english.most_similar(language[DOGS[code]], topn=3))
+    pinned = [line.split("\t") for line in LISTS.read_text(encoding="utf-8").splitlines()]
+    used = [each["sha256"] for each in language.about["language"]["lists"]]
+    assert used == [checksum for own, checksum, _ in pinned if own == code]
+
+
+@pytest.mark.parametrize(
+    ("code", "text", "key"),
+    [
+        ("de", "FUSSBALL", "Fußball"),
+        ("de", "Haeuser", "Häuser"),
+        ("fr", "L’homme", "homme"),
+        ("ja", "食べました", "食べる"),
+        ("ko", "학교에서", "학교"),
+        ("tr", "İSTANBUL'unki", "İstanbul"),
+        ("zh", "學校", "学校"),
+        ("zh", "美丽的", "美丽"),
+    ],
+)
+def test_a_form_finds_its_word(english, code, text, key):
+    assert english.language(code).lookup(text).key == key
+
+
+def test_a_guess_yields_to_a_listed_word(english):
+    german = english.language("de")
+    assert [german.most_similar(english[word])[0].key for word in ("dog", "school")] == ["Hund", "Schule"]
+
+
+def test_a_compound_is_made_of_its_words(english):
+    assert english.language("de").lookup("Katzenfutterdose").parts == ("Katzenfutter", "Dose")
+
+
+def test_text_without_spaces_is_cut_into_words(english):
+    text = "昨日、犬と公園を走りました。"
+    tags = english.language("ja").tag(text)
+    assert [text[tag.start : tag.end] for tag in tags] == ["昨日", "犬", "公園", "走り"]
+    assert tags[-1].sense.synset == "run.v.01"
+
+
+def test_the_session_in_the_manual_runs():
+    result = doctest.testfile(str(ROOT / "docs" / "languages.md"), module_relative=False, encoding="utf-8")
+    assert result.attempted > 5 and not result.failed
