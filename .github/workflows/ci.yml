@@ -60,19 +60,21 @@ jobs:
           python -m pip install "$GITHUB_WORKSPACE"
           python -I "$GITHUB_WORKSPACE/.ci/try_library.py"
           python -I "$GITHUB_WORKSPACE/.ci/try_bundled.py"
+          python -m pip install "$GITHUB_WORKSPACE/languages"
+          python -I "$GITHUB_WORKSPACE/.ci/try_languages.py"
           python -m pip install "$GITHUB_WORKSPACE/builder"
           python -I "$GITHUB_WORKSPACE/.ci/try_builder.py"
       - name: Install for the tests
         run: |
           python -m pip install "pip>=25.1"
-          python -m pip install --editable ".[eval,sheets]" --editable builder --group dev
+          python -m pip install --editable ".[eval,sheets]" --editable builder --editable languages --group dev
           python scripts/fetch_wordnet.py
       # The library's tests run apart, since on macOS a process with torch cannot use FAISS.
       - name: Test
         env:
           PYTHONUTF8: "1"  # for the tests' own files
         run: |
-          pytest -m "not model" tests/library/{cli,exchange,lookup,maths,sentences,text,userfiles}
+          pytest -m "not model" tests/library/{cli,exchange,languages,lookup,maths,sentences,text,userfiles}
           pytest tests/promises tests/platforms tests/builder/runtime/test_processes.py
       # Some of these replace files that are open, which Windows forbids.
       - name: Test the rest of the library's core

@@ -1,4 +1,4 @@
-# Pushing a tag such as v0.1.0 publishes both packages to PyPI. docs/releasing.md says how to set that up.
+# Pushing a tag such as v0.1.0 publishes the three packages to PyPI. docs/releasing.md says how to set that up.
 name: Publish
 
 on:
@@ -25,18 +25,21 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
-      - name: Build both packages, each wheel from its source distribution
+      - name: Build the packages, each wheel from its source distribution
         run: |
           python -m pip install build twine
           STATICLOOKUP_PURE=1 python -m build --outdir dist/staticlookup .
           python -m build --outdir dist/staticlookup-builder builder
+          python -m build --outdir dist/staticlookup-languages languages
           twine check --strict dist/*/*
-      - name: Check that both versions, and the builder's pin, are the tag's
+      - name: Check that the versions and the pins are the tag's
         run: |
           version=${GITHUB_REF_NAME#v}
           ls "dist/staticlookup/staticlookup-$version.tar.gz"
           ls "dist/staticlookup-builder/staticlookup_builder-$version.tar.gz"
           grep -F "\"staticlookup==$version\"" builder/pyproject.toml
+          ls "dist/staticlookup-languages/staticlookup_languages-$version.tar.gz"
+          grep -F "\"staticlookup-languages==$version\"" pyproject.toml
       - uses: actions/upload-artifact@v4
         with:
           name: dist
@@ -97,3 +100,18 @@ jobs:
       - uses: pypa/gh-action-pypi-publish@release/v1
         with:
           packages-dir: dist/staticlookup-builder/
+
+  languages:
+    needs: library
+    runs-on: ubuntu-latest
+    environment: pypi-staticlookup-languages
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/download-artifact@v5
+        with:
+          name: dist
+          path: dist/
+      - uses: pypa/gh-action-pypi-publish@release/v1
+        with:
+          packages-dir: dist/staticlookup-languages/
