@@ -207,3 +207,10 @@ def test_threads_that_load_at_once_all_get_their_tied_weights(tmp_path):
     with ThreadPoolExecutor(4) as threads:
         networks = list(threads.map(lambda _: model.load(), range(24)))
     assert all(network.get_input_embeddings().weight.equal(expected) for network in [*networks, model.load()])
+
+
+@pytest.mark.parametrize(("kind", "layer", "warned"), [("gpt2", -1, True), ("gpt2", 1, False), ("bert", -1, False)])
+def test_a_decoders_last_layer_gets_a_warning(kind, layer, warned, tmp_path, capsys):
+    settings = SMALL | {"model": tiny_model(tmp_path / "model", kind), "layers": [layer], "levels": ["word"]}
+    staticlookup_builder.build(tmp_path / "t", contexts=0, **settings)
+    assert ("try --layers 1" in capsys.readouterr().err) == warned
