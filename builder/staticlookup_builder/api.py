@@ -5,18 +5,18 @@ from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from staticlookup import InputError, Table, load
 from staticlookup._sources import Source
 from staticlookup._table import stored_of
-from staticlookup_builder.recipe import Recipe, load_recipe
+from staticlookup_builder.recipe import Precision, Recipe, load_recipe
 from staticlookup_builder.runtime.collecting import collecting_rarely
 
 __all__ = ["Recipe", "build", "compact", "extend", "language"]
 
 Folder = str | os.PathLike[str]
-_PRECISIONS = ("auto", "fp32", "bf16", "fp16", "int8")
+_PRECISIONS = get_args(Precision)
 _TEACHER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 _DEVICES = ("auto", "cpu", "cuda", "mps")
 

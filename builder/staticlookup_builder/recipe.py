@@ -22,6 +22,7 @@ Level = Literal["word", "sense", "concept", "synset"]
 Pooling = Literal["mean", "min", "max", "first", "last"]
 TextPooling = Literal["mean", "first", "last"]
 Aggregation = Literal["mean", "min", "max"]
+Precision = Literal["auto", "fp32", "bf16", "fp16", "int8"]
 
 
 class SettingError(InputError):
@@ -89,7 +90,7 @@ class Recipe(BaseModel):
     prompt: Annotated[str, Field(max_length=500)] | None = None  # None: the model's own
     text_pooling: TextPooling | None = None  # likewise
     special_tokens: Literal["pooled", "input", "none"] = "pooled"
-    precision: Literal["auto", "fp32", "bf16", "fp16", "int8"] = "auto"
+    precision: Precision = "auto"
     pieces: Count = 30_000
 
     semcor: bool = True

@@ -6,6 +6,7 @@ import numpy as np
 
 from staticlookup._arrays import Array, Floats
 from staticlookup_builder.recipe import Aggregation
+from staticlookup_builder.runtime.ragged import ranks
 
 _COMBINE = {"mean": np.add, "min": np.minimum, "max": np.maximum}
 
@@ -48,7 +49,7 @@ def regroup(
     present = rows.counts[members] > 0
     order = np.argsort(groups[present], kind="stable")
     members, groups = members[present][order], groups[present][order]
-    turn = np.arange(len(groups)) - np.searchsorted(groups, groups)
+    turn = ranks(groups)
     total = Accumulator(count, rows.vectors.shape[1], aggregation)
     for number in range(turn.max(initial=-1) + 1):
         part = rows[members[turn == number]]

@@ -68,7 +68,8 @@ def build_language(table: StoredTable, out: Path, sources: Sources, device: str,
     with work.locked():
         teacher = WordTeacher(sources.model, sources.revision, sources.precision, device, work)
         guesses = _guesses(words, listed, english, teacher, text, sources, work)
-    weights, guessed = blend(words, listed, guesses, english), english.mixed(guesses.weights)
+    guessed = english.mixed(guesses.weights)
+    weights = blend(words, listed, guesses, guessed, english)
     order = offered_first(words, weights, guesses.trust, english)
     order = order[np.diff(weights.indptr)[order] > 0]
     words = [words[position] for position in order]

@@ -21,9 +21,11 @@ _PRIOR_TAG_POWER, _PRIOR_NEARNESS = 0.5, 5.0
 _LARGEST_PRIOR = 255
 
 
-def blend(words: Sequence[Word], listed: csr_array, guesses: Guesses, english: EnglishRows) -> csr_array:
-    """Also settles which listed words are mere inflections."""
-    listed_rows, guessed = english.mixed(listed), english.mixed(guesses.weights)
+def blend(
+    words: Sequence[Word], listed: csr_array, guesses: Guesses, guessed: Floats, english: EnglishRows
+) -> csr_array:
+    """`guessed` are the rows of the guesses. Also settles which listed words are mere inflections."""
+    listed_rows = english.mixed(listed)
     agreement = np.vecdot(listed_rows, guessed)
     # The lists give `la` a musical note, and `de` a letter. So common a word is what the teacher takes it for.
     is_function_word = np.array([word.is_function_word for word in words])

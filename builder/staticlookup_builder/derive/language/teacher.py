@@ -36,8 +36,7 @@ class WordTeacher:
     def vectors(self, words: Sequence[str], language: str) -> Floats:
         """`language` only names the shards, so that one language does not read another's."""
         if not self._is_pinned:
-            places = np.arange(len(words))
-            job = Job("words", _alone(words), len(words), places, places)
+            job = Job.row_to_a_span("words", _alone(words))
             self._pinned, self._is_pinned = pin_backend(self._fp32, self._precision, [job], self._work), True
         names = (f"words-{digest(self._pinned.identity, language)}-{number}" for number in count())
         known: dict[str, Floats] = {}

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from staticlookup import InputError, TableError
 from staticlookup._format import StoredTable, wordnet_version
+from staticlookup._lookup import pos_of_synset
 from staticlookup._text import Writing, has_word
 from staticlookup._userfiles import read_sheet, read_text
 from staticlookup_builder.runtime.progress import note
@@ -92,5 +93,5 @@ def _synsets_by_offset(english: StoredTable) -> dict[Reference, int]:
             f"{english.folder} lacks the offsets of Princeton's WordNet 3.0, which wordnet lists refer to; "
             "build it on NLTK's WordNet, or give a dictionary instead"
         )
-    letters = (name.rsplit(".", 2)[1].replace("s", "a") for name in synsets.keys)
+    letters = (pos_of_synset(name) or "" for name in synsets.keys)
     return {reference: place for place, reference in enumerate(zip(offsets.tolist(), letters, strict=True))}

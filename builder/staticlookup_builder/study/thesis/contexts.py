@@ -14,7 +14,7 @@ from staticlookup_builder.corpus.scans import sample_corpus
 from staticlookup_builder.corpus.segment import window_around
 from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.corpus.tokens import Tokens
-from staticlookup_builder.runtime.ragged import Ragged
+from staticlookup_builder.runtime.ragged import Ragged, ranks
 from staticlookup_builder.runtime.work import WorkFolder, digest
 from staticlookup_builder.study.thesis.keys import Names
 from staticlookup_builder.teacher.spans import Spans
@@ -94,8 +94,7 @@ def find_occurrences(sample: Sample, names: Sequence[Names], drawn_for: Array, r
 
     found.sort()
     keys = np.array([each[0] for each in found], np.int64)
-    ranks = np.arange(len(keys)) - np.searchsorted(keys, keys)
-    return Occurrences(Spans.of(pieces, [each[2:] for each in found]), keys, ranks)
+    return Occurrences(Spans.of(pieces, [each[2:] for each in found]), keys, ranks(keys))
 
 
 def _draw(
