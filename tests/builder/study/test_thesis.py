@@ -23,6 +23,7 @@ from staticlookup_builder.study.thesis.contexts import Reading, find_occurrences
 from staticlookup_builder.study.thesis.keys import compared_objects, make_keys, object_names
 from staticlookup_builder.study.thesis.levels import LEVELS, level_links
 from staticlookup_builder.study.thesis.run import run_thesis
+from staticlookup_builder.study.thesis.vectors import reading_of
 from tests.builder.study.conftest import MODEL
 
 
@@ -178,3 +179,11 @@ def test_the_command_scores_what_the_corpus_covers_and_says_what_it_does_not(stu
 def test_bad_flags(study, files, flags, message):
     with pytest.raises(InputError, match=message):
         study("--task", files / "pairs.csv", "--levels", "word", *flags)
+
+
+@pytest.mark.model
+def test_a_decoder_saved_without_its_head_is_read_as_a_decoder(make_setup, tmp_path):
+    transformers.GPT2Model(transformers.GPT2Config(n_layer=2, n_embd=16, n_head=2)).save_pretrained(tmp_path)
+    transformers.AutoTokenizer.from_pretrained("openai-community/gpt2").save_pretrained(tmp_path)
+    assert reading_of(make_setup(model=str(tmp_path))).is_causal
+    assert not reading_of(make_setup()).is_causal

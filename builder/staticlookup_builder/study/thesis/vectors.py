@@ -1,6 +1,5 @@
 """One pass of the model over the thesis's contexts, and the mean vectors that it gives."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -80,7 +79,7 @@ def reading_of(setup: Setup) -> Reading:
     if recipe.context == "sentence":
         raise InputError("the thesis reads paragraphs: use --recipe thesis, and to save time --set context=window")
     window = recipe.window if recipe.context == "window" else None
-    return Reading(recipe.contexts, window, _is_causal(setup.inputs.model), seed=recipe.seed)
+    return Reading(recipe.contexts, window, setup.inputs.model.is_decoder, seed=recipe.seed)
 
 
 def sample_keys(setup: Setup, things: Things | None, work: WorkFolder) -> tuple[Keys, Sample]:
@@ -126,14 +125,9 @@ def _rated_words(setup: Setup) -> list[str]:
     return [word for rated in setup.ratings for word in rated.words]
 
 
-def _is_causal(model: Model) -> bool:
-    names: Sequence[str] = model.config.architectures or ()
-    return any(name.endswith(("ForCausalLM", "LMHeadModel")) for name in names)
-
-
 def _as_input(spans: Spans, model: Model) -> Spans:
     """The thesis gives a decoder a space before the text, and no start token."""
-    if not _is_causal(model):
+    if not model.is_decoder:
         return spans
     space = model.tokenizer.word_prefix
     start, end = spans.start + len(space), spans.end + len(space)
