@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-import transformers
 
 from staticlookup import InputError
 from staticlookup._arrays import Array
@@ -64,19 +63,9 @@ def load_norms() -> Norms:
 
 class MaskFiller:
     def __init__(self, source: str, device: str) -> None:
-        model = Model(source)
-        self._tokenizer = transformers.AutoTokenizer.from_pretrained(model.folder)
-        if self._tokenizer.mask_token is None or type(model.config) not in transformers.MODEL_FOR_MASKED_LM_MAPPING:
-            raise InputError(f"model {source!r} is no masked language model; try google-bert/bert-base-uncased")
-        try:
-            network, loading = transformers.AutoModelForMaskedLM.from_pretrained(
-                source, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
-            )
-        except OSError as error:
-            raise InputError(f"model {source!r}: its weights cannot be loaded: {error}") from None
-        if loading["missing_keys"]:
-            raise InputError(f"model {source!r} was saved without the head that fills a mask, as sentence encoders are")
-        self._network = network.to(resolve_device(device)).eval()
+        self._device = resolve_device(device)
+        self._tokenizer, network = Model(source).load_masked()
+        self._network = network.to(self._device)
 
     def can_say(self, word: str) -> bool:
         ids = self._tokenizer.encode(f" {word}", add_special_tokens=False)
@@ -87,7 +76,7 @@ class MaskFiller:
         tokenizer, found = self._tokenizer, []
         for block in blocks(len(queries), _BATCH):
             texts = [query.replace(MASK, tokenizer.mask_token) for query in queries[block]]
-            inputs = tokenizer(texts, padding=True, return_tensors="pt").to(self._network.device)
+            inputs = tokenizer(texts, padding=True, return_tensors="pt").to(self._device)
             with torch.no_grad():
                 logits = self._network(**inputs).logits[inputs.input_ids == tokenizer.mask_token_id]
             best = logits.topk(max(RANKS)).indices[..., None].tolist()

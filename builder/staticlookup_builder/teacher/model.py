@@ -109,21 +109,38 @@ class Model:
         for unused in ("num_decoder_layers", "decoder_layers"):
             if hasattr(config, unused):
                 setattr(config, unused, 1)
-        try:
-            with _LOADING:
-                network, loading = transformers.AutoModel.from_pretrained(
-                    self.source, config=config, dtype=dtype, output_loading_info=True, **self._options
-                )
-        except Exception as error:  # noqa: BLE001
-            otherwise = "was found, but its weights cannot be loaded"
-            raise InputError(f"model {self.source!r} {_explained(error, otherwise)}") from None
-        # transformers fills missing weights with random numbers. The pooler is never run here.
-        if missing := sorted(key for key in loading["missing_keys"] if not key.startswith(("pooler.", "decoder."))):
+        network, lacking = self._load_as(transformers.AutoModel, config, dtype)
+        # The pooler is never run here.
+        if missing := [key for key in lacking if not key.startswith(("pooler.", "decoder."))]:
             raise InputError(f"model {self.source!r}: its files lack {len(missing)} weights, such as {missing[0]}")
         # A T5 encoder saved alone denies being an encoder-decoder, and is still loaded as one.
         has_both = hasattr(network, "encoder") and hasattr(network, "decoder")
         encoder: torch.nn.Module = network.get_encoder() if has_both else network
         return encoder.eval().requires_grad_(False)
+
+    def load_masked(self) -> tuple[Any, torch.nn.Module]:
+        """transformers' tokenizer, and the whole network with the head that fills a mask."""
+        tokenizer = transformers.AutoTokenizer.from_pretrained(self.source, **self._options)
+        if tokenizer.mask_token is None or type(self.config) not in transformers.MODEL_FOR_MASKED_LM_MAPPING:
+            raise InputError(f"model {self.source!r} is no masked language model; try google-bert/bert-base-uncased")
+        network, lacking = self._load_as(transformers.AutoModelForMaskedLM, self.config, torch.float32)
+        if lacking:
+            raise InputError(
+                f"model {self.source!r} was saved without the head that fills a mask, as sentence encoders are"
+            )
+        return tokenizer, network.eval().requires_grad_(False)
+
+    def _load_as(self, kind: Any, config: Any, dtype: torch.dtype) -> tuple[Any, list[str]]:
+        """The network, and the weights that its files lack, which transformers fills with random numbers."""
+        try:
+            with _LOADING:
+                network, loading = kind.from_pretrained(
+                    self.source, config=config, dtype=dtype, output_loading_info=True, **self._options
+                )
+        except Exception as error:  # noqa: BLE001
+            otherwise = "was found, but its weights cannot be loaded"
+            raise InputError(f"model {self.source!r} {_explained(error, otherwise)}") from None
+        return network, sorted(loading["missing_keys"])
 
     def _file(self, name: str) -> Path | None:
         if self._is_folder:
