@@ -23,12 +23,13 @@ _UNSTATED = "not stated"
 class Source(NamedTuple):
     """A line of sources.tsv: a file's place in the data folder, its checksum, and its address, pinned to a commit.
 
-    After a `#`, the address names a member of a zip file, or a language of Multi-SimLex's two files.
+    After a `#`, the address names a member of a zip file; or a language, if its ratings have an address of their own.
     """
 
     name: str
     sha256: str
     address: str
+    ratings: str = ""
 
 
 @dataclass(frozen=True)
@@ -149,7 +150,8 @@ class DataFolder:
             if not is_intact and (failure := self._no_download or self._download(source, path)):
                 fault = "does not match its checksum" if path.is_file() else "is missing"
                 others = f" ({_SOURCES} lists all {len(sources)} files of {dataset.name})" if len(sources) > 1 else ""
-                raise UnavailableError(f"{path} {fault}, and {failure}; get it from {_HOST}{source.address}{others}")
+                origin = " and ".join(_HOST + address for address in (source.address, source.ratings) if address)
+                raise UnavailableError(f"{path} {fault}, and {failure}; get it from {origin}{others}")
         return [self.path / source.name for source in sources]
 
     def _download(self, source: Source, path: Path) -> str | None:
@@ -163,8 +165,8 @@ class DataFolder:
 
         def fetch_member(url: str, output: str, _: object) -> None:
             fetch(url, whole := io.BytesIO(), None)
-            if url.endswith("/translation.csv"):
-                fetch(url.replace("/translation.csv", "/scores.csv"), scores := io.BytesIO(), None)
+            if source.ratings:
+                fetch(_HOST + source.ratings, scores := io.BytesIO(), None)
                 Path(output).write_bytes(_rated_pairs(whole.getvalue(), scores.getvalue(), member))
             else:
                 Path(output).write_bytes(zipfile.ZipFile(whole).read(member))

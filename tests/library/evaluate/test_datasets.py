@@ -24,7 +24,7 @@ class Handler(BaseHTTPRequestHandler):
         if self.server.status:  # otherwise the connection is dropped
             self.send_response(self.server.status)
             self.end_headers()
-            self.wfile.write(self.server.body)
+            self.wfile.write(self.server.bodies.get(self.path, self.server.body))
 
     def log_message(self, *_):
         pass
@@ -34,7 +34,7 @@ class Handler(BaseHTTPRequestHandler):
 def server(monkeypatch, tmp_path):
     """Serves two small stand-ins for public sets, to an empty cache."""
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.status, server.body = [], 200, PAIRS
+        server.requests, server.status, server.body, server.bodies = [], 200, PAIRS, {}
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         sources = [Source(name, hashlib.sha256(PAIRS).hexdigest(), task) for task, name in NAMES.items()]
         monkeypatch.setattr(_datasets, "_sources", lambda: sources)
@@ -123,7 +123,15 @@ def test_every_file_is_pinned_and_belongs_to_a_task():
     assert all(re.fullmatch(r"[\w.-]+/[\w.-]+/[0-9a-f]{40}/\S+", source.address) for source in used)
 
 
-def test_a_language_of_multi_simlex_is_taken_from_its_two_files():
-    words = "ID,ENG 1,ENG 2,PoS,SPA 1,SPA 2\r\n1,arm,muscle,nouns,brazo,músculo\r\n".encode("utf-8-sig")
-    found = _datasets._rated_pairs(words, b"ID,ENG,SPA\r\n1,0.69,1.4\r\n", "SPA")
-    assert found.decode() == "id\tword1\tword2\tpos\tscore\n1\tbrazo\tmúsculo\tnouns\t1.4\n"
+def test_a_language_of_multi_simlex_is_taken_from_its_two_files(server, monkeypatch):
+    server.bodies = {
+        "/words": "ID,ENG 1,ENG 2,PoS,SPA 1,SPA 2\r\n1,arm,muscle,nouns,brazo,músculo\r\n".encode("utf-8-sig"),
+        "/ratings": b"ID,ENG,SPA\r\n1,0.69,1.4\r\n",
+    }
+    joined, spanish = "id\tword1\tword2\tpos\tscore\n1\tbrazo\tmúsculo\tnouns\t1.4\n", _datasets.MULTI_SIMLEX["es"]
+    source = Source(spanish.pattern, hashlib.sha256(joined.encode()).hexdigest(), "words#SPA", "ratings")
+    monkeypatch.setattr(_datasets, "_sources", lambda: [source])
+    with pytest.raises(StaticLookupError, match=r"get it from \S+/words#SPA and \S+/ratings"):
+        DataFolder(offline=True).files(spanish)
+    [path] = DataFolder().files(spanish)
+    assert path.read_text(encoding="utf-8") == joined
