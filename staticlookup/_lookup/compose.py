@@ -14,9 +14,10 @@ from staticlookup._arrays import Floats, row_norms, unit
 from staticlookup._format.data import CONTINUATION, UNKNOWN_PIECE
 from staticlookup._format.read import StoredPart
 from staticlookup._lookup.columns import optional_part
-from staticlookup._lookup.language import Language, language_of
-from staticlookup._lookup.matching import find_key, find_row, has_names
+from staticlookup._lookup.language import language_of
+from staticlookup._lookup.matching import find_row, has_names
 from staticlookup._lookup.near_keys import NearKeys, leading_keys
+from staticlookup._lookup.stems import Stems
 from staticlookup._lookup.weights import Weights
 from staticlookup._text.english import split_apostrophes
 from staticlookup._text.folding import has_latin_letter, symbol_names, unaccented
@@ -34,6 +35,7 @@ _NEAR_SPELLING_SHARE = (1.0, 0.6, 0.55)
 # Against a cosine with the pieces; chosen on codespell's list of real misspellings.
 _EDIT_COST, _RARITY_COST = 0.8, 0.2
 _SAME_LETTERS_BONUS, _SAME_CONSONANTS_BONUS = 0.5, 0.4
+_STEM_DOUBT = np.float32(0.5)  # a word that only starts like another is not its synonym
 
 
 class Composed(NamedTuple):
@@ -48,6 +50,7 @@ class Composer:
         self._near = near
         self._weights = weights
         self._language = language_of(words.table)
+        self._stems = self._language and Stems(self._language)
 
     def compose(self, text: str, correct: bool) -> Composed:
         """`text` must hold a letter or digit. The result is as long as a typical row."""
@@ -76,9 +79,12 @@ class Composer:
 
     def from_subwords(self, words: list[str]) -> tuple[Floats, list[tuple[str, ...]]]:
         """For each word, a unit vector from its pieces or from the table's words inside it, and the keys of those."""
-        if self._language:
-            vectors, parts = zip(*(_from_stems(self._language, word) for word in words), strict=True)
-            return unit(np.array(vectors)), list(parts)
+        if self._stems:
+            vectors, parts = zip(*map(self._stems.compose, words), strict=True)
+            is_guess = [
+                len(keys) == 1 and keys[0].lower() != word.lower() for word, keys in zip(words, parts, strict=True)
+            ]
+            return unit(np.array(vectors) + _STEM_DOUBT * np.c_[is_guess] * self.arbitrary(words)), list(parts)
         cut = _split_stems if self._pieces is None else _split_pieces
         splits = [[] if self.is_foreign(word) else cut(self._subwords, word[:_LONGEST_WORD].lower()) for word in words]
         used = {position for positions in splits for position in positions}
@@ -103,9 +109,11 @@ class Composer:
         (vector,), (parts,) = self.from_subwords([word])
         # A word that is a piece in itself is spelt right, and a number near another is a different number.
         sound = parts == (word.lower(),) or word.isnumeric()
-        if self._language:  # nor is a compound or a name a typo; and one character of Chinese is no slip
-            sound |= len(parts) > 1 or parts == (word,) or self._language.writing.is_run(word)
         edits = sum(len(word) >= letters for letters in _LETTERS_FOR_AN_EDIT)
+        if self._language:  # nor is a compound or a name a typo; and one character of Chinese is no slip
+            sound |= parts == (word,) or self._language.writing.is_run(word)
+            if len(parts) > 1:  # though a typo often holds a short word by chance
+                sound, edits = sound or min(map(len, parts)) > _SHORTEST_STEM, 1
         if (
             may_be_typo
             and not sound
@@ -133,6 +141,8 @@ class Composer:
         slips = np.array([_slip_bonus(word.lower(), self._words.keys[position].lower()) for _, position in near])
         best = int(np.argmax(rows @ vector + slips - _EDIT_COST * edits - _RARITY_COST * np.log(positions + 10)))
         share = _NEAR_SPELLING_SHARE[edits[best]]
+        if self._language:  # whose stems are too loose a guess to do more than choose
+            vector, parts = rows[best], ()
         meant = self._words.keys[int(positions[best])]
         used = tuple(dict.fromkeys((meant, *parts)))
         return Composed(unit(share * rows[best] + (1 - share) * vector), used, ((word, meant),))
@@ -168,15 +178,6 @@ class Composer:
     def _typical_length(self) -> np.float32:
         lengths = row_norms(self._words.take(slice(1000)))
         return np.float32(lengths.mean() if lengths.any() else 1)
-
-
-def _from_stems(language: Language, word: str) -> tuple[Floats, tuple[str, ...]]:
-    """Names, emoji and loans that a language lacks are in its English table, as written."""
-    english = language.english
-    own = None if english is None else find_key(english, word)
-    rows = [] if own is not None and not word.islower() else language.stems(word)
-    part, rows = (english, [own]) if english is not None and own is not None and not rows else (language.words, rows)
-    return unit(part.take(np.array(rows, np.int64))).sum(axis=0), tuple(part.keys[row] for row in rows)
 
 
 def _slip_bonus(word: str, meant: str) -> float:

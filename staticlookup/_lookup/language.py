@@ -1,5 +1,5 @@
 """Finding the words of a language other than English: by its own rules of case and spelling, through its lemmatiser,
-and inside compounds and text that has no spaces."""
+and inside text that has no spaces."""
 
 import math
 import re
@@ -11,17 +11,15 @@ from staticlookup._format.language import StoredLanguage
 from staticlookup._format.read import StoredPart, StoredTable
 from staticlookup._lookup.results import How
 from staticlookup._lookup.weights import corpus_size
+from staticlookup._text.affixes import without_clitics
 from staticlookup._text.folding import bare_word
 from staticlookup._text.languages import Writing
 from staticlookup._text.spans import Token
 
 LETTERS = "letters"  # the extra that holds pairs of characters, each with the one that stands for it
+LONGEST_WORD = 60
 _REMEMBERED = 100_000
-_LONGEST_WORD = 60
 _LONGEST_PIECE = 12
-_SHORTEST_STEM = 4
-_SHORTEST_GUESSED_STEM = 5
-_LONGEST_JOINT = 2  # the s of Arbeitszeit, or the en of Sonnenschein
 _UNKNOWN_COST = 30.0
 _PARTICLE_SHARE = 1e-4
 _ELISION = re.compile(r"(?:[^\W\d_]{1,4}|\w+qu)'(\w.*)")
@@ -50,7 +48,7 @@ class Language:
 
     def spelling_rows(self, text: str) -> list[int]:
         """Positions, in order, of the keys that the language takes for the same spelling."""
-        return self._rows_by_fold.get(self.writing.fold(self.writing.normal(text)), [])
+        return self.rows_by_fold.get(self.writing.fold(self.writing.normal(text)), [])
 
     def lemma(self, word: str) -> str | None:
         """The key of the word that `word` is a form of."""
@@ -84,14 +82,6 @@ class Language:
             words += [Token(token.text[a:b], token.start + a, token.start + b) for a, b in spans]
         return words
 
-    def stems(self, word: str) -> list[int]:
-        """The rows of the two or three words of a compound; or else of a word that is most of `word`'s start."""
-        folded = self.writing.fold(self.writing.normal(word))[:_LONGEST_WORD]
-        if parts := self._compound(folded, 3):
-            return parts
-        ends = range(len(folded) - 1, max(_SHORTEST_GUESSED_STEM, math.ceil(0.6 * len(folded))) - 1, -1)
-        return next(([rows[0]] for end in ends if (rows := self._rows_by_fold.get(folded[:end]))), [])
-
     def share(self, row: int) -> float:
         """Of running text."""
         frequency = self.words.numbers("frequency")
@@ -100,7 +90,7 @@ class Language:
     def _find(self, text: str) -> Found | None:
         if found := self._find_spelling(text):
             return found
-        if len(text) > _LONGEST_WORD or not (text := self.writing.normal(text)):
+        if len(text) > LONGEST_WORD or not (text := self.writing.normal(text)):
             return None
         if self.writing.is_run(text):
             row = self._before_particles(text)
@@ -108,8 +98,8 @@ class Language:
             row = (self._find_spelling(text.partition("'")[0]) or [None])[0]
         elif self.writing.code in ("ca", "fr", "it") and (elided := _ELISION.fullmatch(text)):
             row = (self.find(elided[1]) or [None])[0]
-        else:
-            row = self._by_lemmatiser(text)
+        elif (row := self._by_lemmatiser(text)) is None:
+            row = self._between_clitics(text)
         return None if row is None else (row, "lemma")
 
     def _find_spelling(self, text: str) -> Found | None:
@@ -132,6 +122,13 @@ class Language:
             if lemma and (found := self._find_spelling(lemma)):
                 return found[0]
         return None
+
+    def _between_clitics(self, text: str) -> int | None:
+        """Arabic and Hebrew write `and in their rights` as one word."""
+        hosts = list(without_clitics(text, self.writing.code))
+        if found := next(filter(None, map(self._find_spelling, hosts)), None):
+            return found[0]
+        return next((row for row in map(self._by_lemmatiser, hosts) if row is not None), None)
 
     def _before_particles(self, text: str) -> int | None:
         """食べました, 학교에서 and 美丽的 are each one word and its endings."""
@@ -177,22 +174,8 @@ class Language:
             end = start
         return spans[::-1]
 
-    def _compound(self, folded: str, most: int) -> list[int]:
-        """Of the ways to cut it, the one whose rarest word is commonest."""
-        ways = []
-        for cut in range(_SHORTEST_STEM, len(folded) - _SHORTEST_STEM + 1):
-            firsts = (
-                self._rows_by_fold.get(folded[:end])
-                for end in range(cut, max(cut - _LONGEST_JOINT, _SHORTEST_STEM) - 1, -1)
-            )
-            if first := next(filter(None, firsts), None):
-                last = self._rows_by_fold.get(folded[cut:], [])[:1]
-                if rest := last or (self._compound(folded[cut:], most - 1) if most > 2 else []):
-                    ways.append([first[0], *rest])
-        return max(ways, key=lambda rows: (-len(rows), min(map(self.share, rows))), default=[])
-
     @cached_property
-    def _rows_by_fold(self) -> dict[str, list[int]]:
+    def rows_by_fold(self) -> dict[str, list[int]]:
         rows: dict[str, list[int]] = {}
         for row, folded in enumerate(self.writing.fold_lines("\n".join(self.words.keys))):
             rows.setdefault(folded, []).append(row)
@@ -200,12 +183,12 @@ class Language:
 
     @cached_property
     def _rows_without_accents(self) -> dict[str, list[int]]:
-        plain = self.writing.without_accents("\n".join(self._rows_by_fold)).split("\n")
-        return dict(reversed(list(zip(plain, self._rows_by_fold.values(), strict=False))))
+        plain = self.writing.without_accents("\n".join(self.rows_by_fold)).split("\n")
+        return dict(reversed(list(zip(plain, self.rows_by_fold.values(), strict=False))))
 
     @cached_property
     def _costs(self) -> dict[str, float]:
-        return {folded: -math.log(self.share(rows[0])) for folded, rows in self._rows_by_fold.items()}
+        return {folded: -math.log(self.share(rows[0])) for folded, rows in self.rows_by_fold.items()}
 
     @cached_property
     def _running_words(self) -> int:

@@ -28,9 +28,13 @@ def test_every_language_has_its_dog_and_came_from_the_pinned_lists(english, code
 @pytest.mark.parametrize(
     ("code", "text", "key"),
     [
+        ("ar", "جنسيته", "جنسية"),
+        ("ar", "وكلابهم", "كلاب"),
         ("de", "FUSSBALL", "Fußball"),
         ("de", "Haeuser", "Häuser"),
         ("fr", "L’homme", "homme"),
+        ("he", "ובמצפון", "מצפון"),
+        ("he", "המוסמכים", "מוסמך"),
         ("ja", "食べました", "食べる"),
         ("ko", "학교에서", "학교"),
         ("tr", "İSTANBUL'unki", "İstanbul"),
@@ -45,10 +49,6 @@ def test_a_form_finds_its_word(english, code, text, key):
 def test_a_guess_yields_to_a_listed_word(english):
     german = english.language("de")
     assert [german.most_similar(english[word])[0].key for word in ("dog", "school")] == ["Hund", "Schule"]
-
-
-def test_a_compound_is_made_of_its_words(english):
-    assert english.language("de").lookup("Katzenfutterdose").parts == ("Katzenfutter", "Dose")
 
 
 def test_text_without_spaces_is_cut_into_words(english):

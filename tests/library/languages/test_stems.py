@@ -1,0 +1,54 @@
+"""Words that a language's table lacks."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from staticlookup._arrays import unit
+from staticlookup._text.affixes import without_clitics
+
+
+@pytest.mark.parametrize(
+    ("code", "word", "parts"),
+    [
+        ("de", "Katzenfutterdose", ("Katzenfutter", "Dose")),
+        ("de", "Eisbahn", ("Eis", "Bahn")),
+        ("de", "innerstaatlichem", ("inner", "staatlich")),
+        ("fi", "perusvapauksien", ("perus", "vapaus")),
+        ("sv", "samhällsmedlem", ("samhälle", "medlem")),
+        ("es", "antivacunas", ("anti", "vacunas")),
+        ("es", "murcielgo", ("murciélago",)),
+        ("fr", "équitablement", ("équitable",)),
+        ("pl", "urzeczywistniania", ("urzeczywistnić",)),
+        ("ru", "нарушающей", ("нарушать",)),
+    ],
+)
+def test_a_word_is_made_of_its_parts_or_its_stem(english, code, word, parts):
+    found = english.language(code).lookup(word)
+    assert (found.how, found.parts) == ("composed", parts)
+
+
+def test_no_letter_is_dropped_as_a_joint_unless_it_is_one(english):
+    assert [part.lower() for part in english.language("de").lookup("Wahlverfahren").parts] == ["wahl", "verfahren"]
+
+
+def test_an_english_word_or_a_name_is_not_taken_for_a_short_stem(english):
+    spanish = english.language("es")
+    assert spanish.lookup("cringe", correct=False).parts == ("cringe",)
+    assert spanish.lookup("Perrovich", correct=False).parts == ()
+
+
+def test_words_with_one_stem_are_near_it_and_still_differ(english):
+    russian = english.language("ru")
+    first, second, stem = unit(russian.encode(["нарушающей", "нарушающими", "нарушать"]))
+    assert 0.8 < first @ stem < 0.95
+    assert 0.7 < first @ second < 0.9
+    assert russian.encode("нарушающей").dtype == np.float32
+
+
+@given(st.sampled_from(["", "ו", "ב", "וכשה", "של"]), st.text("אגדזחטסעקר", min_size=3), st.sampled_from(["ו", "יהם"]))
+def test_a_hebrew_word_is_found_among_its_clitics(start, host, ending):
+    assert host in without_clitics(start + host + ending, "he")
+    assert not list(without_clitics(host, "he"))
+    assert not list(without_clitics(start + host + ending, "es"))
