@@ -48,6 +48,7 @@ $(VENV)/installed: pyproject.toml builder/pyproject.toml languages/pyproject.tom
 OUT ?= out/english
 WORK ?= $(OUT).work
 HELD_OUT ?= $(OUT)-held-out
+LEFT_OUT ?= all
 COMPACT ?= $(OUT)-compact
 CORPUS ?= out/corpus
 INPUTS ?= out/inputs
@@ -88,20 +89,20 @@ release-inputs:
 release-tables: $(OUT).built $(HELD_OUT)-compact/manifest.json $(HELD_OUT)-distilled/manifest.json
 
 $(HELD_OUT)-base/manifest.json: $(RECIPE)
-	$(DISTIL) $(@D) --set without=all
+	$(DISTIL) $(@D) --set without=$(LEFT_OUT)
 
 # After the other, since the two share a work folder.
 $(OUT)-base/manifest.json: $(RECIPE) | $(HELD_OUT)-base/manifest.json
 	$(DISTIL) $(@D)
 
 $(HELD_OUT)/manifest.json: $(HELD_OUT)-base/manifest.json
-	$(BUILDER) refine $(<D) $(@D) $(JOIN) $(ANTONYMS),without=all $(WITHHOLD)
+	$(BUILDER) refine $(<D) $(@D) $(JOIN) $(ANTONYMS),without=$(LEFT_OUT) $(WITHHOLD)
 
 $(OUT)/manifest.json: $(OUT)-base/manifest.json
 	$(BUILDER) refine $(<D) $(@D) $(JOIN) $(ANTONYMS) $(WITHHOLD)
 
 $(HELD_OUT)-distilled/manifest.json: $(HELD_OUT)-base/manifest.json
-	$(BUILDER) refine $(<D) $(@D) $(ANTONYMS),without=all
+	$(BUILDER) refine $(<D) $(@D) $(ANTONYMS),without=$(LEFT_OUT)
 
 $(HELD_OUT)-compact/manifest.json: $(HELD_OUT)/manifest.json
 	$(BUILDER) compact $(<D) $(@D) $(SHRINK)
@@ -143,8 +144,10 @@ release-card: $(SCORES)
 	$(call card,$(OUT)) --scores $(OUT)-full.scores.json --held-out $(OUT)-held-out.scores.json
 	cp $(OUT)/README.md $(CARD)
 
-# The other languages, as docs/languages.md describes. The second target needs `release-tables` to have run.
+# The other languages, as docs/languages.md describes. The second target needs `release-inputs` to have run.
 LANGUAGES ?= languages/staticlookup_languages
+# A held-out table of their own, since `all` does not stand for Multi-SimLex.
+UNSEEN = $(OUT)-multisimlex-held-out
 MAKE_LANGUAGES = $(WITH_NLTK) $(BIN)/python -m scripts.languages --downloads $(INPUTS)/downloads --work $(OUT)-languages.work
 SCORE_LANGUAGES = $(WITH_NLTK) $(BIN)/python -m benchmarks.languages --work $(OUT)-languages.work
 
@@ -152,8 +155,9 @@ languages: setup
 	$(BIN)/pip install --quiet --group languages
 	$(MAKE_LANGUAGES) $(LANGUAGES)
 
-languages-scores: $(HELD_OUT)-compact/manifest.json
+languages-scores:
 	$(BIN)/pip install --quiet --group languages
-	$(MAKE_LANGUAGES) $(HELD_OUT)-languages es fr zh de --table $(HELD_OUT)-compact
-	$(SCORE_LANGUAGES) similarity translation --table $(HELD_OUT)-compact --languages $(HELD_OUT)-languages
+	$(MAKE) $(UNSEEN)-compact/manifest.json HELD_OUT=$(UNSEEN) LEFT_OUT=all+multisimlex-en
+	$(MAKE_LANGUAGES) $(UNSEEN)-languages es fr zh --table $(UNSEEN)-compact
+	$(SCORE_LANGUAGES) similarity --table $(UNSEEN)-compact --languages $(UNSEEN)-languages
 	$(SCORE_LANGUAGES)
