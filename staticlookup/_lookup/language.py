@@ -112,7 +112,7 @@ class Language:
         return row, "case" if lower(keys[row]) == lower(text) else "variant"
 
     def _by_lemmatiser(self, text: str) -> int | None:
-        if self._lemmatiser is None or " " in text or any(map(str.isdigit, text)):
+        if self._lemmatiser is None or " " in text or any(map(str.isdigit, text)) or not text.isprintable():
             return None
         lower = self.writing.lower(text)
         # A Spanish verb gains an accent with its pronouns: dámelo.

@@ -52,3 +52,10 @@ def test_a_hebrew_word_is_found_among_its_clitics(start, host, ending):
     assert host in without_clitics(start + host + ending, "he")
     assert not list(without_clitics(host, "he"))
     assert not list(without_clitics(start + host + ending, "es"))
+
+
+@pytest.mark.parametrize("code", ["de", "he"])
+def test_a_byte_that_could_not_be_decoded_is_no_error(english, code):
+    language, word = english.language(code), b"caf\xe9s".decode(errors="surrogateescape")
+    assert word not in language
+    assert language.lookup(word).how == "composed"
