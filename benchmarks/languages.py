@@ -7,10 +7,8 @@ the installed ones. `translation` runs the teacher, and keeps its vectors in --w
 """
 
 import argparse
-import re
 import subprocess
 import sys
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -45,35 +43,27 @@ def row(*cells):
     print("|", " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)
 
 
-def is_unrelated(pairs):
-    """For each English pair, whether no lexical step had a link between its words that `without` could leave out: they
-    share no synset, no pointer joins their synsets, and neither is in a definition of the other."""
-    from staticlookup_builder.lexicon.wordnet import load_wordnet
-
-    wordnet, english = load_wordnet(), staticlookup.load()
-
-    @cache
-    def reach(word):
-        own = [wordnet.synsets[sense.synset] for sense in english.senses_of(word)]
-        names = {synset.name for synset in own}
-        mentioned = {each for synset in own for each in re.findall(r"\w+", synset.definition.lower())}
-        return names, names | {name for synset in own for _, name in synset.relations}, mentioned
-
-    def touches(first, second):
-        return bool(reach(first)[0] & reach(second)[1]) or first.lower() in reach(second)[2]
-
-    return [not (touches(*pair) or touches(*pair[::-1])) for pair in pairs.word_pairs]
-
-
 def similarity(table, place, _):
-    unrelated = is_unrelated(load_task("multisimlex-en"))
-    row("Multi-SimLex", "All pairs", "95% interval", "With rows", f"The {sum(unrelated):,} that WordNet does not link")
+    """All pairs, and then parts of them, each with its number of pairs."""
+    row("Multi-SimLex", "All pairs", "95% interval", "Both listed", "The rest", "Sharing no synset")
     for code in ("en", "es", "fr", "zh"):
-        language = table if code == "en" else table.language(place(code))
-        [result] = evaluate(language, f"multisimlex-{code}", unknown="lookup").results
-        pairs = load_task(f"multisimlex-{code}").select(unrelated)
-        score = score_pairs(pairs, pairs.words, language.lookup_batch(pairs.words).vectors)[0][0]
-        row(code, result.score, f"{result.low:.3f} to {result.high:.3f}", f"{result.covered / result.total:.0%}", score)
+        language, task = table if code == "en" else table.language(place(code)), f"multisimlex-{code}"
+        [result] = evaluate(language, task, unknown="lookup").results
+        pairs = load_task(task)
+        synsets = [[synsets_of(language, word) for word in pair] for pair in pairs.word_pairs]
+        listed = np.array([bool(first and second) for first, second in synsets])
+        apart = np.array([first.isdisjoint(second) for first, second in synsets])
+        parts = (score_part(language, pairs.select(wanted)) for wanted in (listed, ~listed, apart))
+        row(code, result.score, f"{result.low:.3f} to {result.high:.3f}", *parts)
+
+
+def synsets_of(language, word):
+    return {sense.synset for sense in language.senses_of(word)} if word in language else set()
+
+
+def score_part(language, pairs):
+    score = score_pairs(pairs, pairs.words, language.lookup_batch(pairs.words).vectors)[0][0]
+    return f"{score:.3f} ({len(pairs.word_pairs):,})"
 
 
 def translation(table, place, work):
