@@ -50,20 +50,19 @@ def similarity(table, place, _):
         language, task = table if code == "en" else table.language(place(code)), f"multisimlex-{code}"
         [result] = evaluate(language, task, unknown="lookup").results
         pairs = load_task(task)
-        synsets = [[synsets_of(language, word) for word in pair] for pair in pairs.word_pairs]
-        listed = np.array([bool(first and second) for first, second in synsets])
-        apart = np.array([first.isdisjoint(second) for first, second in synsets])
-        parts = (score_part(language, pairs.select(wanted)) for wanted in (listed, ~listed, apart))
-        row(code, result.score, f"{result.low:.3f} to {result.high:.3f}", *parts)
+        words = pairs.words
+        vectors = language.lookup_batch(words).vectors
+        synsets = {word: synsets_of(language, word) for word in words}
+        listed = np.array([bool(synsets[first] and synsets[second]) for first, second in pairs.word_pairs])
+        apart = np.array([synsets[first].isdisjoint(synsets[second]) for first, second in pairs.word_pairs])
+        parts = map(pairs.select, (listed, ~listed, apart))
+        scores = (f"{score_pairs(part, words, vectors)[0][0]:.3f} ({len(part):,})" for part in parts)
+        row(code, result.score, f"{result.low:.3f} to {result.high:.3f}", *scores)
 
 
 def synsets_of(language, word):
+    """Empty for a word with no row, even where `senses_of` finds it a lemma."""
     return {sense.synset for sense in language.senses_of(word)} if word in language else set()
-
-
-def score_part(language, pairs):
-    score = score_pairs(pairs, pairs.words, language.lookup_batch(pairs.words).vectors)[0][0]
-    return f"{score:.3f} ({len(pairs.word_pairs):,})"
 
 
 def translation(table, place, work):
