@@ -190,6 +190,8 @@ def _trimmed(raw: list[str]) -> list[str]:
 
 def _text_rows(path: Path, text: str, min_columns: int, max_rows: int) -> list[Row]:
     _check_size(path, text, max_rows)
+    # A cell may hold a whole document. The limit is the process's, so lowering it again could fail another thread.
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     if hint := _EXCEL_HINT.match(text):
         separator, text = hint[1], text[hint.end() :]
     else:

@@ -112,3 +112,11 @@ def test_what_is_written_reads_back(tmp_path_factory, rows, separator):
         write_csv(file, rows, separator=separator)
     sheet = read_sheet(path, min_columns=3)
     assert [(*row.cells[:2], sheet.number(row, 2)) for row in sheet.rows] == rows
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+@pytest.mark.parametrize("sentence", ["Rain fell ", 'Rain, and "snow"; then\nsun. '])
+def test_a_cell_may_hold_a_long_document(saved, separator, sentence):
+    rows = [["id", "text"], ["1", (sentence * 20_000).strip()], ["2", "tea"]]
+    csv.writer(file := io.StringIO(), delimiter=separator).writerows(rows)
+    assert [row.cells for row in read_sheet(saved(file.getvalue())).rows] == rows
