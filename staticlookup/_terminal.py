@@ -27,6 +27,9 @@ LanguageOption = Annotated[
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+OverwriteOption = Annotated[
+    bool, typer.Option("--overwrite", help="Replace a file that is not an earlier output of this command.")
+]
 ComposeOption = Annotated[
     bool, typer.Option("--compose", help="Make up a vector for an unknown word from its pieces and near spellings.")
 ]

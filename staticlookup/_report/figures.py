@@ -137,6 +137,13 @@ def save_scatter(path: Path, plot: ScatterPlot, record: str = "") -> None:
         axes.plot([x[each].mean() for each in bins], [y[each].mean() for each in bins], color=COLOURS[1])
 
 
+def is_own_figure(path: Path) -> bool:
+    """Whether it has the record that `_saving` puts in a figure's metadata."""
+    marks = (b"<dc:description>", b"Description\0", b"/Subject (")
+    content = path.read_bytes() if path.suffix.lower() in FIGURE_SUFFIXES else b""
+    return any(mark + b"staticlookup " in content for mark in marks)
+
+
 @contextmanager
 def _saving(path: Path, width: float, height: float, record: str) -> Iterator["Figure"]:
     """The size is that of the drawing, and the file grows to hold its labels. The same figure gives the same bytes."""

@@ -13,7 +13,7 @@ from typing import IO, Any
 
 from staticlookup._errors import InputError
 from staticlookup._userfiles.disk import is_litter
-from staticlookup._userfiles.drafts import drafting
+from staticlookup._userfiles.drafts import drafting, swap_file
 
 _CODECS: dict[str, Callable[..., Any]] = {
     ".gz": partial(gzip.open, compresslevel=4),  # the default takes several times as long, for a file hardly smaller
@@ -53,7 +53,7 @@ def writing(path: Path) -> Iterator[IO[bytes]]:
     with drafting(path) as draft:
         with _CODECS.get(suffix, open)(draft, "wb") as stream:
             yield stream
-        draft.replace(path)
+        swap_file(draft, path)
 
 
 def _only_member(path: Path) -> IO[bytes]:

@@ -6,11 +6,16 @@ moves a folder that is being replaced to `.NAME.ID.previous`.
 
 import gc
 import glob
+import os
 import shutil
+import stat
+import sys
 import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import reduce
+from operator import or_
 from pathlib import Path
 
 from staticlookup._userfiles.disk import explaining_no_room
@@ -34,9 +39,16 @@ def drafting(target: Path) -> Iterator[Path]:
                 _settle(draft, target)
 
 
+def swap_file(draft: Path, target: Path) -> None:
+    """Within `drafting`. The new file has the mode and the group of the old."""
+    _keep_mode(draft, target)
+    draft.replace(target)
+
+
 def swap_folder(draft: Path, target: Path) -> None:
     """Within `drafting`, which puts the old folder back if this fails halfway."""
     if target.exists():
+        _keep_modes(draft, target)
         _rename_once_free(target, draft.with_suffix(".previous"))
     _rename_once_free(draft, target)
 
@@ -49,6 +61,33 @@ def clear_leftovers(target: Path) -> None:
         # A lock that is held raises TimeoutError. Another user's leftovers are no reason to fail either.
         with suppress(TimeoutError, PermissionError), _locked(draft, wait=False):
             _settle(draft, target)
+
+
+def _keep_modes(draft: Path, target: Path) -> None:
+    """A file that the old folder lacks is open to nobody whom all the old files shut out."""
+    allowed = reduce(or_, (path.stat().st_mode for path in target.iterdir() if path.is_file()), 0)
+    for path in draft.iterdir():
+        if (target / path.name).exists():
+            _keep_mode(path, target / path.name)
+        elif allowed and path.is_file():
+            path.chmod(path.stat().st_mode & (allowed | stat.S_IRWXU))
+    _keep_mode(draft, target)
+
+
+def _keep_mode(new: Path, old: Path) -> None:
+    if not old.exists():
+        return
+    status = old.stat()
+    mode = stat.S_IMODE(status.st_mode)
+    if sys.platform != "win32":
+        with suppress(OSError):  # only root may give a file away
+            os.chown(new, status.st_uid, -1)
+        with suppress(OSError):
+            os.chown(new, -1, status.st_gid)
+        if new.stat().st_gid != status.st_gid:  # another group gets no more than everyone had
+            mode &= ~stat.S_IRWXG | mode << 3
+    with suppress(PermissionError):  # some file systems have no modes
+        new.chmod(mode)
 
 
 def _is_in_use(error: OSError) -> bool:
