@@ -16,12 +16,13 @@ from staticlookup._userfiles.kinds import is_parquet, is_workbook
 from staticlookup._userfiles.workbooks import Cells, parquet_cells, workbook_cells
 
 MAX_ROWS = 10_000_000
-MAX_LINE_CHARS = 2 << 20
+MAX_LINE_CELLS = 2 << 20
 # In order of preference: a file with decimal commas also splits at its commas, and most files split at spaces.
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _SAMPLE_ROWS = 200
 _EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?[^\S\n]*(?=\n)', re.IGNORECASE)
 _FILLED_LINE = re.compile(r"[^\s,;|].*")
+_QUOTED_CELL = re.compile(r'"(?<![^\n\t;,|]")(?:[^"]++|"")*+"(?![^\n\t;,|])')
 _NUMBER = re.compile(r"[+-]?(\d++[.,]?\d*+|[.,]\d++)([eE][+-]?\d++)?")
 _MISSING = {"", "na", "n/a", "nan", "<na>", "none", "null", "#n/a", "#null!", "-", "."}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -189,7 +190,7 @@ def _trimmed(raw: list[str]) -> list[str]:
 
 
 def _text_rows(path: Path, text: str, min_columns: int, max_rows: int) -> list[Row]:
-    _check_size(path, text, max_rows)
+    _check_size(path, text, max_rows, _SEPARATORS if min_columns > 1 else _SEPARATORS[:-1])
     # A cell may hold a whole document. The limit is the process's, so lowering it again could fail another thread.
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     if hint := _EXCEL_HINT.match(text):
@@ -202,21 +203,25 @@ def _text_rows(path: Path, text: str, min_columns: int, max_rows: int) -> list[R
         raise InputError(f"{path} {error}; check its quotation marks") from None
 
 
-def _check_size(path: Path, text: str, max_rows: int) -> None:
+def _check_size(path: Path, text: str, max_rows: int, separators: Sequence[str]) -> None:
     """Parsed rows take up to a hundred times the room of their text."""
     # Spreadsheets may save a million empty rows, which do not count.
     if text.count("\n") > max_rows and any(islice(_FILLED_LINE.finditer(text), max_rows + _SAMPLE_ROWS, None)):
         raise InputError(f"{path} has more rows than the limit of {max_rows:,}")
     start = 0
-    while len(text) - start > MAX_LINE_CHARS:
-        if (end := text.rfind("\n", start, start + MAX_LINE_CHARS + 1)) < 0:
-            line = text.count("\n", 0, start) + 1
-            raise InputError(f"{path} line {line}: longer than the limit of {MAX_LINE_CHARS:,} characters")
+    while len(text) - start > MAX_LINE_CELLS:
+        if (end := text.rfind("\n", start, start + MAX_LINE_CELLS + 1)) < 0:
+            end = text.find("\n", start) % (len(text) + 1)  # the text's end, if this is the last line
+            if any(text.count(separator, start, end) >= MAX_LINE_CELLS for separator in separators):
+                line = text.count("\n", 0, start) + 1
+                raise InputError(f"{path} line {line}: more separators than the limit of {MAX_LINE_CELLS:,} cells")
         start = end + 1
 
 
 def _find_separator(text: str, min_columns: int) -> str:
     """The first separator that splits most rows; failing that, the one that splits the most."""
+    # The lines of a quoted cell are not rows, though they look it to any separator but the right one.
+    text = _QUOTED_CELL.sub(lambda cell: "text" if "\n" in cell[0] else cell[0], text, count=100 * _SAMPLE_ROWS)
     shares = {}
     for separator in _SEPARATORS if min_columns > 1 else _SEPARATORS[:-1]:
         counts: Counter[bool] = Counter()

@@ -117,6 +117,6 @@ def test_what_is_written_reads_back(tmp_path_factory, rows, separator):
 @pytest.mark.parametrize("separator", [",", ";", "\t"])
 @pytest.mark.parametrize("sentence", ["Rain fell ", 'Rain, and "snow"; then\nsun. '])
 def test_a_cell_may_hold_a_long_document(saved, separator, sentence):
-    rows = [["id", "text"], ["1", (sentence * 20_000).strip()], ["2", "tea"]]
+    rows = [["id", "text"], ["1", (sentence * 250_000).strip()], ["2", "tea"]]
     csv.writer(file := io.StringIO(), delimiter=separator).writerows(rows)
     assert [row.cells for row in read_sheet(saved(file.getvalue())).rows] == rows
