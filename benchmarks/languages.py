@@ -51,7 +51,7 @@ def similarity(table, place, _):
         [result] = evaluate(language, task, unknown="lookup").results
         pairs = load_task(task)
         words = pairs.words
-        vectors = language.lookup_batch(words).vectors
+        vectors = language.lookup_batch(words, correct=False).vectors
         synsets = {word: synsets_of(language, word) for word in words}
         listed = np.array([bool(synsets[first] and synsets[second]) for first, second in pairs.word_pairs])
         apart = np.array([synsets[first].isdisjoint(synsets[second]) for first, second in pairs.word_pairs])

@@ -104,7 +104,7 @@ class EvaluatedTable:
         if self.settings.unknown == "lookup":
             for i in np.flatnonzero(~known).tolist():
                 try:
-                    vectors[i], found[i] = unit(self.table.lookup(words[i]).vector), True
+                    vectors[i], found[i] = unit(self.table.lookup(words[i], correct=False).vector), True
                 except UnknownKeyError:
                     continue
         return FoundRows(vectors, known, found)

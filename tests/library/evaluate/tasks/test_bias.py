@@ -83,3 +83,9 @@ def test_unknown_words_are_left_out_and_counted(make_table):
 def test_the_lists_have_their_published_sizes():
     sizes = [[len(set(each.words)) for each in test] for test in TESTS.values()]
     assert sizes == [[25] * 4, [32, 32, 25, 25], *[[8] * 4] * 4]
+
+
+def test_a_name_without_a_row_is_not_scored_as_the_name_that_it_resembles():
+    [result] = evaluate("bundled", "weat-race", unknown="lookup").results
+    assert (result.covered, result.scored) == (108, 114)
+    assert result.score == pytest.approx(0.663, abs=0.001)

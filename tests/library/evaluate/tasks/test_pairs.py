@@ -123,3 +123,13 @@ def test_the_dev_group_holds_no_test_data():
 def test_bad_options_are_refused(small_table, pair_file, options, message):
     with pytest.raises(InputError, match=message):
         evaluate(small_table, pair_file, **options)
+
+
+def test_no_word_is_corrected_before_it_is_scored(make_table, tmp_path):
+    table = make_table(
+        {"elephant": np.eye(64)[0], "mouse": np.eye(64)[:2].sum(axis=0), "car": np.eye(64)[1:4].sum(axis=0)}
+    )
+    pairs = tmp_path / "pairs.tsv"
+    pairs.write_text("elephant\tmouse\t9\nmouse\tcar\t5\nelephant\telephnat\t1\n")
+    [result] = evaluate(table, pairs, unknown="lookup").results
+    assert (result.scored, result.score) == (3, pytest.approx(1))
