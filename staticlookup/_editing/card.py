@@ -6,14 +6,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from staticlookup._editing.credits import END_OF_CARD, NO_CREDITS, Credits
 from staticlookup._editing.markdown import UNKNOWN, code, grid, listed, number
 from staticlookup._format.data import LEVELS
 from staticlookup._format.manifest import Manifest
 
-END_OF_CARD = (
-    "<!-- `builder publish` rewrites what is above this line and keeps what is below. "
-    "Delete the line to publish this file as it stands. -->"
-)
 SCORES_HEADING = "## Scores"
 SOURCES_HEADING = "## Sources and licences"
 
@@ -41,11 +38,11 @@ def render_card(
     *,
     repository: str | None = None,
     tag: str | None = None,
-    licence: str | None = None,
+    credits: Credits = NO_CREDITS,
     measured: str | None = None,
 ) -> str:
-    """`measured` is the Markdown of the scores. Only `licence` makes the card state one for the table."""
-    about = without_paths(manifest.about)
+    """`measured` is the Markdown of the scores. The credits end the card, in the part that a revision keeps."""
+    about, licence = without_paths(manifest.about), credits.licence
     levels = [part for part in LEVELS.values() if part in manifest.parts]
     source = f"{repository}@{tag}" if repository and tag else repository or "path/to/this/folder"
     blocks = [
@@ -62,8 +59,15 @@ def render_card(
         *_limits(manifest, about),
         *_notices(about),
         END_OF_CARD,
+        *credits.sections,
     ]
     return "\n\n".join(blocks) + "\n"
+
+
+def render_notice(manifest: Manifest, credits: Credits) -> str:
+    """The Markdown that goes with vectors exported from a table. Empty if the table has no terms to pass on."""
+    licence = [f"These vectors come from a table that is offered under `{credits.licence}`."] if credits.licence else []
+    return "".join(f"{block}\n\n" for block in [*licence, *credits.sections, *_notices(manifest.about)])[:-1]
 
 
 def without_paths(value: Any, setting: str = "", depth: int = 0) -> Any:

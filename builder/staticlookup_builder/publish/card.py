@@ -1,19 +1,23 @@
 """Revising a table's card. What a revision does not name stays: the licence, the scores and the user's own text."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
 from staticlookup import InputError
-from staticlookup._editing import END_OF_CARD, SCORES_HEADING, SOURCES_HEADING, render_card
+from staticlookup._editing import (
+    END_OF_CARD,
+    LICENCE_ID,
+    SCORES_HEADING,
+    SOURCES_HEADING,
+    Credits,
+    credits_in,
+    render_card,
+)
 from staticlookup._format import CARD, Manifest, StoredTable
 from staticlookup._sources import Repository, open_stored
 from staticlookup._userfiles import drafting, read_text
 from staticlookup_builder.publish.measured import measured_sections
 from staticlookup_builder.publish.scores import read_any_scores, read_held_out_scores, read_scores
-
-_LICENCE = re.compile(r"[a-z0-9][a-z0-9.+-]*")
-_STATED_LICENCE = re.compile(rf'^license: "({_LICENCE.pattern})"$', re.MULTILINE)
 
 
 def write_card(
@@ -63,7 +67,7 @@ def revised_card(
     own_text: str | None = None,
 ) -> str:
     """Writing a table replaces its card, so scores that are found there are this table's."""
-    if licence is not None and not _LICENCE.fullmatch(licence := licence.lower()):
+    if licence is not None and not LICENCE_ID.fullmatch(licence := licence.lower()):
         raise InputError(f"{licence!r} is not one of the Hub's licence identifiers, such as cc-by-4.0 or apache-2.0")
     present = read_text(folder / CARD) if (folder / CARD).is_file() else ""
     generated, marker, kept = present.partition(END_OF_CARD)
@@ -71,11 +75,13 @@ def revised_card(
         if licence or measured or own_text:
             raise InputError(f"{folder / CARD} is your own card; add the licence and scores to it, or delete it")
         return present
-    if licence is None and (stated := _STATED_LICENCE.search(generated)):
-        licence = stated[1]
+    stated = credits_in(present)
     start, end = (generated.find(f"\n\n{heading}\n") for heading in (SCORES_HEADING, SOURCES_HEADING))
     if measured is None and 0 <= start < end:
         measured = generated[start:end].strip()
     name, tag = repository or (None, None)
-    card = render_card(manifest, repository=name, tag=tag, licence=licence, measured=measured)
+    # New notes replace the old, but never the credits, which the sources' licences demand.
+    inherited = [section for section in stated.sections if section not in own_text] if own_text else []
+    credits = Credits(licence or stated.licence, tuple(inherited))
+    card = render_card(manifest, repository=name, tag=tag, credits=credits, measured=measured)
     return card + (own_text or kept.removeprefix("\n"))
