@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from staticlookup._editing.card import END_OF_CARD, render_card, without_paths
+from staticlookup._editing import END_OF_CARD, Credits, render_card
+from staticlookup._editing.card import without_paths
 from staticlookup._format.manifest import Manifest
 
 ABOUT = {
@@ -38,7 +39,7 @@ def page(text):
 
 
 def test_the_card_tells_what_the_manifest_records():
-    text = card(ABOUT, repository="owner/vectors", tag="v1", licence="cc-by-4.0")
+    text = card(ABOUT, repository="owner/vectors", tag="v1", credits=Credits("cc-by-4.0"))
     data = DatasetCard(text).data
     assert (data.license, data.language, data.size_categories) == ("cc-by-4.0", ["en"], ["1K<n<10K"])
     for expected in (
