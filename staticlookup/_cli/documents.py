@@ -2,9 +2,10 @@
 
 import io
 import json
+import re
 import sys
 import warnings
-from contextlib import nullcontext
+from collections.abc import Iterator
 from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -34,7 +35,10 @@ _Source = Annotated[
     Path, typer.Argument(help="A saved index, a folder of files, a sheet, JSON lines, or a file with a text to a line.")
 ]
 _Column = Annotated[
-    str | None, typer.Option(metavar="NAME|N", help="The texts' column in a sheet, or their field in JSON.")
+    list[str] | None,
+    typer.Option(
+        metavar="NAME|N", help="The texts' column in a sheet, or their field in JSON; repeat to join several."
+    ),
 ]
 _IdColumn = Annotated[
     str | None, typer.Option(metavar="NAME|N", help="A column or field to show in place of the file and line.")
@@ -53,6 +57,9 @@ def index(
     column: _Column = None,
     id_column: _IdColumn = None,
     add: Annotated[bool, typer.Option("--add", help="Add to the index in FOLDER, instead of replacing it.")] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the index in FOLDER, even if it has another source's texts.")
+    ] = False,
     encoding: EncodingOption = None,
     sheet: SheetOption = None,
     as_json: JsonOption = False,
@@ -61,20 +68,34 @@ def index(
     from staticlookup._userfiles.documents import Choices
     from staticlookup._userfiles.places import is_same_place
     from staticlookup.documents import Index
-    from staticlookup.documents._storage import check_folder, is_index, taking_turns
+    from staticlookup.documents._index import save_with_inputs
+    from staticlookup.documents._replacing import check_nothing_is_dropped, input_of, inputs_of
+    from staticlookup.documents._storage import check_exists, check_folder, is_index, taking_turns
 
+    if add and overwrite:
+        raise InputError("--add keeps the index's texts and --overwrite drops them; give one of the two")
     check_folder(folder)
-    choices, chosen = Choices(column, id_column, encoding, sheet), in_language(table, language)
-    with taking_turns(folder) if add else nullcontext():
-        if not add and is_index(source):
-            built = _opened(source, chosen, choices, reencode=True)
-            added = len(built)
-        elif is_same_place(source, folder):
-            raise InputError(f"{folder} cannot hold both the files and their index; choose another folder")
+    choices, chosen = Choices(tuple(column or ()), id_column, encoding, sheet), in_language(table, language)
+    is_copy = not add and is_index(source)
+    if not is_copy and is_same_place(source, folder):
+        raise InputError(f"{folder} cannot hold both the files and their index; choose another folder")
+    if add:
+        check_exists(folder)
+    documents = None if is_copy else _read(source, choices)
+    with taking_turns(folder):
+        if documents is None:
+            built, inputs = _opened(source, chosen, choices, reencode=True), inputs_of(source, folder)
+        elif add:
+            built, inputs = _opened(folder, chosen, Choices()), inputs_of(folder, folder)
         else:
-            built = _opened(folder, chosen, Choices()) if add else Index((), chosen)
-            added = _add(built, _read(source, choices))
-        built.save(folder)
+            built, inputs = Index((), chosen), []
+        if documents and inputs is not None and (read := input_of(source, sheet, folder)) not in inputs:
+            inputs.append(read)
+        if not (add or overwrite):
+            texts = documents.texts if documents else map(built.text, range(len(built)))
+            check_nothing_is_dropped(folder, source, inputs, texts)
+        added = _add(built, documents) if documents else len(built)
+        save_with_inputs(built, folder, inputs, overwrite=overwrite)
     if as_json:
         show_json({"folder": str(folder), "texts": len(built), "added": added, "digest": built.table.digest})
     else:
@@ -95,12 +116,9 @@ def search(
 ) -> None:
     """Find the texts that are nearest in meaning to a query."""
     texts = _index_of(source, in_language(table, language), column, id_column, encoding, sheet)
-    if query is None and isinstance(sys.stdin, io.TextIOWrapper):
-        # Windows would read a pipe in its code page, and PowerShell may put a byte-order mark first.
-        sys.stdin.reconfigure(encoding=None if sys.stdin.isatty() else "utf-8-sig", errors="replace")
     if query is None and sys.stdin.isatty():
         note(f"{counted(len(texts), 'text')}; type a query on each line")
-    for asked in filter(None, map(str.strip, sys.stdin)) if query is None else [query]:
+    for asked in _typed_queries() if query is None else [query]:
         hits = texts.search(asked, topn)
         if not hits:
             note(f"nothing found: the table can make nothing of {asked!r:.80}, or of any text")
@@ -163,17 +181,29 @@ def clusters(
         show_columns([*examples, ("", "", "")])
 
 
-def _index_of(source: Path, table: Table | str | None, *choices: str | None) -> "Index":
+def _typed_queries() -> Iterator[str]:
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        # Windows would read a pipe in its code page, and PowerShell may put a byte-order mark first.
+        sys.stdin.reconfigure(encoding=None if sys.stdin.isatty() else "utf-8-sig", errors="surrogateescape")
+    for number, line in enumerate(sys.stdin, 1):
+        if re.search("[\udc80-\udcff]", line):
+            raise InputError(f"standard input line {number}: not UTF-8 text; save the queries in UTF-8")
+        if query := line.strip():
+            yield query
+
+
+def _index_of(source: Path, table: Table | str | None, columns: list[str] | None, *others: str | None) -> "Index":
     from staticlookup._userfiles.documents import Choices
     from staticlookup.documents import Index
     from staticlookup.documents._storage import FILE_NAME, is_index, is_lone_file
 
+    choices = Choices(tuple(columns or ()), *others)
     if source.name == FILE_NAME and is_index(source.parent):
         source = source.parent
     if is_index(source) or is_lone_file(source):
-        return _opened(source, table, Choices(*choices))
+        return _opened(source, table, choices)
     built = Index((), table)
-    _add(built, _read(source, Choices(*choices)))
+    _add(built, _read(source, choices))
     return built
 
 

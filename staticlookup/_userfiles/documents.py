@@ -1,13 +1,11 @@
 """Users' texts: the files of a folder, a column of a sheet, a field of JSON records, or the lines of a file."""
 
-import json
 import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from staticlookup._errors import InputError
 from staticlookup._text.english import counted
@@ -17,6 +15,7 @@ from staticlookup._userfiles.decoding import Decoded, decode, lines_of, read_byt
 from staticlookup._userfiles.disk import is_litter
 from staticlookup._userfiles.headers import TOP_ROWS, find_header
 from staticlookup._userfiles.kinds import is_parquet, is_workbook
+from staticlookup._userfiles.records import read_records
 from staticlookup._userfiles.sheets import Row, Sheet, heading_key, parse_sheet
 from staticlookup._userfiles.web_pages import decode_page
 
@@ -36,9 +35,9 @@ _STAND_INS = dict(zip(f"#{_SEPARATORS}", "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4", stric
 
 @dataclass(frozen=True)
 class Choices:
-    """`column` and `id_column` are each a sheet's heading or column number, or a record's field."""
+    """A column is a sheet's heading or column number, or a record's field. Several `columns` make one text."""
 
-    column: str | None = None
+    columns: tuple[str, ...] = ()
     id_column: str | None = None
     encoding: str | None = None
     worksheet: str | None = None
@@ -81,11 +80,11 @@ def read_document(path: Path, encoding: str | None, max_bytes: int = _LARGEST_IN
 
 def _from_folder(folder: Path, choices: Choices, notes: list[str]) -> Iterator[tuple[str, str]]:
     """A text to each file; or with a column, the rows of each sheet and file of records."""
-    if choices.column is None and (choices.id_column or choices.worksheet):
+    if not choices.columns and (choices.id_column or choices.worksheet):
         raise InputError(f"each file in {folder} is one text; to read the rows of its sheets, give --column")
     skipped, guessed = [], []
     for path in _files_in(folder):
-        if choices.column is None:
+        if not choices.columns:
             try:
                 text, guess = read_document(path, choices.encoding)
             except InputError as error:
@@ -104,7 +103,8 @@ def _from_folder(folder: Path, choices: Choices, notes: list[str]) -> Iterator[t
 
 
 def _files_in(folder: Path) -> Iterator[Path]:
-    """At any depth and in order, but for hidden files and folders, and links to folders."""
+    """At any depth and in order, but for hidden files and folders. Links are followed, to each folder once."""
+    top, seen = folder.resolve(), set()
 
     def refuse(error: OSError) -> None:
         raise InputError(f"cannot read {error.filename}: {error.strerror}")
@@ -112,8 +112,17 @@ def _files_in(folder: Path) -> Iterator[Path]:
     def shown(names: list[str]) -> list[str]:
         return sorted(name for name in names if not name.startswith(".") and not is_litter(name))
 
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = shown(folders)
+    def is_new(path: Path) -> bool:
+        place = path.resolve()
+        # A link into the folder leads to files that are read under their own names, and one to above it is a loop.
+        is_loop = path.is_symlink() and (place.is_relative_to(top) or top.is_relative_to(place))
+        if is_loop or place in seen:
+            return False
+        seen.add(place)
+        return True
+
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        folders[:] = [name for name in shown(folders) if is_new(Path(parent, name))]
         yield from (path for name in shown(names) if (path := Path(parent, name)).is_file())
 
 
@@ -130,8 +139,11 @@ def _from_file(path: Path, choices: Choices, notes: list[str]) -> Iterator[tuple
     del raw
     notes += [f"{path}: {each}" for each in guess]
     if suffix in _RECORDS or (suffix not in _SHEETS and re.match(r'\s*\{\s*"', text)):
-        yield from _from_records(path, _records(path, text), choices, notes)
-    elif suffix in _SHEETS or choices.column or choices.id_column:
+        records = read_records(
+            path, text, list(dict.fromkeys(choices.columns)), choices.id_column, TEXT_HEADINGS, notes
+        )
+        yield from ((source, _joined(values)) for source, values in records)
+    elif suffix in _SHEETS or choices.columns or choices.id_column:
         yield from _from_sheet(_text_sheet(path, text, choices), choices, notes)
     else:
         yield from ((f"{path}:{n}", line.strip()) for n, line in enumerate(lines_of(text), 1) if not line.isspace())
@@ -140,7 +152,7 @@ def _from_file(path: Path, choices: Choices, notes: list[str]) -> Iterator[tuple
 def _text_sheet(path: Path, text: str, choices: Choices) -> Sheet:
     """Prose has lines that look like a sheet's comments, and marks that look like its separator. So those lines, and
     the marks that the header lacks, have stand-ins while the sheet is parsed."""
-    wanted = set(map(heading_key, headings_among(choices.column) or TEXT_HEADINGS))
+    wanted = set(map(heading_key, headings_among(*choices.columns) or TEXT_HEADINGS))
     top = {line: re.split(f"[{_SEPARATORS}]", line) for line in islice(lines_of(text), TOP_ROWS)}
     headers = [line for line, cells in top.items() if wanted & set(map(heading_key, cells))]
     header = max(headers, key=lambda line: len(top[line]), default=None)  # a title may read like a heading
@@ -157,19 +169,24 @@ def _text_sheet(path: Path, text: str, choices: Choices) -> Sheet:
 
 
 def _from_sheet(sheet: Sheet, choices: Choices, notes: list[str]) -> Iterator[tuple[str, str]]:
-    sheet = find_header(sheet, headings_among(choices.column) or TEXT_HEADINGS)
+    sheet = find_header(sheet, headings_among(*choices.columns) or TEXT_HEADINGS)
     if not sheet.rows:
         return
-    column = _text_column(sheet) if choices.column is None else choose_column(sheet, choices.column)
+    columns = list(dict.fromkeys(choose_column(sheet, each) for each in choices.columns)) or [_text_column(sheet)]
     ids = None if choices.id_column is None else choose_column(sheet, choices.id_column)
-    if sheet.header and column == len(sheet.header.cells) - 1:
+    if sheet.header and len(sheet.header.cells) - 1 in columns:
         for row in sheet.rows:
-            if len(row.cells) > column + 1:
+            if len(row.cells) > len(sheet.header.cells):
                 raise sheet.error(row, "more cells than the header has; put a text that holds the separator in quotes")
-    said = reading_notes(sheet, {"texts": [column]}, "--column")
+    said = reading_notes(sheet, {"texts": columns}, "--column")
     notes += [f"{sheet.path}: {each}" for each in said]
     for row in sheet.rows:
-        yield _source(sheet, row, ids), row.cell(column)
+        yield _source(sheet, row, ids), _joined(map(row.cell, columns))
+
+
+def _joined(cells: Iterable[str]) -> str:
+    """As paragraphs, so that no phrase or passage runs from one into the next."""
+    return "\n\n".join(filter(None, cells))
 
 
 def _source(sheet: Sheet, row: Row, ids: int | None) -> str:
@@ -184,64 +201,6 @@ def _text_column(sheet: Sheet) -> int:
         return next(iter(texts), 0)
     top = ", ".join(map(repr, (sheet.header or sheet.rows[0]).cells))
     raise InputError(f"{sheet.path}: say with --column which column holds the texts; its top row has {top:.200}")
-
-
-def _records(path: Path, text: str) -> Iterator[tuple[int, Any]]:
-    """JSON lines by their line, or the items of one JSON list by their number."""
-    is_list = bool(re.match(r"\s*\[", text))
-    for number, line in enumerate([text] if is_list else lines_of(text), 1):
-        if line.isspace():
-            continue
-        try:
-            parsed = json.loads(line)
-        except json.JSONDecodeError as error:
-            place = error.lineno if is_list else number
-            raise InputError(
-                f"{path} line {place}: expected one JSON object to a line, or one list of them ({error.msg})"
-            ) from None
-        except (RecursionError, ValueError):
-            raise InputError(f"{path} line {number}: nested too deeply, or a number is too long") from None
-        yield from enumerate(parsed, 1) if is_list else [(number, parsed)]
-
-
-def _from_records(
-    path: Path, records: Iterable[tuple[int, Any]], choices: Choices, notes: list[str]
-) -> Iterator[tuple[str, str]]:
-    name = None
-    for number, record in records:
-        place, label = f"{path}:{number}", None
-        if isinstance(record, dict):
-            if name is None:
-                name = _text_field(place, record, choices.column)
-                if choices.column is None and len(record) > 1:
-                    notes.append(f"{path}: took texts from the field {name!r}; --column chooses another")
-            label = None if choices.id_column is None else record.get(_field(place, record, choices.id_column))
-            record = record.get(name)
-        if not isinstance(record, str | None):
-            raise InputError(f"{place}: expected a text, found {json.dumps(record):.80}")
-        yield place if label is None else str(label), record or ""
-
-
-def _text_field(place: str, record: dict[str, Any], choice: str | None) -> str:
-    if choice is not None:
-        return _field(place, record, choice)
-    known = [name for heading in TEXT_HEADINGS for name in record if heading_key(name) == heading]
-    strings = [name for name, value in record.items() if isinstance(value, str)]
-    if known or len(strings) == 1:
-        return (known or strings)[0]
-    raise InputError(f"{place}: say with --column which field holds the text; it has {_fields(record)}")
-
-
-def _field(place: str, record: dict[str, Any], choice: str) -> str:
-    if choice in record:
-        return choice
-    if alike := [name for name in record if heading_key(name) == heading_key(choice)]:
-        return alike[0]
-    raise InputError(f"{place} has no field {choice!r}; it has {_fields(record)}")
-
-
-def _fields(record: dict[str, Any]) -> str:
-    return f"{', '.join(map(repr, record)) or 'none':.200}"
 
 
 def _some(items: list[str]) -> str:

@@ -18,16 +18,16 @@ _ROUNDING = 1e-4
 Span = tuple[int, int, int]
 
 
-def encode_texts(table: Table, texts: Sequence[str], first: int, progress: bool) -> tuple[list[Block], list[Block]]:
-    """The rows of whole texts and of passages, where `texts[0]` has the index `first`. A zero vector gets no row."""
+def encode_texts(table: Table, texts: Sequence[str], progress: bool) -> tuple[list[Block], list[Block]]:
+    """The rows of whole texts and of passages. A zero vector gets no row."""
     wholes: list[Block] = []
     passages: list[Block] = []
     with progress_bar("indexing", len(texts), progress) as bar:
         for batch in _batches(texts):
-            wholes += _blocks(table, texts, [(i, 0, len(texts[i])) for i in batch], first)
+            wholes += _blocks(table, texts, [(i, 0, len(texts[i])) for i in batch])
             long = [i for i in batch if len(texts[i]) > PASSAGE_CHARACTERS]
             spans = [(i, *passage) for i in long for passage in passages_in(texts[i], PASSAGE_CHARACTERS)]
-            passages += _blocks(table, texts, spans, first)
+            passages += _blocks(table, texts, spans)
             bar.update(len(batch))
     return wholes, passages
 
@@ -53,9 +53,9 @@ def _batches(texts: Sequence[str]) -> Iterator[range]:
             start, characters = end, 0
 
 
-def _blocks(table: Table, texts: Sequence[str], spans: list[Span], first: int) -> Iterator[Block]:
+def _blocks(table: Table, texts: Sequence[str], spans: list[Span]) -> Iterator[Block]:
     for offset in range(0, len(spans), BLOCK_ROWS):
         batch = spans[offset : offset + BLOCK_ROWS]
         vectors = table.encode([texts[index][start:end] for index, start, end in batch])
         kept = vectors.any(axis=1)
-        yield Block(vectors if kept.all() else vectors[kept], np.array(batch, np.int64)[kept] + (first, 0, 0))
+        yield Block(vectors if kept.all() else vectors[kept], np.array(batch, np.int64)[kept])

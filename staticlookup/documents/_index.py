@@ -1,11 +1,12 @@
 """`Index`: texts, their vectors, and what can be asked of them."""
 
 import os
+import threading
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from numbers import Real
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from staticlookup._errors import InputError, TableError
 from staticlookup._lookup.terms import as_list, as_text, as_texts, whole
@@ -20,10 +21,17 @@ from staticlookup.documents._origin import find_table, is_installed, origin_of
 from staticlookup.documents._results import Cluster, Hit
 from staticlookup.documents._rows import Rows, best_spans
 
+# Held only to note or extend an index's contents, never while encoding. One for all leaves an index free to be pickled.
+_LOCK = threading.Lock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_LOCK.acquire, after_in_parent=_LOCK.release, after_in_child=_LOCK.release)
+
 
 class Index:
     """Texts that can be searched by meaning. `table` is a `Table` or anything that `load` takes, and the other
-    arguments are those of `add`. A text with no words keeps its place, but is in no answer."""
+    arguments are those of `add`. A text with no words keeps its place, but is in no answer. Threads may share it."""
+
+    _stamps: Mapping[Path, storage.Stamp] = {}  # of each folder, when this index was opened from it or saved there
 
     def __init__(
         self,
@@ -38,6 +46,14 @@ class Index:
         self._sources: list[str | None] = []
         self._wholes, self._passages = Rows(), Rows()
         self.add(texts, sources=sources, progress=progress)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy gets lists of its own, since `add` extends them in place."""
+        return vars(self) | {f"_{name}": value for name, value in self._contents()._asdict().items()}
+
+    def _contents(self) -> storage.Contents:
+        with _LOCK:
+            return storage.Contents(self._texts.copy(), self._sources.copy(), self._wholes, self._passages)
 
     def __len__(self) -> int:
         return len(self._texts)
@@ -65,17 +81,19 @@ class Index:
         labels = [None] * len(listed) if sources is None else _as_sources(sources)
         if len(labels) != len(listed):
             raise InputError(f"there are {counted(len(listed), 'text')} but {counted(len(labels), 'source')}")
-        wholes, passages = encode_texts(self._table, listed, len(self), progress)
-        rows = Rows(self._wholes.blocks + wholes), Rows(self._passages.blocks + passages)
-        self._texts += listed
-        self._sources += labels
-        self._wholes, self._passages = rows
+        wholes, passages = encode_texts(self._table, listed, progress)
+        with _LOCK:
+            rows = self._wholes.followed_by(wholes, len(self)), self._passages.followed_by(passages, len(self))
+            self._sources += labels  # first, so that every text that is counted has one
+            self._texts += listed
+            self._wholes, self._passages = rows
 
     def search(self, query: str, topn: int = 10) -> list[Hit]:
         """The `topn` texts nearest to `query`, best first and each once; none for a query with no words. The search is
         exact. Raises `InputError` if `query` is no string or `topn` is negative."""
         vector, count = self._table.encode(as_text(query, "query")), _at_least(0, topn, "topn")
-        blocks = self._wholes.blocks + self._passages.blocks
+        with _LOCK:
+            blocks = self._wholes.blocks + self._passages.blocks
         if not (blocks and count and vector.any()):
             return []
         spans, scores = best_spans(blocks, vector, count)
@@ -92,20 +110,23 @@ class Index:
         """
         if not isinstance(threshold, Real) or not 0 < threshold <= 1:
             raise InputError(f"threshold should be a cosine above 0 and at most 1, found {threshold!r:.80}")
-        return find_duplicates(self._texts, self._wholes, float(threshold), exact, progress)
+        contents = self._contents()
+        return find_duplicates(contents.texts, contents.wholes, float(threshold), exact, progress)
 
     def clusters(self, count: int = 10, *, seed: int = 0) -> list[Cluster]:
         """The texts in `count` clusters, largest first; in fewer if too few texts differ. Raises `InputError` if
         `count` is below 1."""
         count, seed = _at_least(1, count, "count"), _at_least(0, seed, "seed")
-        return find_clusters(self._table, self._texts, self._wholes, count, seed)
+        contents = self._contents()
+        return find_clusters(self._table, contents.texts, contents.wholes, count, seed)
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the texts and their vectors to `index.zip` in `folder`, in one step that replaces any index there.
-        Raises `InputError` if that name is taken by something else, and `OSError` if it cannot be written."""
-        path = Path(folder).expanduser()
-        contents = storage.Contents(self._texts, self._sources, self._wholes, self._passages)
-        storage.write_index(path, origin_of(self._table, path), contents)
+
+        Raises `InputError` if that name is taken by something else or, unless `overwrite`, if another index was saved
+        there since this one was opened from it or saved to it. Raises `OSError` if it cannot be written.
+        """
+        save_with_inputs(self, Path(folder).expanduser(), None, overwrite=overwrite)
 
     @classmethod
     def open(
@@ -126,6 +147,7 @@ class Index:
         with storage.opened_index(path) as archive:
             origin = storage.read_origin(archive)
             index = cls((), find_table(origin, path) if table is None else table)
+            index._stamps = {path.resolve(): storage.stamp_of(archive)}
             is_same = (index.table.digest, index.table.vector_size) == (origin.digest, origin.dimensions)
             own = origin_of(index.table, path)
             are_both_bundled = is_installed(origin) and is_installed(own) and own.language == origin.language
@@ -148,6 +170,16 @@ class Index:
             )
         index.add(texts, sources=sources, progress=progress)
         return index
+
+
+def save_with_inputs(index: Index, folder: Path, inputs: list[storage.Input] | None, *, overwrite: bool) -> None:
+    """`Index.save`, with a record of the files that all the texts were read from."""
+    storage.check_folder(folder)
+    with storage.taking_turns(folder):
+        expected = None if overwrite else index._stamps.get(folder.resolve())
+        stamp = storage.write_index(folder, origin_of(index.table, folder), index._contents(), inputs, expected)
+        with _LOCK:
+            index._stamps = {**index._stamps, folder.resolve(): stamp}
 
 
 def _as_table(table: Table | Source) -> Table:

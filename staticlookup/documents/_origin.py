@@ -12,8 +12,8 @@ from staticlookup.documents._storage import Origin
 
 def origin_of(table: Table, folder: Path) -> Origin:
     place, _, *languages = pickled(stored_of(table))
-    language = [name for each in languages for name in ([each] if isinstance(each, str) else _places(each, folder))]
-    return Origin(table.digest, table.vector_size, [] if place is None else _places(place, folder), tuple(language))
+    language = [name for each in languages for name in ([each] if isinstance(each, str) else places_of(each, folder))]
+    return Origin(table.digest, table.vector_size, [] if place is None else places_of(place, folder), tuple(language))
 
 
 def is_installed(origin: Origin) -> bool:
@@ -21,7 +21,7 @@ def is_installed(origin: Origin) -> bool:
     return not origin.places and not any(Path(place).is_absolute() for place in origin.language)
 
 
-def _places(place: Path, folder: Path) -> list[str]:
+def places_of(place: Path, folder: Path) -> list[str]:
     """The second still holds when the table and the index in `folder` are moved together."""
     places = [str(place.resolve())]
     with suppress(ValueError):  # on another of Windows' drives

@@ -31,6 +31,10 @@ class Rows:
     def __len__(self) -> int:
         return sum(len(block.spans) for block in self.blocks)
 
+    def followed_by(self, blocks: Iterable[Block], first: int) -> "Rows":
+        """New rows: these, then those of texts that are numbered from 0, and now from `first`."""
+        return Rows([*self.blocks, *(Block(vectors, spans + np.array([first, 0, 0])) for vectors, spans in blocks)])
+
     def sample(self, size: int, random: np.random.Generator) -> Floats:
         """About so many vectors, or all."""
         share = size / len(self)

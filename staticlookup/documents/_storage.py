@@ -7,7 +7,8 @@ import json
 import os
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,13 +16,16 @@ import numpy as np
 
 from staticlookup._errors import InputError
 from staticlookup._userfiles.disk import names_in
-from staticlookup._userfiles.drafts import drafting
+from staticlookup._userfiles.drafts import drafting, swap_file
 from staticlookup.documents._rows import BLOCK_ROWS, Block, Rows
 
 FILE_NAME = "index.zip"
 VERSION = 1
 _FORMAT = "staticlookup-documents"
 _ABOUT = "index.json"
+_TURNS: ContextVar[tuple[Path, ...]] = ContextVar("turns", default=())
+
+Stamp = tuple[tuple[int, int], ...]
 
 
 class Origin(NamedTuple):
@@ -32,6 +36,13 @@ class Origin(NamedTuple):
     dimensions: int
     places: list[str]
     language: tuple[str, ...] = ()
+
+
+class Input(NamedTuple):
+    """A file or folder that the command read texts from. Its `places` are as those of `Origin`."""
+
+    places: list[str]
+    worksheet: str | None
 
 
 class Contents(NamedTuple):
@@ -65,22 +76,44 @@ def check_folder(folder: Path) -> None:
 
 @contextmanager
 def taking_turns(folder: Path) -> Iterator[None]:
-    """For opening, adding and saving, so that two processes do not lose each other's texts."""
+    """One writer at a time, which may ask again within its turn. Readers need none."""
     from filelock import FileLock
 
-    _check_exists(folder)
-    with FileLock(folder / ".adding.lock"):
+    path = folder.resolve() / ".adding.lock"
+    if path in _TURNS.get():
         yield
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    while True:
+        with path.open("ab") as file, FileLock(path):
+            try:
+                if not os.path.samestat(os.fstat(file.fileno()), path.stat()):
+                    continue
+            except FileNotFoundError:  # the last writer removed the file that this one waited for
+                continue
+            token = _TURNS.set((*_TURNS.get(), path))
+            try:
+                yield
+            finally:
+                _TURNS.reset(token)
+                with suppress(OSError):  # Windows removes no open file
+                    path.unlink()
+            return
 
 
-def write_index(folder: Path, origin: Origin, contents: Contents) -> None:
+def write_index(
+    folder: Path, origin: Origin, contents: Contents, inputs: list[Input] | None, expected: Stamp | None
+) -> Stamp:
+    """Within `taking_turns`. With `expected`, no other index than the one with that stamp is replaced."""
     table = {name: value for name, value in origin._asdict().items() if value != ()}
-    check_folder(folder)
+    about = {"format": _FORMAT, "version": VERSION, "table": table}
+    if inputs is not None:
+        about["inputs"] = [each._asdict() for each in inputs]
     target = folder.resolve() / FILE_NAME
     with drafting(target) as draft:
         with draft.open("wb") as file:
             with zipfile.ZipFile(file, "w") as archive:
-                _write(archive, _ABOUT, _as_json({"format": _FORMAT, "version": VERSION, "table": table}))
+                _write(archive, _ABOUT, _as_json(about))
                 _write(archive, "texts.json", _json_list(contents.texts))
                 _write(archive, "sources.json", _json_list(contents.sources))
                 for name, rows in (("wholes", contents.wholes), ("passages", contents.passages)):
@@ -88,18 +121,32 @@ def write_index(folder: Path, origin: Origin, contents: Contents) -> None:
                     _write(archive, f"{name}.spans", (each.spans.astype("<i8").tobytes() for each in rows.blocks))
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
+        stamp = stamp_of(archive)
+        if expected is not None and target.exists():
+            with opened_index(folder) as current:
+                if stamp_of(current) not in (expected, stamp):
+                    raise InputError(
+                        f"{folder} has changed since this index was opened or saved, so it is not replaced; open it "
+                        "again and add the new texts to that, save elsewhere, or pass `overwrite=True`"
+                    )
+        swap_file(draft, target)
+    return stamp
+
+
+def stamp_of(archive: zipfile.ZipFile) -> Stamp:
+    """Differs if the texts, their sources or the table do."""
+    return tuple((each.file_size, each.CRC) for each in archive.infolist() if each.filename.endswith(".json"))
 
 
 @contextmanager
 def opened_index(folder: Path) -> Iterator[zipfile.ZipFile]:
     """All that is read through it is of one index, even if another is saved meanwhile."""
-    _check_exists(folder)
+    check_exists(folder)
     path = folder / FILE_NAME
-    with _blaming(path):
-        archive = zipfile.ZipFile(path)
-    with archive:
-        size = path.stat().st_size
+    with path.open("rb") as file:
+        with _blaming(path):
+            archive = zipfile.ZipFile(file)
+        size = os.fstat(file.fileno()).st_size
         if any(each.compress_type != zipfile.ZIP_STORED or each.file_size > size for each in archive.infolist()):
             raise InputError(f"{path} is compressed or damaged; index the texts again")
         yield archive
@@ -117,6 +164,14 @@ def read_origin(archive: zipfile.ZipFile) -> Origin:
         table = about["table"]
         places, language = list(map(str, table["places"])), tuple(map(str, table.get("language", ())))
         return Origin(str(table["digest"]), int(table["dimensions"]), places, language)
+
+
+def read_inputs(archive: zipfile.ZipFile) -> list[Input] | None:
+    with _blaming(archive.filename):
+        if (inputs := json.loads(archive.read(_ABOUT)).get("inputs")) is None:
+            return None
+        _require(all(each["places"] for each in inputs), "an input has no place")
+        return [Input(list(map(str, each["places"])), each["worksheet"]) for each in inputs]
 
 
 def read_texts(archive: zipfile.ZipFile) -> tuple[list[str], list[str | None]]:
@@ -143,7 +198,7 @@ def read_rows(archive: zipfile.ZipFile, name: str, dimensions: int, texts: list[
     return Rows(blocks)
 
 
-def _check_exists(folder: Path) -> None:
+def check_exists(folder: Path) -> None:
     if not (folder / FILE_NAME).is_file():
         raise InputError(f"{folder} is no saved index: it has no {FILE_NAME}")
 

@@ -32,9 +32,11 @@ def test_search_in_a_saved_index_or_in_the_file_itself(cli, saved, reviews, fold
 
 
 def test_queries_from_standard_input(cli, saved, monkeypatch):
-    piped(monkeypatch, b"money\n\ndog \xff\n")
+    piped(monkeypatch, b"money\n\ndog\n")
     answers = map(json.loads, cli("search", saved, "--json").out.splitlines())
     assert [answer["hits"][0]["source"] for answer in answers] == ["b", "a"]
+    piped(monkeypatch, "money\ncafé\n".encode("cp1252"))
+    assert "line 2: not UTF-8" in cli("search", saved).error
 
 
 def test_adding_skips_what_is_already_there(cli, saved, reviews):

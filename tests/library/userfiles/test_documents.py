@@ -12,9 +12,9 @@ FRAME = pd.DataFrame({"id": ["a", "b", "c"], "Text": TEXTS, "stars": [1, 2, 3]})
 LINES = "".join(json.dumps(record) + "\n" for record in FRAME.to_dict("records"))
 
 
-def read(tmp_path, name, content, **choices):
+def read(tmp_path, name, content, column=None, **choices):
     (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_documents(tmp_path / name, Choices(**choices))
+    return read_documents(tmp_path / name, Choices(tuple((column or "").split()), **choices))
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,7 @@ def test_a_folder_gives_a_text_to_a_file_or_the_rows_of_its_sheets(tmp_path):
     assert found.texts == ["Dogs\n\neat & play", '{"text": "river"}', "# Cats\nsleep"]
     assert found.sources[2] == str(tmp_path / "b/deep.md")
     assert "left out 2 files" in found.notes[0] and "is a PDF" in found.notes[0]
-    assert read_documents(tmp_path, Choices("text")).texts == ["river"]
+    assert read_documents(tmp_path, Choices(("text",))).texts == ["river"]
 
 
 @pytest.mark.parametrize("name", ["notes.xlsx", "notes.parquet"])
@@ -99,3 +99,41 @@ def test_a_cell_that_starts_like_a_comment_is_a_text(tmp_path, name):
     frame = pd.DataFrame({"text": ["# A heading", "A line"]})
     (frame.to_excel if name.endswith("xlsx") else frame.to_parquet)(tmp_path / name, index=False)
     assert read_documents(tmp_path / name, Choices()).texts == ["# A heading", "A line"]
+
+
+@pytest.mark.parametrize(
+    ("records", "column", "texts"),
+    [
+        ([{"text": "a"}, {"Text": "b"}, {"body": "c"}], None, ["a", "b", "c"]),
+        ([{"text": "a", "body": None}, {"text": None, "body": "b"}, {"text": float("nan")}], None, ["a", "b"]),
+        ([{"tweet": "a", "n": 1}, {"Tweet": "b"}, {"n": 2}], None, ["a", "b"]),
+        ([{"id": "x", "text": "a", "comment": "y"}, {"id": "y"}, {"text": "", "comment": "z"}], None, ["a"]),
+        ([{"id": 1}, {"text": "a"}, {"text": None, "TEXT": "b"}], "text", ["a", "b"]),
+        ([{"name": "a", "size": 0}, {"size": 2.5}, {"Name": "b"}], "name size", ["a\n\n0", "2.5", "b"]),
+    ],
+)
+def test_fields_may_vary_from_record_to_record(tmp_path, records, column, texts):
+    for name, content in (("a.jsonl", "\n".join(map(json.dumps, records))), ("a.json", json.dumps(records))):
+        assert read(tmp_path, name, content, column).texts == texts
+
+
+def test_a_record_whose_text_may_be_in_another_field_is_named(tmp_path):
+    content = '{"text": "a"}\n{"tweet": "b"}'
+    with pytest.raises(InputError, match=r"jsonl:2: .*--column.*'tweet', and earlier texts are in 'text'"):
+        read(tmp_path, "a.jsonl", content)
+    with pytest.raises(InputError, match=r"jsonl:2: .*--column.*'body', and earlier"):
+        read(tmp_path, "a.jsonl", '{"text": "a", "body": "b"}\n{"body": "c"}')
+    [note] = read(tmp_path, "a.jsonl", content, "text").notes
+    assert "1 record with no field 'text'" in note and "jsonl:2 has 'tweet'" in note
+    assert read(tmp_path, "a.jsonl", content, "text tweet").texts == ["a", "b"]
+
+
+def test_a_linked_folder_is_read_once(tmp_path):
+    for name in ("notes/own", "elsewhere"):
+        (tmp_path / name).mkdir(parents=True)
+        (tmp_path / name / "a.txt").write_text(name)
+    links = {"notes/a": "elsewhere", "notes/b": "elsewhere", "notes/c": "notes/own", "notes/up": "."}
+    for link, target in (links | {"elsewhere/back": "notes", "elsewhere/self": "elsewhere"}).items():
+        (tmp_path / link).symlink_to(tmp_path / target)
+    found = read_documents(tmp_path / "notes", Choices())
+    assert found.sources == [str(tmp_path / "notes" / name / "a.txt") for name in ("a", "own")]
