@@ -1,20 +1,22 @@
 """A file of an experiment's stimuli, each a word and perhaps its sense, and the row that stands for each."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from staticlookup._arrays import Floats, unit
+from staticlookup._analysis.list_senses import fitting_senses
+from staticlookup._arrays import Floats
 from staticlookup._errors import InputError, UnknownKeyError
+from staticlookup._lookup.list_case import keys_meant
 from staticlookup._lookup.matching import find_row, roots
 from staticlookup._lookup.results import Sense
-from staticlookup._lookup.senses import sense_positions
+from staticlookup._lookup.senses import describe_senses, sense_positions
 from staticlookup._lookup.synsets import check_version, is_reference, is_sense_key
-from staticlookup._sentences.disambiguation import rank_senses
 from staticlookup._table import Table
 from staticlookup._text.folding import as_lemma
 from staticlookup._userfiles import columns
@@ -26,6 +28,10 @@ from staticlookup._userfiles.sheets import Row, Sheet, is_missing, read_sheet
 MAX_STIMULI = 10_000
 _SENSE_COLUMNS = ("sense", "senses", "sense key", "synset", "synsets", "wordnet id", "wordnet", "offset")
 _ROWS_SAMPLED = 20
+_LONGEST_NAME = 255
+# A picture's folder, its name, a number such as THINGS' `_01b`, and its ending.
+_PICTURE = re.compile(r"(?:.*[/\\])?([^/\\]+)\.(?:png|jpe?g|gif|bmp|tiff?|webp|svg|heic|avif|p[bgp]m)", re.IGNORECASE)
+_PICTURE_NUMBER = re.compile(r"\A\d+[ _-]+|[ _-]*\(?\d+[a-z]?\)?\Z")
 
 
 class Stimulus(NamedTuple):
@@ -82,10 +88,42 @@ def read_stimuli(
     stimuli = [Stimulus(row.line, sheet.text(row, words), _sense(sheet, row, senses)) for row in sheet.rows]
     roles = {"the words": [words], "their senses": [] if senses is None else [senses]}
     notes = reading_notes(sheet, roles, "--word-column" if word_column is None else None)
+    if bare := picture_words([each.word for each in stimuli], table):
+        stimuli = [each._replace(word=bare.get(each.word, each.word)) for each in stimuli]
+        notes += picture_notes(bare)
     if senses is None and (unread := [column for column in _columns_of_senses(sheet) if column != words]):
         places = " or ".join(column_name(sheet, column) for column in unread)
         notes.append(f"to use the senses in {places}, give --sense-column")
     return StimuliFile(stimuli, notes)
+
+
+def picture_words(labels: Sequence[str], table: Table) -> dict[str, str]:
+    """`ice cream` for `images/ice_cream_01b.jpg`, for each label that is a picture's file and no key."""
+    words = {}
+    for label in labels:
+        if (match := _PICTURE.fullmatch(label)) and label not in table:
+            name = match[1]
+            if not is_reference(name) and name not in table:
+                name = (_PICTURE_NUMBER.sub("", name[:_LONGEST_NAME]) or name).replace("_", " ")
+            words[label] = name
+    return words
+
+
+def picture_notes(words: dict[str, str]) -> list[str]:
+    return [
+        f"{len(words):,} named as pictures, and taken as their bare words: {label} -> {words[label]}"
+        for label in list(words)[:1]
+    ]
+
+
+def resolve_all(table: Table, stimuli: list[Stimulus], *, compose: bool, wordnet: str | None) -> list[Resolved]:
+    meant = keys_meant(table._part, [each.word for each in stimuli]) if "word" in table.levels else {}
+    return [
+        replace(_by_word(table, each._replace(word=meant[each.word]), compose), stimulus=each, how="case")
+        if each.word in meant and each.sense is None
+        else resolve(table, each, compose=compose, wordnet=wordnet)
+        for each in stimuli
+    ]
 
 
 def resolve(table: Table, stimulus: Stimulus, *, compose: bool, wordnet: str | None) -> Resolved:
@@ -114,14 +152,18 @@ def stimulus_matrix(table: Table, resolved: list[Resolved], power: float | None)
 def suggested_senses(table: Table, resolved: list[Resolved]) -> Iterator[list[str]]:
     """A file of stimuli in which each word that had no sense has the one that best suits the rest of the list."""
     senses = table._stored.part("senses")
-    total = unit(np.array([each.vector for each in resolved if each.vector is not None])).sum(axis=0)
+    choices = [
+        [] if each.stimulus.sense or each.vector is None else sense_positions(senses, each.stimulus.word, None)
+        for each in resolved
+    ]
+    vectors = [np.zeros(table.vector_size, np.float32) if each.vector is None else each.vector for each in resolved]
     yield ["word", "sense", "other senses"]
-    for each in resolved:
+    for each, positions in zip(resolved, fitting_senses(senses, choices, np.array(vectors)), strict=True):
         _, word, given = each.stimulus
-        if given or each.vector is None or not (positions := sense_positions(senses, word, None)):
+        if not positions:
             yield [word, given or ""]
             continue
-        ranked = rank_senses(senses, positions, total - unit(each.vector))
+        ranked = describe_senses(senses, positions)
         # Glosses are cut at a semicolon, which on most lines would pass for the file's separator.
         yield [word, *(f"{sense.synset or sense.key} ({sense.gloss.partition(';')[0]})" for sense in ranked)]
 
@@ -137,7 +179,7 @@ def labels(stimuli: list[Stimulus]) -> list[str]:
 def _by_word(table: Table, stimulus: Stimulus, compose: bool) -> Resolved:
     if not compose and not _has_row(table, stimulus.word):
         table.get_index(stimulus.word)  # raises, with suggestions
-    match = table.lookup(stimulus.word)
+    match = table.lookup(stimulus.word, correct=False)
     senses = table.senses_of(stimulus.word) if "sense" in table.levels else []
     return Resolved(stimulus, match.how, match.key, match.vector, tuple(senses) if len(senses) > 1 else ())
 

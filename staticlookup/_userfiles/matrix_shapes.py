@@ -12,6 +12,7 @@ MAX_OBJECTS = 5_000
 MAX_VALUES = 100_000_000
 Kind = Literal["similarity", "distance"]
 
+_FEWEST_FOR_A_SIGN, _MOST_FOR_A_SIGN = 8, 500
 _CLEAR_SHARE = 0.9  # of the values on one side of the diagonal's
 
 
@@ -105,6 +106,22 @@ def _upper(square: Array) -> tuple[Array, str]:
     upper, lower = np.where(np.isnan(upper), lower, upper), np.where(np.isnan(lower), upper, lower)
     is_symmetric = np.allclose(upper, lower, rtol=1e-4, atol=0, equal_nan=True)
     return (upper + lower) / 2, "" if is_symmetric else "not symmetric, so the two values of each pair were averaged"
+
+
+def clustering_sign(values: Array, count: int) -> float:
+    """A z score that is positive for similarities and negative for distances, whatever the diagonal: two things that
+    are both like a third are like each other. `values` are condensed."""
+    if count < _FEWEST_FOR_A_SIGN:
+        return 0.0
+    size = min(count, _MOST_FOR_A_SIGN)
+    square = np.full((size, size), np.nan)
+    square[np.triu_indices(size, 1)] = square.T[np.triu_indices(size, 1)] = of_objects(values, count, np.arange(size))
+    known = np.isfinite(square)
+    means = np.nansum(square, axis=0) / known.sum(axis=0).clip(1)
+    centred = np.nan_to_num(square - means - means[:, None] + means.mean())
+    squares = centred**2
+    spread = np.sqrt(6 * (squares @ squares * squares).sum())
+    return float((centred @ centred * centred).sum() / spread) if spread else 0.0
 
 
 def _kind_by_diagonal(squares: Array, rows: tuple[Array, ...]) -> Kind | None:

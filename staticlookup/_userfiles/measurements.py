@@ -25,6 +25,7 @@ from staticlookup._userfiles.totals import without_totals
 
 MAX_ROWS = 1_000_000
 MAX_VALUES = 100_000_000
+PARTICIPANT_HEADINGS = ("participant", "participantid", "subject", "subjectid", "subj", "sub", "sid", "rater", "id")
 _FEATURE_HEADINGS = ("feature", "features", "property", "attribute")
 _SENSE_HEADINGS = ("sense", "sense key", "synset", "wordnet id", "offset")
 
@@ -113,8 +114,9 @@ def _holds_values(row: Row) -> bool:
 def _default_columns(sheet: Sheet, numeric: list[int], texts: list[int]) -> list[int]:
     if (features := sheet.column(*_FEATURE_HEADINGS)) in texts and features is not None:
         return [features]
+    counters = {sheet.column(name) for name in (*PARTICIPANT_HEADINGS, "trial", "block", "list")}
     if (
-        columns := [column for column in numeric if not is_index(sheet, column)]
+        columns := [column for column in numeric if column not in counters and not is_index(sheet, column)]
         or texts[:1]
         or [i for i in numeric if i]
     ):

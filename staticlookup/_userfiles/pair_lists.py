@@ -13,10 +13,9 @@ from staticlookup._text.folding import as_phrase
 from staticlookup._userfiles.columns import choose_column, column_kinds, column_name, is_index, reading_notes
 from staticlookup._userfiles.headers import find_header
 from staticlookup._userfiles.matrix_shapes import Kind, Stored, check_objects, pair_places
-from staticlookup._userfiles.measurements import numbers_in
+from staticlookup._userfiles.measurements import PARTICIPANT_HEADINGS, numbers_in
 from staticlookup._userfiles.sheets import Sheet, heading_key, is_missing, parse_number
 
-PARTICIPANT_HEADINGS = ("participant", "participantid", "subject", "subjectid", "subj", "sub", "sid", "rater", "id")
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("similarity", "relatedness", "sim"), "similarity"),
     **dict.fromkeys(("distance", "dissimilarity", "dist"), "distance"),

@@ -1,9 +1,10 @@
 """Reading the lists of words that participants gave: a response to a row, or a list to a row."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 from staticlookup._errors import InputError
@@ -11,23 +12,32 @@ from staticlookup._userfiles.columns import (
     WORD_HEADINGS,
     choose_column,
     column_kinds,
+    column_name,
     headings_among,
     is_index,
     reading_notes,
+    split_choices,
     variety,
     width_of,
     word_column,
 )
 from staticlookup._userfiles.headers import find_header, is_default_header
-from staticlookup._userfiles.pair_lists import PARTICIPANT_HEADINGS
+from staticlookup._userfiles.measurements import PARTICIPANT_HEADINGS
 from staticlookup._userfiles.sheets import Row, Sheet, heading_key, is_missing, read_sheet
+from staticlookup._userfiles.surveys import SURVEY_IDS, as_participants, is_own_heading, own_columns
 
 MAX_RESPONSES = 1_000_000
 _RESPONSE_HEADINGS = ("response", "responses", "answer", "entry", *WORD_HEADINGS)
 _LIST_HEADINGS = ("listnum", "list", "listid", "session", "category", "cue")
-_NUMBERED = re.compile(rf"({'|'.join(_RESPONSE_HEADINGS)}|w|r|dat)\d+")
-_WITHIN_A_CELL = re.compile(r"\s*[,;]\s*")
+_NUMBERED = re.compile(rf"({'|'.join(_RESPONSE_HEADINGS)}|noun|w|r|dat)\d+")
+_ORDINAL = re.compile(r"\b(first|second|third|(four|fif|six|seven|eigh|nin|ten)th)\b|\d+(st|nd|rd|th)\b")
+_LAST_NUMBER = re.compile(r"\d++(?=\D*+\Z)")
+# What is known of a participant, and is no response.
+_ABOUT_A_PERSON = re.compile(r"condition|cond|group|sex|gender|age|consent|language|country|nationality|education")
+_WITHIN_A_CELL = re.compile(r"\s*[,;\n]\s*")
 _FEWEST_ACROSS = 4  # columns of words, for a row to be a list
+_ROWS_SAMPLED = 1000
+_MOST_LABELS = 4
 
 
 class Responses(NamedTuple):
@@ -44,24 +54,28 @@ def read_responses(
     encoding: str | None = None,
     worksheet: str | None = None,
 ) -> Responses:
-    """Responses keep the order of the file. A list may also fill one cell, with commas or semicolons."""
+    """Responses keep the order of the file. A list may also fill one cell, with commas, semicolons or line breaks.
+    `words_in` is one column, or several as `3,5,6` or `Q1_1:Q1_7`."""
     sheet = read_sheet(path, max_rows=MAX_RESPONSES, encoding=encoding, worksheet=worksheet)
-    sheet = _with_header(sheet, headings_among(words_in, *ids_in))
+    named = re.split("[,:]", words_in) if isinstance(words_in, str) else []
+    sheet = _with_header(sheet, headings_among(words_in, *named, *ids_in))
+    sheet = as_participants(sheet, [choose_column(sheet, choice) for choice in ids_in] or _headed_ids(sheet))
+    if not sheet.rows:
+        raise InputError(f"{path} has a header but no responses")
     ids = [choose_column(sheet, choice) for choice in ids_in]
-    across = _columns_across(sheet, ids) if words_in is None else []
-    if across:
-        columns, ids = across, ids or _headed_ids(sheet) or [0][: across[0]]
-    else:
-        columns = [word_column(sheet, _RESPONSE_HEADINGS) if words_in is None else choose_column(sheet, words_in)]
-        ids = ids or [column for column in _headed_ids(sheet) if column != columns[0]] or _runs(sheet, columns[0])
-        if words_in is None and columns[0] in (*column_kinds(sheet)[0], sheet.column(*PARTICIPANT_HEADINGS)):
-            raise InputError(f"{path} has no column of words; if the responses are numbers, give --word-column")
+    columns = _response_columns(sheet, ids) if words_in is None else _chosen_columns(sheet, words_in)
+    across = len(columns) > 1
+    ids = ids or [column for column in _headed_ids(sheet) if column not in columns]
+    ids = ids or ([0][: columns[0]] if across else _runs(sheet, columns[0]))
+    ids = [column for column in ids if ids_in or _names_a_list(sheet, column)]
     notes = reading_notes(sheet, {"the lists' names": ids, "the responses": columns}, "--id-column or --word-column")
     splits = not across and _has_list_to_a_cell(sheet, columns[0])
     lists: dict[str, list[str]] = {}
     last, resumed = None, None
     for number, row in enumerate(sheet.rows, 1):
-        name = "/".join(sheet.text(row, column, "the list's name") for column in ids) or str(number if across else 1)
+        name = "/".join(sheet.text(row, column, "the list's name") for column in ids) or str(
+            number if across or (splits and own_columns(sheet)) else 1
+        )
         if across and name in lists:
             raise sheet.error(row, f"a second list is named {name!r}; name the columns that differ with --id-column")
         if name != last and name in lists:
@@ -71,6 +85,11 @@ def read_responses(
         cells = _WITHIN_A_CELL.split(row.cell(columns[0])) if splits else map(row.cell, columns)
         lists.setdefault(last := name, []).extend(" ".join(cell.split()) for cell in cells if not is_missing(cell))
     return Responses(lists, [*notes, resumed] if resumed else notes)
+
+
+def _names_a_list(sheet: Sheet, column: int) -> bool:
+    """A survey's first column may be its date or status, which several participants share."""
+    return column not in own_columns(sheet) or column in map(sheet.column, SURVEY_IDS)
 
 
 def _has_list_to_a_cell(sheet: Sheet, column: int) -> bool:
@@ -83,9 +102,11 @@ def _with_header(sheet: Sheet, chosen: list[str]) -> Sheet:
 
     def is_header(row: Row) -> bool:
         keys = [key for cell in row.cells if (key := heading_key(cell))]
-        usual = sum(key in known or bool(_NUMBERED.fullmatch(key)) for key in keys)
-        coded = sum(key[0].isalpha() and key[-1].isdigit() for key in keys)  # as a survey's Q1_1, Q1_2
-        return (usual > 1 and 3 * usual >= len(keys)) or (coded >= _FEWEST_ACROSS and 2 * coded > len(keys))
+        usual = sum(key in known or bool(_NUMBERED.fullmatch(key) or _ABOUT_A_PERSON.fullmatch(key)) for key in keys)
+        own = sum(map(is_own_heading, keys))
+        is_coded = any(len(group) >= _FEWEST_ACROSS for group in _numbered_alike(row, range(len(row.cells))))
+        is_led = bool(keys) and keys[0] in ("id", "participant", "participantid", "subjectid", "timestamp", *SURVEY_IDS)
+        return (usual > 1 and 3 * usual >= len(keys)) or own > 2 or is_coded or (is_led and len(keys) > 1)
 
     place = next((i for i, row in enumerate(sheet.rows[:10]) if is_header(row)), None)
     if place is not None:
@@ -96,27 +117,81 @@ def _with_header(sheet: Sheet, chosen: list[str]) -> Sheet:
         headed = find_header(
             sheet, chosen or (("response", "word", "item") if width_of(sheet) < _FEWEST_ACROSS else ())
         )
-    if not headed.rows:
-        raise InputError(f"{sheet.path} has a header but no responses")
     return headed
 
 
-def _columns_across(sheet: Sheet, ids: list[int]) -> list[int]:
-    """The columns of responses, if each row is a list."""
-    if sheet.header and not is_default_header(sheet.header):
-        numbered = [i for i, cell in enumerate(sheet.header.cells) if _NUMBERED.fullmatch(heading_key(cell))]
-        if len(numbered) > 1 or sheet.column(*_RESPONSE_HEADINGS) is not None:
-            return numbered if len(numbered) > 1 else []
-    taken = ids + _headed_ids(sheet)
-    texts = [column for column in column_kinds(sheet)[1] if column not in taken]
-    if texts[:1] == [0] and not variety(sheet, 0):  # codes such as p01
-        texts = texts[1:]
-    return texts if len(texts) >= _FEWEST_ACROSS else []
+def _chosen_columns(sheet: Sheet, choice: str | int) -> list[int]:
+    if isinstance(choice, int) or (sheet.header and choice in sheet.header.cells):
+        return [choose_column(sheet, choice)]
+    spans = [[choose_column(sheet, end) for end in str(each).split(":")] for each in split_choices(choice) or [choice]]
+    return [column for ends in spans for column in range(min(ends), max(ends) + 1)]
+
+
+def _response_columns(sheet: Sheet, ids: list[int]) -> list[int]:
+    """Several if each row is a list. Labels are words too, so where the file does not tell which, the user must."""
+    header = sheet.header if sheet.header and not is_default_header(sheet.header) else Row(0, [])
+    keys, (numeric, texts) = list(map(heading_key, header.cells)), column_kinds(sheet)
+    if len(numbered := [i for i, key in enumerate(keys) if _NUMBERED.fullmatch(key) and i not in numeric]) > 1:
+        groups = _numbered_alike(header, numbered)
+        return _only(sheet, groups) if sum(len(group) > 1 for group in groups) > 1 else numbered
+    taken = {*ids, *_headed_ids(sheet), *own_columns(sheet)}
+    taken.update(i for i, key in enumerate(keys) if _ABOUT_A_PERSON.fullmatch(key))
+    free = [column for column in texts if column not in taken]
+    if sheet.column(*_RESPONSE_HEADINGS) not in free or own_columns(sheet):
+        words = [column for column in free if variety(sheet, column)]  # not codes such as p01, or dates
+        if groups := [group for group in _numbered_alike(header, words) if len(group) >= _FEWEST_ACROSS]:
+            return _without_labels(sheet, _only(sheet, groups), header)
+        if cells := [[column] for column in free if header.cells and _has_list_to_a_cell(sheet, column)]:
+            return _only(sheet, cells)
+        if len(words) >= _FEWEST_ACROSS and sheet.column(*_RESPONSE_HEADINGS) not in free:
+            return _only(sheet, [[each] for each in words]) if header.cells else _without_labels(sheet, words, header)
+        if own_columns(sheet) and sheet.column(*_RESPONSE_HEADINGS) not in free:
+            return _only(sheet, [[column] for column in words])
+    column = word_column(sheet, _RESPONSE_HEADINGS)
+    if column in (*numeric, sheet.column(*PARTICIPANT_HEADINGS)):
+        raise InputError(f"{sheet.path} has no column of words; if the responses are numbers, give --word-column")
+    return [column]
+
+
+def _numbered_alike(header: Row, columns: Iterable[int]) -> list[list[int]]:
+    """The columns whose headings differ only in their last number, as `Q1_1` and `Q1_2` do."""
+    groups: dict[str, list[int]] = {}
+    for column in columns:
+        stem, count = _LAST_NUMBER.subn("", _ORDINAL.sub("0", header.cell(column).lower()))
+        if count and any(map(str.isalpha, stem)):
+            groups.setdefault(stem, []).append(column)
+    return list(groups.values())
+
+
+def _only(sheet: Sheet, candidates: list[list[int]]) -> list[int]:
+    if len(candidates) == 1:
+        return candidates[0]
+    shown = ", or ".join(
+        " to ".join(column_name(sheet, i) for i in sorted({each[0], each[-1]})) for each in candidates[:3]
+    )
+    raise _which_columns(sheet, f"the responses may be in {shown}" if shown else "no column holds only responses")
+
+
+def _without_labels(sheet: Sheet, columns: list[int], header: Row) -> list[int]:
+    """With no headings, or a survey's `Q1`, `Q2`, a column at either end that keeps repeating itself may be a label."""
+    rows = sheet.rows[:_ROWS_SAMPLED]
+    if not header.cells or re.fullmatch(r"[Qq]\d+", header.cell(columns[0])):
+        counts = [len({row.cell(column).lower() for row in rows}) for column in columns]
+        for column, count in ((columns[0], counts[0]), (columns[-1], counts[-1])):
+            is_filled = not any(is_missing(row.cell(column)) for row in rows)
+            if is_filled and count <= _MOST_LABELS and 2 * count <= median(counts):
+                raise _which_columns(sheet, f"{column_name(sheet, column)} repeats itself, as a label does")
+    return columns
+
+
+def _which_columns(sheet: Sheet, cause: str) -> InputError:
+    return InputError(f"{sheet.path}: {cause}; name the columns of responses with --word-column, as 5 or as 3:12")
 
 
 def _headed_ids(sheet: Sheet) -> list[int]:
     """The participant, and then whatever tells one of a participant's lists from another."""
-    people = [column for name in PARTICIPANT_HEADINGS if (column := sheet.column(name)) is not None]
+    people = [column for name in (*PARTICIPANT_HEADINGS, *SURVEY_IDS) if (column := sheet.column(name)) is not None]
+    people = [column for column in people if all(row.cell(column) for row in sheet.rows)] or people
     others = [column for name in _LIST_HEADINGS if (column := sheet.column(name)) is not None]
     if width_of(sheet) < _FEWEST_ACROSS + 1:
         people = [column for column in people if not is_index(sheet, column)] or people
@@ -125,7 +200,7 @@ def _headed_ids(sheet: Sheet) -> list[int]:
 
 def _runs(sheet: Sheet, words: int) -> list[int]:
     """The columns before the responses that keep their value from row to row, as a participant's does."""
-    sample = sheet.rows[:1000]
+    sample = sheet.rows[:_ROWS_SAMPLED]
     changes = [sum(a.cell(i) != b.cell(i) for a, b in pairwise(sample)) for i in range(words)]
     steady = [column for column, count in enumerate(changes) if 2 * count < len(sample)]
     return [0] if words and _has_list_to_a_cell(sheet, words) else steady

@@ -30,6 +30,7 @@ class DivergentAssociation(Result):
     """`lists` has a score to each participant."""
 
     _analysis = "dat"
+    _headings = ("name", "score", "words")
 
     lists: list[DivergentScore] = field(repr=False)
 
@@ -49,7 +50,7 @@ def divergent_association(
     scores = []
     found: dict[Found, None] = {}
     for name, words in responses.items():
-        rows = finder.find([as_item(word) for word in words])
+        rows = finder.find([as_item(word) for word in words], typed_freely=True)
         scores.append(_score(name, rows, count))
         found.update(dict.fromkeys(rows.found))
     finder.require(list(found), 1, "scoring")

@@ -10,9 +10,17 @@ from staticlookup._errors import InputError
 from staticlookup._maths.clustering import cluster_tree, leaf_clusters, mds_map, tsne_map
 from staticlookup._maths.regression import require_scikit_learn
 from staticlookup._maths.similarity import cosine_matrix
-from staticlookup._report.figures import check_figure, save_dendrogram, save_heat_map, save_map, undrawable
+from staticlookup._report.figures import (
+    check_figure,
+    is_own_figure,
+    save_dendrogram,
+    save_heat_map,
+    save_map,
+    undrawable,
+)
 from staticlookup._sources.names import Source
 from staticlookup._table import Table
+from staticlookup._userfiles.outputs import check_outputs
 from staticlookup.analysis._finding import Finder
 from staticlookup.analysis._inputs import PathLike, Stimuli, described, opened, stimuli_of
 from staticlookup.analysis._result import Result, one_line, record
@@ -43,15 +51,18 @@ def figure(
     seed: int = 0,
     level: str | None = None,
     compose: bool = False,
+    overwrite: bool = False,
 ) -> Drawing:
     """Draw a `heatmap`, a `dendrogram`, or an `mds` or `tsne` map of the stimuli as .svg, .png or .pdf, and return what
-    it shows. `power` is as in `similarity_matrix`. Raises `InputError` for another kind or ending, or under 3 or over
-    3,000 stimuli, and `StaticLookupError` without the extra `eval`."""
+    it shows. `power` is as in `similarity_matrix`. Raises `InputError` for another kind or ending, under 3 or over
+    3,000 stimuli or, without `overwrite`, an existing file from another program; and `StaticLookupError` without the
+    extra `eval`."""
     if kind not in _KINDS:
         raise InputError(f"unknown kind of figure {kind!r}; the kinds are {', '.join(_KINDS)}")
     if not 0 <= seed < 2**32:
         raise InputError(f"the seed should be from 0 to {2**32 - 1:,}, found {seed}")
     check_figure(path := Path(path).expanduser())
+    check_outputs([(path, is_own_figure)], (), overwrite)
     finder = Finder(opened(table), level, compose)
     items, notes = stimuli_of(stimuli, finder.table)
     if len(items) > _MOST_STIMULI:

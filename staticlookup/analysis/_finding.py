@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from staticlookup._analysis.list_senses import fitting_senses
 from staticlookup._analysis.stimuli import Stimulus, resolve
-from staticlookup._arrays import Array, Floats, unit
+from staticlookup._arrays import Array, Floats
 from staticlookup._errors import InputError, UnknownKeyError
 from staticlookup._format.levels import parts_named
+from staticlookup._lookup.list_case import keys_meant
 from staticlookup._lookup.matching import find_row
-from staticlookup._lookup.senses import sense_positions
-from staticlookup._sentences.disambiguation import rank_senses
+from staticlookup._lookup.senses import describe_senses, sense_positions
 from staticlookup._table import Table
 from staticlookup.analysis._inputs import Item
 
@@ -26,8 +27,8 @@ class Found:
     """How a stimulus got its vector, which is that of `key`.
 
     `how` is as in `lookup`; `sense`, `concept` or `synset` for one that was named; `first sense` or `likely sense` for
-    one that was chosen; `corrected` for a typo; or `missing`. `senses` is how many a word given without one has.
-    `note` holds a chosen sense's gloss, a correction, or a doubt.
+    one that was chosen; or `missing`. `senses` is how many a word given without one has.
+    `note` holds a chosen sense's gloss, or a doubt.
     """
 
     label: str
@@ -58,12 +59,19 @@ class Finder:
         self.default_level = self.level or table.levels[0]  # for a word that comes with no sense
         self._known: dict[Item, _Row] = {}
 
-    def find(self, items: Sequence[Item], *, together: bool = False) -> Rows:
+    def find(self, items: Sequence[Item], *, together: bool = False, typed_freely: bool = False) -> Rows:
         """Where a word must stand for one of its senses, that is its first; or, if the items belong `together`, the
-        one that best suits the rest."""
-        rows = [self._known.get(item) or self._known.setdefault(item, self._row(item)) for item in items]
+        one that best suits the rest. `typed_freely` is as for `keys_meant`."""
+        words = [item.word for item in items]
+        keys = keys_meant(self.table._part, words, typed_freely=typed_freely) if "word" in self.table.levels else {}
+        meant = [Item(keys.get(word, word), sense) for word, sense in items]
+        rows = [self._known.get(item) or self._known.setdefault(item, self._row(item)) for item in meant]
+        rows = [
+            (replace(found, how="case") if word in keys and found.how == "exact" else found, vector)
+            for word, (found, vector) in zip(words, rows, strict=True)
+        ]
         if together and len(items) > 1 and any(found.how == "first sense" for found, _ in rows):
-            rows = self._in_context(items, rows)
+            rows = self._in_context(meant, rows)
         vectors = np.full((len(items), self.table.vector_size), np.nan, np.float32)
         for place, (_, vector) in enumerate(rows):
             if vector is not None:
@@ -84,7 +92,7 @@ class Finder:
         """A line for each way in which stimuli were not taken just as they were written, with the first few."""
         groups: dict[str, list[Found]] = {}
         for each in dict.fromkeys(found):
-            if each.how in ("missing", "composed", "corrected", "first sense", "likely sense"):
+            if each.how in ("missing", "composed", "first sense", "likely sense"):
                 groups.setdefault(each.how, []).append(each)
             elif each.note or each.how in ("case", "variant", "lemma"):
                 groups.setdefault("doubtful" if each.note else "spelt otherwise", []).append(each)
@@ -92,7 +100,6 @@ class Finder:
                 groups.setdefault("ambiguous", []).append(each)
         headings = {
             "missing": f"missing, and {if_missing}",
-            "corrected": "corrected as typos",
             "composed": "composed from their parts",
             "doubtful": "doubtful, though used as given",
             "spelt otherwise": "found in another form",
@@ -109,8 +116,6 @@ class Finder:
         if group == "missing":
             near = self._suggestions(found)
             return f"{found.label} ({near[0]}?)" if near else found.label
-        if group == "corrected":
-            return str(found.note)
         if group == "doubtful":
             return f"{found.label} ({found.note})"
         return found.label if group in ("ambiguous", "composed") else f"{found.label} -> {found.key}"
@@ -138,10 +143,7 @@ class Finder:
     def _word(self, word: str) -> _Row:
         if not self.compose and find_row(self.table._part, word) is None:
             raise UnknownKeyError(word)
-        match = self.table.lookup(word)
-        if match.corrections:
-            note = ", ".join(f"{typed} -> {meant}" for typed, meant in match.corrections)
-            return Found("", None, "corrected", note=note), match.vector
+        match = self.table.lookup(word, correct=False)
         return Found("", match.key, match.how, len(self._senses(word))), match.vector
 
     def _first_sense(self, word: str) -> _Row:
@@ -149,19 +151,12 @@ class Finder:
             level = self.table._level(self.default_level)
             if word in level:
                 return Found("", word, self.default_level), level[word]
-            return self._corrected_sense(word)
+            raise UnknownKeyError(word)
         sense = self.table.sense(self.table._stored.part("senses").keys[positions[0]])
         key, vector = self._at_level(sense.key, self.default_level)
         if len(positions) == 1:
             return Found("", key, self.default_level, 1), vector
         return Found("", key, "first sense", len(positions), sense.gloss), vector
-
-    def _corrected_sense(self, word: str) -> _Row:
-        corrections = self.table.lookup(word).corrections if self.compose and "word" in self.table.levels else ()
-        if len(corrections) != 1 or corrections[0][0] != word or not self._senses(meant := corrections[0][1]):
-            raise UnknownKeyError(word)
-        found, vector = self._first_sense(meant)
-        return replace(found, how="corrected", note=f"{word} -> {found.key}"), vector
 
     def _in_context(self, items: Sequence[Item], rows: list[_Row]) -> list[_Row]:
         context = np.zeros((len(items), self.table.vector_size), np.float32)
@@ -170,11 +165,12 @@ class Finder:
                 with suppress(UnknownKeyError):
                     vector = self._word(item.word)[1]
             if vector is not None:
-                context[place] = unit(vector)
-        total, chosen = context.sum(axis=0), []
-        for item, own, (found, vector) in zip(items, context, rows, strict=True):
+                context[place] = vector
+        senses, chosen = self.table._stored.part("senses"), []
+        choices = [self._senses(item.word) if item.sense is None else [] for item in items]
+        for ranked, (found, vector) in zip(fitting_senses(senses, choices, context), rows, strict=True):
             if found.how == "first sense":
-                best = rank_senses(self.table._stored.part("senses"), self._senses(item.word), total - own)[0]
+                [best] = describe_senses(senses, ranked[:1])
                 with suppress(UnknownKeyError):
                     key, vector = self._at_level(best.key, self.default_level)
                     found = replace(found, key=key, how="likely sense", note=best.gloss)

@@ -1,6 +1,6 @@
 """Scoring verbal fluency: the steps from one response to the next, and the clusters that they form."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ from staticlookup._arrays import Array, unit
 from staticlookup._errors import InputError
 from staticlookup._sources.names import Source
 from staticlookup._table import Table
+from staticlookup._userfiles.outputs import check_outputs, headed
 from staticlookup.analysis._finding import Finder, Found, Rows
 from staticlookup.analysis._inputs import Lists, PathLike, as_item, described, lists_of, opened
 from staticlookup.analysis._result import Result, record, save_records
@@ -43,18 +44,24 @@ class FluencyStep:
     cluster: int | None
 
 
+is_own_steps = headed([each.name for each in fields(FluencyStep)])
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Fluency(Result):
     """`lists` has a score to each list, which is what `save` writes, and `steps` an entry to each response."""
 
     _analysis = "fluency"
+    _headings = ("name", "responses", "found")
 
     lists: list[FluencyScore] = field(repr=False)
     steps: list[FluencyStep] = field(repr=False)
 
-    def save_steps(self, path: PathLike) -> None:
-        """Write a row to each response, as CSV or .xlsx. Raises `InputError` for another format, and `OSError`."""
-        save_records(Path(path).expanduser(), FluencyStep, self.steps)
+    def save_steps(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write a row to each response, as CSV or .xlsx. Raises `InputError` for another format or, without
+        `overwrite`, for an existing file that holds something else; and `OSError`."""
+        check_outputs([(path := Path(path).expanduser(), is_own_steps)], (), overwrite)
+        save_records(path, FluencyStep, self.steps)
 
     def _write(self, path: Path | None) -> None:
         save_records(path, FluencyScore, self.lists)
@@ -80,7 +87,7 @@ def fluency(
     scores, steps = [], []
     found: dict[Found, None] = {}
     for name, words in responses.items():
-        rows = finder.find([as_item(word) for word in words], together=True)
+        rows = finder.find([as_item(word) for word in words], together=True, typed_freely=True)
         score, own_steps = _score(name, rows, threshold)
         scores.append(score)
         steps += own_steps

@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from staticlookup._analysis.stimuli import read_stimuli
+from staticlookup._analysis.stimuli import picture_notes, picture_words, read_stimuli
 from staticlookup._errors import InputError
 from staticlookup._lookup.synsets import check_version, is_reference
 from staticlookup._lookup.terms import as_list, as_text
@@ -24,7 +24,8 @@ class File:
     """A path with the choices for reading it, to pass wherever a path may go.
 
     A column is a heading, or a number from 1. `value_columns` hold norms or ratings, and `id_columns` tell participants
-    or lists apart. `sheet` is a worksheet, or a variable of a .mat or .npz file; `"data.mat:rdm"` says the same.
+    or lists apart. For lists of responses, `word_column` may name several, as `"3,5,6"` or `"Q1_1:Q1_7"`.
+    `sheet` is a worksheet, or a variable of a .mat or .npz file; `"data.mat:rdm"` says the same.
     `wordnet` is the version that the file's offsets and synset names are from, to be checked against the table's.
     """
 
@@ -95,15 +96,24 @@ def as_item(entry: object) -> Item:
     return Item("", text) if is_reference(text) else Item(text)
 
 
+def items_of(entries: Iterable[object], table: Table) -> tuple[list[Item], list[str]]:
+    """With a note if some are pictures' files."""
+    items = list(map(as_item, entries))
+    bare = picture_words([item.word for item in items], table)
+    return [
+        as_item((bare[word], sense)) if word in bare else Item(word, sense) for word, sense in items
+    ], picture_notes(bare)
+
+
 def stimuli_of(source: Stimuli, table: Table) -> tuple[list[Item], list[str]]:
     """With notes on how a file was read."""
     if (file := as_file(source)) is None:
-        return [as_item(entry) for entry in as_list(source, "stimuli")], []  # type: ignore[arg-type]
+        return items_of(as_list(source, "stimuli"), table)  # type: ignore[arg-type]
     path = Path(file.path)
     check_version(table._stored, file.wordnet)
     if is_array_file(path):
         texts = read_variables(path).texts
-        return [as_item(text) for text in texts[choose_variable(path, list(texts), file.sheet, "list of words")]], []
+        return items_of(texts[choose_variable(path, list(texts), file.sheet, "list of words")], table)
     listed, notes = read_stimuli(
         path, table, file.word_column, file.sense_column, encoding=file.encoding, worksheet=file.sheet
     )

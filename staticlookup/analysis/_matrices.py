@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from staticlookup._analysis.stimuli import picture_notes, picture_words
 from staticlookup._arrays import Array
 from staticlookup._errors import InputError
 from staticlookup._table import Table
@@ -25,6 +26,7 @@ class Study(NamedTuple):
     people: Array
     names: list[str]  # of the rows of `people`
     kind: str
+    by_diagonal: bool  # whether nothing but the diagonal tells the kind
     controls: Array
     notes: list[str]
 
@@ -44,14 +46,16 @@ def read_study(matrices: Any, stimuli: Stimuli | None, controls: Any, kind: str 
         raise InputError("there is no matrix to compare with")
     listed, notes = (None, []) if stimuli is None else stimuli_of(stimuli, table)
     labels = next((each.labels for each in stored if each.labels), None)
+    bare = picture_words(labels or [], table)
     if labels is None:
         if listed is None:
             raise InputError(f"{stored[0].name} does not name its stimuli; list them in its order, with --stimuli")
         items, labels = listed, [item.word or item.sense or "" for item in listed]
     elif listed is None:
-        items = [as_item(label) for label in labels]
+        items = [as_item(bare.get(label, label)) for label in labels]
+        notes += picture_notes(bare)
     else:
-        items = _named_in(listed, labels, stored[0].name, notes)
+        items = _named_in(listed, labels, bare, stored[0].name, notes)
     people = [_in_order(each, labels, may_have_more=False) for each in stored]
     check_objects("the study", len(labels), sum(len(each.values) for each in people))
     partialled = [
@@ -65,7 +69,8 @@ def read_study(matrices: Any, stimuli: Stimuli | None, controls: Any, kind: str 
         for i in range(len(each.values))
     ]
     held = np.concatenate([np.empty((0, people[0].values.shape[1])), *(each.values for each in partialled)])
-    return Study(items, np.concatenate([each.values for each in people]), names, kind or _kind(people), held, notes)
+    values, by_diagonal = np.concatenate([each.values for each in people]), not (kind or stored[0].kind)
+    return Study(items, values, names, kind or _kind(people), by_diagonal, held, notes)
 
 
 def _stored(source: Any, name: str) -> Stored:
@@ -96,11 +101,14 @@ def _in_order(stored: Stored, labels: list[str], may_have_more: bool) -> Matrice
     return Matrices(matrices.name, values, labels, matrices.kind, matrices.notes)
 
 
-def _named_in(listed: list[Item], labels: list[str], name: str, notes: list[str]) -> list[Item]:
-    """The stimuli for a matrix that has labels of its own: by name, or else, as for pictures' file names, in order."""
+def _named_in(listed: list[Item], labels: list[str], bare: dict[str, str], name: str, notes: list[str]) -> list[Item]:
+    """The stimuli for a matrix that has labels of its own: by name, by its pictures' words, or else in order."""
     words = [item.word or item.sense or "" for item in listed]
     if list(map(as_phrase, words)) == list(map(as_phrase, labels)):
         return listed
+    if bare and {as_phrase(bare.get(label, label)) for label in labels} <= set(map(as_phrase, words)):
+        notes += picture_notes(bare)
+        return _named_in(listed, [bare.get(label, label) for label in labels], {}, name, notes)
     places = _places(words, labels, "the list of stimuli")
     if None not in places:
         return [listed[place] for place in places if place is not None]

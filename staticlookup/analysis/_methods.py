@@ -72,7 +72,7 @@ def _stimuli(made: Mapping[str, Any]) -> Iterator[str]:
         "by a named or only sense": sum(how in ("sense", "synset", "concept") for how in hows),
         "by their first sense": hows.count("first sense"),
         "by the sense that best suited the others": hows.count("likely sense"),
-        "by a vector composed from parts or a corrected spelling": hows.count("composed") + hows.count("corrected"),
+        "by a vector composed from parts": hows.count("composed") + hows.count("corrected"),
     }
     ways = listed([f"{count:,} {way}" for way, count in counts.items() if count])
     found = len(hows) - hows.count("missing")

@@ -1,6 +1,7 @@
 """Extending norms to words that nobody rated."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,8 +19,8 @@ from staticlookup._sources.names import Source
 from staticlookup._table import Table
 from staticlookup._userfiles.measurements import MAX_VALUES, read_measurements
 from staticlookup._userfiles.saving import save_matrix
-from staticlookup.analysis._finding import Finder
-from staticlookup.analysis._inputs import Item, Stimuli, about_file, as_file, as_item, described, opened, stimuli_of
+from staticlookup.analysis._finding import Finder, Rows
+from staticlookup.analysis._inputs import Item, Stimuli, about_file, as_file, described, items_of, opened, stimuli_of
 from staticlookup.analysis._result import Result, record
 
 _FEWEST_TO_FIT = 3
@@ -86,7 +87,7 @@ def predict(
         raise InputError(
             f"{len(names):,} norms of {count:,} words pass the limit of {MAX_VALUES:,} values; give --words"
         )
-    rated = finder.find(items)
+    rated, values = _one_row_each(finder, items, values, notes)
     finder.require(rated.found, _FEWEST_TO_FIT, "a prediction")
     model, scores = _fit(unit(rated.vectors[rated.present]), values[rated.present], names, seed)
     notes += [*more_notes, *finder.notes(rated.found, "left out of the fit"), *_notes(scores, model)]
@@ -112,6 +113,22 @@ def predict(
     )
 
 
+def _one_row_each(finder: Finder, items: list[Item], values: Array, notes: list[str]) -> tuple[Rows, Array]:
+    """A word that is listed again, in any spelling, is one observation: the mean of its values."""
+    distinct = list(dict.fromkeys(items))
+    found, vectors = finder.find(distinct)
+    firsts: dict[str | Item, int] = {}
+    first = {item: firsts.setdefault(found[place].key or item, place) for place, item in enumerate(distinct)}
+    kept, rows = np.unique([first[item] for item in items], return_inverse=True)
+    if len(kept) == len(items):
+        return Rows(found, vectors), values
+    sums, counts = np.zeros((2, len(kept), values.shape[1]))
+    np.add.at(sums, rows, np.nan_to_num(values))
+    np.add.at(counts, rows, ~np.isnan(values))
+    notes.append(f"{(np.bincount(rows) > 1).sum():,} of the words are on several rows, whose values were averaged")
+    return Rows([found[place] for place in kept], vectors[kept]), sums / np.where(counts, counts, np.nan)
+
+
 def _level_of(items: list[Item], finder: Finder) -> str:
     """Norms of senses or synsets are predicted for every synset."""
     are_senses = 2 * sum(item.sense is not None for item in items) > len(items)
@@ -124,17 +141,27 @@ def _read_norms(source: Any, table: Table) -> tuple[list[Item], list[str], Array
         words, names, values, notes = read_measurements(
             Path(file.path), file.word_column, file.sense_column, file.value_columns, file.encoding, file.sheet
         )
-        return [as_item(word) for word in words], names, values, about_file(file, notes)
+        items, more_notes = items_of(words, table)
+        return items, names, values, about_file(file, notes + more_notes)
     try:
         columns: Mapping[Any, Any] = dict(source.items())
         if not all(hasattr(column, "items") for column in columns.values()):
             columns = {getattr(source, "name", None) or "norm": columns}
-        columns = {name: dict(column.items()) for name, column in columns.items()}
-        listed = list(dict.fromkeys(word for column in columns.values() for word in column))
-        values = np.array([[column.get(word) for column in columns.values()] for word in listed], np.float64)
+        # A Series may have a word several times, and then each time is a row.
+        columns = {name: dict(_numbered(column.items())) for name, column in columns.items()}
+        listed = list(dict.fromkeys(entry for column in columns.values() for entry in column))
+        values = np.array([[column.get(entry) for column in columns.values()] for entry in listed], np.float64)
     except (AttributeError, TypeError, ValueError):
         raise InputError(f"norms should be a file, or map words to numbers; found {source!r:.80}") from None
-    return [as_item(word) for word in listed], list(map(str, columns)), values, []
+    items, notes = items_of([word for word, _ in listed], table)
+    return items, list(map(str, columns)), values, notes
+
+
+def _numbered(entries: Iterable[tuple[Any, Any]]) -> Iterator[tuple[tuple[Any, int], Any]]:
+    times: Counter[Any] = Counter()
+    for word, value in entries:
+        times[word] += 1
+        yield (word, times[word]), value
 
 
 def _fit(vectors: Floats, values: Array, names: list[str], seed: int) -> tuple[Affine, list[HeldOut]]:

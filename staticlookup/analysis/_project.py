@@ -24,6 +24,7 @@ class Projection(Result):
     """A score to each of `stimuli`: -1 at the mean of the low poles, 1 at that of the high ones, NaN if missing."""
 
     _analysis = "project"
+    _headings = ("word", "score")
 
     scores: Floats = field(repr=False)
 
@@ -44,7 +45,7 @@ def project(
     """Returns the place of each stimulus on the line from the `low` poles to the `high` ones, which are words, senses
     or synsets. Raises `InputError` if a pole is unknown, the poles coincide, or no stimulus is found."""
     finder = Finder(opened(table), level, compose)
-    poles = [_poles(finder, words, side) for words, side in ((low, "low"), (high, "high"))]
+    poles = _poles(finder, low, high)
     start, end = (unit(each.vectors).mean(axis=0) for each in poles)
     if np.linalg.norm(end - start) < _SHORTEST_SCALE:
         raise InputError("the low and the high poles have the same vectors, so no scale runs between them")
@@ -63,9 +64,17 @@ def _places(directions: Floats, start: Floats, end: Floats) -> Floats:
     return np.asarray(2 * (directions - start) @ (end - start) / ((end - start) @ (end - start)) - 1, np.float32)
 
 
-def _poles(finder: Finder, words: str | Iterable[str], side: str) -> Rows:
-    poles = finder.find([as_item(word) for word in ([words] if isinstance(words, str) else as_list(words, side))])
-    finder.require(poles.found, max(len(poles.found), 1), f"the scale's {side} end")
+def _poles(finder: Finder, low: str | Iterable[str], high: str | Iterable[str]) -> list[Rows]:
+    """Both ends are one list, so that each tells the other's case and senses."""
+    ends = {
+        side: [as_item(word) for word in ([words] if isinstance(words, str) else as_list(words, side))]
+        for side, words in (("low", low), ("high", high))
+    }
+    found, vectors = finder.find(ends["low"] + ends["high"], together=True)
+    split = len(ends["low"])
+    poles = [Rows(found[:split], vectors[:split]), Rows(found[split:], vectors[split:])]
+    for side, rows in zip(ends, poles, strict=True):
+        finder.require(rows.found, max(len(rows.found), 1), f"the scale's {side} end")
     return poles
 
 

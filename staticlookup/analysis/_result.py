@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, is_dataclass
 from itertools import chain
@@ -12,7 +13,8 @@ import numpy as np
 
 import staticlookup
 from staticlookup._errors import InputError
-from staticlookup._userfiles.saving import plain_numbers, save_rows, text_output
+from staticlookup._userfiles.outputs import Recogniser, check_outputs, first_rows, start_of
+from staticlookup._userfiles.saving import format_of, plain_numbers, save_rows, text_output
 from staticlookup.analysis._finding import Finder, Found
 from staticlookup.analysis._inputs import PathLike
 
@@ -23,6 +25,7 @@ class Result:
     repeat it; how each of the `stimuli` was found; and `notes` on all that was guessed, changed or left out."""
 
     _analysis: ClassVar[str]
+    _headings: ClassVar[tuple[str, ...]] = ("word",)  # with which its sheet starts
 
     version: str
     digest: str
@@ -37,15 +40,38 @@ class Result:
         kept = {name: value for name, value in values.items() if arrays or not isinstance(value, np.ndarray)}
         return {"analysis": self._analysis, **_plain(kept)}
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the result in the format that the name asks for, and its record beside it, as `NAME.json`. A name that
-        ends in .json gets both. Raises `InputError` for a format that cannot hold it, and `OSError`."""
+        ends in .json gets both. Raises `InputError` for a format that cannot hold it or, without `overwrite`, for an
+        existing file that is no unedited result of this analysis; and `OSError`."""
         path = Path(path).expanduser()
+        check_outputs(self._files(path), (), overwrite)
         if path.suffix.lower() == ".json":
             _write_json(path, self.to_dict())
         else:
             self._write(path)
             _write_json(record_path(path), self.to_dict(arrays=False))
+
+    @classmethod
+    def _files(cls, path: Path | None) -> list[tuple[Path | None, Recogniser]]:
+        """What `save` writes."""
+
+        def is_record(file: Path) -> bool:
+            return re.match(rb'\{\s*"analysis": "%b"' % cls._analysis.encode(), start_of(file)) is not None
+
+        def is_data(file: Path) -> bool:
+            """Predictions look like the norms behind them, so only a record that was written after them tells."""
+            beside = record_path(file)
+            is_recorded = beside.is_file() and is_record(beside) and file.stat().st_mtime <= beside.stat().st_mtime
+            return is_recorded and (format_of(file) in ("npy", "mat") or cls._is_headed(file))
+
+        if path is None or path.suffix.lower() == ".json":
+            return [(path, is_record)]
+        return [(path, is_data), (record_path(path), is_record)]
+
+    @classmethod
+    def _is_headed(cls, file: Path) -> bool:
+        return tuple(first_rows(file, 1)[0][: len(cls._headings)]) == cls._headings
 
     def _write(self, path: Path | None) -> None:
         """None is standard output."""

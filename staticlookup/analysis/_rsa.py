@@ -16,10 +16,11 @@ from staticlookup._maths.jackknife import correlation_interval, difference_test,
 from staticlookup._maths.permutation import permutation_p
 from staticlookup._maths.similarity import cosine_matrix, upper_triangle
 from staticlookup._report.blocks import ScatterPlot
-from staticlookup._report.figures import save_scatter
+from staticlookup._report.figures import is_own_figure, save_scatter
 from staticlookup._sources.names import Source
 from staticlookup._table import Table
-from staticlookup._userfiles.matrix_shapes import of_objects
+from staticlookup._userfiles.matrix_shapes import clustering_sign, of_objects
+from staticlookup._userfiles.outputs import check_outputs
 from staticlookup._userfiles.saving import plain_numbers, save_rows
 from staticlookup.analysis._finding import Finder, Rows
 from staticlookup.analysis._inputs import PathLike, Stimuli, described, opened
@@ -28,6 +29,8 @@ from staticlookup.analysis._result import Result, one_line, record
 
 _FEWEST_STIMULI = 4
 _FEWEST_TO_TRUST = 12
+_CLEARLY_RISING = 0.3  # a correlation of supposed distances with the cosines
+_DOUBT = 1.0  # in standard errors
 _MOST_PERMUTATIONS = 1_000_000
 
 
@@ -59,6 +62,7 @@ class Rsa(Result):
     lower and an upper bound. `objects` and `pairs` count what was used. `save` writes a row to each pair."""
 
     _analysis = "rsa"
+    _headings = ("word1", "word2")
 
     score: float
     low: float
@@ -71,9 +75,11 @@ class Rsa(Result):
     comparison: RsaComparison | None
     _pairs: _Pairs = field(repr=False)
 
-    def save_figure(self, path: PathLike) -> None:
-        """Draw the pairs' values against their cosines, as .svg, .png or .pdf. Raises `InputError` for another ending,
-        and `StaticLookupError` without matplotlib."""
+    def save_figure(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Draw the pairs' values against their cosines, as .svg, .png or .pdf. Raises `InputError` for another ending
+        or, without `overwrite`, for an existing file from another program; and `StaticLookupError` without
+        matplotlib."""
+        check_outputs([(path := Path(path).expanduser(), is_own_figure)], (), overwrite)
         name = f"{'Partial ' if self.settings['controls'] else ''}{self.settings['method'].title()}"
         title = f"{name} r = {self.score:z.2f} [{self.low:z.2f}, {self.high:z.2f}], {self.objects:,} stimuli"
         measure = self.settings["kind"] + (f", mean of {len(self.scores):,}" if len(self.scores) > 1 else "")
@@ -82,7 +88,7 @@ class Rsa(Result):
         if self.settings["kind"] == "distance":
             x_label, x = "cosine distance in the table", 1 - x
         plot = ScatterPlot(title, x_label, measure, x, self._pairs.values[rated])
-        save_scatter(Path(path).expanduser(), plot, one_line(self))
+        save_scatter(path, plot, one_line(self))
 
     def _write(self, path: Path | None) -> None:
         def rows() -> Iterator[list[object]]:
@@ -112,10 +118,10 @@ def rsa(
     """Returns how well the table's cosines agree with `matrices`: a file, an array, a DataFrame, or a list of them.
 
     Each is square or condensed, and holds one matrix or one to a participant. `stimuli` names the rows, if the matrix
-    does not, or gives their senses. `kind` is `similarity` or `distance`; by default the diagonal tells. `method` is
-    `spearman` or `pearson`. `controls` are more matrices, to be partialled out, and `other` is a table to compare with
-    on the stimuli that both have. `power` is as in `similarity_matrix`. Raises `InputError` for data that cannot be
-    read or matched, or that do not vary.
+    does not, or gives their senses. `kind` is `similarity` or `distance`; by default the diagonal tells, if the values
+    agree. `method` is `spearman` or `pearson`. `controls` are more matrices, to be partialled out, and `other` is a
+    table to compare with on the stimuli that both have. `power` is as in `similarity_matrix`. Raises `InputError` for
+    data that cannot be read or matched, or that do not vary.
     """
     if method not in ("spearman", "pearson"):
         raise InputError(f"method should be 'spearman' or 'pearson', found {method!r}")
@@ -128,6 +134,8 @@ def rsa(
     data = _Data(study, kept, ranked=method == "spearman")
     cosines, *rival = (upper_triangle(cosine_matrix(each.vectors[kept], power)) for each in rows)
     found = jackknife(data.agreements(cosines), len(kept))
+    if study.by_diagonal and study.kind == "distance":
+        _check_distances(study.names[0], data, cosines)
     made = record(
         finders[0],
         matrices=[described(source) for source in each_source(matrices)],
@@ -172,6 +180,18 @@ class _Data:
                 left = " once the controls are partialled out" if len(self.controls) else ""
                 raise InputError(f"{name} has no correlation: its values, or the table's cosines, do not vary{left}")
             yield each
+
+
+def _check_distances(name: str, data: _Data, cosines: Array) -> None:
+    """Similarities often have their diagonal set to zero too. To choose by the score's sign would make every score
+    positive, so where the values look like similarities, the user must say."""
+    rated = np.isfinite(data.means)
+    rising = np.corrcoef(data.means[rated], cosines[rated])[0, 1] if np.ptp(data.means[rated]) else 0
+    if rising > _CLEARLY_RISING or rising * np.sqrt(rated.sum()) + clustering_sign(data.means, data.objects) > _DOUBT:
+        raise InputError(
+            f"{name} has the diagonal of distances, but its other values look like similarities; "
+            "give --kind similarity or --kind distance"
+        )
 
 
 def _shared_stimuli(finders: list[Finder], rows: list[Rows]) -> Array:

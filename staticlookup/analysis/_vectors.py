@@ -17,6 +17,7 @@ class StimulusVectors(Result):
     """`vectors` has a row to each of `stimuli`, which is NaN for a missing one."""
 
     _analysis = "vectors"
+    _headings = ("word", "d1")
 
     vectors: Floats = field(repr=False)
 

@@ -12,14 +12,17 @@ from staticlookup._terminal import (
     EncodingOption,
     JsonOption,
     LanguageOption,
+    OverwriteOption,
     SheetOption,
     TableOption,
-    WordColumnOption,
 )
 
 ListsArgument = Annotated[Path, Argument(help="A response to a row, in the order given; or a list to a row.")]
 ScoresArgument = Annotated[
     Path | None, Argument(help="A .csv, .xlsx or .json file to write; default, standard output.")
+]
+ResponseColumnOption = Annotated[
+    str | None, Option(metavar="NAME|N", help="The column of the responses, or several: 3,5,6 or Q1_1:Q1_7.")
 ]
 IdColumnOption = Annotated[
     list[str] | None, Option(metavar="NAME|N", help="A column that tells one list from another; repeatable.")
@@ -36,23 +39,26 @@ def fluency(
     table: TableOption = None,
     language: LanguageOption = None,
     level: LevelOption = None,
-    word_column: WordColumnOption = None,
+    word_column: ResponseColumnOption = None,
     id_column: IdColumnOption = None,
     sheet: SheetOption = None,
     encoding: EncodingOption = None,
     compose: ComposeOption = False,
+    overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Score verbal fluency lists: their steps, clusters and switches."""
     from staticlookup import analysis
+    from staticlookup.analysis._fluency import is_own_steps
 
-    check_outputs([out, steps], [lists])
+    files = [*analysis.Fluency._files(out), (steps, is_own_steps)]
+    check_outputs(files, [lists], [table, language], overwrite)
     file = analysis.File(lists, word_column=word_column, id_columns=id_column or (), sheet=sheet, encoding=encoding)
     result = analysis.fluency(
         file, table=in_language(table, language), threshold=threshold, level=level, compose=compose
     )
     if steps:
-        result.save_steps(steps)
+        result.save_steps(steps, overwrite=True)
     deliver(result, out, as_json)
 
 
@@ -63,17 +69,18 @@ def dat(
     table: TableOption = None,
     language: LanguageOption = None,
     level: LevelOption = None,
-    word_column: WordColumnOption = None,
+    word_column: ResponseColumnOption = None,
     id_column: IdColumnOption = None,
     sheet: SheetOption = None,
     encoding: EncodingOption = None,
     compose: ComposeOption = False,
+    overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Score the divergent association task: how far apart each participant's words are."""
     from staticlookup import analysis
 
-    check_outputs([out], [lists])
+    check_outputs(analysis.DivergentAssociation._files(out), [lists], [table, language], overwrite)
     file = analysis.File(lists, word_column=word_column, id_columns=id_column or (), sheet=sheet, encoding=encoding)
     deliver(
         analysis.divergent_association(

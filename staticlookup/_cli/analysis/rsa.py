@@ -20,6 +20,7 @@ from staticlookup._terminal import (
     EncodingOption,
     JsonOption,
     LanguageOption,
+    OverwriteOption,
     SheetOption,
     TableOption,
     WordColumnOption,
@@ -70,18 +71,20 @@ def rsa(
     encoding: EncodingOption = None,
     wordnet: WordNetOption = None,
     compose: ComposeOption = False,
+    overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Compare your own matrix with the table's cosines, with an interval and a permutation test."""
     from staticlookup import analysis
     from staticlookup._errors import InputError
-    from staticlookup._report.figures import check_figure
+    from staticlookup._report.figures import check_figure, is_own_figure
     from staticlookup._userfiles.places import expand_wildcards
 
     if stimuli is None and (word_column or sense_column or wordnet):
         raise InputError("--word-column, --sense-column and --wordnet describe the file that --stimuli names")
     matrices, control = ([*map(Path, expand_wildcards(paths))] for paths in (matrices, control))
-    check_outputs([figure, out], [*matrices, *control, stimuli])
+    files = [(figure, is_own_figure), *analysis.Rsa._files(out)]
+    check_outputs(files, [*matrices, *control, stimuli], [table, language, other], overwrite)
     if figure:
         check_figure(figure)
     result = analysis.rsa(
@@ -112,9 +115,9 @@ def rsa(
         show_columns(list(_summary(result)))
     show_notes(result)
     if figure:
-        result.save_figure(figure)
+        result.save_figure(figure, overwrite=True)
     if out:
-        result.save(out)
+        result.save(out, overwrite=True)
 
 
 def _summary(result: "Rsa") -> Iterator[list[str]]:

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from staticlookup._errors import InputError
+from staticlookup._cli.opening import table_places
 from staticlookup._terminal import note, show_json
 
 if TYPE_CHECKING:
+    from staticlookup._userfiles.outputs import Recogniser
     from staticlookup.analysis import Result
 
 StimuliArgument = Annotated[Path, Argument(help="A file with a word, and optionally its sense, to a row.")]
@@ -27,27 +28,27 @@ PowerOption = Annotated[
 SeedOption = Annotated[int, Option(help="The seed of what is random.")]
 
 
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+def check_outputs(
+    files: "list[tuple[Path | None, Recogniser]]",
+    inputs: Iterable[Path | None],
+    tables: list[str | None],
+    overwrite: bool,
+) -> None:
     """Refuse before the work, not after it."""
-    from staticlookup._userfiles.places import is_same_place
+    from staticlookup._userfiles import outputs
     from staticlookup._userfiles.saving import format_of
     from staticlookup.analysis._inputs import as_file
-    from staticlookup.analysis._result import record_path
 
-    taken = [Path(file.path) for file in map(as_file, inputs) if file]
-    for path in filter(None, outputs):
+    for path, _ in files:
         format_of(path)
-        if path.is_dir() or any(
-            is_same_place(written, each) for written in (path, record_path(path)) for each in taken
-        ):
-            raise InputError(f"cannot write {path}: it is an input, another output or a folder")
-        taken.append(path)
+    read = [file.path for file in map(as_file, inputs) if file]
+    outputs.check_outputs(files, [*read, *table_places(*tables)], overwrite)
 
 
 def deliver(result: "Result", out: Path | None, as_json: bool) -> None:
-    """The data go to `out`, or else to standard output."""
+    """The data go to `out`, or else to standard output. `check_outputs` has passed it."""
     if out:
-        result.save(out)
+        result.save(out, overwrite=True)
     if as_json:
         show_json(result.to_dict(arrays=out is None))
     elif not out:

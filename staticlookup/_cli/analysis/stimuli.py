@@ -22,6 +22,7 @@ from staticlookup._terminal import (
     EncodingOption,
     JsonOption,
     LanguageOption,
+    OverwriteOption,
     SheetOption,
     TableOption,
     WordColumnOption,
@@ -46,12 +47,13 @@ def vectors(
     encoding: EncodingOption = None,
     wordnet: WordNetOption = None,
     compose: ComposeOption = False,
+    overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Write a row to each stimulus, in the file's order, and in OUT.json how each was found."""
     from staticlookup import analysis
 
-    check_outputs([out], [stimuli])
+    check_outputs(analysis.StimulusVectors._files(out), [stimuli], [table, language], overwrite)
     file = analysis.File(
         stimuli, word_column=word_column, sense_column=sense_column, sheet=sheet, encoding=encoding, wordnet=wordnet
     )
@@ -75,13 +77,14 @@ def predict(
     encoding: EncodingOption = None,
     wordnet: WordNetOption = None,
     compose: ComposeOption = False,
+    overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Predict norms, such as concreteness, for every word, and test that on rated words that are held out."""
     from staticlookup import analysis
     from staticlookup._report.blocks import Grid, terminal_lines
 
-    check_outputs([out], [norms, words])
+    check_outputs(analysis.Prediction._files(out), [norms, words], [table, language], overwrite)
     file = analysis.File(
         norms,
         word_column=word_column,
@@ -126,12 +129,13 @@ def project(
     encoding: EncodingOption = None,
     wordnet: WordNetOption = None,
     compose: ComposeOption = False,
+    overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Place each stimulus on a scale from one set of poles, at -1, to another, at 1."""
     from staticlookup import analysis
 
-    check_outputs([out], [stimuli])
+    check_outputs(analysis.Projection._files(out), [stimuli], [table, language], overwrite)
     file = analysis.File(
         stimuli, word_column=word_column, sense_column=sense_column, sheet=sheet, encoding=encoding, wordnet=wordnet
     )
@@ -158,17 +162,27 @@ def figure(
     encoding: EncodingOption = None,
     wordnet: WordNetOption = None,
     compose: ComposeOption = False,
+    overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Draw how the table arranges the stimuli: a heat map, a dendrogram, or an MDS or t-SNE map."""
     from staticlookup import analysis
+    from staticlookup._report.figures import is_own_figure
 
-    check_outputs([out], [stimuli])
+    check_outputs([(out, is_own_figure)], [stimuli], [table, language], overwrite)
     file = analysis.File(
         stimuli, word_column=word_column, sense_column=sense_column, sheet=sheet, encoding=encoding, wordnet=wordnet
     )
     result = analysis.figure(
-        kind, file, out, table=in_language(table, language), power=power, seed=seed, level=level, compose=compose
+        kind,
+        file,
+        out,
+        table=in_language(table, language),
+        power=power,
+        seed=seed,
+        level=level,
+        compose=compose,
+        overwrite=True,
     )
     if as_json:
         show_json(result.to_dict())

@@ -8,7 +8,9 @@ import numpy as np
 
 from staticlookup._errors import TableError, UnavailableError, UnknownKeyError
 from staticlookup._format.data import LEVELS
+from staticlookup._lookup.list_case import keys_meant
 from staticlookup._lookup.synsets import find_sense, find_synset, is_reference, is_sense_key
+from staticlookup._text.folding import as_phrase
 from staticlookup._userfiles.marks import marked_example, without_marks
 from staticlookup._userfiles.questions import Questions, holds_questions, questions_in
 from staticlookup._userfiles.rated_pairs import Pairs, rated_pairs_in, read_pair_sheet
@@ -43,7 +45,7 @@ def measure_own_file(data: Pairs | Questions, evaluated: EvaluatedTable) -> Iter
 
 def _measure_questions(questions: Questions, evaluated: EvaluatedTable) -> list[Measure]:
     words = [word for rows in questions.relations.values() for row in rows for word in row]
-    plain, notes = _unmarked(list(dict.fromkeys(words)), evaluated)
+    plain, notes = _recased(*_unmarked(list(dict.fromkeys(words)), evaluated), evaluated)
     relations: Relations = {}
     for name, rows in questions.relations.items():
         for number, part in enumerate(_parts(rows), 1):
@@ -94,7 +96,7 @@ def _level_of(entry: str, evaluated: EvaluatedTable) -> str:
 
 
 def _word_rows(words: list[str], evaluated: EvaluatedTable) -> tuple[FoundRows, list[str]]:
-    plain, notes = _unmarked(words, evaluated)
+    plain, notes = _recased(*_unmarked(words, evaluated), evaluated)
     rows = evaluated.rows([plain[word] for word in words])
     if lost := [word for word, known in zip(words, rows.known, strict=True) if not known and is_reference(word)]:
         cause = "--level is word" if evaluated.settings.level == "word" else "the table has no such level"
@@ -119,6 +121,16 @@ def _sense_rows(references: list[str], level: str, evaluated: EvaluatedTable) ->
             f"the table's {part.name} lack {(~rows.known).sum():,}, such as {references[rows.known.argmin()]!r:.60}"
         )
     return rows, notes
+
+
+def _recased(plain: dict[str, str], notes: list[str], evaluated: EvaluatedTable) -> tuple[dict[str, str], list[str]]:
+    if evaluated.settings.match != "lower" or not evaluated.has("words"):
+        return plain, notes
+    meant = keys_meant(evaluated.part("words"), list(plain.values()))
+    # Other forms, such as the lemma, are not for a benchmark to fall back on.
+    meant = {word: key for word, key in meant.items() if as_phrase(word) == as_phrase(key)}
+    said = [f"the file is capitalised throughout, so {word!r:.60} is {key!r:.60}" for word, key in meant.items()]
+    return {word: meant.get(each, each) for word, each in plain.items()}, notes + said[:1]
 
 
 def _unmarked(words: list[str], evaluated: EvaluatedTable) -> tuple[dict[str, str], list[str]]:

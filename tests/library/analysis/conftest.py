@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+import staticlookup
+
 WORDS = [
     "ant",
     "bee",
@@ -40,3 +42,8 @@ def people(animals):
 def in_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture(scope="session")
+def english():
+    return staticlookup.load()

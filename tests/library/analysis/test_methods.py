@@ -62,7 +62,7 @@ def test_each_analysis_is_described(animals, people, tmp_path):
         (analysis.figure("dendrogram", words, tmp_path / "f.svg", power=2, **options), "to the power 2"),
     ]
     for result, phrase in expected:
-        result.save(tmp_path / "result.json")
+        result.save(tmp_path / "result.json", overwrite=True)
         assert phrase in methods(result, **options).text
         assert methods(tmp_path / "result.json", **options) == methods(result, **options)
     assert "Nili et al. 2014, for the method" in methods(expected[0][0], **options).sources

@@ -124,3 +124,16 @@ def test_faults_are_named(lexicon, content, message):
     Path("n.csv").write_text(content)
     with pytest.raises(InputError, match=message):
         predict("n.csv", table=lexicon)
+
+
+def test_a_words_rows_are_averaged(english, tmp_path):
+    words = [word for word in english.index_to_key[2000:2200] if word.islower()][:60]
+    ratings = pd.Series(np.random.default_rng(0).normal(size=600), words * 10, name="rating")
+    frame = ratings.rename_axis("word").reset_index().assign(participant=np.arange(600) // 60)
+    frame.to_csv(tmp_path / "long.csv", index=False)
+    expected = predict(ratings.groupby(level=0, sort=False).mean(), words, table=english)
+    for source in (ratings, tmp_path / "long.csv"):
+        result = predict(source, words, table=english)
+        [norm] = result.norms
+        assert (norm.rated, norm.low) == (60, pytest.approx(expected.norms[0].low))
+        np.testing.assert_allclose(result.values, expected.values, atol=1e-5)

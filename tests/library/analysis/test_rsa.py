@@ -122,3 +122,35 @@ def test_the_command_prints_the_score_with_its_record(cli, run, animals, people,
     assert f"{printed['score']:.3f}, 95% interval" in cli(*command).out
     assert "it is an input" in cli(*command, "--out", "m.csv").error
     assert "a figure's name ends in" in cli(*command, "--figure", "f.jpg").error
+
+
+OBJECTS = ["cat", "dog", "horse", "cow", "car", "bus", "truck", "apple", "pear", "plum", "ice cream", "hammer"]
+
+
+@pytest.mark.parametrize("count", [5, 12])
+def test_similarities_with_a_zero_diagonal_need_their_kind(english, count):
+    words = OBJECTS[:count]
+    zeroed = english.similarity_matrix(words) * (1 - np.eye(count))
+    with pytest.raises(InputError, match="give --kind"):
+        rsa(zeroed, words, table=english)
+    assert rsa(zeroed, words, table=english, kind="similarity").score == pytest.approx(1)
+    assert rsa(zeroed, words, table=english, kind="distance").score == pytest.approx(-1)
+    assert rsa((1 - zeroed) * (1 - np.eye(count)), words, table=english).score == pytest.approx(1)
+
+
+def test_values_that_the_table_does_not_explain_still_show_their_kind(animals):
+    distances = np.abs(np.subtract.outer(*[np.random.default_rng(0).random(16)] * 2))
+    assert rsa(distances, list(animals), table=animals).settings["kind"] == "distance"
+    with pytest.raises(InputError, match="give --kind"):
+        rsa((1 - distances) * (1 - np.eye(16)), list(animals), table=animals)
+
+
+@pytest.mark.parametrize("form", ["{}.png", "images/{}.JPG", "C:\\my study\\{}_01b.jpeg", "07_{}.bmp", "{}2.tiff"])
+def test_a_picture_is_its_bare_word(english, form):
+    files = [form.format(word.replace(" ", "_")) for word in OBJECTS]
+    cosines = english.similarity_matrix(OBJECTS)
+    labelled = pd.DataFrame(cosines, files, files)
+    for matrix, stimuli in ((labelled, None), (labelled, OBJECTS[::-1]), (cosines, files)):
+        result = rsa(matrix, stimuli, table=english, permutations=0)
+        assert (result.score, result.objects) == (pytest.approx(1), 12)
+        assert result.notes[0].startswith("12 named as pictures")

@@ -31,12 +31,12 @@ def test_rows_keep_their_order_and_say_how_they_were_found(table):
     ]
 
 
-def test_a_correction_and_a_doubtful_sense_are_said(table):
+def test_no_stimulus_is_taken_for_a_typo(table):
     result = vectors(["elephnat", "cold river", ("cat", "bank.n.01")], table=table, compose=True)
-    assert [each.how for each in result.stimuli] == ["corrected", "composed", "synset"]
-    assert result.notes[0] == "1 corrected as typos: elephnat -> elephant"
-    assert "cat (it is a sense of bank)" in result.notes[2]
-    assert ways(vectors(["recovre"], table=table, compose=True, level="synset")) == [("recover.v.01", "corrected")]
+    assert [each.how for each in result.stimuli] == ["composed", "composed", "synset"]
+    np.testing.assert_array_equal(result.vectors[0], table.lookup("elephnat", correct=False).vector)
+    assert "cat (it is a sense of bank)" in result.notes[1]
+    assert ways(vectors(["recovre", "cat"], table=table, compose=True, level="synset"))[0] == (None, "missing")
 
 
 @pytest.mark.parametrize(

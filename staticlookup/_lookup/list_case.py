@@ -1,0 +1,108 @@
+"""Telling names from common words in a list whose capitals say nothing, since every entry has them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from staticlookup._arrays import Array, Floats, unit
+from staticlookup._format.read import StoredPart
+from staticlookup._lookup.language import language_of
+from staticlookup._lookup.matching import find_row, rows_in_any_case
+
+_THROUGHOUT = 0.9  # of the entries, since a long list has a slip or two
+_FAR_COMMONER, _SURE = np.log(10), np.log(100)
+# Each is set against a cosine, and was chosen on lists of things, places, people and firms.
+_LIST_FREQUENCY_WEIGHT = 0.05
+_NAMES_MARGIN = 0.03
+_WORD_FREQUENCY_WEIGHT = 0.04
+_EXCEPTION_MARGIN = 0.1
+_UNRELATED, _SAME_ROW = 0.25, 0.9999
+_MOST_COMPARED = 2000
+
+
+def keys_meant(words: StoredPart, texts: Sequence[str], *, typed_freely: bool = False) -> dict[str, str]:
+    """The key for each entry that should not be found as it is written: `apple` for `Apple` beside `Pear`, but `China`
+    for `CHINA` beside `PARIS`. Where the list was `typed_freely`, as by a participant, no capital is trusted."""
+    texts = list(dict.fromkeys(texts))
+    if not (doubtful := _doubtful(texts, typed_freely, words.table.language)):
+        return {}
+    readings = {text: rows for text in texts if (rows := _readings(words, text, text in doubtful))}
+    if not readings:
+        return {}
+    common, names = np.array(list(readings.values())).T
+    chosen = np.where(_are_names(words, common, names), names, common).tolist()
+    return {text: words.keys[row] for text, row in zip(readings, chosen, strict=True) if row != _row(words, text)}
+
+
+def _doubtful(texts: list[str], typed_freely: bool, language: str | None) -> set[str]:
+    """The entries whose case is only the list's. `WHO` beside `Dog` is meant, and so is a German noun's capital."""
+    cased = [text for text in texts if text.lower() != text.upper()]
+    upper = {text for text in cased if text.isupper()}
+    capitalised = {text for text in cased if text.istitle() or text == text.capitalize()}
+    fewest = max(2, _THROUGHOUT * len(cased))
+    if typed_freely:
+        return upper if language == "de" else upper | capitalised
+    if len(upper) >= fewest:
+        doubtful = upper
+    elif sum(not text.islower() for text in cased) >= fewest and language != "de":
+        doubtful = capitalised | upper if 4 * len(upper) > len(cased) > 10 else capitalised
+    else:
+        return set()
+    lower = {text for text in cased if text.islower()}
+    return {text for text in doubtful if text.lower() not in lower}
+
+
+def _row(words: StoredPart, text: str) -> int | None:
+    return found[0] if (found := find_row(words, text)) else None
+
+
+def _readings(words: StoredPart, text: str, is_doubtful: bool) -> tuple[int, int] | None:
+    """Its row as a common word and as a name, which are the same if it has only one."""
+    if (own := _row(words, text)) is None:
+        return None
+    language = language_of(words.table)
+    common = _row(words, language.writing.lower(text) if language else text.lower()) if is_doubtful else None
+    if common is None:
+        return own, own
+    names = np.array([row for row in rows_in_any_case(words, text) if not words.keys[row].islower()] or [own])
+    return common, int(names[_log_frequency(words, names).argmax() if text.isupper() else 0])
+
+
+def _are_names(words: StoredPart, common: Array, names: Array) -> Array:
+    """The list is mainly of names or of common words: by which reading is commoner, and which holds together better.
+    An entry is an exception if its other reading is nearer to the rest."""
+    has_both = common != names
+    if not has_both.any():
+        return has_both
+    is_name = np.array([not words.keys[row].islower() for row in common.tolist()])
+    odds = np.where(has_both, _log_frequency(words, names) - _log_frequency(words, common), np.where(is_name, 99, -99))
+    as_words, as_names = unit(words.take(common)), unit(words.take(names))
+    lead = _LIST_FREQUENCY_WEIGHT * odds.clip(-_SURE, _SURE).mean()
+    if lead + _coherence(as_names) - _coherence(as_words) > _NAMES_MARGIN:
+        gain = _nearest(as_names, odds > 0, has_both) - _nearest(as_words, odds < 0, has_both)
+        return np.asarray(gain + _WORD_FREQUENCY_WEIGHT * odds > -_EXCEPTION_MARGIN)
+    likely = has_both & (odds > _FAR_COMMONER)
+    gain = _nearest(as_names, is_name, likely) - _nearest(as_words, odds <= _SURE, likely)
+    return np.asarray(likely & (gain + _WORD_FREQUENCY_WEIGHT * odds > _EXCEPTION_MARGIN))
+
+
+def _nearest(directions: Floats, among: Array, asked: Array) -> Array:
+    """For each row that is `asked`, its highest cosine with another of those `among`."""
+    others, best = np.flatnonzero(among)[:_MOST_COMPARED], np.zeros(len(directions))
+    compared = directions[others]
+    for place in np.flatnonzero(asked):
+        cosines = compared @ directions[place]
+        best[place] = cosines[cosines < _SAME_ROW].max(initial=_UNRELATED)
+    return best
+
+
+def _log_frequency(words: StoredPart, rows: Array) -> Array:
+    """Without counts, by Zipf's law."""
+    frequency = words.numbers("frequency")
+    return np.asarray(-np.log1p(rows) if frequency is None else np.log1p(np.maximum(frequency[rows], 0)))
+
+
+def _coherence(directions: Floats) -> float:
+    """The mean cosine of two different rows."""
+    total, count = directions.sum(axis=0), len(directions)
+    return float((total @ total - count) / max(count * (count - 1), 1))
