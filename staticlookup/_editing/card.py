@@ -41,7 +41,7 @@ def render_card(
     credits: Credits = NO_CREDITS,
     measured: str | None = None,
 ) -> str:
-    """`measured` is the Markdown of the scores. The credits end the card, in the part that a revision keeps."""
+    """`measured` is the Markdown of the scores."""
     about, licence = without_paths(manifest.about), credits.licence
     levels = [part for part in LEVELS.values() if part in manifest.parts]
     source = f"{repository}@{tag}" if repository and tag else repository or "path/to/this/folder"
@@ -57,9 +57,9 @@ def render_card(
         *_sources(about, licence),
         *_recipe(about),
         *_limits(manifest, about),
+        *credits.sections,
         *_notices(about),
         END_OF_CARD,
-        *credits.sections,
     ]
     return "\n\n".join(blocks) + "\n"
 

@@ -81,7 +81,7 @@ def revised_card(
         measured = generated[start:end].strip()
     name, tag = repository or (None, None)
     # New notes replace the old, but never the credits, which the sources' licences demand.
-    inherited = [section for section in stated.sections if section not in own_text] if own_text else []
-    credits = Credits(licence or stated.licence, tuple(inherited))
+    sections = (stated if own_text else credits_in(generated)).sections
+    credits = Credits(licence or stated.licence, tuple(each for each in sections if each not in (own_text or "")))
     card = render_card(manifest, repository=name, tag=tag, credits=credits, measured=measured)
     return card + (own_text or kept.removeprefix("\n"))
