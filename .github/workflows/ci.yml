@@ -26,7 +26,7 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - name: Keep the models that the tests download
-        uses: actions/cache@v4
+        uses: actions/cache@v5
         with:
           path: ~/.cache/huggingface/hub
           key: models-${{ hashFiles('tests/builder/**/*.py') }}
@@ -69,17 +69,18 @@ jobs:
           python -m pip install "pip>=25.1"
           python -m pip install --editable ".[eval,sheets]" --editable builder --editable languages --group dev
           python scripts/fetch_wordnet.py
-      # The library's tests run apart, since on macOS a process with torch cannot use FAISS.
       - name: Test
         env:
           PYTHONUTF8: "1"  # for the tests' own files
         run: |
           pytest -m "not model" tests/library/{cli,exchange,languages,lookup,maths,sentences,text,userfiles}
           pytest tests/promises tests/platforms tests/builder/runtime/test_processes.py
-      # Some of these replace files that are open, which Windows forbids.
+      # Some of these replace files that are open, which Windows forbids. On macOS, FAISS is used only without torch.
       - name: Test the rest of the library's core
         if: runner.os != 'Windows'
-        run: pytest -m "not model" tests/library/{documents,editing,format,search,sources,test_table.py,test_verify.py}
+        run: |
+          python -m pip uninstall --yes torch
+          pytest -m "not model" tests/library/{documents,editing,format,search,sources,test_table.py,test_verify.py}
 
   lowest:
     runs-on: ubuntu-latest

@@ -40,16 +40,16 @@ jobs:
           grep -F "\"staticlookup==$version\"" builder/pyproject.toml
           ls "dist/staticlookup-languages/staticlookup_languages-$version.tar.gz"
           grep -F "\"staticlookup-languages==$version\"" pyproject.toml
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: dist
           path: dist/
 
-  # Other systems get the pure wheel, whose `encode` is slower.
+  # Other systems get the pure wheel, whose `encode` is slower; docs/limits.md tells them how to compile.
   compiled:
     strategy:
       matrix:
-        os: [ubuntu-latest, macos-latest, windows-latest]
+        os: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v5
@@ -57,10 +57,10 @@ jobs:
           persist-credentials: false
       - run: pipx run cibuildwheel --output-dir dist
         env:
-          CIBW_BUILD: cp311-manylinux_x86_64 cp311-macosx_arm64 cp311-win_amd64
+          CIBW_BUILD: cp311-manylinux_x86_64 cp311-manylinux_aarch64 cp311-macosx_arm64 cp311-win_amd64
           CIBW_ENVIRONMENT_PASS_LINUX: STATICLOOKUP_REPOSITORY
           CIBW_TEST_COMMAND: python -c "import staticlookup._sentences._compiled"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: compiled-${{ matrix.os }}
           path: dist/
@@ -73,11 +73,11 @@ jobs:
     permissions:
       id-token: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           name: dist
           path: dist/
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           pattern: compiled-*
           merge-multiple: true
@@ -93,7 +93,7 @@ jobs:
     permissions:
       id-token: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           name: dist
           path: dist/
@@ -108,7 +108,7 @@ jobs:
     permissions:
       id-token: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           name: dist
           path: dist/

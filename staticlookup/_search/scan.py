@@ -1,8 +1,10 @@
 """FAISS's 4-bit fast scan (André, Kermarrec and Le Scouarnec, 2015) over an index's own memory."""
 
+import re
 import sys
 import weakref
 from functools import cache
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -22,7 +24,15 @@ _BYTES_PER_THREAD = 8 << 20  # for less, waking a thread costs about what it sav
 
 def faiss_can_load() -> bool:
     # On macOS, torch and FAISS each bring an OpenMP runtime, and the second one to start aborts the process.
-    return not (sys.platform == "darwin" and "torch" in sys.modules)
+    # That may be torch, long after a search, so being installed is enough.
+    return not (sys.platform == "darwin" and _has_torch())
+
+
+def faiss_has_simd() -> bool:
+    """FAISS's wheels for Windows have none."""
+    import faiss
+
+    return bool(re.search("AVX|NEON|SVE", faiss.get_compile_options()))
 
 
 def faiss_can_scan() -> bool:
@@ -153,6 +163,11 @@ def _empty_index(width: int, list_count: int) -> Any:
     return faiss.IndexIVFPQFastScan(
         faiss.IndexFlatIP(width), width, list_count, width // 2, 4, faiss.METRIC_INNER_PRODUCT, BLOCK
     )
+
+
+@cache
+def _has_torch() -> bool:
+    return "torch" in sys.modules or find_spec("torch") is not None
 
 
 @cache

@@ -14,7 +14,7 @@ from staticlookup._search.exact import Neighbours, Rows, Selection, as_index
 from staticlookup._search.flat import MOST_DIMENSIONS, FlatSearch
 from staticlookup._search.index import read_index
 from staticlookup._search.indexed import IndexedSearch
-from staticlookup._search.scan import faiss_can_load, faiss_can_scan
+from staticlookup._search.scan import faiss_can_load, faiss_can_scan, faiss_has_simd
 
 # A compact table stores no index. One is built once exact search has cost about as much as building will.
 _SCANS_PER_BUILD = 150
@@ -47,6 +47,9 @@ class Searcher:
         live = queries.any(axis=1)
         if k and len(queries) and live.all():
             indexed = None if exact else self._index_for(len(queries), len(selection))
+            # Without SIMD a scan is still quicker for one query, but far slower than a batch's matrix product.
+            if indexed and len(queries) > 1 and not faiss_has_simd():
+                indexed = None
             return (indexed or self._rows).nearest(queries, k, selection)
         first = selection[:k] if isinstance(selection, range) else np.sort(selection)[:k]
         positions = np.tile(np.asarray(first, np.int64), (len(queries), 1))

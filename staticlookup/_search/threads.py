@@ -1,9 +1,11 @@
 """Sharing work among Python threads. OpenMP's would hang a process that forks after using them."""
 
 import os
+import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import cache
 from typing import TypeVar
 
@@ -34,9 +36,13 @@ def _pool(helpers: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(helpers, "staticlookup")
 
 
+def one_faiss_thread() -> AbstractContextManager[None]:
+    """OpenMP keeps a count of threads for each calling thread, but on Windows one for the whole process."""
+    return _shared_limit.held() if sys.platform == "win32" else _limit()
+
+
 @contextmanager
-def one_faiss_thread() -> Iterator[None]:
-    """For the calling thread alone."""
+def _limit() -> Iterator[None]:
     import faiss
 
     threads = faiss.omp_get_max_threads()
@@ -45,3 +51,29 @@ def one_faiss_thread() -> Iterator[None]:
         yield
     finally:
         faiss.omp_set_num_threads(threads)
+
+
+class _SharedLimit:
+    """Of calls that overlap, the first sets the limit and the last lifts it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._calls = 0
+        self._restore = ExitStack()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        with self._lock:
+            if not self._calls:
+                self._restore.enter_context(_limit())
+            self._calls += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._calls -= 1
+                if not self._calls:
+                    self._restore.close()
+
+
+_shared_limit = _SharedLimit()

@@ -177,7 +177,7 @@ def test_degenerate_tables_are_searched_rightly(tmp_path, shape):
     assert recall(queries, rows, searcher_of(tmp_path).nearest(queries, 10)[0]) >= 0.99
 
 
-@pytest.mark.parametrize("cause", ["a later index", "another layout", "torch on macOS"])
+@pytest.mark.parametrize("cause", ["a later index", "another layout", "torch installed on macOS"])
 def test_search_is_exact_where_the_index_cannot_be_used(copy, rows, queries, monkeypatch, scored_exactly, cause):
     if cause == "a later index":
         alter_tensors(copy / INDEX, lambda tensors: tensors.update(version=np.array(2, np.uint32), lists=np.zeros(1)))
@@ -186,7 +186,10 @@ def test_search_is_exact_where_the_index_cannot_be_used(copy, rows, queries, mon
         monkeypatch.setattr(scan, "_layout_is_ours", scan._layout_is_ours.__wrapped__)
     else:
         monkeypatch.setattr(sys, "platform", "darwin")
-        monkeypatch.setitem(sys.modules, "torch", sys.modules.get("torch"))
+        monkeypatch.delitem(sys.modules, "torch", raising=False)
+        (copy.parent / "torch.py").touch()
+        monkeypatch.syspath_prepend(copy.parent)
+        monkeypatch.setattr(scan, "_has_torch", scan._has_torch.__wrapped__)
     assert recall(queries, rows, searcher_of(copy).nearest(queries, 10)[0]) == 1
     assert scored_exactly == [len(queries)]
 
@@ -274,3 +277,16 @@ def test_a_forked_child_can_search_after_its_parent(indexed):
             print(pool.map(search, range(2)) == [expected] * 2)
     """
     assert run_python(code, indexed) == ["True"]
+
+
+@pytest.mark.parametrize(
+    ("options", "exactly"), [("OPTIMIZE GENERIC ", [5]), ("OPTIMIZE DD ", [5]), ("DD AVX2 ", []), ("NEON ", [])]
+)
+def test_without_simd_a_batch_is_exact_and_one_query_is_scanned(
+    indexed, rows, monkeypatch, scored_exactly, options, exactly
+):
+    monkeypatch.setattr("faiss.get_compile_options", lambda: options)
+    searcher, queries = searcher_of(indexed), unit(rows[:5])
+    assert recall(queries[:1], rows, searcher.nearest(queries[:1], 10)[0]) == 1
+    assert recall(queries, rows, searcher.nearest(queries, 10)[0]) == 1
+    assert scored_exactly == exactly

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from staticlookup._search.threads import spread
+from staticlookup._search.threads import one_faiss_thread, spread
 
 
 def test_results_keep_their_order_and_calls_may_nest():
@@ -32,3 +32,16 @@ def test_a_thread_that_outlives_the_main_one_is_still_served():
         threading.Thread(target=lambda: (threading.main_thread().join(), print(spread(abs, [-1, -2], 2)))).start()
     """
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[1, 2]\n"
+
+
+def test_overlapping_calls_restore_a_thread_count_that_the_process_shares(monkeypatch):
+    counts = [4]
+    monkeypatch.setattr("faiss.omp_get_max_threads", lambda: counts[-1])
+    monkeypatch.setattr("faiss.omp_set_num_threads", counts.append)
+    monkeypatch.setattr(sys, "platform", "win32")
+    first, second = one_faiss_thread(), one_faiss_thread()
+    first.__enter__()
+    with second:
+        first.__exit__(None, None, None)
+        assert counts[-1] == 1
+    assert counts[-1] == 4
