@@ -37,7 +37,13 @@ class TableEncoder:
         )
 
     def encode(self, inputs: Iterable[Mapping[str, Any]], **options: Any) -> NDArray[np.float32]:
-        """A unit row for each text in MTEB's batches. The task, the prompt and the other options make no difference."""
+        """A unit row for each text in MTEB's batches. The task and the prompt make no difference. Raises
+        `InputError` for a `precision` other than float32, under which MTEB would file the scores of float32."""
+        if (precision := options.get("precision")) not in (None, "float32"):
+            raise staticlookup.InputError(
+                f"precision is {precision!r:.40}, but a table encodes in float32; "
+                "to score fewer bits, wrap the encoder in mteb.models.CompressionWrapper"
+            )
         return self.table.encode([text for batch in inputs for text in batch["text"]])
 
     def similarity(self, embeddings1: Any, embeddings2: Any) -> Any:

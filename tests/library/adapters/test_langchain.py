@@ -1,5 +1,6 @@
 import asyncio
 import importlib
+import math
 import sys
 
 import pytest
@@ -34,3 +35,13 @@ def test_a_missing_extra_says_what_to_install(monkeypatch, extra, module):
     monkeypatch.delitem(sys.modules, f"staticlookup.adapters.{extra}", raising=False)
     with pytest.raises(ImportError, match=rf"pip install 'staticlookup\[{extra}\]'"):
         importlib.import_module(f"staticlookup.adapters.{extra}")
+
+
+@pytest.mark.parametrize("text", ["", " \n", "???", "\u200b"])
+def test_a_text_with_nothing_to_read_is_a_unit_vector_that_matches_nothing(text):
+    embeddings = TableEmbeddings()
+    assert math.hypot(*embeddings.embed_query(text)) == pytest.approx(1)
+    store = InMemoryVectorStore.from_texts(["money in the bank", "the cat sleeps"], embeddings)
+    assert store.similarity_search_with_score(text)[0][1] < 0.2
+    store.add_texts([text])
+    assert store.similarity_search("kitten")[0].page_content == "the cat sleeps"

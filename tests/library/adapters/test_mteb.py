@@ -5,6 +5,8 @@ The imports are slow, so they wait until a test here runs.
 
 import pytest
 
+from staticlookup import InputError
+
 
 def run(encoder, task, cache):
     import mteb
@@ -42,3 +44,20 @@ def test_a_retrieval_task(table, tmp_path):
     split = {"corpus": corpus, "queries": queries, "relevant_docs": {"1": {"b": 1}, "2": {"c": 1}}, "top_ranked": None}
     task.dataset = {"default": {"test": split}}
     assert run(TableEncoder(table), task, tmp_path) == 1
+
+
+@pytest.mark.filterwarnings("ignore:Estimating quantization parameters")
+def test_fewer_bits_are_refused_and_the_wrapper_that_is_named_gives_them(table):
+    import mteb
+
+    from staticlookup.adapters.mteb import TableEncoder
+
+    encoder, batches = TableEncoder(table), [{"text": ["the cat", "money"]}]
+    assert encoder.encode(batches, precision="float32").shape == (2, table.vector_size)
+    for precision in ("int8", "binary"):
+        with pytest.raises(InputError, match=f"'{precision}'.*CompressionWrapper"):
+            encoder.encode(batches, precision=precision)
+    wrapped = mteb.models.CompressionWrapper(encoder, mteb.types.OutputDType.INT8)
+    task = mteb.get_task("STSBenchmark.v2").metadata
+    codes = wrapped.encode(batches, task_metadata=task, hf_split="test", hf_subset="default")
+    assert (codes == codes.round()).all()
