@@ -1,13 +1,8 @@
 """Reading the numbers and the lists of words in NumPy's and MATLAB's files. Nothing is ever unpickled."""
 
 import io
-import math
-import zipfile
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +10,7 @@ from staticlookup._arrays import Array
 from staticlookup._errors import InputError
 from staticlookup._userfiles.compression import plain_suffix
 from staticlookup._userfiles.decoding import read_bytes
+from staticlookup._userfiles.matlab import MatlabError, read_matlab
 
 MAX_BYTES = 1_000_000_000
 
@@ -33,17 +29,13 @@ def is_array_file(path: Path) -> bool:
 def read_variables(path: Path) -> Variables:
     """Single numbers and single strings, which describe the data, are left out."""
     raw = read_bytes(path, MAX_BYTES)
-    with _explaining_damage(path):
-        stored = _from_matlab(path, raw) if plain_suffix(path) == ".mat" else _from_numpy(path, raw)
+    stored = _from_matlab(path, raw) if plain_suffix(path) == ".mat" else _from_numpy(path, raw)
     found = Variables({}, {})
-    for name, array in _flattened(stored):
+    for name, array in stored.items():
         if array.size > 1 and array.dtype.kind in "biuf":
             found.numbers[name] = array
         elif array.size > 1 and array.dtype.kind in "US" and array.squeeze().ndim == 1:
-            texts = (
-                text.decode(errors="replace") if isinstance(text, bytes) else text for text in array.ravel().tolist()
-            )
-            found.texts[name] = [" ".join(text.split()) for text in texts]
+            found.texts[name] = [" ".join(text.split()) for text in _texts(path, name, array)]
     return found
 
 
@@ -58,71 +50,34 @@ def choose_variable(path: Path, names: list[str], wanted: str | None, what: str)
     return names[0] if wanted is None else wanted
 
 
-@contextmanager
-def _explaining_damage(path: Path) -> Iterator[None]:
-    from scipy.io.matlab import MatReadError
-
+def _texts(path: Path, name: str, array: Array) -> list[str]:
     try:
-        yield
-    except InputError:
-        raise
-    except NotImplementedError:
-        raise InputError(f"{path} is in MATLAB's format 7.3; save it again with `save(..., '-v7')`") from None
-    except (
-        MatReadError,
-        ValueError,
-        TypeError,
-        LookupError,
-        OSError,
-        EOFError,
-        zlib.error,
-        zipfile.BadZipFile,
-    ) as error:
+        return [text.decode() if isinstance(text, bytes) else text for text in array.ravel().tolist()]
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{path}: {error.object[:80]!r} in {name!r} is not UTF-8 text; save the words with dtype=str"
+        ) from None
+
+
+def _from_numpy(path: Path, raw: bytes) -> dict[str, Array]:
+    try:
+        stored = np.load(io.BytesIO(raw), allow_pickle=False)
+        if isinstance(stored, np.ndarray):
+            return {"": stored}
+        with stored:
+            if sum(member.file_size for member in stored.zip.infolist()) <= MAX_BYTES:
+                return {name: value for name, value in stored.items() if isinstance(value, np.ndarray)}
+    except Exception as error:  # noqa: BLE001 - zipfile, zlib and the header's parser each have errors of their own
         if "pickle" in str(error):
             raise InputError(
                 f"{path} holds Python objects or is no NumPy file; save plain numbers, and words with dtype=str"
             ) from None
         raise InputError(f"cannot read {path}: {error}; save it again") from None
+    raise InputError(f"{path} unpacks to more than the limit of {MAX_BYTES:,} bytes")
 
 
-def _from_numpy(path: Path, raw: bytes) -> dict[str, Any]:
-    stored = np.load(io.BytesIO(raw), allow_pickle=False)
-    if isinstance(stored, np.ndarray):
-        return {"": stored}
-    with stored:
-        _check_size(path, sum(member.file_size for member in stored.zip.infolist()))
-        return dict(stored)
-
-
-def _from_matlab(path: Path, raw: bytes) -> dict[str, Any]:
-    from scipy.io import loadmat, whosmat
-
-    _check_size(path, sum(8 * math.prod(shape) for _, shape, _ in whosmat(io.BytesIO(raw))))
-    stored = loadmat(io.BytesIO(raw), simplify_cells=True)
-    if "__function_workspace__" in stored and "None" in stored and len(stored) <= 5:
-        raise InputError(f"{path} holds only a table or strings; save `table2array(...)` and `cellstr(...)` of them")
-    return {name: value for name, value in stored.items() if not name.startswith("__")}
-
-
-def _check_size(path: Path, size: int) -> None:
-    if size > MAX_BYTES:
-        raise InputError(f"{path} unpacks to more than the limit of {MAX_BYTES:,} bytes")
-
-
-def _flattened(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Array]]:
-    """A cell array or an array of structures, such as one matrix to a participant, is stacked."""
-    for name, value in fields.items():
-        if isinstance(value, np.ndarray) and value.dtype == object:
-            value = list(value.ravel())
-        if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
-            value = {field: [item.get(field) for item in value] for field in value[0]}
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{name}.")
-        elif isinstance(value, np.ndarray):
-            yield prefix + name, value
-        elif isinstance(value, list) and _are_alike(value):
-            yield prefix + name, np.array(value)
-
-
-def _are_alike(items: list[Any]) -> bool:
-    return all(isinstance(item, str | np.ndarray) for item in items) and len(set(map(np.shape, items))) == 1
+def _from_matlab(path: Path, raw: bytes) -> dict[str, Array]:
+    try:
+        return read_matlab(raw, MAX_BYTES)
+    except MatlabError as error:
+        raise InputError(f"cannot read {path}: {error}") from None

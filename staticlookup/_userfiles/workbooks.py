@@ -2,8 +2,9 @@
 
 import io
 import math
+import re
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from staticlookup._errors import InputError
 MAX_CELLS = 20_000_000
 MAX_UNPACKED_BYTES = 1_000_000_000
 _BATCH_ROWS = 1024
+_NO_FRACTION = re.compile(r"\.0+(?!\d)")
 
 
 class Cells(NamedTuple):
@@ -27,17 +29,15 @@ def missing_extra(path: Path, what: str) -> InputError:
 def workbook_cells(path: Path, raw: bytes, worksheet: str | None) -> Cells:
     """Of the worksheet with this name or number, or else of the first that is shown and holds anything."""
     try:
-        from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+        from python_calamine import CalamineWorkbook, SheetVisibleEnum
     except ImportError:
         raise missing_extra(path, "a spreadsheet") from None
-    try:
+    with _explaining_damage(path, "a spreadsheet"):
         _check_unpacked_size(path, raw)
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         names = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
         wanted = names if worksheet is None else [_worksheet_named(path, book.sheet_names, worksheet)]
         sheet = next((each for each in map(book.get_sheet_by_name, wanted) if each.end), None)
-    except (CalamineError, zipfile.BadZipFile, OSError) as error:
-        raise InputError(f"cannot read {path} as a spreadsheet: {error}; save it again, or as CSV") from None
     if sheet is None:
         return Cells([])
     _check_cells(path, sheet.height * sheet.width)
@@ -45,22 +45,41 @@ def workbook_cells(path: Path, raw: bytes, worksheet: str | None) -> Cells:
     if worksheet is None and len(names) > 1:
         others = ", ".join(repr(name) for name in names if name != sheet.name)
         notes = (f"read the worksheet {sheet.name!r}, not {others:.200}; --sheet chooses another",)
-    return Cells(([*map(_cell_text, row)] for row in sheet.iter_rows()), notes)
+    return Cells(_worksheet_rows(path, sheet), notes)
+
+
+def _worksheet_rows(path: Path, sheet: Any) -> Iterator[list[str]]:
+    done = 0
+    with _explaining_damage(path, "a spreadsheet", lambda: f"row {done + 1} has a date or duration out of range: "):
+        for row in sheet.iter_rows():
+            yield [*map(_cell_text, row)]
+            done += 1
+
+
+@contextmanager
+def _explaining_damage(path: Path, what: str, place: Callable[[], str] = str) -> Iterator[None]:
+    """The libraries have no one error for a damaged file, and a panic in Rust is not even an `Exception`."""
+    try:
+        yield
+    except BaseException as error:
+        if isinstance(error, InputError) or not (
+            isinstance(error, Exception) or type(error).__name__ == "PanicException"
+        ):
+            raise
+        raise InputError(
+            f"cannot read {path} as {what}: {place()}{str(error).strip():.200}; save it again, or as CSV"
+        ) from None
 
 
 @contextmanager
 def opened_parquet(path: Path, source: Any) -> Iterator[Any]:
     """`source` is a path or a stream."""
     try:
-        import pyarrow
-        from pyarrow.parquet import ParquetFile
+        from pyarrow import parquet
     except ImportError:
         raise missing_extra(path, "Parquet") from None
-    try:
-        with ParquetFile(source) as file:
-            yield file
-    except (pyarrow.ArrowException, OSError, UnicodeDecodeError) as error:
-        raise InputError(f"cannot read {path} as Parquet: {str(error).strip()}") from None
+    with _explaining_damage(path, "Parquet"), parquet.ParquetFile(source) as file:
+        yield file
 
 
 def parquet_columns(file: Any) -> list[str]:
@@ -81,8 +100,20 @@ def parquet_cells(path: Path, raw: bytes) -> Iterator[list[str]]:
         size = 0
         for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
             _check_bytes(path, size := size + batch.nbytes)  # a text that is repeated is stored once
-            columns = [map(_cell_text, batch.column(batch.schema.names.index(name)).to_pylist()) for name in names]
+            columns = [parquet_texts(batch.column(batch.schema.names.index(name))) for name in names]
             yield from map(list, zip(*columns, strict=True))
+
+
+def parquet_texts(column: Any) -> list[str]:
+    """Arrow writes out the times, since Python's own types hold neither nanoseconds nor years past 9999."""
+    from pyarrow import types
+
+    if types.is_duration(column.type):
+        unit = column.type.unit
+        return ["" if count is None else f"{count} {unit}" for count in column.cast("int64").to_pylist()]
+    if types.is_temporal(column.type):
+        return [_NO_FRACTION.sub("", text or "") for text in column.cast("string").to_pylist()]
+    return [*map(_cell_text, column.to_pylist())]
 
 
 def _cell_text(value: object) -> str:
@@ -91,7 +122,7 @@ def _cell_text(value: object) -> str:
     if isinstance(value, bool):  # a spreadsheet makes these of the words that were typed
         return str(value).lower()
     if isinstance(value, bytes):
-        return value.decode(errors="replace")
+        return value.decode(errors="backslashreplace")  # a column that nobody asks for may hold pictures
     return "" if value is None else str(value)
 
 
