@@ -17,7 +17,8 @@ from staticlookup._format.read import StoredPart
 from staticlookup._lookup.results import Neighbour
 from staticlookup._lookup.terms import Terms, direction
 from staticlookup._maths.similarity import movers_distance
-from staticlookup._userfiles.decoding import lines_of, read_text
+from staticlookup._text.folding import normalised
+from staticlookup._userfiles.decoding import NO_OPTION, lines_of, read_text
 
 _log = logging.getLogger("staticlookup")
 _GUESSES = 5
@@ -40,7 +41,7 @@ class Vocabulary:
     def __init__(self, vectors: KeyedVectors, size: int | None, ignore_case: bool) -> None:
         self.vectors = vectors
         self.size = size
-        self.fold: Callable[[str], str] = str.upper if ignore_case else str
+        self.fold: Callable[[str], str] = lambda word: normalised("NFC", word.upper() if ignore_case else word)
         self.keys = {self.fold(key): key for key in reversed(vectors.index_to_key[:size])}
 
 
@@ -125,7 +126,7 @@ def _guesses(vocabulary: Vocabulary, questions: list[tuple[str, ...]]) -> Iterat
 
 def _read_sections(path: Path) -> list[tuple[str, list[list[str]]]]:
     sections: list[tuple[str, list[list[str]]]] = []
-    for number, line in _lines(path, "utf8"):
+    for number, line in _lines(path, NO_OPTION):
         if line.startswith(": "):
             sections.append((line[2:].strip(), []))
         elif not sections:

@@ -20,8 +20,8 @@ from staticlookup._userfiles.columns import (
 )
 from staticlookup._userfiles.headers import find_header, is_index_heading
 from staticlookup._userfiles.sheets import Row, Sheet, parse_number, read_sheet
-from staticlookup._userfiles.totals import without_totals
-from staticlookup._userfiles.workbooks import opened_parquet, parquet_columns
+from staticlookup._userfiles.totals import without_totals, without_unfilled_rows
+from staticlookup._userfiles.workbooks import opened_parquet, parquet_columns, parquet_texts
 
 _BATCH_ROWS = 4096
 _ROWS_SAMPLED = 200
@@ -29,6 +29,7 @@ _ROWS_SAMPLED = 200
 
 def read_vector_sheet(path: Path, options: Options) -> Imported:
     sheet = read_sheet(path, min_columns=2, encoding=options.encoding, worksheet=options.worksheet)
+    sheet = without_unfilled_rows(sheet)
     sheet = without_totals(find_header(sheet, headings_among(options.column), is_data=_holds_a_vector))
     if not sheet.rows:
         raise InputError(f"{path} holds no vectors")
@@ -61,7 +62,7 @@ def read_parquet(path: Path, options: Options) -> Imported:
         for batch in file.iter_batches(_BATCH_ROWS, columns=[names[column] for column in (key, *columns)]):
             places = range(rows.seen + 1, rows.seen + 1 + len(batch))
             vectors = _vectors([batch.column(names[column]) for column in columns], width, rows)
-            keys = [b"" if text is None else str(text).encode() for text in batch.column(names[key]).to_pylist()]
+            keys = _keys(batch.column(names[key]))
             rows.add(places, keys, vectors)
             width = vectors.shape[1]
     return rows.finish(notes=reading_notes(sample, {"the keys": [key], "the vectors": columns}, "--word-column"))
@@ -90,7 +91,7 @@ def _sample(path: Path, file: Any, names: list[str]) -> Sheet:
     """The first rows as a sheet, to choose the keys by the rule for any other. Lists count as numbers."""
     batch = next(file.iter_batches(_ROWS_SAMPLED))
     columns = [batch.column(name) for name in names]
-    cells = [["0"] * len(batch) if _is_list(each.type) else map(str, each.to_pylist()) for each in columns]
+    cells = [["0"] * len(batch) if _is_list(each.type) else parquet_texts(each) for each in columns]
     header = Row(0, ["" if name.startswith("__index_level_") else name for name in names])
     return Sheet(path, [Row(line, list(row)) for line, row in enumerate(zip(*cells, strict=True), 1)], header)
 
@@ -109,6 +110,15 @@ def _parquet_columns(sample: Sheet, types: list[Any], choice: str | None) -> tup
             f"dimension, found {', '.join(map(repr, headings)):.200}"
         )
     return key, columns
+
+
+def _keys(column: Any) -> list[bytes]:
+    """Bytes are left for the collector to decode, as a text file's are."""
+    from pyarrow import types
+
+    if types.is_binary(column.type) or types.is_large_binary(column.type):
+        return [key or b"" for key in column.to_pylist()]
+    return [key.encode() for key in parquet_texts(column)]
 
 
 def _vectors(columns: list[Any], width: int | None, rows: RowCollector) -> Array:

@@ -106,7 +106,7 @@ def column_name(sheet: Sheet, column: int) -> str:
 def reading_notes(
     sheet: Sheet, roles: Mapping[str, Sequence[int]], flag: str | None = None, *, plain_header: bool = False
 ) -> list[str]:
-    """How the file was read: its encoding or worksheet, rows that were passed over, and the columns of each role.
+    """How the file was read: its worksheet, rows that were passed over, and the columns of each role.
 
     The columns go unsaid if there was no choice, and so does a header that could be nothing else. `flag`
     is the option that chooses others.

@@ -12,20 +12,14 @@ from staticlookup._userfiles.kinds import refuse_other_formats
 MAX_BYTES = 100_000_000
 _BLOCK_BYTES = 1 << 20
 _LINE = re.compile(r".*\n|.+")
-_ACCENTED_WORD = re.compile(r"[A-Za-z]{0,20}[^\0-\x7f][^\s,;|]{0,20}")
-# A list of words is too little to tell code pages apart, or good text from a mess: judged by its looks, `niño` comes
-# out as Chinese and some UTF-8 as cp1252. With these settings, the first encoding that fits every byte is taken.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+NO_OPTION = ""  # for `encoding`, where the user has no way to name one
 
 
-class Decoded(NamedTuple):
-    text: str
-    notes: tuple[str, ...]
-
-
-def read_text(path: Path, *, max_bytes: int = MAX_BYTES, encoding: str | None = None, form: str = "plain text") -> str:
+def read_text(
+    path: Path, *, max_bytes: int = MAX_BYTES, encoding: str | None = NO_OPTION, form: str = "plain text"
+) -> str:
     """With no byte-order mark, and LF for every line end. `form` is what to save a file as if it cannot be read."""
-    return decode(path, read_bytes(path, max_bytes), encoding, form).text
+    return decoded(path, read_bytes(path, max_bytes), encoding, form)
 
 
 def read_bytes(path: Path, max_bytes: int = MAX_BYTES) -> bytes:
@@ -40,16 +34,31 @@ def read_bytes(path: Path, max_bytes: int = MAX_BYTES) -> bytes:
     return b"".join(blocks)
 
 
-def decode(path: Path, raw: bytes, encoding: str | None, form: str = "plain text") -> Decoded:
-    """As `read_text`, with a note if the encoding was a guess."""
+def decoded(path: Path, raw: bytes, encoding: str | None = NO_OPTION, form: str = "plain text") -> str:
+    """As `read_text`. With no `encoding`, it is UTF-8, or UTF-16 by its byte-order mark; a guess would garble."""
+    import webencodings
+
     refuse_other_formats(path, raw)
-    text, notes = _as_named(path, raw, encoding) if encoding else _as_detected(raw)
-    if text is None or "\0" in text:
-        raise InputError(
-            f"{path} is not {encoding or 'UTF-8, UTF-16 or cp1252'} text; save the file as {form} in UTF-8, "
-            "or name its encoding with --encoding"
-        )
-    return Decoded(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), notes)
+    try:
+        text = raw.decode(encoding) if encoding else webencodings.decode(raw, "utf-8", errors="strict")[0]
+    except UnicodeDecodeError as error:
+        before = error.object[: error.start].decode(encoding or error.encoding, "replace")
+        fault = f"not {(encoding or error.encoding).upper()} text (byte {error.object[error.start]:#04x})"
+        raise _unreadable(path, before, fault, encoding, form) from None
+    except (LookupError, ValueError):
+        raise InputError(f"unknown encoding {encoding!r}; name one such as utf-8, cp1250, mac-roman or gbk") from None
+    if (null := text.find("\0")) >= 0:
+        raise _unreadable(path, text[:null], f"not {(encoding or 'UTF-8').upper()} text (a null byte)", encoding, form)
+    return _with_lf(text.removeprefix("\ufeff"))
+
+
+class Decoded(NamedTuple):
+    text: str
+    notes: tuple[str, ...]
+
+
+def decode(path: Path, raw: bytes, encoding: str | None) -> Decoded:
+    return Decoded(decoded(path, raw, encoding), ())
 
 
 def lines_of(text: str) -> Iterator[str]:
@@ -57,27 +66,15 @@ def lines_of(text: str) -> Iterator[str]:
     return (line[0] for line in _LINE.finditer(text))
 
 
-def _as_detected(raw: bytes) -> tuple[str | None, tuple[str, ...]]:
-    from charset_normalizer import from_bytes
-
-    found = from_bytes(
-        raw, steps=1, chunk_size=1, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    ).best()
-    if found is None:
-        return None, ()
-    text = str(found)
-    if found.encoding != "cp1252" or not (example := _ACCENTED_WORD.search(text)):
-        return text, ()
-    return text, (
-        f"not UTF-8, so read as cp1252 (Western); if {example[0]!r} looks wrong, save it as UTF-8 or give --encoding",
-    )
+def _with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _as_named(path: Path, raw: bytes, encoding: str) -> tuple[str, tuple[str, ...]]:
-    try:
-        return raw.decode(encoding), ()
-    except UnicodeDecodeError as error:
-        line = raw[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise InputError(f"{path} line {line}: not {encoding.upper()} text; name its true encoding") from None
-    except (LookupError, ValueError):
-        raise InputError(f"unknown encoding {encoding!r}; name one such as utf-8, cp1250, mac-roman or gbk") from None
+def _unreadable(path: Path, before: str, fault: str, encoding: str | None, form: str) -> InputError:
+    line = _with_lf(before).count("\n") + 1
+    message = f"{path} line {line}: {fault}, so correct it or save the file as {form} in UTF-8"
+    if encoding is None:
+        message += "; if it is all in another encoding, name that, as in --encoding cp1252 (or encoding=cp1252)"
+    elif encoding:
+        message += "; or name its true encoding"
+    return InputError(message)

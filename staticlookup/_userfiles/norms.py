@@ -21,7 +21,7 @@ from staticlookup._userfiles.columns import (
 )
 from staticlookup._userfiles.headers import find_header, is_index_heading
 from staticlookup._userfiles.sheets import Row, Sheet, parse_number, read_sheet
-from staticlookup._userfiles.totals import without_totals
+from staticlookup._userfiles.totals import without_totals, without_unfilled_rows
 
 
 class Norms(NamedTuple):
@@ -35,7 +35,7 @@ def read_norms(
 ) -> Norms:
     """A word and its value on each dimension to a row. `columns` are the words' and then the values'."""
     sheet = read_sheet(path, min_columns=2, encoding=encoding, worksheet=worksheet)
-    sheet = find_header(sheet, headings_among(*columns), is_data=_holds_values)
+    sheet = find_header(without_unfilled_rows(sheet), headings_among(*columns), is_data=_holds_values)
     if not sheet.rows:
         raise InputError(f"{path} has a header but no words")
     sheet = _with_even_rows(without_totals(sheet))

@@ -14,7 +14,7 @@ from staticlookup._userfiles.columns import choose_column, column_kinds, heading
 from staticlookup._userfiles.headers import TOP_ROWS, are_row_numbers, find_header, headed_at, is_default_header
 from staticlookup._userfiles.pair_columns import FIRST_WORD, SECOND_WORD, guess_word_columns, headed_word_columns
 from staticlookup._userfiles.sheets import Row, Sheet, parse_number, read_sheet
-from staticlookup._userfiles.totals import without_totals
+from staticlookup._userfiles.totals import without_totals, without_unfilled_rows
 
 MAX_PAIRS = 1_000_000
 SCORE_HEADINGS = (
@@ -76,7 +76,8 @@ def read_rated_pairs(
 
 
 def read_pair_sheet(path: Path, encoding: str | None = None, worksheet: str | None = None) -> Sheet:
-    return read_sheet(path, min_columns=3, max_rows=MAX_PAIRS, encoding=encoding, worksheet=worksheet)
+    sheet = read_sheet(path, min_columns=3, max_rows=MAX_PAIRS, encoding=encoding, worksheet=worksheet)
+    return without_unfilled_rows(sheet)
 
 
 def rated_pairs_in(sheet: Sheet, columns: Sequence[str | int] = ()) -> Pairs:

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from staticlookup._errors import InputError
-from staticlookup._userfiles.decoding import decode, lines_of, read_bytes
+from staticlookup._text.folding import normalised
+from staticlookup._userfiles.decoding import NO_OPTION, decoded, lines_of, read_bytes
 from staticlookup._userfiles.kinds import is_parquet, is_workbook
 from staticlookup._userfiles.workbooks import Cells, parquet_cells, workbook_cells
 
@@ -44,7 +45,7 @@ class Sheet:
     rows: list[Row]
     header: Row | None = None
     titles: tuple[Row, ...] = ()
-    notes: tuple[str, ...] = ()  # on a guessed encoding, or a choice of worksheet
+    notes: tuple[str, ...] = ()  # such as on a choice of worksheet
 
     def split_at(self, first: int) -> "Sheet":
         """Take `rows[first]` for the first row of data, the row before for the header, and the rest for titles."""
@@ -61,7 +62,7 @@ class Sheet:
     def text(self, row: Row, column: int, what: str = "a word") -> str:
         if not row.cell(column):
             raise self.error(row, f"expected {what} in column {column + 1}, found nothing")
-        return " ".join(row.cells[column].split())  # text pasted from a page may hold no-break spaces
+        return as_entry(row.cells[column])
 
     def number(self, row: Row, column: int, what: str = "a number") -> float:
         if (value := parse_number(self.text(row, column, what))) is None:
@@ -89,6 +90,11 @@ class Sheet:
         return InputError(f"{self.path} line {row.line}: {message}")
 
 
+def as_entry(text: str) -> str:
+    """Text pasted from a page may hold no-break spaces, and text from a Mac its accents apart from their letters."""
+    return normalised("NFC", " ".join(text.split()))
+
+
 def parse_number(cell: str) -> float | None:
     """A finite number with a decimal point or comma, or None."""
     cell = cell.replace("\N{MINUS SIGN}", "-")
@@ -108,7 +114,7 @@ def read_sheet(
     *,
     min_columns: int = 1,
     max_rows: int = MAX_ROWS,
-    encoding: str | None = None,
+    encoding: str | None = NO_OPTION,
     worksheet: str | None = None,
 ) -> Sheet:
     """Read a spreadsheet, a Parquet file, or text whose cells are separated by tabs, semicolons, commas or bars.
@@ -129,7 +135,7 @@ def parse_sheet(
     *,
     min_columns: int = 1,
     max_rows: int = MAX_ROWS,
-    encoding: str | None = None,
+    encoding: str | None = NO_OPTION,
     worksheet: str | None = None,
     comment_cells: bool = True,
 ) -> Sheet:
@@ -148,8 +154,7 @@ def parse_sheet(
         cells = workbook_cells(path, raw, worksheet)
         rows, notes = _filled_rows(path, cells, max_rows, 1, comment_cells), (*cells.notes, *unused)
     else:
-        text, notes = decode(path, raw, encoding, form="CSV")
-        rows = _text_rows(path, text, min_columns, max_rows)
+        rows, notes = _text_rows(path, decoded(path, raw, encoding, form="CSV"), min_columns, max_rows), ()
     if not rows:
         raise InputError(f"{path} is empty")
     rows = _without_margin(rows)
@@ -171,7 +176,7 @@ def _as_text(cell: object) -> object:
 
 def heading_key(name: str) -> str:
     """A column's name, whatever its case, spaces and punctuation."""
-    return "".join(filter(str.isalnum, name.casefold()))
+    return "".join(filter(str.isalnum, normalised("NFC", name).casefold()))
 
 
 def _filled_rows(path: Path, cells: Cells, max_rows: int, start: int, comments: bool) -> list[Row]:

@@ -7,7 +7,7 @@ from staticlookup._errors import InputError
 from staticlookup._userfiles.columns import is_index, log_notes, reading_notes
 from staticlookup._userfiles.headers import find_header
 from staticlookup._userfiles.sheets import Row, Sheet, parse_number, read_sheet
-from staticlookup._userfiles.totals import without_totals
+from staticlookup._userfiles.totals import without_totals, without_unfilled_rows
 from staticlookup._userfiles.word_lists import clean_word_list
 
 _WORD = ("word", "term", "lemma", "phrase", "token")
@@ -18,7 +18,7 @@ MAX_DEFINITION_CHARS = 2000
 
 def read_word_counts(path: Path) -> dict[str, float]:
     """A word and its count to a row, under a header or not. The counts of a repeated word add up."""
-    sheet = read_sheet(path, min_columns=2)
+    sheet = without_unfilled_rows(read_sheet(path, min_columns=2))
     sheet = without_totals(
         find_header(sheet, (*_WORD, *_COUNT), matches=2, is_data=lambda row: parse_number(row.cells[-1]) is not None)
     )
@@ -36,7 +36,7 @@ def read_word_counts(path: Path) -> dict[str, float]:
 
 def read_glossary(path: Path) -> dict[str, list[str]]:
     """A word and one of its definitions to a row, under a header or not."""
-    sheet = find_header(read_sheet(path, min_columns=2), (*_WORD, *_DEFINITION), matches=2)
+    sheet = find_header(without_unfilled_rows(read_sheet(path, min_columns=2)), (*_WORD, *_DEFINITION), matches=2)
     word, definition = _columns(sheet, _DEFINITION)
     glossary = defaultdict(list)
     for row in sheet.rows:

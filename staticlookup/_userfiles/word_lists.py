@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from staticlookup._errors import InputError
 from staticlookup._userfiles.columns import WORD_HEADINGS, choose_column, headings_among, reading_notes, word_column
-from staticlookup._userfiles.decoding import decode, lines_of, read_bytes
+from staticlookup._userfiles.decoding import NO_OPTION, decoded, lines_of, read_bytes
 from staticlookup._userfiles.headers import find_header
 from staticlookup._userfiles.kinds import is_parquet, is_workbook
-from staticlookup._userfiles.sheets import Sheet, parse_sheet, read_sheet
+from staticlookup._userfiles.sheets import Sheet, as_entry, parse_sheet, read_sheet
 
 MAX_ENTRY_CHARS = 200
 _TITLES = 10
@@ -42,11 +42,9 @@ def read_word_list(path: Path, note: Callable[[str], None] = lambda message: Non
     Of a spreadsheet, a Parquet file, or what pandas and R save with their own headings, it is the column of words.
     """
     raw = read_bytes(path)
-    whole, notes = ("", ()) if is_workbook(raw) or is_parquet(raw) else decode(path, raw, None)
+    whole = "" if is_workbook(raw) or is_parquet(raw) else decoded(path, raw)
     if is_workbook(raw) or is_parquet(raw) or _SAVED_BY_A_PROGRAM.match(whole):
         return clean_word_list(_column_of(parse_sheet(path, raw), note, None, None))
-    for each in notes:
-        note(f"{path}: {each}")
     distinct: dict[str, _Line] = {}
     for number, text in enumerate(lines_of(whole), 1):
         is_remark = text.startswith("# ") or (number == 1 and _EXCEL_HINT.fullmatch(text.strip()))
@@ -70,7 +68,7 @@ def read_word_list(path: Path, note: Callable[[str], None] = lambda message: Non
 
 def clean_word_list(words: Iterable[str]) -> list[str]:
     """Words from a program, under the rules for a file's."""
-    cleaned = dict.fromkeys(filter(None, map(_as_key, words)))
+    cleaned = dict.fromkeys(filter(None, map(as_entry, words)))
     for word in cleaned:
         if len(word) > MAX_ENTRY_CHARS or any(unicodedata.category(each) in ("Cc", "Cs") for each in word):
             raise InputError(f"expected a word or phrase of up to {MAX_ENTRY_CHARS} characters, found {word!a:.80}")
@@ -82,7 +80,7 @@ def read_word_column(
     note: Callable[[str], None] = lambda message: None,
     *,
     column: str | int | None = None,
-    encoding: str | None = None,
+    encoding: str | None = NO_OPTION,
     worksheet: str | None = None,
     is_word: Callable[[str], bool] | None = None,
 ) -> list[str]:
@@ -127,8 +125,4 @@ def _parse(text: str, path: Path, number: int) -> _Line:
         raise InputError(f"{place}: expected one word or phrase, found over {MAX_ENTRY_CHARS} characters")
     if "\t" in entry:
         raise InputError(f"{place}: expected one word or phrase, found several columns: {entry!r}")
-    return _Line(number, _as_key(entry), bool(quoted))
-
-
-def _as_key(entry: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(entry.split()))
+    return _Line(number, as_entry(entry), bool(quoted))

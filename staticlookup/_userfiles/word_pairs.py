@@ -7,7 +7,8 @@ from staticlookup._userfiles.columns import column_kinds, log_notes, reading_not
 from staticlookup._userfiles.headers import find_header, headed_at
 from staticlookup._userfiles.pair_columns import FIRST_WORD, SECOND_WORD, guess_word_columns, headed_word_columns
 from staticlookup._userfiles.rated_pairs import Pairs, read_rated_pairs
-from staticlookup._userfiles.sheets import Sheet, parse_number, read_sheet
+from staticlookup._userfiles.sheets import Sheet, as_entry, parse_number, read_sheet
+from staticlookup._userfiles.totals import without_unfilled_rows
 from staticlookup._userfiles.word_lists import read_word_column
 
 WordPair = tuple[str, str]
@@ -24,7 +25,7 @@ def read_word_pairs(path: Path) -> list[WordPair]:
     """
     if rated := _rated_pairs(path):
         return rated.word_pairs
-    sheet = read_sheet(path, min_columns=2)
+    sheet = without_unfilled_rows(read_sheet(path, min_columns=2))
     headed = find_header(sheet, _NO_WORDS, matches=2)
     if not headed.header and headed_word_columns(headed_at(sheet, 0)):
         headed = headed_at(sheet, 0)
@@ -61,7 +62,7 @@ def _rated_pairs(path: Path) -> Pairs | None:
 
 
 def _lexicon_pairs(sheet: Sheet) -> list[WordPair]:
-    further = [[cell for cell in row.cells[2:] if cell and parse_number(cell) is None] for row in sheet.rows]
+    further = [[as_entry(cell) for cell in row.cells[2:] if cell and parse_number(cell) is None] for row in sheet.rows]
     is_lexicon = any(further)
     pairs = []
     for row, others in zip(sheet.rows, further, strict=True):

@@ -133,16 +133,10 @@ def _one_line_damaged(scratch, rounds, forms, read, expected):
         whole = [row for i, row in enumerate(expected, 1) if i not in (place, place + joined)]
         (scratch / name).unlink(missing_ok=True)
         (scratch / name).write_bytes(b"".join(lines))
-        if not _is_utf_8(b"".join(lines)):  # it may be read as cp1252, with a note
-            whole = [row for row in whole if row[0].isascii()]
         if result := _outcome(read, scratch / name):
             assert all(row in result for row in whole), (name, b"".join(lines), result)
         outcomes["read" if result else "refused"] += 1
     return outcomes
-
-
-def _is_utf_8(content):
-    return content.decode(errors="replace").encode() == content
 
 
 def _binary_row(key, _, value):
