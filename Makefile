@@ -71,7 +71,7 @@ SHRINK = --dimensions 256 --dtype int4
 WORD_TASKS = simlex ws353 men simverb rw google things-rsa
 score = $(BIN)/staticlookup eval $(1) --unknown lookup --json >$@.partial && mv $@.partial $@
 SCORES = $(patsubst %,$(OUT)%.scores.json,-full -held-out -compact -compact-held-out -distilled -explosion -glove -word2vec)
-card = $(BUILDER) card $(1) --licence cc-by-sa-3.0 --notes $(OUT).notes.md \
+card = $(BUILDER) card $(1) --licence cc-by-sa-4.0 --notes $(OUT).notes.md \
 	--beside "distilled only, held out=$(OUT)-distilled.scores.json" --beside "Explosion alone=$(OUT)-explosion.scores.json" \
 	--beside "GloVe alone=$(OUT)-glove.scores.json" --beside "word2vec sample=$(OUT)-word2vec.scores.json"
 
@@ -139,7 +139,8 @@ $(OUT)-word2vec.scores.json:
 	mv $@.partial $@
 
 release-card: $(SCORES)
-	cat scripts/english/caveats.md staticlookup/_licences/CREDITS.md >$(OUT).notes.md
+	{ cat scripts/english/caveats.md staticlookup/_licences/CREDITS.md; printf '\n```text\n'; \
+		cat staticlookup/_licences/Unicode-3.0.txt; echo '```'; } >$(OUT).notes.md
 	$(call card,$(COMPACT)) --scores $(OUT)-compact.scores.json --held-out $(OUT)-compact-held-out.scores.json
 	$(call card,$(OUT)) --scores $(OUT)-full.scores.json --held-out $(OUT)-held-out.scores.json
 	cp $(OUT)/README.md $(CARD)

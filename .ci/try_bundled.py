@@ -38,5 +38,10 @@ assert size <= MOST_BYTES, f"the bundled table has {size:,} bytes, and may have 
 
 package = distribution("staticlookup")
 licences = {Path(name).name: package.read_text(f"licenses/{name}") for name in package.metadata.get_all("License-File")}
-assert all(map(licences.get, ["LICENSE", "CREDITS.md", "CC-BY-SA-3.0.txt", "WordNet-3.0.txt", "SemCor-3.0.txt"]))
+assert all(
+    map(
+        licences.get,
+        ["LICENSE", "CREDITS.md", "CC-BY-SA-4.0.txt", "Unicode-3.0.txt", "WordNet-3.0.txt", "SemCor-3.0.txt"],
+    )
+)
 print(f"  the bundled table, of {size / 1e6:.1f} MB, is whole and answers with no network")

@@ -167,7 +167,8 @@ def _sources(about: dict[str, Any], licence: str | None) -> Iterator[str]:
         for file in map(_fields, _items(language.get("lists"))):
             rows.append([_stated(file.get("title") or "Word list"), _file(file), _stated(file.get("licence"))])
         rows.append(["wordfreq", f"version {_stated(language.get('wordfreq'))}", "CC BY-SA 4.0"])
-        rows.append(["simplemma", f"version {_stated(language.get('simplemma'))}", "MIT; its lists have their own"])
+        if simplemma := language.get("simplemma"):
+            rows.append(["simplemma", f"version {code(simplemma)}", "MIT; its lists have their own"])
     if "semcor" in knowledge:
         rows.append(["SemCor", "sense-annotated sentences", "its own, under Notices"])
     if imported := _fields(about.get("imported")):

@@ -1,13 +1,17 @@
 """The sentence rows as a folder that model2vec and sentence-transformers load."""
 
 import json
+import shutil
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from staticlookup._editing.card import render_notice
+from staticlookup._editing.credits import credits_of
 from staticlookup._errors import InputError
 from staticlookup._format.encoder import read_sentence_rows
+from staticlookup._format.manifest import CARD
 from staticlookup._format.read import StoredTable
 from staticlookup._format.tensors import save_tensors
 from staticlookup._sentences.sentence_rows import open_vocabulary
@@ -38,8 +42,10 @@ def write_model2vec(table: StoredTable, folder: Path) -> int:
     for place, token in enumerate(kept, 1):
         if is_number(token.encode()):
             embeddings[place] = vectors[vocabulary.rows(token)].sum(axis=0)  # with its marks
+    # Unless `max_length` is null, model2vec reads only a text's first 512 tokens.
+    config = {"model_type": "model2vec", "normalize": True, "hidden_dim": embeddings.shape[1], "max_length": None}
     files = {
-        "config.json": {"model_type": "model2vec", "normalize": True, "hidden_dim": embeddings.shape[1]},
+        "config.json": config,
         "modules.json": _MODULES,
         "tokenizer.json": _tokenizer([_UNKNOWN, *kept]),
     }
@@ -48,8 +54,19 @@ def write_model2vec(table: StoredTable, folder: Path) -> int:
         for name, contents in files.items():
             (draft / name).write_text(json.dumps(contents), encoding="utf-8")
         save_tensors(draft / "model.safetensors", {"embeddings": embeddings})
+        shutil.copymode(draft / "config.json", draft / "model.safetensors")  # which safetensors makes private
+        (draft / CARD).write_text(_card(table), encoding="utf-8", newline="\n")
         swap_folder(draft, folder.resolve())
     return len(embeddings)
+
+
+def _card(table: StoredTable) -> str:
+    credits = credits_of(table)
+    licence = f'license: "{credits.licence}"\n' if credits.licence else ""
+    return (
+        f'---\nlibrary_name: "model2vec"\n{licence}---\n\n# Static sentence vectors\n\n'
+        f"The sentence rows of a `staticlookup` table, in model2vec's form.\n\n{render_notice(table.manifest, credits)}"
+    )
 
 
 def _tokenizer(tokens: list[str]) -> dict[str, Any]:
