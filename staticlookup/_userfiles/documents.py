@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -11,7 +11,7 @@ from staticlookup._errors import InputError
 from staticlookup._text.english import counted
 from staticlookup._userfiles.columns import choose_column, column_kinds, headings_among, reading_notes, width_of
 from staticlookup._userfiles.compression import plain_suffix
-from staticlookup._userfiles.decoding import Decoded, decode, lines_of, read_bytes
+from staticlookup._userfiles.decoding import Decoded, decode, decoded, lines_of, read_bytes
 from staticlookup._userfiles.disk import is_litter
 from staticlookup._userfiles.headers import TOP_ROWS, find_header
 from staticlookup._userfiles.kinds import is_parquet, is_workbook
@@ -41,6 +41,11 @@ class Choices:
     id_column: str | None = None
     encoding: str | None = None
     worksheet: str | None = None
+
+    @property
+    def headings(self) -> Sequence[str]:
+        """What tells a sheet's header."""
+        return headings_among(*self.columns) or TEXT_HEADINGS
 
 
 @dataclass
@@ -82,22 +87,19 @@ def _from_folder(folder: Path, choices: Choices, notes: list[str]) -> Iterator[t
     """A text to each file; or with a column, the rows of each sheet and file of records."""
     if not choices.columns and (choices.id_column or choices.worksheet):
         raise InputError(f"each file in {folder} is one text; to read the rows of its sheets, give --column")
-    skipped, guessed = [], []
+    skipped = []
     for path in _files_in(folder):
         if not choices.columns:
             try:
-                text, guess = read_document(path, choices.encoding)
+                text = read_document(path, choices.encoding).text
             except InputError as error:
                 skipped.append(str(error).partition(";")[0])
                 continue
-            guessed += [f"{path}: {each}" for each in guess]
             yield str(path), text
         elif plain_suffix(path) in (*_SHEETS, *_RECORDS):
             yield from _from_file(path, choices, notes)
         else:
             skipped.append(f"{path} has no columns")
-    if guessed:
-        notes.append(_some(guessed))
     if skipped:
         notes.append(f"left out {counted(len(skipped), 'file')}: {_some(skipped)}")
 
@@ -133,11 +135,11 @@ def _from_file(path: Path, choices: Choices, notes: list[str]) -> Iterator[tuple
         return
     raw = read_bytes(path, MAX_BYTES)
     if is_workbook(raw) or is_parquet(raw) or choices.worksheet:
-        yield from _from_sheet(parse_sheet(path, raw, worksheet=choices.worksheet, comment_cells=False), choices, notes)
+        sheet = parse_sheet(path, raw, worksheet=choices.worksheet, comment_cells=False)
+        yield from _from_sheet(find_header(sheet, choices.headings), choices, notes)
         return
-    text, guess = decode(path, raw, choices.encoding)
+    text = decoded(path, raw, choices.encoding)
     del raw
-    notes += [f"{path}: {each}" for each in guess]
     if suffix in _RECORDS or (suffix not in _SHEETS and re.match(r'\s*\{\s*"', text)):
         records = read_records(
             path, text, list(dict.fromkeys(choices.columns)), choices.id_column, TEXT_HEADINGS, notes
@@ -152,7 +154,7 @@ def _from_file(path: Path, choices: Choices, notes: list[str]) -> Iterator[tuple
 def _text_sheet(path: Path, text: str, choices: Choices) -> Sheet:
     """Prose has lines that look like a sheet's comments, and marks that look like its separator. So those lines, and
     the marks that the header lacks, have stand-ins while the sheet is parsed."""
-    wanted = set(map(heading_key, headings_among(*choices.columns) or TEXT_HEADINGS))
+    wanted = set(map(heading_key, choices.headings))
     top = {line: re.split(f"[{_SEPARATORS}]", line) for line in islice(lines_of(text), TOP_ROWS)}
     headers = [line for line, cells in top.items() if wanted & set(map(heading_key, cells))]
     header = max(headers, key=lambda line: len(top[line]), default=None)  # a title may read like a heading
@@ -165,19 +167,27 @@ def _text_sheet(path: Path, text: str, choices: Choices) -> Sheet:
     originals = str.maketrans({stand_in: mark for mark, stand_in in _STAND_INS.items()})
     for row in sheet.rows:
         row.cells[:] = [cell if cell.isascii() else cell.translate(originals) for cell in row.cells]
+    sheet = find_header(sheet, choices.headings)
+    _check_widths(sheet, text)
     return sheet
 
 
+def _check_widths(sheet: Sheet, text: str) -> None:
+    """A separator in an unquoted text would cut it short, and shift the cells after it."""
+    if not sheet.header:
+        return
+    line = next(islice(lines_of(text), sheet.header.line - 1, None)).rstrip("\n ")
+    unnamed = len(line) - len(line.rstrip(_SEPARATORS))
+    for row in sheet.rows:
+        if len(row.cells) > len(sheet.header.cells) + unnamed:
+            raise sheet.error(row, "more cells than the header has; put a text that holds the separator in quotes")
+
+
 def _from_sheet(sheet: Sheet, choices: Choices, notes: list[str]) -> Iterator[tuple[str, str]]:
-    sheet = find_header(sheet, headings_among(*choices.columns) or TEXT_HEADINGS)
     if not sheet.rows:
         return
     columns = list(dict.fromkeys(choose_column(sheet, each) for each in choices.columns)) or [_text_column(sheet)]
     ids = None if choices.id_column is None else choose_column(sheet, choices.id_column)
-    if sheet.header and len(sheet.header.cells) - 1 in columns:
-        for row in sheet.rows:
-            if len(row.cells) > len(sheet.header.cells):
-                raise sheet.error(row, "more cells than the header has; put a text that holds the separator in quotes")
     said = reading_notes(sheet, {"texts": columns}, "--column")
     notes += [f"{sheet.path}: {each}" for each in said]
     for row in sheet.rows:

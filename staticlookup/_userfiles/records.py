@@ -2,8 +2,10 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +16,19 @@ from staticlookup._userfiles.sheets import heading_key
 
 Record = dict[str, Any]
 
+_RECORDS_SAMPLED = 1000
+
 
 def read_records(
     path: Path, text: str, fields: Sequence[str], id_field: str | None, headings: Sequence[str], notes: list[str]
 ) -> Iterator[tuple[str, list[str]]]:
     """Each record's source, and the values of `fields`; without them, of a field with one of these `headings`."""
     reader = _NamedFields(fields) if fields else _TextField(tuple(headings))
-    for number, record in _parsed(path, text):
+    records = _parsed(path, text)
+    sample = list(islice(records, _RECORDS_SAMPLED))
+    if not fields and (usual := _usual([each for each in sample if isinstance(each[1], dict)])):
+        reader.values(f"{path}:{usual[0]}", usual[1])  # it settles the field, since the first record may lack its text
+    for number, record in chain(sample, records):
         place = f"{path}:{number}"
         if not isinstance(record, dict):
             yield place, [_as_text(place, record)]
@@ -120,6 +128,15 @@ def _parsed(path: Path, text: str) -> Iterator[tuple[int, Any]]:
         except (RecursionError, ValueError):
             raise InputError(f"{path} line {number}: nested too deeply, or a number is too long") from None
         yield from enumerate(parsed, 1) if is_list else [(number, parsed)]
+
+
+def _usual(records: list[tuple[int, Record]]) -> tuple[int, Record] | None:
+    """The first with the commonest set of filled fields; of equally common sets, the largest."""
+    filled = {
+        number: frozenset(name for name in record if record[name] not in (None, "")) for number, record in records
+    }
+    counts = Counter(filled.values())
+    return max(records, key=lambda each: (counts[filled[each[0]]], len(filled[each[0]])), default=None)
 
 
 @lru_cache(maxsize=1024)

@@ -41,7 +41,8 @@ def find_table(origin: Origin, folder: Path) -> Table:
 def _find_folder(origin: Origin, folder: Path) -> Table:
     found = []
     for place in origin.places:
-        if (folder / place).is_dir():
+        # Not skipped if it is missing: `load` waits for a table that is being replaced.
+        if not (folder / place).is_file():
             with suppress(TableError):
                 found.append(load((folder / place).resolve()))
     if not found:

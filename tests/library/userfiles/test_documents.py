@@ -23,7 +23,7 @@ def read(tmp_path, name, content, column=None, **choices):
         ("a.csv", FRAME.to_csv()),
         ("a.CSV", "\ufeffMy reviews\r\n\r\n" + FRAME.to_csv(index=False, sep=";", lineterminator="\r\n")),
         ("a.tsv", FRAME[["Text", "id"]].to_csv(index=False, sep="\t").encode("utf-16")),
-        ("a.csv.gz", gzip.compress(FRAME.to_csv().encode("cp1252"), mtime=0)),
+        ("a.csv.gz", gzip.compress(FRAME.to_csv().encode(), mtime=0)),
         ("a.parquet", FRAME.to_parquet()),
         ("a.jsonl", "\n" + LINES.replace("\n", "\r\n\r\n")),
         ("a.txt", LINES),
@@ -58,6 +58,7 @@ def test_the_header_tells_the_separator_whatever_the_prose_holds(tmp_path):
         ("a.csv", "who,what\nme,a cat", "text", "no column headed 'text'"),
         ("a.csv", "id,text\n1,a cat\n2,a dog, asleep\n3,x", None, "line 3: more cells than the header"),
         ("a.csv", "Review\nid,text\n1,a cat\n2,a dog", None, "line 2: more cells than the header"),
+        ("a.csv", "id,text,n\n1,a cat,5\n2,a dog, asleep,4", None, "line 3: more cells than the header"),
         ("a.csv", "id,text\n", None, "holds no text"),
         ("a.txt", "\n \n", None, "holds no text"),
         ("a.jsonl", '{"text": "a"}\n{"text": ', None, "line 2: expected one JSON object"),
@@ -108,6 +109,8 @@ def test_a_cell_that_starts_like_a_comment_is_a_text(tmp_path, name):
         ([{"text": "a", "body": None}, {"text": None, "body": "b"}, {"text": float("nan")}], None, ["a", "b"]),
         ([{"tweet": "a", "n": 1}, {"Tweet": "b"}, {"n": 2}], None, ["a", "b"]),
         ([{"id": "x", "text": "a", "comment": "y"}, {"id": "y"}, {"text": "", "comment": "z"}], None, ["a"]),
+        ([{"id": "x"}, {"id": "y", "text": "a"}], None, ["a"]),
+        ([{"id": 1}, {"id": 2, "tweet": "a"}], None, ["a"]),
         ([{"id": 1}, {"text": "a"}, {"text": None, "TEXT": "b"}], "text", ["a", "b"]),
         ([{"name": "a", "size": 0}, {"size": 2.5}, {"Name": "b"}], "name size", ["a\n\n0", "2.5", "b"]),
     ],
@@ -137,3 +140,10 @@ def test_a_linked_folder_is_read_once(tmp_path):
         (tmp_path / link).symlink_to(tmp_path / target)
     found = read_documents(tmp_path / "notes", Choices())
     assert found.sources == [str(tmp_path / "notes" / name / "a.txt") for name in ("a", "own")]
+
+
+def test_a_remark_in_a_column_with_no_heading_is_no_text(tmp_path):
+    frame = pd.DataFrame({"id": ["a", "b"], "text": ["cat", "dog"], "": ["", "check this"]})
+    frame.to_excel(tmp_path / "a.xlsx", index=False)
+    assert read_documents(tmp_path / "a.xlsx", Choices()).texts == ["cat", "dog"]
+    assert read(tmp_path, "a.csv", frame.to_csv(index=False)).texts == ["cat", "dog"]
