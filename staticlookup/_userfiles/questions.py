@@ -8,7 +8,7 @@ from staticlookup._errors import InputError
 from staticlookup._userfiles.columns import choose_column, column_kinds, headings_among, is_index, reading_notes
 from staticlookup._userfiles.headers import find_header, is_default_header
 from staticlookup._userfiles.rated_pairs import SCORE_HEADINGS
-from staticlookup._userfiles.sheets import Row, Sheet, heading_key, parse_number
+from staticlookup._userfiles.sheets import Row, Sheet, as_entry, heading_key, parse_number
 
 MAX_QUESTIONS = 100_000
 _RELATION = ("relation", "category", "section", "type")
@@ -53,6 +53,7 @@ def questions_in(sheet: Sheet, columns: Sequence[str | int] = ()) -> Questions:
     relation = next(filter(None, map(_relation_named, reversed(sheet.titles))), _NO_RELATION)
     relations: dict[str, list[list[str]]] = {}
     questions = []
+    spellings: dict[str, str] = {}
     for row in sheet.rows:
         if opened := _relation_named(row):
             relation = opened
@@ -60,6 +61,7 @@ def questions_in(sheet: Sheet, columns: Sequence[str | int] = ()) -> Questions:
             raise sheet.error(row, "expected four words, found more; put quotation marks round a phrase")
         else:
             name = relation if relation_column is None else row.cell(relation_column) or _NO_RELATION
+            name = spellings.setdefault(as_entry(name).casefold(), as_entry(name))
             relations.setdefault(name, []).append([sheet.text(row, column) for column in chosen])
             questions.append(row)
     if not 0 < len(questions) <= MAX_QUESTIONS:
@@ -73,7 +75,7 @@ def questions_in(sheet: Sheet, columns: Sequence[str | int] = ()) -> Questions:
 
 def _with_header(sheet: Sheet, columns: Sequence[str | int]) -> Sheet:
     chosen = headings_among(*columns)
-    headed = find_header(sheet, chosen or _HEADINGS, matches=len(set(map(heading_key, chosen))) or 4)
+    headed = find_header(sheet, chosen or [*_HEADINGS, *_RELATION], matches=len(set(map(heading_key, chosen))) or 4)
     if headed.header:
         return headed
     start = next((i for i, row in enumerate(sheet.rows) if len(row.cells) > 3 and not _relation_named(row)), 0)

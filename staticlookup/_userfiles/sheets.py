@@ -25,6 +25,7 @@ _EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?[^\S\n]*(?=\n)', re.IGNORECASE)
 _FILLED_LINE = re.compile(r"[^\s,;|].*")
 _QUOTED_CELL = re.compile(r'"(?<![^\n\t;,|]")(?:[^"]++|"")*+"(?![^\n\t;,|])')
 _NUMBER = re.compile(r"[+-]?(\d++[.,]?\d*+|[.,]\d++)([eE][+-]?\d++)?")
+_PLAIN_SIGNS = str.maketrans("\N{MINUS SIGN}－．", "--.")
 _MISSING = {"", "na", "n/a", "nan", "<na>", "none", "null", "#n/a", "#null!", "-", "."}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -70,16 +71,17 @@ class Sheet:
         return value
 
     def check_decimal_marks(self, columns: Sequence[int]) -> None:
-        """Beside 7,5 the number 1.250 may well be over a thousand, and so may 1,250 beside 7.5."""
+        """Beside 7,5 the number 1.250 may well be over a thousand, and so may 1,250 beside 7.5 or 980."""
 
         def first(test: Callable[[str], object]) -> tuple[Row, str] | None:
             return next(((row, cell) for row in self.rows for cell in map(row.cell, columns) if test(cell)), None)
 
         if not first(lambda cell: "," in cell):
             return
-        for mark, other in (".,", ",."):
+        is_decimal = first(lambda cell: "," in cell and not re.fullmatch(r"[+-]?[1-9]\d{0,2}(,\d{3})+", cell))
+        for mark, other in ((".", ","), (",", r"\." if is_decimal else r"\.|^[+-]?\d{2,3}$")):
             doubtful = first(re.compile(rf"[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}").fullmatch)
-            if doubtful and (example := first(re.compile(f"[{other}]").search)):
+            if doubtful and (example := first(re.compile(other).search)):
                 raise self.error(
                     doubtful[0],
                     f"{doubtful[1]!r} is ambiguous, since line {example[0].line} has {example[1]!r:.80}; "
@@ -97,7 +99,8 @@ def as_entry(text: str) -> str:
 
 def parse_number(cell: str) -> float | None:
     """A finite number with a decimal point or comma, or None."""
-    cell = cell.replace("\N{MINUS SIGN}", "-")
+    if not cell.isascii():
+        cell = cell.translate(_PLAIN_SIGNS)
     if not _NUMBER.fullmatch(cell):
         return None
     value = float(cell.replace(",", "."))

@@ -18,15 +18,14 @@ MAX_ENTRY_CHARS = 200
 _TITLES = 10
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
 _EXCEL_HINT = re.compile(r'"?sep=.?"?', re.IGNORECASE)
-_SEPARATOR = re.compile(r"[,;]\S")
 # pandas' heading of a list above a word, or one heading with none above the row numbers.
 _SAVED_BY_A_PROGRAM = re.compile(r'0\n"?[^\W\d]|(""|)[,;\t][^,;\t\n]+\n"?\d+"?[,;\t]')
 _HEADERS = {"word", "words", "term", "terms", "vocabulary", "phrase", "lemma", "token", "item", "stimulus"}
-# What a list of something other than bare words looks like, though each could also be a list of phrases.
-_SUSPECT = {
-    re.compile(r"[ |]\d[\d.,]*$"): "ends in a number, such as a count",
-    re.compile(r"^(\d+[.)]|[-*•]) "): "starts with a number or a bullet",
-    re.compile(r"[,;] |\|"): "holds a comma, a semicolon or a bar",
+_BULLET = re.compile(r"^(\d+[.)]|[-*•]) ")
+# One phrase may look so, but a list where every line does is likelier a sheet. Quotation marks say that it is not.
+_COLUMNS = {
+    re.compile(r"[,;|]."): "several columns",
+    re.compile(r" \d[\d.,]*$"): "a number, such as a count, at the end of every line",
 }
 
 
@@ -37,7 +36,7 @@ class _Line(NamedTuple):
 
 
 def read_word_list(path: Path, note: Callable[[str], None] = lambda message: None) -> list[str]:
-    """One word or phrase to a line, kept as typed but for spacing. Blank lines and repeats are passed over.
+    """One word or phrase to a line, kept as typed but for spacing and bullets. Blank lines and repeats are passed over.
 
     Of a spreadsheet, a Parquet file, or what pandas and R save with their own headings, it is the column of words.
     """
@@ -52,18 +51,19 @@ def read_word_list(path: Path, note: Callable[[str], None] = lambda message: Non
             distinct.setdefault(line.entry, line)
     if not (lines := list(distinct.values())):
         raise InputError(f"vocabulary {path} is empty")
-    # One phrase may hold a comma, but a separator on every line is a sheet of several columns.
-    if len(lines) > 1 and (first := _first_of_all(lines, _SEPARATOR)):
-        raise InputError(
-            f"{path} line {first.number}: expected one word or phrase, found several columns: {first.entry!r}; "
-            "keep one column, or put quotation marks round a phrase that holds the separator"
-        )
-    for pattern, trait in _SUSPECT.items():
-        if first := _first_of_all(lines, pattern):
-            note(f"{path}: from line {first.number} every line {trait}; each is taken whole, as {first.entry!r}")
+    if first := _first_of_all(lines, _BULLET):
+        for title in lines[: lines.index(first)]:
+            note(f"{path}: line {title.number} was read as a title: {title.entry!r:.60}")
+        lines = [line._replace(entry=_BULLET.sub("", line.entry)) for line in lines if line.number >= first.number]
+    for pattern, trait in _COLUMNS.items():
+        if (first := _first_of_all(lines, pattern)) and (len(lines) > 1 or len(pattern.findall(first.entry)) > 1):
+            raise InputError(
+                f"{path} line {first.number}: expected one word or phrase, found {trait}: {first.entry!r}; "
+                "keep one to a line, or put quotation marks round a phrase that is meant so"
+            )
     if lines[0].entry.lower() in _HEADERS:
         note(f"{path} line {lines[0].number}: {lines[0].entry!r} is taken as a word; remove it if it is a header")
-    return list(distinct)
+    return list(dict.fromkeys(line.entry for line in lines))
 
 
 def clean_word_list(words: Iterable[str]) -> list[str]:

@@ -21,7 +21,7 @@ def read_word_pairs(path: Path) -> list[WordPair]:
     """Of a file that `eval` takes, exactly the pairs that it scores.
 
     Any other has two words to a line. Without a header, a longer line pairs its first word with each of the others,
-    as retrofitting lexicons do. Scores and row numbers are passed over.
+    as retrofitting lexicons do. Scores, row numbers and a column of remarks are passed over.
     """
     if rated := _rated_pairs(path):
         return rated.word_pairs
@@ -33,7 +33,7 @@ def read_word_pairs(path: Path) -> list[WordPair]:
         raise InputError(f"{path} has a header but no pairs")
     numeric, texts = column_kinds(headed)
     columns = headed_word_columns(headed)
-    if not columns and numeric and len(texts) > 1:
+    if not columns and len(texts) > 1 and (numeric or _has_remarks(headed)):
         columns = guess_word_columns(headed, texts, "head the right ones 'word1' and 'word2'")
     is_plain = headed.column(*_NO_WORDS) is not None
     log_notes(path, reading_notes(headed, {"the words": columns or range(width_of(headed))}, plain_header=is_plain))
@@ -59,6 +59,13 @@ def _rated_pairs(path: Path) -> Pairs | None:
         return None
     log_notes(path, [note.partition("; --")[0] for note in pairs.notes])  # a step has no such flags
     return pairs
+
+
+def _has_remarks(sheet: Sheet) -> bool:
+    """Whether what follows the pairs is a few labels, such as parts of speech, where a lexicon has more words."""
+    further = [cell for row in sheet.rows for cell in row.cells[2:] if cell]
+    words = {cell for row in sheet.rows for cell in row.cells[:2]}
+    return width_of(sheet) == 3 and 0 < 2 * len(set(further)) <= len(further) and words.isdisjoint(further)
 
 
 def _lexicon_pairs(sheet: Sheet) -> list[WordPair]:

@@ -122,3 +122,11 @@ def test_a_cell_may_hold_a_long_document(saved, separator, sentence):
     rows = [["id", "text"], ["1", (sentence * 250_000).strip()], ["2", "tea"]]
     csv.writer(file := io.StringIO(), delimiter=separator).writerows(rows)
     assert [row.cells for row in read_sheet(saved(file.getvalue())).rows] == rows
+
+
+def test_a_comma_that_may_mark_thousands_is_refused(saved):
+    with pytest.raises(InputError, match="line 1: '1,250' is ambiguous, since line 2 has '980'"):
+        read_sheet(saved("cat\t1,250\ndog\t980\n")).check_decimal_marks([1])
+    sheet = read_sheet(saved("cat\t1,250\ndog\t98\ntea\t7,5\nsun\t－７\n"))
+    sheet.check_decimal_marks([1])
+    assert [sheet.number(row, 1) for row in sheet.rows] == [1.25, 98, 7.5, -7]

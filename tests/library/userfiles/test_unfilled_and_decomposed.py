@@ -79,3 +79,13 @@ def test_rows_that_hold_only_their_number(tmp_path, kind, unfilled):
 def test_a_numeral_that_lacks_its_values_is_no_row_number(tmp_path, text):
     with pytest.raises(InputError, match="line 3"):
         result(tmp_path, text, read_vectors)
+
+
+def test_a_relation_is_one_however_it_is_typed(tmp_path):
+    text = f"relation,a,b,c,d\nmarié,w,x,y,z\n{decomposed('Marié')},p,q,r,s\n"
+    assert result(tmp_path, text, read_own_file).relations == {"marié": [[*"wxyz"], [*"pqrs"]]}
+
+
+def test_analogies_that_lack_a_column_are_refused(tmp_path):
+    with pytest.raises(InputError, match=r"could each hold the words|which four columns"):
+        result(tmp_path, "relation,b,c,d\nfamily,girl,king,queen\nfamily,woman,uncle,aunt\n", read_own_file)

@@ -11,6 +11,8 @@ from staticlookup._userfiles.word_lists import read_word_list
         "café\nice cream\nHTML5",
         "\ufeffcafé\r\n\r\n ice  cream \r\nHTML5\r\ncafé\r\n",
         '"cafe\u0301",,\n,,\n"ice\u00a0cream",,\nHTML5,,\n',
+        "1. café\n2. ice cream\n3) HTML5",
+        "- café\n- ice cream\n• HTML5\n* café",
         "café\t\rice cream;\rHTML5",
         "sep=;\r\ncafé;\r\nice cream;\r\nHTML5;\r\n",
         pytest.param(f"# Exported, {'long ' * 500}\ncafé\nice cream\n# more\nHTML5", id="comments"),
@@ -26,6 +28,9 @@ def test_lists_as_people_save_them(tmp_path, text):
     [
         (b"\n \n", "is empty"),
         (b"cat\ncaf\x81", "not UTF-8"),
+        (b"word count\ncat 12\ndog 7", "line 2.*a number, such as a count"),
+        (b"cat, dog, mouse", "line 1.*several columns"),
+        (b"cat | n\ndog | n", "line 1.*several columns"),
         (b"cat\t12", "line 1.*several columns"),
         (b"word,count\ncat,12\ndog,7", "line 1.*several columns"),
         (b"My terms\n\ncat;12\ndog;7", "line 3.*several columns"),
@@ -50,20 +55,20 @@ def test_quotation_marks_let_every_phrase_hold_a_comma(tmp_path):
     assert read_word_list(tmp_path / "words.txt") == ["2,4-D", "1,3-butadiene"]
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("word count\ncat 12\ndog 7", "from line 2 every line ends in a number, such as a count"),
-        ("1. cat\n2. dog", "starts with a number or a bullet; each is taken whole, as '1. cat'"),
-        ("cat, dog, mouse", "holds a comma"),
-        ("Word\ncat", "line 1: 'Word' is taken as a word; remove it if it is a header"),
-    ],
-)
-def test_a_list_that_may_be_something_else_is_kept_as_typed_with_a_note(tmp_path, text, message):
-    (tmp_path / "words.txt").write_text(text)
+def test_a_first_word_that_may_be_a_header_is_kept_with_a_note(tmp_path):
+    (tmp_path / "words.txt").write_text("Word\ncat")
     notes = []
-    assert read_word_list(tmp_path / "words.txt", notes.append) == text.split("\n")
-    assert message in "".join(notes)
+    assert read_word_list(tmp_path / "words.txt", notes.append) == ["Word", "cat"]
+    assert "line 1: 'Word' is taken as a word; remove it if it is a header" in notes[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [("route 66", ["route 66"]), ('"route 66"\n"area 51"', ["route 66", "area 51"]), ("a 1\nb", ["a 1", "b"])],
+)
+def test_a_number_may_belong_to_a_phrase(tmp_path, text, words):
+    (tmp_path / "words.txt").write_text(text)
+    assert read_word_list(tmp_path / "words.txt") == words
 
 
 @pytest.mark.parametrize("index", [True, False])

@@ -86,3 +86,10 @@ def test_a_made_up_header_is_no_pair(tmp_path, caplog, header):
 def test_counts_that_pandas_saved_are_read(tmp_path, text):
     (tmp_path / "p").write_text(text)
     assert read_word_counts(tmp_path / "p") == {"cat": 3, "dog": 2}
+
+
+@pytest.mark.parametrize("labels", [["n", "n", "v", "n"], ["checked", "", "checked", ""]])
+def test_a_column_of_labels_gives_no_pairs(tmp_path, labels):
+    pairs = [*PAIRS, ("tea", "coffee")]
+    (tmp_path / "p").write_text("".join(f"{a},{b},{each}\n" for (a, b), each in zip(pairs, labels, strict=True)))
+    assert read_word_pairs(tmp_path / "p") == pairs
