@@ -83,8 +83,9 @@ def taking_turns(folder: Path) -> Iterator[None]:
     if path in _TURNS.get():
         yield
         return
-    path.parent.mkdir(parents=True, exist_ok=True)
+    is_new = not folder.exists()
     while True:
+        path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("ab") as file, FileLock(path):
             try:
                 if not os.path.samestat(os.fstat(file.fileno()), path.stat()):
@@ -98,6 +99,8 @@ def taking_turns(folder: Path) -> Iterator[None]:
                 _TURNS.reset(token)
                 with suppress(OSError):  # Windows removes no open file
                     path.unlink()
+                    if is_new:
+                        path.parent.rmdir()  # only if nothing was saved
             return
 
 

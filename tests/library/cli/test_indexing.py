@@ -111,3 +111,8 @@ def test_a_long_cell_is_read(index, text):
     pd.DataFrame({"id": ["a", "b"], "text": [text, "dog"]}).to_csv("long.csv", index=False)
     assert not index("long.csv", "ix")
     assert held() == [text, "dog"]
+
+
+def test_a_failure_leaves_no_folder(index, cli):
+    assert "no such file" in cli("index", "a.csv", "ix", "--table", "nowhere").error
+    assert not Path("ix").exists()
