@@ -1,9 +1,9 @@
 """Time and memory of `documents.Index` as the texts grow in number, beside `encode` alone in the same run.
 
-    python benchmarks/documents_growth.py [--sizes 100000 300000 1000000] [--table T] [--duplicates]
+    python benchmarks/documents_growth.py [--sizes 100000 300000 1000000] [--table T]
 
-Each text joins the start of one of the table's glosses to the end of another, so nearly all differ. One in a hundred
-is an earlier one less a word, to see how many near-duplicates are found. Each size has a process of its own.
+Each text joins the start of one of the table's glosses to the end of another, so nearly all differ.
+Each size has a process of its own.
 """
 
 import argparse
@@ -21,23 +21,14 @@ import numpy as np
 import staticlookup
 from staticlookup.documents import Index
 
-THRESHOLD = 0.95
-COPY_EVERY = 100
 BATCH = 10_000
 QUERIES = 20
 
 
-def make_texts(table: staticlookup.Table, count: int) -> tuple[list[str], dict[int, int]]:
-    """The texts, and the original of each near-copy."""
+def make_texts(table: staticlookup.Table, count: int) -> list[str]:
     glosses = [gloss.split() for gloss in table._stored.part("synsets").texts("gloss")]
     random = np.random.default_rng(0)
-    texts = [" ".join(glosses[a][:8] + glosses[b][-8:]) for a, b in random.integers(len(glosses), size=(count, 2))]
-    originals = {i: int(random.integers(i)) for i in range(COPY_EVERY, count, COPY_EVERY)}
-    for copy, original in originals.items():
-        words = texts[original].split()
-        del words[random.integers(len(words))]
-        texts[copy] = " ".join(words)
-    return texts, originals
+    return [" ".join(glosses[a][:8] + glosses[b][-8:]) for a, b in random.integers(len(glosses), size=(count, 2))]
 
 
 def timed(function, *arguments, **options):
@@ -49,9 +40,9 @@ def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
-def measure(source: str | None, count: int, with_duplicates: bool) -> dict[str, str]:
+def measure(source: str | None, count: int) -> dict[str, str]:
     table = staticlookup.load(source)
-    texts, originals = make_texts(table, count)
+    texts = make_texts(table, count)
     Index(texts[:BATCH], source)  # so that neither timing pays for imports
     _, encoding = timed(lambda: [len(table.encode(texts[i : i + BATCH])) for i in range(0, count, BATCH)])
     table, before = staticlookup.load(source), peak_megabytes()  # a table that has met none of the texts
@@ -62,7 +53,7 @@ def measure(source: str | None, count: int, with_duplicates: bool) -> dict[str, 
         memory, size = peak_megabytes() - before, Path(folder, "index.zip").stat().st_size
         del index
         index, opening = timed(Index.open, folder, table)
-    row = {
+    return {
         "Texts": f"{count:,}",
         "Index": f"{indexing:.1f} s",
         "To `encode` alone": f"{indexing / encoding:.2f}x",
@@ -73,25 +64,17 @@ def measure(source: str | None, count: int, with_duplicates: bool) -> dict[str, 
         "Query": f"{1000 * query:.0f} ms",
         "10 clusters": f"{timed(index.clusters)[1]:.1f} s",
     }
-    if with_duplicates:
-        groups, seconds = timed(index.duplicates, THRESHOLD, progress=True)
-        first, second = (table.encode([texts[i] for i in side]) for side in (originals, originals.values()))
-        planted = np.array(list(originals))[np.vecdot(first, second) >= THRESHOLD]
-        found = np.isin(planted, [i for group in groups for i in group[1:]])
-        row |= {"Duplicates": f"{seconds:.0f} s", "Planted ones found": f"{found.mean():.1%} of {len(found):,}"}
-    return row
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--sizes", nargs="+", type=int, default=[100_000, 300_000, 1_000_000])
     parser.add_argument("--table")
-    parser.add_argument("--duplicates", action="store_true", help="also find near-duplicates, which takes longest")
     arguments = parser.parse_args()
     rows = []
     for count in arguments.sizes:
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            rows.append(pool.submit(measure, arguments.table, count, arguments.duplicates).result())
+            rows.append(pool.submit(measure, arguments.table, count).result())
     print(f"| {' | '.join(rows[0])} |\n{'|---' * len(rows[0])}|")
     for row in rows:
         print(f"| {' | '.join(row.values())} |")

@@ -134,8 +134,13 @@ def search(
 
 def duplicates(
     source: _Source,
-    threshold: Annotated[float, typer.Option(metavar="COSINE", help="How alike two texts must be, up to 1.")] = 0.95,
-    exact: Annotated[bool, typer.Option("--exact", help="Compare every pair, however many texts there are.")] = False,
+    threshold: Annotated[
+        float,
+        typer.Option(
+            metavar="SCORE", help="How alike two texts must be, up to 1. Below 0.95, they may be in other words."
+        ),
+    ] = 0.95,
+    exact: Annotated[bool, typer.Option("--exact", help="Take no short cuts, however many texts there are.")] = False,
     table: TableOption = None,
     language: LanguageOption = None,
     column: _Column = None,
@@ -144,13 +149,13 @@ def duplicates(
     sheet: SheetOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """List groups of texts that say nearly the same, each with its earliest first."""
+    """List groups of texts that are copies of one another, each with its earliest first."""
     if not 0 < threshold <= 1:
-        raise typer.BadParameter("--threshold is a cosine, above 0 and at most 1")
+        raise typer.BadParameter("--threshold should be above 0 and at most 1")
     texts = _index_of(source, in_language(table, language), column, id_column, encoding, sheet)
     groups = texts.duplicates(threshold, exact=exact, progress=len(texts) >= _TEXTS_FOR_A_BAR)
     if as_json:
-        show_json([[_fields(texts, i) for i in group] for group in groups])
+        show_json([[_fields(texts, each.index) | vars(each) for each in group.members] for group in groups])
         return
     for group in groups:
         show_columns([*((_label(texts, i), _excerpt(texts.text(i))) for i in group), ("", "")])

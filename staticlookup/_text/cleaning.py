@@ -36,12 +36,17 @@ _JOINERS = "\u200c\u200d"
 _EMOJI_BLOCKS = (range(0x231A, 0x23FB), range(0x2600, 0x27C0), range(0x2B50, 0x2B56), range(0x1F000, 0x1FB00))
 
 
-def without_markup(text: str) -> str:
-    """Without tags and links, and with emoji for emoticons."""
+def without_tags(text: str) -> str:
     if "<" in text:
         text = _MARKUP.sub(" ", text)
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    return text
+
+
+def without_markup(text: str) -> str:
+    """Without tags and links, and with emoji for emoticons."""
+    text = without_tags(text)
     if ("/" in text and _SIGN_OF_A_LINK.search(text)) or "ww." in text or "WW." in text:
         text = _LINK.sub(",", text)
     if ":" in text or ";" in text or "<" in text:

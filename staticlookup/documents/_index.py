@@ -18,7 +18,7 @@ from staticlookup.documents._clusters import find_clusters
 from staticlookup.documents._duplicates import find_duplicates
 from staticlookup.documents._encoding import encode_texts, is_still_encoded_so
 from staticlookup.documents._origin import find_table, is_installed, origin_of
-from staticlookup.documents._results import Cluster, Hit
+from staticlookup.documents._results import Cluster, DuplicateGroup, Hit
 from staticlookup.documents._rows import Rows, best_spans
 
 # Held only to note or extend an index's contents, never while encoding. One for all leaves an index free to be pickled.
@@ -29,7 +29,8 @@ if hasattr(os, "register_at_fork"):
 
 class Index:
     """Texts that can be searched by meaning. `table` is a `Table` or anything that `load` takes, and the other
-    arguments are those of `add`. A text with no words keeps its place, but is in no answer. Threads may share it."""
+    arguments are those of `add`. A text with no words keeps its place, but is in no search or cluster.
+    Threads may share it."""
 
     _stamps: Mapping[Path, storage.Stamp] = {}  # of each folder, when this index was opened from it or saved there
 
@@ -102,16 +103,18 @@ class Index:
             for (index, start, end), score in zip(spans.tolist(), scores.tolist(), strict=True)
         ]
 
-    def duplicates(self, threshold: float = 0.95, *, exact: bool = False, progress: bool = False) -> list[list[int]]:
-        """Groups of indices, in order: a text to keep, then the later ones whose cosine with it reaches `threshold`.
+    def duplicates(
+        self, threshold: float = 0.95, *, exact: bool = False, progress: bool = False
+    ) -> list[DuplicateGroup]:
+        """Groups of indices, in order: a text to keep, then the later ones whose score with it reaches `threshold`.
 
-        Long texts must share their wording too. Over 30,000 texts the search is approximate, unless `exact`. Raises
-        `InputError` unless 0 < `threshold` <= 1.
+        A retyped copy scores 0.95 or more. A text in other words scores its cosine, but at most 0.94. Texts that differ
+        in a number, code, name, link, negation, opposite, size or who does what are never grouped. `exact` widens the
+        search among very many alike texts. Raises `InputError` unless 0 < `threshold` <= 1.
         """
         if not isinstance(threshold, Real) or not 0 < threshold <= 1:
-            raise InputError(f"threshold should be a cosine above 0 and at most 1, found {threshold!r:.80}")
-        contents = self._contents()
-        return find_duplicates(contents.texts, contents.wholes, float(threshold), exact, progress)
+            raise InputError(f"threshold should be above 0 and at most 1, found {threshold!r:.80}")
+        return find_duplicates(self._table, self._contents().texts, float(threshold), exact, progress)
 
     def clusters(self, count: int = 10, *, seed: int = 0) -> list[Cluster]:
         """The texts in `count` clusters, largest first; in fewer if too few texts differ. Raises `InputError` if

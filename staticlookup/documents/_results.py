@@ -1,5 +1,6 @@
 """What an index returns."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 
@@ -27,3 +28,20 @@ class Cluster:
 
     words: list[str]
     indices: list[int] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Duplicate:
+    """A text's `index`, its `score` with the first text of its group, and whether it is an `exact` copy of that."""
+
+    index: int
+    score: float
+    exact: bool
+
+
+class DuplicateGroup(list[int]):
+    """A list of indices: a text to keep, then the later ones that repeat it. `members` has a `Duplicate` to each."""
+
+    def __init__(self, members: Iterable[Duplicate] = ()) -> None:
+        self.members = list(members)
+        super().__init__(member.index for member in self.members)

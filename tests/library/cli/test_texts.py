@@ -54,7 +54,7 @@ def test_another_table_is_refused_until_the_index_is_made_again(cli, saved, impo
 
 def test_duplicates_and_clusters(cli, saved):
     [group] = json.loads(cli("duplicates", saved, "--json").out)
-    assert [each["source"] for each in group] == ["a", "c"]
+    assert [(each["source"], each["score"], each["exact"]) for each in group] == [("a", 1, True), ("c", 1, False)]
     assert cli("duplicates", saved).out.splitlines()[:2] == ["a  the cat", "c  The cat!"]
     assert cli("clusters", saved, "-n", 3).out.startswith("2 texts: cat")
     assert [len(each["texts"]) for each in json.loads(cli("clusters", saved, "-n", 3, "--json").out)] == [2, 1, 1]

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from staticlookup import InputError
-from staticlookup.documents import Index, _duplicates, _encoding, _rows
+from staticlookup.documents import Index, _encoding, _rows
 
 TEXTS = ["the cat", "", "money on the bank", "ice cream", " ?! ", "swim on the river"]
 
@@ -13,8 +13,7 @@ TEXTS = ["the cat", "", "money on the bank", "ice cream", " ?! ", "swim on the r
 @pytest.fixture(params=["faiss", "numpy"])
 def engine(request, monkeypatch):
     """NumPy stands in on macOS once torch is loaded."""
-    for module in (_rows, _duplicates):
-        monkeypatch.setattr(module, "faiss_can_load", lambda: request.param == "faiss")
+    monkeypatch.setattr(_rows, "faiss_can_load", lambda: request.param == "faiss")
 
 
 def test_a_search_gives_places_texts_and_cosines(table):
@@ -114,35 +113,6 @@ def test_a_bar_is_shown_only_on_request(table, capsys):
     assert not capsys.readouterr().err
     Index(TEXTS, table, progress=True)
     assert "6/6" in capsys.readouterr().err
-
-
-@pytest.mark.parametrize("threshold", [0.6, 0.8, 1])
-def test_duplicates_agree_with_a_plain_loop(random_table, random_texts, engine, monkeypatch, threshold):
-    monkeypatch.setattr(_duplicates, "_STEP", 64)
-    texts = random_texts(300, length=3) + random_texts(30, length=3)
-    vectors, groups = random_table.encode(texts), {}
-    for i, vector in enumerate(vectors):
-        best = max(groups, key=lambda kept: vectors[kept] @ vector, default=None)
-        groups.setdefault(best if best is not None and vectors[best] @ vector > threshold - 1e-5 else i, []).append(i)
-    assert Index(texts, random_table).duplicates(threshold) == [group for group in groups.values() if len(group) > 1]
-
-
-def test_among_many_texts_nearly_all_duplicates_are_found(random_table, random_texts, monkeypatch):
-    texts = random_texts(2000, length=20)
-    index = Index(texts + [text.partition(" ")[2] for text in texts[:200]], random_table)
-    monkeypatch.setattr(_duplicates, "MOST_COMPARED_IN_FULL", 100)
-    exact, found = ({tuple(group) for group in index.duplicates(0.9, exact=exact)} for exact in (True, False))
-    assert len(exact) > 100
-    assert found <= exact and len(found) > 0.9 * len(exact)
-
-
-def test_long_texts_on_one_topic_are_no_duplicates(words_table, random_texts):
-    words = sorted(set(" ".join(random_texts(300)).split()))
-    rows = 1 + np.random.default_rng(0).normal(0, 0.5, (len(words), 64))
-    table = words_table(dict(zip(words, rows, strict=True)))
-    first, second = " ".join(words[::2] * 20), " ".join(words[1::2] * 20)
-    assert table.encode(first) @ table.encode(second) > 0.95
-    assert Index([first, second, f"{words[1]} {first}"], table).duplicates() == [[0, 2]]
 
 
 def test_clusters_follow_topics_and_are_named(table, engine):

@@ -1,0 +1,68 @@
+"""Duplicates, in three passes: identical texts, retyped copies, and below the usual threshold texts in other words."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from staticlookup._lookup.language import language_of
+from staticlookup._table import Table, stored_of
+from staticlookup._text.languages import Writing
+from staticlookup.documents._duplicates.compare import LONG_WORDS, REWORDING_SCORE, Comparer, Text
+from staticlookup.documents._duplicates.copies import Copies
+from staticlookup.documents._duplicates.rewordings import find_rewordings
+from staticlookup.documents._duplicates.typos import Typos
+from staticlookup.documents._duplicates.wording import Wording, is_fact
+from staticlookup.documents._progress import progress_bar
+from staticlookup.documents._results import Duplicate, DuplicateGroup
+
+
+def find_duplicates(
+    table: Table, written: Sequence[str], threshold: float, exact: bool, progress: bool
+) -> list[DuplicateGroup]:
+    stored = stored_of(table)
+    wording = Wording(language.writing if (language := language_of(stored)) else Writing("en"))
+    positions = {text: position for position, text in enumerate(dict.fromkeys(written))}
+    texts = [Text(text, wording.words(text)) for text in positions]
+    typos = Typos(stored, Counter(chain.from_iterable(text.words for text in texts)))
+    comparer = Comparer(table, wording, typos)
+    copies = Copies(texts, wording, typos, comparer, threshold, exact)
+    joined = []
+    with progress_bar("comparing", len(texts), progress) as bar:
+        for position in range(len(texts)):
+            joined.append(copies.join(position))
+            bar.update()
+    if threshold <= REWORDING_SCORE:
+        kept = [position for position, (first, _) in enumerate(joined) if first == position]
+        moved = dict(_reworded(table, texts, kept, comparer, threshold, exact, progress))
+        joined = [moved.get(first, (first, score)) for first, score in joined]
+    groups: dict[int, list[int]] = {}
+    for index, text in enumerate(written):
+        groups.setdefault(joined[positions[text]][0], []).append(index)
+    return [
+        DuplicateGroup(Duplicate(i, joined[positions[written[i]]][1], written[i] == written[group[0]]) for i in group)
+        for group in groups.values()
+        if len(group) > 1
+    ]
+
+
+def _reworded(
+    table: Table, texts: list[Text], kept: list[int], comparer: Comparer, threshold: float, exact: bool, progress: bool
+) -> Iterator[tuple[int, tuple[int, float]]]:
+    """Each kept text that joins another, with that one and its score. Short texts meet only if their facts agree."""
+    by_facts: dict[tuple[str, ...] | None, list[int]] = {}
+    for position in kept:
+        words = texts[position].words
+        by_facts.setdefault(tuple(filter(is_fact, words)) if len(words) < LONG_WORDS else None, []).append(position)
+    sets = [positions for positions in by_facts.values() if len(positions) > 1]
+    with progress_bar("comparing meanings", sum(map(len, sets)), progress) as bar:
+        for positions in sets:
+            own = [texts[position] for position in positions]
+
+            def score(first: int, second: int, cosine: float, own: list[Text] = own) -> float:
+                return comparer.rewording_score(own[first], own[second], cosine, threshold)
+
+            vectors = table.encode([text.written for text in own])
+            for row, (first, value) in enumerate(find_rewordings(vectors, score, threshold, exact)):
+                bar.update()
+                if first != row:
+                    yield positions[row], (positions[first], value)

@@ -1,0 +1,165 @@
+"""Which words of some texts may be misspellings of which others. Two real words never are: form and from."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+
+from rapidfuzz.distance import OSA, Prefix
+
+from staticlookup._format.read import StoredTable
+from staticlookup._lookup.columns import lemmas_of, number_at, optional_part
+from staticlookup._lookup.language import LONGEST_WORD, language_of
+from staticlookup._lookup.matching import rows_in_any_case, variant_rows
+from staticlookup._text.english import rarer_spellings, regional_spellings
+from staticlookup._text.folding import unaccented
+from staticlookup.documents._duplicates.wording import is_fact
+from staticlookup.documents._duplicates.words import MARKERS, NEGATIONS
+
+# A table has rows for common misspellings too. Below this count, a word that has no senses may be one.
+_LEAST_FREQUENCY = 30
+_COMMON = 20_000  # only so frequent a word is worth mending if it is very short; any other may be a code
+_FULL_VOCABULARY = 20_000  # a smaller table lacks too many real words for that to be a sign
+_LONG_WORD = 6
+_HABIT = 3
+_FAR_COMMONER = 5
+_MAYBE_BRITISH = re.compile(r"ll|(?:pp|ss|tt)(?:ed|ing)|dgem|ence|[ao]e|grey").search
+_REPEATED = re.compile(r"(.)(?=\1)")
+
+
+class Typos:
+    def __init__(self, table: StoredTable, counts: Counter[str]) -> None:
+        self._table, self._words, self._senses = table, table.part("words"), optional_part(table, "senses")
+        self._language = language_of(table)
+        self.is_real, self.is_name = cache(self._is_real), cache(self._is_name)
+        self._frequencies, self._counts = cache(self._frequencies_by_case), counts
+        self.meant = self._likeliest(counts)
+
+    def is_typo(self, first: str, second: str, has_capital: bool) -> bool:
+        """Whether one is a slip for the other, or its other spelling. With `has_capital`, they may be names."""
+        return self._stands_for(first, second, has_capital) or self._stands_for(second, first, has_capital)
+
+    def is_unaccented(self, plain: str, word: str) -> bool:
+        """Whether `plain` is what is typed for `word` on a keyboard without accents."""
+        if self._language is None or plain == word:
+            return False
+        usual = self._language.writing.without_accents(word)
+        return plain == usual or (plain == _without_accents(word) and not self.is_real(plain))
+
+    def _likeliest(self, counts: Counter[str]) -> dict[str, list[str]]:
+        """To a word, those among the texts that it may stand for, commonest first. Words that are an edit apart are
+        the same once each has lost a letter, so no word is compared with every other."""
+        spelt = [word for word in counts if 1 < len(word) <= LONGEST_WORD and not is_fact(word)]
+        near: dict[str, list[str]] = {}
+        for word in filter(self.is_real, spelt):
+            for key in _shortened(word):
+                near.setdefault(key, []).append(word)
+        meant: dict[str, list[str]] = {}
+        for word in spelt:
+            # Of two spellings that lead to each other, only one stands for the other.
+            others = {other for other in self._other_spellings(word) if other in counts and other not in meant}
+            if not self.is_real(word):
+                others.update(other for key in _shortened(word) for other in near.get(key, ()))
+                others.update(other for other in _swapped(word) if other in counts and other < word)
+            if found := [other for other in others if self._stands_for(word, other, False)]:
+                meant[word] = sorted(found, key=lambda other: (-counts[other], other))
+        if self._language:
+            for word in spelt:
+                for plain in (self._language.writing.without_accents(word), _without_accents(word)):
+                    if plain in counts and self.is_unaccented(plain, word):
+                        meant[plain] = list(dict.fromkeys([word, *meant.get(plain, ())]))
+        return meant
+
+    def _stands_for(self, typo: str, word: str, has_capital: bool) -> bool:
+        if is_fact(typo) or is_fact(word) or max(len(typo), len(word)) > LONGEST_WORD:
+            return False
+        if not has_capital and word in self._other_spellings(typo) and self._are_one_word(typo, word):
+            return True
+        if self.is_real(typo):
+            return False
+        is_swap = word in _swapped(typo)
+        if not self.is_real(word):
+            return is_swap and len(word) > _LONG_WORD
+        is_doubling = len(word) > 3 and _undoubled(typo) == _undoubled(word)
+        if OSA.distance(typo, word) > 1 + is_doubling:
+            return False
+        if len(word) < 4:
+            return len(typo) > 2 and not has_capital and self._frequency(word) >= _COMMON
+        if has_capital and len(word) == 4:
+            return False
+        place, is_dropped = Prefix.similarity(typo, word), len(typo) < len(word)
+        is_inside = 0 < place < max(len(typo), len(word)) - 1
+        if self.is_name(word) or (has_capital and self._frequencies(word)[1] is not None):
+            # Nichelle is no slip for Michelle, nor Kristyn for Kristin.
+            return is_swap or (len(word) >= _LONG_WORD and (is_doubling or (is_inside and is_dropped)))
+        if is_swap or is_doubling:
+            return True
+        # A wrong letter that many texts have is meant: the table lacks that word.
+        is_habit = self._counts[typo] >= max(_HABIT, self._counts[word] / 2)
+        if len(self._words) < _FULL_VOCABULARY or (is_habit and not is_dropped):
+            return False
+        if is_inside or self._language:  # in many languages a letter at either end is an inflection
+            return is_inside
+        if place or is_dropped:
+            return not typo.startswith(word)  # telnetd is not telnet
+        return len(word) > _LONG_WORD and typo != f"a{word}"  # nor is figma sigma, or asocial social
+
+    def _other_spellings(self, word: str) -> list[str]:
+        if self._language:
+            return []
+        return regional_spellings(word) + (rarer_spellings(word) if _MAYBE_BRITISH(word) else [])
+
+    def _are_one_word(self, first: str, second: str) -> bool:
+        """Timbre and timber are not."""
+        rows = [self._words.keys.find(word) for word in (first, second)]
+        if rows[0] is None or rows[1] is None:
+            return False
+        ours, theirs = self._words.take([rows[0], rows[1]])
+        return bool(ours @ theirs > 0.8 * ((ours @ ours) * (theirs @ theirs)) ** 0.5)
+
+    def _is_real(self, word: str) -> bool:
+        if word in NEGATIONS or word in MARKERS:
+            return True
+        if self._language:
+            return self._language.find(word) is not None
+        if (row := self._words.keys.find(word)) is not None and self._frequency_at(row) >= _LEAST_FREQUENCY:
+            return True
+        is_key = self._frequencies(word) != (None, None)
+        if is_key and (self._senses is None or self._frequency(word) >= _LEAST_FREQUENCY or self.is_name(word)):
+            return True
+        return bool(lemmas_of(self._table, word) or (is_key and self._senses and variant_rows(self._senses, word)))
+
+    def _is_name(self, word: str) -> bool:
+        lower, capitalised = self._frequencies(word)
+        is_noun = self._language is not None and self._language.writing.code == "de"
+        return capitalised is not None and not is_noun and (lower is None or capitalised > _FAR_COMMONER * lower)
+
+    def _frequency(self, word: str) -> int:
+        return max(each or 0 for each in self._frequencies(word))
+
+    def _frequencies_by_case(self, word: str) -> tuple[int | None, int | None]:
+        """In lower case, and with a capital. None where the table has no such key."""
+        found: dict[bool, int] = {}
+        for row in rows_in_any_case(self._words, word):
+            key = self._words.keys[row]
+            found[key == key.lower()] = max(found.get(key == key.lower(), 0), self._frequency_at(row))
+        return found.get(True), found.get(False)
+
+    def _frequency_at(self, row: int) -> int:
+        return number_at(self._words, "frequency", row) or 0
+
+
+def _shortened(word: str) -> set[str]:
+    return {word, _undoubled(word), *(word[:i] + word[i + 1 :] for i in range(len(word)))}
+
+
+def _undoubled(word: str) -> str:
+    return _REPEATED.sub("", word)
+
+
+def _swapped(word: str) -> Iterator[str]:
+    return (word[:i] + word[i + 1] + word[i] + word[i + 2 :] for i in range(len(word) - 1))
+
+
+def _without_accents(word: str) -> str:
+    return unaccented(word).replace("ł", "l").replace("ı", "i")

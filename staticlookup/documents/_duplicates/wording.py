@@ -1,0 +1,109 @@
+"""A text as the words, numbers, links and symbols that a copy of it shares."""
+
+import re
+import sys
+import unicodedata
+from functools import lru_cache
+from itertools import chain
+
+from staticlookup._text.cleaning import without_tags
+from staticlookup._text.english import DIGITS_OF, contractions
+from staticlookup._text.folding import unaccented
+from staticlookup._text.languages import Writing
+from staticlookup.documents._duplicates.words import weightless_words
+
+Words = tuple[str, ...]
+
+_REMEMBERED = 200_000
+# In these scripts spaces are absent or vary, so each character counts as a word.
+_UNSPACED = "\u0e01-\u0e4e\u3005-\u3007\u3041-\u309f\u30a1-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3"
+_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0971-\u0df3])"
+_LINK = r"(?:[a-z]{2,8}://|www\.|[\w-]{1,60}\.[a-z]{2,6}/)[!#-;=?-~]+|[\w.+-]{1,64}@[\w-]+\.[\w.-]+"
+_TOKEN = re.compile(
+    rf"""(?P<link>(?<![a-z0-9])(?:{_LINK}))
+    |(?P<word>(?:(?<![a-z0-9.%)-])-?\.?(?=\d))?{_LETTER}++(?:(?:(?<=\d)[.,:/](?=\d)|'(?=[^\W\d])){_LETTER}++)*+)
+    |(?P<mark>[{_UNSPACED}]|(?<=\d)['"]|!=|[:;]-?[()](?!\w)|(?<=[a-z])\#(?!\w)|(?<=\b[abo])-(?![\w-])|(?<=\d)\*(?=\d)|[%&])
+    |[^\w\s]""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_THOUSANDS = {mark: re.compile(rf"-?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+(?![\d{mark}]).*") for mark in ",."}
+_DECIMAL_POINT = ("en", "ar", "he", "hi", "ja", "ko", "zh")
+_DECORATION = str.maketrans("−“”″′", '-"""\'', "™®©|~\ufe0f")
+_NO_CONTENT = re.compile(r"^\s*(?:(?:re|fwd?)\s*:\s*)+", re.IGNORECASE)
+_THANK_YOU = re.compile(r"\bthank you\b", re.IGNORECASE)
+_FACT = re.compile(r"\d|^\W+$|[/@.]").search
+_IDENTIFIER = re.compile(r"\w[_.\\]\w|^\W*[/@]\w|/\w+/").search
+_SENTENCE_END = tuple(".!?:")
+
+
+class Wording:
+    def __init__(self, writing: Writing) -> None:
+        self.writing = writing
+        self.is_english = writing.code == "en"
+        self.weightless = weightless_words(writing.code)
+        self._separator = "," if writing.code in _DECIMAL_POINT else "."
+        self._same: dict[str, str] = {}
+        if self.is_english:
+            self._same = {word.replace("'", ""): full for word, full in contractions().items() if word[0] != "'"}
+            self._same |= DIGITS_OF | {"&": "and", "percent": "%", "ok": "okay"}
+        self._split = lru_cache(_REMEMBERED)(self._words_of_chunk)
+
+    def words(self, text: str) -> Words:
+        """In no case and without punctuation, but with the marks that belong to a number, a link or a name."""
+        if "href" not in text and "src" not in text:
+            text = without_tags(text)
+        if ":" in text:
+            text = _NO_CONTENT.sub("", text)
+        if "ank " in text or "ANK " in text:
+            text = _THANK_YOU.sub("thanks", text)
+        return tuple(chain.from_iterable(map(self._split, text.split())))
+
+    def names(self, text: str) -> set[str]:
+        """The words whose capitals mean something: not those that start a sentence, or are in a title."""
+        chunks = text.split()
+        if text.isupper():
+            return set()
+        is_title = self.writing.code == "de" or not any(len(chunk) > 4 and chunk.islower() for chunk in chunks)
+        return {
+            word
+            for before, chunk in zip([".", *chunks], chunks, strict=False)
+            if (chunk.isupper() and len(chunk) > 1)
+            or not (is_title or before.endswith(_SENTENCE_END) or not chunk[0].isupper())
+            for word in self._split(chunk)
+        } - self.weightless
+
+    def identifiers(self, text: str) -> set[str]:
+        """The words of paths, hosts and names from code, where every letter counts."""
+        return {word for chunk in filter(_IDENTIFIER, text.split()) for word in self._split(chunk)}
+
+    def _words_of_chunk(self, chunk: str) -> Words:
+        if not chunk.isascii():
+            chunk = self.writing.normal(chunk.translate(_DECORATION))
+        words: list[str] = []
+        for found in _TOKEN.finditer(chunk):
+            if found.lastgroup == "link":
+                words.append(found[0].lower().rstrip(".,;:!?)]'/"))
+            elif found.lastgroup == "word":
+                words += self._spelt_out(found[0])
+            elif found.lastgroup or (unicodedata.category(found[0]) in ("Sc", "Sm", "So") and found[0] not in "|~"):
+                words.append(self._same.get(found[0], self.writing.fold(found[0]) or found[0]))
+        return tuple(map(sys.intern, words))
+
+    def _spelt_out(self, word: str) -> list[str]:
+        if not word[0].isalpha():
+            is_grouped = _THOUSANDS[self._separator].fullmatch(word)
+            return [(word.replace(self._separator, "") if is_grouped else word).lower()]
+        if not self.is_english:
+            return self.writing.fold(word).split("'")
+        word = unaccented(word.casefold()).replace("'", "")
+        return self._same.get(word, word).split()
+
+
+def is_fact(word: str) -> bool:
+    """A number, a code, a link or a symbol, which no other spelling stands for."""
+    return word.isnumeric() or (not word.isalpha() and _FACT(word) is not None)
+
+
+def links_in(text: str) -> set[str]:
+    """As they are written, since the case of a path counts."""
+    return {found["link"].rstrip(".,;:!?)]'/") for found in _TOKEN.finditer(text) if found["link"]}
