@@ -20,7 +20,7 @@ from typing import Any
 from staticlookup import InputError
 from staticlookup._format import is_table
 from staticlookup._userfiles import is_litter, is_same_place, names_in
-from staticlookup_builder.runtime.progress import note
+from staticlookup_builder.corpus.markup import paragraphs_of_page, paragraphs_of_sheet
 from staticlookup_builder.runtime.work import is_work_or_store
 
 if sys.version_info >= (3, 14):
@@ -35,7 +35,7 @@ _UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open,
 _DOC_TAGS = ("<doc ", "</doc>")
 _WIKITEXT_HEADING = re.compile(r" ?= .* =\s*")
 _WIKITEXT_ESCAPE = re.compile(r" @([-.,])@ ")
-_MARKED_UP = {".csv", ".tsv", ".html", ".htm", ".xml", ".rtf", ".tex", ".srt", ".conllu"}
+_MARKED_UP = {".csv", ".tsv", ".html", ".htm", ".xhtml", ".xml", ".rtf", ".tex", ".srt", ".conllu"}
 _NOT_TEXT = {
     b"PK\x03\x04": "a zip archive",
     b"%PDF": "a PDF",
@@ -67,11 +67,6 @@ def find_files(sources: Sequence[str], skip: Path | None = None) -> list[Path]:
             raise InputError(f"corpus {source} holds no files, apart from any tables and work folders")
         # Some network drives number no files.
         files |= {((status := file.stat()).st_dev, status.st_ino or file.resolve()): file for file in found}
-    if marked := [file for file in files.values() if _MARKED_UP.intersection(Path(file.name.lower()).suffixes)]:
-        note(
-            f"{len(marked):,} corpus file(s), such as {marked[0]}, will be read as plain text, with any markup and "
-            "other columns; for cleaner contexts give the text alone, or JSON Lines"
-        )
     return list(files.values())
 
 
@@ -83,8 +78,14 @@ def _files_under(path: Path) -> list[Path]:
     return [path]
 
 
+def markup_of(path: Path) -> str:
+    """The file's extension, under any for compression, if that is of a format with more in it than text."""
+    suffix = Path(path.stem if path.suffix.lower() in _UNPACKERS else path.name).suffix.lower()
+    return suffix if suffix in _MARKED_UP else ""
+
+
 def read_paragraphs(path: Path, text_field: str, advance: Callable[[int], object] = int) -> Iterator[str]:
-    """One paragraph to a line, in plain text, WikiExtractor output, WikiText or JSON Lines.
+    """Of plain text, WikiExtractor output, WikiText, JSON Lines, a sheet or a web page.
 
     `advance` is told of each stretch of the file's bytes that has been read.
     """
@@ -154,6 +155,10 @@ def _is_text(line: str) -> bool:
 
 
 def _paragraphs(path: Path, blocks: Iterator[tuple[int, list[str]]], text_field: str) -> Iterator[list[str]]:
+    if (markup := markup_of(path)) in (".csv", ".tsv"):
+        return paragraphs_of_sheet(path, blocks, text_field, tabs=markup == ".tsv", longest=MAX_RECORD_CHARS)
+    if markup in (".html", ".htm", ".xhtml"):
+        return paragraphs_of_page(blocks)
     first = next((block for block in blocks if any(map(str.strip, block[1]))), (0, []))
     blocks = itertools.chain([first], blocks)
     opening = next(filter(None, map(str.lstrip, first[1])), "")
@@ -164,6 +169,10 @@ def _paragraphs(path: Path, blocks: Iterator[tuple[int, list[str]]], text_field:
         )
     if opening.startswith("<doc "):
         return ([html.unescape(line) for line in lines if not line.startswith(_DOC_TAGS)] for _, lines in blocks)
+    if markup:
+        raise InputError(
+            f"{path} is a {markup} file, whose markup would be read as words; convert it to plain text, or leave it out"
+        )
     if re.match(r'\{\s*"', opening) or {".jsonl", ".ndjson", ".json"} & set(Path(path.name.lower()).suffixes):
         return (_paragraphs_of_records(path, *block, text_field) for block in blocks)
     return (list(map(_without_wikitext_marks, lines)) for _, lines in blocks)

@@ -5,12 +5,13 @@ import hashlib
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from staticlookup import InputError
 from staticlookup._userfiles import sha256
-from staticlookup_builder.corpus.files import find_files, paragraphs_of, read_paragraphs
+from staticlookup_builder.corpus.files import find_files, markup_of, paragraphs_of, read_paragraphs
 from staticlookup_builder.corpus.part import CorpusFile, CorpusPart, Splitter
 from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.recipe import WORDNET_CORPUS, Recipe
@@ -20,7 +21,8 @@ from staticlookup_builder.runtime.read_ahead import read_ahead
 IN_MEMORY = "(in memory)"
 _READING_VERSION = 2  # raise it when a corpus would give other contexts
 # A long run of Thai, Lao, Burmese, Khmer, kana or Han.
-_UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{24}|[\u3040-\u30ff\u4e00-\u9fff]{8}")
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{24,}|[\u3040-\u30ff\u4e00-\u9fff]{8,}")
+_OPENING_PARAGRAPHS = 20
 
 
 class Corpus:
@@ -37,13 +39,18 @@ class Corpus:
             IN_MEMORY: [line for text in texts or () for line in map(str.strip, paragraphs_of(text)) if line],
         }
         # Reading each file's start finds a wrong format now, and not hours into the scan.
-        starts = {str(file): next(read_paragraphs(file, recipe.text_field), "") for file in self.files}
-        starts |= {name: paragraphs[0] for name, paragraphs in self._in_memory.items() if paragraphs}
-        if self.name and not any(starts.values()):
+        of_files = ((str(file), read_paragraphs(file, recipe.text_field)) for file in self.files)
+        sizes, unspaced = {}, {}
+        for name, paragraphs in chain(of_files, self._in_memory.items()):
+            start = "\n".join(islice(paragraphs, _OPENING_PARAGRAPHS))
+            sizes[name], unspaced[name] = len(start), sum(map(len, _UNSPACED.findall(start)))
+        if self.name and not any(sizes.values()):
             raise InputError(f"corpus {self.name} is empty")
-        for name, start in starts.items():
-            if _UNSPACED.search(start):
-                note(f"{name} has text with no spaces between its words; segment it first, or few words will be found")
+        advice = "has text with no spaces between its words; segment it first"
+        if sum(unspaced.values()) > sum(sizes.values()) / 2:
+            raise InputError(f"corpus {self.name} {advice}, or whole clauses would be taken for words")
+        for name in (name for name in sizes if unspaced[name] > sizes[name] / 2):
+            note(f"{name} {advice}, or few of its words will be found")
 
     @cached_property
     def whole(self) -> CorpusPart:
@@ -65,7 +72,8 @@ class Corpus:
         """Everything that the stream of contexts depends on."""
         recipe = self._recipe
         files = sorted(entry["sha256"] for entry in self.digests)
-        return [files, recipe.text_field, recipe.context == "sentence", _READING_VERSION]
+        markup = sorted([file.sha256, markup_of(file.path)] for file in self.whole.files if markup_of(file.path))
+        return [files, recipe.text_field, recipe.context == "sentence", _READING_VERSION, *markup]
 
     def batches(self, purpose: str) -> Iterator[list[str]]:
         with self.scan(purpose) as (splitter, advance):

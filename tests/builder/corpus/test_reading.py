@@ -36,6 +36,17 @@ def contexts(*sources, **settings):
             f" \n = Title = \n \n {PARAGRAPH.replace('-', ' @-@ ').replace(',', ' @,@ ')} \n = = More = = \n",
         ),
         ("records.jsonl", "\n\n".join(json.dumps({"id": 1, "text": sentence}) for sentence in [*SENTENCES, None])),
+        ("sheet.csv", f'id,Text,stars\r\n1,"{SENTENCES[0]}\n{SENTENCES[1]}",5\r\n2,,3\r\n\r\n'),
+        ("excel.csv", f"\ufeffid;text\n1;{SENTENCES[0]}\n2;{SENTENCES[1]}\n"),
+        ("column.csv", "\n".join(["text", *SENTENCES])),
+        ("sheet.tsv", f'text\tnote\n{SENTENCES[0]}\t"an open quotation\n{SENTENCES[1]}\t\n'),
+        (
+            "page.html",
+            "<!DOCTYPE html><html><head><title>Home</title><style>p { color: red }</style></head><body><!-- old -->"
+            "<script>if (a<b) go()</script><h1>Tom &amp; <b>A</b>nn\n ran<br>1,200 m.</h1><p class='a\nb'>"
+            "Dr. M&uuml;ller saw a <a href='/x'>well-known</a> café.",
+        ),
+        ("sheet.csv.txt", PARAGRAPH),
         ("wiki_01", json.dumps({"title": "T", "text": "\n".join(SENTENCES)})),
     ],
 )
@@ -111,16 +122,47 @@ def test_a_sentence_with_a_template_is_dropped_and_reported(tmp_path, capsys):
     assert "wiki markup" in capsys.readouterr().err
 
 
-def test_unspaced_text_is_told_to_be_segmented(tmp_path, capsys):
-    (tmp_path / "c.txt").write_text("我们今天下午一起去图书馆看书", encoding="utf-8")
-    contexts(tmp_path / "c.txt")
-    assert "segment it first" in capsys.readouterr().err
+@pytest.mark.parametrize(
+    "text",
+    ["我们今天下午一起去图书馆看书。", "今日は午後から図書館で本を読みました。", "วันนี้ตอนบ่ายเราจะไปอ่านหนังสือที่ห้องสมุด"],
+)
+def test_a_corpus_of_unspaced_text_is_refused_and_a_little_of_it_is_not(tmp_path, capsys, text):
+    (tmp_path / "c.txt").write_text(text, encoding="utf-8")
+    with pytest.raises(InputError, match="segment it first"):
+        contexts(tmp_path)
+    (tmp_path / "d.txt").write_text(f"{text}\n" + f"{PARAGRAPH}\n" * 5, encoding="utf-8")
+    assert set(contexts(tmp_path)) == {text, *SENTENCES}
+    assert "c.txt has text with no spaces" in (notes := capsys.readouterr().err) and "d.txt" not in notes
 
 
-def test_a_sheet_or_a_web_page_is_read_as_text_with_a_note(tmp_path, capsys):
-    (tmp_path / "reviews.CSV.gz").write_bytes(gzip.compress(b"7,A fine film"))
-    assert contexts(tmp_path) == ["7,A fine film"]
-    assert "reviews.CSV.gz, will be read as plain text" in capsys.readouterr().err
+def test_a_sheets_column_is_named_or_numbered(tmp_path):
+    (path := tmp_path / "reviews.CSV.gz").write_bytes(gzip.compress(b"7,A fine film\n8,Too long"))
+    with pytest.raises(InputError, match=r"reviews.CSV.gz has no column 'text'.*'A fine film'.*text_field"):
+        contexts(path)
+    assert contexts(path, text_field="2") == ["A fine film", "Too long"]
+    assert contexts(path, text_field="a fine film") == ["Too long"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.csv", "id,text\n1,Good\n2,Good, but long\n", "a.csv line 3: expected 2 cells, found 3"),
+        ("a.csv", 'id,text\n1,"Good\n2,Bad\n', "a.csv line .*quotation marks"),
+        ("a.srt", "1\n00:00:01,000 --> 00:00:02,000\nHello\n", "a.srt is a .srt file.*plain text"),
+        ("a.rtf", r"{\rtf1\ansi Hello}", "a.rtf is a .rtf file"),
+    ],
+)
+def test_what_cannot_be_told_from_the_text_is_refused(tmp_path, name, text, message):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=message):
+        contexts(tmp_path)
+
+
+def test_a_scan_of_a_page_is_not_taken_for_that_of_the_same_bytes_as_text(tmp_path):
+    for name in ("a.txt", "a.html"):
+        (tmp_path / name).write_text("<p>Hello</p>")
+    plain, page = (Corpus(Recipe(corpus=tmp_path / name), None).identity for name in ("a.txt", "a.html"))
+    assert plain != page
 
 
 def test_a_long_rule_of_equals_signs_does_not_stall_the_reader(tmp_path):
