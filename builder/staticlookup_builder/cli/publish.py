@@ -48,6 +48,9 @@ def publish(
     repository: Annotated[str, typer.Argument(metavar="OWNER/NAME", help="Created if it does not exist.")],
     tag: Annotated[str | None, typer.Option(help="A name for this release, to load as OWNER/NAME@TAG.")] = None,
     private: Annotated[bool, typer.Option("--private", help="Publish only to a private repository.")] = False,
+    with_sentences: Annotated[
+        bool, typer.Option("--with-sentences", help="Make public any sentences of its corpus that the table keeps.")
+    ] = False,
     licence: Licence = None,
     scores: Scores = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the card and the files; send nothing.")] = False,
@@ -62,6 +65,6 @@ def publish(
             typer.echo(f"{size:>15,}  {name}")
         typer.echo(f"dry run: nothing was sent to {release.repository}")
     else:
-        commit = upload(release, private=private)
+        commit = upload(release, private=private, with_sentences=with_sentences)
         typer.echo(f"published {release.repository} as commit {commit}")
         typer.echo(f'load it with staticlookup.load("{release.repository}")')

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from staticlookup import InputError
 from staticlookup._editing import without_paths
-from staticlookup._format import CARD, MANIFEST
+from staticlookup._format import CARD, MANIFEST, Manifest
 from staticlookup._sources import REVISION, Repository, parse_repository
 from staticlookup._verify import verify
 from staticlookup_builder.publish.card import open_folder, revised_card
@@ -20,6 +20,7 @@ class Release:
     repository: Repository  # its revision is the release's tag
     card: str
     files: dict[str, Path | bytes]
+    with_corpus_text: tuple[str, ...] = ()  # the files that hold sentences of the corpus
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -45,4 +46,12 @@ def prepare(
     card = revised_card(stored.folder, manifest, Repository(name, tag), licence=licence, measured=measured)
     verify(stored)
     written = {MANIFEST: manifest.to_json().encode(), CARD: card.encode()}
-    return Release(Repository(name, tag), card, {**{file: stored.folder / file for file in manifest.files}, **written})
+    files = {**{file: stored.folder / file for file in manifest.files}, **written}
+    return Release(Repository(name, tag), card, files, _with_corpus_text(manifest))
+
+
+def _with_corpus_text(manifest: Manifest) -> tuple[str, ...]:
+    owners = ["contexts.", "sentences."]
+    if any(isinstance(step, dict) and step.get("name") == "prototypes" for step in manifest.about.get("steps", [])):
+        owners.append("senses.gloss.")
+    return tuple(file for file in manifest.files if file.startswith(tuple(owners)))

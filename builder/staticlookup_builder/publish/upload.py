@@ -15,10 +15,16 @@ from staticlookup_builder.publish.release import Release
 _STARTING_FILES = {".gitattributes", CARD}
 
 
-def upload(release: Release, *, private: bool = False) -> str:
+def upload(release: Release, *, private: bool = False, with_sentences: bool = False) -> str:
     """Publish, and return the commit. An earlier table in the repository is replaced; other files there are left alone.
-    Raises `InputError` with no token or if the repository does not suit, and `TableError` if the Hub fails."""
+    Sentences of the corpus that the table keeps go only with `private` or `with_sentences`. Raises `InputError` for
+    those, with no token or if the repository does not suit, and `TableError` if the Hub fails."""
     name, tag = repository = release.repository
+    if release.with_corpus_text and not (private or with_sentences):
+        raise InputError(
+            f"the table keeps sentences of its corpus, in {', '.join(release.with_corpus_text)}. Build it without "
+            "keep_contexts and keep_sentences, or give --private, or --with-sentences if anyone may read them"
+        )
     if not get_token():
         raise InputError(f"publishing needs a Hugging Face token with write access; {SIGN_IN}")
     api = HfApi()

@@ -6,7 +6,7 @@ from huggingface_hub import DatasetCard
 
 import staticlookup
 from staticlookup._editing.write import write_table
-from staticlookup._format.data import TableData
+from staticlookup._format.data import Part, TableData
 from staticlookup_builder.cli import main
 from tests.library.sources.conftest import sample
 from tests.library.sources.stand_in_hub import READ_TOKEN, RESET_SECONDS, TOKEN
@@ -203,3 +203,24 @@ def test_an_upload_cut_short_leaves_the_earlier_release_whole(publish, hub, tabl
     hub.cut = None
     assert not publish("--tag", "v2").error
     np.testing.assert_array_equal(staticlookup.load(f"{NAME}@v2").vectors, sample(seed=1).parts["words"].matrix)
+
+
+@pytest.mark.parametrize(("kept", "flag"), [("contexts", "--private"), ("sentences", "--with-sentences")])
+def test_sentences_of_the_corpus_are_not_made_public_unasked(publish, hub, table, kept, flag):
+    data = sample()
+    width = data.parts["words"].matrix.shape[1]
+    tensors = {"vectors": np.ones((1, width), np.float16), "text": np.frombuffer(b"Ann is ill.", np.uint8)}
+    if kept == "contexts":
+        tensors |= {"words": np.zeros(1, np.int32), "lines": np.zeros(1, np.int32)}
+    write_table(table, TableData(data.parts, data.about, {kept: tensors}))
+    assert f"keeps sentences of its corpus, in {kept}.safetensors" in publish().error
+    assert not hub.requests
+    assert not publish(flag).error
+    assert f"{kept}.safetensors" in hub.repositories[NAME].files
+
+
+def test_the_glosses_of_prototypes_are_sentences_of_the_corpus(publish, table):
+    words = sample().parts["words"]
+    senses = Part(["cell%k:1"], words.matrix[:1], texts={"gloss": ["Ann is ill."]})
+    write_table(table, TableData({"words": words, "senses": senses}, {"steps": [{"name": "prototypes"}]}))
+    assert "in senses.gloss.txt" in publish().error
