@@ -22,6 +22,7 @@ from staticlookup_builder.recipe import Recipe, load_recipe
 from staticlookup_builder.refine.sentences.additions import with_sentence_rows
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.work import open_work
+from staticlookup_builder.teacher.model import Model
 
 # For a table from another model: how many of its words are encoded to learn the map into its space.
 _BRIDGE_WORDS = (200, 10_000)
@@ -101,6 +102,9 @@ def _recipe_for(table: TableData, flags: dict[str, Any], has_texts: bool) -> Rec
         settings = _BEFORE_PROMPTS | settings
     else:
         settings |= dict.fromkeys(_BEFORE_PROMPTS)  # another model reads in its own way
+        # A model's folder may only have been renamed.
+        if flags.get("model") and Model(str(flags["model"])).revision != model.get("revision"):
+            settings.pop("layers", None)
     settings["contexts"] = (settings.get("contexts") or Recipe().contexts) if has_texts or flags.get("corpus") else 0
     return load_recipe(None, settings | flags)
 

@@ -69,8 +69,6 @@ def _opened(
     check_target(out)
     work = open_work(out, work_folder, share)
     inputs = open_inputs(recipe, host.device(device), texts)
-    if inputs.model.is_decoder and inputs.layers == (inputs.model.depth,):
-        note(f"a decoder's last layer makes poor word vectors; try --layers {max(inputs.model.depth // 3, 1)}")
     if work.is_new:
         inputs.model.load(depth=1)  # missing weights should show before the corpus scan
     return inputs, work
