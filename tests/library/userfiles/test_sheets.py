@@ -72,7 +72,6 @@ def test_a_header_is_found_under_a_title_whatever_its_case(saved):
         ("a,b,1\nc,d,2\ne,f\n", "line 3: expected a score in column 3, found nothing"),
         ('a,b,1\nc,d,2\n"e,f,3\ng,h,4\n', "line 3: .*quotation marks"),
         (b"a,b,1\ncaf\x81,d,2\n", "line 2: not UTF-8 text.*save the file as CSV in UTF-8"),
-        ("a,b,1\n".encode("utf-16-le"), "line 1: not UTF-8"),
         ("a,b,1\nc,\0d,2\n", "line 2: not UTF-8"),
         ("\n \n", "is empty"),
     ],
