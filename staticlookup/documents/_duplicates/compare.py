@@ -17,9 +17,9 @@ COPY_SCORE = 0.95  # the least that a copy scores
 REWORDING_SCORE = 0.94  # the most that any other text does
 LONG_WORDS = 80
 _LEAST_COST = 10  # in words: one added word may matter as much as a sentence
+_LEAST_ALIGNED = 0.75  # aligning long texts that differ more is slow
 _PASSAGE_WORDS = 4
 _MOST_PIECES = 6
-_LETTER_A = re.compile(r"\w[ -]A\b|\b[aA] (?:few|little)\b|\b[aA]\W*$")
 _DIGITS = re.compile(r"\d+")
 
 
@@ -36,6 +36,7 @@ class Comparer:
         self._table, self._wording, self._typos = table, wording, typos
         # A long text is asked for these at each difference.
         self._names, self._identifiers = lru_cache(8)(wording.names), lru_cache(8)(wording.identifiers)
+        self._labels = lru_cache(8)(wording.labels)
 
     def is_copy(self, first: Text, second: Text) -> bool:
         """They differ only in slips and words of no weight; if long, also in synonyms and additions without facts."""
@@ -46,6 +47,8 @@ class Comparer:
         length = min(len(first.words), len(second.words))
         if length < LONG_WORDS:
             return self._differences(first, second, most=0) == []
+        if not Levenshtein.normalized_similarity(first.words, second.words, score_cutoff=_LEAST_ALIGNED, score_hint=1):
+            return False
         budget = (1 - COPY_SCORE) * length
         gaps = self._differences(first, second, int(budget / _LEAST_COST))
         if gaps is None or sum(max(*map(len, gap), _LEAST_COST) for gap in gaps) > budget:
@@ -95,9 +98,7 @@ class Comparer:
                     i, j = i + 1, j + 1
                     continue
                 pieces = ours[i : i + _MOST_PIECES], theirs[j : j + _MOST_PIECES]
-                if taken := self._respaced(
-                    *pieces, any(mark in text.written for text in (first, second) for mark in "'’")
-                ):
+                if taken := self._respaced(*pieces, first, second):
                     i, j = i + taken[0], j + taken[1]
                     continue
             if i < len(ours) and self._is_weightless(ours[i], first):
@@ -125,7 +126,7 @@ class Comparer:
             for plain, word, text in ((ours, theirs, first), (theirs, ours, second))
         )
 
-    def _respaced(self, ours: Words, theirs: Words, has_apostrophe: bool) -> tuple[int, int] | None:
+    def _respaced(self, ours: Words, theirs: Words, first: Text, second: Text) -> tuple[int, int] | None:
         """How many words of each side have the same letters, as `log in` and `login` do."""
         counts = {letters: count for count, letters in enumerate(accumulate(theirs), 1)}
         for count, letters in enumerate(accumulate(ours), 1):
@@ -133,6 +134,7 @@ class Comparer:
                 sides = ours[:count], theirs[: counts[letters]]
                 if _DIGITS.findall(" ".join(sides[0])) != _DIGITS.findall(" ".join(sides[1])):
                     return None
+                has_apostrophe = any(mark in text.written for text in (first, second) for mark in "'’")
                 # `not able`, `a typical` and `shirt S` are not `notable`, `atypical` and `shirts`.
                 is_other_word = self._typos.is_real(letters) and any(
                     len(side) > 1 and (side[0] in ("a", "no", "not", "now") or (side[-1] == "s" and not has_apostrophe))
@@ -142,23 +144,16 @@ class Comparer:
         return None
 
     def _is_weightless(self, word: str, text: Text) -> bool:
-        """A single letter may be a label: vitamin A, Elizabeth I."""
         if word not in self._wording.weightless:
             return len(word) > 4 and self._typos.meant.get(word, [word])[0] in self._wording.weightless
-        if word == "a":
-            return text.written.isupper() or not _LETTER_A.search(text.written)
-        if word == "i" and self._wording.is_english:
-            return self._wording.weightless.issuperset(text.words[: text.words.index(word)])
-        return True
+        return word not in self._labels(text.written)
 
     def _disagree(self, first: Text, second: Text, ours: Words, theirs: Words) -> bool:
         """In a number, code, link, name, size, negation or opposite, going by the words that do not align."""
         if sum(word in NEGATIONS for word in ours) != sum(word in NEGATIONS for word in theirs):
             return True
         lost, gained = set(Counter(ours) - Counter(theirs)), set(Counter(theirs) - Counter(ours))
-        if ("a" in lost and not self._is_weightless("a", first)) or (
-            "a" in gained and not self._is_weightless("a", second)
-        ):
+        if lost & self._labels(first.written) or gained & self._labels(second.written):
             return True
         names = self._names(first.written) | self._names(second.written)
         shared = set(first.words).intersection(second.words)
@@ -183,9 +178,10 @@ class Comparer:
 
 
 def copy_score(first: Text, second: Text) -> float:
-    """The share of their letters that align, but at least `COPY_SCORE`."""
-    ours, theirs = "".join(first.words), "".join(second.words)
-    return max(COPY_SCORE, Levenshtein.normalized_similarity(ours, theirs, score_hint=0.999))
+    """The share of their letters that align, or of their words if they are long, but at least `COPY_SCORE`."""
+    is_long = len(first.words) >= LONG_WORDS
+    ours, theirs = (text.words if is_long else "".join(text.words) for text in (first, second))
+    return max(COPY_SCORE, Levenshtein.normalized_similarity(ours, theirs, score_cutoff=COPY_SCORE, score_hint=0.999))
 
 
 def _gaps(first: Words, second: Words) -> list[Gap]:

@@ -11,6 +11,7 @@ from staticlookup._format.read import StoredTable
 from staticlookup._lookup.columns import lemmas_of, number_at, optional_part
 from staticlookup._lookup.language import LONGEST_WORD, language_of
 from staticlookup._lookup.matching import rows_in_any_case, variant_rows
+from staticlookup._lookup.weights import corpus_size
 from staticlookup._text.english import rarer_spellings, regional_spellings
 from staticlookup._text.folding import unaccented
 from staticlookup.documents._duplicates.wording import is_fact
@@ -18,7 +19,8 @@ from staticlookup.documents._duplicates.words import MARKERS, NEGATIONS
 
 # A table has rows for common misspellings too. Below this count, a word that has no senses may be one.
 _LEAST_FREQUENCY = 30
-_COMMON = 20_000  # only so frequent a word is worth mending if it is very short; any other may be a code
+# Any short code is an edit away from some word, so a short word must be common. By length, its share of running text.
+_LEAST_SHARE = {1: 1.0, 2: 3e-4, 3: 3e-4, 4: 1e-5}
 _FULL_VOCABULARY = 20_000  # a smaller table lacks too many real words for that to be a sign
 _LONG_WORD = 6
 _HABIT = 3
@@ -33,6 +35,7 @@ class Typos:
         self._language = language_of(table)
         self.is_real, self.is_name = cache(self._is_real), cache(self._is_name)
         self._frequencies, self._counts = cache(self._frequencies_by_case), counts
+        self._running_words = corpus_size(self._words) or 1
         self.meant = self._likeliest(counts)
 
     def is_typo(self, first: str, second: str, has_capital: bool) -> bool:
@@ -83,10 +86,11 @@ class Typos:
         is_doubling = len(word) > 3 and _undoubled(typo) == _undoubled(word)
         if OSA.distance(typo, word) > 1 + is_doubling:
             return False
-        if len(word) < 4:
-            return len(typo) > 2 and not has_capital and self._frequency(word) >= _COMMON
-        if has_capital and len(word) == 4:
-            return False
+        if least := _LEAST_SHARE.get(len(word)):
+            if has_capital or len(typo) < 3 or self._frequency(word) < least * self._running_words:
+                return False
+            if len(word) < 4:
+                return True
         place, is_dropped = Prefix.similarity(typo, word), len(typo) < len(word)
         is_inside = 0 < place < max(len(typo), len(word)) - 1
         if self.is_name(word) or (has_capital and self._frequencies(word)[1] is not None):

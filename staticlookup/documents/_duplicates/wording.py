@@ -22,7 +22,7 @@ _LINK = r"(?:[a-z]{2,8}://|www\.|[\w-]{1,60}\.[a-z]{2,6}/)[!#-;=?-~]+|[\w.+-]{1,
 _TOKEN = re.compile(
     rf"""(?P<link>(?<![a-z0-9])(?:{_LINK}))
     |(?P<word>(?:(?<![a-z0-9.%)-])-?\.?(?=\d))?{_LETTER}++(?:(?:(?<=\d)[.,:/](?=\d)|'(?=[^\W\d])){_LETTER}++)*+)
-    |(?P<mark>[{_UNSPACED}]|(?<=\d)['"]|!=|[:;]-?[()](?!\w)|(?<=[a-z])\#(?!\w)|(?<=\b[abo])-(?![\w-])|(?<=\d)\*(?=\d)|[%&])
+    |(?P<mark>[{_UNSPACED}]|(?<=\d)['"]|!=|[:;]-?[()](?!\w)|(?<=[a-z])\#(?!\w)|(?<=\b[abo])-(?![\w-])|(?<=\d)[*^](?=\d)|[%&])
     |[^\w\s]""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -31,8 +31,15 @@ _DECIMAL_POINT = ("en", "ar", "he", "hi", "ja", "ko", "zh")
 _DECORATION = str.maketrans("−“”″′", '-"""\'', "™®©|~\ufe0f")
 _NO_CONTENT = re.compile(r"^\s*(?:(?:re|fwd?)\s*:\s*)+", re.IGNORECASE)
 _THANK_YOU = re.compile(r"\bthank you\b", re.IGNORECASE)
+_SPACED_OPERATOR = re.compile(r" (?<=\d )([*/^]) (?=\d)")
+_DATE = re.compile(r"\d{4}/\d\d?/\d\d?|\d\d?/\d\d?/\d{4}")
 _FACT = re.compile(r"\d|^\W+$|[/@.]").search
 _IDENTIFIER = re.compile(r"\w[_.\\]\w|^\W*[/@]\w|/\w+/").search
+_LABELS = {
+    "a": re.compile(r"\w[ -]A\b(?=.{0,30}[a-z])|\b[aA](?: few| little|\W*$)"),
+    "i": re.compile(r"[A-Z][a-z]+(?<!Hi)(?<!Hey)(?<!Hello) I\b|\b[iI]\W*$"),
+    "am": re.compile(r"\d ?a\.?m\b", re.IGNORECASE),
+}
 _SENTENCE_END = tuple(".!?:")
 
 
@@ -56,6 +63,8 @@ class Wording:
             text = _NO_CONTENT.sub("", text)
         if "ank " in text or "ANK " in text:
             text = _THANK_YOU.sub("thanks", text)
+        if "*" in text or "/" in text or "^" in text:
+            text = _SPACED_OPERATOR.sub(r"\1", text)
         return tuple(chain.from_iterable(map(self._split, text.split())))
 
     def names(self, text: str) -> set[str]:
@@ -71,6 +80,10 @@ class Wording:
             or not (is_title or before.endswith(_SENTENCE_END) or not chunk[0].isupper())
             for word in self._split(chunk)
         } - self.weightless
+
+    def labels(self, text: str) -> set[str]:
+        """The words that mostly have no weight, but have it here: vitamin A, a few, 5 am."""
+        return {word for word, pattern in _LABELS.items() if pattern.search(text)} if self.is_english else set()
 
     def identifiers(self, text: str) -> set[str]:
         """The words of paths, hosts and names from code, where every letter counts."""
@@ -91,6 +104,8 @@ class Wording:
 
     def _spelt_out(self, word: str) -> list[str]:
         if not word[0].isalpha():
+            if _DATE.fullmatch(word):
+                return word.split("/")
             is_grouped = _THOUSANDS[self._separator].fullmatch(word)
             return [(word.replace(self._separator, "") if is_grouped else word).lower()]
         if not self.is_english:

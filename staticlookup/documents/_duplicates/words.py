@@ -7,7 +7,8 @@ def _words(listed: str) -> frozenset[str]:
 
 # A copy may lack these. Only English ones may stand for one another: elsewhere an article shows who does what.
 INTERCHANGEABLE = _words(
-    "the a an my please pls plz kindly just really very actually simply basically also hi hello hey thanks thx"
+    "the a an my please pls plz kindly just really very actually simply basically literally also "
+    "hi hello hey thanks thx cheers"
 )
 # A copy may lack these, but not have them elsewhere: 'is it safe' asks what 'it is safe' says.
 FIXED_IN_PLACE = _words("is are am i my")
