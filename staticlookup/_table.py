@@ -163,12 +163,13 @@ class Table(Vectors):
         into `int8`. Raises `UnknownKeyError`, or `InputError` if `folder` is this table's or holds something other than
         a table.
         """
+        from staticlookup._editing.credits import credits_of
         from staticlookup._editing.derive import derive
         from staticlookup._editing.target import check_target
         from staticlookup._editing.write import write_table
 
         target, source = Path(folder).expanduser(), self._stored
-        check_target(target, source.folder)
+        check_target(target, *source.folders)
         positions = None if words is None else [self.get_index(word) for word in as_list(words, "words")]
         own_dtype, is_compact = source.storage
         inherited = own_dtype if dimensions is None else dtype_after_moving(own_dtype)
@@ -177,6 +178,7 @@ class Table(Vectors):
             derive(source, positions, dimensions),
             dtype=dtype or inherited,
             compact=is_compact if compact is None else compact,
+            credits=credits_of(source),
         )
         return Table(StoredTable(target))
 

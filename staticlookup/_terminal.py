@@ -6,15 +6,18 @@ import os
 import shutil
 import sys
 import textwrap
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
 from staticlookup._errors import StaticLookupError
+from staticlookup._text.printing import printable, printable_lines
 
-__all__ = ["megabytes", "new_app", "run", "sizes"]
+__all__ = ["OverwriteOption", "megabytes", "new_app", "printable_lines", "run", "show", "sizes"]
 
 TableOption = Annotated[
     str | None,
@@ -30,16 +33,14 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 OverwriteOption = Annotated[
     bool, typer.Option("--overwrite", help="Replace a file that is not an earlier output of this command.")
 ]
-ComposeOption = Annotated[
-    bool, typer.Option("--compose", help="Make up a vector for an unknown word from its pieces and near spellings.")
-]
+ComposeOption = Annotated[bool, typer.Option("--compose", help="Make up a vector for an unknown word from its parts.")]
 WordNetOption = Annotated[
     str | None,
     typer.Option(metavar="VERSION", help="The WordNet that your offsets and synset names are from, to be checked."),
 ]
 EncodingOption = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="The file's encoding, such as cp1250, if it is not UTF-8, UTF-16 or cp1252."),
+    typer.Option(metavar="NAME", help="The file's encoding, such as cp1252, if it is not UTF-8 or UTF-16."),
 ]
 SheetOption = Annotated[
     str | None,
@@ -50,6 +51,10 @@ WordColumnOption = Annotated[
 ]
 
 _NARROWEST_TEXT = 30
+
+
+def show(text: str) -> None:
+    print(printable_lines(text))
 
 
 def show_json(value: Any) -> None:
@@ -87,9 +92,19 @@ def note(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
-def printable(text: str) -> str:
-    """A table's keys and glosses are other people's text, which must not steer the terminal."""
-    return "".join(repr(char)[1:-1] if char < " " or "\x7f" <= char <= "\x9f" else char for char in text)
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Typer would keep the last of an option's values, and drop the others without a word."""
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter(given).items():
+            if count > 1 and isinstance(option, TyperOption) and not (option.multiple or option.is_flag):
+                ctx.fail(f"{option.opts[0]} is given {count} times, but takes one value; give it once")
+        return super().parse_args(ctx, args)
+
+
+class _App(typer.Typer):
+    def command(self, name: str | None = None, **settings: Any) -> Any:
+        return super().command(name, **{"cls": _Command} | settings)
 
 
 def _show_version(is_wanted: bool) -> None:
@@ -101,7 +116,7 @@ def _show_version(is_wanted: bool) -> None:
 
 
 def new_app(summary: str) -> typer.Typer:
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app = _App(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
     @app.callback(help=summary)
     def options(
@@ -126,6 +141,6 @@ def run(app: typer.Typer) -> None:
         # There, Typer would expand wildcards and variables in every argument, even in a query or a quoted glob.
         app([_with_home(argument) for argument in sys.argv[1:]], windows_expand_args=False)
     except (StaticLookupError, OSError) as error:
-        sys.exit(f"error: {error}")
+        sys.exit(printable_lines(f"error: {error}"))
     except MemoryError:
         sys.exit("error: out of memory; use a smaller input, or a machine or job with more memory")

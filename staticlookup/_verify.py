@@ -1,7 +1,5 @@
 """Reading all of a table, to find what opening it does not: altered bytes, NaN, duplicate keys, a wrong index."""
 
-import hashlib
-
 import numpy as np
 
 from staticlookup._errors import TableError
@@ -17,11 +15,9 @@ _BLOCK_VALUES = 1 << 22
 
 def verify(table: StoredTable) -> None:
     files = table.manifest.files
-    if altered := [name for name in files if hashlib.sha256(table.buffer(name)).hexdigest() != files[name]["sha256"]]:
-        raise TableError(
-            f"{table.folder}: the checksum of {', '.join(altered)} does not match the manifest, so the table was "
-            "altered or damaged; fetch or build it again"
-        )
+    for name in files:
+        table.buffer(name)
+    table.check_checksums()
     for name in table.manifest.parts:
         part = table.part(name)
         _check_keys(part)

@@ -9,9 +9,11 @@ from staticlookup._terminal import (
     EncodingOption,
     JsonOption,
     LanguageOption,
+    OverwriteOption,
     SheetOption,
     TableOption,
     WordColumnOption,
+    show,
     show_json,
     sizes,
 )
@@ -48,6 +50,7 @@ def convert(
     word_column: WordColumnOption = None,
     encoding: EncodingOption = None,
     sheet: SheetOption = None,
+    overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Convert between tables and other tools' vector files.
@@ -63,6 +66,7 @@ def convert(
         levels=level or (),
         dtype=dtype,
         compact=compact,
+        overwrite=overwrite,
         lenient=lenient,
         strip_marks=strip_marks,
         language=language,
@@ -73,9 +77,9 @@ def convert(
     if as_json:
         show_json({"target": str(target), **done._asdict()})
         return
-    typer.echo(f"wrote {target} ({done.format}): {sizes(done.parts)}; {done.dimensions:,} dimensions")
+    show(f"wrote {target} ({done.format}): {sizes(done.parts)}; {done.dimensions:,} dimensions")
     for note in done.notes:
-        typer.echo(note)
+        show(note)
 
 
 def verify(
@@ -99,7 +103,7 @@ def verify(
     if as_json:
         show_json({"ok": True, "folder": str(stored.folder), "files": files, "parts": parts})
     else:
-        typer.echo(f"{stored.folder} is sound: {files} files; {sizes(parts)}")
+        show(f"{stored.folder} is sound: {files} files; {sizes(parts)}")
 
 
 def download(
@@ -118,5 +122,5 @@ def download(
     if as_json:
         show_json({**done._asdict(), "folder": str(done.folder)})
     else:
-        typer.echo(f"checked {done.files} files, {done.bytes / 1e6:,.1f} MB: {', '.join(done.parts)}")
-        typer.echo(f"{done.source} is in {done.folder}")
+        show(f"checked {done.files} files, {done.bytes / 1e6:,.1f} MB: {', '.join(done.parts)}")
+        show(f"{done.source} is in {done.folder}")

@@ -1,6 +1,7 @@
 """`staticlookup eval`."""
 
 import json
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -8,10 +9,10 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from staticlookup._cli.opening import open_table
+from staticlookup._cli.opening import open_table, table_places
 from staticlookup._errors import InputError
 from staticlookup._table import Table
-from staticlookup._terminal import EncodingOption, LanguageOption, SheetOption
+from staticlookup._terminal import EncodingOption, LanguageOption, OverwriteOption, SheetOption, note, show
 
 _PROGRESS_WIDTH = 64
 
@@ -49,20 +50,27 @@ def evaluate(
     ] = None,
     encoding: EncodingOption = None,
     sheet: SheetOption = None,
+    overwrite: OverwriteOption = False,
     offline: Annotated[bool, Option("--offline", help="Download no benchmark data.")] = False,
     show_list: Annotated[bool, Option("--list", help="List the tasks, with their licences, and run none.")] = False,
 ) -> None:
     """Score tables on benchmarks, or on your own rated pairs or analogies."""
     from staticlookup._errors import UnavailableError
     from staticlookup._report.style import require_matplotlib
+    from staticlookup._userfiles.outputs import check_outputs
     from staticlookup._userfiles.places import expand_wildcards
     from staticlookup.evaluate import _summary, evaluate, save_csv, save_html
+    from staticlookup.evaluate._report import is_own_csv, is_own_html
 
     if show_list:
         print(*_summary.catalogue_lines(tasks or ["all"]), sep="\n")
         return
     tasks, table = expand_wildcards(tasks), expand_wildcards(table)
-    _check_outputs([path for path in (html, csv) if path], tasks, [*table, *filter(None, [german])])
+    inputs = [*filter(os.path.isfile, tasks), *table_places(*table, language, german)]
+    check_outputs([(html, is_own_html), (csv, is_own_csv)], inputs, overwrite)
+    for path in (html, csv):
+        if path and not path.parent.is_dir():
+            raise InputError(f"cannot write {path}: name a file in a folder that exists")
     if html:
         require_matplotlib()
     try:
@@ -85,10 +93,10 @@ def evaluate(
     if as_json:
         print(json.dumps(evaluation.to_list(), indent=2))
     elif evaluation.results:
-        print(*_summary.terminal_report(evaluation.results), sep="\n")
+        show("\n".join(_summary.terminal_report(evaluation.results)))
     sys.stdout.flush()
     for line in _summary.skipped_lines(evaluation):
-        print(line, file=sys.stderr)
+        note(line)
     if not evaluation.results:
         raise UnavailableError("none of the tasks could run")
     if csv:
@@ -101,21 +109,6 @@ def _in_language(tables: list[str], language: str) -> dict[str, Table]:
     return {f"{name} ({language})": open_table(name, language) for name in tables} or {
         language: open_table(None, language)
     }
-
-
-def _check_outputs(outputs: list[Path], files: list[str], tables: list[str]) -> None:
-    """Refuse before the work, not after it."""
-    from staticlookup._userfiles.places import is_same_place
-
-    folders = [Path(name) for name in tables]
-    taken = [*folders, *map(Path, files)]
-    for path in outputs:
-        if path.is_dir() or not path.parent.is_dir():
-            raise InputError(f"cannot write {path}: name a file in a folder that exists")
-        home = path.resolve().parent
-        if any(is_same_place(path, each) for each in taken) or any(is_same_place(home, each) for each in folders):
-            raise InputError(f"cannot write {path}: it is an input, another output, or inside a table")
-        taken.append(path)
 
 
 def _show_progress(task: str) -> None:

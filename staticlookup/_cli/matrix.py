@@ -9,13 +9,14 @@ import typer
 
 import staticlookup
 from staticlookup._arrays import Floats
-from staticlookup._cli.opening import open_table
+from staticlookup._cli.opening import open_table, table_places
 from staticlookup._errors import InputError
 from staticlookup._terminal import (
     ComposeOption,
     EncodingOption,
     JsonOption,
     LanguageOption,
+    OverwriteOption,
     SheetOption,
     TableOption,
     WordColumnOption,
@@ -54,17 +55,18 @@ def matrix(
     compose: ComposeOption = False,
     encoding: EncodingOption = None,
     sheet: SheetOption = None,
+    overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Turn a file of stimuli into a matrix of cosines, and list the ambiguous and the missing ones."""
-    from staticlookup._analysis.stimuli import labels, read_stimuli, resolve, stimulus_matrix, suggested_senses
+    from staticlookup._analysis.stimuli import labels, read_stimuli, resolve_all, stimulus_matrix, suggested_senses
     from staticlookup._report.figures import save_heat_map
     from staticlookup._userfiles.saving import save_matrix, save_rows, text_output
 
-    form = _checked_outputs(stimuli, out, suggest, as_json)
+    form = _checked_outputs([stimuli, *table_places(table, language)], out, suggest, as_json, overwrite)
     opened = open_table(table, language)
     listed, notes = read_stimuli(stimuli, opened, word_column, sense_column, encoding=encoding, worksheet=sheet)
-    resolved = [resolve(opened, stimulus, compose=compose, wordnet=wordnet) for stimulus in listed]
+    resolved = resolve_all(opened, listed, compose=compose, wordnet=wordnet)
     cosines, names = stimulus_matrix(opened, resolved, power), labels(listed)
     if as_json:
         with text_output(out) as file:
@@ -85,17 +87,17 @@ def matrix(
         note("to choose senses from their glosses, add --suggest FILE")
 
 
-def _checked_outputs(stimuli: Path, out: Path | None, suggest: Path | None, as_json: bool) -> str:
+def _checked_outputs(
+    inputs: list[str | Path | None], out: Path | None, suggest: Path | None, as_json: bool, overwrite: bool
+) -> str:
     """The matrix's format. Refuses before the work, not after it."""
     from staticlookup._report.figures import FIGURE_SUFFIXES, check_figure
-    from staticlookup._userfiles.places import is_same_place
+    from staticlookup._userfiles.outputs import check_outputs
     from staticlookup._userfiles.saving import format_of
 
-    if out is not None and is_same_place(out, stimuli):
-        raise InputError(f"{out} is the file of stimuli; write the matrix to another")
-    # The file may hold an afternoon's corrections.
-    if suggest is not None and (suggest.exists() or (out is not None and is_same_place(suggest, out))):
-        raise InputError(f"{suggest} exists or is the matrix's file; write the suggested senses to a new one")
+    check_outputs([(out, _is_own_matrix), (suggest, lambda _: True)], inputs, overwrite)
+    if suggest is not None and suggest.exists() and not overwrite:
+        raise InputError(f"{suggest} exists and may hold your corrections; name a new file, or give --overwrite")
     if format_of(suggest) not in ("csv", "xlsx"):
         raise InputError(f"cannot write {suggest}: the suggested senses go in a .csv or .xlsx file")
     form = "figure" if out and out.suffix.lower() in FIGURE_SUFFIXES else format_of(out)
@@ -104,6 +106,17 @@ def _checked_outputs(stimuli: Path, out: Path | None, suggest: Path | None, as_j
     if out and form == "figure":
         check_figure(out)
     return form
+
+
+def _is_own_matrix(path: Path) -> bool:
+    from staticlookup._report.figures import is_own_figure
+    from staticlookup._userfiles.outputs import start_of
+    from staticlookup._userfiles.saving import holds_cosines
+
+    start = start_of(path)
+    if start.startswith(b'{\n  "labels": ['):
+        return b'\n  "stimuli": [' in start
+    return is_own_figure(path) or holds_cosines(path, _DECIMALS)
 
 
 def _write_json(file: TextIO, names: list[str], resolved: "list[Resolved]", cosines: Floats) -> None:

@@ -8,9 +8,17 @@ from typing import Annotated, Any
 
 import typer
 
-from staticlookup._cli.opening import open_table
+from staticlookup._cli.opening import open_table, table_places
 from staticlookup._table import Table
-from staticlookup._terminal import EncodingOption, JsonOption, LanguageOption, TableOption, note, show_columns
+from staticlookup._terminal import (
+    EncodingOption,
+    JsonOption,
+    LanguageOption,
+    OverwriteOption,
+    TableOption,
+    note,
+    show_columns,
+)
 
 _COLUMNS = ("line", "start", "end", "text", "key", "synset", "pos", "score", "gloss")
 
@@ -21,17 +29,21 @@ def tag(
     table: TableOption = None,
     language: LanguageOption = None,
     encoding: EncodingOption = None,
+    overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Tag the content words and phrases of a file with their senses."""
     from staticlookup._userfiles.decoding import decode
     from staticlookup._userfiles.documents import read_document
-    from staticlookup._userfiles.places import is_same_place
+    from staticlookup._userfiles.outputs import check_outputs, headed
 
-    if output is not None and (as_json or is_same_place(output, file)):
-        raise typer.BadParameter("OUTPUT is a CSV file: it cannot be FILE, or go with --json")
-    opened = open_table(table, language)
     is_piped = file == Path("-")
+    if output is not None:
+        if as_json:
+            raise typer.BadParameter("OUTPUT is a CSV file, so it cannot go with --json")
+        inputs = ["/dev/stdin" if is_piped else file, *table_places(table, language)]
+        check_outputs([(output, headed(_COLUMNS, _separator(output)))], inputs, overwrite)
+    opened = open_table(table, language)
     text, notes = decode(file, sys.stdin.buffer.read(), encoding) if is_piped else read_document(file, encoding)
     for each in notes:
         note(f"{file}: {each}")
@@ -54,6 +66,10 @@ def _rows(table: Table, text: str) -> Iterator[dict[str, Any]]:
         yield {name: fields[name] for name in _COLUMNS}
 
 
+def _separator(path: Path) -> str:
+    return "\t" if path.suffix.lower() == ".tsv" else ","
+
+
 def _write(path: Path, rows: Iterator[dict[str, Any]]) -> None:
     import io
     from itertools import chain
@@ -63,6 +79,5 @@ def _write(path: Path, rows: Iterator[dict[str, Any]]) -> None:
 
     # Excel takes a file for UTF-8 only if it has a byte-order mark.
     with writing(path) as stream, io.TextIOWrapper(stream, "utf-8-sig", newline="") as file:
-        separator = "\t" if path.suffix.lower() == ".tsv" else ","
-        write_csv(file, chain([_COLUMNS], (list(row.values()) for row in rows)), separator=separator)
+        write_csv(file, chain([_COLUMNS], (list(row.values()) for row in rows)), separator=_separator(path))
     note(f"wrote {path}")

@@ -43,6 +43,7 @@ def keep_words(table: StoredTable, data: TableData, positions: list[int]) -> Tab
 
 def keep_levels(table: StoredTable, names: Sequence[str]) -> TableData:
     """Only these parts are read. Senses that lose their synsets take the glosses with them."""
+    table.check_checksums()
     kept = {*names, *(WORD_PARTS if "words" in names else ())}
     parts = {name: table.part(name).read() for name in table.manifest.parts if name in kept}
     if "senses" in parts and "synsets" not in parts and "synsets" in table.manifest.parts:

@@ -15,6 +15,7 @@ _FITTED_ROWS = 200_000
 
 def derive(table: StoredTable, words: list[int] | None, dimensions: int | None) -> TableData:
     """`words` are the positions of the words to keep."""
+    table.check_checksums()
     projection = None if dimensions is None else _principal_components(table, dimensions)
     data = table.read()
     if words is not None:

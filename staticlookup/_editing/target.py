@@ -9,9 +9,9 @@ from staticlookup._userfiles.drafts import clear_leftovers
 from staticlookup._userfiles.places import lies_within
 
 
-def check_target(target: Path, source: Path | None = None) -> None:
+def check_target(target: Path, *sources: Path) -> None:
     """Before any long work. It also restores the table that a killed writer had moved aside."""
-    if source is not None:
+    for source in sources:
         check_outside(target, source)
     clear_leftovers(target)
     check_replaceable(target)

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from staticlookup._arrays import Array
-from staticlookup._editing.card import render_card
+from staticlookup._editing.credits import NO_CREDITS, Credits
+from staticlookup._editing.notes import card_for
 from staticlookup._editing.target import check_replaceable, check_target
 from staticlookup._errors import InputError
 from staticlookup._format.data import LEVELS, PARTS, Part, TableData
@@ -33,14 +34,18 @@ from staticlookup._userfiles.disk import sha256
 from staticlookup._userfiles.drafts import drafting, swap_folder
 
 
-def write_table(folder: Path, data: TableData, *, dtype: str = "float32", compact: bool = False) -> Manifest:
-    """Store `data`, replacing any table at `folder`. `compact` compresses text and stores equal rows once."""
+def write_table(
+    folder: Path, data: TableData, *, dtype: str = "float32", compact: bool = False, credits: Credits = NO_CREDITS
+) -> Manifest:
+    """Store `data`, replacing any table at `folder`. `compact` compresses text and stores equal rows once.
+
+    `credits` are those of the tables that it was made from.
+    """
     check_dtype(dtype)
     check_target(folder)
     dimensions = _check_data(data, dtype)
     folder = folder.resolve()
-    with drafting(folder) as draft:
-        draft.mkdir()
+    with drafting(folder, folder=True) as draft:
         for name, part in data.parts.items():
             lender = data.parts.get("synsets") if name != "synsets" else None
             _write_part(draft, name, part, dtype, compact, lender)
@@ -51,7 +56,8 @@ def write_table(folder: Path, data: TableData, *, dtype: str = "float32", compac
         for name, tensors in data.extras.items():
             save_tensors(draft / f"{name}.safetensors", tensors)
         counts = {name: len(part.keys) for name, part in data.parts.items()}
-        return _finish(draft, folder, Manifest(dimensions, dtype, compact, counts, _described(draft), data.about))
+        manifest = Manifest(dimensions, dtype, compact, counts, _described(draft), data.about)
+        return _finish(draft, folder, manifest, credits)
 
 
 def write_language(
@@ -61,6 +67,8 @@ def write_language(
     english: Manifest,
     about: dict[str, Any],
     extras: dict[str, dict[str, Array]],
+    *,
+    credits: Credits = NO_CREDITS,
 ) -> Manifest:
     """Store a language of the table that `english` describes, replacing any table at `folder`."""
     check_target(folder)
@@ -70,24 +78,27 @@ def write_language(
         counts["senses"] = len(mixtures.priors)
         counts |= {name: english.parts[name] for name in ("concepts", "synsets") if name in english.parts}
     folder = folder.resolve()
-    with drafting(folder) as draft:
-        draft.mkdir()
+    with drafting(folder, folder=True) as draft:
         (draft / LANGUAGE_KEYS).write_bytes(gzip.compress("\n".join([*keys, ""]).encode(), mtime=0))
         (draft / MIXTURES).write_bytes(mixtures.packed())
         for name, tensors in extras.items():
             save_tensors(draft / f"{name}.safetensors", tensors)
-        return _finish(draft, folder, Manifest(english.dimensions, "float32", False, counts, _described(draft), about))
+        manifest = Manifest(english.dimensions, "float32", False, counts, _described(draft), about)
+        return _finish(draft, folder, manifest, credits)
 
 
 def _described(draft: Path) -> dict[str, dict[str, Any]]:
     return {path.name: {"bytes": path.stat().st_size, "sha256": sha256(path)} for path in sorted(draft.iterdir())}
 
 
-def _finish(draft: Path, folder: Path, manifest: Manifest) -> Manifest:
+def _finish(draft: Path, folder: Path, manifest: Manifest, credits: Credits) -> Manifest:
     (draft / MANIFEST).write_text(manifest.to_json(), encoding="utf-8", newline="\n")
-    (draft / CARD).write_text(render_card(manifest), encoding="utf-8", newline="\n")
     _flush(draft)
     check_replaceable(folder)  # again, since writing may have taken minutes
+    with (draft / CARD).open("wb") as card:
+        card.write(card_for(folder, manifest, credits))
+        card.flush()
+        os.fsync(card.fileno())
     swap_folder(draft, folder)
     return manifest
 

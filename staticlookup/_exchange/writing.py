@@ -11,8 +11,11 @@ from staticlookup._arrays import Floats
 from staticlookup._errors import InputError, TableError
 from staticlookup._exchange.binary import binary_rows
 from staticlookup._exchange.text import number_lines, text_rows
+from staticlookup._text.printing import printable
 from staticlookup._userfiles import compression
+from staticlookup._userfiles.sheets import _as_text
 
+LABELS = ("synset", "lemmas", "gloss")
 _BLOCK_VALUES = 1 << 18
 _ROW_GROUP_VALUES = 1 << 22
 _SPACE = re.compile("[ \t\v\f]|^\ufeff")  # readers drop a leading byte-order mark
@@ -23,6 +26,7 @@ class Level(NamedTuple):
     dimensions: int
     take: Callable[[slice], Floats]
     labels: Mapping[str, Sequence[str]]
+    notice: str = ""  # the licence and credits
 
 
 def write_keyed(path: Path, level: Level, *, header: bool, binary: bool) -> list[str]:
@@ -44,17 +48,45 @@ def write_projector(path: Path, level: Level) -> list[str]:
     """The embedding projector takes two files, and a header on the labels only if they have several columns."""
     if compression.is_compressed(path):
         raise InputError(f"cannot write {path}: the embedding projector does not read compressed files")
-    labels_path = path.with_name(f"{path.stem}.metadata.tsv")
-    with compression.writing(path) as stream, compression.writing(labels_path) as labels:
+    with compression.writing(path) as stream, compression.writing(labels_path(path)) as labels:
         for _, vectors in _blocks(level):
             stream.write("".join(number_lines(vectors, "\t")).encode())
         stream.flush()  # the labels are put in place first, so the vectors must be known to fit
         if level.labels:
             labels.write("\t".join(["key", *level.labels]).encode() + b"\n")
         for cells in zip(level.keys, *level.labels.values(), strict=True):
-            # The projector skips a blank line, which would shift every later label.
-            labels.write("\t".join(cell.replace("\t", ", ").strip() or "_" for cell in cells).encode() + b"\n")
-    return [f"the labels are in {labels_path}"]
+            labels.write("\t".join(map(_label, cells)).encode() + b"\n")
+    return [f"the labels are in {labels_path(path)}"]
+
+
+def labels_path(vectors: Path) -> Path:
+    return vectors.with_name(f"{vectors.stem}.metadata.tsv")
+
+
+def are_labels_of(vectors: Path, labels: Path) -> bool:
+    """Whether they are as `write_projector` left them: a line to each vector, and no column of the user's."""
+    if not vectors.is_file():
+        return False
+    with vectors.open("rb") as rows, labels.open("rb") as lines:
+        first, *others = lines.readline().decode().removesuffix("\n").split("\t")
+        is_ours = not others or (first == "key" and set(others) <= set(LABELS))
+        return is_ours and sum(1 for _ in rows) == sum(1 for _ in lines) + (not others)
+
+
+def _label(text: str) -> str:
+    """The projector skips a blank line, which would shift every later label. A spreadsheet may open the file too."""
+    cell = printable(text.replace("\t", ", ").strip()) or "_"
+    unquoted = cell.lstrip('"')
+    return cell if _as_text(unquoted) == unquoted else f"'{cell}"
+
+
+def is_parquet_export(path: Path) -> bool:
+    try:
+        from pyarrow.parquet import read_schema
+    except ImportError:
+        return False
+    names = read_schema(path).names
+    return names[:2] == ["key", "vector"] and set(names[2:]) <= set(LABELS)
 
 
 def write_parquet(path: Path, level: Level) -> list[str]:
@@ -70,7 +102,8 @@ def write_parquet(path: Path, level: Level) -> list[str]:
     labels = [
         (name, pyarrow.list_(pyarrow.string()) if name == "lemmas" else pyarrow.string()) for name in level.labels
     ]
-    schema = pyarrow.schema([("key", pyarrow.string()), ("vector", vector), *labels])
+    metadata = {"license": level.notice} if level.notice else None
+    schema = pyarrow.schema([("key", pyarrow.string()), ("vector", vector), *labels], metadata)
     with compression.writing(path) as stream, ParquetWriter(stream, schema) as writer:
         for rows, vectors in _blocks(level, _ROW_GROUP_VALUES):
             columns: dict[str, object] = {name: cells[rows] for name, cells in level.labels.items()}

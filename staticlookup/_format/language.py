@@ -53,8 +53,16 @@ class StoredLanguage(StoredTable):
     def storage(self) -> tuple[str, bool]:
         return "int8", True  # in float32, a copy with its senses and synsets would take 400 MB
 
+    @property
+    def folders(self) -> list[Path]:
+        return [self.folder, self.english.folder]
+
     def is_at_hand(self, part: str) -> bool:
         return part in self.manifest.parts and self.english.is_at_hand("synsets" if part == "senses" else part)
+
+    def check_checksums(self) -> None:
+        super().check_checksums()
+        self.english.check_checksums()
 
     def _new_part(self, name: str) -> StoredPart:
         if name == "words":

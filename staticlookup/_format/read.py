@@ -1,7 +1,9 @@
 """Opening a stored table. Files are mapped and their sizes checked; contents are read only when used."""
 
+import os
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,7 @@ import numpy as np
 from staticlookup._arrays import Array, Floats
 from staticlookup._errors import TableError
 from staticlookup._format.data import PARTS, Part, TableData
-from staticlookup._format.manifest import MANIFEST, MAX_COMPACT_TEXT_BYTES, MAX_KEY_BYTES, read_manifest
+from staticlookup._format.manifest import CARD, MANIFEST, MAX_COMPACT_TEXT_BYTES, MAX_KEY_BYTES, read_manifest
 from staticlookup._format.storage import SCALED_DTYPES, stored_form, unpack_rows
 from staticlookup._format.tensors import Buffer, map_file, view_tensors
 from staticlookup._format.text import Keys, Lines, line_offsets
@@ -31,18 +33,18 @@ class StoredTable:
         self._home = folder.absolute()
         self._fetch = fetch
         self._parts: dict[str, StoredPart] = {}
+        self._checked: set[str] = set()
         self.kept: dict[str, Any] = {}  # what the layers above work out once for a table
         while True:
             # A writer may swap the folder during these few lines, which would pair old keys with new vectors.
-            before = _identity(folder)
+            self._place, self._identity = before = _state(folder)
             try:
                 self._open()
             except (TableError, FileNotFoundError):
-                if _identity(folder) == before:
+                if _state(folder) == before:
                     raise
             else:
-                if _identity(folder) == before:
-                    self._identity = before
+                if _identity(self._place) == self._identity:
                     return
 
     @cached_property
@@ -56,10 +58,16 @@ class StoredTable:
         """The dtype that suits a copy, and whether it is compact."""
         return self.manifest.dtype, self.manifest.compact
 
+    @property
+    def folders(self) -> list[Path]:
+        """All that its rows are read from."""
+        return [self.folder]
+
     def address(self) -> tuple[Path, Fetch | None]:
         """The arguments that open this very table in another process."""
-        if _identity(self._home) != self._identity and (
-            not (self._home / MANIFEST).is_file() or read_manifest(self._home / MANIFEST).files != self.manifest.files
+        place, identity = _state(self._home)
+        if identity != self._identity and (
+            identity is None or read_manifest(place / MANIFEST).files != self.manifest.files
         ):
             raise TableError(
                 f"{self.folder} was replaced or removed after it was opened, so another process would not get these "
@@ -95,8 +103,29 @@ class StoredTable:
             self._buffers[name] = self._map(name)
         return self._buffers[name]
 
+    def check_checksums(self) -> None:
+        """Before the table is copied, since the copy's new checksums would vouch for any damage.
+
+        A file that is yet to be fetched is checked as it arrives.
+        """
+        from hashlib import sha256
+
+        unchecked = [name for name in self._buffers if name not in self._checked]
+        files = self.manifest.files
+        if altered := [name for name in unchecked if sha256(self._buffers[name]).hexdigest() != files[name]["sha256"]]:
+            raise TableError(
+                f"{self.folder}: the checksum of {', '.join(altered)} does not match the manifest, so the table was "
+                "altered or damaged; fetch or build it again"
+            )
+        self._checked.update(unchecked)
+
+    def fetch_card(self) -> None:
+        if self._fetch and not (self.folder / CARD).is_file():
+            self._fetch([CARD])
+
     def read(self) -> TableData:
         """The whole table in memory as float32, to derive another from."""
+        self.check_checksums()
         parts = {name: self.part(name).read() for name in self.manifest.parts}
         return TableData(parts, self.manifest.about, {name: self.tensors(name) for name in self.extras})
 
@@ -104,16 +133,16 @@ class StoredTable:
         return StoredPart(self, name)
 
     def _open(self) -> None:
-        self.manifest = read_manifest(self.folder / MANIFEST)
+        self.manifest = read_manifest(self._place / MANIFEST)
         # Mapping everything now keeps this table whole if the folder is replaced while it is open.
         self._buffers = {
             name: self._map(name)
             for name in self.manifest.files
-            if self._fetch is None or (self.folder / name).is_file()
+            if self._fetch is None or (self._place / name).is_file()
         }
 
     def _map(self, name: str) -> Buffer:
-        path = self.folder / name
+        path = self._place / name
         if not path.is_file():
             raise TableError(f"{path} is missing; fetch or build the table again")
         if path.is_symlink() and not _stays_with_table(path):
@@ -263,10 +292,36 @@ def _size_mismatch_cause(buffer: Buffer, name: str) -> str:
     return "it is cut short or belongs to another table; fetch or build the table again"
 
 
+def find_folder(folder: Path) -> Path | None:
+    """Where its files are, if it is a folder. A writer that replaces it moves it aside for a moment."""
+    # os.path takes any text, where pathlib raises on a name that is too long.
+    for _ in range(2):  # the writer may finish between the two looks
+        if os.path.isdir(folder):  # noqa: PTH112
+            return folder
+        from staticlookup._userfiles.drafts import moved_aside
+
+        with suppress(OSError, ValueError, RuntimeError):
+            if not folder.is_file() and (aside := moved_aside(folder)):
+                return aside
+    return None
+
+
+def has_manifest(folder: Path) -> bool:
+    return _state(folder)[1] is not None
+
+
+def _state(folder: Path) -> tuple[Path, tuple[int, int] | None]:
+    for _ in range(3):  # it may move between being found and being looked into
+        place = find_folder(folder) or folder
+        if identity := _identity(place):
+            break
+    return place, identity
+
+
 def _identity(folder: Path) -> tuple[int, int] | None:
     try:
         status = (folder / MANIFEST).stat()
-    except OSError:
+    except (OSError, ValueError):
         return None
     return status.st_ino, status.st_mtime_ns
 

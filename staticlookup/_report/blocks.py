@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from staticlookup._arrays import Array
+from staticlookup._text.printing import printable
 
 Numbers = Sequence[float] | Array
 
@@ -99,7 +100,7 @@ class Section:
 
 
 def terminal_lines(grid: Grid) -> Iterator[str]:
-    rows = [list(grid.header), *([cell_text(cell) for cell in row] for row in grid.rows)]
+    rows = [[printable(cell_text(cell)) for cell in row] for row in (grid.header, *grid.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()

@@ -26,8 +26,10 @@ def cached_table(path: Path) -> Path:
     if (folder / MANIFEST).is_file():
         return folder
 
+    from staticlookup._editing.credits import credits_in
     from staticlookup._editing.write import write_table
     from staticlookup._exchange.convert import imported_from
+    from staticlookup._exchange.notice import read_notice
     from staticlookup._exchange.reading import import_file
 
     if stat.st_size > _NOTICEABLE_BYTES:
@@ -36,7 +38,7 @@ def cached_table(path: Path) -> Path:
     for note in notes:
         _log.warning("%s: %s", path, note)
     try:
-        write_table(folder, TableData({"words": words}, imported_from(path)))
+        write_table(folder, TableData({"words": words}, imported_from(path)), credits=credits_in(read_notice(path)))
     except OSError as error:
         if not (folder / MANIFEST).is_file():  # if it is, another process got there first
             cause = os.strerror(error.errno) if error.errno else error

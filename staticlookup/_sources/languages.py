@@ -8,7 +8,7 @@ from pathlib import Path
 from staticlookup._errors import InputError, TableError
 from staticlookup._format.language import StoredLanguage
 from staticlookup._format.manifest import MANIFEST
-from staticlookup._format.read import StoredTable
+from staticlookup._format.read import StoredTable, has_manifest
 
 ENGLISH = "en"
 _PACKAGE = "staticlookup_languages"
@@ -33,7 +33,7 @@ def open_language(table: StoredTable, language: str | os.PathLike[str]) -> Store
     if code in installed:
         return StoredLanguage(installed[code], english)
     # os.path takes any text, where pathlib raises on a name that is too long.
-    if (text := os.path.expanduser(language)) and os.path.isfile(os.path.join(text, MANIFEST)):  # noqa: PTH111, PTH113, PTH118
+    if (text := os.path.expanduser(language)) and has_manifest(Path(text)):  # noqa: PTH111
         return StoredLanguage(Path(text), english)
     if not installed:
         raise TableError(

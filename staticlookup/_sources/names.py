@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from staticlookup._errors import InputError, TableError
+from staticlookup._format.read import find_folder
 
 Source = str | os.PathLike[str] | None
 
@@ -63,7 +64,7 @@ def locate(source: Source) -> Path | Repository:
         raise TableError("the table's name is empty; give a folder, a vector file or OWNER/NAME on the Hub")
     # os.path takes any text, where pathlib raises on a name that is too long or an unknown `~user`.
     path = Path(os.path.expanduser(text))  # noqa: PTH111
-    if os.path.exists(path):  # noqa: PTH110
+    if os.path.exists(path) or find_folder(path):  # noqa: PTH110
         return path
     siblings = _names_in(path.parent)
     hint = f"give a table's folder, a vector file, OWNER/NAME on the Hub, or {BUNDLED_NAME!r}"
@@ -73,11 +74,7 @@ def locate(source: Source) -> Path | Repository:
         hint = f"if you mean the repository on the Hub, write {text}@main"
 
     import difflib
-    import fnmatch
-    import glob
 
-    if aside := fnmatch.filter(siblings or [], f".{glob.escape(path.name)}.*.previous"):
-        raise TableError(f"{path}: a write to it was cut short; rename {path.with_name(aside[0])} to get the old table")
     if close := difflib.get_close_matches(path.name, siblings or [], n=1, cutoff=0.7):
         hint = f"did you mean {path.with_name(close[0])}? Otherwise, {hint}"
     raise TableError(f"{path}: no such file or folder; {hint}")

@@ -5,8 +5,8 @@ from typing import Any
 
 from staticlookup._errors import TableError
 from staticlookup._format.language import StoredLanguage
-from staticlookup._format.manifest import MANIFEST, MIXTURES
-from staticlookup._format.read import Fetch, StoredTable
+from staticlookup._format.manifest import MIXTURES
+from staticlookup._format.read import Fetch, StoredTable, find_folder, has_manifest
 from staticlookup._sources.languages import name_of, open_language
 from staticlookup._sources.names import BUNDLED, Repository, Source, locate
 
@@ -19,11 +19,11 @@ def open_stored(source: Source = None, language: str | None = None) -> StoredTab
         from staticlookup._sources.hub.fetch import open_repository
 
         return _beside_english(open_repository(place))
-    if not place.is_dir():
+    if not find_folder(place):
         from staticlookup._sources.cache import cached_table
 
         place = cached_table(place)
-    elif not (place / MANIFEST).is_file():
+    elif not has_manifest(place):
         from staticlookup._exchange.lookalikes import refuse_lookalike_folder
 
         refuse_lookalike_folder(place)
@@ -57,7 +57,7 @@ def reopen(folder: Path | None, fetch: Fetch | None, language: str | Path | None
     # Version 0.1 pickled the bundled table's path too.
     if folder is None or (folder.parts[-2:] == BUNDLED.parts[-2:] and not folder.is_dir()):
         return StoredTable(BUNDLED)
-    if not (folder / MANIFEST).is_file():
+    if not has_manifest(folder):
         raise TableError(
             f"a pickle holds only the path of a table, and there is none at {folder} any more; put the table back "
             "there, or `load` it from where it is now"

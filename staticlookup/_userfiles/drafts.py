@@ -26,14 +26,24 @@ _PAUSES = (0.0, 0.1, 0.4, 1.5)  # seconds
 
 
 @contextmanager
-def drafting(target: Path) -> Iterator[Path]:
-    """A free path, to fill and then move to `target`, which is resolved. What is still there at the end is removed."""
+def drafting(target: Path, *, folder: bool = False) -> Iterator[Path]:
+    """A path to fill and then move to `target`, which is resolved. What is still there at the end is removed.
+
+    With `folder`, it is an empty folder. While it is filled, it is no more open than what it will replace.
+    """
     draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.partial")
     with explaining_no_room(target, _ADVICE), _explaining_in_use(target):
         target.parent.mkdir(parents=True, exist_ok=True)
         clear_leftovers(target)
         with _locked(draft, wait=True):
             try:
+                mode = 0o777
+                with suppress(FileNotFoundError):
+                    mode = target.stat().st_mode | stat.S_IRWXU
+                if folder:
+                    draft.mkdir(mode & 0o777)
+                elif target.is_file():
+                    draft.touch(mode & 0o666)
                 yield draft
             finally:
                 _settle(draft, target)
@@ -53,14 +63,24 @@ def swap_folder(draft: Path, target: Path) -> None:
     _rename_once_free(draft, target)
 
 
+def moved_aside(target: Path) -> Path | None:
+    """The old folder, whole, between the two renames of `swap_folder`: only then does its draft lie beside it."""
+    return next(
+        (path for path in _leftovers(target.resolve(), "previous") if path.with_suffix(".partial").exists()), None
+    )
+
+
 def clear_leftovers(target: Path) -> None:
     """Removes the drafts of writers that were killed, and puts back a folder that one had just moved aside."""
     target = target.resolve()
-    leftovers = target.parent.glob(f".{glob.escape(target.name)}.{'[0-9a-f]' * 8}.*")
-    for draft in {path.with_suffix(".partial") for path in leftovers}:
+    for draft in {path.with_suffix(".partial") for path in _leftovers(target, "*")}:
         # A lock that is held raises TimeoutError. Another user's leftovers are no reason to fail either.
         with suppress(TimeoutError, PermissionError), _locked(draft, wait=False):
             _settle(draft, target)
+
+
+def _leftovers(target: Path, suffix: str) -> Iterator[Path]:
+    return target.parent.glob(f".{glob.escape(target.name)}.{'[0-9a-f]' * 8}.{suffix}")
 
 
 def _keep_modes(draft: Path, target: Path) -> None:

@@ -1,6 +1,7 @@
 """Which files a command may write: never an input, and an existing file only if it is an earlier output of the kind."""
 
 import csv
+import io
 import os
 import zipfile
 from collections.abc import Callable, Iterable, Sequence
@@ -9,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from staticlookup._errors import InputError
-from staticlookup._userfiles.compression import plain_suffix, reading
+from staticlookup._userfiles.compression import reading
 from staticlookup._userfiles.places import is_same_place, lies_within
 
 Recogniser = Callable[[Path], bool]  # whether an existing file is one that the command wrote
@@ -51,8 +52,8 @@ def start_of(path: Path) -> bytes:
 
 def first_rows(path: Path, count: int, separator: str = ",") -> list[list[str]]:
     """Of a sheet as the commands write it: the only worksheet of an .xlsx file, or else CSV in UTF-8."""
-    if plain_suffix(path) != ".xlsx":
-        lines = start_of(path).decode(errors="replace").splitlines(keepends=True)
+    if not (start := start_of(path)).startswith(b"PK\3\4"):
+        lines = io.StringIO(start.decode(errors="replace"), newline="")
         return list(islice(csv.reader(lines, delimiter=separator), count))
     if not find_spec("openpyxl"):
         return []

@@ -13,10 +13,13 @@ import numpy as np
 
 from staticlookup._arrays import Array
 from staticlookup._errors import InputError
-from staticlookup._userfiles.compression import plain_suffix, writing
+from staticlookup._text.printing import printable_lines
+from staticlookup._userfiles.compression import plain_suffix, reading, writing
+from staticlookup._userfiles.outputs import first_rows, start_of
 from staticlookup._userfiles.sheets import write_csv
 
 _XLSX_ROWS, _XLSX_COLUMNS = 1_048_576, 16_384
+_ROWS_CHECKED = 4
 _MAT_BYTES = 2**31 - 1
 
 
@@ -61,6 +64,43 @@ def save_matrix(
         save_rows(path, rows())
 
 
+def holds_cosines(path: Path, decimals: int) -> bool:
+    """Whether it is as `save_matrix` writes float32 cosines, which a user's own ratings hardly ever are."""
+    form = format_of(path)
+    if form == "npy":
+        with reading(path) as stream:
+            np.lib.format.read_magic(stream)
+            shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+            if dtype != np.float32 or len(shape) != 2 or shape[0] != shape[1]:
+                return False
+            values = np.frombuffer(stream.read(4 * shape[1] * _ROWS_CHECKED), dtype).reshape(-1, shape[1])
+    elif form == "mat":
+        start = start_of(path)
+        # The first variable's name follows the header, its tag, its flags and its shape.
+        if not start.startswith(b"MATLAB 5.0 MAT-file Platform") or start[176:184] != b"matrix\0\0":
+            return False
+        width = int.from_bytes(start[160:164], sys.byteorder)
+        values = np.frombuffer(start, float, min(width, _ROWS_CHECKED) * width, 192).reshape(-1, width)
+    else:
+        (corner, *labels), *rows = first_rows(path, 1 + _ROWS_CHECKED)
+        if corner or not rows or [row[0] for row in rows] != labels[:_ROWS_CHECKED]:
+            return False
+        values = np.array([[float(cell or "nan") for cell in row[1:]] for row in rows])
+        cells = [cell for row in rows for cell in row[1:] if cell]
+        if any(len(cell.partition(".")[2].partition("e")[0]) > decimals for cell in cells):
+            return False
+        # Round values are a person's ratings, unless the text is just what `write_csv` makes of Python's floats.
+        is_verbatim = form == "csv" and b"\r\n" in start_of(path) and all(cell == str(float(cell)) for cell in cells)
+        if not is_verbatim and _are_round(values):
+            return False
+    return not ((abs(values) > 1.001).any() or (abs(values.diagonal() - 1) > 0.001).any())
+
+
+def _are_round(values: Array) -> bool:
+    others = values[np.isfinite(values) & (values != 1) & (values != 0)]
+    return len(others) > 2 and bool((others.round(3) == others).all())
+
+
 def save_rows(path: Path | None, rows: Iterable[Sequence[object]]) -> None:
     """Rows of text, numbers and None, as .xlsx or CSV. Text stays text, and the file appears whole or not at all."""
     form = format_of(path)
@@ -69,7 +109,7 @@ def save_rows(path: Path | None, rows: Iterable[Sequence[object]]) -> None:
             _write_xlsx(path, stream, rows)
     elif form == "csv":
         with text_output(path) as file:
-            write_csv(file, rows)
+            write_csv(file, rows if path else map(_for_terminal, rows))
     else:
         raise InputError(f"cannot write {path}: rows of text go in a .csv or .xlsx file")
 
@@ -90,6 +130,10 @@ def plain_numbers(row: Array, decimals: int | None = None) -> list[float | None]
     """None stands for NaN. Unrounded, each has the fewest digits that give the same value back."""
     numbers = row.astype(str).astype(float) if decimals is None else row.astype(float).round(decimals)
     return [None if math.isnan(value) else value for value in numbers.tolist()]
+
+
+def _for_terminal(row: Sequence[object]) -> list[object]:
+    return [printable_lines(cell) if isinstance(cell, str) else cell for cell in row]
 
 
 def _save_mat(path: Path, name: str, values: Array, texts: Mapping[str, Sequence[str]]) -> None:

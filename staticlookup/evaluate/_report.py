@@ -9,6 +9,7 @@ import numpy as np
 
 from staticlookup._report.blocks import Block, DotPlot, Grid, Section, Series, cell_text
 from staticlookup._report.page import page_html
+from staticlookup._userfiles.outputs import first_rows, start_of
 from staticlookup._userfiles.sheets import write_csv
 from staticlookup.evaluate._results import Evaluation, Result
 from staticlookup.evaluate._summary import comparisons_grid, knowledge_text, remarks, results_grid, skipped_lines
@@ -31,6 +32,15 @@ def save_csv(evaluation: Evaluation, path: str | os.PathLike[str]) -> None:
     # Excel takes a file for UTF-8 only if it has a byte-order mark.
     with Path(path).open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         write_csv(file, _csv_rows(evaluation.results))
+
+
+def is_own_html(path: Path) -> bool:
+    start = start_of(path)
+    return start.startswith(b"<!DOCTYPE html>") and _HOW_TO_READ[:40].encode() in start
+
+
+def is_own_csv(path: Path) -> bool:
+    return first_rows(path, 1) == list(_csv_rows([]))
 
 
 def _csv_rows(results: Sequence[Result]) -> Iterator[Sequence[object]]:

@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from staticlookup._terminal import show
+
 
 def translate(
     source: Annotated[str, typer.Argument(help="The table that holds the words.")],
@@ -15,7 +17,7 @@ def translate(
     from staticlookup_builder import refine
 
     for word, candidates in refine.translate(source, target, words, topn):
-        typer.echo(f"{word}: " + ", ".join(f"{key} {score:.2f}" for key, score in candidates))
+        show(f"{word}: " + ", ".join(f"{key} {score:.2f}" for key, score in candidates))
 
 
 def shift(
@@ -28,6 +30,6 @@ def shift(
     from staticlookup_builder import refine
 
     for found in refine.shifted_words(first, second, topn, min_count):
-        typer.echo(f"{found.word} {found.cosine:.2f}")
-        typer.echo(f"  {first}: {', '.join(found.first_neighbours)}")
-        typer.echo(f"  {second}: {', '.join(found.second_neighbours)}")
+        show(f"{found.word} {found.cosine:.2f}")
+        show(f"  {first}: {', '.join(found.first_neighbours)}")
+        show(f"  {second}: {', '.join(found.second_neighbours)}")

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from staticlookup._terminal import show
 from staticlookup_builder.cli import options
 
 
@@ -30,7 +31,7 @@ def contexts(
         if sense is None:
             print("no sense given")
         else:
-            print(f"{sense}  {opened.sense(sense).gloss}" if "sense" in opened.levels else sense)
+            show(f"{sense}  {opened.sense(sense).gloss}" if "sense" in opened.levels else sense)
         for text, start, end, _ in (context for context in found if context.sense == sense):
             marked = f"{text[:start]}[{text[start:end]}]{text[end:]}"
             print("   ", "".join(character if character.isprintable() else " " for character in marked))

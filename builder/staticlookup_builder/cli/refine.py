@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from staticlookup._terminal import sizes
+from staticlookup._terminal import show, sizes
 from staticlookup_builder.cli import options
 
 
@@ -35,5 +35,5 @@ def refine(
     """
     from staticlookup_builder.refine import refine_table
 
-    manifest = refine_table(table, out, steps or [], dtype=dtype, report=typer.echo)
-    typer.echo(f"wrote {out}: {sizes(manifest.parts)}; {manifest.dimensions} dimensions")
+    manifest = refine_table(table, out, steps or [], dtype=dtype, report=show)
+    show(f"wrote {out}: {sizes(manifest.parts)}; {manifest.dimensions} dimensions")

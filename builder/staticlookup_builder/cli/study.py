@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from staticlookup import InputError
+from staticlookup._terminal import OverwriteOption
 from staticlookup_builder.cli import options
 
 _TASKS = ["simlex", "ws353", "things-rsa"]
@@ -51,6 +52,7 @@ def study(
     protocol: Annotated[
         Protocol, typer.Option(help="thesis: the objects, contexts and scores of Hansen 2022, from its recipe.")
     ] = Protocol.standard,
+    overwrite: OverwriteOption = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Sample the contexts, print the tokens and memory needed, and stop.")
     ] = False,
@@ -80,8 +82,8 @@ def study(
     from staticlookup_builder.study.thesis import run as thesis
 
     require_matplotlib()
-    store = run.open_study_work(out, work)
     requests = expand_wildcards(task) or _TASKS
+    store = run.open_study_work(out, work, [*requests, *expand_wildcards(chosen.corpus)], overwrite)
     ratings, objects = thesis.open_tasks(requests) if by_thesis else (open_ratings(requests, subset, chosen.seed), [])
     setup = observe.set_up(chosen, ratings, layer_numbers, sizes, device, out)
     if dry_run:

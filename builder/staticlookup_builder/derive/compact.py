@@ -8,7 +8,15 @@ import numpy as np
 
 from staticlookup import InputError
 from staticlookup._arrays import Array, unit
-from staticlookup._editing import check_target, drop_kept_texts, map_table, record_step, with_vectors, write_table
+from staticlookup._editing import (
+    check_target,
+    credits_of,
+    drop_kept_texts,
+    map_table,
+    record_step,
+    with_vectors,
+    write_table,
+)
 from staticlookup._format import Part, StoredTable, TableData
 from staticlookup._lookup import SEARCHED_KEYS, has_names, lemmas_of, sense_positions
 from staticlookup._maths import Affine, fit_spectrum
@@ -23,7 +31,7 @@ _POWER = 0.8  # the lesser components stand in for those that are dropped
 
 
 def compact_table(table: StoredTable, out: Path, dimensions: int, dtype: str) -> None:
-    check_target(out, table.folder)
+    check_target(out, *table.folders)
     if not table.manifest.parts.get("words"):
         raise InputError(f"{table.folder} has no words to fit fewer dimensions on")
     data = table.read()
@@ -34,7 +42,13 @@ def compact_table(table: StoredTable, out: Path, dimensions: int, dtype: str) ->
     data = _shared(table, map_table(drop_kept_texts(data), projection))
     if "pieces" in data.parts and has_names(table.part("words")):
         data = replace(data, parts=data.parts | {"pieces": _needed_pieces(data.parts["pieces"], data.parts["words"])})
-    write_table(out, record_step(data, "compact", {"dimensions": dimensions}), dtype=dtype, compact=True)
+    write_table(
+        out,
+        record_step(data, "compact", {"dimensions": dimensions}),
+        dtype=dtype,
+        compact=True,
+        credits=credits_of(table),
+    )
 
 
 def _projection(words: Part, dimensions: int) -> Affine:

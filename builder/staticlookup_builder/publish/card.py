@@ -15,7 +15,7 @@ from staticlookup._editing import (
 )
 from staticlookup._format import CARD, Manifest, StoredTable
 from staticlookup._sources import Repository, open_stored
-from staticlookup._userfiles import drafting, read_text
+from staticlookup._userfiles import drafting, is_same_place, read_text, swap_file
 from staticlookup_builder.publish.measured import measured_sections
 from staticlookup_builder.publish.scores import read_any_scores, read_held_out_scores, read_scores
 
@@ -41,13 +41,15 @@ def write_card(
         )
     elif held_out or beside:
         raise InputError("--held-out and --beside stand next to the table's own scores; give those with --scores")
+    if notes and is_same_place(notes, stored.folder / CARD):
+        raise InputError(f"{notes} is the card itself; give --notes a file of the text for its end")
     own_text = f"\n{read_text(notes)}" if notes else None
     card = revised_card(stored.folder, manifest, None, licence=licence, measured=measured, own_text=own_text)
     # The draft lies outside the folder, which may hold nothing but the table.
     folder = stored.folder.resolve()
     with drafting(folder.with_name(f"{folder.name}.{CARD}")) as draft:
         draft.write_text(card, encoding="utf-8", newline="\n")
-        draft.replace(folder / CARD)
+        swap_file(draft, folder / CARD)
     return stored.folder / CARD
 
 

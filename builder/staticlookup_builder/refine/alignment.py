@@ -57,6 +57,9 @@ class Align(Step):
     def entries(self) -> list[WordPair] | None:
         return read_word_pairs(self.dictionary) if isinstance(self.dictionary, Path) else None
 
+    def _tables(self) -> list[str]:
+        return [self.to]
+
     def read_inputs(self) -> None:
         _ = self.entries, self.target.part("words")
 

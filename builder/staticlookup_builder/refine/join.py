@@ -41,6 +41,9 @@ class Join(Step):
     def listed(self) -> list[str]:
         return read_word_list(self.add) if isinstance(self.add, Path) else []
 
+    def _tables(self) -> list[str]:
+        return [self.other]
+
     def read_inputs(self) -> None:
         _ = self.listed, open_stored(self.other).part("words")
 

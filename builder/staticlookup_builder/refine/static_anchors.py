@@ -37,6 +37,9 @@ class StaticAnchors(Step):
     share: float = Field(0.5, gt=0, le=1)
     penalty: float = Field(0.01, gt=0)
 
+    def _tables(self) -> list[str]:
+        return [self.other]
+
     def read_inputs(self) -> None:
         open_stored(self.other).part("words")
 

@@ -9,7 +9,9 @@ from typing import Annotated, Any, ClassVar
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator
 
 from staticlookup import InputError
+from staticlookup._editing import Credits, check_target, credits_of
 from staticlookup._format import TableData, wordnet_version
+from staticlookup._sources import open_stored
 from staticlookup._userfiles import sha256
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
@@ -72,6 +74,10 @@ class Step(BaseModel):
     main: ClassVar[str | None] = None
     adds: ClassVar[tuple[str, ...]] = ()  # the parts that it gives a table
 
+    def _tables(self) -> list[str]:
+        """The other tables that it reads."""
+        return []
+
     def read_inputs(self) -> None:
         """Read the files that the settings name, before any work. Raises `InputError` for a fault in one."""
 
@@ -87,6 +93,16 @@ class Step(BaseModel):
     def settings(self) -> dict[str, Any]:
         """The settings as the manifest records them, with files by name and checksum."""
         return {name: _portable(getattr(self, name)) for name in type(self).model_fields}
+
+
+def check_other_tables(steps: Sequence[Step], out: Path) -> Credits:
+    """Before any work: the tables that the steps read are sound, and `out` is none of them. Returns their credits."""
+    credits = Credits()
+    for table in (open_stored(name) for step in steps for name in step._tables()):
+        check_target(out, *table.folders)
+        table.check_checksums()
+        credits |= credits_of(table)
+    return credits
 
 
 def _portable(value: Any) -> Any:

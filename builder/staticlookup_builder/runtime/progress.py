@@ -9,6 +9,8 @@ with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # in a notebook with no widgets tqdm warns, and then draws its bars as text
     from tqdm.autonotebook import tqdm
 
+from staticlookup._terminal import printable_lines
+
 
 def progress_bar(purpose: str, total: int, unit: str) -> Any:
     # In a log file every refresh stays, so refresh rarely.
@@ -26,7 +28,7 @@ def progress_bar(purpose: str, total: int, unit: str) -> Any:
 
 
 def note(message: str) -> None:
-    tqdm.write(message, file=sys.stderr)
+    tqdm.write(printable_lines(message), file=sys.stderr)
 
 
 class Stopwatch:

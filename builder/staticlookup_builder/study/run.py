@@ -1,12 +1,14 @@
 """A whole study, from its settings to the folder of results."""
 
 import json
+import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from staticlookup import InputError
 from staticlookup._report import Section, page_html
-from staticlookup._userfiles import names_in, write_csv
+from staticlookup._userfiles import check_outputs, headed, names_in, start_of, write_csv
 from staticlookup_builder.lexicon.wordnet import WordNet, load_wordnet
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.work import WorkFolder, open_work
@@ -19,13 +21,26 @@ from staticlookup_builder.study.scores import score
 REPORT, JSON, CSV = "report.html", "results.json", "results.csv"
 
 
-def open_study_work(out: Path, work_folder: Path | None) -> WorkFolder:
+def open_study_work(
+    out: Path, work_folder: Path | None, inputs: Sequence[str] = (), overwrite: bool = False
+) -> WorkFolder:
     """The work folder of a study into `out`, once both are known to be safe to write to."""
     if out.exists() and not (
         out.is_dir() and {name for name in names_in(out) if name[0] != "."} <= {REPORT, JSON, CSV}
     ):
         raise InputError(f"{out} holds something other than a study's results; choose another folder")
+    own = {REPORT: _is_report, JSON: _is_results, CSV: headed(Finding._fields)}
+    check_outputs([(out / name, is_own) for name, is_own in own.items()], filter(os.path.isfile, inputs), overwrite)
     return open_work(out, work_folder)
+
+
+def _is_report(path: Path) -> bool:
+    return b"<title>Study of " in start_of(path)[:1000]
+
+
+def _is_results(path: Path) -> bool:
+    start = start_of(path).replace(b"\r\n", b"\n")
+    return start.startswith(b'{\n "about": {') and b'\n "results": [' in start
 
 
 def run_study(setup: Setup, work: WorkFolder) -> Findings:

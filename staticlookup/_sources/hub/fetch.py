@@ -1,5 +1,6 @@
 """Fetching a table's files into the Hub client's cache: all from one commit, and each checked as it arrives."""
 
+import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -11,12 +12,14 @@ from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hu
 from staticlookup._errors import TableError
 from staticlookup._format.encoder import ENCODER
 from staticlookup._format.levels import TRANSFORM, WORD_PARTS, parts_named
-from staticlookup._format.manifest import _MAX_MANIFEST_BYTES, MANIFEST, Manifest, read_manifest
+from staticlookup._format.manifest import _MAX_MANIFEST_BYTES, CARD, MANIFEST, Manifest, read_manifest
 from staticlookup._format.read import StoredTable
 from staticlookup._sources.hub.failures import explaining
 from staticlookup._sources.hub.retries import once_answered
 from staticlookup._sources.names import Repository
 from staticlookup._userfiles.disk import sha256
+
+_log = logging.getLogger("staticlookup")
 
 
 class Download(NamedTuple):
@@ -45,7 +48,7 @@ def download(repository: Repository, levels: Sequence[str] = ()) -> Download:
     if manifest.compact or wanted & {"senses", "concepts"}:
         wanted.add("synsets")
     names = [name for name in manifest.files if not levels or name.partition(".")[0] in {*wanted, TRANSFORM, ENCODER}]
-    snapshot.fetch(names)
+    snapshot.fetch([*names, CARD])
     if snapshot.is_update:
         snapshot.adopt()
     return Download(
@@ -78,8 +81,18 @@ class Snapshot:
 
     def fetch(self, names: Sequence[str]) -> None:
         # Largest first, so that a missing or altered tensor file is the one reported.
-        for name in sorted(names, key=lambda name: -self.manifest.files[name]["bytes"]):
+        for name in sorted(set(names) - {CARD}, key=lambda name: (-self.manifest.files[name]["bytes"], name)):
             self._fetch(name)
+        if CARD in names:
+            self._fetch_card()
+
+    def _fetch_card(self) -> None:
+        """A table needs none, and one that is in the cache stays usable offline without it."""
+        try:
+            self._download(CARD, self.commit, _MAX_MANIFEST_BYTES)
+        except TableError as error:
+            if not isinstance(error.__cause__, errors.RemoteEntryNotFoundError):
+                _log.warning("A copy will lack the table's licence and credits: %s", error)
 
     def _newest(self, known: str) -> str:
         name, revision = self._repository

@@ -222,13 +222,13 @@ def test_columns_can_be_named(run, stimuli):
 )
 def test_bad_stimuli_leave_the_output_alone(run, stimuli, tmp_path, text, message):
     (tmp_path / "out.csv").write_text("earlier")
-    assert message in run("matrix", stimuli(text), tmp_path / "out.csv")[2]
+    assert message in run("matrix", stimuli(text), tmp_path / "out.csv", "--overwrite")[2]
     assert (tmp_path / "out.csv").read_text() == "earlier"
 
 
 def test_the_stimuli_are_not_overwritten(run, stimuli):
     path = stimuli(CLEAN)
-    assert "is the file of stimuli" in run("matrix", path, path)[2]
+    assert "it is an input" in run("matrix", path, path)[2]
 
 
 def test_a_formula_stays_text(run, stimuli):

@@ -30,8 +30,8 @@ def contents(folder):
         ("saved", lambda table, target: staticlookup.load(table).save(target)),
         ("compact", lambda table, target: convert(table, target, dtype="int8", compact=True)),
         ("v.txt", lambda table, target: staticlookup.load(table).save_word2vec_format(target)),
-        ("v.bin.gz", lambda table, target: convert(table, target, to="word2vec-binary")),
-        ("v.tsv", lambda table, target: convert(table, target, to="projector", levels=["synset"])),
+        ("v.bin.gz", lambda table, target: convert(table, target, to="word2vec-binary", overwrite=True)),
+        ("v.tsv", lambda table, target: convert(table, target, to="projector", levels=["synset"], overwrite=True)),
     ],
     ids=["save", "compact", "text", "gzip", "projector"],
 )

@@ -102,7 +102,7 @@ def test_download_makes_its_levels_work_offline(cli, hub, table, levels, parts):
     commit = hub.put(NAME, table)
     result = json.loads(cli("download", NAME, *levels, "--json").out)
     assert (result["source"], set(result["parts"])) == (f"{NAME}@{commit}", parts)
-    assert owners(hub.asked_for()) == {"manifest", "transform", *parts}
+    assert owners(hub.asked_for()) == {"manifest", "README", "transform", *parts}
     hub.stop()
     loaded = staticlookup.load(NAME)
     assert (loaded.lookup("banks").key, loaded.lookup("zzz").how) == ("bank", "composed")
@@ -258,3 +258,11 @@ def test_a_new_process_takes_its_settings_from_the_environment_and_shows_progres
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert json.loads(done.stdout)["source"] == f"{NAME}@{commit}"
     assert "words.keys.txt: 100%" in done.stderr
+
+
+def test_a_copy_carries_the_credits_on_the_hub(hub, table, tmp_path):
+    (table / "README.md").write_text("---\nlicense: cc-by-4.0\n---\n## Credits\n\nBy A. Person.\n")
+    hub.put(NAME, table)
+    staticlookup.load(NAME).save(tmp_path / "copy")
+    card = (tmp_path / "copy" / "README.md").read_text()
+    assert 'license: "cc-by-4.0"' in card and "By A. Person." in card

@@ -1,13 +1,14 @@
 """Writers that are killed, or that meet."""
 
 import gc
+import pickle
 import subprocess
 import sys
 
 import pytest
 
 import staticlookup
-from staticlookup import InputError, TableError
+from staticlookup import InputError
 from staticlookup._userfiles.drafts import clear_leftovers, drafting
 
 KILLED_AT_A_RENAME = """
@@ -42,10 +43,38 @@ def test_a_killed_writer_leaves_one_whole_table(table, folder, tmp_path, renames
     assert list(tmp_path.glob(".*")) == [mine]
 
 
-def test_a_reader_is_told_where_the_old_table_is(table, folder, tmp_path):
+def test_a_reader_gets_the_old_table_between_the_two_renames(table, folder, tmp_path):
     killed_writing(table, folder, tmp_path / "out", 1)
-    with pytest.raises(TableError, match=r"cut short; rename .*\.previous"):
-        staticlookup.load(tmp_path / "out")
+    assert list(staticlookup.load(tmp_path / "out")) == ["cat"]
+    assert list(pickle.loads(pickle.dumps(staticlookup.load(str(tmp_path / "out"))))) == ["cat"]
+
+
+REPLACING = """
+import sys, staticlookup
+
+table = staticlookup.load(sys.argv[1])
+for word in ["dog", "cat"] * 40:
+    table.save(sys.argv[2], words=[word])
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows replaces no table that is open")
+def test_a_reader_gets_the_old_table_or_the_new(table, folder, tmp_path):
+    table.save(tmp_path / "out", words=["cat"])
+    with subprocess.Popen([sys.executable, "-c", REPLACING, folder, tmp_path / "out"]) as writer:
+        while writer.poll() is None:
+            loaded = staticlookup.load(tmp_path / "out")
+            [word] = loaded
+            assert (loaded[word] == table[word]).all()
+    assert writer.returncode == 0
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no modes")
+def test_a_draft_is_no_more_open_than_what_it_replaces(tmp_path):
+    (tmp_path / "file").touch(0o600)
+    (tmp_path / "folder").mkdir(0o700)
+    with drafting(tmp_path / "file") as file, drafting(tmp_path / "folder", folder=True) as folder:
+        assert (file.stat().st_mode & 0o777, folder.stat().st_mode & 0o777) == (0o600, 0o700)
 
 
 def test_a_writer_that_then_fails_has_restored_the_old_table(table, folder, tmp_path):
@@ -61,7 +90,7 @@ def test_convert_clears_the_drafts_of_tables_and_of_files(cli, table, folder, tm
     (tmp_path / ".vectors.txt.0123abcd.partial").write_text("half")
     assert not cli("convert", folder, tmp_path / "out").error
     assert not cli("convert", folder, tmp_path / "vectors.txt").error
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["out", "vectors.txt"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["out", "vectors.txt", "vectors.txt.LICENSE.md"]
 
 
 def test_a_live_writers_draft_is_left_alone(table, tmp_path):

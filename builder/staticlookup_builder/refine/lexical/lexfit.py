@@ -17,7 +17,7 @@ from torch.nn import functional
 from staticlookup import InputError
 from staticlookup._arrays import Array
 from staticlookup._format import Part, TableData
-from staticlookup._userfiles import drafting, names_in
+from staticlookup._userfiles import drafting, names_in, swap_folder
 from staticlookup_builder.refine.lexical.constraints import AntonymSource, Constraints, Lexical, Source
 from staticlookup_builder.runtime.devices import resolve_device
 from staticlookup_builder.runtime.progress import progress_bar
@@ -80,7 +80,7 @@ def tune_model(source: str, out: Path, lexfit: LexFit, device: str = "auto") -> 
         random.permutation(synonyms), [min(_MOST_HELD_OUT, int(_HELD_OUT_SHARE * len(synonyms)))]
     )
     # Opened first, so that a place that cannot be written to is known before the long work.
-    with drafting(out.resolve()) as draft:
+    with drafting(out.resolve(), folder=True) as draft:
         reader = WordReader(model, depth, words, resolve_device(device))
         before = _mean_reciprocal_rank(reader, held_out)
         _train(reader, training, antonyms, lexfit, random)
@@ -93,7 +93,7 @@ def tune_model(source: str, out: Path, lexfit: LexFit, device: str = "auto") -> 
         }
         record |= {"model": model.name, "revision": model.revision, "findings": findings}
         save_tuned(reader.network, model, record, draft)
-        draft.replace(out.resolve())
+        swap_folder(draft, out.resolve())
     return findings, constraints.notes
 
 
