@@ -146,7 +146,7 @@ def _read_norms(source: Any, table: Table) -> tuple[list[Item], list[str], Array
     try:
         columns: Mapping[Any, Any] = dict(source.items())
         if not all(hasattr(column, "items") for column in columns.values()):
-            columns = {getattr(source, "name", None) or "norm": columns}
+            columns = {getattr(source, "name", None) or "norm": source}
         # A Series may have a word several times, and then each time is a row.
         columns = {name: dict(_numbered(column.items())) for name, column in columns.items()}
         listed = list(dict.fromkeys(entry for column in columns.values() for entry in column))
