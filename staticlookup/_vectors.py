@@ -4,6 +4,9 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from heapq import nlargest
+from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
@@ -239,9 +242,10 @@ class Vectors(Mapping[str, Floats]):
     ) -> list[Neighbour] | Floats:
         """The rows nearest by cosine to the `positive` keys or vectors less the `negative` ones, those keys aside.
 
-        `topn=None` gives the cosine of every row instead. Answers come from the first `restrict_vocab` rows, the keys
-        in `among` and the part of speech `pos`, at this level or at `level`; minor words answer only if one of the
-        first two includes them. `exclude_variants` leaves out the query's inflections and other spellings, and `exact`
+        `topn=None` gives the cosine of every row instead. Answers come from the first `restrict_vocab` rows, the texts
+        in `among`, which are found or composed as by `lookup` but never corrected, and the part of speech `pos`, at
+        this level or at `level`; minor words answer only if one of the first two includes them.
+        `exclude_variants` leaves out the query's inflections and other spellings, and `exact`
         reads every row of a large table. Raises `UnknownKeyError`, or `InputError` for an empty query.
         """
         if topn is not None and (topn := whole(topn)) < 1:
@@ -249,14 +253,13 @@ class Vectors(Mapping[str, Floats]):
         towards, asked = self._query([*weighted_terms(positive, 1), *weighted_terms(negative, -1)])
         if indexer is not None and topn is not None:  # one of gensim's, such as Annoy's, which has its own rows
             return [Neighbour(*pair) for pair in indexer.most_similar(towards, topn)]
-        target = self._neighbours if level is None else self._level(level)._neighbours
+        target = self if level is None else self._level(level)
         window = row_window(restrict_vocab, clip_start, clip_end)
         if topn is not None:
-            candidates = target.candidates(window, among, pos)
-            return target.nearest(towards[None], topn, candidates, exact, self._part, [asked], exclude_variants)[0]
+            return self._nearest(target, towards[None], [asked], topn, window, among, pos, exclude_variants, exact)[0]
         if among is not None or pos is not None or exclude_variants:
             raise InputError("topn=None scores every row, so it cannot go with among, pos or exclude_variants")
-        return target.cosines(towards, window)
+        return target._neighbours.cosines(towards, window)
 
     def most_similar_batch(
         self,
@@ -275,9 +278,8 @@ class Vectors(Mapping[str, Floats]):
         if (topn := whole(topn)) < 1 or not queries:
             return [[] for _ in queries]
         directions, asked = self._queries(queries)
-        target = self._neighbours if level is None else self._level(level)._neighbours
-        candidates = target.candidates(row_window(restrict_vocab), among, pos)
-        return target.nearest(directions, topn, candidates, exact, self._part, asked, exclude_variants)
+        target, window = self if level is None else self._level(level), row_window(restrict_vocab)
+        return self._nearest(target, directions, asked, topn, window, among, pos, exclude_variants, exact)
 
     def most_similar_cosmul(
         self, positive: Terms = None, negative: Terms = None, topn: int | None = 10, restrict_vocab: int | None = None
@@ -494,6 +496,39 @@ class Vectors(Mapping[str, Floats]):
             return unit(self[queries]), [self._own_keys(key) for key in queries]
         directions, asked = zip(*(self._query(weighted_terms(query, 1)) for query in queries), strict=True)
         return np.array(directions), asked
+
+    def _nearest(
+        self,
+        target: "Vectors",
+        directions: Floats,
+        asked: Sequence[set[str]],
+        topn: int,
+        window: slice | None,
+        among: Iterable[str] | None,
+        pos: str | None,
+        exclude_variants: bool,
+        exact: bool,
+    ) -> list[list[Neighbour]]:
+        listed, rowless = (None, []) if among is None else target._listed(among)
+        candidates = target._neighbours.candidates(window, listed, pos)
+        answers = target._neighbours.nearest(directions, topn, candidates, exact, self._part, asked, exclude_variants)
+        if not rowless or window is not None or pos is not None:  # conditions that only a row can meet
+            return answers
+        vectors = unit(np.array([target.lookup(text, correct=False).vector for text in rowless]))
+        composed = (map(Neighbour, rowless, (vectors @ each).clip(-1, 1).tolist()) for each in directions)
+        return [nlargest(topn, chain(*both), key=itemgetter(1)) for both in zip(answers, composed, strict=True)]
+
+    def _listed(self, among: Iterable[str]) -> tuple[list[int], list[str]]:
+        """The rows of the texts that have one, and the other texts but for blank ones."""
+        rows, rowless = [], []
+        for text in dict.fromkeys(map(str, as_list(among, "among"))):
+            if (position := find_key(self._part, text)) is not None:
+                rows.append(position)
+            elif found := find_row(self._part, text):
+                rows.append(found[0])
+            elif text.strip():
+                rowless.append(text)
+        return rows, rowless
 
     def _closer(self, key1: Key, key2: Key, include_minor: bool) -> Array:
         cosines = self._neighbours.cosines(self.get_vector(key1, norm=True))

@@ -45,7 +45,7 @@ def similar(
         str | None, typer.Option(metavar="word|sense|concept|synset", help="The answers' level; default, the query's.")
     ] = None,
     pos: _Pos = None,
-    among: Annotated[Path | None, typer.Option(metavar="FILE", help="Only the keys that this sheet lists.")] = None,
+    among: Annotated[Path | None, typer.Option(metavar="FILE", help="Rank only what this sheet lists.")] = None,
     exclude_variants: _NoVariants = False,
     compose: ComposeOption = False,
     exact: _Exact = False,
@@ -57,7 +57,7 @@ def similar(
     """List the nearest neighbours of a word, sense or synset."""
     source, term = _query(open_table(table, language), word, compose)
     target = source if level is None else source._level(level)
-    keys = None if among is None else _listed_keys(target, among, word_column, encoding, sheet)
+    keys = None if among is None else _listed_keys(target, among, word_column, encoding, sheet, compose)
     if among is None and (word_column or encoding or sheet):
         note("--word-column, --encoding and --sheet have no effect without --among")
     found = source.most_similar(
@@ -172,20 +172,28 @@ def _advice_on_marks(words: Vectors, text: str) -> str | None:
     return advice_on_marks(words._part.keys) if without_marks(text).word == text else None
 
 
-def _listed_keys(level: Vectors, path: Path, column: str | None, encoding: str | None, sheet: str | None) -> list[str]:
+def _listed_keys(
+    level: Vectors, path: Path, column: str | None, encoding: str | None, sheet: str | None, compose: bool
+) -> list[str]:
+    """A text with a known word is always ranked, and one without only with `compose`."""
     from staticlookup._lookup.matching import find_row
+    from staticlookup._text.words import has_word, split_words
     from staticlookup._userfiles.word_lists import read_word_column
 
     def is_key(text: str) -> bool:
         return find_row(level._part, text) is not None
 
+    def can_compose(text: str) -> bool:
+        return level._part.name == "words" and any(compose or is_key(w) for w in filter(has_word, split_words(text)))
+
     listed = read_word_column(path, note, column=column, encoding=encoding, worksheet=sheet, is_word=is_key)
-    rows = [find_row(level._part, text) for text in listed]
-    if missing := [text for text, row in zip(listed, rows, strict=True) if row is None]:
-        if len(missing) == len(listed):
-            raise InputError(f"{path}: none of its {len(listed):,} entries is among the table's {level._part.name}")
-        note(f"{path}: {len(missing):,} of {len(listed):,} entries are not in the table, such as {missing[0]!r:.60}")
-    return [level._part.keys[row[0]] for row in rows if row]
+    ways = ["found" if is_key(text) else "composed" if can_compose(text) else "missing" for text in listed]
+    if set(ways) == {"missing"}:
+        raise InputError(f"{path}: none of its {len(listed):,} entries is among the table's {level._part.name}")
+    for way, fate in (("missing", "are not in the table"), ("composed", "are composed from their parts")):
+        if count := ways.count(way):
+            note(f"{path}: {count:,} of {len(listed):,} entries {fate}, such as {listed[ways.index(way)]!r:.60}")
+    return [text for text, way in zip(listed, ways, strict=True) if way != "missing"]
 
 
 def _show_neighbours(level: Vectors, found: list[Neighbour], as_json: bool) -> None:
@@ -203,5 +211,6 @@ def _gloss(level: Vectors, key: str) -> str:
     part = level._part
     if part.name == "senses":
         return Table(part.table).sense(key).gloss
-    position = level.get_index(key)
+    if (position := level.get_index(key, -1)) < 0:
+        return ""
     return text_at(part, "gloss", position) or text_at(part, "lemmas", position).replace("\t", ", ")

@@ -1,14 +1,17 @@
 """Finding the one row that stands for a text: its own, or that of another case, spelling or the lemma."""
 
+from collections.abc import Iterator
+
 from staticlookup._format.read import StoredPart, StoredTable
-from staticlookup._lookup.columns import lemmas_of
+from staticlookup._lookup.columns import lemmas_of, optional_part, pos_of_sense
 from staticlookup._lookup.language import Language, language_of
 from staticlookup._lookup.results import How
-from staticlookup._text.english import ends_like_a_word
+from staticlookup._text.english import ends_like_a_word, possessor
 from staticlookup._text.folding import as_phrase, as_root, bare_word, spaced, unspaced
 from staticlookup._text.spellings import other_spellings, usual_casings
 
 _FAR_COMMONER = 10
+_LONGEST_PHRASE = 9  # in words, of WordNet's
 
 
 def has_names(part: StoredPart) -> bool:
@@ -35,11 +38,36 @@ def find_row(part: StoredPart, text: str) -> tuple[int, How] | None:
         return None if (position := part.keys.find(text.lower())) is None else (position, "case")
     if found := _find_spelling(part, text):
         return (found[0], "lemma") if part.name == "senses" else found
-    for spelling in dict.fromkeys([text, bare_word(text)]):
-        for _, lemma in lemmas_of(part.table, spelling):
-            if found := _find_spelling(part, lemma):
-                return found[0], "lemma"
+    for lemma in _lemmas(part.table, text):
+        if found := _find_spelling(part, lemma):
+            return found[0], "lemma"
     return None
+
+
+def _lemmas(table: StoredTable, text: str) -> Iterator[str]:
+    owner = possessor(bare := bare_word(text))
+    for form in dict.fromkeys(filter(None, (text, bare, owner))):
+        if form == owner:
+            yield form
+        yield from (lemma for _, lemma in lemmas_of(table, form) or phrase_lemmas(table, form))
+
+
+def phrase_lemmas(table: StoredTable, text: str) -> list[tuple[str, str]]:
+    """As `lemmas_of`, for a phrase that is inflected before its last word, such as `courts martial`."""
+    words = [] if text.isalnum() else spaced(text).split(" ")
+    if not 1 < len(words) <= _LONGEST_PHRASE or (senses := optional_part(table, "senses")) is None:
+        return []
+    readings = [
+        (pos, " ".join([*words[:i], lemma, *words[i + 1 :]]))
+        for i, word in enumerate(words[:-1])
+        for pos, lemma in lemmas_of(table, word)
+    ]
+
+    def has_sense(pos: str, phrase: str) -> bool:
+        keys = (senses.keys[position] for position in variant_rows(senses, phrase))
+        return any(pos_of_sense(key) == pos and spaced(key.rpartition("%")[0]) == phrase for key in keys)
+
+    return [reading for reading in readings if has_sense(*reading)]
 
 
 def variant_rows(part: StoredPart, text: str) -> list[int]:

@@ -4,6 +4,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
+import numpy as np
+
+from staticlookup._arrays import Array
 from staticlookup._format.read import StoredPart
 from staticlookup._lookup.matching import find_row
 from staticlookup._text.folding import as_typed
@@ -25,7 +28,12 @@ class NearKeys:
 
         if len(text) > _LONGEST_TEXT:
             return []
-        found = process.extract(as_typed(text), self._keys, scorer=OSA.distance, score_cutoff=edits, limit=50)
+        typed = as_typed(text)
+        (lengths, letters), (length, own) = self._outlines, _outlines([typed])
+        # An edit changes the length by one at most, and trades at most one letter for another.
+        close = np.flatnonzero((abs(lengths - length) <= edits) & (np.bitwise_count(letters ^ own) <= 2 * edits))
+        keys = {position: self.keys[position] for position in close.tolist()}
+        found = process.extract(typed, keys, scorer=OSA.distance, score_cutoff=edits, limit=50)
         return sorted((int(distance), position) for _, distance, position in found)
 
     def suggestions(self, text: str) -> Iterator[str]:
@@ -36,10 +44,23 @@ class NearKeys:
         yield from (self._part.keys[position] for position in islice(positions, _SUGGESTIONS))
 
     @cached_property
-    def _keys(self) -> list[str]:
-        return list(map(as_typed, leading_keys(self._part)))
+    def keys(self) -> list[str]:
+        """The searched keys, as typed."""
+        return [key.lower() if key.isascii() else as_typed(key) for key in leading_keys(self._part)]
+
+    @cached_property
+    def _outlines(self) -> tuple[Array, Array]:
+        return _outlines(self.keys)
+
+
+def _outlines(words: list[str]) -> tuple[Array, Array]:
+    """Each word's length, and the set of its letters as 32 bits."""
+    lengths = np.fromiter(map(len, words), np.int32, len(words))
+    codes = np.frombuffer(" ".join([*words, ""]).encode("utf-32-le", "surrogatepass"), np.uint32)
+    return lengths, np.bitwise_or.reduceat(np.uint32(1) << (codes & 31), np.cumsum(lengths + 1) - lengths - 1)
 
 
 def leading_keys(part: StoredPart) -> list[str]:
     """The commonest keys, at a cost that stops growing with the table."""
-    return list(part.keys) if len(part) <= SEARCHED_KEYS else part.keys[:SEARCHED_KEYS]
+    is_quicker_whole = len(part) <= 5 * SEARCHED_KEYS
+    return (list(part.keys) if is_quicker_whole else part.keys)[:SEARCHED_KEYS]

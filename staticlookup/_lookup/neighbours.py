@@ -1,6 +1,6 @@
 """Neighbours by name: which rows may answer, and which answers are left out."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 
 import numpy as np
@@ -10,9 +10,7 @@ from staticlookup._errors import TableError
 from staticlookup._format.data import POS_BITS
 from staticlookup._format.read import StoredPart
 from staticlookup._lookup.columns import pos_letter, pos_of_sense, pos_of_synset
-from staticlookup._lookup.matching import find_key
 from staticlookup._lookup.results import Neighbour
-from staticlookup._lookup.terms import as_list
 from staticlookup._lookup.variants import variant_test
 from staticlookup._search import Searcher
 
@@ -30,11 +28,8 @@ class Neighbours:
         self._searcher = Searcher(part.searched)
         self._by_pos: dict[str, Array] = {}
 
-    def candidates(self, window: slice | None, among: Iterable[str] | None, pos: str | None) -> Candidates:
-        """The positions that meet every condition. Keys in `among` that have no row are passed over.
-
-        Minor words answer only if `window` or `among` asks for them.
-        """
+    def candidates(self, window: slice | None, among: list[int] | None, pos: str | None) -> Candidates:
+        """The positions that meet every condition. Minor words answer only if `window` or `among` asks for them."""
         usual = self._not_minor if window is None and among is None else window
         if among is None and pos is None:
             return usual
@@ -43,8 +38,7 @@ class Neighbours:
             assert positions is not None
             return np.intersect1d(positions, usual, assume_unique=True)
         if among is not None:
-            found = (find_key(self._part, str(key)) for key in as_list(among, "among"))
-            listed = np.unique(np.array([position for position in found if position is not None], np.int64))
+            listed = np.unique(np.array(among, np.int64))
             positions = listed if positions is None else np.intersect1d(positions, listed, assume_unique=True)
         assert positions is not None
         start, stop, _ = (usual or slice(None)).indices(len(self._part))

@@ -3,9 +3,10 @@
 from staticlookup._format.read import StoredPart
 from staticlookup._lookup.columns import lemmas_of, number_at, optional_part, pos_letter, pos_of_sense, text_at
 from staticlookup._lookup.language import Language, language_of
-from staticlookup._lookup.matching import variant_rows
+from staticlookup._lookup.matching import phrase_lemmas, variant_rows
 from staticlookup._lookup.results import Sense
-from staticlookup._text.folding import spaced
+from staticlookup._text.english import possessor
+from staticlookup._text.folding import bare_word, spaced
 from staticlookup._text.spellings import other_spellings
 
 
@@ -16,15 +17,10 @@ def sense_positions(senses: StoredPart, word: str, pos: str | None) -> list[int]
         return [
             each for each in _in_language(senses, language, word) if wanted in (None, pos_of_sense(senses.keys[each]))
         ]
-    for spelling in (word, *other_spellings(word)):
-        readings = [
-            (wanted, spelling),
-            *(each for each in lemmas_of(senses.table, spelling) if wanted in (None, each[0])),
-        ]
-        positions = [position for letter, lemma in readings for position in _of_lemma(senses, lemma, letter)]
-        if positions:
-            return list(dict.fromkeys(positions))
-    return []
+    owner = possessor(bare_word(word))
+    return list(
+        dict.fromkeys(_in_english(senses, word, wanted) + (_in_english(senses, owner, wanted) if owner else []))
+    )
 
 
 def describe_senses(senses: StoredPart, positions: list[int]) -> list[Sense]:
@@ -39,6 +35,18 @@ def describe_senses(senses: StoredPart, positions: list[int]) -> list[Sense]:
             Sense(key, name or None, pos_of_sense(key), gloss, number_at(senses, "count", position), vector)
         )
     return described
+
+
+def _in_english(senses: StoredPart, word: str, pos: str | None) -> list[int]:
+    for lemmatise in (lemmas_of, phrase_lemmas):
+        for spelling in (word, *other_spellings(word)):
+            readings = [
+                (pos, spelling),
+                *(each for each in lemmatise(senses.table, spelling) if pos in (None, each[0])),
+            ]
+            if positions := [position for letter, lemma in readings for position in _of_lemma(senses, lemma, letter)]:
+                return positions
+    return []
 
 
 def _in_language(senses: StoredPart, language: Language, word: str) -> list[int]:

@@ -61,6 +61,11 @@ def split_apostrophes(word: str) -> list[str]:
     return [part for each in words for part in each.split("'") if part]
 
 
+def possessor(word: str) -> str | None:
+    """The `dog` of `dog's`, but not the `it` of `it's`."""
+    return word[:-2] if word[-2:].lower() == "'s" and word.lower() not in contractions() else None
+
+
 @cache
 def contractions() -> dict[str, str]:
     """The full form of each, in lower case, with and without its apostrophe."""

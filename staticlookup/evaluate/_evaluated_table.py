@@ -12,8 +12,9 @@ from staticlookup._errors import InputError, UnavailableError, UnknownKeyError
 from staticlookup._format.data import LEVELS
 from staticlookup._format.provenance import read_knowledge
 from staticlookup._format.read import StoredPart, StoredTable
-from staticlookup._lookup.matching import rows_as_written_or_lower, rows_in_any_case
+from staticlookup._lookup.matching import has_names, rows_as_written_or_lower, rows_in_any_case
 from staticlookup._table import Table
+from staticlookup._text.folding import normalised
 
 MATCHES = ("lower", "exact", "gensim")
 POLICIES = ("skip", "zero", "lookup")
@@ -95,7 +96,12 @@ class EvaluatedTable:
             positions = rows_as_written_or_lower(self.part("words"), word)
         else:
             positions = self.spellings(word)
-        return positions[0] if positions else -1
+        if positions:
+            return positions[0]
+        if self.settings.match == "lower" and has_names(self.part("words")):
+            return self.table.get_index(word, -1)  # `paris` is `Paris` there, as in every query
+        decomposed = normalised("NFD", word)  # as an imported table's accents may be
+        return -1 if decomposed == word else self.position(decomposed, any_case=any_case)
 
     def rows(self, words: Sequence[str], *, any_case: bool = False) -> FoundRows:
         first = {word: self.position(word, any_case=any_case) for word in set(words)}

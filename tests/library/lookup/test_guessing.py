@@ -55,3 +55,29 @@ def test_a_word_is_not_corrected_to_what_no_slip_would_give(table, word):
 def test_the_words_that_encode_guesses_are_listed(table):
     assert table.guessed_words("Dogs, zzqx and (qqzx-free) Q# giggled: zzqx!") == ["zzqx", "qqzx", "Q#"]
     assert table.guessed_words(" ... ") == []
+
+
+@pytest.mark.parametrize(
+    ("form", "lemma"),
+    [
+        ("courts martial", "court-martial"),
+        ("notaries public", "notary public"),
+        ("Attorneys General", "attorney general"),
+        ("bills_of_exchange", "bill of exchange"),
+        ("poets laureate.", "poet laureate"),
+        ("seal's", "seal"),
+        ("dog's", "dog"),
+        ("AARDVARK’S", "aardvark"),
+        ("geese's", "geese"),
+        ("notary public's", "notary public"),
+    ],
+)
+def test_a_possessive_or_a_plural_inside_a_phrase_has_its_lemmas_row_and_senses(table, form, lemma):
+    assert table.lookup(form).key and table.similarity(table.lookup(form).vector, table.lookup(lemma).vector) > 0.999
+    senses = [[sense.key for sense in table.senses_of(text, pos="n")] for text in (form, lemma)]
+    assert senses[0] == senses[1] != []
+
+
+@pytest.mark.parametrize("text", ["it's", "He's", "let's", "cars pet", "painted brush", "a" + "'s " * 2000])
+def test_what_only_looks_inflected_has_no_senses(table, text):
+    assert table.senses_of(text) == [] and table.lookup(text).how != "lemma"

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import staticlookup
 from staticlookup import InputError, TableError
 from staticlookup._format.data import POS_BITS
 from tests.library.conftest import WORDS
@@ -39,7 +40,7 @@ def test_a_table_of_one_word(words_table):
 @given(
     word=st.sampled_from(list(WORDS)),
     topn=st.integers(1, 35),
-    among=st.none() | st.lists(st.sampled_from([*WORDS, "zzz"])),
+    among=st.none() | st.lists(st.sampled_from([*WORDS, " "])),
     pos=st.none() | st.sampled_from("nvar"),
     first=st.none() | st.integers(1, 35),
 )
@@ -50,6 +51,25 @@ def test_conditions_agree_with_sorting_everything(table, word, topn, among, pos,
     conditions = {"topn": topn, "among": among, "pos": pos, "restrict_vocab": first}
     assert keys(table.most_similar(word, **conditions)) == expected
     assert keys(table.most_similar_batch(["cat", word], **conditions)[1]) == expected
+
+
+def test_every_listed_text_is_ranked():
+    table, texts = staticlookup.load(), ["money back", "reimbursement", "return label", "webhook", "Invoices!"]
+    wanted = {
+        found.key or text: table.similarity("refund", found.vector)
+        for text in texts
+        for found in [table.lookup(text, correct=False)]
+    }
+    ranked = table.most_similar("refund", among=iter(texts))
+    assert dict(ranked) == pytest.approx(wanted, abs=1e-5) and len(ranked) == 5
+    assert keys(ranked) == sorted(wanted, key=wanted.get, reverse=True)
+    assert keys(table.most_similar_batch(["cat", "refund"], 2, among=texts)[1]) == keys(ranked)[:2]
+    assert keys(table.most_similar("refund", among=["return label"])) == ["return label"]
+
+
+def test_a_listed_synset_that_is_unknown_is_an_error(table):
+    with pytest.raises(KeyError, match="unicorn"):
+        table.most_similar("cat", level="synset", among=["cat.n.01", "unicorn.n.01"])
 
 
 def test_a_batch_takes_every_kind_of_query(table):
@@ -155,3 +175,8 @@ def test_an_imported_table_knows_other_spellings_by_rule(words_table, first, sec
     table = words_table({first: [1, 0], second: [1, 0.1], "other": [0, 1]})
     for word in (first, second):
         assert (table.most_similar(word, exclude_variants=True)[0].key == "other") == are_variants
+
+
+def test_the_command_ranks_a_listed_phrase(cli, tmp_path):
+    (path := tmp_path / "list.txt").write_text("river\nmoney back\n")
+    assert cli("similar", "refund", "--among", path).out.startswith("money back")
