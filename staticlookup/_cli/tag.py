@@ -33,7 +33,7 @@ def tag(
     as_json: JsonOption = False,
 ) -> None:
     """Tag the content words and phrases of a file with their senses."""
-    from staticlookup._userfiles.decoding import decode
+    from staticlookup._userfiles.decoding import decoded
     from staticlookup._userfiles.documents import read_document
     from staticlookup._userfiles.outputs import check_outputs, headed
 
@@ -44,9 +44,7 @@ def tag(
         inputs = ["/dev/stdin" if is_piped else file, *table_places(table, language)]
         check_outputs([(output, headed(_COLUMNS, _separator(output)))], inputs, overwrite)
     opened = open_table(table, language)
-    text, notes = decode(file, sys.stdin.buffer.read(), encoding) if is_piped else read_document(file, encoding)
-    for each in notes:
-        note(f"{file}: {each}")
+    text = decoded(file, sys.stdin.buffer.read(), encoding) if is_piped else read_document(file, encoding)
     rows = _rows(opened, text)
     if output is not None:
         _write(output, rows)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from staticlookup._errors import InputError
 from staticlookup._userfiles.compression import reading
@@ -50,15 +49,6 @@ def decoded(path: Path, raw: bytes, encoding: str | None = NO_OPTION, form: str 
     if (null := text.find("\0")) >= 0:
         raise _unreadable(path, text[:null], f"not {(encoding or 'UTF-8').upper()} text (a null byte)", encoding, form)
     return _with_lf(text.removeprefix("\ufeff"))
-
-
-class Decoded(NamedTuple):
-    text: str
-    notes: tuple[str, ...]
-
-
-def decode(path: Path, raw: bytes, encoding: str | None) -> Decoded:
-    return Decoded(decoded(path, raw, encoding), ())
 
 
 def lines_of(text: str) -> Iterator[str]:

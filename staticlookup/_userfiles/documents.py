@@ -11,7 +11,7 @@ from staticlookup._errors import InputError
 from staticlookup._text.english import counted
 from staticlookup._userfiles.columns import choose_column, column_kinds, headings_among, reading_notes, width_of
 from staticlookup._userfiles.compression import plain_suffix
-from staticlookup._userfiles.decoding import Decoded, decode, decoded, lines_of, read_bytes
+from staticlookup._userfiles.decoding import decoded, lines_of, read_bytes
 from staticlookup._userfiles.disk import is_litter
 from staticlookup._userfiles.headers import TOP_ROWS, find_header
 from staticlookup._userfiles.kinds import is_parquet, is_workbook
@@ -77,10 +77,10 @@ def read_documents(path: Path, choices: Choices) -> Documents:
     return documents
 
 
-def read_document(path: Path, encoding: str | None, max_bytes: int = _LARGEST_IN_A_FOLDER) -> Decoded:
+def read_document(path: Path, encoding: str | None, max_bytes: int = _LARGEST_IN_A_FOLDER) -> str:
     """A whole file as one text. Of a web page, that is what a reader sees."""
     raw = read_bytes(path, max_bytes)
-    return decode_page(path, raw, encoding) if plain_suffix(path) in _PAGES else decode(path, raw, encoding)
+    return decode_page(path, raw, encoding) if plain_suffix(path) in _PAGES else decoded(path, raw, encoding)
 
 
 def _from_folder(folder: Path, choices: Choices, notes: list[str]) -> Iterator[tuple[str, str]]:
@@ -91,7 +91,7 @@ def _from_folder(folder: Path, choices: Choices, notes: list[str]) -> Iterator[t
     for path in _files_in(folder):
         if not choices.columns:
             try:
-                text = read_document(path, choices.encoding).text
+                text = read_document(path, choices.encoding)
             except InputError as error:
                 skipped.append(str(error).partition(";")[0])
                 continue
@@ -131,7 +131,7 @@ def _files_in(folder: Path) -> Iterator[Path]:
 def _from_file(path: Path, choices: Choices, notes: list[str]) -> Iterator[tuple[str, str]]:
     suffix = plain_suffix(path)
     if suffix in _PAGES:
-        yield str(path), read_document(path, choices.encoding).text
+        yield str(path), read_document(path, choices.encoding)
         return
     raw = read_bytes(path, MAX_BYTES)
     if is_workbook(raw) or is_parquet(raw) or choices.worksheet:

@@ -5,7 +5,7 @@ from html.parser import HTMLParser
 from pathlib import Path
 
 from staticlookup._errors import InputError
-from staticlookup._userfiles.decoding import Decoded, decode
+from staticlookup._userfiles.decoding import decoded
 
 _UNSEEN = ("script", "style", "template", "svg")
 _INLINE = ("a", "abbr", "b", "code", "em", "i", "mark", "s", "small", "span", "strong", "sub", "sup", "u", "wbr")
@@ -30,9 +30,9 @@ class _Paragraphs(HTMLParser):
             self.parts.append(data.replace("\n", " "))
 
 
-def decode_page(path: Path, raw: bytes, encoding: str | None) -> Decoded:
-    # `decode` refuses what starts as a page does, since elsewhere that is a download gone wrong.
-    markup, notes = decode(path, re.sub(rb"(?i)^\s*<(!doctype html|html)", b"<body", raw), encoding)
+def decode_page(path: Path, raw: bytes, encoding: str | None) -> str:
+    # `decoded` refuses what starts as a page does, since elsewhere that is a download gone wrong.
+    markup = decoded(path, re.sub(rb"(?i)^\s*<(!doctype html|html)", b"<body", raw), encoding)
     page = _Paragraphs()
     try:
         page.feed(markup)
@@ -40,4 +40,4 @@ def decode_page(path: Path, raw: bytes, encoding: str | None) -> Decoded:
     except AssertionError as error:  # the parser's way of refusing a declaration
         raise InputError(f"{path} cannot be read as a web page ({error!s:.80})") from None
     paragraphs = (" ".join(line.split()) for line in "".join(page.parts).split("\n"))
-    return Decoded("\n\n".join(filter(None, paragraphs)), notes)
+    return "\n\n".join(filter(None, paragraphs))
