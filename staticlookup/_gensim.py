@@ -12,7 +12,8 @@ import numpy as np
 
 from staticlookup._arrays import Floats
 from staticlookup._errors import InputError
-from staticlookup._exchange.writing import Level, write_keyed
+from staticlookup._exchange.notice import is_own_notice, notice_path, write_notice
+from staticlookup._exchange.writing import write_keyed
 from staticlookup._format.read import StoredPart
 from staticlookup._lookup.results import Neighbour
 from staticlookup._lookup.terms import Terms, direction
@@ -64,9 +65,14 @@ def rank_by_centrality(vectors: KeyedVectors, words: list[str], norm: bool) -> l
 
 
 def save_word2vec(part: StoredPart, path: Path, binary: bool, header: bool) -> None:
-    level = Level(list(part.keys), part.table.manifest.dimensions, part.take, {})
+    from staticlookup._editing.exports import level_of
+
+    if notice_path(path).is_file() and not is_own_notice(notice_path(path)):
+        raise InputError(f"{notice_path(path)} holds terms of your own, which would be replaced; choose another name")
+    level = level_of(part)
     for change in write_keyed(path, level, header=header, binary=binary):
         _log.warning("%s", change)
+    write_notice(path, level.notice)
 
 
 def score_pairs(

@@ -53,3 +53,10 @@ def tiny_model(folder, kind, **settings):
     )
     transformers.AutoTokenizer.from_pretrained(MINILM).save_pretrained(folder)
     return str(folder)
+
+
+def overridden(usual, flags):
+    """Both as one command line, where an option of one value may be given only once."""
+    replaced = set(flags) - {"--set", "--corpus", "--task"}
+    pairs = zip(usual[::2], usual[1::2], strict=True)
+    return [*(item for pair in pairs if pair[0] not in replaced for item in pair), *flags]

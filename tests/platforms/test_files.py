@@ -37,10 +37,10 @@ def _with_inputs(table, tmp_path, monkeypatch):
         ("convert table TABLE", "is the source"),
         ("convert table TABLE/new/vectors.txt", "lies inside it"),
         ("eval pairs.tsv --table table --csv PAIRS.tsv", "it is an input"),
-        ("eval pairs.tsv --table table --csv TABLE/scores.csv", "inside a table"),
+        ("eval pairs.tsv --table table --csv TABLE/scores.csv", "inside table, an input"),
         ("eval pairs.tsv --table table --csv scores --html SCORES", "another output"),
-        ("matrix words.csv WORDS.csv --table table", "is the file of stimuli"),
-        ("matrix words.csv new.csv --suggest NEW.csv --table table", "is the matrix's file"),
+        ("matrix words.csv WORDS.csv --table table", "is an input"),
+        ("matrix words.csv new.csv --suggest NEW.csv --table table", "is another output"),
         ("vectors words.csv WORDS.csv --table table", "it is an input"),
         ("index texts TEXTS --table table", "cannot hold both"),
     ],
@@ -90,7 +90,9 @@ def test_a_file_that_is_open_in_a_spreadsheet_is_named_and_kept(cli, tmp_path, m
     before = contents(tmp_path)
     refuse_open_files(monkeypatch)
     with Path("pairs.tsv").open("rb"):
-        assert "pairs.tsv: it is open" in cli("matrix", "words.csv", "pairs.tsv", "--table", "table").error
+        assert (
+            "pairs.tsv: it is open" in cli("matrix", "words.csv", "pairs.tsv", "--table", "table", "--overwrite").error
+        )
     assert contents(tmp_path) == before
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from staticlookup import InputError, Table
 from staticlookup._arrays import unit
-from staticlookup._editing import append_rows, check_target, map_table, record_step, write_table
+from staticlookup._editing import append_rows, check_target, credits_of, map_table, record_step, write_table
 from staticlookup._format import LEVELS, StoredTable, TableData, wordnet_version
 from staticlookup._maths import Affine, fit_affine
 from staticlookup_builder.pipeline.assemble.export import assemble
@@ -53,7 +53,7 @@ def extend_table(
         )
     check_target(out, stored.folder)
     work, known = open_work(out, work_folder), Table(stored).words
-    table = stored.read()
+    table, credits = stored.read(), credits_of(stored)
     inputs = open_inputs(_recipe_for(table, flags, texts is not None), device, texts)
     # A table with names knows 'paris' as 'Paris', and a new row would displace that one.
     if not (words := [word for word in inputs.listed_words if word not in known]):
@@ -78,7 +78,7 @@ def extend_table(
         inherit_evidence(stored.folder, table.about, work)
         evidence = store_evidence(work, plan, encoded.assigned, added.get("words", 0))
         extended.about["evidence"] = [*evidence_digests(table.about), evidence]
-        write_table(out, extended, dtype=stored.manifest.dtype, compact=stored.manifest.compact)
+        write_table(out, extended, dtype=stored.manifest.dtype, compact=stored.manifest.compact, credits=credits)
     seen = np.count_nonzero(built.parts["words"].numbers["count"])
     note(f"New words with contexts: {seen:,}. In the table already: {len(inputs.listed_words) - len(words):,}.")
 

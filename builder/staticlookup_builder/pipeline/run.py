@@ -10,6 +10,7 @@ from staticlookup_builder.pipeline.inputs import Inputs, open_inputs
 from staticlookup_builder.pipeline.plan.plan import Plan, choose_vocabulary, make_plan
 from staticlookup_builder.recipe import Recipe
 from staticlookup_builder.refine import apply_steps
+from staticlookup_builder.refine.step import check_other_tables
 from staticlookup_builder.runtime.progress import Stopwatch, note
 from staticlookup_builder.runtime.work import Share, WorkFolder, open_work
 from staticlookup_builder.runtime.workers.local import Host
@@ -20,6 +21,7 @@ def build(
 ) -> None:
     clock = Stopwatch()
     inputs, work = _opened(out, recipe, device, work_folder, host, texts=texts)
+    credits = check_other_tables(inputs.steps, out)
     with work.locked():
         clock.lap("opening")
         plan = scan_and_plan(inputs, work, host)
@@ -36,7 +38,7 @@ def build(
             data = apply_steps(data, [step], report=note)
         if recipe.keep_sentences == "steps":
             del data.extras["sentences"]
-        write_table(out, data, dtype=recipe.dtype)
+        write_table(out, data, dtype=recipe.dtype, credits=credits)
         clock.lap("composing and writing")
     note(f"Took {clock}")
     note(f"{work.folder} lets other settings reuse this work, and can be deleted.")

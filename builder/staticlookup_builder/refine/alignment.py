@@ -57,7 +57,7 @@ class Align(Step):
     def entries(self) -> list[WordPair] | None:
         return read_word_pairs(self.dictionary) if isinstance(self.dictionary, Path) else None
 
-    def _tables(self) -> list[str]:
+    def other_tables(self) -> list[str]:
         return [self.to]
 
     def read_inputs(self) -> None:

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from staticlookup import InputError, StaticLookupError
-from staticlookup._editing import check_target, record_step, write_table
+from staticlookup._editing import check_target, credits_of, record_step, write_table
 from staticlookup._format import Manifest, StoredTable, TableData, check_dtype, dtype_after_moving, wordnet_version
 from staticlookup._sources import open_stored
 from staticlookup_builder.refine import alignment, isotropy, join, laser, prototypes, static_anchors
@@ -23,7 +23,7 @@ from staticlookup_builder.refine.lexical.constraints import LeavingOut, WithWord
 from staticlookup_builder.refine.lexical.respell import Respell
 from staticlookup_builder.refine.lexical.withhold import Withhold
 from staticlookup_builder.refine.sentences import distillation, rows
-from staticlookup_builder.refine.step import Outline, Step
+from staticlookup_builder.refine.step import Outline, Step, check_other_tables
 
 _KINDS: tuple[type[Step], ...] = (
     isotropy.AllButTheTop,
@@ -116,9 +116,11 @@ def refine_table(
     check_dtype(dtype)
     steps = parse_steps(specs)
     manifest = _checked_source(open_stored(source), out, steps)
+    credits = credits_of(open_stored(source)) | check_other_tables(steps, out)
     # No name here holds the source, so its memory is released once the first step is done with it.
     refined = apply_steps(_detached(open_stored(source).read()), steps, report)
-    return write_table(out, refined, dtype=dtype or dtype_after_moving(manifest.dtype), compact=manifest.compact)
+    dtype = dtype or dtype_after_moving(manifest.dtype)
+    return write_table(out, refined, dtype=dtype, compact=manifest.compact, credits=credits)
 
 
 def _warnings(findings: dict[str, Any]) -> Iterator[str]:
@@ -134,7 +136,7 @@ def _warnings(findings: dict[str, Any]) -> Iterator[str]:
 
 
 def _checked_source(table: StoredTable, out: Path, steps: Sequence[Step]) -> Manifest:
-    check_target(out, table.folder)
+    check_target(out, *table.folders)
     for step in steps if table.language else ():
         if isinstance(step, rows.TrainSentenceRows) or (
             isinstance(step, WithWordNet) and getattr(step, "uses_wordnet", True)

@@ -41,7 +41,7 @@ class Join(Step):
     def listed(self) -> list[str]:
         return read_word_list(self.add) if isinstance(self.add, Path) else []
 
-    def _tables(self) -> list[str]:
+    def other_tables(self) -> list[str]:
         return [self.other]
 
     def read_inputs(self) -> None:

@@ -37,7 +37,7 @@ class StaticAnchors(Step):
     share: float = Field(0.5, gt=0, le=1)
     penalty: float = Field(0.01, gt=0)
 
-    def _tables(self) -> list[str]:
+    def other_tables(self) -> list[str]:
         return [self.other]
 
     def read_inputs(self) -> None:

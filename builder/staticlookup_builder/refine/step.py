@@ -74,8 +74,8 @@ class Step(BaseModel):
     main: ClassVar[str | None] = None
     adds: ClassVar[tuple[str, ...]] = ()  # the parts that it gives a table
 
-    def _tables(self) -> list[str]:
-        """The other tables that it reads."""
+    def other_tables(self) -> list[str]:
+        """The names of the other tables that it reads."""
         return []
 
     def read_inputs(self) -> None:
@@ -98,7 +98,7 @@ class Step(BaseModel):
 def check_other_tables(steps: Sequence[Step], out: Path) -> Credits:
     """Before any work: the tables that the steps read are sound, and `out` is none of them. Returns their credits."""
     credits = Credits()
-    for table in (open_stored(name) for step in steps for name in step._tables()):
+    for table in (open_stored(name) for step in steps for name in step.other_tables()):
         check_target(out, *table.folders)
         table.check_checksums()
         credits |= credits_of(table)

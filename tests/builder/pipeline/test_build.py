@@ -13,7 +13,7 @@ from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.pipeline.evidence import contexts_of
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.model import Model
-from tests.builder.samples import MINILM, MONEY, RIVER, SENTENCES, WORDS, spans_of
+from tests.builder.samples import MINILM, MONEY, RIVER, SENTENCES, WORDS, overridden, spans_of
 
 pytestmark = pytest.mark.model
 
@@ -23,7 +23,7 @@ WORDS_ONLY = ("--levels", "word")
 @pytest.fixture
 def build(builder, sample_flags, tmp_path):
     def run(*flags, name="table"):
-        assert builder("build", tmp_path / name, *sample_flags, *flags) is None
+        assert builder("build", tmp_path / name, *overridden(sample_flags, flags)) is None
         return staticlookup.load(tmp_path / name)
 
     return run
@@ -217,22 +217,28 @@ def test_a_dry_run_counts_tokens_and_writes_nothing(builder, sample_flags, tmp_p
     ids=str,
 )
 def test_bad_input_is_refused_before_any_work(builder, sample_flags, tmp_path, flags, message):
-    assert message in builder("build", tmp_path / "t", *sample_flags, *flags)
+    assert message in builder("build", tmp_path / "t", *overridden(sample_flags, flags))
     assert not list(tmp_path.iterdir())
 
 
 def test_a_model_with_no_weights_is_refused_before_the_scan(builder, sample_flags, tmp_path):
     shutil.copytree(Model(MINILM).folder, tmp_path / "model", ignore=shutil.ignore_patterns("*.safetensors", "*.bin"))
-    assert "weights cannot be loaded" in builder("build", tmp_path / "t", *sample_flags, "--model", tmp_path / "model")
+    assert "weights cannot be loaded" in builder(
+        "build", tmp_path / "t", *overridden(sample_flags, ["--model", tmp_path / "model"])
+    )
     save_file({"other.weight": np.zeros(1)}, tmp_path / "model" / "model.safetensors")
-    assert "its files lack" in builder("build", tmp_path / "t", *sample_flags, "--model", tmp_path / "model")
+    assert "its files lack" in builder(
+        "build", tmp_path / "t", *overridden(sample_flags, ["--model", tmp_path / "model"])
+    )
     assert not (tmp_path / "t.work").exists()
 
 
 def test_a_model_of_several_towers_is_refused(builder, sample_flags, tmp_path):
     shutil.copytree(Model(MINILM).folder, tmp_path / "model", ignore=shutil.ignore_patterns("*.safetensors", "*.bin"))
     (tmp_path / "model" / "config.json").write_text('{"model_type": "clip"}')
-    assert "is a clip, not one stack" in builder("build", tmp_path / "t", *sample_flags, "--model", tmp_path / "model")
+    assert "is a clip, not one stack" in builder(
+        "build", tmp_path / "t", *overridden(sample_flags, ["--model", tmp_path / "model"])
+    )
 
 
 @pytest.mark.parametrize("occupied", ["t", "t.work"])

@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from staticlookup import InputError
 from staticlookup_builder.cli import app
 from staticlookup_builder.study.run import save_study
+from tests.builder.samples import overridden
 from tests.builder.study.conftest import MODEL
 
 pytestmark = pytest.mark.model
@@ -19,7 +20,11 @@ def study(files, tmp_path):
     def run(*flags, out=tmp_path / "out", task=files / "pairs.csv", corpus=files / "corpus.txt"):
         usual = ["--model", MODEL, "--task", task, "--levels", "word", "--layers", "1", "--contexts", "2"]
         usual += ["--corpus", corpus] if corpus else []
-        return CliRunner().invoke(app, list(map(str, ["study", out, *usual, *flags])), catch_exceptions=False).stdout
+        return (
+            CliRunner()
+            .invoke(app, list(map(str, ["study", out, *overridden(usual, flags)])), catch_exceptions=False)
+            .stdout
+        )
 
     return run
 
@@ -89,3 +94,15 @@ def test_other_files_are_never_overwritten(study, files, tmp_path):
         study(out=files)
     with pytest.raises(InputError, match="outside each other"):
         study("--work", tmp_path / "out" / "work")
+
+
+@pytest.mark.parametrize("name", ["report.html", "results.json", "results.csv"])
+def test_only_a_studys_own_results_are_replaced(study, findings, tmp_path, name):
+    save_study(findings, tmp_path / "out")
+    assert study("--dry-run")
+    (tmp_path / "out" / name).write_text("cat,dog,1\n")
+    with pytest.raises(InputError, match=f"{name} exists and is not an earlier output"):
+        study("--dry-run")
+    assert study("--dry-run", "--overwrite")
+    with pytest.raises(InputError, match="an input"):
+        study("--overwrite", task=tmp_path / "out" / name)

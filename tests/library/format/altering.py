@@ -1,5 +1,6 @@
-"""Changing a stored table while keeping its manifest's sizes true, so that the checks behind those are reached."""
+"""Changing a stored table while keeping its manifest's sizes and checksums true, so that the checks behind those are reached."""
 
+import hashlib
 import json
 
 from safetensors.numpy import load_file, save
@@ -15,7 +16,8 @@ def alter_manifest(folder, change):
 def replace_file(path, content):
     path.unlink()
     path.write_bytes(content)
-    alter_manifest(path.parent, lambda fields: fields["files"][path.name].update(bytes=len(content)))
+    entry = {"bytes": len(content), "sha256": hashlib.sha256(content).hexdigest()}
+    alter_manifest(path.parent, lambda fields: fields["files"][path.name].update(entry))
 
 
 def alter_tensors(path, change):
