@@ -24,6 +24,7 @@ from staticlookup._userfiles.columns import choose_column, column_kinds, column_
 from staticlookup._userfiles.headers import find_header, is_default_header
 from staticlookup._userfiles.marks import advice_on_marks
 from staticlookup._userfiles.sheets import Row, Sheet, is_missing, read_sheet
+from staticlookup._userfiles.totals import without_unfilled_rows
 
 MAX_STIMULI = 10_000
 _SENSE_COLUMNS = ("sense", "senses", "sense key", "synset", "synsets", "wordnet id", "wordnet", "offset")
@@ -70,7 +71,7 @@ def read_stimuli(
     """A column is given by its heading or its number. With no header, senses follow the words."""
     word_names = tuple(headings_among(word_column)) or columns.WORD_HEADINGS
     sense_names = tuple(headings_among(sense_column)) or _SENSE_COLUMNS
-    sheet = read_sheet(path, max_rows=MAX_STIMULI, encoding=encoding, worksheet=worksheet)
+    sheet = without_unfilled_rows(read_sheet(path, max_rows=MAX_STIMULI, encoding=encoding, worksheet=worksheet))
     sheet = _split_header(sheet, word_names, sense_names, lambda text: _has_row(table, text))
     if not 0 < len(sheet.rows) <= MAX_STIMULI:
         raise InputError(f"{path} has {len(sheet.rows):,} stimuli; it needs from 1 to {MAX_STIMULI:,}")
@@ -85,6 +86,8 @@ def read_stimuli(
         # Having chosen among columns, the user need not be told that the next holds no senses.
         is_last_resort = word_column is None and words == column_kinds(sheet)[1][0]
         senses = words + 1 if is_last_resort or words + 1 in _columns_of_senses(sheet) else None
+    if senses is None and word_column is None and len(sole := set(_columns_of_senses(sheet)) - {words}) == 1:
+        [senses] = sole
     stimuli = [Stimulus(row.line, sheet.text(row, words), _sense(sheet, row, senses)) for row in sheet.rows]
     roles = {"the words": [words], "their senses": [] if senses is None else [senses]}
     notes = reading_notes(sheet, roles, "--word-column" if word_column is None else None)

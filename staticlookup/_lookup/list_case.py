@@ -30,7 +30,7 @@ def keys_meant(words: StoredPart, texts: Sequence[str], *, typed_freely: bool = 
     if not readings:
         return {}
     common, names = np.array(list(readings.values())).T
-    chosen = np.where(_are_names(words, common, names), names, common).tolist()
+    chosen = np.asarray(np.where(_are_names(words, common, names), names, common)).tolist()
     return {text: words.keys[row] for text, row in zip(readings, chosen, strict=True) if row != _row(words, text)}
 
 
@@ -73,7 +73,7 @@ def _are_names(words: StoredPart, common: Array, names: Array) -> Array:
     An entry is an exception if its other reading is nearer to the rest."""
     has_both = common != names
     if not has_both.any():
-        return has_both
+        return np.zeros(len(common), bool)
     is_name = np.array([not words.keys[row].islower() for row in common.tolist()])
     odds = np.where(has_both, _log_frequency(words, names) - _log_frequency(words, common), np.where(is_name, 99, -99))
     as_words, as_names = unit(words.take(common)), unit(words.take(names))

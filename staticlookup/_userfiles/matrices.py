@@ -15,7 +15,8 @@ from staticlookup._userfiles.headers import find_header, is_default_header, is_i
 from staticlookup._userfiles.matrix_shapes import Stored, check_objects
 from staticlookup._userfiles.measurements import numbers_in, read_values
 from staticlookup._userfiles.pair_lists import pair_list_columns, read_pair_list
-from staticlookup._userfiles.sheets import Row, Sheet, heading_key, is_missing, parse_number
+from staticlookup._userfiles.sheets import Row, Sheet, as_entry, heading_key, is_missing, parse_number
+from staticlookup._userfiles.totals import without_unfilled_rows
 
 _CASE_NUMBER = re.compile(r"\A\d+: ?")  # as in SPSS's proximities, `3:cat`
 
@@ -32,7 +33,7 @@ def read_matrix(
         return _from_variables(path, part)
     sheet = read_values(path, encoding, part)
     if words := pair_list_columns(sheet):
-        return read_pair_list(sheet, words, value_columns, id_columns)
+        return read_pair_list(without_unfilled_rows(sheet), words, value_columns, id_columns)
     if value_columns or id_columns:
         raise InputError(f"{path} is not a list of pairs, so it has no columns to choose")
     return _from_grid(sheet)
@@ -124,7 +125,7 @@ def _first_value_column(sheet: Sheet) -> tuple[int, int | None]:
 
 
 def _label(cell: str) -> str:
-    return _CASE_NUMBER.sub("", " ".join(cell.split()))
+    return _CASE_NUMBER.sub("", as_entry(cell))
 
 
 def _labelled(sheet: Sheet, values: Array, down: list[str], across: list[str] | None) -> tuple[list[str] | None, Array]:

@@ -20,8 +20,8 @@ from staticlookup._userfiles.columns import (
     word_column,
 )
 from staticlookup._userfiles.headers import find_header, is_default_header
-from staticlookup._userfiles.sheets import Row, Sheet, is_missing, parse_number, read_sheet
-from staticlookup._userfiles.totals import without_totals
+from staticlookup._userfiles.sheets import Row, Sheet, heading_key, is_missing, parse_number, read_sheet
+from staticlookup._userfiles.totals import without_totals, without_unfilled_rows
 
 MAX_ROWS = 1_000_000
 MAX_VALUES = 100_000_000
@@ -68,7 +68,7 @@ def read_measurements(
 ) -> Measurements:
     """By default every column of numbers is a norm. A column of text, chosen or alone beside the words, lists
     features: each becomes a norm that is 1 for the words that have it, and 0 for the others."""
-    sheet = read_values(path, encoding, worksheet)
+    sheet = without_unfilled_rows(read_values(path, encoding, worksheet))
     sheet = without_totals(_with_header(sheet, headings_among(words_in, senses_in, *values_in)))
     words = word_column(sheet) if words_in is None else choose_column(sheet, words_in)
     senses = sheet.column(*_SENSE_HEADINGS) if senses_in is None else choose_column(sheet, senses_in)
@@ -95,6 +95,12 @@ def _with_header(sheet: Sheet, chosen: list[str]) -> Sheet:
         headed = find_header(sheet, chosen or (*WORD_HEADINGS, *_FEATURE_HEADINGS), matches=1 if chosen else 2)
     else:
         headed = find_header(sheet, is_data=_holds_values)
+        # Under a header, a row with no number is a word whose value is mistyped, and no second header.
+        named = [
+            row for row in headed.titles[len(sheet.titles) :] if set(map(heading_key, row.cells)) & {*WORD_HEADINGS}
+        ]
+        if named and headed.column(*WORD_HEADINGS) is None and len(named[-1].cells) == width_of(headed):
+            headed = sheet.split_at(sheet.rows.index(named[-1]) + 1)
         # R's `write.table` puts nothing above the words.
         if (
             headed.header

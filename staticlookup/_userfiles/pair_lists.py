@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 
 from staticlookup._arrays import Array
 from staticlookup._errors import InputError
-from staticlookup._text.folding import as_phrase
+from staticlookup._text.folding import as_phrase, normalised
 from staticlookup._userfiles.columns import choose_column, column_kinds, column_name, is_index, reading_notes
 from staticlookup._userfiles.headers import find_header
 from staticlookup._userfiles.matrix_shapes import Kind, Stored, check_objects, pair_places
@@ -65,14 +65,15 @@ def read_pair_list(
 
 
 def _stimuli(sheet: Sheet, words: tuple[int, int]) -> tuple[list[str], Array, Array]:
-    """Their names, and the two of each row. `Cat` is `cat`, unless the file pairs the two."""
+    """Their names, and the two of each row. `Cat` and `cat.` are `cat`, unless the file pairs the two."""
     pairs = [[sheet.text(row, column) for column in words] for row in sheet.rows]
-    apart = {as_phrase(a) for a, b in pairs if a != b and as_phrase(a) == as_phrase(b)}
+    names = {word: as_phrase(normalised("NFKC", word)).rstrip(".") for word in set(chain(*pairs))}
+    apart = {names[a] for a, b in pairs if a != b and names[a] == names[b]}
     spellings: dict[str, str] = {}
     places: dict[str, int] = {}
 
     def place(word: str) -> int:
-        name = word if as_phrase(word) in apart else spellings.setdefault(as_phrase(word), word)
+        name = word if names[word] in apart else spellings.setdefault(names[word], word)
         return places.setdefault(name, len(places))
 
     first, second = np.array([[place(a), place(b)] for a, b in pairs]).T

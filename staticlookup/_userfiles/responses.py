@@ -23,7 +23,7 @@ from staticlookup._userfiles.columns import (
 )
 from staticlookup._userfiles.headers import find_header, is_default_header
 from staticlookup._userfiles.measurements import PARTICIPANT_HEADINGS
-from staticlookup._userfiles.sheets import Row, Sheet, heading_key, is_missing, read_sheet
+from staticlookup._userfiles.sheets import Row, Sheet, as_entry, heading_key, is_missing, read_sheet
 from staticlookup._userfiles.surveys import SURVEY_IDS, as_participants, is_own_heading, own_columns
 
 MAX_RESPONSES = 1_000_000
@@ -54,7 +54,7 @@ def read_responses(
     encoding: str | None = None,
     worksheet: str | None = None,
 ) -> Responses:
-    """Responses keep the order of the file. A list may also fill one cell, with commas, semicolons or line breaks.
+    """Responses keep their file's order. A list may also fill one cell, with commas, semicolons or line breaks.
     `words_in` is one column, or several as `3,5,6` or `Q1_1:Q1_7`."""
     sheet = read_sheet(path, max_rows=MAX_RESPONSES, encoding=encoding, worksheet=worksheet)
     named = re.split("[,:]", words_in) if isinstance(words_in, str) else []
@@ -63,10 +63,10 @@ def read_responses(
     if not sheet.rows:
         raise InputError(f"{path} has a header but no responses")
     ids = [choose_column(sheet, choice) for choice in ids_in]
-    columns = _response_columns(sheet, ids) if words_in is None else _chosen_columns(sheet, words_in)
+    columns = _by_number(sheet, _response_columns(sheet, ids)) if words_in is None else _chosen_columns(sheet, words_in)
     across = len(columns) > 1
     ids = ids or [column for column in _headed_ids(sheet) if column not in columns]
-    ids = ids or ([0][: columns[0]] if across else _runs(sheet, columns[0]))
+    ids = ids or ([0][: min(columns)] if across else _runs(sheet, columns[0]))
     ids = [column for column in ids if ids_in or _names_a_list(sheet, column)]
     notes = reading_notes(sheet, {"the lists' names": ids, "the responses": columns}, "--id-column or --word-column")
     splits = not across and _has_list_to_a_cell(sheet, columns[0])
@@ -83,7 +83,7 @@ def read_responses(
                 resumed or f"line {row.line} goes on with the earlier list {name!r}; if it should not, give --id-column"
             )
         cells = _WITHIN_A_CELL.split(row.cell(columns[0])) if splits else map(row.cell, columns)
-        lists.setdefault(last := name, []).extend(" ".join(cell.split()) for cell in cells if not is_missing(cell))
+        lists.setdefault(last := name, []).extend(as_entry(cell) for cell in cells if not is_missing(cell))
     return Responses(lists, [*notes, resumed] if resumed else notes)
 
 
@@ -104,7 +104,8 @@ def _with_header(sheet: Sheet, chosen: list[str]) -> Sheet:
         keys = [key for cell in row.cells if (key := heading_key(cell))]
         usual = sum(key in known or bool(_NUMBERED.fullmatch(key) or _ABOUT_A_PERSON.fullmatch(key)) for key in keys)
         own = sum(map(is_own_heading, keys))
-        is_coded = any(len(group) >= _FEWEST_ACROSS for group in _numbered_alike(row, range(len(row.cells))))
+        lettered = [i for i, cell in enumerate(row.cells) if any(map(str.isalpha, _ORDINAL.sub("", cell.lower())))]
+        is_coded = any(len(group) >= _FEWEST_ACROSS for group in _numbered_alike(row, lettered))
         is_led = bool(keys) and keys[0] in ("id", "participant", "participantid", "subjectid", "timestamp", *SURVEY_IDS)
         return (usual > 1 and 3 * usual >= len(keys)) or own > 2 or is_coded or (is_led and len(keys) > 1)
 
@@ -158,9 +159,17 @@ def _numbered_alike(header: Row, columns: Iterable[int]) -> list[list[int]]:
     groups: dict[str, list[int]] = {}
     for column in columns:
         stem, count = _LAST_NUMBER.subn("", _ORDINAL.sub("0", header.cell(column).lower()))
-        if count and any(map(str.isalpha, stem)):
+        if count:
             groups.setdefault(stem, []).append(column)
     return list(groups.values())
+
+
+def _by_number(sheet: Sheet, columns: list[int]) -> list[int]:
+    """Sorted as text, `word10` stands before `word2`."""
+    numbers = [_LAST_NUMBER.findall(sheet.header.cell(column)) if sheet.header else [] for column in columns]
+    if not sheet.header or len(_numbered_alike(sheet.header, columns)) != 1 or not all(numbers):
+        return columns
+    return [column for _, column in sorted(zip((float(each[0]) for each in numbers), columns, strict=True))]
 
 
 def _only(sheet: Sheet, candidates: list[list[int]]) -> list[int]:

@@ -26,6 +26,8 @@ from staticlookup.analysis._result import Result, record
 _FEWEST_TO_FIT = 3
 _FEWEST_TO_TEST = 20
 _FEWEST_UNUSUAL = 5  # words that differ from the commonest value, such as those that have a rare feature
+# Fisher's 95% interval, at twice the variance: each word is also in the fits that predict the others.
+_INTERVAL_REACH = 1.96 * np.sqrt(2)
 _LARGEST = 1e12
 
 
@@ -192,7 +194,9 @@ def _held_out(name: str, guess: Array, target: Array) -> HeldOut:
     if len(target) - np.unique(target, return_counts=True)[1].max() < _FEWEST_UNUSUAL or not np.ptp(guess):
         return HeldOut(name, len(target))
     pearson, error = pearsonr(guess, target), np.sqrt(np.mean((guess - target) ** 2))
-    figures = (pearson.statistic, *pearson.confidence_interval(), spearmanr(guess, target).statistic, error)
+    reach = _INTERVAL_REACH / np.sqrt(len(target) - 3)
+    interval = np.tanh(np.arctanh(np.clip(pearson.statistic, -1 + 1e-12, 1 - 1e-12)) + np.array([-reach, reach]))
+    figures = (pearson.statistic, *interval, spearmanr(guess, target).statistic, error)
     return HeldOut(name, len(target), *map(float, figures))
 
 

@@ -1,6 +1,7 @@
 import json
 import re
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -79,3 +80,8 @@ def test_senses_fit_the_list(english):
     steps = fluency(["dog", "turtle", "bear", "seal", "fly", "horse", "duck"], table=english, level="sense").steps
     assert {step.key.partition("%")[2][:4] for step in steps} == {"1:05"}  # WordNet's nouns for animals
     assert all("%2" in key for key in keys(["eat", "swim", "fly", "duck", "sing", "bear"], english, level="sense"))
+
+
+def test_the_matrix_of_a_capitalised_list(cli):
+    Path("s.txt").write_text("\n".join(THINGS).title())
+    assert [each["key"] for each in json.loads(cli("matrix", "s.txt", "--json").out)["stimuli"]] == THINGS

@@ -137,3 +137,25 @@ def test_a_words_rows_are_averaged(english, tmp_path):
         [norm] = result.norms
         assert (norm.rated, norm.low) == (60, pytest.approx(expected.norms[0].low))
         np.testing.assert_allclose(result.values, expected.values, atol=1e-5)
+
+
+def test_the_interval_seldom_excludes_zero_for_random_values(english):
+    words = [word for word in english.index_to_key[2000:2200] if word.islower()][:60]
+    norms = predict(pd.DataFrame(np.random.default_rng(0).normal(size=(60, 400)), words), (), table=english).norms
+    assert np.mean([not each.low < 0 < each.high for each in norms]) < 0.08
+
+
+def test_a_mistyped_first_value_is_no_header(animals, tmp_path):
+    (tmp_path / "n.csv").write_text("word,size\nant,about 1\nbee,2\ncat,3\ndog,5\neel,4\n")
+    with pytest.raises(InputError, match="line 2: expected a number in column 2, found 'about 1'"):
+        predict(tmp_path / "n.csv", table=animals)
+
+
+def test_rows_that_hold_only_their_number_are_passed_over(animals, tmp_path):
+    (tmp_path / "n.csv").write_text("no,word,size\n1,ant,1.5\n2,bee,2\n3,cat,7\n4,dog,5\n5,,\n")
+    assert predict(tmp_path / "n.csv", tmp_path / "n.csv", table=animals).labels.tolist() == [
+        "ant",
+        "bee",
+        "cat",
+        "dog",
+    ]

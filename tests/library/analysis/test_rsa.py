@@ -154,3 +154,9 @@ def test_a_picture_is_its_bare_word(english, form):
         result = rsa(matrix, stimuli, table=english, permutations=0)
         assert (result.score, result.objects) == (pytest.approx(1), 12)
         assert result.notes[0].startswith("12 named as pictures")
+
+
+def test_a_stimulus_that_is_typed_in_two_ways_is_one(english, tmp_path):
+    pairs = "a,b,rating\ncafé,tea,9\ncafe\u0301,dog,2\nCafé,cat,1\ntea,dog,3\ntea,cat.,2\ndog,cat,8\n"
+    (tmp_path / "p.csv").write_text(pairs, encoding="utf-8")
+    assert rsa(tmp_path / "p.csv", kind="similarity", table=english).objects == 4

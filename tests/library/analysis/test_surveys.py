@@ -104,3 +104,8 @@ def test_where_labels_could_be_answers_the_user_must_choose(english, name):
         divergent_association(write(DOUBTFUL[name]), table=english)
     chosen = File("l.csv", word_column="Q1_1:Q1_7" if name == "two questions" else "3,4:9")
     assert [each.words for each in divergent_association(chosen, table=english).lists] == LISTS
+
+
+def test_numbered_answers_go_by_their_numbers(english):
+    table = [["id", *Q1[::-1]], *rows("p{}", answers=reversed)]
+    assert [each.words for each in divergent_association(write(table), table=english).lists] == LISTS

@@ -140,3 +140,8 @@ def test_a_figure_says_what_it_cannot_draw(table):
     assert "lacks letters of पानी" in figure("heatmap", ["cat", "dog", "पानी"], "f.png", table=table).notes[0]
     with pytest.raises(InputError, match="the kinds are heatmap"):
         figure("pie", ["cat"], "f.png", table=table)
+
+
+def test_a_sole_column_of_senses_is_used_under_any_heading(table):
+    Path("s.csv").write_text("word,rt,meaning\nbank,500,bank.n.01\ncat,600,cat.n.01\n")
+    assert [each.key for each in vectors("s.csv", table=table).stimuli] == ["bank.n.01", "cat.n.01"]

@@ -195,9 +195,9 @@ def test_senses_are_suggested_in_a_file_that_can_be_corrected_and_read_back(run,
     assert bank[1] not in path.read_text()
 
 
-def test_senses_under_another_heading_are_pointed_out(run, stimuli):
+def test_senses_under_another_heading_are_used(run, stimuli):
     notes = run("matrix", stimuli("Word,Kind,WN2\ncat,pet,cat%1:05:00::\nbank,place,n09213565\n"))[1]
-    assert "the senses in column 3 ('WN2'), give --sense-column" in notes
+    assert "their senses from column 3 ('WN2')" in notes
 
 
 def test_columns_can_be_named(run, stimuli):

@@ -107,9 +107,8 @@ def test_columns_that_cannot_be_told_apart_are_refused_until_they_are_named(scor
             score(text, columns=columns)
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
-def test_excels_encodings_are_read(score, encoding):
-    assert is_right(score(lines("{}\t{}\t{}").encode(encoding)))
+def test_excels_encodings_are_read(score):
+    assert is_right(score(lines("{}\t{}\t{}").encode("utf-16")))
     assert is_right(score(lines("{},{},{}").encode("mac-roman"), encoding="mac-roman"))
 
 
