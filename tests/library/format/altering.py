@@ -1,4 +1,4 @@
-"""Changing a stored table while keeping its manifest's sizes and checksums true, so that the checks behind those are reached."""
+"""Changing a stored table while keeping its manifest true, so that the checks behind the checksums are reached."""
 
 import hashlib
 import json
