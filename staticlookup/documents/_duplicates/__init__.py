@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from staticlookup._lookup.language import language_of
+from staticlookup._maths.rows import blocks
 from staticlookup._table import Table, stored_of
 from staticlookup._text.languages import Writing
 from staticlookup.documents._duplicates.compare import LONG_WORDS, REWORDING_SCORE, Comparer, Text
@@ -14,6 +15,8 @@ from staticlookup.documents._duplicates.typos import Typos
 from staticlookup.documents._duplicates.wording import Wording, is_fact
 from staticlookup.documents._progress import progress_bar
 from staticlookup.documents._results import Duplicate, DuplicateGroup
+
+_STEP = 1024
 
 
 def find_duplicates(
@@ -26,23 +29,21 @@ def find_duplicates(
     typos = Typos(stored, Counter(chain.from_iterable(text.words for text in texts)))
     comparer = Comparer(table, wording, typos)
     copies = Copies(texts, wording, typos, comparer, threshold, exact)
-    joined = []
+    joined: list[tuple[int, float]] = []
     with progress_bar("comparing", len(texts), progress) as bar:
-        for position in range(len(texts)):
-            joined.append(copies.join(position))
-            bar.update()
+        for step in blocks(len(texts), _STEP):
+            joined += map(copies.join, range(len(texts))[step])
+            bar.update(len(joined) - bar.n)
     if threshold <= REWORDING_SCORE:
         kept = [position for position, (first, _) in enumerate(joined) if first == position]
         moved = dict(_reworded(table, texts, kept, comparer, threshold, exact, progress))
         joined = [moved.get(first, (first, score)) for first, score in joined]
-    groups: dict[int, list[int]] = {}
-    for index, text in enumerate(written):
-        groups.setdefault(joined[positions[text]][0], []).append(index)
-    return [
-        DuplicateGroup(Duplicate(i, joined[positions[written[i]]][1], written[i] == written[group[0]]) for i in group)
-        for group in groups.values()
-        if len(group) > 1
-    ]
+    firsts = [joined[positions[text]][0] for text in written]
+    groups: dict[int, list[Duplicate]] = {first: [] for first, count in Counter(firsts).items() if count > 1}
+    for index, (text, first) in enumerate(zip(written, firsts, strict=True)):
+        if first in groups:
+            groups[first].append(Duplicate(index, joined[positions[text]][1], text == texts[first].written))
+    return list(map(DuplicateGroup, groups.values()))
 
 
 def _reworded(

@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 
 from staticlookup._table import Table
 from staticlookup.documents._duplicates.typos import Typos
-from staticlookup.documents._duplicates.wording import Wording, Words, is_fact, links_in
+from staticlookup.documents._duplicates.wording import LABELS, Wording, Words, is_fact, links_in
 from staticlookup.documents._duplicates.words import FIXED_IN_PLACE, INTERCHANGEABLE, MARKERS, NEGATIONS, has_opposites
 
 COPY_SCORE = 0.95  # the least that a copy scores
@@ -117,8 +117,9 @@ class Comparer:
     def _is_same(self, ours: str, theirs: str, first: Text, second: Text) -> bool:
         if ours == theirs:
             return True
-        has_capital = ours in self._names(first.written) and theirs in self._names(second.written)
-        if self._typos.is_typo(ours, theirs, has_capital):
+        if self._typos.is_typo(ours, theirs, False):
+            if ours in self._names(first.written) and theirs in self._names(second.written):
+                return self._typos.is_typo(ours, theirs, True)
             return ours not in self._identifiers(first.written) or theirs not in self._identifiers(second.written)
         # Where both are words, as papa and papá are, a missing accent is a slip only in a text that has none.
         return any(
@@ -146,7 +147,7 @@ class Comparer:
     def _is_weightless(self, word: str, text: Text) -> bool:
         if word not in self._wording.weightless:
             return len(word) > 4 and self._typos.meant.get(word, [word])[0] in self._wording.weightless
-        return word not in self._labels(text.written)
+        return word not in LABELS or word not in self._labels(text.written)
 
     def _disagree(self, first: Text, second: Text, ours: Words, theirs: Words) -> bool:
         """In a number, code, link, name, size, negation or opposite, going by the words that do not align."""

@@ -23,6 +23,7 @@ class Copies:
     ) -> None:
         self._texts, self._typos, self._comparer, self._threshold = texts, typos, comparer, threshold
         self._is_weightless = wording.weightless.__contains__
+        self._likeliest = {typo: words[0] for typo, words in typos.meant.items()}
         self._start = 0 if exact else -_MOST_TO_A_KEY
         self._groups: dict[int, tuple[int, ...]] = {}
         # A group is compared by its best spelt text, or `crad` would bring `card` and `crab` together.
@@ -33,6 +34,9 @@ class Copies:
         text = self._texts[position]
         keys = list(map(hash, self._keys(text)))
         first, score = position, 1.0
+        if self._groups.keys().isdisjoint(keys):
+            self._groups.update(dict.fromkeys(keys, (first,)))
+            return first, score
         for group in dict.fromkeys(group for key in keys for group in self._groups.get(key, ())):
             best = self._texts[self._best_spelt.get(group, group)]
             if self._comparer.is_copy(best, text) and (own := copy_score(self._texts[group], text)) >= self._threshold:
@@ -56,13 +60,13 @@ class Copies:
         if not (weighty := "".join(filterfalse(self._is_weightless, words))):
             return
         yield weighty
-        mended = list(words)
-        if not meant.keys().isdisjoint(words):
-            mended = [meant[word][0] if word in meant else word for word in words]
+        mended = words
+        if doubtful := list(filter(meant.__contains__, words)):
+            mended = tuple(map(self._likeliest.get, words, words))
             yield "".join(filterfalse(self._is_weightless, mended))
-            others = ((i, other) for i, word in enumerate(words) if word in meant for other in meant[word][1:])
+            others = ((words.index(word), other) for word in doubtful for other in meant[word][1:])
             for i, other in islice(others, _MOST_READINGS):
-                yield "".join(filterfalse(self._is_weightless, [*mended[:i], other, *mended[i + 1 :]]))
+                yield "".join(filterfalse(self._is_weightless, (*mended[:i], other, *mended[i + 1 :])))
         if len(words) >= LONG_WORDS:
             yield from _min_hashes(list(filterfalse(self._is_weightless, mended)))
 

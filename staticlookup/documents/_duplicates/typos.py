@@ -2,15 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from functools import cache
 
 from rapidfuzz.distance import OSA, Prefix
 
 from staticlookup._format.read import StoredTable
-from staticlookup._lookup.columns import lemmas_of, number_at, optional_part
+from staticlookup._lookup.columns import number_at, optional_part
 from staticlookup._lookup.language import LONGEST_WORD, language_of
-from staticlookup._lookup.matching import rows_in_any_case, variant_rows
+from staticlookup._lookup.matching import rows_in_any_case
 from staticlookup._lookup.weights import corpus_size
 from staticlookup._text.english import rarer_spellings, regional_spellings
 from staticlookup._text.folding import unaccented
@@ -31,7 +30,7 @@ _REPEATED = re.compile(r"(.)(?=\1)")
 
 class Typos:
     def __init__(self, table: StoredTable, counts: Counter[str]) -> None:
-        self._table, self._words, self._senses = table, table.part("words"), optional_part(table, "senses")
+        self._words, self._forms = table.part("words"), optional_part(table, "forms")
         self._language = language_of(table)
         self.is_real, self.is_name = cache(self._is_real), cache(self._is_name)
         self._frequencies, self._counts = cache(self._frequencies_by_case), counts
@@ -40,6 +39,8 @@ class Typos:
 
     def is_typo(self, first: str, second: str, has_capital: bool) -> bool:
         """Whether one is a slip for the other, or its other spelling. With `has_capital`, they may be names."""
+        if not has_capital:
+            return second in self.meant.get(first, ()) or first in self.meant.get(second, ())
         return self._stands_for(first, second, has_capital) or self._stands_for(second, first, has_capital)
 
     def is_unaccented(self, plain: str, word: str) -> bool:
@@ -53,18 +54,18 @@ class Typos:
         """To a word, those among the texts that it may stand for, commonest first. Words that are an edit apart are
         the same once each has lost a letter, so no word is compared with every other."""
         spelt = [word for word in counts if 1 < len(word) <= LONGEST_WORD and not is_fact(word)]
-        near: dict[str, list[str]] = {}
+        near: dict[str, tuple[str, ...]] = {}
         for word in filter(self.is_real, spelt):
             for key in _shortened(word):
-                near.setdefault(key, []).append(word)
+                near[key] = (*near.get(key, ()), word)
         meant: dict[str, list[str]] = {}
         for word in spelt:
             # Of two spellings that lead to each other, only one stands for the other.
             others = {other for other in self._other_spellings(word) if other in counts and other not in meant}
             if not self.is_real(word):
                 others.update(other for key in _shortened(word) for other in near.get(key, ()))
-                others.update(other for other in _swapped(word) if other in counts and other < word)
-            if found := [other for other in others if self._stands_for(word, other, False)]:
+                others.update(other for other in counts.keys() & _swapped(word) if other < word)
+            if others and (found := [other for other in others if self._stands_for(word, other, False)]):
                 meant[word] = sorted(found, key=lambda other: (-counts[other], other))
         if self._language:
             for word in spelt:
@@ -126,12 +127,10 @@ class Typos:
             return True
         if self._language:
             return self._language.find(word) is not None
-        if (row := self._words.keys.find(word)) is not None and self._frequency_at(row) >= _LEAST_FREQUENCY:
-            return True
-        is_key = self._frequencies(word) != (None, None)
-        if is_key and (self._senses is None or self._frequency(word) >= _LEAST_FREQUENCY or self.is_name(word)):
-            return True
-        return bool(lemmas_of(self._table, word) or (is_key and self._senses and variant_rows(self._senses, word)))
+        if (row := self._words.keys.find(word)) is None:
+            return self.is_name(word) or (self._forms is not None and word in self._forms.keys)
+        has_senses = number_at(self._words, "pos", row) != 0  # or the table does not say
+        return has_senses or self._frequency_at(row) >= _LEAST_FREQUENCY or self.is_name(word)
 
     def _is_name(self, word: str) -> bool:
         lower, capitalised = self._frequencies(word)
@@ -154,15 +153,15 @@ class Typos:
 
 
 def _shortened(word: str) -> set[str]:
-    return {word, _undoubled(word), *(word[:i] + word[i + 1 :] for i in range(len(word)))}
+    return {word, _undoubled(word), *[word[:i] + word[i + 1 :] for i in range(len(word))]}
 
 
 def _undoubled(word: str) -> str:
     return _REPEATED.sub("", word)
 
 
-def _swapped(word: str) -> Iterator[str]:
-    return (word[:i] + word[i + 1] + word[i] + word[i + 2 :] for i in range(len(word) - 1))
+def _swapped(word: str) -> list[str]:
+    return [word[:i] + word[i + 1] + word[i] + word[i + 2 :] for i in range(len(word) - 1)]
 
 
 def _without_accents(word: str) -> str:

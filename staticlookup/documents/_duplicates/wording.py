@@ -3,7 +3,7 @@
 import re
 import sys
 import unicodedata
-from functools import lru_cache
+from functools import cache
 from itertools import chain
 
 from staticlookup._text.cleaning import without_tags
@@ -14,7 +14,6 @@ from staticlookup.documents._duplicates.words import weightless_words
 
 Words = tuple[str, ...]
 
-_REMEMBERED = 200_000
 # In these scripts spaces are absent or vary, so each character counts as a word.
 _UNSPACED = "\u0e01-\u0e4e\u3005-\u3007\u3041-\u309f\u30a1-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3"
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0971-\u0df3])"
@@ -35,7 +34,7 @@ _SPACED_OPERATOR = re.compile(r" (?<=\d )([*/^]) (?=\d)")
 _DATE = re.compile(r"\d{4}/\d\d?/\d\d?|\d\d?/\d\d?/\d{4}")
 _FACT = re.compile(r"\d|^\W+$|[/@.]").search
 _IDENTIFIER = re.compile(r"\w[_.\\]\w|^\W*[/@]\w|/\w+/").search
-_LABELS = {
+LABELS = {
     "a": re.compile(r"\w[ -]A\b(?=.{0,30}[a-z])|\b[aA](?: few| little|\W*$)"),
     "i": re.compile(r"[A-Z][a-z]+(?<!Hi)(?<!Hey)(?<!Hello) I\b|\b[iI]\W*$"),
     "am": re.compile(r"\d ?a\.?m\b", re.IGNORECASE),
@@ -53,11 +52,11 @@ class Wording:
         if self.is_english:
             self._same = {word.replace("'", ""): full for word, full in contractions().items() if word[0] != "'"}
             self._same |= DIGITS_OF | {"&": "and", "percent": "%", "ok": "okay"}
-        self._split = lru_cache(_REMEMBERED)(self._words_of_chunk)
+        self._split = cache(self._words_of_chunk)
 
     def words(self, text: str) -> Words:
         """In no case and without punctuation, but with the marks that belong to a number, a link or a name."""
-        if "href" not in text and "src" not in text:
+        if ("<" in text or "&" in text) and "href" not in text and "src" not in text:
             text = without_tags(text)
         if ":" in text:
             text = _NO_CONTENT.sub("", text)
@@ -83,13 +82,15 @@ class Wording:
 
     def labels(self, text: str) -> set[str]:
         """The words that mostly have no weight, but have it here: vitamin A, a few, 5 am."""
-        return {word for word, pattern in _LABELS.items() if pattern.search(text)} if self.is_english else set()
+        return {word for word, pattern in LABELS.items() if pattern.search(text)} if self.is_english else set()
 
     def identifiers(self, text: str) -> set[str]:
         """The words of paths, hosts and names from code, where every letter counts."""
         return {word for chunk in filter(_IDENTIFIER, text.split()) for word in self._split(chunk)}
 
     def _words_of_chunk(self, chunk: str) -> Words:
+        if chunk.isascii() and (bare := chunk.strip('.,;?"')).isalpha():  # most are, and need no search
+            return tuple(map(sys.intern, self._spelt_out(bare)))
         if not chunk.isascii():
             chunk = self.writing.normal(chunk.translate(_DECORATION))
         words: list[str] = []
