@@ -21,20 +21,21 @@ from staticlookup.evaluate._tasks.catalogue import load_task
 
 TEACHERS = {
     "all-MiniLM-L6-v2": {"model": "sentence-transformers/all-MiniLM-L6-v2"},
+    "gpt2": {"model": "openai-community/gpt2"},
     "gpt2, layer 4": {"model": "openai-community/gpt2", "layers": 4},
     "t5-small": {"model": "google-t5/t5-small"},
     "e5-small-v2": {"model": "intfloat/e5-small-v2"},
     "e5-small-v2, no prompt": {"model": "intfloat/e5-small-v2", "prompt": ""},
-    "gpt2": {"model": "openai-community/gpt2"},
+    "gpt2, last layer": {"model": "openai-community/gpt2", "layers": -1},
     "all-MiniLM-L12-v2": {"model": "sentence-transformers/all-MiniLM-L12-v2"},
     "all-mpnet-base-v2": {"model": "sentence-transformers/all-mpnet-base-v2"},
-    "bert-base-uncased": {"model": "google-bert/bert-base-uncased"},
-    "roberta-base": {"model": "FacebookAI/roberta-base"},
+    "bert-base-uncased, last layer": {"model": "google-bert/bert-base-uncased", "layers": -1},
+    "roberta-base, last layer": {"model": "FacebookAI/roberta-base", "layers": -1},
     "paraphrase-multilingual-MiniLM-L12-v2": {"model": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"},
     "SmolLM2-135M-Instruct, layer 10": {"model": "HuggingFaceTB/SmolLM2-135M-Instruct", "layers": 10},
     "flan-t5-small": {"model": "google/flan-t5-small"},
-    "distilbert-base-uncased": {"model": "distilbert/distilbert-base-uncased"},
-    "xlm-roberta-base": {"model": "FacebookAI/xlm-roberta-base"},
+    "distilbert-base-uncased, last layer": {"model": "distilbert/distilbert-base-uncased", "layers": -1},
+    "xlm-roberta-base, last layer": {"model": "FacebookAI/xlm-roberta-base", "layers": -1},
 }
 
 
@@ -51,7 +52,7 @@ def tokens_per_second(table, settings):
     from staticlookup_builder.teacher.spans import WHOLE, Spans
 
     model = Model(settings["model"], prompt=settings.get("prompt"))
-    layers = model.resolve_layers([settings.get("layers", -1)])
+    layers = model.resolve_layers(table.about["recipe"]["layers"])
     encoder = Encoder(model, layers, table.about["model"]["backend"], resolve_device("auto"))
     texts = [f"{word} is one of many words whose vectors are compared here" for word in table.index_to_key[:200]]
     return encoder.tokens_per_second(encoder.tokenise(Spans.of(texts, [(i, WHOLE, WHOLE) for i in range(len(texts))])))

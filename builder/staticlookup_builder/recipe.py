@@ -85,7 +85,7 @@ class Recipe(BaseModel):
 
     model: Annotated[str, Field(min_length=1)] = "sentence-transformers/all-MiniLM-L12-v2"
     revision: str = ""
-    layers: Layers = (-1,)
+    layers: Layers | None = None  # None: those that suit the model
     pooling: Pooling = "mean"
     prompt: Annotated[str, Field(max_length=500)] | None = None  # None: the model's own
     text_pooling: TextPooling | None = None  # likewise

@@ -17,6 +17,8 @@ MODULES = ("staticlookup", "staticlookup.evaluate", "staticlookup_builder.refine
 PROTOCOL = ("__len__", "__iter__", "__contains__", "__getitem__")
 # Marks what a caller has to supply, so that a new fact of this kind breaks old callers.
 NEEDS = "needs "
+# Changed on purpose, each with an upgrade step in the changelog.
+GIVEN_UP = {"recipe keys has lost: layers=(-1,)"}
 
 
 def describe():
@@ -50,7 +52,7 @@ def breaks(released, present):
             continue
         found += [f"{name} has lost: {fact}" for fact in facts if fact not in present[name]]
         found += [f"{name} now {fact}" for fact in present[name] if fact.startswith(NEEDS) and fact not in facts]
-    return found
+    return [each for each in found if each not in GIVEN_UP]
 
 
 def describe_object(name, thing):

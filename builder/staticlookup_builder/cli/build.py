@@ -30,7 +30,7 @@ def build(
     contexts: options.Contexts = None,
     levels: Annotated[str | None, typer.Option(metavar="LIST", help="Default: word,sense,concept,synset.")] = None,
     layers: Annotated[
-        str | None, typer.Option(metavar="LIST", help="Layers to average; 0 is the embeddings. Default: -1, the last.")
+        str | None, typer.Option(metavar="LIST", help="Layers to average; 0 is the embeddings. Default: by the model.")
     ] = None,
     device: options.Device = options.DeviceName.auto,
     precision: options.Precision = None,

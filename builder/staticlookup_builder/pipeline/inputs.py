@@ -73,7 +73,8 @@ def open_inputs(
     corpus = Corpus(recipe, wordnet, texts, skip)
 
     model = Model(recipe.model, recipe.revision, recipe.prompt, recipe.text_pooling)
-    layers = model.resolve_layers(recipe.layers)
+    named = recipe.layers or model.default_layers
+    recipe, layers = recipe.model_copy(update={"layers": named}), model.resolve_layers(named)  # the table records them
     check_precision(recipe.precision, model, layers, chosen_device)
     if recipe.remove_top + max(recipe.dimensions, 1) > model.width:
         raise InputError(

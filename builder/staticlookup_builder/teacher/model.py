@@ -25,6 +25,8 @@ from staticlookup_builder.teacher.tokenizer import Tokenizer
 
 _LONGEST_INPUT = 512
 _MODEL_FILES = (".json", ".txt", ".model", ".safetensors", ".bin")
+# Most often sentence encoders that were saved without their sentence-transformers files.
+_HEADLESS = {"BertModel", "DistilBertModel", "MPNetModel"}
 # While it loads, transformers patches its own classes. Two threads at once leave weights untied for good.
 _LOADING = threading.Lock()
 
@@ -91,6 +93,21 @@ class Model:
         except (OSError, ValueError, TypeError, yaml.YAMLError):
             return None
         return str(licence) if licence else None
+
+    @cached_property
+    def default_layers(self) -> tuple[int, ...]:
+        """A language model's last layer is made to guess tokens, and says little of their meaning.
+
+        The rule was chosen on MEN, by benchmarks/layers.py.
+        """
+        if self._file("modules.json") or _HEADLESS.intersection(self.config.architectures or ()):
+            return (-1,)
+        if self.is_decoder:
+            return (max(self.depth * 5 // 6, 1),)
+        # T5's states are of one scale only after its last norm.
+        if self.config.model_type in modeling_auto.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES:
+            return (-1,)
+        return (1, self.depth - 1) if self.depth > 2 else (-1,)
 
     def resolve_layers(self, layers: Sequence[int]) -> tuple[int, ...]:
         for layer in layers:

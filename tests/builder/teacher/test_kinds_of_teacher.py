@@ -209,8 +209,43 @@ def test_threads_that_load_at_once_all_get_their_tied_weights(tmp_path):
     assert all(network.get_input_embeddings().weight.equal(expected) for network in [*networks, model.load()])
 
 
-@pytest.mark.parametrize(("kind", "layer", "warned"), [("gpt2", -1, True), ("gpt2", 1, False), ("bert", -1, False)])
-def test_a_decoders_last_layer_gets_a_warning(kind, layer, warned, tmp_path, capsys):
-    settings = SMALL | {"model": tiny_model(tmp_path / "model", kind), "layers": [layer], "levels": ["word"]}
-    staticlookup_builder.build(tmp_path / "t", contexts=0, **settings)
-    assert ("try --layers 1" in capsys.readouterr().err) == warned
+@pytest.mark.parametrize(
+    ("name", "layers"),
+    [(GPT2, (10,)), ("FacebookAI/roberta-base", (1, 11)), ("google-bert/bert-base-uncased", (1, 11)), (T5, (-1,)),
+     (MINILM, (-1,)), (E5, (-1,))],
+)  # fmt: skip
+def test_a_published_model_has_the_layers_that_the_manual_gives(name, layers):
+    assert Model(name).default_layers == layers
+
+
+@pytest.mark.parametrize(
+    ("kind", "layers"), [("llama", (5,)), ("xlm-roberta", (1, 5)), ("albert", (1, 5)), ("t5", (-1,)), ("bert", (-1,))]
+)
+def test_any_model_gets_layers_by_its_kind_and_a_sentence_encoder_its_last(kind, layers, tmp_path):
+    assert Model(tiny_model(tmp_path, kind, num_hidden_layers=6)).default_layers == layers
+    (tmp_path / "modules.json").write_text("[]")
+    assert Model(str(tmp_path)).default_layers == (-1,)
+
+
+def test_a_default_build_with_gpt2_knows_related_words(tmp_path):
+    pairs = [("cat", "dog"), ("river", "lake"), ("loan", "debt"), ("king", "queen"), ("anteater", "aardvark"),
+             ("car", "truck"), ("bread", "cheese"), ("violin", "piano"), ("rain", "snow"), ("red", "blue")]  # fmt: skip
+    words = [word for pair in pairs for word in pair]
+    table = staticlookup_builder.build(tmp_path / "t", model=GPT2, vocab=words, contexts=0, levels="word", pieces=100)
+    assert sum(table.most_similar(first, topn=1)[0][0] == second for first, second in pairs) >= 9
+
+
+@pytest.mark.parametrize(("named", "recorded"), [({}, [2]), ({"layers": [-1]}, [-1])], ids=["default", "as 0.2.0"])
+def test_a_table_records_its_layers_and_is_extended_at_them(named, recorded, tmp_path):
+    model = tiny_model(tmp_path / "model", "gpt2")
+    settings = {"model": model, "contexts": 0, "levels": "word", "pieces": 300, "centre": False, **named}
+    work = tmp_path / "work"
+    staticlookup_builder.build(tmp_path / "other", vocab=["bank"], work=work, **settings | {"layers": [1]})
+    table = staticlookup_builder.build(tmp_path / "t", vocab=["bank"], work=work, **settings)
+    assert table.about["recipe"]["layers"] == recorded
+    assert f"| `layers` | `{recorded}` |" in (tmp_path / "t" / "README.md").read_text(encoding="utf-8")
+    both = staticlookup_builder.build(tmp_path / "both", vocab=["bank", "cat"], **settings | {"layers": recorded})
+    renamed = shutil.copytree(model, tmp_path / "renamed")
+    for out, folder in (("same", model), ("moved", renamed)):
+        extended = staticlookup_builder.extend(table, tmp_path / out, ["cat"], model=folder)
+        np.testing.assert_allclose(extended[["bank", "cat"]], both[["bank", "cat"]], atol=1e-5)

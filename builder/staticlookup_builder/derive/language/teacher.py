@@ -25,7 +25,7 @@ _SHARD_WORDS = 10_000
 class WordTeacher:
     def __init__(self, model: str, revision: str, precision: str, device: str, work: WorkFolder) -> None:
         self.model = Model(model, revision)
-        layers, chosen = self.model.resolve_layers((-1,)), resolve_device(device)
+        layers, chosen = self.model.resolve_layers(self.model.default_layers), resolve_device(device)
         check_precision(precision, self.model, layers, chosen)
         self._fp32 = Encoder(self.model, layers, "fp32", chosen)
         self._precision = precision

@@ -26,7 +26,7 @@ def sample_sentences(corpus: Corpus, most: int) -> list[str]:
 
 
 def teacher_vectors(model: Model, texts: Sequence[str], device: str, work: WorkFolder) -> Floats:
-    """The mean of the last layer for each text."""
+    """The model's vector for each text."""
     job = Job.row_to_a_span("sentences", Spans.of(texts, [(i, WHOLE, WHOLE) for i in range(len(texts))]))
-    fp32 = Encoder(model, model.resolve_layers([-1]), "fp32", resolve_device(device))
+    fp32 = Encoder(model, model.resolve_layers(model.default_layers), "fp32", resolve_device(device))
     return run_job(job, pin_backend(fp32, "auto", [job], work), work).rows.vectors
