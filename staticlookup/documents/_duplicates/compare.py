@@ -75,7 +75,8 @@ class Comparer:
 
     def _differences(self, first: Text, second: Text, most: int | None = None) -> list[Gap] | None:
         """The stretches that are more than retyped. None if there are over `most`, or if a role has moved."""
-        gaps, retyped = [], []
+        gaps: list[Gap] = []
+        retyped: list[Gap] = []
         for gap in _gaps(first.words, second.words):
             if (dropped := self._dropped(gap, first, second)) is not None:
                 retyped.append(dropped)
