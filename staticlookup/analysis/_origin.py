@@ -53,8 +53,12 @@ def _language_sources(about: Any) -> Iterator[str]:
         fields = [_get(each, "title") or _get(each, "name"), _get(each, "licence")]
         yield ", a word list. ".join(map(str, filter(None, fields)))
     yield f"{_get(about, 'model', 'id')}, the multilingual model"
-    yield "wordfreq: Robyn Speer, for the vocabulary. CC BY-SA 4.0"
-    yield "simplemma: Adrien Barbaresi, for lemmas. MIT"
+    yield (
+        "wordfreq: Robyn Speer, with the freely available SUBTLEX lists of Brysbaert and colleagues, for the "
+        "vocabulary. CC BY-SA 4.0"
+    )
+    if _get(about, "language", "code") != "tr" or _get(about, "language", "simplemma"):
+        yield "simplemma: Adrien Barbaresi, for lemmas. MIT"
 
 
 def _is_english(table: Table) -> bool:

@@ -28,9 +28,9 @@ from staticlookup._terminal import (
     WordColumnOption,
     WordNetOption,
     note,
-    printable,
     show_json,
 )
+from staticlookup._text.printing import printable
 
 _NORMS_SHOWN = 20
 
