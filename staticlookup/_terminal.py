@@ -104,7 +104,8 @@ class _Command(TyperCommand):
 
 class _App(typer.Typer):
     def command(self, name: str | None = None, **settings: Any) -> Any:
-        return super().command(name, **{"cls": _Command} | settings)
+        settings.setdefault("cls", _Command)
+        return super().command(name, **settings)
 
 
 def _show_version(is_wanted: bool) -> None:
