@@ -15,6 +15,7 @@ from pathlib import Path, PurePosixPath
 
 import staticlookup_builder
 from scripts.english.downloads import Download, fetch
+from scripts.languages.cards import write_card
 from staticlookup import StaticLookupError
 
 # A line has a language, a checksum, and a path in NLTK's data.
@@ -67,6 +68,7 @@ def main() -> None:
             wordnets = [arguments.downloads / each.name for each in lists[code]]
             options = {"table": arguments.table, "wordnets": wordnets, "work": arguments.work}
             print(staticlookup_builder.language(code, arguments.out / code, **options), flush=True)
+            write_card(code, arguments.out / code, arguments.table)
     except (StaticLookupError, OSError) as error:
         sys.exit(f"error: {error}")
 

@@ -12,9 +12,11 @@ from staticlookup._format.read import StoredPart, StoredTable
 from staticlookup._lookup.results import How
 from staticlookup._lookup.weights import corpus_size
 from staticlookup._text.affixes import without_clitics
+from staticlookup._text.conjugations import GRAMMARS
 from staticlookup._text.folding import bare_word
 from staticlookup._text.languages import Writing
 from staticlookup._text.spans import Token
+from staticlookup._text.turkish import likeliest_turkish_lemma
 
 LETTERS = "letters"  # the extra that holds pairs of characters, each with the one that stands for it
 LONGEST_WORD = 60
@@ -94,8 +96,8 @@ class Language:
             return None
         if self.writing.is_run(text):
             row = self._before_particles(text)
-        elif self.writing.code == "tr" and "'" in text:  # a name's endings follow it: Ankara'da
-            row = (self._find_spelling(text.partition("'")[0]) or [None])[0]
+        elif self.writing.code == "tr":  # simplemma's Turkish dictionary may be for non-commercial use only
+            row = self._before_suffixes(text)
         elif self.writing.code in ("ca", "fr", "it") and (elided := _ELISION.fullmatch(text)):
             row = (self.find(elided[1]) or [None])[0]
         elif (row := self._by_lemmatiser(text)) is None:
@@ -121,7 +123,26 @@ class Language:
             lemma = self._lemmatiser.get_lemma(form, self.writing.code)
             if lemma and (found := self._find_spelling(lemma)):
                 return found[0]
+            # It gives a form one lemma, which the table may lack: `ladra` is a rare noun, and a form of `ladrar`.
+            if lemma and (grammar := GRAMMARS.get(self.writing.code)) and form == lower:
+                rows = (row for verb in grammar.infinitives(form) for row in self.rows_by_fold.get(verb, ()))
+                if (row := max(sorted(rows), key=self.share, default=None)) is not None:
+                    return row
         return None
+
+    def _before_suffixes(self, text: str) -> int | None:
+        """A Turkish word's lemma. An apostrophe parts a name from its suffixes: Ankara'da."""
+        if "'" in text:
+            return (self._find_spelling(text.partition("'")[0]) or [None])[0]
+
+        def share(lemma: str) -> float:
+            return max(map(self.share, self.rows_by_fold.get(lemma, ())), default=0)
+
+        if (lemma := likeliest_turkish_lemma(self.writing.fold(text), share)) is None:
+            return None
+        row, lemmas = max(self.rows_by_fold[lemma], key=self.share), self.words.texts("lemma")
+        own = self.words.keys.find(lemmas[row]) if lemmas is not None and lemmas[row] else None
+        return row if own is None else own
 
     def _between_clitics(self, text: str) -> int | None:
         """Arabic and Hebrew write `and in their rights` as one word."""

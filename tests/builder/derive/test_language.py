@@ -55,6 +55,8 @@ def test_a_language_from_a_wordnet_and_a_corpus(builder, bundled, english, nouns
     assert builder("language", "eu", out, *flags, "--model", MINILM, "--precision", "fp32") is None
     made = english.language(out)
     verify(stored_of(made))
+    card = (out / "README.md").read_text(encoding="utf-8")
+    assert 'license: "cc-by-sa-4.0"' in card and "which its maker chose" in card and "Unicode, Inc." in card
     assert [sense.synset for sense in made.senses_of("TXAKUR")] == ["dog.n.01"]
     assert english.most_similar(made["txakur"])[0].key == "dog"
     assert share_translated(english, made, nouns[LISTED:]) > 0.6

@@ -22,8 +22,10 @@ from staticlookup._text import Writing, as_root
 from staticlookup._userfiles import read_word_pairs, sha256
 from staticlookup_builder.corpus.files import find_files
 from staticlookup_builder.derive.language.candidates import Pool
+from staticlookup_builder.derive.language.credits import language_credits
 from staticlookup_builder.derive.language.frequencies import simplified_letters, wordfreq_shares
 from staticlookup_builder.derive.language.guessing import Guesses, Side, guess
+from staticlookup_builder.derive.language.inflections import BY_GRAMMAR
 from staticlookup_builder.derive.language.listed import EnglishRows, listed_weights
 from staticlookup_builder.derive.language.mixing import as_mixtures, blend
 from staticlookup_builder.derive.language.offering import offered_first
@@ -55,6 +57,7 @@ class Sources:
 def build_language(table: StoredTable, out: Path, sources: Sources, device: str, work_folder: Path | None) -> None:
     _check(table, sources)
     check_target(out, table.folder)
+    table.check_checksums()
     work, letters = open_work(out, work_folder), simplified_letters(sources.code)
     writing, files = Writing(sources.code, letters), find_files(sources.corpus, out)
     senses = read_wordnets(sources.wordnets, table, writing)
@@ -77,7 +80,8 @@ def build_language(table: StoredTable, out: Path, sources: Sources, device: str,
     pairs = np.frombuffer("".join(map("".join, letters.items())).encode(), np.uint8)
     about = _about(table, sources, teacher, files)
     extras = {LETTERS: {"pairs": pairs}} if letters else {}
-    write_language(out, [word.key for word in words], mixtures, table.manifest, about, extras)
+    credits = language_credits(table, "simplemma" in about["language"])
+    write_language(out, [word.key for word in words], mixtures, table.manifest, about, extras, credits=credits)
 
 
 def _check(table: StoredTable, sources: Sources) -> None:
@@ -173,7 +177,8 @@ def _about(table: StoredTable, sources: Sources, teacher: WordTeacher, corpus: l
             "code": sources.code,
             "english": table_digest(table.manifest),
             "lists": [*lists, *([_file(sources.dictionary)] if sources.dictionary else [])],
-            **{name: version(name) for name in ("wordfreq", "simplemma")},
+            "wordfreq": version("wordfreq"),
+            **({} if sources.code in BY_GRAMMAR else {"simplemma": version("simplemma")}),
         },
         "model": teacher.described(),
         "corpus": list(map(_file, corpus)),

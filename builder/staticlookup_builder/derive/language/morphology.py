@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from staticlookup._text import Writing
+from staticlookup_builder.derive.language.inflections import BY_GRAMMAR, Inflections
 
 _JAPANESE_BASE_FORM = 6
 _PARTICLES = ("助詞", "助動詞", "接続詞", "副詞", "連体詞")
@@ -13,12 +14,16 @@ _KOREAN_VERBS = ("VV", "VA", "VX")
 
 
 class Morphology:
-    """simplemma's, or for Japanese and Korean MeCab's. A language that neither has gets no spellings and no lemmas."""
+    """simplemma's, MeCab's, or the grammar's. A language that none has gets no spellings and no lemmas."""
 
-    def __init__(self, writing: Writing, wanted: Collection[str]) -> None:
-        """Only the spellings of the folded words in `wanted` are kept."""
+    def __init__(self, writing: Writing, shares: Mapping[str, float], listed: Mapping[str, Collection[str]]) -> None:
+        """Only the spellings of the words in `shares` are kept. `listed` has parts of speech, by folded word."""
         self._writing = writing
-        self._lemmas = _dictionary(writing.code)
+        self._is_by_grammar = writing.code in BY_GRAMMAR
+        self._lemmas = (
+            Inflections(writing, shares, listed).dictionary() if self._is_by_grammar else _dictionary(writing.code)
+        )
+        wanted = {writing.fold(form) for form in shares}
         self._spellings: dict[str, list[str]] = defaultdict(list)
         forms = list(self._lemmas)
         for form, folded in zip(forms, writing.fold_lines("\n".join(forms)), strict=False):
@@ -38,6 +43,8 @@ class Morphology:
             lemma = self._japanese_lemma(word)
         elif self._writing.code == "ko":
             lemma = self._korean_lemma(word)
+        elif self._is_by_grammar:
+            lemma = self._lemmas.get(word)
         else:
             lemma = self._lemmas.get(word) or (self._by_rules(word) if self._lemmas else None)
         return None if not lemma or (lemma := self._writing.normal(lemma)) == word else lemma

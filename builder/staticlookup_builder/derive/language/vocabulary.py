@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from staticlookup._format import StoredTable
+from staticlookup._lookup import pos_of_synset
 from staticlookup._text import Writing, has_latin_letter
 from staticlookup_builder.derive.language.morphology import Morphology
 from staticlookup_builder.derive.language.wordnets import Senses
@@ -66,7 +67,12 @@ class Vocabulary:
             self._words[key] = Word(key, 0, senses.get(key, Counter()), None, translations.get(key, []), True)
             self._words[key].is_encoded = key in translations
             self._listed[writing.fold(key)].append(key)
-        self._morphology = Morphology(writing, {writing.fold(form) for form in shares})
+        kinds = [pos_of_synset(name) or "" for name in english.part("synsets").keys] if senses else []
+        parts_of_speech = {
+            folded: {kinds[synset] for key in keys for synset in self._words[key].senses}
+            for folded, keys in self._listed.items()
+        }
+        self._morphology = Morphology(writing, shares, parts_of_speech)
         self._is_counted = len(shares) >= COMMON_FORMS // 2  # so that a word that was never seen is rare
         self._ranks: dict[str, int] = {}
         self._further: dict[str, Word] = {}
