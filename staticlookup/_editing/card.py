@@ -25,6 +25,12 @@ _KNOWLEDGE = {
     "bilingual-dictionary": "a bilingual dictionary",
     "pair-files": "lists of word pairs",
 }
+_LEVELS = {
+    "words": "A word is a spelling, with all its meanings.",
+    "senses": "A sense is one word in one of its meanings.",
+    "concepts": "A concept is a synset, built from the uses of its main words without telling their senses apart.",
+    "synsets": "A synset is one of WordNet's meanings, which synonyms share.",
+}
 _PATH_SETTINGS = ("corpus", "vocab", "word_counts", "glossary", "wordnet", "sense_vectors")
 _PATH_START = re.compile(r"(~[\w.-]*|\.\.?|[A-Za-z]:|\w+:/)?[/\\]")
 _FOLDERS_IN_TEXT = re.compile(r"""(?<=[\s=:,("'])(?:~|\.\.?|[A-Za-z]:)?(?>[/\\][^/\\\s]++(?=[/\\]))++[/\\]""")
@@ -148,6 +154,17 @@ def _coverage(manifest: Manifest, about: dict[str, Any]) -> Iterator[str]:
             rows.append([part, *map(number, (manifest.parts[part], built.get("with_contexts"), built.get("contexts")))])
     yield "## Coverage"
     yield grid(["Level", "Keys", "Keys seen in the corpus", "Contexts"], rows)
+    if levels := [text for part, text in _LEVELS.items() if part in manifest.parts]:
+        yield " ".join([*levels, *_shared_rows(manifest, about)])
+
+
+def _shared_rows(manifest: Manifest, about: dict[str, Any]) -> Iterator[str]:
+    """`builder compact` makes these rows equal, and a later step may part them, unless it only adds sentence rows."""
+    steps = [_fields(step).get("name") for step in _items(about.get("steps"))]
+    is_shared = [name for name in steps if name != "sentence-rows"][-1:] == ["compact"]
+    kinds = [part.removesuffix("s") for part in ("senses", "concepts") if part in manifest.parts]
+    if is_shared and kinds and "synsets" in manifest.parts:
+        yield f"In this table every {listed(kinds)} has its synset's row, so those levels give the same vectors."
 
 
 def _sources(about: dict[str, Any], licence: str | None) -> Iterator[str]:

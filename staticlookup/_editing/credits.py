@@ -38,6 +38,7 @@ NO_CREDITS = Credits()
 
 def credits_of(table: StoredTable) -> Credits:
     """A language's include those of the English table, whose rows it mixes."""
+    table.fetch_card()
     path = table.folder / CARD
     own = credits_in(path.read_text(encoding="utf-8-sig", errors="replace")) if path.is_file() else NO_CREDITS
     return own | credits_of(table.english) if isinstance(table, StoredLanguage) else own

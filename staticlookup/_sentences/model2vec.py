@@ -49,8 +49,7 @@ def write_model2vec(table: StoredTable, folder: Path) -> int:
         "modules.json": _MODULES,
         "tokenizer.json": _tokenizer([_UNKNOWN, *kept]),
     }
-    with drafting(folder.resolve()) as draft:
-        draft.mkdir()
+    with drafting(folder.resolve(), folder=True) as draft:
         for name, contents in files.items():
             (draft / name).write_text(json.dumps(contents), encoding="utf-8")
         save_tensors(draft / "model.safetensors", {"embeddings": embeddings})

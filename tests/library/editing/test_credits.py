@@ -1,0 +1,84 @@
+"""Every shipped card states its licence, credits and notices, and an export keeps them."""
+
+import json
+import os
+import stat
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import staticlookup
+from staticlookup._editing import END_OF_CARD, Credits, credits_in
+from staticlookup._sources.convert import convert
+from staticlookup._sources.languages import installed_languages
+from staticlookup.evaluate import evaluate
+
+ROOT = Path(__file__).parents[3]
+LICENCES, THEIRS = ROOT / "staticlookup" / "_licences", ROOT / "languages" / "licences"
+BUNDLED = ROOT / "staticlookup" / "_bundled" / "README.md"
+LANGUAGES = {code: folder / "README.md" for code, folder in installed_languages().items()}
+
+
+def read(path):
+    return path.read_text(encoding="utf-8").strip()
+
+
+def assert_has_the_english_terms(card):
+    assert '\nlicense: "cc-by-sa-4.0"\n' in card and "SUBTLEX" in card
+    for name in ("CREDITS.md", "WordNet-3.0.txt", "SemCor-3.0.txt", "Unicode-3.0.txt"):
+        assert read(LICENCES / name) in card, name
+
+
+@pytest.mark.parametrize("path", [BUNDLED, ROOT / "dataset_card.md", *LANGUAGES.values()], ids=lambda p: p.parent.name)
+def test_a_shipped_card_has_the_licence_credits_and_notices(path):
+    assert_has_the_english_terms(read(path))
+    is_full_table = path.parent == ROOT
+    assert ("every sense and concept has its synset's row" in read(path)) != is_full_table
+
+
+def test_each_notice_of_the_languages_is_on_a_card():
+    cards = {code: read(path) for code, path in LANGUAGES.items()}
+    for notice in set(THEIRS.glob("*.txt")) - {THEIRS / "CC-BY-SA-4.0.txt"}:
+        assert any(read(notice) in card for card in cards.values()), notice.name
+    assert [code for code, card in cards.items() if "SGJP" in card] == ["pl"]
+
+
+@pytest.mark.parametrize("code", ["es", "pt", "tr"])
+def test_a_dictionary_with_other_terms_did_not_go_in(code):
+    assert "simplemma" not in staticlookup.load().language(code).about["language"]
+
+
+def test_the_card_gives_the_racial_bias_that_eval_measures():
+    results = evaluate(staticlookup.load(), "bias", unknown="lookup").results
+    [race] = (result.score for result in results if result.task == "weat-race")
+    assert f"African American names with unpleasant words | {race:.2f} (" in read(BUNDLED)
+
+
+def test_credits_are_read_from_anyones_card():
+    credits = "## Licence\n\nBy Ann.\n\n```text\n# not a heading\n```\n\n### More\n\nAnd Bo."
+    card = f"---\nlicense:\n- MIT\n---\n\n# Mine\n\n{credits}\n\n## Scores\n\nlicense: other\n\n{END_OF_CARD}\n"
+    assert credits_in(card) == Credits("mit", (credits,))
+
+
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    folder, before = tmp_path_factory.mktemp("export") / "model", os.umask(0o022)
+    try:
+        convert("bundled", folder, to="model2vec")
+    finally:
+        os.umask(before)
+    return folder
+
+
+def test_a_model2vec_export_has_the_terms_and_follows_the_umask(exported):
+    assert_has_the_english_terms(read(exported / "README.md"))
+    if os.name == "posix":
+        assert {stat.S_IMODE(path.stat().st_mode) for path in exported.iterdir()} == {0o644}
+
+
+def test_model2vec_reads_a_long_text_to_its_end(exported):
+    assert json.loads(read(exported / "config.json"))["max_length"] is None
+    model = pytest.importorskip("model2vec").StaticModel.from_pretrained(exported)
+    start, whole = model.encode(["dog " * 600, "dog " * 600 + "mortgage " * 3000])
+    assert np.dot(start, whole) < 0.5
