@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from staticlookup._editing.card import render_notice
-from staticlookup._editing.credits import credits_of
 from staticlookup._errors import InputError
 from staticlookup._format.encoder import read_sentence_rows
 from staticlookup._format.manifest import CARD
@@ -28,7 +26,7 @@ _MODULES = [
 LOSSES = "their tokenizer has no phrases, capitals or cleaning, so its vectors differ a little from those of `encode`"
 
 
-def write_model2vec(table: StoredTable, folder: Path) -> int:
+def write_model2vec(table: StoredTable, folder: Path, card: str) -> int:
     """The number of tokens."""
     if table.language:
         raise InputError(f"the language {table.language!r} has no sentence rows, which a model2vec model is made of")
@@ -54,18 +52,9 @@ def write_model2vec(table: StoredTable, folder: Path) -> int:
             (draft / name).write_text(json.dumps(contents), encoding="utf-8")
         save_tensors(draft / "model.safetensors", {"embeddings": embeddings})
         shutil.copymode(draft / "config.json", draft / "model.safetensors")  # which safetensors makes private
-        (draft / CARD).write_text(_card(table), encoding="utf-8", newline="\n")
+        (draft / CARD).write_text(card, encoding="utf-8", newline="\n")
         swap_folder(draft, folder.resolve())
     return len(embeddings)
-
-
-def _card(table: StoredTable) -> str:
-    credits = credits_of(table)
-    licence = f'license: "{credits.licence}"\n' if credits.licence else ""
-    return (
-        f'---\nlibrary_name: "model2vec"\n{licence}---\n\n# Static sentence vectors\n\n'
-        f"The sentence rows of a `staticlookup` table, in model2vec's form.\n\n{render_notice(table.manifest, credits)}"
-    )
 
 
 def _tokenizer(tokens: list[str]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from staticlookup._editing.card import render_notice
 from staticlookup._editing.credits import credits_in, credits_of
 from staticlookup._editing.cutting import keep_levels
 from staticlookup._editing.exports import level_of
@@ -84,7 +85,8 @@ def convert(
 def _export_sentence_rows(table: StoredTable, target: Path) -> Conversion:
     from staticlookup._sentences.model2vec import LOSSES, write_model2vec
 
-    return Conversion("model2vec", {"tokens": write_model2vec(table, target)}, table.manifest.dimensions, [LOSSES])
+    tokens = write_model2vec(table, target, _model_card(table))
+    return Conversion("model2vec", {"tokens": tokens}, table.manifest.dimensions, [LOSSES])
 
 
 def _one_part(levels: Sequence[str], held: Sequence[str], holder: object) -> str:
@@ -109,3 +111,12 @@ def _export(target: Path, to: str, name: str, level: Level, notes: list[str]) ->
         raise InputError(f"the table has no {name} to write")
     notes = [*notes, *WRITERS[to](target, level), *write_notice(target, level.notice)]
     return Conversion(to, {name: len(level.keys)}, level.dimensions, notes)
+
+
+def _model_card(table: StoredTable) -> str:
+    credits = credits_of(table)
+    licence = f'license: "{credits.licence}"\n' if credits.licence else ""
+    return (
+        f'---\nlibrary_name: "model2vec"\n{licence}---\n\n# Static sentence vectors\n\n'
+        f"The sentence rows of a `staticlookup` table, in model2vec's form.\n\n{render_notice(table.manifest, credits)}"
+    )
