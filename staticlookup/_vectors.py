@@ -419,7 +419,10 @@ class Vectors(Mapping[str, Floats]):
         `InputError` if the file cannot be read or has no sections."""
         from staticlookup._gensim import Vocabulary, score_analogies
 
-        return score_analogies(Vocabulary(self, restrict_vocab, case_insensitive), Path(analogies), dummy4unknown)
+        vocabulary = Vocabulary(self, restrict_vocab, case_insensitive)
+        if (minor := self._part.numbers("minor")) is not None and minor[restrict_vocab:].all():
+            vocabulary.size = None  # the limit leaves out no offered word, and minor words are no answers
+        return score_analogies(vocabulary, Path(analogies), dummy4unknown)
 
     def save_word2vec_format(
         self, fname: str | os.PathLike[str], *, binary: bool = False, write_header: bool = True

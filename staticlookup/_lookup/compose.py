@@ -1,7 +1,6 @@
 """A vector for text that has no row, from the words and subword pieces in it and the words spelt nearly like it."""
 
 import hashlib
-import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
@@ -18,6 +17,7 @@ from staticlookup._lookup.language import language_of
 from staticlookup._lookup.matching import find_row, has_names
 from staticlookup._lookup.near_keys import NearKeys, leading_keys
 from staticlookup._lookup.stems import Stems
+from staticlookup._lookup.typos import MOST_EDITS, Reading, Typos
 from staticlookup._lookup.weights import Weights
 from staticlookup._text.english import split_apostrophes
 from staticlookup._text.folding import has_latin_letter, symbol_names, unaccented
@@ -26,15 +26,9 @@ from staticlookup._text.words import has_word, split_words
 _LONGEST_WORD = 100
 _LONGEST_PIECE = 24
 _SHORTEST_STEM = 3
-_SHORT_WORD = 5
-_LETTERS_FOR_AN_EDIT = (3, 7)  # the first, and the second
 # Each correction reads through the keys, and in a long text no one word matters much.
 _MOST_WORDS_TO_CORRECT = 50
-# By the number of edits. Chosen on made-up typos, and on MEN, RW and SimVerb for words that are only rare.
-_NEAR_SPELLING_SHARE = (1.0, 0.6, 0.55)
-# Against a cosine with the pieces; chosen on codespell's list of real misspellings.
-_EDIT_COST, _RARITY_COST = 0.8, 0.2
-_SAME_LETTERS_BONUS, _SAME_CONSONANTS_BONUS = 0.5, 0.4
+_CORRECTION_SHARE = 0.7
 _STEM_DOUBT = np.float32(0.5)  # a word that only starts like another is not its synonym
 
 
@@ -47,7 +41,7 @@ class Composed(NamedTuple):
 class Composer:
     def __init__(self, words: StoredPart, near: NearKeys, weights: Weights) -> None:
         self._words = words
-        self._near = near
+        self._typos = Typos(words, near)
         self._weights = weights
         self._language = language_of(words.table)
         self._stems = self._language and Stems(self._language)
@@ -107,45 +101,25 @@ class Composer:
 
     def _unknown_word(self, word: str, may_be_typo: bool) -> Composed:
         (vector,), (parts,) = self.from_subwords([word])
-        # A word that is a piece in itself is spelt right, and a number near another is a different number.
-        sound = parts == (word.lower(),) or word.isnumeric()
-        edits = sum(len(word) >= letters for letters in _LETTERS_FOR_AN_EDIT)
+        sound = parts == (word.lower(),)  # a word that is a piece in itself is spelt right
+        edits = MOST_EDITS
         if self._language:  # nor is a compound or a name a typo; and one character of Chinese is no slip
             sound |= parts == (word,) or self._language.writing.is_run(word)
             if len(parts) > 1:  # though a typo often holds a short word by chance
                 sound, edits = sound or min(map(len, parts)) > _SHORTEST_STEM, 1
-        if (
-            may_be_typo
-            and not sound
-            and (near := [each for each in self._near.within(word, edits) if self._is_slip(word, *each)])
-        ):
-            return self._corrected(word, vector, parts, near)
+        if may_be_typo and not sound and (typo := self._typos.likeliest(word, edits)):
+            return self._corrected(word, vector, parts, typo)
         if not parts or UNKNOWN_PIECE in parts:
             vector = unit(vector + self.arbitrary([word])[0])
         return Composed(vector, parts)
 
-    def _is_slip(self, word: str, edits: int, position: int) -> bool:
-        """A short word is one letter from some name or rare word by chance, and an acronym from anything. Of two
-        slips, hardly ever is one the first letter."""
-        meant, minor = self._words.keys[position], self._words.numbers("minor")
-        if edits and len(word) <= _SHORT_WORD:
-            is_rare = minor is not None and bool(minor[position])
-            return not (word.isupper() or is_rare or (word.islower() and not meant.islower()))
-        return edits < 2 or word[0].lower() == meant[0].lower()
-
-    def _corrected(self, word: str, vector: Floats, parts: tuple[str, ...], near: list[tuple[int, int]]) -> Composed:
-        """Of the near spellings, take the one that is common, a likely slip away and in line with the pieces. It does
-        not replace them, since the word may be a rare one and no typo."""
-        edits, positions = np.array(near).T
-        rows = unit(self._words.take(positions))
-        slips = np.array([_slip_bonus(word.lower(), self._words.keys[position].lower()) for _, position in near])
-        best = int(np.argmax(rows @ vector + slips - _EDIT_COST * edits - _RARITY_COST * np.log(positions + 10)))
-        share = _NEAR_SPELLING_SHARE[edits[best]]
-        if self._language:  # whose stems are too loose a guess to do more than choose
-            vector, parts = rows[best], ()
-        meant = self._words.keys[int(positions[best])]
-        used = tuple(dict.fromkeys((meant, *parts)))
-        return Composed(unit(share * rows[best] + (1 - share) * vector), used, ((word, meant),))
+    def _corrected(self, word: str, vector: Floats, parts: tuple[str, ...], typo: Reading) -> Composed:
+        """The key that was meant does not replace the pieces, since the word may be a rare one and no typo."""
+        meant, row = self._words.keys[typo.position], unit(self._words.take([typo.position]))[0]
+        if self._language or not typo.edits:  # a language's stems are too loose a guess to add
+            return Composed(row, (meant,), ((word, meant),))
+        vector = unit(_CORRECTION_SHARE * row + (1 - _CORRECTION_SHARE) * vector)
+        return Composed(vector, tuple(dict.fromkeys((meant, *parts))), ((word, meant),))
 
     def arbitrary(self, words: Iterable[str]) -> Floats:
         """Directions fixed by the spelling, so that words the table knows nothing of do not pass for synonyms."""
@@ -178,16 +152,6 @@ class Composer:
     def _typical_length(self) -> np.float32:
         lengths = row_norms(self._words.take(slice(1000)))
         return np.float32(lengths.mean() if lengths.any() else 1)
-
-
-def _slip_bonus(word: str, meant: str) -> float:
-    """People mostly swap letters, mistake vowels, and double the wrong consonant."""
-    same_letters, same_consonants = sorted(word) == sorted(meant), _consonants(word) == _consonants(meant)
-    return _SAME_LETTERS_BONUS * same_letters + _SAME_CONSONANTS_BONUS * same_consonants
-
-
-def _consonants(word: str) -> str:
-    return re.sub(r"(.)\1+", r"\1", word[:1] + re.sub("[aeiouy]", "", word[1:]))
 
 
 def _split_stems(words: dict[str, int], word: str) -> list[int]:

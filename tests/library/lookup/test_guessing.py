@@ -81,3 +81,9 @@ def test_a_possessive_or_a_plural_inside_a_phrase_has_its_lemmas_row_and_senses(
 @pytest.mark.parametrize("text", ["it's", "He's", "let's", "cars pet", "painted brush", "a" + "'s " * 2000])
 def test_what_only_looks_inflected_has_no_senses(table, text):
     assert table.senses_of(text) == [] and table.lookup(text).how != "lemma"
+
+
+def test_minor_words_do_not_answer_analogies(table, tmp_path):
+    questions = ["Lima Peru Santiago Chile", "deep deeper low lower", "eagle eagles road roads"]
+    (path := tmp_path / "questions.txt").write_text("\n".join([": all", *questions, ""]))
+    assert table.evaluate_word_analogies(path)[0] == 1
