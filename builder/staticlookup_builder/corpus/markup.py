@@ -59,8 +59,9 @@ def paragraphs_of_sheet(
     delimiter = "\t" if tabs else max(",;\t", key=first.count)
     csv.field_size_limit(max(csv.field_size_limit(), longest))
     # Few programs quote the cells of a TSV, and its sentences may well open with a quotation mark.
-    quoting = csv.QUOTE_NONE if tabs else csv.QUOTE_MINIMAL
-    rows = csv.reader(chain([first], lines), delimiter=delimiter, quoting=quoting, strict=True)
+    rows = csv.reader(
+        chain([first], lines), delimiter=delimiter, quoting=csv.QUOTE_NONE if tabs else csv.QUOTE_MINIMAL, strict=True
+    )
     try:
         header = next(rows)
         names = [name.strip(' "').casefold() for name in header]

@@ -46,7 +46,7 @@ def prepare(
     card = revised_card(stored.folder, manifest, Repository(name, tag), licence=licence, measured=measured)
     verify(stored)
     written = {MANIFEST: manifest.to_json().encode(), CARD: card.encode()}
-    files = {**{file: stored.folder / file for file in manifest.files}, **written}
+    files: dict[str, Path | bytes] = {**{file: stored.folder / file for file in manifest.files}, **written}
     return Release(Repository(name, tag), card, files, _with_corpus_text(manifest))
 
 
