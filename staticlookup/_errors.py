@@ -1,8 +1,9 @@
 """The one exception tree. Messages give the value, the cause and the way out."""
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any
+
+from staticlookup._forking import cached_property
 
 __all__ = ["InputError", "StaticLookupError", "TableError", "UnavailableError", "UnknownKeyError"]
 

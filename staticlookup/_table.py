@@ -3,12 +3,12 @@
 import copy
 import os
 from collections.abc import Iterable
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from staticlookup._arrays import Floats
 from staticlookup._errors import UnknownKeyError
+from staticlookup._forking import cached_property
 from staticlookup._format.data import LEVELS
 from staticlookup._format.encoder import read_sentence_rows
 from staticlookup._format.provenance import table_digest

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
 from heapq import nlargest
 from itertools import chain
 from operator import itemgetter
@@ -14,6 +13,7 @@ import numpy as np
 
 from staticlookup._arrays import Array, Floats, row_norms, unit
 from staticlookup._errors import InputError, UnknownKeyError
+from staticlookup._forking import cached_property
 from staticlookup._format.data import LEVELS
 from staticlookup._format.read import Fetch, StoredPart
 from staticlookup._lookup.columns import number_at

@@ -1,13 +1,13 @@
 """A stored language, opened beside its English table. Its parts and rows are derived as they are first used."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from staticlookup._arrays import Array, Floats, unit
 from staticlookup._errors import TableError
+from staticlookup._forking import cached_property
 from staticlookup._format.data import POS_BITS
 from staticlookup._format.manifest import MANIFEST, MIXTURES
 from staticlookup._format.mixtures import LANGUAGE_KEYS, NO_LEMMA, read_mixtures, sense_entries

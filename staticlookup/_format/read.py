@@ -4,7 +4,6 @@ import os
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 
 from staticlookup._arrays import Array, Floats
 from staticlookup._errors import TableError
+from staticlookup._forking import cached_property
 from staticlookup._format.data import PARTS, Part, TableData
 from staticlookup._format.manifest import CARD, MANIFEST, MAX_COMPACT_TEXT_BYTES, MAX_KEY_BYTES, read_manifest
 from staticlookup._format.storage import SCALED_DTYPES, stored_form, unpack_rows

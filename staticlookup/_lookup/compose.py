@@ -3,13 +3,13 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable
-from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from staticlookup._arrays import Floats, row_norms, unit
+from staticlookup._forking import cached_property
 from staticlookup._format.data import CONTINUATION, UNKNOWN_PIECE
 from staticlookup._format.read import StoredPart
 from staticlookup._lookup.columns import optional_part

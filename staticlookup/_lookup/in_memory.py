@@ -1,8 +1,8 @@
 """Finding words among the keys of a table that is held in memory."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 
+from staticlookup._forking import cached_property
 from staticlookup._format.data import TableData
 from staticlookup._text.folding import spaced
 

@@ -4,9 +4,10 @@ and inside text that has no spaces."""
 import math
 import re
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
+from staticlookup._forking import cached_property
 from staticlookup._format.language import StoredLanguage
 from staticlookup._format.read import StoredPart, StoredTable
 from staticlookup._lookup.results import How

@@ -1,12 +1,12 @@
 """Keys spelt nearly like a text: the suggestions in an error, and the words that a typo may stand for."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import islice
 
 import numpy as np
 
 from staticlookup._arrays import Array
+from staticlookup._forking import cached_property
 from staticlookup._format.read import StoredPart
 from staticlookup._lookup.matching import find_row
 from staticlookup._text.folding import as_typed

@@ -1,12 +1,13 @@
 """Neighbours by name: which rows may answer, and which answers are left out."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
 from staticlookup._arrays import Array, Floats, row_norms, unit
 from staticlookup._errors import TableError
+from staticlookup._forking import cached_property
 from staticlookup._format.data import POS_BITS
 from staticlookup._format.read import StoredPart
 from staticlookup._lookup.columns import pos_letter, pos_of_sense, pos_of_synset

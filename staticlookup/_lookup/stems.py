@@ -2,11 +2,11 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 
 from staticlookup._arrays import Floats, unit
+from staticlookup._forking import cached_property
 from staticlookup._lookup.language import LONGEST_WORD, Language
 from staticlookup._lookup.matching import find_key
 from staticlookup._text.affixes import JOINTS, before_joint

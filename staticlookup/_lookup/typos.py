@@ -6,13 +6,13 @@ table lacks, such as a name, which is high if its letters follow each other as t
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
 from math import log
 from typing import NamedTuple
 
 import numpy as np
 
 from staticlookup._arrays import Array
+from staticlookup._forking import cached_property
 from staticlookup._format.read import StoredPart
 from staticlookup._lookup.language import language_of
 from staticlookup._lookup.near_keys import NearKeys

@@ -1,10 +1,9 @@
 """How much each word counts in a sum: smooth inverse frequency (Arora, Liang and Ma 2017)."""
 
-from functools import cached_property
-
 import numpy as np
 
 from staticlookup._arrays import Floats
+from staticlookup._forking import cached_property
 from staticlookup._format.read import StoredPart
 
 SMOOTHING = 3e-4  # chosen on the STS benchmark's dev set

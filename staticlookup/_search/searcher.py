@@ -1,12 +1,12 @@
 """The search of one part of a table: through its index or its 4-bit codes where it has them, and otherwise exact."""
 
 import threading
-from functools import cached_property
 
 import numpy as np
 
 from staticlookup._arrays import Array, Floats
 from staticlookup._errors import InputError
+from staticlookup._forking import cached_property
 from staticlookup._format.data import LEVELS
 from staticlookup._format.read import StoredPart
 from staticlookup._search.build import build_index, worth_indexing

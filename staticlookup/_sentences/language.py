@@ -1,12 +1,13 @@
 """Encoding and tagging text in a language other than English, by its word rows and its lists of senses."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from staticlookup._arrays import Floats, unit
+from staticlookup._forking import cached_property
 from staticlookup._lookup.compose import Composer
 from staticlookup._lookup.language import Language
 from staticlookup._lookup.matching import roots

@@ -1,10 +1,9 @@
 """What each token or phrase adds to the vector of a sentence, in a table with only word rows."""
 
-from functools import cached_property
-
 import numpy as np
 
 from staticlookup._arrays import Floats, unit
+from staticlookup._forking import cached_property
 from staticlookup._format.read import StoredPart
 from staticlookup._lookup.compose import Composer
 from staticlookup._lookup.matching import find_row

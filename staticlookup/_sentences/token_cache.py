@@ -1,11 +1,11 @@
 """The tokens and phrases met so far, each with its row of weighted vector. Threads may read while one of them adds."""
 
-import threading
 from collections.abc import Sequence
 
 import numpy as np
 
 from staticlookup._arrays import Array, Floats
+from staticlookup._forking import LOCK
 from staticlookup._sentences.phrases import token_codes
 from staticlookup._sentences.terms import Terms
 
@@ -17,7 +17,6 @@ NOTHING = 0  # the row of zeros
 class TokenCache:
     def __init__(self, terms: Terms, table_size: int) -> None:
         self._terms = terms
-        self._lock = threading.Lock()
         self.terms: list[bytes | int] = [b""]  # what each row in use stands for
         self.rows: Floats = np.zeros((1024, terms.width), np.float32)
         self.codes: Array = np.zeros((1024, 2), np.uint64)  # of each row's token, as `Phrases` takes them
@@ -30,7 +29,7 @@ class TokenCache:
         try:
             return list(map(self._token_rows.__getitem__, tokens))
         except KeyError:
-            with self._lock:
+            with LOCK:
                 new = [token for token in dict.fromkeys(tokens) if token not in self._token_rows]
                 codes = np.array(list(map(token_codes, new)), np.uint64).reshape(-1, 2)
                 self._bytes += sum(map(len, new))
@@ -42,7 +41,7 @@ class TokenCache:
 
     def phrase_rows(self, positions: Array) -> Array:
         if not (rows := self._phrase_rows[positions]).all():
-            with self._lock:
+            with LOCK:
                 new = np.unique(positions[self._phrase_rows[positions] == NOTHING]).tolist()
                 self._phrase_rows[new] = self._append(new, self._terms.of_phrases(new), np.zeros((len(new), 2)))
             rows = self._phrase_rows[positions]

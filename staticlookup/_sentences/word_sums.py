@@ -1,13 +1,13 @@
 """Encoding with the word rows: one text at a time for a few, and as a sparse product for many."""
 
 import math
-from functools import cached_property
 from itertools import chain, compress, repeat
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from staticlookup._arrays import Array, Floats, unit
+from staticlookup._forking import cached_property
 from staticlookup._format.read import StoredPart
 from staticlookup._lookup.compose import Composer
 from staticlookup._lookup.weights import Weights

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+
+from staticlookup._forking import cached_property
 
 
 def _words(spaced: str) -> list[str]:

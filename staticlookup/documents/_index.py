@@ -1,7 +1,6 @@
 """`Index`: texts, their vectors, and what can be asked of them."""
 
 import os
-import threading
 import warnings
 from collections.abc import Iterable, Mapping
 from numbers import Real
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from staticlookup._errors import InputError, TableError
+from staticlookup._forking import LOCK
 from staticlookup._lookup.terms import as_list, as_text, as_texts, whole
 from staticlookup._sources.names import Source
 from staticlookup._table import Table, load
@@ -20,11 +20,6 @@ from staticlookup.documents._encoding import encode_texts, is_still_encoded_so
 from staticlookup.documents._origin import find_table, is_installed, origin_of
 from staticlookup.documents._results import Cluster, DuplicateGroup, Hit
 from staticlookup.documents._rows import Rows, best_spans
-
-# Held only to note or extend an index's contents, never while encoding. One for all leaves an index free to be pickled.
-_LOCK = threading.Lock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_LOCK.acquire, after_in_parent=_LOCK.release, after_in_child=_LOCK.release)
 
 
 class Index:
@@ -53,7 +48,7 @@ class Index:
         return vars(self) | {f"_{name}": value for name, value in self._contents()._asdict().items()}
 
     def _contents(self) -> storage.Contents:
-        with _LOCK:
+        with LOCK:
             return storage.Contents(self._texts.copy(), self._sources.copy(), self._wholes, self._passages)
 
     def __len__(self) -> int:
@@ -83,7 +78,7 @@ class Index:
         if len(labels) != len(listed):
             raise InputError(f"there are {counted(len(listed), 'text')} but {counted(len(labels), 'source')}")
         wholes, passages = encode_texts(self._table, listed, progress)
-        with _LOCK:
+        with LOCK:
             rows = self._wholes.followed_by(wholes, len(self)), self._passages.followed_by(passages, len(self))
             self._sources += labels  # first, so that every text that is counted has one
             self._texts += listed
@@ -93,7 +88,7 @@ class Index:
         """The `topn` texts nearest to `query`, best first and each once; none for a query with no words. The search is
         exact. Raises `InputError` if `query` is no string or `topn` is negative."""
         vector, count = self._table.encode(as_text(query, "query")), _at_least(0, topn, "topn")
-        with _LOCK:
+        with LOCK:
             blocks = self._wholes.blocks + self._passages.blocks
         if not (blocks and count and vector.any()):
             return []
@@ -181,7 +176,7 @@ def save_with_inputs(index: Index, folder: Path, inputs: list[storage.Input] | N
     with storage.taking_turns(folder):
         expected = None if overwrite else index._stamps.get(folder.resolve())
         stamp = storage.write_index(folder, origin_of(index.table, folder), index._contents(), inputs, expected)
-        with _LOCK:
+        with LOCK:
             index._stamps = {**index._stamps, folder.resolve(): stamp}
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from staticlookup._arrays import Array, Floats, row_norms, unit
 from staticlookup._errors import InputError, UnavailableError, UnknownKeyError
+from staticlookup._forking import cached_property
 from staticlookup._format.data import LEVELS
 from staticlookup._format.provenance import read_knowledge
 from staticlookup._format.read import StoredPart, StoredTable

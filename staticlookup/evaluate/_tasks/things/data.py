@@ -1,12 +1,13 @@
 """Reading THINGS. Every array follows the order of its concept list."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from staticlookup._arrays import Array, Floats
+from staticlookup._forking import cached_property
 from staticlookup._maths.similarity import choice_probabilities
 from staticlookup._userfiles.sheets import read_sheet
 
