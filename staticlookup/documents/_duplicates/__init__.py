@@ -33,7 +33,7 @@ def find_duplicates(
     with progress_bar("comparing", len(texts), progress) as bar:
         for step in blocks(len(texts), _STEP):
             joined += map(copies.join, range(len(texts))[step])
-            bar.update(len(joined) - bar.n)
+            bar.update(len(joined) - step.start)
     if threshold <= REWORDING_SCORE:
         kept = [position for position, (first, _) in enumerate(joined) if first == position]
         moved = dict(_reworded(table, texts, kept, comparer, threshold, exact, progress))
