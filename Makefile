@@ -33,7 +33,7 @@ setup: $(VENV)/installed
 	$(BIN)/python scripts/fetch_wordnet.py
 
 # On Linux the default torch brings gigabytes of CUDA, so without a GPU a CPU build is tried first.
-$(VENV)/installed: pyproject.toml builder/pyproject.toml languages/pyproject.toml $(wildcard staticlookup/_sentences/*.[ch])
+$(VENV)/installed: pyproject.toml builder/pyproject.toml languages/pyproject.toml $(wildcard staticlookup/_encode/*.[ch])
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet "pip>=25.1"
 	if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1; then \
@@ -83,8 +83,8 @@ release: setup
 	@echo "To publish the table: $(BIN)/builder publish $(OUT) OWNER/NAME --tag TAG"
 
 release-inputs:
-	$(WITH_NLTK) $(BIN)/python scripts/fetch_release_inputs.py "$(CORPUS)"
-	test -f $(INPUTS)/sentences.txt || $(WITH_NLTK) $(BIN)/python -m scripts.english "$(INPUTS)" "$(CORPUS)"
+	$(WITH_NLTK) $(BIN)/python -m staticlookup_builder.release.fetch "$(CORPUS)"
+	test -f $(INPUTS)/sentences.txt || $(WITH_NLTK) $(BIN)/python -m staticlookup_builder.release.english "$(INPUTS)" "$(CORPUS)"
 
 release-tables: $(OUT).built $(HELD_OUT)-compact/manifest.json $(HELD_OUT)-distilled/manifest.json
 
@@ -139,7 +139,7 @@ $(OUT)-word2vec.scores.json:
 	mv $@.partial $@
 
 release-card: $(SCORES)
-	{ cat scripts/english/caveats.md staticlookup/_licences/CREDITS.md; printf '\n```text\n'; \
+	{ cat builder/staticlookup_builder/release/caveats.md staticlookup/_licences/CREDITS.md; printf '\n```text\n'; \
 		cat staticlookup/_licences/Unicode-3.0.txt; echo '```'; } >$(OUT).notes.md
 	$(call card,$(COMPACT)) --scores $(OUT)-compact.scores.json --held-out $(OUT)-compact-held-out.scores.json
 	$(call card,$(OUT)) --scores $(OUT)-full.scores.json --held-out $(OUT)-held-out.scores.json
@@ -149,7 +149,7 @@ release-card: $(SCORES)
 LANGUAGES ?= languages/staticlookup_languages
 # A held-out table of their own, since `all` does not stand for Multi-SimLex.
 UNSEEN = $(OUT)-multisimlex-held-out
-MAKE_LANGUAGES = $(WITH_NLTK) $(BIN)/python -m scripts.languages --downloads $(INPUTS)/downloads --work $(OUT)-languages.work
+MAKE_LANGUAGES = $(WITH_NLTK) $(BIN)/python -m staticlookup_builder.release.languages --downloads $(INPUTS)/downloads --work $(OUT)-languages.work
 SCORE_LANGUAGES = $(WITH_NLTK) $(BIN)/python -m benchmarks.languages --work $(OUT)-languages.work
 
 languages: setup

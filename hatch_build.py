@@ -12,7 +12,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from setuptools import Distribution, Extension
 from setuptools.errors import BaseError, CCompilerError
 
-PACKAGE = "staticlookup/_sentences"
+PACKAGE = "staticlookup/_encode"
 
 
 class CompileHook(BuildHookInterface):

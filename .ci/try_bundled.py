@@ -19,9 +19,9 @@ def refuse_network(event, arguments):
 sys.addaudithook(refuse_network)
 
 import staticlookup  # noqa: E402
-from staticlookup._sentences.engine import IS_COMPILED  # noqa: E402
+from staticlookup._encode.sentence_rows import IS_COMPILED  # noqa: E402
 from staticlookup._sources.opening import open_stored  # noqa: E402
-from staticlookup._verify import verify  # noqa: E402
+from staticlookup._store.verify import verify  # noqa: E402
 
 table = staticlookup.load()
 assert len(table.most_similar("cat")) == 10 and table.similarity("cat", "dog") > table.similarity("cat", "loan")

@@ -5,7 +5,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 import staticlookup
-from staticlookup._sources.languages import installed_languages
+from staticlookup._sources.opening import installed_languages
 from staticlookup._table import stored_of
 
 MOST_BYTES = 60_000_000

@@ -13,15 +13,15 @@ from pathlib import Path
 import numpy as np
 
 from staticlookup.evaluate._tasks.catalogue import load_task
-from staticlookup_builder.pipeline.encode.encoding import encode_plan, make_disambiguator, pinned_encoder
+from staticlookup_builder.pipeline.encode import encode_plan, make_disambiguator, pinned_encoder
 from staticlookup_builder.pipeline.inputs import open_inputs
-from staticlookup_builder.pipeline.plan.plan import make_plan
+from staticlookup_builder.pipeline.plan import make_plan
 from staticlookup_builder.recipe import Recipe
 from staticlookup_builder.runtime.ragged import Ragged
 from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.teacher.runner import run_job
 from staticlookup_builder.teacher.shard import Job
-from staticlookup_builder.teacher.spans import Spans
+from staticlookup_builder.teacher.tokenizer import Spans
 
 
 def as_job(instances, senses):

@@ -23,7 +23,7 @@ from model2vec import StaticModel
 from tokenizers import Tokenizer
 
 import staticlookup
-from staticlookup._userfiles import compression
+from staticlookup._files import decoding
 
 TOKENIZER = "sentence-transformers/all-MiniLM-L6-v2"
 ROUNDS = 7
@@ -63,7 +63,7 @@ def main() -> None:
     parser.add_argument("--model2vec", metavar="ID")
     parser.add_argument("--limit", type=int, default=16_000, help="how many texts to read")
     arguments = parser.parse_args()
-    with compression.reading(arguments.texts) as stream, io.TextIOWrapper(stream, encoding="utf-8-sig") as lines:
+    with decoding.reading(arguments.texts) as stream, io.TextIOWrapper(stream, encoding="utf-8-sig") as lines:
         texts = list(dict.fromkeys(islice(filter(None, map(str.strip, lines)), arguments.limit)))
     random.Random(0).shuffle(texts)
     size = len(texts) * 7 // 16
@@ -78,7 +78,7 @@ def main() -> None:
         ours = f"import staticlookup; encode = staticlookup.load({arguments.table!r}).encode"
         openings = [
             ours,
-            f"sys.modules['staticlookup._sentences._compiled'] = None; {ours}",
+            f"sys.modules['staticlookup._encode._compiled'] = None; {ours}",
             f"from model2vec import StaticModel; model = StaticModel.from_pretrained({saved!r})\n"
             "encode = lambda texts: model.encode(texts, max_length=None)",  # by default it cuts long texts short
         ]

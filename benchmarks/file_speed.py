@@ -14,8 +14,8 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 import staticlookup
-from staticlookup._exchange import read_vectors
 from staticlookup._sources.convert import convert
+from staticlookup._sources.vector_files.reading import read_vectors
 
 
 def seconds(job: Callable[[], object], repeats: int = 2) -> float:

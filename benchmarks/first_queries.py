@@ -16,7 +16,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 import staticlookup
-from staticlookup._sources import open_stored
+from staticlookup._sources.opening import open_stored
 
 QUERIES = 300
 ROUNDS = 5

@@ -21,10 +21,10 @@ import transformers
 from transformers import AutoTokenizer, BertConfig, BertModel
 
 import staticlookup
-from staticlookup._editing.write import write_table
-from staticlookup._exchange import read_vectors
-from staticlookup._format.data import Part, TableData
-from staticlookup._userfiles.rated_pairs import read_rated_pairs
+from staticlookup._files.pairs import read_rated_pairs
+from staticlookup._sources.vector_files.reading import read_vectors
+from staticlookup._store.data import Part, TableData
+from staticlookup._store.write import write_table
 from staticlookup_builder import build
 
 TOKENIZER = "sentence-transformers/all-MiniLM-L6-v2"

@@ -22,13 +22,12 @@ from pathlib import Path
 
 import torch
 
-from staticlookup._userfiles.disk import sha256
+from staticlookup._files.disk import sha256
 from staticlookup_builder import cli
-from staticlookup_builder.lexicon.build_keys import morphology_of
+from staticlookup_builder.lexicon.vocabulary import morphology_of
 from staticlookup_builder.lexicon.wordnet import load_wordnet
+from staticlookup_builder.pipeline import encode, plan
 from staticlookup_builder.pipeline import run as pipeline
-from staticlookup_builder.pipeline.encode import encoding
-from staticlookup_builder.pipeline.plan import plan
 from staticlookup_builder.teacher import choose, runner
 from staticlookup_builder.teacher.model import Model
 
@@ -41,7 +40,7 @@ STAGES = [
     (plan, "count_corpus", lambda *_: "counting"),
     (plan, "sample_corpus", lambda *_: "sampling"),
     (choose, "choose_backend", lambda *_: "choosing a back end"),
-    (encoding, "run_job", lambda job, *_: job.purpose),
+    (encode, "run_job", lambda job, *_: job.purpose),
     (pipeline, "assemble", lambda *_: "composing"),
     (pipeline, "write_table", lambda *_: "writing"),
     (runner, "run_shard", lambda *_: SHARD),

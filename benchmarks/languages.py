@@ -15,14 +15,14 @@ import numpy as np
 import wordfreq
 
 import staticlookup
-from staticlookup._arrays import unit
 from staticlookup._lookup.language import language_of
-from staticlookup._maths import nearest_rows
-from staticlookup._sources.languages import installed_languages
+from staticlookup._maths.linalg import unit
+from staticlookup._search.exact import nearest_rows
+from staticlookup._sources.opening import installed_languages
 from staticlookup._table import stored_of
-from staticlookup._text import has_word
+from staticlookup._text.tokens import has_word
 from staticlookup.evaluate import _datasets, evaluate
-from staticlookup.evaluate._tasks import load_task
+from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup.evaluate._tasks.pairs import score_pairs
 
 DICTIONARIES = {"es": _datasets.ENGLISH_SPANISH, "fr": _datasets.ENGLISH_FRENCH, "de": _datasets.ENGLISH_GERMAN}
@@ -67,7 +67,7 @@ def synsets_of(language, word):
 
 def translation(table, place, work):
     """Each English word's nearest offered word, by cosine. A word with no row counts as wrong."""
-    from staticlookup_builder.derive.language.teacher import WordTeacher
+    from staticlookup_builder.languages.guessing import WordTeacher
     from staticlookup_builder.runtime.work import WorkFolder
 
     row("English to", "Words", "Exact", "Teacher alone", "Any form", "Teacher alone")

@@ -13,12 +13,12 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.teacher_uses import Teacher
-from staticlookup._arrays import Array, unit
-from staticlookup._format.data import Part, TableData
+from staticlookup._maths.linalg import Array, unit
 from staticlookup._maths.statistics import estimate, mean_statistic
-from staticlookup.evaluate._tasks.uses import Use
-from staticlookup_builder.lexicon.semcor import find_semcor, read_semcor
-from staticlookup_builder.refine import apply_steps, parse_steps
+from staticlookup._store.data import Part, TableData
+from staticlookup.evaluate._tasks.senses import Use
+from staticlookup_builder.lexicon.wordnet import find_semcor, read_semcor
+from staticlookup_builder.refine.chain import apply_steps, parse_steps
 from staticlookup_builder.refine.laser import nearest_senses, retrofit_groups
 from staticlookup_builder.runtime.work import WorkFolder
 

@@ -11,18 +11,17 @@ from pathlib import Path
 
 from scipy.stats import spearmanr
 
-from staticlookup._arrays import unit
+from staticlookup._maths.linalg import unit
 from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup_builder.lexicon.wordnet import load_wordnet
-from staticlookup_builder.pipeline.assemble.export import assemble
-from staticlookup_builder.pipeline.encode.centring import Means
-from staticlookup_builder.pipeline.encode.encoding import encode_plan
+from staticlookup_builder.pipeline.encode import Means, encode_plan
+from staticlookup_builder.pipeline.export import assemble
 from staticlookup_builder.pipeline.inputs import open_inputs
-from staticlookup_builder.pipeline.plan.plan import make_plan
+from staticlookup_builder.pipeline.plan import make_plan
 from staticlookup_builder.recipe import Recipe
 from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.teacher.encoder import Encoder
-from staticlookup_builder.teacher.merge import RowStatistics
+from staticlookup_builder.teacher.shard import RowStatistics
 
 
 def at_layers(encoded, layers, width):

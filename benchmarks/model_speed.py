@@ -19,11 +19,11 @@ import numpy as np
 import torch
 import transformers
 
-from staticlookup._arrays import unit
-from staticlookup_builder.pipeline.assemble.export import assemble
-from staticlookup_builder.pipeline.encode.encoding import encode_plan, make_encoder
+from staticlookup._maths.linalg import unit
+from staticlookup_builder.pipeline.encode import encode_plan, make_encoder
+from staticlookup_builder.pipeline.export import assemble
 from staticlookup_builder.pipeline.inputs import open_inputs
-from staticlookup_builder.pipeline.plan.plan import choose_vocabulary, make_plan
+from staticlookup_builder.pipeline.plan import choose_vocabulary, make_plan
 from staticlookup_builder.recipe import Recipe, load_recipe
 from staticlookup_builder.runtime.devices import describe_device, resolve_device
 from staticlookup_builder.runtime.work import WorkFolder

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from staticlookup._arrays import Array
+from staticlookup._maths.linalg import Array
 from staticlookup._maths.statistics import estimate, spearman_statistic
 
 CORRELATION = 0.5

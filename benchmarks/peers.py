@@ -16,10 +16,10 @@ import numpy as np
 from peers_models import PEERS, Encode, Peer
 from peers_picture import draw
 
-from staticlookup._arrays import unit
-from staticlookup._editing.write import write_table
-from staticlookup._format.data import Part, TableData
+from staticlookup._maths.linalg import unit
 from staticlookup._maths.statistics import spearman_interval
+from staticlookup._store.data import Part, TableData
+from staticlookup._store.write import write_table
 from staticlookup.evaluate import evaluate
 from staticlookup.evaluate._tasks.catalogue import load_task
 

@@ -18,9 +18,9 @@ from pathlib import Path
 import numpy as np
 
 import staticlookup
-from staticlookup._editing.write import write_table
-from staticlookup._format.data import Part, TableData
 from staticlookup._sources.convert import convert
+from staticlookup._store.data import Part, TableData
+from staticlookup._store.write import write_table
 from tests.library.faults import fuzzing
 
 REPLACEMENTS = 300

@@ -14,18 +14,18 @@ from pathlib import Path
 import numpy as np
 
 import staticlookup
-from staticlookup._arrays import unit
-from staticlookup._editing.write import write_table
-from staticlookup._format.data import TableData
-from staticlookup._lookup.in_memory import RowFinder
-from staticlookup._maths.similarity import rsa
+from staticlookup._lookup.lexicon import RowFinder
+from staticlookup._maths.linalg import unit
+from staticlookup._maths.rsa import rsa
 from staticlookup._maths.statistics import spearman
 from staticlookup._sources.opening import open_stored
+from staticlookup._store.data import TableData
+from staticlookup._store.write import write_table
 from staticlookup.evaluate._tasks.catalogue import load_task
-from staticlookup_builder.refine import apply_steps, parse_steps
+from staticlookup_builder.refine.chain import apply_steps, parse_steps
 from staticlookup_builder.refine.judgements.ratings import RatedPairs
 from staticlookup_builder.refine.judgements.steps import object_vectors
-from staticlookup_builder.refine.known_words import find_pairs
+from staticlookup_builder.refine.step import find_pairs
 
 CHAINS = [
     "",

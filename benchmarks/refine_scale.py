@@ -21,8 +21,8 @@ STEPS = [
 def write_source(folder: Path, rows: int, width: int) -> None:
     import numpy as np
 
-    from staticlookup._editing.write import write_table
-    from staticlookup._format.data import Part, TableData
+    from staticlookup._store.data import Part, TableData
+    from staticlookup._store.write import write_table
     from staticlookup_builder.lexicon.wordnet import load_wordnet
 
     keys = list(load_wordnet().senses_by_lemma)[:rows]

@@ -13,12 +13,12 @@ from pathlib import Path
 
 import numpy as np
 
-from staticlookup._arrays import unit
-from staticlookup._format.data import TableData
-from staticlookup._maths.similarity import odd_one_out_hits, rsa
+from staticlookup._maths.linalg import unit
+from staticlookup._maths.rsa import odd_one_out_hits, rsa
 from staticlookup._sources.opening import open_stored
+from staticlookup._store.data import TableData
 from staticlookup.evaluate._tasks.catalogue import load_task
-from staticlookup_builder.refine import apply_steps, parse_steps
+from staticlookup_builder.refine.chain import apply_steps, parse_steps
 from staticlookup_builder.refine.judgements.steps import object_vectors
 
 STEPS = ["", "ridge", "siamese:loss=mse", "siamese:loss=mae", "siamese:loss=contrastive"]

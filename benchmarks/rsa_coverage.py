@@ -11,10 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from staticlookup._arrays import Array, unit
-from staticlookup._maths.agreement import Agreement, agreements
-from staticlookup._maths.jackknife import correlation_interval, difference_test, jackknife
-from staticlookup._maths.similarity import upper_triangle
+from staticlookup._maths.linalg import Array, unit
+from staticlookup._maths.rsa import (
+    Agreement,
+    agreements,
+    correlation_interval,
+    difference_test,
+    jackknife,
+    upper_triangle,
+)
 from staticlookup._maths.statistics import Estimate, estimate, spearman_statistic
 
 _WIDTH = 10

@@ -14,7 +14,7 @@ import numpy as np
 from staticlookup.evaluate import evaluate
 from staticlookup_builder import build
 from staticlookup_builder.pipeline.inputs import open_inputs
-from staticlookup_builder.pipeline.plan.plan import choose_vocabulary, make_plan
+from staticlookup_builder.pipeline.plan import choose_vocabulary, make_plan
 from staticlookup_builder.recipe import assigns_senses, load_recipe, parse_setting
 from staticlookup_builder.runtime.work import WorkFolder
 

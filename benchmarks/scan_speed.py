@@ -20,14 +20,12 @@ from pathlib import Path
 from staticlookup_builder.corpus.sampling import Sampler
 from staticlookup_builder.corpus.scans import count_corpus, sample_corpus
 from staticlookup_builder.corpus.stream import Corpus
-from staticlookup_builder.lexicon.build_keys import Morphology, make_build_keys
-from staticlookup_builder.lexicon.common_words import commonest
+from staticlookup_builder.lexicon.vocabulary import Morphology, commonest, make_build_keys
 from staticlookup_builder.lexicon.wordnet import load_wordnet
-from staticlookup_builder.pipeline.plan.targets import make_targets
+from staticlookup_builder.pipeline.jobs import make_targets
 from staticlookup_builder.recipe import Recipe, common_words_of
+from staticlookup_builder.runtime.processes import Scanners, child_processes
 from staticlookup_builder.runtime.work import digest
-from staticlookup_builder.runtime.workers.children import child_processes
-from staticlookup_builder.runtime.workers.scanners import Scanners
 
 PASSES = ("counting", "sampling")
 

@@ -11,10 +11,10 @@ from gensim.models import KeyedVectors
 from model2vec import StaticModel
 from tokenizers import Tokenizer, models
 
-from staticlookup._arrays import Floats, unit
-from staticlookup._editing.write import write_table
-from staticlookup._format.data import Part, TableData
+from staticlookup._maths.linalg import Floats, unit
 from staticlookup._sources.opening import open_stored
+from staticlookup._store.data import Part, TableData
+from staticlookup._store.write import write_table
 
 BLOCK = 50_000
 

@@ -23,7 +23,7 @@ from gensim.models import KeyedVectors
 from search_peers import FIRST_NEIGHBOUR, OPEN, prepare
 
 import staticlookup
-from staticlookup._arrays import Array, Floats, unit
+from staticlookup._maths.linalg import Array, Floats, unit
 
 K = 10
 RECALL = 0.99

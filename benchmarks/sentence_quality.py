@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from peers_models import Encode, wordllama
 
-from staticlookup._arrays import unit
+from staticlookup._maths.linalg import unit
 from staticlookup._maths.statistics import estimate, paired_test
 from staticlookup._table import stored_of
 from staticlookup.evaluate._evaluated_table import EvaluatedTable, FoundRows, Settings

@@ -13,8 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.teacher_uses import Teacher
-from staticlookup._arrays import Array, Floats, unit
-from staticlookup._format.data import Part, TableData
+from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._maths.statistics import (
     Statistic,
     estimate,
@@ -23,12 +22,13 @@ from staticlookup._maths.statistics import (
     spearman_statistic,
     uncentred_statistic,
 )
+from staticlookup._store.data import Part, TableData
 from staticlookup.evaluate._tasks.catalogue import load_task
-from staticlookup.evaluate._tasks.uses import Use
+from staticlookup.evaluate._tasks.senses import Use
 from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.recipe import Recipe
-from staticlookup_builder.refine import apply_steps, parse_steps
-from staticlookup_builder.refine.sentences.lessons import sample_sentences
+from staticlookup_builder.refine.chain import apply_steps, parse_steps
+from staticlookup_builder.refine.sentences.examples import sample_sentences
 from staticlookup_builder.runtime.work import WorkFolder
 
 COLUMNS = ("Usim", "WiC", "CoSimLex change", "CoSimLex", "SCWS")

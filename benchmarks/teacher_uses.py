@@ -3,15 +3,15 @@
 import numpy as np
 import torch
 
-from staticlookup._arrays import Floats
-from staticlookup.evaluate._tasks.uses import Use
+from staticlookup._maths.linalg import Floats
+from staticlookup.evaluate._tasks.senses import Use
 from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.teacher.choose import pin_backend
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.model import Model
 from staticlookup_builder.teacher.runner import run_job
 from staticlookup_builder.teacher.shard import Job
-from staticlookup_builder.teacher.spans import Spans
+from staticlookup_builder.teacher.tokenizer import Spans
 
 
 class Teacher:

@@ -15,7 +15,7 @@ import numpy as np
 
 import staticlookup
 import staticlookup_builder
-from staticlookup._arrays import unit
+from staticlookup._maths.linalg import unit
 from staticlookup.evaluate import evaluate
 from staticlookup.evaluate._tasks.catalogue import load_task
 
@@ -49,7 +49,7 @@ def tokens_per_second(table, settings):
     from staticlookup_builder.runtime.devices import resolve_device
     from staticlookup_builder.teacher.encoder import Encoder
     from staticlookup_builder.teacher.model import Model
-    from staticlookup_builder.teacher.spans import WHOLE, Spans
+    from staticlookup_builder.teacher.tokenizer import WHOLE, Spans
 
     model = Model(settings["model"], prompt=settings.get("prompt"))
     layers = model.resolve_layers(table.about["recipe"]["layers"])

@@ -12,11 +12,11 @@ import numpy as np
 from benchmarks.thesis_causes import cause_of
 from benchmarks.thesis_claims import BASE, DEPTHS, GPT2, LARGE, NOT_RUN, SBERT, Claims
 from benchmarks.thesis_runs import LOOK_UPS, MODELS, Cell, Lab
-from staticlookup._report import LinePlot, Series
+from staticlookup._report.blocks import LinePlot, Series
 from staticlookup._report.plots import plot_svg
-from staticlookup._text import counted
+from staticlookup._text.english import counted
 from staticlookup_builder.runtime.work import WorkFolder
-from staticlookup_builder.study.thesis.levels import LEVELS
+from staticlookup_builder.study.thesis.measures import LEVELS
 
 PAGE = Path(__file__).parents[1] / "docs" / "reproduction.md"
 ROUNDING = 0.005  # of a published figure

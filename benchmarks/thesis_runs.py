@@ -10,22 +10,21 @@ from typing import NamedTuple
 import numpy as np
 
 import staticlookup
-from staticlookup._arrays import unit
-from staticlookup._maths import Estimate, mean_statistic, paired_test, rsa_statistic, spearman_statistic
-from staticlookup._maths.statistics import centred_ranks
-from staticlookup.evaluate._tasks import load_task
+from staticlookup._maths.linalg import unit
+from staticlookup._maths.rsa import rsa_statistic
+from staticlookup._maths.statistics import Estimate, centred_ranks, mean_statistic, paired_test, spearman_statistic
+from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.recipe import load_recipe
 from staticlookup_builder.refine.judgements.ratings import Items, RatedPairs
 from staticlookup_builder.refine.judgements.siamese import Training, fit_siamese
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.work import digest
-from staticlookup_builder.study.observe import set_up
+from staticlookup_builder.study.passes import set_up
 from staticlookup_builder.study.ratings import open_ratings
 from staticlookup_builder.study.thesis import measures, vectors
-from staticlookup_builder.study.thesis.keys import compared_objects
-from staticlookup_builder.study.thesis.levels import LEVELS
-from staticlookup_builder.study.thesis.measures import Measured, Rows
+from staticlookup_builder.study.thesis.contexts import compared_objects
+from staticlookup_builder.study.thesis.measures import LEVELS, Measured, Rows
 from staticlookup_builder.teacher.backends import Backend
 
 MODELS = {

@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 import staticlookup
-from staticlookup._lookup.matching import find_row
+from staticlookup._lookup.lexicon import find_row
 from staticlookup._lookup.typos import Typos
 
 MOST_MISSPELLINGS, MOST_WORDS = 3000, 800

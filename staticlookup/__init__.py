@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 from staticlookup._errors import InputError, StaticLookupError, TableError, UnknownKeyError
 from staticlookup._lookup.results import Match, Matches, Neighbour, ScoredSense, Sense, Synset, Tag
-from staticlookup._moved import answer_to_old_names
 from staticlookup._table import Table, load
 from staticlookup._vectors import Vectors
 
@@ -24,9 +23,6 @@ __all__ = [
     "Vectors",
     "load",
 ]
-
-
-answer_to_old_names()
 
 
 __version__: str

@@ -10,16 +10,15 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from staticlookup._arrays import Floats
 from staticlookup._errors import InputError
-from staticlookup._exchange.notice import is_own_notice, notice_path, write_notice
-from staticlookup._exchange.writing import write_keyed
-from staticlookup._format.read import StoredPart
+from staticlookup._files.decoding import NO_OPTION, lines_of, read_text
 from staticlookup._lookup.results import Neighbour
 from staticlookup._lookup.terms import Terms, direction
-from staticlookup._maths.similarity import movers_distance
-from staticlookup._text.folding import normalised
-from staticlookup._userfiles.decoding import NO_OPTION, lines_of, read_text
+from staticlookup._maths.linalg import Floats
+from staticlookup._maths.rsa import movers_distance
+from staticlookup._sources.vector_files.writing import is_own_notice, notice_path, write_keyed, write_notice
+from staticlookup._store.read import StoredPart
+from staticlookup._text.normalise import normalised
 
 _log = logging.getLogger("staticlookup")
 _GUESSES = 5
@@ -65,7 +64,7 @@ def rank_by_centrality(vectors: KeyedVectors, words: list[str], norm: bool) -> l
 
 
 def save_word2vec(part: StoredPart, path: Path, binary: bool, header: bool) -> None:
-    from staticlookup._editing.exports import level_of
+    from staticlookup._sources.vector_files.writing import level_of
 
     if notice_path(path).is_file() and not is_own_notice(notice_path(path)):
         raise InputError(f"{notice_path(path)} holds terms of your own, which would be replaced; choose another name")

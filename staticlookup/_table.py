@@ -6,29 +6,35 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from staticlookup._arrays import Floats
 from staticlookup._errors import UnknownKeyError
 from staticlookup._forking import cached_property
-from staticlookup._format.data import LEVELS
-from staticlookup._format.encoder import read_sentence_rows
-from staticlookup._format.provenance import table_digest
-from staticlookup._format.read import Fetch, StoredPart, StoredTable
-from staticlookup._format.storage import dtype_after_moving
-from staticlookup._lookup import synsets
 from staticlookup._lookup.language import language_of
 from staticlookup._lookup.results import ScoredSense, Sense, Synset, Tag
-from staticlookup._lookup.senses import describe_senses, sense_positions
+from staticlookup._lookup.senses import (
+    check_version,
+    describe_senses,
+    describe_synset,
+    find_sense,
+    find_synset,
+    is_sense_key,
+    sense_positions,
+)
 from staticlookup._lookup.terms import Key, as_list, as_text, as_texts
-from staticlookup._sources.languages import open_language
+from staticlookup._maths.linalg import Floats
 from staticlookup._sources.names import Source
-from staticlookup._sources.opening import open_stored, pickled, reopen
+from staticlookup._sources.opening import open_language, open_stored, pickled, reopen
+from staticlookup._store.data import LEVELS
+from staticlookup._store.encoder import read_sentence_rows
+from staticlookup._store.provenance import table_digest
+from staticlookup._store.read import Fetch, StoredPart, StoredTable
+from staticlookup._store.tensors import dtype_after_moving
 from staticlookup._vectors import Vectors
 
 if TYPE_CHECKING:
-    from staticlookup._sentences.disambiguation import Disambiguator
-    from staticlookup._sentences.language import Reader
-    from staticlookup._sentences.sentence_rows import RowSums
-    from staticlookup._sentences.word_sums import WordSums
+    from staticlookup._encode.sentence_rows import RowSums
+    from staticlookup._encode.word_rows import WordSums
+    from staticlookup._tagging.language import Reader
+    from staticlookup._tagging.tagger import Disambiguator
 
 
 __all__ = ["Table", "load", "stored_of"]
@@ -108,7 +114,7 @@ class Table(Vectors):
     def sense(self, key: str) -> Sense:
         """The sense with this sense key. Raises `UnknownKeyError`, or `TableError` if the table has no senses."""
         senses = self._stored.part("senses")
-        if (position := synsets.find_sense(senses, as_text(key, "a sense key"))) is None:
+        if (position := find_sense(senses, as_text(key, "a sense key"))) is None:
             raise UnknownKeyError(key, self.senses._near.suggestions(key))
         return describe_senses(senses, [position])[0]
 
@@ -119,11 +125,11 @@ class Table(Vectors):
         `wordnet`, the version that a name or offset comes from.
         """
         part = self._stored.part("synsets")
-        if not synsets.is_sense_key(as_text(reference, "a synset's name, sense key or offset")):
-            synsets.check_version(self._stored, wordnet)
-        if (position := synsets.find_synset(part, reference)) is None:
+        if not is_sense_key(as_text(reference, "a synset's name, sense key or offset")):
+            check_version(self._stored, wordnet)
+        if (position := find_synset(part, reference)) is None:
             raise UnknownKeyError(reference, self.synsets._near.suggestions(reference))
-        return synsets.describe_synset(part, position)
+        return describe_synset(part, position)
 
     def disambiguate(self, word: str, context: str, pos: str | None = None) -> list[ScoredSense]:
         """`senses_of(word, pos)` with scores, likeliest in `context` first. Without `pos`, the word's neighbours there
@@ -163,10 +169,9 @@ class Table(Vectors):
         into `int8`. Raises `UnknownKeyError`, or `InputError` if `folder` is this table's or holds something other than
         a table.
         """
-        from staticlookup._editing.credits import credits_of
-        from staticlookup._editing.derive import derive
-        from staticlookup._editing.target import check_target
-        from staticlookup._editing.write import write_table
+        from staticlookup._edit import derive
+        from staticlookup._store.credits import credits_of
+        from staticlookup._store.write import check_target, write_table
 
         target, source = Path(folder).expanduser(), self._stored
         check_target(target, *source.folders)
@@ -188,7 +193,7 @@ class Table(Vectors):
 
     @cached_property
     def _disambiguator(self) -> "Disambiguator | Reader":
-        from staticlookup._sentences.disambiguation import Disambiguator
+        from staticlookup._tagging.tagger import Disambiguator
 
         if self._reader:
             return self._reader
@@ -196,7 +201,7 @@ class Table(Vectors):
 
     @cached_property
     def _encoder(self) -> "RowSums | WordSums | Reader":
-        from staticlookup._sentences.sentence_rows import RowSums
+        from staticlookup._encode.sentence_rows import RowSums
 
         if self._reader:
             return self._reader
@@ -207,13 +212,13 @@ class Table(Vectors):
     def _reader(self) -> "Reader | None":
         if (language := language_of(self._stored)) is None:
             return None
-        from staticlookup._sentences.language import Reader
+        from staticlookup._tagging.language import Reader
 
         return Reader(language, self._composer, self._weights)
 
     def _word_sums(self, marks: bool) -> "WordSums":
         """Marks serve to compare a text with another text. Against anything else they would be noise."""
-        from staticlookup._sentences.word_sums import WordSums
+        from staticlookup._encode.word_rows import WordSums
 
         return WordSums(self._part, self._composer, self._weights, marks=marks)
 

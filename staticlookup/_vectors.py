@@ -11,14 +11,10 @@ from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
-from staticlookup._arrays import Array, Floats, row_norms, unit
 from staticlookup._errors import InputError, UnknownKeyError
 from staticlookup._forking import cached_property
-from staticlookup._format.data import LEVELS
-from staticlookup._format.read import Fetch, StoredPart
 from staticlookup._lookup.columns import number_at
-from staticlookup._lookup.matching import find_key, find_row, has_names, names_meant, same_word_keys
-from staticlookup._lookup.near_keys import NearKeys
+from staticlookup._lookup.lexicon import find_key, find_row, has_names, names_meant, same_word_keys
 from staticlookup._lookup.neighbours import Neighbours
 from staticlookup._lookup.results import Match, Matches, Neighbour
 from staticlookup._lookup.terms import (
@@ -37,9 +33,13 @@ from staticlookup._lookup.terms import (
     weighted_terms,
     whole,
 )
+from staticlookup._lookup.typos import NearKeys
 from staticlookup._lookup.weights import Weights
+from staticlookup._maths.linalg import Array, Floats, row_norms, unit
 from staticlookup._sources.opening import pickled, reopen
-from staticlookup._text.words import has_word
+from staticlookup._store.data import LEVELS
+from staticlookup._store.read import Fetch, StoredPart
+from staticlookup._text.tokens import has_word
 
 if TYPE_CHECKING:
     from staticlookup._lookup.compose import Composer
@@ -349,7 +349,7 @@ class Vectors(Mapping[str, Floats]):
         With `power` they are first centred on their own mean, and their singular values raised to that power: 1 only
         centres, and 2 brings out broad categories.
         """
-        from staticlookup._maths.similarity import cosine_matrix
+        from staticlookup._maths.rsa import cosine_matrix
 
         return cosine_matrix(self._rows(as_list(keys, "keys")), power)
 

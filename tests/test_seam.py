@@ -37,7 +37,7 @@ def test_the_builder_keeps_to_the_seam():
 @pytest.mark.parametrize(
     "source",
     [
-        "from staticlookup._format.read import StoredTable",
+        "from staticlookup._store.read import StoredTable",
         "from staticlookup._format import read",
         "from staticlookup._vectors import Vectors",
         "import staticlookup._format",

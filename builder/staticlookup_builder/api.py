@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from staticlookup import InputError, Table, load
-from staticlookup._sources import Source
+from staticlookup._sources.names import Source
 from staticlookup._table import stored_of
 from staticlookup_builder.recipe import Precision, Recipe, load_recipe
 from staticlookup_builder.runtime.collecting import collecting_rarely
@@ -40,8 +40,8 @@ def build(
     chosen, listed, target = load_recipe(recipe, settings), _listed_texts(texts), _path(out)
     _check_device(device)
     from staticlookup_builder.pipeline import run
-    from staticlookup_builder.runtime.workers.local import Machine
-    from staticlookup_builder.runtime.workers.ray import connect
+    from staticlookup_builder.runtime.pool import Machine
+    from staticlookup_builder.runtime.ray import connect
 
     with collecting_rarely(), nullcontext(Machine()) if ray is None else connect(ray) as host:
         run.build(target, chosen, device, None if work is None else _path(work), host, listed)
@@ -113,7 +113,7 @@ def language(
     _check_device(device)
     if precision not in _PRECISIONS:
         raise InputError(f"precision is {precision!r:.80}; choose one of {', '.join(_PRECISIONS)}")
-    from staticlookup_builder.derive.language.build import Sources, build_language
+    from staticlookup_builder.languages.build import Sources, build_language
 
     teacher = _TEACHER if model in (None, _TEACHER[0]) else (str(model), "")
     files = _paths(wordnets), None if dictionary is None else _path(dictionary), list(map(str, _paths(corpus)))

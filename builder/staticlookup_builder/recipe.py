@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from staticlookup import InputError
-from staticlookup._userfiles import read_text
+from staticlookup._files.decoding import read_text
 
 WORDNET_CORPUS = "wordnet:"
 _MAX_BYTES = 16 << 20

@@ -1,4 +1,4 @@
-"""`staticlookup index`, `search`, `duplicates` and `clusters`."""
+"""`staticlookup index`, `search`, `duplicates`, `clusters` and `tag`."""
 
 import io
 import json
@@ -12,24 +12,27 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from staticlookup._cli.opening import in_language
-from staticlookup._errors import InputError
-from staticlookup._table import Table
-from staticlookup._terminal import (
+from staticlookup._cli.options import (
     EncodingOption,
     JsonOption,
     LanguageOption,
+    OverwriteOption,
     SheetOption,
     TableOption,
+    in_language,
     note,
+    open_table,
     show_columns,
     show_json,
+    table_places,
 )
+from staticlookup._errors import InputError
+from staticlookup._table import Table
 from staticlookup._text.english import counted
 
 if TYPE_CHECKING:
-    from staticlookup._userfiles.documents import Choices, Documents
     from staticlookup.documents import Index
+    from staticlookup.documents._readers import Choices, Documents
 
 _Source = Annotated[
     Path, typer.Argument(help="A saved index, a folder of files, a sheet, JSON lines, or a file with a text to a line.")
@@ -48,6 +51,8 @@ _EXAMPLES_SHOWN = 3
 _CHARACTERS_FOR_A_BAR = 1_000_000
 _TEXTS_FOR_A_BAR = 10_000
 
+_COLUMNS = ("line", "start", "end", "text", "key", "synset", "pos", "score", "gloss")
+
 
 def index(
     source: _Source,
@@ -65,10 +70,10 @@ def index(
     as_json: JsonOption = False,
 ) -> None:
     """Index texts, to search them by meaning."""
-    from staticlookup._userfiles.documents import Choices
-    from staticlookup._userfiles.places import is_same_place
+    from staticlookup._files.disk import is_same_place
     from staticlookup.documents import Index
     from staticlookup.documents._index import save_with_inputs
+    from staticlookup.documents._readers import Choices
     from staticlookup.documents._replacing import check_nothing_is_dropped, input_of, inputs_of
     from staticlookup.documents._storage import check_exists, check_folder, is_index, taking_turns
 
@@ -198,8 +203,8 @@ def _typed_queries() -> Iterator[str]:
 
 
 def _index_of(source: Path, table: Table | str | None, columns: list[str] | None, *others: str | None) -> "Index":
-    from staticlookup._userfiles.documents import Choices
     from staticlookup.documents import Index
+    from staticlookup.documents._readers import Choices
     from staticlookup.documents._storage import FILE_NAME, is_index, is_lone_file
 
     choices = Choices(tuple(columns or ()), *others)
@@ -227,7 +232,7 @@ def _opened(folder: Path, table: Table | str | None, choices: "Choices", *, reen
 
 
 def _read(source: Path, choices: "Choices") -> "Documents":
-    from staticlookup._userfiles.documents import read_documents
+    from staticlookup.documents._readers import read_documents
     from staticlookup.documents._storage import is_index
 
     if is_index(source):
@@ -259,3 +264,61 @@ def _label(texts: "Index", position: int) -> str:
 def _excerpt(text: str) -> str:
     line = " ".join(text[: 10 * _CHARACTERS_SHOWN].split())
     return line if len(line) <= _CHARACTERS_SHOWN else line[: _CHARACTERS_SHOWN - 3] + "..."
+
+
+def tag(
+    file: Annotated[Path, typer.Argument(help="A text file, or - for standard input.")],
+    output: Annotated[Path | None, typer.Argument(help="A CSV file to write; by default the tags are printed.")] = None,
+    table: TableOption = None,
+    language: LanguageOption = None,
+    encoding: EncodingOption = None,
+    overwrite: OverwriteOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Tag the content words and phrases of a file with their senses."""
+    from staticlookup._files.decoding import decoded
+    from staticlookup._files.outputs import check_outputs, headed
+    from staticlookup.documents._readers import read_document
+
+    is_piped = file == Path("-")
+    if output is not None:
+        if as_json:
+            raise typer.BadParameter("OUTPUT is a CSV file, so it cannot go with --json")
+        inputs = ["/dev/stdin" if is_piped else file, *table_places(table, language)]
+        check_outputs([(output, headed(_COLUMNS, _separator(output)))], inputs, overwrite)
+    opened = open_table(table, language)
+    text = decoded(file, sys.stdin.buffer.read(), encoding) if is_piped else read_document(file, encoding)
+    rows = _rows(opened, text)
+    if output is not None:
+        _write(output, rows)
+    elif as_json:
+        print("[" + ",\n ".join(map(json.dumps, rows)) + "]")
+    else:
+        shown = ((r["line"], r["text"], r["synset"] or r["key"], f"{r['score']:.2f}", r["gloss"]) for r in rows)
+        show_columns([[" ".join(str(cell).split()) for cell in row] for row in shown])
+
+
+def _rows(table: Table, text: str) -> Iterator[dict[str, Any]]:
+    """One at a time, since each tag holds a vector."""
+    line, counted_to = 1, 0
+    for found in table._disambiguator.tag(text):
+        line, counted_to = line + text.count("\n", counted_to, found.start), found.start
+        fields = {"line": line, **vars(found), **vars(found.sense)}
+        yield {name: fields[name] for name in _COLUMNS}
+
+
+def _separator(path: Path) -> str:
+    return "\t" if path.suffix.lower() == ".tsv" else ","
+
+
+def _write(path: Path, rows: Iterator[dict[str, Any]]) -> None:
+    import io
+    from itertools import chain
+
+    from staticlookup._files.decoding import writing
+    from staticlookup._files.sheets import write_csv
+
+    # Excel takes a file for UTF-8 only if it has a byte-order mark.
+    with writing(path) as stream, io.TextIOWrapper(stream, "utf-8-sig", newline="") as file:
+        write_csv(file, chain([_COLUMNS], (list(row.values()) for row in rows)), separator=_separator(path))
+    note(f"wrote {path}")

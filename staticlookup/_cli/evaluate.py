@@ -9,10 +9,18 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from staticlookup._cli.opening import open_table, table_places
+from staticlookup._cli.options import (
+    EncodingOption,
+    LanguageOption,
+    OverwriteOption,
+    SheetOption,
+    note,
+    open_table,
+    show,
+    table_places,
+)
 from staticlookup._errors import InputError
 from staticlookup._table import Table
-from staticlookup._terminal import EncodingOption, LanguageOption, OverwriteOption, SheetOption, note, show
 
 _PROGRESS_WIDTH = 64
 
@@ -56,14 +64,14 @@ def evaluate(
 ) -> None:
     """Score tables on benchmarks, or on your own rated pairs or analogies."""
     from staticlookup._errors import UnavailableError
-    from staticlookup._report.style import require_matplotlib
-    from staticlookup._userfiles.outputs import check_outputs
-    from staticlookup._userfiles.places import expand_wildcards
-    from staticlookup.evaluate import _summary, evaluate, save_csv, save_html
+    from staticlookup._files.disk import expand_wildcards
+    from staticlookup._files.outputs import check_outputs
+    from staticlookup._report.plots import require_matplotlib
+    from staticlookup.evaluate import _report, evaluate, save_csv, save_html
     from staticlookup.evaluate._report import is_own_csv, is_own_html
 
     if show_list:
-        print(*_summary.catalogue_lines(tasks or ["all"]), sep="\n")
+        print(*_report.catalogue_lines(tasks or ["all"]), sep="\n")
         return
     tasks, table = expand_wildcards(tasks), expand_wildcards(table)
     inputs = [*filter(os.path.isfile, tasks), *table_places(*table, language, german)]
@@ -93,9 +101,9 @@ def evaluate(
     if as_json:
         print(json.dumps(evaluation.to_list(), indent=2))
     elif evaluation.results:
-        show("\n".join(_summary.terminal_report(evaluation.results)))
+        show("\n".join(_report.terminal_report(evaluation.results)))
     sys.stdout.flush()
-    for line in _summary.skipped_lines(evaluation):
+    for line in _report.skipped_lines(evaluation):
         note(line)
     if not evaluation.results:
         raise UnavailableError("none of the tasks could run")

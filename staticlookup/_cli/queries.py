@@ -5,15 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from staticlookup._cli.opening import open_table
-from staticlookup._errors import InputError, UnknownKeyError
-from staticlookup._lookup.columns import text_at
-from staticlookup._lookup.matching import has_names, names_meant, rows_in_any_case
-from staticlookup._lookup.results import Neighbour, ScoredSense, Sense
-from staticlookup._lookup.synsets import is_reference, is_sense_key
-from staticlookup._lookup.terms import Term
-from staticlookup._table import Table
-from staticlookup._terminal import (
+from staticlookup._cli.options import (
     ComposeOption,
     EncodingOption,
     JsonOption,
@@ -23,9 +15,17 @@ from staticlookup._terminal import (
     WordColumnOption,
     WordNetOption,
     note,
+    open_table,
     show_columns,
     show_json,
 )
+from staticlookup._errors import InputError, UnknownKeyError
+from staticlookup._lookup.columns import text_at
+from staticlookup._lookup.lexicon import has_names, names_meant, rows_in_any_case
+from staticlookup._lookup.results import Neighbour, ScoredSense, Sense
+from staticlookup._lookup.senses import is_reference, is_sense_key
+from staticlookup._lookup.terms import Term
+from staticlookup._table import Table
 from staticlookup._vectors import Vectors
 
 _Topn = Annotated[int, typer.Option("--topn", "-n", min=1, metavar="N", help="How many answers.")]
@@ -167,7 +167,7 @@ def _word(words: Vectors, text: str, compose: bool) -> Term:
 
 
 def _advice_on_marks(words: Vectors, text: str) -> str | None:
-    from staticlookup._userfiles.marks import advice_on_marks, without_marks
+    from staticlookup._files.word_lists import advice_on_marks, without_marks
 
     return advice_on_marks(words._part.keys) if without_marks(text).word == text else None
 
@@ -176,9 +176,9 @@ def _listed_keys(
     level: Vectors, path: Path, column: str | None, encoding: str | None, sheet: str | None, compose: bool
 ) -> list[str]:
     """A text with a known word is always ranked, and one without only with `compose`."""
-    from staticlookup._lookup.matching import find_row
-    from staticlookup._text.words import has_word, split_words
-    from staticlookup._userfiles.word_lists import read_word_column
+    from staticlookup._files.word_lists import read_word_column
+    from staticlookup._lookup.lexicon import find_row
+    from staticlookup._text.tokens import has_word, split_words
 
     def is_key(text: str) -> bool:
         return find_row(level._part, text) is not None

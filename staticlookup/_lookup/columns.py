@@ -1,9 +1,9 @@
 """Reading a part's optional columns, and the inflections in `forms`."""
 
 from staticlookup._errors import InputError
-from staticlookup._format.data import POS_BITS
-from staticlookup._format.read import StoredPart, StoredTable
 from staticlookup._lookup.language import language_of
+from staticlookup._store.data import POS_BITS
+from staticlookup._store.read import StoredPart, StoredTable
 
 _POS_NAMES = {
     **dict.fromkeys(["n", "noun", "propn"], "n"),

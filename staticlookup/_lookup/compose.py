@@ -8,20 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from staticlookup._arrays import Floats, row_norms, unit
 from staticlookup._forking import cached_property
-from staticlookup._format.data import CONTINUATION, UNKNOWN_PIECE
-from staticlookup._format.read import StoredPart
 from staticlookup._lookup.columns import optional_part
 from staticlookup._lookup.language import language_of
-from staticlookup._lookup.matching import find_row, has_names
-from staticlookup._lookup.near_keys import NearKeys, leading_keys
+from staticlookup._lookup.lexicon import find_row, has_names
 from staticlookup._lookup.stems import Stems
-from staticlookup._lookup.typos import MOST_EDITS, Reading, Typos
+from staticlookup._lookup.typos import MOST_EDITS, NearKeys, Reading, Typos, leading_keys
 from staticlookup._lookup.weights import Weights
+from staticlookup._maths.linalg import Floats, row_norms, unit
+from staticlookup._store.data import CONTINUATION, UNKNOWN_PIECE
+from staticlookup._store.read import StoredPart
 from staticlookup._text.english import split_apostrophes
-from staticlookup._text.folding import has_latin_letter, symbol_names, unaccented
-from staticlookup._text.words import has_word, split_words
+from staticlookup._text.normalise import has_latin_letter, symbol_names, unaccented
+from staticlookup._text.tokens import has_word, split_words
 
 _LONGEST_WORD = 100
 _LONGEST_PIECE = 24

@@ -8,16 +8,14 @@ from functools import lru_cache
 from typing import Any
 
 from staticlookup._forking import cached_property
-from staticlookup._format.language import StoredLanguage
-from staticlookup._format.read import StoredPart, StoredTable
 from staticlookup._lookup.results import How
 from staticlookup._lookup.weights import corpus_size
-from staticlookup._text.affixes import without_clitics
-from staticlookup._text.conjugations import GRAMMARS
-from staticlookup._text.folding import bare_word
-from staticlookup._text.languages import Writing
-from staticlookup._text.spans import Token
-from staticlookup._text.turkish import likeliest_turkish_lemma
+from staticlookup._store.language import StoredLanguage
+from staticlookup._store.read import StoredPart, StoredTable
+from staticlookup._text.inflections import GRAMMARS, likeliest_turkish_lemma
+from staticlookup._text.languages import Writing, without_clitics
+from staticlookup._text.normalise import bare_word
+from staticlookup._text.sentences import Token
 
 LETTERS = "letters"  # the extra that holds pairs of characters, each with the one that stands for it
 LONGEST_WORD = 60

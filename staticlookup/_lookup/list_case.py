@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from staticlookup._arrays import Array, Floats, unit
-from staticlookup._format.read import StoredPart
 from staticlookup._lookup.language import language_of
-from staticlookup._lookup.matching import find_row, rows_in_any_case
+from staticlookup._lookup.lexicon import find_row, rows_in_any_case
+from staticlookup._maths.linalg import Array, Floats, unit
+from staticlookup._store.read import StoredPart
 
 _THROUGHOUT = 0.9  # of the entries, since a long list has a slip or two
 _FAR_COMMONER, _SURE = np.log(10), np.log(100)

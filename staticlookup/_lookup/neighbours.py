@@ -1,19 +1,24 @@
 """Neighbours by name: which rows may answer, and which answers are left out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
 
-from staticlookup._arrays import Array, Floats, row_norms, unit
 from staticlookup._errors import TableError
 from staticlookup._forking import cached_property
-from staticlookup._format.data import POS_BITS
-from staticlookup._format.read import StoredPart
-from staticlookup._lookup.columns import pos_letter, pos_of_sense, pos_of_synset
+from staticlookup._lookup.columns import lemmas_of, pos_letter, pos_of_sense, pos_of_synset, text_at
+from staticlookup._lookup.lexicon import roots, variant_rows
 from staticlookup._lookup.results import Neighbour
-from staticlookup._lookup.variants import variant_test
-from staticlookup._search import Searcher
+from staticlookup._lookup.searcher import Searcher
+from staticlookup._maths.linalg import Array, Floats, row_norms, unit
+from staticlookup._store.data import POS_BITS
+from staticlookup._store.read import StoredPart, StoredTable
+from staticlookup._text.english import rarer_spellings
+from staticlookup._text.normalise import as_root
+
+_FEWEST_LETTERS = 4
+_LETTERS_FOR_TWO_EDITS = 6
 
 Candidates = Array | slice | None
 Unwanted = Callable[[str], bool]
@@ -21,6 +26,52 @@ Unwanted = Callable[[str], bool]
 # Room for the inflections and spellings that crowd round a word, so that one search nearly always suffices.
 _SPARE_FOR_VARIANTS = 8
 _COSMUL_EPSILON = 1e-6
+
+
+def _variant_test(source: StoredPart, keys: set[str], target: StoredPart) -> Callable[[str], bool]:
+    """Tells whether a key of `target` is a variant of these keys of `source`."""
+    table = source.table
+    family = {root for key in keys for root in _family(table, _word_of(source, key))}
+    lemmas = {each for key in keys for each in (_word_of(source, key), *_lemmas(table, _word_of(source, key)))}
+    if not table.language:
+        family |= {as_root(spelling) for lemma in lemmas for spelling in _spellings_in_wordnet(table, lemma)}
+    return lambda key: not family.isdisjoint(_family(table, _word_of(target, key)))
+
+
+def _word_of(part: StoredPart, key: str) -> str:
+    if part.name == "words":
+        return key
+    return key.rpartition("%")[0] if part.name == "senses" else key.rsplit(".", 2)[0]
+
+
+def _lemmas(table: StoredTable, word: str) -> list[str]:
+    return [lemma for _, lemma in lemmas_of(table, word)]
+
+
+def _family(table: StoredTable, word: str) -> set[str]:
+    if table.language:
+        return roots(table, word.replace("_", " "))
+    return {root for spelling in (word, *rarer_spellings(word.lower())) for root in roots(table, spelling)}
+
+
+def _spellings_in_wordnet(table: StoredTable, word: str) -> Iterator[str]:
+    """Lemmas that are spelt nearly like `word` and have most of its synsets, as `yoghurt` has of `yogurt`'s."""
+    if len(word) < _FEWEST_LETTERS or not (table.is_at_hand("senses") and table.is_at_hand("synsets")):
+        return
+    from rapidfuzz.distance import OSA
+
+    senses, synsets = table.part("senses"), table.part("synsets")
+
+    def synsets_of(lemma: str) -> set[str]:
+        return {text_at(senses, "synset", position) for position in variant_rows(senses, lemma)}
+
+    own, edits = synsets_of(word), 1 + (len(word) >= _LETTERS_FOR_TWO_EDITS)
+    positions = (position for position in map(synsets.keys.find, own) if position is not None)
+    for other in {lemma for position in positions for lemma in text_at(synsets, "lemmas", position).split("\t")}:
+        if other and OSA.distance(as_root(word), as_root(other)) <= edits:
+            theirs = synsets_of(other)
+            if 2 * len(own & theirs) > min(len(own), len(theirs)):
+                yield other
 
 
 class Neighbours:
@@ -64,7 +115,7 @@ class Neighbours:
         search = partial(searcher.nearest, exact=exact, among=candidates)
         spare = max(map(len, asked))
         if exclude_variants:
-            unwanted = [variant_test(source, keys, self._part) for keys in asked]
+            unwanted = [_variant_test(source, keys, self._part) for keys in asked]
             return self._sifted(search, directions, unwanted, topn, spare * _SPARE_FOR_VARIANTS)
         unwanted = [(keys if source.name == self._part.name else set()).__contains__ for keys in asked]
         return self._sifted(search, directions, unwanted, topn, spare)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from staticlookup._arrays import Floats
+from staticlookup._maths.linalg import Floats
 
 How = Literal["exact", "case", "variant", "lemma", "composed"]
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from staticlookup._arrays import Floats, unit
 from staticlookup._forking import cached_property
 from staticlookup._lookup.language import LONGEST_WORD, Language
-from staticlookup._lookup.matching import find_key
-from staticlookup._text.affixes import JOINTS, before_joint
+from staticlookup._lookup.lexicon import find_key
+from staticlookup._maths.linalg import Floats, unit
+from staticlookup._text.languages import JOINTS, before_joint
 
 _SHORTEST_PART, _SHORTEST_RARE_PART, _SHORTEST_INFLECTED_HEAD = 4, 3, 5
 # The least that a stem is, in letters and as a share of the word. Chosen on the translations of Wesnoth and Django.

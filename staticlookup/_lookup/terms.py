@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from staticlookup._arrays import Array, Floats
 from staticlookup._errors import InputError
+from staticlookup._maths.linalg import Array, Floats
 
 Key = str | int | np.integer[Any]
 Term = Key | Array

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from staticlookup._arrays import Floats
 from staticlookup._forking import cached_property
-from staticlookup._format.read import StoredPart
+from staticlookup._maths.linalg import Floats
+from staticlookup._store.read import StoredPart
 
 SMOOTHING = 3e-4  # chosen on the STS benchmark's dev set
 _FULL_WORD_LETTERS = 5

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from staticlookup._arrays import Array
+from staticlookup._maths.linalg import Array
 
 RESAMPLES = 1000
 _BLOCK_VALUES = 1 << 18

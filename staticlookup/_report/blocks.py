@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from staticlookup._arrays import Array
-from staticlookup._text.printing import printable
+from staticlookup._maths.linalg import Array
+from staticlookup._text.normalise import printable
 
 Numbers = Sequence[float] | Array
 

@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from staticlookup._arrays import Array, Floats
-from staticlookup._format.storage import INT4_LEVELS
+from staticlookup._maths.linalg import INT4_LEVELS, Array, Floats
 from staticlookup._search.exact import Neighbours, Rows, Selection, as_index, best
-from staticlookup._search.threads import one_faiss_thread, spread
+from staticlookup._search.scan import one_faiss_thread, spread
 
 # FAISS adds up a row's terms in 16 bits.
 MOST_DIMENSIONS = 360

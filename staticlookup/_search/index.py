@@ -1,20 +1,41 @@
-"""The search index as plain tensors, laid out as docs/format.md describes. Nothing here needs FAISS."""
+"""The search index as plain tensors, laid out as docs/format.md describes, and how many lists a query needs scanned."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
-from staticlookup._arrays import Array, Floats
 from staticlookup._errors import TableError
-from staticlookup._search.probing import CALIBRATED_K, WATCHED_PER_NEIGHBOUR
+from staticlookup._maths.linalg import Array, Floats
+
+# Effort is calibrated for this many neighbours: ten, and the three words of an analogy that are then dropped.
+CALIBRATED_K = 13
+WATCHED_PER_NEIGHBOUR = 4
+_GROWTH = 2.2
+_STRAYS = 0.015  # for ten neighbours, a single one of the leading rows
 
 VERSION = 1
 BLOCK = 32  # rows whose codes are interleaved, for one pass of FAISS's fast scan
 _LANES = np.arange(16).reshape(2, 8).T.ravel()
 
 Whole = TypeVar("Whole", int, Array)
+
+
+def stages(first: int, list_count: int) -> Iterator[tuple[int, int]]:
+    """The probe ranks, from and to, of the lists that each stage scans. A query's nearest list has rank 0."""
+    start, stop = 0, first
+    while start < list_count:
+        yield start, min(stop, list_count)
+        start, stop = stop, math.ceil(stop * _GROWTH)
+
+
+def still_finding(probe_ranks: Array, scanned: int) -> Array:
+    """Whether the later half of the lists scanned gave enough of each query's leading rows to be worth going on."""
+    going_on: Array = (probe_ranks >= scanned // 2).sum(axis=1) > _STRAYS * probe_ranks.shape[1]
+    return going_on
 
 
 @dataclass(frozen=True)

@@ -1,26 +1,117 @@
-"""Converting between tables and vector files."""
+"""Converting between tables and vector files. `load` converts a vector file once, into the user's cache."""
 
-from collections.abc import Sequence
+import hashlib
+import logging
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from staticlookup._editing.card import render_notice
-from staticlookup._editing.credits import credits_in, credits_of
-from staticlookup._editing.cutting import keep_levels
-from staticlookup._editing.exports import level_of
-from staticlookup._editing.target import check_outside, check_target
-from staticlookup._editing.write import write_table
+import numpy as np
+from platformdirs import user_cache_path
+
+from staticlookup._edit import keep_levels
 from staticlookup._errors import InputError
-from staticlookup._exchange.convert import WRITERS, check_export, imported_from, target_format
-from staticlookup._exchange.notice import read_notice, write_notice
-from staticlookup._exchange.reading import import_file
-from staticlookup._exchange.writing import Level
-from staticlookup._format.data import LEVELS, TableData
-from staticlookup._format.levels import parts_named
-from staticlookup._format.read import StoredTable, find_folder
-from staticlookup._format.storage import check_dtype
+from staticlookup._files import decoding
+from staticlookup._files.outputs import Recogniser, check_outputs, start_of
 from staticlookup._sources.names import Source, locate
 from staticlookup._sources.opening import open_stored
+from staticlookup._sources.vector_files.reading import import_file
+from staticlookup._sources.vector_files.word2vec import count_numbers
+from staticlookup._sources.vector_files.writing import (
+    Level,
+    are_labels_of,
+    is_own_notice,
+    is_parquet_export,
+    labels_path,
+    level_of,
+    notice_path,
+    read_notice,
+    write_keyed,
+    write_notice,
+    write_parquet,
+    write_projector,
+)
+from staticlookup._store.card import render_notice
+from staticlookup._store.credits import credits_in, credits_of
+from staticlookup._store.data import LEVELS, TableData, parts_named
+from staticlookup._store.manifest import MANIFEST
+from staticlookup._store.read import StoredTable, find_folder
+from staticlookup._store.tensors import check_dtype
+from staticlookup._store.write import check_outside, check_target, write_table
+
+WRITERS: dict[str, Callable[[Path, Level], list[str]]] = {
+    "word2vec": partial(write_keyed, header=True, binary=False),
+    "word2vec-binary": partial(write_keyed, header=True, binary=True),
+    "glove": partial(write_keyed, header=False, binary=False),
+    "fasttext": partial(write_keyed, header=True, binary=False),
+    "projector": write_projector,
+    "parquet": write_parquet,
+}
+FORMATS = ("table", *WRITERS, "model2vec")
+_BY_SUFFIX = {
+    ".txt": "word2vec",
+    ".bin": "word2vec-binary",
+    ".vec": "fasttext",
+    ".tsv": "projector",
+    ".parquet": "parquet",
+}
+
+_CACHE_VERSION = 1
+_NOTICEABLE_BYTES = 10_000_000
+_log = logging.getLogger("staticlookup")
+
+
+def _target_format(target: Path, to: str | None) -> str:
+    if to is not None:
+        if to.lower() not in FORMATS:
+            raise InputError(f"unknown format {to!r}; the formats are {', '.join(FORMATS)}")
+        return to.lower()
+    if target.is_dir():
+        return "table"
+    implied = _BY_SUFFIX.get(decoding.plain_suffix(target))
+    if implied is None and (decoding.is_compressed(target) or target.suffix.lower() == ".csv"):
+        raise InputError(f"{target} does not tell its format; give --to with one of {', '.join(FORMATS)}")
+    return implied or "table"
+
+
+def _check_export(target: Path, to: str, inputs: Sequence[Path], *, is_named: bool, overwrite: bool) -> None:
+    """`is_named` says that the user named the format, and so meant to write a file of it."""
+    outputs: list[tuple[Path, Recogniser]] = [
+        (target, partial(_has_format, to=to)),
+        (notice_path(target), is_own_notice),
+    ]
+    if to == "projector":
+        outputs.append((labels_path(target), partial(are_labels_of, target)))
+    check_outputs(outputs, inputs, overwrite)
+    # Swapping the two arguments must not cost anyone their original file.
+    if target.exists() and not (is_named or overwrite):
+        raise InputError(f"{target} exists; to replace it, give --to {to} or --overwrite")
+
+
+def _has_format(path: Path, to: str) -> bool:
+    """The three forms of a key and its numbers count as one."""
+    start = start_of(path)
+    if to == "parquet":
+        return start.startswith(b"PAR1") and is_parquet_export(path)
+    first, _, rest = start.partition(b"\n")
+    if to == "projector":
+        return bool(np.array(first.split(b"\t"), float).size) and b"." in first
+    if header := re.fullmatch(rb"\d+ (\d+)", first):
+        key, _, values = rest.partition(b" ")
+        is_binary = values[4 * int(header[1]) :].startswith(b"\n") and b"\n" not in key
+        return is_binary or count_numbers(rest.partition(b"\n")[0]) == int(header[1])
+    # A list of words with a count or a rating each is no vector file.
+    return count_numbers(first) == first.count(b" ") > 1
+
+
+def _imported_from(path: Path) -> dict[str, Any]:
+    """All that a table made from this vector file knows of its origin."""
+    return {"imported": {"name": path.name, "bytes": path.stat().st_size}}
 
 
 class Conversion(NamedTuple):
@@ -45,7 +136,7 @@ def convert(
 
     `reading` is for `import_file`.
     """
-    to, is_named = target_format(target, to), to is not None
+    to, is_named = _target_format(target, to), to is not None
     check_dtype(dtype)
     if to != "table" and (compact or dtype not in (None, "float32")):
         raise InputError(f"--dtype and --compact apply to tables; a {to} file holds float32 values")
@@ -58,7 +149,7 @@ def convert(
     if to == "table":
         check_target(target)
     elif to in WRITERS:
-        check_export(target, to, inputs, is_named=is_named, overwrite=overwrite)
+        _check_export(target, to, inputs, is_named=is_named, overwrite=overwrite)
     if table is None:
         assert isinstance(place, Path)
         name = _one_part(levels or ["word"], list(LEVELS.values()), place)
@@ -67,7 +158,7 @@ def convert(
         if to != "table":
             level = Level(part.keys, part.matrix.shape[1], part.matrix.__getitem__, {}, notice)
             return _export(target, to, name, level, notes)
-        data, credits = TableData({name: part}, imported_from(place)), credits_in(notice)
+        data, credits = TableData({name: part}, _imported_from(place)), credits_in(notice)
     else:
         table.check_checksums()
         if to == "model2vec":
@@ -83,7 +174,7 @@ def convert(
 
 
 def _export_sentence_rows(table: StoredTable, target: Path) -> Conversion:
-    from staticlookup._sentences.model2vec import LOSSES, write_model2vec
+    from staticlookup._sources.vector_files.model2vec import LOSSES, write_model2vec
 
     tokens = write_model2vec(table, target, _model_card(table))
     return Conversion("model2vec", {"tokens": tokens}, table.manifest.dimensions, [LOSSES])
@@ -120,3 +211,36 @@ def _model_card(table: StoredTable) -> str:
         f'---\nlibrary_name: "model2vec"\n{licence}---\n\n# Static sentence vectors\n\n'
         f"The sentence rows of a `staticlookup` table, in model2vec's form.\n\n{render_notice(table.manifest, credits)}"
     )
+
+
+def cached_table(path: Path) -> Path:
+    cache = user_cache_path("staticlookup") / "converted"
+    versions = cache / hashlib.sha256(bytes(path.resolve())).hexdigest()[:16]
+    stat = path.stat()
+    folder = versions / f"{_CACHE_VERSION}-{stat.st_size}-{stat.st_mtime_ns}-{stat.st_ctime_ns}"
+    if (folder / MANIFEST).is_file():
+        return folder
+
+    from staticlookup._sources.vector_files.reading import import_file
+    from staticlookup._sources.vector_files.writing import read_notice
+    from staticlookup._store.credits import credits_in
+    from staticlookup._store.write import write_table
+
+    if stat.st_size > _NOTICEABLE_BYTES:
+        _log.warning("Converting %s once, into %s; later loads open that copy.", path, folder)
+    words, notes = import_file(path)
+    for note in notes:
+        _log.warning("%s: %s", path, note)
+    try:
+        write_table(folder, TableData({"words": words}, _imported_from(path)), credits=credits_in(read_notice(path)))
+    except OSError as error:
+        if not (folder / MANIFEST).is_file():  # if it is, another process got there first
+            cause = os.strerror(error.errno) if error.errno else error
+            raise InputError(
+                f"cannot keep a converted copy of {path} in {cache} ({cause}); "
+                f"run `staticlookup convert {shlex.quote(str(path))} FOLDER` and load that folder"
+            ) from None
+    for older in versions.glob("[0-9]*"):
+        if older != folder:
+            shutil.rmtree(older, ignore_errors=True)
+    return folder

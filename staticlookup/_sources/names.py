@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from staticlookup._errors import InputError, TableError
-from staticlookup._format.read import find_folder
+from staticlookup._store.read import find_folder
 
 Source = str | os.PathLike[str] | None
 

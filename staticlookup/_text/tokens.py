@@ -1,11 +1,13 @@
-"""Cutting cleaned text into tokens: words, numbers, symbols, and `BREAK` for punctuation.
+"""Cutting text into tokens.
 
-This is the definition. `_sentences/_compiled.c` does the same faster, and the tests hold the two equal.
+This is the definition. `_encode/_compiled.c` does the same faster, and the tests hold the two equal.
 """
 
 import re
+from functools import lru_cache
 
 from staticlookup._text.english import HOSTS_OF_IS
+from staticlookup._text.normalise import is_wordlike, tidy
 
 BREAK = b","
 _TOKEN = re.compile(
@@ -24,6 +26,9 @@ _DECIMAL = re.compile(rb"-?\d*\.\d+")
 _PART = re.compile(rb"'?(?:[A-Z]+(?![a-z\x80-\xff])|[A-Z]?[a-z\x80-\xff]+)|\d+")
 _STRETCHED = re.compile(rb"([a-z])\1{2,}")
 _HOSTS_OF_IS = {host.encode() for host in HOSTS_OF_IS}
+
+# A run of capitalised words is one name: 'New York' is no mention of York.
+_NAME_OR_WORD = re.compile(r"[A-Z]\w*(?: [A-Z]\w*)*|\w+")
 
 
 def split_tokens(text: bytes) -> list[bytes]:
@@ -84,3 +89,34 @@ def _settle_case(tokens: list[bytes], places: list[int]) -> None:
             counts = has_inner_capital and not is_shouted
         if not counts:
             tokens[place] = word.lower()
+
+
+def split_words(text: str) -> list[str]:
+    """The words and punctuation marks. Hyphens and underscores count as spaces, and apostrophes stay in their words."""
+    # One pass of `replace` for each mark that is present is several times faster than a regular expression.
+    text = tidy(text)
+    for character in set(text):
+        if (replacement := _replacement(character)) is not None:
+            text = text.replace(character, replacement)
+    return text.split()
+
+
+def has_word(text: str) -> bool:
+    return text.isalnum() or any(map(str.isalnum, text))
+
+
+def names_and_words(text: str) -> list[str]:
+    return _NAME_OR_WORD.findall(text)
+
+
+def blank_punctuation(text: str) -> str:
+    """With a space for each mark that is no part of a word, so that every word keeps its place."""
+    return re.sub(r"[^\w.']|\.$|'(?=s\b)", " ", text)
+
+
+@lru_cache(maxsize=16_384)
+def _replacement(character: str) -> str | None:
+    if character in "-_":
+        return " "
+    stays = character in "'\u200c\u200d" or character.isspace() or is_wordlike(character)
+    return None if stays else f" {character} "

@@ -5,24 +5,27 @@ from pathlib import Path
 
 import numpy as np
 
-from staticlookup._arrays import Array
 from staticlookup._errors import InputError
-from staticlookup._maths.clustering import cluster_tree, leaf_clusters, mds_map, tsne_map
-from staticlookup._maths.regression import require_scikit_learn
-from staticlookup._maths.similarity import cosine_matrix
-from staticlookup._report.figures import (
+from staticlookup._files.outputs import check_outputs
+from staticlookup._maths.linalg import Array
+from staticlookup._maths.rsa import cosine_matrix
+from staticlookup._sources.names import Source
+from staticlookup._table import Table
+from staticlookup.analysis._drawing import (
     check_figure,
+    cluster_tree,
     is_own_figure,
+    leaf_clusters,
+    mds_map,
     save_dendrogram,
     save_heat_map,
     save_map,
+    tsne_map,
     undrawable,
 )
-from staticlookup._sources.names import Source
-from staticlookup._table import Table
-from staticlookup._userfiles.outputs import check_outputs
 from staticlookup.analysis._finding import Finder
 from staticlookup.analysis._inputs import PathLike, Stimuli, described, opened, stimuli_of
+from staticlookup.analysis._predict import require_scikit_learn
 from staticlookup.analysis._result import Result, one_line, record
 
 _KINDS = ("heatmap", "dendrogram", "mds", "tsne")

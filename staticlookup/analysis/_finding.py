@@ -8,16 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from staticlookup._analysis.list_senses import fitting_senses
-from staticlookup._analysis.stimuli import Stimulus, resolve
-from staticlookup._arrays import Array, Floats
 from staticlookup._errors import InputError, UnknownKeyError
-from staticlookup._format.levels import parts_named
+from staticlookup._lookup.lexicon import find_row
 from staticlookup._lookup.list_case import keys_meant
-from staticlookup._lookup.matching import find_row
 from staticlookup._lookup.senses import describe_senses, sense_positions
+from staticlookup._maths.linalg import Array, Floats
+from staticlookup._store.data import parts_named
 from staticlookup._table import Table
 from staticlookup.analysis._inputs import Item
+from staticlookup.analysis._stimuli import Stimulus, fitting_senses, resolve
 
 _EXAMPLES = 8
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from staticlookup._arrays import Array, unit
 from staticlookup._errors import InputError
+from staticlookup._files.outputs import check_outputs, headed
+from staticlookup._maths.linalg import Array, unit
 from staticlookup._sources.names import Source
 from staticlookup._table import Table
-from staticlookup._userfiles.outputs import check_outputs, headed
 from staticlookup.analysis._finding import Finder, Found, Rows
 from staticlookup.analysis._inputs import Lists, PathLike, as_item, described, lists_of, opened
 from staticlookup.analysis._result import Result, record, save_records

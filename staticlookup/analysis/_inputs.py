@@ -6,14 +6,14 @@ from dataclasses import KW_ONLY, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from staticlookup._analysis.stimuli import picture_notes, picture_words, read_stimuli
 from staticlookup._errors import InputError
-from staticlookup._lookup.synsets import check_version, is_reference
+from staticlookup._files.arrays import choose_variable, is_array_file, read_variables
+from staticlookup._lookup.senses import check_version, is_reference
 from staticlookup._lookup.terms import as_list, as_text
 from staticlookup._sources.names import Source
 from staticlookup._table import Table, load
-from staticlookup._userfiles.array_files import choose_variable, is_array_file, read_variables
-from staticlookup._userfiles.responses import Responses, read_responses
+from staticlookup.analysis._responses import Responses, read_responses
+from staticlookup.analysis._stimuli import picture_notes, picture_words, read_stimuli
 
 Column = str | int
 PathLike = str | os.PathLike[str]

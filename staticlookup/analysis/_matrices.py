@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from staticlookup._analysis.stimuli import picture_notes, picture_words
-from staticlookup._arrays import Array
 from staticlookup._errors import InputError
+from staticlookup._maths.linalg import Array
 from staticlookup._table import Table
-from staticlookup._text.folding import as_phrase
-from staticlookup._userfiles.matrices import read_matrix
-from staticlookup._userfiles.matrix_shapes import Matrices, Stored, check_objects, condense, of_objects
+from staticlookup._text.normalise import as_phrase
 from staticlookup.analysis._inputs import Item, Stimuli, as_file, as_item, stimuli_of
+from staticlookup.analysis._matrix_files import Matrices, Stored, check_objects, condense, of_objects, read_matrix
+from staticlookup.analysis._stimuli import picture_notes, picture_words
 
 _KINDS = ("similarity", "distance")
 

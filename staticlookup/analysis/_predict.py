@@ -1,5 +1,6 @@
-"""Extending norms to words that nobody rated."""
+"""Extending norms to words that nobody rated, by ridge regression."""
 
+import importlib.util
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -8,20 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from staticlookup._arrays import Array, Floats, unit
-from staticlookup._errors import InputError
-from staticlookup._format.provenance import read_knowledge
-from staticlookup._lookup.synsets import check_version
-from staticlookup._maths.regression import FOLDS, fit_norms, held_out_predictions, require_scikit_learn
-from staticlookup._maths.rows import blocks
-from staticlookup._maths.spectrum import Affine
+from staticlookup._errors import InputError, UnavailableError
+from staticlookup._files.norms import MAX_VALUES, read_measurements
+from staticlookup._lookup.senses import check_version
+from staticlookup._maths.linalg import Affine, Array, Floats, blocks, unit
 from staticlookup._sources.names import Source
+from staticlookup._store.provenance import read_knowledge
 from staticlookup._table import Table
-from staticlookup._userfiles.measurements import MAX_VALUES, read_measurements
-from staticlookup._userfiles.saving import save_matrix
 from staticlookup.analysis._finding import Finder, Rows
 from staticlookup.analysis._inputs import Item, Stimuli, about_file, as_file, described, items_of, opened, stimuli_of
-from staticlookup.analysis._result import Result, record
+from staticlookup.analysis._result import Result, record, save_matrix
+
+FOLDS = 5
+_PENALTIES = np.geomspace(1e-2, 1e3, 16)  # for rows of length 1
 
 _FEWEST_TO_FIT = 3
 _FEWEST_TO_TEST = 20
@@ -29,6 +29,33 @@ _FEWEST_UNUSUAL = 5  # words that differ from the commonest value, such as those
 # Fisher's 95% interval, at twice the variance: each word is also in the fits that predict the others.
 _INTERVAL_REACH = 1.96 * np.sqrt(2)
 _LARGEST = 1e12
+
+
+def require_scikit_learn(purpose: str) -> None:
+    if importlib.util.find_spec("sklearn") is None:
+        raise UnavailableError(f"{purpose} needs scikit-learn: pip install 'staticlookup[eval]'")
+
+
+def _fit_norms(vectors: Array, norms: Array) -> Affine:
+    """Each column has the penalty with its least leave-one-out error."""
+    from sklearn.linear_model import RidgeCV
+
+    model = RidgeCV(_PENALTIES, alpha_per_target=True).fit(vectors.astype(np.float64), norms)
+    weights = model.coef_.reshape(norms.shape[1], -1).T
+    return Affine(weights.astype(np.float32), np.ravel(model.intercept_).astype(np.float32))
+
+
+def _held_out_predictions(vectors: Array, norms: Array, seed: int) -> Array:
+    """Each row's, by a model that saw neither it nor any row equal to it, with penalties chosen without them too."""
+    distinct = np.unique(vectors, axis=0, return_inverse=True)[1].ravel()
+    folds = np.random.default_rng(seed).permutation(distinct.max() + 1)[distinct] % FOLDS
+    predicted = np.empty(norms.shape)
+    for fold in np.unique(folds):
+        test, training = folds == fold, folds != fold
+        # A fold with high values leaves a low mean to train on, which alone would make the correlation negative.
+        drift = norms[training].mean(axis=0) - norms.mean(axis=0)
+        predicted[test] = _fit_norms(vectors[training], norms[training])(vectors[test]) - drift
+    return predicted
 
 
 @dataclass(frozen=True)
@@ -179,10 +206,10 @@ def _fit(vectors: Floats, values: Array, names: list[str], seed: int) -> tuple[A
     for columns in groups.values():
         rated = np.isfinite(values[:, columns[0]])
         inputs, targets = vectors[rated], values[:, columns][rated]
-        model = fit_norms(inputs, targets)
+        model = _fit_norms(inputs, targets)
         weights[:, columns], shift[columns] = model.matrix, model.shift
         if len(np.unique(inputs, axis=0)) >= _FEWEST_TO_TEST:
-            guesses = held_out_predictions(inputs, targets, seed)
+            guesses = _held_out_predictions(inputs, targets, seed)
             for column, guess, target in zip(columns, guesses.T, targets.T, strict=True):
                 scores[column] = _held_out(names[column], guess, target)
     return Affine(weights, shift), scores

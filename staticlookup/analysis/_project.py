@@ -6,15 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from staticlookup._arrays import Floats, unit
 from staticlookup._errors import InputError
 from staticlookup._lookup.terms import as_list
+from staticlookup._maths.linalg import Floats, unit
 from staticlookup._sources.names import Source
 from staticlookup._table import Table
-from staticlookup._userfiles.saving import save_matrix
 from staticlookup.analysis._finding import Finder, Rows
 from staticlookup.analysis._inputs import Stimuli, as_item, described, opened, stimuli_of
-from staticlookup.analysis._result import Result, record
+from staticlookup.analysis._result import Result, record, save_matrix
 
 _SHORTEST_SCALE = 1e-4
 

@@ -1,22 +1,185 @@
-"""What every analysis returns, and how that is saved with its record."""
+"""What every analysis returns, and how that is saved with its record: as .xlsx, .npy, .mat or CSV."""
 
+import io
 import json
 import math
 import re
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, is_dataclass
+from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import IO, Any, ClassVar, TextIO
 
 import numpy as np
 
 import staticlookup
 from staticlookup._errors import InputError
-from staticlookup._userfiles.outputs import Recogniser, check_outputs, first_rows, start_of
-from staticlookup._userfiles.saving import format_of, plain_numbers, save_rows, text_output
+from staticlookup._files.decoding import plain_suffix, reading, writing
+from staticlookup._files.outputs import Recogniser, check_outputs, first_rows, start_of
+from staticlookup._files.sheets import write_csv
+from staticlookup._maths.linalg import Array
+from staticlookup._text.normalise import printable_lines
 from staticlookup.analysis._finding import Finder, Found
 from staticlookup.analysis._inputs import PathLike
+
+_XLSX_ROWS, _XLSX_COLUMNS = 1_048_576, 16_384
+_ROWS_CHECKED = 4
+_MAT_BYTES = 2**31 - 1
+
+
+def format_of(path: Path | None) -> str:
+    """`xlsx`, `npy`, `mat` or `csv`. Call it before the work: it raises if the format's library is missing."""
+    suffix = plain_suffix(path) if path else ""
+    if suffix == ".xlsx" and not find_spec("openpyxl"):
+        raise InputError(f"writing {path} needs `pip install 'staticlookup[sheets]'`; or end its name in .csv")
+    return suffix[1:] if suffix in (".xlsx", ".npy", ".mat") else "csv"
+
+
+def save_matrix(
+    path: Path | None,
+    values: Array,
+    labels: Sequence[str],
+    headings: Sequence[str] | None = None,
+    *,
+    name: str = "matrix",
+    corner: str = "",
+    beside: Mapping[str, Sequence[str]] | None = None,
+    decimals: int | None = None,
+) -> None:
+    """A row of `values` to each label, under `headings`, which by default are the labels too.
+
+    In a sheet, `corner` heads the labels, the columns of text `beside` follow them, and NaN is an empty cell. A .mat
+    file has the variables `name`, `labels`, `columns` (the headings, if given) and those of `beside`. A .npy file has
+    the values alone. `decimals` rounds a sheet's numbers.
+    """
+    form, beside = format_of(path), beside or {}
+    if path and form == "npy":
+        with writing(path) as stream:
+            np.save(stream, values, allow_pickle=False)
+    elif path and form == "mat":
+        _save_mat(path, name, values, {"labels": labels, **({"columns": headings} if headings else {}), **beside})
+    else:
+
+        def rows() -> Iterator[Sequence[object]]:
+            yield [corner, *beside, *(labels if headings is None else headings)]
+            for *texts, row in zip(labels, *beside.values(), values, strict=True):
+                yield [*texts, *plain_numbers(row, decimals)]
+
+        save_rows(path, rows())
+
+
+def holds_cosines(path: Path, decimals: int) -> bool:
+    """Whether it is as `save_matrix` writes float32 cosines, which a user's own ratings hardly ever are."""
+    form = format_of(path)
+    if form == "npy":
+        with reading(path) as stream:
+            np.lib.format.read_magic(stream)
+            shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+            if dtype != np.float32 or len(shape) != 2 or shape[0] != shape[1]:
+                return False
+            values = np.frombuffer(stream.read(4 * shape[1] * _ROWS_CHECKED), dtype).reshape(-1, shape[1])
+    elif form == "mat":
+        start = start_of(path)
+        # The first variable's name follows the header, its tag, its flags and its shape.
+        if not start.startswith(b"MATLAB 5.0 MAT-file Platform") or start[176:184] != b"matrix\0\0":
+            return False
+        width = int.from_bytes(start[160:164], sys.byteorder)
+        values = np.frombuffer(start, float, min(width, _ROWS_CHECKED) * width, 192).reshape(-1, width)
+    else:
+        (corner, *labels), *rows = first_rows(path, 1 + _ROWS_CHECKED)
+        if corner or not rows or [row[0] for row in rows] != labels[:_ROWS_CHECKED]:
+            return False
+        values = np.array([[float(cell or "nan") for cell in row[1:]] for row in rows])
+        cells = [cell for row in rows for cell in row[1:] if cell]
+        if any(len(cell.partition(".")[2].partition("e")[0]) > decimals for cell in cells):
+            return False
+        # Round values are a person's ratings, unless the text is just what `write_csv` makes of Python's floats.
+        is_verbatim = form == "csv" and b"\r\n" in start_of(path) and all(cell == str(float(cell)) for cell in cells)
+        if not is_verbatim and _are_round(values):
+            return False
+    return not ((abs(values) > 1.001).any() or (abs(values.diagonal() - 1) > 0.001).any())
+
+
+def _are_round(values: Array) -> bool:
+    others = values[np.isfinite(values) & (values != 1) & (values != 0)]
+    return len(others) > 2 and bool((others.round(3) == others).all())
+
+
+def save_rows(path: Path | None, rows: Iterable[Sequence[object]]) -> None:
+    """Rows of text, numbers and None, as .xlsx or CSV. Text stays text, and the file appears whole or not at all."""
+    form = format_of(path)
+    if path and form == "xlsx":
+        with writing(path) as stream:
+            _write_xlsx(path, stream, rows)
+    elif form == "csv":
+        with text_output(path) as file:
+            write_csv(file, rows if path else map(_for_terminal, rows))
+    else:
+        raise InputError(f"cannot write {path}: rows of text go in a .csv or .xlsx file")
+
+
+@contextmanager
+def text_output(path: Path | None) -> Iterator[TextIO]:
+    """UTF-8, with line ends as they are written."""
+    if path is None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", newline="")
+        yield sys.stdout
+    else:
+        with writing(path) as stream, io.TextIOWrapper(stream, encoding="utf-8", newline="") as file:
+            yield file
+
+
+def plain_numbers(row: Array, decimals: int | None = None) -> list[float | None]:
+    """None stands for NaN. Unrounded, each has the fewest digits that give the same value back."""
+    numbers = row.astype(str).astype(float) if decimals is None else row.astype(float).round(decimals)
+    return [None if math.isnan(value) else value for value in numbers.tolist()]
+
+
+def _for_terminal(row: Sequence[object]) -> list[object]:
+    return [printable_lines(cell) if isinstance(cell, str) else cell for cell in row]
+
+
+def _save_mat(path: Path, name: str, values: Array, texts: Mapping[str, Sequence[str]]) -> None:
+    from scipy.io import savemat
+
+    if values.size * 8 > _MAT_BYTES:
+        raise InputError(f"cannot write {path}: a .mat file holds at most 2 GB in one variable; use .npy")
+    cell_arrays = {key: np.array(list(column), dtype=object) for key, column in texts.items()}
+    content = io.BytesIO()  # savemat seeks, which a compressed stream cannot
+    savemat(content, {name: values.astype(np.float64), **cell_arrays}, oned_as="column")
+    with writing(path) as stream:
+        stream.write(content.getbuffer())
+
+
+def _write_xlsx(path: Path, stream: IO[bytes], rows: Iterable[Sequence[object]]) -> None:
+    from openpyxl import Workbook  # type: ignore[import-untyped]
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell  # type: ignore[import-untyped]
+
+    def as_cell(value: object) -> object:
+        if not isinstance(value, str) or not value:
+            return None if value == "" else value
+        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\N{REPLACEMENT CHARACTER}", value))
+        cell.data_type = "s"  # openpyxl takes `=1+1` for a formula, and `#N/A` for an error
+        return cell
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("Sheet1")
+    try:
+        for number, row in enumerate(rows, 1):
+            if number > _XLSX_ROWS or len(row) > _XLSX_COLUMNS:
+                raise InputError(
+                    f"cannot write {path}: a worksheet holds {_XLSX_ROWS:,} rows of {_XLSX_COLUMNS:,} cells; use .csv"
+                )
+            sheet.append([as_cell(value) for value in row])
+    finally:
+        sheet.close()
+    content = io.BytesIO()
+    book.save(content)
+    stream.write(content.getbuffer())
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -8,24 +8,30 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from staticlookup._arrays import Array
 from staticlookup._errors import InputError
-from staticlookup._format.provenance import read_knowledge
-from staticlookup._maths.agreement import Agreement, agreements, noise_ceiling
-from staticlookup._maths.jackknife import correlation_interval, difference_test, jackknife
-from staticlookup._maths.permutation import permutation_p
-from staticlookup._maths.similarity import cosine_matrix, upper_triangle
+from staticlookup._files.outputs import check_outputs
+from staticlookup._maths.linalg import Array
+from staticlookup._maths.rsa import (
+    Agreement,
+    agreements,
+    correlation_interval,
+    cosine_matrix,
+    difference_test,
+    jackknife,
+    noise_ceiling,
+    permutation_p,
+    upper_triangle,
+)
 from staticlookup._report.blocks import ScatterPlot
-from staticlookup._report.figures import is_own_figure, save_scatter
 from staticlookup._sources.names import Source
+from staticlookup._store.provenance import read_knowledge
 from staticlookup._table import Table
-from staticlookup._userfiles.matrix_shapes import clustering_sign, of_objects
-from staticlookup._userfiles.outputs import check_outputs
-from staticlookup._userfiles.saving import plain_numbers, save_rows
+from staticlookup.analysis._drawing import is_own_figure, save_scatter
 from staticlookup.analysis._finding import Finder, Rows
 from staticlookup.analysis._inputs import PathLike, Stimuli, described, opened
 from staticlookup.analysis._matrices import Study, each_source, read_study
-from staticlookup.analysis._result import Result, one_line, record
+from staticlookup.analysis._matrix_files import clustering_sign, of_objects
+from staticlookup.analysis._result import Result, one_line, plain_numbers, record, save_rows
 
 _FEWEST_STIMULI = 4
 _FEWEST_TO_TRUST = 12

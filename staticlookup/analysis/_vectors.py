@@ -3,13 +3,12 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from staticlookup._arrays import Floats
+from staticlookup._maths.linalg import Floats
 from staticlookup._sources.names import Source
 from staticlookup._table import Table
-from staticlookup._userfiles.saving import format_of, save_matrix
 from staticlookup.analysis._finding import Finder
 from staticlookup.analysis._inputs import Stimuli, described, opened, stimuli_of
-from staticlookup.analysis._result import Result, record
+from staticlookup.analysis._result import Result, format_of, record, save_matrix
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from staticlookup._arrays import Array, Floats, unit
 from staticlookup._lookup.language import language_of
-from staticlookup._lookup.matching import find_key, roots
+from staticlookup._lookup.lexicon import find_key, roots
 from staticlookup._lookup.weights import Weights
-from staticlookup._sentences.tagging.features import FUNCTION_WORDS
+from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._table import Table, stored_of
-from staticlookup._text.words import split_words
+from staticlookup._tagging.pos import FUNCTION_WORDS
+from staticlookup._text.tokens import split_words
 from staticlookup.documents._results import Cluster
 from staticlookup.documents._rows import Rows, nearest
 

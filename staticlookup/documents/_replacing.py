@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from staticlookup._errors import InputError
+from staticlookup._files.disk import is_same_place, lies_within
 from staticlookup._text.english import counted
-from staticlookup._userfiles.places import is_same_place, lies_within
 from staticlookup.documents import _storage as storage
-from staticlookup.documents._origin import places_of
-from staticlookup.documents._storage import Input
+from staticlookup.documents._storage import Input, places_of
 
 
 def input_of(source: Path, worksheet: str | None, folder: Path) -> Input:

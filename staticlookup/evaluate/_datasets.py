@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from staticlookup._errors import InputError, UnavailableError
-from staticlookup._userfiles.disk import sha256
+from staticlookup._files.disk import sha256
 
 _HOST = "https://raw.githubusercontent.com/"
 _SOURCES = Path(__file__).with_name("sources.tsv")

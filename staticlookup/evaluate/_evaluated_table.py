@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from staticlookup._arrays import Array, Floats, row_norms, unit
 from staticlookup._errors import InputError, UnavailableError, UnknownKeyError
 from staticlookup._forking import cached_property
-from staticlookup._format.data import LEVELS
-from staticlookup._format.provenance import read_knowledge
-from staticlookup._format.read import StoredPart, StoredTable
-from staticlookup._lookup.matching import has_names, rows_as_written_or_lower, rows_in_any_case
+from staticlookup._lookup.lexicon import has_names, rows_as_written_or_lower, rows_in_any_case
+from staticlookup._maths.linalg import Array, Floats, row_norms, unit
+from staticlookup._store.data import LEVELS
+from staticlookup._store.provenance import read_knowledge
+from staticlookup._store.read import StoredPart, StoredTable
 from staticlookup._table import Table
-from staticlookup._text.folding import normalised
+from staticlookup._text.normalise import normalised
 
 MATCHES = ("lower", "exact", "gensim")
 POLICIES = ("skip", "zero", "lookup")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from staticlookup._arrays import Array
+from staticlookup._maths.linalg import Array
 from staticlookup._maths.statistics import Statistic, mean_statistic
 from staticlookup._report.blocks import Block
 from staticlookup.evaluate._datasets import DataFolder, Dataset

@@ -13,13 +13,13 @@ import numpy as np
 
 import staticlookup
 from staticlookup._errors import InputError, UnavailableError
-from staticlookup._format.provenance import table_digest
+from staticlookup._files.columns import split_choices
+from staticlookup._files.word_lists import advice_on_marks
 from staticlookup._maths.statistics import estimate, paired_test, share_objects
-from staticlookup._sources.languages import installed_languages
 from staticlookup._sources.names import BUNDLED_NAME
+from staticlookup._sources.opening import installed_languages
+from staticlookup._store.provenance import table_digest
 from staticlookup._table import Table, stored_of
-from staticlookup._userfiles.columns import split_choices
-from staticlookup._userfiles.marks import advice_on_marks
 from staticlookup._vectors import Vectors
 from staticlookup.evaluate._datasets import DataFolder
 from staticlookup.evaluate._evaluated_table import EvaluatedTable, Settings

@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from staticlookup_builder import cli
-from staticlookup_builder.lexicon.build_keys import morphology_of
+from staticlookup_builder.lexicon.vocabulary import morphology_of
 from staticlookup_builder.lexicon.wordnet import load_wordnet
 from tests.builder.samples import MINILM, SENTENCES, WORDS
 

@@ -1,6 +1,6 @@
 """A small corpus and vocabulary for builds with real models."""
 
-from staticlookup_builder.teacher.spans import Spans
+from staticlookup_builder.teacher.tokenizer import Spans
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 

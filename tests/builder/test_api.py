@@ -144,7 +144,7 @@ def test_importing_is_light():
 
 def test_a_script_needs_no_main_guard_for_the_workers(tmp_path):
     (tmp_path / "script.py").write_text(
-        "from staticlookup_builder.runtime.workers.children import child_processes\n"
+        "from staticlookup_builder.runtime.processes import child_processes\n"
         "print('started')\n"
         "with child_processes(1) as submit:\n"
         "    print(submit(abs, -3).result())\n"

@@ -10,8 +10,8 @@ import pytest
 
 import staticlookup
 from staticlookup._cli import main
-from staticlookup._editing.write import write_table
-from staticlookup._format.data import Part, TableData
+from staticlookup._store.data import Part, TableData
+from staticlookup._store.write import write_table
 
 TOPICS = ["grammar", "money", "water", "pet", "rodent", "food", "cold", "sight", "tool", "hue", "big", "play", "mend"]
 WIDTH = 32

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import staticlookup
-from staticlookup._format.storage import pack_rows, unpack_rows
 from staticlookup._sources.names import BUNDLED
+from staticlookup._store.tensors import pack_rows, unpack_rows
 
 
 @pytest.fixture(scope="module")

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
-from staticlookup._editing.write import write_table
-from staticlookup._userfiles.disk import sha256
+from staticlookup._files.disk import sha256
+from staticlookup._store.write import write_table
 from tests.library.sources.conftest import sample
 
 

@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 
 from staticlookup._cli import main
-from staticlookup._terminal import new_app, run
-from staticlookup._userfiles import expand_wildcards
+from staticlookup._cli.options import new_app, run
+from staticlookup._files.disk import expand_wildcards
 from staticlookup_builder.cli import main as builder
-from staticlookup_builder.lexicon.nltk_data import nltk_corpus_paths
+from staticlookup_builder.lexicon.wordnet import nltk_corpus_paths
 
 
 @pytest.fixture(autouse=True)
@@ -103,7 +103,7 @@ def test_rsa_expands_its_matrices_and_controls(cli, folder):
 
 def test_wordnet_is_sought_wherever_nltk_puts_it(tmp_path, monkeypatch):
     monkeypatch.setenv("NLTK_DATA", "~/mine")
-    monkeypatch.setattr("staticlookup_builder.lexicon.nltk_data.sys", SimpleNamespace(platform="win32", prefix="venv"))
+    monkeypatch.setattr("staticlookup_builder.lexicon.wordnet.sys", SimpleNamespace(platform="win32", prefix="venv"))
     paths = nltk_corpus_paths("wordnet")
     assert paths[0] == tmp_path / "mine/corpora/wordnet"
     assert {Path(f"{drive}:/nltk_data/corpora/wordnet.zip") for drive in "CDE"} <= set(paths)

@@ -9,7 +9,7 @@ import pytest
 
 import staticlookup
 from staticlookup import InputError
-from staticlookup._userfiles import is_same_place
+from staticlookup._files.disk import is_same_place
 from staticlookup_builder.cli import main as builder
 from staticlookup_builder.runtime.work import open_work
 from tests.platforms.simulated import ignore_case, refuse_open_files

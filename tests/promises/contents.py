@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 import staticlookup
 from staticlookup._cli import app
-from staticlookup._format.read import StoredTable
+from staticlookup._store.read import StoredTable
 
 
 def digests(folder):

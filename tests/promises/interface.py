@@ -23,8 +23,8 @@ GIVEN_UP = {"recipe keys has lost: layers=(-1,)"}
 
 def describe():
     from staticlookup._cli import app
-    from staticlookup._exchange.convert import FORMATS
-    from staticlookup.evaluate._tasks import TASKS
+    from staticlookup._sources.convert import FORMATS
+    from staticlookup.evaluate._tasks.catalogue import TASKS
     from staticlookup_builder.cli import app as builder_app
     from staticlookup_builder.recipe import Recipe
     from staticlookup_builder.refine.chain import STEPS

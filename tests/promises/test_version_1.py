@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 import staticlookup
-from staticlookup._arrays import unit
-from staticlookup._format.read import StoredTable
-from staticlookup._search import searcher
+from staticlookup._lookup import searcher
+from staticlookup._maths.linalg import unit
 from staticlookup._search.exact import Rows
-from staticlookup._verify import verify
-from staticlookup_builder.refine import refine_table
+from staticlookup._store.read import StoredTable
+from staticlookup._store.verify import verify
+from staticlookup_builder.refine.chain import refine_table
 from tests.promises.contents import answers, digests
 
 FOLDER = Path(__file__).with_name("version_1")

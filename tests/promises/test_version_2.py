@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from staticlookup._format import StoredTable
-from staticlookup._verify import verify
-from staticlookup_builder.refine import refine_table
+from staticlookup._store.read import StoredTable
+from staticlookup._store.verify import verify
+from staticlookup_builder.refine.chain import refine_table
 from tests.promises.contents import answers, digests
 from tests.promises.test_version_1 import assert_holds
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import staticlookup
-from staticlookup._arrays import unit
+from staticlookup._maths.linalg import unit
+from staticlookup._store.verify import verify
 from staticlookup._table import stored_of
-from staticlookup._verify import verify
 
 HERE = Path(__file__).parent
 

@@ -6,8 +6,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from scripts.english import dictionaries, downloads
 from staticlookup import InputError
+from staticlookup_builder.release import downloads, vocabulary
 
 YAML = b"""
 00000001-n: {ili: i1, members: [cat], definition: [a feline]}
@@ -44,7 +44,7 @@ def test_only_the_added_synsets_are_taken(address, tmp_path):
         tmp_path, downloads.Download("new.tsv", address, hashlib.sha256(TEXT).hexdigest())
     )
     assert path.read_bytes() == TEXT
-    assert dictionaries.read_new_senses(path)["selfie"] == ["a photograph of oneself"]
+    assert vocabulary.read_new_senses(path)["selfie"] == ["a photograph of oneself"]
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from scripts.fetch_release_inputs import Shard, fetch_shard
 from staticlookup import InputError
+from staticlookup_builder.release.fetch import Shard, fetch_shard
 
 FILES = {f"wiki_{number}": f"<doc>\r\nárticle {number}\n</doc>\n".encode() for number in range(50, 100)}
 TEXT = b"".join(FILES.values())

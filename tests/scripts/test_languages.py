@@ -4,10 +4,10 @@ import tarfile
 
 import pytest
 
-from scripts.english.downloads import Download
-from scripts.languages.__main__ import gather
 from staticlookup import InputError
-from staticlookup._userfiles import sha256
+from staticlookup._files.disk import sha256
+from staticlookup_builder.release.downloads import Download
+from staticlookup_builder.release.languages import gather
 
 ROWS = b"02084071-n\tspa:lemma\tperro\n"
 

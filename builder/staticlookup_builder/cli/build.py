@@ -1,5 +1,6 @@
-"""`builder build`."""
+"""`builder build`, `extend`, `language` and `contexts`."""
 
+import json
 import re
 import sys
 from pathlib import Path
@@ -9,11 +10,11 @@ import typer
 
 import staticlookup_builder
 from staticlookup import InputError, Table
-from staticlookup._terminal import megabytes
+from staticlookup._cli.options import megabytes, show, sizes
 from staticlookup_builder.cli import options
 
 if TYPE_CHECKING:
-    from staticlookup_builder.pipeline.estimate import Estimate
+    from staticlookup_builder.pipeline.run import Estimate
     from staticlookup_builder.runtime.work import Share
 
 
@@ -65,12 +66,12 @@ def build(
     share = None if shard is None else _parse_share(shard)
     if dry_run + (ray is not None) + (share is not None) > 1:
         raise InputError("give only one of --dry-run, --ray and --shard")
-    from staticlookup_builder.pipeline import estimate, run
+    from staticlookup_builder.pipeline import run
+    from staticlookup_builder.runtime.pool import Machine
     from staticlookup_builder.runtime.work import default_work_folder
-    from staticlookup_builder.runtime.workers.local import Machine
 
     if dry_run:
-        _print_estimate(estimate.estimate(out, chosen, device, work))
+        _print_estimate(run.estimate(out, chosen, device, work))
         return
     folder = work or default_work_folder(out)
     try:
@@ -112,3 +113,92 @@ def _print_summary(out: Path, table: Table) -> None:
     for level, found in about["coverage"].items():
         share = found["with_contexts"] / found["keys"]
         print(f"{level:<9}{found['keys']:>10,}{found['with_contexts']:>15,} ({share:>4.0%}){found['contexts']:>12,}")
+
+
+def extend(
+    table: options.SourceTable,
+    out: Annotated[Path, typer.Argument(help="The folder for the extended table.")],
+    vocab: Annotated[str, typer.Option(metavar="FILE", help="The new words and phrases, one to a line.")],
+    corpus: options.Corpus = None,
+    contexts: options.Contexts = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="ID|DIR", help="Default: the model that built the table.")
+    ] = None,
+    device: options.Device = options.DeviceName.auto,
+    precision: options.Precision = None,
+    settings: options.Settings = None,
+    work: options.WorkOption = None,
+) -> None:
+    """Add words and phrases to a table, in its space, and write the result as a new one."""
+    flags = options.overrides(settings, corpus=corpus, contexts=contexts, model=model, precision=precision)
+    written = staticlookup_builder.extend(table, out, vocab, device=device, work=work, **flags)
+    found = written.about["steps"][-1]["findings"]
+    print(f"Wrote {out}: added {sizes(found['added'])}")
+    if "bridge_cosine" in found:
+        print(f"They came through a learned map; its mean cosine on held-out words is {found['bridge_cosine']:.2f}.")
+
+
+def language(
+    code: Annotated[str, typer.Argument(help="The language's ISO 639 code, such as eu.")],
+    out: Annotated[Path, typer.Argument(help="The folder for the language.")],
+    table: Annotated[str, typer.Option(metavar="T", help="The English table whose space it joins.")] = "bundled",
+    wordnet: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="A list in the Open Multilingual Wordnet's form; may be repeated."),
+    ] = None,
+    dictionary: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A word and its English to a row, in either order.")
+    ] = None,
+    corpus: options.Corpus = None,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="ID|DIR", help="A multilingual teacher. Default: paraphrase-multilingual-MiniLM-L12-v2."),
+    ] = None,
+    device: options.Device = options.DeviceName.auto,
+    precision: options.Precision = None,
+    work: options.WorkOption = None,
+) -> None:
+    """Make another language in an English table's space, from wordnet lists or a dictionary, and a teacher."""
+    written = staticlookup_builder.language(
+        code,
+        out,
+        table=table,
+        wordnets=wordnet or (),
+        dictionary=dictionary,
+        corpus=corpus or (),
+        model=model,
+        precision=precision or "auto",
+        device=device,
+        work=work,
+    )
+    print(f"Wrote {out} ({megabytes(out)}): {written!r}")
+    print(
+        f"Use it with `staticlookup similar WORD{'' if table == 'bundled' else f' --table {table}'} --language {out}`."
+    )
+
+
+def contexts(
+    word: str,
+    table: Annotated[Path, typer.Option(metavar="DIR", help="A table built on this machine.")],
+    work: options.WorkOption = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Show the sentences behind a word's row, and the sense that each was given."""
+    from staticlookup import load
+    from staticlookup_builder.pipeline.evidence import contexts_of
+
+    found = contexts_of(word, table, work)
+    if as_json:
+        print(json.dumps([context._asdict() for context in found], indent=2))
+        return
+    if not found:
+        print(f"No context of {word!r} stands behind its row.")
+    opened = load(table)
+    for sense in dict.fromkeys(context.sense for context in found):
+        if sense is None:
+            print("no sense given")
+        else:
+            show(f"{sense}  {opened.sense(sense).gloss}" if "sense" in opened.levels else sense)
+        for text, start, end, _ in (context for context in found if context.sense == sense):
+            marked = f"{text[:start]}[{text[start:end]}]{text[end:]}"
+            print("   ", "".join(character if character.isprintable() else " " for character in marked))

@@ -1,5 +1,6 @@
-"""`builder study`."""
+"""`builder study`, `cloze` and `lexfit`, which study or tune a model."""
 
+import json
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +8,7 @@ from typing import Annotated
 import typer
 
 from staticlookup import InputError
-from staticlookup._terminal import OverwriteOption
+from staticlookup._cli.options import OverwriteOption
 from staticlookup_builder.cli import options
 
 _TASKS = ["simlex", "ws353", "things-rsa"]
@@ -74,9 +75,10 @@ def study(
     if not all(0 <= size <= _WIDEST_WINDOW for size in sizes):
         raise InputError(f"--windows {windows!r}: a window has 0 to {_WIDEST_WINDOW} words each side")
 
-    from staticlookup._report import require_matplotlib, terminal_lines
-    from staticlookup._userfiles import expand_wildcards
-    from staticlookup_builder.study import observe, run
+    from staticlookup._files.disk import expand_wildcards
+    from staticlookup._report.blocks import terminal_lines
+    from staticlookup._report.plots import require_matplotlib
+    from staticlookup_builder.study import passes, run
     from staticlookup_builder.study.ratings import open_ratings
     from staticlookup_builder.study.report import summary_grid
     from staticlookup_builder.study.thesis import run as thesis
@@ -85,13 +87,13 @@ def study(
     requests = expand_wildcards(task) or _TASKS
     store = run.open_study_work(out, work, [*requests, *expand_wildcards(chosen.corpus)], overwrite)
     ratings, objects = thesis.open_tasks(requests) if by_thesis else (open_ratings(requests, subset, chosen.seed), [])
-    setup = observe.set_up(chosen, ratings, layer_numbers, sizes, device, out)
+    setup = passes.set_up(chosen, ratings, layer_numbers, sizes, device, out)
     if dry_run:
         with store.locked():
             if by_thesis:
                 cost = thesis.thesis_cost(setup, objects, store)
             else:
-                cost = observe.cost_of(setup, observe.design_study(setup, store))
+                cost = passes.cost_of(setup, passes.design_study(setup, store))
         shares = ", ".join(f"{name} {count:,}" for name, count in cost.tokens.items())
         print(f"tokens: {sum(cost.tokens.values()):,} ({shares})")
         print(f"totals: {cost.bytes / 1e6:,.0f} MB, held in memory and stored in {store.folder}")
@@ -113,3 +115,45 @@ def _numbers(flag: str, text: str, no_list: str) -> list[int]:
         return [] if text.strip().lower() == no_list else sorted({int(item) for item in text.split(",")})
     except ValueError:
         raise InputError(f"{flag} {text!r}: expected whole numbers with commas between, or '{no_list}'") from None
+
+
+def cloze(
+    model: Annotated[
+        str, typer.Argument(help="A masked language model's id or folder.")
+    ] = "google-bert/bert-base-uncased",
+    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list of the findings.")] = False,
+    device: options.Device = options.DeviceName.auto,
+) -> None:
+    """Ask a model for nouns' properties, as in 'lemons are [MASK].', and score it on McRae's norms."""
+    from staticlookup._report.blocks import terminal_lines
+    from staticlookup_builder.study.cloze import MaskFiller, findings_grid, load_norms, probe
+
+    norms = load_norms()
+    findings = probe(MaskFiller(model, device), norms)
+    if as_json:
+        print(json.dumps([finding.to_dict() for finding in findings], indent=2))
+    else:
+        print(*terminal_lines(findings_grid(findings)), sep="\n")
+        print(
+            f"\nOf {findings[0].total} nouns, {findings[0].covered} have a property that is one token, and are scored."
+        )
+
+
+def lexfit(
+    model: Annotated[str, typer.Argument(help="A Hugging Face model's id or folder.")],
+    out: Annotated[Path, typer.Argument(help="A new folder for the tuned model.")],
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A setting; may be repeated.")
+    ] = None,
+    device: options.Device = options.DeviceName.auto,
+) -> None:
+    """Tune a teacher on synonyms and antonyms, by default WordNet's. Then build with --model OUT.
+
+    The settings are synonyms, antonyms, without, senses, layers, pieces, epochs, batch, rate and seed.
+    """
+    from staticlookup_builder.refine.chain import parse_settings, report_findings
+    from staticlookup_builder.refine.lexical.lexfit import LexFit, tune_model
+
+    chosen = parse_settings(LexFit, ",".join(settings or []))
+    report_findings(chosen, *tune_model(model, out, chosen, device), typer.echo)
+    typer.echo(f"wrote {out}; build with --model {out}")

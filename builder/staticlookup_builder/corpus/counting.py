@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from staticlookup._arrays import Array
+from staticlookup._maths.linalg import Array
 from staticlookup_builder.corpus.tokens import Tokens
 from staticlookup_builder.runtime.ragged import ranges
 

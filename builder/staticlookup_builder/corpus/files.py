@@ -18,8 +18,8 @@ from pathlib import Path
 from typing import Any
 
 from staticlookup import InputError
-from staticlookup._format import is_table
-from staticlookup._userfiles import is_litter, is_same_place, names_in
+from staticlookup._files.disk import is_litter, is_same_place, names_in
+from staticlookup._store.manifest import is_table
 from staticlookup_builder.corpus.markup import paragraphs_of_page, paragraphs_of_sheet
 from staticlookup_builder.runtime.work import is_work_or_store
 

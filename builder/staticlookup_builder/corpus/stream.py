@@ -1,28 +1,204 @@
-"""A corpus as a stream of contexts, a batch at a time."""
+"""A corpus, or some of its files, as a stream of contexts, a batch at a time."""
 
 import contextlib
 import hashlib
 import re
-from collections.abc import Callable, Iterator
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from staticlookup import InputError
-from staticlookup._userfiles import sha256
+from staticlookup._files.disk import sha256
 from staticlookup_builder.corpus.files import find_files, markup_of, paragraphs_of, read_paragraphs
-from staticlookup_builder.corpus.part import CorpusFile, CorpusPart, Splitter
 from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.recipe import WORDNET_CORPUS, Recipe
 from staticlookup_builder.runtime.progress import note, progress_bar
 from staticlookup_builder.runtime.read_ahead import read_ahead
+
+# Every repeat is bounded or cannot be entered twice, so that a long line of brackets costs linear time.
+# A bracket straight after a word is code, as in `rows[i](x)`.
+_MARKDOWN = re.compile(r"!?(?<![\w\]])\[([^\[\]]{0,500}+)\]\((?>[^()\[]|\([^()]{0,200}+\)){0,2000}+\)")
+_BY_REFERENCE = re.compile(r"(?<![\w\[\]])\[([^\W\d][^\[\]]{0,500}+)\]\[[^\[\]]{0,100}+\]")
+_DEFINITION = re.compile(r"\[[^\^\[\]][^\[\]]{0,100}+\]: ++\S*[./]\w\S*+(?: ++[\"'(].*)?")
+_TAG = re.compile(r"<(?:a|img) [^<>]{0,2000}+>|</a>")
+_ADDRESS = re.compile(
+    r" ?<?\b(?:[a-z]{2,10}://|www\.(?=\w)|mailto:)(?>[^\s<>\"()\[\]]|\([^\s()]{0,200}+\))++>?"
+    r"| ?<?(?<![\w.+-])[\w.+-]{1,64}+@[\w-]++(?>\.[a-z][\w-]++)++>?",
+    re.IGNORECASE,
+)
+_SIGNS = ("://", "www.", "](", "][", "]: ", "<a ", "<img ", "@")
+_LONGEST_DEFINITION = 2000
+_CLOSING = ".,;:!?'’”"
+
+MAX_CONTEXT_CHARS = 4000
+
+# A look-behind has a fixed width, so abbreviations are grouped by length.
+_ABBREVIATIONS = (
+    "[A-Z]",
+    "Mr|Ms|Dr|St|Mt|Ft|Jr|Sr|Lt|No|vs|ca|cf|pp",
+    r"Mrs|Gen|Col|Sgt|Rev|Vol|Fig|e\.g|i\.e",
+    "Prof|Capt",
+)
+_NOT_ABBREVIATED = "".join(rf"(?<!\b(?:{words})\.)" for words in _ABBREVIATIONS)
+# A pattern to a mark, since a pattern that starts with one literal character is found several times faster.
+_SENTENCE_ENDS = {
+    mark: re.compile(rf"""({re.escape(mark)}{_NOT_ABBREVIATED}["'”’)]?) +(?=[^\sa-zß-ÿа-я])""") for mark in ".!?।؟。"
+}
+
+Item = TypeVar("Item")
+
+_PASSAGE_CHARS = 1 << 19
+_PART_SIZE = 1 << 23  # characters, or bytes of whole files
+_FED_BY_ONE_READER = 3  # processes, if it has xz to unpack
+_PARAGRAPHS_TO_A_REPORT = 1024
 
 IN_MEMORY = "(in memory)"
 _READING_VERSION = 2  # raise it when a corpus would give other contexts
 # A long run of Thai, Lao, Burmese, Khmer, kana or Han.
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{24,}|[\u3040-\u30ff\u4e00-\u9fff]{8,}")
 _OPENING_PARAGRAPHS = 20
+
+
+def without_links(paragraph: str) -> str:
+    """The text of Markdown's and HTML's links stays; web and e-mail addresses go."""
+    # A single character is found many times faster than a longer sign.
+    suspect = "/" in paragraph or "]" in paragraph or "<" in paragraph or "@" in paragraph or "www." in paragraph
+    if not (suspect and any(map(paragraph.__contains__, _SIGNS))):
+        return paragraph
+    if len(paragraph) < _LONGEST_DEFINITION and _DEFINITION.fullmatch(paragraph):
+        return ""
+    for _ in range(2):  # an image may be a link's text
+        paragraph = _MARKDOWN.sub(r"\1", paragraph)
+    paragraph = _TAG.sub("", _BY_REFERENCE.sub(r"\1", paragraph))
+    return _ADDRESS.sub(_closing_marks, paragraph).strip()
+
+
+def _closing_marks(address: re.Match[str]) -> str:
+    """A full stop after an address belongs to the sentence."""
+    return address[0][len(address[0].rstrip(_CLOSING)) :]
+
+
+def split_sentences(text: str) -> list[str]:
+    """The sentences of paragraphs that stand one to a line."""
+    for mark, pattern in _SENTENCE_ENDS.items():
+        if mark in text:
+            pieces = pattern.split(text)
+            pieces[1::2] = [end + "\n" for end in pieces[1::2]]
+            text = "".join(pieces)
+    return text.split("\n")
+
+
+def cut_to_length(context: str) -> list[str]:
+    """Parts of at most MAX_CONTEXT_CHARS, cut at spaces where there are any."""
+    parts, start = [], 0
+    while len(context) - start > MAX_CONTEXT_CHARS:
+        space = context.rfind(" ", start + 1, start + MAX_CONTEXT_CHARS)
+        end = space if space > 0 else start + MAX_CONTEXT_CHARS
+        parts.append(context[start:end])
+        start = end + (space > 0)
+    return [*parts, context[start:]]
+
+
+def window_around(text: str, start: int, end: int, words: int) -> tuple[int, int]:
+    """The bounds of the span with up to `words` words on each side."""
+    before = re.match(rf"\S*(?:\s+\S+){{0,{words}}}", text[:start][::-1])
+    after = re.match(rf"\S*(?:\s+\S+){{0,{words}}}", text[end:])
+    assert before and after
+    return start - before.end(), end + after.end()
+
+
+class CorpusFile(NamedTuple):
+    path: Path
+    size: int
+    sha256: str
+
+
+class CorpusPart(NamedTuple):
+    files: list[CorpusFile]
+    in_memory: list[str]
+    text_field: str
+
+    @property
+    def size(self) -> int:
+        return sum(file.size for file in self.files) + sum(map(len, self.in_memory))
+
+    def passages(self, advance: Callable[[int], object] = int) -> Iterator[list[str]]:
+        """The paragraphs, half a million characters or so at a time."""
+        return _gathered(self._paragraphs(self.files, advance), _PASSAGE_CHARS)
+
+    def divided(self, processes: int, advance: Callable[[int], object]) -> Iterator["CorpusPart"]:
+        """Parts for that many processes to share.
+
+        A file that would keep one process busy long after the others is read here, and handed out as text.
+        `advance` hears of that reading alone.
+        """
+        largest_whole = self.size / min(processes, _FED_BY_ONE_READER)
+        files = sorted(self.files, key=lambda file: -file.size)
+        for group in _gathered([file for file in files if file.size <= largest_whole], _PART_SIZE, attrgetter("size")):
+            yield CorpusPart(group, [], self.text_field)
+        large = [file for file in files if file.size > largest_whole]
+        for paragraphs in _gathered(self._paragraphs(large, advance), _PART_SIZE):
+            yield CorpusPart([], paragraphs, self.text_field)
+
+    def _paragraphs(self, files: list[CorpusFile], advance: Callable[[int], object]) -> Iterator[str]:
+        """Of those files, and then those in memory."""
+        for file in files:
+            if not file.path.is_file():
+                raise InputError(f"corpus {file.path} is gone; on a cluster, every node needs it at that path")
+            yield from read_paragraphs(file.path, self.text_field, advance)
+            # What the scan finds is stored under this checksum, and would be taken for the old file's ever after.
+            if sha256(file.path) != file.sha256:
+                raise InputError(
+                    f"corpus {file.path} changed during the build, or differs between machines; "
+                    "run the same command again once nothing is writing to it"
+                )
+        for start in range(0, len(self.in_memory), _PARAGRAPHS_TO_A_REPORT):
+            yield from (paragraphs := self.in_memory[start : start + _PARAGRAPHS_TO_A_REPORT])
+            advance(sum(map(len, paragraphs)))
+
+
+@dataclass
+class Splitter:
+    """Cuts paragraphs into contexts, counting those that it keeps and those that it drops for their wiki markup."""
+
+    sentences: bool
+    kept: int = 0
+    dropped: int = 0
+
+    def split(self, paragraphs: list[str]) -> list[str]:
+        text = "\n".join(filter(None, (without_links(unicodedata.normalize("NFC", each)) for each in paragraphs)))
+        every = (split_sentences(text) if self.sentences else text.split("\n")) if text else []
+        # A single character is found many times faster than two.
+        contexts = [each for each in every if not (("{" in each and "{{" in each) or ("[" in each and "[[" in each))]
+        self.dropped += len(every) - len(contexts)
+        if max(map(len, contexts), default=0) > MAX_CONTEXT_CHARS:
+            contexts = [part for context in contexts for part in cut_to_length(context)]
+        self.kept += len(contexts)
+        return contexts
+
+    def batches(self, passages: Iterable[list[str]]) -> Iterator[list[str]]:
+        return filter(None, map(self.split, passages))
+
+    def include(self, other: "Splitter") -> None:
+        self.kept += other.kept
+        self.dropped += other.dropped
+
+
+def _gathered(items: Iterable[Item], enough: int, size_of: Callable[[Any], int] = len) -> Iterator[list[Item]]:
+    group, size = [], 0
+    for item in items:
+        group.append(item)
+        size += size_of(item)
+        if size >= enough:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
 
 
 class Corpus:

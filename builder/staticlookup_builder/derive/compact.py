@@ -7,21 +7,18 @@ from pathlib import Path
 import numpy as np
 
 from staticlookup import InputError
-from staticlookup._arrays import Array, unit
-from staticlookup._editing import (
-    check_target,
-    credits_of,
-    drop_kept_texts,
-    map_table,
-    record_step,
-    with_vectors,
-    write_table,
-)
-from staticlookup._format import Part, StoredTable, TableData
-from staticlookup._lookup import SEARCHED_KEYS, has_names, lemmas_of, sense_positions
-from staticlookup._maths import Affine, fit_spectrum
-from staticlookup._text import as_lemma
-from staticlookup_builder.pipeline.assemble.listing import SAME_MEANING
+from staticlookup._edit import drop_kept_texts, map_table, record_step, with_vectors
+from staticlookup._lookup.columns import lemmas_of
+from staticlookup._lookup.lexicon import has_names
+from staticlookup._lookup.senses import sense_positions
+from staticlookup._lookup.typos import SEARCHED_KEYS
+from staticlookup._maths.linalg import Affine, Array, fit_spectrum, unit
+from staticlookup._store.credits import credits_of
+from staticlookup._store.data import Part, TableData
+from staticlookup._store.read import StoredTable
+from staticlookup._store.write import check_target, write_table
+from staticlookup._text.normalise import as_lemma
+from staticlookup_builder.pipeline.export import SAME_MEANING
 
 _FITTED_WORDS = 30_000
 _WORDS_TO_A_DIMENSION = 10

@@ -8,18 +8,20 @@ from typing import Any
 import numpy as np
 
 from staticlookup import InputError, Table
-from staticlookup._arrays import unit
-from staticlookup._editing import append_rows, check_target, credits_of, map_table, record_step, write_table
-from staticlookup._format import LEVELS, StoredTable, TableData, wordnet_version
-from staticlookup._maths import Affine, fit_affine
-from staticlookup_builder.pipeline.assemble.export import assemble
-from staticlookup_builder.pipeline.encode.centring import Means
-from staticlookup_builder.pipeline.encode.encoding import encode_plan, pinned_encoder
+from staticlookup._edit import append_rows, map_table, record_step
+from staticlookup._maths.linalg import Affine, fit_affine, unit
+from staticlookup._store.credits import credits_of
+from staticlookup._store.data import LEVELS, TableData
+from staticlookup._store.provenance import wordnet_version
+from staticlookup._store.read import StoredTable
+from staticlookup._store.write import check_target, write_table
+from staticlookup_builder.pipeline.encode import Means, encode_plan, pinned_encoder
 from staticlookup_builder.pipeline.evidence import evidence_digests, inherit_evidence, store_evidence
+from staticlookup_builder.pipeline.export import assemble
 from staticlookup_builder.pipeline.inputs import Inputs, open_inputs
-from staticlookup_builder.pipeline.plan.plan import make_plan
+from staticlookup_builder.pipeline.plan import make_plan
 from staticlookup_builder.recipe import Recipe, load_recipe
-from staticlookup_builder.refine.sentences.additions import with_sentence_rows
+from staticlookup_builder.refine.sentences.examples import with_sentence_rows
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.work import open_work
 from staticlookup_builder.teacher.model import Model

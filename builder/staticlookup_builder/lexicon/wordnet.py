@@ -1,16 +1,21 @@
-"""WordNet, read from its database files. Synset names are the ones that NLTK gives."""
+"""WordNet and SemCor (Miller et al. 1993), read from their files. Synset names are the ones that NLTK gives."""
 
 import os
 import re
 import sys
+import zipfile
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
+from xml.etree import ElementTree
 
 from staticlookup import InputError
-from staticlookup_builder.lexicon.nltk_data import Folder, nltk_corpus_paths, open_folder
+from staticlookup._files.disk import is_litter
+
+Folder = Path | zipfile.Path
 
 _FILES = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
 _POS_OF_SENSE_KEY = {"1": "n", "2": "v", "3": "a", "4": "r", "5": "a"}
@@ -18,6 +23,36 @@ _EXAMPLE = re.compile(r'"([^"]*)"')
 _EXAMPLES_START = re.compile(r'[;:,]\s*(?:e\.g\.,? )?"')
 # Debian rebuilds the database, which moves many verbs and adjectives, this one among them.
 _PRINCETON_OFFSETS = {"3.0": ("first.s.02", 2202047)}
+
+_USAGE = ";u"
+_DOMAINS = ("ethnic_slur.n.01", "disparagement.n.01", "obscenity.n.02")
+_OFFENSIVE = r"(?:offensive|derogatory|disparaging|pejorative|obscene|vulgar|racist)"
+# As a label or said of the word itself, unlike 'an offensive smell'.
+_GLOSS = re.compile(
+    rf"\b{_OFFENSIVE} (?:slang |and \w+ )?(?:terms?|names?|words?|slang|references?|epithet|slur)\b"
+    rf"|\([^)]*\b{_OFFENSIVE}\b[^)]*\)|^{_OFFENSIVE}:|\b(?:ethnic|racial) slur\b",
+    re.IGNORECASE,
+)
+
+_QUOTES = {"``": '"', "''": '"'}
+
+
+def open_folder(path: Path, name: str) -> Folder:
+    """A folder as it is, or the folder `name` inside a zip file."""
+    return zipfile.Path(path, f"{name}/") if path.is_file() and zipfile.is_zipfile(path) else path
+
+
+def nltk_corpus_paths(name: str) -> list[Path]:
+    named = filter(None, os.environ.get("NLTK_DATA", "").split(os.pathsep))
+    roots = [Path(os.path.expanduser(root)) for root in named]  # noqa: PTH111 (pathlib raises on an unknown user)
+    roots.append(Path.home() / "nltk_data")
+    for prefix in (sys.prefix, "/usr", "/usr/local"):
+        roots += [Path(prefix, middle, "nltk_data") for middle in ("", "share", "lib")]
+    if "APPDATA" in os.environ:
+        roots.append(Path(os.environ["APPDATA"], "nltk_data"))
+    if sys.platform == "win32":
+        roots += [Path(f"{drive}:/nltk_data") for drive in "CDE"]
+    return [root / "corpora" / leaf for root in roots for leaf in (name, f"{name}.zip")]
 
 
 class Sense(NamedTuple):
@@ -170,3 +205,50 @@ def _irregular_forms(folder: Folder) -> dict[tuple[str, str], list[str]]:
             for lemma in lemmas:
                 forms[lemma, pos].append(form)
     return dict(forms)
+
+
+def is_offensive_gloss(gloss: str) -> bool:
+    return bool(_GLOSS.search(gloss))
+
+
+def is_offensive(synset: Synset) -> bool:
+    """By its usage domain or, since WordNet marks only some, by its definition."""
+    if synset.name in _DOMAINS:
+        return False
+    marked = any(symbol == _USAGE and name in _DOMAINS for symbol, name in synset.relations)
+    return marked or is_offensive_gloss(synset.definition)
+
+
+class TaggedSentence(NamedTuple):
+    text: str
+    tags: list[tuple[int, int, str]]  # start, end, sense key
+
+
+def find_semcor() -> Path | None:
+    return next((path for path in nltk_corpus_paths("semcor") if path.exists()), None)
+
+
+def read_semcor(path: Path) -> Iterator[TaggedSentence]:
+    for section in ("brown1", "brown2", "brownv"):
+        folder = open_folder(path, "semcor") / section / "tagfiles"
+        for file in (
+            folder / name for name in sorted(entry.name for entry in folder.iterdir() if not is_litter(entry.name))
+        ):
+            try:
+                yield from map(_sentence, ElementTree.fromstring(file.read_bytes()).iter("s"))
+            except ElementTree.ParseError as error:
+                raise InputError(f"{file}: {error}; download SemCor again, or set semcor=false") from None
+
+
+def _sentence(element: ElementTree.Element) -> TaggedSentence:
+    text, tags = "", []
+    for word in element:
+        written = _QUOTES.get(word.text or "", word.text or "").replace("_", " ")
+        if text and not written.startswith((".", ",", ";", ":", "?", "!", "'", "n't")):
+            text += " "
+        # Names are tagged as 'person', 'group' or 'location', which says nothing about how those words are used.
+        if "lexsn" in word.attrib and "pn" not in word.attrib:
+            for sense in word.attrib["lexsn"].split(";"):
+                tags.append((len(text), len(text) + len(written), f"{word.get('lemma')}%{sense}"))
+        text += written
+    return TaggedSentence(text, tags)

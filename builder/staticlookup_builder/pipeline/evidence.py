@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from staticlookup import InputError, load
-from staticlookup._arrays import Array
-from staticlookup._format import MANIFEST, read_manifest
-from staticlookup_builder.pipeline.plan.plan import Plan
+from staticlookup._maths.linalg import Array
+from staticlookup._store.manifest import MANIFEST, read_manifest
+from staticlookup_builder.pipeline.plan import Plan
 from staticlookup_builder.runtime.ragged import pack_lines, unpack_lines
 from staticlookup_builder.runtime.work import WorkFolder, default_work_folder, digest, is_work_or_store
-from staticlookup_builder.teacher.assign import NO_SENSE
+from staticlookup_builder.teacher.shard import NO_SENSE
 
 
 class Context(NamedTuple):

@@ -7,16 +7,15 @@ from typing import NamedTuple
 import torch
 
 from staticlookup import InputError
-from staticlookup._exchange import read_vectors
-from staticlookup._format import LEVELS, Part
-from staticlookup._userfiles import clean_word_list, read_glossary, read_word_counts, read_word_list
+from staticlookup._files.word_lists import clean_word_list, read_glossary, read_word_counts, read_word_list
+from staticlookup._sources.vector_files.reading import read_vectors
+from staticlookup._store.data import LEVELS, Part
 from staticlookup_builder.corpus.stream import Corpus
-from staticlookup_builder.lexicon.build_keys import Morphology, morphology_of
-from staticlookup_builder.lexicon.glossary import Glossary
-from staticlookup_builder.lexicon.semcor import find_semcor
-from staticlookup_builder.lexicon.wordnet import WordNet, load_wordnet
+from staticlookup_builder.lexicon.vocabulary import Glossary, Morphology, morphology_of
+from staticlookup_builder.lexicon.wordnet import WordNet, find_semcor, load_wordnet
 from staticlookup_builder.recipe import WORDNET_CORPUS, Recipe, assigns_senses, common_words_of, has_wordnet_levels
-from staticlookup_builder.refine import Outline, Step, check_steps, parse_steps
+from staticlookup_builder.refine.chain import check_steps, parse_steps
+from staticlookup_builder.refine.step import Outline, Step
 from staticlookup_builder.runtime.devices import resolve_device
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.teacher.choose import check_precision

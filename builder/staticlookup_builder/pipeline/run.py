@@ -1,19 +1,27 @@
-"""A whole build: inputs -> plan -> encode -> compose and post-process -> refine -> write."""
+"""A whole build (inputs, plan, encode, assemble, refine, write), or an estimate of what it would cost."""
 
+import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
-from staticlookup._editing import check_target, write_table
-from staticlookup_builder.pipeline.assemble.export import assemble
-from staticlookup_builder.pipeline.encode.encoding import encode_plan, encode_share, pinned_encoder
+import numpy as np
+
+from staticlookup._store.write import check_replaceable, check_target, write_table
+from staticlookup_builder.pipeline.encode import encode_plan, encode_share, pinned_encoder
 from staticlookup_builder.pipeline.evidence import store_evidence
+from staticlookup_builder.pipeline.export import assemble
 from staticlookup_builder.pipeline.inputs import Inputs, open_inputs
-from staticlookup_builder.pipeline.plan.plan import Plan, choose_vocabulary, make_plan
+from staticlookup_builder.pipeline.plan import Plan, choose_vocabulary, make_plan
 from staticlookup_builder.recipe import Recipe
-from staticlookup_builder.refine import apply_steps
+from staticlookup_builder.refine.chain import apply_steps
 from staticlookup_builder.refine.step import check_other_tables
+from staticlookup_builder.runtime.pool import Host, Machine
 from staticlookup_builder.runtime.progress import Stopwatch, note
 from staticlookup_builder.runtime.work import Share, WorkFolder, open_work
-from staticlookup_builder.runtime.workers.local import Host
+from staticlookup_builder.teacher.runner import SHARD_SIZES
+
+# How much of the work is run to time it, in characters.
+_TIMED_CHARS = {"cpu": 100_000, "cuda": 10_000_000, "mps": 1_000_000}
 
 
 def build(
@@ -24,7 +32,7 @@ def build(
     credits = check_other_tables(inputs.steps, out)
     with work.locked():
         clock.lap("opening")
-        plan = scan_and_plan(inputs, work, host)
+        plan = _scan_and_plan(inputs, work, host)
         clock.lap("planning and scanning")
         with host.pool(inputs.device) as pool:
             encoder = pinned_encoder(inputs, plan, work, pool)
@@ -48,12 +56,12 @@ def build_share(out: Path, recipe: Recipe, device: str, work_folder: Path | None
     """One task of an array. It only fills the work folder, for a later `build` to find."""
     inputs, work = _opened(out, recipe, device, work_folder, host, share=share)
     with work.locked():
-        plan = scan_and_plan(inputs, work, host)
+        plan = _scan_and_plan(inputs, work, host)
         with host.pool(inputs.device) as pool:
             encode_share(inputs, plan, pinned_encoder(inputs, plan, work, pool), work, pool)
 
 
-def scan_and_plan(inputs: Inputs, work: WorkFolder, host: Host) -> Plan:
+def _scan_and_plan(inputs: Inputs, work: WorkFolder, host: Host) -> Plan:
     with host.scanners(inputs.corpus.whole.size) as scanners:
         return make_plan(inputs, choose_vocabulary(inputs, work, scanners), work, scanners)
 
@@ -74,3 +82,49 @@ def _opened(
     if work.is_new:
         inputs.model.load(depth=1)  # missing weights should show before the corpus scan
     return inputs, work
+
+
+class Estimate(NamedTuple):
+    keys: dict[str, int]
+    tokens: dict[str, int]  # by purpose
+    backend: str
+    tokens_per_second: float
+    table_bytes: int
+    work_bytes: int
+
+    @property
+    def seconds(self) -> float:
+        return sum(self.tokens.values()) / self.tokens_per_second
+
+
+def estimate(out: Path, recipe: Recipe, device: str = "auto", work_folder: Path | None = None) -> Estimate:
+    """For a build from nothing. Leaves nothing on disk."""
+    check_replaceable(out)
+    open_work(out, work_folder)
+    inputs = open_inputs(recipe, device)
+    with tempfile.TemporaryDirectory() as scratch, (work := WorkFolder(Path(scratch))).locked():
+        plan = _scan_and_plan(inputs, work, Machine())
+        encoder = pinned_encoder(inputs, plan, work)
+
+    tokens, stored_rows, timed = dict.fromkeys(plan.jobs, 0), 0, []
+    stride = max(1, sum(job.size for job in plan.jobs.values()) // _TIMED_CHARS[inputs.device.type])
+    for purpose, job in plan.jobs.items():
+        for shard in job.shards(SHARD_SIZES[inputs.device.type]):
+            batches = encoder.tokenise(shard.job.spans)
+            tokens[purpose] += sum(int(batch.mask.sum()) for batch in batches)
+            stored_rows += len(np.unique(shard.job.link_row)) + len(np.unique(shard.job.groups)) + len(shard.kept) // 2
+            timed += batches[::stride]
+
+    build_keys = plan.build_keys
+    sizes = {
+        "word": len(build_keys.words),
+        "sense": len(build_keys.senses),
+        "concept": len(build_keys.synsets),
+        "synset": len(build_keys.synsets),
+    }
+    keys: dict[str, int] = {level: count for level, count in sizes.items() if level in recipe.levels}
+    width = recipe.dimensions or encoder.width
+    table_bytes = (sum(keys.values()) + len(plan.pieces)) * width * np.dtype(recipe.dtype).itemsize
+    table_bytes += len(plan.jobs["contexts"].kept) * width * 2
+    work_bytes = stored_rows * encoder.width * 4 + 2 * plan.jobs["contexts"].size
+    return Estimate(keys, tokens, encoder.backend, encoder.tokens_per_second(timed), table_bytes, work_bytes)

@@ -9,15 +9,17 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 import numpy as np
 
 from staticlookup import InputError
-from staticlookup._arrays import Array, Floats
-from staticlookup._editing import map_table
-from staticlookup._format import MANIFEST, Part, StoredTable, TableData
-from staticlookup._lookup import RowFinder
-from staticlookup._maths import Affine, fit_rotation, nearest_by_csls, nearest_rows, pair_cosines
-from staticlookup._sources import open_stored
-from staticlookup._userfiles import WordPair, read_word_pairs, sha256
-from staticlookup_builder.refine.known_words import find_pairs, unknown_note
-from staticlookup_builder.refine.step import Outcome, Outline, Step, file_or
+from staticlookup._edit import map_table
+from staticlookup._files.disk import sha256
+from staticlookup._files.pairs import WordPair, read_word_pairs
+from staticlookup._lookup.lexicon import RowFinder
+from staticlookup._maths.linalg import Affine, Array, Floats, pair_cosines
+from staticlookup._search.exact import fit_rotation, nearest_by_csls, nearest_rows
+from staticlookup._sources.opening import open_stored
+from staticlookup._store.data import Part, TableData
+from staticlookup._store.manifest import MANIFEST
+from staticlookup._store.read import StoredTable
+from staticlookup_builder.refine.step import Outcome, Outline, Step, file_or, find_pairs, unknown_note
 
 _NEIGHBOURS_SHOWN = 5
 

@@ -12,16 +12,21 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from staticlookup import InputError, StaticLookupError
-from staticlookup._editing import check_target, credits_of, record_step, write_table
-from staticlookup._format import Manifest, StoredTable, TableData, check_dtype, dtype_after_moving, wordnet_version
-from staticlookup._sources import open_stored
+from staticlookup._edit import record_step
+from staticlookup._sources.opening import open_stored
+from staticlookup._store.credits import credits_of
+from staticlookup._store.data import TableData
+from staticlookup._store.manifest import Manifest
+from staticlookup._store.provenance import wordnet_version
+from staticlookup._store.read import StoredTable
+from staticlookup._store.tensors import check_dtype, dtype_after_moving
+from staticlookup._store.write import check_target, write_table
 from staticlookup_builder.refine import alignment, isotropy, join, laser, prototypes, static_anchors
 from staticlookup_builder.refine.judgements import steps as judgements
 from staticlookup_builder.refine.lexical import steps as lexical
 from staticlookup_builder.refine.lexical.autoextend import AutoExtend
 from staticlookup_builder.refine.lexical.constraints import LeavingOut, WithWordNet
-from staticlookup_builder.refine.lexical.respell import Respell
-from staticlookup_builder.refine.lexical.withhold import Withhold
+from staticlookup_builder.refine.lexical.withhold import Respell, Withhold
 from staticlookup_builder.refine.sentences import distillation, rows
 from staticlookup_builder.refine.step import Outline, Step, check_other_tables
 

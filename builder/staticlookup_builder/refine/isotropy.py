@@ -6,10 +6,9 @@ import numpy as np
 from pydantic import Field
 
 from staticlookup import InputError
-from staticlookup._arrays import Array, Floats, row_norms
-from staticlookup._editing import map_table
-from staticlookup._format import LEVELS, TableData
-from staticlookup._maths import Affine, RowMap, blocks, fit_spectrum, spread_sample
+from staticlookup._edit import map_table
+from staticlookup._maths.linalg import Affine, Array, Floats, RowMap, blocks, fit_spectrum, row_norms, spread_sample
+from staticlookup._store.data import LEVELS, TableData
 from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step
 
 _CLUSTER_SAMPLE = 30_000

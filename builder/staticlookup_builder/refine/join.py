@@ -9,15 +9,16 @@ import numpy as np
 from pydantic import Field
 
 from staticlookup import InputError, Table
-from staticlookup._arrays import Array, Floats, row_norms, unit
-from staticlookup._editing import append_rows, map_table, with_vectors
-from staticlookup._format import LEVELS, Part, StoredTable, TableData, read_knowledge
-from staticlookup._lookup import RowFinder
-from staticlookup._maths import blocks, fit_affine, fit_spectrum, map_rows
-from staticlookup._sentences import term_weights
-from staticlookup._sources import open_stored
-from staticlookup._text import counted
-from staticlookup._userfiles import read_word_list
+from staticlookup._edit import append_rows, map_table, with_vectors
+from staticlookup._encode.training import term_weights
+from staticlookup._files.word_lists import read_word_list
+from staticlookup._lookup.lexicon import RowFinder
+from staticlookup._maths.linalg import Array, Floats, blocks, fit_affine, fit_spectrum, map_rows, row_norms, unit
+from staticlookup._sources.opening import open_stored
+from staticlookup._store.data import LEVELS, Part, TableData
+from staticlookup._store.provenance import read_knowledge
+from staticlookup._store.read import StoredTable
+from staticlookup._text.english import counted
 from staticlookup_builder.refine.step import Outcome, Outline, Step, file_or
 
 _FITTED_ROWS = 50_000

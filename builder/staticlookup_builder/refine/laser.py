@@ -9,12 +9,11 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from staticlookup import InputError
-from staticlookup._arrays import Array, Floats, unit
-from staticlookup._editing import map_table, with_vectors
-from staticlookup._format import TableData
-from staticlookup._lookup import lemmas_by_form
-from staticlookup._maths import blocks, fit_spectrum
-from staticlookup._text import spaced
+from staticlookup._edit import map_table, with_vectors
+from staticlookup._lookup.lexicon import lemmas_by_form
+from staticlookup._maths.linalg import Array, Floats, blocks, fit_spectrum, unit
+from staticlookup._store.data import TableData
+from staticlookup._text.normalise import spaced
 from staticlookup_builder.refine.step import Outcome, Outline, Step
 from staticlookup_builder.runtime.ragged import Ragged
 

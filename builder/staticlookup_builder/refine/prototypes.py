@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from staticlookup import InputError
-from staticlookup._arrays import Array, Floats, unit
-from staticlookup._format import Part, TableData
+from staticlookup._maths.linalg import Array, Floats, unit
+from staticlookup._store.data import Part, TableData
 from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step
 from staticlookup_builder.runtime.ragged import Ragged, unpack_lines
 

@@ -7,12 +7,13 @@ import numpy as np
 from pydantic import Field
 
 from staticlookup import InputError, Table
-from staticlookup._arrays import Floats, unit
-from staticlookup._editing import map_table
-from staticlookup._format import TableData, read_knowledge
-from staticlookup._lookup import RowFinder
-from staticlookup._maths import Affine, fit_affine, fit_rotation
-from staticlookup._sources import open_stored
+from staticlookup._edit import map_table
+from staticlookup._lookup.lexicon import RowFinder
+from staticlookup._maths.linalg import Affine, Floats, fit_affine, unit
+from staticlookup._search.exact import fit_rotation
+from staticlookup._sources.opening import open_stored
+from staticlookup._store.data import TableData
+from staticlookup._store.provenance import read_knowledge
 from staticlookup_builder.refine.step import Outcome, Outline, Step
 
 _MOST_ANCHORS = 50_000

@@ -1,20 +1,29 @@
 """What every step is: validated settings, a check that needs no work, and a function from a table to a table."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator
 
 from staticlookup import InputError
-from staticlookup._editing import Credits, check_target, credits_of
-from staticlookup._format import TableData, wordnet_version
-from staticlookup._sources import open_stored
-from staticlookup._userfiles import sha256
+from staticlookup._files.disk import sha256
+from staticlookup._files.pairs import WordPair
+from staticlookup._maths.linalg import Array
+from staticlookup._sources.opening import open_stored
+from staticlookup._store.credits import Credits, credits_of
+from staticlookup._store.data import TableData
+from staticlookup._store.provenance import wordnet_version
+from staticlookup._store.write import check_target
+from staticlookup._text.english import counted
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
+
+Finder = Callable[[str], int | None]
+_SHOWN = 5
 
 
 def word_or_file(value: str, words: Sequence[str] = ()) -> str | Path:
@@ -110,3 +119,25 @@ def _portable(value: Any) -> Any:
     if isinstance(value, Path):
         return {"name": value.name, "sha256": sha256(value)}
     return [_portable(item) for item in value] if isinstance(value, tuple) else value
+
+
+def find_pairs(pairs: Iterable[WordPair], first: Finder, second: Finder) -> tuple[Array, Array, list[str]]:
+    """The rows of each pair whose words are both known, which of the pairs those are, and the unknown words."""
+    rows = []
+    unknown: dict[str, None] = {}
+    for pair in pairs:
+        found = first(pair[0]), second(pair[1])
+        unknown |= {word: None for word, row in zip(pair, found, strict=True) if row is None}
+        rows.append([-1 if row is None else row for row in found])
+    table = np.array(rows, np.int64).reshape(-1, 2)
+    known = np.asarray((table >= 0).all(axis=1))
+    return table[known], known, list(unknown)
+
+
+def unknown_note(source: str, unknown: Sequence[str], skipped: int, total: int, what: str = "pairs") -> list[str]:
+    """The line that tells of unknown keys, if there are any. Nothing being known is an error."""
+    examples = ", ".join(f"{word!r:.40}" for word in unknown[:_SHOWN]) + (", ..." if len(unknown) > _SHOWN else "")
+    if skipped == total:
+        raise InputError(f"none of the {total:,} {what} of {source} is in the table; unknown: {examples}")
+    keys = counted(len(unknown), "unknown key")
+    return [f"{source}: skipped {skipped:,} of {total:,} {what} for {keys}: {examples}"] if unknown else []

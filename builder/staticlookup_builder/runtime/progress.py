@@ -9,7 +9,7 @@ with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # in a notebook with no widgets tqdm warns, and then draws its bars as text
     from tqdm.autonotebook import tqdm
 
-from staticlookup._terminal import printable_lines
+from staticlookup._text.normalise import printable_lines
 
 
 def progress_bar(purpose: str, total: int, unit: str) -> Any:

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from staticlookup._arrays import Array
+from staticlookup._maths.linalg import Array
 
 Columns = TypeVar("Columns", bound=tuple[Array, ...])
 

@@ -12,9 +12,9 @@ import filelock
 import numpy as np
 
 from staticlookup import InputError, TableError
-from staticlookup._arrays import Array
-from staticlookup._format import save_tensors, view_tensors
-from staticlookup._userfiles import explaining_no_room, lies_within, names_in
+from staticlookup._files.disk import explaining_no_room, lies_within, names_in
+from staticlookup._maths.linalg import Array
+from staticlookup._store.tensors import save_tensors, view_tensors
 from staticlookup_builder.runtime.progress import note
 
 # Raise this when a change to the code changes what is stored under a name.

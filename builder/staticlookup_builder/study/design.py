@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from staticlookup._arrays import Array
-from staticlookup._text import counted
+from staticlookup._maths.linalg import Array
+from staticlookup._text.english import counted
 from staticlookup_builder.corpus.sampling import Sample
-from staticlookup_builder.corpus.segment import split_sentences
-from staticlookup_builder.pipeline.plan import jobs
-from staticlookup_builder.pipeline.plan.plan import Plan
+from staticlookup_builder.corpus.stream import split_sentences
+from staticlookup_builder.pipeline import jobs
+from staticlookup_builder.pipeline.plan import Plan
 from staticlookup_builder.recipe import Recipe
 from staticlookup_builder.runtime.ragged import Ragged
 from staticlookup_builder.study.ratings import RatedObjects, Ratings
 from staticlookup_builder.teacher.shard import Job
-from staticlookup_builder.teacher.spans import Spans
+from staticlookup_builder.teacher.tokenizer import Spans
 
 # Lengths and levels are compared at no more contexts than this, as in Hansen 2022, since each costs encoding.
 FEW_CONTEXTS = 10

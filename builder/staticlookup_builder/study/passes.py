@@ -1,19 +1,36 @@
-"""Running a job with every layer and pooling at once, adding each shard into totals that are saved now and then.
+"""Running the model with every layer and pooling at once, into totals whose size follows the words and the layers.
 
 A build stores each shard's rows. Here a row is up to 65 times as wide, so that would fill the disk.
 """
 
+import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from math import prod
+from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
+from staticlookup import InputError
+from staticlookup._maths.linalg import Array, Floats
+from staticlookup_builder.pipeline.encode import encode_plan, make_disambiguator, pinned_encoder
+from staticlookup_builder.pipeline.inputs import Inputs, open_inputs
+from staticlookup_builder.pipeline.plan import Plan, make_plan
+from staticlookup_builder.recipe import Pooling, Recipe, assigns_senses
 from staticlookup_builder.runtime.progress import progress_bar
+from staticlookup_builder.runtime.ragged import pack_lines
 from staticlookup_builder.runtime.work import Tensors, WorkFolder, digest
+from staticlookup_builder.study.design import NOWHERE, Design, make_design
+from staticlookup_builder.study.ratings import Ratings
 from staticlookup_builder.teacher.encoder import Encoder
-from staticlookup_builder.teacher.shard import Job
+from staticlookup_builder.teacher.shard import NO_SENSE, Disambiguator, Job, assign_senses
+from staticlookup_builder.teacher.tokenizer import Spans
 
 Totals = dict[str, Tensor]
 
@@ -21,6 +38,14 @@ Totals = dict[str, Tensor]
 SHARD_VALUES = 1_500_000_000
 CHECKPOINT_SECONDS = 60
 _MOST_SHARD_CHARS = 200_000
+
+POOLINGS: tuple[Pooling, ...] = ("mean", "first", "last", "min", "max")
+_WORD = re.compile(r"\w+(?:['’-]\w+)*")
+
+Shapes = Mapping[str, tuple[int, ...]]
+
+# Pieces only steady the means behind the sense anchors, and this many are enough for that.
+_BACKGROUND_PIECES = 200
 
 
 class Tally(NamedTuple):
@@ -69,3 +94,267 @@ def run_pass(job: Job, encoder: Encoder, work: WorkFolder, tally: Tally) -> Tens
             tally.add(totals, shards[number])
             bar.update(shards[number].size)
     return save(tally.finish(totals), len(shards))
+
+
+def _main_shapes(design: Design, encoder: Encoder) -> Shapes:
+    layers, words, senses = len(encoder.layers), len(design.words), len(design.plan.build_keys.senses)
+    senses *= bool(len(design.job.ambiguous))
+    row = layers, encoder.model.width
+    return {
+        "sums": (len(design.steps), words, *row),  # of the occurrences that each step adds to the one before
+        "counts": (len(design.steps), words),
+        "other poolings": (words, len(POOLINGS) - 1, *row),
+        "min": (words, *row),
+        "max": (words, *row),
+        "unit sums": (words, *row),
+        "cosines with context": (words, layers),
+        "pool sums": (len(design.pools), *row),
+        "pool counts": (len(design.pools),),
+        "sense sums": (senses, *row),
+        "sense counts": (senses,),
+        "probes": (len(design.probed_words) * design.few, *row),
+        "intra-sentence": (len(design.probed_texts), layers),
+        "tokens": (1,),
+    }
+
+
+def _shorter_shapes(job: Job, encoder: Encoder) -> Shapes:
+    return {"sums": (job.rows, len(encoder.layers), encoder.model.width), "counts": (job.rows,), "tokens": (1,)}
+
+
+def _main_tally(design: Design, encoder: Encoder, disambiguator: Disambiguator | None) -> Tally:
+    shapes = _main_shapes(design, encoder)
+    places = {text: place for place, text in enumerate(sorted(design.probed_texts))}
+
+    def start() -> Totals:
+        totals = _zeros(shapes, encoder)
+        totals["min"].fill_(torch.inf)
+        totals["max"].fill_(-torch.inf)
+        totals["intra-sentence"].fill_(torch.nan)
+        return totals
+
+    def add(totals: Totals, shard: Job) -> None:
+        # After the shard's own spans come its whole texts, then each word of the probed ones.
+        own, texts = len(shard.spans), shard.spans.texts
+        extra = [(i, 0, len(text)) for i, text in enumerate(texts)]
+        extra += [(i, *word.span()) for i, text in enumerate(texts) if text in places for word in _WORD.finditer(text)]
+        spans = _joined(shard.spans, Spans.of(texts, extra))
+        vectors, found = _encode(totals, spans, encoder)
+        means = vectors[:, 0]
+
+        span, occurrence = (column[found[shard.link_span]] for column in (shard.link_span, shard.link_row))
+        of_word = design.word[occurrence] != NOWHERE
+        word, step = design.word[occurrence[of_word]], design.step[occurrence[of_word]]
+        contexts = means[encoder.to_device(own + spans.text[span[of_word]])]
+        _add_words(totals, vectors[encoder.to_device(span[of_word])], contexts, *map(encoder.to_device, (word, step)))
+        _add_rows(totals, "pool ", means, span, design.pool[occurrence])
+        probe = design.probe[occurrence]
+        totals["probes"][probe[probe != NOWHERE]] = means[span[probe != NOWHERE]]
+        if disambiguator and len(shard.ambiguous):
+            _add_rows(totals, "sense ", means, shard.ambiguous, _senses(shard, means[:, -1], found, disambiguator))
+
+        words = own + len(texts) + np.flatnonzero(found[own + len(texts) :])
+        for text in np.unique(spans.text[words]):
+            if len(inside := words[spans.text[words] == text]) > 1:
+                totals["intra-sentence"][places[texts[text]]] = intra_sentence_similarity(means[inside])
+
+    identity: list[object] = [shapes, design.word, design.step, design.probe, design.pool, pack_lines(places)]
+    identity += [*design.job.candidates, *(disambiguator.identity if disambiguator else [])]
+    return Tally(identity, start, add, partial(_finish, design.few))
+
+
+def shorter_tally(job: Job, encoder: Encoder) -> Tally:
+    shapes = _shorter_shapes(job, encoder)
+
+    def add(totals: Totals, shard: Job) -> None:
+        vectors, found = _encode(totals, shard.spans, encoder)
+        rows = np.where(found[shard.link_span], shard.link_row, NOWHERE)
+        _add_rows(totals, "", vectors[:, 0], shard.link_span, rows)
+
+    return Tally([shapes], partial(_zeros, shapes, encoder), add)
+
+
+def intra_sentence_similarity(words: Tensor) -> Tensor:
+    """The mean cosine of a sentence's words with their mean (Ethayarajh 2019), from words x layers x width."""
+    return functional.cosine_similarity(words, words.mean(dim=0, keepdim=True), dim=-1).mean(dim=0)
+
+
+def explainable_variance(groups: Tensor) -> Tensor:
+    """The first singular vector's share of each group of vectors (Ethayarajh 2019), from groups x vectors x layers x
+    width to groups x layers. As in that paper, the vectors are not centred."""
+    squares = torch.linalg.eigvalsh(torch.einsum("gild,gjld->glij", groups, groups).double())
+    share: Tensor = squares[..., -1] / squares.sum(dim=-1)
+    return share.float()
+
+
+def _finish(few: int, totals: Totals) -> Totals:
+    probes = totals.pop("probes").unflatten(0, (-1, few))
+    # The same number of vectors, each from another word.
+    strangers = torch.stack([probes[:, turn].roll(turn, 0) for turn in range(few)], dim=1)
+    return totals | {
+        "explainable": explainable_variance(probes),
+        "explainable by chance": explainable_variance(strangers[: len(probes) * (len(probes) >= few)]),
+    }
+
+
+def _zeros(shapes: Shapes, encoder: Encoder) -> Totals:
+    return {
+        name: torch.zeros(
+            shape,
+            dtype=torch.int64 if name.endswith(("counts", "tokens")) else torch.float32,
+            device=encoder.vector_device,
+        )
+        for name, shape in shapes.items()
+    }
+
+
+def _joined(first: Spans, second: Spans) -> Spans:
+    pairs = (first.text, second.text), (first.start, second.start), (first.end, second.end)
+    text, start, end = map(np.concatenate, pairs)
+    return Spans(first.texts, text, start, end)
+
+
+def _encode(totals: Totals, spans: Spans, encoder: Encoder) -> tuple[Tensor, Array]:
+    """Spans x poolings x layers x width, and which spans have a vector."""
+    batches = encoder.tokenise(spans)
+    totals["tokens"] += sum(int(batch.mask.sum()) for batch in batches)
+    vectors, found = encoder.encode(spans, batches)
+    return vectors.unflatten(1, (len(encoder.poolings), len(encoder.layers), -1)), found
+
+
+def _add_words(totals: Totals, pooled: Tensor, contexts: Tensor, word: Tensor, step: Tensor) -> None:
+    vectors = pooled[:, 0]
+    cell = step * totals["counts"].shape[1] + word
+    totals["sums"].flatten(0, 1).index_add_(0, cell, vectors)
+    totals["counts"].flatten().index_add_(0, cell, torch.ones_like(cell))
+    totals["other poolings"].index_add_(0, word, pooled[:, 1:])
+    for name in ("min", "max"):
+        totals[name].scatter_reduce_(0, word[:, None, None].expand_as(vectors), vectors, f"a{name}")
+    totals["unit sums"].index_add_(0, word, functional.normalize(vectors, dim=-1))
+    totals["cosines with context"].index_add_(0, word, functional.cosine_similarity(vectors, contexts, dim=-1))
+
+
+def _add_rows(totals: Totals, prefix: str, vectors: Tensor, spans: Array, rows: Array) -> None:
+    index = torch.from_numpy(rows[rows != NOWHERE]).to(vectors.device)
+    totals[f"{prefix}sums"].index_add_(0, index, vectors[spans[rows != NOWHERE]])
+    totals[f"{prefix}counts"].index_add_(0, index, torch.ones_like(index))
+
+
+def _senses(shard: Job, vectors: Tensor, found: Array, disambiguator: Disambiguator) -> Array:
+    if disambiguator.encoder:
+        occurrences, readable = disambiguator.encoder.encode(shard.spans.select(shard.ambiguous))
+    else:
+        occurrences, readable = vectors[shard.ambiguous], found[shard.ambiguous]
+    senses = assign_senses(occurrences, shard.groups, shard.candidates, disambiguator.anchors)
+    return np.where(readable & found[shard.ambiguous] & (senses != NO_SENSE), senses, NOWHERE)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """`inputs.layers` is the deepest of `layers`: senses are assigned there, and the back end is checked there."""
+
+    inputs: Inputs
+    layers: tuple[int, ...]
+    ratings: Sequence[Ratings]
+    windows: Sequence[int]
+
+    @property
+    def wordnet_folder(self) -> Path | None:
+        return Path(self.inputs.recipe.wordnet) if self.inputs.recipe.wordnet else None
+
+    def encoder(self, backend: str) -> Encoder:
+        return Encoder(self.inputs.model, self.layers, backend, self.inputs.device, POOLINGS, each_layer=True)
+
+
+@dataclass(frozen=True)
+class Observed:
+    design: Design
+    backend: str
+    totals: Tensors  # as `main_shapes` lists them
+    shorter: dict[str, Tensors]
+
+    def counts(self, contexts: int | None = None) -> Array:
+        """How many contexts each word has, among its first `contexts` or in all."""
+        return np.asarray(self.totals["counts"][: self._steps_up_to(contexts)].sum(axis=0))
+
+    def sums(self, layer: int, contexts: int | None = None) -> Floats:
+        """`layer` is a place among the layers studied."""
+        return np.asarray(self.totals["sums"][: self._steps_up_to(contexts), :, layer].sum(axis=0))
+
+    def _steps_up_to(self, contexts: int | None) -> int | None:
+        return contexts and self.design.steps.index(contexts) + 1
+
+
+class Cost(NamedTuple):
+    tokens: dict[str, int]  # by pass
+    bytes: int  # of the totals, which are held in memory and stored in the work folder
+
+
+def set_up(
+    recipe: Recipe,
+    ratings: Sequence[Ratings],
+    layers: Sequence[int],
+    windows: Sequence[int],
+    device: str,
+    out: Path | None = None,
+) -> Setup:
+    """No `layers` means all. The recipe's settings for blending and post-processing rows play no part."""
+    if not recipe.corpus or not recipe.contexts:
+        raise InputError("a study reads words in context: give --corpus PATH, and --contexts of 1 or more")
+    if recipe.context == "window" and (wider := [size for size in windows if size >= recipe.window]):
+        raise InputError(f"--windows {wider[0]} is no shorter than the contexts themselves (window = {recipe.window})")
+    fixed = {
+        "levels": tuple(dict.fromkeys(["word", *recipe.levels])),
+        "layers": tuple(layers) or (-1,),
+        "sampling": "uniform",  # a word's first few contexts have to be a fair sample too
+        "pieces": _BACKGROUND_PIECES if assigns_senses(recipe) else 0,
+    }
+    unused = ("vocab", "wordnet_lemmas", "pooling", "aggregation", "embedding_weight", "dimensions", "steps")
+    defaults = {key: Recipe.model_fields[key].default for key in (*unused, "keep_contexts", "keep_sentences")}
+    inputs = open_inputs(recipe.model_copy(update=defaults | fixed), device, skip=out)
+    studied = inputs.layers if layers else tuple(range(inputs.model.depth + 1))
+    return Setup(replace(inputs, layers=studied[-1:]), studied, ratings, windows)
+
+
+def design_study(setup: Setup, work: WorkFolder) -> Design:
+    words = list(dict.fromkeys(word for rated in setup.ratings for word in rated.words))
+    design = make_design(make_plan(setup.inputs, words, work), setup.inputs.recipe, setup.ratings, setup.windows)
+    if not design.plan.sample.frequency[: len(design.words)].any():
+        raise InputError(f"corpus {setup.inputs.corpus.name} holds none of the rated words")
+    return design
+
+
+def observe(setup: Setup, design: Design, work: WorkFolder) -> Observed:
+    anchor_jobs = _anchor_jobs(design)
+    plain = pinned_encoder(setup.inputs, replace(design.plan, jobs=anchor_jobs | {"contexts": design.job}), work)
+    disambiguator = _disambiguator(setup.inputs, replace(design.plan, jobs=anchor_jobs), plain, work)
+    encoder = setup.encoder(plain.backend)
+    del plain
+    return Observed(
+        design,
+        encoder.backend,
+        run_pass(design.job, encoder, work, _main_tally(design, encoder, disambiguator)),
+        {name: run_pass(job, encoder, work, shorter_tally(job, encoder)) for name, job in design.shorter.items()},
+    )
+
+
+def cost_of(setup: Setup, design: Design) -> Cost:
+    encoder = setup.encoder("fp32")
+    jobs = {**_anchor_jobs(design), "contexts": design.job, **design.shorter}
+    tokens = {name: count_tokens(job, encoder) for name, job in jobs.items()}
+    shapes = [_main_shapes(design, encoder), *(_shorter_shapes(job, encoder) for job in design.shorter.values())]
+    return Cost(tokens, 4 * sum(prod(shape) for each in shapes for shape in each.values()))
+
+
+def _anchor_jobs(design: Design) -> dict[str, Job]:
+    purposes = ("pieces", "glosses", "examples") if len(design.job.ambiguous) else ()
+    return {purpose: design.plan.jobs[purpose] for purpose in purposes}
+
+
+def _disambiguator(inputs: Inputs, plan: Plan, encoder: Encoder, work: WorkFolder) -> Disambiguator | None:
+    if not plan.jobs:
+        return None
+    nothing = np.empty(0, np.int64)
+    no_contexts = Job("contexts", Spans.of([], []), 0, nothing, nothing)
+    encoded = encode_plan(inputs, replace(plan, jobs=plan.jobs | {"contexts": no_contexts}), encoder, work)
+    return make_disambiguator(inputs, plan.build_keys, encoded)

@@ -10,20 +10,17 @@ from typing import NamedTuple
 import numpy as np
 
 from staticlookup import InputError
-from staticlookup._arrays import Array, Floats, unit
 from staticlookup._errors import UnavailableError
-from staticlookup._maths import Statistic, rsa_statistic, spearman_statistic, upper_triangle
-from staticlookup._userfiles import Pairs
-from staticlookup.evaluate._tasks import (
-    DataFolder,
-    Task,
-    Things,
-    assign_folds,
-    choose,
-    fold_rsa_statistic,
-    measure_pairs,
-    reweighted_similarity,
-)
+from staticlookup._files.pairs import Pairs
+from staticlookup._maths.linalg import Array, Floats, unit
+from staticlookup._maths.rsa import rsa_statistic, upper_triangle
+from staticlookup._maths.statistics import Statistic, spearman_statistic
+from staticlookup.evaluate._datasets import DataFolder
+from staticlookup.evaluate._results import Task
+from staticlookup.evaluate._tasks.catalogue import choose
+from staticlookup.evaluate._tasks.pairs import measure_pairs
+from staticlookup.evaluate._tasks.things import Things
+from staticlookup.evaluate._tasks.things_fitting import assign_folds, fold_rsa_statistic, reweighted_similarity
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.ragged import Ragged
 

@@ -1,22 +1,22 @@
 """A whole study, from its settings to the folder of results."""
 
 import json
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from staticlookup import InputError
-from staticlookup._report import Section, page_html
-from staticlookup._userfiles import check_outputs, headed, names_in, start_of, write_csv
+from staticlookup._files.disk import names_in
+from staticlookup._files.outputs import check_outputs, headed, start_of
+from staticlookup._files.sheets import write_csv
+from staticlookup._report.blocks import Section
+from staticlookup._report.page import page_html
 from staticlookup_builder.lexicon.wordnet import WordNet, load_wordnet
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.work import WorkFolder, open_work
-from staticlookup_builder.study.contextuality import measure_contextuality
-from staticlookup_builder.study.findings import Finding, Findings
-from staticlookup_builder.study.observe import Setup, design_study, observe
-from staticlookup_builder.study.report import sections
-from staticlookup_builder.study.scores import score
+from staticlookup_builder.study.passes import Setup, design_study, observe
+from staticlookup_builder.study.report import Finding, Findings, sections
+from staticlookup_builder.study.scores import measure_contextuality, score
 
 REPORT, JSON, CSV = "report.html", "results.json", "results.csv"
 
@@ -30,7 +30,11 @@ def open_study_work(
     ):
         raise InputError(f"{out} holds something other than a study's results; choose another folder")
     own = {REPORT: _is_report, JSON: _is_results, CSV: headed(Finding._fields)}
-    check_outputs([(out / name, is_own) for name, is_own in own.items()], filter(os.path.isfile, inputs), overwrite)
+    check_outputs(
+        [(out / name, is_own) for name, is_own in own.items()],
+        [name for name in inputs if Path(name).is_file()],
+        overwrite,
+    )
     return open_work(out, work_folder)
 
 

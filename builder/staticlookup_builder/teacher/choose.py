@@ -8,18 +8,18 @@ import numpy as np
 import torch
 
 from staticlookup import InputError
-from staticlookup._arrays import Array, Floats, unit
+from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup_builder.runtime.devices import describe_device
+from staticlookup_builder.runtime.pool import WorkerPool
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.ragged import pack_lines, unpack_lines
 from staticlookup_builder.runtime.work import WorkFolder, digest
-from staticlookup_builder.runtime.workers.pool import WorkerPool
 from staticlookup_builder.teacher.backends import has_int8
 from staticlookup_builder.teacher.encoder import Encoder, NoRoomError
 from staticlookup_builder.teacher.model import Model
 from staticlookup_builder.teacher.onnx_int8 import VARIANTS
 from staticlookup_builder.teacher.shard import Job
-from staticlookup_builder.teacher.spans import Spans
+from staticlookup_builder.teacher.tokenizer import Spans
 
 # Asked of single occurrences after centring, which is stricter than asking it of rows that average many.
 MIN_AGREEMENT = 0.99

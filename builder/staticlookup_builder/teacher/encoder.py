@@ -14,16 +14,14 @@ from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from staticlookup import InputError
-from staticlookup._arrays import Array
+from staticlookup._maths.linalg import Array
 from staticlookup_builder.recipe import Pooling
 from staticlookup_builder.runtime.devices import describe_device, is_out_of_memory
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.ragged import ranges
 from staticlookup_builder.teacher.backends import EMBEDDINGS, Backend, load_backend
 from staticlookup_builder.teacher.model import Model
-from staticlookup_builder.teacher.reading import PLAIN
-from staticlookup_builder.teacher.spans import WHOLE, Spans
-from staticlookup_builder.teacher.tokenizer import Batch
+from staticlookup_builder.teacher.tokenizer import PLAIN, WHOLE, Batch, Spans
 
 # Tokens to a batch. On a CPU a batch's activations should stay in the cache.
 _BUDGETS = {"cpu": 512, "cuda": 65_536, "mps": 8_192}

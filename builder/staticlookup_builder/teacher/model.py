@@ -1,11 +1,13 @@
-"""A Hugging Face model: checked and identified without loading its weights, and loaded on demand."""
+"""A Hugging Face model: checked and identified without its weights, loaded on demand, and the pieces that it gives."""
 
 import copy
 import hashlib
 import json
 import threading
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache, cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +19,11 @@ from huggingface_hub.errors import EntryNotFoundError, GatedRepoError
 from transformers.models.auto import modeling_auto
 
 from staticlookup import InputError
-from staticlookup._sources.hub import SIGN_IN
-from staticlookup._userfiles import names_in, sha256
+from staticlookup._files.disk import names_in, sha256
+from staticlookup._sources.hub.client import SIGN_IN
+from staticlookup._store.data import CONTINUATION, UNKNOWN_PIECE
 from staticlookup_builder.recipe import TextPooling
-from staticlookup_builder.teacher.reading import Reading, own_prompt, own_text_pooling
-from staticlookup_builder.teacher.tokenizer import Tokenizer
+from staticlookup_builder.teacher.tokenizer import UNKNOWN_SYMBOL, Reading, Tokenizer, own_prompt, own_text_pooling
 
 _LONGEST_INPUT = 512
 _MODEL_FILES = (".json", ".txt", ".model", ".safetensors", ".bin")
@@ -29,6 +31,9 @@ _MODEL_FILES = (".json", ".txt", ".model", ".safetensors", ".bin")
 _HEADLESS = {"BertModel", "DistilBertModel", "MPNetModel"}
 # While it loads, transformers patches its own classes. Two threads at once leave weights untied for good.
 _LOADING = threading.Lock()
+
+_FEWEST = 2000
+_PER_WORD = 4
 
 
 class Model:
@@ -234,3 +239,34 @@ def _explained(error: Exception, otherwise: str) -> str:
 
 def _first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0]
+
+
+def choose_pieces(tokenizer: Tokenizer, words: Sequence[str], limit: int) -> dict[str, int]:
+    """Each piece's key in the table and id in the model: single characters, the vocabulary's own, then the earliest.
+
+    A small vocabulary gets fewer, so that they are never most of the work.
+    """
+    limit = min(limit, max(_FEWEST, _PER_WORD * len(words)))
+    if not limit:
+        return {}
+    backend = tokenizer.backend
+    used = Counter(chain.from_iterable(tokenizer.ids([tokenizer.word_prefix + word for word in words])))
+    letters = tokenizer.ids([tokenizer.word_prefix + "a"])[0]
+    added = backend.get_added_tokens_decoder()
+    ids = [number for number in sorted(backend.get_vocab().values()) if number not in added]
+    # Decoded after another word, a piece shows whether it starts a word, whatever the tokenizer's own marks.
+    lead = len(backend.decode(letters))
+    written = dict(
+        zip(ids, (text[lead:] for text in backend.decode_batch([[*letters, number] for number in ids])), strict=True)
+    )
+
+    def rank(number: int) -> tuple[bool, bool, int, bool]:
+        text = written[number].strip()
+        return text != text.lower(), not (len(text) == 1 and text.isascii()), -used[number], len(text) == 1
+
+    pieces = {UNKNOWN_PIECE: tokenizer.ids([UNKNOWN_SYMBOL])[0][-1]}
+    for number in sorted((number for number in ids if written[number].strip().isalnum()), key=rank):
+        if len(pieces) < limit:
+            text = written[number].lower()
+            pieces.setdefault(text.strip() if text[0].isspace() else CONTINUATION + text.strip(), number)
+    return pieces

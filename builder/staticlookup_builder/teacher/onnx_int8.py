@@ -12,7 +12,7 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
-from staticlookup._arrays import Array
+from staticlookup._maths.linalg import Array
 from staticlookup_builder.teacher.stack import Block, Stack
 
 # The large channels are the model's, not the text's; fixed texts keep the graph the same in every build.

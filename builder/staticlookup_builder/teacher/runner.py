@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from staticlookup._arrays import Array
+from staticlookup._maths.linalg import Array
+from staticlookup_builder.runtime.pool import WorkerPool
 from staticlookup_builder.runtime.progress import progress_bar
 from staticlookup_builder.runtime.read_ahead import read_ahead
 from staticlookup_builder.runtime.work import Tensors, WorkFolder, digest
-from staticlookup_builder.runtime.workers.pool import WorkerPool
 from staticlookup_builder.teacher.encoder import Encoder
-from staticlookup_builder.teacher.merge import Accumulator, RowStatistics
-from staticlookup_builder.teacher.shard import Disambiguator, Job, run_shard
+from staticlookup_builder.teacher.shard import Accumulator, Disambiguator, Job, RowStatistics, run_shard
 
 # In characters: a minute or two of work on two cores, and a second or two on a GPU.
 SHARD_SIZES = {"cpu": 1_000_000, "cuda": 4_000_000, "mps": 2_000_000}

@@ -1,4 +1,4 @@
-"""A job for the model, its shards, and the pure function from a shard to the statistics of the rows it touches."""
+"""A job for the model, its shards, and the pure function from a shard to statistics of rows that merge exactly."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
@@ -7,19 +7,103 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn import functional
 
-from staticlookup._arrays import Array
+from staticlookup._maths.linalg import Array, Floats
 from staticlookup_builder.recipe import Aggregation
 from staticlookup_builder.runtime.devices import is_out_of_memory
-from staticlookup_builder.runtime.ragged import Ragged, pack_lines
-from staticlookup_builder.teacher.assign import NO_SENSE, Anchors, assign_senses
+from staticlookup_builder.runtime.ragged import Ragged, pack_lines, ranks
 from staticlookup_builder.teacher.encoder import Encoder
-from staticlookup_builder.teacher.merge import Accumulator
-from staticlookup_builder.teacher.spans import Spans
-from staticlookup_builder.teacher.tokenizer import Batch
+from staticlookup_builder.teacher.tokenizer import Batch, Spans
+
+_COMBINE = {"mean": np.add, "min": np.minimum, "max": np.maximum}
+
+NO_SENSE = -1
+_PAIRS_AT_ONCE = 16_384
 
 _LARGEST_HALF = torch.finfo(torch.float16).max
+
+
+@dataclass(frozen=True)
+class RowStatistics:
+    """The mean, minimum or maximum of `counts[i]` vectors in each row; zeros where there were none."""
+
+    vectors: Floats
+    counts: Array
+
+    def __getitem__(self, chosen: slice | Array) -> "RowStatistics":
+        return RowStatistics(self.vectors[chosen], self.counts[chosen])
+
+
+class Accumulator:
+    def __init__(self, rows: int, width: int, aggregation: Aggregation) -> None:
+        self.values = np.zeros((rows, width), np.float32)
+        self.counts = np.zeros(rows, np.int64)
+        self._aggregation = aggregation
+
+    def add(self, rows: Array, values: Floats, counts: Array) -> None:
+        """`rows` are distinct; `values` are sums where the aggregation is the mean."""
+        combined = _COMBINE[self._aggregation](self.values[rows], values)
+        first = self.counts[rows] == 0
+        combined[first] = values[first]
+        self.values[rows] = combined
+        self.counts[rows] += counts
+
+    def finish(self) -> RowStatistics:
+        if self._aggregation == "mean":
+            self.values /= self.counts.clip(1).astype(np.float32)[:, None]
+        return RowStatistics(self.values, self.counts)
+
+
+def regroup(
+    rows: RowStatistics, members: Array, groups: Array, count: int, aggregation: Aggregation = "mean"
+) -> RowStatistics:
+    """Rows as if the vectors behind each of `members` had counted towards its group."""
+    present = rows.counts[members] > 0
+    order = np.argsort(groups[present], kind="stable")
+    members, groups = members[present][order], groups[present][order]
+    turn = ranks(groups)
+    total = Accumulator(count, rows.vectors.shape[1], aggregation)
+    for number in range(turn.max(initial=-1) + 1):
+        part = rows[members[turn == number]]
+        weights = part.counts.astype(np.float32)[:, None] if aggregation == "mean" else np.float32(1)
+        total.add(groups[turn == number], part.vectors * weights, part.counts)
+    return total.finish()
+
+
+class Anchors(NamedTuple):
+    """A sense scores `vectors[sense] @ unit(occurrence - centre) + bias[sense]`, as a log probability."""
+
+    vectors: Floats
+    bias: Floats  # minus infinity for a sense with no anchor
+    centre: Floats
+    confidence: float  # the least probability at which the best sense is accepted
+
+
+def assign_senses(occurrences: Tensor, groups: Array, candidates: Ragged, anchors: Anchors) -> Array:
+    """The sense of each occurrence, among `candidates` of its group; NO_SENSE where none is likely enough."""
+    owners, senses = candidates.expand(groups)
+    needed, rows = np.unique(senses, return_inverse=True)
+    device = occurrences.device
+    vectors = torch.from_numpy(anchors.vectors[needed]).to(device)
+    directions = functional.normalize(occurrences - torch.tensor(anchors.centre, device=device))
+    pairs = zip(*(torch.from_numpy(index).to(device).split(_PAIRS_AT_ONCE) for index in (owners, rows)), strict=True)
+    scores = torch.cat([(directions[own] * vectors[row]).sum(dim=1) for own, row in pairs]).cpu().numpy()
+    scores = scores + anchors.bias[senses]
+
+    anchored = np.isfinite(scores)
+    owners, senses, scores = owners[anchored], senses[anchored], scores[anchored]
+    # Ties go to the earlier candidate, which is WordNet's commoner sense.
+    order = np.lexsort((-scores, owners))
+    best = order[np.diff(owners[order], prepend=-1) != 0]
+    top = np.zeros(len(groups))
+    top[owners[best]] = scores[best]
+    odds = np.bincount(owners, np.exp(scores - top[owners]), len(groups))
+    best = best[1 / odds[owners[best]] >= anchors.confidence]
+    assigned = np.full(len(groups), NO_SENSE)
+    assigned[owners[best]] = senses[best]
+    return assigned
 
 
 def _nothing() -> Array:

@@ -1,20 +1,89 @@
-"""From spans of characters to batches of tokens."""
+"""From spans of texts to batches of tokens, with the prompt and the pooling that a model expects."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from staticlookup import InputError
-from staticlookup._arrays import Array
+from staticlookup._maths.linalg import Array
+from staticlookup_builder.recipe import TextPooling
 from staticlookup_builder.runtime.ragged import Ragged, ranges
-from staticlookup_builder.teacher.reading import PLAIN, Reading
-from staticlookup_builder.teacher.spans import WHOLE, Spans
+
+WHOLE = -1  # as a span's start: the whole input, pooled as the model's Reading says
+
+# How a text becomes the model's input: as usual, with no special tokens, or as the number of a single piece.
+Framing = Literal["text", "bare", "piece"]
+
+# These models ask for a prompt in their cards alone.
+_E5 = re.compile(r"(.*/)?(multilingual-)?e5-(small|base|large)(-v2|-unsupervised)?", re.IGNORECASE)
+_FOR_SIMILARITY = ("sts", "similarity", "sentence_similarity")
+_FOR_DOCUMENTS = ("document", "passage", "corpus")
+
+SettingsFile = Callable[[str], Any]
 
 _PROBE = "the bank closed, unhappily"
 # So rare a symbol is the unknown token, or a few lone bytes where the tokenizer has none.
 UNKNOWN_SYMBOL = "\u2bd1"
+
+
+@dataclass(frozen=True)
+class Spans:
+    """One entry of `text` (a position in `texts`), `start` and `end` (in characters) to a span."""
+
+    texts: Sequence[str]
+    text: Array
+    start: Array
+    end: Array
+    framing: Framing = "text"
+
+    def __len__(self) -> int:
+        return len(self.text)
+
+    @staticmethod
+    def of(texts: Sequence[str], spans: Sequence[tuple[int, int, int]], framing: Framing = "text") -> "Spans":
+        text, start, end = np.array(spans, np.int64).reshape(-1, 3).T
+        return Spans(texts, text, start, end, framing)
+
+    def select(self, chosen: Array) -> "Spans":
+        """Some of the spans, with only the texts that they need."""
+        used, text = np.unique(self.text[chosen], return_inverse=True)
+        texts = [self.texts[i] for i in used.tolist()]
+        return replace(self, texts=texts, text=text, start=self.start[chosen], end=self.end[chosen])
+
+
+class Reading(NamedTuple):
+    """The prompt and a decoder's start token are read before every text, and never averaged in."""
+
+    prompt: str = ""
+    text_pooling: TextPooling = "mean"
+    start_token: int | None = None  # a decoder's first position draws its spare attention, whatever stands there
+
+
+PLAIN = Reading()
+
+
+def own_prompt(settings_file: SettingsFile, name: str) -> str:
+    """The model's default prompt, or the one for similarity, or that for queries if it never reads bare text."""
+    settings = settings_file("config_sentence_transformers.json")
+    prompts = {key.lower(): str(text) for key, text in (settings.get("prompts") or {}).items() if text}
+    wanted = [(settings.get("default_prompt_name") or "").lower(), *_FOR_SIMILARITY]
+    if prompts.keys() & _FOR_DOCUMENTS:
+        wanted.append("query")
+    return next((prompts[key] for key in wanted if key in prompts), "query: " if _E5.fullmatch(name) else "")
+
+
+def own_text_pooling(settings_file: SettingsFile) -> TextPooling:
+    """The mean stands in for the rare poolings that are not offered, such as the maximum."""
+    folders = [module["path"] for module in settings_file("modules.json") if module["type"].endswith(".Pooling")]
+    settings = settings_file(f"{folders[0]}/config.json") if folders else {}
+    mode = settings.get("pooling_mode")  # newer releases name one mode, and older ones have a flag for each
+    if mode == "cls" or settings.get("pooling_mode_cls_token"):
+        return "first"
+    return "last" if mode == "lasttoken" or settings.get("pooling_mode_lasttoken") else "mean"
 
 
 class Batch(NamedTuple):

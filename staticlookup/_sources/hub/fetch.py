@@ -10,14 +10,13 @@ from typing import NamedTuple
 from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
 from staticlookup._errors import TableError
-from staticlookup._format.encoder import ENCODER
-from staticlookup._format.levels import TRANSFORM, WORD_PARTS, parts_named
-from staticlookup._format.manifest import _MAX_MANIFEST_BYTES, CARD, MANIFEST, Manifest, read_manifest
-from staticlookup._format.read import StoredTable
-from staticlookup._sources.hub.failures import explaining
-from staticlookup._sources.hub.retries import once_answered
+from staticlookup._files.disk import sha256
+from staticlookup._sources.hub.client import explaining, once_answered
 from staticlookup._sources.names import Repository
-from staticlookup._userfiles.disk import sha256
+from staticlookup._store.data import TRANSFORM, WORD_PARTS, parts_named
+from staticlookup._store.encoder import ENCODER
+from staticlookup._store.manifest import _MAX_MANIFEST_BYTES, CARD, MANIFEST, Manifest, read_manifest
+from staticlookup._store.read import StoredTable
 
 _log = logging.getLogger("staticlookup")
 

@@ -4,16 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
+from staticlookup._files.progress import progress_bar
 from staticlookup._lookup.language import language_of
-from staticlookup._maths.rows import blocks
+from staticlookup._maths.linalg import blocks
 from staticlookup._table import Table, stored_of
 from staticlookup._text.languages import Writing
-from staticlookup.documents._duplicates.compare import LONG_WORDS, REWORDING_SCORE, Comparer, Text
-from staticlookup.documents._duplicates.copies import Copies
+from staticlookup.documents._duplicates.copies import LONG_WORDS, REWORDING_SCORE, Comparer, Copies, Text
 from staticlookup.documents._duplicates.rewordings import find_rewordings
 from staticlookup.documents._duplicates.typos import Typos
 from staticlookup.documents._duplicates.wording import Wording, is_fact
-from staticlookup.documents._progress import progress_bar
 from staticlookup.documents._results import Duplicate, DuplicateGroup
 
 _STEP = 1024

@@ -9,10 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from staticlookup._arrays import Array, Floats
-from staticlookup._maths.rows import blocks
-from staticlookup._search.scan import faiss_can_load
-from staticlookup._search.threads import one_faiss_thread, spread
+from staticlookup._maths.linalg import Array, Floats, blocks
+from staticlookup._search.scan import faiss_can_load, one_faiss_thread, spread
 from staticlookup.documents._rows import nearest, threads
 
 MOST_COMPARED_IN_FULL = 30_000

@@ -6,15 +6,14 @@ from functools import cache
 
 from rapidfuzz.distance import OSA, Prefix
 
-from staticlookup._format.read import StoredTable
 from staticlookup._lookup.columns import number_at, optional_part
 from staticlookup._lookup.language import LONGEST_WORD, language_of
-from staticlookup._lookup.matching import rows_in_any_case
+from staticlookup._lookup.lexicon import rows_in_any_case
 from staticlookup._lookup.weights import corpus_size
+from staticlookup._store.read import StoredTable
 from staticlookup._text.english import rarer_spellings, regional_spellings
-from staticlookup._text.folding import unaccented
-from staticlookup.documents._duplicates.wording import is_fact
-from staticlookup.documents._duplicates.words import MARKERS, NEGATIONS
+from staticlookup._text.normalise import unaccented
+from staticlookup.documents._duplicates.wording import MARKERS, NEGATIONS, is_fact
 
 # A table has rows for common misspellings too. Below this count, a word that has no senses may be one.
 _LEAST_FREQUENCY = 30

@@ -9,26 +9,43 @@ from pathlib import Path
 from typing import Any
 
 from staticlookup._errors import InputError
-from staticlookup._userfiles.rated_pairs import Pairs, read_rated_pairs
+from staticlookup._files.pairs import Pairs, read_rated_pairs
 from staticlookup.evaluate import _datasets as sets
 from staticlookup.evaluate._datasets import DataFolder
 from staticlookup.evaluate._results import Task
+from staticlookup.evaluate._tasks import things
 from staticlookup.evaluate._tasks.analogies import measure_analogies, read_bats, read_google
-from staticlookup.evaluate._tasks.bias import measure_bias
-from staticlookup.evaluate._tasks.bias_words import TESTS
-from staticlookup.evaluate._tasks.classification import measure_nearest, read_dev_split, read_test_split
-from staticlookup.evaluate._tasks.disambiguation import measure_wic, measure_wsd, read_wic, read_wsd, read_wsd_test
-from staticlookup.evaluate._tasks.entailment import measure_entailment, read_hyperlex
+from staticlookup.evaluate._tasks.bias import TESTS, measure_bias
 from staticlookup.evaluate._tasks.geometry import measure_geometry
 from staticlookup.evaluate._tasks.own_files import measure_own_file, read_own_file
-from staticlookup.evaluate._tasks.pairs import measure_pairs
-from staticlookup.evaluate._tasks.retrieval import measure_retrieval, read_cranfield
-from staticlookup.evaluate._tasks.sense_similarity import measure_maxsim, measure_scws, read_scws
-from staticlookup.evaluate._tasks.sentences import measure_sts, measure_sts_year, read_sts, read_sts_year
-from staticlookup.evaluate._tasks.things import measures as things
-from staticlookup.evaluate._tasks.things.data import read_things
+from staticlookup.evaluate._tasks.pairs import measure_entailment, measure_pairs, read_hyperlex
+from staticlookup.evaluate._tasks.senses import (
+    measure_cosimlex,
+    measure_maxsim,
+    measure_scws,
+    measure_usim,
+    measure_wic,
+    measure_wsd,
+    read_cosimlex,
+    read_scws,
+    read_usim,
+    read_wic,
+    read_wsd,
+    read_wsd_test,
+)
+from staticlookup.evaluate._tasks.texts import (
+    measure_nearest,
+    measure_retrieval,
+    measure_sts,
+    measure_sts_year,
+    read_cranfield,
+    read_dev_split,
+    read_sts,
+    read_sts_year,
+    read_test_split,
+)
+from staticlookup.evaluate._tasks.things import read_things
 from staticlookup.evaluate._tasks.translation import measure_translation, read_dictionary
-from staticlookup.evaluate._tasks.usages import measure_cosimlex, measure_usim, read_cosimlex, read_usim
 
 
 def _read_part_of_speech(pos: str, path: Path) -> Pairs:

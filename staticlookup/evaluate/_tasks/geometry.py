@@ -5,13 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from staticlookup._arrays import Array, Floats, row_norms
 from staticlookup._errors import UnavailableError
-from staticlookup._format.data import LEVELS
-from staticlookup._maths.alignment import nearest_rows
-from staticlookup._maths.spectrum import principal_axes
+from staticlookup._maths.linalg import Array, Floats, principal_axes, row_norms
 from staticlookup._maths.statistics import Statistic, mean_statistic
 from staticlookup._report.blocks import Grid, Histogram, LinePlot, Series
+from staticlookup._search.exact import nearest_rows
+from staticlookup._store.data import LEVELS
 from staticlookup.evaluate._evaluated_table import EvaluatedTable
 from staticlookup.evaluate._results import Measure
 

@@ -7,16 +7,22 @@ from pathlib import Path
 import numpy as np
 
 from staticlookup._errors import TableError, UnavailableError, UnknownKeyError
-from staticlookup._format.data import LEVELS
+from staticlookup._files.pairs import Pairs, rated_pairs_in, read_pair_sheet
+from staticlookup._files.word_lists import marked_example, without_marks
 from staticlookup._lookup.list_case import keys_meant
-from staticlookup._lookup.synsets import find_sense, find_synset, is_reference, is_sense_key
-from staticlookup._text.folding import as_phrase
-from staticlookup._userfiles.marks import marked_example, without_marks
-from staticlookup._userfiles.questions import Questions, holds_questions, questions_in
-from staticlookup._userfiles.rated_pairs import Pairs, rated_pairs_in, read_pair_sheet
+from staticlookup._lookup.senses import find_sense, find_synset, is_reference, is_sense_key
+from staticlookup._store.data import LEVELS
+from staticlookup._text.normalise import as_phrase
 from staticlookup.evaluate._evaluated_table import MIXED, EvaluatedTable, FoundRows
 from staticlookup.evaluate._results import Measure
-from staticlookup.evaluate._tasks.analogies import Question, Relations, measure_analogies
+from staticlookup.evaluate._tasks.analogies import (
+    Question,
+    Questions,
+    Relations,
+    holds_questions,
+    measure_analogies,
+    questions_in,
+)
 from staticlookup.evaluate._tasks.pairs import measure_rows
 
 # Solving a relation takes memory for its questions times its words.

@@ -1,14 +1,16 @@
-"""Word similarity: Spearman's correlation of cosines with people's ratings."""
+"""Rated pairs of words: Spearman's correlation with people's ratings of similarity, or of entailment in HyperLex."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
+from pathlib import Path
 
 import numpy as np
 
-from staticlookup._arrays import Array, Floats, unit
+from staticlookup._files.pairs import Pairs
+from staticlookup._maths.linalg import Array, Floats, entailment_distance, row_norms, unit
 from staticlookup._maths.statistics import Estimate, centred_ranks, estimate, pearson, spearman_statistic
 from staticlookup._report.blocks import Block, Grid, ScatterPlot
-from staticlookup._userfiles.rated_pairs import Pairs
 from staticlookup.evaluate._evaluated_table import EvaluatedTable, FoundRows
 from staticlookup.evaluate._results import Measure
 
@@ -91,3 +93,29 @@ def _positions(pairs: Pairs, words: Sequence[str]) -> tuple[Array, Array]:
     index = {word: position for position, word in enumerate(words)}
     first, second = (np.array([index.get(word, -1) for word in side], np.intp) for side in (pairs.first, pairs.second))
     return first, second
+
+
+def read_hyperlex(*paths: Path) -> Pairs:
+    rows = [line.split() for path in paths for line in path.read_text(encoding="utf-8").splitlines()[1:] if line]
+    first, second, pos = ([row[column] for row in rows] for column in range(3))
+    return Pairs(first, second, np.array([float(row[4]) for row in rows]), pos)
+
+
+def measure_entailment(pairs: Pairs, evaluated: EvaluatedTable) -> Iterator[Measure]:
+    """By LEAR's distance, in which the longer vector is the more general word; and by the cosine alone."""
+    [by_cosine] = measure_pairs(pairs, evaluated)
+    words = evaluated.part("words")
+    sides, found = [], np.ones(len(pairs), bool)
+    for side in (pairs.first, pairs.second):
+        rows = evaluated.rows(side)
+        lengths = np.ones(len(pairs), np.float32)
+        lengths[rows.known] = row_norms(words.take([evaluated.position(word) for word in compress(side, rows.known)]))
+        # The length of a vector that `lookup` made up says nothing, so the cosine alone decides.
+        lengths[~by_cosine.covered] = 1
+        sides.append(rows.vectors * lengths[:, None])
+        found &= rows.found
+    # Halved, since scores are taken for cosines, which end at 1.
+    scores = np.where(found, (1 - entailment_distance(*sides)) / 2, 0)
+    measure = rated_measure(pairs, scores, by_cosine.covered, by_cosine.scored, by_cosine.unknown)
+    yield replace(measure, metric="directed Spearman", ends=by_cosine.ends, details=[])
+    yield replace(by_cosine, suffix="-cosine")

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from staticlookup._arrays import Floats
 from staticlookup._errors import UnavailableError
-from staticlookup._maths.alignment import fit_rotation, nearest_by_csls
+from staticlookup._maths.linalg import Floats
 from staticlookup._report.blocks import Grid
+from staticlookup._search.exact import fit_rotation, nearest_by_csls
 from staticlookup.evaluate._evaluated_table import EvaluatedTable
 from staticlookup.evaluate._results import Measure, accuracy_measure
 

@@ -1,7 +1,6 @@
 import pytest
 
-from staticlookup_builder.corpus.links import without_links
-from staticlookup_builder.corpus.part import Splitter
+from staticlookup_builder.corpus.stream import Splitter, without_links
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 
 from staticlookup import InputError
 from staticlookup_builder.corpus import files
-from staticlookup_builder.corpus.segment import MAX_CONTEXT_CHARS, split_sentences, window_around
-from staticlookup_builder.corpus.stream import Corpus
+from staticlookup_builder.corpus.stream import MAX_CONTEXT_CHARS, Corpus, split_sentences, window_around
 from staticlookup_builder.corpus.tokens import Tokens
 from staticlookup_builder.recipe import Recipe
 from tests.platforms.simulated import ignore_case

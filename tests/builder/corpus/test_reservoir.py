@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from staticlookup_builder.corpus import reservoir
-from staticlookup_builder.corpus.reservoir import Picks, Reservoir, Texts
+from staticlookup_builder.corpus import sampling
+from staticlookup_builder.corpus.sampling import Picks, Reservoir, Texts
 
 
 @pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize("shift", [0, 57], ids=["priorities differ in their last bits", "in their first"])
 def test_it_keeps_what_sorting_everything_would(seed, shift, monkeypatch):
-    monkeypatch.setattr(reservoir, "_MIN_PENDING", 8)
+    monkeypatch.setattr(sampling, "_MIN_PENDING", 8)
     rng = np.random.default_rng(seed)
     quotas, offered = rng.integers(0, 6, 7), []
     kept = Reservoir(quotas)

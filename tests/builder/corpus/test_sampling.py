@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from staticlookup_builder.corpus import counting, reservoir
+from staticlookup_builder.corpus import counting, sampling
 from staticlookup_builder.corpus.counting import count_words
 from staticlookup_builder.corpus.sampling import Target, sample_contexts
-from staticlookup_builder.lexicon.common_words import commonest
+from staticlookup_builder.lexicon.vocabulary import commonest
 
 ANY_LENGTH = (0, 1000)
 words = st.sampled_from(["a", "ab", "b", "Ab", "é", "жук", "3d", "a3"])
@@ -88,7 +88,7 @@ def targets(quota):
 @pytest.mark.parametrize("seed", range(4))
 def test_the_sample_ignores_order_splitting_and_duplicates(corpus, seed, monkeypatch):
     expected = picks(sample_contexts([corpus], targets(10), 0, ANY_LENGTH))
-    monkeypatch.setattr(reservoir, "_MIN_PENDING", 5)
+    monkeypatch.setattr(sampling, "_MIN_PENDING", 5)
     mixed = random.Random(seed).sample(corpus * 2, 2 * len(corpus))
     size = 7**seed
     batches = [mixed[start : start + size] for start in range(0, len(mixed), size)]

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from staticlookup import InputError
-from staticlookup_builder.corpus import counting, part, reservoir, scans
+from staticlookup_builder.corpus import counting, sampling, scans, stream
 from staticlookup_builder.corpus.sampling import Sampler, Target
 from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.recipe import Recipe
-from staticlookup_builder.runtime.workers.scanners import Scanners
+from staticlookup_builder.runtime.processes import Scanners
 
 COMMON = ["cat", "Cat", "dog", "old", "New", "York", "жук", "the", "{{x}}"]
 
@@ -36,7 +36,7 @@ def random_corpus(folder, seed, sizes=(200,) * 7):
 @pytest.mark.parametrize("seed", range(3))
 def test_counts_are_those_of_one_process_even_when_words_are_forgotten(tmp_path, seed, scanners, monkeypatch):
     corpus = random_corpus(tmp_path, seed)
-    monkeypatch.setattr(part, "_PASSAGE_CHARS", 300)
+    monkeypatch.setattr(stream, "_PASSAGE_CHARS", 300)
     exact = scans.count_corpus(corpus, 5, True, True, None)
     monkeypatch.setattr(counting, "_MIN_WORDS_TRACKED", 60)
     alone, spread = (scans.count_corpus(corpus, 5, True, True, each) for each in (None, scanners))
@@ -49,8 +49,8 @@ def test_counts_are_those_of_one_process_even_when_words_are_forgotten(tmp_path,
 @pytest.mark.parametrize("part_size", [500, 1 << 30])
 def test_the_parts_samples_merge_to_that_of_the_whole(tmp_path, seed, sizes, part_size, scanners, monkeypatch, capsys):
     corpus = random_corpus(tmp_path, seed, sizes)
-    monkeypatch.setattr(part, "_PART_SIZE", part_size)
-    monkeypatch.setattr(reservoir, "_MIN_PENDING", 5)
+    monkeypatch.setattr(stream, "_PART_SIZE", part_size)
+    monkeypatch.setattr(sampling, "_MIN_PENDING", 5)
     targets = [Target(("cat",), 9), Target(("old", "old dog", "жук"), 40), Target(("rare7",), 99), Target(("the",), 0)]
     alone, spread = (scans.sample_corpus(corpus, Sampler(targets, seed, (4, 7)), each) for each in (None, scanners))
     for name, tensor in alone.to_tensors().items():
@@ -61,7 +61,7 @@ def test_the_parts_samples_merge_to_that_of_the_whole(tmp_path, seed, sizes, par
 
 def test_one_large_file_is_shared_out_and_its_bytes_are_told_once(tmp_path, monkeypatch):
     whole, told = random_corpus(tmp_path, 0, (20, 500, 20)).whole, []
-    monkeypatch.setattr(part, "_PART_SIZE", 1000)
+    monkeypatch.setattr(stream, "_PART_SIZE", 1000)
     parts = list(whole.divided(2, told.append))
     assert sorted(file.path.name for each in parts for file in each.files) == ["0", "2"]
     assert max(each.size for each in parts) < whole.size / 5

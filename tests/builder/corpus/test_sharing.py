@@ -3,8 +3,8 @@ import random
 import numpy as np
 import pytest
 
+from staticlookup_builder.corpus.budget import shared, targets_to_share
 from staticlookup_builder.corpus.sampling import Target, sample_contexts
-from staticlookup_builder.corpus.sharing import shared, targets_to_share
 
 WORDS = [f"w{rank}" for rank in range(300)]
 PREFERRED = (6, 11)

@@ -2,12 +2,11 @@ import numpy as np
 import pytest
 
 import staticlookup
-from staticlookup._arrays import unit
-from staticlookup._editing.write import write_table
-from staticlookup._format.data import Part, TableData
+from staticlookup._maths.linalg import unit
+from staticlookup._store.data import Part, TableData
+from staticlookup._store.write import write_table
 from staticlookup_builder.pipeline.evidence import contexts_of
-from staticlookup_builder.teacher.model import Model
-from staticlookup_builder.teacher.pieces import choose_pieces
+from staticlookup_builder.teacher.model import Model, choose_pieces
 from tests.builder.samples import MINILM, WORDS
 
 pytestmark = pytest.mark.model

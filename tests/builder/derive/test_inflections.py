@@ -2,8 +2,8 @@
 
 import pytest
 
-from staticlookup._text import Writing
-from staticlookup_builder.derive.language.morphology import Morphology
+from staticlookup._text.languages import Writing
+from staticlookup_builder.languages.morphology import Morphology
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ from staticlookup_builder.derive.language.morphology import Morphology
     ],
 )
 def test_a_form_has_its_lemma_with_no_dictionary(monkeypatch, code, form, lemma, kind):
-    monkeypatch.setattr("staticlookup_builder.derive.language.morphology._dictionary", None)
+    monkeypatch.setattr("staticlookup_builder.languages.morphology._dictionary", None)
     morphology = Morphology(Writing(code), {lemma: 2e-5, form: 1e-5}, {lemma: {kind}})
     assert (morphology.lemma(form), morphology.lemma(lemma)) == (lemma, None)
 

@@ -6,13 +6,13 @@ import torch
 
 import staticlookup
 from staticlookup import InputError, TableError
+from staticlookup._store.verify import verify
 from staticlookup._table import stored_of
-from staticlookup._text import Writing
-from staticlookup._verify import verify
+from staticlookup._text.languages import Writing
 from staticlookup_builder import language
-from staticlookup_builder.derive.language.candidates import _highest
-from staticlookup_builder.derive.language.vocabulary import Vocabulary
-from staticlookup_builder.derive.language.wordnets import read_wordnets
+from staticlookup_builder.languages.guessing import _highest
+from staticlookup_builder.languages.vocabulary import Vocabulary
+from staticlookup_builder.languages.wordnets import read_wordnets
 from tests.builder.samples import MINILM
 
 LISTED = 400

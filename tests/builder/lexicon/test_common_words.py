@@ -2,10 +2,15 @@ import pytest
 
 from staticlookup_builder.corpus.counting import count_words
 from staticlookup_builder.corpus.sampling import sample_contexts
-from staticlookup_builder.lexicon.build_keys import make_build_keys, morphology_of
-from staticlookup_builder.lexicon.common_words import as_written, commonest, commonest_phrases
+from staticlookup_builder.lexicon.vocabulary import (
+    as_written,
+    commonest,
+    commonest_phrases,
+    make_build_keys,
+    morphology_of,
+)
 from staticlookup_builder.lexicon.wordnet import load_wordnet
-from staticlookup_builder.pipeline.plan.targets import make_targets
+from staticlookup_builder.pipeline.jobs import make_targets
 from staticlookup_builder.recipe import Recipe
 
 

@@ -4,12 +4,10 @@ import pytest
 
 from staticlookup import InputError
 from staticlookup_builder.corpus.sampling import sample_contexts
-from staticlookup_builder.lexicon.build_keys import make_build_keys
 from staticlookup_builder.lexicon.inflect import inflections
-from staticlookup_builder.lexicon.nltk_data import open_folder
-from staticlookup_builder.lexicon.semcor import read_semcor
-from staticlookup_builder.lexicon.wordnet import find_wordnet, load_wordnet
-from staticlookup_builder.pipeline.plan.targets import make_targets
+from staticlookup_builder.lexicon.vocabulary import make_build_keys
+from staticlookup_builder.lexicon.wordnet import find_wordnet, load_wordnet, open_folder, read_semcor
+from staticlookup_builder.pipeline.jobs import make_targets
 from staticlookup_builder.recipe import Recipe
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import staticlookup
-from staticlookup._arrays import unit
+from staticlookup._maths.linalg import unit
 from tests.builder.samples import MINILM, SENTENCES
 
 pytestmark = pytest.mark.model

@@ -4,8 +4,8 @@ import pytest
 
 import staticlookup
 import staticlookup_builder
-from staticlookup_builder.lexicon.offence import is_offensive_gloss
-from staticlookup_builder.refine import refine_table
+from staticlookup_builder.lexicon.wordnet import is_offensive_gloss
+from staticlookup_builder.refine.chain import refine_table
 from tests.builder.samples import MINILM, SENTENCES, WORDS
 
 SETTINGS = {"model": MINILM, "texts": SENTENCES, "pieces": 300, "semcor": False, "minor_below": 1}

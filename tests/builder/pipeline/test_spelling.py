@@ -1,8 +1,8 @@
 import numpy as np
 
-from staticlookup._arrays import unit
-from staticlookup_builder.pipeline.assemble.spelling import remove_pieces, separate_case_variants, trust_in_word_alone
-from staticlookup_builder.teacher.merge import RowStatistics
+from staticlookup._maths.linalg import unit
+from staticlookup_builder.pipeline.assemble import remove_pieces, separate_case_variants, trust_in_word_alone
+from staticlookup_builder.teacher.shard import RowStatistics
 
 
 def test_what_pieces_add_is_taken_out_even_of_words_with_no_gloss():

@@ -6,12 +6,11 @@ import pytest
 from huggingface_hub import DatasetCard
 from hypothesis import given
 
-from staticlookup._editing.write import write_table
-from staticlookup._format.data import Part, TableData
-from staticlookup.evaluate._tasks.bias_words import TESTS
+from staticlookup._store.data import Part, TableData
+from staticlookup._store.write import write_table
+from staticlookup.evaluate._tasks.bias import TESTS
 from staticlookup_builder.cli import main
-from staticlookup_builder.publish.measured import measured_sections
-from staticlookup_builder.publish.scores import Score
+from staticlookup_builder.publish.card import Score, measured_sections
 from tests.library.editing.test_card import ABOUT, TEXT, page
 from tests.library.sources.stand_in_hub import TOKEN
 

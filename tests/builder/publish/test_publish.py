@@ -5,8 +5,8 @@ import pytest
 from huggingface_hub import DatasetCard
 
 import staticlookup
-from staticlookup._editing.write import write_table
-from staticlookup._format.data import Part, TableData
+from staticlookup._store.data import Part, TableData
+from staticlookup._store.write import write_table
 from staticlookup_builder.cli import main
 from tests.library.sources.conftest import sample
 from tests.library.sources.stand_in_hub import READ_TOKEN, RESET_SECONDS, TOKEN

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from staticlookup._arrays import unit
-from staticlookup._format.data import Part, TableData
-from staticlookup_builder.refine import apply_steps, parse_steps
+from staticlookup._maths.linalg import unit
+from staticlookup._store.data import Part, TableData
+from staticlookup_builder.refine.chain import apply_steps, parse_steps
 
 
 def cloud(rows, width, seed=0):

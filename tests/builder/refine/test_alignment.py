@@ -5,12 +5,13 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from staticlookup import InputError
-from staticlookup._arrays import unit
-from staticlookup._editing.write import write_table
-from staticlookup._format.data import Part, TableData
-from staticlookup._maths.alignment import fit_rotation, nearest_by_csls
+from staticlookup._maths.linalg import unit
+from staticlookup._search.exact import fit_rotation, nearest_by_csls
+from staticlookup._store.data import Part, TableData
+from staticlookup._store.write import write_table
 from staticlookup_builder.cli import app
-from staticlookup_builder.refine import refine_table, shifted_words, translate
+from staticlookup_builder.refine.alignment import shifted_words, translate
+from staticlookup_builder.refine.chain import refine_table
 from tests.builder.refine.tables import findings, noise, refined, rotation, table_of, words, write_lines
 
 

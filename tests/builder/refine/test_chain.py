@@ -9,14 +9,14 @@ from typer.testing import CliRunner
 
 import staticlookup
 from staticlookup import InputError
-from staticlookup._arrays import unit
-from staticlookup._editing.write import write_table
-from staticlookup._format.data import Part, TableData
-from staticlookup._format.read import StoredTable
-from staticlookup._userfiles.disk import sha256
+from staticlookup._files.disk import sha256
+from staticlookup._maths.linalg import unit
+from staticlookup._store.data import Part, TableData
+from staticlookup._store.read import StoredTable
+from staticlookup._store.write import write_table
 from staticlookup_builder.cli import app
-from staticlookup_builder.refine import Outline, check_steps, parse_steps, refine_table
-from staticlookup_builder.refine.chain import STEPS
+from staticlookup_builder.refine.chain import STEPS, check_steps, parse_steps, refine_table
+from staticlookup_builder.refine.step import Outline
 from tests.builder.refine.tables import cloud, refined, rotation, table_of, words, write_lines
 
 WIDTH = 12

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from staticlookup._editing import write_table
+from staticlookup._store.write import write_table
 from tests.builder.refine.tables import noise, table_of
 from tests.library.test_verify import flip_a_bit
 

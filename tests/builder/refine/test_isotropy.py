@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from staticlookup._arrays import unit
-from staticlookup._format.data import Part, TableData
+from staticlookup._maths.linalg import unit
+from staticlookup._store.data import Part, TableData
 from tests.builder.refine.tables import cloud, findings, noise, refined, rotation, table_of, words
 
 

@@ -3,10 +3,10 @@ import pytest
 
 import staticlookup
 from staticlookup import InputError
-from staticlookup._arrays import unit
-from staticlookup._editing import write_table
-from staticlookup._format import Part, TableData
-from staticlookup_builder.refine import refine_table
+from staticlookup._maths.linalg import unit
+from staticlookup._store.data import Part, TableData
+from staticlookup._store.write import write_table
+from staticlookup_builder.refine.chain import refine_table
 from tests.builder.refine.tables import cosine, findings, noise, refined, rotation, row, table_of, words
 
 KEYS = [f"w{i}" for i in range(400)]

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import staticlookup
-from staticlookup._arrays import unit
+from staticlookup._maths.linalg import unit
 from staticlookup_builder.refine.prototypes import cluster_contexts
 from tests.builder.samples import MONEY, RIVER
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from staticlookup import InputError
-from staticlookup._arrays import unit
-from staticlookup._editing import write_table
-from staticlookup._format.data import TableData
+from staticlookup._maths.linalg import unit
+from staticlookup._store.data import TableData
+from staticlookup._store.write import write_table
 from tests.builder.refine.tables import findings, noise, refined, rotation, table_of, words
 
 

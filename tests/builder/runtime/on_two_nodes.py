@@ -13,9 +13,9 @@ from ray.cluster_utils import Cluster
 
 from staticlookup_builder import cli
 from staticlookup_builder.corpus import scans
+from staticlookup_builder.runtime import pool
+from staticlookup_builder.runtime.ray import loopback_only
 from staticlookup_builder.runtime.work import WorkFolder
-from staticlookup_builder.runtime.workers import pool
-from staticlookup_builder.runtime.workers.ray import loopback_only
 from staticlookup_builder.teacher import runner
 from staticlookup_builder.teacher.encoder import Encoder
 from tests.builder.runtime.results import SHARD_CHARS

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from staticlookup._userfiles.drafts import drafting
-from staticlookup_builder.corpus import part
+from staticlookup._files.atomic import drafting
+from staticlookup_builder.corpus import stream
 from staticlookup_builder.pipeline import run as pipeline
 from staticlookup_builder.teacher import runner
 from tests.builder.runtime.results import assert_same_table, stored
@@ -107,14 +107,14 @@ def test_a_corpus_that_changes_during_its_scan_leaves_nothing_under_its_old_name
     forget(table, "sample")
     corpus = shutil.copytree(job.table.with_name("corpus"), tmp_path / "corpus")
     flags = [corpus if flag == job.table.with_name("corpus") else flag for flag in job.flags]
-    before, original, read = stored(table), (corpus / "river").read_text(), part.read_paragraphs
+    before, original, read = stored(table), (corpus / "river").read_text(), stream.read_paragraphs
 
     def read_while_it_grows(path, *rest):
         (corpus / "river").write_text(original + "\nAn aardvark sat on the bank.")
         return read(path, *rest)
 
     with monkeypatch.context() as patch:
-        patch.setattr(part, "read_paragraphs", read_while_it_grows)
+        patch.setattr(stream, "read_paragraphs", read_while_it_grows)
         assert "river changed during the build" in builder("build", table, *flags)
     assert stored(table) == before
     (corpus / "river").write_text(original)

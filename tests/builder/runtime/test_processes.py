@@ -19,10 +19,9 @@ import torch
 
 from staticlookup import InputError
 from staticlookup_builder.corpus import scans
-from staticlookup_builder.runtime.workers import local
-from staticlookup_builder.runtime.workers.children import ChildDiedError, _serve, child_processes
-from staticlookup_builder.runtime.workers.pool import WorkerPool
-from staticlookup_builder.runtime.workers.scanners import Scanners
+from staticlookup_builder.runtime import pool as local
+from staticlookup_builder.runtime.pool import WorkerPool
+from staticlookup_builder.runtime.processes import ChildDiedError, Scanners, _serve, child_processes
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.model import Model
 from tests.builder.runtime.results import assert_same_table
@@ -82,7 +81,7 @@ def test_a_child_ends_if_its_lifeline_broke_before_it_looked(monkeypatch):
 
 
 def test_an_item_that_kills_every_worker_ends_the_build(pool, monkeypatch):
-    monkeypatch.setattr("staticlookup_builder.runtime.workers.pool._LOSSES_TO_A_WORKER", 1)
+    monkeypatch.setattr("staticlookup_builder.runtime.pool._LOSSES_TO_A_WORKER", 1)
     with pytest.raises(InputError, match=r"died 2 times in a row.*exit code 5"):
         list(pool.map(os._exit, [(0, 5)]))
 

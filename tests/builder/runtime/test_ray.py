@@ -10,7 +10,7 @@ import pytest
 import torch
 
 from staticlookup import InputError
-from staticlookup_builder.runtime.workers.ray import connect, pool_shape
+from staticlookup_builder.runtime.ray import connect, pool_shape
 from tests.builder.runtime.results import assert_same_table
 
 

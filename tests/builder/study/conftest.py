@@ -5,7 +5,7 @@ import pytest
 
 from staticlookup_builder.recipe import load_recipe
 from staticlookup_builder.runtime.work import WorkFolder
-from staticlookup_builder.study.observe import set_up
+from staticlookup_builder.study.passes import set_up
 from staticlookup_builder.study.ratings import open_ratings
 from staticlookup_builder.study.run import run_study
 

@@ -10,8 +10,8 @@ import torch
 import transformers
 from scipy.stats import spearmanr
 
-from staticlookup_builder.study.contextuality import anisotropy, self_similarity
-from staticlookup_builder.study.tallies import POOLINGS
+from staticlookup_builder.study.passes import POOLINGS
+from staticlookup_builder.study.scores import anisotropy, self_similarity
 from tests.builder.study.conftest import LAYERS, MODEL
 
 POOL = {"mean": lambda x: x.mean(0), "first": lambda x: x[0], "last": lambda x: x[-1]}

@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from staticlookup._arrays import unit
-from staticlookup_builder.pipeline.assemble.sources import sources_of
-from staticlookup_builder.pipeline.encode.encoding import encode_plan, make_encoder
+from staticlookup._maths.linalg import unit
+from staticlookup_builder.pipeline.assemble import sources_of
+from staticlookup_builder.pipeline.encode import encode_plan, make_encoder
 from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.study import passes
-from staticlookup_builder.study.observe import cost_of, design_study, observe
+from staticlookup_builder.study.passes import cost_of, design_study, observe
 from staticlookup_builder.study.scores import level_vectors
 from staticlookup_builder.teacher.encoder import Encoder
 

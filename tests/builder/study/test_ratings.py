@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import spearmanr
 
 from staticlookup import InputError
-from staticlookup._arrays import unit
+from staticlookup._maths.linalg import unit
 from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup_builder.runtime.ragged import Ragged
 from staticlookup_builder.runtime.work import WorkFolder

@@ -13,15 +13,20 @@ from scipy.stats import spearmanr
 from typer.testing import CliRunner
 
 from staticlookup import InputError
-from staticlookup._arrays import unit
-from staticlookup.evaluate._tasks import load_task
+from staticlookup._maths.linalg import unit
+from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup_builder.cli import app
 from staticlookup_builder.corpus.sampling import Target, sample_contexts
 from staticlookup_builder.lexicon.wordnet import load_wordnet
 from staticlookup_builder.runtime.work import WorkFolder
-from staticlookup_builder.study.thesis.contexts import Reading, find_occurrences
-from staticlookup_builder.study.thesis.keys import compared_objects, make_keys, object_names
-from staticlookup_builder.study.thesis.levels import LEVELS, level_links
+from staticlookup_builder.study.thesis.contexts import (
+    Reading,
+    compared_objects,
+    find_occurrences,
+    make_keys,
+    object_names,
+)
+from staticlookup_builder.study.thesis.measures import LEVELS, level_links
 from staticlookup_builder.study.thesis.run import run_thesis
 from staticlookup_builder.study.thesis.vectors import reading_of
 from tests.builder.study.conftest import MODEL

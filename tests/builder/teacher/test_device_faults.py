@@ -13,7 +13,7 @@ from staticlookup_builder.teacher.backends import Backend, load_backend
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.model import Model
 from staticlookup_builder.teacher.shard import Job, run_shard
-from staticlookup_builder.teacher.spans import Spans
+from staticlookup_builder.teacher.tokenizer import Spans
 from tests.builder.samples import SENTENCES, spans_of, tiny_model
 
 pytestmark = pytest.mark.model

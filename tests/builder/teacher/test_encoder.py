@@ -14,11 +14,9 @@ from staticlookup import InputError
 from staticlookup_builder.teacher import choose
 from staticlookup_builder.teacher.backends import EMBEDDINGS, Backend
 from staticlookup_builder.teacher.encoder import Encoder
-from staticlookup_builder.teacher.model import Model
+from staticlookup_builder.teacher.model import Model, choose_pieces
 from staticlookup_builder.teacher.onnx_int8 import VARIANTS
-from staticlookup_builder.teacher.pieces import choose_pieces
-from staticlookup_builder.teacher.spans import WHOLE, Spans
-from staticlookup_builder.teacher.tokenizer import Tokenizer
+from staticlookup_builder.teacher.tokenizer import WHOLE, Spans, Tokenizer
 from tests.builder.samples import MINILM, SENTENCES, spans_of
 
 pytestmark = pytest.mark.model

@@ -8,12 +8,12 @@ import torch
 import transformers
 
 import staticlookup_builder
-from staticlookup._arrays import unit
+from staticlookup._maths.linalg import unit
 from staticlookup_builder.teacher.choose import MIN_AGREEMENT, choose_backend
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.model import Model
 from staticlookup_builder.teacher.shard import Job, run_shard
-from staticlookup_builder.teacher.spans import WHOLE, Spans
+from staticlookup_builder.teacher.tokenizer import WHOLE, Spans
 from tests.builder.samples import MINILM, SENTENCES, WORDS, tiny_model
 
 CPU = torch.device("cpu")

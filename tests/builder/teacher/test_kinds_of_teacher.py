@@ -12,12 +12,11 @@ import transformers
 
 import staticlookup_builder
 from staticlookup import InputError
-from staticlookup._arrays import unit
+from staticlookup._maths.linalg import unit
 from staticlookup_builder.recipe import parse_setting
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.model import Model
-from staticlookup_builder.teacher.reading import PLAIN, own_prompt
-from staticlookup_builder.teacher.spans import WHOLE, Spans
+from staticlookup_builder.teacher.tokenizer import PLAIN, WHOLE, Spans, own_prompt
 from tests.builder.samples import MINILM, SENTENCES, spans_of, tiny_model
 from tests.library.sources.stand_in_hub import StandInHub, refusal
 

@@ -7,12 +7,10 @@ from hypothesis import strategies as st
 from staticlookup_builder.runtime.ragged import Ragged
 from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.teacher import runner
-from staticlookup_builder.teacher.assign import NO_SENSE, Anchors, assign_senses
 from staticlookup_builder.teacher.encoder import Encoder
-from staticlookup_builder.teacher.merge import RowStatistics, regroup
 from staticlookup_builder.teacher.model import Model
-from staticlookup_builder.teacher.shard import Job
-from staticlookup_builder.teacher.spans import Spans
+from staticlookup_builder.teacher.shard import NO_SENSE, Anchors, Job, RowStatistics, assign_senses, regroup
+from staticlookup_builder.teacher.tokenizer import Spans
 from tests.builder.samples import MINILM, SENTENCES
 
 pytestmark = pytest.mark.model

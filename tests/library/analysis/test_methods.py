@@ -6,7 +6,7 @@ import yaml
 
 import staticlookup
 from staticlookup import InputError, analysis
-from staticlookup._format.data import TableData
+from staticlookup._store.data import TableData
 from staticlookup.analysis import methods
 
 ROOT = Path(__file__).parents[3]

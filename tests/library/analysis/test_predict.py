@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from staticlookup import InputError
-from staticlookup._arrays import unit
+from staticlookup._maths.linalg import unit
 from staticlookup.analysis import File, predict
 
 pytestmark = pytest.mark.usefixtures("in_folder")

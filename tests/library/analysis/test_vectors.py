@@ -8,7 +8,7 @@ from scipy.io import loadmat, savemat
 
 import staticlookup
 from staticlookup import InputError
-from staticlookup._format.data import TableData
+from staticlookup._store.data import TableData
 from staticlookup.analysis import File, figure, project, vectors
 
 pytestmark = pytest.mark.usefixtures("in_folder")

@@ -6,7 +6,8 @@ import pytest
 
 import staticlookup
 from staticlookup.documents import Duplicate, Index
-from staticlookup.documents._duplicates import compare, rewordings
+from staticlookup.documents._duplicates import copies as compare
+from staticlookup.documents._duplicates import rewordings
 
 DIFFERENT = [
     ("The drug is safe for children.", "The drug is not safe for children."),

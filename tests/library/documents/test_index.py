@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from staticlookup import InputError
-from staticlookup.documents import Index, _encoding, _rows
+from staticlookup.documents import Index, _rows
+from staticlookup.documents import _rows as _encoding
 
 TEXTS = ["the cat", "", "money on the bank", "ice cream", " ?! ", "swim on the river"]
 

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import staticlookup
-from staticlookup._editing import END_OF_CARD, Credits, credits_in
 from staticlookup._sources.convert import convert
-from staticlookup._sources.languages import installed_languages
+from staticlookup._sources.opening import installed_languages
+from staticlookup._store.credits import END_OF_CARD, Credits, credits_in
 from staticlookup.evaluate import evaluate
 
 ROOT = Path(__file__).parents[3]

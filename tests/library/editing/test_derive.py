@@ -3,7 +3,7 @@ import pytest
 
 import staticlookup
 from staticlookup import InputError, UnknownKeyError
-from staticlookup._format.read import StoredTable
+from staticlookup._store.read import StoredTable
 
 
 def test_a_subset_keeps_what_its_words_need(table, tmp_path):

@@ -9,11 +9,10 @@ import numpy as np
 import pytest
 
 from staticlookup import InputError, TableError, load
-from staticlookup._editing import write
-from staticlookup._editing.write import write_table
-from staticlookup._format import read
-from staticlookup._format.data import Part, TableData
-from staticlookup._format.read import StoredTable
+from staticlookup._store import read, write
+from staticlookup._store.data import Part, TableData
+from staticlookup._store.read import StoredTable
+from staticlookup._store.write import write_table
 
 
 @pytest.fixture

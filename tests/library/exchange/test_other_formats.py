@@ -7,8 +7,8 @@ from scipy.io import savemat
 
 import staticlookup
 from staticlookup import InputError, TableError
-from staticlookup._exchange.reading import import_file
 from staticlookup._sources.convert import convert
+from staticlookup._sources.vector_files.reading import import_file
 
 KEYS = ["café", "ice cream", "null"]
 VECTORS = np.array([[1, 0.5], [0, -0.25], [3, 2]], np.float32)

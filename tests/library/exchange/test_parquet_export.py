@@ -3,7 +3,7 @@ import sys
 import numpy as np
 import pandas as pd
 
-from staticlookup._exchange import writing
+from staticlookup._sources.vector_files import writing
 
 
 def test_keys_and_vectors_come_back_as_they_are(cli, folder, table, tmp_path, monkeypatch):

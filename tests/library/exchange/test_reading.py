@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 from staticlookup import InputError
-from staticlookup._exchange import binary, read_vectors, rows, text
-from staticlookup._exchange.reading import import_file
+from staticlookup._sources.vector_files import rows, word2vec
+from staticlookup._sources.vector_files.reading import import_file, read_vectors
 from tests.library.faults.fuzzing import with_pieces_changed
 
 PETS = {"cat": [1, 0], "dog": [0, 1]}
@@ -257,8 +257,8 @@ def test_memory_follows_neither_a_header_nor_an_endless_line(read, header):
 @pytest.mark.parametrize("block", [1, 7, 64])
 def test_rows_may_straddle_blocks(read, monkeypatch, block):
     expected = {f"w{row}": [row, 0.5, -row] for row in range(20)}
-    monkeypatch.setattr(text, "BLOCK_BYTES", block)
-    monkeypatch.setattr(binary, "BLOCK_BYTES", block)
+    monkeypatch.setattr(word2vec, "BLOCK_BYTES", block)
+    monkeypatch.setattr(word2vec, "BLOCK_BYTES", block)
     lines = "".join(f"{key} {' '.join(map(str, values))}\n\n" for key, values in expected.items()).encode()
     assert read(lines) == read(packed(*((key.encode(), values) for key, values in expected.items()))) == expected
     with pytest.raises(InputError, match="line 41:"):
@@ -304,6 +304,6 @@ def test_the_fast_split_agrees_with_the_field_by_field_one(read, monkeypatch):
                     yield content, None
 
     fast = list(outcomes())
-    monkeypatch.setattr(text, "_split_fast", lambda line, dimensions: None)
+    monkeypatch.setattr(word2vec, "_split_fast", lambda line, dimensions: None)
     assert [(one, other) for one, other in zip(fast, outcomes(), strict=True) if one != other] == []
     assert sum(found is not None for _, found in fast) > 100

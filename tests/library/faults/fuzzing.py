@@ -11,11 +11,11 @@ import numpy as np
 
 import staticlookup
 from staticlookup import StaticLookupError
-from staticlookup._editing.card import render_card
-from staticlookup._editing.derive import derive
-from staticlookup._exchange import read_vectors
-from staticlookup._userfiles.rated_pairs import read_rated_pairs
-from staticlookup._verify import verify
+from staticlookup._edit import derive
+from staticlookup._files.pairs import read_rated_pairs
+from staticlookup._sources.vector_files.reading import read_vectors
+from staticlookup._store.card import render_card
+from staticlookup._store.verify import verify
 from tests.library.format.altering import replace_file, replace_header, split_header
 
 TABLES = Path(__file__).parents[2] / "promises" / "version_1"

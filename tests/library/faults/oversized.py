@@ -14,10 +14,10 @@ from pathlib import Path
 import psutil
 
 import staticlookup
-from staticlookup._analysis.stimuli import read_stimuli
-from staticlookup._exchange import read_vectors
-from staticlookup._userfiles.rated_pairs import read_rated_pairs
-from staticlookup._userfiles.word_lists import read_word_list
+from staticlookup._files.pairs import read_rated_pairs
+from staticlookup._files.word_lists import read_word_list
+from staticlookup._sources.vector_files.reading import read_vectors
+from staticlookup.analysis._stimuli import read_stimuli
 from staticlookup_builder.corpus.files import read_paragraphs
 from staticlookup_builder.recipe import load_recipe
 from tests.library.faults.fuzzing import TABLES

@@ -26,7 +26,7 @@ def test_input_past_a_limit_is_refused_within_the_memory_cap(refusals, name):
 
 
 def test_running_out_of_memory_is_one_line(monkeypatch):
-    monkeypatch.setattr("staticlookup._cli.info.open_stored", lambda *source: bytes(1 << 60))
+    monkeypatch.setattr("staticlookup._cli.tables.open_stored", lambda *source: bytes(1 << 60))
     monkeypatch.setattr(sys, "argv", ["staticlookup", "info"])
     with pytest.raises(SystemExit, match="error: out of memory"):
         main()

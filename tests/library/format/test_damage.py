@@ -9,8 +9,8 @@ import pytest
 
 import staticlookup
 from staticlookup import TableError
-from staticlookup._format import read
-from staticlookup._format.read import StoredTable
+from staticlookup._store import read
+from staticlookup._store.read import StoredTable
 from tests.library.format.altering import (
     alter_header,
     alter_manifest,

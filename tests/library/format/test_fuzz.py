@@ -5,7 +5,7 @@ import random
 import pytest
 
 from staticlookup import TableError
-from staticlookup._format.read import StoredTable
+from staticlookup._store.read import StoredTable
 from tests.library.faults.fuzzing import with_bytes_changed, with_value_changed
 from tests.library.format.altering import replace_header, split_header
 

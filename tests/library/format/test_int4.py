@@ -9,11 +9,11 @@ from safetensors.numpy import load_file
 
 import staticlookup
 from staticlookup import InputError, TableError
-from staticlookup._arrays import row_norms, unit
-from staticlookup._editing import write_table
-from staticlookup._format import Part, StoredTable, TableData
-from staticlookup._format.storage import INT4_LEVELS
-from staticlookup._verify import verify
+from staticlookup._maths.linalg import INT4_LEVELS, row_norms, unit
+from staticlookup._store.data import Part, TableData
+from staticlookup._store.read import StoredTable
+from staticlookup._store.verify import verify
+from staticlookup._store.write import write_table
 from tests.library.search.reference import write_words
 
 

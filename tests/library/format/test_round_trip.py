@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from safetensors.numpy import load_file
 
-from staticlookup._editing.write import write_table
-from staticlookup._format.data import Part, TableData
-from staticlookup._format.read import StoredTable
-from staticlookup._userfiles.disk import sha256
+from staticlookup._files.disk import sha256
+from staticlookup._store.data import Part, TableData
+from staticlookup._store.read import StoredTable
+from staticlookup._store.write import write_table
 
 lines = st.text(st.characters(codec="utf-8", exclude_characters="\r\n"), max_size=8)
 keys = (lines | st.text("aAb -_%\u2028\x85\ufeff\0", max_size=4)).filter(bool)

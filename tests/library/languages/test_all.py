@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from staticlookup._sources.languages import installed_languages
+from staticlookup._sources.opening import installed_languages
 
 ROOT = Path(__file__).parents[3]
-LISTS = ROOT / "scripts" / "languages" / "lists.tsv"
+LISTS = ROOT / "builder" / "staticlookup_builder" / "release" / "lists.tsv"
 DOGS = {
     "ar": "الكلب", "de": "HUND", "es": "perro", "fi": "koira", "fr": "chien", "he": "כֶּלֶב", "hi": "कुत्ता",
     "id": "anjing", "it": "cani", "ja": "犬", "ko": "개", "nl": "hond", "pl": "pies", "pt": "cão", "ru": "Собака",

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 import staticlookup
 from staticlookup import InputError, TableError
-from staticlookup._arrays import unit
-from staticlookup._format.manifest import MIXTURES
-from staticlookup._sources.languages import installed_languages
+from staticlookup._maths.linalg import unit
+from staticlookup._sources.opening import installed_languages
+from staticlookup._store.manifest import MIXTURES
 from staticlookup._table import stored_of
 from staticlookup.documents import Index
 

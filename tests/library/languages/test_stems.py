@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from staticlookup._arrays import unit
-from staticlookup._text.affixes import without_clitics
+from staticlookup._maths.linalg import unit
+from staticlookup._text.languages import without_clitics
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import pytest
 
 import staticlookup
-from staticlookup._arrays import unit
+from staticlookup._maths.linalg import unit
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 import staticlookup
 from staticlookup import InputError, UnknownKeyError
-from staticlookup._format.data import Part, TableData
-from staticlookup._lookup.in_memory import RowFinder
+from staticlookup._lookup.lexicon import RowFinder
+from staticlookup._store.data import Part, TableData
 
 
 @pytest.mark.parametrize(

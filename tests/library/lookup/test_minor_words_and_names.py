@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import staticlookup
-from staticlookup._format.data import Part, TableData
 from staticlookup._sources.convert import convert
+from staticlookup._store.data import Part, TableData
 
 KEYS = ["cat", "Paris", "dog", "Turkey", "turkey", "Évian", "true cat", "moggy"]
 ANGLES = np.array([0, 1.5, 0.5, 1.6, 0.9, 1.7, 0.1, 0.2])

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import staticlookup
 from staticlookup import InputError, TableError
-from staticlookup._format.data import POS_BITS
+from staticlookup._store.data import POS_BITS
 from tests.library.conftest import WORDS
 
 

@@ -6,8 +6,7 @@ from scipy import stats
 from scipy.spatial.distance import pdist, squareform
 
 from benchmarks import rsa_coverage
-from staticlookup._maths.agreement import agreements
-from staticlookup._maths.permutation import permutation_p
+from staticlookup._maths.rsa import agreements, permutation_p
 
 
 @pytest.mark.parametrize("ranked", [True, False])

@@ -5,10 +5,8 @@ import numpy as np
 import pytest
 
 from staticlookup import InputError
-from staticlookup._maths.clustering import mds_map
-from staticlookup._maths.similarity import cosine_matrix
-from staticlookup._report.figures import save_dendrogram, save_heat_map, save_map
-from staticlookup._report.placing import place_labels
+from staticlookup._maths.rsa import cosine_matrix
+from staticlookup.analysis._drawing import mds_map, place_labels, save_dendrogram, save_heat_map, save_map
 
 
 def three_groups(count):

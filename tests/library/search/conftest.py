@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from staticlookup._editing.write import write_table
-from staticlookup._format.data import Part, TableData
+from staticlookup._store.data import Part, TableData
+from staticlookup._store.write import write_table
 from tests.library.search.reference import lifelike
 
 

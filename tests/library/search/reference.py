@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from staticlookup._editing.write import write_table
-from staticlookup._format.data import Part, TableData
-from staticlookup._format.read import StoredTable
-from staticlookup._search import Searcher
+from staticlookup._lookup.searcher import Searcher
+from staticlookup._store.data import Part, TableData
+from staticlookup._store.read import StoredTable
+from staticlookup._store.write import write_table
 
 
 def lifelike(count, width, seed):

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from staticlookup import InputError
-from staticlookup._arrays import unit
-from staticlookup._format.read import StoredTable
+from staticlookup._maths.linalg import unit
 from staticlookup._search import exact
+from staticlookup._store.read import StoredTable
 from tests.library.search.reference import lifelike, searcher_of, true_cosines, write_words
 
 small_numbers = st.integers(-3, 3)

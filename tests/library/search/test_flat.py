@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import staticlookup
-from staticlookup._arrays import unit
-from staticlookup._editing import write_table
-from staticlookup._format import Part, TableData
+from staticlookup._maths.linalg import unit
 from staticlookup._search.exact import Rows
+from staticlookup._store.data import Part, TableData
+from staticlookup._store.write import write_table
 from tests.library.search.reference import lifelike, recall, searcher_of, write_words
 
 

@@ -10,13 +10,14 @@ import numpy as np
 import pytest
 
 from staticlookup import TableError
-from staticlookup._arrays import unit
-from staticlookup._editing.write import write_table
-from staticlookup._format.read import StoredTable
-from staticlookup._search import scan, searcher
-from staticlookup._search.build import _encode
+from staticlookup._lookup import searcher
+from staticlookup._maths.linalg import unit
+from staticlookup._search import scan
 from staticlookup._search.exact import Rows
 from staticlookup._search.index import read_index
+from staticlookup._search.ivf import _encode
+from staticlookup._store.read import StoredTable
+from staticlookup._store.write import write_table
 from tests.library.format.altering import alter_tensors
 from tests.library.search.reference import lifelike, recall, searcher_of, true_cosines, write_words
 

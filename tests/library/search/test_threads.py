@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from staticlookup._search.threads import one_faiss_thread, spread
+from staticlookup._search.scan import one_faiss_thread, spread
 
 
 def test_results_keep_their_order_and_calls_may_nest():

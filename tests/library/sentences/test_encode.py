@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import staticlookup
-from staticlookup._arrays import unit
+from staticlookup._encode import word_rows
 from staticlookup._lookup import weights
-from staticlookup._sentences import terms, token_cache, word_sums
+from staticlookup._maths.linalg import unit
 from tests.library.conftest import WORDS
 
 
@@ -23,7 +23,7 @@ def plain_encoding(table, words):
         if start >= covered:
             apart = sum(weighted(table, word) for word in words[start:end] if word in WORDS)
             whole = weighted(table, " ".join(words[start:end]))
-            total += whole if end == start + 1 else whole + terms._WORD_SHARE * apart
+            total += whole if end == start + 1 else whole + word_rows._WORD_SHARE * apart
             covered = end
     return unit(total)
 
@@ -158,13 +158,13 @@ def test_shapes(table):
 def test_small_batches_and_a_full_cache_change_nothing(table, folder, monkeypatch):
     texts = [f"The cat{i % 70} on an ice cream, {i} river" for i in range(600)]
     expected = both_ways(table, texts)
-    monkeypatch.setattr(word_sums, "_BATCH_CHARACTERS", 3000)
-    monkeypatch.setattr(token_cache, "_MOST_BYTES", 60_000)
+    monkeypatch.setattr(word_rows, "_BATCH_CHARACTERS", 3000)
+    monkeypatch.setattr(word_rows, "_MOST_BYTES", 60_000)
     np.testing.assert_allclose(staticlookup.load(folder).encode(texts), expected, atol=1e-5)
 
 
 def test_a_phrase_counts_at_any_row(words_table, monkeypatch):
-    monkeypatch.setattr("staticlookup._lookup.near_keys.SEARCHED_KEYS", 5)
+    monkeypatch.setattr("staticlookup._lookup.typos.SEARCHED_KEYS", 5)
     fillers = {f"filler{i}": [1, 1, 0] for i in range(10)}
     table = words_table({"hot": [1, 0, 0], "dog": [0, 1, 0], **fillers, "hot_dog": [0, 0, 1]})
     assert table.encode("hot dog")[2] > 0.9

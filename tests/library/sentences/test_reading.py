@@ -6,7 +6,7 @@ import pytest
 
 import staticlookup
 from staticlookup import InputError
-from staticlookup._text import folding
+from staticlookup._text import normalise
 
 LINK = " https://www.example.com/a/index.html?id=3"
 
@@ -93,13 +93,13 @@ def test_an_emoji_with_no_row_counts_as_its_name(words_table):
 
 def test_no_long_run_of_marks_is_ever_sorted(bundled, monkeypatch):
     """That takes quadratic time."""
-    normalize, longest = folding.unicodedata.normalize, []
+    normalize, longest = normalise.unicodedata.normalize, []
 
     def watched(form, text):
         longest.append(max(map(len, text.split("\u034f"))))
         return normalize(form, text)
 
-    monkeypatch.setattr(folding.unicodedata, "normalize", watched)
+    monkeypatch.setattr(normalise.unicodedata, "normalize", watched)
     text = "a" + "\u0301\u0316" * 2000
     bundled.encode(text), bundled.lookup(text)
     assert 0 < max(longest) <= 100

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 import staticlookup
 from staticlookup import InputError, TableError
-from staticlookup._format.data import Part, TableData
-from staticlookup._text.spans import passages_in, sentences_in
+from staticlookup._store.data import Part, TableData
+from staticlookup._text.sentences import passages_in, sentences_in
 
 PIECES = ["bank", "Banks", "ice", "cream", "saw", "the", "'s", "-", " ", " ", "\n", ".", "é", "😀", "\ud83d", "ﬁ", "3"]
 TEXTS = st.lists(st.sampled_from(PIECES)).map("".join)

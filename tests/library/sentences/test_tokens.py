@@ -8,11 +8,11 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from staticlookup._format import MARK_ROWS, SentenceRows
-from staticlookup._sentences import engine, vocabulary
+from staticlookup._encode import sentence_rows
+from staticlookup._store.encoder import MARK_ROWS, SentenceRows
 from staticlookup._text import tokens
-from staticlookup._text.cleaning import clean
 from staticlookup._text.english import HOSTS_OF_IS
+from staticlookup._text.normalise import clean
 
 KEYS = [
     *["<number>", "a", "b", "s", "x", "1", "2", "1.2", "ab", "aab", "Ab", "abba", "baba", "good", "so", "я", "$"],
@@ -74,14 +74,14 @@ def test_how_text_is_cut(text, expected):
 
 @needs_compiler
 def test_the_extension_is_built_where_there_is_a_compiler():
-    assert engine.IS_COMPILED
+    assert sentence_rows.IS_COMPILED
 
 
 @pytest.fixture(scope="module")
 def twins():
     keys = [b""] * MARK_ROWS + [key.encode() for key in KEYS]
     rows = SentenceRows.of(keys, np.random.default_rng(0).normal(size=(len(keys), 13)).astype(np.float32))
-    return [kind(*rows, partial(clean, accents=True)) for kind in (vocabulary.Vocabulary, engine.Vocabulary)]
+    return [kind(*rows, partial(clean, accents=True)) for kind in (sentence_rows.Vocabulary, sentence_rows.Vocabulary)]
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_which_rows_are_added(twins, text, expected):
 @example("a" * 101 + " " + "ab" * 50 + " " + "a1" * 50 + "+" + " .5" * 400)
 def test_compiled_and_python_agree(twins, text):
     plain, compiled = twins
-    assert engine.tokens_of(text) == tokens.split_tokens(clean(text, accents=True))
+    assert sentence_rows.tokens_of(text) == tokens.split_tokens(clean(text, accents=True))
     assert compiled.rows(text) == plain.rows(text)
     vectors = np.full((2, 1, 13), np.nan, np.float32)
     for twin, out in zip(twins, vectors, strict=True):

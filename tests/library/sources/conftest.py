@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from huggingface_hub import constants
 
-from staticlookup._editing.write import write_table
-from staticlookup._format.data import Part, TableData
+from staticlookup._store.data import Part, TableData
+from staticlookup._store.write import write_table
 from tests.library.sources.stand_in_hub import StandInHub
 
 WORDS = ["bank", "river", "ice cream", "café", *(f"word{number}" for number in range(196))]
@@ -36,7 +36,7 @@ def table(tmp_path):
 
 @pytest.fixture(autouse=True)
 def user_cache(tmp_path, monkeypatch):
-    monkeypatch.setattr("staticlookup._sources.cache.user_cache_path", lambda name: tmp_path / "cache" / name)
+    monkeypatch.setattr("staticlookup._sources.convert.user_cache_path", lambda name: tmp_path / "cache" / name)
     return tmp_path / "cache"
 
 

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import staticlookup
-from staticlookup._editing.write import write_table
-from staticlookup._exchange import read_vectors, writing
-from staticlookup._exchange.convert import WRITERS
-from staticlookup._format.data import Part, TableData
-from staticlookup._format.read import StoredTable
-from staticlookup._sources.convert import convert
+from staticlookup._sources.convert import WRITERS, convert
+from staticlookup._sources.vector_files import writing
+from staticlookup._sources.vector_files.reading import read_vectors
+from staticlookup._store.data import Part, TableData
+from staticlookup._store.read import StoredTable
+from staticlookup._store.write import write_table
 from tests.library.sources.conftest import SYNSETS, WORDS, sample
 
 GENSIM_OPTIONS = {"word2vec": {}, "word2vec-binary": {"binary": True}, "glove": {"no_header": True}, "fasttext": {}}

@@ -9,8 +9,8 @@ from huggingface_hub import constants
 
 import staticlookup
 from staticlookup import TableError
-from staticlookup._editing.write import write_table
-from staticlookup._format.data import Part, TableData
+from staticlookup._store.data import Part, TableData
+from staticlookup._store.write import write_table
 from tests.library.sources.conftest import SYNSETS, sample
 from tests.library.sources.stand_in_hub import READ_TOKEN, RESET_SECONDS
 from tests.library.test_verify import edit_manifest, flip_a_bit

@@ -2,22 +2,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from staticlookup._text import folding
-from staticlookup._text.spellings import case_of, other_spellings
-from staticlookup._text.words import blank_punctuation, names_and_words
+from staticlookup._text import normalise
+from staticlookup._text.english import case_of, other_spellings
+from staticlookup._text.tokens import blank_punctuation, names_and_words
 
 
 @pytest.mark.parametrize(
     ("fold", "expected"),
     [
-        (folding.spaced, "grosse café’s x y"),
-        (folding.unspaced, "GroßeCafé’sxY"),
-        (folding.letters, "großecafé’sxy"),
-        (folding.as_phrase, "große café’s x-y"),
-        (folding.as_lemma, "große_café’s_x-y"),
-        (folding.as_scanned, "große café's_x y"),
-        (folding.as_typed, "große cafe’s_x-y"),
-        (folding.as_root, "grossecafe’sxy"),
+        (normalise.spaced, "grosse café’s x y"),
+        (normalise.unspaced, "GroßeCafé’sxY"),
+        (normalise.letters, "großecafé’sxy"),
+        (normalise.as_phrase, "große café’s x-y"),
+        (normalise.as_lemma, "große_café’s_x-y"),
+        (normalise.as_scanned, "große café's_x y"),
+        (normalise.as_typed, "große cafe’s_x-y"),
+        (normalise.as_root, "grossecafe’sxy"),
     ],
 )
 def test_each_fold_gives_up_its_own_differences(fold, expected):
@@ -26,8 +26,15 @@ def test_each_fold_gives_up_its_own_differences(fold, expected):
 
 @given(st.text("aAéÉ _-'"))
 def test_spellings_that_any_fold_joins_have_one_root(text):
-    folds = (folding.spaced, folding.unspaced, folding.letters, folding.as_phrase, folding.as_lemma, folding.as_typed)
-    assert {folding.as_root(fold(text)) for fold in folds} == {folding.as_root(text)}
+    folds = (
+        normalise.spaced,
+        normalise.unspaced,
+        normalise.letters,
+        normalise.as_phrase,
+        normalise.as_lemma,
+        normalise.as_typed,
+    )
+    assert {normalise.as_root(fold(text)) for fold in folds} == {normalise.as_root(text)}
 
 
 @pytest.mark.parametrize(

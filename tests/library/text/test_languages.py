@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from staticlookup._text import Writing
+from staticlookup._text.languages import Writing
 
 
 def fold(code, text):

@@ -4,11 +4,10 @@ import pandas as pd
 import pytest
 
 from staticlookup import InputError
-from staticlookup._userfiles import workbooks
-from staticlookup._userfiles.columns import choose_column
-from staticlookup._userfiles.headers import find_header
-from staticlookup._userfiles.sheets import read_sheet
-from staticlookup._userfiles.word_lists import read_word_column
+from staticlookup._files import workbooks
+from staticlookup._files.columns import choose_column, find_header
+from staticlookup._files.sheets import read_sheet
+from staticlookup._files.word_lists import read_word_column
 
 WORDS = ["cat", "dog", "car"]
 

@@ -14,8 +14,8 @@ from scipy.io import savemat
 
 import staticlookup
 from staticlookup import InputError
-from staticlookup._exchange.reading import read_vectors
-from staticlookup._userfiles import read_sheet
+from staticlookup._files.sheets import read_sheet
+from staticlookup._sources.vector_files.reading import read_vectors
 
 COLUMNS = {"word": ["cat", "dog"], "x": [1.0, 0.0], "y": [0.0, 1.0]}
 TIMES = {
@@ -36,8 +36,8 @@ class NoPandas:
         if name == "pandas":
             raise ImportError(name)
 sys.meta_path.insert(0, NoPandas())
-from staticlookup._exchange.reading import read_vectors
-from staticlookup._userfiles import read_sheet
+from staticlookup._sources.vector_files.reading import read_vectors
+from staticlookup._files.sheets import read_sheet
 path = pathlib.Path({str(path)!r})
 print(read_vectors(path).keys, read_sheet(path).rows[0].cells[3])
 """

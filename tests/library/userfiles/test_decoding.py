@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from staticlookup import InputError
-from staticlookup._userfiles import read_text
-from staticlookup._userfiles.decoding import decoded
+from staticlookup._files.decoding import decoded, read_text
 
 
 @pytest.mark.parametrize("content", ["é\nb\n", "\ufeffé\r\nb\r\n", "é\rb\r"])

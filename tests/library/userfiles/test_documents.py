@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from staticlookup import InputError
-from staticlookup._userfiles.documents import Choices, read_documents
+from staticlookup.documents._readers import Choices, read_documents
 
 TEXTS = ["A cat, asleep", 'Notes\n# Money; "cash"', "# Café"]
 FRAME = pd.DataFrame({"id": ["a", "b", "c"], "Text": TEXTS, "stars": [1, 2, 3]})

@@ -9,7 +9,7 @@ import pytest
 
 import staticlookup
 from staticlookup import InputError
-from staticlookup._userfiles.drafts import clear_leftovers, drafting
+from staticlookup._files.atomic import clear_leftovers, drafting
 
 KILLED_AT_A_RENAME = """
 import os, sys, staticlookup

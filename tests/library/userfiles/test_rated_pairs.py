@@ -1,8 +1,8 @@
 import pytest
 
 from staticlookup import InputError
-from staticlookup._userfiles import rated_pairs
-from staticlookup._userfiles.rated_pairs import read_rated_pairs
+from staticlookup._files import pairs as rated_pairs
+from staticlookup._files.pairs import read_rated_pairs
 
 
 @pytest.fixture

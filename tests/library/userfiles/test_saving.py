@@ -9,8 +9,8 @@ import pytest
 from scipy.io import loadmat
 
 from staticlookup import InputError
-from staticlookup._userfiles import saving
-from staticlookup._userfiles.saving import save_matrix, save_rows
+from staticlookup.analysis import _result
+from staticlookup.analysis._result import save_matrix, save_rows
 
 VALUES = np.array([[1, 0.1], [np.nan, -1 / 3]], np.float32)
 LABELS = ["café", "ice cream"]
@@ -53,7 +53,7 @@ def test_what_a_format_cannot_hold_is_refused_and_nothing_is_lost(tmp_path, monk
         save_rows(tmp_path / "a.xlsx", [["a"], [0] * 16_385])
     with pytest.raises(InputError, match=r"\.csv or \.xlsx"):
         save_rows(tmp_path / "a.npy", [["a"]])
-    monkeypatch.setattr(saving, "find_spec", lambda name: None)
+    monkeypatch.setattr(_result, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"staticlookup\[sheets\]"):
         save_rows(tmp_path / "a.xlsx", [["a"]])
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from staticlookup import InputError
-from staticlookup._userfiles.headers import find_header
-from staticlookup._userfiles.sheets import parse_number, read_sheet, write_csv
+from staticlookup._files.columns import find_header
+from staticlookup._files.sheets import parse_number, read_sheet, write_csv
 
 CLEAN = [["cat", "dog", "7.5"], ["ice cream", "tea", "2"]]
 

@@ -6,16 +6,10 @@ import pytest
 
 import staticlookup
 from staticlookup import InputError
-from staticlookup._exchange.reading import read_vectors
-from staticlookup._userfiles import (
-    read_glossary,
-    read_named_words,
-    read_norms,
-    read_rated_pairs,
-    read_word_counts,
-    read_word_list,
-    read_word_pairs,
-)
+from staticlookup._files.norms import read_norms
+from staticlookup._files.pairs import read_named_words, read_rated_pairs, read_word_pairs
+from staticlookup._files.word_lists import read_glossary, read_word_counts, read_word_list
+from staticlookup._sources.vector_files.reading import read_vectors
 from staticlookup.evaluate import evaluate
 from staticlookup.evaluate._tasks.own_files import read_own_file
 

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from staticlookup import InputError
-from staticlookup._userfiles.word_lists import read_word_list
+from staticlookup._files.word_lists import read_word_list
 
 
 @pytest.mark.parametrize(

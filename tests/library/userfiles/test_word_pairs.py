@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from staticlookup._userfiles import read_named_words, read_rated_pairs, read_word_counts, read_word_pairs
+from staticlookup._files.pairs import read_named_words, read_rated_pairs, read_word_pairs
+from staticlookup._files.word_lists import read_word_counts
 
 PAIRS = [("car", "automobile"), ("cat", "dog"), ("sun", "moon")]
 

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from staticlookup._arrays import Array, Floats
-from staticlookup._format import TableData
-from staticlookup._maths import pair_cosines
+from staticlookup._maths.linalg import Array, Floats, pair_cosines
+from staticlookup._store.data import TableData
 
 
 class RatedPairs(NamedTuple):

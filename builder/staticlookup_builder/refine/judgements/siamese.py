@@ -10,10 +10,10 @@ import torch
 from torch import Tensor, nn
 
 from staticlookup import InputError
-from staticlookup._arrays import Array, Floats, unit
-from staticlookup._maths import RowMap, spearman
+from staticlookup._maths.linalg import Array, Floats, RowMap, unit
+from staticlookup._maths.statistics import spearman
 from staticlookup_builder.refine.judgements.ratings import Items, RatedPairs
-from staticlookup_builder.refine.training.network import as_row_map, feed_forward, seeded, tensor, train
+from staticlookup_builder.train.network import as_row_map, feed_forward, seeded, tensor, train
 
 MARGIN = 1.0
 _PATIENCE = 2

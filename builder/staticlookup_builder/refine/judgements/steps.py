@@ -10,17 +10,19 @@ import numpy as np
 from pydantic import Field
 
 from staticlookup import InputError
-from staticlookup._arrays import Array, Floats, unit
-from staticlookup._editing import map_table
-from staticlookup._format import TableData
-from staticlookup._lookup import RowFinder
-from staticlookup._maths import RowMap, fit_affine, map_rows, spearman
-from staticlookup._text import spaced
-from staticlookup._userfiles import Norms, Pairs, read_named_words, read_norms, read_rated_pairs, split_choices
-from staticlookup.evaluate._tasks import Things, load_task
+from staticlookup._edit import map_table
+from staticlookup._files.columns import split_choices
+from staticlookup._files.norms import Norms, read_norms
+from staticlookup._files.pairs import Pairs, read_named_words, read_rated_pairs
+from staticlookup._lookup.lexicon import RowFinder
+from staticlookup._maths.linalg import Array, Floats, RowMap, fit_affine, map_rows, unit
+from staticlookup._maths.statistics import spearman
+from staticlookup._store.data import TableData
+from staticlookup._text.normalise import spaced
+from staticlookup.evaluate._tasks.catalogue import load_task
+from staticlookup.evaluate._tasks.things import Things
 from staticlookup_builder.refine.judgements.ratings import RatedPairs, with_views
-from staticlookup_builder.refine.known_words import find_pairs, unknown_note
-from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step, file_or
+from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step, file_or, find_pairs, unknown_note
 
 _FEWEST = 5
 _VALIDATION_SHARE = 0.1

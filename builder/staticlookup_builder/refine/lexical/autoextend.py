@@ -14,14 +14,13 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from staticlookup import InputError
-from staticlookup._arrays import Array, Floats, row_norms, unit
-from staticlookup._format import Part, TableData
-from staticlookup._lookup import RowFinder
-from staticlookup._maths import blocks, map_rows
-from staticlookup_builder.lexicon.build_keys import morphology_of
+from staticlookup._lookup.lexicon import RowFinder
+from staticlookup._maths.linalg import Array, Floats, blocks, map_rows, row_norms, unit
+from staticlookup._store.data import Part, TableData
+from staticlookup_builder.lexicon.vocabulary import morphology_of
 from staticlookup_builder.lexicon.wordnet import Sense, WordNet
 from staticlookup_builder.refine.lexical.constraints import LeavingOut
-from staticlookup_builder.refine.lexical.left_out import LeftOut
+from staticlookup_builder.refine.lexical.relations import LeftOut
 from staticlookup_builder.refine.step import Outcome, Outline
 
 # WordNet's pointers: hypernym, instance of, similar to, verb group.

@@ -8,17 +8,16 @@ import numpy as np
 from pydantic import Field, PlainValidator, model_validator
 
 from staticlookup import InputError
-from staticlookup._arrays import Array, Floats
-from staticlookup._format import TableData, wordnet_version
-from staticlookup._lookup import RowFinder, lemmas_by_form
-from staticlookup._text import as_root
-from staticlookup._userfiles import WordPair, read_word_pairs
+from staticlookup._files.pairs import WordPair, read_word_pairs
+from staticlookup._lookup.lexicon import RowFinder, lemmas_by_form
+from staticlookup._maths.linalg import Array, Floats
+from staticlookup._store.data import TableData
+from staticlookup._store.provenance import wordnet_version
+from staticlookup._text.normalise import as_root
 from staticlookup_builder.lexicon.wordnet import WordNet, find_wordnet, load_wordnet
-from staticlookup_builder.refine.known_words import find_pairs, unknown_note
-from staticlookup_builder.refine.lexical.left_out import LeftOut, benchmark_names, read_benchmarks
-from staticlookup_builder.refine.lexical.relations import Relations
-from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step, file_or
-from staticlookup_builder.refine.training.carrying import Post, propagate_change
+from staticlookup_builder.refine.lexical.relations import LeftOut, Relations, benchmark_names, read_benchmarks
+from staticlookup_builder.refine.propagation import Post, propagate_change
+from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step, file_or, find_pairs, unknown_note
 
 Source = Annotated[str | Path, file_or("wordnet", "none")]
 _ANTONYM_SOURCES = ("wordnet", "wordnet-indirect", "wordnet-opposites", "none")

@@ -11,9 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from staticlookup._arrays import Array, Floats, unit
-from staticlookup._maths import RowMap
-from staticlookup_builder.refine.training.network import as_row_map, seeded, tensor, train
+from staticlookup._maths.linalg import Array, Floats, RowMap, unit
+from staticlookup_builder.train.network import as_row_map, seeded, tensor, train
 
 ENTAILS, SYNONYM, ANTONYM = range(3)
 _BATCH = 256

@@ -15,15 +15,15 @@ from torch import Tensor
 from torch.nn import functional
 
 from staticlookup import InputError
-from staticlookup._arrays import Array
-from staticlookup._format import Part, TableData
-from staticlookup._userfiles import drafting, names_in, swap_folder
+from staticlookup._files.atomic import drafting, swap_folder
+from staticlookup._files.disk import names_in
+from staticlookup._maths.linalg import Array
+from staticlookup._store.data import Part, TableData
 from staticlookup_builder.refine.lexical.constraints import AntonymSource, Constraints, Lexical, Source
 from staticlookup_builder.runtime.devices import resolve_device
 from staticlookup_builder.runtime.progress import progress_bar
 from staticlookup_builder.teacher.model import Model
-from staticlookup_builder.teacher.spans import WHOLE, Spans
-from staticlookup_builder.teacher.tokenizer import Batch
+from staticlookup_builder.teacher.tokenizer import WHOLE, Batch, Spans
 
 _SHARPNESS = 20  # the paper's factor on the cosines
 _ANTONYM_SHARE = 1 / 8  # of the synonyms in a batch

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from staticlookup._arrays import Array, Floats
-from staticlookup._maths import blocks
-from staticlookup_builder.refine.training.descent import Descent
+from staticlookup._maths.linalg import Array, Floats, blocks
+from staticlookup_builder.train.optimise import Descent
 
 ATTRACT, REPEL = 1, -1
 _BATCH_PAIRS = 50

@@ -9,19 +9,30 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from staticlookup import InputError
-from staticlookup._arrays import Array, Floats, row_norms, unit
-from staticlookup._editing import map_table, with_vectors
-from staticlookup._format import LEVELS, TableData
-from staticlookup._maths import blocks, fit_affine, map_rows, nearest_rows
-from staticlookup._text import as_root
+from staticlookup._edit import map_table, with_vectors
+from staticlookup._maths.linalg import Array, Floats, blocks, fit_affine, map_rows, row_norms, unit
+from staticlookup._search.exact import nearest_rows
+from staticlookup._store.data import LEVELS, TableData
+from staticlookup._text.normalise import as_root
 from staticlookup_builder.refine.lexical.constraints import AntonymSource, Benchmarks, Constraints, Lexical, Source
-from staticlookup_builder.refine.lexical.hierarchy import NARROWER, RELATED, Hierarchy, Kin
-from staticlookup_builder.refine.lexical.left_out import read_benchmarks
 from staticlookup_builder.refine.lexical.margins import ATTRACT, REPEL, Hinge, entailment_lengths, specialise
-from staticlookup_builder.refine.lexical.mentions import mention_links
+from staticlookup_builder.refine.lexical.relations import (
+    NARROWER,
+    RELATED,
+    Hierarchy,
+    Kin,
+    mention_links,
+    read_benchmarks,
+)
+from staticlookup_builder.refine.propagation import (
+    inflected_rows,
+    link_matrix,
+    linked_rows,
+    pull,
+    restore_lengths,
+    smooth,
+)
 from staticlookup_builder.refine.step import Outcome, Outline
-from staticlookup_builder.refine.training.carrying import inflected_rows
-from staticlookup_builder.refine.training.smoothing import link_matrix, linked_rows, pull, restore_lengths, smooth
 
 # Counter-fitting keeps each word near at most so many neighbours, sought among so many of the commonest words.
 _NEIGHBOURS = 10

@@ -1,4 +1,4 @@
-"""Keeping slurs and obscenities out of the lists of neighbours. They keep their rows."""
+"""Hiding slurs, obscenities and misspellings from the lists of neighbours. They keep their rows."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -7,17 +7,18 @@ from typing import Annotated, ClassVar
 
 import numpy as np
 
-from staticlookup._arrays import Array, Floats, unit
-from staticlookup._format import TableData
-from staticlookup._lookup import lemmas_by_form
-from staticlookup._maths import blocks, nearest_rows
-from staticlookup._text import as_phrase
-from staticlookup._userfiles import read_word_list
+from staticlookup._edit import with_vectors
+from staticlookup._files.pairs import read_word_pairs
+from staticlookup._files.word_lists import read_word_list
+from staticlookup._lookup.lexicon import RowFinder, lemmas_by_form
+from staticlookup._maths.linalg import Array, Floats, blocks, unit
+from staticlookup._search.exact import nearest_rows
+from staticlookup._store.data import TableData
+from staticlookup._text.normalise import as_phrase
 from staticlookup_builder.lexicon.inflect import plural
-from staticlookup_builder.lexicon.offence import is_offensive
-from staticlookup_builder.lexicon.wordnet import WordNet
+from staticlookup_builder.lexicon.wordnet import WordNet, is_offensive
 from staticlookup_builder.refine.lexical.constraints import WithWordNet
-from staticlookup_builder.refine.step import Outcome, Outline, file_or
+from staticlookup_builder.refine.step import Outcome, Outline, Step, file_or
 
 # 'frog' has an offensive sense, but its row is far nearer the animal.
 _MARGIN = 0.1
@@ -57,7 +58,7 @@ class Withhold(WithWordNet):
         offensive |= np.array([as_phrase(key) in self.listed for key in words.keys])
         offensive |= _by_company(words.matrix, offensive, ~minor, ~(minor | known | offensive | is_everyday))
         findings = {"withheld": int((offensive & ~minor).sum())}
-        return Outcome(with_minor(data, minor | offensive), True, findings=findings)
+        return Outcome(_with_minor(data, minor | offensive), True, findings=findings)
 
 
 def _corpus_size(data: TableData) -> int:
@@ -89,7 +90,7 @@ def _by_company(vectors: Floats, offensive: Array, offered: Array, doubtful: Arr
     return found
 
 
-def with_minor(data: TableData, minor: Array) -> TableData:
+def _with_minor(data: TableData, minor: Array) -> TableData:
     """Minor words go last, so that `restrict_vocab` does not bring them back."""
     words, order = data.parts["words"], np.argsort(minor, kind="stable")
     words = replace(words, numbers=words.numbers | {"minor": minor.astype(np.uint8)}).select(order)
@@ -97,3 +98,30 @@ def with_minor(data: TableData, minor: Array) -> TableData:
     if kept := extras.get("contexts"):
         extras["contexts"] = kept | {"words": np.argsort(order)[kept["words"]].astype(np.int32)}
     return replace(data, parts=data.parts | {"words": words}, extras=extras)
+
+
+class Respell(Step):
+    """The first word of each pair takes the second's row and becomes minor, unless WordNet has it."""
+
+    name: ClassVar = "respell"
+    main: ClassVar = "pairs"
+    pairs: Annotated[Path, file_or()]
+
+    @cached_property
+    def listed(self) -> list[tuple[str, str]]:
+        return list(read_word_pairs(self.pairs))
+
+    def read_inputs(self) -> None:
+        _ = self.listed
+
+    def apply(self, data: TableData) -> Outcome:
+        words = data.parts["words"]
+        find, unknown = RowFinder(words.keys), np.zeros(len(words.keys))
+        is_word, minor = (words.numbers.get(column, unknown) != 0 for column in ("pos", "minor"))
+        row_of = {key: row for row, key in enumerate(words.keys) if not is_word[row]}
+        found = {row_of[form]: find(word) for form, word in self.listed if form in row_of}
+        meant = {row: other for row, other in found.items() if other not in (None, row)}
+        vectors = words.matrix.copy()
+        vectors[list(meant)], minor[list(meant)] = words.matrix[np.array(list(meant.values()), np.int64)], True
+        respelt = _with_minor(with_vectors(data, words=vectors), minor)
+        return Outcome(respelt, False, findings={"respelt": len(meant)})

@@ -14,16 +14,15 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from staticlookup import InputError
-from staticlookup._arrays import Array, Floats, row_norms, unit
-from staticlookup._editing import write_table
-from staticlookup._format import WORD_PARTS, StoredTable, TableData
-from staticlookup._maths import blocks, map_rows
-from staticlookup._sentences import TermWeights, term_weights
+from staticlookup._encode.training import TermWeights, term_weights
+from staticlookup._maths.linalg import Array, Floats, blocks, map_rows, row_norms, unit
+from staticlookup._store.data import WORD_PARTS, TableData
+from staticlookup._store.read import StoredTable
+from staticlookup._store.write import write_table
+from staticlookup_builder.refine.propagation import Post, propagate_change, restore_lengths
 from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step
-from staticlookup_builder.refine.training.carrying import Post, propagate_change
-from staticlookup_builder.refine.training.descent import Descent
-from staticlookup_builder.refine.training.smoothing import restore_lengths
 from staticlookup_builder.runtime.ragged import unpack_lines
+from staticlookup_builder.train.optimise import Descent
 
 _BATCH = 1024
 _FEWEST_SENTENCES = 20

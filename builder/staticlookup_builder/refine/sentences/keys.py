@@ -8,10 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, eye_array, vstack
 
-from staticlookup._arrays import Floats, row_norms, unit
-from staticlookup._format import CONTINUATION, MARK_ROWS, Part, SentenceRows, TableData
-from staticlookup._sentences import ANY_NUMBER, key_of, open_vocabulary, tokens_of
-from staticlookup._text import BREAK, DIGITS_OF, all_emoji, contractions, has_latin_letter, is_number
+from staticlookup._encode.sentence_rows import ANY_NUMBER, key_of, open_vocabulary, tokens_of
+from staticlookup._maths.linalg import Floats, row_norms, unit
+from staticlookup._store.data import CONTINUATION, Part, TableData
+from staticlookup._store.encoder import MARK_ROWS, SentenceRows
+from staticlookup._text.english import DIGITS_OF, contractions
+from staticlookup._text.normalise import all_emoji, has_latin_letter
+from staticlookup._text.tokens import BREAK, is_number
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
 from staticlookup_builder.refine.sentences.distillation import sentence_sums
 

@@ -1,28 +1,80 @@
-"""The thesis's contexts: lower-case paragraphs that hold a name between two spaces, and every occurrence in them."""
+"""The thesis's words and objects, and their contexts: lower-case paragraphs that hold a name between two spaces."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from staticlookup._arrays import Array
-from staticlookup_builder.corpus.matcher import Matcher
+from staticlookup._maths.linalg import Array
+from staticlookup.evaluate._tasks.things import Things
 from staticlookup_builder.corpus.sampling import Sample, Sampler, Target
 from staticlookup_builder.corpus.scans import sample_corpus
-from staticlookup_builder.corpus.segment import window_around
-from staticlookup_builder.corpus.stream import Corpus
-from staticlookup_builder.corpus.tokens import Tokens
+from staticlookup_builder.corpus.stream import Corpus, window_around
+from staticlookup_builder.corpus.tokens import Matcher, Tokens
+from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.runtime.ragged import Ragged, ranks
 from staticlookup_builder.runtime.work import WorkFolder, digest
-from staticlookup_builder.study.thesis.keys import Names
-from staticlookup_builder.teacher.spans import Spans
+from staticlookup_builder.teacher.tokenizer import Spans
+
+Names = tuple[str, ...]
 
 # The thesis skips headings, and paragraphs of over 512 tokens.
 _PARAGRAPH_WORDS = (4, 350)
 # About half the paragraphs that hold a name have it between spaces. A floor lets small studies share one scan.
 _CANDIDATES_PER_CONTEXT, _FEWEST_CANDIDATES = 2, 40
+
+
+@dataclass(frozen=True)
+class Keys:
+    """A key is the names whose occurrences are averaged. An object with no synonyms shares its word's key."""
+
+    names: list[Names]
+    concepts: Array  # of each object, the key of its word and synonyms
+    words: Array  # of each object, the key of its word alone
+
+    @cached_property
+    def _places(self) -> dict[Names, int]:
+        return {names: place for place, names in enumerate(self.names)}
+
+    def of_words(self, words: Sequence[str]) -> Array:
+        return np.array([self._places[word.lower(),] for word in words], np.int64)
+
+
+def make_keys(words: Sequence[str], things: Things | None, wordnet: WordNet | None) -> Keys:
+    places: dict[Names, int] = {}
+
+    def keys_of(all_names: Sequence[Names]) -> Array:
+        return np.array([places.setdefault(names, len(places)) for names in all_names], np.int64)
+
+    keys_of([(word.lower(),) for word in words])
+    objects = list(zip(things.words, things.listed_synsets, strict=True)) if things else []
+    concepts = keys_of([object_names(word, synset, wordnet) for word, synset in objects])
+    alone = keys_of([(word.lower(),) for word, _ in objects])
+    return Keys(list(places), concepts, alone)
+
+
+def object_names(word: str, synset: str, wordnet: WordNet | None) -> Names:
+    """The word, its spelling with no spaces, and each synonym whose own first synset is the object's (section 5.2.1).
+
+    The thesis takes `synset` as THINGS names it, so a misnamed object gets no synonyms, or another sense's.
+    """
+    word = word.lower()
+    names = [word, word.replace(" ", "").replace("-", "")]
+    # The thesis looks a word up with its spaces, which WordNet's index lacks, so phrases get no synonyms.
+    if wordnet and synset in wordnet.synsets and word.isalpha():
+        lemmas = [lemma.lower() for lemma in wordnet.lemmas_of(synset)]
+        strict = [lemma for lemma in lemmas if wordnet.senses_by_lemma[lemma][0].synset == synset]
+        names += [lemma for lemma in strict if word not in lemma.split()]
+    return tuple(dict.fromkeys(names))
+
+
+def compared_objects(things: Things) -> Array:
+    """The thesis compares the objects that word2vec, GloVe and DeConf all have: single words with a sense key. That
+    rule gives 1,539. It had 1,522, and does not list the 17 that those files lack."""
+    return np.array([word.isalpha() and bool(key) for word, key in zip(things.words, things.sense_keys, strict=True)])
 
 
 class Reading(NamedTuple):

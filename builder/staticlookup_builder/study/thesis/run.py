@@ -8,21 +8,21 @@ from typing import Any
 import numpy as np
 
 from staticlookup import InputError
-from staticlookup._arrays import Array
-from staticlookup._report import Grid, Section
-from staticlookup.evaluate._tasks import Things, choose, has_category, load_task, measure_pairs
+from staticlookup._maths.linalg import Array
+from staticlookup._report.blocks import Grid, Section
+from staticlookup.evaluate._tasks.catalogue import choose, load_task
+from staticlookup.evaluate._tasks.pairs import measure_pairs
+from staticlookup.evaluate._tasks.things import Things
+from staticlookup.evaluate._tasks.things_fitting import has_category
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.work import WorkFolder
-from staticlookup_builder.study.findings import Finding, curve_rows
-from staticlookup_builder.study.observe import Cost, Setup
-from staticlookup_builder.study.passes import count_tokens
+from staticlookup_builder.study.passes import Cost, Setup, count_tokens
 from staticlookup_builder.study.ratings import RatedPairs, Ratings, open_ratings
-from staticlookup_builder.study.report import by_layer, interval_text
+from staticlookup_builder.study.report import Finding, by_layer, curve_rows, interval_text
 from staticlookup_builder.study.scores import FEWEST_CASES, Curve, contexts_name
 from staticlookup_builder.study.thesis import measures, vectors
-from staticlookup_builder.study.thesis.keys import compared_objects
-from staticlookup_builder.study.thesis.levels import LEVELS
-from staticlookup_builder.study.thesis.measures import Measured, Rows
+from staticlookup_builder.study.thesis.contexts import compared_objects
+from staticlookup_builder.study.thesis.measures import LEVELS, Measured, Rows
 
 OBJECT_TASKS = ("things-rsa", "things-reweighted", "things-dimensions", "things-categories")
 ALL = "all contexts"

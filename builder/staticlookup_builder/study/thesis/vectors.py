@@ -5,23 +5,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from staticlookup import InputError
-from staticlookup._arrays import Array, Floats
-from staticlookup.evaluate._tasks import Things
+from staticlookup._maths.linalg import Array, Floats
+from staticlookup.evaluate._tasks.things import Things
 from staticlookup_builder.corpus.sampling import Sample
 from staticlookup_builder.lexicon.wordnet import load_wordnet
 from staticlookup_builder.runtime.work import Tensors, WorkFolder
-from staticlookup_builder.study.observe import Setup
-from staticlookup_builder.study.passes import run_pass
-from staticlookup_builder.study.tallies import shorter_tally
-from staticlookup_builder.study.thesis.contexts import Reading, find_occurrences, sample_paragraphs
-from staticlookup_builder.study.thesis.keys import Keys, make_keys
-from staticlookup_builder.study.thesis.levels import LEVELS, level_links
-from staticlookup_builder.study.thesis.measures import Rows
+from staticlookup_builder.study.passes import Setup, run_pass, shorter_tally
+from staticlookup_builder.study.thesis.contexts import Keys, Reading, find_occurrences, make_keys, sample_paragraphs
+from staticlookup_builder.study.thesis.measures import LEVELS, Rows, level_links
 from staticlookup_builder.teacher.choose import pin_backend
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.model import Model
 from staticlookup_builder.teacher.shard import Job
-from staticlookup_builder.teacher.spans import Spans
+from staticlookup_builder.teacher.tokenizer import Spans
 
 _STEPS = (1, 2, 5, 10, 50, 100, 300, 500, 1000)
 

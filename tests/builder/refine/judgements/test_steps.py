@@ -9,10 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from staticlookup import InputError
-from staticlookup._arrays import unit
-from staticlookup._format.data import Part, TableData
-from staticlookup._maths.rows import fit_affine
-from staticlookup._userfiles.norms import read_norms
+from staticlookup._files.norms import read_norms
+from staticlookup._maths.linalg import fit_affine, unit
+from staticlookup._store.data import Part, TableData
 from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup_builder.refine.judgements.ratings import RatedPairs, with_views
 from staticlookup_builder.refine.judgements.siamese import _batches, _cosines, pair_loss

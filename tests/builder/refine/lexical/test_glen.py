@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from staticlookup import InputError
-from staticlookup._arrays import unit
-from staticlookup._format import left_out_by_step
-from staticlookup_builder.refine import entailment_distance
+from staticlookup._maths import entailment_distance
+from staticlookup._maths.linalg import unit
+from staticlookup._store.provenance import left_out_by_step
 from tests.builder.refine.tables import findings, noise, refined, table_of, words, write_lines
 
 PAIRS, UNSEEN = 600, 100

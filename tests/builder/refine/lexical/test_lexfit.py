@@ -11,7 +11,7 @@ from staticlookup_builder.refine.chain import parse_settings
 from staticlookup_builder.refine.lexical.lexfit import LexFit, WordReader, ranking_loss, save_tuned
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.model import Model
-from staticlookup_builder.teacher.spans import WHOLE, Spans
+from staticlookup_builder.teacher.tokenizer import WHOLE, Spans
 from tests.builder.refine.tables import write_lines
 from tests.builder.samples import MINILM, tiny_model
 

@@ -3,8 +3,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from staticlookup._arrays import unit
-from staticlookup_builder.refine import entailment_distance
+from staticlookup._maths import entailment_distance
+from staticlookup._maths.linalg import unit
 from staticlookup_builder.refine.lexical.margins import ATTRACT, REPEL, Hinge, choose_rivals, hinge_gradient
 from tests.builder.refine.tables import noise
 

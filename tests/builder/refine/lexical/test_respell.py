@@ -1,6 +1,6 @@
 import numpy as np
 
-from staticlookup._format import Part, TableData
+from staticlookup._store.data import Part, TableData
 from tests.builder.refine.tables import findings, noise, refined, row, write_lines
 
 

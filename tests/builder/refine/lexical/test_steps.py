@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from staticlookup import InputError
-from staticlookup._arrays import unit
-from staticlookup._format.data import Part, TableData
-from staticlookup_builder.refine import entailment_distance
-from staticlookup_builder.refine.training.smoothing import link_matrix, smooth
+from staticlookup._maths import entailment_distance
+from staticlookup._maths.linalg import unit
+from staticlookup._store.data import Part, TableData
+from staticlookup_builder.refine.propagation import link_matrix, smooth
 from tests.builder.refine.tables import cosine, findings, noise, refined, row, table_of, words, write_lines
 
 ENGLISH = [

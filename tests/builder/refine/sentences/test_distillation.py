@@ -9,10 +9,10 @@ from scipy.sparse import csr_array
 
 import staticlookup
 from staticlookup import InputError
-from staticlookup._arrays import unit
-from staticlookup._editing.mapping import with_vectors
-from staticlookup._editing.write import write_table
-from staticlookup._format.data import Part, TableData
+from staticlookup._edit import with_vectors
+from staticlookup._maths.linalg import unit
+from staticlookup._store.data import Part, TableData
+from staticlookup._store.write import write_table
 from staticlookup_builder.refine.sentences.distillation import cosine_gradient, sentence_sums
 from staticlookup_builder.runtime.ragged import pack_lines
 from tests.builder.refine.tables import findings, noise, refined, table_of, words

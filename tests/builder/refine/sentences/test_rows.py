@@ -8,13 +8,14 @@ import pytest
 import staticlookup
 import staticlookup_builder
 from staticlookup import InputError, TableError
-from staticlookup._arrays import unit
-from staticlookup._editing import append_rows, write_table
-from staticlookup._format import Part
-from staticlookup._sources import open_stored
+from staticlookup._edit import append_rows
+from staticlookup._maths.linalg import unit
 from staticlookup._sources.convert import convert
-from staticlookup_builder.refine import parse_steps, refine_table
-from staticlookup_builder.refine.sentences.additions import with_sentence_rows
+from staticlookup._sources.opening import open_stored
+from staticlookup._store.data import Part
+from staticlookup._store.write import write_table
+from staticlookup_builder.refine.chain import parse_steps, refine_table
+from staticlookup_builder.refine.sentences.examples import with_sentence_rows
 from tests.builder.refine.tables import noise, table_of
 from tests.builder.samples import MINILM
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from staticlookup._editing import write_table
-from staticlookup._format import Part, TableData
 from staticlookup._maths.statistics import estimate
 from staticlookup._sources.opening import open_stored
+from staticlookup._store.data import Part, TableData
+from staticlookup._store.write import write_table
 from staticlookup.evaluate._evaluated_table import EvaluatedTable, Settings
 from staticlookup.evaluate._tasks import analogies
 from staticlookup.evaluate._tasks.analogies import measure_analogies, read_bats, read_google

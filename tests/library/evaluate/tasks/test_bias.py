@@ -6,11 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from staticlookup._arrays import unit
+from staticlookup._maths.linalg import unit
 from staticlookup.evaluate import evaluate
 from staticlookup.evaluate._tasks import bias
-from staticlookup.evaluate._tasks.bias import effect_statistic, permutation_p
-from staticlookup.evaluate._tasks.bias_words import TESTS
+from staticlookup.evaluate._tasks.bias import TESTS, effect_statistic, permutation_p
 
 SIZES = st.lists(st.integers(2, 5), min_size=4, max_size=4)
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import skew
 from sklearn.decomposition import PCA
 
-from staticlookup._arrays import unit
+from staticlookup._maths.linalg import unit
 from staticlookup.evaluate import evaluate
 from staticlookup.evaluate._tasks.geometry import neighbour_counts
 

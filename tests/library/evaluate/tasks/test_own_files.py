@@ -5,8 +5,8 @@ import pytest
 
 import staticlookup
 from staticlookup import InputError
-from staticlookup._format.data import Part
 from staticlookup._maths.statistics import spearman_interval
+from staticlookup._store.data import Part
 from staticlookup.evaluate import evaluate
 from staticlookup.evaluate._tasks import own_files
 

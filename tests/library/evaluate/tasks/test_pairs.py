@@ -5,7 +5,7 @@ import pytest
 
 import staticlookup
 from staticlookup import InputError, TableError
-from staticlookup._userfiles.rated_pairs import read_rated_pairs
+from staticlookup._files.pairs import read_rated_pairs
 from staticlookup.evaluate import evaluate
 from staticlookup.evaluate._tasks.catalogue import GROUPS, load_task
 from staticlookup.evaluate._tasks.pairs import score_pairs

@@ -3,17 +3,23 @@
 import numpy as np
 import pytest
 
-from staticlookup._format.data import Part
+from staticlookup._files.pairs import Pairs
 from staticlookup._sources.opening import open_stored
-from staticlookup._userfiles.rated_pairs import Pairs
+from staticlookup._store.data import Part
 from staticlookup.evaluate import evaluate
 from staticlookup.evaluate._evaluated_table import EvaluatedTable, Settings
 from staticlookup.evaluate._tasks.catalogue import load_task
-from staticlookup.evaluate._tasks.disambiguation import Instance, WordInContext, measure_wic, measure_wsd
-from staticlookup.evaluate._tasks.sense_similarity import PairsInContext, measure_maxsim, measure_scws
-from staticlookup.evaluate._tasks.uses import Use
-from staticlookup_builder.lexicon.nltk_data import open_folder
-from staticlookup_builder.lexicon.wordnet import find_wordnet
+from staticlookup.evaluate._tasks.senses import (
+    Instance,
+    PairsInContext,
+    Use,
+    WordInContext,
+    measure_maxsim,
+    measure_scws,
+    measure_wic,
+    measure_wsd,
+)
+from staticlookup_builder.lexicon.wordnet import find_wordnet, open_folder
 
 MONEY, RIVER, TILT = "bank%1:14:00::", "bank%1:17:01::", "bank%2:38:00::"
 

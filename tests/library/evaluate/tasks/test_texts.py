@@ -9,9 +9,7 @@ from sklearn.metrics import ndcg_score
 from staticlookup.evaluate import evaluate, save_html
 from staticlookup.evaluate._results import Task
 from staticlookup.evaluate._tasks.catalogue import load_task
-from staticlookup.evaluate._tasks.classification import Labelled, Split
-from staticlookup.evaluate._tasks.retrieval import Collection, bm25, ndcg
-from staticlookup.evaluate._tasks.sentences import read_sts_year
+from staticlookup.evaluate._tasks.texts import Collection, Labelled, Split, bm25, ndcg, read_sts_year
 
 
 def score(name, data, table, **settings):

@@ -11,13 +11,13 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from staticlookup import StaticLookupError
-from staticlookup._format.data import Part
-from staticlookup._maths import similarity
-from staticlookup._maths.similarity import choice_probabilities, cosine_matrix, odd_one_out_hits, rsa, upper_triangle
+from staticlookup._maths import rsa as similarity
+from staticlookup._maths.rsa import choice_probabilities, cosine_matrix, odd_one_out_hits, rsa, upper_triangle
 from staticlookup._maths.statistics import estimate, pearson
+from staticlookup._store.data import Part
 from staticlookup.evaluate import evaluate
+from staticlookup.evaluate._tasks import things_fitting
 from staticlookup.evaluate._tasks.catalogue import load_task
-from staticlookup.evaluate._tasks.things import fitting
 from staticlookup_builder.lexicon.wordnet import load_wordnet
 
 
@@ -70,28 +70,28 @@ def test_pair_ridge_is_ridge_on_the_listed_pairs(random):
     first, second = np.triu_indices(30, 1)
     scaler = StandardScaler()
     listed = Ridge(0.1 * len(first)).fit(scaler.fit_transform(vectors[first] * vectors[second]), target[first, second])
-    assert fitting.pair_ridge(vectors, target, np.array([0.1]))[0] == pytest.approx(
+    assert things_fitting.pair_ridge(vectors, target, np.array([0.1]))[0] == pytest.approx(
         listed.coef_ / scaler.scale_, abs=1e-6
     )
 
 
 def test_reweighting_finds_the_dimensions_that_matter(random):
     vectors = random.normal(size=(150, 20))
-    human, folds = vectors[:, :3] @ vectors[:, :3].T, fitting.assign_folds(150)
-    model = fitting.reweighted_similarity(vectors, human, folds)
+    human, folds = vectors[:, :3] @ vectors[:, :3].T, things_fitting.assign_folds(150)
+    model = things_fitting.reweighted_similarity(vectors, human, folds)
     assert rsa(vectors @ vectors.T, human) < 0.5
-    assert estimate(fitting.fold_rsa_statistic(model, human, folds), 150).low > 0.99
+    assert estimate(things_fitting.fold_rsa_statistic(model, human, folds), 150).low > 0.99
 
 
 def test_no_fit_sees_the_human_data_of_its_own_fold(random):
     vectors, dimensions = random.normal(size=(60, 8)), random.random((60, 3))
-    folds = fitting.assign_folds(60)
+    folds = things_fitting.assign_folds(60)
     held = folds == 0
     changed = np.where(held[:, None], random.random((60, 3)), dimensions)
     for fit in (
-        lambda human: fitting.predict_dimensions(vectors, human, folds)[held],
-        lambda human: fitting.reweighted_similarity(vectors, human @ human.T, folds)[np.ix_(held, held)],
-        lambda human: fitting.predict_categories(vectors, human.argmax(axis=1), folds)[held],
+        lambda human: things_fitting.predict_dimensions(vectors, human, folds)[held],
+        lambda human: things_fitting.reweighted_similarity(vectors, human @ human.T, folds)[np.ix_(held, held)],
+        lambda human: things_fitting.predict_categories(vectors, human.argmax(axis=1), folds)[held],
     ):
         assert fit(changed) == pytest.approx(fit(dimensions))
 
@@ -99,9 +99,11 @@ def test_no_fit_sees_the_human_data_of_its_own_fold(random):
 def test_the_elastic_net_is_scikit_learns(random):
     x = random.normal(size=(120, 30)) + random.normal(size=(120, 1))
     y = x[:, :3] + random.normal(size=(120, 3))
-    penalties = fitting._NET_PENALTIES
+    penalties = things_fitting._NET_PENALTIES
     x_scaler, y_scaler = StandardScaler().fit(x[:100]), StandardScaler().fit(y[:100])
-    for ours, (l2, l1) in zip(fitting.elastic_nets(x[:100], y[:100], x[100:], penalties), penalties, strict=True):
+    for ours, (l2, l1) in zip(
+        things_fitting.elastic_nets(x[:100], y[:100], x[100:], penalties), penalties, strict=True
+    ):
         net = ElasticNet(l1 + l2, l1_ratio=l1 / (l1 + l2), tol=1e-8)
         net.fit(x_scaler.transform(x[:100]), y_scaler.transform(y[:100]))
         assert ours == pytest.approx(y_scaler.inverse_transform(net.predict(x_scaler.transform(x[100:]))), abs=0.01)
@@ -112,10 +114,10 @@ def test_the_scores_of_predicted_dimensions_follow_their_definitions(random):
     predicted, human = true + 0.3 * random.normal(size=true.shape), choice_probabilities(true)
     columns = list(zip(predicted.T, true.T, strict=True))
     expected = {
-        fitting.r2_statistic: r2_score(true, predicted),
-        fitting.c1_statistic: np.mean([spearmanr(a, b)[0] for a, b in columns]),
-        fitting.c2_statistic: rsa(choice_probabilities(predicted), human),
-        fitting.c3_statistic: np.mean([rsa(np.outer(a, a), np.outer(b, b)) for a, b in columns]),
+        things_fitting.r2_statistic: r2_score(true, predicted),
+        things_fitting.c1_statistic: np.mean([spearmanr(a, b)[0] for a, b in columns]),
+        things_fitting.c2_statistic: rsa(choice_probabilities(predicted), human),
+        things_fitting.c3_statistic: np.mean([rsa(np.outer(a, a), np.outer(b, b)) for a, b in columns]),
     }
     for statistic, value in expected.items():
         score, low, high = estimate(statistic(predicted, true, human), 25)
@@ -124,10 +126,10 @@ def test_the_scores_of_predicted_dimensions_follow_their_definitions(random):
 
 
 def test_the_classifier_is_the_default_svc(random):
-    labels, folds = random.integers(4, size=100), fitting.assign_folds(100)
+    labels, folds = random.integers(4, size=100), things_fitting.assign_folds(100)
     vectors = random.normal(size=(100, 6)) + np.eye(6)[labels]
     expected = cross_val_predict(SVC(), vectors, labels, cv=PredefinedSplit(folds))
-    assert fitting.predict_categories(vectors, labels, folds).tolist() == expected.tolist()
+    assert things_fitting.predict_categories(vectors, labels, folds).tolist() == expected.tolist()
 
 
 def test_the_human_embedding_gives_its_published_figures(things):

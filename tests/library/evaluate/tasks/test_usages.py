@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from staticlookup._format.data import Part
 from staticlookup._sources.opening import open_stored
+from staticlookup._store.data import Part
 from staticlookup.evaluate import evaluate
 from staticlookup.evaluate._evaluated_table import EvaluatedTable, Settings
 from staticlookup.evaluate._tasks.catalogue import load_task
-from staticlookup.evaluate._tasks.entailment import measure_entailment, read_hyperlex
-from staticlookup.evaluate._tasks.usages import measure_cosimlex, measure_usim, read_cosimlex, read_usim
+from staticlookup.evaluate._tasks.pairs import measure_entailment, read_hyperlex
+from staticlookup.evaluate._tasks.senses import measure_cosimlex, measure_usim, read_cosimlex, read_usim
 from tests.library.evaluate.tasks.test_senses import MONEY, RIVER, score
 
 WORDS = {"cash": [1, 0, 0], "shore": [0, 1, 0], "bank": [1, 1, 1], "coin": [1, 0.1, 0]}

@@ -1,0 +1,315 @@
+"""Predicting a word's row without its entry in any list, from its neighbours by a teacher and by spelling.
+
+The teacher knows common words well, but takes a rare one for whatever is spelt like it: `tarro` for `tarot`. Spelling
+is right for `radiador`, `amablemente` and `Hundehütte`. So a small network learns, from the words that the lists do
+have, how near each candidate's row is likely to be. The guess is a mean of the best, and their mark is its trust.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from rapidfuzz import process
+from rapidfuzz.distance import Indel, Postfix, Prefix
+from scipy.sparse import csr_array, vstack
+
+from staticlookup._maths.linalg import Array, Floats, unit
+from staticlookup_builder.languages.listed import EnglishRows
+from staticlookup_builder.languages.vocabulary import Use, Word
+from staticlookup_builder.runtime.devices import resolve_device
+from staticlookup_builder.runtime.progress import progress_bar
+from staticlookup_builder.runtime.ragged import pack_lines, unpack_lines
+from staticlookup_builder.runtime.work import Tensors, WorkFolder, digest
+from staticlookup_builder.teacher.choose import check_precision, pin_backend
+from staticlookup_builder.teacher.encoder import Encoder
+from staticlookup_builder.teacher.model import Model
+from staticlookup_builder.teacher.shard import Job
+from staticlookup_builder.teacher.tokenizer import WHOLE, Spans
+
+_SHARD_WORDS = 10_000
+
+_NONE = -1
+_EACH_SIDE = 2
+_QUERIES_AT_ONCE = 128
+_GROUP = 32
+# Over these leading axes the teacher's neighbours are nearly the same, and found three times as fast.
+_SEARCHED_AXES = 128
+
+_ENGLISH_BY_TEACHER, _OWN_BY_TEACHER = 12, 5
+_ENGLISH_FUNCTION_WORDS = 300
+_WORDS_AT_ONCE = 1024
+_FEWEST_LESSONS, _MOST_LESSONS = 300, 12_000
+_HIDDEN, _STEPS, _BATCH, _RATE = 32, 2000, 512, 0.01
+_TEACHER_TEMPERATURE = 0.1
+_TEMPERATURE = 0.05
+_KEPT = 6
+
+Cached = Callable[[Sequence[object], Callable[[], Array]], Array]
+
+
+class WordTeacher:
+    def __init__(self, model: str, revision: str, precision: str, device: str, work: WorkFolder) -> None:
+        self.model = Model(model, revision)
+        layers, chosen = self.model.resolve_layers(self.model.default_layers), resolve_device(device)
+        check_precision(precision, self.model, layers, chosen)
+        self._fp32 = Encoder(self.model, layers, "fp32", chosen)
+        self._precision = precision
+        self._work = work
+        self._pinned = self._fp32
+        self._is_pinned = False
+
+    def vectors(self, words: Sequence[str], language: str) -> Floats:
+        """`language` only names the shards, so that one language does not read another's."""
+        if not self._is_pinned:
+            job = Job.row_to_a_span("words", _alone(words))
+            self._pinned, self._is_pinned = pin_backend(self._fp32, self._precision, [job], self._work), True
+        names = (f"words-{digest(self._pinned.identity, language)}-{number}" for number in count())
+        known: dict[str, Floats] = {}
+        while shard := self._work.load(name := next(names)):
+            known.update(zip(unpack_lines(shard["words"]), shard["vectors"], strict=True))
+        missing = [word for word in dict.fromkeys(words) if word not in known]
+        with progress_bar(f"encoding {language}", len(missing), "words") as bar:
+            for start in range(0, len(missing), _SHARD_WORDS):
+                batch = missing[start : start + _SHARD_WORDS]
+                vectors = self._encoded(_alone(batch))["vectors"]
+                self._work.save(name, {"words": pack_lines(batch), "vectors": vectors})
+                known.update(zip(batch, vectors, strict=True))
+                name = next(names)
+                bar.update(len(batch))
+        return np.array([known[word] for word in words], np.float32).reshape(len(words), self._fp32.width)
+
+    def in_context(self, uses: Sequence[Sequence[Use]]) -> Floats:
+        """For each word the direction of its mean vector in these sentences, less that of all; zero if it has none."""
+        flat = [(word, *use) for word, own in enumerate(uses) for use in own]
+        totals = np.zeros((len(uses), self._fp32.width), np.float32)
+        with progress_bar("encoding the corpus", len(flat), "uses") as bar:
+            for start in range(0, len(flat), _SHARD_WORDS):
+                words, sentences, starts, ends = zip(*flat[start : start + _SHARD_WORDS], strict=True)
+                spans = Spans.of(sentences, list(zip(count(), starts, ends, strict=False)))
+                name = f"uses-{digest(self._pinned.identity, sentences, starts, ends)}"
+                np.add.at(totals, list(words), self._work.cached(name, partial(self._encoded, spans))["vectors"])
+                bar.update(len(words))
+        counts = np.array(list(map(len, uses)), np.float32)[:, None]
+        return unit(totals - counts * totals.sum(axis=0) / max(len(flat), 1))
+
+    def described(self) -> dict[str, str | None]:
+        model = self.model
+        return {"id": model.name, "revision": model.revision, "licence": model.licence, "backend": self._pinned.backend}
+
+    def _encoded(self, spans: Spans) -> Tensors:
+        return {"vectors": self._pinned.encode(spans)[0].cpu().numpy().astype(np.float16)}
+
+
+def _alone(words: Sequence[str]) -> Spans:
+    return Spans.of(words, [(place, WHOLE, WHOLE) for place in range(len(words))])
+
+
+class Pool(NamedTuple):
+    """Words with their folded spellings and their unit vectors from the teacher, zero where it was not asked."""
+
+    spellings: list[str]
+    taught: Floats
+
+
+def nearest_by_teacher(queries: Floats, pool: Floats, count: int) -> Array:
+    found = np.full((len(queries), count), _NONE, np.int32)
+    if not len(pool) or not len(queries):
+        return found
+    axes = np.linalg.eigh(pool.T @ pool)[1][:, -_SEARCHED_AXES:]
+    reduced, wanted = torch.from_numpy(pool @ axes), min(3 * count, len(pool))
+    for start in range(0, len(queries), _QUERIES_AT_ONCE):
+        block = queries[start : start + _QUERIES_AT_ONCE]
+        near = _highest(torch.from_numpy(block @ axes) @ reduced.T, wanted).numpy()
+        order = np.argsort(-np.einsum("qd,qkd->qk", block, pool[near]), axis=1, kind="stable")[:, :count]
+        found[start : start + len(block), : order.shape[1]] = np.take_along_axis(near, order, 1)
+    return found
+
+
+def _highest(scores: torch.Tensor, count: int) -> torch.Tensor:
+    """The columns of each row's `count` highest. They lie in the groups with the highest maxima, which are far quicker
+    to find."""
+    groups = scores.shape[1] // _GROUP
+    if groups <= count:
+        return scores.topk(count).indices
+    maxima = scores[:, : groups * _GROUP].unflatten(1, (_GROUP, groups)).amax(dim=1)
+    members = (maxima.topk(count).indices[:, :, None] + groups * torch.arange(_GROUP)).flatten(1)
+    columns = torch.cat([members, torch.arange(groups * _GROUP, scores.shape[1]).expand(len(scores), -1)], dim=1)
+    return columns.gather(1, scores.gather(1, columns).topk(count).indices)
+
+
+def starting_alike(queries: Sequence[str], pool: Sequence[str]) -> Array:
+    """Each query's neighbours in alphabetical order, and the longest word that it starts with."""
+    order = sorted(range(len(pool)), key=pool.__getitem__)
+    listed = [pool[place] for place in order]
+    places = {spelling: place for place, spelling in reversed(list(enumerate(pool)))}
+    found = np.full((len(queries), 2 * _EACH_SIDE + 2), _NONE, np.int32)
+    for row, query in zip(found, queries, strict=True):
+        middle = bisect_left(listed, query)
+        around = [
+            each for each in order[max(0, middle - _EACH_SIDE) : middle + _EACH_SIDE + 1] if pool[each][:1] == query[:1]
+        ]
+        row[: len(around)] = around
+        row[-1] = next((places[query[:end]] for end in range(len(query) - 1, 0, -1) if query[:end] in places), _NONE)
+    return found
+
+
+def ending_alike(queries: Sequence[str], pool: Sequence[str]) -> Array:
+    """The longest word that each ends with, which is the head of a compound, and its nearest rhymes."""
+    return starting_alike([query[::-1] for query in queries], [spelling[::-1] for spelling in pool])[:, [1, 2, 3, -1]]
+
+
+def without_repeats(candidates: Array) -> Array:
+    """Each row in order, with `_NONE` for a second mention."""
+    ordered = np.sort(candidates, axis=1)
+    ordered[:, 1:][ordered[:, 1:] == ordered[:, :-1]] = _NONE
+    return ordered
+
+
+class Side(NamedTuple):
+    """Words of one language. `facts` are columns of numbers, and `weights` give the rows of those that have one."""
+
+    pool: Pool
+    facts: Floats
+    weights: csr_array
+
+
+class Guesses(NamedTuple):
+    weights: csr_array
+    trust: Floats  # the cosine that the best candidates are expected to have with the word's true row
+
+    def spread(self, places: Array, count: int) -> "Guesses":
+        """Among `count` words, where these stand at `places` and the others have no guess."""
+        scatter = csr_array((np.ones(len(places), np.float32), (places, np.arange(len(places)))), (count, len(places)))
+        return Guesses(csr_array(scatter @ self.weights), scatter @ self.trust)
+
+
+def guess(words: Sequence[Word], own: Side, english: Side, rows: EnglishRows, cached: Cached) -> Guesses:
+    if not words:
+        return Guesses(own.weights, np.zeros(0, np.float32))
+    # The spellings and forms of one word are no candidates for each other.
+    numbers: dict[str, int] = {}
+    family = np.array([numbers.setdefault((word.lemma or word.key).lower(), len(numbers)) for word in words])
+    lenders = np.flatnonzero([word.is_listed and word.is_offered and not word.is_function_word for word in words])
+    found = _candidates(own.pool, english.pool, lenders, cached)
+    is_own = found >= len(english.facts)
+    families = np.concatenate([np.full(len(english.facts), _NONE), family[lenders]])
+    found[families[found] == family[:, None]] = _NONE
+    lent = Side(
+        Pool(
+            [*english.pool.spellings, *(own.pool.spellings[each] for each in lenders)],
+            np.concatenate([english.pool.taught, own.pool.taught[lenders]]),
+        ),
+        np.concatenate([english.facts, own.facts[lenders]]),
+        csr_array(vstack([english.weights, own.weights[lenders]])),
+    )
+    vectors = rows.mixed(lent.weights)
+    features = np.concatenate(
+        [
+            _features(own, lent, vectors, block, found[block], is_own[block])
+            for block in (slice(at, at + _WORDS_AT_ONCE) for at in range(0, len(found), _WORDS_AT_ONCE))
+        ]
+    )
+    if len(lenders) < _FEWEST_LESSONS:
+        marks = features[..., 0] ** 3  # the teacher's cosines, which are high even where it knows nothing
+    else:
+        lessons = np.random.default_rng(0).permutation(lenders)[:_MOST_LESSONS]
+        truths = rows.mixed(own.weights[lessons])
+        nearness = np.stack([np.vecdot(vectors[column], truths) for column in found[lessons].T], axis=1)
+        is_there = found[lessons] != _NONE
+        marks = _learnt(features[lessons][is_there], nearness[is_there])(features)
+    # A listed word needs no help from its relatives, which would only blur it.
+    found[is_own & np.array([bool(word.senses) for word in words])[:, None]] = _NONE
+    for place in np.flatnonzero([word.is_function_word for word in words]).tolist():
+        found[place], marks[place] = _function_words(own.pool, place, english.pool, found.shape[1])
+    marks[found == _NONE] = -np.inf
+    return _best(found, marks, lent.weights, rows)
+
+
+def _function_words(own: Pool, place: int, english: Pool, count: int) -> tuple[Array, Floats]:
+    """The lists teach nothing about these. They are among English's commonest words, but `de` is not English's `de`."""
+    is_other = [len(each) > 1 and each != own.spellings[place] for each in english.spellings[:_ENGLISH_FUNCTION_WORDS]]
+    cosines = english.taught[:_ENGLISH_FUNCTION_WORDS] @ own.taught[place] * is_other
+    best = np.resize(np.argsort(-cosines, kind="stable"), count)
+    return best, cosines[best]
+
+
+def _candidates(own: Pool, english: Pool, lenders: Array, cached: Cached) -> Array:
+    """Positions among the English words and then the lenders."""
+    spellings = [own.spellings[each] for each in lenders]
+
+    def nearest(pool: Floats, count: int) -> Array:
+        return cached([own.taught, pool, count], lambda: nearest_by_teacher(own.taught, pool, count))
+
+    theirs = [nearest(english.taught, _ENGLISH_BY_TEACHER), starting_alike(own.spellings, english.spellings)]
+    ours = np.hstack(
+        [
+            nearest(own.taught[lenders], _OWN_BY_TEACHER),
+            starting_alike(own.spellings, spellings),
+            ending_alike(own.spellings, spellings),
+        ]
+    )
+    return without_repeats(np.hstack([*theirs, np.where(ours == _NONE, _NONE, ours + len(english.spellings))]))
+
+
+def _features(own: Side, lent: Side, vectors: Floats, block: slice, found: Array, is_own: Array) -> Floats:
+    """For each word and candidate. The first is their cosine by the teacher."""
+    is_there, width = found != _NONE, found.shape[1]
+    cosines = np.einsum("qd,qkd->qk", own.pool.taught[block], lent.pool.taught[found]) * is_there
+    first = [spelling for spelling in own.pool.spellings[block] for _ in range(width)]
+    second = [lent.pool.spellings[each] for each in found.ravel().tolist()]
+    alike, start, end = (
+        process.cpdist(first, second, scorer=scorer, dtype=np.float32).reshape(found.shape) * is_there
+        for scorer in (Indel.normalized_similarity, Prefix.similarity, Postfix.similarity)
+    )
+    lengths = [np.fromiter(map(len, side), np.float32).reshape(found.shape).clip(1) for side in (first, second)]
+    spelling = [alike, *lengths, *(shared / length for shared in (start, end) for length in lengths)]
+    # How far the others bear a candidate out: the teacher's favourites, those spelt alike, and those that are neither.
+    rows = vectors[found]
+    agreement = (rows @ rows.transpose(0, 2, 1)) * (1 - np.eye(width, dtype=np.float32))
+    favoured = np.exp((cosines - 1) / _TEACHER_TEMPERATURE)
+    support = []
+    for votes in (favoured * ~is_own, favoured * is_own, alike**4 * ~is_own, alike**4 * is_own, favoured * (1 - alike)):
+        votes = votes * is_there / (np.sum(votes * is_there, axis=1, keepdims=True) + 1e-9)
+        support.append(backing := np.einsum("qkj,qj->qk", agreement, votes))
+        support += [np.broadcast_to(np.vecdot(each, votes)[:, None], found.shape) for each in (backing, alike)]
+    columns = np.stack([cosines, cosines - cosines.max(axis=1, keepdims=True), is_own, *spelling, *support], axis=2)
+    facts = np.broadcast_to(own.facts[block, None], (*found.shape, own.facts.shape[1]))
+    return np.concatenate([columns, facts, lent.facts[found]], axis=2, dtype=np.float32)
+
+
+def _learnt(features: Floats, targets: Floats) -> Callable[[Floats], Floats]:
+    centre, spread = features.mean(axis=0), features.std(axis=0) + 1e-3
+    inputs, wanted = torch.from_numpy((features - centre) / spread), torch.from_numpy(targets)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        layers = [torch.nn.Linear(len(centre), _HIDDEN), torch.nn.ReLU(), torch.nn.Linear(_HIDDEN, _HIDDEN)]
+        network = torch.nn.Sequential(*layers, torch.nn.ReLU(), torch.nn.Linear(_HIDDEN, 1))
+        optimiser = torch.optim.Adam(network.parameters(), _RATE)
+        schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, _STEPS)
+        for batch in torch.randint(len(inputs), (_STEPS, _BATCH)):
+            optimiser.zero_grad()
+            torch.nn.functional.mse_loss(network(inputs[batch])[:, 0], wanted[batch]).backward()
+            optimiser.step()
+            schedule.step()
+
+    def predict(rows: Floats) -> Floats:
+        # The network knows nothing beyond the lessons, such as a corpus's frequencies where the listed words have none.
+        rows = (rows.clip(features.min(axis=0), features.max(axis=0)) - centre) / spread
+        with torch.no_grad():
+            return torch.cat([network(block)[..., 0] for block in torch.from_numpy(rows).split(_WORDS_AT_ONCE)]).numpy()
+
+    return predict
+
+
+def _best(found: Array, marks: Floats, lent: csr_array, rows: EnglishRows) -> Guesses:
+    order = np.argsort(-marks, axis=1, kind="stable")[:, :_KEPT]
+    found, marks = np.take_along_axis(found, order, 1), np.take_along_axis(marks, order, 1).clip(-1)
+    shares = np.exp((marks - marks[:, :1]) / _TEMPERATURE) * (found != _NONE)
+    shares /= shares.sum(axis=1, keepdims=True) + 1e-9
+    starts = np.arange(len(found) + 1) * found.shape[1]
+    chosen = csr_array((shares.ravel(), found.ravel().clip(0), starts), (len(found), lent.shape[0]))
+    return Guesses(rows.of_length_one(chosen @ lent), np.vecdot(shares, marks))

@@ -1,0 +1,206 @@
+"""How a word is really spelt, and which lemma it is a form of: by a dictionary, or by rules of grammar."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+from staticlookup._text.inflections import GRAMMARS, Grammar, likeliest_turkish_lemma, turkish_lemmas
+from staticlookup._text.languages import Writing
+
+# simplemma has the Turkish from Zargan's list, and the others from FreeLing's, whose terms do not allow CC BY-SA.
+BY_GRAMMAR = (*GRAMMARS, "tr")
+# How many times commoner than its lemma a form may be, if a wordnet has the lemma and if none has.
+_LISTED_RATIO, _UNLISTED_RATIO = 300, 5
+_LEAST_VERB_FORMS = 6
+_LISTED_FORM_RATIO, _LEAST_PLURAL_SHARE = 2, 0.03
+_LEAST_SHARE = 1e-8
+_SHORTEST_UNLISTED = 4
+# A Turkish infinitive is far rarer than its forms, and an unlisted stem is often a form itself.
+_VERB_ODDS, _UNLISTED_ODDS = 10, 0.2
+_TURKISH_INFINITIVE = re.compile(".+(?<!..m[ae])(?<![ae]bil)m[ae]k")
+_TURKISH_INVARIABLE = {
+    "ama", "ile", "ise", "bile", "daha", "gibi", "kadar", "sonra", "önce", "göre", "diye", "yani", "hala", "hemen",
+    "bazı", "böyle", "şöyle", "öyle", "neden", "için", "üzere", "ayrıca", "ancak", "belki", "sadece", "yine", "hani",
+    "hadi", "kendi", "kim", "kimse", "biri", "biz", "siz", "sen", "bura", "ora", "nere", "yada", "hakkında", "bence",
+    "iç", "dış",
+}  # fmt: skip
+_TURKISH_PRONOUNS = {
+    **{stem + case: stem[:-1] for stem in ("on", "bun", "şun") for case in ("u", "a", "un", "da", "dan", "lar")},
+    "bana": "ben",
+    "sana": "sen",
+    "bizim": "biz",
+}
+
+_JAPANESE_BASE_FORM = 6
+_PARTICLES = ("助詞", "助動詞", "接続詞", "副詞", "連体詞")
+_KOREAN_VERBS = ("VV", "VA", "VX")
+
+
+class Inflections:
+    """`listed` has the parts of speech of each word in the lists, folded."""
+
+    def __init__(self, writing: Writing, shares: Mapping[str, float], listed: Mapping[str, Collection[str]]) -> None:
+        self._writing, self._shares, self._listed = writing, shares, listed
+        self._grammar = GRAMMARS.get(writing.code)
+        self._verbs = {word: set(self._infinitives(word)) for word in shares}
+        self._verb_forms = Counter(verb for verbs in self._verbs.values() for verb in verbs)
+        self._accented = {writing.without_accents(word): word for word in reversed(list(shares))}
+
+    def dictionary(self) -> dict[str, str]:
+        """A lemma is its own entry. A word with no forms and no lemma is left out, since it may be a typo or a name."""
+        links = {word: lemma for word in self._shares if (lemma := self._lemma(word))}
+        if grammar := self._grammar:
+            links |= {form: lemma for lemma, forms in grammar.irregular.items() for form in forms}
+            links |= {word: word for word in grammar.invariable}
+        else:
+            links |= _TURKISH_PRONOUNS | {word: word for word in sorted(_TURKISH_INVARIABLE)}
+        for word, lemma in links.items():  # evlerimiz by way of evler
+            links[word] = links.get(links.get(lemma, lemma), links.get(lemma, lemma))
+        return {lemma: lemma for lemma in links.values()} | links
+
+    def _lemma(self, word: str) -> str | None:
+        if self._grammar is None:
+            return self._turkish_lemma(word)
+        return self._romance_lemma(word, self._grammar) if word.isalpha() else None
+
+    def _turkish_lemma(self, word: str) -> str | None:
+        if self._writing.fold(word) in self._listed or word.endswith(("mak", "mek")):
+            return None
+        if "'" in word:  # a name's endings follow it
+            name = word.partition("'")[0]
+            return name if len(name) > 1 and name in self._shares else None
+
+        def share(lemma: str) -> float:
+            odds = _VERB_ODDS if _TURKISH_INFINITIVE.fullmatch(lemma) else 1
+            odds_of_list = 1 if lemma in self._listed or lemma in _TURKISH_INVARIABLE else _UNLISTED_ODDS
+            return self._is_likely(word, lemma) * odds * odds_of_list * self._shares.get(lemma, _LEAST_SHARE)
+
+        return likeliest_turkish_lemma(word, share)
+
+    def _romance_lemma(self, word: str, grammar: Grammar) -> str | None:
+        singulars, masculines = grammar.singulars(word), grammar.masculines(word)
+        nouns = [lemma for lemma in singulars if {"n", "a"} & {*self._listed.get(lemma, ())}]
+        adjectives = [lemma for lemma in masculines if "a" in self._listed.get(lemma, ())]
+        verbs, share = list(filter(self._is_verb, self._verbs[word])), self._shares[word]
+        if self._is_verb(word) and word.endswith("r"):
+            return word
+        if word in self._listed:  # `casa` is far commoner than `casar`, and so is no form of it
+            verbs = [verb for verb in verbs if share < _LISTED_FORM_RATIO * self._shares.get(verb, 0)]
+            choices = [nouns, adjectives if "a" in self._listed[word] else [], verbs]
+        elif word.endswith("mente"):
+            return word
+        elif self._accented.get(word, word) != word and not nouns:  # a commoner word, typed without its accent
+            return None
+        elif word.endswith("s") or self._shares.get(word + "s", 0) > _LEAST_PLURAL_SHARE * share:
+            choices = [nouns, adjectives, verbs, singulars, masculines]
+        else:  # with no plural, `paula` is a name and no feminine
+            choices = [adjectives, verbs]
+        return next(filter(None, (self._commonest(word, lemmas) for lemmas in choices)), None)
+
+    def _commonest(self, word: str, lemmas: Iterable[str]) -> str | None:
+        likely = (lemma for lemma in sorted(lemmas) if self._is_likely(word, lemma))
+        return max(likely, key=lambda lemma: self._shares.get(lemma, 0), default=None)
+
+    def _is_likely(self, word: str, lemma: str) -> bool:
+        if lemma in self._listed or self._is_verb(lemma) or (not self._grammar and lemma in _TURKISH_INVARIABLE):
+            return self._shares[word] <= _LISTED_RATIO * self._shares.get(lemma, _LEAST_SHARE)
+        return len(lemma) >= _SHORTEST_UNLISTED and self._shares[word] <= _UNLISTED_RATIO * self._shares.get(lemma, 0)
+
+    def _is_verb(self, lemma: str) -> bool:
+        is_attested = lemma in self._shares and self._verb_forms[lemma] >= _LEAST_VERB_FORMS
+        return is_attested or "v" in self._listed.get(lemma, ())
+
+    def _infinitives(self, word: str) -> Iterator[str]:
+        if self._grammar:
+            return self._grammar.infinitives(word)
+        # olmamak and olabilmek are forms of olmak.
+        return (lemma for lemma in turkish_lemmas(word) if _TURKISH_INFINITIVE.fullmatch(lemma))
+
+
+class Morphology:
+    """simplemma's, MeCab's, or the grammar's. A language that none has gets no spellings and no lemmas."""
+
+    def __init__(self, writing: Writing, shares: Mapping[str, float], listed: Mapping[str, Collection[str]]) -> None:
+        """Only the spellings of the words in `shares` are kept. `listed` has parts of speech, by folded word."""
+        self._writing = writing
+        self._is_by_grammar = writing.code in BY_GRAMMAR
+        self._lemmas = (
+            Inflections(writing, shares, listed).dictionary() if self._is_by_grammar else _dictionary(writing.code)
+        )
+        wanted = {writing.fold(form) for form in shares}
+        self._spellings: dict[str, list[str]] = defaultdict(list)
+        forms = list(self._lemmas)
+        for form, folded in zip(forms, writing.fold_lines("\n".join(forms)), strict=False):
+            if folded in wanted and form == writing.normal(form):
+                self._spellings[folded].append(form)
+
+    @property
+    def has_dictionary(self) -> bool:
+        return bool(self._lemmas)
+
+    def spellings(self, folded: str) -> list[str]:
+        return self._spellings.get(folded, [])
+
+    def lemma(self, word: str) -> str | None:
+        """None for a word that is its own lemma, or unknown."""
+        if self._writing.code == "ja":
+            lemma = self._japanese_lemma(word)
+        elif self._writing.code == "ko":
+            lemma = self._korean_lemma(word)
+        elif self._is_by_grammar:
+            lemma = self._lemmas.get(word)
+        else:
+            lemma = self._lemmas.get(word) or (self._by_rules(word) if self._lemmas else None)
+        return None if not lemma or (lemma := self._writing.normal(lemma)) == word else lemma
+
+    def _by_rules(self, word: str) -> str | None:
+        """A name is no form of the word that it happens to end like."""
+        lemma = self._rules.get_lemma(word, self._writing.code) if word == self._writing.lower(word) else None
+        return lemma if lemma and lemma in self._lemmas else None
+
+    @cached_property
+    def _rules(self) -> Any:
+        from simplemma.strategies import DefaultStrategy
+
+        return DefaultStrategy()
+
+    @cached_property
+    def _tagger(self) -> Any:
+        from wordfreq.mecab import make_mecab_analyzer
+
+        return make_mecab_analyzer(self._writing.code)
+
+    def _analyses(self, text: str) -> list[tuple[str, list[str]]]:
+        lines = (line.partition("\t") for line in self._tagger.parse(text).splitlines()[:-1])
+        return [(surface, fields.split(",")) for surface, _, fields in lines]
+
+    def _japanese_lemma(self, word: str) -> str | None:
+        """A stem such as 走っ is known for one only by what follows it."""
+        for ending in ("", "た", "ない"):
+            surface, fields = self._analyses(word + ending)[0]
+            if surface == word and (base := fields[_JAPANESE_BASE_FORM]) not in ("*", word):
+                return base if fields[0] in ("動詞", "形容詞") else None
+            if surface == word and not ending and (len(word) == 1 or word[-1] > "\u309f" or fields[0] in _PARTICLES):
+                return None
+        return None
+
+    def _korean_lemma(self, word: str) -> str | None:
+        """A verb's stem, bare or fused with an ending, belongs to its form in 다."""
+        for ending in ("", "다"):
+            surface, fields = self._analyses(word + ending)[0]
+            if surface == word and fields[0].startswith(_KOREAN_VERBS):
+                return (word if fields[-1] == "*" else fields[-1].partition("/")[0]) + "다"
+            if surface == word and not ending and (len(word) > 1 or fields[0][0] in "JEX"):
+                return None
+        return None
+
+
+def _dictionary(code: str) -> Mapping[str, str]:
+    from simplemma.strategies.dictionaries.dictionary_factory import DEFAULT_DICTIONARY_FACTORY
+
+    try:
+        return DEFAULT_DICTIONARY_FACTORY.get_dictionary(code)
+    except ValueError:
+        return {}

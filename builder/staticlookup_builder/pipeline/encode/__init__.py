@@ -1,1 +1,0 @@
-"""Running a plan's jobs through the teacher."""

@@ -1,0 +1,215 @@
+"""What the corpus scan looks for, and what the model is asked, for each source of a vector."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from staticlookup._maths.linalg import Array
+from staticlookup._text.normalise import as_scanned
+from staticlookup._text.tokens import blank_punctuation
+from staticlookup_builder.corpus.sampling import Sample, Target
+from staticlookup_builder.corpus.tokens import CAPITALISED, CASES, LOWER, OPENING, Tokens
+from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS, inflections
+from staticlookup_builder.lexicon.vocabulary import BuildKeys, Glossary, Morphology
+from staticlookup_builder.lexicon.wordnet import TaggedSentence, WordNet
+from staticlookup_builder.recipe import Recipe, assigns_senses
+from staticlookup_builder.runtime.ragged import Ragged
+from staticlookup_builder.runtime.work import digest
+from staticlookup_builder.teacher.model import Model
+from staticlookup_builder.teacher.shard import Job
+from staticlookup_builder.teacher.tokenizer import WHOLE, Framing, Spans
+
+_EXAMPLES_PER_SENSE = 8
+
+
+@dataclass(frozen=True)
+class Targets:
+    """Words come first in `all`, then the pools of synonyms, then the lemmas."""
+
+    all: list[Target]
+    pool_of_concept: Array  # concepts with the same lemmas share one target
+    first_lemma: int
+    senses_of_form: dict[str, list[int]]  # the candidates for an occurrence of a lemma, by its plain spelling
+
+
+def make_targets(build_keys: BuildKeys, morphology: Morphology | None, recipe: Recipe) -> Targets:
+    quota = recipe.contexts if "word" in recipe.levels else 0
+    targets = [
+        Target(*entry)
+        for entry in zip(build_keys.spellings, [quota] * len(build_keys.words), _cases(build_keys.words), strict=True)
+    ]
+    pool_of_concept = []
+    if morphology and "concept" in recipe.levels:
+        pools: dict[tuple[str, ...], int] = {}
+        for members in build_keys.concepts:
+            names = {name for sense in members for name in (sense.lemma.lower(), *morphology.spellings(sense.lemma))}
+            pool_of_concept.append(pools.setdefault(tuple(sorted(names - FUNCTION_WORDS)), len(targets) + len(pools)))
+        targets += [Target(names, recipe.contexts) for names in pools]
+    first_lemma = len(targets)
+    senses_of_form: dict[str, list[int]] = {}
+    if morphology and assigns_senses(recipe):
+        senses_of_form = _senses_of_forms(build_keys, morphology)
+        forms_of_lemma = defaultdict(list)
+        for form, senses in senses_of_form.items():
+            for lemma in dict.fromkeys(build_keys.senses[sense].lemma.lower() for sense in senses):
+                forms_of_lemma[lemma].append(form)
+        for lemma, forms in forms_of_lemma.items():
+            boost = min(math.sqrt(len(morphology.wordnet.senses_by_lemma[lemma])), recipe.polysemy_boost)
+            targets.append(Target(tuple(forms), round(recipe.contexts * boost)))
+    return Targets(targets, np.array(pool_of_concept, np.int64), first_lemma, senses_of_form)
+
+
+def _cases(words: Sequence[str]) -> list[tuple[int, ...]]:
+    """A word matches in any case, except those that belong to a twin: 'Apple' beside 'apple'.
+
+    Where either of those two could open a sentence, neither has the occurrence.
+    """
+    tokens = Tokens(words)
+    own = tokens.cases(tokens.context_starts[:-1], tokens.context_starts[1:] - 1).tolist()
+    present = defaultdict(set)
+    for word, case in zip(words, own, strict=True):
+        present[as_scanned(word)].add(case)
+
+    def cases(case: int, twins: set[int]) -> tuple[int, ...]:
+        spare = set(CASES) - twins - ({OPENING} if twins >= {LOWER, CAPITALISED} else set())
+        return tuple(sorted({case, *(spare if case == min(twins) else ())}))
+
+    return [cases(case, present[as_scanned(word)]) for word, case in zip(words, own, strict=True)]
+
+
+def _senses_of_forms(build_keys: BuildKeys, morphology: Morphology) -> dict[str, list[int]]:
+    numbers = {sense.key: number for number, sense in enumerate(build_keys.senses)}
+    lemmas = dict.fromkeys(sense.lemma.lower() for sense in build_keys.senses)
+    found: dict[str, dict[int, None]] = defaultdict(dict)
+    for form in (*lemmas, *(other for lemma in lemmas for other in morphology.spellings(lemma)), *build_keys.forms):
+        readings = morphology.readings(form)
+        inside = [sense for sense in readings if sense.key in numbers]
+        # 'ground' is no evidence for 'grind' in a build that does not know 'ground' itself.
+        mostly_ours = 2 * sum(sense.tag_count for sense in inside) >= sum(sense.tag_count for sense in readings)
+        if inside and (mostly_ours or form in lemmas) and form not in FUNCTION_WORDS:
+            found[as_scanned(form)] |= dict.fromkeys(numbers[sense.key] for sense in inside)
+    return {form: list(senses) for form, senses in found.items()}
+
+
+def words_alone(words: Sequence[str], prefix: str, recipe: Recipe) -> Job:
+    texts = [prefix + word.replace("_", " ") if word.strip("_") else word for word in words]
+    whole = recipe.special_tokens == "pooled" and recipe.pooling == "mean"
+    framing: Framing = "bare" if recipe.special_tokens == "none" else "text"
+    spans = [(i, WHOLE if whole else 0, len(text)) for i, text in enumerate(texts)]
+    return Job.row_to_a_span("words alone", Spans.of(texts, spans, framing))
+
+
+def pieces_alone(ids: Iterable[int], recipe: Recipe) -> Job:
+    texts = list(map(str, ids))
+    start = WHOLE if recipe.special_tokens == "pooled" else 0
+    return Job.row_to_a_span("pieces", Spans.of(texts, [(i, start, 1) for i in range(len(texts))], "piece"))
+
+
+def glosses(build_keys: BuildKeys, wordnet: WordNet, model: Model) -> Job:
+    """Each synset's lemmas with its definition. Rows: the whole texts, then each lemma's own pieces within its text.
+
+    Lemmas are in the order of `BuildKeys.lemma_rows`.
+    """
+    texts, lemma_spans = [], []
+    for number, synset in enumerate(build_keys.synsets):
+        lemmas = wordnet.lemmas_of(synset.name)
+        text, start = _entry(", ".join(lemmas), synset.definition, model)
+        texts.append(text)
+        for lemma in lemmas:
+            lemma_spans.append((number, start, start + len(lemma)))
+            start += len(lemma) + 2
+    return Job.row_to_a_span("glosses", Spans.of(texts, [(i, WHOLE, WHOLE) for i in range(len(texts))] + lemma_spans))
+
+
+def definitions(glossary: Glossary, model: Model) -> Job:
+    """Each word with its definition, or the definition alone where the model cannot read the word, as with emoji."""
+    readable = model.tokenizer.reads([word for word, _ in glossary.entries])
+    texts = [
+        _entry(word, definition, model)[0] if is_read else model.tokenizer.word_prefix + definition
+        for (word, definition), is_read in zip(glossary.entries, readable, strict=True)
+    ]
+    return Job.row_to_a_span("definitions", Spans.of(texts, [(i, WHOLE, WHOLE) for i in range(len(texts))]))
+
+
+def _entry(words: str, definition: str, model: Model) -> tuple[str, int]:
+    """The text, and where the words start. A decoder sees only what comes before, so for it they come last."""
+    prefix = model.tokenizer.word_prefix
+    if model.is_decoder:
+        return f"{prefix}{definition}: {words}", len(prefix) + len(definition) + 2
+    return f"{prefix}{words}: {definition}", len(prefix)
+
+
+def tagged_examples(build_keys: BuildKeys, wordnet: WordNet, semcor: Iterable[TaggedSentence]) -> Job:
+    """Occurrences whose sense is known, a row to a sense: WordNet's examples, then a few of SemCor's sentences."""
+    rows = {sense.key: row for row, sense in enumerate(build_keys.senses)}
+    texts: list[str] = []
+    spans, links = [], []
+    taken: Counter[str] = Counter()
+    # An order by hash spreads each sense's sentences over SemCor's documents.
+    for text, tags in (
+        *_wordnet_examples(build_keys, wordnet),
+        *sorted(semcor, key=lambda sentence: digest(sentence.text)),
+    ):
+        tags = [tag for tag in tags if tag[2] in rows]
+        if any(taken[key] < _EXAMPLES_PER_SENSE for _, _, key in tags):
+            spans += [(len(texts), start, end) for start, end, _ in tags]
+            links += [rows[key] for _, _, key in tags]
+            taken.update(key for _, _, key in tags)
+            texts.append(text)
+    return Job("examples", Spans.of(texts, spans), len(rows), np.arange(len(spans)), np.array(links, np.int64))
+
+
+def _wordnet_examples(build_keys: BuildKeys, wordnet: WordNet) -> Iterator[TaggedSentence]:
+    for synset in (synset for synset in build_keys.synsets if synset.examples):
+        forms: dict[str, str] = {}
+        for key in synset.senses:
+            lemma = wordnet.senses[key].lemma.lower()
+            forms |= dict.fromkeys([*inflections(lemma, synset.pos, wordnet), lemma], key)
+        for example in synset.examples:
+            words = f" {blank_punctuation(example.lower())} "
+            found = {key: (words.find(f" {form} "), form) for form, key in forms.items() if f" {form} " in words}
+            yield TaggedSentence(example, [(start, start + len(form), key) for key, (start, form) in found.items()])
+
+
+def contexts(sample: Sample, targets: Targets, build_keys: BuildKeys, recipe: Recipe) -> tuple[Job, Array]:
+    """Rows: the words, the pools of synonyms, then the senses. Also gives the span of each sampled occurrence."""
+    packed = (sample.text << 32) | (sample.start << 16) | sample.end
+    distinct, span_of = np.unique(packed, return_inverse=True)
+    spans = Spans(sample.texts, distinct >> 32, distinct >> 16 & 0xFFFF, distinct & 0xFFFF)
+    direct = sample.target < targets.first_lemma
+
+    group_of_form = {form: group for group, form in enumerate(targets.senses_of_form)}
+    # A word's own sample is read for its senses too, at no further cost.
+    of_word = sample.target < len(build_keys.words)
+    ambiguous = np.unique(span_of[~direct | of_word]) if group_of_form else span_of[:0]
+    places = zip(*(column[ambiguous].tolist() for column in (spans.text, spans.start, spans.end)), strict=True)
+    groups = np.array(
+        [group_of_form.get(as_scanned(sample.texts[i][start:end]), -1) for i, start, end in places], np.int64
+    )
+    job = Job(
+        "contexts",
+        spans,
+        targets.first_lemma + len(build_keys.senses),
+        span_of[direct],
+        sample.target[direct],
+        recipe.aggregation,
+        ambiguous=ambiguous[groups >= 0],
+        groups=groups[groups >= 0],
+        candidates=Ragged.of(list(targets.senses_of_form.values())),
+        first_sense_row=targets.first_lemma,
+    )
+    return job, span_of
+
+
+def keeping(job: Job, spans: Array, sentences: bool) -> Job:
+    """`job`, also returning the vectors of `spans`, and then with `sentences` that of each whole text."""
+    old = job.spans
+    texts = np.arange(len(old.texts) if sentences else 0)
+    text, start, end = (
+        np.concatenate(pair)
+        for pair in ((old.text, texts), (old.start, texts * 0 + WHOLE), (old.end, texts * 0 + WHOLE))
+    )
+    return replace(job, spans=Spans(old.texts, text, start, end), kept=np.concatenate([spans, len(old) + texts]))

@@ -1,0 +1,153 @@
+"""Fits the weights by which `tag` and `disambiguate` tell parts of speech and phrases, and writes grammar.json.
+
+    python -m staticlookup_builder.train.pos [--table T]
+
+Needs `python -m nltk.downloader semcor wordnet`. The table lends only WordNet's senses, forms and tag counts, so other
+vectors need no new weights. Every tenth document of SemCor is held out, and scored.
+"""
+
+import argparse
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+import numpy as np
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.linear_model import LogisticRegression
+
+from staticlookup._lookup.columns import pos_of_sense
+from staticlookup._table import stored_of
+from staticlookup._tagging.pos import CLASSES, NO_CONTENT, WEIGHTS_FILE, Features, Lexicon, Sentence
+from staticlookup._text.normalise import as_lemma
+from staticlookup._text.sentences import tokens_in
+from staticlookup_builder.lexicon.wordnet import find_semcor, load_wordnet, open_folder
+
+COMMON_WORDS = 300
+FEWEST_USES = {"words": 15, "phrases": 2}
+SMALLEST_WEIGHT = {"words": 0.45, "phrases": 0.2}
+CLITIC = re.compile(r"n't|'(s|d|m|ll|re|ve)", re.IGNORECASE)
+
+
+class Unit(NamedTuple):
+    """A word or phrase as the corpus has it. `label` is one of CLASSES, or None where the corpus does not say."""
+
+    text: str
+    label: str | None
+
+
+Example = tuple[Features, str | bool]
+
+
+def semcor_documents() -> Iterator[list[list[Unit]]]:
+    """The two thirds of SemCor in which every part of speech is tagged."""
+    if (found := find_semcor()) is None:
+        raise SystemExit("SemCor was not found: run `python -m nltk.downloader semcor`")
+    folders = [open_folder(found, "semcor") / section / "tagfiles" for section in ("brown1", "brown2")]
+    for path in sorted((path for folder in folders for path in folder.iterdir() if path.suffix == ".xml"), key=str):
+        sentences = ElementTree.fromstring(path.read_bytes()).iter("s")
+        yield [[Unit((each.text or "").replace("_", " "), label_of(each)) for each in one] for one in sentences]
+
+
+def label_of(word: ElementTree.Element) -> str | None:
+    is_unlisted_name = word.get("pn") and word.get("rdf")
+    if word.get("lexsn") and not is_unlisted_name:
+        return pos_of_sense("%" + word.attrib["lexsn"])
+    is_auxiliary = re.fullmatch(r"ha(ve|s|d|ving)|d(o|oes|id)|can|will|may|might|must", (word.text or "").lower())
+    return NO_CONTENT if is_unlisted_name or is_auxiliary or word.get("cmd") == "ignore" else None
+
+
+def wordnet_examples(lexicon: Lexicon) -> Iterator[list[Unit]]:
+    """Short, plain sentences, often commands, of which SemCor has few. Only the word that each is about has a label."""
+    wordnet = load_wordnet()
+    for synset in wordnet.synsets.values():
+        lemmas, pos = set(map(as_lemma, wordnet.lemmas_of(synset.name))), synset.pos.replace("s", "a")
+        for example in synset.examples:
+            words = [token.text for token in tokens_in(example)]
+            yield [Unit(word, pos if lemmas & set(lexicon.word(word.lower()).lemmas) else None) for word in words]
+
+
+def aligned(units: list[Unit], lexicon: Lexicon, common: set[str]) -> tuple[Sentence, dict[range, str | None]]:
+    """The sentence as `tag` would cut it, and the label of each run of its tokens that is one unit."""
+    pieces = [("" if CLITIC.fullmatch(unit.text) else " ") + unit.text for unit in units]
+    sentence = Sentence(list(tokens_in("".join(pieces))), lexicon, common)
+    starts = {token.start: i for i, token in enumerate(sentence.tokens)}
+    ends = {token.end: i + 1 for i, token in enumerate(sentence.tokens)}
+    labels = {}
+    for unit, end in zip(units, accumulate(map(len, pieces)), strict=True):
+        if end in ends and end - len(unit.text) in starts:
+            labels[range(starts[end - len(unit.text)], ends[end])] = unit.label
+    return sentence, labels
+
+
+def word_examples(sentence: Sentence, labels: dict[range, str | None], lexicon: Lexicon) -> Iterator[Example]:
+    for span, label in labels.items():
+        # The words of a name are met one by one.
+        for part in [span[i : i + 1] for i in range(len(span))] if label == NO_CONTENT else [span]:
+            entry = lexicon.word(sentence.text(part))
+            if label and entry.positions and label in (*entry.log_shares, NO_CONTENT):
+                yield sentence.word_features(part, entry), label
+
+
+def phrase_examples(sentence: Sentence, labels: dict[range, str | None]) -> Iterator[Example]:
+    inside = {i for span in labels for i in span[1:]}
+    for start in range(len(sentence.tokens)):
+        for span, entry in () if start in inside else sentence.phrases_at(start):
+            yield sentence.phrase_features(span, entry), span in labels
+            if span in labels:
+                break
+
+
+def fit(name: str, examples: list[Example], held_out: list[Example]) -> dict[str, list[float]]:
+    """Each feature's weights. The features that matter little are dropped, and the rest fitted again."""
+    uses = Counter(feature for features, _ in examples for feature in features)
+    vectorizer = DictVectorizer().fit([{feature: 1 for feature, count in uses.items() if count >= FEWEST_USES[name]}])
+    rows, labels = vectorizer.transform(each for each, _ in examples), [label for _, label in examples]
+    model = LogisticRegression(C=0.5, solver="newton-cg", tol=3e-5)
+    kept = np.abs(model.fit(rows, labels).coef_).max(axis=0) >= SMALLEST_WEIGHT[name]
+    kept |= [feature.startswith(("always", "share")) for feature in vectorizer.feature_names_]
+    model.fit(rows[:, kept], labels)
+    vectorizer.restrict(kept)
+    accuracy = model.score(vectorizer.transform(each for each, _ in held_out), [label for _, label in held_out])
+    print(f"{name}: {len(examples):,} examples, {kept.sum():,} features; {accuracy:.1%} of {len(held_out):,} held out")
+    model.coef_[:, vectorizer.vocabulary_["always"]] += model.intercept_
+    order = [list(model.classes_).index(each) for each in CLASSES] if name == "words" else [0]
+    return dict(zip(vectorizer.feature_names_, (model.coef_[order].T.round(2) + 0).tolist(), strict=True))
+
+
+def as_json(common: set[str], words: dict[str, list[float]], phrases: dict[str, list[float]]) -> str:
+    """A feature to a line."""
+
+    def lines(weights: dict) -> str:
+        return ",\n".join(f"{json.dumps(name)}:{json.dumps(each, separators=',:')}" for name, each in weights.items())
+
+    single = {name: weight for name, [weight] in phrases.items()}
+    weights = f'"words":{{\n{lines(words)}\n}},\n"phrases":{{\n{lines(single)}\n}}'
+    return f'{{"common":{json.dumps(sorted(common))},\n{weights}}}\n'
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--table")
+    lexicon = Lexicon(stored_of(parser.parse_args().table).part("senses"))
+    documents = list(semcor_documents())
+    tokens = (token for each in documents for units in each for token in tokens_in(" ".join(u.text for u in units)))
+    counts = Counter(token.text.lower() for token in tokens if token.text.isalpha())
+    common = {word for word, _ in counts.most_common(COMMON_WORDS)} | {"'s", "'d", "'m", "'ll", "'re", "'ve", "please"}
+    words: tuple[list[Example], list[Example]] = [], []
+    phrases: tuple[list[Example], list[Example]] = [], []
+    for number, document in enumerate(documents):
+        for units in document:
+            sentence, labels = aligned(units, lexicon, common)
+            words[number % 10 == 0].extend(word_examples(sentence, labels, lexicon))
+            phrases[number % 10 == 0].extend(phrase_examples(sentence, labels))
+    for units in wordnet_examples(lexicon):
+        words[0].extend(word_examples(*aligned(units, lexicon, common), lexicon))
+    WEIGHTS_FILE.write_text(as_json(common, fit("words", *words), fit("phrases", *phrases)), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

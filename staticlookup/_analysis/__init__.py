@@ -1,1 +1,0 @@
-"""What researchers do with their own stimuli."""

@@ -1,0 +1,179 @@
+"""From a user's file to its text: its format, its compression and its encoding."""
+
+import bz2
+import gzip
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+from staticlookup._errors import InputError
+from staticlookup._files.atomic import drafting, swap_file
+from staticlookup._files.disk import is_litter
+
+_ZIP = rb"PK\x03\x04"
+_WORKBOOK = re.compile(
+    rb"\xd0\xcf\x11\xe0|" + _ZIP + rb"(?s:.*?)(?:xl/(?:workbook|worksheets/|_rels/|theme/)|opendocument\.spreadsheet)"
+)
+START_BYTES = 1 << 16
+# What people take for a text file, a sheet or a file of vectors. The first that matches counts.
+_OTHERS = {
+    rb"\$FL[23]@": "an SPSS data file; in SPSS, choose File > Export > CSV Data",
+    rb"RD[AXB][23]\n|X\n\0\0\0[\x02\x03]": "R's own format; in R, save it with `write.csv`",
+    rb"<stata_dta>": "a Stata data file; in Stata, save it with `export delimited`",
+    rb"MATLAB \d\.\d MAT": "a MATLAB file; in MATLAB, save it with `writetable`",
+    rb"\x89HDF": "an HDF5 file; save what you need of it as CSV",
+    rb"ARROW1|FEA1": "an Arrow (Feather) file; save it as Parquet or CSV",
+    rb"SQLite format 3": "an SQLite database; export the table as CSV",
+    rb"\x93NUMPY": "a NumPy array, which holds no words; save the words with their numbers as CSV",
+    rb"\x80[\x02-\x05]": "a pickle, and opening one could run code; save what it holds as CSV",
+    rb"%PDF-": "a PDF document; copy its contents into a text file or a spreadsheet",
+    rb"\{\\rtf": "rich text (RTF); save it as plain text",
+    _ZIP
+    + rb"(?s:.*?)(?:word/(?:document|_rels/)|opendocument\.text)": "a word processor's file; save it as plain text",
+    _ZIP + rb"(?s:.*?)\.iwa": "an Apple Numbers or Pages file; export it as CSV or plain text",
+    _ZIP + rb"(?s:.{26})[^\0]{1,200}\.npy": "a NumPy archive (.npz); save the words with their numbers as CSV",
+    _ZIP + rb"|\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|(?s:.{257})ustar[\0 ][0 ][0\0]": (
+        "compressed or an archive; unpack it, or end its name in .gz, .bz2, .xz or .zip if it is one of those"
+    ),
+    rb"version https://git-lfs": "a Git LFS pointer; fetch the file itself with `git lfs pull`",
+    rb"(?i:\s*<!doctype html|\s*<html)": "a web page; download the file again",
+}
+
+_CODECS: dict[str, Callable[..., Any]] = {
+    ".gz": partial(gzip.open, compresslevel=4),  # the default takes several times as long, for a file hardly smaller
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
+
+MAX_BYTES = 100_000_000
+_BLOCK_BYTES = 1 << 20
+_LINE = re.compile(r".*\n|.+")
+NO_OPTION = ""  # for `encoding`, where the user has no way to name one
+
+
+def is_workbook(start: bytes) -> bool:
+    """Excel's .xlsx, .xlsm, .xlsb and .xls, and OpenDocument's .ods."""
+    return bool(_WORKBOOK.match(start[:START_BYTES]))
+
+
+def is_parquet(start: bytes) -> bool:
+    return start.startswith(b"PAR1\x15")
+
+
+def refuse_other_formats(path: Path, start: bytes) -> None:
+    """Raises if these are the first bytes of a known format that is not text."""
+    if is_workbook(start) or is_parquet(start):
+        raise InputError(f"{path} is {'Parquet' if is_parquet(start) else 'a spreadsheet'}; save it as plain text")
+    if path.suffix.lower() in (".rds", ".rda", ".rdata") and b"\0" in start:  # these are compressed
+        start = b"RDX3\n"
+    for signature, kind in _OTHERS.items():
+        if re.match(signature, start[:START_BYTES]):
+            raise InputError(f"{path} is {kind}")
+
+
+def is_compressed(path: Path) -> bool:
+    return path.suffix.lower() in (*_CODECS, ".zip")
+
+
+def plain_suffix(path: Path) -> str:
+    """The suffix that tells the format: `.bin` for `vectors.bin.gz`."""
+    return (path.with_suffix("") if is_compressed(path) else path).suffix.lower()
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[IO[bytes]]:
+    suffix = path.suffix.lower()
+    try:
+        with _only_member(path) if suffix == ".zip" else _CODECS.get(suffix, open)(path, "rb") as stream:
+            yield stream
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[IO[bytes]]:
+    """The file appears whole or not at all."""
+    suffix = path.suffix.lower()
+    if suffix in (".zip", ".zst"):
+        raise InputError(f"cannot write {path}: choose one of {', '.join(_CODECS)} to compress it")
+    if path.exists() and not path.is_file():
+        raise InputError(f"cannot write {path}: it is a folder or a device; name a file")
+    path = path.resolve()
+    with drafting(path) as draft:
+        with _CODECS.get(suffix, open)(draft, "wb") as stream:
+            yield stream
+        swap_file(draft, path)
+
+
+def _only_member(path: Path) -> IO[bytes]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            names = [name for name in archive.namelist() if not name.endswith("/")]
+            names = [name for name in names if not any(map(is_litter, name.split("/")))]
+            if len(names) == 1:
+                return archive.open(names[0])
+    except (RuntimeError, ValueError) as error:  # a password, a method that Python lacks, or a damaged name
+        raise zipfile.BadZipFile(error) from None
+    raise InputError(f"{path} holds {len(names)} files ({', '.join(names[:5])}); unzip the one you want")
+
+
+def read_text(
+    path: Path, *, max_bytes: int = MAX_BYTES, encoding: str | None = NO_OPTION, form: str = "plain text"
+) -> str:
+    """With no byte-order mark, and LF for every line end. `form` is what to save a file as if it cannot be read."""
+    return decoded(path, read_bytes(path, max_bytes), encoding, form)
+
+
+def read_bytes(path: Path, max_bytes: int = MAX_BYTES) -> bytes:
+    with reading(path) as file:
+        size, blocks, read = path.stat().st_size, [], 0
+        # Unpacked, or from a pipe, there may be more than that.
+        while max(size, read) <= max_bytes and (block := file.read(_BLOCK_BYTES)):
+            blocks.append(block)
+            read += len(block)
+    if max(size, read) > max_bytes:
+        raise InputError(f"{path} is larger than the limit of {max_bytes:,} bytes")
+    return b"".join(blocks)
+
+
+def decoded(path: Path, raw: bytes, encoding: str | None = NO_OPTION, form: str = "plain text") -> str:
+    """As `read_text`. With no `encoding`, it is UTF-8, or UTF-16 by its byte-order mark; a guess would garble."""
+    import webencodings
+
+    refuse_other_formats(path, raw)
+    try:
+        text = raw.decode(encoding) if encoding else webencodings.decode(raw, "utf-8", errors="strict")[0]
+    except UnicodeDecodeError as error:
+        before = error.object[: error.start].decode(encoding or error.encoding, "replace")
+        fault = f"not {(encoding or error.encoding).upper()} text (byte {error.object[error.start]:#04x})"
+        raise _unreadable(path, before, fault, encoding, form) from None
+    except (LookupError, ValueError):
+        raise InputError(f"unknown encoding {encoding!r}; name one such as utf-8, cp1250, mac-roman or gbk") from None
+    if (null := text.find("\0")) >= 0:
+        raise _unreadable(path, text[:null], f"not {(encoding or 'UTF-8').upper()} text (a null byte)", encoding, form)
+    return _with_lf(text.removeprefix("\ufeff"))
+
+
+def lines_of(text: str) -> Iterator[str]:
+    """One at a time, each with its end. Only LF ends one, unlike in `str.splitlines`."""
+    return (line[0] for line in _LINE.finditer(text))
+
+
+def _with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _unreadable(path: Path, before: str, fault: str, encoding: str | None, form: str) -> InputError:
+    line = _with_lf(before).count("\n") + 1
+    message = f"{path} line {line}: {fault}, so correct it or save the file as {form} in UTF-8"
+    if encoding is None:
+        message += "; if it is all in another encoding, name that, as in --encoding cp1252 (or encoding=cp1252)"
+    elif encoding:
+        message += "; or name its true encoding"
+    return InputError(message)

@@ -1,0 +1,71 @@
+"""Files and folders: checksums, system files, a full disk, and which files a name means."""
+
+import errno
+import glob
+import hashlib
+import os
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_LITTER = {".ds_store", "__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", ".directory", ".ipynb_checkpoints"}
+
+
+def is_litter(name: str) -> bool:
+    """Whether a file manager or a notebook leaves this name in a folder that someone merely looks at or copies."""
+    return name.lower() in _LITTER or name.startswith("._")
+
+
+def names_in(folder: Path) -> list[str]:
+    """In order, and without litter."""
+    return sorted(path.name for path in folder.iterdir() if not is_litter(path.name))
+
+
+@contextmanager
+def explaining_no_room(target: Path, advice: str) -> Iterator[None]:
+    """Names what the user asked to have written, and not its hidden draft."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in NO_ROOM:
+            raise
+        raise OSError(error.errno, f"cannot write {target}: {os.strerror(error.errno)}. {advice}") from None
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def expand_wildcards(names: Iterable[str | Path] | None) -> list[str]:
+    """As a Unix shell does, and those of Windows do not. A name that exists, or that matches nothing, stays."""
+    return [match for name in names or () for match in _matches(os.fspath(name))]
+
+
+def is_same_place(first: Path, second: Path) -> bool:
+    """New names that differ only in case count as one, since on Windows and macOS they will be."""
+    first, second = first.resolve(), second.resolve()
+    if first.exists() or second.exists():
+        return first.exists() and second.exists() and first.samefile(second)
+    if _blind(first.name) != _blind(second.name):
+        return False
+    return is_same_place(first.parent, second.parent) if first.name else first == second
+
+
+def lies_within(path: Path, folder: Path) -> bool:
+    """Whether it is `folder`, or anywhere below."""
+    path = path.resolve()
+    return any(is_same_place(each, folder) for each in (path, *path.parents))
+
+
+def _matches(name: str) -> list[str]:
+    if os.path.exists(name):  # noqa: PTH110 (pathlib raises on names that are no paths)
+        return [name]
+    found = sorted(glob.glob(name, recursive=True))  # noqa: PTH207
+    return [match for match in found if not is_litter(Path(match).name)] or [name]
+
+
+def _blind(name: str) -> str:
+    return unicodedata.normalize("NFD", name).casefold()

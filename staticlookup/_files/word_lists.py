@@ -1,0 +1,237 @@
+"""Reading lists of words, alone or with a count or a definition each."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from itertools import dropwhile, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from staticlookup._errors import InputError
+from staticlookup._files.columns import (
+    WORD_HEADINGS,
+    choose_column,
+    find_header,
+    headings_among,
+    is_index,
+    log_notes,
+    reading_notes,
+    without_totals,
+    without_unfilled_rows,
+    word_column,
+)
+from staticlookup._files.decoding import NO_OPTION, decoded, is_parquet, is_workbook, lines_of, read_bytes
+from staticlookup._files.sheets import Row, Sheet, as_entry, parse_number, parse_sheet, read_sheet
+
+_UNIVERSAL = "NOUN|PROPN|VERB|AUX|ADJ|ADV|ADP|PRON|DET|NUM|PART|INTJ|[CS]?CONJ|SYM|PUNCT|X"
+_PENN = "NNP?S?|VB[DGNPZ]?|JJ[RS]?|RB[RS]?|[NVJAR]"
+_ENTITIES = "PERSON|ORG|GPE|LOC|NORP|PRODUCT|EVENT|DATE"  # sense2vec's
+_SUFFIX = re.compile(rf"(.+)(?:[-_|/#.](?:{_UNIVERSAL}|{_PENN}|{_ENTITIES})|[-_|/#.](?:[nvjars]|noun|verb|adj|adv))")
+_PREFIX = re.compile(r"(?:/c/([a-z]{2,3})/|/?([a-z]{2})[/:])([^/]+)(?:/[nvars])?")
+_SAMPLED = 1000
+
+MAX_ENTRY_CHARS = 200
+_TITLES = 10
+_QUOTED = re.compile(r'"((?:[^"]|"")+)"')
+_EXCEL_HINT = re.compile(r'"?sep=.?"?', re.IGNORECASE)
+# pandas' heading of a list above a word, or one heading with none above the row numbers.
+_SAVED_BY_A_PROGRAM = re.compile(r'0\n"?[^\W\d]|(""|)[,;\t][^,;\t\n]+\n"?\d+"?[,;\t]')
+_HEADERS = {"word", "words", "term", "terms", "vocabulary", "phrase", "lemma", "token", "item", "stimulus"}
+_BULLET = re.compile(r"^(\d+[.)]|[-*•]) ")
+# One phrase may look so, but a list where every line does is likelier a sheet. Quotation marks say that it is not.
+_COLUMNS = {
+    re.compile(r"[,;|]."): "several columns",
+    re.compile(r" \d[\d.,]*$"): "a number, such as a count, at the end of every line",
+}
+
+_WORD = ("word", "term", "lemma", "phrase", "token")
+_COUNT = ("count", "frequency", "freq", "occurrences")
+_DEFINITION = ("definition", "gloss", "meaning", "description")
+MAX_DEFINITION_CHARS = 2000
+
+
+class Bare(NamedTuple):
+    word: str
+    language: str | None = None
+
+
+def without_marks(key: str) -> Bare:
+    if found := _PREFIX.fullmatch(key):
+        return Bare(found[3], found[1] or found[2])
+    return Bare(found[1] if (found := _SUFFIX.fullmatch(key)) else key)
+
+
+def marked_example(keys: Sequence[str]) -> str | None:
+    """One with a mark, if most have one. A few words that look so, such as `rock-n` or `vitamin_A`, are just words."""
+    sample = list(islice(keys, _SAMPLED))
+    marked = [key for key in sample if without_marks(key).word != key]
+    return marked[0] if 2 * len(marked) > len(sample) else None
+
+
+def advice_on_marks(keys: Sequence[str]) -> str | None:
+    """For a table with these keys, in which no plain word can be found."""
+    if (example := marked_example(keys)) is None:
+        return None
+    return (
+        f"the table's keys carry marks, as in {example!r:.60}; to find {without_marks(example).word!r:.60}, "
+        "import the vector file with `staticlookup convert FILE FOLDER --strip-marks`"
+    )
+
+
+class _Line(NamedTuple):
+    number: int
+    entry: str
+    quoted: bool
+
+
+def read_word_list(path: Path, note: Callable[[str], None] = lambda message: None) -> list[str]:
+    """One word or phrase to a line, kept as typed but for spacing and bullets. Blank lines and repeats are passed over.
+
+    Of a spreadsheet, a Parquet file, or what pandas and R save with their own headings, it is the column of words.
+    """
+    raw = read_bytes(path)
+    whole = "" if is_workbook(raw) or is_parquet(raw) else decoded(path, raw)
+    if is_workbook(raw) or is_parquet(raw) or _SAVED_BY_A_PROGRAM.match(whole):
+        return clean_word_list(_column_of(parse_sheet(path, raw), note, None, None))
+    distinct: dict[str, _Line] = {}
+    for number, text in enumerate(lines_of(whole), 1):
+        is_remark = text.startswith("# ") or (number == 1 and _EXCEL_HINT.fullmatch(text.strip()))
+        if not is_remark and (line := _parse(text, path, number)).entry:
+            distinct.setdefault(line.entry, line)
+    if not (lines := list(distinct.values())):
+        raise InputError(f"vocabulary {path} is empty")
+    if first := _first_of_all(lines, _BULLET):
+        for title in lines[: lines.index(first)]:
+            note(f"{path}: line {title.number} was read as a title: {title.entry!r:.60}")
+        lines = [line._replace(entry=_BULLET.sub("", line.entry)) for line in lines if line.number >= first.number]
+    for pattern, trait in _COLUMNS.items():
+        if (first := _first_of_all(lines, pattern)) and (len(lines) > 1 or len(pattern.findall(first.entry)) > 1):
+            raise InputError(
+                f"{path} line {first.number}: expected one word or phrase, found {trait}: {first.entry!r}; "
+                "keep one to a line, or put quotation marks round a phrase that is meant so"
+            )
+    if lines[0].entry.lower() in _HEADERS:
+        note(f"{path} line {lines[0].number}: {lines[0].entry!r} is taken as a word; remove it if it is a header")
+    return list(dict.fromkeys(line.entry for line in lines))
+
+
+def clean_word_list(words: Iterable[str]) -> list[str]:
+    """Words from a program, under the rules for a file's."""
+    cleaned = dict.fromkeys(filter(None, map(as_entry, words)))
+    for word in cleaned:
+        if len(word) > MAX_ENTRY_CHARS or any(unicodedata.category(each) in ("Cc", "Cs") for each in word):
+            raise InputError(f"expected a word or phrase of up to {MAX_ENTRY_CHARS} characters, found {word!a:.80}")
+    return list(cleaned)
+
+
+def read_word_column(
+    path: Path,
+    note: Callable[[str], None] = lambda message: None,
+    *,
+    column: str | int | None = None,
+    encoding: str | None = NO_OPTION,
+    worksheet: str | None = None,
+    is_word: Callable[[str], bool] | None = None,
+) -> list[str]:
+    """A sheet's column of words, in order and with repeats. `is_word` helps to tell it from the other columns."""
+    return _column_of(read_sheet(path, encoding=encoding, worksheet=worksheet), note, column, is_word)
+
+
+def _column_of(
+    sheet: Sheet, note: Callable[[str], None], column: str | int | None, is_word: Callable[[str], bool] | None
+) -> list[str]:
+    names = headings_among(column) or WORD_HEADINGS
+    headed = find_header(sheet, names)
+    if headed.header and len(headed.header.cells) == 1 and headed.titles and not headings_among(column):
+        headed = sheet  # further down a plain list, a heading is one more word
+    chosen = word_column(headed, is_word=is_word) if column is None else choose_column(headed, column)
+    for each in reading_notes(headed, {"the words": [chosen]}):
+        note(f"{sheet.path}: {each}")
+    if not (words := [headed.text(row, chosen) for row in headed.rows if row.cell(chosen)]):
+        raise InputError(f"{sheet.path} has no words in column {chosen + 1}")
+    return words
+
+
+def _first_of_all(lines: list[_Line], pattern: re.Pattern[str]) -> _Line | None:
+    """The first line with the pattern, if all have it but a few titles at the top."""
+
+    def lacks(line: _Line) -> bool:
+        return line.quoted or not pattern.search(line.entry)
+
+    rest = list(dropwhile(lacks, lines))
+    titles = len(lines) - len(rest)
+    return rest[0] if titles <= _TITLES and titles < len(rest) and not any(map(lacks, rest)) else None
+
+
+def _parse(text: str, path: Path, number: int) -> _Line:
+    place = f"{path} line {number}"
+    # A spreadsheet pads a column with separators, and quotes some of its cells.
+    entry = text.strip()
+    entry = entry.rstrip(",;\t") or (entry if len(entry) == 1 else "")
+    if quoted := _QUOTED.fullmatch(entry):
+        entry = quoted[1].replace('""', '"')
+    if len(entry) > MAX_ENTRY_CHARS:
+        raise InputError(f"{place}: expected one word or phrase, found over {MAX_ENTRY_CHARS} characters")
+    if "\t" in entry:
+        raise InputError(f"{place}: expected one word or phrase, found several columns: {entry!r}")
+    return _Line(number, as_entry(entry), bool(quoted))
+
+
+def read_word_counts(path: Path) -> dict[str, float]:
+    """A word and its count to a row, under a header or not. The counts of a repeated word add up."""
+    sheet = without_unfilled_rows(read_sheet(path, min_columns=2))
+    sheet = without_totals(
+        find_header(sheet, (*_WORD, *_COUNT), matches=2, is_data=lambda row: parse_number(row.cells[-1]) is not None)
+    )
+    word, count = _columns(sheet, _COUNT)
+    sheet.check_decimal_marks([count])
+    counts: dict[str, float] = defaultdict(float)
+    for row in sheet.rows:
+        if (value := sheet.number(row, count, "a count")) < 0 or "," in row.cells[count]:
+            raise sheet.error(row, f"expected a count with no sign or comma, found {row.cells[count]!r:.80}")
+        counts[_word(sheet, row, word)] += value
+    if not any(counts.values()):
+        raise InputError(f"{path} counts no word")
+    return dict(counts)
+
+
+def read_glossary(path: Path) -> dict[str, list[str]]:
+    """A word and one of its definitions to a row, under a header or not."""
+    sheet = find_header(without_unfilled_rows(read_sheet(path, min_columns=2)), (*_WORD, *_DEFINITION), matches=2)
+    word, definition = _columns(sheet, _DEFINITION)
+    glossary = defaultdict(list)
+    for row in sheet.rows:
+        if len(text := sheet.text(row, definition, "a definition")) > MAX_DEFINITION_CHARS:
+            raise sheet.error(row, f"the definition is longer than the limit of {MAX_DEFINITION_CHARS:,} characters")
+        glossary[_word(sheet, row, word)].append(text)
+    return dict(glossary)
+
+
+def _columns(sheet: Sheet, names: tuple[str, ...]) -> tuple[int, int]:
+    """Those that the header names, or else the only two beside any row numbers."""
+    if not sheet.rows:
+        raise InputError(f"{sheet.path} has a header but no words")
+    word, other = sheet.column(*_WORD), sheet.column(*names)
+    if word is not None and other is not None and sheet.header:
+        width = len(sheet.header.cells)
+    else:
+        word = int(len(sheet.rows[0].cells) > 2 and is_index(sheet, 0))
+        other, width = word + 1, word + 2
+    if wide := next((row for row in sheet.rows if len(row.cells) > width), None):
+        raise sheet.error(
+            wide,
+            f"expected {width} cells, found {len(wide.cells)}; put quotation marks round a cell that holds the "
+            f"separator, or head the columns 'word' and {names[0]!r}",
+        )
+    roles = {"the words": [word], f"the {names[0]}s": [other]}
+    log_notes(sheet.path, reading_notes(sheet, roles, plain_header=sheet.column(*names) is not None))
+    return word, other
+
+
+def _word(sheet: Sheet, row: Row, column: int) -> str:
+    text = sheet.text(row, column)
+    try:
+        return clean_word_list([text])[0]
+    except InputError as error:
+        raise sheet.error(row, str(error)) from None

@@ -1,0 +1,133 @@
+"""Array types, arithmetic over many rows a block at a time, and linear maps fitted to a matrix."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from staticlookup._errors import InputError
+
+Array = NDArray[Any]
+Floats = NDArray[np.float32]
+# The best 16 levels for a standard normal value (Max 1960).
+_UPPER_LEVELS = np.array([0.1284, 0.3881, 0.6568, 0.9424, 1.2562, 1.6181, 2.0690, 2.7326], np.float32)
+INT4_LEVELS = np.concatenate([-_UPPER_LEVELS[::-1], _UPPER_LEVELS])
+
+_ROWS_PER_PRODUCT = 8192
+
+RowMap = Callable[[Floats], Floats]
+
+_BLOCK_ROWS = 1024
+
+
+def row_norms(vectors: Array) -> Floats:
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors, dtype=np.float32, casting="same_kind"))  # type: ignore[no-any-return]
+
+
+def unit(vectors: Array) -> Floats:
+    """Scale each row, or a single vector, to length 1. Zero stays zero."""
+    norms = row_norms(vectors)[..., None]
+    return np.asarray(vectors / np.where(norms > 0, norms, 1), dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class Affine:
+    """The map `x @ matrix + shift`."""
+
+    matrix: Floats
+    shift: Floats
+
+    def __call__(self, vectors: Array) -> Floats:
+        mapped: Floats = np.asarray(vectors, dtype=np.float32) @ self.matrix
+        mapped += self.shift
+        return mapped
+
+    def then(self, other: "Affine") -> "Affine":
+        return Affine(self.matrix @ other.matrix, other(self.shift))
+
+
+def principal_axes(vectors: Array) -> tuple[Array, Array, Array]:
+    """The mean, the principal axes as columns, and the standard deviation along each, widest first."""
+    mean = vectors.mean(axis=0, dtype=np.float64)
+    scatter = np.zeros((vectors.shape[1],) * 2)
+    for start in range(0, len(vectors), _ROWS_PER_PRODUCT):
+        block = vectors[start : start + _ROWS_PER_PRODUCT] - mean
+        scatter += block.T @ block
+    variances, axes = np.linalg.eigh(scatter / len(vectors))
+    # An eigenvector's sign is arbitrary; fixing it makes results repeat across machines.
+    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(len(axes))])
+    return mean, axes[:, ::-1], np.sqrt(variances[::-1].clip(0))
+
+
+def fit_spectrum(vectors: Array, *, drop: int = 0, dimensions: int | None = None, power: float = 1.0) -> Affine:
+    """Centre, remove the top `drop` components (Mu and Viswanath 2018), keep the next `dimensions` (PCA), and raise
+    the singular values to `power`: 0 whitens, 1 changes nothing, 2 brings out broad categories.
+
+    Without `dimensions` the result stays in the original axes. The mean squared length of what is kept is preserved.
+    """
+    width = vectors.shape[1]
+    if drop < 0 or drop >= width or (dimensions is not None and not 0 < dimensions <= width - drop):
+        raise InputError(f"cannot remove {drop} and keep {dimensions or 'the rest'} of {width} dimensions")
+    mean, axes, spread = principal_axes(vectors)
+    kept = slice(drop, None if dimensions is None else drop + dimensions)
+    # Axes that the rows do not span hold only rounding noise, which whitening would blow up.
+    spanned = spread[kept] > 1e-5 * spread[0]
+    axes, spread = axes[:, kept], spread[kept]
+    gain = np.ones(len(spread))
+    if power != 1 and spanned.any():
+        gain[~spanned] = 0
+        gain[spanned] = (spread[spanned] / spread[0]) ** (power - 1)
+        gain *= np.linalg.norm(spread) / np.linalg.norm(spread * gain)
+    matrix = axes * gain if dimensions is not None else (axes * gain) @ axes.T
+    return Affine(matrix.astype(np.float32), (-mean @ matrix).astype(np.float32))
+
+
+def blocks(rows: int, size: int = _BLOCK_ROWS) -> list[slice]:
+    return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]
+
+
+def spread_sample(rows: int, size: int) -> slice:
+    """At most `size` rows from the whole range, since a table's first rows are only its commonest words."""
+    return slice(None, None, math.ceil(rows / size))
+
+
+def map_rows(function: RowMap, vectors: Array) -> Floats:
+    """Apply a function of each row in blocks, so that its temporaries stay small."""
+    width = function(np.zeros((1, vectors.shape[1]), np.float32)).shape[1]
+    mapped = np.empty((len(vectors), width), np.float32)
+    for block in blocks(len(vectors)):
+        mapped[block] = function(np.asarray(vectors[block], dtype=np.float32))
+    return mapped
+
+
+def pair_cosines(first: Floats, second: Floats, pairs: Array, rotation: Floats | None = None) -> Floats:
+    """The cosine of `first[i] @ rotation` with `second[j]` for each pair (i, j)."""
+    cosines = np.empty(len(pairs), np.float32)
+    for block in blocks(len(pairs)):
+        rows = first[pairs[block, 0]]
+        cosines[block] = np.vecdot(unit(rows if rotation is None else rows @ rotation), unit(second[pairs[block, 1]]))
+    return cosines
+
+
+def entailment_distance(narrow: Array, broad: Array) -> Floats:
+    """LEAR's asymmetric distance between two vectors, or rows of them: lowest where `narrow` is a kind of `broad`."""
+    first, second = row_norms(narrow), row_norms(broad)
+    cosine = np.einsum("...i,...i->...", unit(narrow), unit(broad))
+    return np.asarray(1 - cosine + (first - second) / np.maximum(first + second, np.float32(1e-30)))
+
+
+def fit_affine(inputs: Array, targets: Array, penalty: float = 1e-6) -> Affine:
+    """Ridge regression with an intercept. `penalty` is in units of the inputs' mean variance along an axis."""
+    centre, target_centre = inputs.mean(axis=0, dtype=np.float64), targets.mean(axis=0, dtype=np.float64)
+    scatter = np.zeros((inputs.shape[1],) * 2)
+    cross = np.zeros((inputs.shape[1], targets.shape[1]))
+    for block in blocks(len(inputs)):
+        centred = inputs[block] - centre
+        scatter += centred.T @ centred
+        cross += centred.T @ (targets[block] - target_centre)
+    scatter[np.diag_indices_from(scatter)] += penalty * (scatter.diagonal().mean() or 1)
+    matrix = np.linalg.solve(scatter, cross)
+    return Affine(matrix.astype(np.float32), (target_centre - centre @ matrix).astype(np.float32))

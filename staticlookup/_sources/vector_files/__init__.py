@@ -1,0 +1,1 @@
+"""Other tools' vector files, in and out."""

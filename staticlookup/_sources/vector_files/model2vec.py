@@ -1,0 +1,75 @@
+"""The sentence rows as a folder that model2vec and sentence-transformers load."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from staticlookup._encode.sentence_rows import open_vocabulary
+from staticlookup._errors import InputError
+from staticlookup._files.atomic import drafting, swap_folder
+from staticlookup._files.disk import names_in
+from staticlookup._store.encoder import read_sentence_rows
+from staticlookup._store.manifest import CARD
+from staticlookup._store.read import StoredTable
+from staticlookup._store.tensors import save_tensors
+from staticlookup._text.tokens import is_number
+
+_UNKNOWN = "[UNK]"
+_TOKENS = r"\d+(?:[.:/]\d+)*|\p{L}[\p{L}\p{M}\d]*(?:'\p{L}+)*[+#]*|[$%\p{Sc}\p{So}]"
+_MODULES = [
+    {"idx": 0, "name": "0", "path": ".", "type": "sentence_transformers.models.StaticEmbedding"},
+    {"idx": 1, "name": "1", "path": "1_Normalize", "type": "sentence_transformers.models.Normalize"},
+]
+LOSSES = "their tokenizer has no phrases, capitals or cleaning, so its vectors differ a little from those of `encode`"
+
+
+def write_model2vec(table: StoredTable, folder: Path, card: str) -> int:
+    """The number of tokens."""
+    if table.language:
+        raise InputError(f"the language {table.language!r} has no sentence rows, which a model2vec model is made of")
+    if (rows := read_sentence_rows(table)) is None:
+        raise InputError(f"{table.folder} has no sentence rows to export; the builder's step sentence-rows trains them")
+    if folder.exists() and (not folder.is_dir() or names_in(folder)):
+        raise InputError(f"{folder} exists already; a model2vec model needs a new or empty folder")
+    (keys, vectors), vocabulary = rows.unpack(), open_vocabulary(rows)
+    kept = {key.decode(): row for row, key in enumerate(keys) if key and key == key.lower() and b" " not in key}
+    embeddings = np.vstack([np.zeros_like(vectors[0]), vectors[list(kept.values())]])
+    for place, token in enumerate(kept, 1):
+        if is_number(token.encode()):
+            embeddings[place] = vectors[vocabulary.rows(token)].sum(axis=0)  # with its marks
+    # Unless `max_length` is null, model2vec reads only a text's first 512 tokens.
+    config = {"model_type": "model2vec", "normalize": True, "hidden_dim": embeddings.shape[1], "max_length": None}
+    files = {
+        "config.json": config,
+        "modules.json": _MODULES,
+        "tokenizer.json": _tokenizer([_UNKNOWN, *kept]),
+    }
+    with drafting(folder.resolve(), folder=True) as draft:
+        for name, contents in files.items():
+            (draft / name).write_text(json.dumps(contents), encoding="utf-8")
+        save_tensors(draft / "model.safetensors", {"embeddings": embeddings})
+        shutil.copymode(draft / "config.json", draft / "model.safetensors")  # which safetensors makes private
+        (draft / CARD).write_text(card, encoding="utf-8", newline="\n")
+        swap_folder(draft, folder.resolve())
+    return len(embeddings)
+
+
+def _tokenizer(tokens: list[str]) -> dict[str, Any]:
+    folding = {"clean_text": True, "handle_chinese_chars": False, "strip_accents": True, "lowercase": True}
+    apostrophes = {"type": "Replace", "pattern": {"String": "’"}, "content": "'"}
+    return {
+        "version": "1.0",
+        "added_tokens": [],
+        "normalizer": {"type": "Sequence", "normalizers": [{"type": "BertNormalizer", **folding}, apostrophes]},
+        "pre_tokenizer": {"type": "Split", "pattern": {"Regex": _TOKENS}, "behavior": "Removed", "invert": True},
+        "model": {
+            "type": "WordPiece",
+            "unk_token": _UNKNOWN,
+            "continuing_subword_prefix": "##",
+            "max_input_chars_per_word": 100,
+            "vocab": {token: place for place, token in enumerate(tokens)},
+        },
+    }

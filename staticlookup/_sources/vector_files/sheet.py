@@ -1,0 +1,198 @@
+"""Vectors in CSV, a spreadsheet, Parquet, .npz or .mat, as R, pandas, Excel and MATLAB save them."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from staticlookup._errors import InputError
+from staticlookup._files.arrays import Variables, read_variables
+from staticlookup._files.columns import (
+    choose_column,
+    column_kinds,
+    find_header,
+    headings_among,
+    is_index,
+    is_index_heading,
+    reading_notes,
+    without_totals,
+    without_unfilled_rows,
+    word_column,
+)
+from staticlookup._files.sheets import Row, Sheet, parse_number, read_sheet
+from staticlookup._files.workbooks import opened_parquet, parquet_columns, parquet_texts
+from staticlookup._maths.linalg import Array
+from staticlookup._sources.vector_files.rows import Imported, Options, RowCollector
+from staticlookup._sources.vector_files.word2vec import is_title
+from staticlookup._store.manifest import MAX_DIMENSIONS
+
+_BATCH_ROWS = 4096
+_ROWS_SAMPLED = 200
+
+_KEY_NAMES = ("keys", "words", "labels", "vocab", "tokens")
+_MATRIX_NAMES = ("vectors", "embeddings", "matrix")
+
+
+def read_vector_sheet(path: Path, options: Options) -> Imported:
+    sheet = read_sheet(path, min_columns=2, encoding=options.encoding, worksheet=options.worksheet)
+    sheet = without_unfilled_rows(sheet)
+    sheet = without_totals(find_header(sheet, headings_among(options.column), is_data=_holds_a_vector))
+    if not sheet.rows:
+        raise InputError(f"{path} holds no vectors")
+    width = max(len(sheet.rows[0].cells), 2)
+    if width - 1 > MAX_DIMENSIONS:
+        raise sheet.error(sheet.rows[0], f"{width - 1:,} dimensions; the limit is {MAX_DIMENSIONS:,}")
+    key, columns = _columns(sheet, width, options.column)
+    sheet.check_decimal_marks(columns)
+    rows = RowCollector(path, "line", None, options.lenient)
+    for row in sheet.rows:
+        # Under a header, the columns after the vector may hold remarks.
+        is_spare = [sheet.header and parse_number(cell) is None for cell in row.cells[width:]]
+        if len(row.cells) <= columns[-1] or not all(is_spare):
+            raise sheet.error(row, f"expected a key and {width - 1:,} numbers, found {len(row.cells) - 1:,}")
+        with np.errstate(over="ignore"):  # reported as a row that is not finite
+            vector = np.array([[sheet.number(row, column) for column in columns]], np.float32)
+        rows.add([row.line], [row.cell(key).encode()], vector)
+    return rows.finish(notes=reading_notes(sheet, {"the keys": [key], "the vectors": columns}, "--word-column"))
+
+
+def read_parquet(path: Path, options: Options) -> Imported:
+    """A batch at a time. The vectors are one column of lists, or else a column to each dimension."""
+    with opened_parquet(path, path) as file:
+        if not file.metadata.num_rows:
+            raise InputError(f"{path} holds no vectors")
+        names = parquet_columns(file)
+        sample = _sample(path, file, names)
+        key, columns = _parquet_columns(sample, [file.schema_arrow.field(name).type for name in names], options.column)
+        rows, width = RowCollector(path, "row", None, options.lenient), None
+        for batch in file.iter_batches(_BATCH_ROWS, columns=[names[column] for column in (key, *columns)]):
+            places = range(rows.seen + 1, rows.seen + 1 + len(batch))
+            vectors = _vectors([batch.column(names[column]) for column in columns], width, rows)
+            keys = _keys(batch.column(names[key]))
+            rows.add(places, keys, vectors)
+            width = vectors.shape[1]
+    return rows.finish(notes=reading_notes(sample, {"the keys": [key], "the vectors": columns}, "--word-column"))
+
+
+def _holds_a_vector(row: Row) -> bool:
+    return bool(row.cells[0]) and not is_title([cell.encode() for cell in row.cells], delimited=True)
+
+
+def _columns(sheet: Sheet, width: int, choice: str | None) -> tuple[int, list[int]]:
+    """Row numbers and headed columns of text are passed over. With no text at all, the keys are the first column."""
+    texts = column_kinds(sheet, width)[1]
+    if choice is not None:
+        key = choose_column(sheet, choice)
+    elif sheet.header and texts:
+        key = word_column(sheet)
+    else:
+        key = int(0 not in texts and 1 in texts)
+    others = [column for column in range(width) if column != key and not (sheet.header and column in texts)]
+    if not (columns := [column for column in others if column > key or not is_index(sheet, column)]):
+        raise sheet.error(sheet.rows[0], "expected a key and then a number to a column, found no numbers")
+    return key, columns
+
+
+def _sample(path: Path, file: Any, names: list[str]) -> Sheet:
+    """The first rows as a sheet, to choose the keys by the rule for any other. Lists count as numbers."""
+    batch = next(file.iter_batches(_ROWS_SAMPLED))
+    columns = [batch.column(name) for name in names]
+    cells = [["0"] * len(batch) if _is_list(each.type) else parquet_texts(each) for each in columns]
+    header = Row(0, ["" if name.startswith("__index_level_") else name for name in names])
+    return Sheet(path, [Row(line, list(row)) for line, row in enumerate(zip(*cells, strict=True), 1)], header)
+
+
+def _parquet_columns(sample: Sheet, types: list[Any], choice: str | None) -> tuple[int, list[int]]:
+    key = word_column(sample) if choice is None else choose_column(sample, choice)
+    lists = [i for i, kind in enumerate(types) if _is_list(kind) and _is_number(kind.value_type)]
+    if len(lists) > 1 and (named := sample.column("vector", "embedding", "vectors", "embeddings")) in lists:
+        lists = [column for column in lists if column == named]
+    headings = sample.header.cells if sample.header else []
+    numbers = [i for i, kind in enumerate(types) if _is_number(kind) and not is_index_heading(headings[i])]
+    columns = lists or [column for column in numbers if column != key]
+    if len(lists) > 1 or not columns or _is_list(types[key]):
+        raise InputError(
+            f"{sample.path}: expected a column of keys, and either one column of lists of numbers or a column to each "
+            f"dimension, found {', '.join(map(repr, headings)):.200}"
+        )
+    return key, columns
+
+
+def _keys(column: Any) -> list[bytes]:
+    """Bytes are left for the collector to decode, as a text file's are."""
+    from pyarrow import types
+
+    if types.is_binary(column.type) or types.is_large_binary(column.type):
+        return [key or b"" for key in column.to_pylist()]
+    return [key.encode() for key in parquet_texts(column)]
+
+
+def _vectors(columns: list[Any], width: int | None, rows: RowCollector) -> Array:
+    if _is_list(columns[0].type):
+        lengths = columns[0].value_lengths().fill_null(0).to_numpy()
+        width = int(lengths[0]) if width is None else width
+        if (wrong := lengths != width).any():
+            raise rows.fault(
+                rows.seen + 1 + int(wrong.argmax()), f"expected {width:,} numbers, found {lengths[wrong][0]:,}"
+            )
+        values = columns[0].flatten().to_numpy(zero_copy_only=False).reshape(len(lengths), width)
+    else:
+        values = np.stack([column.to_numpy(zero_copy_only=False) for column in columns], axis=1)
+    if not 0 < values.shape[1] <= MAX_DIMENSIONS:
+        raise rows.fault(rows.seen + 1, f"{values.shape[1]:,} dimensions; the limit is 1 to {MAX_DIMENSIONS:,}")
+    with np.errstate(over="ignore"):
+        return np.asarray(values, np.float32)
+
+
+def _is_list(kind: Any) -> bool:
+    from pyarrow import types
+
+    return bool(types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind))
+
+
+def _is_number(kind: Any) -> bool:
+    from pyarrow import types
+
+    return bool(types.is_floating(kind) or types.is_integer(kind))
+
+
+def read_arrays(path: Path, options: Options) -> Imported:
+    """In a file of nothing but equally long vectors, as `numpy.savez(**vectors)` leaves it, their names are keys."""
+    found = read_variables(path)
+    shapes = {array.shape for array in found.numbers.values()}
+    if not found.texts and len(found.numbers) > 1 and len(shapes) == 1 and len(shapes.pop()) == 1:
+        keys, matrix, notes = list(found.numbers), np.stack(list(found.numbers.values())), []
+    else:
+        of_keys, of_matrix = _names(path, found, options.column)
+        keys, matrix = found.texts[of_keys], found.numbers[of_matrix]
+        is_turned = len(matrix) != len(keys)
+        matrix = matrix.T if is_turned else matrix
+        side = "columns" if is_turned else "rows"
+        notes = [f"took the keys from {of_keys!r}; the vectors from the {side} of {of_matrix!r}"]
+    if matrix.shape[1] > MAX_DIMENSIONS:
+        raise InputError(f"{path} has {matrix.shape[1]:,} dimensions; the limit is {MAX_DIMENSIONS:,}")
+    rows = RowCollector(path, "row", None, options.lenient)
+    with np.errstate(over="ignore"):  # reported as a row that is not finite
+        vectors = matrix.astype(np.float32, copy=False)
+    rows.add(range(1, len(keys) + 1), [key.encode(errors="replace") for key in keys], vectors)
+    return rows.finish(notes)
+
+
+def _names(path: Path, found: Variables, choice: str | None) -> tuple[str, str]:
+    matrices = _preferring(_MATRIX_NAMES, [name for name, array in found.numbers.items() if array.ndim == 2])
+    lists = [name for name in found.texts if name == choice] if choice else _preferring(_KEY_NAMES, list(found.texts))
+    fitting = [
+        (keys, name) for keys in lists for name in matrices if len(found.texts[keys]) in found.numbers[name].shape
+    ]
+    if len(fitting) != 1:
+        held = [f"{name!r} ({len(texts):,} texts)" for name, texts in found.texts.items()]
+        held += [f"{name!r} {array.shape}" for name, array in found.numbers.items()]
+        raise InputError(
+            f"{path}: expected one array of keys and one matrix with a row to each, found "
+            f"{', '.join(held) or 'neither':.300}; name them 'keys' and 'vectors'"
+        )
+    return fitting[0]
+
+
+def _preferring(usual: tuple[str, ...], names: list[str]) -> list[str]:
+    return next(([name] for name in usual if name in names), names)

@@ -1,0 +1,184 @@
+"""Writing one level as a vector file, a block of rows at a time, with its licence and credits beside it."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from staticlookup._errors import InputError, TableError
+from staticlookup._files import decoding
+from staticlookup._files.outputs import start_of
+from staticlookup._files.sheets import _as_text
+from staticlookup._maths.linalg import Floats
+from staticlookup._sources.vector_files.word2vec import binary_rows, number_lines, text_rows
+from staticlookup._store.card import render_notice
+from staticlookup._store.credits import credits_of
+from staticlookup._store.read import StoredPart
+from staticlookup._text.normalise import printable
+
+LABELS = ("synset", "lemmas", "gloss")
+_BLOCK_VALUES = 1 << 18
+_ROW_GROUP_VALUES = 1 << 22
+_SPACE = re.compile("[ \t\v\f]|^\ufeff")  # readers drop a leading byte-order mark
+
+_HEADING = "# Licence and credits of the vectors\n\n"
+
+
+class Level(NamedTuple):
+    keys: Sequence[str]
+    dimensions: int
+    take: Callable[[slice], Floats]
+    labels: Mapping[str, Sequence[str]]
+    notice: str = ""  # the licence and credits
+
+
+def write_keyed(path: Path, level: Level, *, header: bool, binary: bool) -> list[str]:
+    """Write word2vec's, GloVe's or fastText's form, and return notes on what changed."""
+    keys = without_spaces(level.keys)
+    with decoding.writing(path) as stream:
+        if header:
+            stream.write(b"%d %d\n" % (len(keys), level.dimensions))
+        for rows, vectors in _blocks(level):
+            stream.write((binary_rows if binary else text_rows)(keys[rows], vectors))
+    renamed = [(old, new) for old, new in zip(level.keys, keys, strict=True) if old != new]
+    if not renamed:
+        return []
+    old, new = renamed[0]
+    return [f"renamed {len(renamed):,} key(s), since a space would end a key: {old!r} is now {new!r}"]
+
+
+def write_projector(path: Path, level: Level) -> list[str]:
+    """The embedding projector takes two files, and a header on the labels only if they have several columns."""
+    if decoding.is_compressed(path):
+        raise InputError(f"cannot write {path}: the embedding projector does not read compressed files")
+    with decoding.writing(path) as stream, decoding.writing(labels_path(path)) as labels:
+        for _, vectors in _blocks(level):
+            stream.write("".join(number_lines(vectors, "\t")).encode())
+        stream.flush()  # the labels are put in place first, so the vectors must be known to fit
+        if level.labels:
+            labels.write("\t".join(["key", *level.labels]).encode() + b"\n")
+        for cells in zip(level.keys, *level.labels.values(), strict=True):
+            labels.write("\t".join(map(_label, cells)).encode() + b"\n")
+    return [f"the labels are in {labels_path(path)}"]
+
+
+def labels_path(vectors: Path) -> Path:
+    return vectors.with_name(f"{vectors.stem}.metadata.tsv")
+
+
+def are_labels_of(vectors: Path, labels: Path) -> bool:
+    """Whether they are as `write_projector` left them: a line to each vector, and no column of the user's."""
+    if not vectors.is_file():
+        return False
+    with vectors.open("rb") as rows, labels.open("rb") as lines:
+        first, *others = lines.readline().decode().removesuffix("\n").split("\t")
+        is_ours = not others or (first == "key" and set(others) <= set(LABELS))
+        return is_ours and sum(1 for _ in rows) == sum(1 for _ in lines) + (not others)
+
+
+def _label(text: str) -> str:
+    """The projector skips a blank line, which would shift every later label. A spreadsheet may open the file too."""
+    cell = printable(text.replace("\t", ", ").strip()) or "_"
+    unquoted = cell.lstrip('"')
+    return cell if _as_text(unquoted) == unquoted else f"'{cell}"
+
+
+def is_parquet_export(path: Path) -> bool:
+    try:
+        from pyarrow.parquet import read_schema
+    except ImportError:
+        return False
+    names = read_schema(path).names
+    return names[:2] == ["key", "vector"] and set(names[2:]) <= set(LABELS)
+
+
+def write_parquet(path: Path, level: Level) -> list[str]:
+    """A row to each key: `key`, as it is; `vector`, a list of float32; and the level's labels."""
+    try:
+        import pyarrow
+        from pyarrow.parquet import ParquetWriter
+    except ImportError:
+        raise InputError(f"writing {path} needs `pip install 'staticlookup[parquet]'`") from None
+    if decoding.is_compressed(path):
+        raise InputError(f"cannot write {path}: Parquet compresses itself; end the name in .parquet")
+    vector = pyarrow.list_(pyarrow.float32(), level.dimensions)
+    labels = [
+        (name, pyarrow.list_(pyarrow.string()) if name == "lemmas" else pyarrow.string()) for name in level.labels
+    ]
+    metadata = {"license": level.notice} if level.notice else None
+    schema = pyarrow.schema([("key", pyarrow.string()), ("vector", vector), *labels], metadata)
+    with decoding.writing(path) as stream, ParquetWriter(stream, schema) as writer:
+        for rows, vectors in _blocks(level, _ROW_GROUP_VALUES):
+            columns: dict[str, object] = {name: cells[rows] for name, cells in level.labels.items()}
+            if "lemmas" in columns:
+                columns["lemmas"] = [cell.split("\t") if cell else [] for cell in level.labels["lemmas"][rows]]
+            columns["key"] = level.keys[rows]
+            columns["vector"] = pyarrow.FixedSizeListArray.from_arrays(vectors.ravel(), level.dimensions)
+            writer.write_table(pyarrow.table(columns, schema))
+    return []
+
+
+def without_spaces(keys: Sequence[str]) -> list[str]:
+    """Each space becomes an underscore; where that gives another row's key, underscores are added at the end."""
+    taken = set(keys)
+    names = []
+    for key in keys:
+        if (name := _SPACE.sub("_", key)) != key:
+            while name in taken:
+                name += "_"
+            taken.add(name)
+        names.append(name)
+    return names
+
+
+def _blocks(level: Level, values: int = _BLOCK_VALUES) -> Iterator[tuple[slice, Floats]]:
+    step = values // level.dimensions
+    for start in range(0, len(level.keys), step):
+        rows = slice(start, start + step)
+        vectors = level.take(rows)
+        if not (finite := np.isfinite(vectors).all(axis=1)).all():
+            raise TableError(f"the vector of {level.keys[start + int(finite.argmin())]!r} holds NaN or infinity")
+        yield rows, vectors
+
+
+def notice_path(vectors: Path) -> Path:
+    return vectors.with_name(f"{vectors.name}.LICENSE.md")
+
+
+def _as_notice(licence: str | None, terms: str) -> str:
+    """In a card's form, so that a table made from the file inherits them."""
+    front_matter = f'---\nlicense: "{licence}"\n---\n' if licence else ""
+    return terms and front_matter + _HEADING + terms
+
+
+def is_own_notice(path: Path) -> bool:
+    return _HEADING.encode() in start_of(path)[:200].replace(b"\r\n", b"\n")
+
+
+def read_notice(vectors: Path) -> str:
+    path = notice_path(vectors)
+    return path.read_text(encoding="utf-8-sig", errors="replace") if os.path.isfile(path) else ""  # noqa: PTH113
+
+
+def write_notice(vectors: Path, notice: str) -> list[str]:
+    """With nothing to pass on, the notice of the vectors that these replace is removed. Returns notes."""
+    path = notice_path(vectors)
+    if notice:
+        with decoding.writing(path) as stream:
+            stream.write(notice.encode())
+        return [f"the licence and credits are in {path}; pass that file on with the vectors"]
+    if path.is_file() and is_own_notice(path):
+        path.unlink()
+    return []
+
+
+def level_of(part: StoredPart) -> Level:
+    table = part.table
+    table.check_checksums()
+    credits = credits_of(table)
+    notice = _as_notice(credits.licence, render_notice(table.manifest, credits))
+    labels = {column: list(lines) for column in LABELS if (lines := part.texts(column))}
+    return Level(list(part.keys), table.manifest.dimensions, part.take, labels, notice)

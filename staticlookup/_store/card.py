@@ -1,0 +1,315 @@
+"""A table's card: README.md, in the Hub's form for datasets. A manifest is untrusted, so any field may be anything."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from staticlookup._store.credits import END_OF_CARD, NO_CREDITS, Credits
+from staticlookup._store.data import LEVELS
+from staticlookup._store.manifest import Manifest
+
+UNKNOWN = "not recorded"
+
+_PLAIN = re.compile(r"[^`|<>\\&]+")
+
+SCORES_HEADING = "## Scores"
+SOURCES_HEADING = "## Sources and licences"
+
+_KNOWLEDGE = {
+    "wordnet-glosses": "WordNet's glosses",
+    "wordnet-relations": "WordNet's relations",
+    "glossary": "the definitions of a glossary",
+    "semcor": "SemCor's sense annotations",
+    "human-judgements": "human judgements",
+    "joined-vectors": "the vectors of another table",
+    "multilingual-wordnet": "wordnets of other languages",
+    "bilingual-dictionary": "a bilingual dictionary",
+    "pair-files": "lists of word pairs",
+}
+_LEVELS = {
+    "words": "A word is a spelling, with all its meanings.",
+    "senses": "A sense is one word in one of its meanings.",
+    "concepts": "A concept is a synset, built from the uses of its main words without telling their senses apart.",
+    "synsets": "A synset is one of WordNet's meanings, which synonyms share.",
+}
+_PATH_SETTINGS = ("corpus", "vocab", "word_counts", "glossary", "wordnet", "sense_vectors")
+_PATH_START = re.compile(r"(~[\w.-]*|\.\.?|[A-Za-z]:|\w+:/)?[/\\]")
+_FOLDERS_IN_TEXT = re.compile(r"""(?<=[\s=:,("'])(?:~|\.\.?|[A-Za-z]:)?(?>[/\\][^/\\\s]++(?=[/\\]))++[/\\]""")
+_MAX_DEPTH = 16
+
+
+def code(value: object) -> str:
+    """Anyone's text, as one line that is neither Markdown nor HTML, and fits in a cell."""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    text = "".join(character if character.isprintable() else " " for character in text).strip()
+    if not text or _PLAIN.fullmatch(text):
+        return text and f"`{text}`"
+    return "<code>" + re.sub(r"[!-/:-@\[-`{-~]", lambda found: f"&#{ord(found[0])};", text) + "</code>"
+
+
+def number(value: object) -> str:
+    if type(value) is int:
+        return f"{value:,}"
+    return f"{value:.3f}" if type(value) is float else UNKNOWN
+
+
+def listed(names: Sequence[str]) -> str:
+    if len(names) < 2:
+        return "".join(names)
+    return f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def grid(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows))
+
+
+_LICENCES = Path(__file__).parents[1] / "_licences"
+_NO_SCORES = f"{SCORES_HEADING}\n\nNone were recorded. `staticlookup eval --table TABLE` measures them."
+
+
+def render_card(
+    manifest: Manifest,
+    *,
+    repository: str | None = None,
+    tag: str | None = None,
+    credits: Credits = NO_CREDITS,
+    measured: str | None = None,
+) -> str:
+    """`measured` is the Markdown of the scores."""
+    about, licence = without_paths(manifest.about), credits.licence
+    levels = [part for part in LEVELS.values() if part in manifest.parts]
+    source = f"{repository}@{tag}" if repository and tag else repository or "path/to/this/folder"
+    blocks = [
+        _front_matter(manifest, about, levels, repository, licence),
+        f"# {code(repository) if repository else _title(about)}",
+        f"Static vectors for {listed(levels) or 'subword pieces'}, in one space of {manifest.dimensions:,} "
+        f"dimensions, stored as {manifest.dtype} for the `staticlookup` package. Queries need no model.",
+        *_usage(levels, source),
+        *_intended_use(levels),
+        *_coverage(manifest, about),
+        measured or _NO_SCORES,
+        *_sources(about, licence),
+        *_recipe(about),
+        *_limits(manifest, about),
+        *credits.sections,
+        *_notices(about),
+        END_OF_CARD,
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def render_notice(manifest: Manifest, credits: Credits) -> str:
+    """The Markdown that goes with vectors exported from a table. Empty if the table has no terms to pass on."""
+    licence = [f"These vectors come from a table that is offered under `{credits.licence}`."] if credits.licence else []
+    return "".join(f"{block}\n\n" for block in [*licence, *credits.sections, *_notices(manifest.about)])[:-1]
+
+
+def without_paths(value: Any, setting: str = "", depth: int = 0) -> Any:
+    """JSON with each path or address cut down to its file's name, since the rest describes someone's machine."""
+    if depth > _MAX_DEPTH:
+        return None
+    if isinstance(value, dict):
+        return {without_paths(key): without_paths(item, key, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [without_paths(item, setting, depth + 1) for item in value]
+    if not isinstance(value, str) or (setting.endswith("licence") and value.startswith("http")):
+        return value
+    if setting in _PATH_SETTINGS or _PATH_START.match(value):
+        address = value.partition("?")[0] if "://" in value else value
+        return address.replace("\\", "/").rstrip("/").rpartition("/")[2]
+    return _FOLDERS_IN_TEXT.sub("", value)
+
+
+def _language(about: dict[str, Any]) -> str:
+    return str(_fields(about.get("language")).get("code") or "")
+
+
+def _title(about: dict[str, Any]) -> str:
+    if language := _language(about):
+        return f"Static vectors of the language {code(language)}"
+    return "Static vectors of English" if about.get("wordnet") else "Static vectors"
+
+
+def _front_matter(
+    manifest: Manifest, about: dict[str, Any], levels: list[str], repository: str | None, licence: str | None
+) -> str:
+    fields = {
+        "pretty_name": repository.partition("/")[2] if repository else _title(about),
+        "license": licence,
+        "language": [_language(about)] if _language(about) else ["en"] if about.get("wordnet") else None,
+        "tags": ["staticlookup", "static-embeddings", *(f"{part.removesuffix('s')}-embeddings" for part in levels)],
+        "task_categories": ["feature-extraction"],
+        "size_categories": [_size_category(sum(manifest.parts[part] for part in levels))],
+        "viewer": False,
+    }
+    # JSON values are YAML too, and always quoted.
+    lines = (f"{name}: {json.dumps(value)}" for name, value in fields.items() if value is not None)
+    return "\n".join(["---", *lines, "---"])
+
+
+def _size_category(rows: int) -> str:
+    bounds = ["1K", "10K", "100K", "1M", "10M", "100M", "1B"]
+    digits = len(str(rows))
+    return "n<1K" if digits <= 3 else f"{bounds[digits - 4]}<n<{bounds[digits - 3]}"
+
+
+def _usage(levels: list[str], source: str) -> Iterator[str]:
+    lines = ["import staticlookup", "", f"table = staticlookup.load({json.dumps(source)})"]
+    for part in levels:
+        level = "table" if part == "words" else f"table.{part}"
+        lines.append(f"print({level}.most_similar({level}.index_to_key[0], topn=5))")
+    yield "## Usage"
+    yield "\n".join(["```python", *lines, "```"])
+
+
+def _intended_use(levels: list[str]) -> Iterator[str]:
+    senses = ", choosing among a word's senses" if "senses" in levels else ""
+    yield "## Intended use"
+    yield (
+        f"Finding and comparing similar words{senses}, features for other models, and research on meaning, such as "
+        "matching stimuli. The vectors are not meant for judging people or for decisions about them."
+    )
+
+
+def _coverage(manifest: Manifest, about: dict[str, Any]) -> Iterator[str]:
+    coverage = _fields(about.get("coverage"))
+    rows = []
+    for level, part in LEVELS.items():
+        if part in manifest.parts:
+            built = _fields(coverage.get(level) or coverage.get(part))
+            # A subset keeps the record of the table that it was cut from.
+            built = built if built.get("keys") == manifest.parts[part] else {}
+            rows.append([part, *map(number, (manifest.parts[part], built.get("with_contexts"), built.get("contexts")))])
+    yield "## Coverage"
+    yield grid(["Level", "Keys", "Keys seen in the corpus", "Contexts"], rows)
+    if levels := [text for part, text in _LEVELS.items() if part in manifest.parts]:
+        yield " ".join([*levels, *_shared_rows(manifest, about)])
+
+
+def _shared_rows(manifest: Manifest, about: dict[str, Any]) -> Iterator[str]:
+    """`builder compact` makes these rows equal, and a later step may part them, unless it only adds sentence rows."""
+    steps = [_fields(step).get("name") for step in _items(about.get("steps"))]
+    is_shared = [name for name in steps if name != "sentence-rows"][-1:] == ["compact"]
+    kinds = [part.removesuffix("s") for part in ("senses", "concepts") if part in manifest.parts]
+    if is_shared and kinds and "synsets" in manifest.parts:
+        yield f"In this table every {listed(kinds)} has its synset's row, so those levels give the same vectors."
+
+
+def _sources(about: dict[str, Any], licence: str | None) -> Iterator[str]:
+    knowledge = _items(about.get("knowledge"))
+    rows = []
+    if model := _fields(about.get("model")):
+        revision = f" at {code(model['revision'])}" if model.get("revision") else ""
+        rows.append(["Model", _stated(model.get("id")) + revision, _stated(model.get("licence"))])
+    stated = _fields(about.get("recipe")).get("corpus_licence")
+    for file in map(_fields, _items(about.get("corpus"))):
+        digest = f", SHA-256 {code(file['sha256'])}" if file.get("sha256") else ""
+        rows.append(["Corpus", _file(file) + digest, f"{code(stated)}, as its user stated" if stated else UNKNOWN])
+    if wordnet := _fields(about.get("wordnet")):
+        rows.append(["WordNet", f"version {_stated(wordnet.get('version'))}", _wordnet_licence(wordnet)])
+    if language := _fields(about.get("language")):
+        rows.append(["English table", f"digest {_stated(language.get('english'))}", "its own"])
+        for file in map(_fields, _items(language.get("lists"))):
+            rows.append([_stated(file.get("title") or "Word list"), _file(file), _stated(file.get("licence"))])
+        rows.append(["wordfreq", f"version {_stated(language.get('wordfreq'))}", "CC BY-SA 4.0"])
+        if simplemma := language.get("simplemma"):
+            rows.append(["simplemma", f"version {code(simplemma)}", "MIT; its lists have their own"])
+    if "semcor" in knowledge:
+        rows.append(["SemCor", "sense-annotated sentences", "its own, under Notices"])
+    if imported := _fields(about.get("imported")):
+        rows.append(["Imported vectors", _file(imported), UNKNOWN])
+    yield SOURCES_HEADING
+    yield grid(["Source", "What", "Licence"], rows) if rows else "The sources were not recorded."
+    terms = f"The table is offered under {code(licence)}." if licence else "No licence is stated for the table itself."
+    yield f"{terms} The terms of its sources may apply too."
+    went_in = knowledge_text(knowledge) or ("none" if "knowledge" in about else UNKNOWN)
+    yield f"Outside knowledge that went in: {went_in}."
+
+
+def _wordnet_licence(wordnet: dict[str, Any]) -> str:
+    return "the WordNet 3.0 licence, under Notices" if wordnet.get("version") == "3.0" else UNKNOWN
+
+
+def _recipe(about: dict[str, Any]) -> Iterator[str]:
+    settings = _fields(about.get("recipe"))
+    steps = [_fields(step) for step in _items(about.get("steps"))]
+    yield "## Recipe"
+    if settings:
+        yield grid(["Setting", "Value"], ([code(name), code(value)] for name, value in settings.items()))
+    else:
+        yield "No build settings were recorded."
+    if steps:
+        yield "Steps after the build, in order:"
+        yield grid(
+            ["Step", "Settings", "Outside knowledge"],
+            (
+                [
+                    _stated(step.get("name")),
+                    code(step.get("settings", "")),
+                    knowledge_text(_items(step.get("knowledge"))),
+                ]
+                for step in steps
+            ),
+        )
+
+
+def _limits(manifest: Manifest, about: dict[str, Any]) -> Iterator[str]:
+    knowledge = _items(about.get("knowledge"))
+    limits = [
+        "A key has one vector whatever its context, so a word's vector blends its meanings.",
+        "The vectors carry the biases and the age of the model and the text behind them. Offensive words are kept.",
+        "The vectors lie in the space of their English table, and of no other."
+        if _language(about)
+        else "Vectors of different tables do not share a space.",
+    ]
+    if about.get("coverage"):
+        limits.append("A key that was not seen in the corpus rests on the model alone, and on its gloss if it has one.")
+    if "wordnet-glosses" in knowledge:
+        limits.append("WiC draws some sentences from WordNet's examples, so a score on it may be too high.")
+    if "wordnet-relations" in knowledge:
+        limits.append(
+            "WordNet's relations include pairs of SimLex and SimVerb; unless left out, they raise the scores."
+        )
+    if "human-judgements" in knowledge:
+        limits.append("The table was fitted to human judgements: do not test it on the same items.")
+    if manifest.files_of("contexts") or manifest.files_of("sentences"):
+        limits.append("The table holds sentences of its corpus word for word, so the corpus's terms apply to them.")
+    if manifest.dtype != "float32":
+        limits.append(f"Storage as {manifest.dtype} rounds the values slightly.")
+    yield "## Limits"
+    yield "\n".join(f"- {limit}" for limit in limits)
+
+
+def _notices(about: dict[str, Any]) -> Iterator[str]:
+    """Both licences ask that their text go with every copy."""
+    is_used = {
+        "WordNet-3.0": _fields(about.get("wordnet")).get("version") == "3.0",
+        "SemCor-3.0": "semcor" in _items(about.get("knowledge")),
+    }
+    if any(is_used.values()):
+        yield "## Notices"
+    for name in filter(is_used.__getitem__, is_used):
+        yield f"```text\n{(_LICENCES / f'{name}.txt').read_text(encoding='utf-8').strip()}\n```"
+
+
+def _stated(value: object) -> str:
+    return code(value) if value else UNKNOWN
+
+
+def _file(file: dict[str, Any]) -> str:
+    size = f", {number(file['bytes'])} bytes" if file.get("bytes") else ""
+    return _stated(without_paths(file.get("name"), "corpus")) + size
+
+
+def knowledge_text(names: Iterable[object]) -> str:
+    return ", ".join(dict.fromkeys(_KNOWLEDGE.get(str(name)) or code(name) for name in names))
+
+
+def _fields(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _items(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []

@@ -1,0 +1,337 @@
+"""A stored language: weights on the rows of an English table, from which its parts are derived on first use."""
+
+import gzip
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from staticlookup._errors import TableError
+from staticlookup._forking import cached_property
+from staticlookup._maths.linalg import Array, Floats, unit
+from staticlookup._store.data import POS_BITS
+from staticlookup._store.manifest import MANIFEST, MIXTURES
+from staticlookup._store.provenance import table_digest
+from staticlookup._store.read import Fetch, StoredPart, StoredTable, inflate
+from staticlookup._store.tensors import view_tensors
+from staticlookup._store.text import Keys, Lines, build_index, line_offsets
+
+LANGUAGE_KEYS = "words.keys.txt.gz"
+LARGEST_WEIGHT = 63
+NO_LEMMA = -1
+RUNNING_WORDS = 10**9  # what `frequency` is a share of
+_STEPS_TO_A_DECADE = 25
+_WIDE = ("rows", "lemmas")
+
+_SENSE_DIGITS = {"n": "1", "v": "2", "a": "3", "r": "4", "s": "5"}
+_ROWS_AT_ONCE = 16_384
+_DIRECTIONS = (1021, 1019)
+_DOUBT = 0.3  # chosen on Spanish
+
+Positions = Array | list[int] | slice
+
+
+class Mixtures(NamedTuple):
+    """A word has `sizes` consecutive entries of `rows` and `weights`; the first `senses` of them are its synsets, each
+    with an entry of `priors`. `rows` count through the English words and then through the synsets."""
+
+    english: Array  # the bytes of that table's digest, which thus enters the language's own
+    rarity: Array
+    minor: Array
+    lemmas: Array  # for an inflected form, its lemma's position
+    sizes: Array
+    senses: Array
+    rows: Array
+    weights: Array
+    priors: Array
+
+    @property
+    def frequency(self) -> Array:
+        return np.rint(RUNNING_WORDS * 10 ** (self.rarity / -_STEPS_TO_A_DECADE)).astype(np.int64)
+
+    @staticmethod
+    def rarity_of(shares: Array) -> Array:
+        return np.asarray(np.rint(-_STEPS_TO_A_DECADE * np.log10(shares.clip(1 / RUNNING_WORDS, 1))), np.uint8)
+
+    def packed(self) -> bytes:
+        from safetensors.numpy import save
+
+        tensors = {
+            name: _planes(each) if name in _WIDE else each.astype(np.uint8) for name, each in self._asdict().items()
+        }
+        return gzip.compress(save(tensors), mtime=0)
+
+
+def _read_mixtures(unpacked: bytes, path: Path, words: int, english: Mapping[str, int]) -> Mixtures:
+    """`english` gives the size of each of that table's parts."""
+    tensors = view_tensors(unpacked, path)
+    if tensors.keys() == set(Mixtures._fields) and all(
+        each.dtype == np.uint8 and (each.shape[:-1] == (4,) if name in _WIDE else each.ndim == 1)
+        for name, each in tensors.items()
+    ):
+        found = Mixtures(**{name: _whole(each) if name in _WIDE else each for name, each in tensors.items()})
+        if _is_sound(found, words, english["words"], english.get("synsets", 0)):
+            return found
+    raise TableError(f"{path} is damaged; install or build the language again")
+
+
+def _sense_entries(mixtures: Mixtures) -> Array:
+    """The places among `rows` that are senses."""
+    starts = np.cumsum(mixtures.sizes, dtype=np.int64) - mixtures.sizes
+    before = np.cumsum(mixtures.senses, dtype=np.int64) - mixtures.senses
+    return np.repeat(starts - before, mixtures.senses) + np.arange(len(mixtures.priors))
+
+
+def _is_sound(found: Mixtures, words: int, english_words: int, synsets: int) -> bool:
+    return bool(
+        all(len(each) == words for each in (found.rarity, found.minor, found.lemmas, found.sizes, found.senses))
+        and len(found.rows) == len(found.weights) == found.sizes.sum()
+        and len(found.priors) == found.senses.sum()
+        and (found.senses <= found.sizes).all()
+        and ((found.lemmas >= NO_LEMMA) & (found.lemmas < words)).all()
+        and ((found.rows >= 0) & (found.rows < english_words + synsets)).all()
+        and (found.rows[_sense_entries(found)] >= english_words).all()
+    )
+
+
+def _planes(numbers: Array) -> Array:
+    """All the lowest bytes, then all the next, and so on, which compresses far better."""
+    return np.ascontiguousarray(numbers.astype("<i4").view(np.uint8).reshape(-1, 4).T)
+
+
+def _whole(planes: Array) -> Array:
+    return np.ascontiguousarray(planes.T).view("<i4").ravel()
+
+
+class StoredLanguage(StoredTable):
+    def __init__(self, folder: Path, english: StoredTable, fetch: Fetch | None = None) -> None:
+        super().__init__(folder, fetch)
+        self.english = english
+        record = self.manifest.about.get("language", {})
+        if self.language is None or MIXTURES not in self.manifest.files or "words" not in self.manifest.parts:
+            raise TableError(f"{folder} is a table of its own, and no language of another; `load` opens it")
+        if (wanted := record.get("english")) != (digest := table_digest(english.manifest)):
+            raise TableError(
+                f"the language {self.language!r} in {folder} belongs to the English table with digest {wanted}, but "
+                f"{english.folder} has {digest}; open it from its own table, as `load(TABLE).language(FOLDER)` or "
+                f"with --table and --language, or make one for this table with `builder language {self.language} "
+                "FOLDER --table TABLE`"
+            )
+        self.mixtures = _read_mixtures(
+            self._unpacked(MIXTURES), folder / MIXTURES, self.manifest.parts["words"], english.manifest.parts
+        )
+        lent = {name: english.manifest.parts.get(name) for name in ("synsets", "concepts")}
+        expected = {"words": len(self.mixtures.sizes), "senses": len(self.mixtures.priors), **lent}
+        if (
+            self.mixtures.english.tobytes() != digest.encode()
+            or (self.manifest.dimensions, self.manifest.dtype) != (english.manifest.dimensions, "float32")
+            or any(expected.get(name) != count for name, count in self.manifest.parts.items())
+        ):
+            raise TableError(f"{folder / MANIFEST} does not describe its files; install or build the language again")
+
+    @property
+    def storage(self) -> tuple[str, bool]:
+        return "int8", True  # in float32, a copy with its senses and synsets would take 400 MB
+
+    @property
+    def folders(self) -> list[Path]:
+        return [self.folder, self.english.folder]
+
+    def is_at_hand(self, part: str) -> bool:
+        return part in self.manifest.parts and self.english.is_at_hand("synsets" if part == "senses" else part)
+
+    def check_checksums(self) -> None:
+        super().check_checksums()
+        self.english.check_checksums()
+
+    def _new_part(self, name: str) -> StoredPart:
+        if name == "words":
+            return self._words()
+        return self._senses() if name == "senses" else self._lent(name)
+
+    def _unpacked(self, name: str) -> bytes:
+        return inflate(self.buffer(name), self.folder / name)
+
+    def _words(self) -> "DerivedPart":
+        mixtures = self.mixtures
+
+        def lemmas() -> Iterable[str]:
+            return ("" if lemma == NO_LEMMA else self._keys[lemma] for lemma in mixtures.lemmas.tolist())
+
+        numbers = {"frequency": lambda: mixtures.frequency, "minor": lambda: mixtures.minor}
+        numbers |= {"pos": self._parts_of_speech} if "senses" in self.manifest.parts else {}
+        return DerivedPart(self, "words", MixedRows(self).take, numbers, {"keys": lambda: self._keys, "lemma": lemmas})
+
+    def _senses(self) -> "DerivedPart":
+        synsets = self.english.part("synsets")
+
+        def keys() -> Iterable[str]:
+            lemmas = [key.replace(" ", "_") for key in self._keys]
+            for word, name in zip(self._sense_words.tolist(), self._sense_names, strict=True):
+                yield f"{lemmas[word]}%{_SENSE_DIGITS.get(name.rsplit('.', 2)[-2], 'k')}:{name}"
+
+        return DerivedPart(
+            self,
+            "senses",
+            lambda positions: synsets.take_unchecked(self._sense_synsets[positions]),
+            {"prior": lambda: self.mixtures.priors},
+            {"keys": keys, "synset": lambda: self._sense_names},
+        )
+
+    def _lent(self, name: str) -> "DerivedPart":
+        """English's rows, names and glosses, with this language's lemmas."""
+        part = self.english.part(name)
+
+        def lemmas() -> Iterable[str]:
+            listed: dict[str, list[str]] = {}
+            for word, synset in zip(self._sense_words.tolist(), self._sense_names, strict=True):
+                listed.setdefault(synset, []).append(self._keys[word])
+            return ("\t".join(listed.get(key, ())) for key in part.keys)
+
+        offsets = part.numbers("offset")
+        derived = DerivedPart(
+            self, name, part.take_unchecked, {} if offsets is None else {"offset": lambda: offsets}, {"lemmas": lemmas}
+        )
+        derived.lend(part)
+        return derived
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        text = self._unpacked(LANGUAGE_KEYS)
+        return list(Lines(text, np.zeros(self.manifest.parts["words"] + 1, np.uint8), self.folder / LANGUAGE_KEYS))
+
+    @cached_property
+    def _sense_words(self) -> Array:
+        return np.repeat(np.arange(len(self.mixtures.senses)), self.mixtures.senses)
+
+    @cached_property
+    def _sense_synsets(self) -> Array:
+        return np.asarray(self.mixtures.rows[_sense_entries(self.mixtures)] - self.english.manifest.parts["words"])
+
+    @cached_property
+    def _sense_names(self) -> list[str]:
+        names = list(self.english.part("synsets").keys)
+        return [names[synset] for synset in self._sense_synsets.tolist()]
+
+    def _parts_of_speech(self) -> Array:
+        """Those of a word's senses, or of its lemma's if it has none."""
+        letters = (name.rsplit(".", 2)[-2].replace("s", "a") for name in self._sense_names)
+        bits = np.zeros(len(self.mixtures.senses), np.uint8)
+        np.bitwise_or.at(bits, self._sense_words, np.array([POS_BITS.get(letter, 0) for letter in letters], np.uint8))
+        lemmas = self.mixtures.lemmas
+        return np.where((bits == 0) & (lemmas != NO_LEMMA), bits[lemmas], bits)
+
+
+class MixedRows:
+    """Each row is made once, and has length 1. Threads that race write the same values."""
+
+    def __init__(self, language: StoredLanguage) -> None:
+        self._english = language.english
+        self._mixtures = language.mixtures
+        self._starts = np.concatenate([[0], np.cumsum(self._mixtures.sizes, dtype=np.int64)])
+        self._positions = np.arange(len(self._mixtures.sizes))
+        self._vectors = np.empty((len(self._positions), language.manifest.dimensions), np.float32)
+        self._is_made = np.zeros(len(self._positions), bool)
+
+    def take(self, positions: Positions) -> Floats:
+        if not (is_made := self._is_made[positions]).all():
+            wanted = self._positions[positions][~is_made]
+            for start in range(0, len(wanted), _ROWS_AT_ONCE):
+                block = wanted[start : start + _ROWS_AT_ONCE]
+                self._vectors[block] = self._mixed(block)
+                self._is_made[block] = True
+        vectors: Floats = self._vectors[positions]
+        vectors.flags.writeable = not isinstance(positions, slice)
+        return vectors
+
+    def _mixed(self, positions: Array) -> Floats:
+        from scipy.sparse import csr_array
+
+        sizes = self._mixtures.sizes[positions]
+        bounds = np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+        entries = np.repeat(self._starts[positions] - bounds[:-1], sizes) + np.arange(bounds[-1])
+        used, columns = np.unique(self._mixtures.rows[entries], return_inverse=True)
+        words = self._english.part("words")
+        rows = [words.take(used[used < len(words)])]
+        if len(synsets := used[used >= len(words)] - len(words)):
+            rows.append(self._english.part("synsets").take(synsets))
+        weights = self._mixtures.weights[entries].astype(np.float32)
+        mixed = unit(csr_array((weights, columns, bounds), (len(positions), len(used))) @ unit(np.concatenate(rows)))
+        return self._with_doubt(mixed, positions) if len(self._mixtures.priors) else mixed
+
+    def _with_doubt(self, mixed: Floats, positions: Array) -> Floats:
+        """A guess holds only the part of a word's meaning that was found, so `Autounfall` would be nearer to `car` than
+        `Auto` is. An arbitrary direction, which a lemma's forms share, stands for the rest."""
+        mixtures = self._mixtures
+        lemmas = np.where(mixtures.lemmas[positions] == NO_LEMMA, positions, mixtures.lemmas[positions])
+        is_guess = (mixtures.senses[positions] == 0) & (mixtures.senses[lemmas] == 0) & (mixtures.sizes[lemmas] > 1)
+        first, second = _DIRECTIONS
+        rest = self._directions[lemmas[is_guess] % first] + self._directions[first + lemmas[is_guess] % second]
+        mixed[is_guess] = unit(mixed[is_guess] + _DOUBT * unit(rest))
+        return mixed
+
+    @cached_property
+    def _directions(self) -> Floats:
+        from hashlib import shake_128
+
+        digest = shake_128(b"").digest(sum(_DIRECTIONS) * self._vectors.shape[1])
+        return np.frombuffer(digest, np.uint8).reshape(sum(_DIRECTIONS), -1) - np.float32(127.5)
+
+
+class DerivedPart(StoredPart):
+    """Its columns are functions, each called when the column is first used."""
+
+    def __init__(
+        self,
+        table: StoredLanguage,
+        name: str,
+        rows: Callable[[Positions], Floats],
+        numbers: Mapping[str, Callable[[], Array]],
+        texts: Mapping[str, Callable[[], Iterable[str]]],
+    ) -> None:
+        self.table = table
+        self.name = name
+        self.path = table.folder / MIXTURES
+        self.searched = self
+        self._count = table.manifest.parts[name]
+        self._rows = rows
+        self._make_numbers, self._make_texts = numbers, texts
+        self._numbers: dict[str, Array] = {}
+        self._texts = {}
+
+    def lend(self, part: StoredPart) -> None:
+        """Take the keys, the glosses and the search of `part`, whose rows these are."""
+        self.searched, self.keys = part, part.keys
+        if (glosses := part.texts("gloss")) is not None:
+            self._texts["gloss"] = glosses
+
+    @cached_property
+    def keys(self) -> Keys:
+        text, by_lemma = self._joined("keys"), self.name == "senses"
+        starts, members = build_index(text, by_lemma).values()
+        return Keys(text, line_offsets(text), self.path, starts, members, by_lemma)
+
+    def numbers(self, column: str) -> Array | None:
+        if column not in self._numbers and column in self._make_numbers:
+            self._numbers[column] = self._make_numbers[column]()
+        return self._numbers.get(column)
+
+    def texts(self, column: str) -> Lines | None:
+        if column not in self._texts and column in self._make_texts:
+            text = self._joined(column)
+            self._texts[column] = Lines(text, line_offsets(text), self.path)
+        return self._texts.get(column)
+
+    def number_columns(self) -> dict[str, Array]:
+        return {name: column for name in self._make_numbers if (column := self.numbers(name)) is not None}
+
+    def text_columns(self) -> dict[str, Lines]:
+        names = sorted({*self._texts, *self._make_texts} - {"keys"})
+        return {name: lines for name in names if (lines := self.texts(name)) is not None}
+
+    def take_unchecked(self, positions: Positions) -> Floats:
+        return self._rows(positions)
+
+    def _joined(self, column: str) -> bytes:
+        return "\n".join([*self._make_texts[column](), ""]).encode()

@@ -1,0 +1,130 @@
+"""manifest.json: what a table holds, where it came from, and the size and checksum of each file."""
+
+import json
+import math
+import re
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from staticlookup._errors import InputError, TableError
+from staticlookup._store.data import PARTS
+from staticlookup._store.tensors import DTYPES
+
+MANIFEST = "manifest.json"
+CARD = "README.md"
+FORMAT = "staticlookup"
+NEWEST_VERSION = 3
+MIXTURES = "words.mixtures.safetensors.gz"  # only a language has this file
+
+MAX_KEYS = 100_000_000
+MAX_DIMENSIONS = 65_536
+MAX_KEY_BYTES = 4_096
+MAX_COMPACT_TEXT_BYTES = 256 << 20
+_MAX_MANIFEST_BYTES = 64 << 20
+# The fields of `about` that a table derived from this one reads or adds to.
+_ABOUT_TYPES = {
+    **dict.fromkeys(["recipe", "model", "wordnet", "coverage", "language"], dict),
+    **dict.fromkeys(["knowledge", "steps", "evidence"], list),
+}
+_FILE_NAME = re.compile(r"[a-z0-9_]{1,60}(\.[a-z0-9_]{1,60}){1,3}")
+
+
+@dataclass(frozen=True)
+class Manifest:
+    dimensions: int
+    dtype: str
+    compact: bool
+    parts: dict[str, int]  # the number of keys in each
+    files: dict[str, dict[str, Any]]  # "bytes" and "sha256" of each
+    about: dict[str, Any]
+
+    @property
+    def version(self) -> int:
+        """The oldest that can hold the table, so that earlier releases go on opening all that they can."""
+        if MIXTURES in self.files:
+            return 3
+        return 2 if self.dtype == "int4" else 1
+
+    def files_of(self, owner: str) -> list[str]:
+        """The files of a part or an extra, which all start with its name."""
+        return [name for name in self.files if name.partition(".")[0] == owner]
+
+    def to_json(self) -> str:
+        fields = {"format": FORMAT, "format_version": self.version, **asdict(self)}
+        try:
+            text = json.dumps(fields, indent=2, allow_nan=False) + "\n"
+        except (ValueError, TypeError) as error:
+            raise InputError(f"the table's description cannot be stored as JSON: {error}") from None
+        if len(text) > _MAX_MANIFEST_BYTES:
+            raise InputError(f"the table's description is larger than the limit of {_MAX_MANIFEST_BYTES:,} bytes")
+        return text
+
+
+def read_manifest(path: Path) -> Manifest:
+    if not path.is_file():
+        raise TableError(f"{path.parent} is not a table: it has no {MANIFEST}")
+    if path.stat().st_size > _MAX_MANIFEST_BYTES:
+        raise TableError(f"{path} is larger than the limit of {_MAX_MANIFEST_BYTES:,} bytes")
+    try:
+        fields = json.loads(path.read_bytes(), parse_float=_finite, parse_constant=_finite)
+    except (ValueError, RecursionError) as error:
+        raise TableError(f"{path} is not valid JSON: {error}") from None
+    if not isinstance(fields, dict) or fields.get("format") != FORMAT:
+        raise TableError(f"{path} is not the manifest of a staticlookup table")
+
+    def checked(name: str, kind: type) -> Any:
+        if type(fields.get(name)) is not kind:
+            raise TableError(f"{path}: {name!r} should be of type {kind.__name__}, found {fields.get(name)!r:.80}")
+        return fields[name]
+
+    if not 1 <= (version := checked("format_version", int)) <= NEWEST_VERSION:
+        cure = "upgrade staticlookup" if version > NEWEST_VERSION else "fetch or build the table again"
+        raise TableError(
+            f"{path}: the table has format version {version}, and this release reads 1 to {NEWEST_VERSION}; {cure}"
+        )
+    manifest = Manifest(
+        checked("dimensions", int),
+        checked("dtype", str),
+        checked("compact", bool),
+        checked("parts", dict),
+        checked("files", dict),
+        checked("about", dict),
+    )
+    _check(manifest, path)
+    return manifest
+
+
+def is_table(folder: Path) -> bool:
+    try:
+        return bool(read_manifest(folder / MANIFEST))
+    except TableError:
+        return False
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text:.40} is not a finite number")
+    return number
+
+
+def _check(manifest: Manifest, path: Path) -> None:
+    if not 0 < manifest.dimensions <= MAX_DIMENSIONS:
+        raise TableError(f"{path}: {manifest.dimensions:,} dimensions; the limit is 1 to {MAX_DIMENSIONS:,}")
+    if manifest.dtype not in DTYPES:
+        raise TableError(f"{path}: dtype {manifest.dtype!r:.80} is not one of {', '.join(DTYPES)}")
+    if not manifest.parts:
+        raise TableError(f"{path}: the table has no parts")
+    for name, count in manifest.parts.items():
+        if name not in PARTS:
+            raise TableError(f"{path}: unknown part {name!r:.80}")
+        if type(count) is not int or not 0 <= count <= MAX_KEYS:
+            raise TableError(f"{path}: {name} claims {count!r:.80} keys; the limit is {MAX_KEYS:,}")
+    for name, kind in _ABOUT_TYPES.items():
+        if not isinstance(value := manifest.about.get(name, kind()), kind):
+            raise TableError(f"{path}: {name!r} in 'about' should be of type {kind.__name__}, found {value!r:.80}")
+    for name, entry in manifest.files.items():
+        if not _FILE_NAME.fullmatch(name):
+            raise TableError(f"{path}: {name!r:.80} is not a plain file name; a table never points outside its folder")
+        if not (isinstance(entry, dict) and type(entry.get("bytes")) is int and type(entry.get("sha256")) is str):
+            raise TableError(f"{path}: the entry for {name} needs 'bytes' and 'sha256'")

@@ -1,0 +1,350 @@
+"""Opening a stored table. Files are mapped and their sizes checked; contents are read only when used."""
+
+import os
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from staticlookup._errors import TableError
+from staticlookup._forking import cached_property
+from staticlookup._maths.linalg import Array, Floats
+from staticlookup._store.data import PARTS, Part, TableData
+from staticlookup._store.manifest import CARD, MANIFEST, MAX_COMPACT_TEXT_BYTES, MAX_KEY_BYTES, read_manifest
+from staticlookup._store.tensors import SCALED_DTYPES, Buffer, map_file, stored_form, unpack_rows, view_tensors
+from staticlookup._store.text import Keys, Lines, line_offsets
+
+# Tensors that serve the storage itself, unlike the columns of numbers that belong to the keys.
+_STORAGE_TENSORS = ("vectors", "scales", "rows")
+_LARGEST_VALUE = 1e17  # the writer's bound, with room for rounding
+
+Fetch = Callable[[list[str]], None]
+
+
+class StoredTable:
+    """`fetch`, where given, is called with the names of needed files that are not in the folder yet."""
+
+    def __init__(self, folder: Path, fetch: Fetch | None = None) -> None:
+        self.folder = folder
+        self._home = folder.absolute()
+        self._fetch = fetch
+        self._parts: dict[str, StoredPart] = {}
+        self._checked: set[str] = set()
+        self.kept: dict[str, Any] = {}  # what the layers above work out once for a table
+        while True:
+            # A writer may swap the folder during these few lines, which would pair old keys with new vectors.
+            self._place, self._identity = before = _state(folder)
+            try:
+                self._open()
+            except (TableError, FileNotFoundError):
+                if _state(folder) == before:
+                    raise
+            else:
+                if _identity(self._place) == self._identity:
+                    return
+
+    @cached_property
+    def language(self) -> str | None:
+        """The code of the language whose rules the words follow, unless they are English's."""
+        code = self.manifest.about.get("language", {}).get("code")
+        return code if isinstance(code, str) and code != "en" else None
+
+    @property
+    def storage(self) -> tuple[str, bool]:
+        """The dtype that suits a copy, and whether it is compact."""
+        return self.manifest.dtype, self.manifest.compact
+
+    @property
+    def folders(self) -> list[Path]:
+        """All that its rows are read from."""
+        return [self.folder]
+
+    def address(self) -> tuple[Path, Fetch | None]:
+        """The arguments that open this very table in another process."""
+        place, identity = _state(self._home)
+        if identity != self._identity and (
+            identity is None or read_manifest(place / MANIFEST).files != self.manifest.files
+        ):
+            raise TableError(
+                f"{self.folder} was replaced or removed after it was opened, so another process would not get these "
+                "vectors; load it again, or `save` the open table to a new folder"
+            )
+        return self._home, self._fetch
+
+    def is_at_hand(self, part: str) -> bool:
+        """Whether the table has this part, and using it would fetch nothing."""
+        return part in self.manifest.parts and f"{part}.safetensors" in self._buffers
+
+    def part(self, name: str) -> "StoredPart":
+        if name not in self._parts:
+            if name not in self.manifest.parts:
+                raise TableError(f"{self.folder} has no {name}; it holds {', '.join(self.manifest.parts)}")
+            self._parts.setdefault(name, self._new_part(name))
+        return self._parts[name]
+
+    @property
+    def extras(self) -> list[str]:
+        return sorted({name.partition(".")[0] for name in self.manifest.files} - set(PARTS))
+
+    def tensors(self, stem: str) -> dict[str, Array]:
+        """The tensors of `<stem>.safetensors`: a part, a part's search index, or an extra."""
+        name = f"{stem}.safetensors"
+        return view_tensors(self.buffer(name), self.folder / name)
+
+    def buffer(self, name: str) -> Buffer:
+        if name not in self._buffers:
+            if name not in self.manifest.files or self._fetch is None:
+                raise TableError(f"{self.folder / MANIFEST} does not list {name}")
+            self._fetch(self.manifest.files_of(name.partition(".")[0]))
+            self._buffers[name] = self._map(name)
+        return self._buffers[name]
+
+    def check_checksums(self) -> None:
+        """Before the table is copied, since the copy's new checksums would vouch for any damage.
+
+        A file that is yet to be fetched is checked as it arrives.
+        """
+        from hashlib import sha256
+
+        unchecked = [name for name in self._buffers if name not in self._checked]
+        files = self.manifest.files
+        if altered := [name for name in unchecked if sha256(self._buffers[name]).hexdigest() != files[name]["sha256"]]:
+            raise TableError(
+                f"{self.folder}: the checksum of {', '.join(altered)} does not match the manifest, so the table was "
+                "altered or damaged; fetch or build it again"
+            )
+        self._checked.update(unchecked)
+
+    def fetch_card(self) -> None:
+        if self._fetch and not (self.folder / CARD).is_file():
+            self._fetch([CARD])
+
+    def read(self) -> TableData:
+        """The whole table in memory as float32, to derive another from."""
+        self.check_checksums()
+        parts = {name: self.part(name).read() for name in self.manifest.parts}
+        return TableData(parts, self.manifest.about, {name: self.tensors(name) for name in self.extras})
+
+    def _new_part(self, name: str) -> "StoredPart":
+        return StoredPart(self, name)
+
+    def _open(self) -> None:
+        self.manifest = read_manifest(self._place / MANIFEST)
+        # Mapping everything now keeps this table whole if the folder is replaced while it is open.
+        self._buffers = {
+            name: self._map(name)
+            for name in self.manifest.files
+            if self._fetch is None or (self._place / name).is_file()
+        }
+
+    def _map(self, name: str) -> Buffer:
+        path = self._place / name
+        if not path.is_file():
+            raise TableError(f"{path} is missing; fetch or build the table again")
+        if path.is_symlink() and not _stays_with_table(path):
+            raise TableError(
+                f"{path} is a link to {path.resolve()}; a table never points outside its folder, "
+                "so put the file itself there"
+            )
+        buffer = map_file(path)
+        if len(buffer) != (expected := self.manifest.files[name]["bytes"]):
+            raise TableError(
+                f"{path} has {len(buffer):,} bytes, but the manifest says {expected:,}: "
+                + _size_mismatch_cause(buffer, name)
+            )
+        return buffer
+
+
+class StoredPart:
+    def __init__(self, table: StoredTable, name: str) -> None:
+        self.table = table
+        self.name = name
+        self._count = table.manifest.parts[name]
+        self.path = table.folder / f"{name}.safetensors"
+        self.searched = self  # the part whose stored rows a search reads
+        self._tensors = table.tensors(name)
+        self._texts: dict[str, Lines] = {}
+        if name != "forms":
+            self._check_vectors()
+
+    def __len__(self) -> int:
+        return self._count
+
+    @cached_property
+    def keys(self) -> Keys:
+        starts = self._tensor("index.starts", (self._count // 2 + 2,), "u")
+        members = self._tensor("index.members", (self._count,), "u")
+        return Keys(*self._lines("keys"), starts, members, by_lemma=self.name == "senses")
+
+    def numbers(self, column: str) -> Array | None:
+        return self._tensor(column, (self._count,), "iuf") if column in self._tensors else None
+
+    def texts(self, column: str) -> Lines | None:
+        if column not in self._texts and self._text_file(column) in self.table.manifest.files:
+            self._texts[column] = Lines(*self._lines(column))
+        return self._texts.get(column)
+
+    def number_columns(self) -> dict[str, Array]:
+        names = [name for name in self._tensors if "." not in name and name not in _STORAGE_TENSORS]
+        return {name: self._tensor(name, (self._count,), "iuf") for name in names}
+
+    def text_columns(self) -> dict[str, Lines]:
+        files = (name.split(".") for name in self.table.manifest.files_of(self.name))
+        names = [name[1] for name in files if name[2:3] == ["txt"] and name[1] != "keys"]
+        return {name: Lines(*self._lines(name)) for name in names}
+
+    def take(self, positions: Array | list[int] | slice) -> Floats:
+        """float32 vectors of the keys at `positions`.
+
+        A slice of a plain float32 table is a read-only view. Slices are not searched for NaN, as that would read them.
+        """
+        vectors = self.take_unchecked(positions)
+        if not isinstance(positions, slice) and not np.isfinite(vectors).all():
+            raise TableError(f"{self.path}: a vector holds NaN or infinity; fetch or build the table again")
+        return vectors
+
+    def take_checked(self, positions: slice) -> Floats:
+        """For arithmetic over all these rows, which one damaged value would spoil."""
+        vectors = self.take_unchecked(positions)
+        if not -_LARGEST_VALUE < vectors.min(initial=0) <= vectors.max(initial=0) < _LARGEST_VALUE:
+            raise TableError(
+                f"{self.path}: a vector holds NaN, infinity or a value too large to have been written; "
+                "fetch or build the table again"
+            )
+        return vectors
+
+    def take_unchecked(self, positions: Array | list[int] | slice) -> Floats:
+        """For search, which finds NaN as it measures the rows."""
+        scales = self._gathered("scales", positions) if self.table.manifest.dtype in SCALED_DTYPES else None
+        return unpack_rows(self._gathered("vectors", positions), scales, self.table.manifest.dimensions)
+
+    def codes(self, positions: Array | slice) -> Array:
+        """The vectors as they are stored."""
+        return self._gathered("vectors", positions)
+
+    def read(self) -> Part:
+        return Part(
+            list(self.keys),
+            None if self.name == "forms" else self.take_checked(slice(None)),
+            self.number_columns(),
+            {name: list(lines) for name, lines in self.text_columns().items()},
+        )
+
+    def _gathered(self, name: str, positions: Array | list[int] | slice) -> Array:
+        own = self._tensors[name]
+        if "rows" not in self._tensors:
+            return own[positions] if isinstance(positions, slice) else own.take(positions, axis=0)
+        rows = self._tensors["rows"][positions]
+        borrowed = rows < 0
+        try:
+            if not borrowed.any():
+                return own.take(rows, axis=0)
+            gathered = self.table.part("synsets")._tensors[name].take(np.where(borrowed, ~rows, 0), axis=0)
+            gathered[~borrowed] = own.take(rows[~borrowed], axis=0)
+        except IndexError:
+            raise TableError(f"{self.path}: a key points to a row that does not exist") from None
+        return gathered
+
+    def _check_vectors(self) -> None:
+        manifest = self.table.manifest
+        rows = self._count
+        if "rows" in self._tensors:
+            self._tensor("rows", (self._count,), "i")
+            rows = len(np.atleast_1d(self._tensors.get("vectors", [])))
+        expected, width = stored_form(manifest.dtype, manifest.dimensions)
+        if (dtype := self._tensor("vectors", (rows, width), "iuf").dtype) != expected:
+            raise TableError(f"{self.path}: the vectors are {dtype}, but the manifest says {manifest.dtype}")
+        if manifest.dtype in SCALED_DTYPES:
+            self._tensor("scales", (rows,), "f")
+
+    def _tensor(self, name: str, shape: tuple[int, ...], kinds: str) -> Array:
+        tensor = self._tensors.get(name)
+        if tensor is None or tensor.shape != shape or tensor.dtype.kind not in kinds:
+            found = "no such tensor" if tensor is None else f"{tensor.dtype} of shape {tensor.shape}"
+            raise TableError(f"{self.path}: the manifest calls for {name!r} of shape {shape}, found {found}")
+        return tensor
+
+    def _text_file(self, column: str) -> str:
+        return f"{self.name}.{column}.txt{'.gz' if self.table.manifest.compact else ''}"
+
+    def _lines(self, column: str) -> tuple[Buffer, Array, Path]:
+        name = self._text_file(column)
+        text, path = self.table.buffer(name), self.table.folder / name
+        if self.table.manifest.compact:
+            text = inflate(text, path)
+            offsets = line_offsets(text) if text.count(b"\n") == self._count else None
+        else:
+            offsets = self._tensor(f"{column}.offsets", (self._count + 1,), "u")
+        if offsets is None or offsets[-1] != len(text):
+            raise TableError(f"{path} does not hold the {self._count:,} lines that the manifest promises")
+        return text, offsets, path
+
+
+def _size_mismatch_cause(buffer: Buffer, name: str) -> str:
+    if buffer[:200].startswith(b"version https://git-lfs"):
+        return "it is a Git LFS pointer; run `git lfs pull`"
+    if name.endswith(".txt") and b"\r\n" in buffer[: 2 * MAX_KEY_BYTES]:
+        return "its line endings were changed to CRLF; fetch the table again, in Git with core.autocrlf=false"
+    return "it is cut short or belongs to another table; fetch or build the table again"
+
+
+def find_folder(folder: Path) -> Path | None:
+    """Where its files are, if it is a folder. A writer that replaces it moves it aside for a moment."""
+    # os.path takes any text, where pathlib raises on a name that is too long.
+    for _ in range(2):  # the writer may finish between the two looks
+        if os.path.isdir(folder):  # noqa: PTH112
+            return folder
+        from staticlookup._files.atomic import moved_aside
+
+        with suppress(OSError, ValueError, RuntimeError):
+            if not folder.is_file() and (aside := moved_aside(folder)):
+                return aside
+    return None
+
+
+def has_manifest(folder: Path) -> bool:
+    return _state(folder)[1] is not None
+
+
+def _state(folder: Path) -> tuple[Path, tuple[int, int] | None]:
+    for _ in range(3):  # it may move between being found and being looked into
+        place = find_folder(folder) or folder
+        if identity := _identity(place):
+            break
+    return place, identity
+
+
+def _identity(folder: Path) -> tuple[int, int] | None:
+    try:
+        status = (folder / MANIFEST).stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_ino, status.st_mtime_ns
+
+
+def _stays_with_table(link: Path) -> bool:
+    """A link may lead to a file in the folder or, as in the Hub's cache, to the store that the manifest links to."""
+    home, manifest = link.resolve().parent, link.with_name(MANIFEST)
+    if home.is_relative_to(link.parent.resolve()):
+        return True
+    if not manifest.is_symlink():
+        return False
+    store = (link.parent / manifest.readlink()).parent.resolve()
+    # The cache keeps large files in CACHE/blobs/XX, to share them among its CACHE/REPOSITORY/blobs.
+    return home == store or home.parent == (store.parent.parent / "blobs").resolve()
+
+
+def inflate(packed: Buffer, path: Path) -> bytes:
+    inflater = zlib.decompressobj(wbits=31)
+    try:
+        text = inflater.decompress(packed, MAX_COMPACT_TEXT_BYTES + 1)
+    except zlib.error as error:
+        raise TableError(f"{path} is damaged: {error}") from None
+    if len(text) > MAX_COMPACT_TEXT_BYTES:
+        raise TableError(f"{path} unpacks to more than the limit of {MAX_COMPACT_TEXT_BYTES:,} bytes")
+    if not inflater.eof:
+        raise TableError(f"{path} is cut short; fetch or build the table again")
+    return text

@@ -1,0 +1,106 @@
+"""Columns of text, one entry to a line, and the hash index over a column of keys. Opening either parses nothing."""
+
+import string
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import overload
+
+import numpy as np
+
+from staticlookup._errors import TableError
+from staticlookup._maths.linalg import Array
+from staticlookup._store.tensors import Buffer
+
+# Only ASCII is folded, so that the index does not depend on the Unicode tables of the Python that wrote it.
+_LOWER = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
+_SEPARATORS = b" -_"
+
+
+def line_offsets(text: Buffer) -> Array:
+    """Where each line starts, then where the last one ends."""
+    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1
+    return np.concatenate([[0], ends]).astype(np.uint32 if len(text) < 2**32 else np.uint64)
+
+
+def fold(key: bytes, by_lemma: bool) -> bytes:
+    """What the index hashes. Spellings of a word fold alike, as do the sense keys of a lemma."""
+    return (key.partition(b"%")[0] if by_lemma else key).translate(_LOWER, _SEPARATORS)
+
+
+def build_index(text: bytes, by_lemma: bool) -> dict[str, Array]:
+    keys = text.split(b"\n")[:-1]
+    count = len(keys) // 2 + 1
+    buckets = np.fromiter((zlib.crc32(fold(key, by_lemma)) for key in keys), np.uint32, len(keys)) % count
+    starts = np.concatenate([[0], np.bincount(buckets, minlength=count).cumsum()])
+    return {
+        "index.starts": starts.astype(np.uint32),
+        "index.members": np.argsort(buckets, kind="stable").astype(np.uint32),
+    }
+
+
+class Lines(Sequence[str]):
+    def __init__(self, text: Buffer, offsets: Array, path: Path) -> None:
+        self._text = text
+        self._offsets = offsets.data  # a memoryview indexes several times faster than an array
+        self._path = path
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
+    @overload
+    def __getitem__(self, position: int) -> str: ...
+    @overload
+    def __getitem__(self, position: slice) -> list[str]: ...
+    def __getitem__(self, position: int | slice) -> str | list[str]:
+        if isinstance(position, slice):
+            return [self[i] for i in range(len(self))[position]]
+        return self._decode(self._raw(range(len(self))[position]))
+
+    def __iter__(self) -> Iterator[str]:
+        lines = self._decode(self._text[:]).split("\n")[:-1]
+        if len(lines) != len(self):
+            raise TableError(f"{self._path}: expected {len(self):,} lines, found {len(lines):,}")
+        return iter(lines)
+
+    def _raw(self, position: int) -> bytes:
+        return self._text[self._offsets[position] : self._offsets[position + 1] - 1]
+
+    def _decode(self, raw: bytes) -> str:
+        try:
+            return raw.decode()
+        except UnicodeDecodeError:
+            raise TableError(f"{self._path}: not UTF-8, so the table is damaged; fetch or build it again") from None
+
+
+class Keys(Lines):
+    def __init__(self, text: Buffer, offsets: Array, path: Path, starts: Array, members: Array, by_lemma: bool) -> None:
+        super().__init__(text, offsets, path)
+        self._starts = starts.data
+        self._members = members.data
+        self._by_lemma = by_lemma
+
+    def __contains__(self, key: object) -> bool:
+        return isinstance(key, str) and self.find(key) is not None
+
+    def find(self, key: str) -> int | None:
+        raw = key.encode(errors="surrogatepass")
+        for position in self._bucket(fold(raw, self._by_lemma)):
+            if self._raw(position) == raw:
+                return position
+        return None
+
+    def alike(self, key: str) -> list[int]:
+        """Positions, in order, of the keys equal to `key` but for ASCII case, spaces, hyphens and underscores.
+
+        Among sense keys only the lemma is compared.
+        """
+        folded = fold(key.encode(errors="surrogatepass"), self._by_lemma)
+        return [position for position in self._bucket(folded) if fold(self._raw(position), self._by_lemma) == folded]
+
+    def _bucket(self, folded: bytes) -> list[int]:
+        bucket = zlib.crc32(folded) % (len(self._starts) - 1)
+        positions = self._members[self._starts[bucket] : self._starts[bucket + 1]].tolist()
+        if positions and max(positions) >= len(self):
+            raise TableError(f"{self._path}: the key index is damaged; fetch or build the table again")
+        return positions

@@ -1,0 +1,251 @@
+"""Writing a table: checked first, put together beside its destination, and moved into place whole."""
+
+import gzip
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from staticlookup._errors import InputError, TableError
+from staticlookup._files.atomic import clear_leftovers, drafting, swap_folder
+from staticlookup._files.disk import lies_within, names_in, sha256
+from staticlookup._maths.linalg import Array
+from staticlookup._search.ivf import build_indexes
+from staticlookup._store.card import SCORES_HEADING, SOURCES_HEADING, render_card, render_notice
+from staticlookup._store.credits import END_OF_CARD, NO_CREDITS, Credits, credits_in
+from staticlookup._store.data import LEVELS, PARTS, Part, TableData
+from staticlookup._store.language import LANGUAGE_KEYS, Mixtures
+from staticlookup._store.manifest import (
+    CARD,
+    MANIFEST,
+    MAX_COMPACT_TEXT_BYTES,
+    MAX_DIMENSIONS,
+    MAX_KEY_BYTES,
+    MAX_KEYS,
+    MIXTURES,
+    Manifest,
+    read_manifest,
+)
+from staticlookup._store.tensors import check_dtype, largest_value, pack_rows, save_tensors, unsound_tensor
+from staticlookup._store.text import build_index, line_offsets
+
+
+def check_target(target: Path, *sources: Path) -> None:
+    """Before any long work. It also restores the table that a killed writer had moved aside."""
+    for source in sources:
+        check_outside(target, source)
+    clear_leftovers(target)
+    check_replaceable(target)
+
+
+def check_outside(target: Path, source: Path) -> None:
+    if lies_within(target, source):
+        raise InputError(f"{target} is the source or lies inside it; the source is never changed, so choose another")
+
+
+def check_replaceable(folder: Path) -> None:
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise InputError(f"{folder} is a file; a table needs a new or empty folder")
+    ours = set()
+    if (folder / MANIFEST).exists():
+        try:
+            ours = {MANIFEST, CARD, *read_manifest(folder / MANIFEST).files}
+        except TableError as error:
+            raise InputError(
+                f"{folder} holds {MANIFEST!r} but cannot be read as a table, so it is not replaced; remove it, or "
+                f"choose a new or empty folder ({error})"
+            ) from None
+    if foreign := [name for name in names_in(folder) if name not in ours]:
+        raise InputError(f"{folder} holds {foreign[0]!r}, which is no part of a table; choose a new or empty folder")
+
+
+def _card_for(folder: Path, manifest: Manifest, credits: Credits) -> bytes:
+    """The card of the table that will replace what is in `folder`."""
+    card = render_card(manifest, credits=credits).encode()
+    old = (folder / CARD).read_bytes() if (folder / CARD).is_file() else b""
+    if not old.strip():
+        return card
+    above, marker, below = old.replace(b"\r\n", b"\n").partition(END_OF_CARD.encode())
+    if not marker:  # the user's own card
+        notice = render_notice(manifest, credits).encode()
+        return old if notice in old.replace(b"\r\n", b"\n") else old + b"\n" + notice
+    added = _added_lines(above.decode("utf-8-sig", "surrogateescape"), read_manifest(folder / MANIFEST))
+    return card + below.removeprefix(b"\n") + (added and f"\n{added}\n").encode(errors="surrogateescape")
+
+
+def _added_lines(above: str, manifest: Manifest) -> str:
+    """Those that no program wrote. The scores are the old table's, and go with it."""
+    written = set(render_card(manifest, credits=credits_in(above)).split("\n"))
+    before, heading, rest = above.partition(f"\n{SCORES_HEADING}\n")
+    scores, heading, after = rest.partition(f"\n{SOURCES_HEADING}\n")
+    if heading and "\n|" in scores:
+        above = f"{before}\n{after}"
+    return "\n".join(line for line in above.split("\n") if line not in written)
+
+
+def write_table(
+    folder: Path, data: TableData, *, dtype: str = "float32", compact: bool = False, credits: Credits = NO_CREDITS
+) -> Manifest:
+    """Store `data`, replacing any table at `folder`. `compact` compresses text and stores equal rows once.
+
+    `credits` are those of the tables that it was made from.
+    """
+    check_dtype(dtype)
+    check_target(folder)
+    dimensions = _check_data(data, dtype)
+    folder = folder.resolve()
+    with drafting(folder, folder=True) as draft:
+        for name, part in data.parts.items():
+            lender = data.parts.get("synsets") if name != "synsets" else None
+            _write_part(draft, name, part, dtype, compact, lender)
+        if not compact and dtype != "int4":
+            levels = {name: part.matrix for name, part in data.parts.items() if name in LEVELS.values()}
+            for name, index in build_indexes(levels):
+                save_tensors(draft / f"{name}.search.safetensors", index.to_tensors(), aligned=True)
+        for name, tensors in data.extras.items():
+            save_tensors(draft / f"{name}.safetensors", tensors)
+        counts = {name: len(part.keys) for name, part in data.parts.items()}
+        manifest = Manifest(dimensions, dtype, compact, counts, _described(draft), data.about)
+        return _finish(draft, folder, manifest, credits)
+
+
+def write_language(
+    folder: Path,
+    keys: Sequence[str],
+    mixtures: Mixtures,
+    english: Manifest,
+    about: dict[str, Any],
+    extras: dict[str, dict[str, Array]],
+    *,
+    credits: Credits = NO_CREDITS,
+) -> Manifest:
+    """Store a language of the table that `english` describes, replacing any table at `folder`."""
+    check_target(folder)
+    _check_keys("words", keys)
+    counts = {"words": len(keys)}
+    if len(mixtures.priors):
+        counts["senses"] = len(mixtures.priors)
+        counts |= {name: english.parts[name] for name in ("concepts", "synsets") if name in english.parts}
+    folder = folder.resolve()
+    with drafting(folder, folder=True) as draft:
+        (draft / LANGUAGE_KEYS).write_bytes(gzip.compress("\n".join([*keys, ""]).encode(), mtime=0))
+        (draft / MIXTURES).write_bytes(mixtures.packed())
+        for name, tensors in extras.items():
+            save_tensors(draft / f"{name}.safetensors", tensors)
+        manifest = Manifest(english.dimensions, "float32", False, counts, _described(draft), about)
+        return _finish(draft, folder, manifest, credits)
+
+
+def _described(draft: Path) -> dict[str, dict[str, Any]]:
+    return {path.name: {"bytes": path.stat().st_size, "sha256": sha256(path)} for path in sorted(draft.iterdir())}
+
+
+def _finish(draft: Path, folder: Path, manifest: Manifest, credits: Credits) -> Manifest:
+    (draft / MANIFEST).write_text(manifest.to_json(), encoding="utf-8", newline="\n")
+    _flush(draft)
+    check_replaceable(folder)  # again, since writing may have taken minutes
+    with (draft / CARD).open("wb") as card:
+        card.write(_card_for(folder, manifest, credits))
+        card.flush()
+        os.fsync(card.fileno())
+    swap_folder(draft, folder)
+    return manifest
+
+
+def _check_data(data: TableData, dtype: str) -> int:
+    widths = {part.vectors.shape[1] for part in data.parts.values() if part.vectors is not None}
+    if len(widths) != 1 or not 0 < min(widths) <= MAX_DIMENSIONS:
+        raise InputError(f"a table needs vectors of one width from 1 to {MAX_DIMENSIONS:,}, found {sorted(widths)}")
+    largest = largest_value(dtype)
+    for name, part in data.parts.items():
+        assert name in PARTS
+        _check_keys(name, part.keys)
+        for column in (*part.numbers.values(), *part.texts.values(), *([] if name == "forms" else [part.matrix])):
+            if len(column) != len(part.keys):
+                raise InputError(f"{name}: {len(part.keys):,} keys but {len(column):,} rows")
+        if part.vectors is not None:
+            sound = (part.vectors.max(axis=1) <= largest) & (part.vectors.min(axis=1) >= -largest)
+            if not sound.all():
+                key = part.keys[int(sound.argmin())]
+                raise InputError(f"{name}: the vector of {key!r} holds NaN, infinity or a value too large for {dtype}")
+        if fault := unsound_tensor(part.numbers):
+            raise InputError(f"{name}: the column {fault!r} holds NaN or infinity")
+    for name, tensors in data.extras.items():
+        if fault := unsound_tensor(tensors):
+            raise InputError(f"{name}: {fault!r} holds NaN or infinity")
+    return int(widths.pop())
+
+
+def _check_keys(name: str, keys: Sequence[str]) -> None:
+    if len(keys) > MAX_KEYS:
+        raise InputError(f"{name}: {len(keys):,} keys; the limit is {MAX_KEYS:,}")
+    seen = set()
+    for key in keys:
+        if key in seen:
+            raise InputError(f"{name}: the key {key!r} appears twice")
+        if not key or "\n" in key or "\r" in key or len(_encoded(key, name)) > MAX_KEY_BYTES:
+            raise InputError(f"{name}: the key {key[:80]!r} is empty, spans lines or is over {MAX_KEY_BYTES:,} bytes")
+        seen.add(key)
+
+
+def _encoded(text: str, name: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError as error:
+        place = text[max(0, error.start - 40) : error.end + 40]
+        raise InputError(f"{name}: {place!r} holds a lone surrogate, which UTF-8 cannot store") from None
+
+
+def _write_part(folder: Path, name: str, part: Part, dtype: str, compact: bool, lender: Part | None) -> None:
+    tensors = {column: _narrowed(values) for column, values in part.numbers.items()}
+    for column, lines in {"keys": part.keys, **part.texts}.items():
+        text = _encoded("".join(line.replace("\n", " ").replace("\r", " ") + "\n" for line in lines), name)
+        if column == "keys":
+            tensors |= build_index(text, by_lemma=name == "senses")
+        if compact:
+            if len(text) > MAX_COMPACT_TEXT_BYTES:
+                raise InputError(f"{name}: over {MAX_COMPACT_TEXT_BYTES:,} bytes of {column} is too much to be compact")
+            (folder / f"{name}.{column}.txt.gz").write_bytes(gzip.compress(text, mtime=0))
+        else:
+            (folder / f"{name}.{column}.txt").write_bytes(text)
+            tensors[f"{column}.offsets"] = line_offsets(text)
+    if part.vectors is not None:
+        vectors = np.asarray(part.vectors, dtype=np.float32)
+        if compact and name != "synsets":
+            vectors, tensors["rows"] = _share_rows(vectors, lender)
+        tensors |= pack_rows(vectors, dtype)
+    save_tensors(folder / f"{name}.safetensors", tensors)
+
+
+def _narrowed(values: Array) -> Array:
+    """Whole numbers in the smallest type that holds them."""
+    if values.dtype.kind not in "iu" or not len(values):
+        return values
+    low, high = int(values.min()), int(values.max())
+    widest = min(low, -high - 1) if low < 0 else high
+    return values.astype(np.min_scalar_type(widest))
+
+
+def _share_rows(vectors: Array, lender: Part | None) -> tuple[Array, Array]:
+    """The distinct rows, and each key's row among them; row `~n` is row n of the synsets."""
+    known = {} if lender is None else {row.tobytes(): ~i for i, row in enumerate(np.asarray(lender.matrix, np.float32))}
+    own: list[int] = []
+    rows = np.empty(len(vectors), np.int32)
+    for position, vector in enumerate(vectors):
+        rows[position] = known.setdefault(vector.tobytes(), len(own))
+        if rows[position] == len(own):
+            own.append(position)
+    return vectors[own], rows
+
+
+def _flush(draft: Path) -> None:
+    for path in draft.iterdir():
+        # safetensors makes its files private; a table is for sharing, like any other file of the user's.
+        shutil.copymode(draft / MANIFEST, path)
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())

@@ -1,0 +1,1 @@
+"""Choosing the senses of the words in a text."""

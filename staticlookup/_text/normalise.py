@@ -1,0 +1,198 @@
+"""Normalising text: the forms under which two spellings count as one, and running text without links or markup.
+
+Afterwards each character beyond ASCII is in lower case and part of a word, or is a symbol with spaces around it.
+"""
+
+import html
+import re
+import unicodedata
+from functools import lru_cache
+from typing import Literal
+
+_PLAIN_PUNCTUATION = str.maketrans("’‘ʼ‐‑‒–—", "'''-----", "\u00ad\u200b\ufeff")
+_SEPARATORS = re.compile(r"[\s_-]+")
+# C++, C# and .NET, but not 18+, #cat or ...and
+_SYMBOL_NAME = re.compile(r"(?<![\w.])\.[A-Z]{2,}[+#]*(?![\w+#])|\b[^\W\d_]+[+#]+(?![\w+#])")
+_LATIN_ACCENTS = re.compile("(?<=[a-zA-Z])[\u0300-\u036f]+")
+_LONG_RUN_OF_MARKS = re.compile(r"[^\w\x00-\x7f]{30}")
+
+_TAGS = (
+    "a|abbr|article|b|blockquote|body|br|button|code|div|em|font|footer|form|h[1-6]|head|header|hr|html|i|img|input|"
+    "label|li|link|main|meta|nav|ol|p|pre|script|section|small|span|strong|sub|sup|table|tbody|td|th|thead|title|tr|u|ul"
+)
+# Only HTML's own tags, since `List<String>` and `a<b and c>d` are text.
+_MARKUP = re.compile(
+    rf"<(script|style)\b[^<>]*>[^<]*</\1>|<(?:!doctype|!--)[^<>]*>|</?(?:{_TAGS})(?:\s+[\w:-]+=[^<>]*|\s*/?)>",
+    re.IGNORECASE | re.ASCII,
+)
+_ENTITY = re.compile(r"&#?\w{1,8};", re.ASCII)
+_LINK = re.compile(
+    r"(?<![\w.-])(?:[a-z]{2,8}://|www\.|[\w.-]{1,60}\.(?:com|org|net|edu|gov|io|co|ly|be)/)[^\s<>\"\])]*",
+    re.IGNORECASE | re.ASCII,
+)
+# These two start with a mark, which makes them many times quicker to search for.
+_SIGN_OF_A_LINK = re.compile(r"/(?:(?<=:/)|(?<=\.../)|(?<=\..../))")
+_EMOTICON = re.compile(r"([:;<])(?<![\d(:;<].)(?:(?<!<)-?([)(DP])\2*|(?<=<)3+)(?![\w(])", re.ASCII)
+_EMOJI_OF = {":)": "🙂", ":(": "🙁", ":D": "😃", ":P": "😛", ";)": "😉", ";(": "😢", ";D": "😉", ";P": "😜"}
+_BEYOND_ASCII = re.compile(r"([^\x00-\x7f][^\x00-\x7f]{0,63})")
+_LOOSE_ACCENT = re.compile(r"[\u0300-\u036f]")
+_FLAG = re.compile("([🇦-🇿])  ([🇦-🇿])")
+_ASCII_PUNCTUATION = str.maketrans({"—": ",", "−": "-", "´": "'", "。": ".", "।": ".", "؟": "?", "…": ",", "™": None})
+_JOINERS = "\u200c\u200d"
+_EMOJI_BLOCKS = (range(0x231A, 0x23FB), range(0x2600, 0x27C0), range(0x2B50, 0x2B56), range(0x1F000, 0x1FB00))
+
+_ESCAPES = {code: repr(chr(code))[1:-1] for code in (*range(0x20), *range(0x7F, 0xA0))}
+_ESCAPES_IN_LINES = {code: escape for code, escape in _ESCAPES.items() if chr(code) not in "\n\t"}
+
+
+def normalised(form: Literal["NFC", "NFD", "NFKC"], text: str) -> str:
+    """Sorting a run of marks takes quadratic time, so a long one is broken as in Unicode's stream-safe format."""
+    return unicodedata.normalize(form, _LONG_RUN_OF_MARKS.sub("\\g<0>\u034f", text) if len(text) > 100 else text)
+
+
+def tidy(text: str) -> str:
+    """Without the differences that keyboards and word processors make."""
+    return text if text.isascii() else normalised("NFKC", text).translate(_PLAIN_PUNCTUATION)
+
+
+def unaccented(text: str) -> str:
+    """Only Latin letters lose their marks: in other scripts a mark often makes another letter."""
+    if text.isascii():
+        return text
+    return normalised("NFC", _LATIN_ACCENTS.sub("", normalised("NFD", text)))
+
+
+def has_latin_letter(text: str) -> bool:
+    return bool(re.search("[A-Za-zÀ-ɏḀ-ỿ]", text))
+
+
+def is_wordlike(character: str) -> bool:
+    return character.isalnum() or unicodedata.category(character)[0] == "M"
+
+
+def spaced(text: str) -> str:
+    """In no case, with one space for each run of spaces, hyphens and underscores."""
+    return _SEPARATORS.sub(" ", normalised("NFC", text).casefold()).strip()
+
+
+def unspaced(text: str) -> str:
+    """In its own case, with no spaces, hyphens or underscores."""
+    return _SEPARATORS.sub("", text)
+
+
+def letters(text: str) -> str:
+    """In lower case, with no spaces, hyphens or underscores."""
+    return text.lower().replace(" ", "").replace("-", "").replace("_", "")
+
+
+def as_phrase(text: str) -> str:
+    """In lower case, with spaces for underscores. Hyphens stay, since `re-cover` is not `re cover`."""
+    return text.lower().replace("_", " ")
+
+
+def as_lemma(text: str) -> str:
+    """As WordNet's names and keys have it: in lower case, with underscores for spaces."""
+    return text.strip().lower().replace(" ", "_")
+
+
+def as_scanned(text: str) -> str:
+    """As the corpus scan knows it: in lower case, with spaces for hyphens. An underscore is a letter there."""
+    return " ".join(text.lower().replace("-", " ").replace("’", "'").split())
+
+
+def as_typed(text: str) -> str:
+    """As a hurried typist has it: in lower case, with no accents."""
+    return unaccented(text.lower())
+
+
+def bare_word(text: str) -> str:
+    """Without the punctuation around it, but with the symbols that belong to a name."""
+    if text.isascii() and text.isalnum():
+        return text
+    text = " ".join(tidy(text).split())
+    inside = [i for i, character in enumerate(text) if is_wordlike(character)]
+    if not inside:
+        return text
+    names = [name.span() for name in _SYMBOL_NAME.finditer(text)]
+    starts, ends = zip((inside[0], inside[-1] + 1), *names, strict=True)
+    return text[min(starts) : max(ends)]
+
+
+def symbol_names(text: str) -> list[str]:
+    """The names in `text` that would be other words without their symbols."""
+    return _SYMBOL_NAME.findall(text)
+
+
+def as_root(text: str) -> str:
+    """With no case, accents, spaces, hyphens or underscores: the most that two spellings of a word may differ by."""
+    return unaccented(spaced(text)).replace(" ", "")
+
+
+def without_tags(text: str) -> str:
+    if "<" in text:
+        text = _MARKUP.sub(" ", text)
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    return text
+
+
+def without_markup(text: str) -> str:
+    """Without tags and links, and with emoji for emoticons."""
+    text = without_tags(text)
+    if ("/" in text and _SIGN_OF_A_LINK.search(text)) or "ww." in text or "WW." in text:
+        text = _LINK.sub(",", text)
+    if ":" in text or ";" in text or "<" in text:
+        text = _EMOTICON.sub(lambda face: _EMOJI_OF[face[1] + face[2]] if face[2] else "❤", text)
+    return text
+
+
+def clean(text: str, accents: bool) -> bytes:
+    """In UTF-8. Without `accents`, Latin letters lose theirs."""
+    text = without_markup(text)
+    if not text.isascii():
+        runs = _BEYOND_ASCII.split(text)
+        if _LOOSE_ACCENT.search("".join(runs[1::2])):
+            runs = _BEYOND_ASCII.split(normalised("NFC", text))
+        runs[1::2] = [_plain(run, accents) for run in runs[1::2]]
+        text = "".join(runs)
+    return text.encode()
+
+
+def _is_symbol(character: str) -> bool:
+    """An emoji or a currency's sign, which counts as a word."""
+    category = unicodedata.category(character)
+    return category == "Sc" or (category in ("So", "Cn") and any(ord(character) in block for block in _EMOJI_BLOCKS))
+
+
+def all_emoji() -> list[str]:
+    """Those that are one character and have a name."""
+    characters = (chr(code) for block in _EMOJI_BLOCKS for code in block)
+    return [character for character in characters if unicodedata.category(character) == "So"]
+
+
+@lru_cache(maxsize=4096)
+def _plain(run: str, accents: bool) -> str:
+    run = tidy(run.translate(_ASCII_PUNCTUATION)).lower()
+    plain = [""]
+    for character in run if accents else unaccented(run):
+        if character.isascii() or character.isalnum():
+            plain.append(character)
+        elif _is_symbol(character):
+            plain.append(f" {character} ")
+        elif is_wordlike(character) or character in _JOINERS:
+            # A mark belongs to a letter. After an emoji, or with nothing before it, it only changes the look.
+            if not plain[-1].isascii() and len(plain[-1]) == 1:
+                plain.append(character)
+        elif unicodedata.category(character) not in ("Cf", "Sk"):
+            plain.append({"⁄": "/"}.get(character, " " if character.isspace() else ","))
+    return _FLAG.sub(r"\1\2", "".join(plain))
+
+
+def printable(text: str) -> str:
+    """With each control character written out, as `\\x1b`."""
+    return text.translate(_ESCAPES)
+
+
+def printable_lines(text: str) -> str:
+    """The same, but line breaks and tabs stay."""
+    return text.replace("\r\n", "\n").translate(_ESCAPES_IN_LINES)

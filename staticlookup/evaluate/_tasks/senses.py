@@ -1,0 +1,327 @@
+"""Words in context: WSD, WiC, Usim, CoSimLex, SCWS, and MaxSim between senses (Reisinger and Mooney 2010)."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+from itertools import accumulate
+from pathlib import Path
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+import numpy as np
+
+from staticlookup._files.pairs import Pairs
+from staticlookup._lookup.results import Sense
+from staticlookup._maths.linalg import Array, Floats, unit
+from staticlookup._maths.statistics import uncentred_statistic
+from staticlookup._report.blocks import DotPlot, Series
+from staticlookup.evaluate._evaluated_table import EvaluatedTable
+from staticlookup.evaluate._results import Measure, accuracy_measure
+from staticlookup.evaluate._tasks.pairs import measure_pairs, rated_measure, word_numbers
+
+_NEAR = 10  # words on each side
+
+_POS_LETTERS = {"NOUN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
+_DEV_CORPUS = "semeval2007"
+
+_SCWS_TAG = re.compile("</?b> ?")
+
+
+class Use(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+    @property
+    def word(self) -> str:
+        return self.text[self.start : self.end]
+
+    @property
+    def surroundings(self) -> str:
+        """The words near it, without the word itself."""
+        return " ".join([*self.text[: self.start].split()[-_NEAR:], *self.text[self.end :].split()[:_NEAR]])
+
+
+def _use_among_tokens(sentence: str, position: int) -> Use:
+    tokens = sentence.split(" ")
+    start = sum(len(token) + 1 for token in tokens[:position])
+    return Use(sentence, start, start + len(tokens[position]))
+
+
+def _unmarked(marked: str, tag: re.Pattern[str]) -> list[Use]:
+    """Each stretch between two tags, in the text without them."""
+    pieces = tag.split(marked)
+    text, ends = "".join(pieces), list(accumulate(map(len, pieces)))
+    return [Use(text, ends[i - 1], ends[i - 1] + len(pieces[i].rstrip())) for i in range(1, len(pieces), 2)]
+
+
+class Instance(NamedTuple):
+    """`tokens[position]` is a use of `lemma`, whose sense is any of the sense keys in `gold`."""
+
+    corpus: str
+    lemma: str
+    pos: str
+    tokens: tuple[str, ...]
+    position: int
+    gold: frozenset[str]
+
+
+class WordInContext(NamedTuple):
+    lemma: str
+    pos: str
+    uses: tuple[Use, ...]
+    is_same: bool
+
+
+def read_wsd(data: Path, gold: Path) -> list[Instance]:
+    keys = {name: frozenset(senses) for name, *senses in map(str.split, gold.read_text(encoding="utf-8").splitlines())}
+    corpus = ElementTree.parse(data).getroot()
+    instances = []
+    for sentence in corpus.iter("sentence"):
+        tokens = tuple(token.text or "" for token in sentence)
+        for position, token in enumerate(sentence):
+            if (name := token.get("id")) is not None:
+                # Only in a file of several corpora do the ids start with the corpus.
+                source = name.split(".")[0] if name.count(".") > 2 else corpus.attrib["source"]
+                pos = _POS_LETTERS[token.attrib["pos"]]
+                instances.append(Instance(source, token.attrib["lemma"], pos, tokens, position, keys[name]))
+    return instances
+
+
+def read_wsd_test(data: Path, gold: Path) -> list[Instance]:
+    return [instance for instance in read_wsd(data, gold) if instance.corpus != _DEV_CORPUS]
+
+
+def read_wic(data: Path, gold: Path) -> list[WordInContext]:
+    rows = (line.split("\t") for line in data.read_text(encoding="utf-8").splitlines())
+    return [
+        WordInContext(
+            lemma, pos.lower(), tuple(map(_use_among_tokens, sentences, map(int, at.split("-")))), label == "T"
+        )
+        for (lemma, pos, at, *sentences), label in zip(rows, gold.read_text(encoding="utf-8").split(), strict=True)
+    ]
+
+
+def measure_wsd(instances: Sequence[Instance], evaluated: EvaluatedTable) -> Iterator[Measure]:
+    senses = evaluated.part("senses").keys
+    covered, right, first_right = (np.zeros(len(instances), bool) for _ in range(3))
+    for i, instance in enumerate(instances):
+        if keys := _ranked_senses(instance, evaluated):
+            first = min(keys, key=lambda key: senses.find(key) or 0)
+            covered[i], right[i], first_right[i] = True, keys[0] in instance.gold, first in instance.gold
+    scored = evaluated.scored(covered)
+    sentences = {tokens: i for i, tokens in enumerate(instance.tokens for instance in instances)}
+    clusters = np.array([sentences[instance.tokens] for instance in instances])
+
+    groups = {name: np.array([each.pos == pos for each in instances]) for name, pos in _POS_LETTERS.items()}
+    corpora = np.array([instance.corpus for instance in instances])
+    groups |= {str(corpus): corpora == corpus for corpus in np.unique(corpora)}
+    groups = {name: members & scored for name, members in groups.items() if (members & scored).any()}
+    series = {
+        name: Series([credit[members].mean() for members in groups.values()])
+        for name, credit in (("this table", right), ("first sense", first_right))
+    }
+    is_mixed = _DEV_CORPUS in corpora and len(set(corpora)) > 1
+    yield replace(
+        _of_senses(evaluated, right, covered, clusters=clusters, baselines={"first sense": first_right}),
+        notes=["includes SemEval-2007, the dev set, as published figures for ALL do"] if is_mixed else [],
+        details=[DotPlot("By part of speech and corpus", "accuracy", list(groups), series)] if groups else [],
+    )
+
+
+def _ranked_senses(instance: Instance, evaluated: EvaluatedTable) -> list[str]:
+    lemma, _, _ = question = instance.lemma, " ".join(instance.tokens), instance.pos
+    if question not in evaluated.ranked_senses:
+        ranked = evaluated.table.disambiguate(*question)
+        # The lemma is given, so the senses of words that it could be an inflection of are not candidates.
+        evaluated.ranked_senses[question] = [
+            sense.key for sense in ranked if sense.pos and sense.key.startswith(f"{lemma}%")
+        ]
+    return evaluated.ranked_senses[question]
+
+
+def measure_wic(cases: Sequence[WordInContext], evaluated: EvaluatedTable) -> Iterator[Measure]:
+    """Two uses mean the same if the table gives them the same sense. Nothing is fitted."""
+    covered, right = np.zeros(len(cases), bool), np.zeros(len(cases), bool)
+    for i, case in enumerate(cases):
+        first, second = (evaluated.table.disambiguate(case.lemma, use.text, case.pos) for use in case.uses)
+        if first:
+            covered[i], right[i] = True, (first[0].key == second[0].key) == case.is_same
+    always_same = np.array([case.is_same for case in cases])
+    yield replace(
+        _of_senses(evaluated, right, covered, clusters=None, baselines={"first sense": always_same}),
+        notes=["some of WiC's sentences are WordNet's examples, which a table may have been built from"],
+    )
+
+
+def _of_senses(
+    evaluated: EvaluatedTable, right: Array, covered: Array, *, clusters: Array | None, baselines: dict[str, Array]
+) -> Measure:
+    measure = accuracy_measure(right, covered, evaluated.scored(covered), clusters=clusters, baselines=baselines)
+    return replace(measure, level="sense", unknown=evaluated.policy_without_lookup)
+
+
+class PairsInContext(NamedTuple):
+    pairs: Pairs
+    pos: Sequence[tuple[str | None, str | None]]
+    uses: Sequence[tuple[Use, Use]]
+
+
+def read_scws(path: Path) -> PairsInContext:
+    rows = [line.split("\t") for line in path.read_text(encoding="utf-8").split("\n") if line]
+    return PairsInContext(
+        Pairs([row[1] for row in rows], [row[3] for row in rows], np.array([float(row[7]) for row in rows]), ()),
+        [(row[2], row[4]) for row in rows],
+        [(_unmarked(row[5], _SCWS_TAG)[0], _unmarked(row[6], _SCWS_TAG)[0]) for row in rows],
+    )
+
+
+def measure_maxsim(pairs: Pairs, evaluated: EvaluatedTable) -> Iterator[Measure]:
+    """The cosine of the two closest senses, within the pair's part of speech where the set gives one."""
+    sides = Sides(pairs, evaluated)
+    cosines = np.zeros(len(pairs))
+    for i, pos in enumerate(pairs.pos):
+        first, second = (
+            sides.vectors(side, i, evaluated.table.senses_of(words[i], pos.lower() or None))
+            for side, words in enumerate((pairs.first, pairs.second))
+        )
+        cosines[i] = (first @ second.T).max()
+    yield sides.measure(cosines, "MaxSim")
+
+
+def measure_scws(data: PairsInContext, evaluated: EvaluatedTable) -> Iterator[Measure]:
+    pairs = data.pairs
+    if evaluated.has("senses"):
+        sides = Sides(pairs, evaluated)
+        average, likeliest = _similarities_in_context(data, sides, evaluated)
+        yield sides.measure(average, "AvgSimC")
+        yield replace(sides.measure(likeliest, "MaxSimC"), suffix="-maxsimc", details=[])
+    [of_words] = measure_pairs(pairs, evaluated)
+    yield replace(of_words, suffix="-word", details=[]) if evaluated.has("senses") else of_words
+
+
+def _similarities_in_context(data: PairsInContext, sides: "Sides", evaluated: EvaluatedTable) -> tuple[Array, Array]:
+    """AvgSimC weighs every pair of senses by their shares in context; MaxSimC takes the likeliest of each."""
+    pairs = data.pairs
+    average, likeliest = np.zeros(len(pairs)), np.zeros(len(pairs))
+    for i in range(len(pairs)):
+        expected, best = [], []
+        for side, words in enumerate((pairs.first, pairs.second)):
+            senses = evaluated.table.disambiguate(words[i], data.uses[i][side].text, data.pos[i][side])
+            vectors = sides.vectors(side, i, senses)
+            expected.append(np.array([sense.score for sense in senses] or [1]) @ vectors)
+            best.append(vectors[0])
+        average[i], likeliest[i] = np.dot(*expected), np.dot(*best)
+    return average, likeliest
+
+
+class Sides:
+    """The two words of each pair. One that has no senses stands in with its word vector."""
+
+    def __init__(self, pairs: Pairs, evaluated: EvaluatedTable) -> None:
+        self._pairs = pairs
+        self._subject = evaluated
+        if evaluated.has("words"):
+            self._words = [evaluated.rows(words) for words in (pairs.first, pairs.second)]
+        else:
+            self._words = [evaluated.take("senses", [-1] * len(pairs))] * 2
+        self._has_senses = np.zeros((2, len(pairs)), bool)
+
+    def vectors(self, side: int, pair: int, senses: Sequence[Sense]) -> Floats:
+        self._has_senses[side, pair] = bool(senses)
+        return unit(np.array([sense.vector for sense in senses] or [self._words[side].vectors[pair]]))
+
+    def measure(self, cosines: Array, method: str) -> Measure:
+        covered = np.logical_and(*(self._has_senses | [rows.known for rows in self._words]))
+        found = np.logical_and(*(self._has_senses | [rows.found for rows in self._words]))
+        measure = rated_measure(
+            self._pairs, cosines, covered, self._subject.scored(found), self._subject.settings.unknown
+        )
+        stand_ins = (found & ~self._has_senses.all(axis=0)).sum()
+        notes = (
+            [f"a word with no senses stands in with its word vector in {stand_ins:,} of the pairs"] if stand_ins else []
+        )
+        return replace(measure, metric=f"{method} Spearman", level="sense", notes=notes, ends=word_numbers(self._pairs))
+
+
+def read_usim(path: Path) -> PairsInContext:
+    """Two lines to a pair, each with its rating."""
+    rows = [line.split("\t") for line in path.read_text(encoding="utf-8").split("\n") if line]
+    uses = [_use_among_tokens(sentence, int(position)) for sentence, position, _, _ in rows]
+    lemmas, pos = zip(*(row[3].split()[0].split(".") for row in rows[::2]), strict=True)
+    ratings = np.array([float(row[2]) for row in rows[::2]])
+    return PairsInContext(
+        Pairs(lemmas, lemmas, ratings, ()),
+        list(zip(pos, pos, strict=True)),
+        list(zip(uses[::2], uses[1::2], strict=True)),
+    )
+
+
+def read_cosimlex(path: Path) -> PairsInContext:
+    """Each pair of words twice running, once for each of its contexts."""
+    first, second, ratings, uses = [], [], [], []
+    for line in path.read_text(encoding="utf-8").rstrip("\n").split("\n")[1:]:
+        cells = line.split("\t")
+        for context, rating in zip(cells[2:4], cells[4:6], strict=True):
+            first.append(cells[0])
+            second.append(cells[1])
+            ratings.append(float(rating))
+            uses.append(_in_order(cells[:2], *_unmarked(context, re.compile("</?strong>"))))
+    return PairsInContext(Pairs(first, second, np.array(ratings), ()), [(None, None)] * len(uses), uses)
+
+
+def _in_order(words: list[str], one: Use, other: Use) -> tuple[Use, Use]:
+    """The text has the two words in either order, and may inflect them."""
+
+    def agreement(uses: tuple[Use, Use]) -> float:
+        return sum(SequenceMatcher(None, word, use.word.lower()).ratio() for word, use in zip(words, uses, strict=True))
+
+    return max((one, other), (other, one), key=agreement)
+
+
+def measure_usim(data: PairsInContext, evaluated: EvaluatedTable) -> Iterator[Measure]:
+    lemmas = np.unique(data.pairs.first, return_inverse=True)[1]
+    for _, measure in _each_way(data, evaluated):
+        yield measure.resampling(lemmas)
+
+
+def measure_cosimlex(data: PairsInContext, evaluated: EvaluatedTable) -> Iterator[Measure]:
+    """The ratings themselves, which is the set's second part; and its first, the change between two contexts."""
+    for similarities, measure in _each_way(data, evaluated):
+        yield measure.resampling(np.arange(len(data.pairs)) // 2)
+        yield _of_changes(measure, similarities, data.pairs.ratings)
+
+
+def _of_changes(measure: Measure, similarities: Array, ratings: Array) -> Measure:
+    predicted, rated = (np.diff(values.reshape(-1, 2)).ravel() for values in (similarities, ratings))
+    return replace(
+        measure,
+        metric=measure.metric.replace("Spearman", "uncentred Pearson"),
+        statistic=lambda chosen: uncentred_statistic(predicted[chosen], rated[chosen]),
+        covered=measure.covered[::2],
+        scored=measure.scored[::2],
+        suffix=f"-change{measure.suffix}",
+        beside={},
+        notes=(),
+        details=(),
+    )
+
+
+def _each_way(data: PairsInContext, evaluated: EvaluatedTable) -> Iterator[tuple[Array, Measure]]:
+    """By the senses if the table has them, and by the words with their contexts."""
+    if evaluated.has("senses"):
+        sides = Sides(data.pairs, evaluated)
+        average, _ = _similarities_in_context(data, sides, evaluated)
+        yield average, replace(sides.measure(average, "AvgSimC"), ends=None)
+    first, second = evaluated.rows(data.pairs.first), evaluated.rows(data.pairs.second)
+
+    def in_context(words: Floats, side: int) -> Floats:
+        return unit(words + evaluated.encode([uses[side].surroundings for uses in data.uses]).vectors)
+
+    found = first.found & second.found
+    cosines = np.vecdot(in_context(first.vectors, 0), in_context(second.vectors, 1)) * found
+    measure = rated_measure(
+        data.pairs, cosines, first.known & second.known, evaluated.scored(found), evaluated.settings.unknown
+    )
+    yield cosines, replace(measure, suffix="-context", details=[]) if evaluated.has("senses") else measure

@@ -1,0 +1,169 @@
+"""The tasks of `Table.encode`: sentence similarity, classification by the nearest example, and retrieval."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from staticlookup._files.pairs import Pairs
+from staticlookup._maths.linalg import Array
+from staticlookup._maths.statistics import spearman
+from staticlookup._report.blocks import Grid
+from staticlookup._search.exact import nearest_rows
+from staticlookup.evaluate._evaluated_table import EvaluatedTable
+from staticlookup.evaluate._results import Measure, accuracy_measure
+from staticlookup.evaluate._tasks.pairs import rated_measure
+
+_DEV_STRIDE = 5
+_MISSES_SHOWN = 10
+
+_DEPTH = 10
+# BM25's usual settings, k1 and b.
+_SATURATION = 1.2
+_LENGTH_WEIGHT = 0.75
+# Cleverdon's grade 1 is a complete answer, and 4 is of least interest. The unexplained grade -1 gains nothing.
+_GAINS = {"1": 4, "2": 3, "3": 2, "4": 1, "-1": 0}
+
+
+class Year(NamedTuple):
+    pairs: Pairs
+    sources: Array  # the name of each pair's file, such as `headlines`
+
+
+def read_sts(path: Path) -> Pairs:
+    with path.open(encoding="utf-8", newline="") as file:
+        first, second, ratings = zip(*csv.reader(file), strict=True)
+    return Pairs(first, second, np.array(ratings, dtype=np.float64), ())
+
+
+def read_sts_year(*paths: Path) -> Year:
+    rows = [
+        (path.name.partition(".")[0], *line.split("\t"))
+        for path in paths
+        for line in path.read_text(encoding="utf-8").split("\n")
+        if line and not line.startswith("\t")  # most pairs of 2015 were never rated
+    ]
+    sources, ratings, first, second = zip(*rows, strict=True)
+    return Year(Pairs(first, second, np.array(ratings, dtype=np.float64), ()), np.array(sources))
+
+
+def measure_sts(pairs: Pairs, evaluated: EvaluatedTable) -> Iterator[Measure]:
+    cosines, covered = _cosines(pairs, evaluated)
+    yield rated_measure(pairs, cosines, covered, evaluated.scored(covered), "encode")
+
+
+def measure_sts_year(year: Year, evaluated: EvaluatedTable) -> Iterator[Measure]:
+    """One correlation over all the year's pairs, with the mean of its sources' own correlations beside it."""
+    cosines, covered = _cosines(year.pairs, evaluated)
+    scored = evaluated.scored(covered)
+    measure = rated_measure(year.pairs, cosines, covered, scored, "encode")
+    members = {str(source): scored & (year.sources == source) for source in np.unique(year.sources)}
+    scores = {source: spearman(cosines[chosen], year.pairs.ratings[chosen]) for source, chosen in members.items()}
+    rows = [(source, int(members[source].sum()), score) for source, score in scores.items() if np.isfinite(score)]
+    yield replace(
+        measure,
+        beside={**measure.beside, "mean of sources": float(np.mean(list(scores.values())))},
+        details=[*measure.details, Grid("By source", ("Source", "Pairs", "Spearman"), rows)] if rows else [],
+    )
+
+
+def _cosines(pairs: Pairs, evaluated: EvaluatedTable) -> tuple[Array, Array]:
+    """Each pair's cosine, and whether both of its sentences get a vector."""
+    first, second = evaluated.encode(pairs.first), evaluated.encode(pairs.second)
+    return np.vecdot(first.vectors, second.vectors), first.known & second.known
+
+
+class Labelled(NamedTuple):
+    text: str
+    label: str
+
+
+class Split(NamedTuple):
+    examples: list[Labelled]
+    questions: list[Labelled]
+
+
+def read_test_split(train: Path, test: Path) -> Split:
+    return Split(_read_labelled(train), _read_labelled(test))
+
+
+def read_dev_split(train: Path) -> Split:
+    """Every fifth row is a question. The rows are grouped by label, so each label gives its share."""
+    examples = _read_labelled(train)
+    questions = examples[::_DEV_STRIDE]
+    del examples[::_DEV_STRIDE]
+    return Split(examples, questions)
+
+
+def _read_labelled(path: Path) -> list[Labelled]:
+    with path.open(encoding="utf-8", newline="") as file:
+        return [Labelled(row["text"], row["category"]) for row in csv.DictReader(file)]
+
+
+def measure_nearest(split: Split, evaluated: EvaluatedTable) -> Iterator[Measure]:
+    examples, questions = (evaluated.encode([each.text for each in side]) for side in split)
+    nearest = [split.examples[i] for i in nearest_rows(questions.vectors, examples.vectors, 1)[0][:, 0]]
+    is_same = np.array([asked.label == found.label for asked, found in zip(split.questions, nearest, strict=True)])
+    wrong = np.flatnonzero(questions.known & ~is_same)
+    misses = [(*split.questions[i], *nearest[i]) for i in wrong[:: len(wrong) // _MISSES_SHOWN or 1][:_MISSES_SHOWN]]
+    yield replace(
+        accuracy_measure(is_same & questions.known, questions.known, evaluated.scored(questions.known)),
+        unknown="encode",
+        details=[Grid("Some misses", ("Text", "Label", "Nearest example", "Its label"), misses)] if misses else [],
+    )
+
+
+class Collection(NamedTuple):
+    documents: list[str]
+    queries: list[str]
+    gains: Array  # a row to a query, a column to a document
+
+
+def read_cranfield(documents: Path, queries: Path, judgements: Path) -> Collection:
+    """The judgements count documents and queries by position, whatever number a query's record has."""
+    abstracts, questions = _record_texts(documents), _record_texts(queries)
+    gains = np.zeros((len(questions), len(abstracts)))
+    for query, document, grade in map(str.split, judgements.read_text(encoding="utf-8").splitlines()):
+        gains[int(query) - 1, int(document) - 1] = _GAINS[grade]
+    return Collection(abstracts, questions, gains)
+
+
+def _record_texts(path: Path) -> list[str]:
+    """What follows `.W` in each record. An abstract starts with its title."""
+    records = re.split(r"^\.I \d+$", path.read_text(encoding="utf-8"), flags=re.MULTILINE)[1:]
+    return [" ".join(word for word in record.partition("\n.W")[2].split() if word != ".W") for record in records]
+
+
+def measure_retrieval(collection: Collection, evaluated: EvaluatedTable) -> Iterator[Measure]:
+    documents, queries = evaluated.encode(collection.documents), evaluated.encode(collection.queries)
+    credit = ndcg(queries.vectors @ documents.vectors.T, collection.gains) * queries.known
+    baselines = {"BM25": ndcg(bm25(collection.queries, collection.documents), collection.gains)}
+    measure = accuracy_measure(credit, queries.known, evaluated.scored(queries.known), baselines=baselines)
+    yield replace(measure, metric=f"nDCG@{_DEPTH}", unknown="encode")
+
+
+def ndcg(scores: Array, gains: Array) -> Array:
+    """Each query's discounted gain over its first ten documents, as a share of the best possible (Järvelin and
+    Kekäläinen 2002)."""
+    ranked = np.take_along_axis(gains, np.argsort(-scores, axis=1, kind="stable")[:, :_DEPTH], axis=1)
+    ideal = -np.sort(-gains, axis=1)[:, :_DEPTH]
+    discounts = 1 / np.log2(np.arange(ranked.shape[1]) + 2)
+    return np.asarray(ranked @ discounts / (ideal @ discounts))
+
+
+def bm25(queries: Sequence[str], documents: Sequence[str]) -> Array:
+    """A score for each query and document (Robertson et al. 1994), with Lucene's inverse document frequency, and no
+    stemming or stop list."""
+    in_queries, in_documents = ([Counter(re.findall(r"\w+", t.lower())) for t in side] for side in (queries, documents))
+    terms = sorted(set().union(*in_queries))
+    asked, held = (np.array([[each[term] for term in terms] for each in side]) for side in (in_queries, in_documents))
+    lengths = np.array([each.total() for each in in_documents])
+    holders = np.count_nonzero(held, axis=0)
+    rarity = np.log1p((len(documents) - holders + 0.5) / (holders + 0.5))
+    damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * lengths / lengths.mean())
+    return np.asarray((asked * rarity) @ (held * (_SATURATION + 1) / (held + damping[:, None])).T)

@@ -1,1 +1,0 @@
-"""THINGS: 1,854 objects, and people's judgements of how alike they are."""
