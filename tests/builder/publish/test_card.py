@@ -11,8 +11,8 @@ from staticlookup._store.write import write_table
 from staticlookup.evaluate._tasks.bias import TESTS
 from staticlookup_builder.cli import main
 from staticlookup_builder.publish.card import Score, measured_sections
-from tests.library.editing.test_card import ABOUT, TEXT, page
 from tests.library.sources.stand_in_hub import TOKEN
+from tests.library.store.test_card import ABOUT, TEXT, page
 
 SCORE = {"task": "simlex", "score": 0.61234, "covered": 990, "total": 999}
 

@@ -16,7 +16,7 @@ from staticlookup._files.pairs import read_rated_pairs
 from staticlookup._sources.vector_files.reading import read_vectors
 from staticlookup._store.card import render_card
 from staticlookup._store.verify import verify
-from tests.library.format.altering import replace_file, replace_header, split_header
+from tests.library.store.altering import replace_file, replace_header, split_header
 
 TABLES = Path(__file__).parents[2] / "promises" / "version_1"
 VALUES = [None, True, 0, 1, -1, 3, 4, 2**31, 2**64, 0.5, 4.0, "", "F16", "I8", "U32", "int8", [], [0], [1, 1], [[]], {}]

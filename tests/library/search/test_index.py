@@ -18,8 +18,8 @@ from staticlookup._search.index import read_index
 from staticlookup._search.ivf import _encode
 from staticlookup._store.read import StoredTable
 from staticlookup._store.write import write_table
-from tests.library.format.altering import alter_tensors
 from tests.library.search.reference import lifelike, recall, searcher_of, true_cosines, write_words
+from tests.library.store.altering import alter_tensors
 
 INDEX = "words.search.safetensors"
 

@@ -7,7 +7,7 @@ import pytest
 from staticlookup import TableError
 from staticlookup._store.read import StoredTable
 from tests.library.faults.fuzzing import with_bytes_changed, with_value_changed
-from tests.library.format.altering import replace_header, split_header
+from tests.library.store.altering import replace_header, split_header
 
 ROUNDS = 150
 

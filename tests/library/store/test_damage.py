@@ -11,7 +11,7 @@ import staticlookup
 from staticlookup import TableError
 from staticlookup._store import read
 from staticlookup._store.read import StoredTable
-from tests.library.format.altering import (
+from tests.library.store.altering import (
     alter_header,
     alter_manifest,
     alter_tensors,
