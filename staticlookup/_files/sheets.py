@@ -22,7 +22,7 @@ _SEPARATORS = ("\t", ";", ",", "|", " ")
 _SAMPLE_ROWS = 200
 _EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?[^\S\n]*(?=\n)', re.IGNORECASE)
 _FILLED_LINE = re.compile(r"[^\s,;|].*")
-_QUOTED_CELL = re.compile(r'"(?<![^\n\t;,|]")(?:[^"]++|"")*+"(?![^\n\t;,|])')
+_QUOTED_CELL = re.compile(r'"(?<![^\n\t;,|]")(?>[^"]++|"")*+"(?![^\n\t;,|])')
 _NUMBER = re.compile(r"[+-]?(\d++[.,]?\d*+|[.,]\d++)([eE][+-]?\d++)?")
 _PLAIN_SIGNS = str.maketrans("\N{MINUS SIGN}－．", "--.")
 _MISSING = {"", "na", "n/a", "nan", "<na>", "none", "null", "#n/a", "#null!", "-", "."}

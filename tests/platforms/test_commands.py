@@ -96,7 +96,7 @@ def test_rsa_expands_its_matrices_and_controls(cli, folder):
     for seed, name in enumerate(["s1", "s2", "c1", "c2"]):
         points = np.random.default_rng(seed).random(6)
         np.save(name, abs(points - points[:, None]))
-    rsa = ["rsa", "--stimuli", "words.txt", "--table", folder, "--permutations", "0"]
+    rsa = ["rsa", "--stimuli", "words.txt", "--table", folder, "--permutations", "0", "--kind", "distance"]
     expanded = cli(*rsa, "s1.npy", "s2.npy", "--control", "c1.npy", "--control", "c2.npy")
     assert "2 participants" in expanded.out and cli(*rsa, "s?.npy", "--control", "c?.npy") == expanded
 

@@ -15,8 +15,8 @@ from staticlookup._edit import derive
 from staticlookup._files.pairs import read_rated_pairs
 from staticlookup._sources.vector_files.reading import read_vectors
 from staticlookup._store.card import render_card
-from staticlookup._store.verify import verify
-from tests.library.store.altering import replace_file, replace_header, split_header
+from tests.library.store.altering import replace_header, split_header
+from tests.tables import alter_manifest, replace_file, verify
 
 TABLES = Path(__file__).parents[2] / "promises" / "version_1"
 VALUES = [None, True, 0, 1, -1, 3, 4, 2**31, 2**64, 0.5, 4.0, "", "F16", "I8", "U32", "int8", [], [0], [1, 1], [[]], {}]
@@ -112,8 +112,11 @@ def contents(scratch, rounds):
         content = bytearray(gzip.decompress(path.read_bytes()) if packed else path.read_bytes())
         start = len(content) - len(split_header(path)[1]) if path.suffix == ".safetensors" else 0
         content[dice.randrange(start, len(content))] ^= dice.randrange(1, 256)
-        replace_file(path, gzip.compress(content) if packed else bytes(content))
-        assert _outcome(lambda: verify(staticlookup.load(folder)._stored)) is None, path
+        damaged = gzip.compress(content) if packed else bytes(content)
+        path.write_bytes(damaged)
+        alter_manifest(folder, lambda fields: fields["files"][path.name].update(bytes=len(damaged)))
+        assert _outcome(verify, folder) is None, path
+        replace_file(path, damaged)  # with a true checksum, every use reaches the damage
 
     return _tables_damaged(scratch, rounds, damage, same_words=False)
 
