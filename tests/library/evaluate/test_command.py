@@ -41,15 +41,15 @@ def test_with_no_data_it_runs_what_it_can_and_says_how_to_get_the_rest(command, 
         (["wsd", "--offline"], "cannot run wsd: the table has no senses"),
         (["{pairs}", "--html", "{pairs}.html"], "pip install 'staticlookup[eval]'"),
         (["{pairs}", "--csv", "{pairs}"], "it is an input"),
-        (["{pairs}", "--csv", "{table}/manifest.json"], "inside a table"),
-        (["{pairs}", "--csv", "{table}/no/such.csv"], "a folder that exists"),
+        (["{pairs}", "--csv", "{table}/manifest.json"], "it is inside {table}, an input"),
+        (["{pairs}", "--csv", "{pairs}.d/such.csv"], "a folder that exists"),
     ],
 )
 def test_mistakes_get_a_message(command, small_table, pair_file, arguments, message):
     arguments = [argument.format(pairs=pair_file, table=small_table) for argument in arguments]
     done = command(*arguments, "--table", small_table, without=["matplotlib"])
     assert (done.returncode, done.stdout) == (1, "")
-    assert message in done.stderr
+    assert message.format(table=small_table) in done.stderr
 
 
 def test_the_list_gives_splits_and_licences(command):
