@@ -2,7 +2,6 @@
 and inside text that has no spaces."""
 
 import math
-import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -12,21 +11,14 @@ from staticlookup._lookup.results import How
 from staticlookup._lookup.weights import corpus_size
 from staticlookup._store.language import StoredLanguage
 from staticlookup._store.read import StoredPart, StoredTable
-from staticlookup._text.inflections import GRAMMARS, likeliest_turkish_lemma
-from staticlookup._text.languages import Writing, without_clitics
 from staticlookup._text.normalise import bare_word
+from staticlookup._text.pipeline import Pipeline
 from staticlookup._text.sentences import Token
 
 LETTERS = "letters"  # the extra that holds pairs of characters, each with the one that stands for it
 LONGEST_WORD = 60
 _REMEMBERED = 100_000
-_LONGEST_PIECE = 12
-_UNKNOWN_COST = 30.0
 _PARTICLE_SHARE = 1e-4
-_ELISION = re.compile(r"(?:[^\W\d_]{1,4}|\w+qu)'(\w.*)")
-_PRONOUN_AT_END = re.compile("(?:[mts]e|l[aeo]s?|n?os)$")
-_HIRAGANA = re.compile("[\u3041-\u309f]+")
-_PART_OF_A_WORD = re.compile("[^-'’‐‑]+")
 
 Found = tuple[int, How]
 
@@ -44,12 +36,12 @@ class Language:
     def __init__(self, words: StoredPart, code: str) -> None:
         self.words = words
         self.english = words.table.english.part("words") if isinstance(words.table, StoredLanguage) else None
-        self.writing = Writing(code, _letters(words.table))
+        self.pipeline = self.writing = Pipeline(code, _letters(words.table), self)
         self.find: Callable[[str], Found | None] = lru_cache(_REMEMBERED)(self._find)
 
     def spelling_rows(self, text: str) -> list[int]:
         """Positions, in order, of the keys that the language takes for the same spelling."""
-        return self.rows_by_fold.get(self.writing.fold(self.writing.normal(text)), [])
+        return self.rows_by_fold.get(self.pipeline.fold(self.pipeline.normal(text)), [])
 
     def lemma(self, word: str) -> str | None:
         """The key of the word that `word` is a form of."""
@@ -67,21 +59,12 @@ class Language:
             return found
         if bare != text and (found := self.find(bare)):
             return found[0], "lemma" if found[1] == "lemma" else "variant"
-        rows = self._rows_without_accents.get(self.writing.fold(self.writing.normal(bare)))
+        rows = self._rows_without_accents.get(self.pipeline.fold(self.pipeline.normal(bare)))
         return None if rows is None else (rows[0], "variant")
 
     def split(self, text: str) -> list[Token]:
         """The words of `text` as they stand there. Hyphens and apostrophes stay only in words that the table has."""
-        words = []
-        for token in self.writing.tokens(text):
-            if self.writing.is_run(token.text):
-                spans = self._likeliest_cuts(token.text)
-            elif token.text.isalnum() or self.spelling_rows(token.text) or self.writing.code == "tr":
-                spans = [(0, len(token.text))]
-            else:
-                spans = [found.span() for found in _PART_OF_A_WORD.finditer(token.text)]
-            words += [Token(token.text[a:b], token.start + a, token.start + b) for a, b in spans]
-        return words
+        return self.pipeline.tokens(text)
 
     def share(self, row: int) -> float:
         """Of running text."""
@@ -91,14 +74,14 @@ class Language:
     def _find(self, text: str) -> Found | None:
         if found := self._find_spelling(text):
             return found
-        if len(text) > LONGEST_WORD or not (text := self.writing.normal(text)):
+        if len(text) > LONGEST_WORD or not (text := self.pipeline.normal(text)):
             return None
-        if self.writing.is_run(text):
+        if self.pipeline.is_run(text):
             row = self._before_particles(text)
-        elif self.writing.code == "tr":  # simplemma's Turkish dictionary may be for non-commercial use only
+        elif self.pipeline.stacks_suffixes:
             row = self._before_suffixes(text)
-        elif self.writing.code in ("ca", "fr", "it") and (elided := _ELISION.fullmatch(text)):
-            row = (self.find(elided[1]) or [None])[0]
+        elif elided := self.pipeline.after_elision(text):
+            row = (self.find(elided) or [None])[0]
         elif (row := self._by_lemmatiser(text)) is None:
             row = self._between_clitics(text)
         return None if row is None else (row, "lemma")
@@ -108,22 +91,20 @@ class Language:
             return position, "exact"
         if not (rows := self.spelling_rows(text)):
             return None
-        normal, keys, lower = self.writing.normal(text), self.words.keys, self.writing.lower
+        normal, keys, lower = self.pipeline.normal(text), self.words.keys, self.pipeline.lower
         row = min(rows, key=lambda row: (keys[row] != normal, lower(keys[row]) != lower(normal), -self.share(row)))
         return row, "case" if lower(keys[row]) == lower(text) else "variant"
 
     def _by_lemmatiser(self, text: str) -> int | None:
         if self._lemmatiser is None or " " in text or any(map(str.isdigit, text)) or not text.isprintable():
             return None
-        lower = self.writing.lower(text)
-        # A Spanish verb gains an accent with its pronouns: dámelo.
-        is_stressed = self.writing.code == "es" and _PRONOUN_AT_END.search(lower)
-        for form in dict.fromkeys([text, lower, self.writing.without_accents(lower) if is_stressed else lower]):
-            lemma = self._lemmatiser.get_lemma(form, self.writing.code)
+        lower = self.pipeline.lower(text)
+        for form in self.pipeline.lemmatiser_forms(text):
+            lemma = self._lemmatiser.get_lemma(form, self.pipeline.code)
             if lemma and (found := self._find_spelling(lemma)):
                 return found[0]
             # It gives a form one lemma, which the table may lack: `ladra` is a rare noun, and a form of `ladrar`.
-            if lemma and (grammar := GRAMMARS.get(self.writing.code)) and form == lower:
+            if lemma and (grammar := self.pipeline.grammar) and form == lower:
                 rows = (row for verb in grammar.infinitives(form) for row in self.rows_by_fold.get(verb, ()))
                 if (row := max(sorted(rows), key=self.share, default=None)) is not None:
                     return row
@@ -137,7 +118,7 @@ class Language:
         def share(lemma: str) -> float:
             return max(map(self.share, self.rows_by_fold.get(lemma, ())), default=0)
 
-        if (lemma := likeliest_turkish_lemma(self.writing.fold(text), share)) is None:
+        if (lemma := self.pipeline.before_suffixes(text, share)) is None:
             return None
         row, lemmas = max(self.rows_by_fold[lemma], key=self.share), self.words.texts("lemma")
         own = self.words.keys.find(lemmas[row]) if lemmas is not None and lemmas[row] else None
@@ -145,69 +126,38 @@ class Language:
 
     def _between_clitics(self, text: str) -> int | None:
         """Arabic and Hebrew write `and in their rights` as one word."""
-        hosts = list(without_clitics(text, self.writing.code))
+        hosts = list(self.pipeline.without_clitics(text))
         if found := next(filter(None, map(self._find_spelling, hosts)), None):
             return found[0]
         return next((row for row in map(self._by_lemmatiser, hosts) if row is not None), None)
 
     def _before_particles(self, text: str) -> int | None:
         """食べました, 학교에서 and 美丽的 are each one word and its endings."""
-        first, *others = (text[start:end] for start, end in self._likeliest_cuts(text))
+        first, *others = (text[start:end] for start, end in self.pipeline.likeliest_cuts(text))
         if not all(map(self._is_particle, others)) or not (rows := self.spelling_rows(first)):
             return None
         lemmas = self.words.texts("lemma")
-        lemma = self.words.keys.find(lemmas[rows[0]]) if lemmas is not None and self._inflects(others) else None
+        lemma = self.words.keys.find(lemmas[rows[0]]) if lemmas is not None and self.pipeline.inflects(others) else None
         return rows[0] if lemma is None else lemma
 
     def _is_particle(self, piece: str) -> bool:
-        if self.writing.code == "zh":
-            return piece in ("的", "地", "了", "们", "們", "着", "过")
         is_common = any(self.share(row) >= _PARTICLE_SHARE for row in self.spelling_rows(piece))
-        return is_common and (self.writing.code != "ja" or _HIRAGANA.fullmatch(piece) is not None)
-
-    def _inflects(self, endings: list[str]) -> bool:
-        """After a noun's particle, a stem that may be a verb's is the noun."""
-        return bool(endings) and endings[0] not in ("が", "を", "は", "の", "이", "가", "을", "를", "에", "의", "에서")
-
-    def _likeliest_cuts(self, run: str) -> list[tuple[int, int]]:
-        """The words whose frequencies have the highest product (Viterbi). Unknown letters in a row are one word."""
-        folded = self.writing.fold(run)
-        # Where normalising joins or parts characters, as with half-width kana, each piece is folded by itself.
-        is_aligned = self.writing.normal(run) == run and len(folded) == len(run)
-        costs, starts, known = [0.0], [0], self._costs
-        for end in range(1, len(run) + 1):
-            cost, cut = costs[-1] + _UNKNOWN_COST, ~(end - 1)
-            for start in range(max(0, end - _LONGEST_PIECE), end):
-                piece = folded[start:end] if is_aligned else self.writing.fold(self.writing.normal(run[start:end]))
-                if (own := known.get(piece)) is not None and costs[start] + own < cost:
-                    cost, cut = costs[start] + own, start
-            costs.append(cost)
-            starts.append(cut)
-        spans, end = [], len(run)
-        while end:
-            start = starts[end]
-            if start < 0:
-                start = ~start
-                while starts[start] < 0:
-                    start = ~starts[start]
-            spans.append((start, end))
-            end = start
-        return spans[::-1]
+        return self.pipeline.is_particle(piece, is_common)
 
     @cached_property
     def rows_by_fold(self) -> dict[str, list[int]]:
         rows: dict[str, list[int]] = {}
-        for row, folded in enumerate(self.writing.fold_lines("\n".join(self.words.keys))):
+        for row, folded in enumerate(self.pipeline.fold_lines("\n".join(self.words.keys))):
             rows.setdefault(folded, []).append(row)
         return rows if len(self.words) else {}
 
     @cached_property
     def _rows_without_accents(self) -> dict[str, list[int]]:
-        plain = self.writing.without_accents("\n".join(self.rows_by_fold)).split("\n")
+        plain = self.pipeline.without_accents("\n".join(self.rows_by_fold)).split("\n")
         return dict(reversed(list(zip(plain, self.rows_by_fold.values(), strict=False))))
 
     @cached_property
-    def _costs(self) -> dict[str, float]:
+    def costs(self) -> dict[str, float]:
         return {folded: -math.log(self.share(rows[0])) for folded, rows in self.rows_by_fold.items()}
 
     @cached_property
@@ -221,7 +171,7 @@ class Language:
             from simplemma.strategies import DefaultStrategy
 
             lemmatiser = DefaultStrategy(low_memory=True)
-            lemmatiser.get_lemma("a", self.writing.code)
+            lemmatiser.get_lemma("a", self.pipeline.code)
         except (ImportError, ValueError):
             return None
         return lemmatiser

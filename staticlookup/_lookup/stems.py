@@ -9,7 +9,6 @@ from staticlookup._forking import cached_property
 from staticlookup._lookup.language import LONGEST_WORD, Language
 from staticlookup._lookup.lexicon import find_key
 from staticlookup._maths.linalg import Floats, unit
-from staticlookup._text.languages import JOINTS, before_joint
 
 _SHORTEST_PART, _SHORTEST_RARE_PART, _SHORTEST_INFLECTED_HEAD = 4, 3, 5
 # The least that a stem is, in letters and as a share of the word. Chosen on the translations of Wesnoth and Django.
@@ -31,13 +30,13 @@ class Stems:
 
     def _find(self, word: str, is_english: bool) -> list[int]:
         """The rows of a compound's two or three words, or of one word that starts alike, or none."""
-        writing = self._language.writing
-        folded = writing.fold(writing.normal(word))[:LONGEST_WORD]
+        pipeline = self._language.pipeline
+        folded = pipeline.fold(pipeline.normal(word))[:LONGEST_WORD]
         if any(map(str.isdigit, folded)):
             return []
-        may_be_foreign = is_english or (word[:1].isupper() and writing.code != "de")
+        may_be_foreign = is_english or (word[:1].isupper() and not pipeline.capitalises_nouns)
         close, loose = (_FOREIGN_STEM, _FOREIGN_STEM) if may_be_foreign else (_CLOSE_STEM, _LOOSE_STEM)
-        if writing.code in JOINTS:
+        if pipeline.joins_compounds:
             rows = self._compound(folded, 3, _SHORTEST_PART)
             rows = rows or ([] if may_be_foreign else self._compound(folded, 2, _SHORTEST_RARE_PART))
         else:  # where `isolatamente` is no `mente`
@@ -49,7 +48,7 @@ class Stems:
 
         def ways() -> Iterator[list[int]]:
             for cut in range(shortest, len(folded) - shortest + 1):
-                forms = before_joint(folded[:cut], self._language.writing.code)
+                forms = self._language.pipeline.before_joint(folded[:cut])
                 first = next((form for form in forms if len(form) >= shortest and form in self._rows), None)
                 if first and (rest := self._head(folded[cut:]) or further(folded[cut:])):
                     yield [self._rows[first][0], *rest]

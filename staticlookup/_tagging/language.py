@@ -88,7 +88,7 @@ class Reader:
         return any(
             self._term(word.text).weight >= _LEAST_CONTENT_WEIGHT
             and word.text[0].isalpha()
-            and (len(word.text) > 1 or self._language.writing.is_run(word.text))
+            and (len(word.text) > 1 or self._language.pipeline.is_run(word.text))
             for word in words
         )
 
@@ -120,12 +120,12 @@ class Reader:
 
     @cached_property
     def _openings(self) -> Callable[[str], list[str]]:
-        fold = self._language.writing.fold
+        fold = self._language.pipeline.fold
         firsts = {fold(key.partition(" ")[0]) for key in self._words.keys if " " in key}
 
         @lru_cache(_REMEMBERED)
         def openings(word: str) -> list[str]:
-            forms = (self._language.writing.normal(word), self._language.lemma(word))
+            forms = (self._language.pipeline.normal(word), self._language.lemma(word))
             return [form for form in forms if form and fold(form) in firsts]
 
         return openings

@@ -14,6 +14,7 @@ from staticlookup._lookup.lexicon import variant_rows
 from staticlookup._lookup.senses import sense_positions
 from staticlookup._maths.linalg import Array
 from staticlookup._store.read import StoredPart
+from staticlookup._text.english import ROLES
 from staticlookup._text.normalise import as_lemma, spaced, tidy
 from staticlookup._text.sentences import Token, tokens_in
 from staticlookup._text.tokens import has_word
@@ -27,21 +28,6 @@ _LONGEST_PHRASE = 4
 _LIKELY = math.log(0.1)
 _ENDINGS = ("ing", "ed", "ly", "s")
 _MARKS = {**dict.fromkeys(".!?…", "."), **dict.fromkeys("\"'`“”‘’", '"'), **dict.fromkeys(";:-–—()[]", ";"), ",": ","}
-_ROLES = {
-    word: role
-    for role, words in {
-        "subject": "i we they he she you who",
-        "object": "me us them him",
-        "determiner": "the a an my your our their his its every each another any no some these those",
-        "modal": "can could will would should must may might 'll 'd do does did please N'T",
-        "copula": "am is are was were be been 'm 're",
-        "preposition": "of in on at for with from by into about through over under between without",
-        "to": "to",
-        "stop": ". , ;",
-    }.items()
-    for word in words.split()
-}
-FUNCTION_WORDS = frozenset(_ROLES)
 # Where more of the longer words are capitalised, as in a title, a capital says nothing.
 _MOST_CAPITALS = 0.7
 
@@ -202,7 +188,7 @@ def _kind(word: str, entry: Entry) -> str:
 
 def _role(symbol: str) -> str:
     """Coarser than a symbol, so that what is learnt of `we` holds for `they`."""
-    return _ROLES.get(symbol, symbol[0] if symbol[0].isupper() else "other")
+    return ROLES.get(symbol, symbol[0] if symbol[0].isupper() else "other")
 
 
 def _ending(word: str) -> str:

@@ -10,8 +10,7 @@ from staticlookup._lookup.lexicon import find_key, roots
 from staticlookup._lookup.weights import Weights
 from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._table import Table, stored_of
-from staticlookup._tagging.pos import FUNCTION_WORDS
-from staticlookup._text.tokens import split_words
+from staticlookup._text.pipeline import ENGLISH
 from staticlookup.documents._results import Cluster
 from staticlookup.documents._rows import Rows, nearest
 
@@ -75,10 +74,7 @@ def _first_centres(vectors: Floats, count: int, random: np.random.Generator) -> 
 
 
 def _content_words(table: Table, text: str) -> set[str]:
-    if (language := language_of(stored_of(table))) is None:
-        return {word for word in split_words(text.lower()) if len(word) > 1} - FUNCTION_WORDS
-    words = {language.writing.lower(word.text) for word in language.split(text)}
-    return {word for word in words if len(word) > 1 or language.writing.is_run(word)}
+    return (language.pipeline if (language := language_of(stored_of(table))) else ENGLISH).content_words(text)
 
 
 def _telling_words(table: Table, texts: list[str], direction: Floats) -> list[str]:

@@ -23,8 +23,8 @@ from staticlookup._store.language import RUNNING_WORDS
 from staticlookup._store.provenance import table_digest
 from staticlookup._store.read import StoredTable
 from staticlookup._store.write import check_target, write_language
-from staticlookup._text.languages import Writing
 from staticlookup._text.normalise import as_root
+from staticlookup._text.pipeline import Pipeline
 from staticlookup_builder.corpus.files import find_files
 from staticlookup_builder.languages.guessing import Guesses, Pool, Side, WordTeacher, guess
 from staticlookup_builder.languages.listed import EnglishRows, listed_weights
@@ -68,11 +68,11 @@ def build_language(table: StoredTable, out: Path, sources: Sources, device: str,
     check_target(out, table.folder)
     table.check_checksums()
     work, letters = open_work(out, work_folder), simplified_letters(sources.code)
-    writing, files = Writing(sources.code, letters), find_files(sources.corpus, out)
-    senses = read_wordnets(sources.wordnets, table, writing)
-    translations = _translations(sources.dictionary, table, writing) if sources.dictionary else {}
-    text = OwnText(files, writing)
-    words = Vocabulary(writing, table, _shares(writing, text), senses, translations, text.shares).words()
+    pipeline, files = Pipeline(sources.code, letters), find_files(sources.corpus, out)
+    senses = read_wordnets(sources.wordnets, table, pipeline)
+    translations = _translations(sources.dictionary, table, pipeline) if sources.dictionary else {}
+    text = OwnText(files, pipeline)
+    words = Vocabulary(pipeline, table, _shares(pipeline, text), senses, translations, text.shares).words()
     if not words:
         raise InputError(f"wordfreq has no words of {sources.code!r}; give a --wordnet, a --dictionary or a --corpus")
     english = EnglishRows(table)
@@ -104,15 +104,15 @@ def _check(table: StoredTable, sources: Sources) -> None:
         raise InputError(f"making this language needs {missing[0]}: run `pip install 'staticlookup-builder[cjk]'`")
 
 
-def _shares(writing: Writing, text: OwnText) -> dict[str, float]:
+def _shares(pipeline: Pipeline, text: OwnText) -> dict[str, float]:
     """A corpus adds words, but a few pages say little about how common the others are."""
-    shares = wordfreq_shares(writing)
+    shares = wordfreq_shares(pipeline)
     most = min(list(shares.values())[:5000], default=1)
     shares |= {form: min(share, most) for form, share in text.shares.items() if form not in shares}
     return dict(sorted(shares.items(), key=lambda entry: -entry[1]))
 
 
-def _translations(path: Path, table: StoredTable, writing: Writing) -> dict[str, list[int]]:
+def _translations(path: Path, table: StoredTable, pipeline: Pipeline) -> dict[str, list[int]]:
     """The English rows of each word. The columns may come in either order."""
     pairs, english = read_word_pairs(path), Table(table)
     sides = [english.lookup_batch(side, correct=False).keys for side in zip(*pairs, strict=True)]
@@ -123,7 +123,7 @@ def _translations(path: Path, table: StoredTable, writing: Writing) -> dict[str,
     note(f"{path}: column {column + 1} is taken for English; {known[column]:,} of {len(pairs):,} are in the table")
     rows: dict[str, list[int]] = defaultdict(list)
     for pair, key in zip(pairs, sides[column], strict=True):
-        if key is not None and (word := writing.normal(pair[1 - column])) and "%" not in word:
+        if key is not None and (word := pipeline.normal(pair[1 - column])) and "%" not in word:
             rows[word].append(english.get_index(key))
     return dict(rows)
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from staticlookup._text.inflections import GRAMMARS, Grammar, likeliest_turkish_lemma, turkish_lemmas
-from staticlookup._text.languages import Writing
+from staticlookup._text.pipeline import Pipeline
 
 # simplemma has the Turkish from Zargan's list, and the others from FreeLing's, whose terms do not allow CC BY-SA.
 BY_GRAMMAR = (*GRAMMARS, "tr")
@@ -41,12 +41,12 @@ _KOREAN_VERBS = ("VV", "VA", "VX")
 class Inflections:
     """`listed` has the parts of speech of each word in the lists, folded."""
 
-    def __init__(self, writing: Writing, shares: Mapping[str, float], listed: Mapping[str, Collection[str]]) -> None:
-        self._writing, self._shares, self._listed = writing, shares, listed
-        self._grammar = GRAMMARS.get(writing.code)
+    def __init__(self, pipeline: Pipeline, shares: Mapping[str, float], listed: Mapping[str, Collection[str]]) -> None:
+        self._pipeline, self._shares, self._listed = pipeline, shares, listed
+        self._grammar = GRAMMARS.get(pipeline.code)
         self._verbs = {word: set(self._infinitives(word)) for word in shares}
         self._verb_forms = Counter(verb for verbs in self._verbs.values() for verb in verbs)
-        self._accented = {writing.without_accents(word): word for word in reversed(list(shares))}
+        self._accented = {pipeline.without_accents(word): word for word in reversed(list(shares))}
 
     def dictionary(self) -> dict[str, str]:
         """A lemma is its own entry. A word with no forms and no lemma is left out, since it may be a typo or a name."""
@@ -66,7 +66,7 @@ class Inflections:
         return self._romance_lemma(word, self._grammar) if word.isalpha() else None
 
     def _turkish_lemma(self, word: str) -> str | None:
-        if self._writing.fold(word) in self._listed or word.endswith(("mak", "mek")):
+        if self._pipeline.fold(word) in self._listed or word.endswith(("mak", "mek")):
             return None
         if "'" in word:  # a name's endings follow it
             name = word.partition("'")[0]
@@ -122,18 +122,18 @@ class Inflections:
 class Morphology:
     """simplemma's, MeCab's, or the grammar's. A language that none has gets no spellings and no lemmas."""
 
-    def __init__(self, writing: Writing, shares: Mapping[str, float], listed: Mapping[str, Collection[str]]) -> None:
+    def __init__(self, pipeline: Pipeline, shares: Mapping[str, float], listed: Mapping[str, Collection[str]]) -> None:
         """Only the spellings of the words in `shares` are kept. `listed` has parts of speech, by folded word."""
-        self._writing = writing
-        self._is_by_grammar = writing.code in BY_GRAMMAR
+        self._pipeline = pipeline
+        self._is_by_grammar = pipeline.code in BY_GRAMMAR
         self._lemmas = (
-            Inflections(writing, shares, listed).dictionary() if self._is_by_grammar else _dictionary(writing.code)
+            Inflections(pipeline, shares, listed).dictionary() if self._is_by_grammar else _dictionary(pipeline.code)
         )
-        wanted = {writing.fold(form) for form in shares}
+        wanted = {pipeline.fold(form) for form in shares}
         self._spellings: dict[str, list[str]] = defaultdict(list)
         forms = list(self._lemmas)
-        for form, folded in zip(forms, writing.fold_lines("\n".join(forms)), strict=False):
-            if folded in wanted and form == writing.normal(form):
+        for form, folded in zip(forms, pipeline.fold_lines("\n".join(forms)), strict=False):
+            if folded in wanted and form == pipeline.normal(form):
                 self._spellings[folded].append(form)
 
     @property
@@ -145,19 +145,19 @@ class Morphology:
 
     def lemma(self, word: str) -> str | None:
         """None for a word that is its own lemma, or unknown."""
-        if self._writing.code == "ja":
+        if self._pipeline.code == "ja":
             lemma = self._japanese_lemma(word)
-        elif self._writing.code == "ko":
+        elif self._pipeline.code == "ko":
             lemma = self._korean_lemma(word)
         elif self._is_by_grammar:
             lemma = self._lemmas.get(word)
         else:
             lemma = self._lemmas.get(word) or (self._by_rules(word) if self._lemmas else None)
-        return None if not lemma or (lemma := self._writing.normal(lemma)) == word else lemma
+        return None if not lemma or (lemma := self._pipeline.normal(lemma)) == word else lemma
 
     def _by_rules(self, word: str) -> str | None:
         """A name is no form of the word that it happens to end like."""
-        lemma = self._rules.get_lemma(word, self._writing.code) if word == self._writing.lower(word) else None
+        lemma = self._rules.get_lemma(word, self._pipeline.code) if word == self._pipeline.lower(word) else None
         return lemma if lemma and lemma in self._lemmas else None
 
     @cached_property
@@ -170,7 +170,7 @@ class Morphology:
     def _tagger(self) -> Any:
         from wordfreq.mecab import make_mecab_analyzer
 
-        return make_mecab_analyzer(self._writing.code)
+        return make_mecab_analyzer(self._pipeline.code)
 
     def _analyses(self, text: str) -> list[tuple[str, list[str]]]:
         lines = (line.partition("\t") for line in self._tagger.parse(text).splitlines()[:-1])

@@ -9,8 +9,8 @@ from pathlib import Path
 from staticlookup import InputError
 from staticlookup._lookup.columns import pos_of_synset
 from staticlookup._store.read import StoredTable
-from staticlookup._text.languages import Writing
 from staticlookup._text.normalise import has_latin_letter
+from staticlookup._text.pipeline import Pipeline
 from staticlookup._text.tokens import has_word
 from staticlookup_builder.corpus.files import read_paragraphs
 from staticlookup_builder.corpus.stream import cut_to_length, split_sentences
@@ -42,16 +42,16 @@ _GERMAN_NOUN = re.compile("(?:ung|schaft|heit|keit|ion|tät|ismus)(?:en)?$")
 _FUNCTION_WORDS, _FUNCTION_WORD_SHARE = 300, 1e-3
 
 
-def wordfreq_shares(writing: Writing) -> dict[str, float]:
+def wordfreq_shares(pipeline: Pipeline) -> dict[str, float]:
     """Of running text, commonest first; nothing for a language that wordfreq lacks."""
     import wordfreq
 
-    if writing.code not in wordfreq.available_languages():
+    if pipeline.code not in wordfreq.available_languages():
         return {}
     shares: dict[str, float] = {}
-    for form, share in wordfreq.get_frequency_dict(writing.code).items():
+    for form, share in wordfreq.get_frequency_dict(pipeline.code).items():
         # It writes every number of several digits with zeros.
-        if len(shares) < _FORMS_COUNTED and has_word(key := writing.normal(form)) and "00" not in key:
+        if len(shares) < _FORMS_COUNTED and has_word(key := pipeline.normal(form)) and "00" not in key:
             shares.setdefault(key, share)
     return shares
 
@@ -66,31 +66,31 @@ def simplified_letters(code: str) -> dict[str, str]:
 
 
 class OwnText:
-    def __init__(self, files: Sequence[Path], writing: Writing) -> None:
-        self._writing = writing
+    def __init__(self, files: Sequence[Path], pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
         counts: Counter[str] = Counter()
         self._uses: dict[str, list[Use]] = defaultdict(list)
         for paragraph in (paragraph for file in files for paragraph in read_paragraphs(file, "text")):
             for sentence in (part for whole in split_sentences(paragraph) for part in cut_to_length(whole)):
                 for start, end in self._spans(sentence):
-                    counts[form := writing.lower(writing.normal(sentence[start:end]))] += 1
+                    counts[form := pipeline.lower(pipeline.normal(sentence[start:end]))] += 1
                     if _FEWEST_USES <= counts[form] < _FEWEST_USES + _CONTEXTS:
-                        self._uses[writing.fold(form)].append((sentence, start, end))
+                        self._uses[pipeline.fold(form)].append((sentence, start, end))
         if files and not self._uses:
             raise InputError(f"the corpus {files[0]} has no word that occurs twice")
         total = counts.total()
         self.shares = {form: n / total for form, n in counts.most_common(_MOST_WORDS) if n >= _FEWEST_USES}
 
     def uses(self, word: str) -> list[Use]:
-        return self._uses.get(self._writing.fold(word), [])
+        return self._uses.get(self._pipeline.fold(word), [])
 
     def _spans(self, sentence: str) -> Iterator[tuple[int, int]]:
-        for token in self._writing.tokens(sentence):
-            if self._writing.code in _SEGMENTED and self._writing.is_run(token.text):
+        for token in self._pipeline.tokens(sentence):
+            if self._pipeline.code in _SEGMENTED and self._pipeline.is_run(token.text):
                 from wordfreq import lossy_tokenize
 
                 start = token.start
-                for word in lossy_tokenize(token.text, self._writing.code):
+                for word in lossy_tokenize(token.text, self._pipeline.code):
                     yield start, (start := min(start + len(word), token.end))
             elif token.text[0].isalpha():
                 yield token.start, token.end
@@ -119,27 +119,27 @@ class Vocabulary:
 
     def __init__(
         self,
-        writing: Writing,
+        pipeline: Pipeline,
         english: StoredTable,
         shares: Mapping[str, float],
         senses: Senses,
         translations: Mapping[str, list[int]],
         kept: Collection[str] = (),
     ) -> None:
-        self._writing = writing
+        self._pipeline = pipeline
         self._english = english.part("words")
         self._words: dict[str, Word] = {}
         self._listed: dict[str, list[str]] = defaultdict(list)
         for key in dict.fromkeys([*senses, *translations]):
             self._words[key] = Word(key, 0, senses.get(key, Counter()), None, translations.get(key, []), True)
             self._words[key].is_encoded = key in translations
-            self._listed[writing.fold(key)].append(key)
+            self._listed[pipeline.fold(key)].append(key)
         kinds = [pos_of_synset(name) or "" for name in english.part("synsets").keys] if senses else []
         parts_of_speech = {
             folded: {kinds[synset] for key in keys for synset in self._words[key].senses}
             for folded, keys in self._listed.items()
         }
-        self._morphology = Morphology(writing, shares, parts_of_speech)
+        self._morphology = Morphology(pipeline, shares, parts_of_speech)
         self._is_counted = len(shares) >= COMMON_FORMS // 2  # so that a word that was never seen is rare
         self._ranks: dict[str, int] = {}
         self._further: dict[str, Word] = {}
@@ -147,7 +147,7 @@ class Vocabulary:
         common = COMMON_FORMS if self._morphology.has_dictionary else _FORMS_WITHOUT_DICTIONARY
         for rank, (form, share) in enumerate(shares.items()):
             self._count(form, share, rank, rank < common or form in kept)
-        self._kept = {writing.fold(form) for form in kept}
+        self._kept = {pipeline.fold(form) for form in kept}
 
     def words(self) -> list[Word]:
         """Commonest first."""
@@ -169,10 +169,10 @@ class Vocabulary:
 
     def _count(self, form: str, share: float, rank: int, is_common: bool) -> None:
         spellings = self._spellings(form, rank)
-        if self._writing.code == "de" and rank > _FUNCTION_WORDS:  # where a capital marks a noun, and not a name
+        if self._pipeline.capitalises_nouns and rank > _FUNCTION_WORDS:  # where a capital marks a noun, and not a name
             spellings.sort(key=lambda key: key.islower() if _GERMAN_NOUN.search(key) else False)
             spellings.sort(key=lambda key: not self._listed_senses(self._morphology.lemma(key) or key))
-        if self._writing.code == "tr" and len(form) >= _SHORTEST_NAME:
+        if self._pipeline.code == "tr" and len(form) >= _SHORTEST_NAME:
             spellings = self._turkish_names(form, spellings, is_common) or spellings
         if not spellings and is_common:
             spellings = [self._unchecked(form)]
@@ -181,7 +181,7 @@ class Vocabulary:
         for place, key in enumerate(spellings):
             own = min(share / 2, _MOST_BORROWED_SHARE) if place else share
             lemma = self._lemma(key)
-            is_respelt = self._writing.lower(key) != self._writing.lower(spellings[0])
+            is_respelt = self._pipeline.lower(key) != self._pipeline.lower(spellings[0])
             if is_respelt and key not in self._words and not self._listed_senses(lemma or key):
                 continue  # `Strasse` is nearly always `Straße`, and hardly ever the plural of `Strass`
             if is_common or key in self._words or lemma is None:
@@ -191,7 +191,7 @@ class Vocabulary:
                 word.is_function_word |= self._is_counted and own > _FUNCTION_WORD_SHARE
                 if not place:
                     self._ranks.setdefault(key, rank)
-                if (plain := self._writing.without_accents(form)) != form:
+                if (plain := self._pipeline.without_accents(form)) != form:
                     self._accented.setdefault(plain, key)
             if lemma is not None and not place:
                 # A form that is a word in its own right, as `casa` is, may hardly ever be the inflection.
@@ -209,7 +209,7 @@ class Vocabulary:
 
     def _spellings(self, form: str, rank: int) -> list[str]:
         """wordfreq folds case, and with it ß. Those in lower case come first."""
-        folded, lower = self._writing.fold(form), self._writing.lower
+        folded, lower = self._pipeline.fold(form), self._pipeline.lower
         known = dict.fromkeys([*self._listed.get(folded, ()), *self._morphology.spellings(folded)])
         same = [key for key in known if lower(key).casefold() == form.casefold()] or list(known)
         if rank > _FUNCTION_WORDS and not any(self._listed_senses(self._morphology.lemma(key) or key) for key in same):
@@ -233,7 +233,12 @@ class Vocabulary:
 
     def _lemma(self, key: str) -> str | None:
         lemma = self._morphology.lemma(key)
-        if lemma and self._writing.code == "tr" and lemma not in self._words and _turkish_capital(lemma) in self._words:
+        if (
+            lemma
+            and self._pipeline.code == "tr"
+            and lemma not in self._words
+            and _turkish_capital(lemma) in self._words
+        ):
             lemma = _turkish_capital(lemma)
         return None if lemma == key else lemma
 
@@ -241,10 +246,10 @@ class Vocabulary:
         return self._words[key].senses if key in self._words else Counter()
 
     def _only_capitalises(self, key: str, others: list[str]) -> bool:
-        lower = self._writing.lower(key)
+        lower = self._pipeline.lower(key)
         if key == lower or lower not in others or self._listed_senses(key):
             return False
-        return self._writing.code != "de" or (self._morphology.lemma(key) or key)[0].islower()
+        return not self._pipeline.capitalises_nouns or (self._morphology.lemma(key) or key)[0].islower()
 
     def _unchecked(self, form: str) -> str:
         """A word that no list has: another's spelling without its accents, a name that English has too, or itself."""

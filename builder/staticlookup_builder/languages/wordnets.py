@@ -11,7 +11,7 @@ from staticlookup._files.sheets import read_sheet
 from staticlookup._lookup.columns import pos_of_synset
 from staticlookup._store.provenance import wordnet_version
 from staticlookup._store.read import StoredTable
-from staticlookup._text.languages import Writing
+from staticlookup._text.pipeline import Pipeline
 from staticlookup._text.tokens import has_word
 from staticlookup_builder.runtime.progress import note
 
@@ -26,12 +26,12 @@ _PLACEHOLDERS = re.compile(r"(?:PSEUDO)?GAP")
 _LONGEST_WORD = 60
 
 
-def read_wordnets(paths: Sequence[Path], english: StoredTable, writing: Writing) -> Senses:
+def read_wordnets(paths: Sequence[Path], english: StoredTable, pipeline: Pipeline) -> Senses:
     senses: Senses = defaultdict(Counter)
     places = _synsets_by_offset(english) if paths else {}
     for path in paths:
         entries = _of_one_language(path, list(_entries(path)))
-        found = {(_word(lemma, writing), places[reference]) for reference, lemma in entries if reference in places}
+        found = {(_word(lemma, pipeline), places[reference]) for reference, lemma in entries if reference in places}
         if 2 * (unknown := sum(reference not in places for reference, _ in entries)) > len(entries):
             raise InputError(
                 f"{path}: {unknown:,} of its {len(entries):,} offsets are not among the synsets of {english.folder}; "
@@ -82,10 +82,10 @@ def _entries(path: Path) -> Iterator[tuple[Reference, str, str]]:
             yield (int(reference[1]), reference[2].lower().replace("s", "a")), kind.lower().rpartition(":")[0], cells[0]
 
 
-def _word(lemma: str, writing: Writing) -> str:
+def _word(lemma: str, pipeline: Pipeline) -> str:
     """`+` comes before a particle, as in 美丽+的, and `!` marks a doubt."""
     stem = lemma.partition("+")[0] if not lemma.isascii() else lemma
-    return writing.normal(_ASIDE.sub("", stem).replace("_", " ").strip("! "))
+    return pipeline.normal(_ASIDE.sub("", stem).replace("_", " ").strip("! "))
 
 
 def _synsets_by_offset(english: StoredTable) -> dict[Reference, int]:

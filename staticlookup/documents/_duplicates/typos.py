@@ -46,7 +46,7 @@ class Typos:
         """Whether `plain` is what is typed for `word` on a keyboard without accents."""
         if self._language is None or plain == word:
             return False
-        usual = self._language.writing.without_accents(word)
+        usual = self._language.pipeline.without_accents(word)
         return plain == usual or (plain == _without_accents(word) and not self.is_real(plain))
 
     def _likeliest(self, counts: Counter[str]) -> dict[str, list[str]]:
@@ -68,7 +68,7 @@ class Typos:
                 meant[word] = sorted(found, key=lambda other: (-counts[other], other))
         if self._language:
             for word in spelt:
-                for plain in (self._language.writing.without_accents(word), _without_accents(word)):
+                for plain in (self._language.pipeline.without_accents(word), _without_accents(word)):
                     if plain in counts and self.is_unaccented(plain, word):
                         meant[plain] = list(dict.fromkeys([word, *meant.get(plain, ())]))
         return meant
@@ -133,7 +133,7 @@ class Typos:
 
     def _is_name(self, word: str) -> bool:
         lower, capitalised = self._frequencies(word)
-        is_noun = self._language is not None and self._language.writing.code == "de"
+        is_noun = self._language is not None and self._language.pipeline.capitalises_nouns
         return capitalised is not None and not is_noun and (lower is None or capitalised > _FAR_COMMONER * lower)
 
     def _frequency(self, word: str) -> int:

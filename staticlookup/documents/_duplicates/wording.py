@@ -7,8 +7,8 @@ from functools import cache
 from itertools import chain
 
 from staticlookup._text.english import DIGITS_OF, contractions
-from staticlookup._text.languages import Writing
 from staticlookup._text.normalise import unaccented, without_tags
+from staticlookup._text.pipeline import Pipeline
 
 Words = tuple[str, ...]
 
@@ -125,11 +125,11 @@ def _stems(words: set[str]) -> set[str]:
 
 
 class Wording:
-    def __init__(self, writing: Writing) -> None:
-        self.writing = writing
-        self.is_english = writing.code == "en"
-        self.weightless = _weightless_words(writing.code)
-        self._separator = "," if writing.code in _DECIMAL_POINT else "."
+    def __init__(self, pipeline: Pipeline) -> None:
+        self.pipeline = pipeline
+        self.is_english = pipeline.code == "en"
+        self.weightless = _weightless_words(pipeline.code)
+        self._separator = "," if pipeline.code in _DECIMAL_POINT else "."
         self._same: dict[str, str] = {}
         if self.is_english:
             self._same = {word.replace("'", ""): full for word, full in contractions().items() if word[0] != "'"}
@@ -153,7 +153,7 @@ class Wording:
         chunks = text.split()
         if text.isupper():
             return set()
-        is_title = self.writing.code == "de" or not any(len(chunk) > 4 and chunk.islower() for chunk in chunks)
+        is_title = self.pipeline.capitalises_nouns or not any(len(chunk) > 4 and chunk.islower() for chunk in chunks)
         return {
             word
             for before, chunk in zip([".", *chunks], chunks, strict=False)
@@ -174,7 +174,7 @@ class Wording:
         if chunk.isascii() and (bare := chunk.strip('.,;?"')).isalpha():  # most are, and need no search
             return tuple(map(sys.intern, self._spelt_out(bare)))
         if not chunk.isascii():
-            chunk = self.writing.normal(chunk.translate(_DECORATION))
+            chunk = self.pipeline.normal(chunk.translate(_DECORATION))
         words: list[str] = []
         for found in _TOKEN.finditer(chunk):
             if found.lastgroup == "link":
@@ -182,7 +182,7 @@ class Wording:
             elif found.lastgroup == "word":
                 words += self._spelt_out(found[0])
             elif found.lastgroup or (unicodedata.category(found[0]) in ("Sc", "Sm", "So") and found[0] not in "|~"):
-                words.append(self._same.get(found[0], self.writing.fold(found[0]) or found[0]))
+                words.append(self._same.get(found[0], self.pipeline.fold(found[0]) or found[0]))
         return tuple(map(sys.intern, words))
 
     def _spelt_out(self, word: str) -> list[str]:
@@ -192,7 +192,7 @@ class Wording:
             is_grouped = _THOUSANDS[self._separator].fullmatch(word)
             return [(word.replace(self._separator, "") if is_grouped else word).lower()]
         if not self.is_english:
-            return self.writing.fold(word).split("'")
+            return self.pipeline.fold(word).split("'")
         word = unaccented(word.casefold()).replace("'", "")
         return self._same.get(word, word).split()
 

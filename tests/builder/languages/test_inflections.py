@@ -2,7 +2,7 @@
 
 import pytest
 
-from staticlookup._text.languages import Writing
+from staticlookup._text.pipeline import Pipeline
 from staticlookup_builder.languages.morphology import Morphology
 
 
@@ -27,11 +27,11 @@ from staticlookup_builder.languages.morphology import Morphology
 )
 def test_a_form_has_its_lemma_with_no_dictionary(monkeypatch, code, form, lemma, kind):
     monkeypatch.setattr("staticlookup_builder.languages.morphology._dictionary", None)
-    morphology = Morphology(Writing(code), {lemma: 2e-5, form: 1e-5}, {lemma: {kind}})
+    morphology = Morphology(Pipeline(code), {lemma: 2e-5, form: 1e-5}, {lemma: {kind}})
     assert (morphology.lemma(form), morphology.lemma(lemma)) == (lemma, None)
 
 
 def test_a_common_noun_and_a_name_are_no_forms():
     shares = {"casa": 1e-3, "casar": 1e-5, "paula": 1e-5, "paulo": 1e-5}
-    morphology = Morphology(Writing("es"), shares, {"casa": {"n"}, "casar": {"v"}})
+    morphology = Morphology(Pipeline("es"), shares, {"casa": {"n"}, "casar": {"v"}})
     assert [morphology.lemma(word) for word in ("casa", "paula")] == [None, None]

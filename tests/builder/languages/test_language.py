@@ -8,7 +8,7 @@ import staticlookup
 from staticlookup import InputError, TableError
 from staticlookup._store.verify import verify
 from staticlookup._table import stored_of
-from staticlookup._text.languages import Writing
+from staticlookup._text.pipeline import Pipeline
 from staticlookup_builder import language
 from staticlookup_builder.languages.guessing import _highest
 from staticlookup_builder.languages.vocabulary import Vocabulary
@@ -96,13 +96,13 @@ def test_the_traps_of_the_published_lists(english, tmp_path):
     (tmp_path / "list.tab").write_text(
         "\n".join(["# A\tita", *(f"{DOG}\t{each}" for each in values)]), encoding="utf-8"
     )
-    senses = read_wordnets([tmp_path / "list.tab"], stored_of(english), Writing("it"))
+    senses = read_wordnets([tmp_path / "list.tab"], stored_of(english), Pipeline("it"))
     assert set(senses) == {"cane lupo", "美丽", "cane"}
 
 
 def test_the_vocabulary_restores_case_and_finds_lemmas(bundled):
     shares = {"chiens": 1e-4, "école": 1e-4, "ecole": 1e-5, "obama": 1e-5, "coeur": 1e-5}
-    words = {word.key: word for word in Vocabulary(Writing("fr"), stored_of(bundled), shares, {}, {}).words()}
+    words = {word.key: word for word in Vocabulary(Pipeline("fr"), stored_of(bundled), shares, {}, {}).words()}
     assert [words[key].lemma for key in ("chiens", "ecole", "coeur")] == ["chien", "école", "cœur"]
     assert words["Obama"].english == [bundled.get_index("Obama")]
     assert words["école"].is_offered and not words["chiens"].is_offered

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from staticlookup._maths.linalg import unit
-from staticlookup._text.languages import without_clitics
+from staticlookup._text.pipeline import Pipeline
 
 
 @pytest.mark.parametrize(
@@ -49,9 +49,9 @@ def test_words_with_one_stem_are_near_it_and_still_differ(english):
 
 @given(st.sampled_from(["", "ו", "ב", "וכשה", "של"]), st.text("אגדזחטסעקר", min_size=3), st.sampled_from(["ו", "יהם"]))
 def test_a_hebrew_word_is_found_among_its_clitics(start, host, ending):
-    assert host in without_clitics(start + host + ending, "he")
-    assert not list(without_clitics(host, "he"))
-    assert not list(without_clitics(start + host + ending, "es"))
+    assert host in Pipeline("he").without_clitics(start + host + ending)
+    assert not list(Pipeline("he").without_clitics(host))
+    assert not list(Pipeline("es").without_clitics(start + host + ending))
 
 
 @pytest.mark.parametrize("code", ["de", "he"])

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from staticlookup._text.languages import Writing
+from staticlookup._text.pipeline import Pipeline
 
 
 def fold(code, text):
-    writing = Writing(code)
-    return writing.fold(writing.normal(text))
+    pipeline = Pipeline(code)
+    return pipeline.fold(pipeline.normal(text))
 
 
 @pytest.mark.parametrize(
@@ -38,23 +38,23 @@ def test_spellings_of_one_word(code, first, second):
     [("tr", "SIR", "sir"), ("es", "año", "ano"), ("fi", "sää", "saa"), ("ru", "мой", "мои"), ("hi", "काम", "कम")],
 )
 def test_different_words(code, first, second):
-    plain = Writing(code).without_accents
+    plain = Pipeline(code).without_accents
     assert plain(fold(code, first)) != plain(fold(code, second))
 
 
 @given(st.sampled_from(["de", "tr", "ar", "zh"]), st.lists(st.text() | st.text("Iİıß -_aΣ"), min_size=1))
 def test_folding_all_keys_at_once_is_folding_each(code, texts):
-    writing = Writing(code)
-    keys = list(map(writing.normal, texts))
-    assert writing.fold_lines("\n".join(keys)) == list(map(writing.fold, keys))
+    pipeline = Pipeline(code)
+    keys = list(map(pipeline.normal, texts))
+    assert pipeline.fold_lines("\n".join(keys)) == list(map(pipeline.fold, keys))
 
 
 def test_marks_stay_in_their_words():
-    assert [token.text for token in Writing("hi").tokens("कुत्ता पानी पीता है। 3.5")] == [
+    assert [token.text for token in Pipeline("hi").tokens("कुत्ता पानी पीता है। 3.5")] == [
         "कुत्ता",
         "पानी",
         "पीता",
         "है",
         "3.5",
     ]
-    assert [token.text for token in Writing("zh").tokens("我用iPhone拍照。")] == ["我用", "iPhone", "拍照"]
+    assert [token.text for token in Pipeline("zh").tokens("我用iPhone拍照。")] == ["我用", "iPhone", "拍照"]
