@@ -100,7 +100,7 @@ def encode_texts(table: Table, texts: Sequence[str], progress: bool) -> tuple[li
     """The rows of whole texts and of passages. A zero vector gets no row."""
     wholes: list[Block] = []
     passages: list[Block] = []
-    with progress_bar("indexing", len(texts), progress) as bar:
+    with progress_bar("indexing", len(texts), " texts", is_shown=progress) as bar:
         for batch in _batches(texts):
             wholes += _blocks(table, texts, [(i, 0, len(texts[i])) for i in batch])
             long = [i for i in batch if len(texts[i]) > PASSAGE_CHARACTERS]

@@ -1,30 +1,12 @@
-"""Progress bars, notes and times, on standard error or in a notebook."""
+"""Notes and times, on standard error and clear of any progress bar."""
 
 import sys
 import time
-import warnings
-from typing import Any
 
-with warnings.catch_warnings():
-    warnings.simplefilter("ignore")  # in a notebook with no widgets tqdm warns, and then draws its bars as text
-    from tqdm.autonotebook import tqdm
+from tqdm import tqdm
 
+from staticlookup._files.progress import progress_bar as progress_bar  # TEMPORARY
 from staticlookup._text.normalise import printable_lines
-
-
-def progress_bar(purpose: str, total: int, unit: str) -> Any:
-    # In a log file every refresh stays, so refresh rarely.
-    is_watched = sys.stderr.isatty() or "ipykernel" in sys.modules
-    return tqdm(
-        desc=purpose,
-        total=total,
-        unit=unit,
-        unit_scale=True,
-        mininterval=0.2 if is_watched else 30,
-        maxinterval=60,
-        smoothing=0.1,
-        disable=not total,
-    )
 
 
 def note(message: str) -> None:

@@ -9,13 +9,13 @@ import numpy as np
 import torch
 
 from staticlookup import InputError
+from staticlookup._files.progress import progress_bar
 from staticlookup._maths.linalg import Array, blocks
 from staticlookup._maths.statistics import Estimate, estimate, mean_statistic, paired_test
 from staticlookup._report.blocks import Grid
 from staticlookup._text.english import other_spellings
 from staticlookup.evaluate._datasets import MCRAE, DataFolder
 from staticlookup_builder.runtime.devices import resolve_device
-from staticlookup_builder.runtime.progress import progress_bar
 from staticlookup_builder.teacher.model import Model
 
 MASK = "[MASK]"

@@ -18,12 +18,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from staticlookup import InputError
+from staticlookup._files.progress import progress_bar
 from staticlookup._maths.linalg import Array, Floats
 from staticlookup_builder.pipeline.encode import encode_plan, make_disambiguator, pinned_encoder
 from staticlookup_builder.pipeline.inputs import Inputs, open_inputs
 from staticlookup_builder.pipeline.plan import Plan, make_plan
 from staticlookup_builder.recipe import Pooling, Recipe, assigns_senses
-from staticlookup_builder.runtime.progress import progress_bar
 from staticlookup_builder.runtime.ragged import pack_lines
 from staticlookup_builder.runtime.work import Tensors, WorkFolder, digest
 from staticlookup_builder.study.design import NOWHERE, Design, make_design

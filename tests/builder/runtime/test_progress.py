@@ -5,7 +5,7 @@ from jupyter_client.manager import run_kernel
 
 CELL = """
 import time
-from staticlookup_builder.runtime.progress import progress_bar
+from staticlookup._files.progress import progress_bar
 
 with progress_bar("encoding", 4, "char") as bar:
     for _ in range(2):

@@ -17,11 +17,11 @@ from torch.nn import functional
 from staticlookup import InputError
 from staticlookup._files.atomic import drafting, swap_folder
 from staticlookup._files.disk import names_in
+from staticlookup._files.progress import progress_bar
 from staticlookup._maths.linalg import Array
 from staticlookup._store.data import Part, TableData
 from staticlookup_builder.refine.lexical.constraints import AntonymSource, Constraints, Lexical, Source
 from staticlookup_builder.runtime.devices import resolve_device
-from staticlookup_builder.runtime.progress import progress_bar
 from staticlookup_builder.teacher.model import Model
 from staticlookup_builder.teacher.tokenizer import WHOLE, Batch, Spans
 

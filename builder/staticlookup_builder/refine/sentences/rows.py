@@ -12,6 +12,7 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from staticlookup import InputError
+from staticlookup._files.progress import progress_bar
 from staticlookup._maths.linalg import Array, Floats, blocks, fit_affine, fit_spectrum, map_rows, row_norms, unit
 from staticlookup._search.exact import fit_rotation
 from staticlookup._store.data import TableData
@@ -21,7 +22,6 @@ from staticlookup_builder.recipe import Recipe
 from staticlookup_builder.refine.sentences.distillation import cosine_gradient
 from staticlookup_builder.refine.sentences.keys import choose_keys, full_length, word_space_rows
 from staticlookup_builder.refine.step import Outcome, Seed, Step
-from staticlookup_builder.runtime.progress import progress_bar
 from staticlookup_builder.runtime.work import WorkFolder
 
 if TYPE_CHECKING:
