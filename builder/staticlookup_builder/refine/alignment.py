@@ -13,13 +13,14 @@ from staticlookup._edit import map_table
 from staticlookup._files.disk import sha256
 from staticlookup._files.pairs import WordPair, read_word_pairs
 from staticlookup._lookup.lexicon import RowFinder
-from staticlookup._maths.linalg import Affine, Array, Floats, pair_cosines
+from staticlookup._maths.linalg import Affine, Array, Floats
 from staticlookup._search.exact import fit_rotation, nearest_by_csls, nearest_rows
 from staticlookup._sources.opening import open_stored
 from staticlookup._store.data import Part, TableData
 from staticlookup._store.manifest import MANIFEST
 from staticlookup._store.read import StoredTable
 from staticlookup_builder.refine.step import Outcome, Outline, Step, file_or, find_pairs, unknown_note
+from staticlookup_builder.train.pairs import pair_cosines
 
 _NEIGHBOURS_SHOWN = 5
 

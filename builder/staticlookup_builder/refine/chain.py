@@ -21,9 +21,8 @@ from staticlookup._store.provenance import wordnet_version
 from staticlookup._store.read import StoredTable
 from staticlookup._store.tensors import check_dtype, dtype_after_moving
 from staticlookup._store.write import check_target, write_table
-from staticlookup_builder.refine import alignment, isotropy, join, laser, prototypes, static_anchors
-from staticlookup_builder.refine.judgements import steps as judgements
-from staticlookup_builder.refine.lexical import steps as lexical
+from staticlookup_builder.refine import alignment, isotropy, join, judgements, prototypes
+from staticlookup_builder.refine.lexical import margins, smoothing
 from staticlookup_builder.refine.lexical.autoextend import AutoExtend
 from staticlookup_builder.refine.lexical.constraints import LeavingOut, WithWordNet
 from staticlookup_builder.refine.lexical.withhold import Respell, Withhold
@@ -38,13 +37,13 @@ _KINDS: tuple[type[Step], ...] = (
     isotropy.Pca,
     isotropy.Raunak,
     isotropy.ClusterRemoval,
-    lexical.Hypernyms,
-    lexical.Relatives,
-    lexical.Retrofit,
-    lexical.CounterFit,
-    lexical.AttractRepel,
-    lexical.Lear,
-    lexical.Glen,
+    smoothing.Hypernyms,
+    smoothing.Relatives,
+    smoothing.Retrofit,
+    margins.CounterFit,
+    margins.AttractRepel,
+    margins.Lear,
+    margins.Glen,
     AutoExtend,
     Withhold,
     Respell,
@@ -52,12 +51,12 @@ _KINDS: tuple[type[Step], ...] = (
     judgements.Siamese,
     alignment.Align,
     join.Join,
-    static_anchors.StaticAnchors,
+    join.StaticAnchors,
     distillation.Distil,
     distillation.Weigh,
     rows.TrainSentenceRows,
     prototypes.Prototypes,
-    laser.Laser,
+    isotropy.Laser,
 )
 STEPS = {kind.name: kind for kind in _KINDS}
 # Steps hold square matrices of this side in float64.

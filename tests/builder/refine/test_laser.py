@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from staticlookup._maths.linalg import unit
 from staticlookup._store.data import Part, TableData
-from staticlookup_builder.refine.laser import retrofit_groups
+from staticlookup_builder.refine.isotropy import retrofit_groups
 from tests.builder.refine.tables import cloud, findings, noise, refined, table_of, words
 
 

@@ -22,6 +22,7 @@ from staticlookup_builder.lexicon.wordnet import Sense, WordNet
 from staticlookup_builder.refine.lexical.constraints import LeavingOut
 from staticlookup_builder.refine.lexical.relations import LeftOut
 from staticlookup_builder.refine.step import Outcome, Outline
+from staticlookup_builder.train.optimise import Adagrad
 
 # WordNet's pointers: hypernym, instance of, similar to, verb group.
 _RELATIONS = ("@", "@i", "&", "$")
@@ -85,14 +86,12 @@ class Autoencoder:
         for columns in blocks(words.shape[1], _COLUMNS_AT_ONCE):
             some = np.ascontiguousarray(words[:, columns])
             down, up = (even.repeat(some.shape[1], axis=1) for even in (self.even_down, self.even_up))
-            spreads = [np.full(shape, 1e-12, np.float32) for shape in (some.shape, synsets[:, columns].shape)]
+            # All the shares of a word, or of a synset, have one accumulator, so that they keep their sum.
+            of_words, of_synsets = (Adagrad(whole.shape, rate, 1e-12) for whole in (some, synsets[:, columns]))
             for _ in range(rounds):
                 by_down, by_up = self.gradients(some, down, up)
-                # Adagrad, with one accumulator to all the shares of a whole, so that they keep their sum.
-                spreads[0] += self.to_words @ (self.even_down * by_down**2)
-                spreads[1] += self.to_synsets @ (self.even_up * by_up**2)
-                down -= by_down * (rate / np.sqrt(spreads[0]))[word]
-                up -= by_up * (rate / np.sqrt(spreads[1]))[synset]
+                down -= by_down * of_words.rates(self.to_words @ (self.even_down * by_down**2))[word]
+                up -= by_up * of_synsets.rates(self.to_synsets @ (self.even_up * by_up**2))[synset]
             encoded = down * some[word]
             synsets[:, columns] = summed = self.to_synsets @ encoded
             senses[:, columns] = (encoded + up * summed[synset]) / 2

@@ -1,18 +1,41 @@
-"""One hinge objective on cosines. Counter-fitting (Mrkšić et al. 2016), ATTRACT-REPEL (Mrkšić et al. 2017) and
-LEAR (Vulić and Mrkšić 2018) differ in which pairs they name and in what each cosine is held against."""
+"""Steps that train rows to margins on cosines.
+
+Counter-fitting (Mrkšić et al. 2016), ATTRACT-REPEL (Mrkšić et al. 2017) and LEAR (Vulić and Mrkšić 2018) share one
+hinge objective, and differ in which pairs they name and in what each cosine is held against. GLEN learns a map instead.
+"""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cached_property
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
+from pydantic import Field, model_validator
 
-from staticlookup._maths.linalg import Array, Floats, blocks
-from staticlookup_builder.train.optimise import Descent
+from staticlookup import InputError
+from staticlookup._edit import map_table
+from staticlookup._maths.linalg import Array, Floats, blocks, fit_affine, map_rows, row_norms, unit
+from staticlookup._search.exact import nearest_rows
+from staticlookup._store.data import TableData
+from staticlookup._text.normalise import as_root
+from staticlookup_builder.refine.lexical.constraints import AntonymSource, Benchmarks, Constraints, Lexical, Source
+from staticlookup_builder.refine.lexical.relations import (
+    read_benchmarks,
+)
+from staticlookup_builder.refine.propagation import (
+    inflected_rows,
+    restore_lengths,
+)
+from staticlookup_builder.refine.step import Outcome
+from staticlookup_builder.train.optimise import UnitRows
 
 ATTRACT, REPEL = 1, -1
 _BATCH_PAIRS = 50
 _LENGTH_ROUNDS = 200
 _LENGTH_PENALTY = 0.1
+# Counter-fitting keeps each word near at most so many neighbours, sought among so many of the commonest words.
+_NEIGHBOURS = 10
+_NEIGHBOUR_ROWS = 30_000
+_FEWEST_FOR_A_NETWORK = 20
 
 
 class Hinge(NamedTuple):
@@ -32,8 +55,8 @@ def specialise(
 ) -> Floats:
     """Unit rows that lower the hinges, plus `anchor` times half the squared distance from where they began."""
     random = np.random.default_rng(seed)
-    descent = Descent(vectors, rate, damping=1)
-    rows = descent.rows
+    trained = UnitRows(vectors, rate, damping=1)
+    rows = trained.rows
     bounds = [np.broadcast_to(np.float32(hinge.bound), len(hinge.pairs)) for hinge in hinges]
     for _ in range(epochs):
         orders = [random.permutation(len(hinge.pairs)) for hinge in hinges]
@@ -45,8 +68,8 @@ def specialise(
             present = rows[_padded(members, len(rows), random) if batch.contrast else members]
             rivals = choose_rivals(present, batch, random) if batch.contrast else None
             gradient = hinge_gradient(present, batch, rivals)[: len(members)]
-            descent.step(members, gradient, anchor)
-    return descent.rows
+            trained.step(members, gradient, anchor)
+    return trained.rows
 
 
 def _padded(members: Array, rows: int, random: np.random.Generator) -> Array:
@@ -99,3 +122,140 @@ def entailment_lengths(pairs: Array, rows: int) -> Floats:
         gradient = np.bincount(hyponyms, slopes, rows) - np.bincount(hypernyms, slopes, rows)
         logs -= gradient / degrees + 2 * _LENGTH_PENALTY * logs
     return logs.astype(np.float32)
+
+
+class _Margins(Lexical):
+    relations: ClassVar[tuple[str, ...]] = ("synonyms", "antonyms")
+    synonyms: Source = "wordnet"
+    antonyms: AntonymSource = "wordnet"
+    antonym_passes: int = Field(4, ge=1, le=100)  # to an epoch: antonyms are few, and surer than synonyms
+    anchor: float = Field(0.0, ge=0, le=10)
+    epochs: int = Field(5, ge=1, le=1000)
+    rate: float = Field(0.1, gt=0, le=10)
+
+    def hinges(self, constraints: Constraints, synonyms: Array, antonyms: Array) -> list[Hinge]:
+        raise NotImplementedError
+
+    def fit(self, constraints: Constraints) -> tuple[Outcome, list[Hinge]]:
+        antonyms = constraints.pairs("antonyms")
+        hinges = self.hinges(constraints, constraints.pairs("synonyms", unless=antonyms), antonyms)
+        before = constraints.data.parts["words"].matrix
+        words = specialise(before, hinges, anchor=self.anchor, epochs=self.epochs, rate=self.rate, seed=self.seed)
+        changed = np.unique(np.concatenate([hinge.pairs for hinge in hinges]))
+        return self.outcome(constraints, restore_lengths(words, before, changed), changed), hinges
+
+    def apply(self, data: TableData) -> Outcome:
+        return self.fit(Constraints(self, data))[0]
+
+
+class CounterFit(_Margins):
+    name: ClassVar = "counter-fit"
+    delta: float = Field(1.0, gt=0, le=2)
+    gamma: float = Field(0.0, ge=0, lt=2)
+    rho: float = Field(0.2, ge=0, le=1)
+
+    def hinges(self, constraints: Constraints, synonyms: Array, antonyms: Array) -> list[Hinge]:
+        hinges = [
+            Hinge(synonyms, ATTRACT, 1 - self.gamma),
+            *[Hinge(antonyms, REPEL, 1 - self.delta)] * self.antonym_passes,
+        ]
+        if self.rho:
+            hinges.append(self._preservation(constraints.data.parts["words"].matrix, synonyms, antonyms))
+        return hinges
+
+    def _preservation(self, words: Floats, synonyms: Array, antonyms: Array) -> Hinge:
+        """Neighbours within the distance `rho` should end no further apart than they began."""
+        named = np.concatenate([synonyms, antonyms])
+        rows, code = np.unique(named), np.array([len(words), 1])
+        pairs, cosines = [np.empty((0, 2), np.int64)], [np.empty(0, np.float32)]
+        for block in blocks(len(rows)):
+            found, scores = nearest_rows(words[rows[block]], words[:_NEIGHBOUR_ROWS], _NEIGHBOURS + 1)
+            query, place = np.nonzero((scores >= 1 - self.rho) & (found != rows[block, None]))
+            pairs.append(np.sort(np.stack([rows[block][query], found[query, place]], axis=1), axis=1))
+            cosines.append(scores[query, place])
+        near, first = np.unique(np.concatenate(pairs), axis=0, return_index=True)
+        free = ~np.isin(near @ code, named @ code)
+        return Hinge(near[free], ATTRACT, np.concatenate(cosines)[first][free])
+
+
+class AttractRepel(_Margins):
+    name: ClassVar = "attract-repel"
+    attract_margin: float = Field(0.6, ge=0, le=2)
+    repel_margin: float = Field(0.0, ge=0, le=2)
+
+    def hinges(self, constraints: Constraints, synonyms: Array, antonyms: Array) -> list[Hinge]:
+        repel = Hinge(antonyms, REPEL, self.repel_margin, True)
+        return [Hinge(synonyms, ATTRACT, self.attract_margin, True), *[repel] * self.antonym_passes]
+
+
+class Entailment(Lexical):
+    """A step after which a word's length says how general it is."""
+
+    relations: ClassVar[tuple[str, ...]] = ("synonyms", "antonyms", "hypernyms")
+    hypernyms: Source = "wordnet"
+    depth: int = Field(2, ge=1, le=20)
+    unseen: Benchmarks = ()
+
+    @cached_property
+    def unseen_words(self) -> set[str]:
+        return {as_root(word) for pair in read_benchmarks(self.unseen) for word in pair}
+
+    @model_validator(mode="after")
+    def _has_hypernyms(self) -> Self:
+        if self.hypernyms == "none":
+            raise ValueError("it needs hypernyms, from wordnet or a file; without them it is attract-repel")
+        return self
+
+
+class Lear(Entailment, AttractRepel):
+    """Hypernym pairs attract too."""
+
+    name: ClassVar = "lear"
+
+    def hinges(self, constraints: Constraints, synonyms: Array, antonyms: Array) -> list[Hinge]:
+        hypernyms = constraints.pairs("hypernyms", depth=self.depth, unless=antonyms)
+        return [*super().hinges(constraints, synonyms, antonyms), Hinge(hypernyms, ATTRACT, self.attract_margin, True)]
+
+    def apply(self, data: TableData) -> Outcome:
+        outcome, hinges = self.fit(Constraints(self, data))
+        before, words = data.parts["words"].matrix, outcome.data.parts["words"].matrix
+        logs, ranked = entailment_lengths(hinges[-1].pairs, len(words)), np.unique(hinges[-1].pairs)
+        if self.post != "none" and len(ranked):
+            predict = fit_affine(unit(before[ranked]), logs[ranked, None], penalty=0.1)
+            known, logs = logs[ranked], map_rows(lambda rows: predict(unit(rows)), before)[:, 0]
+            logs[ranked] = known
+        forms, lemmas = inflected_rows(data, ranked).T
+        logs[forms] = logs[lemmas]
+        lengths = row_norms(words)
+        words *= (lengths.mean() * np.exp(logs) / np.where(lengths > 0, lengths, 1))[:, None]
+        return outcome
+
+
+class Glen(Entailment):
+    """Learns a map from the constraints, and sends every row through it."""
+
+    name: ClassVar = "glen"
+    synonyms: Source = "wordnet"
+    antonyms: AntonymSource = "wordnet"
+    post: Literal["none"] = "none"
+    maps: int = Field(5, ge=1, le=20)
+    anchor: float = Field(0.3, ge=0, le=10)
+    epochs: int = Field(3, ge=1, le=1000)
+    rate: float = Field(0.001, gt=0, le=1)
+
+    def apply(self, data: TableData) -> Outcome:
+        from staticlookup_builder.train.glen import Training, fit_glen
+
+        constraints = Constraints(self, data)
+        antonyms = constraints.pairs("antonyms")
+        hypernyms = constraints.pairs("hypernyms", depth=self.depth, unless=antonyms)
+        if len(hypernyms) < _FEWEST_FOR_A_NETWORK:
+            raise InputError(
+                f"it needs {_FEWEST_FOR_A_NETWORK} pairs with a hypernym to learn from, found {len(hypernyms)}"
+            )
+        training = Training(self.maps, self.anchor, self.epochs, self.rate, self.seed)
+        synonyms = constraints.pairs("synonyms", unless=antonyms)
+        function, scores = fit_glen(data.parts["words"].matrix, hypernyms, synonyms, antonyms, training)
+        return Outcome(
+            map_table(data, function), False, self.knowledge, constraints.account() | scores, constraints.notes
+        )

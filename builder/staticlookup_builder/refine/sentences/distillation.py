@@ -11,20 +11,26 @@ from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
-from scipy.sparse import csr_array
 
 from staticlookup import InputError
 from staticlookup._encode.training import TermWeights, term_weights
-from staticlookup._maths.linalg import Array, Floats, blocks, map_rows, row_norms, unit
+from staticlookup._maths.linalg import Floats, map_rows, unit
 from staticlookup._store.data import WORD_PARTS, TableData
 from staticlookup._store.read import StoredTable
 from staticlookup._store.write import write_table
 from staticlookup_builder.refine.propagation import Post, propagate_change, restore_lengths
 from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step
 from staticlookup_builder.runtime.ragged import unpack_lines
-from staticlookup_builder.train.optimise import Descent
+from staticlookup_builder.train.optimise import (
+    Adagrad,
+    TextBatch,
+    UnitRows,
+    cosine_gradient,
+    held_out_cosines,
+    hold_out,
+    text_batches,
+)
 
-_BATCH = 1024
 _FEWEST_SENTENCES = 20
 _HELD_OUT_SHARE = 0.05
 
@@ -37,56 +43,8 @@ def sentence_sums(data: TableData, texts: list[str]) -> TermWeights:
         return term_weights(StoredTable(Path(folder, "table")).part("words"), texts)
 
 
-def cosine_gradient(weights: csr_array, rest: Floats, rows: Floats, targets: Floats) -> Floats:
-    """The gradient, by `rows`, of the sum over sentences of 1 - cosine with their unit `targets`."""
-    sums = weights @ rows + rest
-    directions = unit(sums)
-    slopes = (np.vecdot(directions, targets)[:, None] * directions - targets) / np.maximum(row_norms(sums), 1)[:, None]
-    return np.asarray(weights.T @ slopes)
-
-
-def _batches(
-    sums: TermWeights, training: Array, epochs: int, random: np.random.Generator
-) -> Iterator[tuple[Array, Array, csr_array, Floats]]:
-    """The sentences, their words, the weight of each in each, and their share of each word's occurrences."""
-    occurrences = np.bincount(sums.weights[training].indices)
-    for _ in range(epochs):
-        order = random.permutation(training)
-        for block in blocks(len(order), _BATCH):
-            batch = sums.weights[chosen := order[block]]
-            members, columns, counts = np.unique(batch.indices, return_inverse=True, return_counts=True)
-            batch = csr_array((batch.data, columns, batch.indptr), (len(chosen), len(members)))
-            yield chosen, members, batch, counts / occurrences[members]
-
-
-def distil(
-    vectors: Floats, sums: TermWeights, targets: Floats, training: Array, step: "Distil", random: np.random.Generator
-) -> Floats:
-    """Unit rows that lower that loss on the `training` sentences, plus `anchor` times half of each row's squared
-    distance from where it began. A word that many sentences hold thus moves further than a rare one."""
-    descent = Descent(vectors, step.rate, damping=0.01)
-    for chosen, members, batch, shares in _batches(sums, training, step.epochs, random):
-        gradient = cosine_gradient(batch, sums.rest[chosen], descent.rows[members], targets[chosen])
-        descent.step(members, gradient, step.anchor * shares)
-    return descent.rows
-
-
-def emphasise(
-    vectors: Floats, sums: TermWeights, targets: Floats, training: Array, step: "Weigh", random: np.random.Generator
-) -> Floats:
-    """Likewise for the log of a factor on each word's weight, by Adagrad, with the rows held still."""
-    logs, squares = np.zeros(len(vectors), np.float32), np.full(len(vectors), 1e-3, np.float32)
-    for chosen, members, batch, shares in _batches(sums, training, step.epochs, random):
-        rows = unit(vectors[members]) * np.exp(logs[members, None])
-        gradient = np.vecdot(cosine_gradient(batch, sums.rest[chosen], rows, targets[chosen]), rows)
-        gradient += step.anchor * shares * logs[members]
-        squares[members] += gradient**2
-        logs[members] -= step.rate * gradient / np.sqrt(squares[members])
-    return logs
-
-
-class _Lesson:
-    """A table's kept sentences, a twentieth of them held out."""
+class _KeptSentences:
+    """The training examples: a table's kept sentences, of which a twentieth are held out."""
 
     def __init__(self, data: TableData, seed: int) -> None:
         kept = data.extras["sentences"]
@@ -96,18 +54,26 @@ class _Lesson:
                 f"the table kept {len(texts):,} sentences and {len(kept['vectors']):,} vectors; "
                 f"it needs a vector to each of at least {_FEWEST_SENTENCES}"
             )
-        self.sums, self.targets = sentence_sums(data, texts), map_rows(unit, kept["vectors"])
-        self.random = np.random.default_rng(seed)
-        self._held, self.training = np.split(self.random.permutation(len(texts)), [round(_HELD_OUT_SHARE * len(texts))])
-        self.trained = np.unique(self.sums.weights[self.training].indices)
+        (self._weights, self._rest), self._targets = sentence_sums(data, texts), map_rows(unit, kept["vectors"])
+        self._random = np.random.default_rng(seed)
+        self._held, self._training = hold_out(len(texts), _HELD_OUT_SHARE, self._random)
+        self._uses = np.bincount(self._weights[self._training].indices)
+        self.trained = np.flatnonzero(self._uses)
+
+    def batches(self, epochs: int) -> Iterator[tuple[TextBatch, Floats]]:
+        """Each comes with its share of each word's uses. An anchor is spread over the batches by those shares, so a
+        word that many sentences hold moves further than a rare one."""
+        for batch in text_batches(self._weights, self._training, epochs, self._random):
+            yield batch, batch.uses / self._uses[batch.members]
+
+    def gradient(self, batch: TextBatch, rows: Floats) -> Floats:
+        return cosine_gradient(batch.weights, self._rest[batch.texts], rows, self._targets[batch.texts])
 
     def findings(self, before: Floats, after: Floats) -> dict[str, float]:
         """`before` and `after` are what each word adds to a sentence for a weight of 1."""
-        weights, rest, targets = self.sums.weights[self._held], self.sums.rest[self._held], self.targets[self._held]
-        return {"sentences": len(self.training), "words_trained": len(self.trained)} | {
-            f"held_out_cosine_{when}": float(np.vecdot(unit(weights @ rows + rest), targets).mean())
-            for when, rows in (("before", before), ("after", after))
-        }
+        held = self._held
+        cosines = held_out_cosines(self._weights[held], self._rest[held], self._targets[held], before, after)
+        return {"sentences": len(self._training), "words_trained": len(self.trained)} | cosines
 
 
 class _FromSentences(Step):
@@ -118,6 +84,8 @@ class _FromSentences(Step):
 
 
 class Distil(_FromSentences):
+    """Trains the directions of the word rows. `anchor` weighs half of each one's squared distance from its start."""
+
     name: ClassVar = "distil"
     main: ClassVar = "anchor"
     anchor: float = Field(1.0, ge=0, le=1000)
@@ -127,14 +95,18 @@ class Distil(_FromSentences):
     seed: Seed = 0
 
     def apply(self, data: TableData) -> Outcome:
-        lesson, before = _Lesson(data, self.seed), data.parts["words"].matrix
-        directions = distil(before, lesson.sums, lesson.targets, lesson.training, self, lesson.random)
-        words = restore_lengths(directions, before, lesson.trained)
-        findings = lesson.findings(unit(before), unit(words))
-        return Outcome(propagate_change(data, words, lesson.trained, self.post, self.seed), False, findings=findings)
+        kept, before = _KeptSentences(data, self.seed), data.parts["words"].matrix
+        directions = UnitRows(before, self.rate, damping=0.01)
+        for batch, shares in kept.batches(self.epochs):
+            directions.step(batch.members, kept.gradient(batch, directions.rows[batch.members]), self.anchor * shares)
+        words = restore_lengths(directions.rows, before, kept.trained)
+        findings = kept.findings(unit(before), unit(words))
+        return Outcome(propagate_change(data, words, kept.trained, self.post, self.seed), False, findings=findings)
 
 
 class Weigh(_FromSentences):
+    """Trains each word's log weight, with the rows held still."""
+
     name: ClassVar = "weigh"
     main: ClassVar = "share"
     share: float = Field(0.6, gt=0, le=1)  # of what is learned: the rest suits the corpus and not other text
@@ -144,10 +116,16 @@ class Weigh(_FromSentences):
     seed: Seed = 0
 
     def apply(self, data: TableData) -> Outcome:
-        lesson, words = _Lesson(data, self.seed), data.parts["words"]
-        logs = self.share * emphasise(words.matrix, lesson.sums, lesson.targets, lesson.training, self, lesson.random)
-        emphasis = (logs + words.numbers.get("emphasis", 0)).astype(np.float16)
-        parts = data.parts | {"words": replace(words, numbers=words.numbers | {"emphasis": emphasis})}
-        directions = unit(words.matrix)
-        findings = lesson.findings(directions, directions * np.exp(logs)[:, None])
+        kept, words = _KeptSentences(data, self.seed), data.parts["words"]
+        directions, logs = unit(words.matrix), np.zeros(len(words.keys), np.float32)
+        adagrad = Adagrad(len(logs), self.rate, damping=1e-3)
+        for batch, shares in kept.batches(self.epochs):
+            rows = directions[batch.members] * np.exp(logs[batch.members, None])
+            gradient = np.vecdot(kept.gradient(batch, rows), rows)
+            gradient += self.anchor * shares * logs[batch.members]
+            logs[batch.members] -= adagrad.step(gradient, batch.members)
+        logs *= self.share
+        log_weights = (logs + words.numbers.get("emphasis", 0)).astype(np.float16)
+        parts = data.parts | {"words": replace(words, numbers=words.numbers | {"emphasis": log_weights})}
+        findings = kept.findings(directions, directions * np.exp(logs)[:, None])
         return Outcome(replace(data, parts=parts), True, findings=findings)

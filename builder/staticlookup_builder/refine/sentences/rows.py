@@ -1,6 +1,8 @@
 """A second set of rows, whose sum imitates a sentence teacher. `encode` then uses them in place of the word rows."""
 
+import heapq
 import tempfile
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
@@ -12,24 +14,31 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from staticlookup import InputError
+from staticlookup._encode.sentence_rows import key_of, open_vocabulary, tokens_of
 from staticlookup._files.progress import progress_bar
-from staticlookup._maths.linalg import Array, Floats, blocks, fit_affine, fit_spectrum, map_rows, row_norms, unit
+from staticlookup._maths.linalg import Floats, fit_affine, fit_spectrum, map_rows, row_norms, unit
 from staticlookup._search.exact import fit_rotation
 from staticlookup._store.data import TableData
 from staticlookup._store.encoder import ENCODER, MARK_ROWS, MOST_SENTENCE_ROWS, SentenceRows
 from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.recipe import Recipe
-from staticlookup_builder.refine.sentences.distillation import cosine_gradient
 from staticlookup_builder.refine.sentences.keys import choose_keys, full_length, word_space_rows
 from staticlookup_builder.refine.step import Outcome, Seed, Step
-from staticlookup_builder.runtime.work import WorkFolder
+from staticlookup_builder.runtime.work import WorkFolder, digest
+from staticlookup_builder.train.optimise import (
+    Adagrad,
+    TextBatch,
+    cosine_gradient,
+    held_out_cosines,
+    hold_out,
+    text_batches,
+)
 
 if TYPE_CHECKING:
     from staticlookup_builder.teacher.model import Model
 
 _FITTED_SENTENCES = 100_000
 _POWER = 0.7  # of the teacher's singular values
-_BATCH = 1024
 _RATE, _GAIN_RATE = 0.5, 0.3
 _DAMPING = 0.1
 _PENALTY = 0.1
@@ -37,7 +46,18 @@ _LENGTH_POWER = 0.8
 
 _FEWEST_SENTENCES = 100
 _HELD_OUT_SHARE = 0.02
-_MARK_LENGTH = 0.35  # eight of them are as long as a rare word's row
+_HASHED_LENGTH = 0.35  # eight hashed features are as long as a rare word's row
+_PHRASE_WORD_SHARE = 0.5  # that an added phrase keeps of its words
+
+
+def sample_sentences(corpus: Corpus, most: int) -> list[str]:
+    """Distinct, and chosen by their hashes, so that the order of the corpus makes no difference."""
+    kept: dict[str, str] = {}
+    for batch in corpus.batches("reading sentences"):
+        kept.update((text, digest(text)) for text in batch)
+        if len(kept) > 2 * most:
+            kept = {text: kept[text] for text in heapq.nsmallest(most, kept, kept.__getitem__)}
+    return sorted(kept, key=kept.__getitem__)[:most]
 
 
 def starting_point(counts: csr_array, word_rows: Floats, teacher: Floats) -> tuple[Floats, Floats]:
@@ -54,28 +74,17 @@ def starting_point(counts: csr_array, word_rows: Floats, teacher: Floats) -> tup
     return targets, rows / full_length(rows)
 
 
-def train(rows: Floats, counts: csr_array, targets: Floats, orders: list[Array]) -> None:
-    """In place, by Adagrad on 1 - cosine, for each row's direction and its length. `orders` has each epoch's texts."""
-    squares, gain_squares = np.full((2, len(rows)), _DAMPING, np.float32)
-    batches = [order[block] for order in orders for block in blocks(len(order), _BATCH)]
-    with progress_bar("training", sum(map(len, orders)), "text") as bar:
-        for chosen in batches:
-            batch = counts[chosen]
-            members, columns = np.unique(batch.indices, return_inverse=True)
-            batch, own = csr_array((batch.data, columns, batch.indptr), (len(chosen), len(members))), rows[members]
-            gradient = cosine_gradient(batch, np.zeros_like(rows[0]), own, targets[chosen])
+def train(rows: Floats, batches: Iterable[TextBatch], targets: Floats, total: int) -> None:
+    """Trains each row's direction and length in place, on 1 - cosine. The batches hold `total` texts."""
+    directions, gains = Adagrad(len(rows), _RATE, _DAMPING), Adagrad(len(rows), _GAIN_RATE, _DAMPING)
+    with progress_bar("training", total, "text") as bar:
+        for texts, members, counts, _ in batches:
+            own = rows[members]
+            gradient = cosine_gradient(counts, 0, own, targets[texts])
             gradient[members < MARK_ROWS] = 0
-            slopes = np.vecdot(gradient, own)
-            squares[members] += np.vecdot(gradient, gradient)
-            gain_squares[members] += slopes**2
-            own *= np.exp(-_GAIN_RATE * slopes / np.sqrt(gain_squares[members]))[:, None]
-            rows[members] = own - (_RATE / np.sqrt(squares[members]))[:, None] * gradient
-            bar.update(len(chosen))
-
-
-def evened(rows: Floats) -> Floats:
-    """With lengths drawn together, since words that say little in the corpus say more in questions and commands."""
-    return np.asarray(unit(rows) * row_norms(rows)[:, None] ** _LENGTH_POWER)
+            own *= np.exp(-gains.step(np.vecdot(gradient, own), members))[:, None]
+            rows[members] = own - directions.step(gradient, members)
+            bar.update(len(texts))
 
 
 class TrainSentenceRows(Step):
@@ -96,47 +105,75 @@ class TrainSentenceRows(Step):
         return Corpus(Recipe(corpus=self.corpus), None)
 
     @cached_property
+    def work_folder(self) -> WorkFolder | None:
+        return WorkFolder(Path(self.work).expanduser()) if self.work else None
+
+    @cached_property
     def teacher(self) -> "Model":
         from staticlookup_builder.teacher.model import Model  # imports torch
 
         return Model(self.model)
 
     def read_inputs(self) -> None:
-        _ = self.texts, self._work_folder(), self.teacher
+        _ = self.texts, self.work_folder, self.teacher
 
     def settings(self) -> dict[str, Any]:
         settings = {name: value for name, value in super().settings().items() if name not in ("device", "work")}
         return settings | {"corpus": self.texts.digests, "model": self.teacher.name, "revision": self.teacher.revision}
 
     def apply(self, data: TableData) -> Outcome:
-        texts, taught = self._lessons()
+        if len(texts := sample_sentences(self.texts, self.sentences)) < _FEWEST_SENTENCES:
+            raise InputError(f"{self.corpus} has {len(texts)} distinct sentences, and it takes {_FEWEST_SENTENCES}")
+        teacher_vectors = self._teacher_vectors(texts)
         random = np.random.default_rng(self.seed)
         keys = choose_keys(data, texts, self.rows)
         counts, word_rows = keys.counts(texts), word_space_rows(data, keys.free)
         word_rows /= full_length(word_rows)
-        targets, rows = starting_point(counts, word_rows, taught)
-        held_out, training = np.split(random.permutation(len(texts)), [round(_HELD_OUT_SHARE * len(texts))])
-        train(rows, counts, targets, [random.permutation(training) for _ in range(self.epochs)])
+        targets, rows = starting_point(counts, word_rows, teacher_vectors)
+        held_out, training = hold_out(len(texts), _HELD_OUT_SHARE, random)
+        train(rows, text_batches(counts, training, self.epochs, random), targets, self.epochs * len(training))
         # The word rows know words that the teacher does not, and keep a text's vector comparable with them.
-        rows = evened(rows / full_length(rows) + self.word_share * word_rows)
-        rows[:MARK_ROWS] = unit(random.normal(size=(MARK_ROWS, rows.shape[1]))) * _MARK_LENGTH * full_length(rows)
+        rows = rows / full_length(rows) + self.word_share * word_rows
+        # Lengths are drawn together, since words that say little in the corpus say more in questions and commands.
+        rows = unit(rows) * row_norms(rows)[:, None] ** _LENGTH_POWER
+        rows[:MARK_ROWS] = unit(random.normal(size=(MARK_ROWS, rows.shape[1]))) * _HASHED_LENGTH * full_length(rows)
 
-        findings = {"sentences": len(training), "rows": len(keys.all)} | {
-            f"held_out_cosine_{when}": float(np.vecdot(unit(counts[held_out] @ each), targets[held_out]).mean())
-            for when, each in (("before", word_rows), ("after", rows))
-        }
+        cosines = held_out_cosines(counts[held_out], 0, targets[held_out], word_rows, rows)
+        findings = {"sentences": len(training), "rows": len(keys.all)} | cosines
         stored = SentenceRows.of(keys.all, keys.expansion() @ rows).to_tensors()
         return Outcome(replace(data, extras=data.extras | {ENCODER: stored}), True, findings=findings)
 
-    def _lessons(self) -> tuple[list[str], Floats]:
-        from staticlookup_builder.refine.sentences.examples import sample_sentences, teacher_vectors
+    def _teacher_vectors(self, texts: Sequence[str]) -> Floats:
+        # These import torch.
+        from staticlookup_builder.runtime.devices import resolve_device
+        from staticlookup_builder.teacher.choose import pin_backend
+        from staticlookup_builder.teacher.encoder import Encoder
+        from staticlookup_builder.teacher.runner import run_job
+        from staticlookup_builder.teacher.shard import Job
+        from staticlookup_builder.teacher.tokenizer import WHOLE, Spans
 
-        if len(texts := sample_sentences(self.texts, self.sentences)) < _FEWEST_SENTENCES:
-            raise InputError(f"{self.corpus} has {len(texts)} distinct sentences, and it takes {_FEWEST_SENTENCES}")
+        job = Job.row_to_a_span("sentences", Spans.of(texts, [(i, WHOLE, WHOLE) for i in range(len(texts))]))
+        layers = self.teacher.resolve_layers(self.teacher.default_layers)
         with ExitStack() as held:
-            work = self._work_folder() or WorkFolder(Path(held.enter_context(tempfile.TemporaryDirectory())))
+            work = self.work_folder or WorkFolder(Path(held.enter_context(tempfile.TemporaryDirectory())))
             held.enter_context(work.locked())
-            return texts, teacher_vectors(self.teacher, texts, self.device, work)
+            fp32 = Encoder(self.teacher, layers, "fp32", resolve_device(self.device))
+            return run_job(job, pin_backend(fp32, "auto", [job], work), work).rows.vectors
 
-    def _work_folder(self) -> WorkFolder | None:
-        return WorkFolder(Path(self.work).expanduser()) if self.work else None
+
+def with_sentence_rows(data: TableData, first_new: int) -> TableData:
+    """Each word from that position on counts in `encode` by its own row, as much as a rare word does."""
+    if ENCODER not in data.extras:
+        return data
+    words, stored = data.parts["words"], SentenceRows.from_tensors(data.extras[ENCODER])
+    (keys, rows), vocabulary = stored.unpack(), open_vocabulary(stored)
+    older, length, added = set(words.keys[:first_new]), full_length(rows), {}
+    for word, vector in zip(words.keys[first_new:], unit(words.matrix[first_new:]) * length, strict=True):
+        key = key_of(word)
+        if b" " in key:
+            added[key] = vector - (1 - _PHRASE_WORD_SHARE) * rows[vocabulary.rows(word)].sum(axis=0)
+        elif key:
+            added[tokens_of(word, accents=False)[0] if word.lower() in older else key] = vector
+    kept = [row for row, key in enumerate(keys) if key not in added]
+    extended = SentenceRows.of([*(keys[row] for row in kept), *added], np.vstack([rows[kept], *added.values()]))
+    return replace(data, extras=data.extras | {ENCODER: extended.to_tensors()})

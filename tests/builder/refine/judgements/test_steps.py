@@ -13,9 +13,9 @@ from staticlookup._files.norms import read_norms
 from staticlookup._maths.linalg import fit_affine, unit
 from staticlookup._store.data import Part, TableData
 from staticlookup.evaluate._tasks.catalogue import load_task
-from staticlookup_builder.refine.judgements.ratings import RatedPairs, with_views
-from staticlookup_builder.refine.judgements.siamese import _batches, _cosines, pair_loss
-from staticlookup_builder.refine.judgements.steps import _PENALTIES, choose_penalty
+from staticlookup_builder.refine.judgements import _PENALTIES, choose_penalty, with_views
+from staticlookup_builder.train.pairs import RatedPairs
+from staticlookup_builder.train.siamese import _batches, _cosines, pair_loss
 from tests.builder.refine.tables import findings, noise, refined, table_of, words, write_lines
 
 SMALL = "neurons=50,dimensions=8,rate=0.01,dropout=0,epochs=4"

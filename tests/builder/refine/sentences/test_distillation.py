@@ -13,8 +13,9 @@ from staticlookup._edit import with_vectors
 from staticlookup._maths.linalg import unit
 from staticlookup._store.data import Part, TableData
 from staticlookup._store.write import write_table
-from staticlookup_builder.refine.sentences.distillation import cosine_gradient, sentence_sums
+from staticlookup_builder.refine.sentences.distillation import sentence_sums
 from staticlookup_builder.runtime.ragged import pack_lines
+from staticlookup_builder.train.optimise import cosine_gradient
 from tests.builder.refine.tables import findings, noise, refined, table_of, words
 
 KEYS = ["ice cream", "the", "not", "do", "Paris", "mouse", "ice", "cream", "well", "known", "U.S."]

@@ -15,7 +15,7 @@ from staticlookup._sources.opening import open_stored
 from staticlookup._store.data import Part
 from staticlookup._store.write import write_table
 from staticlookup_builder.refine.chain import parse_steps, refine_table
-from staticlookup_builder.refine.sentences.examples import with_sentence_rows
+from staticlookup_builder.refine.sentences.rows import with_sentence_rows
 from tests.builder.refine.tables import noise, table_of
 from tests.builder.samples import MINILM
 

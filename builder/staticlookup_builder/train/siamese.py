@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from staticlookup import InputError
 from staticlookup._maths.linalg import Array, Floats, RowMap, unit
 from staticlookup._maths.statistics import spearman
-from staticlookup_builder.refine.judgements.ratings import Items, RatedPairs
 from staticlookup_builder.train.network import as_row_map, feed_forward, seeded, tensor, train
+from staticlookup_builder.train.pairs import Items, RatedPairs
 
 MARGIN = 1.0
 _PATIENCE = 2

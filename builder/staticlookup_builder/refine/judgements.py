@@ -1,6 +1,7 @@
 """Steps that map the whole table so that it agrees with what people judged of some of its words."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
@@ -21,8 +22,8 @@ from staticlookup._store.data import TableData
 from staticlookup._text.normalise import spaced
 from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup.evaluate._tasks.things import Things
-from staticlookup_builder.refine.judgements.ratings import RatedPairs, with_views
 from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step, file_or, find_pairs, unknown_note
+from staticlookup_builder.train.pairs import Items, RatedPairs
 
 _FEWEST = 5
 _VALIDATION_SHARE = 0.1
@@ -52,6 +53,23 @@ def object_vectors(data: TableData, things: Things) -> tuple[list[Floats | None]
             if name in synset_rows:
                 vectors[i] = synsets.matrix[synset_rows[name]]
     return vectors, word_rows
+
+
+def with_views(data: TableData, vectors: Floats, word_rows: Sequence[int | None], contexts: int) -> Items:
+    """Items seen as their own `vectors`, as their words' rows, and in up to `contexts` of the kept contexts."""
+    words, kept = data.parts["words"].matrix, data.extras.get("contexts")
+    if kept is not None:
+        order = np.argsort(kept["words"], kind="stable")
+        bounds = np.searchsorted(kept["words"][order], np.arange(len(words) + 1))
+    views = []
+    for vector, row in zip(vectors, word_rows, strict=True):
+        seen = [vector]
+        if row is not None and not np.array_equal(words[row], vector):
+            seen.append(words[row])
+        if row is not None and kept is not None:
+            seen += list(kept["vectors"][order[bounds[row] : bounds[row + 1]][:contexts]])
+        views.append(np.array(seen, np.float32))
+    return Items(vectors, np.concatenate(views), np.cumsum([0, *map(len, views)]))
 
 
 class _Judgements(Step):
@@ -214,7 +232,7 @@ class Siamese(_Judgements):
         return self.dimensions
 
     def apply(self, data: TableData) -> Outcome:
-        from staticlookup_builder.refine.judgements.siamese import Training, fit_siamese, search
+        from staticlookup_builder.train.siamese import Training, fit_siamese, search
 
         judged, pairs = self._rated_pairs(data)
         random = np.random.default_rng(self.seed)

@@ -1,13 +1,20 @@
-"""What people judged: items with their vectors, rated pairs of them, and splits in which no pair crosses over."""
+"""Pairs of rows as training examples: their cosines, their ratings, and splits in which no pair crosses over."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from staticlookup._maths.linalg import Array, Floats, pair_cosines
-from staticlookup._store.data import TableData
+from staticlookup._maths.linalg import Array, Floats, blocks, unit
+
+
+def pair_cosines(first: Floats, second: Floats, pairs: Array, rotation: Floats | None = None) -> Floats:
+    """The cosine of `first[i] @ rotation` with `second[j]` for each pair (i, j)."""
+    cosines = np.empty(len(pairs), np.float32)
+    for block in blocks(len(pairs)):
+        rows = first[pairs[block, 0]]
+        cosines[block] = np.vecdot(unit(rows if rotation is None else rows @ rotation), unit(second[pairs[block, 1]]))
+    return cosines
 
 
 class RatedPairs(NamedTuple):
@@ -43,20 +50,3 @@ class Items:
         """Positions in `views`: half the time the item's own row, which is the first, and otherwise any."""
         others = random.integers(self.starts[items], self.starts[items + 1])
         return np.where(random.random(len(items)) < 0.5, self.starts[items], others)
-
-
-def with_views(data: TableData, vectors: Floats, word_rows: Sequence[int | None], contexts: int) -> Items:
-    """Items seen as their own `vectors`, as their words' rows, and in up to `contexts` of the kept contexts."""
-    words, kept = data.parts["words"].matrix, data.extras.get("contexts")
-    if kept is not None:
-        order = np.argsort(kept["words"], kind="stable")
-        bounds = np.searchsorted(kept["words"][order], np.arange(len(words) + 1))
-    views = []
-    for vector, row in zip(vectors, word_rows, strict=True):
-        seen = [vector]
-        if row is not None and not np.array_equal(words[row], vector):
-            seen.append(words[row])
-        if row is not None and kept is not None:
-            seen += list(kept["vectors"][order[bounds[row] : bounds[row + 1]][:contexts]])
-        views.append(np.array(seen, np.float32))
-    return Items(vectors, np.concatenate(views), np.cumsum([0, *map(len, views)]))

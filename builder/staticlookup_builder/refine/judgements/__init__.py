@@ -1,1 +1,0 @@
-"""Steps that fit a table to people's judgements."""
