@@ -60,9 +60,7 @@ def manifest_of(folder):
 
 def verify(folder):
     """Raises TableError where `staticlookup verify` fails."""
-    from staticlookup._store.verify import verify
-
-    verify(StoredTable(folder))
+    StoredTable(folder).verify()
 
 
 # These keep the manifest's sizes and checksums true, so that the checks behind them are reached.

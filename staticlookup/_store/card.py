@@ -9,6 +9,7 @@ from typing import Any
 from staticlookup._store.credits import END_OF_CARD, NO_CREDITS, Credits
 from staticlookup._store.data import LEVELS
 from staticlookup._store.manifest import Manifest
+from staticlookup._store.provenance import without_paths
 
 UNKNOWN = "not recorded"
 
@@ -34,10 +35,6 @@ _LEVELS = {
     "concepts": "A concept is a synset, built from the uses of its main words without telling their senses apart.",
     "synsets": "A synset is one of WordNet's meanings, which synonyms share.",
 }
-_PATH_SETTINGS = ("corpus", "vocab", "word_counts", "glossary", "wordnet", "sense_vectors")
-_PATH_START = re.compile(r"(~[\w.-]*|\.\.?|[A-Za-z]:|\w+:/)?[/\\]")
-_FOLDERS_IN_TEXT = re.compile(r"""(?<=[\s=:,("'])(?:~|\.\.?|[A-Za-z]:)?(?>[/\\][^/\\\s]++(?=[/\\]))++[/\\]""")
-_MAX_DEPTH = 16
 
 
 def code(value: object) -> str:
@@ -104,22 +101,6 @@ def render_notice(manifest: Manifest, credits: Credits) -> str:
     """The Markdown that goes with vectors exported from a table. Empty if the table has no terms to pass on."""
     licence = [f"These vectors come from a table that is offered under `{credits.licence}`."] if credits.licence else []
     return "".join(f"{block}\n\n" for block in [*licence, *credits.sections, *_notices(manifest.about)])[:-1]
-
-
-def without_paths(value: Any, setting: str = "", depth: int = 0) -> Any:
-    """JSON with each path or address cut down to its file's name, since the rest describes someone's machine."""
-    if depth > _MAX_DEPTH:
-        return None
-    if isinstance(value, dict):
-        return {without_paths(key): without_paths(item, key, depth + 1) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [without_paths(item, setting, depth + 1) for item in value]
-    if not isinstance(value, str) or (setting.endswith("licence") and value.startswith("http")):
-        return value
-    if setting in _PATH_SETTINGS or _PATH_START.match(value):
-        address = value.partition("?")[0] if "://" in value else value
-        return address.replace("\\", "/").rstrip("/").rpartition("/")[2]
-    return _FOLDERS_IN_TEXT.sub("", value)
 
 
 def _language(about: dict[str, Any]) -> str:

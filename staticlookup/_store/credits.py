@@ -4,10 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from staticlookup._store.language import StoredLanguage
-from staticlookup._store.manifest import CARD
-from staticlookup._store.read import StoredTable
-
 LICENCE_ID = re.compile(r"[a-z0-9][a-z0-9.+-]*")
 END_OF_CARD = (
     "<!-- `builder publish` rewrites what is above this line and keeps what is below. "
@@ -25,8 +21,14 @@ class Credits:
     licence: str | None = None  # as the Hub names it
     sections: tuple[str, ...] = ()  # Markdown, each with its heading
 
+    @classmethod
+    def stated_in(cls, card: str) -> "Credits":
+        front = _FRONT_MATTER.match(card)
+        stated = _STATED_LICENCE.search(front[1]) if front else None
+        return cls(stated[1].lower() if stated else None, tuple(_credit_sections(card[front.end() if front else 0 :])))
+
     def __or__(self, other: "Credits") -> "Credits":
-        """Of a table made from two. The first's licence stands, and a different one is named in the credits."""
+        """A table made from two keeps the first's licence, and its credits name a different one."""
         sections = [*self.sections, *other.sections]
         if self.licence and other.licence not in (None, self.licence):
             sections.append(f"## Licence of a source\n\nA table that went into this one is under `{other.licence}`.")
@@ -34,20 +36,6 @@ class Credits:
 
 
 NO_CREDITS = Credits()
-
-
-def credits_of(table: StoredTable) -> Credits:
-    """A language's include those of the English table, whose rows it mixes."""
-    table.fetch_card()
-    path = table.folder / CARD
-    own = credits_in(path.read_text(encoding="utf-8-sig", errors="replace")) if path.is_file() else NO_CREDITS
-    return own | credits_of(table.english) if isinstance(table, StoredLanguage) else own
-
-
-def credits_in(card: str) -> Credits:
-    front = _FRONT_MATTER.match(card)
-    stated = _STATED_LICENCE.search(front[1]) if front else None
-    return Credits(stated[1].lower() if stated else None, tuple(_credit_sections(card[front.end() if front else 0 :])))
 
 
 def _credit_sections(markdown: str) -> Iterator[str]:
@@ -65,3 +53,11 @@ def _credit_sections(markdown: str) -> Iterator[str]:
             lines, depth = [line], len(heading[1])
     if lines:
         yield "\n".join(lines).strip()
+
+
+# TEMPORARY
+credits_in = Credits.stated_in
+
+
+def credits_of(table):
+    return table.credits()

@@ -3,7 +3,7 @@
 import gzip
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -12,10 +12,12 @@ from staticlookup._forking import cached_property
 from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._store.data import POS_BITS
 from staticlookup._store.manifest import MANIFEST, MIXTURES
-from staticlookup._store.provenance import table_digest
-from staticlookup._store.read import Fetch, StoredPart, StoredTable, inflate
+from staticlookup._store.read import Fetch, Positions, StoredPart, StoredTable, inflate
 from staticlookup._store.tensors import view_tensors
 from staticlookup._store.text import Keys, Lines, build_index, line_offsets
+
+if TYPE_CHECKING:
+    from staticlookup._store.credits import Credits
 
 LANGUAGE_KEYS = "words.keys.txt.gz"
 LARGEST_WEIGHT = 63
@@ -26,10 +28,9 @@ _WIDE = ("rows", "lemmas")
 
 _SENSE_DIGITS = {"n": "1", "v": "2", "a": "3", "r": "4", "s": "5"}
 _ROWS_AT_ONCE = 16_384
+# The next two, and the digest that gives the directions, are part of format 3.
 _DIRECTIONS = (1021, 1019)
-_DOUBT = 0.3  # chosen on Spanish
-
-Positions = Array | list[int] | slice
+_RESIDUAL_NOISE = 0.3  # chosen on Spanish
 
 
 class Mixtures(NamedTuple):
@@ -111,7 +112,7 @@ class StoredLanguage(StoredTable):
         record = self.manifest.about.get("language", {})
         if self.language is None or MIXTURES not in self.manifest.files or "words" not in self.manifest.parts:
             raise TableError(f"{folder} is a table of its own, and no language of another; `load` opens it")
-        if (wanted := record.get("english")) != (digest := table_digest(english.manifest)):
+        if (wanted := record.get("english")) != (digest := english.manifest.digest):
             raise TableError(
                 f"the language {self.language!r} in {folder} belongs to the English table with digest {wanted}, but "
                 f"{english.folder} has {digest}; open it from its own table, as `load(TABLE).language(FOLDER)` or "
@@ -131,12 +132,16 @@ class StoredLanguage(StoredTable):
             raise TableError(f"{folder / MANIFEST} does not describe its files; install or build the language again")
 
     @property
-    def storage(self) -> tuple[str, bool]:
-        return "int8", True  # in float32, a copy with its senses and synsets would take 400 MB
-
-    @property
     def folders(self) -> list[Path]:
         return [self.folder, self.english.folder]
+
+    def credits(self) -> "Credits":
+        """They include those of the English table, whose rows it mixes."""
+        return super().credits() | self.english.credits()
+
+    def storage(self, dtype: str | None = None, *, moved: bool = False) -> tuple[str, bool]:
+        # In float32, a copy with its senses and synsets would take 400 MB.
+        return super().storage(dtype or "int8")[0], True
 
     def is_at_hand(self, part: str) -> bool:
         return part in self.manifest.parts and self.english.is_at_hand("synsets" if part == "senses" else part)
@@ -161,7 +166,9 @@ class StoredLanguage(StoredTable):
 
         numbers = {"frequency": lambda: mixtures.frequency, "minor": lambda: mixtures.minor}
         numbers |= {"pos": self._parts_of_speech} if "senses" in self.manifest.parts else {}
-        return DerivedPart(self, "words", MixedRows(self).take, numbers, {"keys": lambda: self._keys, "lemma": lemmas})
+        return DerivedPart(
+            self, "words", _MixedVectors(self).take, numbers, {"keys": lambda: self._keys, "lemma": lemmas}
+        )
 
     def _senses(self) -> "DerivedPart":
         synsets = self.english.part("synsets")
@@ -223,7 +230,7 @@ class StoredLanguage(StoredTable):
         return np.where((bits == 0) & (lemmas != NO_LEMMA), bits[lemmas], bits)
 
 
-class MixedRows:
+class _MixedVectors:
     """Each row is made once, and has length 1. Threads that race write the same values."""
 
     def __init__(self, language: StoredLanguage) -> None:
@@ -258,17 +265,17 @@ class MixedRows:
             rows.append(self._english.part("synsets").take(synsets))
         weights = self._mixtures.weights[entries].astype(np.float32)
         mixed = unit(csr_array((weights, columns, bounds), (len(positions), len(used))) @ unit(np.concatenate(rows)))
-        return self._with_doubt(mixed, positions) if len(self._mixtures.priors) else mixed
+        return self._with_residual_noise(mixed, positions) if len(self._mixtures.priors) else mixed
 
-    def _with_doubt(self, mixed: Floats, positions: Array) -> Floats:
-        """A guess holds only the part of a word's meaning that was found, so `Autounfall` would be nearer to `car` than
-        `Auto` is. An arbitrary direction, which a lemma's forms share, stands for the rest."""
+    def _with_residual_noise(self, mixed: Floats, positions: Array) -> Floats:
+        """A predicted row holds only the part of a word's meaning that was found, so `Autounfall` would be nearer to
+        `car` than `Auto` is. An arbitrary direction, which a lemma's forms share, stands for the rest."""
         mixtures = self._mixtures
         lemmas = np.where(mixtures.lemmas[positions] == NO_LEMMA, positions, mixtures.lemmas[positions])
-        is_guess = (mixtures.senses[positions] == 0) & (mixtures.senses[lemmas] == 0) & (mixtures.sizes[lemmas] > 1)
+        is_predicted = (mixtures.senses[positions] == 0) & (mixtures.senses[lemmas] == 0) & (mixtures.sizes[lemmas] > 1)
         first, second = _DIRECTIONS
-        rest = self._directions[lemmas[is_guess] % first] + self._directions[first + lemmas[is_guess] % second]
-        mixed[is_guess] = unit(mixed[is_guess] + _DOUBT * unit(rest))
+        rest = self._directions[lemmas[is_predicted] % first] + self._directions[first + lemmas[is_predicted] % second]
+        mixed[is_predicted] = unit(mixed[is_predicted] + _RESIDUAL_NOISE * unit(rest))
         return mixed
 
     @cached_property

@@ -3,12 +3,13 @@
 import json
 import math
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from staticlookup._errors import InputError, TableError
-from staticlookup._store.data import PARTS
+from staticlookup._store.data import ENCODER, PARTS
+from staticlookup._store.provenance import without_paths, wordnet_version
 from staticlookup._store.tensors import DTYPES
 
 MANIFEST = "manifest.json"
@@ -21,7 +22,7 @@ MAX_KEYS = 100_000_000
 MAX_DIMENSIONS = 65_536
 MAX_KEY_BYTES = 4_096
 MAX_COMPACT_TEXT_BYTES = 256 << 20
-_MAX_MANIFEST_BYTES = 64 << 20
+MAX_MANIFEST_BYTES = 64 << 20
 # The fields of `about` that a table derived from this one reads or adds to.
 _ABOUT_TYPES = {
     **dict.fromkeys(["recipe", "model", "wordnet", "coverage", "language"], dict),
@@ -39,12 +40,70 @@ class Manifest:
     files: dict[str, dict[str, Any]]  # "bytes" and "sha256" of each
     about: dict[str, Any]
 
+    @classmethod
+    def read(cls, folder: Path) -> "Manifest":
+        path = folder / MANIFEST
+        if not path.is_file():
+            raise TableError(f"{folder} is not a table: it has no {MANIFEST}")
+        if path.stat().st_size > MAX_MANIFEST_BYTES:
+            raise TableError(f"{path} is larger than the limit of {MAX_MANIFEST_BYTES:,} bytes")
+        try:
+            fields = json.loads(path.read_bytes(), parse_float=_finite, parse_constant=_finite)
+        except (ValueError, RecursionError) as error:
+            raise TableError(f"{path} is not valid JSON: {error}") from None
+        if not isinstance(fields, dict) or fields.get("format") != FORMAT:
+            raise TableError(f"{path} is not the manifest of a staticlookup table")
+
+        def checked(name: str, kind: type) -> Any:
+            if type(fields.get(name)) is not kind:
+                raise TableError(f"{path}: {name!r} should be of type {kind.__name__}, found {fields.get(name)!r:.80}")
+            return fields[name]
+
+        if not 1 <= (version := checked("format_version", int)) <= NEWEST_VERSION:
+            cure = "upgrade staticlookup" if version > NEWEST_VERSION else "fetch or build the table again"
+            raise TableError(
+                f"{path}: the table has format version {version}, and this release reads 1 to {NEWEST_VERSION}; {cure}"
+            )
+        manifest = cls(
+            checked("dimensions", int),
+            checked("dtype", str),
+            checked("compact", bool),
+            checked("parts", dict),
+            checked("files", dict),
+            checked("about", dict),
+        )
+        _check(manifest, path)
+        return manifest
+
+    @classmethod
+    def is_in(cls, folder: Path) -> bool:
+        try:
+            return bool(cls.read(folder))
+        except TableError:
+            return False
+
     @property
     def version(self) -> int:
-        """The oldest that can hold the table, so that earlier releases go on opening all that they can."""
+        """The oldest format that can hold the table, so that earlier releases go on opening all that they can."""
         if MIXTURES in self.files:
             return 3
         return 2 if self.dtype == "int4" else 1
+
+    @property
+    def digest(self) -> str:
+        """It covers the stored keys, rows and columns. The search index and the other extras change no vector."""
+        import hashlib
+
+        names = [name for part in (*self.parts, ENCODER) for name in self.files_of(part) if ".search." not in name]
+        checksums = " ".join(f"{name} {self.files[name]['sha256']}" for name in sorted(names))
+        return hashlib.sha256(checksums.encode(errors="replace")).hexdigest()[:16]
+
+    @property
+    def wordnet_version(self) -> str | None:
+        return wordnet_version(self.about)
+
+    def without_paths(self) -> "Manifest":
+        return replace(self, about=without_paths(self.about))
 
     def files_of(self, owner: str) -> list[str]:
         """The files of a part or an extra, which all start with its name."""
@@ -56,50 +115,9 @@ class Manifest:
             text = json.dumps(fields, indent=2, allow_nan=False) + "\n"
         except (ValueError, TypeError) as error:
             raise InputError(f"the table's description cannot be stored as JSON: {error}") from None
-        if len(text) > _MAX_MANIFEST_BYTES:
-            raise InputError(f"the table's description is larger than the limit of {_MAX_MANIFEST_BYTES:,} bytes")
+        if len(text) > MAX_MANIFEST_BYTES:
+            raise InputError(f"the table's description is larger than the limit of {MAX_MANIFEST_BYTES:,} bytes")
         return text
-
-
-def read_manifest(path: Path) -> Manifest:
-    if not path.is_file():
-        raise TableError(f"{path.parent} is not a table: it has no {MANIFEST}")
-    if path.stat().st_size > _MAX_MANIFEST_BYTES:
-        raise TableError(f"{path} is larger than the limit of {_MAX_MANIFEST_BYTES:,} bytes")
-    try:
-        fields = json.loads(path.read_bytes(), parse_float=_finite, parse_constant=_finite)
-    except (ValueError, RecursionError) as error:
-        raise TableError(f"{path} is not valid JSON: {error}") from None
-    if not isinstance(fields, dict) or fields.get("format") != FORMAT:
-        raise TableError(f"{path} is not the manifest of a staticlookup table")
-
-    def checked(name: str, kind: type) -> Any:
-        if type(fields.get(name)) is not kind:
-            raise TableError(f"{path}: {name!r} should be of type {kind.__name__}, found {fields.get(name)!r:.80}")
-        return fields[name]
-
-    if not 1 <= (version := checked("format_version", int)) <= NEWEST_VERSION:
-        cure = "upgrade staticlookup" if version > NEWEST_VERSION else "fetch or build the table again"
-        raise TableError(
-            f"{path}: the table has format version {version}, and this release reads 1 to {NEWEST_VERSION}; {cure}"
-        )
-    manifest = Manifest(
-        checked("dimensions", int),
-        checked("dtype", str),
-        checked("compact", bool),
-        checked("parts", dict),
-        checked("files", dict),
-        checked("about", dict),
-    )
-    _check(manifest, path)
-    return manifest
-
-
-def is_table(folder: Path) -> bool:
-    try:
-        return bool(read_manifest(folder / MANIFEST))
-    except TableError:
-        return False
 
 
 def _finite(text: str) -> float:
@@ -128,3 +146,11 @@ def _check(manifest: Manifest, path: Path) -> None:
             raise TableError(f"{path}: {name!r:.80} is not a plain file name; a table never points outside its folder")
         if not (isinstance(entry, dict) and type(entry.get("bytes")) is int and type(entry.get("sha256")) is str):
             raise TableError(f"{path}: the entry for {name} needs 'bytes' and 'sha256'")
+
+
+# TEMPORARY
+def read_manifest(path: Path) -> Manifest:
+    return Manifest.read(path.parent)
+
+
+is_table, _MAX_MANIFEST_BYTES = Manifest.is_in, MAX_MANIFEST_BYTES

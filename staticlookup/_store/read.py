@@ -2,26 +2,43 @@
 
 import os
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from staticlookup._errors import TableError
 from staticlookup._forking import cached_property
 from staticlookup._maths.linalg import Array, Floats
-from staticlookup._store.data import PARTS, Part, TableData
-from staticlookup._store.manifest import CARD, MANIFEST, MAX_COMPACT_TEXT_BYTES, MAX_KEY_BYTES, read_manifest
-from staticlookup._store.tensors import SCALED_DTYPES, Buffer, map_file, stored_form, unpack_rows, view_tensors
+from staticlookup._store.data import ENCODER, PARTS, Part, SentenceRows, TableData
+from staticlookup._store.manifest import CARD, MANIFEST, MAX_COMPACT_TEXT_BYTES, MAX_KEY_BYTES, Manifest
+from staticlookup._store.provenance import Supervision
+from staticlookup._store.tensors import (
+    SCALED_DTYPES,
+    Buffer,
+    check_dtype,
+    map_file,
+    stored_form,
+    unpack_rows,
+    unsound_tensor,
+    view_tensors,
+)
 from staticlookup._store.text import Keys, Lines, line_offsets
+
+if TYPE_CHECKING:
+    from staticlookup._store.credits import Credits
 
 # Tensors that serve the storage itself, unlike the columns of numbers that belong to the keys.
 _STORAGE_TENSORS = ("vectors", "scales", "rows")
 _LARGEST_VALUE = 1e17  # the writer's bound, with room for rounding
+_SENTENCE_ROW_TYPES = {"keys": "uint8", "codes": "int8", "scales": "float32"}
+_LARGEST_SCALE = 1e6  # of a sentence row
+_BLOCK_VALUES = 1 << 22
 
 Fetch = Callable[[list[str]], None]
+Positions = Array | list[int] | slice
 
 
 class StoredTable:
@@ -53,21 +70,41 @@ class StoredTable:
         return code if isinstance(code, str) and code != "en" else None
 
     @property
-    def storage(self) -> tuple[str, bool]:
-        """The dtype that suits a copy, and whether it is compact."""
-        return self.manifest.dtype, self.manifest.compact
+    def supervision(self) -> Supervision:
+        return Supervision.of(self.manifest.about, self.folder / MANIFEST)
 
     @property
     def folders(self) -> list[Path]:
-        """All that its rows are read from."""
+        """The folders that its rows are read from."""
         return [self.folder]
+
+    @property
+    def card_path(self) -> Path:
+        return self.folder / CARD
+
+    def credits(self) -> "Credits":
+        """The terms that its card states."""
+        from staticlookup._store.credits import Credits
+
+        if self._fetch and not self.card_path.is_file():
+            self._fetch([CARD])
+        if not self.card_path.is_file():
+            return Credits()
+        return Credits.stated_in(self.card_path.read_text(encoding="utf-8-sig", errors="replace"))
+
+    def storage(self, dtype: str | None = None, *, moved: bool = False) -> tuple[str, bool]:
+        """The dtype of a copy, unless one is given, and whether the copy is compact.
+
+        Rows that were `moved` take 8 bits in place of 4, since rounding them again would double the error.
+        """
+        check_dtype(dtype)
+        own = self.manifest.dtype
+        return dtype or ("int8" if moved and own == "int4" else own), self.manifest.compact
 
     def address(self) -> tuple[Path, Fetch | None]:
         """The arguments that open this very table in another process."""
         place, identity = _state(self._home)
-        if identity != self._identity and (
-            identity is None or read_manifest(place / MANIFEST).files != self.manifest.files
-        ):
+        if identity != self._identity and (identity is None or Manifest.read(place).files != self.manifest.files):
             raise TableError(
                 f"{self.folder} was replaced or removed after it was opened, so another process would not get these "
                 "vectors; load it again, or `save` the open table to a new folder"
@@ -103,7 +140,7 @@ class StoredTable:
         return self._buffers[name]
 
     def check_checksums(self) -> None:
-        """Before the table is copied, since the copy's new checksums would vouch for any damage.
+        """This comes before the table is copied, since the copy's new checksums would vouch for any damage.
 
         A file that is yet to be fetched is checked as it arrives.
         """
@@ -118,9 +155,34 @@ class StoredTable:
             )
         self._checked.update(unchecked)
 
-    def fetch_card(self) -> None:
-        if self._fetch and not (self.folder / CARD).is_file():
-            self._fetch([CARD])
+    def sentence_rows(self) -> SentenceRows | None:
+        if ENCODER not in self.extras:
+            return None
+        tensors = self.tensors(ENCODER)
+        if {name: str(tensor.dtype) for name, tensor in tensors.items()} == _SENTENCE_ROW_TYPES:
+            rows = SentenceRows.from_tensors(tensors)
+            count = rows.keys.count(b"\n")
+            is_whole = rows.codes.shape == (count, self.manifest.dimensions) and rows.scales.shape == (count,)
+            if is_whole and rows.HASHED <= count <= rows.MOST and (abs(rows.scales) < _LARGEST_SCALE).all():
+                return rows
+        raise TableError(f"{self.folder / ENCODER}.safetensors is damaged; fetch or build the table again")
+
+    def verify(self) -> None:
+        """Reads everything, to find what opening does not: altered bytes, NaN, duplicate keys or a wrong index."""
+        from staticlookup._search.index import read_index
+
+        for name in self.manifest.files:
+            self.buffer(name)
+        self.check_checksums()
+        for name, count in self.manifest.parts.items():
+            if fault := next(self.part(name).faults(), None):
+                raise TableError(f"{self.folder}, {name}: {fault}")
+            if (index := f"{name}.search.safetensors") in self.manifest.files:
+                read_index(self.tensors(f"{name}.search"), count, self.manifest.dimensions, self.folder / index)
+        self.sentence_rows()
+        for name in self.extras:
+            if label := unsound_tensor(self.tensors(name)):
+                raise TableError(f"{self.folder}: {label!r} in {name}.safetensors holds NaN or infinity")
 
     def read(self) -> TableData:
         """The whole table in memory as float32, to derive another from."""
@@ -132,7 +194,7 @@ class StoredTable:
         return StoredPart(self, name)
 
     def _open(self) -> None:
-        self.manifest = read_manifest(self._place / MANIFEST)
+        self.manifest = Manifest.read(self._place)
         # Mapping everything now keeps this table whole if the folder is replaced while it is open.
         self._buffers = {
             name: self._map(name)
@@ -196,7 +258,7 @@ class StoredPart:
         names = [name[1] for name in files if name[2:3] == ["txt"] and name[1] != "keys"]
         return {name: Lines(*self._lines(name)) for name in names}
 
-    def take(self, positions: Array | list[int] | slice) -> Floats:
+    def take(self, positions: Positions) -> Floats:
         """float32 vectors of the keys at `positions`.
 
         A slice of a plain float32 table is a read-only view. Slices are not searched for NaN, as that would read them.
@@ -207,7 +269,7 @@ class StoredPart:
         return vectors
 
     def take_checked(self, positions: slice) -> Floats:
-        """For arithmetic over all these rows, which one damaged value would spoil."""
+        """This serves arithmetic over all these rows, which one damaged value would spoil."""
         vectors = self.take_unchecked(positions)
         if not -_LARGEST_VALUE < vectors.min(initial=0) <= vectors.max(initial=0) < _LARGEST_VALUE:
             raise TableError(
@@ -216,8 +278,8 @@ class StoredPart:
             )
         return vectors
 
-    def take_unchecked(self, positions: Array | list[int] | slice) -> Floats:
-        """For search, which finds NaN as it measures the rows."""
+    def take_unchecked(self, positions: Positions) -> Floats:
+        """This serves search, which finds NaN as it measures the rows."""
         scales = self._gathered("scales", positions) if self.table.manifest.dtype in SCALED_DTYPES else None
         return unpack_rows(self._gathered("vectors", positions), scales, self.table.manifest.dimensions)
 
@@ -233,7 +295,27 @@ class StoredPart:
             {name: list(lines) for name, lines in self.text_columns().items()},
         )
 
-    def _gathered(self, name: str, positions: Array | list[int] | slice) -> Array:
+    def faults(self) -> Iterator[str]:
+        """What is wrong with the keys, the columns and the vectors."""
+        seen = set()
+        for position, key in enumerate(self.keys):
+            if key in seen:
+                yield f"duplicate key {key!r}"
+            if self.keys.find(key) != position:
+                yield f"the key index does not lead to {key!r}"
+            seen.add(key)
+        if column := unsound_tensor(self.number_columns()):
+            yield f"the column {column!r} holds NaN or infinity"
+        for column, lines in self.text_columns().items():
+            if any(lines[position] != line for position, line in enumerate(lines)):
+                yield f"the column {column!r} does not match its offsets"
+        step = _BLOCK_VALUES // self.table.manifest.dimensions
+        for start in range(0, len(self), step) if self.name != "forms" else ():
+            finite = np.isfinite(self.take(slice(start, start + step))).all(axis=1)
+            if not finite.all():
+                yield f"the vector of {self.keys[start + int(finite.argmin())]!r} holds NaN or infinity"
+
+    def _gathered(self, name: str, positions: Positions) -> Array:
         own = self._tensors[name]
         if "rows" not in self._tensors:
             return own[positions] if isinstance(positions, slice) else own.take(positions, axis=0)
