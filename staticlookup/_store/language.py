@@ -139,9 +139,9 @@ class StoredLanguage(StoredTable):
         """They include those of the English table, whose rows it mixes."""
         return super().credits() | self.english.credits()
 
-    def storage(self, dtype: str | None = None, *, moved: bool = False) -> tuple[str, bool]:
-        # In float32, a copy with its senses and synsets would take 400 MB.
-        return super().storage(dtype or "int8")[0], True
+    @property
+    def storage(self) -> tuple[str, bool]:
+        return "int8", True  # in float32, a copy with its senses and synsets would take 400 MB
 
     def is_at_hand(self, part: str) -> bool:
         return part in self.manifest.parts and self.english.is_at_hand("synsets" if part == "senses" else part)

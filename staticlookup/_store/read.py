@@ -92,14 +92,15 @@ class StoredTable:
             return Credits()
         return Credits.stated_in(self.card_path.read_text(encoding="utf-8-sig", errors="replace"))
 
-    def storage(self, dtype: str | None = None, *, moved: bool = False) -> tuple[str, bool]:
-        """The dtype of a copy, unless one is given, and whether the copy is compact.
+    @property
+    def storage(self) -> tuple[str, bool]:
+        """The dtype that suits a copy, and whether it is compact."""
+        return self.manifest.dtype, self.manifest.compact
 
-        Rows that were `moved` take 8 bits in place of 4, since rounding them again would double the error.
-        """
-        check_dtype(dtype)
-        own = self.manifest.dtype
-        return dtype or ("int8" if moved and own == "int4" else own), self.manifest.compact
+    def dtype_of_copy(self, chosen: str | None, *, moved: bool = False) -> str:
+        """Rows that were `moved` take 8 bits in place of 4, since rounding them again would double the error."""
+        check_dtype(chosen)
+        return chosen or ("int8" if moved and self.storage[0] == "int4" else self.storage[0])
 
     def address(self) -> tuple[Path, Fetch | None]:
         """The arguments that open this very table in another process."""
@@ -121,6 +122,9 @@ class StoredTable:
                 raise TableError(f"{self.folder} has no {name}; it holds {', '.join(self.manifest.parts)}")
             self._parts.setdefault(name, self._new_part(name))
         return self._parts[name]
+
+    def optional_part(self, name: str) -> "StoredPart | None":
+        return self.part(name) if name in self.manifest.parts else None
 
     @property
     def extras(self) -> list[str]:
@@ -248,6 +252,14 @@ class StoredPart:
         if column not in self._texts and self._text_file(column) in self.table.manifest.files:
             self._texts[column] = Lines(*self._lines(column))
         return self._texts.get(column)
+
+    def number_at(self, column: str, position: int) -> int | None:
+        numbers = self.numbers(column)
+        return None if numbers is None or numbers[position] < 0 else int(numbers[position])
+
+    def text_at(self, column: str, position: int) -> str:
+        texts = self.texts(column)
+        return "" if texts is None else texts[position]
 
     def number_columns(self) -> dict[str, Array]:
         names = [name for name in self._tensors if "." not in name and name not in _STORAGE_TENSORS]

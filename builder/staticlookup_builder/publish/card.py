@@ -26,7 +26,7 @@ from staticlookup._store.card import (
 )
 from staticlookup._store.credits import END_OF_CARD, LICENCE_ID, Credits, credits_in
 from staticlookup._store.manifest import CARD, MANIFEST, Manifest, read_manifest
-from staticlookup._store.provenance import left_out_by_step
+from staticlookup._store.provenance import Supervision
 from staticlookup._store.read import StoredTable
 from staticlookup.evaluate._tasks.bias import TESTS
 from staticlookup.evaluate._tasks.catalogue import TASKS
@@ -87,7 +87,7 @@ def _read_held_out_scores(path: Path, manifest: Manifest) -> list[Score]:
             f"{path} holds the scores of {scored.parent}, which is another build: its {differing[0]} differs"
         )
     theirs, ours = (
-        {(step, name) for step, names in left_out_by_step(each, scored) for name in names}
+        {(step, name) for step, names in Supervision.of(each, scored).left_out for name in names}
         for each in (about, manifest.about)
     )
     if theirs <= ours:

@@ -4,8 +4,8 @@ import pytest
 from staticlookup import InputError
 from staticlookup._maths import entailment_distance
 from staticlookup._maths.linalg import unit
-from staticlookup._store.provenance import left_out_by_step
 from tests.builder.refine.tables import findings, noise, refined, table_of, words, write_lines
+from tests.tables import opened
 
 PAIRS, UNSEEN = 600, 100
 
@@ -41,7 +41,8 @@ def test_lear_leaves_those_words_as_they_were(kinds):
 
 def test_unseen_words_count_as_left_out(kinds, tmp_path):
     data, settings = kinds
-    assert left_out_by_step(refined(data, f"glen:{settings},epochs=1").about, tmp_path) == [("glen", ["unseen.tsv"])]
+    left_out = opened(tmp_path / "out", refined(data, f"glen:{settings},epochs=1"))._stored.supervision.left_out
+    assert left_out == [("glen", ["unseen.tsv"])]
 
 
 def test_a_seed_gives_one_result(kinds):
