@@ -21,7 +21,6 @@ sys.addaudithook(refuse_network)
 import staticlookup  # noqa: E402
 from staticlookup._encode.sentence_rows import IS_COMPILED  # noqa: E402
 from staticlookup._sources.opening import open_stored  # noqa: E402
-from staticlookup._store.verify import verify  # noqa: E402
 
 table = staticlookup.load()
 assert len(table.most_similar("cat")) == 10 and table.similarity("cat", "dog") > table.similarity("cat", "loan")
@@ -30,7 +29,7 @@ assert table.encode(["A dog sat by the river."]).any()
 if os.name != "nt":  # where the compiler is not on the path
     assert bool(shutil.which(os.environ.get("CC", "cc"))) == IS_COMPILED
 stored = open_stored()
-verify(stored)
+stored.verify()
 assert not attempts, attempts
 assert stored.folder.is_relative_to(sys.prefix), stored.folder
 size = sum(path.stat().st_size for path in stored.folder.iterdir())

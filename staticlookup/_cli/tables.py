@@ -22,7 +22,6 @@ from staticlookup._cli.options import (
 from staticlookup._errors import InputError
 from staticlookup._sources.opening import open_stored
 from staticlookup._store.data import PARTS
-from staticlookup._store.provenance import table_digest
 
 _LISTED = 6
 
@@ -41,12 +40,12 @@ def info(
     size = sum(entry["bytes"] for entry in manifest.files.values())
     if as_json:
         fields = {name: getattr(manifest, name) for name in ("dimensions", "dtype", "compact", "parts", "about")}
-        show_json({"folder": str(stored.folder), "bytes": size, "digest": table_digest(manifest), **fields})
+        show_json({"folder": str(stored.folder), "bytes": size, "digest": manifest.digest, **fields})
         return
     show_columns(
         [
             ("folder", str(stored.folder)),
-            ("digest", table_digest(manifest)),
+            ("digest", manifest.digest),
             ("vectors", f"{manifest.dimensions} dimensions, {manifest.dtype}{', compact' if manifest.compact else ''}"),
             ("size", f"{size / 1e6:,.1f} MB" if size >= 1e5 else f"{size:,} bytes"),
             *((name, f"{manifest.parts[name]:,}") for name in PARTS if name in manifest.parts),
@@ -154,12 +153,11 @@ def verify(
 ) -> None:
     """Check a table's checksums, keys and vectors."""
     from staticlookup._sources.opening import open_stored
-    from staticlookup._store.verify import verify
 
     if source is not None and table is not None:
         raise typer.BadParameter("name one table, either as the argument or with --table")
     stored = open_stored(table if source is None else source, language)
-    verify(stored)
+    stored.verify()
     files, parts = len(stored.manifest.files), stored.manifest.parts
     if as_json:
         show_json({"ok": True, "folder": str(stored.folder), "files": files, "parts": parts})

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from staticlookup._maths.linalg import Array, Floats, unit
-from staticlookup._store.encoder import MARK_ROWS, SentenceRows
+from staticlookup._store.data import SentenceRows
 from staticlookup._text.normalise import clean
 from staticlookup._text.tokens import BREAK, is_number, split_tokens, unstretched, word_parts
 
@@ -111,7 +111,7 @@ def _marks(token: bytes) -> list[int]:
     rows = []
     for _ in range(_MARKS_TO_A_WORD):
         state = (state ^ state >> 32) * 0x9E3779B97F4A7C15 + 1 & _ALL_BITS
-        rows.append((state >> 32) % MARK_ROWS)
+        rows.append((state >> 32) % SentenceRows.HASHED)
     return rows
 
 

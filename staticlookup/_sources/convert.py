@@ -37,7 +37,7 @@ from staticlookup._sources.vector_files.writing import (
     write_projector,
 )
 from staticlookup._store.card import render_notice
-from staticlookup._store.credits import credits_in, credits_of
+from staticlookup._store.credits import Credits
 from staticlookup._store.data import LEVELS, TableData, parts_named
 from staticlookup._store.manifest import MANIFEST
 from staticlookup._store.read import StoredTable, find_folder
@@ -158,7 +158,7 @@ def convert(
         if to != "table":
             level = Level(part.keys, part.matrix.shape[1], part.matrix.__getitem__, {}, notice)
             return _export(target, to, name, level, notes)
-        data, credits = TableData({name: part}, _imported_from(place)), credits_in(notice)
+        data, credits = TableData({name: part}, _imported_from(place)), Credits.stated_in(notice)
     else:
         table.check_checksums()
         if to == "model2vec":
@@ -167,7 +167,7 @@ def convert(
         if to != "table":
             name = _one_part(levels, list(table.manifest.parts), place)
             return _export(target, to, name, level_of(table.part(name)), [*notes, *_minor_notes(table, name)])
-        data, credits = keep_levels(table, parts_named(levels, table.manifest.parts, place)), credits_of(table)
+        data, credits = keep_levels(table, parts_named(levels, table.manifest.parts, place)), table.credits()
         dtype = dtype or table.storage[0]
     manifest = write_table(target, data, dtype=dtype or "float32", compact=compact, credits=credits)
     return Conversion(to, manifest.parts, manifest.dimensions, notes)
@@ -205,7 +205,7 @@ def _export(target: Path, to: str, name: str, level: Level, notes: list[str]) ->
 
 
 def _model_card(table: StoredTable) -> str:
-    credits = credits_of(table)
+    credits = table.credits()
     licence = f'license: "{credits.licence}"\n' if credits.licence else ""
     return (
         f'---\nlibrary_name: "model2vec"\n{licence}---\n\n# Static sentence vectors\n\n'
@@ -223,7 +223,7 @@ def cached_table(path: Path) -> Path:
 
     from staticlookup._sources.vector_files.reading import import_file
     from staticlookup._sources.vector_files.writing import read_notice
-    from staticlookup._store.credits import credits_in
+    from staticlookup._store.credits import Credits
     from staticlookup._store.write import write_table
 
     if stat.st_size > _NOTICEABLE_BYTES:
@@ -232,7 +232,9 @@ def cached_table(path: Path) -> Path:
     for note in notes:
         _log.warning("%s: %s", path, note)
     try:
-        write_table(folder, TableData({"words": words}, _imported_from(path)), credits=credits_in(read_notice(path)))
+        write_table(
+            folder, TableData({"words": words}, _imported_from(path)), credits=Credits.stated_in(read_notice(path))
+        )
     except OSError as error:
         if not (folder / MANIFEST).is_file():  # if it is, another process got there first
             cause = os.strerror(error.errno) if error.errno else error

@@ -15,7 +15,7 @@ from staticlookup._files.disk import lies_within, names_in, sha256
 from staticlookup._maths.linalg import Array
 from staticlookup._search.ivf import build_indexes
 from staticlookup._store.card import SCORES_HEADING, SOURCES_HEADING, render_card, render_notice
-from staticlookup._store.credits import END_OF_CARD, NO_CREDITS, Credits, credits_in
+from staticlookup._store.credits import END_OF_CARD, NO_CREDITS, Credits
 from staticlookup._store.data import LEVELS, PARTS, Part, TableData
 from staticlookup._store.language import LANGUAGE_KEYS, Mixtures
 from staticlookup._store.manifest import (
@@ -27,7 +27,6 @@ from staticlookup._store.manifest import (
     MAX_KEYS,
     MIXTURES,
     Manifest,
-    read_manifest,
 )
 from staticlookup._store.tensors import check_dtype, largest_value, pack_rows, save_tensors, unsound_tensor
 from staticlookup._store.text import build_index, line_offsets
@@ -54,7 +53,7 @@ def check_replaceable(folder: Path) -> None:
     ours = set()
     if (folder / MANIFEST).exists():
         try:
-            ours = {MANIFEST, CARD, *read_manifest(folder / MANIFEST).files}
+            ours = {MANIFEST, CARD, *Manifest.read(folder).files}
         except TableError as error:
             raise InputError(
                 f"{folder} holds {MANIFEST!r} but cannot be read as a table, so it is not replaced; remove it, or "
@@ -74,13 +73,13 @@ def _card_for(folder: Path, manifest: Manifest, credits: Credits) -> bytes:
     if not marker:  # the user's own card
         notice = render_notice(manifest, credits).encode()
         return old if notice in old.replace(b"\r\n", b"\n") else old + b"\n" + notice
-    added = _added_lines(above.decode("utf-8-sig", "surrogateescape"), read_manifest(folder / MANIFEST))
+    added = _added_lines(above.decode("utf-8-sig", "surrogateescape"), Manifest.read(folder))
     return card + below.removeprefix(b"\n") + (added and f"\n{added}\n").encode(errors="surrogateescape")
 
 
 def _added_lines(above: str, manifest: Manifest) -> str:
     """Those that no program wrote. The scores are the old table's, and go with it."""
-    written = set(render_card(manifest, credits=credits_in(above)).split("\n"))
+    written = set(render_card(manifest, credits=Credits.stated_in(above)).split("\n"))
     before, heading, rest = above.partition(f"\n{SCORES_HEADING}\n")
     scores, heading, after = rest.partition(f"\n{SOURCES_HEADING}\n")
     if heading and "\n|" in scores:

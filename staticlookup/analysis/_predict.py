@@ -14,7 +14,6 @@ from staticlookup._files.norms import MAX_VALUES, read_measurements
 from staticlookup._lookup.senses import check_version
 from staticlookup._maths.linalg import Affine, Array, Floats, blocks, unit
 from staticlookup._sources.names import Source
-from staticlookup._store.provenance import read_knowledge
 from staticlookup._table import Table
 from staticlookup.analysis._finding import Finder, Rows
 from staticlookup.analysis._inputs import Item, Stimuli, about_file, as_file, described, items_of, opened, stimuli_of
@@ -120,7 +119,7 @@ def predict(
     finder.require(rated.found, _FEWEST_TO_FIT, "a prediction")
     model, scores = _fit(unit(rated.vectors[rated.present]), values[rated.present], names, seed)
     notes += [*more_notes, *finder.notes(rated.found, "left out of the fit"), *_notes(scores, model)]
-    notes += read_knowledge(finder.table._stored).cautions("things")
+    notes += finder.table._stored.supervision.cautions("things")
 
     found = rated.found
     if wanted is None:

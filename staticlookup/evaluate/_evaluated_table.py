@@ -11,7 +11,6 @@ from staticlookup._forking import cached_property
 from staticlookup._lookup.lexicon import has_names, rows_as_written_or_lower, rows_in_any_case
 from staticlookup._maths.linalg import Array, Floats, row_norms, unit
 from staticlookup._store.data import LEVELS
-from staticlookup._store.provenance import read_knowledge
 from staticlookup._store.read import StoredPart, StoredTable
 from staticlookup._table import Table
 from staticlookup._text.normalise import normalised
@@ -54,7 +53,7 @@ class EvaluatedTable:
         self.name = name
         self.stored = stored
         self.settings = settings
-        self.knowledge = read_knowledge(stored)
+        self.knowledge = stored.supervision
         self.ranked_senses: dict[Hashable, list[str]] = {}  # the WSD tasks share their instances
 
     @cached_property

@@ -18,7 +18,6 @@ from staticlookup._files.word_lists import advice_on_marks
 from staticlookup._maths.statistics import estimate, paired_test, share_objects
 from staticlookup._sources.names import BUNDLED_NAME
 from staticlookup._sources.opening import installed_languages
-from staticlookup._store.provenance import table_digest
 from staticlookup._table import Table, stored_of
 from staticlookup._vectors import Vectors
 from staticlookup.evaluate._datasets import DataFolder
@@ -97,7 +96,7 @@ def evaluate(
 
 
 def _recorded(settings: Settings) -> dict[str, Any]:
-    return vars(settings) | {"german": None if settings.german is None else table_digest(settings.german.manifest)}
+    return vars(settings) | {"german": None if settings.german is None else settings.german.manifest.digest}
 
 
 def _idle_options(options: Mapping[str, Any], tasks: Sequence[Task]) -> list[str]:
@@ -184,7 +183,7 @@ def _result(
         notes=tuple(notes),
         comparison=None,
         version=_version(),
-        digest=table_digest(evaluated.stored.manifest),
+        digest=evaluated.stored.manifest.digest,
         settings=copy.deepcopy(dict(options)),
     )
 

@@ -6,7 +6,6 @@ import pytest
 
 import staticlookup
 from staticlookup._maths.linalg import unit
-from staticlookup._store.verify import verify
 from staticlookup._table import stored_of
 
 HERE = Path(__file__).parent
@@ -15,7 +14,7 @@ HERE = Path(__file__).parent
 def test_it_holds_what_was_written():
     english = staticlookup.load(HERE / "version_2" / "compact_int4")
     language = english.language(HERE / "version_3" / "language")
-    verify(stored_of(language))
+    stored_of(language).verify()
     assert list(language) == ["río", "ratón", "ratones"] and language.lookup("ŕío").key == "río"
     assert language["ratón"] == pytest.approx(
         unit(3 * unit(english.synsets["mouse.n.01"]) + unit(english["mouse"])), abs=1e-6

@@ -19,7 +19,7 @@ from typing import Any
 
 from staticlookup import InputError
 from staticlookup._files.disk import is_litter, is_same_place, names_in
-from staticlookup._store.manifest import is_table
+from staticlookup._store.manifest import Manifest
 from staticlookup_builder.corpus.markup import paragraphs_of_page, paragraphs_of_sheet
 from staticlookup_builder.runtime.work import is_work_or_store
 
@@ -54,7 +54,7 @@ def find_files(sources: Sequence[str], skip: Path | None = None) -> list[Path]:
 
     @cache
     def is_output(folder: Path) -> bool:
-        return is_table(folder) or is_work_or_store(folder) or (skip is not None and is_same_place(folder, skip))
+        return Manifest.is_in(folder) or is_work_or_store(folder) or (skip is not None and is_same_place(folder, skip))
 
     for source in sources:
         named = Path(source).expanduser()

@@ -7,13 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from staticlookup import InputError
-from staticlookup._edit import drop_kept_texts, map_table, record_step, with_vectors
 from staticlookup._lookup.columns import lemmas_of
 from staticlookup._lookup.lexicon import has_names
 from staticlookup._lookup.senses import sense_positions
 from staticlookup._lookup.typos import SEARCHED_KEYS
 from staticlookup._maths.linalg import Affine, Array, fit_spectrum, unit
-from staticlookup._store.credits import credits_of
 from staticlookup._store.data import Part, TableData
 from staticlookup._store.read import StoredTable
 from staticlookup._store.write import check_target, write_table
@@ -36,15 +34,15 @@ def compact_table(table: StoredTable, out: Path, dimensions: int, dtype: str) ->
     projection = _projection(data.parts["words"], dimensions)
     if dtype == "int4":
         projection = projection.then(_evening_out(dimensions))
-    data = _shared(table, map_table(drop_kept_texts(data), projection))
+    data = _shared(table, data.without_kept_texts().mapped(projection))
     if "pieces" in data.parts and has_names(table.part("words")):
         data = replace(data, parts=data.parts | {"pieces": _needed_pieces(data.parts["pieces"], data.parts["words"])})
     write_table(
         out,
-        record_step(data, "compact", {"dimensions": dimensions}),
+        data.with_step("compact", {"dimensions": dimensions}),
         dtype=dtype,
         compact=True,
-        credits=credits_of(table),
+        credits=table.credits(),
     )
 
 
@@ -80,10 +78,10 @@ def _shared(table: StoredTable, data: TableData) -> TableData:
         return np.where(rows[:, None] < 0, part.matrix, synsets.matrix[rows])
 
     if concepts := data.parts.get("concepts"):
-        data = with_vectors(data, concepts=of_synsets(concepts, list(concepts.keys)))
+        data = data.with_vectors(concepts=of_synsets(concepts, list(concepts.keys)))
     if senses is None or "synset" not in senses.texts:
         return data
-    data = with_vectors(data, senses=of_synsets(senses, list(senses.texts["synset"])))
+    data = data.with_vectors(senses=of_synsets(senses, list(senses.texts["synset"])))
     return replace(data, parts=data.parts | {"words": _shared_words(table, data)})
 
 

@@ -8,11 +8,8 @@ from typing import Any
 import numpy as np
 
 from staticlookup import InputError, Table
-from staticlookup._edit import append_rows, map_table, record_step
 from staticlookup._maths.linalg import Affine, fit_affine, unit
-from staticlookup._store.credits import credits_of
 from staticlookup._store.data import LEVELS, TableData
-from staticlookup._store.provenance import wordnet_version
 from staticlookup._store.read import StoredTable
 from staticlookup._store.write import check_target, write_table
 from staticlookup_builder.pipeline.encode import Means, encode_plan, pinned_encoder
@@ -55,7 +52,7 @@ def extend_table(
         )
     check_target(out, stored.folder)
     work, known = open_work(out, work_folder), Table(stored).words
-    table, credits = stored.read(), credits_of(stored)
+    table, credits = stored.read(), stored.credits()
     inputs = open_inputs(_recipe_for(table, flags, texts is not None), device, texts)
     # A table with names knows 'paris' as 'Paris', and a new row would displace that one.
     if not (words := [word for word in inputs.listed_words if word not in known]):
@@ -72,11 +69,11 @@ def extend_table(
         built, findings = assemble(inputs, plan, encoded, encoder.backend, transform), {}
         if bridge:
             built, findings["bridge_cosine"] = _bridged(built, table, set(words))
-        extended = with_sentence_rows(append_rows(table, built.parts), len(table.parts["words"].keys))
+        extended = with_sentence_rows(table.with_rows(built.parts), len(table.parts["words"].keys))
         added = _added(table, extended)
         settings = {"model": built.about["model"], "corpus": built.about["corpus"], "contexts": inputs.recipe.contexts}
         found = {"affine": True, "findings": {"added": added, **findings}}
-        extended = record_step(extended, "extend", settings, built.about["knowledge"], **found)
+        extended = extended.with_step("extend", settings, built.about["knowledge"], **found)
         inherit_evidence(stored.folder, table.about, work)
         evidence = store_evidence(work, plan, encoded.assigned, added.get("words", 0))
         extended.about["evidence"] = [*evidence_digests(table.about), evidence]
@@ -112,7 +109,7 @@ def _recipe_for(table: TableData, flags: dict[str, Any], has_texts: bool) -> Rec
 
 
 def _check_wordnet(table: TableData, inputs: Inputs) -> None:
-    version = wordnet_version(table.about)
+    version = table.wordnet_version
     if inputs.wordnet and version not in (None, inputs.wordnet.version):
         raise InputError(f"the table was built on WordNet {version}, but the WordNet here is {inputs.wordnet.version}")
 
@@ -155,4 +152,4 @@ def _bridged(built: TableData, table: TableData, new: set[str]) -> tuple[TableDa
     predicted = fit_affine(inputs[~held_out], targets[~held_out], _BRIDGE_PENALTY)(inputs[held_out])
     cosine = float((unit(predicted) * unit(targets[held_out])).sum(axis=1).mean())
     bridged = replace(built, parts={"words": words.select(np.flatnonzero(is_new))})
-    return map_table(bridged, fit_affine(inputs, targets, _BRIDGE_PENALTY)), cosine
+    return bridged.mapped(fit_affine(inputs, targets, _BRIDGE_PENALTY)), cosine

@@ -18,9 +18,8 @@ from staticlookup._files.pairs import read_word_pairs
 from staticlookup._lookup.language import LETTERS
 from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._search.exact import fit_rotation
-from staticlookup._store.credits import Credits, credits_of
+from staticlookup._store.credits import Credits
 from staticlookup._store.language import RUNNING_WORDS
-from staticlookup._store.provenance import table_digest
 from staticlookup._store.read import StoredTable
 from staticlookup._store.write import check_target, write_language
 from staticlookup._text.normalise import as_root
@@ -184,7 +183,7 @@ def _about(table: StoredTable, sources: Sources, teacher: WordTeacher, corpus: l
         "builder": version("staticlookup-builder"),
         "language": {
             "code": sources.code,
-            "english": table_digest(table.manifest),
+            "english": table.manifest.digest,
             "lists": [*lists, *([_file(sources.dictionary)] if sources.dictionary else [])],
             "wordfreq": version("wordfreq"),
             **({} if sources.code in BY_GRAMMAR else {"simplemma": version("simplemma")}),
@@ -204,4 +203,4 @@ def _file(path: Path) -> dict[str, Any]:
 
 
 def _language_credits(english: StoredTable, uses_simplemma: bool) -> Credits:
-    return Credits(None, (_CREDITS + _SIMPLEMMA * uses_simplemma,)) | credits_of(english)
+    return Credits(None, (_CREDITS + _SIMPLEMMA * uses_simplemma,)) | english.credits()

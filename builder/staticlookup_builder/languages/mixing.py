@@ -7,7 +7,6 @@ from scipy.sparse import csr_array, diags_array
 
 from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._store.language import LARGEST_WEIGHT, NO_LEMMA, Mixtures
-from staticlookup._store.provenance import table_digest
 from staticlookup_builder.languages.guessing import Guesses
 from staticlookup_builder.languages.listed import EnglishRows
 from staticlookup_builder.languages.vocabulary import Word
@@ -74,7 +73,7 @@ def as_mixtures(words: Sequence[Word], weights: csr_array, guessed: Floats, engl
         sizes.append(len(kept))
         senses.append(len(ranked))
     return Mixtures(
-        np.frombuffer(table_digest(english.table.manifest).encode(), np.uint8),
+        np.frombuffer(english.table.manifest.digest.encode(), np.uint8),
         Mixtures.rarity_of(np.array([word.share for word in words])),
         np.array([not word.is_offered for word in words]),
         lemma_positions(words),

@@ -9,7 +9,6 @@ from staticlookup import InputError, TableError
 from staticlookup._files.decoding import read_text
 from staticlookup._files.sheets import read_sheet
 from staticlookup._lookup.columns import pos_of_synset
-from staticlookup._store.provenance import wordnet_version
 from staticlookup._store.read import StoredTable
 from staticlookup._text.pipeline import Pipeline
 from staticlookup._text.tokens import has_word
@@ -91,7 +90,7 @@ def _word(lemma: str, pipeline: Pipeline) -> str:
 def _synsets_by_offset(english: StoredTable) -> dict[Reference, int]:
     synsets = english.part("synsets")
     offsets = synsets.numbers("offset")
-    if offsets is None or wordnet_version(english.manifest.about) != "3.0":
+    if offsets is None or english.manifest.wordnet_version != "3.0":
         raise TableError(
             f"{english.folder} lacks the offsets of Princeton's WordNet 3.0, which wordnet lists refer to; "
             "build it on NLTK's WordNet, or give a dictionary instead"

@@ -22,11 +22,10 @@ from staticlookup._store.card import (
     listed,
     number,
     render_card,
-    without_paths,
 )
-from staticlookup._store.credits import END_OF_CARD, LICENCE_ID, Credits, credits_in
-from staticlookup._store.manifest import CARD, MANIFEST, Manifest, read_manifest
-from staticlookup._store.provenance import Supervision
+from staticlookup._store.credits import END_OF_CARD, LICENCE_ID, Credits
+from staticlookup._store.manifest import CARD, MANIFEST, Manifest
+from staticlookup._store.provenance import Supervision, without_paths
 from staticlookup._store.read import StoredTable
 from staticlookup.evaluate._tasks.bias import TESTS
 from staticlookup.evaluate._tasks.catalogue import TASKS
@@ -68,7 +67,7 @@ def read_scores(path: Path, manifest: Manifest) -> list[Score]:
     scores = _read_any_scores(path)
     table = scores[0].table
     scored = Path(table, MANIFEST)
-    if table == BUNDLED_NAME or (table and scored.is_file() and read_manifest(scored).files != manifest.files):
+    if table == BUNDLED_NAME or (table and scored.is_file() and Manifest.read(scored.parent).files != manifest.files):
         raise InputError(f"{path} holds the scores of another table, {table}; {_ADVICE}")
     return scores
 
@@ -81,7 +80,7 @@ def _read_held_out_scores(path: Path, manifest: Manifest) -> list[Score]:
         raise InputError(
             f"{path} holds the scores of {scored.parent}, which is no table here; run this where `eval` ran"
         )
-    about = read_manifest(scored).about
+    about = Manifest.read(scored.parent).about
     if differing := [name for name in ("model", "corpus", "coverage") if about.get(name) != manifest.about.get(name)]:
         raise InputError(
             f"{path} holds the scores of {scored.parent}, which is another build: its {differing[0]} differs"
@@ -294,13 +293,13 @@ def revised_card(
         if licence or measured or own_text:
             raise InputError(f"{folder / CARD} is your own card; add the licence and scores to it, or delete it")
         return present
-    stated = credits_in(present)
+    stated = Credits.stated_in(present)
     start, end = (generated.find(f"\n\n{heading}\n") for heading in (SCORES_HEADING, SOURCES_HEADING))
     if measured is None and 0 <= start < end:
         measured = generated[start:end].strip()
     name, tag = repository or (None, None)
     # New notes replace the old, but never the credits, which the sources' licences demand.
-    sections = (stated if own_text else credits_in(generated)).sections
+    sections = (stated if own_text else Credits.stated_in(generated)).sections
     credits = Credits(licence or stated.licence, tuple(each for each in sections if each not in (own_text or "")))
     card = render_card(manifest, repository=name, tag=tag, credits=credits, measured=measured)
     return card + (own_text or kept.removeprefix("\n"))

@@ -11,9 +11,8 @@ from huggingface_hub.utils import build_hf_headers, hf_raise_for_status  # type:
 from staticlookup import InputError, TableError
 from staticlookup._sources.hub.client import SIGN_IN, explaining, once_answered, waiting_while_busy
 from staticlookup._sources.names import REVISION, Repository, parse_repository
-from staticlookup._store.card import without_paths
-from staticlookup._store.manifest import CARD, MANIFEST, Manifest, read_manifest
-from staticlookup._store.verify import verify
+from staticlookup._store.manifest import CARD, MANIFEST, Manifest
+from staticlookup._store.provenance import without_paths
 from staticlookup_builder.publish.card import measured_sections, open_folder, read_scores, revised_card
 
 _STARTING_FILES = {".gitattributes", CARD}
@@ -50,7 +49,7 @@ def prepare(
     measured = measured_sections(read_scores(scores, stored.manifest), stored.manifest.about) if scores else None
     manifest = replace(stored.manifest, about=without_paths(stored.manifest.about))
     card = revised_card(stored.folder, manifest, Repository(name, tag), licence=licence, measured=measured)
-    verify(stored)
+    stored.verify()
     written = {MANIFEST: manifest.to_json().encode(), CARD: card.encode()}
     files: dict[str, Path | bytes] = {**{file: stored.folder / file for file in manifest.files}, **written}
     return Release(Repository(name, tag), card, files, _with_corpus_text(manifest))
@@ -131,7 +130,7 @@ def _existing(api: HfApi, name: str, tag: str | None, private: bool) -> tuple[st
                 lambda: api.hf_hub_download(name, MANIFEST, repo_type="dataset", revision=info.sha, cache_dir=cache)
             )
             try:
-                return info.sha, files & read_manifest(Path(path)).files.keys()
+                return info.sha, files & Manifest.read(Path(path).parent).files.keys()
             except TableError:
                 pass
     raise InputError(f"{name} holds something other than a table that this release can read; choose another name")

@@ -9,7 +9,6 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 import numpy as np
 
 from staticlookup import InputError
-from staticlookup._edit import map_table
 from staticlookup._files.disk import sha256
 from staticlookup._files.pairs import WordPair, read_word_pairs
 from staticlookup._lookup.lexicon import RowFinder
@@ -78,7 +77,7 @@ class Align(Step):
         rotation, findings, notes = self._fit(data.parts["words"])
         # The target's mapping lies in a cycle of references; unmapping it now leaves its memory for the result.
         gc.collect()
-        aligned = map_table(data, Affine(rotation, np.zeros(rotation.shape[1], np.float32)))
+        aligned = data.mapped(Affine(rotation, np.zeros(rotation.shape[1], np.float32)))
         return Outcome(aligned, True, [] if self.entries is None else ["bilingual-dictionary"], findings, notes)
 
     def _fit(self, source: Part) -> tuple[Floats, dict[str, Any], list[str]]:

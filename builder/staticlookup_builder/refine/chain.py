@@ -12,12 +12,9 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from staticlookup import InputError, StaticLookupError
-from staticlookup._edit import record_step
 from staticlookup._sources.opening import open_stored
-from staticlookup._store.credits import credits_of
 from staticlookup._store.data import TableData
 from staticlookup._store.manifest import Manifest
-from staticlookup._store.provenance import wordnet_version
 from staticlookup._store.read import StoredTable
 from staticlookup._store.tensors import check_dtype, dtype_after_moving
 from staticlookup._store.write import check_target, write_table
@@ -96,7 +93,7 @@ def apply_steps(data: TableData, steps: Sequence[Step], report: Report = lambda 
         with _blaming(step.name):
             outcome = step.apply(data)
         found = {"affine": outcome.affine, "findings": outcome.findings}
-        data = record_step(outcome.data, step.name, step.settings(), sorted(outcome.knowledge), **found)
+        data = outcome.data.with_step(step.name, step.settings(), sorted(outcome.knowledge), **found)
         # An opened table refers to itself, so only a collection unmaps a source that is no longer needed.
         if sum(len(part.keys) for part in data.parts.values()) >= _KEYS_WORTH_COLLECTING:
             gc.collect()
@@ -120,7 +117,7 @@ def refine_table(
     check_dtype(dtype)
     steps = parse_steps(specs)
     manifest = _checked_source(open_stored(source), out, steps)
-    credits = credits_of(open_stored(source)) | check_other_tables(steps, out)
+    credits = open_stored(source).credits() | check_other_tables(steps, out)
     # No name here holds the source, so its memory is released once the first step is done with it.
     refined = apply_steps(_detached(open_stored(source).read()), steps, report)
     dtype = dtype or dtype_after_moving(manifest.dtype)
@@ -147,7 +144,7 @@ def _checked_source(table: StoredTable, out: Path, steps: Sequence[Step]) -> Man
         ):
             raise InputError(f"step {step.name} is for English, and {table.folder} is the language {table.language!r}")
     manifest = replace(table.manifest, dtype=table.storage[0], compact=table.storage[1])
-    check_steps(steps, Outline(manifest.dimensions, manifest.parts, table.extras, wordnet_version(manifest.about)))
+    check_steps(steps, Outline(manifest.dimensions, manifest.parts, table.extras, manifest.wordnet_version))
     return manifest
 
 

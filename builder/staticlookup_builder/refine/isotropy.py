@@ -9,7 +9,6 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from staticlookup import InputError
-from staticlookup._edit import map_table, with_vectors
 from staticlookup._lookup.lexicon import lemmas_by_form
 from staticlookup._maths.linalg import (
     Affine,
@@ -118,7 +117,7 @@ class _Spectral(_Fitted):
         rows = self.rows(data)
         drop, keep, power = self.plan(rows.shape[1])
         spectrum = fit_spectrum(rows, drop=drop, dimensions=keep, power=power)
-        return Outcome(map_table(data, spectrum), affine=True, findings={"components_removed": drop} if drop else {})
+        return Outcome(data.mapped(spectrum), affine=True, findings={"components_removed": drop} if drop else {})
 
 
 class AllButTheTop(_Spectral):
@@ -181,7 +180,7 @@ class Standardise(_Fitted):
     name: ClassVar = "standardise"
 
     def apply(self, data: TableData) -> Outcome:
-        return Outcome(map_table(data, fit_standardiser(self.rows(data))), affine=True)
+        return Outcome(data.mapped(fit_standardiser(self.rows(data))), affine=True)
 
 
 class ClusterRemoval(_Fitted):
@@ -204,7 +203,7 @@ class ClusterRemoval(_Fitted):
         rows = self.rows(data)
         components = self.removed(rows.shape[1])
         removal = fit_cluster_removal(rows, self.clusters, components, self.seed)
-        return Outcome(map_table(data, removal), affine=False, findings={"components_removed": components})
+        return Outcome(data.mapped(removal), affine=False, findings={"components_removed": components})
 
 
 def retrofit_groups(vectors: Array, groups: Array, weight: float) -> Floats:
@@ -257,7 +256,7 @@ class Laser(Step):
     def apply(self, data: TableData) -> Outcome:
         words = data.parts["words"].matrix
         kept = data.extras.get("contexts", {}).get("vectors", words[:0])
-        data = map_table(data, fit_spectrum(kept if len(kept) >= len(words) else words, drop=self.components))
+        data = data.mapped(fit_spectrum(kept if len(kept) >= len(words) else words, drop=self.components))
         findings, knowledge = {}, set()
         if (senses := data.parts.get("senses")) and len(kept):
             groups, contexts = nearest_senses(data), data.extras["contexts"]
@@ -267,7 +266,7 @@ class Laser(Step):
         if senses and "synset" in senses.texts:
             numbers = {name: number for number, name in enumerate(dict.fromkeys(senses.texts["synset"])) if name}
             groups = np.array([numbers.get(name, -1) for name in senses.texts["synset"]], np.int64)
-            data = with_vectors(data, senses=retrofit_groups(senses.matrix, groups, self.weight))
+            data = data.with_vectors(senses=retrofit_groups(senses.matrix, groups, self.weight))
             findings["synsets"], knowledge = len(numbers), {"wordnet-relations"}
         notes = (
             []

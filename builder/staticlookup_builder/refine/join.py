@@ -10,7 +10,6 @@ import numpy as np
 from pydantic import Field
 
 from staticlookup import InputError, Table
-from staticlookup._edit import append_rows, map_table, with_vectors
 from staticlookup._encode.training import term_weights
 from staticlookup._files.word_lists import read_word_list
 from staticlookup._lookup.lexicon import RowFinder
@@ -28,7 +27,6 @@ from staticlookup._maths.linalg import (
 from staticlookup._search.exact import fit_rotation
 from staticlookup._sources.opening import open_stored
 from staticlookup._store.data import LEVELS, Part, TableData
-from staticlookup._store.provenance import read_knowledge
 from staticlookup._store.read import StoredTable
 from staticlookup._text.english import counted
 from staticlookup_builder.refine.step import Outcome, Outline, Step, file_or
@@ -86,17 +84,17 @@ class Join(Step):
 
         if self.overrule:
             guesses = map_rows(lambda rows: unit(to_ours(rows)), other.directions[theirs[shared]])
-            data = with_vectors(data, words=self._overruled(words, shared, guesses))
+            data = data.with_vectors(words=self._overruled(words, shared, guesses))
         ready = {}
         for name in data.parts.keys() & LEVELS.values():
             own = data.parts[name].matrix
             ready[name] = self._beside(own, other.directions_for(data, name, map_rows(predicted, own)))
-        joined = map_table(data, lambda rows: self._beside(rows, predicted(rows)), **ready)
+        joined = data.mapped(lambda rows: self._beside(rows, predicted(rows)), **ready)
 
         new, unknown = self._new_words(words, other)
         directions = other.directions[list(new.values())]
         guessed = map_rows(lambda rows: unit(to_ours(rows)), directions) * row_norms(words.matrix).mean()
-        joined = append_rows(joined, {"words": Part(list(new), self._beside(guessed, directions))})
+        joined = joined.with_rows({"words": Part(list(new), self._beside(guessed, directions))})
         findings = {"shared_words": len(shared), "added_words": len(new)}
         notes = [f"neither table has {counted(len(unknown), 'listed word')}, such as {unknown[0]!r}"] if unknown else []
         return Outcome(joined, False, {"joined-vectors", *other.knowledge}, findings, notes)
@@ -130,7 +128,7 @@ class _Companion:
 
     def __init__(self, table: StoredTable, power: float) -> None:
         self._table = table
-        self.knowledge = read_knowledge(table).names or ()
+        self.knowledge = table.supervision.names or ()
         self.keys = list(table.part("words").keys)
         self._find = RowFinder(self.keys)
         rows = table.part("words").take_checked(slice(None))
@@ -222,5 +220,5 @@ class StaticAnchors(Step):
             raise InputError(f"the tables share {len(shared)} words, and it takes {_FEWEST_ANCHORS} to relate them")
         static = other.part("words").take_checked(slice(shared[:, 1].max() + 1))[shared[:, 1]]
         adjust = fit_adjustment(words.matrix[shared[:, 0]], static, self.share, self.penalty)
-        knowledge = {"joined-vectors", *(read_knowledge(other).names or ())}
-        return Outcome(map_table(data, adjust), True, knowledge, {"anchors": len(shared)})
+        knowledge = {"joined-vectors", *(other.supervision.names or ())}
+        return Outcome(data.mapped(adjust), True, knowledge, {"anchors": len(shared)})

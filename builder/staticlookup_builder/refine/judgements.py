@@ -11,7 +11,6 @@ import numpy as np
 from pydantic import Field
 
 from staticlookup import InputError
-from staticlookup._edit import map_table
 from staticlookup._files.columns import split_choices
 from staticlookup._files.norms import Norms, read_norms
 from staticlookup._files.pairs import Pairs, read_named_words, read_rated_pairs
@@ -127,7 +126,7 @@ class _Judgements(Step):
                 findings[f"held_out_spearman_{name}"] = score if np.isfinite(score) else None
         elif self.holdout:
             notes.append("warning: too few pairs were held out to tell whether this step helps; raise holdout")
-        return Outcome(map_table(data, function), False, ["human-judgements"], findings, notes)
+        return Outcome(data.mapped(function), False, ["human-judgements"], findings, notes)
 
 
 def _all_pairs(items: Array, similarity: Array) -> RatedPairs:

@@ -6,7 +6,6 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from staticlookup import InputError
-from staticlookup._edit import map_table, with_vectors
 from staticlookup._lookup.lexicon import RowFinder, lemmas_by_form
 from staticlookup._maths.linalg import (
     Array,
@@ -104,7 +103,7 @@ def propagate_change(data: TableData, words: Floats, changed: Array, post: Post,
     from those rows moves everything else (post-specialisation, Vulić et al. 2018)."""
     settled = np.concatenate([changed, move_inflections(data, words, changed)])
     if post == "none":
-        return with_vectors(data, words=words)
+        return data.with_vectors(words=words)
     if len(changed) < _FEWEST_FOR_A_MAP:
         raise InputError(f"post={post} needs {_FEWEST_FOR_A_MAP} changed words to learn from, found {len(changed)}")
     before = data.parts["words"].matrix
@@ -121,7 +120,7 @@ def propagate_change(data: TableData, words: Floats, changed: Array, post: Post,
     rest = np.setdiff1d(np.arange(len(words)), settled)
     for block in blocks(len(rest)):
         words[rest[block]] = carry(before[rest[block]])
-    return map_table(data, carry, words=words)
+    return data.mapped(carry, words=words)
 
 
 def _fit_network(inputs: Floats, shifts: Floats, seed: int) -> RowMap:

@@ -14,9 +14,8 @@ from staticlookup._files.disk import sha256
 from staticlookup._files.pairs import WordPair
 from staticlookup._maths.linalg import Array
 from staticlookup._sources.opening import open_stored
-from staticlookup._store.credits import Credits, credits_of
+from staticlookup._store.credits import Credits
 from staticlookup._store.data import TableData
-from staticlookup._store.provenance import wordnet_version
 from staticlookup._store.write import check_target
 from staticlookup._text.english import counted
 
@@ -53,7 +52,7 @@ class Outline:
         """The outline of a table in memory."""
         width = next(part.vectors.shape[1] for part in data.parts.values() if part.vectors is not None)
         rows = {name: len(part.keys) for name, part in data.parts.items()}
-        return cls(width, rows, tuple(data.extras), wordnet_version(data.about))
+        return cls(width, rows, tuple(data.extras), data.wordnet_version)
 
     def require(self, part: str, rows: int = 1) -> None:
         """Raises `InputError` unless the table has this part, with so many rows."""
@@ -110,7 +109,7 @@ def check_other_tables(steps: Sequence[Step], out: Path) -> Credits:
     for table in (open_stored(name) for step in steps for name in step.other_tables()):
         check_target(out, *table.folders)
         table.check_checksums()
-        credits |= credits_of(table)
+        credits |= table.credits()
     return credits
 
 

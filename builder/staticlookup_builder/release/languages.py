@@ -18,8 +18,8 @@ import staticlookup_builder
 from staticlookup import StaticLookupError
 from staticlookup._sources.opening import open_stored
 from staticlookup._store.card import render_card
-from staticlookup._store.credits import Credits, credits_of
-from staticlookup._store.manifest import CARD, MANIFEST, read_manifest
+from staticlookup._store.credits import Credits
+from staticlookup._store.manifest import CARD, Manifest
 from staticlookup_builder.release.downloads import Download, fetch
 
 LICENCES = Path(__file__).parents[3] / "languages" / "licences"
@@ -45,8 +45,8 @@ def write_card(code, folder, english):
     names = [name for _, name in _NOTICE.findall(rows) if name not in _ELSEWHERE]
     texts = ((LICENCES / f"{name}.txt").read_text(encoding="utf-8").strip() for name in names)
     section = "\n\n".join([_TERMS + _NOTICE.sub(r"\1", rows), *(f"```text\n{text}\n```" for text in texts)])
-    credits = Credits("cc-by-sa-4.0", (section,)) | credits_of(open_stored(english))
-    card = render_card(read_manifest(folder / MANIFEST), credits=credits)
+    credits = Credits("cc-by-sa-4.0", (section,)) | open_stored(english).credits()
+    card = render_card(Manifest.read(folder), credits=credits)
     (folder / CARD).write_text(card, encoding="utf-8", newline="\n")
 
 

@@ -13,9 +13,8 @@ from staticlookup._errors import TableError
 from staticlookup._files.disk import sha256
 from staticlookup._sources.hub.client import explaining, once_answered
 from staticlookup._sources.names import Repository
-from staticlookup._store.data import TRANSFORM, WORD_PARTS, parts_named
-from staticlookup._store.encoder import ENCODER
-from staticlookup._store.manifest import _MAX_MANIFEST_BYTES, CARD, MANIFEST, Manifest, read_manifest
+from staticlookup._store.data import ENCODER, TRANSFORM, WORD_PARTS, parts_named
+from staticlookup._store.manifest import CARD, MANIFEST, MAX_MANIFEST_BYTES, Manifest
 from staticlookup._store.read import StoredTable
 
 _log = logging.getLogger("staticlookup")
@@ -70,13 +69,13 @@ class Snapshot:
         self._repository = repository
         known = self._cached(MANIFEST, repository.revision)
         revision = self._newest(known.parent.name) if known else repository.revision
-        self.folder = self._download(MANIFEST, revision, _MAX_MANIFEST_BYTES).parent
+        self.folder = self._download(MANIFEST, revision, MAX_MANIFEST_BYTES).parent
         self.commit = self.folder.name
         self.is_update = known is not None and known.parent.name != self.commit
         self.manifest = self._read_manifest()
 
     def adopt(self) -> None:
-        self._download(MANIFEST, self._repository.revision, _MAX_MANIFEST_BYTES)
+        self._download(MANIFEST, self._repository.revision, MAX_MANIFEST_BYTES)
 
     def fetch(self, names: Sequence[str]) -> None:
         # Largest first, so that a missing or altered tensor file is the one reported.
@@ -88,7 +87,7 @@ class Snapshot:
     def _fetch_card(self) -> None:
         """A table needs none, and one that is in the cache stays usable offline without it."""
         try:
-            self._download(CARD, self.commit, _MAX_MANIFEST_BYTES)
+            self._download(CARD, self.commit, MAX_MANIFEST_BYTES)
         except TableError as error:
             if not isinstance(error.__cause__, errors.RemoteEntryNotFoundError):
                 _log.warning("A copy will lack the table's licence and credits: %s", error)
@@ -109,11 +108,11 @@ class Snapshot:
     def _read_manifest(self) -> Manifest:
         """Nothing holds the manifest's checksum, so one that cannot be read is fetched once more."""
         try:
-            return read_manifest(self.folder / MANIFEST)
+            return Manifest.read(self.folder)
         except TableError:
             with suppress(TableError):
-                self._download(MANIFEST, self.commit, _MAX_MANIFEST_BYTES, again=True)
-            return read_manifest(self.folder / MANIFEST)
+                self._download(MANIFEST, self.commit, MAX_MANIFEST_BYTES, again=True)
+            return Manifest.read(self.folder)
 
     def _cached(self, name: str, revision: str | None) -> Path | None:
         found = try_to_load_from_cache(self._repository.name, name, revision=revision, repo_type="dataset")

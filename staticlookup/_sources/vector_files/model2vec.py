@@ -11,7 +11,6 @@ from staticlookup._encode.sentence_rows import open_vocabulary
 from staticlookup._errors import InputError
 from staticlookup._files.atomic import drafting, swap_folder
 from staticlookup._files.disk import names_in
-from staticlookup._store.encoder import read_sentence_rows
 from staticlookup._store.manifest import CARD
 from staticlookup._store.read import StoredTable
 from staticlookup._store.tensors import save_tensors
@@ -30,7 +29,7 @@ def write_model2vec(table: StoredTable, folder: Path, card: str) -> int:
     """The number of tokens."""
     if table.language:
         raise InputError(f"the language {table.language!r} has no sentence rows, which a model2vec model is made of")
-    if (rows := read_sentence_rows(table)) is None:
+    if (rows := table.sentence_rows()) is None:
         raise InputError(f"{table.folder} has no sentence rows to export; the builder's step sentence-rows trains them")
     if folder.exists() and (not folder.is_dir() or names_in(folder)):
         raise InputError(f"{folder} exists already; a model2vec model needs a new or empty folder")

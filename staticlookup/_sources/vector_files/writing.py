@@ -15,7 +15,6 @@ from staticlookup._files.sheets import _as_text
 from staticlookup._maths.linalg import Floats
 from staticlookup._sources.vector_files.word2vec import binary_rows, number_lines, text_rows
 from staticlookup._store.card import render_notice
-from staticlookup._store.credits import credits_of
 from staticlookup._store.read import StoredPart
 from staticlookup._text.normalise import printable
 
@@ -178,7 +177,7 @@ def write_notice(vectors: Path, notice: str) -> list[str]:
 def level_of(part: StoredPart) -> Level:
     table = part.table
     table.check_checksums()
-    credits = credits_of(table)
+    credits = table.credits()
     notice = _as_notice(credits.licence, render_notice(table.manifest, credits))
     labels = {column: list(lines) for column in LABELS if (lines := part.texts(column))}
     return Level(list(part.keys), table.manifest.dimensions, part.take, labels, notice)

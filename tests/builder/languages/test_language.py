@@ -6,7 +6,6 @@ import torch
 
 import staticlookup
 from staticlookup import InputError, TableError
-from staticlookup._store.verify import verify
 from staticlookup._table import stored_of
 from staticlookup._text.pipeline import Pipeline
 from staticlookup_builder import language
@@ -54,7 +53,7 @@ def test_a_language_from_a_wordnet_and_a_corpus(builder, bundled, english, nouns
     flags = ["--table", folder, "--wordnet", tmp_path / "list.tsv", "--corpus", tmp_path / "corpus.txt"]
     assert builder("language", "eu", out, *flags, "--model", MINILM, "--precision", "fp32") is None
     made = english.language(out)
-    verify(stored_of(made))
+    stored_of(made).verify()
     card = (out / "README.md").read_text(encoding="utf-8")
     assert 'license: "cc-by-sa-4.0"' in card and "which its maker chose" in card and "Unicode, Inc." in card
     assert [sense.synset for sense in made.senses_of("TXAKUR")] == ["dog.n.01"]

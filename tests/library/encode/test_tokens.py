@@ -9,7 +9,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from staticlookup._encode import sentence_rows
-from staticlookup._store.encoder import MARK_ROWS, SentenceRows
+from staticlookup._store.data import SentenceRows
 from staticlookup._text import tokens
 from staticlookup._text.english import HOSTS_OF_IS
 from staticlookup._text.normalise import clean
@@ -79,7 +79,7 @@ def test_the_extension_is_built_where_there_is_a_compiler():
 
 @pytest.fixture(scope="module")
 def twins():
-    keys = [b""] * MARK_ROWS + [key.encode() for key in KEYS]
+    keys = [b""] * SentenceRows.HASHED + [key.encode() for key in KEYS]
     rows = SentenceRows.of(keys, np.random.default_rng(0).normal(size=(len(keys), 13)).astype(np.float32))
     return [kind(*rows, partial(clean, accents=True)) for kind in (sentence_rows.Vocabulary, sentence_rows.Vocabulary)]
 
@@ -102,7 +102,9 @@ def twins():
 def test_which_rows_are_added(twins, text, expected):
     """`*` is the marks of one word."""
     for twin in twins:
-        names = "|".join(KEYS[row - MARK_ROWS] if row >= MARK_ROWS else "." for row in twin.rows(text))
+        names = "|".join(
+            KEYS[row - SentenceRows.HASHED] if row >= SentenceRows.HASHED else "." for row in twin.rows(text)
+        )
         assert names.replace("|".join("." * 8), "*") == expected
 
 

@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from staticlookup._store.card import render_card, without_paths
+from staticlookup._store.card import render_card
 from staticlookup._store.credits import END_OF_CARD, Credits
 from staticlookup._store.manifest import Manifest
+from staticlookup._store.provenance import without_paths
 
 ABOUT = {
     "recipe": {"contexts": 10, "corpus": ["/home/user/my texts/wiki.txt"], "corpus_licence": "CC BY-SA 3.0"},

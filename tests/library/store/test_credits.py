@@ -11,7 +11,7 @@ import pytest
 import staticlookup
 from staticlookup._sources.convert import convert
 from staticlookup._sources.opening import installed_languages
-from staticlookup._store.credits import END_OF_CARD, Credits, credits_in
+from staticlookup._store.credits import END_OF_CARD, Credits
 from staticlookup.evaluate import evaluate
 
 ROOT = Path(__file__).parents[3]
@@ -58,7 +58,7 @@ def test_the_card_gives_the_racial_bias_that_eval_measures():
 def test_credits_are_read_from_anyones_card():
     credits = "## Licence\n\nBy Ann.\n\n```text\n# not a heading\n```\n\n### More\n\nAnd Bo."
     card = f"---\nlicense:\n- MIT\n---\n\n# Mine\n\n{credits}\n\n## Scores\n\nlicense: other\n\n{END_OF_CARD}\n"
-    assert credits_in(card) == Credits("mit", (credits,))
+    assert Credits.stated_in(card) == Credits("mit", (credits,))
 
 
 @pytest.fixture(scope="module")

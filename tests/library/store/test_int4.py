@@ -12,7 +12,6 @@ from staticlookup import InputError, TableError
 from staticlookup._maths.linalg import INT4_LEVELS, row_norms, unit
 from staticlookup._store.data import Part, TableData
 from staticlookup._store.read import StoredTable
-from staticlookup._store.verify import verify
 from staticlookup._store.write import write_table
 from tests.library.search.reference import write_words
 
@@ -60,7 +59,7 @@ def test_rows_may_be_borrowed_from_the_synsets(tmp_path):
     rows = even_rows(3, 32)
     parts = {"words": Part(["a", "b"], rows[[0, 2]]), "synsets": Part(["x.n.01", "y.n.01"], rows[1:])}
     write_table(tmp_path, TableData(parts), dtype="int4", compact=True)
-    verify(StoredTable(tmp_path))
+    StoredTable(tmp_path).verify()
     table = staticlookup.load(tmp_path)
     assert len(load_file(tmp_path / "words.safetensors")["vectors"]) == 1
     np.testing.assert_array_equal(table["b"], table.synsets["y.n.01"])

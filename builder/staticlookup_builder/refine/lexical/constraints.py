@@ -12,7 +12,6 @@ from staticlookup._files.pairs import WordPair, read_word_pairs
 from staticlookup._lookup.lexicon import RowFinder, lemmas_by_form
 from staticlookup._maths.linalg import Array, Floats
 from staticlookup._store.data import TableData
-from staticlookup._store.provenance import wordnet_version
 from staticlookup._text.normalise import as_root
 from staticlookup_builder.lexicon.wordnet import WordNet, find_wordnet, load_wordnet
 from staticlookup_builder.refine.lexical.relations import LeftOut, Relations, benchmark_names, read_benchmarks
@@ -133,7 +132,7 @@ class Constraints:
     def wordnet(self) -> Relations:
         wordnet = self._step.wordnet()
         self.findings["wordnet"] = wordnet.version
-        if (built_on := wordnet_version(self.data.about)) not in (None, wordnet.version):
+        if (built_on := self.data.wordnet_version) not in (None, wordnet.version):
             self.notes.append(f"the table was built on WordNet {built_on}, but these pairs are from {wordnet.version}")
         return Relations(wordnet, self._find, self._step.senses, self.left_out)
 

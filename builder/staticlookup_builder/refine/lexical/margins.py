@@ -12,7 +12,6 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from staticlookup import InputError
-from staticlookup._edit import map_table
 from staticlookup._maths.linalg import Array, Floats, blocks, fit_affine, map_rows, row_norms, unit
 from staticlookup._search.exact import nearest_rows
 from staticlookup._store.data import TableData
@@ -256,6 +255,4 @@ class Glen(Entailment):
         training = Training(self.maps, self.anchor, self.epochs, self.rate, self.seed)
         synonyms = constraints.pairs("synonyms", unless=antonyms)
         function, scores = fit_glen(data.parts["words"].matrix, hypernyms, synonyms, antonyms, training)
-        return Outcome(
-            map_table(data, function), False, self.knowledge, constraints.account() | scores, constraints.notes
-        )
+        return Outcome(data.mapped(function), False, self.knowledge, constraints.account() | scores, constraints.notes)

@@ -7,7 +7,6 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from staticlookup._edit import with_vectors
 from staticlookup._maths.linalg import Array, map_rows, unit
 from staticlookup._store.data import LEVELS, TableData
 from staticlookup_builder.refine.lexical.constraints import Constraints, Lexical, Source
@@ -76,7 +75,7 @@ class Hypernyms(Lexical):
         weights = dict.fromkeys(links, self.weight) | {"words": self.for_words}
         pulled = {name: pull(data.parts[name].matrix, links[name], hierarchy.vectors, weights[name]) for name in links}
         outcome = self.outcome(constraints, pulled.pop("words"), linked_rows(links["words"]))
-        return replace(outcome, data=with_vectors(outcome.data, **pulled))
+        return replace(outcome, data=outcome.data.with_vectors(**pulled))
 
 
 class Relatives(Lexical):

@@ -7,7 +7,6 @@ from typing import Annotated, ClassVar
 
 import numpy as np
 
-from staticlookup._edit import with_vectors
 from staticlookup._files.pairs import read_word_pairs
 from staticlookup._files.word_lists import read_word_list
 from staticlookup._lookup.lexicon import RowFinder, lemmas_by_form
@@ -123,5 +122,5 @@ class Respell(Step):
         meant = {row: other for row, other in found.items() if other not in (None, row)}
         vectors = words.matrix.copy()
         vectors[list(meant)], minor[list(meant)] = words.matrix[np.array(list(meant.values()), np.int64)], True
-        respelt = _with_minor(with_vectors(data, words=vectors), minor)
+        respelt = _with_minor(data.with_vectors(words=vectors), minor)
         return Outcome(respelt, False, findings={"respelt": len(meant)})

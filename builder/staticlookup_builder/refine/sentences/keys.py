@@ -10,8 +10,7 @@ from scipy.sparse import csr_array, eye_array, vstack
 
 from staticlookup._encode.sentence_rows import ANY_NUMBER, key_of, open_vocabulary, tokens_of
 from staticlookup._maths.linalg import Floats, row_norms, unit
-from staticlookup._store.data import CONTINUATION, Part, TableData
-from staticlookup._store.encoder import MARK_ROWS, SentenceRows
+from staticlookup._store.data import CONTINUATION, Part, SentenceRows, TableData
 from staticlookup._text.english import DIGITS_OF, contractions
 from staticlookup._text.normalise import all_emoji, has_latin_letter
 from staticlookup._text.tokens import BREAK, is_number
@@ -76,7 +75,9 @@ def choose_keys(data: TableData, texts: Sequence[str], most: int) -> Keys:
     ]
     singles = (key for key in chain(common, own) if key and b" " not in key and _is_word(key, counts, is_latin))
     keys = dict.fromkeys(key for key in chain(first, singles) if key not in tied)
-    return Keys([b""] * MARK_ROWS + list(keys)[: max(most - MARK_ROWS - len(tied), len(first))], tied)
+    return Keys(
+        [b""] * SentenceRows.HASHED + list(keys)[: max(most - SentenceRows.HASHED - len(tied), len(first))], tied
+    )
 
 
 def word_space_rows(data: TableData, keys: Sequence[bytes]) -> Floats:
@@ -98,7 +99,7 @@ def word_space_rows(data: TableData, keys: Sequence[bytes]) -> Floats:
 
 def full_length(rows: Floats) -> float:
     """That of a rare word's row. Most rows are such."""
-    lengths = row_norms(rows[MARK_ROWS:])
+    lengths = row_norms(rows[SentenceRows.HASHED :])
     return float(np.median(lengths[lengths > 0])) if lengths.any() else 1.0
 
 

@@ -18,8 +18,7 @@ from staticlookup._encode.sentence_rows import key_of, open_vocabulary, tokens_o
 from staticlookup._files.progress import progress_bar
 from staticlookup._maths.linalg import Floats, fit_affine, fit_spectrum, map_rows, row_norms, unit
 from staticlookup._search.exact import fit_rotation
-from staticlookup._store.data import TableData
-from staticlookup._store.encoder import ENCODER, MARK_ROWS, MOST_SENTENCE_ROWS, SentenceRows
+from staticlookup._store.data import ENCODER, SentenceRows, TableData
 from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.recipe import Recipe
 from staticlookup_builder.refine.sentences.keys import choose_keys, full_length, word_space_rows
@@ -81,7 +80,7 @@ def train(rows: Floats, batches: Iterable[TextBatch], targets: Floats, total: in
         for texts, members, counts, _ in batches:
             own = rows[members]
             gradient = cosine_gradient(counts, 0, own, targets[texts])
-            gradient[members < MARK_ROWS] = 0
+            gradient[members < SentenceRows.HASHED] = 0
             own *= np.exp(-gains.step(np.vecdot(gradient, own), members))[:, None]
             rows[members] = own - directions.step(gradient, members)
             bar.update(len(texts))
@@ -93,7 +92,7 @@ class TrainSentenceRows(Step):
     corpus: str
     model: str = "sentence-transformers/all-MiniLM-L6-v2"
     sentences: int = Field(500_000, ge=_FEWEST_SENTENCES, le=100_000_000)
-    rows: int = Field(70_000, ge=1, le=MOST_SENTENCE_ROWS)
+    rows: int = Field(70_000, ge=1, le=SentenceRows.MOST)
     word_share: float = Field(0.45, ge=0, le=10)
     epochs: int = Field(2, ge=1, le=1000)
     seed: Seed = 0
@@ -136,7 +135,9 @@ class TrainSentenceRows(Step):
         rows = rows / full_length(rows) + self.word_share * word_rows
         # Lengths are drawn together, since words that say little in the corpus say more in questions and commands.
         rows = unit(rows) * row_norms(rows)[:, None] ** _LENGTH_POWER
-        rows[:MARK_ROWS] = unit(random.normal(size=(MARK_ROWS, rows.shape[1]))) * _HASHED_LENGTH * full_length(rows)
+        rows[: SentenceRows.HASHED] = (
+            unit(random.normal(size=(SentenceRows.HASHED, rows.shape[1]))) * _HASHED_LENGTH * full_length(rows)
+        )
 
         cosines = held_out_cosines(counts[held_out], 0, targets[held_out], word_rows, rows)
         findings = {"sentences": len(training), "rows": len(keys.all)} | cosines

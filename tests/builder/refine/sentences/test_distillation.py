@@ -9,7 +9,6 @@ from scipy.sparse import csr_array
 
 import staticlookup
 from staticlookup import InputError
-from staticlookup._edit import with_vectors
 from staticlookup._maths.linalg import unit
 from staticlookup._store.data import Part, TableData
 from staticlookup._store.write import write_table
@@ -44,7 +43,7 @@ def test_the_sums_foretell_what_encode_gives_for_other_word_rows(tmp_path_factor
     data = TableData(parts, {"corpus_words": 100_000})
     sums = sentence_sums(data, texts)
     other = noise(len(KEYS), 8, seed=1)
-    wanted = encoded(tmp_path_factory.mktemp("table"), with_vectors(data, words=other), texts)
+    wanted = encoded(tmp_path_factory.mktemp("table"), data.with_vectors(words=other), texts)
     np.testing.assert_allclose(unit(sums.weights @ unit(other) + sums.rest), wanted, atol=1e-4)
 
 

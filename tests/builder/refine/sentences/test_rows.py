@@ -8,7 +8,6 @@ import pytest
 import staticlookup
 import staticlookup_builder
 from staticlookup import InputError, TableError
-from staticlookup._edit import append_rows
 from staticlookup._maths.linalg import unit
 from staticlookup._sources.convert import convert
 from staticlookup._sources.opening import open_stored
@@ -88,7 +87,7 @@ def test_the_rows_move_with_the_table_and_a_subset_drops_them(trained, tmp_path)
 def test_added_words_and_phrases_count(trained, tmp_path):
     data = trained._stored.read()
     new = Part(["kubelet", "River", "cat nurse stream"], noise(3, 48, seed=1))
-    write_table(tmp_path / "out", with_sentence_rows(append_rows(data, {"words": new}), len(KEYS)))
+    write_table(tmp_path / "out", with_sentence_rows(data.with_rows({"words": new}), len(KEYS)))
     table = staticlookup.load(tmp_path / "out")
     assert [table.most_similar(table.encode(key))[0].key for key in new.keys] == new.keys
     np.testing.assert_allclose(table.encode(TEXTS), trained.encode(TEXTS), atol=1e-5)
