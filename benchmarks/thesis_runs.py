@@ -11,7 +11,7 @@ import numpy as np
 
 import staticlookup
 from staticlookup._maths.linalg import unit
-from staticlookup._maths.rsa import rsa_statistic
+from staticlookup._maths.rsa import rsa_bootstrap
 from staticlookup._maths.statistics import Estimate, centred_ranks, mean_statistic, paired_test, spearman_statistic
 from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup_builder.corpus.stream import Corpus
@@ -188,7 +188,7 @@ class Lab:
         if cell.beside is not None:
             chosen = rows.found & compared_objects(things)
             one, other = (unit(each.vectors[chosen]) for each in (rows, self._rows(cell._replace(layer=cell.beside))))
-            return Measured(rsa_statistic(one @ one.T, other @ other.T), len(one))
+            return Measured(rsa_bootstrap(one @ one.T, other @ other.T), len(one))
         scores = {"things": measures.score_rsa, "reweighted": measures.score_reweighted}
         return (scores | {"categories": measures.score_categories})[cell.task](things, rows)
 

@@ -7,7 +7,7 @@ import numpy as np
 from staticlookup._errors import InputError
 from staticlookup._forking import cached_property
 from staticlookup._maths.linalg import Array, Floats
-from staticlookup._search.exact import Neighbours, Rows, Selection, as_index
+from staticlookup._search.exact import Neighbours, RowReader, Selection, as_index
 from staticlookup._search.flat import MOST_DIMENSIONS, FlatSearch
 from staticlookup._search.index import read_index
 from staticlookup._search.ivf import IndexedSearch, build_index, worth_indexing
@@ -62,7 +62,7 @@ class Searcher:
         return self._rows.cosines(_finite(queries), self._selection(among))
 
     @cached_property
-    def _rows(self) -> Rows:
+    def _rows(self) -> RowReader:
         return _rows_of(self._part, self._count)
 
     def _selection(self, among: Array | slice | None) -> Selection:
@@ -116,10 +116,10 @@ class Searcher:
         return None if index is None else IndexedSearch(self._rows, index, path)
 
 
-def _rows_of(part: StoredPart, count: int) -> Rows:
+def _rows_of(part: StoredPart, count: int) -> RowReader:
     manifest = part.table.manifest
     in_place = manifest.dtype == "float32" and not manifest.compact
-    return Rows(part.take_unchecked, (count, manifest.dimensions), str(part.path), in_place)
+    return RowReader(part.take_unchecked, (count, manifest.dimensions), str(part.path), in_place)
 
 
 def _finite(queries: Floats) -> Floats:

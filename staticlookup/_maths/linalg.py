@@ -17,6 +17,7 @@ _UPPER_LEVELS = np.array([0.1284, 0.3881, 0.6568, 0.9424, 1.2562, 1.6181, 2.0690
 INT4_LEVELS = np.concatenate([-_UPPER_LEVELS[::-1], _UPPER_LEVELS])
 
 _ROWS_PER_PRODUCT = 8192
+_PAIRS_PER_PRODUCT = 4096
 
 RowMap = Callable[[Floats], Floats]
 
@@ -131,3 +132,14 @@ def fit_affine(inputs: Array, targets: Array, penalty: float = 1e-6) -> Affine:
     scatter[np.diag_indices_from(scatter)] += penalty * (scatter.diagonal().mean() or 1)
     matrix = np.linalg.solve(scatter, cross)
     return Affine(matrix.astype(np.float32), (target_centre - centre @ matrix).astype(np.float32))
+
+
+def fit_rotation(source: Floats, target: Floats, pairs: Array) -> Floats:
+    """The orthogonal matrix that best turns the directions of `source[pairs[:, 0]]` to those of
+    `target[pairs[:, 1]]` (Schönemann 1966). Where the widths differ, it is orthogonal along its shorter side."""
+    cross = np.zeros((source.shape[1], target.shape[1]))
+    for block in blocks(len(pairs), _PAIRS_PER_PRODUCT):
+        first, second = pairs[block].T
+        cross += unit(source[first]).T @ unit(target[second])
+    left, _, right = np.linalg.svd(cross, full_matrices=False)
+    return np.asarray(left @ right, dtype=np.float32)

@@ -1,13 +1,14 @@
 """Comparing similarity matrices (RSA; Kriegeskorte et al. 2008), with the jackknife and Mantel's (1967) test.
 
-Matrices are condensed, as by SciPy's `squareform`, and NaN marks a pair that has no value.
+A condensed matrix is its upper triangle, as by SciPy's `squareform`, and NaN marks a pair that has no value.
 
 Pairs that share an object are not independent, so the jackknife leaves out objects, to first order. Like the bootstrap
 it then counts each pair's own noise under both its objects (Efron and Stein 1981), so that part is taken off once.
+The bootstrap's interval is therefore too wide. It serves only for fitted measures and for the thesis protocol.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,41 +17,12 @@ from staticlookup._errors import InputError
 from staticlookup._maths.linalg import Array, Floats, blocks, fit_spectrum, unit
 from staticlookup._maths.statistics import Estimate, Statistic, spearman, spearman_statistic
 
-_BLOCK_OBJECTS = 32  # so that the rows being summed stay in cache
+_FEWEST_OBJECTS = 4
 _RERANKED_UP_TO = 100
-
 _NOTHING_LEFT = 1e-7  # of a standard deviation, once the controls are out
-
 _STRIP_ROWS = 64  # so that a strip stays in cache, and little of the lower triangle is read
 _ROUNDING = 1e-6
-
-
-def choice_probabilities(embedding: Array) -> Floats:
-    """For each pair, the chance that it is kept together in a triplet, averaged over every third object, where a
-    pair is chosen by the softmax of dot products (Hebart et al. 2020)."""
-    count = len(embedding)
-    appeal = np.exp(embedding @ embedding.T, dtype=np.float32)
-    rivals = appeal.copy()
-    np.fill_diagonal(rivals, np.inf)  # so that neither object of a pair counts as the third
-    sums = np.zeros_like(appeal)
-    ones = np.ones(count, np.float32)
-    for start in range(0, count, _BLOCK_OBJECTS):
-        block = slice(start, start + _BLOCK_OBJECTS)
-        totals = np.empty_like(rivals[block])
-        for i in range(min(block.stop, count)):
-            np.add(rivals[block], rivals[i], out=totals)
-            totals += appeal[i, block, None]
-            sums[i, block] = np.reciprocal(totals, out=totals) @ ones
-    upper = np.triu(appeal * sums, 1) / max(count - 2, 1)
-    return np.asarray(upper + upper.T + np.eye(count), dtype=np.float32)
-
-
-def with_spectrum(vectors: Array, power: float) -> Floats:
-    """Unit rows; with a `power` other than 1, centred and with their singular values raised to it. Zero stays zero."""
-    rows = unit(vectors)
-    if power != 1 and (present := rows.any(axis=1)).any():
-        rows[present] = unit(fit_spectrum(rows[present], power=power)(rows[present]))
-    return rows
+_BLOCK_OBJECTS = 32  # so that the rows being summed stay in cache
 
 
 def upper_triangle(matrix: Array) -> Array:
@@ -62,94 +34,14 @@ def rsa(model: Array, human: Array) -> float:
     return spearman(upper_triangle(model), upper_triangle(human))
 
 
-def rsa_statistic(model: Array, human: Array) -> Statistic:
-    """Resamples objects, since pairs that share one are not independent."""
-    if len(model) > _RERANKED_UP_TO:
-        return pair_mean_statistic(rsa_contributions(model, human))
-    first, second = np.triu_indices(len(model), 1)
-    over_pairs = spearman_statistic(model[first, second], human[first, second])
-    return lambda weights: over_pairs(weights[:, first] * weights[:, second])
-
-
-def rsa_contributions(model: Array, human: Array) -> Array:
-    """RSA plus each pair's influence on it. A weighted mean of these is, to first order, the RSA of a resample,
-    which saves ranking millions of pairs again for each."""
-    (x, above_x), (y, above_y) = _standard_ranks(upper_triangle(model)), _standard_ranks(upper_triangle(human))
-    product = x * y
-    # A pair counts through its own ranks, and by raising the ranks of all the pairs above it.
-    shifts = above_x(y) + above_y(x)
-    matrix = np.zeros(model.shape)
-    if len(product):
-        matrix[~np.tri(len(model), dtype=bool)] = product + shifts - shifts.mean()
-    return matrix
-
-
-def pair_mean_statistic(contributions: Array) -> Statistic:
-    """The mean of an upper triangle, given weights for the objects."""
-    count = len(contributions)
-    mean = contributions.sum() / (count * (count - 1) / 2) if count > 1 else np.nan
-    deviations = np.triu(contributions - mean, 1).astype(np.float32)
-
-    def statistic(weights: Array) -> Array:
-        pairs = (weights.sum(axis=1) ** 2 - (weights**2).sum(axis=1)) / 2
-        return np.asarray(mean + np.vecdot(weights.astype(np.float32) @ deviations, weights) / pairs).clip(-1, 1)
-
-    return statistic
-
-
-def _standard_ranks(values: Array) -> tuple[Array, Callable[[Array], Array]]:
-    """Ranks with mean 0 and variance 1, and a function that sums, on their scale, what lies above each value."""
-    _, tie, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    ranks = (sizes.cumsum() - sizes / 2 - len(values) / 2)[tie]
-    spread = ranks.std() if len(sizes) > 1 else np.nan
-
-    def above(other: Array) -> Array:
-        sums = np.bincount(tie, other)
-        return np.asarray((sums.sum() - sums.cumsum() + sums / 2)[tie] / spread)
-
-    return ranks / spread, above
-
-
-def odd_one_out_hits(similarity: Array, triplets: Array, choices: Array) -> Array:
-    """For each triplet, how many people left out the object that is not in the closest pair. Ties share the credit."""
-    a, b, c = triplets.T
-    without_each = np.stack([similarity[b, c], similarity[a, c], similarity[a, b]], axis=1)
-    picked = without_each == without_each.max(axis=1, keepdims=True)
-    return np.asarray((choices * picked).sum(axis=1) / picked.sum(axis=1))
-
-
-def cosine_matrix(vectors: Floats, power: float | None = None) -> Floats:
-    """With `power`, the rows' directions are first centred, and their singular values raised to it."""
-    directions = unit(vectors)
-    if power is not None:
-        if not (math.isfinite(power) and power >= 0):
-            raise InputError(f"power should be 0 or more, found {power}")
-        if len(vectors) < 3:
-            raise InputError(f"a spectrum power needs at least 3 items to be fitted on, found {len(vectors)}")
-        directions = unit(fit_spectrum(directions, power=power)(directions))
-    matrix: Floats = directions @ directions.T
-    np.fill_diagonal(matrix, directions.any(axis=1))
-    return matrix.clip(-1, 1, out=matrix)
-
-
-def movers_distance(first: Floats, first_counts: Array, second: Floats, second_counts: Array) -> float:
-    """The least Euclidean distance over which one bag of words moves onto another (Kusner et al. 2015)."""
-    from scipy import sparse
-    from scipy.optimize import linprog
-    from scipy.spatial.distance import cdist
-
-    rows, columns = len(first), len(second)
-    sent = sparse.kron(sparse.eye(rows), np.ones((1, columns)))
-    received = sparse.kron(np.ones((1, rows)), sparse.eye(columns))
-    shares = np.concatenate([first_counts / first_counts.sum(), second_counts / second_counts.sum()])
-    return float(linprog(cdist(first, second).ravel(), A_eq=sparse.vstack([sent, received]), b_eq=shares).fun)
-
-
 class Agreement(NamedTuple):
     """`influence` is the slope of `score` in each pair's weight. `score` is NaN where either side does not vary."""
 
     score: float
     influence: Array
+
+    def less(self, other: "Agreement") -> "Agreement":
+        return Agreement(self.score - other.score, self.influence - other.influence)
 
 
 class Variable:
@@ -198,6 +90,19 @@ def agreements(model: Array, people: Array, controls: Array, ranked: bool) -> It
         yield Agreement(score, influence)
 
 
+def _agreement(x: Partialled, y: Partialled, controls: Sequence[Variable]) -> Agreement:
+    count = len(x.values)
+    if np.isnan(x.spread) or np.isnan(y.spread):
+        return Agreement(np.nan, np.zeros(count))
+    score = float(np.clip(x.values @ y.values / count, -1, 1))
+    influence = x.values * y.values - score * (x.values**2 + y.values**2) / 2
+    x_slopes, y_slopes = (y.values - score * x.values) / x.spread, (x.values - score * y.values) / y.spread
+    influence += x.variable.through_ranks(x_slopes) + y.variable.through_ranks(y_slopes)
+    for control, x_weight, y_weight in zip(controls, x.weights, y.weights, strict=True):
+        influence -= control.through_ranks(x_weight * x_slopes + y_weight * y_slopes)
+    return Agreement(score, (influence - influence.mean()) / count)
+
+
 def noise_ceiling(people: Array, controls: Array, ranked: bool) -> tuple[float, float]:
     """How well each participant agrees with the mean of the others, and with that of all (Nili et al. 2014)."""
     total, counts = np.zeros(people.shape[1]), (~np.isnan(people)).sum(axis=0)
@@ -225,19 +130,6 @@ def _poolable(person: Array, ranked: bool) -> Array:
     given = person[rated].astype(np.float64)
     values[rated] = (rankdata(given) - 0.5) / len(given) if ranked else zscore(given)
     return values
-
-
-def _agreement(x: Partialled, y: Partialled, controls: Sequence[Variable]) -> Agreement:
-    count = len(x.values)
-    if np.isnan(x.spread) or np.isnan(y.spread):
-        return Agreement(np.nan, np.zeros(count))
-    score = float(np.clip(x.values @ y.values / count, -1, 1))
-    influence = x.values * y.values - score * (x.values**2 + y.values**2) / 2
-    x_slopes, y_slopes = (y.values - score * x.values) / x.spread, (x.values - score * y.values) / y.spread
-    influence += x.variable.through_ranks(x_slopes) + y.variable.through_ranks(y_slopes)
-    for control, x_weight, y_weight in zip(controls, x.weights, y.weights, strict=True):
-        influence -= control.through_ranks(x_weight * x_slopes + y_weight * y_slopes)
-    return Agreement(score, (influence - influence.mean()) / count)
 
 
 class Uncertain(NamedTuple):
@@ -300,6 +192,29 @@ def _over_objects(influence: Array, ends: tuple[Array, ...], objects: int) -> fl
     return float(of_each @ of_each - influence @ influence) * objects * (objects - 1) / ((objects - 2) * (objects - 3))
 
 
+class RsaJackknife:
+    """Spearman's correlation of two square similarity matrices, with the jackknife's interval and paired test."""
+
+    def __init__(self, model: Array, human: Array) -> None:
+        self._objects = len(model)
+        self._agreement = _agreement(*(Partialled(upper_triangle(each), [], True) for each in (model, human)), [])
+
+    def estimate(self) -> Estimate:
+        if not self._has_interval(self._agreement):
+            return Estimate(self._agreement.score, np.nan, np.nan)
+        return correlation_interval(jackknife([self._agreement], self._objects))
+
+    def paired_test(self, second: "RsaJackknife") -> tuple[Estimate, float]:
+        """`second` less this one, over the same objects."""
+        gap = second._agreement.less(self._agreement)
+        if not self._has_interval(gap):
+            return Estimate(gap.score, np.nan, np.nan), np.nan
+        return difference_test(jackknife([gap], self._objects))
+
+    def _has_interval(self, agreement: Agreement) -> bool:
+        return self._objects >= _FEWEST_OBJECTS and not np.isnan(agreement.score)
+
+
 def permutation_p(model: Array, people: Array, controls: Array, ranked: bool, permutations: int, seed: int) -> float:
     """The share of shuffles, counting the true order as one, that agree with `people` at least as well as it does.
 
@@ -340,3 +255,102 @@ def _left_of(matrix: Array, controls: Array, ranked: bool) -> Array:
     variables = [Variable(control[known], ranked) for control in controls]
     left[known] = Partialled(matrix[known], variables, ranked).values / np.sqrt(known.sum())
     return left
+
+
+def rsa_bootstrap(model: Array, human: Array) -> Statistic:
+    """The RSA of two square matrices as a function of how often each object was drawn."""
+    if len(model) > _RERANKED_UP_TO:
+        return pair_mean_statistic(rsa_contributions(model, human))
+    first, second = np.triu_indices(len(model), 1)
+    over_pairs = spearman_statistic(model[first, second], human[first, second])
+    return lambda weights: over_pairs(weights[:, first] * weights[:, second])
+
+
+def rsa_contributions(model: Array, human: Array) -> Array:
+    """RSA plus each pair's influence on it. A weighted mean of these is, to first order, the RSA of a resample,
+    which saves ranking millions of pairs again for each."""
+    x, y = (Variable(upper_triangle(matrix), ranked=True) for matrix in (model, human))
+    contributions = np.zeros(model.shape)
+    if x.values.any() and y.values.any():
+        # A pair counts through its own ranks, and by raising the ranks of all the pairs above it.
+        shifts = np.asarray(x.through_ranks(y.values) + y.through_ranks(x.values))
+        contributions[~np.tri(len(model), dtype=bool)] = x.values * y.values + shifts - shifts.mean()
+    else:
+        contributions[~np.tri(len(model), dtype=bool)] = np.nan
+    return contributions
+
+
+def pair_mean_statistic(contributions: Array) -> Statistic:
+    """The mean of an upper triangle, given weights for the objects."""
+    count = len(contributions)
+    mean = contributions.sum() / (count * (count - 1) / 2) if count > 1 else np.nan
+    deviations = np.triu(contributions - mean, 1).astype(np.float32)
+
+    def statistic(weights: Array) -> Array:
+        pairs = (weights.sum(axis=1) ** 2 - (weights**2).sum(axis=1)) / 2
+        return np.asarray(mean + np.vecdot(weights.astype(np.float32) @ deviations, weights) / pairs).clip(-1, 1)
+
+    return statistic
+
+
+def cosine_matrix(vectors: Floats, power: float | None = None) -> Floats:
+    """With `power`, the rows' directions are first centred, and their singular values raised to it."""
+    directions = unit(vectors)
+    if power is not None:
+        if not (math.isfinite(power) and power >= 0):
+            raise InputError(f"power should be 0 or more, found {power}")
+        if len(vectors) < 3:
+            raise InputError(f"a spectrum power needs at least 3 items to be fitted on, found {len(vectors)}")
+        directions = unit(fit_spectrum(directions, power=power)(directions))
+    matrix: Floats = directions @ directions.T
+    np.fill_diagonal(matrix, directions.any(axis=1))
+    return matrix.clip(-1, 1, out=matrix)
+
+
+def movers_distance(first: Floats, first_counts: Array, second: Floats, second_counts: Array) -> float:
+    """The least Euclidean distance over which one bag of words moves onto another (Kusner et al. 2015)."""
+    from scipy import sparse
+    from scipy.optimize import linprog
+    from scipy.spatial.distance import cdist
+
+    rows, columns = len(first), len(second)
+    sent = sparse.kron(sparse.eye(rows), np.ones((1, columns)))
+    received = sparse.kron(np.ones((1, rows)), sparse.eye(columns))
+    shares = np.concatenate([first_counts / first_counts.sum(), second_counts / second_counts.sum()])
+    return float(linprog(cdist(first, second).ravel(), A_eq=sparse.vstack([sent, received]), b_eq=shares).fun)
+
+
+def with_spectrum(vectors: Array, power: float) -> Floats:
+    """Unit rows; with a `power` other than 1, centred and with their singular values raised to it. Zero stays zero."""
+    rows = unit(vectors)
+    if power != 1 and (present := rows.any(axis=1)).any():
+        rows[present] = unit(fit_spectrum(rows[present], power=power)(rows[present]))
+    return rows
+
+
+def choice_probabilities(embedding: Array) -> Floats:
+    """For each pair, the chance that it is kept together in a triplet, averaged over every third object, where a
+    pair is chosen by the softmax of dot products (Hebart et al. 2020)."""
+    count = len(embedding)
+    appeal = np.exp(embedding @ embedding.T, dtype=np.float32)
+    rivals = appeal.copy()
+    np.fill_diagonal(rivals, np.inf)  # so that neither object of a pair counts as the third
+    sums = np.zeros_like(appeal)
+    ones = np.ones(count, np.float32)
+    for start in range(0, count, _BLOCK_OBJECTS):
+        block = slice(start, start + _BLOCK_OBJECTS)
+        totals = np.empty_like(rivals[block])
+        for i in range(min(block.stop, count)):
+            np.add(rivals[block], rivals[i], out=totals)
+            totals += appeal[i, block, None]
+            sums[i, block] = np.reciprocal(totals, out=totals) @ ones
+    upper = np.triu(appeal * sums, 1) / max(count - 2, 1)
+    return np.asarray(upper + upper.T + np.eye(count), dtype=np.float32)
+
+
+def odd_one_out_hits(similarity: Array, triplets: Array, choices: Array) -> Array:
+    """For each triplet, how many people left out the object that is not in the closest pair. Ties share the credit."""
+    a, b, c = triplets.T
+    without_each = np.stack([similarity[b, c], similarity[a, c], similarity[a, b]], axis=1)
+    picked = without_each == without_each.max(axis=1, keepdims=True)
+    return np.asarray((choices * picked).sum(axis=1) / picked.sum(axis=1))

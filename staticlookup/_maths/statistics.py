@@ -1,7 +1,7 @@
 """Scores as functions of item weights, so that one bootstrap (Efron 1979) serves every task."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -24,14 +24,30 @@ class Estimate(NamedTuple):
     high: float
 
 
-def estimate(statistic: Statistic, items: int, ends: Array | None = None) -> Estimate:
+class Unresampled(Protocol):
+    """A score that has an interval and a test of its own, as RSA has the jackknife."""
+
+    def estimate(self) -> Estimate: ...
+
+    def paired_test(self, second: Any) -> tuple[Estimate, float]: ...
+
+
+Score = Statistic | Unresampled
+
+
+def estimate(statistic: Score, items: int, ends: Array | None = None) -> Estimate:
     """`ends` is for items that are pairs and may share objects: it numbers the two objects of each, a pair to a row."""
+    if not callable(statistic):
+        return statistic.estimate()
     score, resampled = _bootstrap(statistic, items, ends)
     return _interval(score, resampled)
 
 
-def paired_test(first: Statistic, second: Statistic, items: int, ends: Array | None = None) -> tuple[Estimate, float]:
+def paired_test(first: Score, second: Score, items: int, ends: Array | None = None) -> tuple[Estimate, float]:
     """`second` less `first` over the same resamples of the same items, and the two-sided p of no difference."""
+    if not callable(first):
+        return first.paired_test(second)
+    assert callable(second)
     difference, resampled = _bootstrap(lambda weights: second(weights) - first(weights), items, ends)
     if not len(resampled):
         return _interval(difference, resampled), np.nan

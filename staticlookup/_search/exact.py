@@ -1,11 +1,14 @@
-"""Exact search: every row is scored, a block at a time."""
+"""Exact search: every row is scored, a block at a time.
+
+It is plain NumPy, so the builder can use it: FAISS and torch in one process can crash on macOS.
+"""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from staticlookup._errors import TableError
-from staticlookup._maths.linalg import Array, Floats, row_norms, unit
+from staticlookup._maths.linalg import Array, Floats, blocks, fit_rotation, row_norms, unit  # noqa: F401
 
 Selection = Array | range
 Neighbours = tuple[Array, Floats]
@@ -18,13 +21,14 @@ _MAX_QUERIES = 256
 _ROUNDING = 1e-5
 
 _SCORES_AT_ONCE = 1 << 23
-_BLOCK_ROWS = 4096
+_FEWEST_QUERIES = 64
+_GROUP = 32
 _CSLS_NEIGHBOURS = 10
-# A target's crowding is measured among so many of the source's commonest rows.
+# A target's CSLS penalty is measured among so many of the source's commonest rows.
 _CSLS_SOURCE_ROWS = 50_000
 
 
-class Rows:
+class RowReader:
     """A matrix that `take` reads piece by piece as float32. `in_place` says that a slice of it costs no copy."""
 
     def __init__(self, take: Callable[[Array | slice], Floats], shape: tuple[int, int], name: str, in_place: bool):
@@ -36,7 +40,7 @@ class Rows:
         self._norms = np.zeros(self.count, np.float32)
 
     @classmethod
-    def of(cls, matrix: Array, name: str) -> "Rows":
+    def of(cls, matrix: Array, name: str) -> "RowReader":
         return cls(lambda block: np.ascontiguousarray(matrix[block], np.float32), matrix.shape, name, in_place=True)
 
     def nearest(self, queries: Floats, k: int, among: Selection) -> Neighbours:
@@ -115,43 +119,50 @@ def _bounded(cosines: Floats) -> Floats:
     return np.maximum(cosines, -1, out=cosines)
 
 
-def fit_rotation(source: Floats, target: Floats, pairs: Array) -> Floats:
-    """The orthogonal matrix that best turns the directions of `source[pairs[:, 0]]` to those of
-    `target[pairs[:, 1]]` (Schönemann 1966). Where the widths differ, it is orthogonal along its shorter side."""
-    cross = np.zeros((source.shape[1], target.shape[1]))
-    for start in range(0, len(pairs), _BLOCK_ROWS):
-        first, second = pairs[start : start + _BLOCK_ROWS].T
-        cross += unit(source[first]).T @ unit(target[second])
-    left, _, right = np.linalg.svd(cross, full_matrices=False)
-    return np.asarray(left @ right, dtype=np.float32)
+def nearest_rows(
+    queries: Floats, rows: Floats, count: int, *, cosine: bool = True, penalties: Floats | None = None
+) -> Neighbours:
+    """For each query, best first, the `count` rows that score highest, and those scores.
 
-
-def nearest_rows(queries: Floats, rows: Floats, count: int, handicap: Floats | None = None) -> tuple[Array, Floats]:
-    """For each query, best first, the `count` rows of highest cosine less their `handicap`, and those scores.
-
-    This is plain numpy for the builder's sake: FAISS and torch in one process can crash on macOS.
+    The score is the cosine, or else the dot product, which saves measuring rows of unit length. Each row's penalty is
+    taken off. Rounding decides among equal rows, so this suits large batches, where `RowReader.nearest` is slower.
     """
     count = min(int(count), len(rows))
-    lengths = row_norms(rows)
-    lengths[lengths == 0] = 1
-    positions, scores = np.empty((len(queries), count), np.int64), np.empty((len(queries), count), np.float32)
-    step = max(64, _SCORES_AT_ONCE // len(rows))
-    for block in (slice(start, start + step) for start in range(0, len(queries), step)):
-        cosines = unit(queries[block]) @ rows.T
-        cosines /= lengths
-        if handicap is not None:
-            cosines -= handicap
-        best = np.argpartition(cosines, -count, axis=1)[:, -count:]
-        found = np.take_along_axis(cosines, best, axis=1)
-        order = np.lexsort((best, -found), axis=1)
-        positions[block], scores[block] = np.take_along_axis(best, order, 1), np.take_along_axis(found, order, 1)
-    return positions, scores
+    if cosine:
+        lengths = row_norms(rows)
+        lengths[lengths == 0] = 1
+    positions, found = np.empty((len(queries), count), np.int64), np.empty((len(queries), count), np.float32)
+    for block in blocks(len(queries), max(_FEWEST_QUERIES, _SCORES_AT_ONCE // len(rows))):
+        scores = (unit(queries[block]) if cosine else queries[block]) @ rows.T
+        if cosine:
+            scores /= lengths
+        if penalties is not None:
+            scores -= penalties
+        columns = _highest(scores, count)
+        highest = np.take_along_axis(scores, columns, axis=1)
+        order = np.lexsort((columns, -highest), axis=1)
+        positions[block], found[block] = np.take_along_axis(columns, order, 1), np.take_along_axis(highest, order, 1)
+    return positions, found
 
 
-def nearest_by_csls(queries: Floats, source: Floats, target: Floats, count: int) -> tuple[Array, Floats]:
+def _highest(scores: Floats, count: int) -> Array:
+    """The columns of each row's `count` highest scores, in no order."""
+    if count == 1:
+        return np.asarray(scores.argmax(axis=1)[:, None])
+    groups = scores.shape[1] // _GROUP
+    if groups <= 4 * count:
+        return np.argpartition(scores, -count, axis=1)[:, -count:]
+    # They lie in the groups with the highest maxima, which are far quicker to find, or among the columns left over.
+    maxima = scores[:, : groups * _GROUP].reshape(len(scores), _GROUP, groups).max(axis=1)
+    members = (_highest(maxima, count)[:, :, None] + groups * np.arange(_GROUP)).reshape(len(scores), -1)
+    columns = np.hstack([members, np.tile(np.arange(groups * _GROUP, scores.shape[1]), (len(scores), 1))])
+    return np.take_along_axis(columns, _highest(np.take_along_axis(scores, columns, axis=1), count), axis=1)
+
+
+def nearest_by_csls(queries: Floats, source: Floats, target: Floats, count: int) -> Neighbours:
     """The best rows of `target` for vectors of `source`, both in one space, by cross-domain similarity local scaling
     (Conneau et al. 2018): twice the cosine, less each side's mean cosine with its ten nearest on the other side."""
-    query_crowding = nearest_rows(queries, target, _CSLS_NEIGHBOURS)[1].mean(axis=1, keepdims=True)
-    target_crowding = nearest_rows(target, source[:_CSLS_SOURCE_ROWS], _CSLS_NEIGHBOURS)[1].mean(axis=1)
-    positions, scores = nearest_rows(queries, target, count, target_crowding / 2)
-    return positions, 2 * scores - query_crowding
+    query_penalties = nearest_rows(queries, target, _CSLS_NEIGHBOURS)[1].mean(axis=1, keepdims=True)
+    target_penalties = nearest_rows(target, source[:_CSLS_SOURCE_ROWS], _CSLS_NEIGHBOURS)[1].mean(axis=1)
+    positions, scores = nearest_rows(queries, target, count, penalties=target_penalties / 2)
+    return positions, 2 * scores - query_penalties

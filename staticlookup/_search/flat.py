@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from staticlookup._maths.linalg import INT4_LEVELS, Array, Floats
-from staticlookup._search.exact import Neighbours, Rows, Selection, as_index, best
+from staticlookup._search.exact import Neighbours, RowReader, Selection, as_index, best
 from staticlookup._search.scan import one_faiss_thread, spread
 
 # FAISS adds up a row's terms in 16 bits.
@@ -23,7 +23,7 @@ _CLEARANCE = 0.008
 class FlatSearch:
     """`codes` are those of the rows at the positions `covered`, and no query may ask for another."""
 
-    def __init__(self, rows: Rows, covered: Array, codes: Array) -> None:
+    def __init__(self, rows: RowReader, covered: Array, codes: Array) -> None:
         import faiss
 
         self._faiss: Any = faiss

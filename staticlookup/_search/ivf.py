@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from staticlookup._maths.linalg import Array, Floats, unit
-from staticlookup._search.exact import Neighbours, Rows, Selection, as_index, best
+from staticlookup._search.exact import Neighbours, RowReader, Selection, as_index, best
 from staticlookup._search.index import (
     CALIBRATED_K,
     WATCHED_PER_NEIGHBOUR,
@@ -20,6 +20,7 @@ from staticlookup._search.index import (
     stages,
     still_finding,
 )
+from staticlookup._search.kmeans import KMeans
 from staticlookup._search.scan import Scanner, spread
 
 _MIN_ROWS = 10_000
@@ -50,13 +51,13 @@ def worth_indexing(count: int, dimensions: int) -> bool:
 
 def build_indexes(levels: Mapping[str, Array]) -> Iterator[tuple[str, Index]]:
     """An index for each level that gains by one, fit for queries from all of them."""
-    rows = {name: Rows.of(matrix, name) for name, matrix in levels.items()}
+    rows = {name: RowReader.of(matrix, name) for name, matrix in levels.items()}
     for name, own in rows.items():
         if index := build_index(own, [other for other in rows.values() if other is not own]):
             yield name, index
 
 
-def build_index(rows: Rows, other_levels: Sequence[Rows] = ()) -> Index | None:
+def build_index(rows: RowReader, other_levels: Sequence[RowReader] = ()) -> Index | None:
     """None where no index would be both faster than exact search and as good as it should be."""
     if not worth_indexing(rows.count, rows.dimensions):
         return None
@@ -90,16 +91,17 @@ class _Coded:
 
 
 # The annotations are quoted since evaluating them would import numpy.random at every start.
-def _encode(rows: Rows, random: "np.random.Generator") -> _Coded | None:
+def _encode(rows: RowReader, random: "np.random.Generator") -> _Coded | None:
     list_count = math.isqrt(rows.count)
-    centroids = _cluster(_sample(rows, list_count * _SAMPLE_PER_LIST, random), list_count)
-    directions = unit(centroids)
+    sample = _sample(rows, list_count * _SAMPLE_PER_LIST, random)
+    clusters = KMeans.from_centres(sample, sample[:list_count], _KMEANS_ROUNDS)
+    centroids = clusters.centres
     # A random rotation gives every dimension the same bell-shaped spread, so one quantiser serves them all.
     width = padded(rows.dimensions, 4)
     rotation = np.linalg.qr(random.standard_normal((width, width)))[0][: rows.dimensions].astype(np.float32)
 
     def split(vectors: Floats) -> tuple[Array, Floats]:
-        homes = (vectors @ directions.T).argmax(axis=1)
+        homes = clusters.assign(vectors)
         return homes, (vectors - centroids[homes]) @ rotation
 
     sizes = np.abs(split(_sample(rows, 4_096, random))[1])
@@ -117,25 +119,16 @@ def _encode(rows: Rows, random: "np.random.Generator") -> _Coded | None:
     return _Coded(centroids, rotation, np.array([-outer, -inner, inner, outer], np.float32), homes, codes)
 
 
-def _sample(rows: Rows, size: int, random: "np.random.Generator") -> Floats:
+def _sample(rows: RowReader, size: int, random: "np.random.Generator") -> Floats:
     return rows.units(random.choice(rows.count, size, replace=size > rows.count))
 
 
-def _cluster(sample: Floats, count: int) -> Floats:
-    """Spherical k-means (Dhillon and Modha, 2001). The centroids are plain means, not scaled to unit length."""
-    centroids = sample[:count].copy()
-    for _ in range(_KMEANS_ROUNDS):
-        directions = unit(centroids).T
-        homes = np.concatenate([(block @ directions).argmax(axis=1) for block in np.split(sample, _SAMPLE_PER_LIST)])
-        for home in np.unique(homes):
-            centroids[home] = sample[homes == home].mean(axis=0)
-    return centroids
-
-
-def _trial_queries(rows: Rows, other_levels: Sequence[Rows], random: "np.random.Generator") -> Iterator[Floats]:
+def _trial_queries(
+    rows: RowReader, other_levels: Sequence[RowReader], random: "np.random.Generator"
+) -> Iterator[Floats]:
     """Each kind of query: a row, an analogy, the mean of a sentence, a row of another level."""
 
-    def some(source: Rows = rows) -> Floats:
+    def some(source: RowReader = rows) -> Floats:
         return _sample(source, _QUERIES_PER_KIND, random)
 
     yield some()
@@ -144,7 +137,7 @@ def _trial_queries(rows: Rows, other_levels: Sequence[Rows], random: "np.random.
     yield from (some(level) for level in other_levels if level.count)
 
 
-def _calibrate(rows: Rows, coded: _Coded, kinds: Iterable[Floats]) -> tuple[int, int]:
+def _calibrate(rows: RowReader, coded: _Coded, kinds: Iterable[Floats]) -> tuple[int, int]:
     """How many lists to probe and how many candidates to re-rank, so that trial queries find their exact neighbours."""
     directions = unit(coded.centroids)
     watched = WATCHED_PER_NEIGHBOUR * CALIBRATED_K
@@ -184,7 +177,7 @@ def _estimated_ranks(coded: _Coded, queries: Floats, neighbours: Array) -> Array
 
 
 class IndexedSearch:
-    def __init__(self, rows: Rows, index: Index, path: Path) -> None:
+    def __init__(self, rows: RowReader, index: Index, path: Path) -> None:
         self._rows = rows
         self._index = index
         self._path = path

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from staticlookup._maths.linalg import Array
-from staticlookup._maths.statistics import Statistic, mean_statistic
+from staticlookup._maths.statistics import Score, Statistic, mean_statistic
 from staticlookup._report.blocks import Block
 from staticlookup.evaluate._datasets import DataFolder, Dataset
 from staticlookup.evaluate._evaluated_table import EvaluatedTable
@@ -18,7 +18,7 @@ class Measure:
     """One score of one table, item by item, so that two tables can be compared on the items that they share."""
 
     metric: str
-    statistic: Callable[[Array], Statistic]  # over the items at these positions
+    statistic: Callable[[Array], Score]  # over the items at these positions
     covered: Array  # which items the table answers from its own rows
     scored: Array  # which items count: those, and any that the policy for unknown words fills in
     unknown: str = "skip"
@@ -41,6 +41,7 @@ class Measure:
 
         def statistic(chosen: Array) -> Statistic:
             of_items, cluster = self.statistic(chosen), np.unique(clusters[chosen], return_inverse=True)[1]
+            assert callable(of_items)
             return lambda weights: of_items(weights[:, cluster])
 
         return replace(self, statistic=statistic, clusters=clusters)
@@ -88,7 +89,7 @@ class Task:
 
 @dataclass(frozen=True)
 class Comparison:
-    """A paired bootstrap test, on the `shared` items that both tables score: this table less the one `against`."""
+    """A paired test, on the `shared` items that both tables score: this table less the one `against`."""
 
     against: str
     difference: float | None
@@ -100,7 +101,7 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Result:
-    """A score with its 95% bootstrap interval, `low` to `high`; None where the items do not define one.
+    """A score with its 95% interval, `low` to `high`; None where the items do not define one.
 
     Of `total` items, the table `covered` some with its own rows. `scored` of them are in the score: more than
     `covered` where `unknown`, the policy for unknown words, fills the rest in. `split` is "dev", "test" or None.

@@ -9,7 +9,7 @@ import pytest
 import staticlookup
 from staticlookup._lookup import searcher
 from staticlookup._maths.linalg import unit
-from staticlookup._search.exact import Rows
+from staticlookup._search.exact import RowReader
 from staticlookup._store.read import StoredTable
 from staticlookup._store.verify import verify
 from staticlookup_builder.refine.chain import refine_table
@@ -67,7 +67,7 @@ def test_the_stored_index_answers(monkeypatch):
     rows = unit(table.vectors)
     # So small a table would be searched exactly, and so would one whose index had been misread.
     monkeypatch.setattr(searcher, "worth_indexing", lambda count, dimensions: True)
-    monkeypatch.delattr(Rows, "nearest")
+    monkeypatch.delattr(RowReader, "nearest")
     for row in range(0, len(rows), 30):
         nearest = np.argsort(-rows @ rows[row])[1:6]
         assert [key for key, _ in table.most_similar(str(row), topn=5)] == list(map(str, nearest))

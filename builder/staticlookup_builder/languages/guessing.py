@@ -18,6 +18,7 @@ from rapidfuzz.distance import Indel, Postfix, Prefix
 from scipy.sparse import csr_array, vstack
 
 from staticlookup._maths.linalg import Array, Floats, unit
+from staticlookup._search.exact import nearest_rows
 from staticlookup_builder.languages.listed import EnglishRows
 from staticlookup_builder.languages.vocabulary import Use, Word
 from staticlookup_builder.runtime.devices import resolve_device
@@ -35,7 +36,6 @@ _SHARD_WORDS = 10_000
 _NONE = -1
 _EACH_SIDE = 2
 _QUERIES_AT_ONCE = 128
-_GROUP = 32
 # Over these leading axes the teacher's neighbours are nearly the same, and found three times as fast.
 _SEARCHED_AXES = 128
 
@@ -120,25 +120,13 @@ def nearest_by_teacher(queries: Floats, pool: Floats, count: int) -> Array:
     if not len(pool) or not len(queries):
         return found
     axes = np.linalg.eigh(pool.T @ pool)[1][:, -_SEARCHED_AXES:]
-    reduced, wanted = torch.from_numpy(pool @ axes), min(3 * count, len(pool))
+    reduced = pool @ axes
     for start in range(0, len(queries), _QUERIES_AT_ONCE):
         block = queries[start : start + _QUERIES_AT_ONCE]
-        near = _highest(torch.from_numpy(block @ axes) @ reduced.T, wanted).numpy()
+        near = nearest_rows(block @ axes, reduced, 3 * count, cosine=False)[0]
         order = np.argsort(-np.einsum("qd,qkd->qk", block, pool[near]), axis=1, kind="stable")[:, :count]
         found[start : start + len(block), : order.shape[1]] = np.take_along_axis(near, order, 1)
     return found
-
-
-def _highest(scores: torch.Tensor, count: int) -> torch.Tensor:
-    """The columns of each row's `count` highest. They lie in the groups with the highest maxima, which are far quicker
-    to find."""
-    groups = scores.shape[1] // _GROUP
-    if groups <= count:
-        return scores.topk(count).indices
-    maxima = scores[:, : groups * _GROUP].unflatten(1, (_GROUP, groups)).amax(dim=1)
-    members = (maxima.topk(count).indices[:, :, None] + groups * torch.arange(_GROUP)).flatten(1)
-    columns = torch.cat([members, torch.arange(groups * _GROUP, scores.shape[1]).expand(len(scores), -1)], dim=1)
-    return columns.gather(1, scores.gather(1, columns).topk(count).indices)
 
 
 def starting_alike(queries: Sequence[str], pool: Sequence[str]) -> Array:

@@ -13,7 +13,7 @@ from staticlookup import InputError
 from staticlookup._errors import UnavailableError
 from staticlookup._files.pairs import Pairs
 from staticlookup._maths.linalg import Array, Floats, unit
-from staticlookup._maths.rsa import rsa_statistic, upper_triangle
+from staticlookup._maths.rsa import RsaJackknife, upper_triangle
 from staticlookup._maths.statistics import Statistic, spearman_statistic
 from staticlookup.evaluate._datasets import DataFolder
 from staticlookup.evaluate._results import Task
@@ -110,10 +110,10 @@ class RatedObjects:
         vectors = self._vectors(view, cases)
         return upper_triangle(vectors @ vectors.T)
 
-    def statistic(self, view: View, cases: Array) -> Statistic:
+    def statistic(self, view: View, cases: Array) -> RsaJackknife | Statistic:
         vectors, human = self._vectors(view, cases), self.similarity[np.ix_(cases, cases)]
         if not self.is_reweighted:
-            return rsa_statistic(vectors @ vectors.T, human)
+            return RsaJackknife(vectors @ vectors.T, human)
         folds = assign_folds(self.total)[cases]
         return fold_rsa_statistic(reweighted_similarity(vectors, human, folds), human, folds)
 

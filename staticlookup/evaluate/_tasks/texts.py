@@ -2,7 +2,6 @@
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +13,7 @@ from staticlookup._files.pairs import Pairs
 from staticlookup._maths.linalg import Array
 from staticlookup._maths.statistics import spearman
 from staticlookup._report.blocks import Grid
+from staticlookup._search.bm25 import bm25
 from staticlookup._search.exact import nearest_rows
 from staticlookup.evaluate._evaluated_table import EvaluatedTable
 from staticlookup.evaluate._results import Measure, accuracy_measure
@@ -23,9 +23,6 @@ _DEV_STRIDE = 5
 _MISSES_SHOWN = 10
 
 _DEPTH = 10
-# BM25's usual settings, k1 and b.
-_SATURATION = 1.2
-_LENGTH_WEIGHT = 0.75
 # Cleverdon's grade 1 is a complete answer, and 4 is of least interest. The unexplained grade -1 gains nothing.
 _GAINS = {"1": 4, "2": 3, "3": 2, "4": 1, "-1": 0}
 
@@ -142,7 +139,7 @@ def _record_texts(path: Path) -> list[str]:
 def measure_retrieval(collection: Collection, evaluated: EvaluatedTable) -> Iterator[Measure]:
     documents, queries = evaluated.encode(collection.documents), evaluated.encode(collection.queries)
     credit = ndcg(queries.vectors @ documents.vectors.T, collection.gains) * queries.known
-    baselines = {"BM25": ndcg(bm25(collection.queries, collection.documents), collection.gains)}
+    baselines = {"BM25": ndcg(bm25(_tokens(collection.queries), _tokens(collection.documents)), collection.gains)}
     measure = accuracy_measure(credit, queries.known, evaluated.scored(queries.known), baselines=baselines)
     yield replace(measure, metric=f"nDCG@{_DEPTH}", unknown="encode")
 
@@ -156,14 +153,6 @@ def ndcg(scores: Array, gains: Array) -> Array:
     return np.asarray(ranked @ discounts / (ideal @ discounts))
 
 
-def bm25(queries: Sequence[str], documents: Sequence[str]) -> Array:
-    """A score for each query and document (Robertson et al. 1994), with Lucene's inverse document frequency, and no
-    stemming or stop list."""
-    in_queries, in_documents = ([Counter(re.findall(r"\w+", t.lower())) for t in side] for side in (queries, documents))
-    terms = sorted(set().union(*in_queries))
-    asked, held = (np.array([[each[term] for term in terms] for each in side]) for side in (in_queries, in_documents))
-    lengths = np.array([each.total() for each in in_documents])
-    holders = np.count_nonzero(held, axis=0)
-    rarity = np.log1p((len(documents) - holders + 0.5) / (holders + 0.5))
-    damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * lengths / lengths.mean())
-    return np.asarray((asked * rarity) @ (held * (_SATURATION + 1) / (held + damping[:, None])).T)
+def _tokens(texts: Sequence[str]) -> list[list[str]]:
+    """BM25's terms: there is no stemming or stop list."""
+    return [re.findall(r"\w+", text.lower()) for text in texts]

@@ -12,7 +12,7 @@ from staticlookup._files.pairs import Pairs
 from staticlookup._files.sheets import read_sheet
 from staticlookup._forking import cached_property
 from staticlookup._maths.linalg import Array, Floats
-from staticlookup._maths.rsa import choice_probabilities, odd_one_out_hits, rsa_statistic, upper_triangle, with_spectrum
+from staticlookup._maths.rsa import RsaJackknife, choice_probabilities, odd_one_out_hits, upper_triangle, with_spectrum
 from staticlookup._maths.statistics import Statistic, pearson
 from staticlookup._report.blocks import DotPlot, Heatmap, ScatterPlot, Series
 from staticlookup._store.data import LEVELS
@@ -164,7 +164,7 @@ def _rsa_measure(model: Array, human: Array, rows: FoundRows) -> Measure:
     linear = pearson(*(upper_triangle(_among(matrix, rows.found)).astype(np.float64) for matrix in (model, human)))
     return Measure(
         "Spearman",
-        lambda chosen: rsa_statistic(_among(model, chosen), _among(human, chosen)),
+        lambda chosen: RsaJackknife(_among(model, chosen), _among(human, chosen)),
         rows.known,
         rows.found,
         beside={"Pearson": linear},

@@ -13,8 +13,8 @@ from staticlookup._maths.linalg import Array, unit
 from staticlookup._maths.rsa import (
     choice_probabilities,
     pair_mean_statistic,
+    rsa_bootstrap,
     rsa_contributions,
-    rsa_statistic,
     upper_triangle,
 )
 from staticlookup._maths.statistics import Statistic, mean_of, mean_statistic, pearson, spearman_statistic
@@ -56,7 +56,7 @@ def over_folds(folds: Array, statistic_of: Callable[[Array], Statistic]) -> Stat
 
 
 def fold_rsa_statistic(model: Array, human: Array, folds: Array) -> Statistic:
-    return over_folds(folds, lambda test: rsa_statistic(model[np.ix_(test, test)], human[np.ix_(test, test)]))
+    return over_folds(folds, lambda test: rsa_bootstrap(model[np.ix_(test, test)], human[np.ix_(test, test)]))
 
 
 def reweighted_similarity(vectors: Array, human: Array, folds: Array) -> Array:
@@ -159,7 +159,7 @@ def c1_statistic(predicted: Array, true: Array, human: Array | None = None) -> S
 
 def c2_statistic(predicted: Array, true: Array, human: Array) -> Statistic:
     """RSA of the similarities that all the predicted dimensions imply."""
-    return rsa_statistic(choice_probabilities(predicted), human)
+    return rsa_bootstrap(choice_probabilities(predicted), human)
 
 
 def c3_statistic(predicted: Array, true: Array, human: Array) -> Statistic:
@@ -236,7 +236,7 @@ def dimension_scores(vectors: Array, dimensions: Array) -> dict[str, Statistic]:
 
 
 def _c2_statistic(predicted: Array, true: Array) -> Statistic:
-    return rsa_statistic(unit(predicted) @ unit(predicted).T, unit(true) @ unit(true).T)
+    return rsa_bootstrap(unit(predicted) @ unit(predicted).T, unit(true) @ unit(true).T)
 
 
 def _c3_statistic(predicted: Array, true: Array) -> Statistic:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from staticlookup._errors import UnavailableError
-from staticlookup._maths.linalg import Floats
+from staticlookup._maths.linalg import Floats, fit_rotation
 from staticlookup._report.blocks import Grid
-from staticlookup._search.exact import fit_rotation, nearest_by_csls
+from staticlookup._search.exact import nearest_by_csls
 from staticlookup.evaluate._evaluated_table import EvaluatedTable
 from staticlookup.evaluate._results import Measure, accuracy_measure
 

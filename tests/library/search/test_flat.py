@@ -3,7 +3,7 @@ import pytest
 
 import staticlookup
 from staticlookup._maths.linalg import unit
-from staticlookup._search.exact import Rows
+from staticlookup._search.exact import RowReader
 from staticlookup._store.data import Part, TableData
 from staticlookup._store.write import write_table
 from tests.library.search.reference import lifelike, recall, searcher_of, write_words
@@ -29,7 +29,7 @@ def test_the_scan_agrees_with_scoring_every_row(folder, monkeypatch, among, k):
     rows = staticlookup.load(folder).vectors
     queries = unit(np.vstack([rows[:50], rows[200:250] + rows[250:300] - rows[300:350], -rows[400:420]]))
     expected = searcher_of(folder).nearest(queries, k, exact=True, among=among)
-    monkeypatch.delattr(Rows, "nearest")
+    monkeypatch.delattr(RowReader, "nearest")
     positions, cosines = searcher_of(folder).nearest(queries, k, among=among)
     assert recall(queries, rows, positions, slice(None) if among is None else among) >= 0.999
     np.testing.assert_array_equal(cosines[positions == expected[0]], expected[1][positions == expected[0]])

@@ -13,7 +13,7 @@ from staticlookup import TableError
 from staticlookup._lookup import searcher
 from staticlookup._maths.linalg import unit
 from staticlookup._search import scan
-from staticlookup._search.exact import Rows
+from staticlookup._search.exact import RowReader
 from staticlookup._search.index import read_index
 from staticlookup._search.ivf import _encode
 from staticlookup._store.read import StoredTable
@@ -27,13 +27,13 @@ INDEX = "words.search.safetensors"
 @pytest.fixture
 def scored_exactly(monkeypatch):
     """The number of queries in each call of the exact path: a test of the index must not pass by falling back."""
-    calls, nearest = [], Rows.nearest
+    calls, nearest = [], RowReader.nearest
 
     def counting(self, queries, k, among):
         calls.append(len(queries))
         return nearest(self, queries, k, among)
 
-    monkeypatch.setattr(Rows, "nearest", counting)
+    monkeypatch.setattr(RowReader, "nearest", counting)
     return calls
 
 
@@ -90,7 +90,7 @@ def test_exact_is_exact_and_needs_no_index(copy, rows, queries):
 
 
 def test_faiss_ranks_as_decoding_the_codes_does(indexed, rows, queries):
-    coded = _encode(Rows.of(rows, "words"), np.random.default_rng(0))
+    coded = _encode(RowReader.of(rows, "words"), np.random.default_rng(0))
     estimates = coded.estimates(queries[:20], np.arange(len(rows)))
     found = scan.Scanner(index_of(indexed)).scan(queries[:20], 10, len(coded.centroids), 50, None)
     np.testing.assert_allclose(np.take_along_axis(estimates, found, 1), -np.sort(-estimates)[:, :50], atol=0.01)

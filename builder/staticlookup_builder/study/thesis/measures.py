@@ -7,7 +7,7 @@ import numpy as np
 
 import staticlookup
 from staticlookup._maths.linalg import Array, Floats, fit_spectrum, unit
-from staticlookup._maths.rsa import rsa_statistic
+from staticlookup._maths.rsa import rsa_bootstrap
 from staticlookup._maths.statistics import Estimate, Statistic, estimate, mean_statistic
 from staticlookup.evaluate._tasks.things import Things
 from staticlookup.evaluate._tasks.things_fitting import (
@@ -58,7 +58,7 @@ def score_pairs(rated: RatedPairs, rows: Rows) -> Measured:
 def score_rsa(things: Things, rows: Rows, objects: Array | None = None) -> Measured:
     chosen = rows.found & (compared_objects(things) if objects is None else objects)
     vectors = unit(rows.vectors[chosen])
-    return Measured(rsa_statistic(vectors @ vectors.T, things.similarity[np.ix_(chosen, chosen)]), len(vectors))
+    return Measured(rsa_bootstrap(vectors @ vectors.T, things.similarity[np.ix_(chosen, chosen)]), len(vectors))
 
 
 def score_reweighted(things: Things, rows: Rows) -> Measured:

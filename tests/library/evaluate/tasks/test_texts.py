@@ -1,7 +1,5 @@
 """The tasks on whole texts: yearly STS, classification and retrieval."""
 
-import math
-
 import numpy as np
 import pytest
 from sklearn.metrics import ndcg_score
@@ -9,7 +7,7 @@ from sklearn.metrics import ndcg_score
 from staticlookup.evaluate import evaluate, save_html
 from staticlookup.evaluate._results import Task
 from staticlookup.evaluate._tasks.catalogue import load_task
-from staticlookup.evaluate._tasks.texts import Collection, Labelled, Split, bm25, ndcg, read_sts_year
+from staticlookup.evaluate._tasks.texts import Collection, Labelled, Split, ndcg, read_sts_year
 
 
 def score(name, data, table, **settings):
@@ -46,11 +44,6 @@ def test_ndcg_agrees_with_scikit_learn():
     random = np.random.default_rng(0)
     scores, gains = random.normal(size=(20, 50)), random.integers(5, size=(20, 50))
     assert ndcg(scores, gains).mean() == pytest.approx(ndcg_score(gains, scores, k=10))
-
-
-def test_bm25_follows_its_formula():
-    scores = bm25(["Wing flap"], ["wing wing tip", "tail"])
-    assert scores.tolist() == [[pytest.approx(math.log(2) * 2 * 2.2 / (2 + 1.2 * (0.25 + 0.75 * 3 / 2))), 0]]
 
 
 def test_the_public_sets_are_read_whole(data_folder):

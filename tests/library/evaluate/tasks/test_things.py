@@ -59,9 +59,9 @@ def test_the_quick_bootstrap_of_rsa_agrees_with_ranking_afresh(random, monkeypat
     rows = random.normal(size=(110, 6)) + random.integers(2, size=(110, 1))
     model, human = cosine_matrix(rows + random.normal(size=rows.shape)), cosine_matrix(rows)
     human = human.round(2)  # with ties
-    quick = estimate(similarity.rsa_statistic(model, human), 110)
+    quick = estimate(similarity.rsa_bootstrap(model, human), 110)
     monkeypatch.setattr(similarity, "_RERANKED_UP_TO", 110)
-    assert list(quick) == pytest.approx(list(estimate(similarity.rsa_statistic(model, human), 110)), abs=0.008)
+    assert list(quick) == pytest.approx(list(estimate(similarity.rsa_bootstrap(model, human), 110)), abs=0.008)
     assert (quick.score, rsa(model, human)) == pytest.approx([spearmanr(*map(upper_triangle, (model, human)))[0]] * 2)
 
 
