@@ -72,7 +72,7 @@ def sts_score(data: TableData) -> float:
 
 def things_score(data: TableData) -> float | None:
     if "human-judgements" in data.about.get("knowledge", ()):
-        return None  # the objects that a step was trained on are no test of it: see refine_things.py
+        return None  # the objects that a step was trained on are no test of it: see reproductions/
     things = task("things-rsa")
     found, _ = object_vectors(data, things)
     known = [i for i, vector in enumerate(found) if vector is not None]

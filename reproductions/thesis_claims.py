@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from benchmarks.thesis_runs import INT8, LOOK_UPS, MODELS, RETRAINING, Cell, Run
+from reproductions.thesis_runs import INT8, LOOK_UPS, MODELS, RETRAINING, Cell, Run
 
 BASE, LARGE, GPT2, MEDIUM, SBERT, SROBERTA = MODELS
 DEPTHS = dict(zip(MODELS, (12, 24, 12, 24, 12, 6), strict=True))

@@ -1,6 +1,6 @@
 """Prints the words of the pair sets and of THINGS, one to a line, for a build that is to cover them all.
 
-python benchmarks/benchmark_words.py > words.txt
+python reproductions/benchmark_words.py > words.txt
 """
 
 from staticlookup.evaluate._tasks.catalogue import load_task

@@ -1,6 +1,6 @@
 """THINGS scores of the steps that learn from THINGS, on objects that they never saw.
 
-python benchmarks/refine_things.py TABLE [--step STEP]...
+python reproductions/refine_things.py TABLE [--step STEP]...
 
 Each fold takes a share of the odd-one-out triplets and keeps all their objects out of training. Every triplet is then
 answered by a map that saw none of its three objects, and RSA is the mean over folds within the objects kept out.

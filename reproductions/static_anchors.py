@@ -1,6 +1,6 @@
 """A teacher on words in context before and after `static-anchors`, beside Table 1 of Apidianaki (2023).
 
-python -m benchmarks.static_anchors CORPUS --static TABLE [--static TABLE]... [--work FOLDER]
+python -m reproductions.static_anchors CORPUS --static TABLE [--static TABLE]... [--work FOLDER]
 
 The anchors are the means of the words in a sample of the corpus's sentences. WiC's threshold is its training set's.
 """
@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.teacher_uses import Teacher
+from reproductions.teacher_uses import Teacher
 from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._maths.statistics import (
     Statistic,

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from benchmarks.thesis_claims import BASE, DEPTHS, WINDOWS, Claim
-from benchmarks.thesis_runs import INT8, RETRAINING, WORST_PAIRS, Cell, Run
+from reproductions.thesis_claims import BASE, DEPTHS, WINDOWS, Claim
+from reproductions.thesis_runs import INT8, RETRAINING, WORST_PAIRS, Cell, Run
 
 PARAGRAPHS = Run(BASE, "paragraph", 1, INT8, is_trial=True)
 

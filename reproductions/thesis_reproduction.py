@@ -1,6 +1,6 @@
-"""Write the tables and plots of docs/reproduction.md. Run it again to resume.
+"""Write the tables and plots of results.md. Run it again to resume.
 
-python -m benchmarks.thesis_reproduction WORK --corpus enwiki/*.xz [--word2vec FILE] [--paragraphs N] [--skip MODEL]
+python -m reproductions.thesis_reproduction WORK --corpus enwiki/*.xz [--word2vec FILE] [--paragraphs N] [--skip MODEL]
 """
 
 import argparse
@@ -9,16 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.thesis_causes import cause_of
-from benchmarks.thesis_claims import BASE, DEPTHS, GPT2, LARGE, NOT_RUN, SBERT, Claims
-from benchmarks.thesis_runs import LOOK_UPS, MODELS, Cell, Lab
+from reproductions.thesis_causes import cause_of
+from reproductions.thesis_claims import BASE, DEPTHS, GPT2, LARGE, NOT_RUN, SBERT, Claims
+from reproductions.thesis_runs import LOOK_UPS, MODELS, Cell, Lab
 from staticlookup._report.blocks import LinePlot, Series
 from staticlookup._report.plots import plot_svg
 from staticlookup._text.english import counted
 from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.study.thesis.measures import LEVELS
 
-PAGE = Path(__file__).parents[1] / "docs" / "reproduction.md"
+PAGE = Path(__file__).with_name("results.md")
 ROUNDING = 0.005  # of a published figure
 NEAR = 0.02
 WORDS = {"+": "above 0", "-": "below 0"}
@@ -133,7 +133,7 @@ def main():
         runs = sorted({cell.run for claim in results if claim in found for cell in claim.cells if cell.run})
         tables = {"results": list(results_table(sections, found, causes)), "runs": list(runs_table(lab, runs))}
         for name, plot in plots(lab, claims, models):
-            (PAGE.with_suffix("") / f"{name}.svg").write_text(plot_svg(plot), encoding="utf-8")
+            (PAGE.with_name("figures") / f"{name}.svg").write_text(plot_svg(plot), encoding="utf-8")
     page = PAGE.read_text(encoding="utf-8")
     for name, lines in tables.items():
         page = re.sub(rf"(?s)(<!-- {name} -->\n).*?(<!-- end -->)", "\\1{}\n\\2".format("\n".join(lines)), page)

@@ -1,4 +1,4 @@
-"""The passes of each model behind docs/reproduction.md, and the scores that can be asked of them.
+"""The passes of each model behind results.md, and the scores that can be asked of them.
 
 A run is `builder study --protocol thesis`, with only the scores that the page needs. The work folder keeps both.
 """

@@ -1,6 +1,6 @@
 """Whether `laser` draws the uses of a sense together and leaves a word's other senses apart, on SemCor.
 
-python -m benchmarks.laser_semcor [--model ID] [--sentences N] [--work FOLDER]
+python -m reproductions.laser_semcor [--model ID] [--sentences N] [--work FOLDER]
 
 Half of the sentences give each sense its row. The other half are the kept contexts, whose tags the step never sees.
 """
@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.teacher_uses import Teacher
+from reproductions.teacher_uses import Teacher
 from staticlookup._maths.linalg import Array, unit
 from staticlookup._maths.statistics import estimate, mean_statistic
 from staticlookup._store.data import Part, TableData
