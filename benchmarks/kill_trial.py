@@ -22,7 +22,7 @@ from pathlib import Path
 
 import torch
 
-from staticlookup._files.disk import sha256
+import staticlookup
 from staticlookup_builder import cli
 from staticlookup_builder.lexicon.vocabulary import morphology_of
 from staticlookup_builder.lexicon.wordnet import load_wordnet
@@ -91,7 +91,7 @@ def run(out, corpus, kill_in=None, after=0.0):
 
 
 def contents(table):
-    return {path.name: sha256(path) for path in table.glob("*")}
+    return {path.name: path.read_bytes() for path in table.glob("*")}
 
 
 def stored(table):
@@ -144,8 +144,7 @@ def main(moments, seed, folder):
         while not result:
             shutil.rmtree(out.parent, ignore_errors=True)
             if (number + number // len(seconds)) % 2:
-                shutil.copytree(folder / "unbroken", out)
-                (out / "README.md").write_text("an older table")
+                staticlookup.load(folder / "unbroken").save(out, dimensions=8)  # an older table
             if not (result := trial(out, corpus, stage, share * seconds[stage], expected, shards)):
                 share /= 2
         results.append(result)
