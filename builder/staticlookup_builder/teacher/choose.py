@@ -17,7 +17,7 @@ from staticlookup_builder.runtime.work import WorkFolder, digest
 from staticlookup_builder.teacher.backends import has_int8
 from staticlookup_builder.teacher.encoder import Encoder, NoRoomError
 from staticlookup_builder.teacher.model import Model
-from staticlookup_builder.teacher.onnx_int8 import VARIANTS
+from staticlookup_builder.teacher.onnx_int8 import fast_variants
 from staticlookup_builder.teacher.shard import Job
 from staticlookup_builder.teacher.tokenizer import Spans
 
@@ -88,7 +88,7 @@ def choose_backend(
         expected, speed = _vectors(on_cpu, samples), 0.0
     trials = [Trial("fp32", 1.0, speed)]
     for wanted in automatic if precision == "auto" else {precision} - {"fp32"}:
-        for backend in VARIANTS if wanted == "int8" else [wanted]:
+        for backend in fast_variants() if wanted == "int8" else [wanted]:
             vectors, speed = _timed(encoder_for(backend), samples)
             trials.append(Trial(backend, _agreement(expected, vectors), speed))
             if trials[-1].agreement >= MIN_AGREEMENT:

@@ -4,6 +4,7 @@ A few channels of a transformer's activations are far larger than the rest, and 
 MPNet. So part of each channel's range is moved into the weights first (SmoothQuant; Xiao et al. 2023).
 """
 
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,9 +30,28 @@ class Variant(NamedTuple):
     largest_weight: int
     quantise_output: bool
 
+    @property
+    def needs_unsigned_weights(self) -> bool:
+        """Those are slower and exact, so a worker without VNNI can finish what a processor with it has begun."""
+        return self.largest_weight > 63 and signed_weights_overflow()
 
-# Fastest and most exact first. Without VNNI, 8-bit weights overflow the processor's 16-bit sums; 7-bit ones cannot.
+
+# Fastest and most exact first.
 VARIANTS = {"int8": Variant(127, True), "int8-reduced": Variant(63, True), "int8-mixed": Variant(63, False)}
+
+
+@cache
+def signed_weights_overflow() -> bool:
+    """Without VNNI, an x86 processor adds products of signed 8-bit weights in 16 bits. 7-bit ones always fit."""
+    graph, ones = _Graph(VARIANTS["int8"], {}), np.ones((32, 32), np.float32)
+    product = graph.int8_product("states", np.full(ones.shape, 127, np.int8), ones[0], "", "")
+    (sums,) = graph.session([product], threads=1).run(None, {"states": ones, "bias": ones})
+    return not np.allclose(sums, 127 * len(ones), rtol=1e-3)
+
+
+def fast_variants() -> list[str]:
+    """Every variant gives the same vectors on any processor, but only these are worth choosing on this one."""
+    return [name for name, variant in VARIANTS.items() if not variant.needs_unsigned_weights]
 
 
 class Int8Stack:
@@ -43,15 +63,7 @@ class Int8Stack:
         for block in stack.blocks:
             assert isinstance(block, Block)
             states.append(graph.block(states[-1], block))
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        # The optimiser would fuse these into SkipLayerNormalization and BiasGelu, whose CPU kernels are slower.
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        options.log_severity_level = 3
-        # Batches come in many shapes, and a memory plan kept for each would only grow.
-        options.enable_mem_pattern = False
-        model = graph.serialised([states[layer] for layer in stack.layers if layer])
-        self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        self._session = graph.session([states[layer] for layer in stack.layers if layer], threads)
         stack.blocks = nn.ModuleList()  # only its embeddings are still needed
         self._stack = stack
 
@@ -103,7 +115,7 @@ class _Graph:
             narrow = self._node("Add", self._node("MatMul", wide, block.narrow.weight.T), block.narrow.bias)
         return self._add_and_norm(narrow, states, block.output_norm)
 
-    def serialised(self, outputs: list[str]) -> bytes:
+    def session(self, outputs: list[str], threads: int) -> Any:
         def described(names: list[str]) -> list[Any]:
             return [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in names]
 
@@ -111,7 +123,18 @@ class _Graph:
             self._nodes, "stack", described(["states", "bias"]), described(outputs), self._constants
         )
         operators = [helper.make_opsetid("", 17), helper.make_opsetid(_CONTRIB, 1)]
-        return bytes(helper.make_model(graph, ir_version=9, opset_imports=operators).SerializeToString())
+        model = helper.make_model(graph, ir_version=9, opset_imports=operators).SerializeToString()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        # The optimiser would fuse these into SkipLayerNormalization and BiasGelu, whose CPU kernels are slower.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.log_severity_level = 3
+        # Batches come in many shapes, and a memory plan kept for each would only grow.
+        options.enable_mem_pattern = False
+        return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+    def int8_product(self, inputs: str, weights: Array, scales: Array, zeros: str | Array, bias: str | Tensor) -> str:
+        return self._node("DynamicQuantizeMatMul", inputs, weights, scales, zeros, bias, domain=_CONTRIB)
 
     def _product(self, inputs: str, linear: nn.Linear) -> str:
         ranges = self._ranges[linear]
@@ -119,8 +142,11 @@ class _Graph:
         weights = linear.weight.numpy().T * smoothing[:, None]
         scales = np.abs(weights).max(axis=0).clip(1e-12) / self._variant.largest_weight
         smoothed = self._node("Mul", inputs, 1 / smoothing)
-        quantised = np.rint(weights / scales).astype(np.int8)
-        return self._node("DynamicQuantizeMatMul", smoothed, quantised, scales, "", linear.bias, domain=_CONTRIB)
+        quantised = np.rint(weights / scales)
+        if self._variant.needs_unsigned_weights:
+            zeros = np.full(len(scales), 128, np.uint8)
+            return self.int8_product(smoothed, (quantised + zeros).astype(np.uint8), scales, zeros, linear.bias)
+        return self.int8_product(smoothed, quantised.astype(np.int8), scales, "", linear.bias)
 
     def _add_and_norm(self, product: str, skipped: str, norm: nn.LayerNorm) -> str:
         total = self._node("Add", product, skipped)

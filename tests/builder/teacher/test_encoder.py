@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from staticlookup import InputError
-from staticlookup_builder.teacher import choose
+from staticlookup_builder.teacher import choose, onnx_int8
 from staticlookup_builder.teacher.backends import EMBEDDINGS, Backend
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.model import Model, choose_pieces
@@ -183,6 +183,16 @@ def test_int8_gives_the_same_vectors_on_any_number_of_cores():
     torch.testing.assert_close(*results, atol=1e-5, rtol=0)
 
 
+def test_a_processor_without_vnni_gives_the_same_int8_vectors_and_chooses_a_faster_graph(monkeypatch):
+    def encoder_for(backend):
+        return Encoder(model_of(MINILM), (1,), backend, CPU)
+
+    expected, _ = encoder_for("int8").encode(sentence_spans())
+    monkeypatch.setattr(onnx_int8, "signed_weights_overflow", lambda: True)
+    torch.testing.assert_close(encoder_for("int8").encode(sentence_spans())[0], expected, atol=1e-5, rtol=0)
+    assert choose.choose_backend(encoder_for, "int8", [sentence_spans()])[0].backend == "int8-reduced"
+
+
 def test_a_back_end_that_disagrees_is_never_chosen(monkeypatch):
     monkeypatch.setattr(choose, "MIN_AGREEMENT", 1.0)
 
@@ -191,7 +201,7 @@ def test_a_back_end_that_disagrees_is_never_chosen(monkeypatch):
 
     best, trials = choose.choose_backend(encoder_for, "auto", [sentence_spans()])
     assert best.backend == "fp32"
-    assert [trial.backend for trial in trials] == ["fp32", *VARIANTS, "bf16"]
+    assert [trial.backend for trial in trials] == ["fp32", *onnx_int8.fast_variants(), "bf16"]
     assert min(trial.agreement for trial in trials) > 0.9
     with pytest.raises(InputError, match="agrees with fp32 only at"):
         choose.choose_backend(encoder_for, "bf16", [sentence_spans()])
