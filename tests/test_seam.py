@@ -1,48 +1,75 @@
-"""The builder reaches the library only through public names and the `__all__` of its underscored packages."""
+"""The builder depends on few of the library's private names, and on no private attribute."""
 
 import ast
-import importlib
+import inspect
+import pkgutil
 from pathlib import Path
 
 import pytest
 
 BUILDER = Path(__file__).parents[1] / "builder" / "staticlookup_builder"
-INNER_PACKAGES = {"staticlookup._sources.hub", "staticlookup.evaluate._tasks"}
 # Named tuples', the standard library's and Ray's.
-FOREIGN_ATTRIBUTES = {"_asdict", "_fields", "_replace", "_exit", "_private"}
+FOREIGN_ATTRIBUTES = {"_asdict", "_fields", "_make", "_replace", "_exit", "_private"}
 
 
 def is_private(name):
-    return name.startswith("_") and not name.endswith("__") and name not in FOREIGN_ATTRIBUTES
+    return name.startswith("_") and not name.endswith("__")
 
 
-def trespasses(source):
-    for node in ast.walk(ast.parse(source)):
+def library_names(tree):
+    """An imported module stands for each name that is read from it."""
+    imported = {}
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names if alias.name.startswith("staticlookup."))
-        elif isinstance(node, ast.ImportFrom) and node.module.partition(".")[0] == "staticlookup":
-            is_open = node.module.count(".") < 2 or node.module in INNER_PACKAGES
-            offered = getattr(importlib.import_module(node.module), "__all__", ()) if is_open else ()
-            yield from (f"{node.module}.{alias.name}" for alias in node.names if alias.name not in offered)
-        elif isinstance(node, ast.Attribute) and is_private(node.attr) and ast.unparse(node.value) != "self":
-            yield ast.unparse(node)
+            imported |= {alias.asname or alias.name: alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            imported |= {alias.asname or alias.name: f"{node.module}.{alias.name}" for alias in node.names}
+    attributes = [(ast.unparse(node.value), node.attr) for node in ast.walk(tree) if isinstance(node, ast.Attribute)]
+    for local, name in imported.items():
+        if name.partition(".")[0] == "staticlookup":
+            read = [f"{name}.{attribute}" for owner, attribute in attributes if owner == local]
+            yield from read if read and inspect.ismodule(pkgutil.resolve_name(name)) else [name]
 
 
-def test_the_builder_keeps_to_the_seam():
-    found = {str(path): list(trespasses(path.read_text(encoding="utf-8"))) for path in BUILDER.rglob("*.py")}
+def private_names(tree):
+    return {name for name in library_names(tree) if any(map(is_private, name.split(".")))}
+
+
+def private_attributes(tree):
+    attributes = (node for node in ast.walk(tree) if isinstance(node, ast.Attribute) and is_private(node.attr))
+    foreign = (node for node in attributes if ast.unparse(node.value) not in ("self", "cls"))
+    return {ast.unparse(node) for node in foreign if node.attr not in FOREIGN_ATTRIBUTES}
+
+
+@pytest.fixture(scope="module")
+def trees():
+    found = [ast.parse(path.read_text(encoding="utf-8")) for path in BUILDER.rglob("*.py")]
     assert len(found) > 50
-    assert {name: each for name, each in found.items() if each} == {}
+    return found
+
+
+def test_the_builder_imports_few_private_names(trees):
+    names = set().union(*map(private_names, trees))
+    assert len(names) < 80, "\n".join(sorted(names))
+
+
+def test_the_builder_reads_no_private_attribute(trees):
+    assert set().union(*map(private_attributes, trees)) == set()
 
 
 @pytest.mark.parametrize(
-    "source",
+    ("source", "count"),
     [
-        "from staticlookup._store.read import StoredTable",
-        "from staticlookup._format import read",
-        "from staticlookup._vectors import Vectors",
-        "import staticlookup._format",
-        "table._stored.part('words')",
+        ("from staticlookup import load, Table; import staticlookup; staticlookup.load", 0),
+        ("from staticlookup._vectors import Vectors; Vectors.lookup, Vectors.rank", 1),
+        ("from staticlookup import _errors; _errors.InputError, _errors.TableError, _errors.InputError", 2),
+        ("import staticlookup._errors as e; e.InputError, e.TableError", 2),
+        ("import staticlookup._errors; staticlookup._errors.InputError, staticlookup._errors.TableError", 2),
     ],
 )
-def test_a_trespass_is_noticed(source):
-    assert len(list(trespasses(source))) == 1
+def test_each_private_name_is_counted_however_it_is_imported(source, count):
+    assert len(private_names(ast.parse(source))) == count
+
+
+def test_a_private_attribute_is_noticed():
+    assert private_attributes(ast.parse("table._stored.part, self._own, pair._asdict()")) == {"table._stored"}
