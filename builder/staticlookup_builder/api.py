@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any, get_args
 
 from staticlookup import InputError, Table, load
-from staticlookup._sources.names import Source
 from staticlookup._table import stored_of
 from staticlookup_builder.recipe import Precision, Recipe, load_recipe
-from staticlookup_builder.runtime.collecting import collecting_rarely
+from staticlookup_builder.runtime.processes import collecting_rarely
 
 __all__ = ["Recipe", "build", "compact", "extend", "language"]
 
@@ -49,7 +48,7 @@ def build(
 
 
 def extend(
-    table: Table | Source,
+    table: Table | Folder | None,
     out: Folder,
     words: Iterable[str] | Folder,
     *,
@@ -74,7 +73,7 @@ def extend(
     return load(_path(out))
 
 
-def compact(table: Table | Source, out: Folder, dimensions: int = 136, dtype: str = "int8") -> Table:
+def compact(table: Table | Folder | None, out: Folder, dimensions: int = 136, dtype: str = "int8") -> Table:
     """Write the compact form of `table` to the folder `out`, and return it: `int8` or `int4`, in at most `dimensions`.
 
     Raises `InputError` if the table has no words or `out` holds something else; `TableError` if it cannot be opened.
@@ -93,7 +92,7 @@ def language(
     code: str,
     out: Folder,
     *,
-    table: Table | Source = None,
+    table: Table | Folder | None = None,
     wordnets: Iterable[Folder] | Folder = (),
     dictionary: Folder | None = None,
     corpus: Iterable[Folder] | Folder = (),

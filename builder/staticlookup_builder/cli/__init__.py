@@ -2,7 +2,7 @@
 
 from staticlookup._cli.options import new_app, run
 from staticlookup_builder.cli import build, study, tables
-from staticlookup_builder.runtime.collecting import collecting_rarely
+from staticlookup_builder.runtime.processes import collecting_rarely
 
 app = new_app("Build, refine and publish tables of static vectors.")
 app.command()(build.build)

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import staticlookup_builder
-from staticlookup import InputError, Table
-from staticlookup._cli.options import megabytes, show, sizes
+from staticlookup import InputError, Table, load
 from staticlookup_builder.cli import options
+from staticlookup_builder.cli.options import megabytes, show, sizes
 
 if TYPE_CHECKING:
     from staticlookup_builder.pipeline.run import Estimate
@@ -20,10 +20,10 @@ if TYPE_CHECKING:
 
 def build(
     out: Annotated[Path, typer.Argument(help="The folder for the table. A table already there is replaced.")],
-    recipe: Annotated[str | None, typer.Option(metavar="NAME|FILE", help="Settings to start from.")] = None,
+    recipe: options.RecipeName = None,
     model: options.ModelName = None,
     corpus: options.Corpus = None,
-    vocab: options.Vocab = None,
+    vocab: Annotated[str | None, typer.Option(metavar="FILE", help="One word or phrase to a line.")] = None,
     common_words: Annotated[
         int | None,
         typer.Option(metavar="N", help="Add the corpus's commonest words. Default: 20,000, or 0 with --vocab."),
@@ -97,7 +97,7 @@ def _parse_share(text: str) -> "Share":
 def _print_estimate(cost: "Estimate") -> None:
     from staticlookup_builder.runtime.progress import duration
 
-    print("keys:  ", ", ".join(f"{count:,} {level}s" for level, count in cost.keys.items()))
+    print("keys:  ", sizes({f"{level}s": count for level, count in cost.keys.items()}))
     shares = ", ".join(f"{purpose} {count:,}" for purpose, count in cost.tokens.items())
     print(f"tokens: {sum(cost.tokens.values()):,} ({shares})")
     speed = f"{cost.tokens_per_second:,.0f} tokens/s in {cost.backend}"
@@ -184,7 +184,6 @@ def contexts(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Show the sentences behind a word's row, and the sense that each was given."""
-    from staticlookup import load
     from staticlookup_builder.pipeline.evidence import contexts_of
 
     found = contexts_of(word, table, work)

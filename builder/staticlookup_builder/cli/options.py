@@ -1,10 +1,13 @@
-"""The flags that several commands share."""
+"""The flags and the output that several commands share."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from staticlookup._text.normalise import printable_lines
 
 
 class DeviceName(StrEnum):
@@ -15,8 +18,9 @@ class DeviceName(StrEnum):
 
 
 SourceTable = Annotated[str, typer.Argument(help="The source: a table's folder, a vector file, OWNER/NAME or bundled.")]
+RecipeName = Annotated[str | None, typer.Option(metavar="NAME|FILE", help="Settings to start from.")]
+NewTable = Annotated[Path, typer.Argument(help="The folder for the new table.")]
 Corpus = Annotated[list[str] | None, typer.Option(metavar="PATH", help="A file, folder or glob; may be repeated.")]
-Vocab = Annotated[str | None, typer.Option(metavar="FILE", help="One word or phrase to a line.")]
 Contexts = Annotated[int | None, typer.Option(metavar="N", help="The most contexts to a word.")]
 ModelName = Annotated[str | None, typer.Option(metavar="ID|DIR", help="A Hugging Face model.")]
 Device = Annotated[DeviceName, typer.Option(help="Where the model runs.")]
@@ -37,3 +41,15 @@ def overrides(settings: list[str] | None, **flags: Any) -> dict[str, Any]:
 
     given = {key: value for key, value in flags.items() if value not in (None, [])}
     return dict(map(parse_setting, settings or [])) | given
+
+
+def show(text: str) -> None:
+    print(printable_lines(text))
+
+
+def sizes(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items())
+
+
+def megabytes(folder: Path) -> str:
+    return f"{sum(path.stat().st_size for path in folder.iterdir()) / 1e6:,.1f} MB"

@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 from staticlookup import InputError
-from staticlookup._cli.options import OverwriteOption
 from staticlookup_builder.cli import options
 
 _TASKS = ["simlex", "ws353", "things-rsa"]
@@ -23,7 +22,7 @@ class Protocol(StrEnum):
 
 def study(
     out: Annotated[Path, typer.Argument(help="The folder for report.html, results.json and results.csv.")],
-    recipe: Annotated[str | None, typer.Option(metavar="NAME|FILE", help="Settings to start from.")] = None,
+    recipe: options.RecipeName = None,
     model: options.ModelName = None,
     corpus: options.Corpus = None,
     task: Annotated[
@@ -53,7 +52,9 @@ def study(
     protocol: Annotated[
         Protocol, typer.Option(help="thesis: the objects, contexts and scores of Hansen 2022, from its recipe.")
     ] = Protocol.standard,
-    overwrite: OverwriteOption = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace results that are not those of an earlier study.")
+    ] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Sample the contexts, print the tokens and memory needed, and stop.")
     ] = False,

@@ -7,8 +7,8 @@ import typer
 
 import staticlookup_builder
 from staticlookup import InputError
-from staticlookup._cli.options import megabytes, show, sizes
 from staticlookup_builder.cli import options
+from staticlookup_builder.cli.options import megabytes, show, sizes
 
 Table = Annotated[Path, typer.Argument(help="The table's folder.")]
 Licence = Annotated[str | None, typer.Option("--licence", "--license", help="The table's licence, such as cc-by-4.0.")]
@@ -19,7 +19,7 @@ Scores = Annotated[
 
 def refine(
     table: options.SourceTable,
-    out: Annotated[Path, typer.Argument(help="The folder for the new table.")],
+    out: options.NewTable,
     steps: Annotated[
         list[str] | None,
         typer.Option("--step", metavar="NAME[:SETTINGS]", help="A step, as abtt or pca:128; repeat it for a chain."),
@@ -33,7 +33,7 @@ def refine(
     \b
     Isotropy:           abtt, standardise, whiten, spectrum, pca, raunak, clusters
     Lexical knowledge:  hypernyms, relatives, retrofit, counter-fit, attract-repel, lear, glen
-    What is offered:    withhold, respell
+    What is searched:   withhold, respell
     Human judgements:   ridge, siamese
     Senses:             prototypes, autoextend, laser
     Other tables:       align, join, static-anchors
@@ -49,7 +49,7 @@ def refine(
 
 def compact(
     table: options.SourceTable,
-    out: Annotated[Path, typer.Argument(help="The folder for the new table.")],
+    out: options.NewTable,
     dimensions: Annotated[int, typer.Option(min=1, metavar="N", help="The principal components to keep.")] = 136,
     dtype: Annotated[str, typer.Option(metavar="int8|int4", help="int4 fits twice the dimensions.")] = "int8",
 ) -> None:

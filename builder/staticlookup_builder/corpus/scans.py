@@ -7,8 +7,7 @@ from staticlookup._maths.linalg import Array
 from staticlookup_builder.corpus.counting import BatchCounts, Counts, add_up, count_batch, count_words
 from staticlookup_builder.corpus.sampling import Findings, Sample, Sampler
 from staticlookup_builder.corpus.stream import Corpus, CorpusPart, Splitter
-from staticlookup_builder.runtime.processes import Scanners
-from staticlookup_builder.runtime.read_ahead import read_ahead
+from staticlookup_builder.runtime.processes import Scanners, read_ahead
 
 
 def count_corpus(corpus: Corpus, wanted: int, cased: bool, phrases: bool, scanners: Scanners | None) -> Counts:

@@ -17,8 +17,8 @@ from staticlookup._files.disk import sha256
 from staticlookup_builder.corpus.files import find_files, markup_of, paragraphs_of, read_paragraphs
 from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.recipe import WORDNET_CORPUS, Recipe
+from staticlookup_builder.runtime.processes import read_ahead
 from staticlookup_builder.runtime.progress import note, progress_bar
-from staticlookup_builder.runtime.read_ahead import read_ahead
 
 # Every repeat is bounded or cannot be entered twice, so that a long line of brackets costs linear time.
 # A bracket straight after a word is code, as in `rows[i](x)`.

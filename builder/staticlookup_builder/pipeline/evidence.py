@@ -10,7 +10,6 @@ import numpy as np
 
 from staticlookup import InputError, load
 from staticlookup._maths.linalg import Array
-from staticlookup._store.manifest import MANIFEST, read_manifest
 from staticlookup_builder.pipeline.plan import Plan
 from staticlookup_builder.runtime.ragged import pack_lines, unpack_lines
 from staticlookup_builder.runtime.work import WorkFolder, default_work_folder, digest, is_work_or_store
@@ -25,7 +24,7 @@ class Context(NamedTuple):
 
 
 def store_evidence(work: WorkFolder, plan: Plan, assigned: Array, words: int) -> str:
-    """For the plan's first so many words. Gives its digest."""
+    """Stores the contexts of the plan's first `words` words, and gives their digest."""
     sample, job = plan.sample, plan.jobs["contexts"]
     sense_of_span = np.full(len(job.spans), NO_SENSE)
     sense_of_span[job.ambiguous] = assigned
@@ -42,9 +41,7 @@ def store_evidence(work: WorkFolder, plan: Plan, assigned: Array, words: int) ->
 
 
 def evidence_digests(about: dict[str, Any]) -> list[str]:
-    if "evidence" in about:
-        return [name for name in about["evidence"] if isinstance(name, str) and name.isalnum()]
-    return [digest(*map(about.get, ("recipe", "model", "corpus", "corpus_words")))]  # as version 0.1 named it
+    return [name for name in about.get("evidence", ()) if isinstance(name, str) and name.isalnum()]
 
 
 def inherit_evidence(table: Path, about: dict[str, Any], work: WorkFolder) -> None:
@@ -56,14 +53,13 @@ def inherit_evidence(table: Path, about: dict[str, Any], work: WorkFolder) -> No
 
 
 def contexts_of(word: str, table: Path, work_folder: Path | None = None) -> list[Context]:
-    work = WorkFolder(work_folder or default_work_folder(table))
-    names = evidence_digests(read_manifest(table / MANIFEST).about)
-    held = list(filter(None, (work.load(f"evidence-{name}") for name in names)))
+    opened, work = load(table), WorkFolder(work_folder or default_work_folder(table))
+    held = list(filter(None, (work.load(f"evidence-{name}") for name in evidence_digests(opened.about))))
     if not held:
         raise InputError(
             f"{work.folder} does not hold the contexts of {table}; name the build's work folder with --work"
         )
-    key = load(table).lookup(word).key
+    key = opened.lookup(word).key
     for evidence in reversed(held):
         words, senses, texts = (unpack_lines(evidence[name]) for name in ("words", "senses", "texts"))
         if key in words:

@@ -11,7 +11,7 @@ import numpy as np
 from staticlookup._edit import coverage_of
 from staticlookup._maths.linalg import Affine, Array, Floats, unit
 from staticlookup._store.data import LEVELS, POS_BITS, Part, TableData
-from staticlookup._store.text import fold
+from staticlookup._text.normalise import letters
 from staticlookup_builder.corpus.sampling import Sample
 from staticlookup_builder.corpus.stream import IN_MEMORY
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
@@ -49,11 +49,11 @@ def _minor_words(build_keys: BuildKeys, frequency: Array, vectors: Floats, fewes
         ]
     )
 
-    spellings: dict[bytes, list[int]] = defaultdict(list)
+    spellings: dict[str, list[int]] = defaultdict(list)
     for row in sorted(
         np.flatnonzero(~minor).tolist(), key=lambda i: (not build_keys.words[i].islower(), -frequency[i])
     ):
-        earlier = spellings[fold(build_keys.words[row].encode(), by_lemma=False)]
+        earlier = spellings[letters(build_keys.words[row])]
         if earlier and (unit(vectors[earlier]) @ unit(vectors[row])).max() > SAME_MEANING:
             minor[row] = True
         else:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from staticlookup._store.write import check_replaceable, check_target, write_table
+from staticlookup._store.write import check_target, write_table
 from staticlookup_builder.pipeline.encode import encode_plan, encode_share, pinned_encoder
 from staticlookup_builder.pipeline.evidence import store_evidence
 from staticlookup_builder.pipeline.export import assemble
@@ -15,7 +15,7 @@ from staticlookup_builder.pipeline.plan import Plan, choose_vocabulary, make_pla
 from staticlookup_builder.recipe import Recipe
 from staticlookup_builder.refine.chain import apply_steps
 from staticlookup_builder.refine.step import check_other_tables
-from staticlookup_builder.runtime.pool import Host, Machine
+from staticlookup_builder.runtime.pool import Machine
 from staticlookup_builder.runtime.progress import Stopwatch, note
 from staticlookup_builder.runtime.work import Share, WorkFolder, open_work
 from staticlookup_builder.teacher.runner import SHARD_SIZES
@@ -25,7 +25,7 @@ _TIMED_CHARS = {"cpu": 100_000, "cuda": 10_000_000, "mps": 1_000_000}
 
 
 def build(
-    out: Path, recipe: Recipe, device: str, work_folder: Path | None, host: Host, texts: list[str] | None = None
+    out: Path, recipe: Recipe, device: str, work_folder: Path | None, host: Machine, texts: list[str] | None = None
 ) -> None:
     clock = Stopwatch()
     inputs, work = _opened(out, recipe, device, work_folder, host, texts=texts)
@@ -52,8 +52,8 @@ def build(
     note(f"{work.folder} lets other settings reuse this work, and can be deleted.")
 
 
-def build_share(out: Path, recipe: Recipe, device: str, work_folder: Path | None, host: Host, share: Share) -> None:
-    """One task of an array. It only fills the work folder, for a later `build` to find."""
+def build_share(out: Path, recipe: Recipe, device: str, work_folder: Path | None, host: Machine, share: Share) -> None:
+    """Does one task of an array. It only fills the work folder, for a later `build` to find."""
     inputs, work = _opened(out, recipe, device, work_folder, host, share=share)
     with work.locked():
         plan = _scan_and_plan(inputs, work, host)
@@ -61,7 +61,7 @@ def build_share(out: Path, recipe: Recipe, device: str, work_folder: Path | None
             encode_share(inputs, plan, pinned_encoder(inputs, plan, work, pool), work, pool)
 
 
-def _scan_and_plan(inputs: Inputs, work: WorkFolder, host: Host) -> Plan:
+def _scan_and_plan(inputs: Inputs, work: WorkFolder, host: Machine) -> Plan:
     with host.scanners(inputs.corpus.whole.size) as scanners:
         return make_plan(inputs, choose_vocabulary(inputs, work, scanners), work, scanners)
 
@@ -71,7 +71,7 @@ def _opened(
     recipe: Recipe,
     device: str,
     work_folder: Path | None,
-    host: Host,
+    host: Machine,
     *,
     texts: list[str] | None = None,
     share: Share | None = None,
@@ -98,8 +98,8 @@ class Estimate(NamedTuple):
 
 
 def estimate(out: Path, recipe: Recipe, device: str = "auto", work_folder: Path | None = None) -> Estimate:
-    """For a build from nothing. Leaves nothing on disk."""
-    check_replaceable(out)
+    """Estimates a build from nothing, and leaves nothing on disk."""
+    check_target(out)
     open_work(out, work_folder)
     inputs = open_inputs(recipe, device)
     with tempfile.TemporaryDirectory() as scratch, (work := WorkFolder(Path(scratch))).locked():

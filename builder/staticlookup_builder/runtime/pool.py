@@ -23,12 +23,11 @@ Result = TypeVar("Result")
 Worker = Callable[..., Future[Any]]  # runs a function with its arguments in the worker's process
 
 _LOSSES_TO_A_WORKER = 3  # with nothing finished in between
-
-_task: Callable[[Any], Any]  # within a worker
-
 # A process is worth starting for this many bytes of corpus. Each takes about a gigabyte of memory.
 _BYTES_TO_A_SCANNER = 16 << 20
 _MOST_SCANNERS = 8
+
+_task: Callable[[Any], Any]  # within a worker
 
 
 class WorkerPool:
@@ -104,23 +103,12 @@ def _run(item: object) -> Any:
     return _task(item)
 
 
-class Host:
-    """Where a build runs. This one has no process but its own."""
+class Machine:
+    """A build runs on this machine, unless a Ray cluster takes its place."""
 
     def device(self, name: str) -> torch.device:
-        """The kind that the model will run on."""
         return resolve_device(name)
 
-    @contextlib.contextmanager
-    def scanners(self, corpus_bytes: int) -> Iterator[Scanners | None]:
-        yield None
-
-    @contextlib.contextmanager
-    def pool(self, device: torch.device) -> Iterator[WorkerPool | None]:
-        yield None
-
-
-class Machine(Host):
     @contextlib.contextmanager
     def scanners(self, corpus_bytes: int) -> Iterator[Scanners | None]:
         count = min(torch.get_num_threads(), _MOST_SCANNERS, corpus_bytes // _BYTES_TO_A_SCANNER)

@@ -1,6 +1,7 @@
-"""Child processes that never outlive their use, even if the parent is killed. None of this imports torch.
+"""A build's threads and child processes, and their garbage collector. None of this imports torch.
 
-ProcessPoolExecutor's children outlive a killed parent, and it hangs if one dies halfway through sending a result.
+The children never outlive their use. Those of ProcessPoolExecutor outlive a killed parent, and it hangs if one dies
+halfway through sending a result.
 """
 
 import contextlib
@@ -13,23 +14,42 @@ import threading
 import traceback
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from functools import partial
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from queue import SimpleQueue
 from types import ModuleType
 from typing import Any, NamedTuple, TypeVar
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
+_Call = tuple[Future[Any], Callable[..., Any], tuple[object, ...]]
 
 # A signal that comes just before a wait, or goes to another thread, is only acted on once that wait ends.
 _SECONDS_TO_A_WAIT = 0.2
-
-_Call = tuple[Future[Any], Callable[..., Any], tuple[object, ...]]
-
-Item = TypeVar("Item")
-
 _ITEMS_TO_A_SCANNER = 3
+
+
+@contextlib.contextmanager
+def collecting_rarely() -> Iterator[None]:
+    """WordNet and the vocabulary are millions of long-lived objects, which the collector would walk again and again."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+def read_ahead(items: Iterator[Item], count: int = 3) -> Iterator[Item]:
+    """Makes the items in another thread, where decompression, tokenisers and NumPy run beside the caller."""
+    with ThreadPoolExecutor(1) as thread:
+        advance = partial(thread.submit, lambda: next(items, None))
+        ahead = deque(advance() for _ in range(count))
+        while (item := ahead.popleft().result()) is not None:
+            ahead.append(advance())
+            yield item
 
 
 def first_finished(calls: Collection[Future[Result]]) -> Future[Result]:

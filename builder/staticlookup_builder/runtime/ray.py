@@ -7,13 +7,12 @@ import os
 import socket
 from collections.abc import Callable, Iterator
 from typing import Any
-from unittest import mock
 
 import torch
 
 from staticlookup import InputError, StaticLookupError
 from staticlookup_builder.runtime.devices import MOST_WORKERS, resolve_device
-from staticlookup_builder.runtime.pool import Host, Worker, WorkerPool
+from staticlookup_builder.runtime.pool import Machine, Worker, WorkerPool
 from staticlookup_builder.runtime.processes import Scanners
 from staticlookup_builder.runtime.progress import note
 
@@ -22,8 +21,8 @@ _CONNECT_SECONDS = 10
 
 
 @contextlib.contextmanager
-def connect(address: str) -> Iterator[Host]:
-    """To the cluster at `address`, or to a new one on this machine that ends with the build."""
+def connect(address: str) -> Iterator[Machine]:
+    """Joins the cluster at `address`, or starts one on this machine that ends with the build."""
     with loopback_only() if address == LOCAL else contextlib.nullcontext():
         ray = _import_ray()
         try:
@@ -58,20 +57,30 @@ def loopback_only() -> Iterator[None]:
     Left to itself Ray takes work from the whole network. Its API server, which nothing here needs, asks cloud
     metadata addresses where it is running even with the dashboard and usage reports off, and has no switch.
     """
-    with contextlib.ExitStack() as patches:
-        patches.enter_context(
-            mock.patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0")
-        )
+    with contextlib.ExitStack() as restoring:
+
+        def replace(owner: object, name: str, value: object) -> None:
+            restoring.callback(setattr, owner, name, getattr(owner, name))
+            setattr(owner, name, value)
+
+        restoring.callback(_set_environment, dict(os.environ))
+        os.environ.update(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0")
         ray = _import_ray()
         try:
-            patches.enter_context(mock.patch.object(ray._private.ray_constants, "ENABLE_RAY_CLUSTER", False))
-            patches.enter_context(mock.patch.object(ray._private.node.Node, "start_api_server"))
+            replace(ray._private.ray_constants, "ENABLE_RAY_CLUSTER", False)
+            replace(ray._private.node.Node, "start_api_server", lambda *_, **__: None)
         except AttributeError:  # Ray promises nothing of these names
             raise InputError(
                 f"--ray local cannot keep Ray {ray.__version__} off the network; leave --ray out, or start a cluster "
                 "with `ray start --head` and give its address"
             ) from None
         yield
+
+
+def _set_environment(variables: dict[str, str]) -> None:
+    for name in os.environ.keys() - variables.keys():
+        del os.environ[name]
+    os.environ.update(variables)
 
 
 def _import_ray() -> Any:
@@ -82,7 +91,7 @@ def _import_ray() -> Any:
     return ray
 
 
-class _Cluster(Host):
+class _Cluster(Machine):
     """The nodes that are there when a stage begins decide how many work on it."""
 
     def __init__(self, ray: Any) -> None:

@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 import filelock
 import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
 
-from staticlookup import InputError, TableError
+from staticlookup import InputError
 from staticlookup._files.disk import explaining_no_room, lies_within, names_in
 from staticlookup._maths.linalg import Array
-from staticlookup._store.tensors import save_tensors, view_tensors
+from staticlookup._store.tensors import save_tensors
 from staticlookup_builder.runtime.progress import note
 
 # Raise this when a change to the code changes what is stored under a name.
@@ -117,21 +119,21 @@ class WorkFolder:
         path = self._path(name)
         if not path.is_file():
             return None
-        with contextlib.suppress(TableError):
-            tensors = view_tensors(path.read_bytes(), path)
+        with contextlib.suppress(SafetensorError):
+            tensors = load_file(path)
             if np.array_equal(tensors.pop("checksum", []), _checksum(tensors)):
                 return tensors
         note(f"{path} is damaged, and will be made again")
         return None
 
     def save(self, name: str, tensors: Mapping[str, Array]) -> None:
-        draft = self._path(f".{name}")
+        temporary = self._path(f".{name}")
         try:
             with explaining_no_room(self.folder, _WHEN_FULL):
-                save_tensors(draft, {**tensors, "checksum": _checksum(tensors)})
-                draft.replace(self._path(name))
+                save_tensors(temporary, {**tensors, "checksum": _checksum(tensors)})
+                temporary.replace(self._path(name))
         finally:
-            draft.unlink(missing_ok=True)
+            temporary.unlink(missing_ok=True)
 
     def cached(self, name: str, make: Callable[[], Tensors]) -> Tensors:
         # Tasks that all need a sound result read it side by side.

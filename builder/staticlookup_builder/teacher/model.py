@@ -20,7 +20,6 @@ from transformers.models.auto import modeling_auto
 
 from staticlookup import InputError
 from staticlookup._files.disk import names_in, sha256
-from staticlookup._sources.hub.client import SIGN_IN
 from staticlookup._store.data import CONTINUATION, UNKNOWN_PIECE
 from staticlookup_builder.recipe import TextPooling
 from staticlookup_builder.teacher.tokenizer import UNKNOWN_SYMBOL, Reading, Tokenizer, own_prompt, own_text_pooling
@@ -31,9 +30,7 @@ _MODEL_FILES = (".json", ".txt", ".model", ".safetensors", ".bin")
 _HEADLESS = {"BertModel", "DistilBertModel", "MPNetModel"}
 # While it loads, transformers patches its own classes. Two threads at once leave weights untied for good.
 _LOADING = threading.Lock()
-
-_FEWEST = 2000
-_PER_WORD = 4
+_FEWEST_PIECES, _PIECES_PER_WORD = 2000, 4
 
 
 class Model:
@@ -227,7 +224,7 @@ def _explained(error: Exception, otherwise: str) -> str:
     cause: BaseException | None = error
     while cause:
         if isinstance(cause, GatedRepoError):
-            return f"is gated; accept its terms on the Hub, and {SIGN_IN}"
+            return "is gated; accept its terms on the Hub, and sign in with `hf auth login` or set HF_TOKEN"
         cause = cause.__cause__
     text = " ".join(str(error).split())
     if "trust_remote_code" in text:
@@ -246,7 +243,7 @@ def choose_pieces(tokenizer: Tokenizer, words: Sequence[str], limit: int) -> dic
 
     A small vocabulary gets fewer, so that they are never most of the work.
     """
-    limit = min(limit, max(_FEWEST, _PER_WORD * len(words)))
+    limit = min(limit, max(_FEWEST_PIECES, _PIECES_PER_WORD * len(words)))
     if not limit:
         return {}
     backend = tokenizer.backend
@@ -254,7 +251,7 @@ def choose_pieces(tokenizer: Tokenizer, words: Sequence[str], limit: int) -> dic
     letters = tokenizer.ids([tokenizer.word_prefix + "a"])[0]
     added = backend.get_added_tokens_decoder()
     ids = [number for number in sorted(backend.get_vocab().values()) if number not in added]
-    # Decoded after another word, a piece shows whether it starts a word, whatever the tokenizer's own marks.
+    # Decoded after another word, a piece shows whether it starts a word, whatever the tokenizer's own prefixes.
     lead = len(backend.decode(letters))
     written = dict(
         zip(ids, (text[lead:] for text in backend.decode_batch([[*letters, number] for number in ids])), strict=True)

@@ -31,8 +31,7 @@ from tests.builder.samples import MINILM
 HEARING_CTRL_C = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
 PARENT_OF_A_SLEEPER = """
 import os, time
-from staticlookup_builder.runtime.workers.children import child_processes
-from staticlookup_builder.runtime.workers.waiting import first_finished
+from staticlookup_builder.runtime.processes import child_processes, first_finished
 
 with child_processes(1) as submit:
     print(submit(os.getpid).result(), flush=True)

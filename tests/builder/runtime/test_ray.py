@@ -10,7 +10,7 @@ import pytest
 import torch
 
 from staticlookup import InputError
-from staticlookup_builder.runtime.ray import connect, pool_shape
+from staticlookup_builder.runtime.ray import connect, loopback_only, pool_shape
 from tests.builder.runtime.results import assert_same_table
 
 
@@ -59,6 +59,22 @@ def test_a_ray_that_cannot_be_kept_off_the_network_is_not_started(monkeypatch, n
     monkeypatch.delattr(f"ray._private.{name}")
     with pytest.raises(InputError, match="off the network; leave --ray out"), connect("local"):
         pass
+
+
+def test_ray_is_held_off_the_network_only_while_a_local_cluster_starts(monkeypatch):
+    from ray._private import node, ray_constants
+
+    def settings():
+        return dict(os.environ), ray_constants.ENABLE_RAY_CLUSTER, node.Node.start_api_server
+
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "1")
+    before = settings()
+    with pytest.raises(KeyboardInterrupt), loopback_only():
+        variables, is_open, start_api_server = settings()
+        raise KeyboardInterrupt
+    assert variables["RAY_USAGE_STATS_ENABLED"] == variables["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] == "0"
+    assert not is_open and start_api_server is not before[2]
+    assert settings() == before
 
 
 def test_without_ray_the_message_gives_the_install_command(builder, job, tmp_path, monkeypatch):
