@@ -1,7 +1,7 @@
-"""Writing a file or a folder whole or not at all, through a hidden draft beside it.
+"""Writing a file or a folder whole or not at all, through a hidden temporary one beside it.
 
-A draft is `.NAME.ID.partial`. Its writer holds `.NAME.ID.lock`, which the system frees if the writer is killed, and
-moves a folder that is being replaced to `.NAME.ID.previous`.
+That is `.NAME.ID.partial`. Its writer holds `.NAME.ID.lock`, which the system frees if the writer is killed, and moves
+a folder that is being replaced to `.NAME.ID.previous`.
 """
 
 import gc
@@ -23,6 +23,18 @@ from staticlookup._files.disk import explaining_no_room
 _ADVICE = "Nothing there was changed; free some space or choose another place, and try again"
 _ACCESS_DENIED, _SHARING_VIOLATION = 5, 32  # the error codes of Windows
 _PAUSES = (0.0, 0.1, 0.4, 1.5)  # seconds
+
+
+@contextmanager
+def replacing(target: Path, *, folder: bool = False, beside: Path | None = None) -> Iterator[Path]:
+    """Gives a path to fill, or with `folder` an empty folder. Unless the block fails, that then replaces `target`.
+
+    While it is filled, it is no more open than `target`, whose mode and group it takes in the end. It lies next to
+    `target`, or next to `beside` if the target's folder may hold nothing else.
+    """
+    with drafting(beside or target, folder=folder) as temporary:
+        yield temporary
+        (swap_folder if folder else swap_file)(temporary, target)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from staticlookup._errors import InputError
-from staticlookup._files.atomic import drafting, swap_file
+from staticlookup._files.atomic import replacing
 from staticlookup._files.disk import is_litter
 
 _ZIP = rb"PK\x03\x04"
@@ -97,18 +97,15 @@ def reading(path: Path) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[IO[bytes]]:
-    """The file appears whole or not at all."""
-    suffix = path.suffix.lower()
+def writing(path: Path, *, compress: bool = True) -> Iterator[IO[bytes]]:
+    """The file appears whole or not at all. With `compress`, its suffix chooses the compression."""
+    suffix = path.suffix.lower() if compress else ""
     if suffix in (".zip", ".zst"):
         raise InputError(f"cannot write {path}: choose one of {', '.join(_CODECS)} to compress it")
     if path.exists() and not path.is_file():
         raise InputError(f"cannot write {path}: it is a folder or a device; name a file")
-    path = path.resolve()
-    with drafting(path) as draft:
-        with _CODECS.get(suffix, open)(draft, "wb") as stream:
-            yield stream
-        swap_file(draft, path)
+    with replacing(path.resolve()) as temporary, _CODECS.get(suffix, open)(temporary, "wb") as stream:
+        yield stream
 
 
 def _only_member(path: Path) -> IO[bytes]:

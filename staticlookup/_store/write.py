@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from staticlookup._errors import InputError, TableError
-from staticlookup._files.atomic import clear_leftovers, drafting, swap_folder
+from staticlookup._files.atomic import clear_leftovers, replacing
 from staticlookup._files.disk import lies_within, names_in, sha256
 from staticlookup._maths.linalg import Array
 from staticlookup._search.ivf import build_indexes
@@ -98,19 +98,19 @@ def write_table(
     check_target(folder)
     dimensions = _check_data(data, dtype)
     folder = folder.resolve()
-    with drafting(folder, folder=True) as draft:
+    with replacing(folder, folder=True) as temporary:
         for name, part in data.parts.items():
             lender = data.parts.get("synsets") if name != "synsets" else None
-            _write_part(draft, name, part, dtype, compact, lender)
+            _write_part(temporary, name, part, dtype, compact, lender)
         if not compact and dtype != "int4":
             levels = {name: part.matrix for name, part in data.parts.items() if name in LEVELS.values()}
             for name, index in build_indexes(levels):
-                save_tensors(draft / f"{name}.search.safetensors", index.to_tensors(), aligned=True)
+                save_tensors(temporary / f"{name}.search.safetensors", index.to_tensors(), aligned=True)
         for name, tensors in data.extras.items():
-            save_tensors(draft / f"{name}.safetensors", tensors)
+            save_tensors(temporary / f"{name}.safetensors", tensors)
         counts = {name: len(part.keys) for name, part in data.parts.items()}
-        manifest = Manifest(dimensions, dtype, compact, counts, _described(draft), data.about)
-        return _finish(draft, folder, manifest, credits)
+        manifest = Manifest(dimensions, dtype, compact, counts, _described(temporary), data.about)
+        return _finish(temporary, folder, manifest, credits)
 
 
 def write_language(
@@ -131,28 +131,27 @@ def write_language(
         counts["senses"] = len(mixtures.priors)
         counts |= {name: english.parts[name] for name in ("concepts", "synsets") if name in english.parts}
     folder = folder.resolve()
-    with drafting(folder, folder=True) as draft:
-        (draft / LANGUAGE_KEYS).write_bytes(gzip.compress("\n".join([*keys, ""]).encode(), mtime=0))
-        (draft / MIXTURES).write_bytes(mixtures.packed())
+    with replacing(folder, folder=True) as temporary:
+        (temporary / LANGUAGE_KEYS).write_bytes(gzip.compress("\n".join([*keys, ""]).encode(), mtime=0))
+        (temporary / MIXTURES).write_bytes(mixtures.packed())
         for name, tensors in extras.items():
-            save_tensors(draft / f"{name}.safetensors", tensors)
-        manifest = Manifest(english.dimensions, "float32", False, counts, _described(draft), about)
-        return _finish(draft, folder, manifest, credits)
+            save_tensors(temporary / f"{name}.safetensors", tensors)
+        manifest = Manifest(english.dimensions, "float32", False, counts, _described(temporary), about)
+        return _finish(temporary, folder, manifest, credits)
 
 
-def _described(draft: Path) -> dict[str, dict[str, Any]]:
-    return {path.name: {"bytes": path.stat().st_size, "sha256": sha256(path)} for path in sorted(draft.iterdir())}
+def _described(temporary: Path) -> dict[str, dict[str, Any]]:
+    return {path.name: {"bytes": path.stat().st_size, "sha256": sha256(path)} for path in sorted(temporary.iterdir())}
 
 
-def _finish(draft: Path, folder: Path, manifest: Manifest, credits: Credits) -> Manifest:
-    (draft / MANIFEST).write_text(manifest.to_json(), encoding="utf-8", newline="\n")
-    _flush(draft)
+def _finish(temporary: Path, folder: Path, manifest: Manifest, credits: Credits) -> Manifest:
+    (temporary / MANIFEST).write_text(manifest.to_json(), encoding="utf-8", newline="\n")
+    _flush(temporary)
     check_replaceable(folder)  # again, since writing may have taken minutes
-    with (draft / CARD).open("wb") as card:
+    with (temporary / CARD).open("wb") as card:
         card.write(_card_for(folder, manifest, credits))
         card.flush()
         os.fsync(card.fileno())
-    swap_folder(draft, folder)
     return manifest
 
 
@@ -242,9 +241,9 @@ def _share_rows(vectors: Array, lender: Part | None) -> tuple[Array, Array]:
     return vectors[own], rows
 
 
-def _flush(draft: Path) -> None:
-    for path in draft.iterdir():
+def _flush(temporary: Path) -> None:
+    for path in temporary.iterdir():
         # safetensors makes its files private; a table is for sharing, like any other file of the user's.
-        shutil.copymode(draft / MANIFEST, path)
+        shutil.copymode(temporary / MANIFEST, path)
         with path.open("r+b") as file:
             os.fsync(file.fileno())

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from staticlookup._errors import InputError, TableError
-from staticlookup._files.atomic import drafting, swap_file
+from staticlookup._files.atomic import replacing
 from staticlookup._files.disk import names_in
 from staticlookup._sources.opening import pickled
 from staticlookup._table import Table, load, stored_of
@@ -115,8 +115,8 @@ def write_index(
     if inputs is not None:
         about["inputs"] = [each._asdict() for each in inputs]
     target = folder.resolve() / FILE_NAME
-    with drafting(target) as draft:
-        with draft.open("wb") as file:
+    with replacing(target) as temporary:
+        with temporary.open("wb") as file:
             with zipfile.ZipFile(file, "w") as archive:
                 _write(archive, _ABOUT, _as_json(about))
                 _write(archive, "texts.json", _json_list(contents.texts))
@@ -134,7 +134,6 @@ def write_index(
                         f"{folder} has changed since this index was opened or saved, so it is not replaced; open it "
                         "again and add the new texts to that, save elsewhere, or pass `overwrite=True`"
                     )
-        swap_file(draft, target)
     return stamp
 
 

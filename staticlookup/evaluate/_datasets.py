@@ -4,15 +4,17 @@ import csv
 import io
 import os
 import zipfile
-import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from platformdirs import user_cache_path
+
 from staticlookup._errors import InputError, UnavailableError
-from staticlookup._files.disk import sha256
+from staticlookup._files.downloads import UNREACHABLE, Download
 
 _HOST = "https://raw.githubusercontent.com/"
 _SOURCES = Path(__file__).with_name("sources.tsv")
@@ -30,6 +32,10 @@ class Source(NamedTuple):
     sha256: str
     address: str
     ratings: str = ""
+
+    @property
+    def download(self) -> Download:
+        return Download(self.name, _HOST + self.address, self.sha256)
 
 
 @dataclass(frozen=True)
@@ -134,9 +140,7 @@ class DataFolder:
                 raise InputError(f"STATICLOOKUP_DATA names {self.path}, which is not a folder")
             self._no_download = "nothing is downloaded while STATICLOOKUP_DATA is set"
         else:
-            import pooch
-
-            self.path = Path(pooch.os_cache("staticlookup")) / "benchmarks"
+            self.path = user_cache_path("staticlookup") / "benchmarks"
 
     def holds(self, dataset: Dataset) -> bool:
         return all((self.path / source.name).is_file() for source in dataset.sources)
@@ -146,8 +150,7 @@ class DataFolder:
         sources = dataset.sources
         for source in sources:
             path = self.path / source.name
-            is_intact = path.is_file() and sha256(path) == source.sha256
-            if not is_intact and (failure := self._no_download or self._download(source, path)):
+            if not source.download.is_at(path) and (failure := self._no_download or self._download(source, path)):
                 fault = "does not match its checksum" if path.is_file() else "is missing"
                 others = f" ({_SOURCES} lists all {len(sources)} files of {dataset.name})" if len(sources) > 1 else ""
                 origin = " and ".join(_HOST + address for address in (source.address, source.ratings) if address)
@@ -155,34 +158,19 @@ class DataFolder:
         return [self.path / source.name for source in sources]
 
     def _download(self, source: Source, path: Path) -> str | None:
-        """What went wrong, if anything."""
-        import pooch
-        import requests
+        """Returns what went wrong, if anything."""
+        make = partial(_member, source) if "#" in source.address else None
+        failure = source.download.save(path, make, seconds=_TIMEOUT_SECONDS, retries=0)
+        if failure == UNREACHABLE:  # one failure stands for all, so that an offline run does not wait on every file
+            self._no_download = failure
+        return failure
 
-        pooch.get_logger().setLevel("WARNING")
-        fetch = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
-        address, _, member = source.address.partition("#")
 
-        def fetch_member(url: str, output: str, _: object) -> None:
-            fetch(url, whole := io.BytesIO(), None)
-            if source.ratings:
-                fetch(_HOST + source.ratings, scores := io.BytesIO(), None)
-                Path(output).write_bytes(_rated_pairs(whole.getvalue(), scores.getvalue(), member))
-            else:
-                Path(output).write_bytes(zipfile.ZipFile(whole).read(member))
-
-        try:
-            downloader = fetch_member if member else fetch
-            pooch.retrieve(_HOST + address, f"sha256:{source.sha256}", path.name, path.parent, None, downloader)
-        except (requests.ConnectionError, requests.Timeout):
-            # One failure stands for all, so that an offline run does not wait on every file.
-            self._no_download = "its server cannot be reached"
-            return self._no_download
-        except OSError as error:
-            return f"the download failed ({error})"
-        except (ValueError, KeyError, zipfile.BadZipFile, zlib.error, csv.Error):
-            return "the download did not match the checksum"
-        return None
+def _member(source: Source, get: Callable[[str], bytes]) -> bytes:
+    address, _, member = source.address.partition("#")
+    if source.ratings:
+        return _rated_pairs(get(_HOST + address), get(_HOST + source.ratings), member)
+    return zipfile.ZipFile(io.BytesIO(get(_HOST + address))).read(member)
 
 
 def _rated_pairs(words: bytes, scores: bytes, language: str) -> bytes:

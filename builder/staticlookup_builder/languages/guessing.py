@@ -17,12 +17,12 @@ from rapidfuzz import process
 from rapidfuzz.distance import Indel, Postfix, Prefix
 from scipy.sparse import csr_array, vstack
 
+from staticlookup._files.progress import progress_bar
 from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._search.exact import nearest_rows
 from staticlookup_builder.languages.listed import EnglishRows
 from staticlookup_builder.languages.vocabulary import Use, Word
 from staticlookup_builder.runtime.devices import resolve_device
-from staticlookup_builder.runtime.progress import progress_bar
 from staticlookup_builder.runtime.ragged import pack_lines, unpack_lines
 from staticlookup_builder.runtime.work import Tensors, WorkFolder, digest
 from staticlookup_builder.teacher.choose import check_precision, pin_backend

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, TypeAdapter, ValidationError
 
 from staticlookup import InputError
-from staticlookup._files.atomic import drafting, swap_file
+from staticlookup._files.atomic import replacing
 from staticlookup._files.decoding import read_text
 from staticlookup._files.disk import is_same_place
 from staticlookup._sources.names import BUNDLED_NAME, Repository
@@ -261,11 +261,10 @@ def write_card(
         raise InputError(f"{notes} is the card itself; give --notes a file of the text for its end")
     own_text = f"\n{read_text(notes)}" if notes else None
     card = revised_card(stored.folder, manifest, None, licence=licence, measured=measured, own_text=own_text)
-    # The draft lies outside the folder, which may hold nothing but the table.
+    # The temporary file lies outside the folder, which may hold nothing but the table.
     folder = stored.folder.resolve()
-    with drafting(folder.with_name(f"{folder.name}.{CARD}")) as draft:
-        draft.write_text(card, encoding="utf-8", newline="\n")
-        swap_file(draft, folder / CARD)
+    with replacing(folder / CARD, beside=folder.with_name(f"{folder.name}.{CARD}")) as temporary:
+        temporary.write_text(card, encoding="utf-8", newline="\n")
     return stored.folder / CARD
 
 

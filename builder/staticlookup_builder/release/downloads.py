@@ -1,22 +1,12 @@
 """Where each source comes from, and the checksum that pins it. staticlookup/_licences/CREDITS.md has their terms."""
 
-import hashlib
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
-import pooch
-import requests
 import yaml
 
-from staticlookup import InputError
-from staticlookup._files.disk import sha256
-
-
-class Download(NamedTuple):
-    name: str
-    address: str
-    sha256: str
-
+from staticlookup._files.downloads import Download
 
 _SPACY = "https://conda.anaconda.org/conda-forge/noarch/spacy-model-en_core_web_lg-{}-pyhd8ed1ab_0.conda"
 COMPANIONS = {
@@ -63,48 +53,17 @@ _LEXICOGRAPHER_FILES = {
     "verb": "body change cognition communication competition consumption contact creation emotion motion perception "
     "possession social stative weather",
 }
-_TIMEOUT_SECONDS = 30
-
-
-def fetch(download: Download, folder: Path) -> Path:
-    path = folder / download.name
-    if not _is_there(download, path):
-        try:
-            downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
-            pooch.retrieve(download.address, f"sha256:{download.sha256}", path.name, folder, downloader=downloader)
-        except (requests.RequestException, ValueError) as error:
-            raise _unavailable(download.address, error, path) from None
-    return path
 
 
 def fetch_new_senses(folder: Path, download: Download = NEW_SENSES) -> Path:
-    """The synsets that Open English WordNet added, which have no interlingual id: their members and definitions."""
-    path = folder / download.name
-    if _is_there(download, path):
-        return path
+    """Fetches the members and definitions of the synsets that Open English WordNet added."""
+    return download.fetch(folder, partial(_new_senses, download.address))
+
+
+def _new_senses(address: str, get: Callable[[str], bytes]) -> bytes:
     synsets = {}
     for name in (f"{pos}.{kind}" for pos, kinds in _LEXICOGRAPHER_FILES.items() for kind in kinds.split()):
-        try:
-            response = requests.get(f"{download.address}/{name}.yaml", timeout=_TIMEOUT_SECONDS)
-            response.raise_for_status()
-        except requests.RequestException as error:
-            raise _unavailable(download.address, error, path) from None
-        synsets |= yaml.load(response.content, yaml.BaseLoader)  # all strings: `on` and `12` are words here
-    new = [synset for _, synset in sorted(synsets.items()) if not synset.get("ili")]
+        synsets |= yaml.load(get(f"{address}/{name}.yaml"), yaml.BaseLoader)  # all strings: `on` and `12` are words
+    new = [synset for _, synset in sorted(synsets.items()) if not synset.get("ili")]  # it has no interlingual id
     lines = ([" ".join("|".join(synset[field]).split()) for field in ("members", "definition")] for synset in new)
-    text = "".join("\t".join(line) + "\n" for line in lines).encode()
-    if hashlib.sha256(text).hexdigest() != download.sha256:
-        raise InputError(f"the new senses at {download.address} do not match their checksum")
-    folder.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text)
-    return path
-
-
-def _is_there(download: Download, path: Path) -> bool:
-    if path.exists() and sha256(path) != download.sha256:
-        raise InputError(f"{path} does not match its checksum; delete it to have it fetched again")
-    return path.exists()
-
-
-def _unavailable(address: str, error: Exception, path: Path) -> InputError:
-    return InputError(f"cannot fetch {address} ({error}); run this again, or put a copy at {path}")
+    return "".join("\t".join(line) + "\n" for line in lines).encode()

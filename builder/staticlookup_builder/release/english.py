@@ -20,7 +20,7 @@ from pathlib import Path
 import numpy as np
 
 from staticlookup import InputError, StaticLookupError, load
-from staticlookup._files.atomic import drafting
+from staticlookup._files.atomic import replacing
 from staticlookup._store.data import Part, TableData
 from staticlookup._store.write import write_table
 from staticlookup.evaluate._tasks.catalogue import load_task
@@ -127,12 +127,12 @@ def _nltk_corpus(name: str) -> Folder:
 
 def prepare(folder: Path, corpus: Path) -> None:
     kept = folder / "downloads"
-    wiktionary = read_wiktionary(downloads.fetch(downloads.WIKTIONARY, kept))
-    emoji = read_emoji(downloads.fetch(each, kept) for each in downloads.EMOJI)
+    wiktionary = read_wiktionary(downloads.WIKTIONARY.fetch(kept))
+    emoji = read_emoji(each.fetch(kept) for each in downloads.EMOJI)
     new_senses = read_new_senses(downloads.fetch_new_senses(kept))
     for name, package in downloads.COMPANIONS.items():
         if not (folder / name).exists():
-            convert(downloads.fetch(package, kept), folder / name)
+            convert(package.fetch(kept), folder / name)
     wordnet = load_wordnet()
     vocabulary = Vocabulary(load(folder / "explosion"), morphology_of(wordnet), wiktionary, new_senses, emoji)
     write(folder / "vocab.txt", ([f'"{word}"'] for word in vocabulary.words()))
@@ -144,9 +144,8 @@ def prepare(folder: Path, corpus: Path) -> None:
 
 
 def write(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    with drafting(path) as draft:
-        draft.write_text("".join("\t".join(map(str, row)) + "\n" for row in rows), encoding="utf-8", newline="\n")
-        draft.replace(path)
+    with replacing(path) as temporary:
+        temporary.write_text("".join("\t".join(map(str, row)) + "\n" for row in rows), encoding="utf-8", newline="\n")
 
 
 if __name__ == "__main__":

@@ -7,24 +7,19 @@ $NLTK_DATA; and the benchmark sets, where `staticlookup eval` keeps them. Nothin
 """
 
 import argparse
-import hashlib
-import lzma
 import os
 import sys
 from pathlib import Path
 from typing import NamedTuple
 
-import requests
-from requests.adapters import HTTPAdapter, Retry
-
 from staticlookup import InputError, StaticLookupError
+from staticlookup._files.downloads import Download
 from staticlookup.evaluate._datasets import DataFolder
 from staticlookup.evaluate._tasks.catalogue import GROUPS
 
 # WikiExtractor's output for the English Wikipedia of 2015, by Wikipedia's contributors, under CC BY-SA 3.0.
 WIKIPEDIA = "https://raw.githubusercontent.com/jason-feng/wikiVisual/1c0fac92f29f17c1603bfffbe864e0dfdff66897/text"
 FILES_PER_SHARD = 50
-TIMEOUT_SECONDS = 30
 NLTK_PACKAGES = dict.fromkeys(["wordnet", "semcor", "framenet_v17", "masc_tagged"], "corpora") | {
     "word2vec_sample": "models"
 }
@@ -53,39 +48,11 @@ SHARDS = [
 
 
 def fetch_shard(shard: Shard, corpus: Path, source: str = WIKIPEDIA) -> None:
-    path = corpus / shard.name
-    if path.exists():
-        if _text_checksum(path) != shard.sha256:
-            raise InputError(f"{path} does not match its checksum; delete it to have it fetched again")
-        return
-    print(f"fetching {path}", flush=True)
-    with requests.Session() as session:
-        session.mount(source, HTTPAdapter(max_retries=Retry(3, backoff_factor=1, status_forcelist=[429, 502, 503])))
-        numbers = range(shard.first, shard.first + FILES_PER_SHARD)
-        text = b"".join(_download(session, f"{source}/{shard.folder}/wiki_{number:02}") for number in numbers)
-    if hashlib.sha256(text).hexdigest() != shard.sha256:
-        raise InputError(f"the files of {shard.name} at {source}/{shard.folder} do not match its checksum")
-    corpus.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.partial")
-    draft.write_bytes(lzma.compress(text, preset=1))
-    draft.replace(path)
-
-
-def _text_checksum(path: Path) -> str | None:
-    try:
-        with lzma.open(path) as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except (lzma.LZMAError, EOFError):
-        return None
-
-
-def _download(session: requests.Session, address: str) -> bytes:
-    try:
-        response = session.get(address, timeout=TIMEOUT_SECONDS)
-        response.raise_for_status()
-    except requests.RequestException as error:
-        raise InputError(f"cannot fetch {address} ({error}); run this again, or name a copy with CORPUS=") from None
-    return response.content
+    if not (corpus / shard.name).exists():
+        print(f"fetching {corpus / shard.name}", flush=True)
+    download = Download(shard.name, f"{source}/{shard.folder}", shard.sha256, compress=True)
+    numbers = range(shard.first, shard.first + FILES_PER_SHARD)
+    download.fetch(corpus, lambda get: b"".join(get(f"{download.address}/wiki_{number:02}") for number in numbers))
 
 
 def fetch_nltk_package(name: str, root: Path) -> None:

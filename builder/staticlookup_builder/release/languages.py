@@ -16,11 +16,11 @@ from pathlib import Path, PurePosixPath
 
 import staticlookup_builder
 from staticlookup import StaticLookupError
+from staticlookup._files.downloads import Download
 from staticlookup._sources.opening import open_stored
 from staticlookup._store.card import render_card
 from staticlookup._store.credits import Credits
 from staticlookup._store.manifest import CARD, Manifest
-from staticlookup_builder.release.downloads import Download, fetch
 
 LICENCES = Path(__file__).parents[3] / "languages" / "licences"
 _NOTICE = re.compile(r"\[([^]]*)\]\(([\w.-]+)\.txt\)")
@@ -74,12 +74,12 @@ def gather(lists: list[Download], folder: Path, archive: Download = NLTK_ARCHIVE
         if not path.exists() and (copy := Path(os.environ.get("NLTK_DATA") or folder, name)).is_file():
             shutil.copyfile(copy, path)
     if missing := {name: path for name, path in missing.items() if not path.exists()}:
-        with tarfile.open(fetch(archive, folder), "r|bz2") as members:
+        with tarfile.open(archive.fetch(folder), "r|bz2") as members:
             for member in members:
                 if path := missing.get(member.name.partition("nltk_data/")[2]):
                     path.write_bytes(members.extractfile(member).read())
     for each in lists:
-        fetch(each, folder)
+        each.fetch(folder)
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from staticlookup._encode.sentence_rows import open_vocabulary
 from staticlookup._errors import InputError
-from staticlookup._files.atomic import drafting, swap_folder
+from staticlookup._files.atomic import replacing
 from staticlookup._files.disk import names_in
 from staticlookup._store.manifest import CARD
 from staticlookup._store.read import StoredTable
@@ -46,13 +46,12 @@ def write_model2vec(table: StoredTable, folder: Path, card: str) -> int:
         "modules.json": _MODULES,
         "tokenizer.json": _tokenizer([_UNKNOWN, *kept]),
     }
-    with drafting(folder.resolve(), folder=True) as draft:
+    with replacing(folder.resolve(), folder=True) as temporary:
         for name, contents in files.items():
-            (draft / name).write_text(json.dumps(contents), encoding="utf-8")
-        save_tensors(draft / "model.safetensors", {"embeddings": embeddings})
-        shutil.copymode(draft / "config.json", draft / "model.safetensors")  # which safetensors makes private
-        (draft / CARD).write_text(card, encoding="utf-8", newline="\n")
-        swap_folder(draft, folder.resolve())
+            (temporary / name).write_text(json.dumps(contents), encoding="utf-8")
+        save_tensors(temporary / "model.safetensors", {"embeddings": embeddings})
+        shutil.copymode(temporary / "config.json", temporary / "model.safetensors")  # which safetensors makes private
+        (temporary / CARD).write_text(card, encoding="utf-8", newline="\n")
     return len(embeddings)
 
 

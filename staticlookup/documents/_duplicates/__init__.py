@@ -29,7 +29,7 @@ def find_duplicates(
     comparer = Comparer(table, wording, typos)
     copies = Copies(texts, wording, typos, comparer, threshold, exact)
     joined: list[tuple[int, float]] = []
-    with progress_bar("comparing", len(texts), progress) as bar:
+    with progress_bar("comparing", len(texts), " texts", is_shown=progress) as bar:
         for step in blocks(len(texts), _STEP):
             joined += map(copies.join, range(len(texts))[step])
             bar.update(len(joined) - step.start)
@@ -54,7 +54,7 @@ def _reworded(
         words = texts[position].words
         by_facts.setdefault(tuple(filter(is_fact, words)) if len(words) < LONG_WORDS else None, []).append(position)
     sets = [positions for positions in by_facts.values() if len(positions) > 1]
-    with progress_bar("comparing meanings", sum(map(len, sets)), progress) as bar:
+    with progress_bar("comparing meanings", sum(map(len, sets)), " texts", is_shown=progress) as bar:
         for positions in sets:
             own = [texts[position] for position in positions]
 

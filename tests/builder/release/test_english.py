@@ -48,7 +48,7 @@ def test_only_the_added_synsets_are_taken(address, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "fetch", [downloads.fetch, lambda download, folder: downloads.fetch_new_senses(folder, download)]
+    "fetch", [downloads.Download.fetch, lambda download, folder: downloads.fetch_new_senses(folder, download)]
 )
 def test_other_contents_are_refused_and_not_kept(address, tmp_path, fetch):
     with pytest.raises(InputError, match="not match"):

@@ -48,9 +48,9 @@ def test_a_shard_is_its_files_joined_and_a_copy_is_checked_not_fetched(fetch, se
 
 def test_a_changed_or_missing_source_leaves_no_shard(fetch, served, tmp_path):
     (served / "wiki_70").write_text("vandalised")
-    with pytest.raises(InputError, match="do not match its checksum"):
+    with pytest.raises(InputError, match="did not match the checksum"):
         fetch()
     (served / "wiki_70").unlink()
-    with pytest.raises(InputError, match=r"cannot fetch \S+/AB/wiki_70 \(404"):
+    with pytest.raises(InputError, match=r"cannot fetch .*404 .*/AB/wiki_70"):
         fetch()
-    assert not (tmp_path / "corpus").exists()
+    assert not list((tmp_path / "corpus").iterdir())

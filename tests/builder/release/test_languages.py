@@ -5,7 +5,6 @@ import tarfile
 import pytest
 
 from staticlookup import InputError
-from staticlookup._files.disk import sha256
 from staticlookup_builder.release.downloads import Download
 from staticlookup_builder.release.languages import gather
 
@@ -18,7 +17,7 @@ def test_lists_come_out_of_the_archive_and_are_checked(tmp_path, monkeypatch):
         member = tarfile.TarInfo("lib/nltk_data/corpora/omw/spa.tab")
         member.size = len(ROWS)
         archive.addfile(member, io.BytesIO(ROWS))
-    pinned = Download("data.tar.bz2", "", sha256(tmp_path / "data.tar.bz2"))
+    pinned = Download("data.tar.bz2", "", hashlib.sha256((tmp_path / "data.tar.bz2").read_bytes()).hexdigest())
     wanted = Download("spa.tab", "corpora/omw/spa.tab", hashlib.sha256(ROWS).hexdigest())
     gather([wanted], tmp_path, pinned)
     assert (tmp_path / "spa.tab").read_bytes() == ROWS

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from staticlookup._files.atomic import drafting
+from staticlookup._files.atomic import replacing
 from staticlookup_builder.corpus import stream
 from staticlookup_builder.pipeline import run as pipeline
 from staticlookup_builder.teacher import runner
@@ -126,7 +126,7 @@ def test_a_second_build_is_turned_away_without_harm_to_the_first(builder, job, t
     refusals, write_table = [], pipeline.write_table
 
     def write_with_company(*arguments, **options):
-        with drafting(table) as draft:
+        with pytest.raises(FileNotFoundError), replacing(table) as draft:  # it ends with nothing to put there
             draft.mkdir()
             refusals.append(builder("build", table, *job.flags))
             draft.rmdir()

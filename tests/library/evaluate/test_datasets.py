@@ -39,7 +39,7 @@ def server(monkeypatch, tmp_path):
         sources = [Source(name, hashlib.sha256(PAIRS).hexdigest(), task) for task, name in NAMES.items()]
         monkeypatch.setattr(_datasets, "_sources", lambda: sources)
         monkeypatch.setattr(_datasets, "_HOST", f"http://127.0.0.1:{server.server_port}/")
-        monkeypatch.setattr("pooch.os_cache", lambda _: tmp_path)
+        monkeypatch.setattr(_datasets, "user_cache_path", lambda _: tmp_path)
         monkeypatch.delenv("STATICLOOKUP_DATA", raising=False)
         monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
         monkeypatch.setenv("no_proxy", "127.0.0.1")

@@ -9,7 +9,7 @@ import pytest
 
 import staticlookup
 from staticlookup import InputError
-from staticlookup._files.atomic import clear_leftovers, drafting
+from staticlookup._files.atomic import clear_leftovers, replacing
 
 KILLED_AT_A_RENAME = """
 import os, sys, staticlookup
@@ -73,7 +73,7 @@ def test_a_reader_gets_the_old_table_or_the_new(table, folder, tmp_path):
 def test_a_draft_is_no_more_open_than_what_it_replaces(tmp_path):
     (tmp_path / "file").touch(0o600)
     (tmp_path / "folder").mkdir(0o700)
-    with drafting(tmp_path / "file") as file, drafting(tmp_path / "folder", folder=True) as folder:
+    with replacing(tmp_path / "file") as file, replacing(tmp_path / "folder", folder=True) as folder:
         assert (file.stat().st_mode & 0o777, folder.stat().st_mode & 0o777) == (0o600, 0o700)
 
 
@@ -94,8 +94,7 @@ def test_convert_clears_the_drafts_of_tables_and_of_files(cli, table, folder, tm
 
 
 def test_a_live_writers_draft_is_left_alone(table, tmp_path):
-    with drafting(tmp_path / "out") as draft:
-        draft.mkdir()
+    with replacing(tmp_path / "out", folder=True) as draft:
         table.save(tmp_path / "out")
         assert draft.is_dir()
     assert [path.name for path in tmp_path.iterdir()] == ["out"]

@@ -15,7 +15,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from staticlookup import InputError
-from staticlookup._files.atomic import drafting, swap_folder
+from staticlookup._files.atomic import replacing
 from staticlookup._files.disk import names_in
 from staticlookup._files.progress import progress_bar
 from staticlookup._maths.linalg import Array
@@ -80,7 +80,7 @@ def tune_model(source: str, out: Path, lexfit: LexFit, device: str = "auto") -> 
         random.permutation(synonyms), [min(_MOST_HELD_OUT, int(_HELD_OUT_SHARE * len(synonyms)))]
     )
     # Opened first, so that a place that cannot be written to is known before the long work.
-    with drafting(out.resolve(), folder=True) as draft:
+    with replacing(out.resolve(), folder=True) as temporary:
         reader = WordReader(model, depth, words, resolve_device(device))
         before = _mean_reciprocal_rank(reader, held_out)
         _train(reader, training, antonyms, lexfit, random)
@@ -92,8 +92,7 @@ def tune_model(source: str, out: Path, lexfit: LexFit, device: str = "auto") -> 
             "knowledge": sorted(lexfit.knowledge),
         }
         record |= {"model": model.name, "revision": model.revision, "findings": findings}
-        save_tuned(reader.network, model, record, draft)
-        swap_folder(draft, out.resolve())
+        save_tuned(reader.network, model, record, temporary)
     return findings, constraints.notes
 
 
