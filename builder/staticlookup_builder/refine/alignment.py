@@ -10,7 +10,7 @@ import numpy as np
 
 from staticlookup import InputError
 from staticlookup._files.disk import sha256
-from staticlookup._files.pairs import WordPair, read_word_pairs
+from staticlookup._files.pairs import read_word_pairs
 from staticlookup._lookup.lexicon import RowFinder
 from staticlookup._maths.linalg import Affine, Array, Floats
 from staticlookup._search.exact import fit_rotation, nearest_by_csls, nearest_rows
@@ -56,17 +56,14 @@ class Align(Step):
         return open_stored(self.to)
 
     @cached_property
-    def entries(self) -> list[WordPair] | None:
+    def entries(self) -> list[tuple[str, str]] | None:
         return read_word_pairs(self.dictionary) if isinstance(self.dictionary, Path) else None
 
     def other_tables(self) -> list[str]:
         return [self.to]
 
-    def read_inputs(self) -> None:
-        _ = self.entries, self.target.part("words")
-
     def check(self, table: Outline) -> int:
-        table.require("words")
+        super().check(table)
         return self.target.manifest.dimensions
 
     def settings(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""From `NAME[:SETTINGS]` to checked steps, and from steps to a new table that records them."""
+"""Parses `NAME[:SETTINGS]` into checked steps, and applies them to make a new table that records them."""
 
 import difflib
 import gc
@@ -102,8 +102,7 @@ def apply_steps(data: TableData, steps: Sequence[Step], report: Report = lambda 
 
 
 def report_findings(step: Step, findings: dict[str, Any], notes: Sequence[str], report: Report) -> None:
-    listed = ", ".join(f"{name.replace('_', ' ')} {_shown(value)}" for name, value in findings.items())
-    for line in (listed or "done", *notes, *_warnings(findings)):
+    for line in (_shown_findings(findings) or "done", *notes, *_warnings(findings)):
         report(f"{step.name}: {line}")
 
 
@@ -125,7 +124,7 @@ def refine_table(
 
 
 def _warnings(findings: dict[str, Any]) -> Iterator[str]:
-    """For each pair of findings `held_out_X_before` and `held_out_X_after` that fell."""
+    """Warns of each score that fell from the finding `held_out_X_before` to `held_out_X_after`."""
     for name, before in findings.items():
         score = name.removeprefix("held_out_").removesuffix("_before")
         after = findings.get(f"held_out_{score}_after")
@@ -139,9 +138,7 @@ def _warnings(findings: dict[str, Any]) -> Iterator[str]:
 def _checked_source(table: StoredTable, out: Path, steps: Sequence[Step]) -> Manifest:
     check_target(out, *table.folders)
     for step in steps if table.language else ():
-        if isinstance(step, rows.TrainSentenceRows) or (
-            isinstance(step, WithWordNet) and getattr(step, "uses_wordnet", True)
-        ):
+        if isinstance(step, rows.TrainSentenceRows) or (isinstance(step, WithWordNet) and step.uses_wordnet):
             raise InputError(f"step {step.name} is for English, and {table.folder} is the language {table.language!r}")
     manifest = replace(table.manifest, dtype=table.storage[0], compact=table.storage[1])
     check_steps(steps, Outline(manifest.dimensions, manifest.parts, table.extras, manifest.wordnet_version))
@@ -215,9 +212,13 @@ def _blaming(name: str) -> Iterator[None]:
         raise InputError(f"step {name}: {error}") from None
 
 
+def _shown_findings(findings: dict[str, Any]) -> str:
+    return ", ".join(f"{name.replace('_', ' ')} {_shown(value)}" for name, value in findings.items())
+
+
 def _shown(value: Any) -> str:
     if isinstance(value, dict):
-        return "(" + ", ".join(f"{name.replace('_', ' ')} {_shown(item)}" for name, item in value.items()) + ")"
+        return f"({_shown_findings(value)})"
     if isinstance(value, float):
         return f"{value:.4g}"
     return f"{value:,}" if isinstance(value, int) else str(value)

@@ -1,7 +1,7 @@
 """Steps that bring in what a second table knows: `join` sets its vectors beside the first's, so that each makes up
 for the other (Apidianaki 2023, 5.2), and `static-anchors` moves the first towards it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
@@ -29,52 +29,59 @@ from staticlookup._sources.opening import open_stored
 from staticlookup._store.data import LEVELS, Part, TableData
 from staticlookup._store.read import StoredTable
 from staticlookup._text.english import counted
-from staticlookup_builder.refine.step import Outcome, Outline, Step, file_or
+from staticlookup_builder.refine.step import Finder, Outcome, Outline, Step, file_or
 
 _FITTED_ROWS = 50_000
 _FEWEST_SHARED = 10
 _PENALTY = 0.1
 _CONTEXTS_TO_HOLD_HALF = 12
 
-_MOST_ANCHORS = 50_000
-_FEWEST_ANCHORS = 10
+
+class _WithOtherTable(Step):
+    main: ClassVar = "other"
+    needs: ClassVar = {"words": _FEWEST_SHARED}
+    other: str
+
+    def other_tables(self) -> list[str]:
+        return [self.other]
+
+    def settings(self) -> dict[str, Any]:
+        other = {"name": Path(self.other).name, "digest": Table(open_stored(self.other)).digest}
+        return {**super().settings(), "other": other}
 
 
-class Join(Step):
+def _found_rows(find: Finder, keys: Iterable[str]) -> Array:
+    """A key that is not found gets -1."""
+    return np.array([-1 if row is None else row for row in map(find, keys)], np.int64)
+
+
+def _shared_words(theirs: Array) -> Array:
+    """Gives the words that have a row in `theirs`, if they are enough."""
+    if len(shared := np.flatnonzero(theirs >= 0)) < _FEWEST_SHARED:
+        raise InputError(f"the tables share {len(shared)} words, and it takes {_FEWEST_SHARED} to relate them")
+    return shared
+
+
+class Join(_WithOtherTable):
     """A row becomes its own values, then the direction that the other table gives it, at `weight` times its length."""
 
     name: ClassVar = "join"
-    main: ClassVar = "other"
-    other: str
     weight: float = Field(0.6, gt=0, le=10)
     power: float = Field(0.5, ge=0, le=8)
     overrule: float = Field(0, ge=0, le=1)
     add: Annotated[str | Path, file_or("all", "none")] = "all"
 
     @cached_property
-    def listed(self) -> list[str]:
+    def requested(self) -> list[str]:
         return read_word_list(self.add) if isinstance(self.add, Path) else []
 
-    def other_tables(self) -> list[str]:
-        return [self.other]
-
-    def read_inputs(self) -> None:
-        _ = self.listed, open_stored(self.other).part("words")
-
     def check(self, table: Outline) -> int:
-        table.require("words", _FEWEST_SHARED)
-        return table.width + open_stored(self.other).manifest.dimensions
-
-    def settings(self) -> dict[str, Any]:
-        other = {"name": Path(self.other).name, "digest": Table(open_stored(self.other)).digest}
-        return {**super().settings(), "other": other}
+        return super().check(table) + open_stored(self.other).manifest.dimensions
 
     def apply(self, data: TableData) -> Outcome:
-        words, other = data.parts["words"], _Companion(open_stored(self.other), self.power)
-        theirs = other.rows_of(words.keys)
-        shared = np.flatnonzero(theirs >= 0)
-        if len(shared) < _FEWEST_SHARED:
-            raise InputError(f"the tables share {len(shared)} words, and it takes {_FEWEST_SHARED} to relate them")
+        words, other = data.parts["words"], _OtherVectors(open_stored(self.other), self.power)
+        theirs = _found_rows(other.find, words.keys)
+        shared = _shared_words(theirs)
         fitted = shared[:_FITTED_ROWS]
         ours, others = unit(words.matrix[fitted]), other.directions[theirs[fitted]]
         to_theirs, to_ours = fit_affine(ours, others, _PENALTY), fit_affine(others, ours, _PENALTY)
@@ -83,8 +90,8 @@ class Join(Step):
             return unit(to_theirs(unit(rows)))
 
         if self.overrule:
-            guesses = map_rows(lambda rows: unit(to_ours(rows)), other.directions[theirs[shared]])
-            data = data.with_vectors(words=self._overruled(words, shared, guesses))
+            expected = map_rows(lambda rows: unit(to_ours(rows)), other.directions[theirs[shared]])
+            data = data.with_vectors(words=self._overruled(words, shared, expected))
         ready = {}
         for name in data.parts.keys() & LEVELS.values():
             own = data.parts[name].matrix
@@ -93,13 +100,13 @@ class Join(Step):
 
         new, unknown = self._new_words(words, other)
         directions = other.directions[list(new.values())]
-        guessed = map_rows(lambda rows: unit(to_ours(rows)), directions) * row_norms(words.matrix).mean()
-        joined = joined.with_rows({"words": Part(list(new), self._beside(guessed, directions))})
+        predicted_rows = map_rows(lambda rows: unit(to_ours(rows)), directions) * row_norms(words.matrix).mean()
+        joined = joined.with_rows({"words": Part(list(new), self._beside(predicted_rows, directions))})
         findings = {"shared_words": len(shared), "added_words": len(new)}
         notes = [f"neither table has {counted(len(unknown), 'listed word')}, such as {unknown[0]!r}"] if unknown else []
-        return Outcome(joined, False, {"joined-vectors", *other.knowledge}, findings, notes)
+        return Outcome(joined, False, {"joined-vectors", *other.supervision}, findings, notes)
 
-    def _overruled(self, words: Part, shared: Array, guesses: Floats) -> Floats:
+    def _overruled(self, words: Part, shared: Array, expected: Floats) -> Floats:
         """A row with few contexts moves towards what the other table makes of its word, the further the more they
         disagree: not at all at the cosine `overrule`, and fully at half of that."""
         vectors = words.matrix.copy()
@@ -107,46 +114,42 @@ class Join(Step):
         for block in blocks(len(shared)):
             rows = shared[block]
             own = unit(vectors[rows])
-            doubt = (2 - 2 * np.vecdot(own, guesses[block]) / self.overrule).clip(0, 1)
-            share = (doubt / (1 + contexts[rows] / _CONTEXTS_TO_HOLD_HALF))[:, None]
-            vectors[rows] = unit((1 - share) * own + share * guesses[block]) * row_norms(vectors[rows])[:, None]
+            disagreement = (2 - 2 * np.vecdot(own, expected[block]) / self.overrule).clip(0, 1)
+            share = (disagreement / (1 + contexts[rows] / _CONTEXTS_TO_HOLD_HALF))[:, None]
+            vectors[rows] = unit((1 - share) * own + share * expected[block]) * row_norms(vectors[rows])[:, None]
         return vectors
 
     def _beside(self, own: Floats, directions: Floats) -> Floats:
         return np.hstack([own, directions * (self.weight * row_norms(own))[:, None]])
 
-    def _new_words(self, words: Part, other: "_Companion") -> tuple[dict[str, int], list[str]]:
-        """The other table's row for each word to add, and the listed words that it lacks too."""
+    def _new_words(self, words: Part, other: "_OtherVectors") -> tuple[dict[str, int], list[str]]:
+        """The other table's row for each word to add, and the requested words that it lacks too."""
         find = RowFinder(words.keys)
-        wanted = [word for word in (other.keys if self.add == "all" else self.listed) if find(word) is None]
-        rows = dict(zip(wanted, other.rows_of(wanted).tolist(), strict=True))
+        wanted = [word for word in (other.keys if self.add == "all" else self.requested) if find(word) is None]
+        rows = dict(zip(wanted, _found_rows(other.find, wanted).tolist(), strict=True))
         return {word: row for word, row in rows.items() if row >= 0}, [word for word in wanted if rows[word] < 0]
 
 
-class _Companion:
+class _OtherVectors:
     """The other table, centred and with its spectrum flattened, since a few components rule most static vectors."""
 
     def __init__(self, table: StoredTable, power: float) -> None:
         self._table = table
-        self.knowledge = table.supervision.names or ()
+        self.supervision = table.supervision.names or ()
         self.keys = list(table.part("words").keys)
-        self._find = RowFinder(self.keys)
+        self.find = RowFinder(self.keys)
         rows = table.part("words").take_checked(slice(None))
         self._flatten = fit_spectrum(unit(rows[:_FITTED_ROWS]), power=power)
         self.directions = map_rows(self._prepared, rows)
-
-    def rows_of(self, words: Sequence[str]) -> Array:
-        """-1 where it has none."""
-        return np.array([-1 if row is None else row for row in map(self._find, words)], np.int64)
 
     def directions_for(self, data: TableData, name: str, predicted: Floats) -> Floats:
         """For each key of a level: this table's own row, or else what is predicted, plus any lemmas and gloss."""
         part = data.parts[name]
         if name == "words":
-            rows, own = self.rows_of(part.keys), self.directions
+            rows, own = _found_rows(self.find, part.keys), self.directions
         elif name in self._table.manifest.parts:
             theirs = self._table.part(name)
-            rows = np.array([-1 if row is None else row for row in map(theirs.keys.find, part.keys)], np.int64)
+            rows = _found_rows(theirs.keys.find, part.keys)
             own = map_rows(self._prepared, theirs.take_checked(slice(None)))
         else:
             rows, own = np.full(len(part.keys), -1), predicted[:0]
@@ -189,36 +192,18 @@ def fit_adjustment(contextual: Floats, static: Floats, share: float, penalty: fl
     return Affine(matrix, -centre @ matrix)
 
 
-class StaticAnchors(Step):
+class StaticAnchors(_WithOtherTable):
     """Adjusts a contextual space by static anchors (Liu, McCarthy and Korhonen 2020)."""
 
     name: ClassVar = "static-anchors"
-    main: ClassVar = "other"
-    other: str
     share: float = Field(0.5, gt=0, le=1)
     penalty: float = Field(0.01, gt=0)
 
-    def other_tables(self) -> list[str]:
-        return [self.other]
-
-    def read_inputs(self) -> None:
-        open_stored(self.other).part("words")
-
-    def check(self, table: Outline) -> int:
-        table.require("words", _FEWEST_ANCHORS)
-        return table.width
-
-    def settings(self) -> dict[str, Any]:
-        other = {"name": Path(self.other).name, "digest": Table(open_stored(self.other)).digest}
-        return {**super().settings(), "other": other}
-
     def apply(self, data: TableData) -> Outcome:
         words, other = data.parts["words"], open_stored(self.other)
-        theirs = map(RowFinder(list(other.part("words").keys)), words.keys)
-        shared = np.array([(ours, row) for ours, row in enumerate(theirs) if row is not None][:_MOST_ANCHORS])
-        if len(shared) < _FEWEST_ANCHORS:
-            raise InputError(f"the tables share {len(shared)} words, and it takes {_FEWEST_ANCHORS} to relate them")
-        static = other.part("words").take_checked(slice(shared[:, 1].max() + 1))[shared[:, 1]]
-        adjust = fit_adjustment(words.matrix[shared[:, 0]], static, self.share, self.penalty)
+        theirs = _found_rows(RowFinder(list(other.part("words").keys)), words.keys)
+        shared = _shared_words(theirs)[:_FITTED_ROWS]
+        static = other.part("words").take_checked(slice(theirs[shared].max() + 1))[theirs[shared]]
+        adjust = fit_adjustment(words.matrix[shared], static, self.share, self.penalty)
         knowledge = {"joined-vectors", *(other.supervision.names or ())}
         return Outcome(data.mapped(adjust), True, knowledge, {"anchors": len(shared)})

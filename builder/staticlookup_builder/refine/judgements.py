@@ -1,7 +1,7 @@
 """Steps that map the whole table so that it agrees with what people judged of some of its words."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
@@ -15,13 +15,23 @@ from staticlookup._files.columns import split_choices
 from staticlookup._files.norms import Norms, read_norms
 from staticlookup._files.pairs import Pairs, read_named_words, read_rated_pairs
 from staticlookup._lookup.lexicon import RowFinder
-from staticlookup._maths.linalg import Array, Floats, RowMap, fit_affine, map_rows, unit
+from staticlookup._maths.linalg import Array, Floats, fit_affine, map_rows, unit
 from staticlookup._maths.statistics import spearman
 from staticlookup._store.data import TableData
 from staticlookup._text.normalise import spaced
 from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup.evaluate._tasks.things import Things
-from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step, file_or, find_pairs, unknown_note
+from staticlookup_builder.refine.step import (
+    Outcome,
+    Outline,
+    Seed,
+    Step,
+    contexts_by_word,
+    file_or,
+    find_pairs,
+    unknown_note,
+)
+from staticlookup_builder.train.optimise import hold_out
 from staticlookup_builder.train.pairs import Items, RatedPairs
 
 _FEWEST = 5
@@ -29,6 +39,8 @@ _VALIDATION_SHARE = 0.1
 _PENALTIES = np.geomspace(1e-4, 100, 25)
 _SCORED_ITEMS = 1000
 _FLAG = re.compile("--(columns|encoding|sheet)")
+
+_Source = Things | Norms | Pairs
 
 
 class _Judged(NamedTuple):
@@ -41,14 +53,14 @@ class _Judged(NamedTuple):
     notes: list[str]
 
 
-def object_vectors(data: TableData, things: Things) -> tuple[list[Floats | None], list[int | None]]:
-    """An object of THINGS is its synset's row; failing that, its word's. Also gives the words' rows."""
+def object_vectors(data: TableData, source: _Source) -> tuple[list[Floats | None], list[int | None]]:
+    """Gives each judged item's vector, and its word's row. An object of THINGS has its synset's vector, if any."""
     words, synsets = data.parts["words"], data.parts.get("synsets")
-    word_rows = list(map(RowFinder(words.keys), things.words))
+    word_rows = list(map(RowFinder(words.keys), source.words))
     vectors = [None if row is None else words.matrix[row] for row in word_rows]
-    if synsets:
+    if synsets and isinstance(source, Things):
         synset_rows = {key: row for row, key in enumerate(synsets.keys)}
-        for i, name in enumerate(things.synsets):
+        for i, name in enumerate(source.synsets):
             if name in synset_rows:
                 vectors[i] = synsets.matrix[synset_rows[name]]
     return vectors, word_rows
@@ -57,16 +69,14 @@ def object_vectors(data: TableData, things: Things) -> tuple[list[Floats | None]
 def with_views(data: TableData, vectors: Floats, word_rows: Sequence[int | None], contexts: int) -> Items:
     """Items seen as their own `vectors`, as their words' rows, and in up to `contexts` of the kept contexts."""
     words, kept = data.parts["words"].matrix, data.extras.get("contexts")
-    if kept is not None:
-        order = np.argsort(kept["words"], kind="stable")
-        bounds = np.searchsorted(kept["words"][order], np.arange(len(words) + 1))
+    positions = contexts_by_word(data) if kept else []
     views = []
     for vector, row in zip(vectors, word_rows, strict=True):
         seen = [vector]
         if row is not None and not np.array_equal(words[row], vector):
             seen.append(words[row])
-        if row is not None and kept is not None:
-            seen += list(kept["vectors"][order[bounds[row] : bounds[row + 1]][:contexts]])
+        if row is not None and kept:
+            seen += list(kept["vectors"][positions[row][:contexts]])
         views.append(np.array(seen, np.float32))
     return Items(vectors, np.concatenate(views), np.cumsum([0, *map(len, views)]))
 
@@ -74,6 +84,7 @@ def with_views(data: TableData, vectors: Floats, word_rows: Sequence[int | None]
 class _Judgements(Step):
     """`holdout` is the share of the items that is never trained on, and is scored."""
 
+    needs: ClassVar = {"words": _FEWEST}
     holdout: float = Field(0.1, ge=0, le=0.5)
     without: Annotated[str | Path, file_or("none")] = "none"
     seed: Seed = 0
@@ -90,23 +101,16 @@ class _Judgements(Step):
     def excluded(self) -> set[str]:
         return set(map(spaced, read_named_words(self.without))) if isinstance(self.without, Path) else set()
 
-    def objects(self, data: TableData, things: Things) -> _Judged:
-        vectors, word_rows = object_vectors(data, things)
-        return self._judged("THINGS", list(zip(things.ids, things.words, strict=True)), vectors, word_rows)
-
-    def words(self, data: TableData, source: str, read: Norms | Pairs) -> _Judged:
-        words, names = data.parts["words"], read.words
-        rows = list(map(RowFinder(words.keys), names))
-        vectors = [None if row is None else words.matrix[row] for row in rows]
-        judged = self._judged(source, [(name,) for name in names], vectors, rows)
-        said = [_FLAG.sub(r"the setting \1", f"{source}: {note}") for note in read.notes]
-        return judged._replace(notes=[*said, *judged.notes])
-
-    def _judged(
-        self, source: str, names: list[tuple[str, ...]], vectors: list[Floats | None], word_rows: list[int | None]
-    ) -> _Judged:
+    def judged(self, data: TableData, read: _Source, setting: str | Path) -> _Judged:
+        vectors, word_rows = object_vectors(data, read)
+        names: list[tuple[str, ...]]
+        if isinstance(read, Things):
+            source, names, notes = "THINGS", list(zip(read.ids, read.words, strict=True)), []
+        else:
+            source, names = Path(setting).name, [(word,) for word in read.words]
+            notes = [_FLAG.sub(r"the setting \1", f"{source}: {note}") for note in read.notes]
         unknown = [name[0] for name, vector in zip(names, vectors, strict=True) if vector is None]
-        notes = unknown_note(source, unknown, len(unknown), len(names), "words")
+        notes += unknown_note(source, unknown, len(unknown), len(names), "words")
         known = [i for i, vector in enumerate(vectors) if vector is not None]
         kept = [i for i in known if self.excluded.isdisjoint(map(spaced, names[i]))]
         findings = {"unknown_keys": len(unknown)} | ({"left_out": len(known) - len(kept)} if self.excluded else {})
@@ -116,7 +120,12 @@ class _Judgements(Step):
         return _Judged(np.array(kept), chosen, [word_rows[i] for i in kept], findings, notes)
 
     def outcome(
-        self, data: TableData, judged: _Judged, function: RowMap, held: RatedPairs, findings: dict[str, Any]
+        self,
+        data: TableData,
+        judged: _Judged,
+        function: Callable[[Floats], Floats],
+        held: RatedPairs,
+        findings: dict[str, Any],
     ) -> Outcome:
         findings, notes = judged.findings | findings, list(judged.notes)
         if len(held.ratings) >= _FEWEST:
@@ -127,6 +136,11 @@ class _Judgements(Step):
         elif self.holdout:
             notes.append("warning: too few pairs were held out to tell whether this step helps; raise holdout")
         return Outcome(data.mapped(function), False, ["human-judgements"], findings, notes)
+
+
+def _things() -> Things:
+    things: Things = load_task("things-rsa")
+    return things
 
 
 def _all_pairs(items: Array, similarity: Array) -> RatedPairs:
@@ -159,29 +173,19 @@ class Ridge(_Judgements):
 
     @cached_property
     def source(self) -> Things | Norms:
-        source: Things | Norms = (
-            read_norms(self.norms, **self.reading) if isinstance(self.norms, Path) else load_task("things-rsa")
-        )
-        return source
+        return read_norms(self.norms, **self.reading) if isinstance(self.norms, Path) else _things()
 
     @property
     def values(self) -> Floats:
         return self.source.values if isinstance(self.source, Norms) else self.source.dimensions
 
-    def read_inputs(self) -> None:
-        _ = self.source, self.excluded
-
     def check(self, table: Outline) -> int:
-        table.require("words", _FEWEST)
+        super().check(table)
         return int(self.values.shape[1])
 
     def apply(self, data: TableData) -> Outcome:
-        if isinstance(self.source, Norms):
-            judged = self.words(data, Path(self.norms).name, self.source)
-        else:
-            judged = self.objects(data, self.source)
-        order = np.random.default_rng(self.seed).permutation(len(judged.positions))
-        held, training = np.split(order, [round(self.holdout * len(order))])
+        judged = self.judged(data, self.source, self.norms)
+        held, training = hold_out(len(judged.positions), self.holdout, np.random.default_rng(self.seed))
         inputs, targets = unit(judged.vectors[training]), self.values[judged.positions[training]]
         penalty = self.penalty or choose_penalty(inputs, targets)
         linear = fit_affine(inputs, targets, penalty)
@@ -214,20 +218,15 @@ class Siamese(_Judgements):
 
     @cached_property
     def source(self) -> Things | Pairs:
-        source: Things | Pairs = (
-            read_rated_pairs(self.ratings, **self.reading)
-            if isinstance(self.ratings, Path)
-            else load_task("things-rsa")
-        )
-        if isinstance(source, Pairs) and not np.ptp(source.ratings):
+        if not isinstance(self.ratings, Path):
+            return _things()
+        source = read_rated_pairs(self.ratings, **self.reading)
+        if not np.ptp(source.ratings):
             raise InputError(f"every pair of {self.ratings} has the same rating, which leaves nothing to learn")
         return source
 
-    def read_inputs(self) -> None:
-        _ = self.source, self.excluded
-
     def check(self, table: Outline) -> int:
-        table.require("words", _FEWEST)
+        super().check(table)
         return self.dimensions
 
     def apply(self, data: TableData) -> Outcome:
@@ -255,12 +254,11 @@ class Siamese(_Judgements):
 
     def _rated_pairs(self, data: TableData) -> tuple[_Judged, RatedPairs]:
         """Ratings run from 0 to 1."""
-        source = self.source
+        source, judged = self.source, self.judged(data, self.source, self.ratings)
         if isinstance(source, Things):
-            judged = self.objects(data, source)
             similarity = source.similarity[np.ix_(judged.positions, judged.positions)]
             return judged, _all_pairs(np.arange(len(similarity)), similarity)
-        judged, names = self.words(data, Path(self.ratings).name, source), source.words
+        names = source.words
         # Two spellings of one row are one item, or it could stand on both sides of a split.
         item_of_row = {row: item for item, row in enumerate(judged.word_rows)}
         item_of = {names[i]: item_of_row[row] for i, row in zip(judged.positions, judged.word_rows, strict=True)}

@@ -7,26 +7,14 @@ from scipy.sparse import csr_array
 
 from staticlookup import InputError
 from staticlookup._lookup.lexicon import RowFinder, lemmas_by_form
-from staticlookup._maths.linalg import (
-    Array,
-    Floats,
-    RowMap,
-    blocks,
-    fit_affine,
-    map_rows,
-    row_norms,
-    spread_sample,
-    unit,
-)
+from staticlookup._maths.linalg import Array, Floats, blocks, fit_affine, map_rows, row_norms, spread_sample, unit
 from staticlookup._store.data import TableData
-
-_ROUNDS = 10
+from staticlookup_builder.train.pairs import pair_array
 
 Post = Literal["none", "linear", "network"]
 
+_ROUNDS = 10
 _TRAINING_ROWS = 30_000
-_HIDDEN = 512
-_BATCH = 256
 _FEWEST_FOR_A_MAP = 10
 
 
@@ -85,7 +73,7 @@ def inflected_rows(data: TableData, changed: Array) -> Array:
             lemmas = map(find, lemmas_of(form))
             if (lemma := min((found for found in lemmas if found is not None), default=None)) in is_changed:
                 pairs[row] = lemma
-    return np.array(list(pairs.items()), np.int64).reshape(-1, 2)
+    return pair_array(pairs.items())
 
 
 def move_inflections(data: TableData, words: Floats, changed: Array) -> Array:
@@ -111,7 +99,12 @@ def propagate_change(data: TableData, words: Floats, changed: Array, post: Post,
     inputs = unit(before[sample])
     shifts = unit(words[sample]) - inputs
     # Learning the shift, not the new row, makes a map with little to go on fall back on no change.
-    predict = fit_affine(inputs, shifts, penalty=0.1) if post == "linear" else _fit_network(inputs, shifts, seed)
+    if post == "network":
+        from staticlookup_builder.train.network import fit_shifts  # imports torch
+
+        predict = fit_shifts(inputs, shifts, seed)
+    else:
+        predict = fit_affine(inputs, shifts, penalty=0.1)
 
     def carry(rows: Floats) -> Floats:
         directions = unit(rows)
@@ -121,33 +114,3 @@ def propagate_change(data: TableData, words: Floats, changed: Array, post: Post,
     for block in blocks(len(rest)):
         words[rest[block]] = carry(before[rest[block]])
     return data.mapped(carry, words=words)
-
-
-def _fit_network(inputs: Floats, shifts: Floats, seed: int) -> RowMap:
-    import torch
-
-    from staticlookup_builder.train.network import as_row_map, feed_forward, seeded, tensor, train
-
-    # Entries of about unit size suit torch's initial weights.
-    scale = np.float32(inputs.shape[1] ** 0.5)
-    x, y = tensor(inputs * scale), tensor(shifts * scale)
-    with seeded(seed):
-        network = feed_forward([x.shape[1], _HIDDEN, x.shape[1]], dropout=0.1)
-        for parameter in network[-1].parameters():
-            torch.nn.init.zeros_(parameter)
-        validation, training = torch.randperm(len(x)).tensor_split([max(1, len(x) // 10)])
-
-        def error(rows: torch.Tensor) -> torch.Tensor:
-            return torch.nn.functional.mse_loss(network(x[rows]), y[rows])
-
-        train(
-            network,
-            lambda: map(error, training[torch.randperm(len(training))].split(_BATCH)),
-            lambda: -float(error(validation)),
-            rate=1e-3,
-            decay=0,
-            epochs=30,
-            patience=2,
-        )
-    predict = as_row_map(network)
-    return lambda directions: predict(directions * scale) / scale

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
@@ -11,13 +12,13 @@ from pydantic import BaseModel, ConfigDict, Field, PlainValidator
 
 from staticlookup import InputError
 from staticlookup._files.disk import sha256
-from staticlookup._files.pairs import WordPair
 from staticlookup._maths.linalg import Array
 from staticlookup._sources.opening import open_stored
 from staticlookup._store.credits import Credits
 from staticlookup._store.data import TableData
 from staticlookup._store.write import check_target
 from staticlookup._text.english import counted
+from staticlookup_builder.runtime.ragged import Ragged
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
@@ -80,6 +81,7 @@ class Step(BaseModel):
 
     name: ClassVar[str]
     main: ClassVar[str | None] = None
+    needs: ClassVar[Mapping[str, int]] = {"words": 1}  # the parts that it reads, with the fewest rows of each
     adds: ClassVar[tuple[str, ...]] = ()  # the parts that it gives a table
 
     def other_tables(self) -> list[str]:
@@ -88,10 +90,18 @@ class Step(BaseModel):
 
     def read_inputs(self) -> None:
         """Read the files that the settings name, before any work. Raises `InputError` for a fault in one."""
+        # A step holds each input in a cached property.
+        for kind in reversed(type(self).__mro__):
+            for name, attribute in vars(kind).items():
+                if isinstance(attribute, cached_property):
+                    getattr(self, name)
+        for name in self.other_tables():
+            open_stored(name).part("words")
 
     def check(self, table: Outline) -> int:
         """The width of the result. Raises `InputError` for a table that the step cannot take."""
-        table.require("words")
+        for part, rows in self.needs.items():
+            table.require(part, rows)
         return table.width
 
     def apply(self, data: TableData) -> Outcome:
@@ -120,7 +130,14 @@ def _portable(value: Any) -> Any:
     return [_portable(item) for item in value] if isinstance(value, tuple) else value
 
 
-def find_pairs(pairs: Iterable[WordPair], first: Finder, second: Finder) -> tuple[Array, Array, list[str]]:
+def contexts_by_word(data: TableData) -> list[Array]:
+    """For each word, its positions among the table's kept contexts."""
+    words = data.extras["contexts"]["words"]
+    bounds, positions = Ragged.grouped(words, np.arange(len(words)), len(data.parts["words"].keys))
+    return np.split(positions, bounds[1:-1])
+
+
+def find_pairs(pairs: Iterable[tuple[str, str]], first: Finder, second: Finder) -> tuple[Array, Array, list[str]]:
     """The rows of each pair whose words are both known, which of the pairs those are, and the unknown words."""
     rows = []
     unknown: dict[str, None] = {}

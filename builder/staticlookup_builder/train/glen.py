@@ -3,15 +3,14 @@
 Importing this imports torch.
 """
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from staticlookup._maths.linalg import Array, Floats, RowMap, unit
+from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup_builder.train.network import as_row_map, seeded, tensor, train
 
 ENTAILS, SYNONYM, ANTONYM = range(3)
@@ -20,14 +19,6 @@ _MOST_HELD_OUT = 4096
 _COSINE_MARGIN = 0.5
 _LENGTH_MARGIN = 0.3
 _LENGTH_WEIGHT = 2.0
-
-
-class Training(NamedTuple):
-    maps: int
-    anchor: float
-    epochs: int
-    rate: float
-    seed: int
 
 
 class Specialiser(nn.Module):
@@ -47,7 +38,7 @@ class Specialiser(nn.Module):
 
 
 def glen_loss(before: Tensor, after: Tensor, rows: Tensor, kinds: Tensor, anchor: float) -> Tensor:
-    """Of a batch of pairs, the narrower word first. `before` and `after` hold their vectors, and `rows` their numbers.
+    """The loss of a batch of pairs, narrower word first. `before` and `after` hold vectors, and `rows` their numbers.
 
     A related word should be nearer than a rival from the batch, and an antonym further. A hypernym should be longer.
     """
@@ -68,30 +59,34 @@ def glen_loss(before: Tensor, after: Tensor, rows: Tensor, kinds: Tensor, anchor
 
 
 def fit_glen(
-    words: Floats, hypernyms: Array, synonyms: Array, antonyms: Array, training: Training
-) -> tuple[RowMap, dict[str, float]]:
+    words: Floats,
+    hypernyms: Array,
+    synonyms: Array,
+    antonyms: Array,
+    *,
+    maps: int,
+    anchor: float,
+    epochs: int,
+    rate: float,
+    seed: int,
+) -> tuple[Callable[[Floats], Floats], dict[str, float]]:
     """The map, which ignores a row's own length; and the share of held-out hypernyms that are the longer word."""
     pairs = np.concatenate([hypernyms, synonyms, antonyms])
     kinds = np.repeat([ENTAILS, SYNONYM, ANTONYM], [len(hypernyms), len(synonyms), len(antonyms)])
     rows, kind = tensor(pairs), tensor(kinds)
-    with seeded(training.seed):
-        network = Specialiser(words.shape[1], training.maps)
+    with seeded(seed):
+        network = Specialiser(words.shape[1], maps)
         held_out, rest = torch.randperm(len(rows)).tensor_split([min(len(rows) // 10, _MOST_HELD_OUT)])
 
         def losses(chosen: Tensor) -> Iterator[Tensor]:
             for batch in chosen.split(_BATCH):
                 before = tensor(unit(words[pairs[batch.numpy()]]))
-                yield glen_loss(before, network(before), rows[batch], kind[batch], training.anchor)
+                yield glen_loss(before, network(before), rows[batch], kind[batch], anchor)
 
-        train(
-            network,
-            lambda: losses(rest[torch.randperm(len(rest))]),
-            lambda: -float(sum(losses(held_out))),
-            rate=training.rate,
-            decay=0,
-            epochs=training.epochs,
-            patience=2,
-        )
+        def epoch() -> Iterator[Tensor]:
+            return losses(rest[torch.randperm(len(rest))])
+
+        train(network, epoch, lambda: -float(sum(losses(held_out))), rate=rate, epochs=epochs)
     predict = as_row_map(network)
 
     def specialise(vectors: Floats) -> Floats:

@@ -10,7 +10,11 @@ import torch
 from torch import Tensor, nn
 
 from staticlookup import InputError
-from staticlookup._maths.linalg import Array, Floats, RowMap
+from staticlookup._maths.linalg import Array, Floats
+
+_PATIENCE = 2  # epochs
+_HIDDEN = 512
+_BATCH = 256
 
 
 @contextmanager
@@ -36,9 +40,8 @@ def train(
     score: Callable[[], float],
     *,
     rate: float,
-    decay: float,
     epochs: int,
-    patience: int,
+    decay: float = 0,
 ) -> tuple[float, int]:
     """Run Adam on each epoch's `losses` until `score` stops rising. The best weights are left in the network, and
     their score and epoch returned."""
@@ -55,7 +58,7 @@ def train(
             found = score()
         if found > best:
             best, best_epoch, weights = found, epoch, copy.deepcopy(network.state_dict())
-        elif epoch - best_epoch >= patience:
+        elif epoch - best_epoch >= _PATIENCE:
             break
     if weights is None:
         raise InputError(f"training diverged at rate={rate:g}; lower it")
@@ -63,9 +66,31 @@ def train(
     return best, best_epoch
 
 
-def as_row_map(network: nn.Module) -> RowMap:
+def as_row_map(network: nn.Module) -> Callable[[Floats], Floats]:
     def apply(rows: Floats) -> Floats:
         with torch.no_grad():
             return np.asarray(network(tensor(rows)).numpy())
 
     return apply
+
+
+def fit_shifts(inputs: Floats, shifts: Floats, seed: int) -> Callable[[Floats], Floats]:
+    """Learns how unit rows move, starting from no move at all."""
+    # Entries of about unit size suit torch's initial weights.
+    scale = np.float32(inputs.shape[1] ** 0.5)
+    x, y = tensor(inputs * scale), tensor(shifts * scale)
+    with seeded(seed):
+        network = feed_forward([x.shape[1], _HIDDEN, x.shape[1]], dropout=0.1)
+        for parameter in network[-1].parameters():
+            nn.init.zeros_(parameter)
+        validation, training = torch.randperm(len(x)).tensor_split([max(1, len(x) // 10)])
+
+        def error(rows: Tensor) -> Tensor:
+            return nn.functional.mse_loss(network(x[rows]), y[rows])
+
+        def epoch() -> Iterator[Tensor]:
+            return map(error, training[torch.randperm(len(training))].split(_BATCH))
+
+        train(network, epoch, lambda: -float(error(validation)), rate=1e-3, epochs=30)
+    predict = as_row_map(network)
+    return lambda directions: predict(directions * scale) / scale

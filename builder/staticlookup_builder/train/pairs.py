@@ -1,11 +1,16 @@
 """Pairs of rows as training examples: their cosines, their ratings, and splits in which no pair crosses over."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from staticlookup._maths.linalg import Array, Floats, blocks, unit
+
+
+def pair_array(pairs: Iterable[tuple[int, int]]) -> Array:
+    return np.fromiter(pairs, np.dtype((np.int64, 2)))
 
 
 def pair_cosines(first: Floats, second: Floats, pairs: Array, rotation: Floats | None = None) -> Floats:

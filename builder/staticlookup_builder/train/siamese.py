@@ -1,7 +1,7 @@
 """Retraining on rated pairs with a siamese network (Hansen 2022). Importing this imports torch."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,13 +10,12 @@ import torch
 from torch import Tensor, nn
 
 from staticlookup import InputError
-from staticlookup._maths.linalg import Array, Floats, RowMap, unit
+from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._maths.statistics import spearman
 from staticlookup_builder.train.network import as_row_map, feed_forward, seeded, tensor, train
 from staticlookup_builder.train.pairs import Items, RatedPairs
 
 MARGIN = 1.0
-_PATIENCE = 2
 # A small set is gone through several times in an epoch, so that one epoch can show progress.
 _FEWEST_STEPS = 20
 
@@ -36,7 +35,7 @@ class Training:
 
 
 class Fitted(NamedTuple):
-    function: RowMap
+    function: Callable[[Floats], Floats]
     training: Training
     validation: float  # Spearman's correlation on the validation pairs
     epoch: int
@@ -73,9 +72,7 @@ def fit_siamese(items: Items, pairs: RatedPairs, validation: RatedPairs, trainin
 
     with seeded(training.seed):
         network = feed_forward([width, *[training.neurons] * training.layers, training.dimensions], training.dropout)
-        best, epoch = train(
-            network, losses, score, rate=training.rate, decay=training.decay, epochs=training.epochs, patience=_PATIENCE
-        )
+        best, epoch = train(network, losses, score, rate=training.rate, decay=training.decay, epochs=training.epochs)
     apply = as_row_map(network)
 
     def function(rows: Floats) -> Floats:

@@ -21,8 +21,9 @@ from staticlookup_builder.lexicon.vocabulary import morphology_of
 from staticlookup_builder.lexicon.wordnet import Sense, WordNet
 from staticlookup_builder.refine.lexical.constraints import LeavingOut
 from staticlookup_builder.refine.lexical.relations import LeftOut
-from staticlookup_builder.refine.step import Outcome, Outline
+from staticlookup_builder.refine.step import Outcome
 from staticlookup_builder.train.optimise import Adagrad
+from staticlookup_builder.train.pairs import pair_array
 
 # WordNet's pointers: hypernym, instance of, similar to, verb group.
 _RELATIONS = ("@", "@i", "&", "$")
@@ -38,7 +39,7 @@ class Graph(NamedTuple):
 
 
 class Weights(NamedTuple):
-    """Of the three squared errors."""
+    """How much each of the three squared errors counts."""
 
     words: float
     senses: float
@@ -108,20 +109,13 @@ class AutoExtend(LeavingOut):
     name: ClassVar = "autoextend"
     main: ClassVar = "method"
     adds: ClassVar = ("senses", "synsets")
+    names_synsets: ClassVar = True
     method: Literal["fit", "mean"] = "fit"
     word_weight: float = Field(0.2, ge=0, le=1)
     sense_weight: float = Field(0.5, ge=0, le=1)
     relation_weight: float = Field(0.3, ge=0, le=1)
     rounds: int = Field(20, ge=0, le=10_000)
     rate: float = Field(0.01, gt=0, le=10)  # a closer fit scores lower on the dev sets
-
-    def read_inputs(self) -> None:
-        _ = self.benchmark_pairs
-        self.find_wordnet()
-
-    def check(self, table: Outline) -> int:
-        self.check_synset_names(table)
-        return super().check(table)
 
     def apply(self, data: TableData) -> Outcome:
         wordnet, words, left_out = self.wordnet(), data.parts["words"], LeftOut(self.benchmark_pairs, data)
@@ -161,12 +155,7 @@ def _graph(
 ) -> tuple[Graph, csr_array]:
     """A sense that shares its synset with its partner in a left-out pair is fitted as a synset of its own. The matrix
     adds up the graph's synsets to those of `names`."""
-
-    def node(sense: Sense) -> str:
-        others = [lemma for lemma in wordnet.lemmas_of(sense.synset) if lemma != sense.lemma] if left_out else []
-        return sense.key if others and left_out.removes([sense.lemma], others) else sense.synset
-
-    nodes = list(map(node, senses))
+    nodes = [sense.key if left_out.holds_apart(sense, wordnet) else sense.synset for sense in senses]
     synset_of = dict(zip(nodes, (sense.synset for sense in senses), strict=True))
     numbers, rows = ({key: number for number, key in enumerate(keys)} for keys in (synset_of, names))
     edges = {
@@ -175,8 +164,7 @@ def _graph(
         for symbol, other in wordnet.synsets[name].relations
         if symbol in _RELATIONS and name in numbers and other in numbers
     }
-    kept = [edge for edge in sorted(edges) if not (left_out and left_out.removes(*map(wordnet.lemmas_of, edge)))]
-    related = np.array([(numbers[name], numbers[other]) for name, other in kept], np.int64).reshape(-1, 2)
+    related = pair_array((numbers[name], numbers[other]) for name, other in left_out.allowed(sorted(edges), wordnet))
     graph = Graph(word, np.array([numbers[key] for key in nodes]), related)
     return graph, _adder(np.array([rows[name] for name in synset_of.values()]))
 

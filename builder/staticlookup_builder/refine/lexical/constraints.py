@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field, PlainValidator, model_validator
 
 from staticlookup import InputError
-from staticlookup._files.pairs import WordPair, read_word_pairs
+from staticlookup._files.pairs import read_word_pairs
 from staticlookup._lookup.lexicon import RowFinder, lemmas_by_form
 from staticlookup._maths.linalg import Array, Floats
 from staticlookup._store.data import TableData
@@ -27,23 +27,32 @@ AntonymSource = Annotated[str | Path, file_or(*_ANTONYM_SOURCES)]
 class WithWordNet(Step):
     """A step that reads the WordNet of the build that it is part of."""
 
+    names_synsets: ClassVar[bool] = False  # so the table's synset names must be those of this WordNet
     _wordnet_folder: Path | None = None
 
     def model_post_init(self, context: Any) -> None:
         self._wordnet_folder = (context or {}).get("wordnet")
 
-    def find_wordnet(self) -> None:
-        find_wordnet(self._wordnet_folder)
+    @property
+    def uses_wordnet(self) -> bool:
+        return True
+
+    def read_inputs(self) -> None:
+        super().read_inputs()
+        if self.uses_wordnet:
+            find_wordnet(self._wordnet_folder)
 
     def wordnet(self) -> WordNet:
         return load_wordnet(self._wordnet_folder)
 
-    def check_synset_names(self, table: Outline) -> None:
-        if table.wordnet and table.wordnet != (version := self.wordnet().version):
+    def check(self, table: Outline) -> int:
+        width, must_match = super().check(table), self.names_synsets and self.uses_wordnet
+        if must_match and table.wordnet and table.wordnet != (version := self.wordnet().version):
             raise InputError(
                 f"the table was built on WordNet {table.wordnet}, but the one found is {version}, whose synset names "
                 f"differ; set WNSEARCHDIR to a copy of {table.wordnet}"
             )
+        return width
 
 
 class LeavingOut(WithWordNet):
@@ -52,13 +61,14 @@ class LeavingOut(WithWordNet):
     without: Benchmarks = ()
 
     @cached_property
-    def benchmark_pairs(self) -> list[WordPair]:
+    def benchmark_pairs(self) -> list[tuple[str, str]]:
         return read_benchmarks(self.without)
 
 
 class Lexical(LeavingOut):
     """A relation comes from WordNet by default; once any comes from a file, the others default to none."""
 
+    needs: ClassVar = {"words": 3}
     relations: ClassVar[tuple[str, ...]]
 
     senses: int = Field(3, ge=1)
@@ -88,33 +98,24 @@ class Lexical(LeavingOut):
         return any(isinstance(source, str) for source in self.sources.values())
 
     @property
-    def knowledge(self) -> set[str]:
+    def supervision(self) -> set[str]:
         return {"pair-files" if isinstance(source, Path) else "wordnet-relations" for source in self.sources.values()}
 
     @cached_property
-    def files(self) -> dict[str, list[WordPair]]:
+    def files(self) -> dict[str, list[tuple[str, str]]]:
         return {name: read_word_pairs(source) for name, source in self.sources.items() if isinstance(source, Path)}
 
     @cached_property
     def unseen_words(self) -> set[str]:
-        """As roots, the words that no constraint may name."""
+        """No constraint may name a word with one of these roots."""
         return set()
-
-    def read_inputs(self) -> None:
-        _ = self.files, self.benchmark_pairs, self.unseen_words
-        if self.uses_wordnet:
-            self.find_wordnet()
-
-    def check(self, table: Outline) -> int:
-        table.require("words", 3)
-        return table.width
 
     def outcome(self, constraints: "Constraints", words: Floats, changed: Array) -> Outcome:
         if not len(changed):
             raise InputError("no constraint is left that joins two of the table's words")
         data = propagate_change(constraints.data, words, changed, self.post, self.seed)
         findings = constraints.account() | {"words_with_constraints": len(changed)}
-        return Outcome(data, False, self.knowledge, findings, constraints.notes)
+        return Outcome(data, False, self.supervision, findings, constraints.notes)
 
 
 class Constraints:

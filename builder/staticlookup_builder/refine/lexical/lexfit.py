@@ -81,22 +81,22 @@ def tune_model(source: str, out: Path, lexfit: LexFit, device: str = "auto") -> 
     )
     # Opened first, so that a place that cannot be written to is known before the long work.
     with replacing(out.resolve(), folder=True) as temporary:
-        reader = WordReader(model, depth, words, resolve_device(device))
-        before = _mean_reciprocal_rank(reader, held_out)
-        _train(reader, training, antonyms, lexfit, random)
-        scores = {"held_out_mrr_before": before, "held_out_mrr_after": _mean_reciprocal_rank(reader, held_out)}
+        encoder = WordEncoder(model, depth, words, resolve_device(device))
+        before = _mean_reciprocal_rank(encoder, held_out)
+        _train(encoder, training, antonyms, lexfit, random)
+        scores = {"held_out_mrr_before": before, "held_out_mrr_after": _mean_reciprocal_rank(encoder, held_out)}
         findings = constraints.account() | scores
         record: dict[str, Any] = {
             "name": lexfit.name,
             "settings": lexfit.settings(),
-            "knowledge": sorted(lexfit.knowledge),
+            "knowledge": sorted(lexfit.supervision),
         }
         record |= {"model": model.name, "revision": model.revision, "findings": findings}
-        save_tuned(reader.network, model, record, temporary)
+        save_tuned(encoder.network, model, record, temporary)
     return findings, constraints.notes
 
 
-class WordReader:
+class WordEncoder:
     """A network's first layers, which read each word alone as a build does by default, and keep the gradient."""
 
     def __init__(self, model: Model, depth: int, words: Sequence[str], device: torch.device) -> None:
@@ -165,16 +165,16 @@ def ranking_loss(vectors: Tensor, pairs: Array) -> Tensor:
     return functional.cross_entropy((_SHARPNESS * flat @ flat.T).masked_fill(exempt, -math.inf), partners)
 
 
-def _train(reader: WordReader, synonyms: Array, antonyms: Array, lexfit: LexFit, random: np.random.Generator) -> None:
+def _train(encoder: WordEncoder, synonyms: Array, antonyms: Array, lexfit: LexFit, random: np.random.Generator) -> None:
     order = np.concatenate([random.permutation(len(synonyms)) for _ in range(math.ceil(lexfit.epochs))])
     order = order[: math.ceil(lexfit.epochs * len(synonyms))]
     batches = np.array_split(order, math.ceil(len(order) / lexfit.batch))
-    optimiser = torch.optim.AdamW(reader.network.parameters(), lr=lexfit.rate, fused=True)
+    optimiser = torch.optim.AdamW(encoder.network.parameters(), lr=lexfit.rate, fused=True)
     schedule = transformers.get_linear_schedule_with_warmup(optimiser, int(_WARM_UP_SHARE * len(batches)), len(batches))
     with progress_bar("tuning", len(order), "pair") as bar:
         for batch in batches:
             opposed = random.permutation(len(antonyms))[: math.ceil(_ANTONYM_SHARE * len(batch))]
-            vectors = reader(np.concatenate([synonyms[batch], antonyms[opposed]]))
+            vectors = encoder(np.concatenate([synonyms[batch], antonyms[opposed]]))
             loss = ranking_loss(vectors[: len(batch)], synonyms[batch])
             if len(opposed):
                 cosines = torch.linalg.vecdot(*vectors[len(batch) :].unbind(1))
@@ -188,9 +188,9 @@ def _train(reader: WordReader, synonyms: Array, antonyms: Array, lexfit: LexFit,
             bar.update(len(batch))
 
 
-def _mean_reciprocal_rank(reader: WordReader, pairs: Array) -> float:
+def _mean_reciprocal_rank(encoder: WordEncoder, pairs: Array) -> float:
     """Of each pair's second word, among those of all the pairs, by its cosine with the first."""
     with torch.no_grad():
-        first, second = reader(pairs).unbind(1)
+        first, second = encoder(pairs).unbind(1)
     cosines = first @ second.T
     return float((1 / (1 + (cosines > cosines.diagonal()[:, None]).sum(dim=1))).mean())

@@ -243,7 +243,7 @@ class Glen(Entailment):
     rate: float = Field(0.001, gt=0, le=1)
 
     def apply(self, data: TableData) -> Outcome:
-        from staticlookup_builder.train.glen import Training, fit_glen
+        from staticlookup_builder.train.glen import fit_glen
 
         constraints = Constraints(self, data)
         antonyms = constraints.pairs("antonyms")
@@ -252,7 +252,9 @@ class Glen(Entailment):
             raise InputError(
                 f"it needs {_FEWEST_FOR_A_NETWORK} pairs with a hypernym to learn from, found {len(hypernyms)}"
             )
-        training = Training(self.maps, self.anchor, self.epochs, self.rate, self.seed)
         synonyms = constraints.pairs("synonyms", unless=antonyms)
-        function, scores = fit_glen(data.parts["words"].matrix, hypernyms, synonyms, antonyms, training)
-        return Outcome(data.mapped(function), False, self.knowledge, constraints.account() | scores, constraints.notes)
+        settings = {name: getattr(self, name) for name in ("maps", "anchor", "epochs", "rate", "seed")}
+        function, scores = fit_glen(data.parts["words"].matrix, hypernyms, synonyms, antonyms, **settings)
+        return Outcome(
+            data.mapped(function), False, self.supervision, constraints.account() | scores, constraints.notes
+        )

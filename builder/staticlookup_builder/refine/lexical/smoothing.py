@@ -1,22 +1,23 @@
 """Steps that pull rows along links: to their synonyms, to their hypernyms, or to related synsets."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
+from scipy.sparse import csr_array
 
-from staticlookup._maths.linalg import Array, map_rows, unit
+from staticlookup._lookup.columns import pos_of_synset
+from staticlookup._lookup.lexicon import RowFinder, lemmas_by_form
+from staticlookup._maths.linalg import Array, Floats, map_rows, unit
 from staticlookup._store.data import LEVELS, TableData
+from staticlookup._text.tokens import names_and_words
+from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.refine.lexical.constraints import Constraints, Lexical, Source
-from staticlookup_builder.refine.lexical.relations import (
-    NARROWER,
-    RELATED,
-    Hierarchy,
-    Kin,
-    mention_links,
-)
+from staticlookup_builder.refine.lexical.relations import LeftOut, Relations
 from staticlookup_builder.refine.propagation import (
     link_matrix,
     linked_rows,
@@ -24,7 +25,14 @@ from staticlookup_builder.refine.propagation import (
     restore_lengths,
     smooth,
 )
-from staticlookup_builder.refine.step import Outcome, Outline
+from staticlookup_builder.refine.step import Outcome
+from staticlookup_builder.train.pairs import pair_array
+
+# WordNet's pointers: derivation, pertainym, similar to, verb group, entailment, cause, also see, attribute.
+_RELATED = frozenset("+\\&$*>^=")
+_NARROWER = frozenset("~")
+
+_HALF_WEIGHT_MENTIONS = 5
 
 
 def _smoothed(step: Lexical, constraints: Constraints, pairs: Array, weight: float) -> Outcome:
@@ -51,6 +59,7 @@ class Hypernyms(Lexical):
     name: ClassVar = "hypernyms"
     main: ClassVar = "weight"
     relations: ClassVar = ("hypernyms",)
+    names_synsets: ClassVar = True
     hypernyms: Source = "wordnet"
     weight: float = Field(0.4, gt=0, le=10)
     word_weight: float | None = Field(None, ge=0, le=10)
@@ -60,16 +69,11 @@ class Hypernyms(Lexical):
     def for_words(self) -> float:
         return self.weight if self.word_weight is None else self.word_weight
 
-    def check(self, table: Outline) -> int:
-        if self.uses_wordnet:
-            self.check_synset_names(table)
-        return super().check(table)
-
     def apply(self, data: TableData) -> Outcome:
         constraints = Constraints(self, data)
         if not self.uses_wordnet:
             return _smoothed(self, constraints, constraints.pairs("hypernyms"), self.for_words)
-        hierarchy = Hierarchy(data, constraints.wordnet, constraints.left_out, self.weight)
+        hierarchy = _Hierarchy(data, constraints.wordnet, constraints.left_out, self.weight)
         constraints.count("hypernyms", hierarchy.links_used)
         links = {name: hierarchy.links(name) for name in LEVELS.values() if name in data.parts}
         weights = dict.fromkeys(links, self.weight) | {"words": self.for_words}
@@ -83,7 +87,9 @@ class Relatives(Lexical):
 
     name: ClassVar = "relatives"
     main: ClassVar = "weight"
+    needs: ClassVar = {"synsets": 1, "words": 3}
     relations: ClassVar = ()
+    names_synsets: ClassVar = True
     weight: float = Field(0.7, ge=0, le=10)
     own: float = Field(0.5, ge=0, le=10)
     narrower: float = Field(0.4, ge=0, le=10)
@@ -94,22 +100,102 @@ class Relatives(Lexical):
     def sources(self) -> dict[str, str | Path]:
         return {"relatives": "wordnet"}
 
-    def check(self, table: Outline) -> int:
-        table.require("synsets")
-        self.check_synset_names(table)
-        return super().check(table)
-
     def apply(self, data: TableData) -> Outcome:
         constraints, synsets = Constraints(self, data), data.parts["synsets"]
-        kin = Kin(synsets.keys, constraints.wordnet, constraints.left_out)
-        related = self.weight * kin.links(RELATED) + self.narrower * kin.links(NARROWER)
+        links_by = partial(
+            _pointer_links, synsets.keys, wordnet=constraints.wordnet.wordnet, left_out=constraints.left_out
+        )
+        related = self.weight * links_by(_RELATED) + self.narrower * links_by(_NARROWER)
         constraints.count("relatives", related.nnz)
         own = constraints.wordnet.synset_shares(synsets.keys, len(data.parts["words"].keys))
         links = self.own * own + own @ related
         if self.mentions:
             shares = constraints.wordnet.synset_shares(synsets.keys, own.shape[0], every_sense=True)
-            mentions = mention_links(data, constraints.wordnet.wordnet, shares, constraints.left_out)
+            mentions = _mention_links(data, constraints.wordnet.wordnet, shares, constraints.left_out)
             links += self.mentions * mentions
             constraints.count("mentions", mentions.nnz)
         words = pull(data.parts["words"].matrix, links, map_rows(unit, synsets.matrix), 1)
         return self.outcome(constraints, words, linked_rows(links))
+
+
+def _pointer_links(names: Sequence[str], symbols: frozenset[str], wordnet: WordNet, left_out: LeftOut) -> csr_array:
+    """Links each of the synsets to the mean of those among them that it points to."""
+    rows = {name: row for row, name in enumerate(names) if name in wordnet.synsets}
+    edges = [
+        (name, other)
+        for name in rows
+        for symbol, other in wordnet.synsets[name].relations
+        if symbol in symbols and other in rows
+    ]
+    pairs = pair_array((rows[name], rows[other]) for name, other in left_out.allowed(edges, wordnet))
+    return link_matrix(pairs, (len(names), len(names)))
+
+
+class _Hierarchy:
+    """`vectors` has a row for each synset that is a hypernym, itself smoothed towards its own hypernyms."""
+
+    def __init__(self, data: TableData, relations: Relations, left_out: LeftOut, weight: float) -> None:
+        self._data = data
+        self._relations = relations
+        wordnet = relations.wordnet
+        edges = [(name, parent) for name, synset in wordnet.synsets.items() for parent in synset.hypernyms]
+        kept = left_out.allowed(edges, wordnet)
+        self.links_used = len(kept)
+        self._nodes = {parent: i for i, parent in enumerate(dict.fromkeys(parent for _, parent in kept))}
+        self._synsets = {name: i for i, name in enumerate(wordnet.synsets)}
+        pairs = pair_array((self._synsets[name], self._nodes[parent]) for name, parent in kept)
+        # The last row, which has no links, serves the keys that are not WordNet's.
+        self._parents = link_matrix(pairs, (len(self._synsets) + 1, len(self._nodes)))
+        self.vectors = smooth(self._own_vectors(), self._of_synsets(list(self._nodes)), weight)
+
+    def links(self, part: str) -> csr_array:
+        """Links each row of a part to its hypernyms among `vectors`."""
+        rows = self._data.parts[part]
+        if part != "words":
+            return self._of_synsets(list(rows.texts.get("synset", rows.keys)))
+        return self._relations.synset_shares(list(self._synsets), len(rows.keys)) @ self._parents[:-1]
+
+    def _of_synsets(self, names: list[str]) -> csr_array:
+        return self._parents[np.array([self._synsets.get(name, len(self._synsets)) for name in names], np.int64)]
+
+    def _own_vectors(self) -> Floats:
+        """The table's row for each synset; failing that, the mean direction of its lemmas, or zero."""
+        words = self._data.parts["words"].matrix
+        vectors = np.zeros((len(self._nodes), words.shape[1]), np.float32)
+        for name, node in self._nodes.items():
+            vectors[node] = unit(words[self._relations.rows(name)]).sum(axis=0)
+        if synsets := self._data.parts.get("synsets"):
+            for row, name in enumerate(synsets.keys):
+                if name in self._nodes:
+                    vectors[self._nodes[name]] = synsets.matrix[row]
+        return vectors
+
+
+def _mention_links(data: TableData, wordnet: WordNet, own: csr_array, left_out: LeftOut) -> csr_array:
+    """Links each word to the mean of the synsets that mention it.
+
+    `own` has each word's shares in its own synsets. A word counts only as far as it is no verb, since verbs turn up in
+    definitions of anything.
+    """
+    keys, names = data.parts["words"].keys, data.parts["synsets"].keys
+    weights = own @ np.array([pos_of_synset(name) != "v" for name in names], np.float32)
+    found = _mentions(data, wordnet, weights > 0)
+    held = [left_out.removes([keys[row]], wordnet.lemmas_of(names[synset])) for row, synset in found if left_out]
+    rows, synsets = np.delete(pair_array(found), np.flatnonzero(held), axis=0).T
+    shares = weights / (np.bincount(rows, minlength=len(keys)) + _HALF_WEIGHT_MENTIONS)
+    return csr_array((shares[rows].astype(np.float32), (rows, synsets)), own.shape)
+
+
+def _mentions(data: TableData, wordnet: WordNet, wanted: Array) -> list[tuple[int, int]]:
+    find, lemmas = RowFinder(data.parts["words"].keys), lemmas_by_form(data)
+
+    @cache
+    def rows_of(term: str) -> list[int]:
+        return [row for row in map(find, (term, *lemmas(term))) if row is not None and wanted[row]]
+
+    return [
+        (row, number)
+        for number, name in enumerate(data.parts["synsets"].keys)
+        if name in wordnet.synsets
+        for row in {row for term in names_and_words(wordnet.synsets[name].definition) for row in rows_of(term)}
+    ]

@@ -1,4 +1,4 @@
-"""Hiding slurs, obscenities and misspellings from the lists of neighbours. They keep their rows."""
+"""Steps that hide slurs, obscenities and misspellings from the lists of neighbours. Hidden words keep their rows."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -17,7 +17,7 @@ from staticlookup._text.normalise import as_phrase
 from staticlookup_builder.lexicon.inflect import plural
 from staticlookup_builder.lexicon.wordnet import WordNet, is_offensive
 from staticlookup_builder.refine.lexical.constraints import WithWordNet
-from staticlookup_builder.refine.step import Outcome, Outline, Step, file_or
+from staticlookup_builder.refine.step import Outcome, Step, file_or
 
 # 'frog' has an offensive sense, but its row is far nearer the animal.
 _MARGIN = 0.1
@@ -28,36 +28,29 @@ _NEIGHBOURS, _OFFENSIVE_NEIGHBOURS = 4, 2
 
 
 class Withhold(WithWordNet):
-    """Makes a word minor if its row means an offensive sense, or if WordNet lacks it and its neighbours are such."""
+    """Hides a word if its row means an offensive sense, or if WordNet lacks it and its neighbours are such."""
 
     name: ClassVar = "withhold"
     main: ClassVar = "also"
+    needs: ClassVar = {"synsets": 1, "words": 1}
+    names_synsets: ClassVar = True
     also: Annotated[str | Path, file_or("none")] = "none"
 
     @cached_property
-    def listed(self) -> set[str]:
+    def requested(self) -> set[str]:
         words = read_word_list(self.also) if isinstance(self.also, Path) else []
         return {form for word in map(as_phrase, words) for form in (word, plural(word))}
 
-    def read_inputs(self) -> None:
-        _ = self.listed
-        self.find_wordnet()
-
-    def check(self, table: Outline) -> int:
-        table.require("synsets")
-        self.check_synset_names(table)
-        return super().check(table)
-
     def apply(self, data: TableData) -> Outcome:
         words = data.parts["words"]
-        minor = words.numbers.get("minor", np.zeros(len(words.keys))) != 0
+        hidden = words.numbers.get("minor", np.zeros(len(words.keys))) != 0
         offensive, known = _by_senses(data, self.wordnet())
-        is_everyday = words.numbers.get("frequency", np.zeros(len(minor))) > _EVERYDAY_SHARE * _corpus_size(data)
+        is_everyday = words.numbers.get("frequency", np.zeros(len(hidden))) > _EVERYDAY_SHARE * _corpus_size(data)
         offensive &= ~is_everyday
-        offensive |= np.array([as_phrase(key) in self.listed for key in words.keys])
-        offensive |= _by_company(words.matrix, offensive, ~minor, ~(minor | known | offensive | is_everyday))
-        findings = {"withheld": int((offensive & ~minor).sum())}
-        return Outcome(_with_minor(data, minor | offensive), True, findings=findings)
+        offensive |= np.array([as_phrase(key) in self.requested for key in words.keys])
+        offensive |= _by_neighbours(words.matrix, offensive, ~hidden, ~(hidden | known | offensive | is_everyday))
+        findings = {"withheld": int((offensive & ~hidden).sum())}
+        return Outcome(_with_hidden(data, hidden | offensive), True, findings=findings)
 
 
 def _corpus_size(data: TableData) -> int:
@@ -80,19 +73,19 @@ def _by_senses(data: TableData, wordnet: WordNet) -> tuple[Array, Array]:
     return offensive, known
 
 
-def _by_company(vectors: Floats, offensive: Array, offered: Array, doubtful: Array) -> Array:
-    company, rows, found = np.flatnonzero(offensive | offered), np.flatnonzero(doubtful), np.zeros_like(offensive)
-    candidates = vectors[company]
+def _by_neighbours(vectors: Floats, offensive: Array, searchable: Array, unknown: Array) -> Array:
+    pool, rows, found = np.flatnonzero(offensive | searchable), np.flatnonzero(unknown), np.zeros_like(offensive)
+    candidates = vectors[pool]
     for block in blocks(len(rows) if offensive.any() else 0):
-        nearest = nearest_rows(vectors[rows[block]], candidates, min(_NEIGHBOURS + 1, len(company)))[0]
-        found[rows[block]] = offensive[company[nearest]].sum(axis=1) >= _OFFENSIVE_NEIGHBOURS
+        nearest = nearest_rows(vectors[rows[block]], candidates, min(_NEIGHBOURS + 1, len(pool)))[0]
+        found[rows[block]] = offensive[pool[nearest]].sum(axis=1) >= _OFFENSIVE_NEIGHBOURS
     return found
 
 
-def _with_minor(data: TableData, minor: Array) -> TableData:
-    """Minor words go last, so that `restrict_vocab` does not bring them back."""
-    words, order = data.parts["words"], np.argsort(minor, kind="stable")
-    words = replace(words, numbers=words.numbers | {"minor": minor.astype(np.uint8)}).select(order)
+def _with_hidden(data: TableData, hidden: Array) -> TableData:
+    """Hidden words go last, so that `restrict_vocab` does not bring them back."""
+    words, order = data.parts["words"], np.argsort(hidden, kind="stable")
+    words = replace(words, numbers=words.numbers | {"minor": hidden.astype(np.uint8)}).select(order)
     extras = dict(data.extras)
     if kept := extras.get("contexts"):
         extras["contexts"] = kept | {"words": np.argsort(order)[kept["words"]].astype(np.int32)}
@@ -100,27 +93,24 @@ def _with_minor(data: TableData, minor: Array) -> TableData:
 
 
 class Respell(Step):
-    """The first word of each pair takes the second's row and becomes minor, unless WordNet has it."""
+    """The first word of each pair takes the second's row and is hidden, unless WordNet has it."""
 
     name: ClassVar = "respell"
     main: ClassVar = "pairs"
     pairs: Annotated[Path, file_or()]
 
     @cached_property
-    def listed(self) -> list[tuple[str, str]]:
-        return list(read_word_pairs(self.pairs))
-
-    def read_inputs(self) -> None:
-        _ = self.listed
+    def respellings(self) -> list[tuple[str, str]]:
+        return read_word_pairs(self.pairs)
 
     def apply(self, data: TableData) -> Outcome:
         words = data.parts["words"]
         find, unknown = RowFinder(words.keys), np.zeros(len(words.keys))
-        is_word, minor = (words.numbers.get(column, unknown) != 0 for column in ("pos", "minor"))
+        is_word, hidden = (words.numbers.get(column, unknown) != 0 for column in ("pos", "minor"))
         row_of = {key: row for row, key in enumerate(words.keys) if not is_word[row]}
-        found = {row_of[form]: find(word) for form, word in self.listed if form in row_of}
+        found = {row_of[form]: find(word) for form, word in self.respellings if form in row_of}
         meant = {row: other for row, other in found.items() if other not in (None, row)}
         vectors = words.matrix.copy()
-        vectors[list(meant)], minor[list(meant)] = words.matrix[np.array(list(meant.values()), np.int64)], True
-        respelt = _with_minor(data.with_vectors(words=vectors), minor)
+        vectors[list(meant)], hidden[list(meant)] = words.matrix[np.array(list(meant.values()), np.int64)], True
+        respelt = _with_hidden(data.with_vectors(words=vectors), hidden)
         return Outcome(respelt, False, findings={"respelt": len(meant)})

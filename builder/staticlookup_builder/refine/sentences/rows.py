@@ -113,9 +113,6 @@ class TrainSentenceRows(Step):
 
         return Model(self.model)
 
-    def read_inputs(self) -> None:
-        _ = self.texts, self.work_folder, self.teacher
-
     def settings(self) -> dict[str, Any]:
         settings = {name: value for name, value in super().settings().items() if name not in ("device", "work")}
         return settings | {"corpus": self.texts.digests, "model": self.teacher.name, "revision": self.teacher.revision}

@@ -8,7 +8,7 @@ import staticlookup
 import staticlookup_builder
 from staticlookup.evaluate import evaluate
 from staticlookup_builder.refine.chain import parse_settings
-from staticlookup_builder.refine.lexical.lexfit import LexFit, WordReader, ranking_loss, save_tuned
+from staticlookup_builder.refine.lexical.lexfit import LexFit, WordEncoder, ranking_loss, save_tuned
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.model import Model
 from staticlookup_builder.teacher.tokenizer import WHOLE, Spans
@@ -38,13 +38,13 @@ def test_a_build_reads_the_saved_model_as_the_tuning_read_it(tmp_path, kind, pro
     (tmp_path / "source/README.md").write_text("---\nlicense: mit\n---\n", encoding="utf-8")
     model, cpu = Model(source, "", prompt, pooling), torch.device("cpu")
     words, rows = ["cat", "unhappiness", "ice cream", "dog"], np.array([[1, 0], [3, 2], [0, 0]])
-    reader = WordReader(model, 2, words, cpu)
+    encoder = WordEncoder(model, 2, words, cpu)
     with torch.no_grad():
-        reader.network.get_input_embeddings().weight.neg_()
-    save_tuned(reader.network, model, {"name": "lexfit"}, tmp_path / "tuned")
+        encoder.network.get_input_embeddings().weight.neg_()
+    save_tuned(encoder.network, model, {"name": "lexfit"}, tmp_path / "tuned")
     tuned = Model(str(tmp_path / "tuned"))
     built, _ = Encoder(tuned, (2,), "fp32", cpu).encode(Spans.of(words, [(i, WHOLE, WHOLE) for i in range(4)]))
-    np.testing.assert_allclose(reader(rows).detach(), torch.nn.functional.normalize(built)[rows], atol=1e-5)
+    np.testing.assert_allclose(encoder(rows).detach(), torch.nn.functional.normalize(built)[rows], atol=1e-5)
     assert (tuned.depth, tuned.licence, tuned.config.staticlookup_steps) == (2, "mit", [{"name": "lexfit"}])
 
 
@@ -53,7 +53,7 @@ def test_wordnet_gives_its_short_words(model):
     lexfit = parse_settings(LexFit, "pieces=1")
     words = set(lexfit.vocabulary(model))
     assert {"car", "automobile"} <= words and not {"motorcar", "ice cream"} & words
-    assert lexfit.knowledge == {"wordnet-relations"}
+    assert lexfit.supervision == {"wordnet-relations"}
 
 
 @pytest.mark.model
