@@ -43,7 +43,7 @@ $(VENV)/installed: pyproject.toml builder/pyproject.toml languages/pyproject.tom
 	$(BIN)/pip install --quiet --editable ".[eval,sheets]" --editable builder --editable languages --group dev
 	touch $@
 
-# The English table, as docs/releasing.md describes. A stage runs no earlier one, except that the card brings the
+# The English table, as CONTRIBUTING.md describes. A stage runs no earlier one, except that the card brings the
 # scores up to date.
 OUT ?= out/english
 WORK ?= $(OUT).work

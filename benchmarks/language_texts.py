@@ -1,4 +1,4 @@
-"""The figures of docs/languages.md for running text: `encode` across languages, and `tag` in Italian.
+"""The figures of docs/results.md for running text: `encode` across languages, and `tag` in Italian.
 
 python -m nltk.downloader udhr2 comtrans omw-1.4
 python -m benchmarks.language_texts

@@ -1,4 +1,4 @@
-"""The figures of docs/languages.md.
+"""The figures of docs/results.md.
 
     python -m benchmarks.languages [similarity] [translation] [coverage] [opening] [--table T --languages FOLDER]
 

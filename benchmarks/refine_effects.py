@@ -1,4 +1,4 @@
-"""What each step of `builder refine` does to a table's scores, as the Markdown table of docs/refining.md.
+"""What each step of `builder refine` does to a table's scores, as the Markdown table of reproductions/survey.md.
 
 python benchmarks/refine_effects.py TABLE [--imported TABLE] [--step CHAIN]...
 

@@ -22,7 +22,7 @@ MODULES = (
 )
 _HEAD = (
     "# API reference\n\n<!-- Made from the docstrings by `make api`. -->\n\n"
-    "These are all the public names; see [the promises](promises.md)."
+    "These are all the public names; see [the promises](format.md#promises)."
 )
 
 

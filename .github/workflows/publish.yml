@@ -1,4 +1,4 @@
-# Pushing a tag such as v0.1.0 publishes the three packages to PyPI. docs/releasing.md says how to set that up.
+# Pushing a tag such as v0.1.0 publishes the three packages to PyPI. CONTRIBUTING.md says how to set that up.
 name: Publish
 
 on:
@@ -45,7 +45,7 @@ jobs:
           name: dist
           path: dist/
 
-  # Other systems get the pure wheel, whose `encode` is slower; docs/limits.md tells them how to compile.
+  # Other systems get the pure wheel, whose `encode` is slower; docs/files.md tells them how to compile.
   compiled:
     strategy:
       matrix:

@@ -1,1 +1,1 @@
-"""Tables as dataset repositories on the Hugging Face Hub; described in docs/hub.md."""
+"""Tables as dataset repositories on the Hugging Face Hub; described in docs/files.md."""
