@@ -23,9 +23,9 @@ from staticlookup._store.data import TableData
 from staticlookup._store.write import write_table
 from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup_builder.refine.chain import apply_steps, parse_steps
-from staticlookup_builder.refine.judgements.ratings import RatedPairs
-from staticlookup_builder.refine.judgements.steps import object_vectors
+from staticlookup_builder.refine.judgements import object_vectors
 from staticlookup_builder.refine.step import find_pairs
+from staticlookup_builder.train.pairs import RatedPairs
 
 CHAINS = [
     "",

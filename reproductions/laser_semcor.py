@@ -19,7 +19,7 @@ from staticlookup._store.data import Part, TableData
 from staticlookup.evaluate._tasks.senses import Use
 from staticlookup_builder.lexicon.wordnet import find_semcor, read_semcor
 from staticlookup_builder.refine.chain import apply_steps, parse_steps
-from staticlookup_builder.refine.laser import nearest_senses, retrofit_groups
+from staticlookup_builder.refine.isotropy import nearest_senses, retrofit_groups
 from staticlookup_builder.runtime.work import WorkFolder
 
 

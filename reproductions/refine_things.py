@@ -19,7 +19,7 @@ from staticlookup._sources.opening import open_stored
 from staticlookup._store.data import TableData
 from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup_builder.refine.chain import apply_steps, parse_steps
-from staticlookup_builder.refine.judgements.steps import object_vectors
+from staticlookup_builder.refine.judgements import object_vectors
 
 STEPS = ["", "ridge", "siamese:loss=mse", "siamese:loss=mae", "siamese:loss=contrastive"]
 

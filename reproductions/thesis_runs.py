@@ -16,8 +16,6 @@ from staticlookup._maths.statistics import Estimate, centred_ranks, mean_statist
 from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.recipe import load_recipe
-from staticlookup_builder.refine.judgements.ratings import Items, RatedPairs
-from staticlookup_builder.refine.judgements.siamese import Training, fit_siamese
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.work import digest
 from staticlookup_builder.study.passes import set_up
@@ -26,6 +24,8 @@ from staticlookup_builder.study.thesis import measures, vectors
 from staticlookup_builder.study.thesis.contexts import compared_objects
 from staticlookup_builder.study.thesis.measures import LEVELS, Measured, Rows
 from staticlookup_builder.teacher.backends import Backend
+from staticlookup_builder.train.pairs import Items, RatedPairs
+from staticlookup_builder.train.siamese import Training, fit_siamese
 
 MODELS = {
     "BERT-base": "google-bert/bert-base-uncased",
