@@ -21,7 +21,7 @@ import transformers
 from transformers import AutoTokenizer, BertConfig, BertModel
 
 import staticlookup
-from staticlookup._files.pairs import read_rated_pairs
+from staticlookup._files.pairs import Pairs
 from staticlookup._sources.vector_files.reading import read_vectors
 from staticlookup._store.data import Part, TableData
 from staticlookup._store.write import write_table
@@ -93,7 +93,7 @@ def vector_file(folder: Path, scale: int) -> Callable[[], object]:
 
 
 def pair_file(folder: Path, scale: int) -> Callable[[], object]:
-    return partial(read_rated_pairs, folder / f"pairs{scale}.csv")
+    return partial(Pairs.read, folder / f"pairs{scale}.csv")
 
 
 JOBS = {job.__name__: job for job in (corpus, vocabulary, queries, texts, vector_file, pair_file)}

@@ -20,6 +20,7 @@ from staticlookup._cli.options import (
     sizes,
 )
 from staticlookup._errors import InputError
+from staticlookup._sources.names import Repository
 from staticlookup._sources.opening import open_stored
 from staticlookup._store.data import PARTS
 
@@ -152,7 +153,6 @@ def verify(
     as_json: JsonOption = False,
 ) -> None:
     """Check a table's checksums, keys and vectors."""
-    from staticlookup._sources.opening import open_stored
 
     if source is not None and table is not None:
         raise typer.BadParameter("name one table, either as the argument or with --table")
@@ -175,9 +175,8 @@ def download(
 ) -> None:
     """Fetch a table from the Hugging Face Hub, to use offline."""
     from staticlookup._sources.hub.fetch import download
-    from staticlookup._sources.names import parse_repository
 
-    done = download(parse_repository(repository), level or ())
+    done = download(Repository.parse(repository), level or ())
     if as_json:
         show_json({**done._asdict(), "folder": str(done.folder)})
     else:

@@ -7,9 +7,12 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from staticlookup._errors import InputError
 from staticlookup._files.sheets import Row, Sheet, heading_key, is_missing, parse_number
+
+Choice = TypeVar("Choice")
 
 _LABELS = ("total", "totals", "grandtotal", "sum", "mean", "average")
 
@@ -178,8 +181,8 @@ def choose_column(sheet: Sheet, choice: str | int) -> int:
     raise InputError(f"{sheet.path} has no column headed {choice!r}; its top row has {first:.200}")
 
 
-def split_choices(choices: str | Sequence[str | int]) -> list[str | int]:
-    """Several columns, as a list or as one text with commas between them."""
+def split_choices(choices: str | Sequence[Choice]) -> list[str | Choice]:
+    """Several columns may be chosen as a list or as one text with commas between them."""
     if isinstance(choices, str):
         return [choice.strip() for choice in choices.split(",")] if choices else []
     return list(choices)

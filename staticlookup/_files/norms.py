@@ -17,15 +17,15 @@ from staticlookup._files.columns import (
     headings_among,
     is_default_header,
     is_index,
-    is_index_heading,
     reading_notes,
+    split_choices,
     width_of,
     without_totals,
     without_unfilled_rows,
     word_column,
 )
 from staticlookup._files.sheets import Row, Sheet, heading_key, is_missing, parse_number, read_sheet
-from staticlookup._maths.linalg import Array, Floats
+from staticlookup._maths.linalg import Array
 
 MAX_ROWS = 1_000_000
 MAX_VALUES = 100_000_000
@@ -35,82 +35,13 @@ _SENSE_HEADINGS = ("sense", "sense key", "synset", "wordnet id", "offset")
 
 
 class Norms(NamedTuple):
+    """`values` has a row for each word and sense, a column for each of `names`, and NaN in its gaps."""
+
     words: list[str]
-    values: Floats
-    notes: tuple[str, ...] = ()  # on how the file was read
-
-
-def read_norms(
-    path: Path, *, columns: Sequence[str | int] = (), encoding: str | None = None, worksheet: str | None = None
-) -> Norms:
-    """A word and its value on each dimension to a row. `columns` are the words' and then the values'."""
-    sheet = read_sheet(path, min_columns=2, encoding=encoding, worksheet=worksheet)
-    sheet = find_header(without_unfilled_rows(sheet), headings_among(*columns), is_data=_holds_values)
-    if not sheet.rows:
-        raise InputError(f"{path} has a header but no words")
-    sheet = _with_even_rows(without_totals(sheet))
-    word, *chosen = [choose_column(sheet, choice) for choice in columns] or [word_column(sheet)]
-    chosen = chosen or _value_columns(sheet, word)
-    if len(chosen) < 2:
-        raise InputError(
-            f"{path} needs a word and at least two numbers to a row, since one number has no direction; "
-            f"to predict one norm for every word, run `staticlookup predict {shlex.quote(str(path))}`"
-        )
-    sheet.check_decimal_marks(chosen)
-    values = np.array([[sheet.number(row, column) for column in chosen] for row in sheet.rows])
-    if (largest := np.abs(values).max()) > 1e12:
-        raise InputError(f"{path} holds the value {largest:g}; rescale it")
-    is_plain = sheet.column(*WORD_HEADINGS) is not None
-    notes = reading_notes(
-        sheet, {"the words": [word], "the norms": chosen}, None if columns else "--columns", plain_header=is_plain
-    )
-    return Norms([sheet.text(row, word) for row in sheet.rows], values.astype(np.float32), tuple(notes))
-
-
-def _holds_values(row: Row) -> bool:
-    is_header = row.cells[0].lower() in ("", *WORD_HEADINGS) and row.cells[1:3] in (["0", "1"], ["1", "2"])
-    return not is_header and any(parse_number(cell) is not None for cell in row.cells[1:])
-
-
-def _with_even_rows(sheet: Sheet) -> Sheet:
-    header, width = sheet.header, len(sheet.rows[0].cells)
-    if header and len(header.cells) < width and sheet.column(*WORD_HEADINGS) is None:
-        if len(header.cells) == width - 1:  # R heads only the values
-            sheet = replace(sheet, header=Row(header.line, ["", *header.cells]))
-        else:
-            sheet = replace(sheet, header=None, titles=(*sheet.titles, header))
-    elif header:
-        width = len(header.cells)
-    for row in sheet.rows:
-        if len(row.cells) > width:
-            raise sheet.error(row, f"expected {width} cells, found {len(row.cells)}")
-    return sheet
-
-
-def _value_columns(sheet: Sheet, word: int) -> list[int]:
-    """Not the row numbers, nor a column with no number, which holds remarks."""
-
-    def numbers_rows(column: int) -> bool:
-        if sheet.header and is_index_heading(sheet.header.cell(column)):
-            return True
-        return column == 0 and is_index(sheet, column)
-
-    return [
-        column
-        for column in range(width_of(sheet))
-        if column != word
-        and any(parse_number(row.cell(column)) is not None for row in sheet.rows)
-        and not numbers_rows(column)
-    ]
-
-
-class Measurements(NamedTuple):
-    """`values` has a row to each word and sense, a column to each of `names`, and NaN in its gaps."""
-
-    words: list[tuple[str, str | None]]
+    senses: list[str | None]
     names: list[str]
     values: Array
-    notes: list[str]
+    notes: list[str]  # on how the file was read
 
 
 def read_values(path: Path, encoding: str | None, worksheet: str | None) -> Sheet:
@@ -132,35 +63,59 @@ def numbers_in(sheet: Sheet, columns: Sequence[int]) -> Array:
     return values
 
 
-def read_measurements(
+def read_norms(
     path: Path,
-    words_in: str | int | None = None,
-    senses_in: str | int | None = None,
-    values_in: Sequence[str | int] = (),
+    *,
+    columns: str | Sequence[str | int | None] = (),
+    sense_column: str | int | None = None,
     encoding: str | None = None,
     worksheet: str | None = None,
-) -> Measurements:
-    """By default every column of numbers is a norm. A column of text, chosen or alone beside the words, lists
-    features: each becomes a norm that is 1 for the words that have it, and 0 for the others."""
+    as_vectors: bool = False,
+) -> Norms:
+    """`columns` are the words' and then the values'. By default every column of numbers is a norm.
+
+    A column of text, chosen or alone beside the words, lists features: each becomes a norm that is 1 for the words that
+    have it, and 0 for the others. With `as_vectors`, every word must instead have two or more numbers and no gap.
+    """
+    word_choice, *chosen = split_choices(columns) or [None]
     sheet = without_unfilled_rows(read_values(path, encoding, worksheet))
-    sheet = without_totals(_with_header(sheet, headings_among(words_in, senses_in, *values_in)))
-    words = word_column(sheet) if words_in is None else choose_column(sheet, words_in)
-    senses = sheet.column(*_SENSE_HEADINGS) if senses_in is None else choose_column(sheet, senses_in)
+    sheet = without_totals(_with_header(sheet, headings_among(word_choice, sense_column, *chosen)))
+    if sheet.header and sheet.column(*WORD_HEADINGS) is not None:  # any other may be a title
+        sheet.check_widths(len(sheet.header.cells))
+    words = word_column(sheet) if word_choice is None else choose_column(sheet, word_choice)
+    senses = sheet.column(*_SENSE_HEADINGS) if sense_column is None else choose_column(sheet, sense_column)
     senses = None if senses == words else senses
     numeric, texts = ([i for i in kind if i not in (words, senses)] for kind in column_kinds(sheet))
-    columns = [choose_column(sheet, choice) for choice in values_in] or _default_columns(sheet, numeric, texts)
-    listed = [
-        (sheet.text(row, words), None if senses is None or is_missing(row.cell(senses)) else row.cell(senses))
-        for row in sheet.rows
-    ]
-    is_features = len(columns) == 1 and columns[0] in texts
+    norms = [choose_column(sheet, choice) for choice in chosen if choice is not None]
+    norms = norms or _default_columns(sheet, numeric, [] if as_vectors else texts)
+    listed = [sheet.text(row, words) for row in sheet.rows]
+    meant = [None if senses is None or is_missing(row.cell(senses)) else row.cell(senses) for row in sheet.rows]
+    is_features = len(norms) == 1 and norms[0] in texts and not as_vectors
     roles = {"the words": [words], "the senses": [] if senses is None else [senses]}
-    notes = reading_notes(sheet, roles | {"features" if is_features else "the norms": columns}, "--value-column")
+    roles["features" if is_features else "the norms"] = norms
+    flag = (None if columns else "--columns") if as_vectors else "--value-column"
+    notes = reading_notes(sheet, roles, flag, plain_header=as_vectors and sheet.column(*WORD_HEADINGS) is not None)
     if is_features:
-        return _features(sheet, listed, columns[0], notes)
+        return _features(sheet, list(zip(listed, meant, strict=True)), norms[0], notes)
     is_named = sheet.header and not is_default_header(sheet.header)
-    names = [(is_named and sheet.header and sheet.header.cell(i)) or f"column {i + 1}" for i in columns]
-    return Measurements(listed, names, numbers_in(sheet, columns), notes)
+    names = [(is_named and sheet.header and sheet.header.cell(i)) or f"column {i + 1}" for i in norms]
+    return Norms(listed, meant, names, _vectors_in(sheet, norms) if as_vectors else numbers_in(sheet, norms), notes)
+
+
+def _vectors_in(sheet: Sheet, columns: list[int]) -> Array:
+    if len(columns) < 2:
+        raise InputError(
+            f"{sheet.path} needs a word and at least two numbers to a row, since one number has no direction; "
+            f"to predict one norm for every word, run `staticlookup predict {shlex.quote(str(sheet.path))}`"
+        )
+    if not sheet.header:
+        sheet.check_widths(len(sheet.rows[0].cells))
+    values = numbers_in(sheet, columns)
+    for row, column in np.argwhere(np.isnan(values)):
+        sheet.number(sheet.rows[row], columns[column])  # it raises, naming the gap
+    if (largest := np.abs(values).max()) > 1e12:
+        raise InputError(f"{sheet.path} holds the value {largest:g}; rescale it")
+    return values.astype(np.float32)
 
 
 def _with_header(sheet: Sheet, chosen: list[str]) -> Sheet:
@@ -168,7 +123,7 @@ def _with_header(sheet: Sheet, chosen: list[str]) -> Sheet:
     if chosen or not column_kinds(sheet)[0]:
         headed = find_header(sheet, chosen or (*WORD_HEADINGS, *_FEATURE_HEADINGS), matches=1 if chosen else 2)
     else:
-        headed = find_header(sheet, is_data=_holds_measurements)
+        headed = find_header(sheet, is_data=_holds_values)
         # Under a header, a row with no number is a word whose value is mistyped, and no second header.
         named = [
             row for row in headed.titles[len(sheet.titles) :] if set(map(heading_key, row.cells)) & {*WORD_HEADINGS}
@@ -187,7 +142,9 @@ def _with_header(sheet: Sheet, chosen: list[str]) -> Sheet:
     return headed
 
 
-def _holds_measurements(row: Row) -> bool:
+def _holds_values(row: Row) -> bool:
+    if row.cells[0].lower() in WORD_HEADINGS and row.cells[1:3] == ["1", "2"]:  # the headings number the columns
+        return False
     return any(parse_number(cell) is not None for cell in row.cells) or all(map(is_missing, row.cells[1:]))
 
 
@@ -204,7 +161,7 @@ def _default_columns(sheet: Sheet, numeric: list[int], texts: list[int]) -> list
     raise InputError(f"{sheet.path} needs a word and a number to a row, or a word and one of its features")
 
 
-def _features(sheet: Sheet, listed: list[tuple[str, str | None]], column: int, notes: list[str]) -> Measurements:
+def _features(sheet: Sheet, listed: list[tuple[str, str | None]], column: int, notes: list[str]) -> Norms:
     words: dict[tuple[str, str | None], int] = {}
     names: dict[str, int] = {}
     rows = [words.setdefault(word, len(words)) for word in listed]
@@ -215,4 +172,4 @@ def _features(sheet: Sheet, listed: list[tuple[str, str | None]], column: int, n
         )
     values = np.zeros((len(words), len(names)))
     values[rows, columns] = 1
-    return Measurements(list(words), list(names), values, notes)
+    return Norms([word for word, _ in words], [sense for _, sense in words], list(names), values, notes)

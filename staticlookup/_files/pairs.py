@@ -22,6 +22,7 @@ from staticlookup._files.columns import (
     is_index,
     log_notes,
     reading_notes,
+    split_choices,
     variety,
     width_of,
     without_totals,
@@ -62,8 +63,6 @@ SCORE_HEADINGS = (
 _NAMES = _FIRST_WORD + _SECOND_WORD + SCORE_HEADINGS
 _ADVICE = "head the right ones 'word1', 'word2' and 'score', or name them with --columns"
 _SPOILT_SCORE = re.compile(r"[\W\d_]*|#.*|.* \d+[.,]\d+|n/?a|[+-]?(nan|inf)|null|none", re.IGNORECASE)
-
-WordPair = tuple[str, str]
 
 # Headings that are words themselves could be a pair, so they count only in the first row. These cannot.
 _NO_WORDS = tuple(name for name in (*_FIRST_WORD, *_SECOND_WORD) if name not in ("first", "second"))
@@ -110,6 +109,18 @@ class Pairs:
     pos: Sequence[str]  # from a column headed POS; otherwise empty strings, or none at all
     notes: tuple[str, ...] = ()  # on how the file was read
 
+    @staticmethod
+    def read(
+        path: Path,
+        *,
+        columns: str | Sequence[str | int] = (),
+        encoding: str | None = None,
+        worksheet: str | None = None,
+    ) -> "Pairs":
+        """Reads two words and a score from each row. `columns` are those three, by heading or number; without them,
+        other columns are allowed where the header or the cells tell which is which."""
+        return rated_pairs_in(read_pair_sheet(path, encoding, worksheet), split_choices(columns))
+
     def __len__(self) -> int:
         return len(self.first)
 
@@ -135,14 +146,6 @@ class Pairs:
         return [frozenset((a.lower(), b.lower())) for a, b in self.word_pairs]
 
 
-def read_rated_pairs(
-    path: Path, *, columns: Sequence[str | int] = (), encoding: str | None = None, worksheet: str | None = None
-) -> Pairs:
-    """Two words and a score to a row. `columns` are those three, by heading or number; without them, other columns
-    are allowed where the header or the cells tell which is which."""
-    return rated_pairs_in(read_pair_sheet(path, encoding, worksheet), columns)
-
-
 def read_pair_sheet(path: Path, encoding: str | None = None, worksheet: str | None = None) -> Sheet:
     sheet = read_sheet(path, min_columns=3, max_rows=MAX_PAIRS, encoding=encoding, worksheet=worksheet)
     return without_unfilled_rows(sheet)
@@ -154,7 +157,7 @@ def rated_pairs_in(sheet: Sheet, columns: Sequence[str | int] = ()) -> Pairs:
     sheet = without_totals(_with_header(sheet, headings_among(*columns)))
     if len(sheet.rows) > MAX_PAIRS:
         raise InputError(f"{sheet.path} has {len(sheet.rows):,} pairs; the limit is {MAX_PAIRS:,}")
-    _check_widths(sheet)
+    sheet.check_widths(len(sheet.header.cells) if sheet.header else _width(sheet))
     first, second, score = [choose_column(sheet, choice) for choice in columns] or _columns(sheet)
     if len({first, second, score}) < 3:
         raise InputError(f"{sheet.path}: the two words and the score must be in three different columns")
@@ -210,17 +213,6 @@ def _width(sheet: Sheet) -> int:
     return max(3, Counter(len(row.cells) for row in sheet.rows).most_common(1)[0][0])
 
 
-def _check_widths(sheet: Sheet) -> None:
-    allowed = len(sheet.header.cells) if sheet.header else _width(sheet)
-    for row in sheet.rows:
-        if any(parse_number(cell) is not None for cell in row.cells[allowed:]):
-            raise sheet.error(
-                row,
-                f"expected {allowed} cells, found {len(row.cells)}; "
-                "put quotation marks round a phrase or a number that holds the separator",
-            )
-
-
 def _columns(sheet: Sheet) -> list[int]:
     numeric, texts = column_kinds(sheet, _width(sheet))
     score = sheet.column(*SCORE_HEADINGS)
@@ -251,7 +243,7 @@ def _beside_numbers(sheet: Sheet) -> tuple[int, int]:
     raise InputError(f"{sheet.path}: column 1 numbers the rows, which leaves no two words and a score; {_ADVICE}")
 
 
-def read_word_pairs(path: Path) -> list[WordPair]:
+def read_word_pairs(path: Path) -> list[tuple[str, str]]:
     """Of a file that `eval` takes, exactly the pairs that it scores.
 
     Any other has two words to a line. Without a header, a longer line pairs its first word with each of the others,
@@ -288,7 +280,7 @@ def read_named_words(path: Path) -> list[str]:
 
 def _rated_pairs(path: Path) -> Pairs | None:
     try:
-        pairs = read_rated_pairs(path)
+        pairs = Pairs.read(path)
     except InputError:
         return None
     log_notes(path, [note.partition("; --")[0] for note in pairs.notes])  # a step has no such flags
@@ -302,7 +294,7 @@ def _has_remarks(sheet: Sheet) -> bool:
     return width_of(sheet) == 3 and 0 < 2 * len(set(further)) <= len(further) and words.isdisjoint(further)
 
 
-def _lexicon_pairs(sheet: Sheet) -> list[WordPair]:
+def _lexicon_pairs(sheet: Sheet) -> list[tuple[str, str]]:
     further = [[as_entry(cell) for cell in row.cells[2:] if cell and parse_number(cell) is None] for row in sheet.rows]
     is_lexicon = any(further)
     pairs = []

@@ -87,6 +87,16 @@ class Sheet:
                     "use one decimal mark and no thousands separator",
                 )
 
+    def check_widths(self, width: int) -> None:
+        """Remarks may follow a row's `width` cells, but a number there is likely half of a cell."""
+        for row in self.rows:
+            if any(parse_number(cell) is not None for cell in row.cells[width:]):
+                raise self.error(
+                    row,
+                    f"expected {width} cells, found {len(row.cells)}; "
+                    "put quotation marks round a phrase or a number that holds the separator",
+                )
+
     def error(self, row: Row, message: str) -> InputError:
         return InputError(f"{self.path} line {row.line}: {message}")
 

@@ -13,25 +13,9 @@ Source = str | os.PathLike[str] | None
 BUNDLED = Path(__file__).parents[1] / "_bundled"
 BUNDLED_NAME = "bundled"
 _NAME = r"(?![\w.-]*(?:--|\.\.))\w(?:[\w.-]{0,94}\w)?"
-REVISION = re.compile(r"(?!.*\.\.)\w[\w.+-]{0,99}(?:/\w[\w.+-]{0,99}){0,3}", re.ASCII)
-_REPOSITORY = re.compile(rf"({_NAME}/{_NAME})(?<!\.git)(?:@({REVISION.pattern}))?", re.ASCII)
-_FILE_SUFFIXES = (
-    ".txt",
-    ".vec",
-    ".bin",
-    ".csv",
-    ".tsv",
-    ".gz",
-    ".bz2",
-    ".xz",
-    ".zip",
-    ".kv",
-    ".model",
-    ".json",
-    ".npz",
-    ".xlsx",
-    ".parquet",
-)
+_REVISION = re.compile(r"(?!.*\.\.)\w[\w.+-]{0,99}(?:/\w[\w.+-]{0,99}){0,3}", re.ASCII)
+_REPOSITORY = re.compile(rf"({_NAME}/{_NAME})(?<!\.git)(?:@({_REVISION.pattern}))?", re.ASCII)
+_FILE_SUFFIX = re.compile(r"\.(txt|vec|bin|csv|tsv|gz|bz2|xz|zip|kv|model|json|npz|xlsx|parquet)", re.IGNORECASE)
 
 
 class Repository(NamedTuple):
@@ -41,14 +25,22 @@ class Repository(NamedTuple):
     def __str__(self) -> str:
         return f"{self.name}@{self.revision}" if self.revision else self.name
 
+    @classmethod
+    def parse(cls, text: str) -> "Repository":
+        if not (found := _REPOSITORY.fullmatch(text)):
+            raise InputError(
+                f"{text!r} does not name a Hub repository; write OWNER/NAME or OWNER/NAME@REVISION, "
+                "in letters, digits, '-', '_' and '.'"
+            )
+        return cls(found[1], found[2])
 
-def parse_repository(text: str) -> Repository:
-    if not (found := _REPOSITORY.fullmatch(text)):
-        raise InputError(
-            f"{text!r} does not name a Hub repository; write OWNER/NAME or OWNER/NAME@REVISION, "
-            "in letters, digits, '-', '_' and '.'"
-        )
-    return Repository(found[1], found[2])
+    def tagged(self, tag: str | None) -> "Repository":
+        """Returns the place of a new release, whose revision is its tag."""
+        if self.revision:
+            raise InputError(f"{self}: publish to {self.name}, and name the release with --tag {self.revision}")
+        if tag is not None and (not _REVISION.fullmatch(tag) or tag == "main" or tag.endswith((".", ".lock"))):
+            raise InputError(f"{tag!r} cannot be a tag; use a name such as v1.0")
+        return Repository(self.name, tag)
 
 
 def locate(source: Source) -> Path | Repository:
@@ -69,8 +61,8 @@ def locate(source: Source) -> Path | Repository:
     siblings = _names_in(path.parent)
     hint = f"give a table's folder, a vector file, OWNER/NAME on the Hub, or {BUNDLED_NAME!r}"
     if isinstance(source, str) and _REPOSITORY.fullmatch(text):
-        if "@" in text or (siblings is None and path.suffix.lower() not in _FILE_SUFFIXES):
-            return parse_repository(text)
+        if "@" in text or (siblings is None and not _FILE_SUFFIX.fullmatch(path.suffix)):
+            return Repository.parse(text)
         hint = f"if you mean the repository on the Hub, write {text}@main"
 
     import difflib

@@ -103,8 +103,7 @@ def pickled(stored: StoredTable) -> tuple[Any, ...]:
 def reopen(folder: Path | None, fetch: Fetch | None, language: str | Path | None = None) -> StoredTable:
     if language is not None:
         return open_language(reopen(folder, fetch), language)
-    # Version 0.1 pickled the bundled table's path too.
-    if folder is None or (folder.parts[-2:] == BUNDLED.parts[-2:] and not folder.is_dir()):
+    if folder is None:
         return StoredTable(BUNDLED)
     if not has_manifest(folder):
         raise TableError(

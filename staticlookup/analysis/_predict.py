@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from staticlookup._errors import InputError, UnavailableError
-from staticlookup._files.norms import MAX_VALUES, read_measurements
+from staticlookup._files.norms import MAX_VALUES, read_norms
 from staticlookup._lookup.senses import check_version
 from staticlookup._maths.linalg import Affine, Array, Floats, blocks, unit
 from staticlookup._sources.names import Source
@@ -166,10 +166,14 @@ def _level_of(items: list[Item], finder: Finder) -> str:
 def _read_norms(source: Any, table: Table) -> tuple[list[Item], list[str], Array, list[str]]:
     if file := as_file(source):
         check_version(table._stored, file.wordnet)
-        words, names, values, notes = read_measurements(
-            Path(file.path), file.word_column, file.sense_column, file.value_columns, file.encoding, file.sheet
+        words, senses, names, values, notes = read_norms(
+            Path(file.path),
+            columns=[file.word_column, *file.value_columns],
+            sense_column=file.sense_column,
+            encoding=file.encoding,
+            worksheet=file.sheet,
         )
-        items, more_notes = items_of(words, table)
+        items, more_notes = items_of(list(zip(words, senses, strict=True)), table)
         return items, names, values, about_file(file, notes + more_notes)
     try:
         columns: Mapping[Any, Any] = dict(source.items())

@@ -89,8 +89,6 @@ def test_it_unpickles_in_any_installation(table):
     for level in (table, table.senses):
         assert b"_bundled" not in (stored := pickle.dumps(level))
         assert len(pickle.loads(stored)) == len(level)
-    from_0_1 = "cstaticlookup._table\n_reopened\n(cpathlib\nPath\n(V/gone/staticlookup/_bundled\ntRNtR."
-    assert pickle.loads(from_0_1.encode()).digest == table.digest
 
 
 @pytest.mark.parametrize(("country", "capital"), [("japan", "Tokyo"), ("china", "Beijing"), ("turkey", "Ankara")])

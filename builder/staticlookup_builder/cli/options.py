@@ -1,5 +1,6 @@
 """The flags and the output that several commands share."""
 
+from collections import Counter
 from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from staticlookup import InputError
 from staticlookup._text.normalise import printable_lines
 
 
@@ -40,7 +42,10 @@ def overrides(settings: list[str] | None, **flags: Any) -> dict[str, Any]:
     from staticlookup_builder.recipe import parse_setting
 
     given = {key: value for key, value in flags.items() if value not in (None, [])}
-    return dict(map(parse_setting, settings or [])) | given
+    parsed = [parse_setting(text) for text in settings or []]
+    if repeated := [key for key, count in Counter(key for key, _ in parsed).items() if count > 1]:
+        raise InputError(f"--set {repeated[0]}= is given more than once; give it once, with a list for several values")
+    return dict(parsed) | given
 
 
 def show(text: str) -> None:

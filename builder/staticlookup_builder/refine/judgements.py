@@ -11,9 +11,8 @@ import numpy as np
 from pydantic import Field
 
 from staticlookup import InputError
-from staticlookup._files.columns import split_choices
 from staticlookup._files.norms import Norms, read_norms
-from staticlookup._files.pairs import Pairs, read_named_words, read_rated_pairs
+from staticlookup._files.pairs import Pairs, read_named_words
 from staticlookup._lookup.lexicon import RowFinder
 from staticlookup._maths.linalg import Array, Floats, fit_affine, map_rows, unit
 from staticlookup._maths.statistics import spearman
@@ -95,7 +94,7 @@ class _Judgements(Step):
 
     @property
     def reading(self) -> dict[str, Any]:
-        return {"columns": split_choices(self.columns or ""), "encoding": self.encoding, "worksheet": self.sheet}
+        return {"columns": self.columns or "", "encoding": self.encoding, "worksheet": self.sheet}
 
     @cached_property
     def excluded(self) -> set[str]:
@@ -173,7 +172,7 @@ class Ridge(_Judgements):
 
     @cached_property
     def source(self) -> Things | Norms:
-        return read_norms(self.norms, **self.reading) if isinstance(self.norms, Path) else _things()
+        return read_norms(self.norms, as_vectors=True, **self.reading) if isinstance(self.norms, Path) else _things()
 
     @property
     def values(self) -> Floats:
@@ -220,7 +219,7 @@ class Siamese(_Judgements):
     def source(self) -> Things | Pairs:
         if not isinstance(self.ratings, Path):
             return _things()
-        source = read_rated_pairs(self.ratings, **self.reading)
+        source = Pairs.read(self.ratings, **self.reading)
         if not np.ptp(source.ratings):
             raise InputError(f"every pair of {self.ratings} has the same rating, which leaves nothing to learn")
         return source

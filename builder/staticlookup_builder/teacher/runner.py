@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from staticlookup._files.progress import progress_bar
 from staticlookup._maths.linalg import Array
 from staticlookup_builder.runtime.pool import WorkerPool
 from staticlookup_builder.runtime.processes import read_ahead
-from staticlookup_builder.runtime.progress import progress_bar
 from staticlookup_builder.runtime.work import Tensors, WorkFolder, digest
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.shard import Accumulator, Disambiguator, Job, RowStatistics, run_shard

@@ -1,13 +1,14 @@
 """Calling the Hub's client: waiting while it is busy, and its many exceptions as one-line errors."""
 
+import logging
+import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
-from typing import Any, Literal, TypeVar
+from typing import TypeVar
 
-from huggingface_hub import constants, errors, get_session, get_token
-from huggingface_hub.errors import HfHubHTTPError
-from huggingface_hub.utils import http_backoff, http_stream_backoff  # type: ignore[attr-defined]
+from huggingface_hub import constants, errors, get_token
+from huggingface_hub.utils import parse_ratelimit_headers  # type: ignore[attr-defined]
 
 from staticlookup._errors import StaticLookupError, TableError
 from staticlookup._files.disk import NO_ROOM
@@ -17,7 +18,7 @@ SIGN_IN = "sign in with `hf auth login` or set HF_TOKEN"
 
 Result = TypeVar("Result")
 
-_SECONDS_TO_ANSWER = 60
+_PAUSES = (1, 2, 4, 8, 8)  # seconds, as the client waits where it does retry
 
 
 @contextmanager
@@ -72,34 +73,32 @@ def _cause(error: BaseException, repository: Repository) -> str:
     return " ".join(str(error).split()) or type(error).__name__
 
 
-def once_answered(read: Callable[[], Result]) -> Result:
-    """If the Hub is busy, waits until it answers the request that it refused, and reads again.
+def retrying(call: Callable[[], Result]) -> Result:
+    """Makes a call again while the Hub is busy. The client itself retries little but the upload of a file.
 
-    The client retries neither a look at a file's size nor a download that is answered with 5xx.
+    One call may send many requests, so each request is allowed its own number of refusals.
     """
-    try:
-        return read()
-    except HfHubHTTPError as error:
-        if not _is_busy(error):
-            raise
-        refused = error.response.request
-    method: Literal["GET", "HEAD"] = "HEAD" if refused.method == "HEAD" else "GET"
-    with http_stream_backoff(method, str(refused.url), headers=refused.headers, timeout=_SECONDS_TO_ANSWER):
-        pass
-    return read()
+    refusals: Counter[tuple[str, str]] = Counter()
+    while True:
+        try:
+            return call()
+        except Exception as error:
+            if (refusal := _refusal_behind(error)) is None:
+                raise
+            response = refusal.response
+            request = response.request.method, response.request.url.path
+            if refusals[request] == len(_PAUSES):
+                raise
+        limit, asked = parse_ratelimit_headers(response.headers), response.headers.get("Retry-After", "")
+        seconds = int(asked) + 1 if asked.isdecimal() else _PAUSES[refusals[request]]
+        if response.status_code == 429 and limit and not limit.remaining:
+            seconds = limit.reset_in_seconds + 1
+        logging.getLogger("staticlookup").warning("The Hub is busy; trying again in %d s.", seconds)
+        time.sleep(seconds)
+        refusals[request] += 1
 
 
-@contextmanager
-def waiting_while_busy() -> Iterator[None]:
-    """`HfApi` retries the upload of a file, but has no setting for its other calls, which use these two methods."""
-    from unittest import mock
-
-    with mock.patch.multiple(get_session(), get=partial(_request, "GET"), post=partial(_request, "POST")):
-        yield
-
-
-def _request(method: Literal["GET", "POST"], url: str, **options: Any) -> Any:
-    try:
-        return http_backoff(method, url, retry_on_exceptions=(), **options)
-    except HfHubHTTPError as error:
-        return error.response
+def _refusal_behind(error: BaseException) -> errors.HfHubHTTPError | None:
+    if isinstance(error, errors.HfHubHTTPError):
+        return error if _is_busy(error) else None
+    return None if error.__cause__ is None else _refusal_behind(error.__cause__)

@@ -11,7 +11,7 @@ from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hu
 
 from staticlookup._errors import TableError
 from staticlookup._files.disk import sha256
-from staticlookup._sources.hub.client import explaining, once_answered
+from staticlookup._sources.hub.client import explaining, retrying
 from staticlookup._sources.names import Repository
 from staticlookup._store.data import ENCODER, TRANSFORM, WORD_PARTS, parts_named
 from staticlookup._store.manifest import CARD, MANIFEST, MAX_MANIFEST_BYTES, Manifest
@@ -144,12 +144,7 @@ class Snapshot:
             if not cached:
                 # With no Hub in reach this fails at once, where the download would retry for half a minute.
                 url = hf_hub_url(repository.name, name, repo_type="dataset", revision=revision)
-                if (size := once_answered(partial(get_hf_file_metadata, url)).size or 0) > limit:
+                if (size := retrying(partial(get_hf_file_metadata, url)).size or 0) > limit:
                     raise TableError(f"{name} of {repository} has {size:,} bytes, and should have at most {limit:,}")
-            return Path(
-                once_answered(
-                    lambda: hf_hub_download(
-                        repository.name, name, repo_type="dataset", revision=revision, force_download=again
-                    )
-                )
-            )
+            get = partial(hf_hub_download, repository.name, name, repo_type="dataset", revision=revision)
+            return Path(retrying(lambda: get(force_download=again)))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from staticlookup._errors import InputError
-from staticlookup._files.pairs import Pairs, read_rated_pairs
+from staticlookup._files.pairs import Pairs
 from staticlookup.evaluate import _datasets as sets
 from staticlookup.evaluate._datasets import DataFolder
 from staticlookup.evaluate._results import Task
@@ -49,12 +49,12 @@ from staticlookup.evaluate._tasks.translation import measure_translation, read_d
 
 
 def _read_part_of_speech(pos: str, path: Path) -> Pairs:
-    pairs = read_rated_pairs(path)
+    pairs = Pairs.read(path)
     return pairs.select([tag == pos for tag in pairs.pos])
 
 
 def _read_disjoint(path: Path, *tests: Path) -> Pairs:
-    return read_rated_pairs(path).without(*map(read_rated_pairs, tests))
+    return Pairs.read(path).without(*map(Pairs.read, tests))
 
 
 _SENSES = ("senses", "words")
@@ -72,7 +72,7 @@ _PAIR_SETS = (
 
 def _pair_tasks() -> Iterator[Task]:
     for name, split, dataset in _PAIR_SETS:
-        yield Task(name, dataset.name, "pairs", split, [dataset], read_rated_pairs, measure_pairs)
+        yield Task(name, dataset.name, "pairs", split, [dataset], Pairs.read, measure_pairs)
     for pos in ("nouns", "verbs", "adjectives"):
         read = partial(_read_part_of_speech, pos[0].upper())
         yield Task(f"simlex-{pos}", f"SimLex-999 {pos}", "pairs", "test", [sets.SIMLEX], read, measure_pairs)
@@ -83,14 +83,14 @@ def _pair_tasks() -> Iterator[Task]:
             yield replace(task, by_default=False)
     for name, split, dataset in _PAIR_SETS:
         title = f"{dataset.name} by the closest senses"
-        task = Task(f"{name}-maxsim", title, "maxsim", split, [dataset], read_rated_pairs, measure_maxsim, ("senses",))
+        task = Task(f"{name}-maxsim", title, "maxsim", split, [dataset], Pairs.read, measure_maxsim, ("senses",))
         yield replace(task, by_default=name in ("simlex", "ws353"))
 
 
 def _multilingual_tasks() -> Iterator[Task]:
     for code, dataset in sets.MULTI_SIMLEX.items():
         split = "dev" if code == "es" else "test"
-        task = Task(f"multisimlex-{code}", dataset.name, "languages", split, [dataset], read_rated_pairs, measure_pairs)
+        task = Task(f"multisimlex-{code}", dataset.name, "languages", split, [dataset], Pairs.read, measure_pairs)
         yield replace(task, by_default=False, language=code)
 
 

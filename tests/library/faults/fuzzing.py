@@ -12,7 +12,7 @@ import numpy as np
 import staticlookup
 from staticlookup import StaticLookupError
 from staticlookup._edit import derive
-from staticlookup._files.pairs import read_rated_pairs
+from staticlookup._files.pairs import Pairs
 from staticlookup._sources.vector_files.reading import read_vectors
 from staticlookup._store.card import render_card
 from tests.library.store.altering import replace_header, split_header
@@ -72,7 +72,7 @@ def with_value_changed(content, dice):
 
 def pair_files(scratch, rounds):
     def read(path):
-        pairs = read_rated_pairs(path)
+        pairs = Pairs.read(path)
         return list(zip(pairs.first, pairs.second, pairs.ratings.tolist(), strict=True))
 
     return _one_line_damaged(scratch, rounds, PAIR_FILES, read, ROWS)

@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 
 import staticlookup
-from staticlookup._files.pairs import read_rated_pairs
+from staticlookup._files.pairs import Pairs
 from staticlookup._files.word_lists import read_word_list
 from staticlookup._sources.vector_files.reading import read_vectors
 from staticlookup.analysis._stimuli import read_stimuli
@@ -79,9 +79,9 @@ CASES = {
     "key.txt": (holding(b"x" * _MIB + b" 1 0\n"), read_vectors, "the limit of 4,096 bytes"),
     "key.bin": (of_a_terabyte(b"2 2\n"), read_vectors, "the limit of 4,096 bytes"),
     "line.txt.gz": (unpacking_to_8_gib(b"cat 1 0\n", b"x"), read_vectors, "line 2: .* limit of 2,097,152 bytes"),
-    "pairs.csv": (holding(b"", b"a,b,1\n", 8_000_000), read_rated_pairs, "more rows than the limit of 1,000,000"),
-    "line.csv": (holding(b"a,b,1\n", b"a,", 24_000_000), read_rated_pairs, "line 2: .* limit of 2,097,152 cells"),
-    "bytes.csv": (of_a_terabyte(b"a,b,1\n"), read_rated_pairs, "the limit of 100,000,000 bytes"),
+    "pairs.csv": (holding(b"", b"a,b,1\n", 8_000_000), Pairs.read, "more rows than the limit of 1,000,000"),
+    "line.csv": (holding(b"a,b,1\n", b"a,", 24_000_000), Pairs.read, "line 2: .* limit of 2,097,152 cells"),
+    "bytes.csv": (of_a_terabyte(b"a,b,1\n"), Pairs.read, "the limit of 100,000,000 bytes"),
     "stimuli.csv": (
         holding(b"", b"a\n", 24_000_000),
         lambda path: read_stimuli(path, None, None, None),

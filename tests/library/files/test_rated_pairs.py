@@ -2,14 +2,14 @@ import pytest
 
 from staticlookup import InputError
 from staticlookup._files import pairs as rated_pairs
-from staticlookup._files.pairs import read_rated_pairs
+from staticlookup._files.pairs import Pairs
 
 
 @pytest.fixture
 def read(tmp_path):
     def read(text):
         (tmp_path / "pairs.csv").write_bytes(text.encode())
-        return read_rated_pairs(tmp_path / "pairs.csv")
+        return Pairs.read(tmp_path / "pairs.csv")
 
     return read
 

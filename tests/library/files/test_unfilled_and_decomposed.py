@@ -7,7 +7,7 @@ import pytest
 import staticlookup
 from staticlookup import InputError
 from staticlookup._files.norms import read_norms
-from staticlookup._files.pairs import read_named_words, read_rated_pairs, read_word_pairs
+from staticlookup._files.pairs import Pairs, read_named_words, read_word_pairs
 from staticlookup._files.word_lists import read_glossary, read_word_counts, read_word_list
 from staticlookup._sources.vector_files.reading import read_vectors
 from staticlookup.evaluate import evaluate
@@ -16,7 +16,7 @@ from staticlookup.evaluate._tasks.own_files import read_own_file
 PAIRS = "id,word1,word2,score\n1,café,thé,8\n2,niño,한국,2\n3,cat,café,5\n"
 NORMS = "id,word,size,speed\n1,café,1,2\n2,niño,3,4\n3,한국,5,6\n"
 LISTS = {
-    "rated pairs": (PAIRS, lambda path: read_rated_pairs(path).word_pairs),
+    "rated pairs": (PAIRS, lambda path: Pairs.read(path).word_pairs),
     "pairs with no header": (PAIRS.partition("\n")[2], lambda path: read_own_file(path).word_pairs),
     "named words": (PAIRS, read_named_words),
     "a dictionary": ("id,word1,word2\n1,café,coffee\n2,niño,boy\n3,thé,tea\n", read_word_pairs),
@@ -46,7 +46,7 @@ def test_decomposed_accents(tmp_path, kind):
 def test_decomposed_accents_in_a_lexicon_and_a_heading(tmp_path):
     assert result(tmp_path, decomposed("tea thé té\n"), read_word_pairs) == [("tea", "thé"), ("tea", "té")]
     text = decomposed("a,b,qualité,n\ncat,dog,1,2\nsun,tea,3,4\n")
-    pairs = result(tmp_path, text, lambda path: read_rated_pairs(path, columns=["a", "b", "qualité"]))
+    pairs = result(tmp_path, text, lambda path: Pairs.read(path, columns=["a", "b", "qualité"]))
     assert pairs.ratings.tolist() == [1, 3]
 
 

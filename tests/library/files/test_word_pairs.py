@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from staticlookup._files.pairs import read_named_words, read_rated_pairs, read_word_pairs
+from staticlookup._files.pairs import Pairs, read_named_words, read_word_pairs
 from staticlookup._files.word_lists import read_word_counts
 
 PAIRS = [("car", "automobile"), ("cat", "dog"), ("sun", "moon")]
@@ -39,7 +39,7 @@ def test_the_pairs_are_those_that_eval_scores(tmp_path_factory, order, separator
     lines += [separator.join(str(row[name]) for name in names) for row in rows]
     path = tmp_path_factory.mktemp("pairs") / "pairs.csv"
     path.write_text("\n".join(lines))
-    assert read_word_pairs(path) == read_rated_pairs(path).word_pairs == PAIRS
+    assert read_word_pairs(path) == Pairs.read(path).word_pairs == PAIRS
     assert set(read_named_words(path)) == {word for pair in PAIRS for word in pair}
 
 

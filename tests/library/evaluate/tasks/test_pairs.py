@@ -5,7 +5,7 @@ import pytest
 
 import staticlookup
 from staticlookup import InputError, TableError
-from staticlookup._files.pairs import read_rated_pairs
+from staticlookup._files.pairs import Pairs
 from staticlookup.evaluate import evaluate
 from staticlookup.evaluate._tasks.catalogue import GROUPS, load_task
 from staticlookup.evaluate._tasks.pairs import score_pairs
@@ -37,7 +37,7 @@ def test_the_rules_for_matching(make_table, pair_file, match, covered):
 def test_the_figures_are_gensims(gensim, make_table, name, match, unknown):
     path = Path(gensim.test.utils.datapath(name))
     random = np.random.default_rng(0)
-    spellings = {form for word in read_rated_pairs(path).words for form in (word, word.swapcase())}
+    spellings = {form for word in Pairs.read(path).words for form in (word, word.swapcase())}
     keys = [str(key) for key in random.permutation(sorted(spellings)) if random.random() < 0.8]
     theirs = gensim.models.KeyedVectors(8)
     theirs.add_vectors(keys, random.normal(size=(len(keys), 8)))
@@ -52,7 +52,7 @@ def test_the_figures_are_gensims(gensim, make_table, name, match, unknown):
 def test_arrays_score_as_tables_do(small_table, pair_file):
     table = staticlookup.load(small_table)
     [result] = evaluate(table, pair_file).results
-    estimate, covered = score_pairs(read_rated_pairs(pair_file), list(table), table.vectors)
+    estimate, covered = score_pairs(Pairs.read(pair_file), list(table), table.vectors)
     assert (*estimate, covered) == (result.score, result.low, result.high, result.covered)
 
 
