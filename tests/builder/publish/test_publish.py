@@ -10,7 +10,7 @@ from staticlookup._store.write import write_table
 from staticlookup_builder.cli import main
 from tests.library.sources.conftest import sample
 from tests.library.sources.stand_in_hub import READ_TOKEN, RESET_SECONDS, TOKEN
-from tests.library.test_verify import flip_a_bit
+from tests.library.store.test_verify import flip_a_bit
 
 NAME = "owner/vectors"
 # The client's large-file upload calls its own HTTP library in a deprecated way.

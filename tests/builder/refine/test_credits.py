@@ -6,7 +6,7 @@ import pytest
 
 from staticlookup._store.write import write_table
 from tests.builder.refine.tables import noise, table_of
-from tests.library.test_verify import flip_a_bit
+from tests.library.store.test_verify import flip_a_bit
 
 KEYS = [f"w{i}" for i in range(400)]
 STEPS = ["join:other", "align:other", "static-anchors:other"]

@@ -13,7 +13,7 @@ from staticlookup._store.data import Part, TableData
 from staticlookup._store.write import write_table
 from tests.library.sources.conftest import SYNSETS, sample
 from tests.library.sources.stand_in_hub import READ_TOKEN, RESET_SECONDS
-from tests.library.test_verify import edit_manifest, flip_a_bit
+from tests.library.store.test_verify import edit_manifest, flip_a_bit
 
 NAME = "owner/vectors"
 

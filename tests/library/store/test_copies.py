@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import staticlookup
-from tests.library.test_verify import flip_a_bit
+from tests.library.store.test_verify import flip_a_bit
 
 CREDITS = "## Credits\n\nMade from the Example Corpus, by A. Person."
 EXPORTS = ["v.txt", "v.bin.gz", "v.vec", "v.tsv", "v.parquet"]
