@@ -93,3 +93,32 @@ STRESSING_PRONOUNS = {"es": "(?:[mts]e|l[aeo]s?|n?os)$"}
 PARTICLES = {"zh": ("的", "地", "了", "们", "們", "着", "过")}
 PARTICLE_LETTERS = {"ja": "[\u3041-\u309f]+"}
 NOUN_PARTICLES = ("が", "を", "は", "の", "이", "가", "을", "를", "에", "의", "에서")
+DECIMAL_POINT = ("en", "ar", "he", "hi", "ja", "ko", "zh")  # the others write a comma
+# Articles and courtesies, which a copy of a text may lack.
+WEIGHTLESS = {
+    "ar": "رجاء مرحبا شكرا",
+    "de": "der die das den dem ein eine einen bitte hallo danke mal",
+    "es": "el la los las un una hola gracias",
+    "fi": "hei kiitos",
+    "fr": "le la les un une bonjour merci svp",
+    "he": "בבקשה שלום תודה",
+    "hi": "कृपया नमस्ते धन्यवाद",
+    "id": "tolong mohon silakan halo",
+    "it": "il lo la i gli le un una ciao grazie",
+    "nl": "de het een alstublieft alsjeblieft hallo bedankt",
+    "pl": "proszę cześć dziękuję",
+    "pt": "o a os as um uma olá obrigado obrigada",
+    "ru": "пожалуйста привет здравствуйте спасибо же",
+    "sv": "hej tack vänligen",
+    "tr": "lütfen merhaba teşekkürler",
+    "zh": "请 的 啊 呀 吧",
+}
+# Of every language, since a table is often given texts in another.
+NEGATIONS = frozenset(
+    """not no never none nor neither nothing nobody nowhere without non hardly barely unable
+    لا لم لن ليس ليست غير بدون nicht kein keine keinen keinem keiner nie niemals nichts ohne nunca sin nada nadie jamás
+    ei eivät emme ette älä ilman ne pas jamais sans aucun aucune rien לא אין בלי ללא אל नहीं न मत बिना
+    tidak tak bukan belum jangan tanpa mai senza nessun nessuno niente niet geen nooit zonder niets bez nigdy
+    não sem nenhum nenhuma не нет ни без никогда нельзя inte ej ingen inget inga aldrig utan değil yok hiç asla
+    不 没 沒 无 無 未 非 别 勿 な ず ん 안 못 않 없""".split()  # noqa: SIM905
+)

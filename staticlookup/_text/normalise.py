@@ -1,7 +1,4 @@
-"""Normalising text: the forms under which two spellings count as one, and running text without links or markup.
-
-Afterwards each character beyond ASCII is in lower case and part of a word, or is a symbol with spaces around it.
-"""
+"""Normalising text: the forms under which two spellings count as one, and running text without links or markup."""
 
 import html
 import re
@@ -34,6 +31,21 @@ _LINK = re.compile(
 _SIGN_OF_A_LINK = re.compile(r"/(?:(?<=:/)|(?<=\.../)|(?<=\..../))")
 _EMOTICON = re.compile(r"([:;<])(?<![\d(:;<].)(?:(?<!<)-?([)(DP])\2*|(?<=<)3+)(?![\w(])", re.ASCII)
 _EMOJI_OF = {":)": "🙂", ":(": "🙁", ":D": "😃", ":P": "😛", ";)": "😉", ";(": "😢", ";D": "😉", ";P": "😜"}
+
+# Links in prose. Only a corpus needs these, so they are compiled on first use.
+# Every repeat is bounded or cannot be entered twice, so that a long line of brackets costs linear time.
+# A bracket straight after a word is code, as in `rows[i](x)`.
+_MARKDOWN = r"!?(?<![\w\]])\[([^\[\]]{0,500}+)\]\((?>[^()\[]|\([^()]{0,200}+\)){0,2000}+\)"
+_BY_REFERENCE = r"(?<![\w\[\]])\[([^\W\d][^\[\]]{0,500}+)\]\[[^\[\]]{0,100}+\]"
+_DEFINITION = r"\[[^\^\[\]][^\[\]]{0,100}+\]: ++\S*[./]\w\S*+(?: ++[\"'(].*)?"
+_ANCHOR = r"<(?:a|img) [^<>]{0,2000}+>|</a>"
+_ADDRESS = (
+    r"(?i) ?<?\b(?:[a-z]{2,10}://|www\.(?=\w)|mailto:)(?>[^\s<>\"()\[\]]|\([^\s()]{0,200}+\))++>?"
+    r"| ?<?(?<![\w.+-])[\w.+-]{1,64}+@[\w-]++(?>\.[a-z][\w-]++)++>?"
+)
+_SIGNS_OF_LINKS = ("://", "www.", "](", "][", "]: ", "<a ", "<img ", "@")
+_LONGEST_DEFINITION = 2000
+
 _BEYOND_ASCII = re.compile(r"([^\x00-\x7f][^\x00-\x7f]{0,63})")
 _LOOSE_ACCENT = re.compile(r"[\u0300-\u036f]")
 _FLAG = re.compile("([🇦-🇿])  ([🇦-🇿])")
@@ -146,8 +158,29 @@ def without_markup(text: str) -> str:
     return text
 
 
+def without_links(paragraph: str) -> str:
+    """Leaves prose that a model can read: the text of Markdown's and HTML's links stays, and addresses go."""
+    # A single character is found many times faster than a longer sign.
+    suspect = "/" in paragraph or "]" in paragraph or "<" in paragraph or "@" in paragraph or "www." in paragraph
+    if not (suspect and any(map(paragraph.__contains__, _SIGNS_OF_LINKS))):
+        return paragraph
+    if len(paragraph) < _LONGEST_DEFINITION and re.fullmatch(_DEFINITION, paragraph):
+        return ""
+    for link in (_MARKDOWN, _MARKDOWN, _BY_REFERENCE):  # an image may be a link's text
+        paragraph = re.sub(link, r"\1", paragraph)
+    return re.sub(_ADDRESS, _closing_punctuation, re.sub(_ANCHOR, "", paragraph)).strip()
+
+
+def _closing_punctuation(address: re.Match[str]) -> str:
+    """A full stop after an address belongs to the sentence."""
+    return address[0].removeprefix(address[0].rstrip(".,;:!?'’”"))
+
+
 def clean(text: str, accents: bool) -> bytes:
-    """In UTF-8. Without `accents`, Latin letters lose theirs."""
+    """Readies a text for the encoder's tokeniser, in UTF-8. Without `accents`, Latin letters lose theirs.
+
+    Afterwards each character beyond ASCII is in lower case and part of a word, or is a symbol with spaces around it.
+    """
     text = without_markup(text)
     if not text.isascii():
         runs = _BEYOND_ASCII.split(text)

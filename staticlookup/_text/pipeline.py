@@ -1,24 +1,28 @@
 """One object for each language, through which all text goes: it normalises, folds and tokenises.
 
 Stored sentence rows, `grammar.json` and the languages' keys were each fitted to their own token rules, so those rules
-are the pipeline's named modes: `tokens`, `words`, `encoder_tokens` and `search_terms`.
+are the pipeline's named modes: `tokens`, `words`, `comparable_words`, `search_terms` and `encoder_tokens`.
 """
 
 import re
-from collections.abc import Callable, Container, Iterator, Mapping
+import sys
+import unicodedata
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from itertools import product
 from typing import Protocol
 
 from staticlookup._forking import cached_property
 from staticlookup._text import languages
-from staticlookup._text.english import FUNCTION_WORDS
+from staticlookup._text.english import DIGITS_OF, FUNCTION_WORDS, contractions
 from staticlookup._text.inflections import GRAMMARS, likeliest_turkish_lemma
-from staticlookup._text.normalise import normalised, spaced, tidy
-from staticlookup._text.sentences import Token, tokens_in
-from staticlookup._text.tokens import split_words
+from staticlookup._text.normalise import normalised, spaced, tidy, unaccented, without_links
+from staticlookup._text.sentences import sentences_in, split_sentences
+from staticlookup._text.tokens import AFTER_A_LINK, COMPARED, Token, split_words, tokens_in
 
 _ALPHANUMERIC = re.compile(r"\w+")
 _PART_OF_A_WORD = re.compile("[^-'’‐‑]+")
+_DECORATION = str.maketrans("−“”″′", '-"""\'', "™®©|~\ufe0f")
+_DATE = re.compile(r"\d{4}/\d\d?/\d\d?|\d\d?/\d\d?/\d{4}")
 _LONGEST_PIECE = 12
 _UNKNOWN_COST = 30.0
 _SHORTEST_HOST = 3
@@ -47,7 +51,9 @@ class Pipeline:
         self.capitalises_nouns = code in languages.CAPITAL_NOUNS
         self.joins_compounds = code in languages.JOINTS
         self.stacks_suffixes = code in languages.SUFFIXING
+        self.weightless = languages.WEIGHTLESS.get(code, "").split()
         self._vocabulary = vocabulary
+        self._thousands = "," if code in languages.DECIMAL_POINT else "."
         self._same = str.maketrans({**languages.SAME_LETTERS.get(code, {}), **(letters or {})})
         self._plain = str.maketrans(languages.WITHOUT_ACCENTS.get(code, {}))
         self._dotless = code in languages.DOTLESS
@@ -79,10 +85,23 @@ class Pipeline:
         """Tells whether `text` is in a script that puts no spaces between this language's words."""
         return bool(self._unspaced and self._run.fullmatch(text))
 
-    def tokens(self, text: str) -> list[Token]:
+    def prose(self, paragraphs: Iterable[str]) -> str:
+        """Joins the paragraphs of a corpus, one to a line, in one Unicode form and without links."""
+        return "\n".join(filter(None, (without_links(unicodedata.normalize("NFC", each)) for each in paragraphs)))
+
+    def sentences(self, prose: str) -> list[str]:
+        """Splits edited paragraphs that stand one to a line."""
+        return split_sentences(prose)
+
+    def sentence_tokens(self, text: str) -> Iterator[list[Token]]:
+        """Gives the `tokens` of each sentence, in text as anyone types it."""
+        for sentence in sentences_in(text):
+            yield self.tokens(text[sentence[0].start : sentence[-1].end], sentence[0].start)
+
+    def tokens(self, text: str, offset: int = 0) -> list[Token]:
         """Gives words, numbers and emoji with their offsets. Hyphens and apostrophes stay only in known words."""
         return [
-            Token(found[0][start:end], found.start() + start, found.start() + end)
+            Token(found[0][start:end], offset + found.start() + start, offset + found.start() + end)
             for found in self._token.finditer(text)
             for start, end in self._cuts(found[0])
         ]
@@ -98,6 +117,22 @@ class Pipeline:
     def search_terms(self, text: str) -> list[str]:
         """Gives the runs of letters and digits in lower case, as BM25 counts them."""
         return _ALPHANUMERIC.findall(self.lower(text))
+
+    def comparable_words(self, chunk: str) -> tuple[str, ...]:
+        """Gives the words, numbers, links and symbols of a text without spaces, as any copy of it has them."""
+        if chunk.isascii() and (bare := chunk.strip('.,;?"')).isalpha():  # most are, and need no search
+            return tuple(map(sys.intern, self._spelt_out(bare)))
+        if not chunk.isascii():
+            chunk = self.normal(chunk.translate(_DECORATION))
+        words: list[str] = []
+        for found in re.finditer(COMPARED, chunk):
+            if found.lastgroup == "link":
+                words.append(found[0].lower().rstrip(AFTER_A_LINK))
+            elif found.lastgroup == "word":
+                words += self._spelt_out(found[0]) if found[0][0].isalpha() else self._by_value(found[0])
+            elif found.lastgroup or (unicodedata.category(found[0]) in ("Sc", "Sm", "So") and found[0] not in "|~"):
+                words.append(self._full_forms.get(found[0], self.fold(found[0]) or found[0]))
+        return tuple(map(sys.intern, words))
 
     def before_joint(self, start: str) -> list[str]:
         """Gives the words that a compound's start may stand for: `arbeit` for `arbeits`, and `schule` for `schul`."""
@@ -178,6 +213,19 @@ class Pipeline:
             return [(0, len(token))]
         return [found.span() for found in _PART_OF_A_WORD.finditer(token)]
 
+    def _spelt_out(self, word: str) -> list[str]:
+        return self.fold(word).split("'")
+
+    def _by_value(self, number: str) -> list[str]:
+        if _DATE.fullmatch(number):
+            return number.split("/")
+        is_grouped = re.match(rf"-?[1-9]\d{{0,2}}(?:\{self._thousands}\d{{3}})+(?![\d{self._thousands}])", number)
+        return [(number.replace(self._thousands, "") if is_grouped else number).lower()]
+
+    @cached_property
+    def _full_forms(self) -> dict[str, str]:
+        return {}
+
     @cached_property
     def _run(self) -> re.Pattern[str]:
         return re.compile(f"[{self._unspaced}]+")
@@ -192,14 +240,26 @@ class Pipeline:
 class English(Pipeline):
     """English keeps its punctuation as tokens, since the tagger reads it and tables have rows for some."""
 
-    def tokens(self, text: str) -> list[Token]:
-        return list(tokens_in(text))
+    def sentence_tokens(self, text: str) -> Iterator[list[Token]]:
+        return sentences_in(text)
+
+    def tokens(self, text: str, offset: int = 0) -> list[Token]:
+        return list(tokens_in(text, offset))
 
     def words(self, text: str) -> list[str]:
         return split_words(text)
 
     def content_words(self, text: str) -> set[str]:
         return {word for word in split_words(text.lower()) if len(word) > 1} - FUNCTION_WORDS
+
+    def _spelt_out(self, word: str) -> list[str]:
+        word = unaccented(word.casefold()).replace("'", "")
+        return self._full_forms.get(word, word).split()
+
+    @cached_property
+    def _full_forms(self) -> dict[str, str]:
+        full = {word.replace("'", ""): full for word, full in contractions().items() if word[0] != "'"}
+        return full | DIGITS_OF | {"&": "and", "percent": "%", "ok": "okay"}
 
 
 ENGLISH = English("en")  # also for a table that names no language

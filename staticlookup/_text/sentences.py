@@ -1,43 +1,33 @@
-"""Cutting text into tokens, sentences and passages that keep their places in it."""
+"""Splitting text into sentences and passages.
+
+Both ways to split sentences go by one list of stops and one of abbreviations. `sentences_in` takes text as anyone types
+it. `split_sentences` is many times faster, and takes edited prose, whose sentences do not start in lower case.
+"""
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
-_LETTER = r"(?:[^\W_]|[\u0300-\u036f])"
-_TOKEN = re.compile(
-    rf"""
-    (?:https?://|www\.)\S+ | [\w.+-]{{1,64}}+@\w[\w.-]+   # an address
-    | (?:[^\W\d_]\.){{2,}}                                # U.S.
-    | (?:Mrs?|Ms|Dr|Prof|St|vs)\.
-    | \d+(?:[.,:]\d+)+
-    | (?<=\w)['’](?:s|d|m|ll|re|ve)\b
-    | {_LETTER}++ (?> (?:-|['’](?!(?:s|d|m|ll|re|ve)\b)) {_LETTER}++ )*+ (?:\+\+|\#(?!\w))?
-    | \S
-    """,
-    re.VERBOSE | re.IGNORECASE,
+from staticlookup._text.tokens import Token, tokens_in
+
+# A look-behind has a fixed width, so abbreviations are grouped by length.
+_ABBREVIATIONS = (
+    "[A-Z]",
+    "Mr|Ms|Dr|St|Mt|Ft|Jr|Sr|Lt|No|vs|ca|cf|pp",
+    r"Mrs|Gen|Col|Sgt|Rev|Vol|Fig|e\.g|i\.e",
+    "Prof|Capt",
 )
-_STOPS = frozenset(".!?…。！？")
+_NOT_ABBREVIATED = "".join(rf"(?<!\b(?:{words})\.)" for words in _ABBREVIATIONS)
+_STOPS = ".!?।؟。"
+_STOP = f"[{_STOPS}…！？]{_NOT_ABBREVIATED}"
 _CLOSERS = frozenset("\"'”’)]")
 # From the best place to cut a long text to the worst.
 _BREAKS = [re.compile(pattern) for pattern in (r"\n\s*\n", r"[.!?][\"'”’)]?\s|[。！？]", r"\n", r"\s")]
 
 
-class Token(NamedTuple):
-    text: str
-    start: int
-    end: int
-
-
-def tokens_in(text: str, offset: int = 0) -> Iterator[Token]:
-    """Words and single marks. Hyphens stay in their words; `'s` and `'ll` stand apart, but `n't` does not."""
-    return (Token(found[0], offset + found.start(), offset + found.end()) for found in _TOKEN.finditer(text))
-
-
 def sentences_in(text: str) -> Iterator[list[Token]]:
     """A sentence ends at its stop, at an empty line, or before a line that does not start in lower case."""
     sentence: list[Token] = []
-    has_stopped = False
+    has_stopped, is_stop = False, re.compile(_STOP).match
     for token in tokens_in(text):
         if sentence:
             gap = text[sentence[-1].end : token.start]
@@ -49,13 +39,24 @@ def sentences_in(text: str) -> Iterator[list[Token]]:
                 yield sentence
                 sentence = []
         sentence.append(token)
-        has_stopped = token.text in _STOPS or (has_stopped and len(sentence) > 1 and token.text in _CLOSERS)
+        is_closer = has_stopped and len(sentence) > 1 and token.text in _CLOSERS
+        has_stopped = is_closer or is_stop(text, token.start) is not None
     if sentence:
         yield sentence
 
 
+def split_sentences(text: str) -> list[str]:
+    """Gives the sentences of paragraphs that stand one to a line."""
+    # A pattern that starts with one literal character is found several times faster.
+    for stop in filter(text.__contains__, _STOPS):
+        pieces = re.split(rf"""({re.escape(stop)}{_NOT_ABBREVIATED}["'”’)]?) +(?=[^\sa-zß-ÿа-я])""", text)
+        pieces[1::2] = [end + "\n" for end in pieces[1::2]]
+        text = "".join(pieces)
+    return text.split("\n")
+
+
 def passages_in(text: str, size: int) -> Iterator[tuple[int, int]]:
-    """Where each passage starts and ends. None is longer than `size`, nor much shorter than a third of it."""
+    """Gives where each passage starts and ends. None is longer than `size`, nor much shorter than a third of it."""
     start = 0
     while len(text) - start > size:
         earliest, latest = start + size // 3, min(start + size, len(text) - size // 3)

@@ -4,8 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from html.parser import HTMLParser
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from staticlookup._errors import InputError
@@ -22,10 +21,8 @@ from staticlookup._files.decoding import decoded, is_parquet, is_workbook, lines
 from staticlookup._files.disk import is_litter
 from staticlookup._files.sheets import Row, Sheet, heading_key, parse_sheet
 from staticlookup._text.english import counted
+from staticlookup._text.web_pages import page_paragraphs
 from staticlookup.documents._records import read_records
-
-_UNSEEN = ("script", "style", "template", "svg")
-_INLINE = ("a", "abbr", "b", "code", "em", "i", "mark", "s", "small", "span", "strong", "sub", "sup", "u", "wbr")
 
 MAX_BYTES = 1_000_000_000
 TEXT_HEADINGS = (
@@ -41,36 +38,10 @@ _SEPARATORS = ",;|\t"
 _STAND_INS = dict(zip(f"#{_SEPARATORS}", "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4", strict=True))  # which Unicode keeps unused
 
 
-class _Paragraphs(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.parts: list[str] = []
-        self._unseen = 0
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self._unseen += tag in _UNSEEN
-        self.parts.append("" if tag in _INLINE else "\n")
-
-    def handle_endtag(self, tag: str) -> None:
-        self._unseen -= tag in _UNSEEN and self._unseen > 0
-        self.parts.append("" if tag in _INLINE else "\n")
-
-    def handle_data(self, data: str) -> None:
-        if not self._unseen:
-            self.parts.append(data.replace("\n", " "))
-
-
 def _decode_page(path: Path, raw: bytes, encoding: str | None) -> str:
     # `decoded` refuses what starts as a page does, since elsewhere that is a download gone wrong.
     markup = decoded(path, re.sub(rb"(?i)^\s*<(!doctype html|html)", b"<body", raw), encoding)
-    page = _Paragraphs()
-    try:
-        page.feed(markup)
-        page.close()
-    except AssertionError as error:  # the parser's way of refusing a declaration
-        raise InputError(f"{path} cannot be read as a web page ({error!s:.80})") from None
-    paragraphs = (" ".join(line.split()) for line in "".join(page.parts).split("\n"))
-    return "\n\n".join(filter(None, paragraphs))
+    return "\n\n".join(chain.from_iterable(page_paragraphs(path, [markup], is_prose=False)))
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 import bz2
 import contextlib
+import csv
 import glob
 import gzip
 import html
-import itertools
 import json
 import lzma
 import re
@@ -14,13 +14,14 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from io import TextIOWrapper
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from staticlookup import InputError
 from staticlookup._files.disk import is_litter, is_same_place, names_in
 from staticlookup._store.manifest import Manifest
-from staticlookup_builder.corpus.markup import paragraphs_of_page, paragraphs_of_sheet
+from staticlookup._text.web_pages import page_paragraphs
 from staticlookup_builder.runtime.work import is_work_or_store
 
 if sys.version_info >= (3, 14):
@@ -156,11 +157,12 @@ def _is_text(line: str) -> bool:
 
 def _paragraphs(path: Path, blocks: Iterator[tuple[int, list[str]]], text_field: str) -> Iterator[list[str]]:
     if (markup := markup_of(path)) in (".csv", ".tsv"):
-        return paragraphs_of_sheet(path, blocks, text_field, tabs=markup == ".tsv", longest=MAX_RECORD_CHARS)
+        lines = (f"{line}\n" for _, block in blocks for line in block)
+        return _paragraphs_of_sheet(path, lines, text_field, tabs=markup == ".tsv")
     if markup in (".html", ".htm", ".xhtml"):
-        return paragraphs_of_page(blocks)
+        return page_paragraphs(path, ("".join(f"{line}\n" for line in block) for _, block in blocks), is_prose=True)
     first = next((block for block in blocks if any(map(str.strip, block[1]))), (0, []))
-    blocks = itertools.chain([first], blocks)
+    blocks = chain([first], blocks)
     opening = next(filter(None, map(str.lstrip, first[1])), "")
     if opening.startswith(("<mediawiki", "<?xml", "<page>")):
         raise InputError(
@@ -176,6 +178,37 @@ def _paragraphs(path: Path, blocks: Iterator[tuple[int, list[str]]], text_field:
     if re.match(r'\{\s*"', opening) or {".jsonl", ".ndjson", ".json"} & set(Path(path.name.lower()).suffixes):
         return (_paragraphs_of_records(path, *block, text_field) for block in blocks)
     return (list(map(_without_wikitext_marks, lines)) for _, lines in blocks)
+
+
+def _paragraphs_of_sheet(path: Path, lines: Iterator[str], text_field: str, tabs: bool) -> Iterator[list[str]]:
+    """Reads the column that `text_field` heads or numbers, or else of the only one."""
+    first = next((line for line in lines if line.strip()), "")
+    delimiter = "\t" if tabs else max(",;\t", key=first.count)
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARS))
+    # Few programs quote the cells of a TSV, and its sentences may well open with a quotation mark.
+    rows = csv.reader(
+        chain([first], lines), delimiter=delimiter, quoting=csv.QUOTE_NONE if tabs else csv.QUOTE_MINIMAL, strict=True
+    )
+    try:
+        header = next(rows)
+        names = [name.strip(' "').casefold() for name in header]
+        if text_field.casefold() in names:
+            column = names.index(text_field.casefold())
+        elif len(names) <= 1 or text_field in map(str, range(1, len(names) + 1)):
+            column = int(text_field) - 1 if len(names) > 1 else 0
+            yield header[column : column + 1]
+        else:
+            raise InputError(
+                f"{path} has no column {text_field!r}; its first row is {header!r:.200}. Give the heading or the "
+                "number of the column of text with --set text_field=NAME"
+            )
+        for row in rows:
+            if len(names) > 1 and any(row[len(names) :]):
+                raise csv.Error(f"expected {len(names)} cells, found {len(row)}")
+            cells = row[column : column + 1] if len(names) > 1 else [delimiter.join(row)]
+            yield [line for cell in cells for line in cell.splitlines()]
+    except csv.Error as error:
+        raise InputError(f"{path} line {rows.line_num}: {error}; check its separators and quotation marks") from None
 
 
 def _paragraphs_of_records(path: Path, first: int, lines: list[str], text_field: str) -> list[str]:

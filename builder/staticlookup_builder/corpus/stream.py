@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,41 +13,14 @@ from typing import Any, NamedTuple, TypeVar
 
 from staticlookup import InputError
 from staticlookup._files.disk import sha256
+from staticlookup._text.pipeline import ENGLISH
 from staticlookup_builder.corpus.files import find_files, markup_of, paragraphs_of, read_paragraphs
 from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.recipe import WORDNET_CORPUS, Recipe
 from staticlookup_builder.runtime.processes import read_ahead
 from staticlookup_builder.runtime.progress import note, progress_bar
 
-# Every repeat is bounded or cannot be entered twice, so that a long line of brackets costs linear time.
-# A bracket straight after a word is code, as in `rows[i](x)`.
-_MARKDOWN = re.compile(r"!?(?<![\w\]])\[([^\[\]]{0,500}+)\]\((?>[^()\[]|\([^()]{0,200}+\)){0,2000}+\)")
-_BY_REFERENCE = re.compile(r"(?<![\w\[\]])\[([^\W\d][^\[\]]{0,500}+)\]\[[^\[\]]{0,100}+\]")
-_DEFINITION = re.compile(r"\[[^\^\[\]][^\[\]]{0,100}+\]: ++\S*[./]\w\S*+(?: ++[\"'(].*)?")
-_TAG = re.compile(r"<(?:a|img) [^<>]{0,2000}+>|</a>")
-_ADDRESS = re.compile(
-    r" ?<?\b(?:[a-z]{2,10}://|www\.(?=\w)|mailto:)(?>[^\s<>\"()\[\]]|\([^\s()]{0,200}+\))++>?"
-    r"| ?<?(?<![\w.+-])[\w.+-]{1,64}+@[\w-]++(?>\.[a-z][\w-]++)++>?",
-    re.IGNORECASE,
-)
-_SIGNS = ("://", "www.", "](", "][", "]: ", "<a ", "<img ", "@")
-_LONGEST_DEFINITION = 2000
-_CLOSING = ".,;:!?'’”"
-
 MAX_CONTEXT_CHARS = 4000
-
-# A look-behind has a fixed width, so abbreviations are grouped by length.
-_ABBREVIATIONS = (
-    "[A-Z]",
-    "Mr|Ms|Dr|St|Mt|Ft|Jr|Sr|Lt|No|vs|ca|cf|pp",
-    r"Mrs|Gen|Col|Sgt|Rev|Vol|Fig|e\.g|i\.e",
-    "Prof|Capt",
-)
-_NOT_ABBREVIATED = "".join(rf"(?<!\b(?:{words})\.)" for words in _ABBREVIATIONS)
-# A pattern to a mark, since a pattern that starts with one literal character is found several times faster.
-_SENTENCE_ENDS = {
-    mark: re.compile(rf"""({re.escape(mark)}{_NOT_ABBREVIATED}["'”’)]?) +(?=[^\sa-zß-ÿа-я])""") for mark in ".!?।؟。"
-}
 
 Item = TypeVar("Item")
 
@@ -58,39 +30,10 @@ _FED_BY_ONE_READER = 3  # processes, if it has xz to unpack
 _PARAGRAPHS_TO_A_REPORT = 1024
 
 IN_MEMORY = "(in memory)"
-_READING_VERSION = 2  # raise it when a corpus would give other contexts
+_READING_VERSION = 3  # raise it when a corpus would give other contexts
 # A long run of Thai, Lao, Burmese, Khmer, kana or Han.
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{24,}|[\u3040-\u30ff\u4e00-\u9fff]{8,}")
 _OPENING_PARAGRAPHS = 20
-
-
-def without_links(paragraph: str) -> str:
-    """The text of Markdown's and HTML's links stays; web and e-mail addresses go."""
-    # A single character is found many times faster than a longer sign.
-    suspect = "/" in paragraph or "]" in paragraph or "<" in paragraph or "@" in paragraph or "www." in paragraph
-    if not (suspect and any(map(paragraph.__contains__, _SIGNS))):
-        return paragraph
-    if len(paragraph) < _LONGEST_DEFINITION and _DEFINITION.fullmatch(paragraph):
-        return ""
-    for _ in range(2):  # an image may be a link's text
-        paragraph = _MARKDOWN.sub(r"\1", paragraph)
-    paragraph = _TAG.sub("", _BY_REFERENCE.sub(r"\1", paragraph))
-    return _ADDRESS.sub(_closing_marks, paragraph).strip()
-
-
-def _closing_marks(address: re.Match[str]) -> str:
-    """A full stop after an address belongs to the sentence."""
-    return address[0][len(address[0].rstrip(_CLOSING)) :]
-
-
-def split_sentences(text: str) -> list[str]:
-    """The sentences of paragraphs that stand one to a line."""
-    for mark, pattern in _SENTENCE_ENDS.items():
-        if mark in text:
-            pieces = pattern.split(text)
-            pieces[1::2] = [end + "\n" for end in pieces[1::2]]
-            text = "".join(pieces)
-    return text.split("\n")
 
 
 def cut_to_length(context: str) -> list[str]:
@@ -171,8 +114,8 @@ class Splitter:
     dropped: int = 0
 
     def split(self, paragraphs: list[str]) -> list[str]:
-        text = "\n".join(filter(None, (without_links(unicodedata.normalize("NFC", each)) for each in paragraphs)))
-        every = (split_sentences(text) if self.sentences else text.split("\n")) if text else []
+        text = ENGLISH.prose(paragraphs)
+        every = (ENGLISH.sentences(text) if self.sentences else text.split("\n")) if text else []
         # A single character is found many times faster than two.
         contexts = [each for each in every if not (("{" in each and "{{" in each) or ("[" in each and "[[" in each))]
         self.dropped += len(every) - len(contexts)

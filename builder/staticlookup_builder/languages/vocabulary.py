@@ -13,7 +13,7 @@ from staticlookup._text.normalise import has_latin_letter
 from staticlookup._text.pipeline import Pipeline
 from staticlookup._text.tokens import has_word
 from staticlookup_builder.corpus.files import read_paragraphs
-from staticlookup_builder.corpus.stream import cut_to_length, split_sentences
+from staticlookup_builder.corpus.stream import cut_to_length
 from staticlookup_builder.languages.morphology import Morphology
 from staticlookup_builder.languages.wordnets import Senses
 
@@ -71,7 +71,7 @@ class OwnText:
         counts: Counter[str] = Counter()
         self._uses: dict[str, list[Use]] = defaultdict(list)
         for paragraph in (paragraph for file in files for paragraph in read_paragraphs(file, "text")):
-            for sentence in (part for whole in split_sentences(paragraph) for part in cut_to_length(whole)):
+            for sentence in (part for whole in pipeline.sentences(paragraph) for part in cut_to_length(whole)):
                 for start, end in self._spans(sentence):
                     counts[form := pipeline.lower(pipeline.normal(sentence[start:end]))] += 1
                     if _FEWEST_USES <= counts[form] < _FEWEST_USES + _CONTEXTS:

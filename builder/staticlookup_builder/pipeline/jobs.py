@@ -1,6 +1,7 @@
 """What the corpus scan looks for, and what the model is asked, for each source of a vector."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +10,6 @@ import numpy as np
 
 from staticlookup._maths.linalg import Array
 from staticlookup._text.normalise import as_scanned
-from staticlookup._text.tokens import blank_punctuation
 from staticlookup_builder.corpus.sampling import Sample, Target
 from staticlookup_builder.corpus.tokens import CAPITALISED, CASES, LOWER, OPENING, Tokens
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS, inflections
@@ -169,7 +169,8 @@ def _wordnet_examples(build_keys: BuildKeys, wordnet: WordNet) -> Iterator[Tagge
             lemma = wordnet.senses[key].lemma.lower()
             forms |= dict.fromkeys([*inflections(lemma, synset.pos, wordnet), lemma], key)
         for example in synset.examples:
-            words = f" {blank_punctuation(example.lower())} "
+            # A space for each sign that is no part of a word lets every word keep its place.
+            words = " " + re.sub(r"[^\w.']|\.$|'(?=s\b)", " ", example.lower()) + " "
             found = {key: (words.find(f" {form} "), form) for form, key in forms.items() if f" {form} " in words}
             yield TaggedSentence(example, [(start, start + len(form), key) for key, (start, form) in found.items()])
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from staticlookup._maths.linalg import Array
 from staticlookup._text.english import counted
+from staticlookup._text.pipeline import ENGLISH
 from staticlookup_builder.corpus.sampling import Sample
-from staticlookup_builder.corpus.stream import split_sentences
 from staticlookup_builder.pipeline import jobs
 from staticlookup_builder.pipeline.plan import Plan
 from staticlookup_builder.recipe import Recipe
@@ -130,7 +130,7 @@ def _in_sentences(sample: Sample) -> Sample:
     text, shift = np.empty_like(sample.text), np.empty_like(sample.start)
     for i, (source, start, end) in enumerate(zip(sample.text, sample.start, sample.end, strict=True)):
         paragraph, left, right = sample.texts[source], 0, 0
-        for sentence in split_sentences(paragraph):
+        for sentence in ENGLISH.sentences(paragraph):
             begins = paragraph.index(sentence, right)
             left, right = begins if begins <= start else left, begins + len(sentence)
             if right >= end:

@@ -12,18 +12,17 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from staticlookup._table import Table
+from staticlookup._text.languages import NEGATIONS
+from staticlookup._text.tokens import links_in
 from staticlookup.documents._duplicates.typos import Typos
 from staticlookup.documents._duplicates.wording import (
-    FIXED_IN_PLACE,
     INTERCHANGEABLE,
     LABELS,
     MARKERS,
-    NEGATIONS,
     Wording,
     Words,
     has_opposites,
     is_fact,
-    links_in,
 )
 
 COPY_SCORE = 0.95  # the least that a copy scores
@@ -102,7 +101,7 @@ class Comparer:
             else:
                 gaps.append(gap)
         ours, theirs = _sides(retyped)
-        is_moved = self._wording.is_english and FIXED_IN_PLACE.intersection(ours).intersection(theirs)
+        is_moved = self._wording.fixed_in_place.intersection(ours).intersection(theirs)
         return None if is_moved and not gaps else gaps
 
     def _dropped(self, gap: Gap, first: Text, second: Text) -> Gap | None:

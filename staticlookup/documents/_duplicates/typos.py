@@ -12,8 +12,9 @@ from staticlookup._lookup.lexicon import rows_in_any_case
 from staticlookup._lookup.weights import corpus_size
 from staticlookup._store.read import StoredTable
 from staticlookup._text.english import rarer_spellings, regional_spellings
+from staticlookup._text.languages import NEGATIONS
 from staticlookup._text.normalise import unaccented
-from staticlookup.documents._duplicates.wording import MARKERS, NEGATIONS, is_fact
+from staticlookup.documents._duplicates.wording import MARKERS, is_fact
 
 # A table has rows for common misspellings too. Below this count, a word that has no senses may be one.
 _LEAST_FREQUENCY = 30

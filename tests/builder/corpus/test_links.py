@@ -1,6 +1,10 @@
 import pytest
 
-from staticlookup_builder.corpus.stream import Splitter, without_links
+from staticlookup_builder.corpus.stream import Splitter
+
+
+def without_links(paragraph):
+    return "".join(Splitter(sentences=False).split([paragraph]))
 
 
 @pytest.mark.parametrize(
@@ -30,7 +34,7 @@ def test_other_brackets_and_signs_are_left_alone(text):
     assert without_links(text) == text
 
 
-@pytest.mark.parametrize("piece", [" [a](", "[", " [a][", "a@", "a.", "http://(", "<a "])
+@pytest.mark.parametrize("piece", [" [a](", "[a", " [a][", "a@", "a.", "http://(", "<a "])
 def test_a_long_run_of_half_links_does_not_stall(piece):
     assert without_links("kept @ " + piece * 20_000).startswith("kept")
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from staticlookup import InputError
 from staticlookup_builder.corpus import files
-from staticlookup_builder.corpus.stream import MAX_CONTEXT_CHARS, Corpus, split_sentences, window_around
+from staticlookup_builder.corpus.stream import MAX_CONTEXT_CHARS, Corpus, Splitter, window_around
 from staticlookup_builder.corpus.tokens import Tokens
 from staticlookup_builder.recipe import Recipe
 from tests.platforms.simulated import ignore_case
@@ -200,7 +200,7 @@ def test_sentences_end_where_a_reader_would_end_them():
         "Он ушёл.",
         "Да!",
     ]
-    assert split_sentences(" ".join(sentences)) == sentences
+    assert Splitter(sentences=True).split([" ".join(sentences)]) == sentences
 
 
 def test_a_window_counts_words_on_each_side():

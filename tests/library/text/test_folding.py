@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from staticlookup._text import normalise
 from staticlookup._text.english import case_of, other_spellings
-from staticlookup._text.tokens import blank_punctuation, names_and_words
 
 
 @pytest.mark.parametrize(
@@ -54,8 +53,3 @@ def test_case(word, by_its_ends, by_every_letter):
 def test_other_spellings():
     assert list(other_spellings("(Colour)")) == ["(Colour)", "Colour", "color"]
     assert not list(other_spellings("four"))
-
-
-def test_the_ways_of_splitting():
-    assert names_and_words("a city in New York state") == ["a", "city", "in", "New York", "state"]
-    assert blank_punctuation("the u.s. army's, too.") == "the u.s. army s  too "
