@@ -19,6 +19,7 @@ from pathlib import Path
 import numpy as np
 
 import staticlookup
+from staticlookup._table import stored_of
 from staticlookup.documents import Index
 
 BATCH = 10_000
@@ -26,7 +27,7 @@ QUERIES = 20
 
 
 def make_texts(table: staticlookup.Table, count: int) -> list[str]:
-    glosses = [gloss.split() for gloss in table._stored.part("synsets").texts("gloss")]
+    glosses = [gloss.split() for gloss in stored_of(table).part("synsets").texts("gloss")]
     random = np.random.default_rng(0)
     return [" ".join(glosses[a][:8] + glosses[b][-8:]) for a, b in random.integers(len(glosses), size=(count, 2))]
 

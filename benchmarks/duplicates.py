@@ -15,7 +15,7 @@ import string
 import time
 from pathlib import Path
 
-import staticlookup
+from staticlookup._table import stored_of
 from staticlookup.documents import Index
 
 PAIRS = Path(__file__).with_name("duplicate_pairs.tsv")
@@ -111,7 +111,7 @@ def score(part: str, threshold: float, shows_errors: bool) -> None:
 
 def measure_time(count: int, threshold: float) -> None:
     chance = random.Random(0)
-    glosses = [gloss.split() for gloss in staticlookup.load()._stored.part("synsets").texts("gloss")]
+    glosses = [gloss.split() for gloss in stored_of(None).part("synsets").texts("gloss")]
     prose = [" ".join(chance.choice(glosses)[:8] + chance.choice(glosses)[-8:]) for _ in range(count * 5 // 6)]
     sets = {
         "Different sentences": lambda: with_copies(prose, chance),

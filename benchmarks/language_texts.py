@@ -12,8 +12,7 @@ import numpy as np
 
 import staticlookup
 from benchmarks.languages import row
-from staticlookup._lookup.language import language_of
-from staticlookup._table import stored_of
+from staticlookup._table import lexicon_of, stored_of
 
 DECLARATIONS = {
     "ar": "arb", "de": "deu", "es": "spa", "fi": "fin", "fr": "fra", "he": "heb", "hi": "hin", "id": "ind",
@@ -44,7 +43,7 @@ def declaration(table):
     row("Code", "Running words with a row", f"Articles matched, of {ARTICLES}")
     for code, name in DECLARATIONS.items():
         language, texts = table.language(code), articles(name)
-        rules = language_of(stored_of(language))
+        rules = lexicon_of(language)
         words = [word.text for text in texts for word in rules.split(text) if word.text[0].isalpha()]
         found = np.mean([rules.find_loosely(word) is not None for word in words])
         row(code, f"{found:.0%}", round(ARTICLES * matched(language.encode(texts), english)))

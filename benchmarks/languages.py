@@ -15,11 +15,10 @@ import numpy as np
 import wordfreq
 
 import staticlookup
-from staticlookup._lookup.language import language_of
 from staticlookup._maths.linalg import unit
 from staticlookup._search.exact import nearest_rows
 from staticlookup._sources.opening import installed_languages
-from staticlookup._table import stored_of
+from staticlookup._table import lexicon_of, stored_of
 from staticlookup._text.tokens import has_word
 from staticlookup.evaluate import _datasets, evaluate
 from staticlookup.evaluate._tasks.catalogue import load_task
@@ -76,7 +75,7 @@ def translation(table, place, work):
         for path in (path for path in _datasets.DataFolder().files(dataset) if "train" not in path.name):
             for english, own in (line.split("\t") for line in path.read_text(encoding="utf-8").splitlines()):
                 wanted.setdefault(english, []).append(own)
-        rules = language_of(stored_of(language))
+        rules = lexicon_of(language)
         keys = language.index_to_key[: int((rules.words.numbers("minor") == 0).sum())]
         model = language.about["model"]
         teacher = WordTeacher(model["id"], model["revision"], "auto", "auto", WorkFolder(work))

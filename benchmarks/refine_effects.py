@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 import staticlookup
-from staticlookup._lookup.lexicon import RowFinder
+from staticlookup._lookup.lexicon import Lexicon
 from staticlookup._maths.linalg import unit
 from staticlookup._maths.rsa import rsa
 from staticlookup._maths.statistics import spearman
@@ -55,7 +55,7 @@ def refined(data: TableData, chain: str) -> TableData:
 
 def pair_scores(data: TableData, names: list[str]) -> list[float]:
     words = data.parts["words"]
-    find, scores = RowFinder(words.keys), []
+    find, scores = Lexicon(words.keys).find, []
     for pairs in map(task, names):
         rows, known, _ = find_pairs(zip(pairs.first, pairs.second, strict=True), find, find)
         scores.append(spearman(RatedPairs(rows, pairs.ratings[known]).cosines(words.matrix), pairs.ratings[known]))

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 import staticlookup
-from staticlookup._lookup.columns import pos_of_synset
+from staticlookup._lookup.senses import pos_of_synset
 from staticlookup.evaluate._tasks.catalogue import load_task
 
 SETS = ("wsd-dev", "everyday-dev", "wsd", "everyday")

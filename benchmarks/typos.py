@@ -18,8 +18,8 @@ from pathlib import Path
 import numpy as np
 
 import staticlookup
-from staticlookup._lookup.lexicon import find_row
 from staticlookup._lookup.typos import Typos
+from staticlookup._table import lexicon_of
 
 MOST_MISSPELLINGS, MOST_WORDS = 3000, 800
 COMMON = 10_000  # a misspelling is common if its word is among so many keys
@@ -67,24 +67,26 @@ def sample(table: staticlookup.Table, words: Iterable[str], half: str, most: int
     plain = {word.lower() for word in words if re.fullmatch("[A-Za-z]{3,}", word)}
     hashed = sorted((zlib.crc32(word.encode()), word) for word in plain)
     own = (word for number, word in hashed if number % 2 == (half == "test"))
-    return list(islice((word for word in own if not find_row(table._part, word)), most))
+    return list(islice((word for word in own if not lexicon_of(table).match(word)), most))
 
 
 def is_meant(table: staticlookup.Table, key: str, meant: str) -> bool:
-    found = find_row(table._part, meant)
-    return key.lower() == meant.lower() or (found is not None and table._part.keys[found[0]] == key)
+    found = lexicon_of(table).match(meant)
+    return key.lower() == meant.lower() or (found is not None and lexicon_of(table).keys[found[0]] == key)
 
 
 def fit(table: staticlookup.Table, typos: dict[str, str], words: list[str]) -> dict[str, float]:
     """A conditional logit, in which each word chooses one of its readings, or none at log odds 0."""
     from scipy.optimize import minimize
 
-    channel, texts = Typos(table._part, table._near), [*typos, *words]
+    channel, texts = Typos(lexicon_of(table).near, lexicon_of(table).is_name), [*typos, *words]
     readings = [(i, reading) for i, text in enumerate(texts) for reading in channel.readings(text)]
     names = list(dict.fromkeys(name for _, reading in readings for name in reading.signs))
     signs = np.array([[reading.signs.get(name, 0) for name in names] for _, reading in readings], float)
     owner = np.array([i for i, _ in readings])
-    right = np.array([is_meant(table, table._part.keys[r.position], typos.get(texts[i], "")) for i, r in readings])
+    right = np.array(
+        [is_meant(table, lexicon_of(table).keys[r.position], typos.get(texts[i], "")) for i, r in readings]
+    )
     stays = np.bincount(owner, right) == 0
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
@@ -107,7 +109,7 @@ def report(table: staticlookup.Table, typos: dict[str, str], real: dict[str, lis
         return bool(corrections) and is_meant(table, corrections[0][1], typos[word.lower()])
 
     common = [typo for typo, meant in typos.items() if table.get_index(meant, COMMON) < COMMON]
-    known = [typo for typo, meant in typos.items() if find_row(table._part, meant)]
+    known = [typo for typo, meant in typos.items() if lexicon_of(table).match(meant)]
     wrong = {"codespell, of common words": common, "codespell, of any word with a row": known, "codespell, all": typos}
     for name, words in (wrong | real).items():
         shares = (f"{np.mean([is_right(case(word)) for word in words]):.1%}" for case in (str.lower, str.capitalize))

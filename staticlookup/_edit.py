@@ -6,9 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from staticlookup._errors import InputError
-from staticlookup._lookup.columns import lemmas_of, optional_part
-from staticlookup._lookup.senses import sense_positions
-from staticlookup._lookup.weights import corpus_size
+from staticlookup._lookup import open_lexicon
 from staticlookup._maths.linalg import Affine, fit_spectrum
 from staticlookup._store.data import LETTERS, LEVELS, TRANSFORM, WORD_PARTS, Part, TableData
 from staticlookup._store.read import StoredTable
@@ -22,11 +20,11 @@ def _keep_words(table: StoredTable, data: TableData, positions: list[int]) -> Ta
     if not positions:
         raise InputError("the list of words to keep is empty")
     parts = {**data.parts, "words": data.parts["words"].select(positions)}
-    words = parts["words"].keys
-    lemmas = set(map(spaced, words)) | {spaced(lemma) for word in words for _, lemma in lemmas_of(table, word)}
+    words, lexicon = parts["words"].keys, open_lexicon(table)
+    lemmas = set(map(spaced, words)) | {spaced(lemma) for word in words for _, lemma in lexicon.lemmas(word)}
     names: set[str] = set()
-    if (senses := optional_part(table, "senses")) is not None:
-        kept = {position for word in words for position in sense_positions(senses, word, None)}
+    if "senses" in parts:
+        kept = {position for word in words for position in lexicon.senses(word)}
         parts["senses"] = parts["senses"].select(sorted(kept))
         names.update(parts["senses"].texts.get("synset", ()))
     for name in parts.keys() & {"synsets", "concepts"}:
@@ -35,7 +33,7 @@ def _keep_words(table: StoredTable, data: TableData, positions: list[int]) -> Ta
         parts["forms"] = _mentioning(parts["forms"], {f"{pos}:{lemma}" for lemma in lemmas for pos in "nvar"}, set())
     about = dict(data.about)
     if "frequency" in parts["words"].numbers:
-        about["corpus_words"] = corpus_size(table.part("words"))
+        about["corpus_words"] = lexicon.weights.corpus_size
     # The sentence rows would outweigh a few words many times over.
     extras = {name: tensors for name, tensors in data.extras.items() if name in (TRANSFORM, LETTERS)}
     return TableData(parts, about, extras)

@@ -12,8 +12,8 @@ import numpy as np
 
 from staticlookup._errors import InputError
 from staticlookup._files.decoding import NO_OPTION, lines_of, read_text
+from staticlookup._lookup.arguments import Terms, direction
 from staticlookup._lookup.results import Neighbour
-from staticlookup._lookup.terms import Terms, direction
 from staticlookup._maths.linalg import Floats
 from staticlookup._maths.rsa import movers_distance
 from staticlookup._sources.vector_files.writing import is_own_notice, notice_path, write_keyed, write_notice

@@ -4,11 +4,12 @@ import copy
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
-from staticlookup._errors import UnknownKeyError
 from staticlookup._forking import cached_property
-from staticlookup._lookup.language import language_of
+from staticlookup._lookup import open_lexicon
+from staticlookup._lookup.arguments import Key, as_list, as_text, as_texts
+from staticlookup._lookup.lexicon import StoredLexicon, WordLexicon
 from staticlookup._lookup.results import ScoredSense, Sense, Synset, Tag
 from staticlookup._lookup.senses import (
     check_version,
@@ -17,18 +18,16 @@ from staticlookup._lookup.senses import (
     find_sense,
     find_synset,
     is_sense_key,
-    sense_positions,
 )
-from staticlookup._lookup.terms import Key, as_list, as_text, as_texts
 from staticlookup._maths.linalg import Floats
 from staticlookup._sources.names import Source
 from staticlookup._sources.opening import open_language, open_stored, pickled, reopen
 from staticlookup._store.data import LEVELS
 from staticlookup._store.encoder import read_sentence_rows
 from staticlookup._store.provenance import table_digest
-from staticlookup._store.read import Fetch, StoredPart, StoredTable
+from staticlookup._store.read import Fetch, StoredTable
 from staticlookup._store.tensors import dtype_after_moving
-from staticlookup._vectors import Vectors
+from staticlookup._vectors import Vectors, vectors_at
 
 if TYPE_CHECKING:
     from staticlookup._encode.sentence_rows import RowSums
@@ -37,15 +36,14 @@ if TYPE_CHECKING:
     from staticlookup._tagging.tagger import Disambiguator
 
 
-__all__ = ["Table", "load", "stored_of"]
-
-
 class Table(Vectors):
     """What `load` returns. A table may lack any level; using one that it lacks raises `TableError`."""
 
+    _lexicon: WordLexicon
+
     def __init__(self, stored: StoredTable) -> None:
+        super().__init__(open_lexicon(stored))
         self._stored = stored
-        self._levels = {"words": self} if "words" in stored.manifest.parts else {}
         self._languages: dict[str, Table] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -77,22 +75,22 @@ class Table(Vectors):
     @property
     def words(self) -> Vectors:
         """The word level. Raises `TableError` if the table has none."""
-        return self._level("words")
+        return vectors_at(self, "words")
 
     @property
     def senses(self) -> Vectors:
         """The sense level. Raises `TableError` if the table has none."""
-        return self._level("senses")
+        return vectors_at(self, "senses")
 
     @property
     def concepts(self) -> Vectors:
         """The concept level. Raises `TableError` if the table has none."""
-        return self._level("concepts")
+        return vectors_at(self, "concepts")
 
     @property
     def synsets(self) -> Vectors:
         """The synset level. Raises `TableError` if the table has none."""
-        return self._level("synsets")
+        return vectors_at(self, "synsets")
 
     def language(self, language: str | os.PathLike[str]) -> "Table":
         """Another language's table in this one's space, by its ISO 639-1 code or the folder that `builder language`
@@ -109,13 +107,13 @@ class Table(Vectors):
         """The senses of `word` in WordNet's order, then those of the lemmas that it is an inflection of; none for an
         unknown word. Raises `InputError` for an unknown `pos`, and `TableError` if the table has no senses."""
         senses = self._stored.part("senses")
-        return describe_senses(senses, sense_positions(senses, as_text(word, "word"), pos))
+        return describe_senses(senses, self._lexicon.senses(as_text(word, "word"), pos))
 
     def sense(self, key: str) -> Sense:
         """The sense with this sense key. Raises `UnknownKeyError`, or `TableError` if the table has no senses."""
         senses = self._stored.part("senses")
         if (position := find_sense(senses, as_text(key, "a sense key"))) is None:
-            raise UnknownKeyError(key, self.senses._near.suggestions(key))
+            raise self._lexicon.level("senses").unknown(key)
         return describe_senses(senses, [position])[0]
 
     def synset(self, reference: str, *, wordnet: str | None = None) -> Synset:
@@ -128,7 +126,7 @@ class Table(Vectors):
         if not is_sense_key(as_text(reference, "a synset's name, sense key or offset")):
             check_version(self._stored, wordnet)
         if (position := find_synset(part, reference)) is None:
-            raise UnknownKeyError(reference, self.synsets._near.suggestions(reference))
+            raise self._lexicon.level("synsets").unknown(reference)
         return describe_synset(part, position)
 
     def disambiguate(self, word: str, context: str, pos: str | None = None) -> list[ScoredSense]:
@@ -188,16 +186,12 @@ class Table(Vectors):
         return Table(StoredTable(target))
 
     @cached_property
-    def _part(self) -> StoredPart:  # type: ignore[override]
-        return self._stored.part("words")
-
-    @cached_property
     def _disambiguator(self) -> "Disambiguator | Reader":
         from staticlookup._tagging.tagger import Disambiguator
 
         if self._reader:
             return self._reader
-        return Disambiguator(self._stored.part("senses"), self._word_sums(marks=False).weighted_total)
+        return Disambiguator(self._lexicon, self._word_sums(marks=False).weighted_total)
 
     @cached_property
     def _encoder(self) -> "RowSums | WordSums | Reader":
@@ -210,17 +204,16 @@ class Table(Vectors):
 
     @cached_property
     def _reader(self) -> "Reader | None":
-        if (language := language_of(self._stored)) is None:
-            return None
+        from staticlookup._lookup.language import Language
         from staticlookup._tagging.language import Reader
 
-        return Reader(language, self._composer, self._weights)
+        return Reader(self._lexicon) if isinstance(self._lexicon, Language) else None
 
     def _word_sums(self, marks: bool) -> "WordSums":
         """Marks serve to compare a text with another text. Against anything else they would be noise."""
         from staticlookup._encode.word_rows import WordSums
 
-        return WordSums(self._part, self._composer, self._weights, marks=marks)
+        return WordSums(self._lexicon, marks=marks)
 
 
 def _reopened(folder: Path | None, fetch: Fetch | None, language: str | Path | None = None) -> Table:
@@ -244,3 +237,12 @@ def load(source: Source = None) -> Table:
 def stored_of(source: Table | Source) -> StoredTable:
     """For functions that take an open table as well as anything that `load` takes."""
     return source._stored if isinstance(source, Table) else open_stored(source)
+
+
+@overload
+def lexicon_of(vectors: Table) -> WordLexicon: ...
+@overload
+def lexicon_of(vectors: Vectors) -> StoredLexicon: ...
+def lexicon_of(vectors: Vectors) -> StoredLexicon:
+    """Gives the lexicon that an open table or level answers from, with all that it has worked out so far."""
+    return vectors._lexicon

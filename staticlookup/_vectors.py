@@ -3,46 +3,26 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from heapq import nlargest
-from itertools import chain
-from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 import numpy as np
 
 from staticlookup._errors import InputError, UnknownKeyError
 from staticlookup._forking import cached_property
-from staticlookup._lookup.columns import number_at
-from staticlookup._lookup.lexicon import find_key, find_row, has_names, names_meant, same_word_keys
-from staticlookup._lookup.neighbours import Neighbours
+from staticlookup._lookup import open_lexicon
+from staticlookup._lookup.arguments import KEY_TYPES, Key, Term, Terms, as_list, as_text, as_texts, direction, whole
+from staticlookup._lookup.lexicon import StoredLexicon
+from staticlookup._lookup.neighbours import Conditions, Neighbours, row_window
 from staticlookup._lookup.results import Match, Matches, Neighbour
-from staticlookup._lookup.terms import (
-    KEY_TYPES,
-    EmptyListError,
-    Key,
-    Term,
-    Terms,
-    as_list,
-    as_text,
-    as_texts,
-    checked_vector,
-    cosine,
-    direction,
-    row_window,
-    weighted_terms,
-    whole,
-)
-from staticlookup._lookup.typos import NearKeys
-from staticlookup._lookup.weights import Weights
 from staticlookup._maths.linalg import Array, Floats, row_norms, unit
 from staticlookup._sources.opening import pickled, reopen
 from staticlookup._store.data import LEVELS
-from staticlookup._store.read import Fetch, StoredPart
-from staticlookup._text.tokens import has_word
+from staticlookup._store.read import Fetch
 
-if TYPE_CHECKING:
-    from staticlookup._lookup.compose import Composer
+
+class EmptyListError(InputError, ZeroDivisionError):
+    """gensim's `n_similarity` raises ZeroDivisionError, which scripts catch."""
 
 
 class Vectors(Mapping[str, Floats]):
@@ -53,46 +33,45 @@ class Vectors(Mapping[str, Floats]):
     `TableError`.
     """
 
-    def __init__(self, part: StoredPart) -> None:
-        self._part = part
-        self._stored = part.table
-        self._levels = {part.name: self}
+    def __init__(self, lexicon: StoredLexicon) -> None:
+        self._lexicon = lexicon
+        self._levels = {lexicon.name: self}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Sent to another process, it opens the same files there instead of carrying their contents."""
-        folder, fetch, *language = pickled(self._stored)
-        return _reopened, (folder, fetch, self._part.name, *language)
+        folder, fetch, *language = pickled(self._lexicon.table)
+        return _reopened, (folder, fetch, self._lexicon.name, *language)
 
     def __repr__(self) -> str:
-        return f"<Vectors: {len(self):,} {self._part.name} in {self.vector_size} dimensions>"
+        return f"<Vectors: {len(self):,} {self._lexicon.name} in {self.vector_size} dimensions>"
 
     # A mapping would compare by contents, which arrays cannot do.
     __eq__ = object.__eq__
     __hash__ = object.__hash__
 
     def __len__(self) -> int:
-        return len(self._part)
+        return len(self._lexicon.part)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._part.keys)
+        return iter(self._lexicon.keys)
 
     def __contains__(self, key: object) -> bool:
-        return self._find(key) is not None
+        return self._lexicon.index(key) is not None
 
     def __getitem__(self, key_or_keys: Key | Iterable[Key]) -> Floats:
         if isinstance(key_or_keys, KEY_TYPES) or not isinstance(key_or_keys, Iterable):
             return self.get_vector(key_or_keys)
-        return self._part.take([self.get_index(key) for key in as_list(key_or_keys, "keys")])
+        return self._lexicon.part.take(list(map(self._lexicon.require, as_list(key_or_keys, "keys"))))
 
     @property
     def vector_size(self) -> int:
         """The number of dimensions."""
-        return self._stored.manifest.dimensions
+        return self._lexicon.table.manifest.dimensions
 
     @cached_property
     def vectors(self) -> Floats:
         """Every row, read-only. A plain float32 table gives its mapped file; any other is expanded in memory."""
-        vectors = self._part.take(slice(None))
+        vectors = self._lexicon.part.take(slice(None))
         vectors.flags.writeable = False
         return vectors
 
@@ -117,22 +96,18 @@ class Vectors(Mapping[str, Floats]):
 
     def get_index(self, key: Key, default: int | None = None) -> int:
         """The key's row number, or `default` if that is given. Otherwise raises `UnknownKeyError`."""
-        if (position := self._find(key)) is not None:
-            return position
-        if default is not None:
-            return default
-        if isinstance(key, bytes):
-            as_text(key, "a key")
-        raise UnknownKeyError(str(key), self._near.suggestions(key) if isinstance(key, str) else ())
+        if default is None:
+            return self._lexicon.require(key)
+        return default if (row := self._lexicon.index(key)) is None else row
 
     def get_vector(self, key: Key, norm: bool = False) -> Floats:
         """The key's vector, of length 1 with `norm`. Raises `UnknownKeyError`."""
-        vector: Floats = self._part.take([self.get_index(key)])[0]
+        vector: Floats = self._lexicon.part.take([self._lexicon.require(key)])[0]
         return direction(vector) if norm else vector
 
     def get_normed_vectors(self) -> Floats:
         """A copy of every row, each of length 1."""
-        return unit(self._part.take(slice(None)))
+        return unit(self._lexicon.part.take(slice(None)))
 
     def fill_norms(self, force: bool = False) -> None:
         """Does nothing, as `norms` fills itself and rows never change. Scripts written for gensim call it."""
@@ -141,7 +116,7 @@ class Vectors(Mapping[str, Floats]):
         """gensim's one attribute, `count`: occurrences in the corpus, or None if unknown. Raises `UnknownKeyError`."""
         if attr != "count":
             raise UnknownKeyError(attr, ["count"])
-        return number_at(self._part, "frequency", self.get_index(key))
+        return self._lexicon.part.number_at("frequency", self.get_index(key))
 
     def get_mean_vector(
         self,
@@ -160,7 +135,7 @@ class Vectors(Mapping[str, Floats]):
         if shares.shape != (len(terms),):
             raise InputError(f"found {len(terms)} keys but {shares.size} weights")
         used = [i for i, term in enumerate(terms) if not ignore_missing or isinstance(term, np.ndarray) or term in self]
-        total = shares[used] @ self._rows([terms[i] for i in used], norm=pre_normalize)
+        total = shares[used] @ self._lexicon.vectors([terms[i] for i in used], norm=pre_normalize)
         mean = np.asarray(total / (np.abs(shares[used]).sum() or 1), dtype=np.float32)
         return direction(mean) if post_normalize else mean
 
@@ -168,14 +143,7 @@ class Vectors(Mapping[str, Floats]):
         """A `Match` for any text, by another case, spelling or lemma, or else composed from its parts. With
         `correct=False` no word is taken for a typo. Raises `UnknownKeyError` if it has no letter or digit, or if it has
         no row at a level other than words."""
-        part = self._part
-        if found := find_row(part, as_text(text, "the text to look up")):
-            position, how = found
-            return Match(self.get_vector(position), part.keys[position], how, number_at(part, "count", position))
-        if part.name != "words" or not has_word(text):
-            raise UnknownKeyError(text, self._near.suggestions(text))
-        vector, parts, corrections = self._composer.compose(text, correct)
-        return Match(vector, None, "composed", None, parts, corrections)
+        return self._lexicon.lookup(as_text(text, "the text to look up"), correct)
 
     def lookup_batch(self, texts: Iterable[str], *, correct: bool = True) -> Matches:
         """`lookup` for many texts. Where that would raise, the row is zeros and `how` is `missing`. Raises `InputError`
@@ -250,16 +218,9 @@ class Vectors(Mapping[str, Floats]):
         """
         if topn is not None and (topn := whole(topn)) < 1:
             return []
-        towards, asked = self._query([*weighted_terms(positive, 1), *weighted_terms(negative, -1)])
-        if indexer is not None and topn is not None:  # one of gensim's, such as Annoy's, which has its own rows
-            return [Neighbour(*pair) for pair in indexer.most_similar(towards, topn)]
-        target = self if level is None else self._level(level)
         window = row_window(restrict_vocab, clip_start, clip_end)
-        if topn is not None:
-            return self._nearest(target, towards[None], [asked], topn, window, among, pos, exclude_variants, exact)[0]
-        if among is not None or pos is not None or exclude_variants:
-            raise InputError("topn=None scores every row, so it cannot go with among, pos or exclude_variants")
-        return target._neighbours.cosines(towards, window)
+        conditions = Conditions(self._neighbours_at(level), window, among, pos, exclude_variants, exact)
+        return self._neighbours.most_similar(positive, negative, topn, conditions, indexer)
 
     def most_similar_batch(
         self,
@@ -277,9 +238,9 @@ class Vectors(Mapping[str, Floats]):
         queries = as_list(queries, "queries")
         if (topn := whole(topn)) < 1 or not queries:
             return [[] for _ in queries]
-        directions, asked = self._queries(queries)
-        target, window = self if level is None else self._level(level), row_window(restrict_vocab)
-        return self._nearest(target, directions, asked, topn, window, among, pos, exclude_variants, exact)
+        window = row_window(restrict_vocab)
+        conditions = Conditions(self._neighbours_at(level), window, among, pos, exclude_variants, exact)
+        return self._neighbours.most_similar_batch(queries, topn, conditions)
 
     def most_similar_cosmul(
         self, positive: Terms = None, negative: Terms = None, topn: int | None = 10, restrict_vocab: int | None = None
@@ -288,13 +249,7 @@ class Vectors(Mapping[str, Floats]):
         `UnknownKeyError`, or `InputError` for weights or no positive term."""
         if topn is not None and (topn := whole(topn)) < 1:
             return []
-        toward, away = weighted_terms(positive, 1), weighted_terms(negative, 1)
-        if not toward or any(weight != 1 for _, weight in toward + away):
-            raise InputError("most_similar_cosmul needs at least one positive key or vector, and takes no weights")
-        rows = self._rows([term for term, _ in self._as_meant(toward + away)], norm=True)
-        window = row_window(restrict_vocab)
-        scores = self._neighbours.cosmul(rows[: len(toward)], rows[len(toward) :], window)
-        return scores if topn is None else self._neighbours.best(scores, topn, self._query(toward + away)[1], window)
+        return self._neighbours.most_similar_cosmul(positive, negative, topn, row_window(restrict_vocab))
 
     def similar_by_key(self, key: Key, topn: int = 10, restrict_vocab: int | None = None) -> list[Neighbour]:
         """The nearest rows to one key. Raises `UnknownKeyError`."""
@@ -306,7 +261,7 @@ class Vectors(Mapping[str, Floats]):
 
     def similar_by_vector(self, vector: Array, topn: int = 10, restrict_vocab: int | None = None) -> list[Neighbour]:
         """The nearest rows to one vector. Raises `InputError` if it does not fit the table."""
-        term = vector if isinstance(vector, KEY_TYPES) else self._row(vector)
+        term = vector if isinstance(vector, KEY_TYPES) else self._lexicon.vector(vector)
         return self.most_similar([term], topn=topn, restrict_vocab=restrict_vocab)
 
     def relative_cosine_similarity(self, wa: Key, wb: Key, topn: int = 10) -> float:
@@ -320,7 +275,8 @@ class Vectors(Mapping[str, Floats]):
 
     def similarity(self, w1: Term, w2: Term) -> float:
         """The cosine of two keys or vectors. Raises `UnknownKeyError`."""
-        return cosine(self._row(w1), self._row(w2))
+        cosine = direction(self._lexicon.vector(w1)) @ direction(self._lexicon.vector(w2))
+        return min(1.0, max(-1.0, float(cosine)))
 
     def distance(self, w1: Term, w2: Term) -> float:
         """1 less the cosine of two keys or vectors. Raises `UnknownKeyError`."""
@@ -330,11 +286,11 @@ class Vectors(Mapping[str, Floats]):
         """The cosine of two lists' means, passing over unknown keys. Raises `InputError` for an empty list."""
         if not (len(ws1) and len(ws2)):
             raise EmptyListError("cannot compare an empty list of keys")
-        return cosine(self.get_mean_vector(ws1, pre_normalize=False), self.get_mean_vector(ws2, pre_normalize=False))
+        return self.similarity(*(self.get_mean_vector(keys, pre_normalize=False) for keys in (ws1, ws2)))
 
     def distances(self, word_or_vector: Term, other_words: Iterable[Key] = ()) -> Floats:
         """Cosine distances to `other_words`, or to every row. Raises `UnknownKeyError`."""
-        towards = direction(self._row(word_or_vector))
+        towards = direction(self._lexicon.vector(word_or_vector))
         others = list(other_words)
         return 1 - (self.cosine_similarities(towards, self[others]) if others else self._neighbours.cosines(towards))
 
@@ -351,7 +307,7 @@ class Vectors(Mapping[str, Floats]):
         """
         from staticlookup._maths.rsa import cosine_matrix
 
-        return cosine_matrix(self._rows(as_list(keys, "keys")), power)
+        return cosine_matrix(self._lexicon.vectors(as_list(keys, "keys")), power)
 
     def wmdistance(self, document1: Iterable[str], document2: Iterable[str], norm: bool = True) -> float:
         """Word mover's distance between two lists of words; infinite if either has none that the table knows."""
@@ -378,12 +334,12 @@ class Vectors(Mapping[str, Floats]):
     def closer_than(self, key1: Key, key2: Key, *, include_minor: bool = True) -> list[str]:
         """The keys that are closer to `key1` than `key2` is, in the table's order; without `include_minor`, only those
         that `most_similar` offers. Raises `UnknownKeyError`."""
-        return [self._part.keys[position] for position in self._closer(key1, key2, include_minor).tolist()]
+        return [self._lexicon.keys[row] for row in self._neighbours.closer_than(key1, key2, include_minor).tolist()]
 
     def rank(self, key1: Key, key2: Key, *, include_minor: bool = True) -> int:
         """The place of `key2` among the neighbours of `key1`, from 1; without `include_minor`, its place in
         `most_similar`. Raises `UnknownKeyError`."""
-        return len(self._closer(key1, key2, include_minor)) + 1
+        return len(self._neighbours.closer_than(key1, key2, include_minor)) + 1
 
     # For scripts written for gensim
 
@@ -420,8 +376,8 @@ class Vectors(Mapping[str, Floats]):
         from staticlookup._gensim import Vocabulary, score_analogies
 
         vocabulary = Vocabulary(self, restrict_vocab, case_insensitive)
-        if (minor := self._part.numbers("minor")) is not None and minor[restrict_vocab:].all():
-            vocabulary.size = None  # the limit leaves out no offered word, and minor words are no answers
+        if (minor := self._lexicon.part.numbers("minor")) is not None and minor[restrict_vocab:].all():
+            vocabulary.size = None  # the limit leaves out no searchable word, and hidden words are no answers
         return score_analogies(vocabulary, Path(analogies), dummy4unknown)
 
     def save_word2vec_format(
@@ -430,119 +386,33 @@ class Vectors(Mapping[str, Floats]):
         """Write a word2vec file, with underscores for spaces in keys. Raises `InputError` or `OSError` if it cannot."""
         from staticlookup._gensim import save_word2vec
 
-        save_word2vec(self._part, Path(fname), binary, write_header)
-
-    def _level(self, level: str) -> "Vectors":
-        """Levels share one `Vectors` each, and with it their search index."""
-        name = LEVELS.get(level, level)
-        if name not in LEVELS.values():
-            raise InputError(f"unknown level {level!r}; the levels are {', '.join(LEVELS)}")
-        if name not in self._levels:
-            other = Vectors(self._stored.part(name))
-            other._levels = self._levels
-            self._levels.setdefault(name, other)
-        return self._levels[name]
-
-    def _find(self, key: object) -> int | None:
-        if isinstance(key, str):
-            return find_key(self._part, key)
-        return int(key) if isinstance(key, (int, np.integer)) and 0 <= key < len(self) else None
-
-    def _own_keys(self, key: Key) -> set[str]:
-        """Those that are not the query's neighbours but the query itself."""
-        if isinstance(key, str) and not has_names(self._part):
-            return {key}
-        return same_word_keys(self._part, self.get_index(key))
-
-    def _as_meant(self, terms: list[tuple[Term, float]]) -> list[tuple[Term, float]]:
-        meant = names_meant(self._part, [term for term, _ in terms if isinstance(term, str)])
-        return [(meant.get(term, term) if isinstance(term, str) else term, weight) for term, weight in terms]
-
-    def _row(self, term: Term, norm: bool = False) -> Floats:
-        """As in gensim, `norm` applies to a key's vector but not to a vector given outright."""
-        return self.get_vector(term, norm) if isinstance(term, KEY_TYPES) else checked_vector(term, self.vector_size)
-
-    def _rows(self, terms: Sequence[Term], norm: bool = False) -> Floats:
-        return np.array([self._row(term, norm) for term in terms], np.float32).reshape(len(terms), self.vector_size)
+        save_word2vec(self._lexicon.part, Path(fname), binary, write_header)
 
     @cached_property
     def _neighbours(self) -> Neighbours:
-        return Neighbours(self._part)
+        return Neighbours(self._lexicon)
 
-    @cached_property
-    def _near(self) -> NearKeys:
-        return NearKeys(self._part)
+    # TEMPORARY
+    _part = property(lambda self: self._lexicon.part)
+    _level = lambda self, level: vectors_at(self, level)  # noqa
 
-    @cached_property
-    def _weights(self) -> Weights:
-        return Weights(self._part)
+    def _neighbours_at(self, level: str | None) -> Neighbours:
+        return (self if level is None else vectors_at(self, level))._neighbours
 
-    @cached_property
-    def _composer(self) -> "Composer":
-        from staticlookup._lookup.compose import Composer
 
-        return Composer(self._part, self._near, self._weights)
-
-    def _query(self, terms: list[tuple[Term, float]]) -> tuple[Floats, set[str]]:
-        """The direction of a weighted sum, and the keys in it."""
-        if not terms:
-            raise InputError("a query needs at least one key or vector")
-        if len(terms) == 1 and terms[0][1] == 1 and isinstance(term := terms[0][0], (str, np.ndarray)):
-            return direction(self._row(term)), self._own_keys(term) if isinstance(term, str) else set()
-        terms = self._as_meant(terms)
-        total = np.array([weight for _, weight in terms]) @ self._rows([term for term, _ in terms], norm=True)
-        keys = {key for term, _ in terms if isinstance(term, KEY_TYPES) for key in self._own_keys(term)}
-        return direction(total), keys
-
-    def _queries(self, queries: list[Any]) -> tuple[Floats, Sequence[set[str]]]:
-        if all(isinstance(query, str) for query in queries):
-            return unit(self[queries]), [self._own_keys(key) for key in queries]
-        directions, asked = zip(*(self._query(weighted_terms(query, 1)) for query in queries), strict=True)
-        return np.array(directions), asked
-
-    def _nearest(
-        self,
-        target: "Vectors",
-        directions: Floats,
-        asked: Sequence[set[str]],
-        topn: int,
-        window: slice | None,
-        among: Iterable[str] | None,
-        pos: str | None,
-        exclude_variants: bool,
-        exact: bool,
-    ) -> list[list[Neighbour]]:
-        listed, rowless = (None, []) if among is None else target._listed(among)
-        candidates = target._neighbours.candidates(window, listed, pos)
-        answers = target._neighbours.nearest(directions, topn, candidates, exact, self._part, asked, exclude_variants)
-        if not rowless or window is not None or pos is not None:  # conditions that only a row can meet
-            return answers
-        vectors = unit(np.array([target.lookup(text, correct=False).vector for text in rowless]))
-        composed = (map(Neighbour, rowless, (vectors @ each).clip(-1, 1).tolist()) for each in directions)
-        return [nlargest(topn, chain(*both), key=itemgetter(1)) for both in zip(answers, composed, strict=True)]
-
-    def _listed(self, among: Iterable[str]) -> tuple[list[int], list[str]]:
-        """The rows of the texts that have one, and the other texts but for blank ones."""
-        rows, rowless = [], []
-        for text in dict.fromkeys(map(str, as_list(among, "among"))):
-            if (position := find_key(self._part, text)) is not None:
-                rows.append(position)
-            elif found := find_row(self._part, text):
-                rows.append(found[0])
-            elif text.strip():
-                rowless.append(text)
-        return rows, rowless
-
-    def _closer(self, key1: Key, key2: Key, include_minor: bool) -> Array:
-        cosines = self._neighbours.cosines(self.get_vector(key1, norm=True))
-        closer = np.flatnonzero(cosines > cosines[self.get_index(key2)])
-        if include_minor:
-            return np.delete(closer, closer == self.get_index(key1))
-        if (minor := self._part.numbers("minor")) is not None:
-            closer = closer[minor[closer] == 0]
-        return np.setdiff1d(closer, list(map(self.get_index, self._own_keys(key1))))
+def vectors_at(vectors: Vectors, level: str) -> Vectors:
+    """Gives another level of the same table. Each level has one `Vectors`, and with it one search index."""
+    name = LEVELS.get(level, level)
+    if name not in LEVELS.values():
+        raise InputError(f"unknown level {level!r}; the levels are {', '.join(LEVELS)}")
+    vectors._lexicon.table.part(name)  # raises if the table lacks it
+    if name not in vectors._levels:
+        other = Vectors(vectors._lexicon.words.level(name))
+        other._levels = vectors._levels
+        vectors._levels.setdefault(name, other)
+    return vectors._levels[name]
 
 
 def _reopened(folder: Path | None, fetch: Fetch | None, name: str, language: str | Path | None = None) -> Vectors:
     """Stored pickles name this function and this module."""
-    return Vectors(reopen(folder, fetch, language).part(name))
+    return Vectors(open_lexicon(reopen(folder, fetch, language)).level(name))

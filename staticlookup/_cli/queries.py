@@ -19,14 +19,12 @@ from staticlookup._cli.options import (
     show_columns,
     show_json,
 )
-from staticlookup._errors import InputError, UnknownKeyError
-from staticlookup._lookup.columns import text_at
-from staticlookup._lookup.lexicon import has_names, names_meant, rows_in_any_case
+from staticlookup._errors import InputError
+from staticlookup._lookup.arguments import Term
 from staticlookup._lookup.results import Neighbour, ScoredSense, Sense
 from staticlookup._lookup.senses import is_reference, is_sense_key
-from staticlookup._lookup.terms import Term
-from staticlookup._table import Table
-from staticlookup._vectors import Vectors
+from staticlookup._table import Table, lexicon_of
+from staticlookup._vectors import Vectors, vectors_at
 
 _Topn = Annotated[int, typer.Option("--topn", "-n", min=1, metavar="N", help="How many answers.")]
 _Pos = Annotated[str | None, typer.Option(metavar="n|v|a|r", help="Only this part of speech.")]
@@ -56,7 +54,7 @@ def similar(
 ) -> None:
     """List the nearest neighbours of a word, sense or synset."""
     source, term = _query(open_table(table, language), word, compose)
-    target = source if level is None else source._level(level)
+    target = source if level is None else vectors_at(source, level)
     keys = None if among is None else _listed_keys(target, among, word_column, encoding, sheet, compose)
     if among is None and (word_column or encoding or sheet):
         note("--word-column, --encoding and --sheet have no effect without --among")
@@ -81,7 +79,7 @@ def analogy(
 ) -> None:
     """A is to B as C is to what? For instance: man king woman."""
     words = open_table(table, language).words
-    meant = names_meant(words._part, [a, b, c])
+    meant = lexicon_of(words).words.names_meant([a, b, c])
     for text, name in meant.items():
         note(f"taking {text!r} for {name!r}, like the other names; write those with capitals to keep {text!r}")
     first, second, third = (_word(words, meant.get(text, text), compose) for text in (a, b, c))
@@ -147,10 +145,10 @@ def _word(words: Vectors, text: str, compose: bool) -> Term:
     if match.key is not None:
         if match.how != "exact":
             note(f"{text!r} is not in the table; using {match.key!r} ({match.how})")
-        elif has_names(words._part) and text.islower():
-            rows = rows_in_any_case(words._part, text)
+        elif lexicon_of(words).has_names and text.islower():
+            rows = lexicon_of(words).spellings(text)
             if min(rows) < rows[0]:
-                note(f"using {text!r} as written; {words._part.keys[min(rows)]!r} is another key, and commoner")
+                note(f"using {text!r} as written; {lexicon_of(words).keys[min(rows)]!r} is another key, and commoner")
         return match.key
     advice = _advice_on_marks(words, text)
     if advice and not compose:
@@ -158,7 +156,7 @@ def _word(words: Vectors, text: str, compose: bool) -> Term:
     if advice:
         note(advice)
     if not compose:
-        error = UnknownKeyError(text, words._near.suggestions(text))
+        error = lexicon_of(words).unknown(text)
         raise InputError(f"{error}{' Or' if error.suggestions else ';'} use --compose to make up a vector for it")
     note(f"{text!r} is not in the table; composed from {' + '.join(match.parts) or 'nothing that it knows'}")
     for word, meant in match.corrections:
@@ -169,7 +167,7 @@ def _word(words: Vectors, text: str, compose: bool) -> Term:
 def _advice_on_marks(words: Vectors, text: str) -> str | None:
     from staticlookup._files.word_lists import advice_on_marks, without_marks
 
-    return advice_on_marks(words._part.keys) if without_marks(text).word == text else None
+    return advice_on_marks(lexicon_of(words).keys) if without_marks(text).word == text else None
 
 
 def _listed_keys(
@@ -177,19 +175,20 @@ def _listed_keys(
 ) -> list[str]:
     """A text with a known word is always ranked, and one without only with `compose`."""
     from staticlookup._files.word_lists import read_word_column
-    from staticlookup._lookup.lexicon import find_row
     from staticlookup._text.tokens import has_word, split_words
 
     def is_key(text: str) -> bool:
-        return find_row(level._part, text) is not None
+        return lexicon_of(level).find(text) is not None
 
     def can_compose(text: str) -> bool:
-        return level._part.name == "words" and any(compose or is_key(w) for w in filter(has_word, split_words(text)))
+        return lexicon_of(level).name == "words" and any(
+            compose or is_key(w) for w in filter(has_word, split_words(text))
+        )
 
     listed = read_word_column(path, note, column=column, encoding=encoding, worksheet=sheet, is_word=is_key)
     ways = ["found" if is_key(text) else "composed" if can_compose(text) else "missing" for text in listed]
     if set(ways) == {"missing"}:
-        raise InputError(f"{path}: none of its {len(listed):,} entries is among the table's {level._part.name}")
+        raise InputError(f"{path}: none of its {len(listed):,} entries is among the table's {lexicon_of(level).name}")
     for way, fate in (("missing", "are not in the table"), ("composed", "are composed from their parts")):
         if count := ways.count(way):
             note(f"{path}: {count:,} of {len(listed):,} entries {fate}, such as {listed[ways.index(way)]!r:.60}")
@@ -208,9 +207,9 @@ def _show_neighbours(level: Vectors, found: list[Neighbour], as_json: bool) -> N
 
 
 def _gloss(level: Vectors, key: str) -> str:
-    part = level._part
+    part = lexicon_of(level).part
     if part.name == "senses":
         return Table(part.table).sense(key).gloss
     if (position := level.get_index(key, -1)) < 0:
         return ""
-    return text_at(part, "gloss", position) or text_at(part, "lemmas", position).replace("\t", ", ")
+    return part.text_at("gloss", position) or part.text_at("lemmas", position).replace("\t", ", ")

@@ -6,9 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from staticlookup._encode.word_rows import WordSums
-from staticlookup._lookup.compose import Composer
-from staticlookup._lookup.typos import NearKeys
-from staticlookup._lookup.weights import Weights
+from staticlookup._lookup import open_lexicon
 from staticlookup._maths.linalg import Floats, unit
 from staticlookup._store.read import StoredPart
 
@@ -28,8 +26,8 @@ class TermWeights(NamedTuple):
 def term_weights(words: StoredPart, texts: list[str]) -> TermWeights:
     from scipy.sparse import csr_array, vstack
 
-    weigh = Weights(words)
-    encoder = WordSums(words, Composer(words, NearKeys(words), weigh), weigh, marks=False)
+    lexicon = open_lexicon(words.table)
+    encoder = WordSums(lexicon, marks=False)
     row_shares, directions = cache(encoder.terms.row_shares), unit(words.take(slice(None)))
     weights, rest = [], np.empty((len(texts), directions.shape[1]), np.float32)
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
@@ -37,7 +35,7 @@ def term_weights(words: StoredPart, texts: list[str]) -> TermWeights:
         counts, cached = encoder.count_terms(texts[block])
         entries = [(i, *share) for i in np.unique(counts.indices).tolist() for share in row_shares(cached.terms[i])]
         of_term, rows, shares = np.array(entries).reshape(-1, 3).T
-        values = shares.astype(np.float32) * weigh.of(rows.astype(int).tolist())
+        values = shares.astype(np.float32) * lexicon.weights.of(rows.astype(int).tolist())
         by_term = csr_array((values, (of_term.astype(int), rows.astype(int))), (counts.shape[1], len(words)))
         weights.append(counts @ by_term)
         rest[block] = counts @ cached.rows[: counts.shape[1]] - weights[-1] @ directions

@@ -10,11 +10,8 @@ import numpy as np
 from staticlookup._encode.phrases import Phrases, token_codes
 from staticlookup._encode.sentence_rows import tokens_of
 from staticlookup._forking import LOCK, cached_property
-from staticlookup._lookup.compose import Composer
-from staticlookup._lookup.lexicon import find_row
-from staticlookup._lookup.weights import Weights
+from staticlookup._lookup.lexicon import WordLexicon
 from staticlookup._maths.linalg import Array, Floats, unit
-from staticlookup._store.read import StoredPart
 from staticlookup._text.english import DIGITS_OF, contractions, symbol_words
 from staticlookup._text.normalise import symbol_names
 from staticlookup._text.tokens import BREAK, has_word, is_number, unstretched, word_parts
@@ -44,10 +41,11 @@ class Terms:
     own, as long as a rare word's, and so do a name such as C# that has no row and a word in a script the table lacks.
     """
 
-    def __init__(self, words: StoredPart, composer: Composer, weights: Weights, marks: bool) -> None:
-        self._words = words
-        self._composer = composer
-        self._weights = weights
+    def __init__(self, lexicon: WordLexicon, marks: bool) -> None:
+        self._lexicon = lexicon
+        self._words = words = lexicon.part
+        self._composer = lexicon.composer
+        self._weights = lexicon.weights
         self._marks = marks
         self.width = words.table.manifest.dimensions
 
@@ -77,7 +75,7 @@ class Terms:
         if (full := contractions().get(text.lower())) and ("'" in text or self._is_english):
             return self._words_of(full.split())
         for spelling in (token, *unstretched(token.lower())):
-            if found := find_row(self._words, spelling.decode()):
+            if found := self._lexicon.match(spelling.decode()):
                 return [(text, found[0])]
         if not has_word(text):
             return [word for word in self._words_of(symbol_words(text)) if word[1] is not None]
@@ -87,7 +85,7 @@ class Terms:
         return [word for part in parts for word in found_in[part]]
 
     def _words_of(self, words: list[str]) -> list[Word]:
-        return [(word, found[0] if (found := find_row(self._words, word)) else None) for word in words]
+        return [(word, self._lexicon.find(word)) for word in words]
 
     def _words_of_phrase(self, position: int) -> list[Word]:
         return [word for token in tokens_of(self._words.keys[position]) for word in self._words_in(token)]
@@ -184,9 +182,9 @@ def _extended(array: Array, used: int, more: Array) -> Array:
 
 
 class WordSums:
-    def __init__(self, words: StoredPart, composer: Composer, weights: Weights, *, marks: bool) -> None:
-        self.terms = Terms(words, composer, weights, marks)
-        self._words = words
+    def __init__(self, lexicon: WordLexicon, *, marks: bool) -> None:
+        self.terms = Terms(lexicon, marks)
+        self._words = words = lexicon.part
         self._cache = TokenCache(self.terms, len(words))
 
     def encode(self, texts: list[str]) -> Floats:

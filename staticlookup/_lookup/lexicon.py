@@ -1,192 +1,323 @@
-"""Finding the one row that stands for a text: its own, or that of another case, spelling or the lemma."""
+"""A lexicon finds the one row that stands for a text: its own, or that of another case, spelling or the lemma."""
 
-from collections.abc import Callable, Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Literal
 
+import numpy as np
+
+from staticlookup._errors import UnknownKeyError
 from staticlookup._forking import cached_property
-from staticlookup._lookup.columns import lemmas_of, optional_part, pos_of_sense
-from staticlookup._lookup.language import Language, language_of
-from staticlookup._lookup.results import How
-from staticlookup._store.data import TableData
+from staticlookup._lookup.arguments import KEY_TYPES, Key, Term, as_text, checked_vector, direction
+from staticlookup._lookup.results import How, Match
+from staticlookup._lookup.senses import pos_of_sense, pos_of_synset
+from staticlookup._lookup.typos import NearKeys
+from staticlookup._lookup.weights import Weights
+from staticlookup._maths.linalg import Floats
 from staticlookup._store.read import StoredPart, StoredTable
+from staticlookup._store.text import Keys
 from staticlookup._text.english import ends_like_a_word, other_spellings, possessor, usual_casings
-from staticlookup._text.normalise import as_phrase, as_root, bare_word, spaced, unspaced
+from staticlookup._text.normalise import as_phrase, bare_word, normalised, spaced, unspaced
+from staticlookup._text.pipeline import Pipeline
+from staticlookup._text.tokens import has_word
 
-_FAR_COMMONER = 10
+if TYPE_CHECKING:
+    from staticlookup._lookup.compose import Composer
+
+Found = tuple[int, How]
+Policy = Literal["lookup", "key", "any case", "lower", "gensim", "exact"]
+
+GENSIM_KEYS = 300_000  # under gensim's matching, only the commonest keys exist
+LONGEST_WORD = 60  # in letters, of one that may be inflected or misspelt
 _LONGEST_PHRASE = 9  # in words, of WordNet's
+_SUGGESTIONS = 3
 
 
-def has_names(part: StoredPart) -> bool:
-    return part.name == "words" and part.table.manifest.about.get("names") is True
-
-
-def find_key(part: StoredPart, key: str) -> int | None:
-    """A table that writes 'Paris' answers to 'paris' too, as one in lower case would. Another language has too many
-    forms to list, so there a key is found in any case, Unicode form or inflection."""
-    if language := _language_of_words(part):
-        return found[0] if (found := language.find(key)) else None
-    if (position := part.keys.find(key)) is not None or not has_names(part):
-        return position
-    return next((position for position in variant_rows(part, key) if part.keys[position].lower() == key), None)
-
-
-def find_row(part: StoredPart, text: str) -> tuple[int, How] | None:
-    if language := _language_of_words(part):
-        return language.find_loosely(text)
-    if part.name == "senses" and "%" in text:
-        # The index compares only the lemmas of sense keys, and another key of the lemma is another sense.
-        if (position := part.keys.find(text)) is not None:
-            return position, "exact"
-        return None if (position := part.keys.find(text.lower())) is None else (position, "case")
-    if found := _find_spelling(part, text):
-        return (found[0], "lemma") if part.name == "senses" else found
-    for lemma in _lemmas(part.table, text):
-        if found := _find_spelling(part, lemma):
-            return found[0], "lemma"
-    return None
-
-
-def _lemmas(table: StoredTable, text: str) -> Iterator[str]:
-    owner = possessor(bare := bare_word(text))
-    for form in dict.fromkeys(filter(None, (text, bare, owner))):
-        if form == owner:
-            yield form
-        yield from (lemma for _, lemma in lemmas_of(table, form) or phrase_lemmas(table, form))
-
-
-def phrase_lemmas(table: StoredTable, text: str) -> list[tuple[str, str]]:
-    """As `lemmas_of`, for a phrase that is inflected before its last word, such as `courts martial`."""
-    words = [] if text.isalnum() else spaced(text).split(" ")
-    if not 1 < len(words) <= _LONGEST_PHRASE or (senses := optional_part(table, "senses")) is None:
-        return []
-    readings = [
-        (pos, " ".join([*words[:i], lemma, *words[i + 1 :]]))
-        for i, word in enumerate(words[:-1])
-        for pos, lemma in lemmas_of(table, word)
-    ]
-
-    def has_sense(pos: str, phrase: str) -> bool:
-        keys = (senses.keys[position] for position in variant_rows(senses, phrase))
-        return any(pos_of_sense(key) == pos and spaced(key.rpartition("%")[0]) == phrase for key in keys)
-
-    return [reading for reading in readings if has_sense(*reading)]
-
-
-def variant_rows(part: StoredPart, text: str) -> list[int]:
-    """Positions, in order, of the keys that differ from `text` only in case, spaces, hyphens and underscores."""
-    if language := _language_of_words(part):
-        return language.spelling_rows(text)
-    if text.isascii():
-        return part.keys.alike(text)
-    return sorted({position for casing in usual_casings(text) for position in part.keys.alike(casing)})
-
-
-def roots(table: StoredTable, word: str) -> set[str]:
-    """What a word has in common with its other spellings and inflections."""
-    if language := language_of(table):
-        forms = filter(None, (language.writing.normal(word), language.lemma(word)))
-        return set(map(language.writing.fold, forms))
-    spellings = {word, *other_spellings(word)}
-    lemmas = {lemma for spelling in spellings for _, lemma in lemmas_of(table, spelling)}
-    return {as_root(each).removesuffix("'s") or each for each in spellings | lemmas}
-
-
-def _language_of_words(part: StoredPart) -> Language | None:
-    return language_of(part.table) if part.table.language and part.name == "words" else None
-
-
-def _find_spelling(part: StoredPart, text: str) -> tuple[int, How] | None:
-    if (position := part.keys.find(text)) is not None:
-        return position, "exact"
-    if positions := _spelling_rows(part, text):
-        position = _closest(part, text, positions)
-        return position, "case" if part.keys[position].casefold() == text.casefold() else "variant"
-    for spelling in other_spellings(text):
-        if positions := _spelling_rows(part, spelling):
-            return _closest(part, spelling, positions), "variant"
-    return None
-
-
-def _spelling_rows(part: StoredPart, text: str) -> list[int]:
-    """`alot` is `a lot`, but `legit` only shares its letters with the minor phrase `leg it`."""
-    positions = variant_rows(part, text)
-    if not (positions and text.isalpha()) or (minor := part.numbers("minor")) is None:
-        return positions
-    return [row for row in positions if not (minor[row] and ends_like_a_word(part.keys[row]))]
-
-
-def _closest(part: StoredPart, text: str, positions: list[int]) -> int:
-    """Prefer the same spelling, then the same word breaks, then the same case; the earliest row settles a tie."""
-    if len(positions) == 1:
-        return positions[0]
-
-    def distance(position: int) -> tuple[bool, ...]:
-        key = part.keys[position]
-        return (
-            key.casefold() != text.casefold(),
-            spaced(key) != spaced(text),
-            unspaced(key) != unspaced(text),
-        )
-
-    return min(positions, key=distance)
-
-
-def rows_in_any_case(part: StoredPart, word: str) -> list[int]:
-    """Positions of the keys that differ from `word` only in case and in underscores for spaces, its own first."""
-    keys = {position: part.keys[position] for position in variant_rows(part, word)}
-    same = [position for position, key in keys.items() if as_phrase(key) == as_phrase(word)]
-    return sorted(same, key=lambda position: keys[position] != word)
-
-
-def rows_as_written_or_lower(part: StoredPart, word: str) -> list[int]:
-    """Those of them that add no capital, since a capitalised key is often a name."""
-    wanted = word.replace("_", " "), as_phrase(word)
-    return [position for position in rows_in_any_case(part, word) if part.keys[position].replace("_", " ") in wanted]
-
-
-def same_word_keys(part: StoredPart, position: int) -> set[str]:
-    """The key, and in a table with names those that write it in another case or with other breaks."""
-    key = part.keys[position]
-    return {part.keys[row] for row in variant_rows(part, key)} | {key} if has_names(part) else {key}
-
-
-def names_meant(part: StoredPart, texts: list[str]) -> dict[str, str]:
-    """Whoever writes 'paris' for 'Paris' means 'Japan' by 'japan', and not the lacquer.
-
-    If any of `texts` is a name in lower case, this gives those others that are far commoner as names.
-    """
-    if not has_names(part) or part.table.language or (frequency := part.numbers("frequency")) is None:
-        return {}
-    if not any(text not in part.keys and find_key(part, text) is not None for text in texts):
-        return {}
-    meant = {}
-    for text in texts:
-        if text.islower() and (own := part.keys.find(text)) is not None:
-            commonest = max(rows_in_any_case(part, text), key=frequency.__getitem__)
-            if frequency[own] >= 0 and frequency[commonest] > _FAR_COMMONER * int(frequency[own]):
-                meant[text] = part.keys[commonest]
-    return meant
-
-
-def lemmas_by_form(data: TableData) -> Callable[[str], list[str]]:
-    """Gives the words that an inflection in lower case belongs to."""
-    forms = data.parts.get("forms")
-    entries = dict(zip(forms.keys, forms.texts.get("lemmas", ()), strict=False)) if forms else {}
-    return lambda form: [entry.partition(":")[2] for entry in entries.get(form, "").split("\t") if entry]
-
-
-class RowFinder:
-    """A word's own row; failing that, the first whose key differs only in separators, or else also in case."""
+class Lexicon:
+    """It serves any keys in memory. The subclasses search a table's stored index, and know its inflections."""
 
     def __init__(self, keys: Sequence[str]) -> None:
         self.keys = keys
-        self._exact = {key: row for row, key in enumerate(keys)}
 
-    def __call__(self, word: str) -> int | None:
-        for spelling in (word, word.replace(" ", "_"), word.replace("_", " ")):
-            if (row := self._exact.get(spelling)) is not None:
-                return row
-        return self._folded.get(spaced(word))
+    def find(self, text: str, policy: Policy = "lookup") -> int | None:
+        """Gives the row that stands for `text`. The policies are, from the loosest:
+
+        - `lookup`: any case, spelling or lemma that the lexicon knows of, as in `table.lookup(text)`;
+        - `key`: as in `table[text]`;
+        - `any case`: any case, with underscores for spaces;
+        - `lower`: those of them that add no capital, since a capitalised key is often a name; or else as `key`;
+        - `gensim`: the first key that is the same in upper case;
+        - `exact`: the text as it is written.
+
+        The last four also find a key whose accents are decomposed, as an imported table's may be.
+        """
+        if policy == "lookup":
+            return found[0] if (found := self.match(text)) else None
+        if policy == "key":
+            return self.key_row(text)
+        rows = self.spellings(text, policy)
+        if policy == "lower":
+            wanted = text.replace("_", " "), as_phrase(text)
+            rows = [row for row in rows if self.keys[row].replace("_", " ") in wanted]
+        if rows:
+            return rows[0]
+        if policy in ("lower", "any case") and (row := self.key_row(text)) is not None:
+            return row
+        decomposed = normalised("NFD", text)
+        return None if decomposed == text else self.find(decomposed, policy)
+
+    def match(self, text: str) -> Found | None:
+        """Gives the row under the policy `lookup`, and how it was found."""
+        for spelling in (text, text.replace(" ", "_"), text.replace("_", " ")):
+            if (row := self.exact_row(spelling)) is not None:
+                return row, "exact" if spelling == text else "variant"
+        return (rows[0], "variant") if (rows := self.variants(text)) else None
+
+    def exact_row(self, key: str) -> int | None:
+        return self._rows.get(key)
+
+    def key_row(self, key: str) -> int | None:
+        return self.exact_row(key)
+
+    def variants(self, text: str) -> list[int]:
+        """Gives, in order, the rows whose keys differ from `text` only in case, spaces, hyphens and underscores."""
+        return self._rows_by_words.get(spaced(text), [])
+
+    def spellings(self, text: str, policy: Policy = "any case") -> list[int]:
+        """Gives the rows that spell `text` in every case that the policy takes for the same, the preferred first."""
+        if policy == "exact":
+            return [] if (row := self.exact_row(text)) is None else [row]
+        if policy == "gensim":
+            return self._rows_by_upper_case.get(text.upper(), [])
+        keys = {row: self.keys[row] for row in self.variants(text)}
+        same = [row for row, key in keys.items() if as_phrase(key) == as_phrase(text)]
+        return sorted(same, key=lambda row: keys[row] != text)
 
     @cached_property
-    def _folded(self) -> dict[str, int]:
-        return {spaced(self.keys[row]): row for row in reversed(range(len(self.keys)))}
+    def _rows(self) -> dict[str, int]:
+        return {key: row for row, key in enumerate(self.keys)}
+
+    @cached_property
+    def _rows_by_words(self) -> dict[str, list[int]]:
+        return rows_by_form(map(spaced, self.keys))
+
+    @cached_property
+    def _rows_by_upper_case(self) -> dict[str, list[int]]:
+        return rows_by_form(map(str.upper, islice(self.keys, GENSIM_KEYS)))
+
+
+def rows_by_form(forms: Iterable[str]) -> dict[str, list[int]]:
+    """Groups the rows by their `forms`, of which each has one."""
+    rows: dict[str, list[int]] = {}
+    for row, form in enumerate(forms):
+        rows.setdefault(form, []).append(row)
+    return rows
+
+
+class StoredLexicon(Lexicon):
+    """It serves one level of a table, and reads nothing until it is asked. Its spelling rules are English's, since
+    WordNet names the senses and synsets; the inflections are those of the table's `words`."""
+
+    def __init__(self, table: StoredTable, name: str, words: "WordLexicon") -> None:
+        self.table = table
+        self.name = name
+        self.words = words
+        self.has_names = name == "words" and table.manifest.about.get("names") is True
+
+    @cached_property
+    def part(self) -> StoredPart:
+        return self.table.part(self.name)
+
+    @cached_property
+    def keys(self) -> Keys:  # type: ignore[override]
+        return self.part.keys
+
+    @cached_property
+    def near(self) -> NearKeys:
+        return NearKeys(self.part)
+
+    def exact_row(self, key: str) -> int | None:
+        return self.keys.find(key)
+
+    def key_row(self, key: str) -> int | None:
+        """A table that writes 'Paris' answers to 'paris' too, as one in lower case would."""
+        if (row := self.keys.find(key)) is not None or not self.has_names:
+            return row
+        return next((row for row in self.variants(key) if self.keys[row].lower() == key), None)
+
+    def variants(self, text: str) -> list[int]:
+        if text.isascii():
+            return self.keys.alike(text)
+        return sorted({row for casing in usual_casings(text) for row in self.keys.alike(casing)})
+
+    def match(self, text: str) -> Found | None:
+        if self.name == "senses" and "%" in text:
+            # The index compares only the lemmas of sense keys, and another key of the lemma is another sense.
+            if (row := self.keys.find(text)) is not None:
+                return row, "exact"
+            return None if (row := self.keys.find(text.lower())) is None else (row, "case")
+        if found := self._match_spelling(text):
+            return (found[0], "lemma") if self.name == "senses" else found
+        for lemma in self._lemmas_to_try(text):
+            if found := self._match_spelling(lemma):
+                return found[0], "lemma"
+        return None
+
+    def parts_of_speech(self) -> list[str | None]:
+        """Gives the letter that each sense key or synset name holds."""
+        return list(map(pos_of_sense if self.name == "senses" else pos_of_synset, self.keys))
+
+    def lookup(self, text: str, correct: bool) -> Match:
+        if found := self.match(text):
+            row, how = found
+            return Match(self.part.take([row])[0], self.keys[row], how, self.part.number_at("count", row))
+        if self is not self.words or not has_word(text):
+            raise self.unknown(text)
+        vector, parts, corrections = self.words.composer.compose(text, correct)
+        return Match(vector, None, "composed", None, parts, corrections)
+
+    def index(self, key: object) -> int | None:
+        """As in gensim, a row's number may stand for its key."""
+        if isinstance(key, str):
+            return self.key_row(key)
+        return int(key) if isinstance(key, (int, np.integer)) and 0 <= key < len(self.part) else None
+
+    def require(self, key: Key) -> int:
+        if (row := self.index(key)) is not None:
+            return row
+        if isinstance(key, bytes):
+            as_text(key, "a key")
+        raise self.unknown(key) if isinstance(key, str) else UnknownKeyError(str(key))
+
+    def vector(self, term: Term, norm: bool = False) -> Floats:
+        """As in gensim, `norm` applies to a key's vector but not to a vector given outright."""
+        if not isinstance(term, KEY_TYPES):
+            return checked_vector(term, self.table.manifest.dimensions)
+        vector: Floats = self.part.take([self.require(term)])[0]
+        return direction(vector) if norm else vector
+
+    def vectors(self, terms: Sequence[Term], norm: bool = False) -> Floats:
+        rows = np.array([self.vector(term, norm) for term in terms], np.float32)
+        return rows.reshape(len(terms), self.table.manifest.dimensions)
+
+    def unknown(self, text: str) -> UnknownKeyError:
+        """Gives the error for a text with no row, which suggests keys that are spelt nearly like it."""
+        return UnknownKeyError(text, self._suggestions(text))
+
+    def _suggestions(self, text: str) -> Iterator[str]:
+        """It is a generator, so that a caller who only catches the error pays nothing for them."""
+        near = [row for _, row in self.near.within(text, 1 if len(text) < 5 else 2)]
+        rows = dict.fromkeys([found[0], *near] if (found := self.match(text)) else near)
+        yield from (self.keys[row] for row in islice(rows, _SUGGESTIONS))
+
+    def _lemmas_to_try(self, text: str) -> Iterator[str]:
+        owner = possessor(bare := bare_word(text))
+        for form in dict.fromkeys(filter(None, (text, bare, owner))):
+            if form == owner:
+                yield form
+            yield from (lemma for _, lemma in self.words.lemmas(form) or self.words.phrase_lemmas(form))
+
+    def _match_spelling(self, text: str) -> Found | None:
+        if (row := self.keys.find(text)) is not None:
+            return row, "exact"
+        if (row := self._closest_variant(text)) is not None:
+            return row, "case" if self.keys[row].casefold() == text.casefold() else "variant"
+        for spelling in other_spellings(text):
+            if (row := self._closest_variant(spelling)) is not None:
+                return row, "variant"
+        return None
+
+    def _closest_variant(self, text: str) -> int | None:
+        """It prefers the same spelling, then the same word breaks, then the same case, then the earliest row."""
+        rows = self.variants(text)
+        if rows and text.isalpha() and (minor := self.part.numbers("minor")) is not None:
+            # `alot` is `a lot`, but `legit` only shares its letters with the rare phrase `leg it`.
+            rows = [row for row in rows if not (minor[row] and ends_like_a_word(self.keys[row]))]
+        if len(rows) < 2:
+            return rows[0] if rows else None
+
+        def distance(row: int) -> tuple[bool, ...]:
+            key = self.keys[row]
+            return key.casefold() != text.casefold(), spaced(key) != spaced(text), unspaced(key) != unspaced(text)
+
+        return min(rows, key=distance)
+
+
+class WordLexicon(StoredLexicon, ABC):
+    """It serves a table's words by the rules of their language, and leads to the table's other levels."""
+
+    pipeline: Pipeline
+
+    def __init__(self, table: StoredTable) -> None:
+        super().__init__(table, "words", self)
+        self._levels: dict[str, StoredLexicon] = {"words": self}
+
+    def level(self, name: str) -> StoredLexicon:
+        return self._levels.get(name) or self._levels.setdefault(name, StoredLexicon(self.table, name, self))
+
+    @cached_property
+    def weights(self) -> Weights:
+        return Weights(self.part)
+
+    @property
+    @abstractmethod
+    def composer(self) -> "Composer": ...
+
+    @abstractmethod
+    def lemmas(self, form: str) -> list[tuple[str, str]]:
+        """Gives the part of speech and lemma of each word that `form` is an inflection of."""
+
+    @abstractmethod
+    def roots(self, word: str) -> set[str]:
+        """Gives what a word has in common with its other spellings and inflections."""
+
+    @abstractmethod
+    def variant_test(self, words: set[str]) -> Callable[[str], bool]:
+        """Gives a test of whether a word is an inflection or another spelling of one of `words`."""
+
+    @abstractmethod
+    def senses(self, word: str, pos: str | None = None) -> list[int]:
+        """Gives the rows of the word's own senses in rank order, then those of each lemma that it inflects."""
+
+    def names_meant(self, texts: list[str]) -> dict[str, str]:
+        """Gives the name that each text of a query stands for, where the other texts show that it is one."""
+        return {}
+
+    def is_name(self, key: str) -> bool:
+        return key != key.lower()
+
+    def phrase_lemmas(self, text: str) -> list[tuple[str, str]]:
+        """Gives the `lemmas` of a phrase that is inflected before its last word, such as `courts martial`."""
+        words = [] if text.isalnum() else spaced(text).split(" ")
+        if not 1 < len(words) <= _LONGEST_PHRASE or "senses" not in self.table.manifest.parts:
+            return []
+        senses = self.level("senses")
+        readings = [
+            (pos, " ".join([*words[:i], lemma, *words[i + 1 :]]))
+            for i, word in enumerate(words[:-1])
+            for pos, lemma in self.lemmas(word)
+        ]
+
+        def has_sense(pos: str, phrase: str) -> bool:
+            keys = (senses.keys[row] for row in senses.variants(phrase))
+            return any(pos_of_sense(key) == pos and spaced(key.rpartition("%")[0]) == phrase for key in keys)
+
+        return [reading for reading in readings if has_sense(*reading)]
+
+
+# TEMPORARY, from here on
+def RowFinder(keys):
+    return Lexicon(keys).find
+
+
+def lemmas_by_form(data):
+    from staticlookup_builder.refine.propagation import lemmas_by_form
+
+    return lemmas_by_form(data)
+
+
+def rows_in_any_case(part, word):
+    from staticlookup._lookup import open_lexicon
+
+    return part.table.kept.setdefault("lexicon", open_lexicon(part.table)).spellings(word)

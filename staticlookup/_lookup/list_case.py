@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from staticlookup._lookup.language import language_of
-from staticlookup._lookup.lexicon import find_row, rows_in_any_case
+from staticlookup._lookup.lexicon import WordLexicon
 from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._store.read import StoredPart
 
@@ -20,52 +19,47 @@ _UNRELATED, _SAME_ROW = 0.25, 0.9999
 _MOST_COMPARED = 2000
 
 
-def keys_meant(words: StoredPart, texts: Sequence[str], *, typed_freely: bool = False) -> dict[str, str]:
-    """The key for each entry that should not be found as it is written: `apple` for `Apple` beside `Pear`, but `China`
-    for `CHINA` beside `PARIS`. Where the list was `typed_freely`, as by a participant, no capital is trusted."""
+def keys_meant(words: WordLexicon, texts: Sequence[str], *, typed_freely: bool = False) -> dict[str, str]:
+    """Gives the key for each entry that should not be found as it is written: `apple` for `Apple` beside `Pear`, but
+    `China` for `CHINA` beside `PARIS`. If a participant `typed_freely`, no capital is trusted."""
     texts = list(dict.fromkeys(texts))
-    if not (doubtful := _doubtful(texts, typed_freely, words.table.language)):
+    if not (styled := _styled(texts, typed_freely, words.pipeline.capitalises_nouns)):
         return {}
-    readings = {text: rows for text in texts if (rows := _readings(words, text, text in doubtful))}
+    readings = {text: rows for text in texts if (rows := _readings(words, text, text in styled))}
     if not readings:
         return {}
     common, names = np.array(list(readings.values())).T
-    chosen = np.asarray(np.where(_are_names(words, common, names), names, common)).tolist()
-    return {text: words.keys[row] for text, row in zip(readings, chosen, strict=True) if row != _row(words, text)}
+    chosen = np.asarray(np.where(_are_names(words.part, common, names), names, common)).tolist()
+    return {text: words.keys[row] for text, row in zip(readings, chosen, strict=True) if row != words.find(text)}
 
 
-def _doubtful(texts: list[str], typed_freely: bool, language: str | None) -> set[str]:
-    """The entries whose case is only the list's. `WHO` beside `Dog` is meant, and so is a German noun's capital."""
+def _styled(texts: list[str], typed_freely: bool, capitalises_nouns: bool) -> set[str]:
+    """Gives the entries whose case is only the list's. `WHO` beside `Dog` is meant, as is a German noun's capital."""
     cased = [text for text in texts if text.lower() != text.upper()]
     upper = {text for text in cased if text.isupper()}
     capitalised = {text for text in cased if text.istitle() or text == text.capitalize()}
     fewest = max(2, _THROUGHOUT * len(cased))
     if typed_freely:
-        return upper if language == "de" else upper | capitalised
+        return upper if capitalises_nouns else upper | capitalised
     if len(upper) >= fewest:
-        doubtful = upper
-    elif sum(not text.islower() for text in cased) >= fewest and language != "de":
-        doubtful = capitalised | upper if 4 * len(upper) > len(cased) > 10 else capitalised
+        styled = upper
+    elif sum(not text.islower() for text in cased) >= fewest and not capitalises_nouns:
+        styled = capitalised | upper if 4 * len(upper) > len(cased) > 10 else capitalised
     else:
         return set()
     lower = {text for text in cased if text.islower()}
-    return {text for text in doubtful if text.lower() not in lower}
+    return {text for text in styled if text.lower() not in lower}
 
 
-def _row(words: StoredPart, text: str) -> int | None:
-    return found[0] if (found := find_row(words, text)) else None
-
-
-def _readings(words: StoredPart, text: str, is_doubtful: bool) -> tuple[int, int] | None:
-    """Its row as a common word and as a name, which are the same if it has only one."""
-    if (own := _row(words, text)) is None:
+def _readings(words: WordLexicon, text: str, is_styled: bool) -> tuple[int, int] | None:
+    """Gives its row as a common word and as a name, which are the same if it has only one."""
+    if (own := words.find(text)) is None:
         return None
-    language = language_of(words.table)
-    common = _row(words, language.writing.lower(text) if language else text.lower()) if is_doubtful else None
+    common = words.find(words.pipeline.lower(text)) if is_styled else None
     if common is None:
         return own, own
-    names = np.array([row for row in rows_in_any_case(words, text) if not words.keys[row].islower()] or [own])
-    return common, int(names[_log_frequency(words, names).argmax() if text.isupper() else 0])
+    names = np.array([row for row in words.spellings(text) if not words.keys[row].islower()] or [own])
+    return common, int(names[_log_frequency(words.part, names).argmax() if text.isupper() else 0])
 
 
 def _are_names(words: StoredPart, common: Array, names: Array) -> Array:
@@ -87,7 +81,7 @@ def _are_names(words: StoredPart, common: Array, names: Array) -> Array:
 
 
 def _nearest(directions: Floats, among: Array, asked: Array) -> Array:
-    """For each row that is `asked`, its highest cosine with another of those `among`."""
+    """Gives, for each row that is `asked`, its highest cosine with another of those `among`."""
     others, best = np.flatnonzero(among)[:_MOST_COMPARED], np.zeros(len(directions))
     compared = directions[others]
     for place in np.flatnonzero(asked):
@@ -97,12 +91,12 @@ def _nearest(directions: Floats, among: Array, asked: Array) -> Array:
 
 
 def _log_frequency(words: StoredPart, rows: Array) -> Array:
-    """Without counts, by Zipf's law."""
+    """Without counts, it follows Zipf's law."""
     frequency = words.numbers("frequency")
     return np.asarray(-np.log1p(rows) if frequency is None else np.log1p(np.maximum(frequency[rows], 0)))
 
 
 def _coherence(directions: Floats) -> float:
-    """The mean cosine of two different rows."""
+    """Gives the mean cosine of two different rows."""
     total, count = directions.sum(axis=0), len(directions)
     return float((total @ total - count) / max(count * (count - 1), 1))

@@ -1,147 +1,203 @@
-"""Neighbours by name: which rows may answer, and which answers are left out."""
+"""A query for neighbours: it is parsed into terms, resolved to a direction, searched for, and the answers are named."""
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from heapq import nlargest
+from itertools import chain
+from numbers import Real
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from staticlookup._errors import TableError
+from staticlookup._errors import InputError, TableError
 from staticlookup._forking import cached_property
-from staticlookup._lookup.columns import lemmas_of, pos_letter, pos_of_sense, pos_of_synset, text_at
-from staticlookup._lookup.lexicon import roots, variant_rows
+from staticlookup._lookup.arguments import KEY_TYPES, Key, Term, Terms, as_list, described, direction, whole
+from staticlookup._lookup.lexicon import StoredLexicon
 from staticlookup._lookup.results import Neighbour
 from staticlookup._lookup.searcher import Searcher
+from staticlookup._lookup.senses import pos_letter
 from staticlookup._maths.linalg import Array, Floats, row_norms, unit
 from staticlookup._store.data import POS_BITS
-from staticlookup._store.read import StoredPart, StoredTable
-from staticlookup._text.english import rarer_spellings
-from staticlookup._text.normalise import as_root
-
-_FEWEST_LETTERS = 4
-_LETTERS_FOR_TWO_EDITS = 6
 
 Candidates = Array | slice | None
 Unwanted = Callable[[str], bool]
+Weighted = list[tuple[Term, float]]
 
-# Room for the inflections and spellings that crowd round a word, so that one search nearly always suffices.
+_TERM_TYPES = (*KEY_TYPES, np.ndarray)
+# Room for the inflections and spellings that lie near a word, so that one search nearly always suffices.
 _SPARE_FOR_VARIANTS = 8
 _COSMUL_EPSILON = 1e-6
 
 
-def _variant_test(source: StoredPart, keys: set[str], target: StoredPart) -> Callable[[str], bool]:
-    """Tells whether a key of `target` is a variant of these keys of `source`."""
-    table = source.table
-    family = {root for key in keys for root in _family(table, _word_of(source, key))}
-    lemmas = {each for key in keys for each in (_word_of(source, key), *_lemmas(table, _word_of(source, key)))}
-    if not table.language:
-        family |= {as_root(spelling) for lemma in lemmas for spelling in _spellings_in_wordnet(table, lemma)}
-    return lambda key: not family.isdisjoint(_family(table, _word_of(target, key)))
+class Conditions(NamedTuple):
+    """They say which level's rows may answer a query, and which of them."""
 
-
-def _word_of(part: StoredPart, key: str) -> str:
-    if part.name == "words":
-        return key
-    return key.rpartition("%")[0] if part.name == "senses" else key.rsplit(".", 2)[0]
-
-
-def _lemmas(table: StoredTable, word: str) -> list[str]:
-    return [lemma for _, lemma in lemmas_of(table, word)]
-
-
-def _family(table: StoredTable, word: str) -> set[str]:
-    if table.language:
-        return roots(table, word.replace("_", " "))
-    return {root for spelling in (word, *rarer_spellings(word.lower())) for root in roots(table, spelling)}
-
-
-def _spellings_in_wordnet(table: StoredTable, word: str) -> Iterator[str]:
-    """Lemmas that are spelt nearly like `word` and have most of its synsets, as `yoghurt` has of `yogurt`'s."""
-    if len(word) < _FEWEST_LETTERS or not (table.is_at_hand("senses") and table.is_at_hand("synsets")):
-        return
-    from rapidfuzz.distance import OSA
-
-    senses, synsets = table.part("senses"), table.part("synsets")
-
-    def synsets_of(lemma: str) -> set[str]:
-        return {text_at(senses, "synset", position) for position in variant_rows(senses, lemma)}
-
-    own, edits = synsets_of(word), 1 + (len(word) >= _LETTERS_FOR_TWO_EDITS)
-    positions = (position for position in map(synsets.keys.find, own) if position is not None)
-    for other in {lemma for position in positions for lemma in text_at(synsets, "lemmas", position).split("\t")}:
-        if other and OSA.distance(as_root(word), as_root(other)) <= edits:
-            theirs = synsets_of(other)
-            if 2 * len(own & theirs) > min(len(own), len(theirs)):
-                yield other
+    target: "Neighbours"
+    window: slice | None
+    among: Iterable[str] | None
+    pos: str | None
+    exclude_variants: bool
+    exact: bool
 
 
 class Neighbours:
-    def __init__(self, part: StoredPart) -> None:
-        self._part = part
-        self._searcher = Searcher(part.searched)
+    """It answers the queries that are made of one level's keys, and searches that level's rows."""
+
+    def __init__(self, lexicon: StoredLexicon) -> None:
+        self._lexicon = lexicon
+        self._part = lexicon.part
+        self._searcher = Searcher(self._part.searched)
         self._by_pos: dict[str, Array] = {}
 
-    def candidates(self, window: slice | None, among: list[int] | None, pos: str | None) -> Candidates:
-        """The positions that meet every condition. Minor words answer only if `window` or `among` asks for them."""
-        usual = self._not_minor if window is None and among is None else window
-        if among is None and pos is None:
-            return usual
-        positions = self._with_pos(pos_letter(pos)) if pos is not None else None
-        if isinstance(usual, np.ndarray):
-            assert positions is not None
-            return np.intersect1d(positions, usual, assume_unique=True)
-        if among is not None:
-            listed = np.unique(np.array(among, np.int64))
-            positions = listed if positions is None else np.intersect1d(positions, listed, assume_unique=True)
-        assert positions is not None
-        start, stop, _ = (usual or slice(None)).indices(len(self._part))
-        return positions[positions.searchsorted(start) : positions.searchsorted(stop)]
+    def most_similar(
+        self, positive: Terms, negative: Terms, topn: int | None, conditions: Conditions, indexer: Any
+    ) -> list[Neighbour] | Floats:
+        towards, asked = self._resolve(_parse(positive, 1) + _parse(negative, -1))
+        if topn is None:
+            if conditions.among is not None or conditions.pos is not None or conditions.exclude_variants:
+                raise InputError("topn=None scores every row, so it cannot go with among, pos or exclude_variants")
+            return conditions.target.cosines(towards, conditions.window)
+        if indexer is not None:  # one of gensim's, such as Annoy's, which has its own rows
+            return [Neighbour(*pair) for pair in indexer.most_similar(towards, topn)]
+        return conditions.target._nearest(towards[None], self._lexicon, [asked], topn, conditions)[0]
 
-    def cosines(self, direction: Floats, candidates: Candidates = None) -> Floats:
-        cosines: Floats = self._searcher.cosines(direction[None], candidates)[0]
-        return cosines
+    def most_similar_batch(self, queries: list[Any], topn: int, conditions: Conditions) -> list[list[Neighbour]]:
+        if all(isinstance(query, str) for query in queries):
+            rows = list(map(self._lexicon.require, queries))
+            directions, asked = unit(self._part.take(rows)), list(map(self._own_keys, rows))
+        else:
+            resolved = [self._resolve(_parse(query, 1)) for query in queries]
+            directions, asked = np.array([each for each, _ in resolved]), [keys for _, keys in resolved]
+        return conditions.target._nearest(directions, self._lexicon, asked, topn, conditions)
 
-    def nearest(
-        self,
-        directions: Floats,
-        topn: int,
-        candidates: Candidates,
-        exact: bool,
-        source: StoredPart,
-        asked: Sequence[set[str]],
-        exclude_variants: bool,
-    ) -> list[list[Neighbour]]:
-        """`asked` holds the keys of `source` that each query was made from."""
-        searcher = self._usual_searcher if candidates is self._not_minor else self._searcher
-        search = partial(searcher.nearest, exact=exact, among=candidates)
-        spare = max(map(len, asked))
-        if exclude_variants:
-            unwanted = [_variant_test(source, keys, self._part) for keys in asked]
-            return self._sifted(search, directions, unwanted, topn, spare * _SPARE_FOR_VARIANTS)
-        unwanted = [(keys if source.name == self._part.name else set()).__contains__ for keys in asked]
-        return self._sifted(search, directions, unwanted, topn, spare)
-
-    def cosmul(self, positive: Floats, negative: Floats, window: slice | None) -> Floats:
-        """3CosMul (Levy and Goldberg 2014). As in gensim, a vector that is longer than 1 counts for more."""
-        terms = np.concatenate([positive, negative])
-        shifted = (1 + self._searcher.cosines(unit(terms), window) * row_norms(terms)[:, None]) / 2
-        scores: Floats = shifted[: len(positive)].prod(axis=0) / (
-            shifted[len(positive) :].prod(axis=0) + _COSMUL_EPSILON
-        )
-        return scores
-
-    def best(self, scores: Floats, topn: int, asked: set[str], window: slice | None) -> list[Neighbour]:
-        """The highest of `scores`, which belong to the rows of `window`."""
-        positions = np.arange(len(scores))
-        if window is None and self._not_minor is not None:
-            positions, scores = positions[self._not_minor], scores[self._not_minor]
+    def most_similar_cosmul(
+        self, positive: Terms, negative: Terms, topn: int | None, window: slice | None
+    ) -> list[Neighbour] | Floats:
+        """It is 3CosMul (Levy and Goldberg 2014). As in gensim, a vector that is longer than 1 counts for more."""
+        toward, away = _parse(positive, 1), _parse(negative, 1)
+        if not toward or any(weight != 1 for _, weight in toward + away):
+            raise InputError("most_similar_cosmul needs at least one positive key or vector, and takes no weights")
+        vectors, asked = self._resolve_each(toward + away)
+        shifted = (1 + self._searcher.cosines(unit(vectors), window) * row_norms(vectors)[:, None]) / 2
+        scores: Floats = shifted[: len(toward)].prod(axis=0) / (shifted[len(toward) :].prod(axis=0) + _COSMUL_EPSILON)
+        if topn is None:
+            return scores
+        rows = np.arange(len(scores))
+        if window is None and self._searchable is not None:
+            rows, scores = rows[self._searchable], scores[self._searchable]
         wanted = min(topn + len(asked), len(scores))
         top = np.flatnonzero(scores >= np.partition(scores, -wanted)[-wanted]) if wanted else np.arange(0)
         top = top[np.argsort(-scores[top], kind="stable")[:wanted]]
-        found = (Neighbour(self._part.keys[int(positions[i])], float(scores[i])) for i in top.tolist())
+        found = (Neighbour(self._part.keys[int(rows[i])], float(scores[i])) for i in top.tolist())
         return [neighbour for neighbour in found if neighbour.key not in asked][:topn]
 
+    def closer_than(self, key: Key, other: Key, include_hidden: bool) -> Array:
+        """Gives the rows that are closer to `key` than `other` is."""
+        row = self._lexicon.require(key)
+        cosines = self.cosines(self._lexicon.vector(row, norm=True))
+        closer = np.flatnonzero(cosines > cosines[self._lexicon.require(other)])
+        if include_hidden:
+            return np.delete(closer, closer == row)
+        if (minor := self._part.numbers("minor")) is not None:
+            closer = closer[minor[closer] == 0]
+        return np.setdiff1d(closer, list(map(self._lexicon.require, self._own_keys(row))))
+
+    def cosines(self, towards: Floats, window: slice | None = None) -> Floats:
+        cosines: Floats = self._searcher.cosines(towards[None], window)[0]
+        return cosines
+
+    # Resolving
+
+    def _resolve(self, terms: Weighted) -> tuple[Floats, set[str]]:
+        """Gives the direction of a weighted sum, and the keys in it."""
+        if not terms:
+            raise InputError("a query needs at least one key or vector")
+        if len(terms) == 1 and terms[0][1] == 1:
+            if not isinstance(term := terms[0][0], KEY_TYPES):
+                return direction(self._lexicon.vector(term)), set()
+            row = self._lexicon.require(term)
+            return direction(self._part.take([row])[0]), self._own_keys(row)
+        vectors, asked = self._resolve_each(terms)
+        return direction(np.array([weight for _, weight in terms]) @ vectors), asked
+
+    def _resolve_each(self, terms: Weighted) -> tuple[Floats, set[str]]:
+        lexicon = self._lexicon
+        texts = [term for term, _ in terms if isinstance(term, str)]
+        names = lexicon.words.names_meant(texts) if lexicon.has_names else {}
+        meant = [names.get(term, term) if isinstance(term, str) else term for term, _ in terms]
+        vectors = lexicon.vectors(meant, norm=True)
+        rows = [lexicon.require(term) for term in meant if isinstance(term, KEY_TYPES)]
+        return vectors, {key for row in rows for key in self._own_keys(row)}
+
+    def _own_keys(self, row: int) -> set[str]:
+        """Gives the keys that are the query itself. In a table with names, so are its other cases and breaks."""
+        keys = self._part.keys
+        key = keys[row]
+        return {key, *(keys[each] for each in self._lexicon.variants(key))} if self._lexicon.has_names else {key}
+
+    # Searching
+
+    def _nearest(
+        self, directions: Floats, source: StoredLexicon, asked: Sequence[set[str]], topn: int, conditions: Conditions
+    ) -> list[list[Neighbour]]:
+        """`asked` holds the keys of `source` that each query was made from."""
+        _, window, among, pos, exclude_variants, exact = conditions
+        listed, rowless = (None, []) if among is None else self._listed(among)
+        candidates = self._candidates(window, listed, pos)
+        searcher = self._usual_searcher if candidates is self._searchable else self._searcher
+        search = partial(searcher.nearest, exact=exact, among=candidates)
+        spare = max(map(len, asked))
+        if exclude_variants:
+            unwanted, spare = [self._variant_test(source, keys) for keys in asked], spare * _SPARE_FOR_VARIANTS
+        else:
+            unwanted = [(keys if source.name == self._part.name else set()).__contains__ for keys in asked]
+        answers = self._named(search, directions, unwanted, topn, spare)
+        if not rowless or window is not None or pos is not None:  # conditions that only a row can meet
+            return answers
+        vectors = unit(np.array([self._lexicon.lookup(text, correct=False).vector for text in rowless]))
+        composed = (map(Neighbour, rowless, (vectors @ each).clip(-1, 1).tolist()) for each in directions)
+        return [nlargest(topn, chain(*both), key=itemgetter(1)) for both in zip(answers, composed, strict=True)]
+
+    def _listed(self, among: Iterable[str]) -> tuple[list[int], list[str]]:
+        """Gives the rows of the texts that have one, and the other texts but for blank ones."""
+        rows, rowless = [], []
+        for text in dict.fromkeys(map(str, as_list(among, "among"))):
+            if (row := self._lexicon.key_row(text)) is not None or (row := self._lexicon.find(text)) is not None:
+                rows.append(row)
+            elif text.strip():
+                rowless.append(text)
+        return rows, rowless
+
+    def _candidates(self, window: slice | None, listed: list[int] | None, pos: str | None) -> Candidates:
+        """Gives the rows that meet every condition. Hidden words answer only if `window` or `listed` asks for them."""
+        usual = self._searchable if window is None and listed is None else window
+        rows = None if pos is None else self._with_pos(pos_letter(pos))
+        if listed is not None:
+            chosen = np.unique(np.array(listed, np.int64))
+            rows = chosen if rows is None else np.intersect1d(rows, chosen, assume_unique=True)
+        if rows is None:
+            return usual
+        if isinstance(usual, np.ndarray):
+            return np.intersect1d(rows, usual, assume_unique=True)
+        start, stop, _ = (usual or slice(None)).indices(len(self._part))
+        return rows[rows.searchsorted(start) : rows.searchsorted(stop)]
+
+    def _with_pos(self, letter: str) -> Array:
+        part = self._part
+        if letter in self._by_pos:
+            return self._by_pos[letter]
+        if part.name != "words":
+            positions = np.flatnonzero([own in (letter, None) for own in self._lexicon.parts_of_speech()])
+        elif (bits := part.numbers("pos")) is not None:
+            positions = np.flatnonzero(bits.astype(np.int64) & POS_BITS[letter])
+        else:
+            raise TableError(f"{part.table.folder} does not record parts of speech; list the candidates instead")
+        return self._by_pos.setdefault(letter, positions)
+
     @cached_property
-    def _not_minor(self) -> Candidates:
+    def _searchable(self) -> Candidates:
         if (minor := self._part.numbers("minor")) is None or not minor.any():
             return None
         positions = np.flatnonzero(minor == 0)
@@ -149,14 +205,20 @@ class Neighbours:
 
     @cached_property
     def _usual_searcher(self) -> Searcher:
-        """With no stored index to serve all rows, it is quicker to search the offered ones alone."""
+        """With no stored index to serve all rows, it is quicker to search the searchable ones alone."""
         manifest = self._part.table.manifest
         has_no_index = manifest.compact or manifest.dtype == "int4"
-        if has_no_index and self._not_minor is not None:
-            return Searcher(self._part, self._not_minor)
+        if has_no_index and self._searchable is not None:
+            return Searcher(self._part, self._searchable)
         return self._searcher
 
-    def _sifted(
+    # Naming
+
+    def _variant_test(self, source: StoredLexicon, keys: set[str]) -> Unwanted:
+        is_variant = source.words.variant_test({_word_of(source.name, key) for key in keys})
+        return lambda key: is_variant(_word_of(self._part.name, key))
+
+    def _named(
         self,
         search: Callable[[Floats, int], tuple[Array, Floats]],
         directions: Floats,
@@ -164,7 +226,7 @@ class Neighbours:
         topn: int,
         spare: int,
     ) -> list[list[Neighbour]]:
-        """Search for `spare` more than `topn`, and search again for a query that loses more than that."""
+        """Searches for `spare` more than `topn`, and again for a query that loses more than that."""
         positions, scores = search(directions, topn + spare)
         key_at = self._part.keys.__getitem__
         answers = []
@@ -172,19 +234,50 @@ class Neighbours:
             pairs = zip(map(key_at, row), row_scores, strict=True)
             found = [Neighbour(key, score) for key, score in pairs if not drop(key)]
             if len(found) < topn and len(row) == topn + spare:
-                found = self._sifted(search, directions[i : i + 1], [drop], topn, 4 * len(row))[0]
+                found = self._named(search, directions[i : i + 1], [drop], topn, 4 * len(row))[0]
             answers.append(found[:topn])
         return answers
 
-    def _with_pos(self, letter: str) -> Array:
-        part = self._part
-        if letter in self._by_pos:
-            return self._by_pos[letter]
-        if part.name != "words":
-            pos_of = pos_of_sense if part.name == "senses" else pos_of_synset
-            positions = np.flatnonzero([pos_of(key) in (letter, None) for key in part.keys])
-        elif (bits := part.numbers("pos")) is not None:
-            positions = np.flatnonzero(bits.astype(np.int64) & POS_BITS[letter])
-        else:
-            raise TableError(f"{part.table.folder} does not record parts of speech; list the candidates instead")
-        return self._by_pos.setdefault(letter, positions)
+
+def _word_of(level: str, key: str) -> str:
+    if level == "words":
+        return key
+    return key.rpartition("%")[0] if level == "senses" else key.rsplit(".", 2)[0]
+
+
+# Parsing, of the shapes that gensim takes
+
+
+def _parse(terms: Terms, weight: float) -> Weighted:
+    """Gives each term with `weight`, unless it comes in a pair with its own."""
+    if terms is None:
+        return []
+    terms = _as_vector_if_floats(terms)
+    if isinstance(terms, KEY_TYPES) or (
+        isinstance(terms, np.ndarray) and terms.ndim == 1 and terms.dtype.kind in "fiu"
+    ):
+        return [(terms, weight)]
+    if not isinstance(terms, Iterable):
+        raise InputError(f"expected a key, a numpy vector or a list of them, found {terms!r:.80}")
+    items = map(_as_vector_if_floats, terms if isinstance(terms, Mapping) else as_list(terms, "a query"))
+    return [(item, weight) if isinstance(item, _TERM_TYPES) else _pair(item) for item in items]
+
+
+def _as_vector_if_floats(item: Any) -> Any:
+    """A pandas Series or a tensor of floats is a vector, and not a list of keys."""
+    if isinstance(item, _TERM_TYPES) or getattr(item, "ndim", None) != 1:
+        return item
+    return array if (array := np.asarray(item)).dtype.kind == "f" else item
+
+
+def _pair(item: Any) -> tuple[Term, float]:
+    match item:
+        case (term, Real() as weight) if isinstance(term, _TERM_TYPES) and math.isfinite(weight):
+            return term, float(weight)
+    raise InputError(f"expected a key, a numpy vector or a (key, weight) pair, found {described(item)}")
+
+
+def row_window(restrict_vocab: int | None, start: int = 0, end: int | None = None) -> slice | None:
+    if restrict_vocab:
+        return slice(0, whole(restrict_vocab, "restrict_vocab"))
+    return slice(whole(start or 0, "clip_start"), whole(end, "clip_end") if end else None) if start or end else None

@@ -1,26 +1,22 @@
-"""Finding a word's senses, and a synset by its name, sense key or offset."""
+"""WordNet's names, sense keys and offsets: their parts of speech, and the sense or synset that each refers to."""
 
 import re
 
 import numpy as np
 
-from staticlookup._errors import TableError, UnknownKeyError
-from staticlookup._lookup.columns import (
-    lemmas_of,
-    number_at,
-    optional_part,
-    pos_letter,
-    pos_of_sense,
-    pos_of_synset,
-    text_at,
-)
-from staticlookup._lookup.language import Language, language_of
-from staticlookup._lookup.lexicon import phrase_lemmas, variant_rows
+from staticlookup._errors import InputError, TableError, UnknownKeyError
 from staticlookup._lookup.results import Sense, Synset
 from staticlookup._store.provenance import wordnet_version
 from staticlookup._store.read import StoredPart, StoredTable
-from staticlookup._text.english import other_spellings, possessor
-from staticlookup._text.normalise import as_lemma, bare_word, spaced
+from staticlookup._text.normalise import as_lemma
+
+_POS_NAMES = {
+    **dict.fromkeys(["n", "noun", "propn"], "n"),
+    **dict.fromkeys(["v", "verb"], "v"),
+    **dict.fromkeys(["a", "s", "adj", "adjective"], "a"),
+    **dict.fromkeys(["r", "adv", "adverb"], "r"),
+}
+_POS_DIGITS = {"1": "n", "2": "v", "3": "a", "4": "r", "5": "a"}
 
 # 02121620-n as the Open Multilingual Wordnet writes it, n02121620 as ImageNet does, wn:02121620n as BabelNet does.
 # With fewer digits, `1990s` and `v8` would be offsets.
@@ -29,73 +25,33 @@ _NAME = re.compile(r"(.+)\.([nvars])\.([0-9]{1,3})")
 _SENSE_KEY = re.compile(r".+%[1-5k]:.*")
 
 
-def sense_positions(senses: StoredPart, word: str, pos: str | None) -> list[int]:
-    """The senses of `word` itself in rank order, then those of each lemma that it is an inflection of."""
-    wanted = None if pos is None else pos_letter(pos)
-    if language := language_of(senses.table):
-        return [
-            each for each in _in_language(senses, language, word) if wanted in (None, pos_of_sense(senses.keys[each]))
-        ]
-    owner = possessor(bare_word(word))
-    return list(
-        dict.fromkeys(_in_english(senses, word, wanted) + (_in_english(senses, owner, wanted) if owner else []))
-    )
+def pos_letter(pos: str) -> str:
+    """Gives WordNet's letter for a part of speech given by letter, name or Universal Dependencies tag."""
+    if (letter := _POS_NAMES.get(str(pos).lower())) is None:
+        raise InputError(f"unknown part of speech {pos!r}; use n, v, a or r (noun, verb, adjective, adverb)")
+    return letter
+
+
+def pos_of_sense(key: str) -> str | None:
+    return _POS_DIGITS.get(key.rpartition("%")[2][:1])
+
+
+def pos_of_synset(name: str) -> str | None:
+    return _POS_NAMES.get(name.rpartition(".")[0].rpartition(".")[2])
 
 
 def describe_senses(senses: StoredPart, positions: list[int]) -> list[Sense]:
-    synsets = optional_part(senses.table, "synsets")
+    synsets = senses.table.optional_part("synsets")
     described = []
     for position, vector in zip(positions, senses.take(positions), strict=True):
-        key, name = senses.keys[position], text_at(senses, "synset", position)
-        gloss = text_at(senses, "gloss", position)
+        key, name = senses.keys[position], senses.text_at("synset", position)
+        gloss = senses.text_at("gloss", position)
         if not gloss and synsets is not None and (synset := synsets.keys.find(name)) is not None:
-            gloss = text_at(synsets, "gloss", synset)
+            gloss = synsets.text_at("gloss", synset)
         described.append(
-            Sense(key, name or None, pos_of_sense(key), gloss, number_at(senses, "count", position), vector)
+            Sense(key, name or None, pos_of_sense(key), gloss, senses.number_at("count", position), vector)
         )
     return described
-
-
-def _in_english(senses: StoredPart, word: str, pos: str | None) -> list[int]:
-    for lemmatise in (lemmas_of, phrase_lemmas):
-        for spelling in (word, *other_spellings(word)):
-            readings = [
-                (pos, spelling),
-                *(each for each in lemmatise(senses.table, spelling) if pos in (None, each[0])),
-            ]
-            if positions := [position for letter, lemma in readings for position in _of_lemma(senses, lemma, letter)]:
-                return positions
-    return []
-
-
-def _in_language(senses: StoredPart, language: Language, word: str) -> list[int]:
-    """Its sense keys keep their case. The senses of the word's other cases come last."""
-    if (found := language.find_loosely(word)) is None:
-        return []
-    keys, lower = language.words.keys, language.writing.lower
-    key = keys[found[0]]
-    cases = [keys[row] for row in language.spelling_rows(key) if lower(keys[row]) == lower(key)]
-    words = [each for spelling in (key, *cases) for each in (spelling, language.lemma(spelling)) if each]
-    if (lemma := language.lemma(key)) and number_at(language.words, "minor", found[0]):
-        words.insert(0, lemma)  # it is mostly an inflection, whatever senses it has by itself
-    by_synset: dict[str, int] = {}
-    for lemma in dict.fromkeys(each.replace(" ", "_") for each in words):
-        for position in senses.keys.alike(lemma):
-            own, _, synset = senses.keys[position].partition("%")
-            if own == lemma:
-                by_synset.setdefault(synset, position)
-    return list(by_synset.values())
-
-
-def _of_lemma(senses: StoredPart, lemma: str, pos: str | None) -> list[int]:
-    if "%" in lemma:
-        return []
-    keys = {position: senses.keys[position] for position in variant_rows(senses, lemma)}
-    keys = {position: key for position, key in keys.items() if pos is None or pos_of_sense(key) in (pos, None)}
-    # The index takes `re-cover` for `recover`; other spellings count only where the lemma has no senses of its own.
-    lemmas = {position: key.rpartition("%")[0].casefold() for position, key in keys.items()}
-    same = [position for position, own in lemmas.items() if own == lemma.casefold().replace(" ", "_")]
-    return same or [position for position, own in lemmas.items() if spaced(own) == spaced(lemma)] or list(keys)
 
 
 def is_sense_key(reference: str) -> bool:
@@ -125,8 +81,9 @@ def find_sense(senses: StoredPart, key: str) -> int | None:
 def find_synset(synsets: StoredPart, reference: str) -> int | None:
     if (position := synsets.keys.find(reference)) is not None:
         return position
-    if synsets.table.language and "%" in reference:  # its sense keys keep their case, and end in the synset's name
-        return synsets.keys.find(reference.partition("%")[2][2:])
+    # Another language's sense keys keep their case, and end in the synset's name.
+    if "%" in reference and (position := synsets.keys.find(reference.partition("%")[2][2:])) is not None:
+        return position
     reference = as_lemma(reference)
     if offset := _OFFSET.fullmatch(reference):
         return _at_offset(synsets, reference, int(offset[2] or offset[3]), pos_letter(offset[1] or offset[4]))
@@ -135,20 +92,20 @@ def find_synset(synsets: StoredPart, reference: str) -> int | None:
         letters = "as" if name[2] in "as" else name[2]
         found = (synsets.keys.find(f"{name[1]}.{letter}.{int(name[3]):02}") for letter in letters)
         return next((position for position in found if position is not None), None)
-    senses = optional_part(synsets.table, "senses")
+    senses = synsets.table.optional_part("senses")
     if senses is not None and (sense := find_sense(senses, reference)) is not None:
-        return synsets.keys.find(text_at(senses, "synset", sense))
+        return synsets.keys.find(senses.text_at("synset", sense))
     return None
 
 
 def describe_synset(synsets: StoredPart, position: int) -> Synset:
-    name, offset = synsets.keys[position], number_at(synsets, "offset", position)
+    name, offset = synsets.keys[position], synsets.number_at("offset", position)
     return Synset(
         name,
-        tuple(filter(None, text_at(synsets, "lemmas", position).split("\t"))),
-        text_at(synsets, "gloss", position),
+        tuple(filter(None, synsets.text_at("lemmas", position).split("\t"))),
+        synsets.text_at("gloss", position),
         None if offset is None else f"{offset:08}-{pos_of_synset(name)}",
-        number_at(synsets, "count", position),
+        synsets.number_at("count", position),
         synsets.take([position])[0],
     )
 

@@ -5,16 +5,13 @@ table lacks, such as a name, which is high if its letters follow each other as t
 """
 
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator
 from math import log
 from typing import NamedTuple
 
 import numpy as np
 
 from staticlookup._forking import cached_property
-from staticlookup._lookup.language import language_of
-from staticlookup._lookup.lexicon import find_row
 from staticlookup._maths.linalg import Array
 from staticlookup._store.read import StoredPart
 from staticlookup._text.normalise import as_typed
@@ -22,7 +19,6 @@ from staticlookup._text.normalise import as_typed
 # Keys come commonest first, and past these a large table is mostly names and typos itself.
 SEARCHED_KEYS = 200_000
 _LONGEST_TEXT = 100
-_SUGGESTIONS = 3
 
 # What each sign adds to the log odds of a typo, as fitted by `python -m benchmarks.typos --fit`.
 WEIGHTS = {
@@ -75,10 +71,11 @@ _HASH_BITS, _HASH_FACTOR = 19, np.uint32(2654435761)
 
 class NearKeys:
     def __init__(self, part: StoredPart) -> None:
-        self._part = part
+        self.part = part
+        self.count = min(len(part), SEARCHED_KEYS)
 
     def within(self, text: str, edits: int) -> list[tuple[int, int]]:
-        """The edit distance and position of each key within `edits` of `text`, nearest and then commonest first."""
+        """Gives the edit distance and row of each key within `edits` of `text`, nearest and then commonest first."""
         from rapidfuzz import process
         from rapidfuzz.distance import OSA
 
@@ -92,17 +89,10 @@ class NearKeys:
         found = process.extract(typed, keys, scorer=OSA.distance, score_cutoff=edits, limit=50)
         return sorted((int(distance), position) for _, distance, position in found)
 
-    def suggestions(self, text: str) -> Iterator[str]:
-        """A generator, so that a caller who only catches the error pays nothing for them."""
-        found = find_row(self._part, text)
-        near = [position for _, position in self.within(text, 1 if len(text) < 5 else 2)]
-        positions = dict.fromkeys([found[0], *near] if found else near)
-        yield from (self._part.keys[position] for position in islice(positions, _SUGGESTIONS))
-
     @cached_property
     def keys(self) -> list[str]:
-        """The searched keys, as typed."""
-        return [key.lower() if key.isascii() else as_typed(key) for key in leading_keys(self._part)]
+        """Gives the searched keys, as typed."""
+        return [key.lower() if key.isascii() else as_typed(key) for key in leading_keys(self.part)]
 
     @cached_property
     def _outlines(self) -> tuple[Array, Array]:
@@ -110,14 +100,14 @@ class NearKeys:
 
 
 def _outlines(words: list[str]) -> tuple[Array, Array]:
-    """Each word's length, and the set of its letters as 32 bits."""
+    """Gives each word's length, and the set of its letters as 32 bits."""
     lengths = np.fromiter(map(len, words), np.int32, len(words))
     codes = np.frombuffer(" ".join([*words, ""]).encode("utf-32-le", "surrogatepass"), np.uint32)
     return lengths, np.bitwise_or.reduceat(np.uint32(1) << (codes & 31), np.cumsum(lengths + 1) - lengths - 1)
 
 
 def leading_keys(part: StoredPart) -> list[str]:
-    """The commonest keys, at a cost that stops growing with the table."""
+    """Gives the commonest keys, at a cost that stops growing with the table."""
     is_quicker_whole = len(part) <= 5 * SEARCHED_KEYS
     return (list(part.keys) if is_quicker_whole else part.keys)[:SEARCHED_KEYS]
 
@@ -135,12 +125,12 @@ class Reading(NamedTuple):
 
 
 class Typos:
-    def __init__(self, words: StoredPart, near: NearKeys) -> None:
-        self._words = words
+    def __init__(self, near: NearKeys, is_name: Callable[[str], bool]) -> None:
         self._near = near
+        self._is_name = is_name
 
     def likeliest(self, word: str, most_edits: int) -> Reading | None:
-        """None if the word is likelier to be spelt as it was meant."""
+        """Gives None if the word is likelier to be spelt as it was meant."""
         # A key that differs only in its accents is certain.
         best = max(self.readings(word, most_edits), key=lambda each: (not each.edits, each.log_odds), default=None)
         return best if best and (best.log_odds > 0 or not best.edits) else None
@@ -157,7 +147,7 @@ class Typos:
             "surprise by letter": self._letters.surprise(typed) / (len(typed) + 1),
         }
         for edits, position in near:
-            key, meant = self._words.keys[position], self._near.keys[position]
+            key, meant = self._near.part.keys[position], self._near.keys[position]
             rarity = log(position + _COMMONEST)
             signs = shared | {
                 "rarity": rarity,
@@ -174,12 +164,6 @@ class Typos:
             for slips in _slips(typed, meant, edits):
                 yield Reading(position, edits, signs | Counter(slips))
 
-    def _is_name(self, key: str) -> bool:
-        """German gives every noun a capital, so there a name is a key that English writes the same."""
-        language = language_of(self._words.table)
-        english = language.english if language and language.writing.code == "de" else None
-        return key != key.lower() and (english is None or key in english.keys)
-
     @cached_property
     def _letters(self) -> "_LetterModel":
         """A few keys tell nothing of how words are spelt, so then every letter is as likely."""
@@ -188,7 +172,7 @@ class Typos:
 
 
 def _slips(typed: str, meant: str, edits: int, start: int = 0) -> Iterator[tuple[str, ...]]:
-    """Each series of `edits` kinds of slip that turns `meant` into `typed`."""
+    """Gives each series of `edits` kinds of slip that turns `meant` into `typed`."""
     if not edits or typed == meant:
         if typed == meant:
             yield ()
@@ -226,14 +210,14 @@ def _are_neighbours(first: str, second: str) -> bool:
 
 
 class _LetterModel:
-    """The chance of each letter after the three before it, from counts of hashed n-grams."""
+    """It gives the chance of each letter after the three before it, from counts of hashed n-grams."""
 
     def __init__(self, words: list[str]) -> None:
         self._counts = [np.bincount(grams, minlength=1 << _HASH_BITS).astype(np.float32) for grams in _grams(words)]
         self._total = self._counts[0].sum() if words else 0
 
     def surprise(self, word: str) -> float:
-        """The negative log of the word's chance."""
+        """Gives the negative log of the word's chance."""
         chance: Array = np.full(len(word) + 1, 1 / _ALPHABET)
         contexts = self._total
         for counts, grams in zip(self._counts, _grams([word]), strict=True):
@@ -244,7 +228,7 @@ class _LetterModel:
 
 
 def _grams(words: list[str]) -> Iterator[Array]:
-    """For each n, the hash of the n-gram that ends at each character of the words, with gaps around them."""
+    """Gives, for each n, the hash of the n-gram that ends at each character of the words, with gaps around them."""
     gap = "\n" * (_ORDER - 1)
     codes = np.frombuffer(f"{gap}{gap.join(words)}\n".encode("utf-32-le", "surrogatepass"), np.uint32)
     hashes = np.zeros_like(codes)

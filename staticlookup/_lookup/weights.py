@@ -14,32 +14,28 @@ _SMALL_TABLE = 1000
 _SMALLEST_CORPUS = 10_000
 
 
-def corpus_size(words: StoredPart) -> int:
-    """The running words that the frequencies were counted in: as recorded, else those that the table has rows for."""
-    if type(recorded := words.table.manifest.about.get("corpus_words")) is int and recorded > 0:
-        return recorded
-    frequency = words.numbers("frequency")
-    return 0 if frequency is None else int(frequency.sum(dtype=np.float64, where=frequency > 0))
-
-
 class Weights:
-    """Without frequencies, they are guessed from the order of the rows or, failing that, from the words' lengths."""
+    """Without frequencies, it estimates them from the order of the rows or, failing that, from the words' lengths."""
 
     def __init__(self, words: StoredPart) -> None:
         self._keys = words.keys
-        self._total = float(corpus_size(words))
-        self._frequency = words.numbers("frequency") if self._total else None
-        self._emphasis = words.numbers("emphasis")
+        frequency, recorded = words.numbers("frequency"), words.table.manifest.about.get("corpus_words")
+        # The running words that the frequencies were counted in: as recorded, else those that the table has rows for.
+        self.corpus_size = recorded if type(recorded) is int and recorded > 0 else 0
+        if not self.corpus_size and frequency is not None:
+            self.corpus_size = int(frequency.sum(dtype=np.float64, where=frequency > 0))
+        self._frequency = frequency if self.corpus_size else None
+        self._log_weights = words.numbers("emphasis")
 
     def of(self, positions: list[int]) -> Floats:
         weights = self._by_frequency(positions)
-        if self._emphasis is None:
+        if self._log_weights is None:
             return weights
-        return np.asarray(weights * np.exp(self._emphasis[positions].astype(np.float32).clip(-10, 10)))
+        return np.asarray(weights * np.exp(self._log_weights[positions].astype(np.float32).clip(-10, 10)))
 
     def _by_frequency(self, positions: list[int]) -> Floats:
         if self._frequency is not None:
-            share = np.maximum(self._frequency[positions], 0) / max(self._total, _SMALLEST_CORPUS)
+            share = np.maximum(self._frequency[positions], 0) / float(max(self.corpus_size, _SMALLEST_CORPUS))
         elif self._commonest_first:
             share = 0.1 / (np.array(positions) + 2.0)  # Zipf's law
         else:
@@ -52,7 +48,7 @@ class Weights:
 
     @cached_property
     def _commonest_first(self) -> bool:
-        """In any language the commonest words are short. A small table is given the benefit of the doubt."""
+        """In any language the commonest words are short. A small table is taken to be in that order."""
         if len(self._keys) < _SMALL_TABLE:
             return True
         spread = self._keys[:: len(self._keys) // _SAMPLE][:_SAMPLE]
@@ -62,3 +58,8 @@ class Weights:
 def _by_length(words: list[str]) -> Floats:
     lengths = np.array(list(map(len, words)), np.float32)
     return np.asarray(np.minimum(lengths / _FULL_WORD_LETTERS, 1) ** 2, dtype=np.float32)
+
+
+# TEMPORARY, from here on
+def corpus_size(words):
+    return Weights(words).corpus_size

@@ -7,12 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from staticlookup._forking import cached_property
-from staticlookup._lookup.compose import Composer
 from staticlookup._lookup.language import Language
-from staticlookup._lookup.lexicon import roots
 from staticlookup._lookup.results import ScoredSense, Tag
-from staticlookup._lookup.senses import sense_positions
-from staticlookup._lookup.weights import Weights
 from staticlookup._maths.linalg import Floats, unit
 from staticlookup._tagging.tagger import nearness, rank_senses
 from staticlookup._text.normalise import without_markup
@@ -32,11 +28,11 @@ class Term(NamedTuple):
 
 
 class Reader:
-    def __init__(self, language: Language, composer: Composer, weights: Weights) -> None:
+    def __init__(self, language: Language) -> None:
         self._language = language
-        self._words = language.words
-        self._composer = composer
-        self._weights = weights
+        self._words = language.part
+        self._composer = language.composer
+        self._weights = language.weights
         self._width = self._words.table.manifest.dimensions
         self._lemma = lru_cache(_REMEMBERED)(lambda word: language.lemma(word) or word)
         self._term = lru_cache(_REMEMBERED)(self._new_term)
@@ -46,7 +42,7 @@ class Reader:
 
     def encode_one(self, text: str) -> Floats:
         text, total = without_markup(text), np.zeros(self._width, np.float32)
-        for words, phrase in self._groups(text, self._language.split(text)):
+        for words, phrase in self._groups(text, self._language.pipeline.tokens(text)):
             terms = [self._term(word.text) for word in words]
             for term in terms:
                 total += term.vector if phrase is None else _WORD_SHARE * term.vector
@@ -55,27 +51,27 @@ class Reader:
         return unit(total)
 
     def guessed_words(self, text: str) -> list[str]:
-        words = dict.fromkeys(word.text for word in self._language.split(without_markup(text)))
+        words = dict.fromkeys(word.text for word in self._language.pipeline.tokens(without_markup(text)))
         return [word for word in words if word[0].isalpha() and self._term(word).row is None]
 
     def rank(self, word: str, context: str, pos: str | None) -> list[ScoredSense]:
-        senses, table = self._words.table.part("senses"), self._words.table
-        around = [each.text for each in self._language.split(context)]
-        own = {root for part in self._language.split(word) for root in roots(table, part.text)}
-        is_own = np.array([not own.isdisjoint(roots(table, each)) for each in around], bool)
+        senses = self._words.table.part("senses")
+        around = [each.text for each in self._language.pipeline.tokens(context)]
+        own = {root for part in self._language.pipeline.tokens(word) for root in self._language.roots(part.text)}
+        is_own = np.array([not own.isdisjoint(self._language.roots(each)) for each in around], bool)
         weights = nearness(np.flatnonzero(is_own), len(around)) * ~is_own
-        return rank_senses(senses, sense_positions(senses, word, pos), weights @ self._vectors(around))
+        return rank_senses(senses, self._language.senses(word, pos), weights @ self._vectors(around))
 
     def tag(self, text: str) -> Iterator[Tag]:
         senses = self._words.table.part("senses")
         for start, end in _sentence_spans(text):
             sentence = text[start:end]
-            words, place = self._language.split(sentence), 0
+            words, place = self._language.pipeline.tokens(sentence), 0
             for group, phrase in self._groups(sentence, words):
                 first, place = place, place + len(group)
                 written = sentence[group[0].start : group[-1].end]
                 key = written if phrase is None else self._words.keys[phrase]
-                if not self._has_content(group) or not (positions := sense_positions(senses, key, None)):
+                if not self._has_content(group) or not (positions := self._language.senses(key, None)):
                     continue
                 low = max(0, first - _REACH)
                 around = [word.text for word in words[low : place + _REACH]]
@@ -114,7 +110,7 @@ class Reader:
             if rest.split() == (others := [word.text for word in words[start + 1 : end]]):
                 phrases.append(" ".join([openings[-1], *map(self._lemma, others)]))
             for phrase in phrases:
-                if (rows := self._language.spelling_rows(phrase)) and self._has_content(words[start:end]):
+                if (rows := self._language.variants(phrase)) and self._has_content(words[start:end]):
                     return end, rows[0]
         return None
 
@@ -133,8 +129,8 @@ class Reader:
     def _new_term(self, word: str) -> Term:
         """A capital may only mark the start of a sentence, so the commonest case counts."""
         is_number = word[0].isdigit()
-        if found := self._language.find_loosely(word):
-            spellings = self._language.spelling_rows(word) if word[0].isupper() else []
+        if found := self._language.match(word):
+            spellings = self._language.variants(word) if word[0].isupper() else []
             row = max([found[0], *spellings], key=self._language.share)
             lemma = self._words.keys.find(self._language.lemma(word) or "")
             weight = float(self._weights.of([row] if lemma is None else [row, lemma]).min())

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from staticlookup._lookup.columns import lemmas_of, optional_part, pos_of_sense, text_at
-from staticlookup._lookup.lexicon import variant_rows
-from staticlookup._lookup.senses import sense_positions
+from staticlookup._lookup.lexicon import WordLexicon
+from staticlookup._lookup.senses import pos_of_sense
 from staticlookup._maths.linalg import Array
 from staticlookup._store.read import StoredPart
 from staticlookup._text.english import ROLES
@@ -50,20 +49,21 @@ def prior_weights(senses: StoredPart, positions: list[int]) -> Array:
 
 
 class Lexicon:
-    def __init__(self, senses: StoredPart) -> None:
-        self._senses = senses
+    def __init__(self, words: WordLexicon) -> None:
+        self._words = words
+        self._senses = words.table.part("senses")
         self.word = lru_cache(_REMEMBERED)(self._word)
 
     def phrase(self, text: str) -> Entry | None:
         """Only senses that WordNet also writes as several words: `river bank` is not `riverbank`."""
-        if not (variant_rows(self._senses, text) or lemmas_of(self._senses.table, text)):
+        if not (self._words.level("senses").variants(text) or self._words.lemmas(text)):
             return None  # as for nearly every run of words, and far quicker to tell
         entry, breaks = self.word(text), spaced(text).count(" ")
         kept = [i for i, lemma in zip(entry.positions, entry.lemmas, strict=True) if spaced(lemma).count(" ") == breaks]
         return self._entry(kept) if kept else None
 
     def _word(self, text: str) -> Entry:
-        return self._entry(sense_positions(self._senses, text, None))
+        return self._entry(self._words.senses(text))
 
     def _entry(self, positions: list[int]) -> Entry:
         keys = [self._senses.keys[position] for position in positions]
@@ -78,10 +78,10 @@ class Lexicon:
         return Entry(positions, lemmas, pos, is_name, sum(weights) - len(weights), log_shares)
 
     def _is_name(self, position: int, lemma: str) -> bool:
-        synsets = optional_part(self._senses.table, "synsets")
-        if synsets is None or (synset := synsets.keys.find(text_at(self._senses, "synset", position))) is None:
+        synsets = self._senses.table.optional_part("synsets")
+        if synsets is None or (synset := synsets.keys.find(self._senses.text_at("synset", position))) is None:
             return False
-        spellings = [each for each in text_at(synsets, "lemmas", synset).split("\t") if as_lemma(each) == lemma]
+        spellings = [each for each in synsets.text_at("lemmas", synset).split("\t") if as_lemma(each) == lemma]
         return bool(spellings) and not any(each.islower() for each in spellings)
 
 

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 
-from staticlookup._lookup.lexicon import roots
+from staticlookup._lookup.lexicon import WordLexicon
 from staticlookup._lookup.results import ScoredSense, Tag
-from staticlookup._lookup.senses import describe_senses, sense_positions
+from staticlookup._lookup.senses import describe_senses
 from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._store.read import StoredPart
 from staticlookup._tagging.pos import NO_CONTENT, Entry, Lexicon, Sentence, english_grammar, prior_weights
@@ -27,14 +27,15 @@ _NO_CONTENT_KEYS = ("be%2", "not%")  # WordNet has these senses, but they are th
 class Disambiguator:
     """`total` adds up the vectors of words, each times a weight."""
 
-    def __init__(self, senses: StoredPart, total: Callable[[list[str], Array], Floats]) -> None:
-        self._senses = senses
+    def __init__(self, words: WordLexicon, total: Callable[[list[str], Array], Floats]) -> None:
+        self._words = words
+        self._senses = words.table.part("senses")
         self._total = total
-        self._lexicon = Lexicon(senses)
-        self._roots = lru_cache(_REMEMBERED)(partial(roots, senses.table))
+        self._lexicon = Lexicon(words)
+        self._roots = lru_cache(_REMEMBERED)(words.roots)
 
     def rank(self, word: str, context: str, pos: str | None) -> list[ScoredSense]:
-        if not (positions := sense_positions(self._senses, word, pos)):
+        if not (positions := self._words.senses(word, pos)):
             return []
         around = _words(context)
         evidence = self._evidence(positions, word, around, None)

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from staticlookup._errors import InputError, UnknownKeyError
-from staticlookup._lookup.lexicon import find_row
 from staticlookup._lookup.list_case import keys_meant
-from staticlookup._lookup.senses import describe_senses, sense_positions
+from staticlookup._lookup.senses import describe_senses
 from staticlookup._maths.linalg import Array, Floats
 from staticlookup._store.data import parts_named
-from staticlookup._table import Table
+from staticlookup._table import Table, lexicon_of, stored_of
+from staticlookup._vectors import vectors_at
 from staticlookup.analysis._inputs import Item
 from staticlookup.analysis._stimuli import Stimulus, fitting_senses, resolve
 
@@ -54,7 +54,7 @@ _Row = tuple[Found, Floats | None]
 class Finder:
     def __init__(self, table: Table, level: str | None, compose: bool) -> None:
         self.table, self.compose = table, compose
-        self.level = level and parts_named([level], table._stored.manifest.parts, "the table")[0].removesuffix("s")
+        self.level = level and parts_named([level], stored_of(table).manifest.parts, "the table")[0].removesuffix("s")
         self.default_level = self.level or table.levels[0]  # for a word that comes with no sense
         self._known: dict[Item, _Row] = {}
 
@@ -62,7 +62,9 @@ class Finder:
         """Where a word must stand for one of its senses, that is its first; or, if the items belong `together`, the
         one that best suits the rest. `typed_freely` is as for `keys_meant`."""
         words = [item.word for item in items]
-        keys = keys_meant(self.table._part, words, typed_freely=typed_freely) if "word" in self.table.levels else {}
+        keys = (
+            keys_meant(lexicon_of(self.table), words, typed_freely=typed_freely) if "word" in self.table.levels else {}
+        )
         meant = [Item(keys.get(word, word), sense) for word, sense in items]
         rows = [self._known.get(item) or self._known.setdefault(item, self._row(item)) for item in meant]
         rows = [
@@ -123,7 +125,7 @@ class Finder:
         """They are slow to find, so only the stimuli that are shown get them."""
         if found.note or "word" not in self.table.levels or found.label in self.table:
             return ()
-        return UnknownKeyError(found.label, self.table._near.suggestions(found.label)).suggestions
+        return lexicon_of(self.table).unknown(found.label).suggestions
 
     def _why_missing(self, found: Found) -> str:
         return found.note or str(UnknownKeyError(found.label, self._suggestions(found)))
@@ -140,18 +142,18 @@ class Finder:
             return Found("", None, "missing", note=note), None
 
     def _word(self, word: str) -> _Row:
-        if not self.compose and find_row(self.table._part, word) is None:
+        if not self.compose and lexicon_of(self.table).find(word) is None:
             raise UnknownKeyError(word)
         match = self.table.lookup(word, correct=False)
         return Found("", match.key, match.how, len(self._senses(word))), match.vector
 
     def _first_sense(self, word: str) -> _Row:
         if not (positions := self._senses(word)):
-            level = self.table._level(self.default_level)
+            level = vectors_at(self.table, self.default_level)
             if word in level:
                 return Found("", word, self.default_level), level[word]
             raise UnknownKeyError(word)
-        sense = self.table.sense(self.table._stored.part("senses").keys[positions[0]])
+        sense = self.table.sense(stored_of(self.table).part("senses").keys[positions[0]])
         key, vector = self._at_level(sense.key, self.default_level)
         if len(positions) == 1:
             return Found("", key, self.default_level, 1), vector
@@ -165,7 +167,7 @@ class Finder:
                     vector = self._word(item.word)[1]
             if vector is not None:
                 context[place] = vector
-        senses, chosen = self.table._stored.part("senses"), []
+        senses, chosen = stored_of(self.table).part("senses"), []
         choices = [self._senses(item.word) if item.sense is None else [] for item in items]
         for ranked, (found, vector) in zip(fitting_senses(senses, choices, context), rows, strict=True):
             if found.how == "first sense":
@@ -193,7 +195,7 @@ class Finder:
         """The row for a sense key or a synset's name. A synset's sense is the word's, or else its first lemma's."""
         if level != "sense":
             name = (self.table.sense(reference).synset or "") if "%" in reference else reference
-            return name, self.table._level(level)[name]
+            return name, vectors_at(self.table, level)[name]
         if "%" not in reference:
             lemmas = [word, *self.table.synset(reference).lemmas]
             keys = (sense.key for lemma in lemmas for sense in self.table.senses_of(lemma) if sense.synset == reference)
@@ -208,4 +210,4 @@ class Finder:
         return reference.rsplit(".", 2)[0].replace("_", " ")
 
     def _senses(self, word: str) -> list[int]:
-        return sense_positions(self.table._stored.part("senses"), word, None) if "sense" in self.table.levels else []
+        return lexicon_of(self.table).senses(word) if "sense" in self.table.levels else []

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from staticlookup._errors import InputError
 from staticlookup._files.arrays import choose_variable, is_array_file, read_variables
+from staticlookup._lookup.arguments import as_list, as_text
 from staticlookup._lookup.senses import check_version, is_reference
-from staticlookup._lookup.terms import as_list, as_text
 from staticlookup._sources.names import Source
-from staticlookup._table import Table, load
+from staticlookup._table import Table, load, stored_of
 from staticlookup.analysis._responses import Responses, read_responses
 from staticlookup.analysis._stimuli import picture_notes, picture_words, read_stimuli
 
@@ -110,7 +110,7 @@ def stimuli_of(source: Stimuli, table: Table) -> tuple[list[Item], list[str]]:
     if (file := as_file(source)) is None:
         return items_of(as_list(source, "stimuli"), table)  # type: ignore[arg-type]
     path = Path(file.path)
-    check_version(table._stored, file.wordnet)
+    check_version(stored_of(table), file.wordnet)
     if is_array_file(path):
         texts = read_variables(path).texts
         return items_of(texts[choose_variable(path, list(texts), file.sheet, "list of words")], table)

@@ -13,7 +13,7 @@ from staticlookup._files.decoding import read_text
 from staticlookup._sources.names import Source
 from staticlookup._store.card import knowledge_text, listed
 from staticlookup._store.provenance import without_paths
-from staticlookup._table import Table, load
+from staticlookup._table import Table, load, stored_of
 from staticlookup.analysis._inputs import PathLike, opened
 from staticlookup.analysis._result import Result
 
@@ -48,7 +48,7 @@ def origin_of(table: Table) -> Iterator[str]:
         clauses.append(f"joined with the vectors of {listed(joined)}")
     if clauses:
         yield f"They were {', and '.join(clauses)}."
-    if knowledge := [name for name in table._stored.supervision.names or () if name != "joined-vectors"]:
+    if knowledge := [name for name in stored_of(table).supervision.names or () if name != "joined-vectors"]:
         yield f"They draw on {listed([knowledge_text([name]) for name in knowledge])}."
 
 
@@ -102,7 +102,7 @@ def _recorded(about: Any, table: Table) -> Iterator[str]:
         yield f"{corpus}, the corpus{f'. {licence}' if licence else ''}"
     if version := _get(about, "wordnet", "version"):
         yield f"WordNet {version}: Princeton University"
-    if "semcor" in (table._stored.supervision.names or ()):
+    if "semcor" in (stored_of(table).supervision.names or ()):
         yield "SemCor: Princeton University"
     if glossary := _get(about, "recipe", "glossary"):
         yield f"{glossary}, the glossary"

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from staticlookup._errors import InputError
-from staticlookup._lookup.terms import as_list
+from staticlookup._lookup.arguments import as_list
 from staticlookup._maths.linalg import Floats, unit
 from staticlookup._sources.names import Source
 from staticlookup._table import Table

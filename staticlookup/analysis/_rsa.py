@@ -24,7 +24,7 @@ from staticlookup._maths.rsa import (
 )
 from staticlookup._report.blocks import ScatterPlot
 from staticlookup._sources.names import Source
-from staticlookup._table import Table
+from staticlookup._table import Table, stored_of
 from staticlookup.analysis._drawing import is_own_figure, save_scatter
 from staticlookup.analysis._finding import Finder, Rows
 from staticlookup.analysis._inputs import PathLike, Stimuli, described, opened
@@ -226,4 +226,4 @@ def _notes(finders: list[Finder], rows: list[Rows], data: _Data, guessed: str | 
         yield f"{gaps:,} of {data.people.size:,} values are empty, and left out"
     if data.objects < _FEWEST_TO_TRUST:
         yield f"with under {_FEWEST_TO_TRUST} stimuli, the interval is only a rough guide"
-    yield from finders[0].table._stored.supervision.cautions("things")
+    yield from stored_of(finders[0].table).supervision.cautions("things")

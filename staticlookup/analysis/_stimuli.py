@@ -23,13 +23,12 @@ from staticlookup._files.columns import (
 )
 from staticlookup._files.sheets import Row, Sheet, is_missing, read_sheet
 from staticlookup._files.word_lists import advice_on_marks
-from staticlookup._lookup.lexicon import find_row, roots
 from staticlookup._lookup.list_case import keys_meant
 from staticlookup._lookup.results import Sense
-from staticlookup._lookup.senses import check_version, describe_senses, is_reference, is_sense_key, sense_positions
+from staticlookup._lookup.senses import check_version, describe_senses, is_reference, is_sense_key
 from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._store.read import StoredPart
-from staticlookup._table import Table
+from staticlookup._table import Table, lexicon_of, stored_of
 from staticlookup._tagging.pos import prior_weights
 from staticlookup._text.normalise import as_lemma
 
@@ -134,7 +133,7 @@ def picture_notes(words: dict[str, str]) -> list[str]:
 
 
 def resolve_all(table: Table, stimuli: list[Stimulus], *, compose: bool, wordnet: str | None) -> list[Resolved]:
-    meant = keys_meant(table._part, [each.word for each in stimuli]) if "word" in table.levels else {}
+    meant = keys_meant(lexicon_of(table), [each.word for each in stimuli]) if "word" in table.levels else {}
     return [
         replace(_by_word(table, each._replace(word=meant[each.word]), compose), stimulus=each, how="case")
         if each.word in meant and each.sense is None
@@ -157,7 +156,7 @@ def stimulus_matrix(table: Table, resolved: list[Resolved], power: float | None)
     """A missing stimulus keeps its row and column, filled with NaN, so that the order stays that of the file."""
     present = [i for i, each in enumerate(resolved) if each.vector is not None]
     if not present:
-        advice = advice_on_marks(table._part.keys) if "word" in table.levels else None
+        advice = advice_on_marks(lexicon_of(table).keys) if "word" in table.levels else None
         cause = advice or f"the first: {resolved[0].reason}"
         raise InputError(f"none of the {len(resolved):,} stimuli was found; {cause}")
     vectors = [each.vector for each in resolved if each.vector is not None]
@@ -168,9 +167,9 @@ def stimulus_matrix(table: Table, resolved: list[Resolved], power: float | None)
 
 def suggested_senses(table: Table, resolved: list[Resolved]) -> Iterator[list[str]]:
     """A file of stimuli in which each word that had no sense has the one that best suits the rest of the list."""
-    senses = table._stored.part("senses")
+    senses = stored_of(table).part("senses")
     choices = [
-        [] if each.stimulus.sense or each.vector is None else sense_positions(senses, each.stimulus.word, None)
+        [] if each.stimulus.sense or each.vector is None else lexicon_of(table).senses(each.stimulus.word)
         for each in resolved
     ]
     vectors = [np.zeros(table.vector_size, np.float32) if each.vector is None else each.vector for each in resolved]
@@ -207,7 +206,7 @@ def _by_sense(table: Table, stimulus: Stimulus, reference: str, wordnet: str | N
         doubt = _doubt(table, stimulus.word, [sense.key.rpartition("%")[0]])
         return Resolved(stimulus, "sense", sense.key, sense.vector, reason=doubt)
     if "synset" not in table.levels and "sense" in table.levels:
-        check_version(table._stored, wordnet)
+        check_version(stored_of(table), wordnet)
         for sense in table.senses_of(stimulus.word):
             if sense.synset == as_lemma(reference):
                 return Resolved(stimulus, "sense", sense.key, sense.vector)
@@ -218,12 +217,14 @@ def _by_sense(table: Table, stimulus: Stimulus, reference: str, wordnet: str | N
 
 def _doubt(table: Table, word: str, lemmas: Sequence[str]) -> str | None:
     """A slipped row, or an offset from another WordNet, can name a sense that exists but is some other word's."""
-    known = {root for lemma in lemmas for root in roots(table._stored, lemma)}
-    return f"it is a sense of {', '.join(lemmas)}" if known and known.isdisjoint(roots(table._stored, word)) else None
+    known = {root for lemma in lemmas for root in lexicon_of(table).roots(lemma)}
+    return (
+        f"it is a sense of {', '.join(lemmas)}" if known and known.isdisjoint(lexicon_of(table).roots(word)) else None
+    )
 
 
 def _has_row(table: Table, text: str) -> bool:
-    return "word" in table.levels and find_row(table._part, text) is not None
+    return "word" in table.levels and lexicon_of(table).find(text) is not None
 
 
 def _is_plain(text: str) -> bool:

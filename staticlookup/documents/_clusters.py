@@ -5,12 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from staticlookup._lookup.language import language_of
-from staticlookup._lookup.lexicon import find_key, roots
-from staticlookup._lookup.weights import Weights
 from staticlookup._maths.linalg import Array, Floats, unit
-from staticlookup._table import Table, stored_of
-from staticlookup._text.pipeline import ENGLISH
+from staticlookup._table import Table, lexicon_of
 from staticlookup.documents._results import Cluster
 from staticlookup.documents._rows import Rows, nearest
 
@@ -74,24 +70,24 @@ def _first_centres(vectors: Floats, count: int, random: np.random.Generator) -> 
 
 
 def _content_words(table: Table, text: str) -> set[str]:
-    return (language.pipeline if (language := language_of(stored_of(table))) else ENGLISH).content_words(text)
+    return lexicon_of(table).pipeline.content_words(text)
 
 
 def _telling_words(table: Table, texts: list[str], direction: Floats) -> list[str]:
     """Those that lie in the cluster's direction, and that many of its texts hold; each in one form only."""
     holders = Counter(word for text in texts for word in _content_words(table, text[:_CHARACTERS_READ]))
     words = sorted(word for word in holders if word[0].isalpha() and "'" not in word)
-    part = stored_of(table).part("words")
-    rows = np.array([-1 if (row := find_key(part, word)) is None else row for word in words], np.intp)
+    lexicon = lexicon_of(table)
+    rows = np.array([-1 if (row := lexicon.find(word, "key")) is None else row for word in words], np.intp)
     weights = np.ones(len(words))
-    weights[rows >= 0] = Weights(part).of(rows[rows >= 0].tolist())
+    weights[rows >= 0] = lexicon.weights.of(rows[rows >= 0].tolist())
     scores = (table.encode(words) @ direction).clip(0) * weights * np.log1p([holders[word] for word in words])
     chosen: list[str] = []
     seen: set[str] = set()
     for i in np.argsort(-scores, kind="stable"):
         if len(chosen) == _WORDS_SHOWN or scores[i] <= 0:
             break
-        if seen.isdisjoint(own := roots(part.table, words[i])):
+        if seen.isdisjoint(own := lexicon.roots(words[i])):
             chosen.append(words[i])
         seen |= own
     return chosen

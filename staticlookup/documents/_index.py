@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from staticlookup._errors import InputError, TableError
 from staticlookup._forking import LOCK
-from staticlookup._lookup.terms import as_list, as_text, as_texts, whole
+from staticlookup._lookup.arguments import as_list, as_text, as_texts, whole
 from staticlookup._sources.names import Source
 from staticlookup._table import Table, load
 from staticlookup._text.english import counted

@@ -2,24 +2,22 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from staticlookup._errors import InputError, UnavailableError, UnknownKeyError
 from staticlookup._forking import cached_property
-from staticlookup._lookup.lexicon import has_names, rows_as_written_or_lower, rows_in_any_case
+from staticlookup._lookup.lexicon import GENSIM_KEYS, Policy, WordLexicon
 from staticlookup._maths.linalg import Array, Floats, row_norms, unit
 from staticlookup._store.data import LEVELS
 from staticlookup._store.read import StoredPart, StoredTable
-from staticlookup._table import Table
-from staticlookup._text.normalise import normalised
+from staticlookup._table import Table, lexicon_of
 
 MATCHES = ("lower", "exact", "gensim")
 POLICIES = ("skip", "zero", "lookup")
 MIXED = "mixed"  # in THINGS: an object's synset, or failing that its word
-# As in gensim: the commonest keys that may answer an analogy, and under its matching, that exist at all.
-COMMONEST = 300_000
+COMMONEST = GENSIM_KEYS  # as in gensim, only these may answer an analogy
 
 
 @dataclass(frozen=True)
@@ -78,29 +76,19 @@ class EvaluatedTable:
         self.require(name)
         return self.stored.part(name)
 
+    @cached_property
+    def lexicon(self) -> WordLexicon:
+        self.require("words")
+        return lexicon_of(self.table)
+
     def spellings(self, word: str) -> list[int]:
-        """Positions of the keys that spell `word` in any case, the preferred one first."""
-        keys = self.part("words").keys
-        if self.settings.match == "exact":
-            return [] if (position := keys.find(word)) is None else [position]
-        if self.settings.match == "gensim":
-            return self._by_upper_case.get(word.upper(), [])
-        return rows_in_any_case(self.part("words"), word)
+        """Gives the positions of the keys that spell `word` in any case, the preferred one first."""
+        return self.lexicon.spellings(word, cast(Policy, self.settings.match))
 
     def position(self, word: str, *, any_case: bool = False) -> int:
-        """The key that stands for `word`, or -1. A capitalised key is often a name, so it takes `any_case`."""
-        if self.settings.match == "lower" and self.stored.language:
-            return self.table.get_index(word, -1)
-        if self.settings.match == "lower" and not any_case:
-            positions = rows_as_written_or_lower(self.part("words"), word)
-        else:
-            positions = self.spellings(word)
-        if positions:
-            return positions[0]
-        if self.settings.match == "lower" and has_names(self.part("words")):
-            return self.table.get_index(word, -1)  # `paris` is `Paris` there, as in every query
-        decomposed = normalised("NFD", word)  # as an imported table's accents may be
-        return -1 if decomposed == word else self.position(decomposed, any_case=any_case)
+        """Gives the key that stands for `word`, or -1. A capitalised key is often a name, so it takes `any_case`."""
+        policy = "any case" if any_case and self.settings.match == "lower" else cast(Policy, self.settings.match)
+        return -1 if (row := self.lexicon.find(word, policy)) is None else row
 
     def rows(self, words: Sequence[str], *, any_case: bool = False) -> FoundRows:
         first = {word: self.position(word, any_case=any_case) for word in set(words)}
@@ -136,10 +124,3 @@ class EvaluatedTable:
     def scored(self, found: Array) -> Array:
         """Which items count, given which have their vectors."""
         return np.ones_like(found) if self.settings.unknown == "zero" else found
-
-    @cached_property
-    def _by_upper_case(self) -> dict[str, list[int]]:
-        positions: dict[str, list[int]] = {}
-        for position, key in zip(range(COMMONEST), self.part("words").keys, strict=False):
-            positions.setdefault(key.upper(), []).append(position)
-        return positions

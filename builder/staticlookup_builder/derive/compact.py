@@ -7,10 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from staticlookup import InputError
-from staticlookup._lookup.columns import lemmas_of
-from staticlookup._lookup.lexicon import has_names
-from staticlookup._lookup.senses import sense_positions
-from staticlookup._lookup.typos import SEARCHED_KEYS
+from staticlookup._lookup import open_lexicon
 from staticlookup._maths.linalg import Affine, Array, fit_spectrum, unit
 from staticlookup._store.data import Part, TableData
 from staticlookup._store.read import StoredTable
@@ -29,14 +26,15 @@ def compact_table(table: StoredTable, out: Path, dimensions: int, dtype: str) ->
     check_target(out, *table.folders)
     if not table.manifest.parts.get("words"):
         raise InputError(f"{table.folder} has no words to fit fewer dimensions on")
-    data = table.read()
+    data, lexicon = table.read(), open_lexicon(table)
     dimensions = min(dimensions, table.manifest.dimensions)
     projection = _projection(data.parts["words"], dimensions)
     if dtype == "int4":
         projection = projection.then(_evening_out(dimensions))
     data = _shared(table, data.without_kept_texts().mapped(projection))
-    if "pieces" in data.parts and has_names(table.part("words")):
-        data = replace(data, parts=data.parts | {"pieces": _needed_pieces(data.parts["pieces"], data.parts["words"])})
+    if "pieces" in data.parts and lexicon.has_names:
+        pieces = _needed_pieces(data.parts["pieces"], data.parts["words"].keys[: lexicon.near.count])
+        data = replace(data, parts=data.parts | {"pieces": pieces})
     write_table(
         out,
         data.with_step("compact", {"dimensions": dimensions}),
@@ -90,7 +88,8 @@ def _shared_words(table: StoredTable, data: TableData) -> Part:
     one is left out, for `lookup` to compose, unless the recipe listed it. A plain word that its synset cannot speak
     for keeps its own row.
     """
-    words, senses, stored = data.parts["words"], data.parts["senses"], table.part("words")
+    words, senses = data.parts["words"], data.parts["senses"]
+    lexicon = open_lexicon(table)
     unknown = np.zeros(len(words.keys))
     minor, frequency = words.numbers.get("minor", unknown) != 0, words.numbers.get("frequency", unknown)
     listed = words.numbers.get("listed", unknown) != 0
@@ -102,14 +101,14 @@ def _shared_words(table: StoredTable, data: TableData) -> Part:
 
     for row in np.flatnonzero(minor).tolist():
         key = words.keys[row]
-        own = [i for i in sense_positions(table.part("senses"), key, None) if _is_sense_of(senses.keys[i], key)]
-        twins = common(stored.keys.alike(key))
+        own = [i for i in lexicon.senses(key) if _is_sense_of(senses.keys[i], key)]
+        twins = common(lexicon.keys.alike(key))
         if twins and (cosines := unit(vectors[twins]) @ unit(vectors[row])).max() > SAME_MEANING:
             if cosines.max() > _SAME_ROW:
                 vectors[row] = vectors[twins[cosines.argmax()]]
         elif own and not (_is_plain(key) and (len(own) > 1 or frequency[row] > 0 or listed[row])):
             vectors[row] = senses.matrix[max(own, key=lambda i: (prior[i], count[i]))]
-        elif not own and (lemmas := common(stored.keys.find(lemma) for _, lemma in lemmas_of(table, key))):
+        elif not own and (lemmas := common(lexicon.keys.find(lemma) for _, lemma in lexicon.lemmas(key))):
             vectors[row] = vectors[lemmas[0]]
         elif not own:
             kept[row] = frequency[row] >= _FEWEST_TO_KEEP or listed[row]
@@ -120,7 +119,7 @@ def _is_sense_of(sense_key: str, word: str) -> bool:
     return sense_key.partition("%")[0] == as_lemma(word)
 
 
-def _needed_pieces(pieces: Part, words: Part) -> Part:
+def _needed_pieces(pieces: Part, words: Iterable[str]) -> Part:
     """A table with names composes from a whole word where it has one, and never reads a piece that repeats it."""
-    whole = {key.lower() for key in words.keys[:SEARCHED_KEYS]}
+    whole = {key.lower() for key in words}
     return pieces.select([i for i, key in enumerate(pieces.keys) if key not in whole])

@@ -8,7 +8,7 @@ from pathlib import Path
 from staticlookup import InputError, TableError
 from staticlookup._files.decoding import read_text
 from staticlookup._files.sheets import read_sheet
-from staticlookup._lookup.columns import pos_of_synset
+from staticlookup._lookup import open_lexicon
 from staticlookup._store.read import StoredTable
 from staticlookup._text.pipeline import Pipeline
 from staticlookup._text.tokens import has_word
@@ -95,5 +95,5 @@ def _synsets_by_offset(english: StoredTable) -> dict[Reference, int]:
             f"{english.folder} lacks the offsets of Princeton's WordNet 3.0, which wordnet lists refer to; "
             "build it on NLTK's WordNet, or give a dictionary instead"
         )
-    letters = (pos_of_synset(name) or "" for name in synsets.keys)
+    letters = (pos or "" for pos in open_lexicon(synsets.table).level("synsets").parts_of_speech())
     return {reference: place for place, reference in enumerate(zip(offsets.tolist(), letters, strict=True))}

@@ -1,12 +1,13 @@
 """Spreading a change among rows: along a graph, as in retrofitting, or to the rows that had no constraint."""
 
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from staticlookup import InputError
-from staticlookup._lookup.lexicon import RowFinder, lemmas_by_form
+from staticlookup._lookup.lexicon import Lexicon
 from staticlookup._maths.linalg import Array, Floats, blocks, fit_affine, map_rows, row_norms, spread_sample, unit
 from staticlookup._store.data import TableData
 from staticlookup_builder.train.pairs import pair_array
@@ -66,7 +67,7 @@ def inflected_rows(data: TableData, changed: Array) -> Array:
     if forms is None or "lemmas" not in forms.texts:
         return np.empty((0, 2), np.int64)
     keys = data.parts["words"].keys
-    find, lemmas_of, is_changed = RowFinder(keys), lemmas_by_form(data), set(changed.tolist())
+    find, lemmas_of, is_changed = Lexicon(keys).find, lemmas_by_form(data), set(changed.tolist())
     pairs = {}
     for form in forms.keys:
         if (row := find(form)) is not None and row not in is_changed and keys[row].replace("_", " ") == form:
@@ -114,3 +115,10 @@ def propagate_change(data: TableData, words: Floats, changed: Array, post: Post,
     for block in blocks(len(rest)):
         words[rest[block]] = carry(before[rest[block]])
     return data.mapped(carry, words=words)
+
+
+def lemmas_by_form(data: TableData) -> Callable[[str], list[str]]:
+    """Gives the words that an inflection in lower case belongs to."""
+    forms = data.parts.get("forms")
+    entries = dict(zip(forms.keys, forms.texts.get("lemmas", ()), strict=False)) if forms else {}
+    return lambda form: [entry.partition(":")[2] for entry in entries.get(form, "").split("\t") if entry]

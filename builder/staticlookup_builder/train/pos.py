@@ -19,7 +19,7 @@ import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from staticlookup._lookup.columns import pos_of_sense
+from staticlookup._lookup import open_lexicon
 from staticlookup._table import stored_of
 from staticlookup._tagging.pos import CLASSES, NO_CONTENT, WEIGHTS_FILE, Features, Lexicon, Sentence
 from staticlookup._text.normalise import as_lemma
@@ -55,7 +55,7 @@ def semcor_documents() -> Iterator[list[list[Unit]]]:
 def label_of(word: ElementTree.Element) -> str | None:
     is_unlisted_name = word.get("pn") and word.get("rdf")
     if word.get("lexsn") and not is_unlisted_name:
-        return pos_of_sense("%" + word.attrib["lexsn"])
+        return "nvara"[int(word.attrib["lexsn"][0]) - 1]
     is_auxiliary = re.fullmatch(r"ha(ve|s|d|ving)|d(o|oes|id)|can|will|may|might|must", (word.text or "").lower())
     return NO_CONTENT if is_unlisted_name or is_auxiliary or word.get("cmd") == "ignore" else None
 
@@ -132,7 +132,7 @@ def as_json(common: set[str], words: dict[str, list[float]], phrases: dict[str, 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--table")
-    lexicon = Lexicon(stored_of(parser.parse_args().table).part("senses"))
+    lexicon = Lexicon(open_lexicon(stored_of(parser.parse_args().table)))
     documents = list(semcor_documents())
     tokens = (token for each in documents for units in each for token in tokens_in(" ".join(u.text for u in units)))
     counts = Counter(token.text.lower() for token in tokens if token.text.isalpha())

@@ -5,10 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from staticlookup._files.progress import progress_bar
-from staticlookup._lookup.language import language_of
 from staticlookup._maths.linalg import blocks
-from staticlookup._table import Table, stored_of
-from staticlookup._text.pipeline import ENGLISH
+from staticlookup._table import Table, lexicon_of
 from staticlookup.documents._duplicates.copies import LONG_WORDS, REWORDING_SCORE, Comparer, Copies, Text
 from staticlookup.documents._duplicates.rewordings import find_rewordings
 from staticlookup.documents._duplicates.typos import Typos
@@ -21,11 +19,11 @@ _STEP = 1024
 def find_duplicates(
     table: Table, written: Sequence[str], threshold: float, exact: bool, progress: bool
 ) -> list[DuplicateGroup]:
-    stored = stored_of(table)
-    wording = Wording(language.pipeline if (language := language_of(stored)) else ENGLISH)
+    lexicon = lexicon_of(table)
+    wording = Wording(lexicon.pipeline)
     positions = {text: position for position, text in enumerate(dict.fromkeys(written))}
     texts = [Text(text, wording.words(text)) for text in positions]
-    typos = Typos(stored, Counter(chain.from_iterable(text.words for text in texts)))
+    typos = Typos(lexicon.table, Counter(chain.from_iterable(text.words for text in texts)))
     comparer = Comparer(table, wording, typos)
     copies = Copies(texts, wording, typos, comparer, threshold, exact)
     joined: list[tuple[int, float]] = []

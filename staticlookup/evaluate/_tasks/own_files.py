@@ -132,7 +132,7 @@ def _sense_rows(references: list[str], level: str, evaluated: EvaluatedTable) ->
 def _recased(plain: dict[str, str], notes: list[str], evaluated: EvaluatedTable) -> tuple[dict[str, str], list[str]]:
     if evaluated.settings.match != "lower" or not evaluated.has("words"):
         return plain, notes
-    meant = keys_meant(evaluated.part("words"), list(plain.values()))
+    meant = keys_meant(evaluated.lexicon, list(plain.values()))
     # Other forms, such as the lemma, are not for a benchmark to fall back on.
     meant = {word: key for word, key in meant.items() if as_phrase(word) == as_phrase(key)}
     said = [f"the file is capitalised throughout, so {word!r:.60} is {key!r:.60}" for word, key in meant.items()]

@@ -14,7 +14,7 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from staticlookup import InputError
-from staticlookup._lookup.lexicon import RowFinder
+from staticlookup._lookup.lexicon import Lexicon
 from staticlookup._maths.linalg import Array, Floats, blocks, map_rows, row_norms, unit
 from staticlookup._store.data import Part, TableData
 from staticlookup_builder.lexicon.vocabulary import morphology_of
@@ -119,7 +119,7 @@ class AutoExtend(LeavingOut):
 
     def apply(self, data: TableData) -> Outcome:
         wordnet, words, left_out = self.wordnet(), data.parts["words"], LeftOut(self.benchmark_pairs, data)
-        find = cache(RowFinder(words.keys))
+        find = cache(Lexicon(words.keys).find)
         found = [(sense, find(sense.lemma)) for senses in wordnet.senses_by_lemma.values() for sense in senses]
         senses = [sense for sense, row in found if row is not None]
         if not senses:

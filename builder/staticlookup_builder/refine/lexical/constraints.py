@@ -9,13 +9,13 @@ from pydantic import Field, PlainValidator, model_validator
 
 from staticlookup import InputError
 from staticlookup._files.pairs import read_word_pairs
-from staticlookup._lookup.lexicon import RowFinder, lemmas_by_form
+from staticlookup._lookup.lexicon import Lexicon
 from staticlookup._maths.linalg import Array, Floats
 from staticlookup._store.data import TableData
 from staticlookup._text.normalise import as_root
 from staticlookup_builder.lexicon.wordnet import WordNet, find_wordnet, load_wordnet
 from staticlookup_builder.refine.lexical.relations import LeftOut, Relations, benchmark_names, read_benchmarks
-from staticlookup_builder.refine.propagation import Post, propagate_change
+from staticlookup_builder.refine.propagation import Post, lemmas_by_form, propagate_change
 from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step, file_or, find_pairs, unknown_note
 
 Source = Annotated[str | Path, file_or("wordnet", "none")]
@@ -127,7 +127,7 @@ class Constraints:
         self.notes: list[str] = []
         self.left_out = LeftOut(step.benchmark_pairs, data)
         self._step = step
-        self._find = RowFinder(data.parts["words"].keys)
+        self._find = Lexicon(data.parts["words"].keys).find
 
     @cached_property
     def wordnet(self) -> Relations:
@@ -140,7 +140,7 @@ class Constraints:
     @cached_property
     def _is_unseen(self) -> Array:
         """A lemma is unseen with its inflections, as they move together."""
-        keys, lemmas, roots = self._find.keys, lemmas_by_form(self.data), self._step.unseen_words
+        keys, lemmas, roots = self.data.parts["words"].keys, lemmas_by_form(self.data), self._step.unseen_words
         roots = roots | {as_root(lemma) for root in roots for lemma in lemmas(root)}
         unseen = np.array([as_root(key) in roots for key in keys], bool)
         self.count("unseen_words", int(unseen.sum()))
@@ -158,13 +158,13 @@ class Constraints:
         rows = rows[rows[:, 0] != rows[:, 1]]
         rows = np.unique(rows if relation == "hypernyms" else np.sort(rows, axis=1), axis=0)
         if self.left_out:
-            keys = self._find.keys
+            keys = self.data.parts["words"].keys
             held = np.array([self.left_out.removes([keys[a]], [keys[b]]) for a, b in rows.tolist()], bool)
             rows = rows[~held]
         if self._step.unseen_words:
             rows = rows[~self._is_unseen[rows].any(axis=1)]
         if unless is not None:
-            code = np.array([len(self._find.keys), 1])
+            code = np.array([len(self.data.parts["words"].keys), 1])
             rows = rows[~np.isin(np.sort(rows, axis=1) @ code, unless @ code)]
         if relation in self._step.sources:
             self.count(relation, len(rows))

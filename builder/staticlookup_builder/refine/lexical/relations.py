@@ -12,7 +12,6 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from staticlookup._files.pairs import read_word_pairs
-from staticlookup._lookup.lexicon import RowFinder, lemmas_by_form
 from staticlookup._maths.linalg import Array
 from staticlookup._store.data import TableData
 from staticlookup._text.english import other_spellings
@@ -20,7 +19,7 @@ from staticlookup._text.normalise import as_root, bare_word
 from staticlookup.evaluate._tasks.catalogue import GROUPS, load_task
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
 from staticlookup_builder.lexicon.wordnet import Sense, WordNet
-from staticlookup_builder.refine.propagation import link_matrix
+from staticlookup_builder.refine.propagation import lemmas_by_form, link_matrix
 from staticlookup_builder.refine.step import word_or_file
 from staticlookup_builder.train.pairs import pair_array
 
@@ -98,7 +97,7 @@ class Relations:
     other lemmas and its relatives would all draw the two together.
     """
 
-    def __init__(self, wordnet: WordNet, find: RowFinder, senses: int, left_out: LeftOut) -> None:
+    def __init__(self, wordnet: WordNet, find: Callable[[str], int | None], senses: int, left_out: LeftOut) -> None:
         self.wordnet = wordnet
         self._left_out = left_out
         self.row_of: dict[str, int] = {}  # by sense key

@@ -10,8 +10,7 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array
 
-from staticlookup._lookup.columns import pos_of_synset
-from staticlookup._lookup.lexicon import RowFinder, lemmas_by_form
+from staticlookup._lookup.lexicon import Lexicon
 from staticlookup._maths.linalg import Array, Floats, map_rows, unit
 from staticlookup._store.data import LEVELS, TableData
 from staticlookup._text.tokens import names_and_words
@@ -19,6 +18,7 @@ from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.refine.lexical.constraints import Constraints, Lexical, Source
 from staticlookup_builder.refine.lexical.relations import LeftOut, Relations
 from staticlookup_builder.refine.propagation import (
+    lemmas_by_form,
     link_matrix,
     linked_rows,
     pull,
@@ -178,7 +178,7 @@ def _mention_links(data: TableData, wordnet: WordNet, own: csr_array, left_out: 
     definitions of anything.
     """
     keys, names = data.parts["words"].keys, data.parts["synsets"].keys
-    weights = own @ np.array([pos_of_synset(name) != "v" for name in names], np.float32)
+    weights = own @ np.array([name.split(".")[-2:-1] != ["v"] for name in names], np.float32)
     found = _mentions(data, wordnet, weights > 0)
     held = [left_out.removes([keys[row]], wordnet.lemmas_of(names[synset])) for row, synset in found if left_out]
     rows, synsets = np.delete(pair_array(found), np.flatnonzero(held), axis=0).T
@@ -187,7 +187,7 @@ def _mention_links(data: TableData, wordnet: WordNet, own: csr_array, left_out: 
 
 
 def _mentions(data: TableData, wordnet: WordNet, wanted: Array) -> list[tuple[int, int]]:
-    find, lemmas = RowFinder(data.parts["words"].keys), lemmas_by_form(data)
+    find, lemmas = Lexicon(data.parts["words"].keys).find, lemmas_by_form(data)
 
     @cache
     def rows_of(term: str) -> list[int]:

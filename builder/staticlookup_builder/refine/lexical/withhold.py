@@ -9,7 +9,7 @@ import numpy as np
 
 from staticlookup._files.pairs import read_word_pairs
 from staticlookup._files.word_lists import read_word_list
-from staticlookup._lookup.lexicon import RowFinder, lemmas_by_form
+from staticlookup._lookup.lexicon import Lexicon
 from staticlookup._maths.linalg import Array, Floats, blocks, unit
 from staticlookup._search.exact import nearest_rows
 from staticlookup._store.data import TableData
@@ -17,6 +17,7 @@ from staticlookup._text.normalise import as_phrase
 from staticlookup_builder.lexicon.inflect import plural
 from staticlookup_builder.lexicon.wordnet import WordNet, is_offensive
 from staticlookup_builder.refine.lexical.constraints import WithWordNet
+from staticlookup_builder.refine.propagation import lemmas_by_form
 from staticlookup_builder.refine.step import Outcome, Step, file_or
 
 # 'frog' has an offensive sense, but its row is far nearer the animal.
@@ -105,7 +106,7 @@ class Respell(Step):
 
     def apply(self, data: TableData) -> Outcome:
         words = data.parts["words"]
-        find, unknown = RowFinder(words.keys), np.zeros(len(words.keys))
+        find, unknown = Lexicon(words.keys).find, np.zeros(len(words.keys))
         is_word, hidden = (words.numbers.get(column, unknown) != 0 for column in ("pos", "minor"))
         row_of = {key: row for row, key in enumerate(words.keys) if not is_word[row]}
         found = {row_of[form]: find(word) for form, word in self.respellings if form in row_of}

@@ -1,0 +1,109 @@
+"""The words of an English table, whose inflections are listed in its part `forms`."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from staticlookup._forking import cached_property
+from staticlookup._lookup.lexicon import WordLexicon
+from staticlookup._lookup.senses import pos_letter, pos_of_sense
+from staticlookup._text.english import other_spellings, possessor, rarer_spellings
+from staticlookup._text.normalise import as_root, bare_word, spaced
+from staticlookup._text.pipeline import ENGLISH
+
+if TYPE_CHECKING:
+    from staticlookup._lookup.compose import PieceComposer
+
+_FAR_COMMONER = 10
+_FEWEST_LETTERS, _LETTERS_FOR_TWO_EDITS = 4, 6
+
+
+class English(WordLexicon):
+    pipeline = ENGLISH
+
+    @cached_property
+    def composer(self) -> "PieceComposer":
+        from staticlookup._lookup.compose import PieceComposer
+
+        return PieceComposer(self)
+
+    def lemmas(self, form: str) -> list[tuple[str, str]]:
+        if (forms := self.table.optional_part("forms")) is None:
+            return []
+        form = form.lower()
+        rows = forms.keys.alike(form) if (exact := forms.keys.find(form)) is None else [exact]
+        entries = (entry for row in rows for entry in forms.text_at("lemmas", row).split("\t"))
+        return [(entry[0], entry[2:]) for entry in entries if entry]
+
+    def roots(self, word: str) -> set[str]:
+        spellings = {word, *other_spellings(word)}
+        lemmas = {lemma for spelling in spellings for _, lemma in self.lemmas(spelling)}
+        return {as_root(each).removesuffix("'s") or each for each in spellings | lemmas}
+
+    def variant_test(self, words: set[str]) -> Callable[[str], bool]:
+        def loose_roots(word: str) -> set[str]:
+            return {root for spelling in (word, *rarer_spellings(word.lower())) for root in self.roots(spelling)}
+
+        lemmas = words | {lemma for word in words for _, lemma in self.lemmas(word)}
+        roots = {root for word in words for root in loose_roots(word)}
+        roots |= {as_root(spelling) for lemma in lemmas for spelling in self._spellings_in_wordnet(lemma)}
+        return lambda word: not roots.isdisjoint(loose_roots(word))
+
+    def senses(self, word: str, pos: str | None = None) -> list[int]:
+        letter = None if pos is None else pos_letter(pos)
+        owner = possessor(bare_word(word))
+        return list(dict.fromkeys(self._senses(word, letter) + (self._senses(owner, letter) if owner else [])))
+
+    def names_meant(self, texts: list[str]) -> dict[str, str]:
+        """Whoever writes 'paris' for 'Paris' means 'Japan' by 'japan', and not the lacquer.
+
+        If any of `texts` is a name in lower case, this gives those others that are far commoner as names.
+        """
+        if not self.has_names or (frequency := self.part.numbers("frequency")) is None:
+            return {}
+        if not any(text not in self.keys and self.key_row(text) is not None for text in texts):
+            return {}
+        meant = {}
+        for text in texts:
+            if text.islower() and (own := self.keys.find(text)) is not None:
+                commonest = max(self.spellings(text), key=frequency.__getitem__)
+                if frequency[own] >= 0 and frequency[commonest] > _FAR_COMMONER * int(frequency[own]):
+                    meant[text] = self.keys[commonest]
+        return meant
+
+    def _senses(self, word: str, pos: str | None) -> list[int]:
+        for lemmatise in (self.lemmas, self.phrase_lemmas):
+            for spelling in (word, *other_spellings(word)):
+                readings = [(pos, spelling), *(each for each in lemmatise(spelling) if pos in (None, each[0]))]
+                if rows := [row for letter, lemma in readings for row in self._senses_of_lemma(lemma, letter)]:
+                    return rows
+        return []
+
+    def _senses_of_lemma(self, lemma: str, pos: str | None) -> list[int]:
+        if "%" in lemma:
+            return []
+        senses = self.level("senses")
+        keys = {row: senses.keys[row] for row in senses.variants(lemma)}
+        keys = {row: key for row, key in keys.items() if pos is None or pos_of_sense(key) in (pos, None)}
+        # The index takes `re-cover` for `recover`; other spellings count only where the lemma has no senses of its own.
+        lemmas = {row: key.rpartition("%")[0].casefold() for row, key in keys.items()}
+        same = [row for row, own in lemmas.items() if own == lemma.casefold().replace(" ", "_")]
+        return same or [row for row, own in lemmas.items() if spaced(own) == spaced(lemma)] or list(keys)
+
+    def _spellings_in_wordnet(self, word: str) -> Iterator[str]:
+        """Gives the lemmas that are spelt nearly like `word` and share most of its synsets: `yoghurt` for `yogurt`."""
+        if len(word) < _FEWEST_LETTERS or not (self.table.is_at_hand("senses") and self.table.is_at_hand("synsets")):
+            return
+        from rapidfuzz.distance import OSA
+
+        senses, synsets = self.level("senses"), self.table.part("synsets")
+
+        def synsets_of(lemma: str) -> set[str]:
+            return {senses.part.text_at("synset", row) for row in senses.variants(lemma)}
+
+        own, edits = synsets_of(word), 1 + (len(word) >= _LETTERS_FOR_TWO_EDITS)
+        rows = (row for row in map(synsets.keys.find, own) if row is not None)
+        for other in {lemma for row in rows for lemma in synsets.text_at("lemmas", row).split("\t")}:
+            if other and OSA.distance(as_root(word), as_root(other)) <= edits:
+                theirs = synsets_of(other)
+                if 2 * len(own & theirs) > min(len(own), len(theirs)):
+                    yield other
