@@ -7,10 +7,9 @@ import numpy as np
 from staticlookup._errors import InputError
 from staticlookup._forking import cached_property
 from staticlookup._maths.linalg import Array, Floats
+from staticlookup._search.approximate import MOST_DIMENSIONS, FlatSearch, IndexedSearch
 from staticlookup._search.exact import Neighbours, RowReader, Selection, as_index
-from staticlookup._search.flat import MOST_DIMENSIONS, FlatSearch
-from staticlookup._search.index import read_index
-from staticlookup._search.ivf import IndexedSearch, build_index, worth_indexing
+from staticlookup._search.ivf import build_index, read_index, worth_indexing
 from staticlookup._search.scan import faiss_can_load, faiss_can_scan, faiss_has_simd
 from staticlookup._store.data import LEVELS
 from staticlookup._store.read import StoredPart

@@ -104,15 +104,6 @@ def map_rows(function: RowMap, vectors: Array) -> Floats:
     return mapped
 
 
-def pair_cosines(first: Floats, second: Floats, pairs: Array, rotation: Floats | None = None) -> Floats:
-    """The cosine of `first[i] @ rotation` with `second[j]` for each pair (i, j)."""
-    cosines = np.empty(len(pairs), np.float32)
-    for block in blocks(len(pairs)):
-        rows = first[pairs[block, 0]]
-        cosines[block] = np.vecdot(unit(rows if rotation is None else rows @ rotation), unit(second[pairs[block, 1]]))
-    return cosines
-
-
 def entailment_distance(narrow: Array, broad: Array) -> Floats:
     """LEAR's asymmetric distance between two vectors, or rows of them: lowest where `narrow` is a kind of `broad`."""
     first, second = row_norms(narrow), row_norms(broad)

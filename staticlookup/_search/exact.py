@@ -29,7 +29,10 @@ _CSLS_SOURCE_ROWS = 50_000
 
 
 class RowReader:
-    """A matrix that `take` reads piece by piece as float32. `in_place` says that a slice of it costs no copy."""
+    """Searches a matrix that `take` reads piece by piece as float32. Equal rows tie, and the earlier comes first.
+
+    `in_place` says that a slice of the matrix costs no copy.
+    """
 
     def __init__(self, take: Callable[[Array | slice], Floats], shape: tuple[int, int], name: str, in_place: bool):
         self.take = take

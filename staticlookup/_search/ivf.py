@@ -1,27 +1,30 @@
-"""Building and calibrating an index in NumPy, since FAISS may clash with a loaded torch, and searching through it."""
+"""The inverted-file index: its tensors, as docs/format.md describes them, and how it is built and calibrated.
+
+It is built in NumPy, since FAISS may clash with a loaded torch.
+"""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
-from staticlookup._maths.linalg import Array, Floats, unit
-from staticlookup._search.exact import Neighbours, RowReader, Selection, as_index, best
-from staticlookup._search.index import (
-    CALIBRATED_K,
-    WATCHED_PER_NEIGHBOUR,
-    Index,
-    codebook,
-    damaged,
-    pack_list,
-    padded,
-    stages,
-    still_finding,
-)
+from staticlookup._errors import TableError
+from staticlookup._maths.linalg import Array, Floats, blocks, unit
+from staticlookup._search.exact import RowReader
 from staticlookup._search.kmeans import KMeans
-from staticlookup._search.scan import Scanner, spread
+
+VERSION = 1
+BLOCK = 32  # rows whose codes are interleaved, for one pass of FAISS's fast scan
+_LANES = np.arange(16).reshape(2, 8).T.ravel()
+
+# Effort is calibrated for this many neighbours: ten, and the three words of an analogy that are then dropped.
+CALIBRATED_K = 13
+WATCHED_PER_NEIGHBOUR = 4
+_GROWTH = 2.2
+_STRAYS = 0.015  # for ten neighbours, a single one of the leading rows
 
 _MIN_ROWS = 10_000
 _MIN_VALUES = 1 << 22
@@ -39,10 +42,107 @@ _DEPTH_MARGIN = 1.5
 _DEPTH_STRIDE = 8
 _HARDEST = slice(CALIBRATED_K - 10, CALIBRATED_K)
 
-_MAX_GROUP = 64
-_MAX_CANDIDATES = 1 << 20
-_DEEPER = 5
-_CLEARANCE = 3.0
+Whole = TypeVar("Whole", int, Array)
+
+
+@dataclass(frozen=True)
+class Index:
+    """Unit rows, grouped by nearest centroid. What the centroid leaves is rotated and kept in 2 bits a value."""
+
+    centroids: Floats
+    rotation: Floats
+    levels: Floats  # the four values that 2 bits stand for
+    sizes: Array
+    homes: Array  # each row's list
+    lists: Array  # for each centroid, its rows' codes and then their positions, padded to whole blocks
+    probes: int  # lists scanned at first
+    depth: int  # candidates re-ranked at first
+
+    @property
+    def code_bytes(self) -> int:
+        return int(self.rotation.shape[1]) // 4
+
+    def to_tensors(self) -> dict[str, Array]:
+        tensors = {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
+        tensors["version"] = np.asarray(VERSION)
+        return {name: tensors[name].astype(dtype, copy=False) for name, dtype in _DTYPES.items()}
+
+
+_DTYPES = {
+    "version": "u4", "centroids": "f4", "rotation": "f4", "levels": "f4", "sizes": "u4", "homes": "u2",
+    "lists": "u8", "probes": "u4", "depth": "u4",
+}  # fmt: skip
+
+
+def read_index(tensors: dict[str, Array], count: int, dimensions: int, path: Path) -> Index | None:
+    """Check all that FAISS will take on trust. An index from a later release is None: the search is then exact."""
+
+    def checked(name: str, shape: tuple[int, ...], low: float | None = None, high: float | None = None) -> Array:
+        tensor = tensors.get(name)
+        if tensor is None or tensor.dtype != _DTYPES[name] or tensor.shape != shape:
+            raise damaged(path, f"{name!r} should be {np.dtype(_DTYPES[name])} of shape {shape}")
+        if low is not None and not (tensor.size and low <= tensor.min() and tensor.max() <= high):
+            raise damaged(path, f"{name!r} should lie between {low} and {high}")
+        return tensor
+
+    if checked("version", ()) != VERSION:
+        return None
+    list_count, width = np.size(tensors.get("sizes", ())), padded(dimensions, 4)
+    sizes = checked("sizes", (list_count,), 0, count).astype(np.int64)
+    if sizes.sum() != count or list_count > count:
+        raise damaged(path, f"it has {sizes.sum():,} rows in {list_count:,} lists, and the table has {count:,} rows")
+    return Index(
+        checked("centroids", (list_count, dimensions), -2, 2),
+        checked("rotation", (dimensions, width), -2, 2),
+        checked("levels", (4,), -2, 2),
+        sizes,
+        checked("homes", (count,), 0, list_count - 1),
+        checked("lists", (int(padded(sizes, BLOCK).sum()) * (width // 4 + 8) // 8,)),
+        int(checked("probes", (), 1, list_count)),
+        int(checked("depth", (), WATCHED_PER_NEIGHBOUR * CALIBRATED_K, count)),
+    )
+
+
+def codebook(levels: Floats) -> Floats:
+    """The pair of values that each 4-bit code stands for."""
+    return np.stack([np.tile(levels, 4), np.repeat(levels, 4)], axis=1)
+
+
+def damaged(path: Path, cause: str) -> TableError:
+    return TableError(f"{path}: the search index is damaged ({cause}); fetch or build the table again")
+
+
+def padded(size: Whole, multiple: int) -> Whole:
+    rounded: Whole = size + -size % multiple
+    return rounded
+
+
+def _pack_list(codes: Array, positions: Array) -> Array:
+    """One entry of `Index.lists`, from a 4-bit code for each row and pair of dimensions."""
+    padding = -len(codes) % BLOCK
+    packed = interleaved(np.pad(codes, ((0, padding), (0, 0))))
+    return np.concatenate([packed.view(np.uint64), np.pad(positions.astype(np.uint64), (0, padding))])
+
+
+def interleaved(codes: Array) -> Array:
+    """In each block, 16 bytes for each pair of dimensions: rows 0-15 in the low halves and 16-31 in the high."""
+    halves = codes.reshape(-1, 2, 16, codes.shape[1])
+    packed: Array = (halves[:, 0] | halves[:, 1] << 4)[:, _LANES].transpose(0, 2, 1).ravel()
+    return packed
+
+
+def stages(first: int, list_count: int) -> Iterator[tuple[int, int]]:
+    """The probe ranks, from and to, of the lists that each stage scans. A query's nearest list has rank 0."""
+    start, stop = 0, first
+    while start < list_count:
+        yield start, min(stop, list_count)
+        start, stop = stop, math.ceil(stop * _GROWTH)
+
+
+def still_finding(probe_ranks: Array, scanned: int) -> Array:
+    """Whether the later half of the lists scanned gave enough of each query's leading rows to be worth going on."""
+    going_on: Array = (probe_ranks >= scanned // 2).sum(axis=1) > _STRAYS * probe_ranks.shape[1]
+    return going_on
 
 
 def worth_indexing(count: int, dimensions: int) -> bool:
@@ -70,7 +170,7 @@ def build_index(rows: RowReader, other_levels: Sequence[RowReader] = ()) -> Inde
         return None
     sizes = np.bincount(coded.homes, minlength=len(coded.centroids))
     members = np.split(np.argsort(coded.homes, kind="stable"), sizes.cumsum()[:-1])
-    lists = np.concatenate([pack_list(coded.codes[positions], positions) for positions in members])
+    lists = np.concatenate([_pack_list(coded.codes[positions], positions) for positions in members])
     return Index(coded.centroids, coded.rotation, coded.levels, sizes, coded.homes, lists, probes, depth)
 
 
@@ -111,8 +211,7 @@ def _encode(rows: RowReader, random: "np.random.Generator") -> _Coded | None:
     inner, outer = sizes[sizes <= threshold].mean(), sizes[sizes > threshold].mean()
 
     homes, codes = np.empty(rows.count, np.int64), np.empty((rows.count, width // 2), np.uint8)
-    step = _BLOCK_VALUES // rows.dimensions
-    for block in (slice(start, min(start + step, rows.count)) for start in range(0, rows.count, step)):
+    for block in blocks(rows.count, _BLOCK_VALUES // rows.dimensions):
         homes[block], residuals = split(rows.units(block))
         bits = (residuals > -threshold).view(np.uint8) + (residuals > 0) + (residuals > threshold)
         codes[block] = bits[:, 0::2] + 4 * bits[:, 1::2]
@@ -174,64 +273,3 @@ def _estimated_ranks(coded: _Coded, queries: Floats, neighbours: Array) -> Array
     for block in np.array_split(sample, len(sample) // 2_048 + 1):
         ranks += (coded.estimates(queries, block)[:, None, :] > bars[:, :, None]).sum(axis=2)
     return ranks * _DEPTH_STRIDE
-
-
-class IndexedSearch:
-    def __init__(self, rows: RowReader, index: Index, path: Path) -> None:
-        self._rows = rows
-        self._index = index
-        self._path = path
-        self._scanner = Scanner(index)
-        # Half of an estimate's usual error. Copies of one row have no scatter, but their estimate is no surer for it.
-        self._least_scatter = 0.1 * float(index.levels[-1])
-
-    def nearest(self, queries: Floats, k: int, among: Selection) -> Neighbours:
-        positions, cosines = np.empty((len(queries), k), np.int64), np.empty((len(queries), k), np.float32)
-        planned = max(k, CALIBRATED_K)
-        probes, depth = self._index.probes, math.ceil(self._index.depth * planned / CALIBRATED_K)
-        allowed = None
-        if len(among) < self._rows.count:
-            mask = np.zeros(self._rows.count, np.bool_)
-            mask[as_index(among)] = True
-            allowed = np.packbits(mask, bitorder="little")
-
-        def attempt(group: list[int]) -> list[int]:
-            """Answer these queries, and return those in doubt."""
-            doubtful = []
-            scanned = self._scanner.scan(queries[group], planned, probes, depth, allowed)
-            for i, candidates in zip(group, scanned, strict=True):
-                if answer := self._rerank(queries[i], candidates, k):
-                    positions[i], cosines[i] = answer
-                else:
-                    doubtful.append(i)
-            return doubtful
-
-        pending, threads = list(range(len(queries))), self._scanner.threads
-        # Re-ranking more than this costs as much as scoring every row.
-        while pending and depth <= len(among) // 8:
-            size = max(1, min(_MAX_GROUP, _MAX_CANDIDATES // depth, math.ceil(len(pending) / threads)))
-            groups = [pending[start : start + size] for start in range(0, len(pending), size)]
-            pending = [i for doubtful in spread(attempt, groups, threads) for i in doubtful]
-            probes, depth = len(self._index.sizes), depth * _DEEPER
-        if pending:
-            positions[pending], cosines[pending] = self._rows.nearest(queries[pending], k, among)
-        return positions, cosines
-
-    def _rerank(self, query: Floats, candidates: Array, k: int) -> Neighbours | None:
-        """The best `k`, unless rows that the scan passed over may well be better.
-
-        Those rows resemble the later candidates, so the answer must stand clear of the scatter of their true cosines.
-        """
-        if candidates[-1] == -1:
-            return None
-        if candidates.view(np.uint64).max() >= self._rows.count:
-            raise damaged(self._path, "it names a row that does not exist")
-        scores = self._rows.rescore(query, candidates)
-        positions, cosines = best(candidates, scores, max(k, 10))
-        if (positions[1:] == positions[:-1]).any():
-            raise damaged(self._path, "it names a row twice")
-        later = scores[len(scores) // 2 :]
-        mean = float(later.sum()) / len(later)
-        deviations = later - mean
-        scatter = max(math.sqrt(deviations.dot(deviations) / len(later)), self._least_scatter)
-        return (positions[:k], cosines[:k]) if cosines[-1] > mean + _CLEARANCE * scatter else None

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from staticlookup._maths.linalg import Array, Floats, row_norms
-from staticlookup._search.index import (
+from staticlookup._search.ivf import (
     BLOCK,
     WATCHED_PER_NEIGHBOUR,
     Index,
@@ -41,23 +41,30 @@ def spread(function: Callable[[Job], Result], jobs: Sequence[Job], threads: int)
     """The caller takes every job that no helper has started, so it never waits in a queue behind other callers."""
     if threads == 1 or len(jobs) == 1:
         return [function(job) for job in jobs]
-    offers: dict[int, Future[Result]] = {}
+    futures: dict[int, Future[Result]] = {}
     try:
         # Once the main thread has ended, the pool refuses new work.
         with suppress(RuntimeError):
             for i in range(1, len(jobs)):
-                offers[i] = _pool(threads - 1, os.getpid()).submit(function, jobs[i])
-        own = {i: function(job) for i, job in enumerate(jobs) if i not in offers or offers[i].cancel()}
-        return [own[i] if i in own else offers[i].result() for i in range(len(jobs))]
+                futures[i] = _pool(threads - 1, os.getpid()).submit(function, jobs[i])
+        own = {i: function(job) for i, job in enumerate(jobs) if i not in futures or futures[i].cancel()}
+        return [own[i] if i in own else futures[i].result() for i in range(len(jobs))]
     finally:
-        for offer in offers.values():
-            offer.cancel()
+        for future in futures.values():
+            future.cancel()
 
 
 @cache
 def _pool(helpers: int, process: int) -> ThreadPoolExecutor:
     """A forked child has none of its parent's threads, so each process has a pool of its own."""
     return ThreadPoolExecutor(helpers, "staticlookup")
+
+
+def faiss_threads() -> int:
+    """How many threads the user allows FAISS, as with OMP_NUM_THREADS."""
+    import faiss
+
+    return int(faiss.omp_get_max_threads())
 
 
 def one_faiss_thread() -> AbstractContextManager[None]:
@@ -146,10 +153,6 @@ class Scanner:
             searcher.implem, searcher.by_residual, searcher.is_trained = kernel, True, True
             searcher.ntotal, searcher.nprobe = len(index.homes), len(index.sizes)
 
-    @property
-    def threads(self) -> int:
-        return int(self._faiss.omp_get_max_threads())
-
     def scan(self, queries: Floats, k: int, probes: int, depth: int, allowed: Array | None) -> Array:
         """Each query's `depth` best positions by estimate, padded with -1, from `probes` lists or more.
 
@@ -180,7 +183,7 @@ class Scanner:
     ) -> Found:
         """A batch is already shared among threads. A lone query's lists are shared here, if they are long enough."""
         scanned_bytes = (probe_ranks.stop - probe_ranks.start) * len(self._memory) // len(self._centroids)
-        shares = min(self.threads, scanned_bytes // _BYTES_PER_THREAD)
+        shares = min(faiss_threads(), scanned_bytes // _BYTES_PER_THREAD)
         if len(lists) > 1 or shares < 2:
             return self._scan_lists(rotated, lists, biases, probe_ranks, depth, allowed)
 
@@ -189,7 +192,7 @@ class Scanner:
                 rotated, lists, biases, slice(probe_ranks.start + i, probe_ranks.stop, shares), depth, allowed
             )
 
-        return _merged(spread(scan_share, range(shares), self.threads))
+        return _merged(spread(scan_share, range(shares), faiss_threads()))
 
     def _scan_lists(
         self, rotated: Floats, lists: Array, biases: Floats, probe_ranks: slice, depth: int, allowed: Array | None

@@ -12,8 +12,8 @@ from staticlookup import InputError
 from staticlookup._files.disk import sha256
 from staticlookup._files.pairs import read_word_pairs
 from staticlookup._lookup.lexicon import RowFinder
-from staticlookup._maths.linalg import Affine, Array, Floats
-from staticlookup._search.exact import fit_rotation, nearest_by_csls, nearest_rows
+from staticlookup._maths.linalg import Affine, Array, Floats, fit_rotation
+from staticlookup._search.exact import nearest_by_csls, nearest_rows
 from staticlookup._sources.opening import open_stored
 from staticlookup._store.data import Part, TableData
 from staticlookup._store.manifest import MANIFEST

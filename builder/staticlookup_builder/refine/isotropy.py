@@ -17,10 +17,10 @@ from staticlookup._maths.linalg import (
     RowMap,
     blocks,
     fit_spectrum,
-    row_norms,
     spread_sample,
     unit,
 )
+from staticlookup._search.kmeans import KMeans
 from staticlookup._store.data import LEVELS, TableData
 from staticlookup._text.normalise import spaced
 from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step
@@ -44,13 +44,16 @@ def fit_standardiser(vectors: Array) -> Affine:
 def fit_cluster_removal(vectors: Floats, clusters: int, components: int, seed: int) -> RowMap:
     """Take from each row the mean and top components of its k-means cluster (Rajaee and Pilehvar 2021)."""
     sample = np.ascontiguousarray(vectors[spread_sample(len(vectors), max(_CLUSTER_SAMPLE, 4 * clusters * components))])
+    first = sample[np.random.default_rng(seed).choice(len(sample), clusters, replace=False)]
+    found = KMeans.from_centres(sample, first, _LLOYD_ROUNDS, cosine=False)
     # A cluster with hardly more members than components would be left with nothing.
-    centres = _k_means(sample, clusters, 2 * (components + 1), np.random.default_rng(seed))
-    members = _nearest_centre(sample, centres)
-    local = [_top_components(sample[members == cluster], components) for cluster in range(len(centres))]
+    is_large = np.bincount(found.assign(sample), minlength=clusters) >= 2 * (components + 1)
+    kept = KMeans(found.centres[is_large], cosine=False)
+    members = kept.assign(sample)
+    local = [_top_components(sample[members == cluster], components) for cluster in range(len(kept.centres))]
 
     def remove(rows: Floats) -> Floats:
-        nearest, result = _nearest_centre(rows, centres), np.empty_like(rows)
+        nearest, result = kept.assign(rows), np.empty_like(rows)
         for cluster in np.unique(nearest):
             mean, axes = local[cluster]
             centred = rows[nearest == cluster] - mean
@@ -58,19 +61,6 @@ def fit_cluster_removal(vectors: Floats, clusters: int, components: int, seed: i
         return result
 
     return remove
-
-
-def _nearest_centre(rows: Floats, centres: Floats) -> Array:
-    return np.asarray((rows @ centres.T - row_norms(centres) ** 2 / 2).argmax(axis=1))
-
-
-def _k_means(rows: Floats, clusters: int, fewest: int, random: np.random.Generator) -> Floats:
-    """Lloyd's algorithm. Centres that end with fewer than `fewest` members are dropped."""
-    centres = rows[random.choice(len(rows), clusters, replace=False)]
-    for _ in range(_LLOYD_ROUNDS):
-        members = _nearest_centre(rows, centres)
-        centres = np.stack([rows[members == cluster].mean(axis=0) for cluster in np.unique(members)])
-    return centres[np.bincount(_nearest_centre(rows, centres), minlength=len(centres)) >= fewest]
 
 
 def _top_components(rows: Floats, count: int) -> tuple[Floats, Floats]:

@@ -19,12 +19,12 @@ from staticlookup._maths.linalg import (
     Floats,
     blocks,
     fit_affine,
+    fit_rotation,
     fit_spectrum,
     map_rows,
     row_norms,
     unit,
 )
-from staticlookup._search.exact import fit_rotation
 from staticlookup._sources.opening import open_stored
 from staticlookup._store.data import LEVELS, Part, TableData
 from staticlookup._store.read import StoredTable

@@ -8,38 +8,19 @@ from pydantic import Field
 
 from staticlookup import InputError
 from staticlookup._maths.linalg import Array, Floats, unit
+from staticlookup._search.kmeans import KMeans
 from staticlookup._store.data import Part, TableData
 from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step
 from staticlookup_builder.runtime.ragged import Ragged, unpack_lines
 
-_RESTARTS = 4
 _ROUNDS = 30
 _EXAMPLE_SEPARATOR = " | "
-
-
-def k_means(vectors: Floats, count: int, random: np.random.Generator) -> Array:
-    """The cluster of each unit vector, by cosine: the best of a few k-means++ starts, which run side by side."""
-    cosines = vectors @ vectors.T
-    seeds = random.integers(len(vectors), size=(_RESTARTS, 1))
-    for _ in range(count - 1):
-        odds = (1 - cosines[seeds].max(axis=1)).clip(0)
-        seeds = np.c_[seeds, (odds / random.exponential(size=odds.shape)).argmax(axis=1)]
-    labels = cosines[seeds].argmax(axis=1)
-    for _ in range(_ROUNDS):
-        members = (labels[:, None, :] == np.arange(count)[:, None]).astype(np.float32)
-        products = members @ cosines
-        lengths = np.sqrt((products * members).sum(axis=2).clip(1e-12))
-        labels, previous = (products / lengths[:, :, None]).argmax(axis=1), labels
-        if np.array_equal(labels, previous):
-            break
-    best: Array = labels[lengths.sum(axis=1).argmax()]
-    return best
 
 
 def cluster_contexts(vectors: Floats, most: int, fewest: int, apart: float, random: np.random.Generator) -> list[Array]:
     """The most clusters of `fewest` members or more whose centres' cosines stay below `apart`; largest first."""
     for count in range(min(most, len(vectors) // fewest), 1, -1):
-        labels = k_means(vectors, count, random)
+        labels = KMeans.best_of_starts(vectors, count, _ROUNDS, random).assign(vectors)
         clusters = sorted((np.flatnonzero(labels == label) for label in range(count)), key=len, reverse=True)
         if len(clusters[-1]) >= fewest:
             centres = unit(np.stack([vectors[cluster].mean(axis=0) for cluster in clusters]))

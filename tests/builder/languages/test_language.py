@@ -2,14 +2,12 @@
 
 import numpy as np
 import pytest
-import torch
 
 import staticlookup
 from staticlookup import InputError, TableError
 from staticlookup._table import stored_of
 from staticlookup._text.pipeline import Pipeline
 from staticlookup_builder import language
-from staticlookup_builder.languages.guessing import _highest
 from staticlookup_builder.languages.vocabulary import Vocabulary
 from staticlookup_builder.languages.wordnets import read_wordnets
 from tests.builder.samples import MINILM
@@ -105,11 +103,6 @@ def test_the_vocabulary_restores_case_and_finds_lemmas(bundled):
     assert [words[key].lemma for key in ("chiens", "ecole", "coeur")] == ["chien", "école", "cœur"]
     assert words["Obama"].english == [bundled.get_index("Obama")]
     assert words["école"].is_offered and not words["chiens"].is_offered
-
-
-def test_the_highest_by_groups_are_the_highest():
-    scores = torch.from_numpy(np.random.default_rng(0).normal(size=(20, 1013)))
-    assert torch.equal(_highest(scores, 9), scores.topk(9).indices)
 
 
 def test_what_is_for_english_refuses_a_language(builder, bundled, tmp_path):

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from staticlookup import InputError
-from staticlookup._maths.linalg import unit
-from staticlookup._search.exact import fit_rotation, nearest_by_csls
+from staticlookup._maths.linalg import fit_rotation, unit
+from staticlookup._search.exact import nearest_by_csls
 from staticlookup._store.data import Part, TableData
 from staticlookup._store.write import write_table
 from staticlookup_builder.cli import app

@@ -14,8 +14,7 @@ from staticlookup._lookup import searcher
 from staticlookup._maths.linalg import unit
 from staticlookup._search import scan
 from staticlookup._search.exact import RowReader
-from staticlookup._search.index import read_index
-from staticlookup._search.ivf import _encode
+from staticlookup._search.ivf import _encode, read_index
 from staticlookup._store.read import StoredTable
 from staticlookup._store.write import write_table
 from tests.library.search.reference import lifelike, recall, searcher_of, true_cosines, write_words
@@ -106,7 +105,7 @@ def test_threads_batches_and_single_queries_agree(indexed, queries):
 def test_a_lone_query_shared_among_threads_finds_the_same(indexed, queries, monkeypatch):
     expected = searcher_of(indexed).nearest(queries[:30], 10)
     monkeypatch.setattr(scan, "_BYTES_PER_THREAD", 1_000)
-    monkeypatch.setattr(scan.Scanner, "threads", 3)
+    monkeypatch.setattr(scan, "faiss_threads", lambda: 3)
     shared = searcher_of(indexed)
     with ThreadPoolExecutor(1) as pool:  # whose OpenMP settings end with it
         positions, cosines = zip(*pool.map(lambda query: shared.nearest(query[None], 10), queries[:30]), strict=True)

@@ -28,7 +28,7 @@ def test_a_helper_works_beside_the_caller_and_its_error_is_raised():
 def test_a_thread_that_outlives_the_main_one_is_still_served():
     code = """if True:
         import threading
-        from staticlookup._search.threads import spread
+        from staticlookup._search.scan import spread
         threading.Thread(target=lambda: (threading.main_thread().join(), print(spread(abs, [-1, -2], 2)))).start()
     """
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[1, 2]\n"

@@ -16,8 +16,7 @@ from scipy.sparse import csr_array
 from staticlookup import InputError
 from staticlookup._encode.sentence_rows import key_of, open_vocabulary, tokens_of
 from staticlookup._files.progress import progress_bar
-from staticlookup._maths.linalg import Floats, fit_affine, fit_spectrum, map_rows, row_norms, unit
-from staticlookup._search.exact import fit_rotation
+from staticlookup._maths.linalg import Floats, fit_affine, fit_rotation, fit_spectrum, map_rows, row_norms, unit
 from staticlookup._store.data import ENCODER, SentenceRows, TableData
 from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.recipe import Recipe
