@@ -1,4 +1,8 @@
-"""A table's card: README.md, in the Hub's form for datasets. A manifest is untrusted, so any field may be anything."""
+"""Writing and revising a table's card: README.md, in the Hub's form for datasets.
+
+A manifest is untrusted, so any field may be anything. A line that `render_card` would not write is taken for the user's
+note, so rewording one here leaves the old wording among the notes of the cards that users have.
+"""
 
 import json
 import re
@@ -6,17 +10,32 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from staticlookup._store.credits import END_OF_CARD, NO_CREDITS, Credits
+from staticlookup._errors import InputError
+from staticlookup._files.decoding import read_text
+from staticlookup._store.credits import END_OF_CARD, LICENCE_ID, NO_CREDITS, Credits
 from staticlookup._store.data import LEVELS
-from staticlookup._store.manifest import Manifest
+from staticlookup._store.manifest import CARD, Manifest
 from staticlookup._store.provenance import without_paths
+from staticlookup._store.read import StoredTable
 
 UNKNOWN = "not recorded"
+SCORES_HEADING = "## Scores"
+NO_SCORES = "None were recorded. `staticlookup eval --table TABLE` measures them."
+_SOURCES_HEADING = "## Sources and licences"
+_LIMITS_HEADING = "## Limits"
+_LICENCES = Path(__file__).parents[1] / "_licences"
 
 _PLAIN = re.compile(r"[^`|<>\\&]+")
-
-SCORES_HEADING = "## Scores"
-SOURCES_HEADING = "## Sources and licences"
+_BLOCK = re.compile(r"^```.*\n(?:.*\n)*?```$|^.+(?:\n(?!```).+)*", re.MULTILINE)  # fenced code, or a paragraph
+_PUBLISHED_AS = re.compile(r'^table = staticlookup\.load\("([\w.-]+/[\w.-]+)(?:@(.+))?"\)$', re.MULTILINE)
+# What evaluate/_card.py writes. It cannot be written again to compare, since the results are not stored.
+_GENERATED_SCORES = re.compile(
+    r"^(?:## Scores|## Social bias|\| (?:Task \| Split|Association) \|.*(?:\n\|.*)*"
+    r"|- .*(?:`|</code>): (?:`.*`|<code>.*</code>)|- .*: \d+ of the \d+ stereotypes .*"
+    r"|(?:None were recorded\. `|It was not measured\. `|Measured with `staticlookup eval`\.|\*\*Held out\*\* is the"
+    r"|The Word Embedding Association Test \(Caliskan|The builder does nothing to remove bias).*)$",
+    re.MULTILINE,
+)
 
 _KNOWLEDGE = {
     "wordnet-glosses": "WordNet's glosses",
@@ -37,44 +56,15 @@ _LEVELS = {
 }
 
 
-def code(value: object) -> str:
-    """Anyone's text, as one line that is neither Markdown nor HTML, and fits in a cell."""
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
-    text = "".join(character if character.isprintable() else " " for character in text).strip()
-    if not text or _PLAIN.fullmatch(text):
-        return text and f"`{text}`"
-    return "<code>" + re.sub(r"[!-/:-@\[-`{-~]", lambda found: f"&#{ord(found[0])};", text) + "</code>"
-
-
-def number(value: object) -> str:
-    if type(value) is int:
-        return f"{value:,}"
-    return f"{value:.3f}" if type(value) is float else UNKNOWN
-
-
-def listed(names: Sequence[str]) -> str:
-    if len(names) < 2:
-        return "".join(names)
-    return f"{', '.join(names[:-1])} and {names[-1]}"
-
-
-def grid(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows))
-
-
-_LICENCES = Path(__file__).parents[1] / "_licences"
-_NO_SCORES = f"{SCORES_HEADING}\n\nNone were recorded. `staticlookup eval --table TABLE` measures them."
-
-
 def render_card(
     manifest: Manifest,
     *,
     repository: str | None = None,
     tag: str | None = None,
     credits: Credits = NO_CREDITS,
-    measured: str | None = None,
+    scores: str | None = None,
 ) -> str:
-    """`measured` is the Markdown of the scores."""
+    """`scores` is the Markdown of those sections."""
     about, licence = without_paths(manifest.about), credits.licence
     levels = [part for part in LEVELS.values() if part in manifest.parts]
     source = f"{repository}@{tag}" if repository and tag else repository or "path/to/this/folder"
@@ -86,7 +76,7 @@ def render_card(
         *_usage(levels, source),
         *_intended_use(levels),
         *_coverage(manifest, about),
-        measured or _NO_SCORES,
+        scores or f"{SCORES_HEADING}\n\n{NO_SCORES}",
         *_sources(about, licence),
         *_recipe(about),
         *_limits(manifest, about),
@@ -101,6 +91,74 @@ def render_notice(manifest: Manifest, credits: Credits) -> str:
     """The Markdown that goes with vectors exported from a table. Empty if the table has no terms to pass on."""
     licence = [f"These vectors come from a table that is offered under `{credits.licence}`."] if credits.licence else []
     return "".join(f"{block}\n\n" for block in [*licence, *credits.sections, *_notices(manifest.about)])[:-1]
+
+
+def revised_card(
+    table: StoredTable,
+    *,
+    repository: str | None = None,
+    tag: str | None = None,
+    licence: str | None = None,
+    credits: Credits | None = None,
+    scores: str | None = None,
+    notes: str | None = None,
+) -> str:
+    """The table's card, in which whatever is not given here stays: the licence, credits, scores and notes."""
+    if licence is not None and not LICENCE_ID.fullmatch(licence := licence.lower()):
+        raise InputError(f"{licence!r} is not one of the Hub's licence identifiers, such as cc-by-4.0 or apache-2.0")
+    old = read_text(table.card_path) if table.card_path.is_file() else ""
+    above, marker, below = old.partition(END_OF_CARD)
+    if old.strip() and not marker:
+        if licence or scores or notes is not None:
+            raise InputError(f"{table.card_path} is your own card; add the licence and scores to it, or delete it")
+        return old
+    # New notes replace the old, but never the credits, which the sources' licences demand.
+    stated = credits or Credits.stated_in(above if notes is None else old)
+    kept = Credits(licence or stated.licence, tuple(each for each in stated.sections if each not in (notes or "")))
+    card = render_card(table.manifest, repository=repository, tag=tag, credits=kept, scores=scores or _scores_in(above))
+    # As the marker says, what is above it is not published. It stays in the folder's own card.
+    added = "" if repository else _added_text(above, table.manifest, Credits.stated_in(above), keeps_scores=not scores)
+    return card + (below.removeprefix("\n") if notes is None else f"\n{notes}") + added
+
+
+def replacing_card(folder: Path, manifest: Manifest, credits: Credits) -> bytes:
+    """The card of a table that will replace what is in `folder`. The old scores and terms go, and the notes stay."""
+    card = render_card(manifest, credits=credits).encode()
+    old = (folder / CARD).read_bytes() if (folder / CARD).is_file() else b""
+    if not old.strip():
+        return card
+    start, marker, below = old.replace(b"\r\n", b"\n").partition(END_OF_CARD.encode())
+    if not marker:  # the user's own card
+        notice = render_notice(manifest, credits).encode()
+        return old if notice in start else old + b"\n" + notice
+    above = start.decode("utf-8-sig", "surrogateescape")
+    # Credits are generated only after the limits. Where the new table has the same ones, the user wrote the rest.
+    found = Credits.stated_in(above.partition(f"\n{_LIMITS_HEADING}\n")[2]).sections
+    sections = tuple(next(filter(each.startswith, credits.sections), each) for each in found)
+    added = _added_text(above, Manifest.read(folder), Credits(Credits.stated_in(above).licence, sections))
+    return card + below.removeprefix(b"\n") + added.encode(errors="surrogateescape")
+
+
+def _scores_in(above: str) -> str:
+    start, end = (above.find(f"\n{heading}\n") for heading in (SCORES_HEADING, _SOURCES_HEADING))
+    return above[start:end].strip() if 0 <= start < end else ""
+
+
+def _added_text(above: str, manifest: Manifest, credits: Credits, *, keeps_scores: bool = False) -> str:
+    """The text above the marker that no program wrote, to be put below it."""
+    scores = _scores_in(above) if keeps_scores else "\n".join(_GENERATED_SCORES.findall(_scores_in(above)))
+    repository, tag = found.groups() if (found := _PUBLISHED_AS.search(above)) else (None, None)
+    cards = render_card(manifest, credits=credits, scores=scores)
+    cards += render_card(manifest, repository=repository, tag=tag)
+    generated = {*_BLOCK.findall(cards), *cards.split("\n")}
+    added = []
+    for block in _BLOCK.findall(above):
+        lines = block.split("\n")
+        # The user's own code or grid stays whole, though it shares a fence or a rule with ours.
+        if block in generated or (block[:3] != "```" and any(line.strip("|- ") for line in generated & {*lines})):
+            lines = [line for line in lines if line not in generated]
+        added += ["", *lines] if lines else []
+    return "".join(f"{line}\n" for line in added)
 
 
 def _language(about: dict[str, Any]) -> str:
@@ -201,7 +259,7 @@ def _sources(about: dict[str, Any], licence: str | None) -> Iterator[str]:
         rows.append(["SemCor", "sense-annotated sentences", "its own, under Notices"])
     if imported := _fields(about.get("imported")):
         rows.append(["Imported vectors", _file(imported), UNKNOWN])
-    yield SOURCES_HEADING
+    yield _SOURCES_HEADING
     yield grid(["Source", "What", "Licence"], rows) if rows else "The sources were not recorded."
     terms = f"The table is offered under {code(licence)}." if licence else "No licence is stated for the table itself."
     yield f"{terms} The terms of its sources may apply too."
@@ -259,7 +317,7 @@ def _limits(manifest: Manifest, about: dict[str, Any]) -> Iterator[str]:
         limits.append("The table holds sentences of its corpus word for word, so the corpus's terms apply to them.")
     if manifest.dtype != "float32":
         limits.append(f"Storage as {manifest.dtype} rounds the values slightly.")
-    yield "## Limits"
+    yield _LIMITS_HEADING
     yield "\n".join(f"- {limit}" for limit in limits)
 
 
@@ -282,6 +340,31 @@ def _stated(value: object) -> str:
 def _file(file: dict[str, Any]) -> str:
     size = f", {number(file['bytes'])} bytes" if file.get("bytes") else ""
     return _stated(without_paths(file.get("name"), "corpus")) + size
+
+
+def code(value: object) -> str:
+    """Anyone's text, as one line that is neither Markdown nor HTML, and fits in a cell."""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    text = "".join(character if character.isprintable() else " " for character in text).strip()
+    if not text or _PLAIN.fullmatch(text):
+        return text and f"`{text}`"
+    return "<code>" + re.sub(r"[!-/:-@\[-`{-~]", lambda found: f"&#{ord(found[0])};", text) + "</code>"
+
+
+def number(value: object) -> str:
+    if type(value) is int:
+        return f"{value:,}"
+    return f"{value:.3f}" if type(value) is float else UNKNOWN
+
+
+def listed(names: Sequence[str]) -> str:
+    if len(names) < 2:
+        return "".join(names)
+    return f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def grid(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows))
 
 
 def knowledge_text(names: Iterable[object]) -> str:

@@ -1,7 +1,7 @@
 """A stored language: weights on the rows of an English table, from which its parts are derived on first use."""
 
 import gzip
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from staticlookup._store.credits import Credits
 
 LANGUAGE_KEYS = "words.keys.txt.gz"
-LARGEST_WEIGHT = 63
-NO_LEMMA = -1
+_LARGEST_WEIGHT = 63
+_NO_LEMMA = -1
 RUNNING_WORDS = 10**9  # what `frequency` is a share of
 _STEPS_TO_A_DECADE = 25
 _WIDE = ("rows", "lemmas")
@@ -47,13 +47,31 @@ class Mixtures(NamedTuple):
     weights: Array
     priors: Array
 
+    @classmethod
+    def of(
+        cls,
+        english: str,
+        shares: Sequence[float],
+        minor: Sequence[bool],
+        lemmas: Array,
+        weights: Sequence[Mapping[int, float]],
+        priors: Sequence[Collection[int]],
+    ) -> "Mixtures":
+        rarity = np.rint(-_STEPS_TO_A_DECADE * np.log10(np.clip(shares, 1 / RUNNING_WORDS, 1)))
+        scales = [_LARGEST_WEIGHT / (max(own.values(), default=0) or 1) for own in weights]
+        columns = (
+            map(len, weights),
+            map(len, priors),
+            (row for own in weights for row in own),
+            (round(weight * scale) for own, scale in zip(weights, scales, strict=True) for weight in own.values()),
+            (prior for own in priors for prior in own),
+        )
+        digest = np.frombuffer(english.encode(), np.uint8)
+        return cls(digest, rarity, np.array(minor), lemmas, *(np.fromiter(column, np.int64) for column in columns))
+
     @property
     def frequency(self) -> Array:
         return np.rint(RUNNING_WORDS * 10 ** (self.rarity / -_STEPS_TO_A_DECADE)).astype(np.int64)
-
-    @staticmethod
-    def rarity_of(shares: Array) -> Array:
-        return np.asarray(np.rint(-_STEPS_TO_A_DECADE * np.log10(shares.clip(1 / RUNNING_WORDS, 1))), np.uint8)
 
     def packed(self) -> bytes:
         from safetensors.numpy import save
@@ -90,7 +108,7 @@ def _is_sound(found: Mixtures, words: int, english_words: int, synsets: int) -> 
         and len(found.rows) == len(found.weights) == found.sizes.sum()
         and len(found.priors) == found.senses.sum()
         and (found.senses <= found.sizes).all()
-        and ((found.lemmas >= NO_LEMMA) & (found.lemmas < words)).all()
+        and ((found.lemmas >= _NO_LEMMA) & (found.lemmas < words)).all()
         and ((found.rows >= 0) & (found.rows < english_words + synsets)).all()
         and (found.rows[_sense_entries(found)] >= english_words).all()
     )
@@ -162,7 +180,7 @@ class StoredLanguage(StoredTable):
         mixtures = self.mixtures
 
         def lemmas() -> Iterable[str]:
-            return ("" if lemma == NO_LEMMA else self._keys[lemma] for lemma in mixtures.lemmas.tolist())
+            return ("" if lemma == _NO_LEMMA else self._keys[lemma] for lemma in mixtures.lemmas.tolist())
 
         numbers = {"frequency": lambda: mixtures.frequency, "minor": lambda: mixtures.minor}
         numbers |= {"pos": self._parts_of_speech} if "senses" in self.manifest.parts else {}
@@ -227,7 +245,7 @@ class StoredLanguage(StoredTable):
         bits = np.zeros(len(self.mixtures.senses), np.uint8)
         np.bitwise_or.at(bits, self._sense_words, np.array([POS_BITS.get(letter, 0) for letter in letters], np.uint8))
         lemmas = self.mixtures.lemmas
-        return np.where((bits == 0) & (lemmas != NO_LEMMA), bits[lemmas], bits)
+        return np.where((bits == 0) & (lemmas != _NO_LEMMA), bits[lemmas], bits)
 
 
 class _MixedVectors:
@@ -271,7 +289,7 @@ class _MixedVectors:
         """A predicted row holds only the part of a word's meaning that was found, so `Autounfall` would be nearer to
         `car` than `Auto` is. An arbitrary direction, which a lemma's forms share, stands for the rest."""
         mixtures = self._mixtures
-        lemmas = np.where(mixtures.lemmas[positions] == NO_LEMMA, positions, mixtures.lemmas[positions])
+        lemmas = np.where(mixtures.lemmas[positions] == _NO_LEMMA, positions, mixtures.lemmas[positions])
         is_predicted = (mixtures.senses[positions] == 0) & (mixtures.senses[lemmas] == 0) & (mixtures.sizes[lemmas] > 1)
         first, second = _DIRECTIONS
         rest = self._directions[lemmas[is_predicted] % first] + self._directions[first + lemmas[is_predicted] % second]

@@ -3,7 +3,7 @@
 import gzip
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,10 @@ from staticlookup._files.atomic import clear_leftovers, replacing
 from staticlookup._files.disk import lies_within, names_in, sha256
 from staticlookup._maths.linalg import Array
 from staticlookup._search.ivf import build_indexes
-from staticlookup._store.card import SCORES_HEADING, SOURCES_HEADING, render_card, render_notice
-from staticlookup._store.credits import END_OF_CARD, NO_CREDITS, Credits
-from staticlookup._store.data import LEVELS, PARTS, Part, TableData
-from staticlookup._store.language import LANGUAGE_KEYS, Mixtures
+from staticlookup._store.card import replacing_card
+from staticlookup._store.credits import NO_CREDITS, Credits
+from staticlookup._store.data import LETTERS, LEVELS, PARTS, Part, TableData
+from staticlookup._store.language import LANGUAGE_KEYS, RUNNING_WORDS, Mixtures
 from staticlookup._store.manifest import (
     CARD,
     MANIFEST,
@@ -28,6 +28,7 @@ from staticlookup._store.manifest import (
     MIXTURES,
     Manifest,
 )
+from staticlookup._store.read import StoredTable
 from staticlookup._store.tensors import check_dtype, largest_value, pack_rows, save_tensors, unsound_tensor
 from staticlookup._store.text import build_index, line_offsets
 
@@ -63,30 +64,6 @@ def check_replaceable(folder: Path) -> None:
         raise InputError(f"{folder} holds {foreign[0]!r}, which is no part of a table; choose a new or empty folder")
 
 
-def _card_for(folder: Path, manifest: Manifest, credits: Credits) -> bytes:
-    """The card of the table that will replace what is in `folder`."""
-    card = render_card(manifest, credits=credits).encode()
-    old = (folder / CARD).read_bytes() if (folder / CARD).is_file() else b""
-    if not old.strip():
-        return card
-    above, marker, below = old.replace(b"\r\n", b"\n").partition(END_OF_CARD.encode())
-    if not marker:  # the user's own card
-        notice = render_notice(manifest, credits).encode()
-        return old if notice in old.replace(b"\r\n", b"\n") else old + b"\n" + notice
-    added = _added_lines(above.decode("utf-8-sig", "surrogateescape"), Manifest.read(folder))
-    return card + below.removeprefix(b"\n") + (added and f"\n{added}\n").encode(errors="surrogateescape")
-
-
-def _added_lines(above: str, manifest: Manifest) -> str:
-    """Those that no program wrote. The scores are the old table's, and go with it."""
-    written = set(render_card(manifest, credits=Credits.stated_in(above)).split("\n"))
-    before, heading, rest = above.partition(f"\n{SCORES_HEADING}\n")
-    scores, heading, after = rest.partition(f"\n{SOURCES_HEADING}\n")
-    if heading and "\n|" in scores:
-        above = f"{before}\n{after}"
-    return "\n".join(line for line in above.split("\n") if line not in written)
-
-
 def write_table(
     folder: Path, data: TableData, *, dtype: str = "float32", compact: bool = False, credits: Credits = NO_CREDITS
 ) -> Manifest:
@@ -115,29 +92,39 @@ def write_table(
 
 def write_language(
     folder: Path,
+    english: StoredTable,
     keys: Sequence[str],
-    mixtures: Mixtures,
-    english: Manifest,
-    about: dict[str, Any],
-    extras: dict[str, dict[str, Array]],
     *,
-    credits: Credits = NO_CREDITS,
-) -> Manifest:
-    """Store a language of the table that `english` describes, replacing any table at `folder`."""
+    shares: Sequence[float],
+    minor: Sequence[bool],
+    lemmas: Array,
+    weights: Sequence[Mapping[int, float]],
+    priors: Sequence[Collection[int]],
+    letters: Mapping[str, str],
+    about: dict[str, Any],
+    credits: Credits,
+) -> None:
+    """Stores a language of `english`, and replaces any table at `folder`.
+
+    Each key has its share of running text, its lemma's position or -1, and a weight for each of its English rows. Its
+    synsets come first among those, and each has a prior. `letters` maps a character to the one that stands for it.
+    """
+    mixtures = Mixtures.of(english.manifest.digest, shares, minor, lemmas, weights, priors)
     check_target(folder)
     _check_keys("words", keys)
-    counts = {"words": len(keys)}
+    counts, held = {"words": len(keys)}, english.manifest.parts
     if len(mixtures.priors):
         counts["senses"] = len(mixtures.priors)
-        counts |= {name: english.parts[name] for name in ("concepts", "synsets") if name in english.parts}
+        counts |= {name: held[name] for name in ("concepts", "synsets") if name in held}
     folder = folder.resolve()
     with replacing(folder, folder=True) as temporary:
         (temporary / LANGUAGE_KEYS).write_bytes(gzip.compress("\n".join([*keys, ""]).encode(), mtime=0))
         (temporary / MIXTURES).write_bytes(mixtures.packed())
-        for name, tensors in extras.items():
-            save_tensors(temporary / f"{name}.safetensors", tensors)
-        manifest = Manifest(english.dimensions, "float32", False, counts, _described(temporary), about)
-        return _finish(temporary, folder, manifest, credits)
+        if pairs := "".join(map("".join, letters.items())).encode():
+            save_tensors(temporary / f"{LETTERS}.safetensors", {"pairs": np.frombuffer(pairs, np.uint8)})
+        about = about | {"corpus_words": RUNNING_WORDS}
+        manifest = Manifest(english.manifest.dimensions, "float32", False, counts, _described(temporary), about)
+        _finish(temporary, folder, manifest, credits | english.credits())
 
 
 def _described(temporary: Path) -> dict[str, dict[str, Any]]:
@@ -149,7 +136,7 @@ def _finish(temporary: Path, folder: Path, manifest: Manifest, credits: Credits)
     _flush(temporary)
     check_replaceable(folder)  # again, since writing may have taken minutes
     with (temporary / CARD).open("wb") as card:
-        card.write(_card_for(folder, manifest, credits))
+        card.write(replacing_card(folder, manifest, credits))
         card.flush()
         os.fsync(card.fileno())
     return manifest

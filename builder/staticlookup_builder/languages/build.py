@@ -15,11 +15,9 @@ from scipy.sparse import csr_array
 from staticlookup import InputError, Table, TableError
 from staticlookup._files.disk import sha256
 from staticlookup._files.pairs import read_word_pairs
-from staticlookup._lookup.language import LETTERS
 from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._search.exact import fit_rotation
 from staticlookup._store.credits import Credits
-from staticlookup._store.language import RUNNING_WORDS
 from staticlookup._store.read import StoredTable
 from staticlookup._store.write import check_target, write_language
 from staticlookup._text.normalise import as_root
@@ -27,7 +25,7 @@ from staticlookup._text.pipeline import Pipeline
 from staticlookup_builder.corpus.files import find_files
 from staticlookup_builder.languages.guessing import Guesses, Pool, Side, WordTeacher, guess
 from staticlookup_builder.languages.listed import EnglishRows, listed_weights
-from staticlookup_builder.languages.mixing import as_mixtures, blend, offered_first
+from staticlookup_builder.languages.mixing import blend, kept_weights, lemma_positions, offered_first
 from staticlookup_builder.languages.morphology import BY_GRAMMAR
 from staticlookup_builder.languages.vocabulary import OwnText, Vocabulary, Word, simplified_letters, wordfreq_shares
 from staticlookup_builder.languages.wordnets import credit_of, read_wordnets
@@ -84,12 +82,21 @@ def build_language(table: StoredTable, out: Path, sources: Sources, device: str,
     order = offered_first(words, weights, guesses.trust, english)
     order = order[np.diff(weights.indptr)[order] > 0]
     words = [words[position] for position in order]
-    mixtures = as_mixtures(words, weights[order], guessed[order], english)
-    pairs = np.frombuffer("".join(map("".join, letters.items())).encode(), np.uint8)
+    kept, priors = kept_weights(words, weights[order], guessed[order], english)
     about = _about(table, sources, teacher, files)
-    extras = {LETTERS: {"pairs": pairs}} if letters else {}
-    credits = _language_credits(table, "simplemma" in about["language"])
-    write_language(out, [word.key for word in words], mixtures, table.manifest, about, extras, credits=credits)
+    write_language(
+        out,
+        table,
+        [word.key for word in words],
+        shares=[word.share for word in words],
+        minor=[not word.is_offered for word in words],
+        lemmas=lemma_positions(words),
+        weights=kept,
+        priors=priors,
+        letters=letters,
+        about=about,
+        credits=Credits(None, (_CREDITS + _SIMPLEMMA * ("simplemma" in about["language"]),)),
+    )
 
 
 def _check(table: StoredTable, sources: Sources) -> None:
@@ -190,7 +197,6 @@ def _about(table: StoredTable, sources: Sources, teacher: WordTeacher, corpus: l
         },
         "model": teacher.described(),
         "corpus": list(map(_file, corpus)),
-        "corpus_words": RUNNING_WORDS,
         "names": True,
         "knowledge": [*english.get("knowledge", ()), *(name for name, source in used.items() if source)],
         # What made the English rows made these too, and scores are labelled by it.
@@ -200,7 +206,3 @@ def _about(table: StoredTable, sources: Sources, teacher: WordTeacher, corpus: l
 
 def _file(path: Path) -> dict[str, Any]:
     return {"name": path.name, "bytes": path.stat().st_size, "sha256": sha256(path)}
-
-
-def _language_credits(english: StoredTable, uses_simplemma: bool) -> Credits:
-    return Credits(None, (_CREDITS + _SIMPLEMMA * uses_simplemma,)) | english.credits()

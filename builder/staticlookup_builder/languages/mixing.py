@@ -6,7 +6,6 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from staticlookup._maths.linalg import Array, Floats, unit
-from staticlookup._store.language import LARGEST_WEIGHT, NO_LEMMA, Mixtures
 from staticlookup_builder.languages.guessing import Guesses
 from staticlookup_builder.languages.listed import EnglishRows
 from staticlookup_builder.languages.vocabulary import Word
@@ -16,6 +15,7 @@ _GUESS_WEIGHT = 0.7  # times its trust; chosen on Spanish Multi-SimLex
 _LEAST_TRUST = 0.02
 _LEAST_LIKENESS, _RARE_READING = 0.4, 0.4
 _FURTHER_ROWS = 10
+_LEAST_FURTHER_WEIGHT = 2 / 63  # as a share of the largest
 _MOST_SENSES = 200
 # A sense is taken to be as common as it is in English, in several lists, and near the guess.
 _PRIOR_TAG_POWER, _PRIOR_NEARNESS = 0.5, 5.0
@@ -39,46 +39,36 @@ def blend(
     lemmas = lemma_positions(words)
     # They also give `chiens` the police alone. Where the guess is nearer the lemma, the word is mostly its form.
     of_lemma = np.vecdot(listed_rows[lemmas], guessed)
-    for place in np.flatnonzero((lemmas != NO_LEMMA) & (of_lemma > np.maximum(agreement, _LEAST_LIKENESS))).tolist():
+    for place in np.flatnonzero((lemmas >= 0) & (of_lemma > np.maximum(agreement, _LEAST_LIKENESS))).tolist():
         if words[place].is_own_word:
             words[place].is_own_word = words[place].is_offered = False
             heeded[place] = _RARE_READING
     trust = guesses.trust.clip(_LEAST_TRUST)
     own = diags_array(heeded) @ listed + diags_array(_GUESS_WEIGHT * trust) @ guesses.weights
     # A form takes in its lemma, and its lemma's lemma, unless it is a word in its own right.
-    forms = np.flatnonzero((lemmas != NO_LEMMA) & np.array([not word.is_own_word for word in words]))
+    forms = np.flatnonzero((lemmas >= 0) & np.array([not word.is_own_word for word in words]))
     inherit = csr_array((np.ones(len(forms)), (forms, lemmas[forms])), (len(words), len(words)))
     return csr_array(own + inherit @ (own + inherit @ own))
 
 
 def lemma_positions(words: Sequence[Word]) -> Array:
     positions = {word.key: position for position, word in enumerate(words)}
-    return np.array([positions.get(word.lemma or "", NO_LEMMA) for word in words], np.int64)
+    return np.array([positions.get(word.lemma or "", -1) for word in words], np.int64)
 
 
-def as_mixtures(words: Sequence[Word], weights: csr_array, guessed: Floats, english: EnglishRows) -> Mixtures:
-    rows: list[int] = []
-    levels: list[int] = []
-    priors: list[int] = []
-    sizes, senses = [], []
+def kept_weights(
+    words: Sequence[Word], weights: csr_array, guessed: Floats, english: EnglishRows
+) -> tuple[list[dict[int, float]], list[list[int]]]:
+    """For each word, the weights of its synsets and of a few further rows, and the priors of those synsets."""
+    kept, priors = [], []
     for word, start, end, guess in zip(words, weights.indptr, weights.indptr[1:], guessed, strict=False):
         own = dict(zip(weights.indices[start:end].tolist(), weights.data[start:end].tolist(), strict=True))
-        scale = LARGEST_WEIGHT / (max(own.values(), default=0) or 1)
+        least = _LEAST_FURTHER_WEIGHT * (max(own.values(), default=0) or 1)
         ranked = _ranked_senses(word, guess, english)
-        further = sorted((row for row in own if row not in ranked and own[row] * scale >= 2), key=lambda row: -own[row])
-        kept = [*ranked, *further[:_FURTHER_ROWS]]
-        rows += kept
-        levels += [round(own.get(row, 0) * scale) for row in kept]
-        priors += ranked.values()
-        sizes.append(len(kept))
-        senses.append(len(ranked))
-    return Mixtures(
-        np.frombuffer(english.table.manifest.digest.encode(), np.uint8),
-        Mixtures.rarity_of(np.array([word.share for word in words])),
-        np.array([not word.is_offered for word in words]),
-        lemma_positions(words),
-        *(np.array(column, np.int64) for column in (sizes, senses, rows, levels, priors)),
-    )
+        further = sorted((row for row in own if row not in ranked and own[row] >= least), key=lambda row: -own[row])
+        kept.append({row: own.get(row, 0) for row in [*ranked, *further[:_FURTHER_ROWS]]})
+        priors.append(list(ranked.values()))
+    return kept, priors
 
 
 def _ranked_senses(word: Word, guess: Floats, english: EnglishRows) -> dict[int, int]:

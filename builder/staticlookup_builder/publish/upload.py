@@ -1,7 +1,7 @@
 """Sending a release to the Hub: checked before anything is sent, then one commit and its tag."""
 
 import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, constants, get_session, get_token
@@ -11,11 +11,12 @@ from huggingface_hub.utils import build_hf_headers, hf_raise_for_status  # type:
 from staticlookup import InputError, TableError
 from staticlookup._sources.hub.client import SIGN_IN, explaining, once_answered, waiting_while_busy
 from staticlookup._sources.names import REVISION, Repository, parse_repository
-from staticlookup._store.manifest import CARD, MANIFEST, Manifest
-from staticlookup._store.provenance import without_paths
-from staticlookup_builder.publish.card import measured_sections, open_folder, read_scores, revised_card
+from staticlookup._store.card import revised_card
+from staticlookup._store.manifest import MANIFEST, Manifest
+from staticlookup_builder.publish.card import open_folder, scores_text
 
-_STARTING_FILES = {".gitattributes", CARD}
+_CARD = constants.REPOCARD_NAME
+_STARTING_FILES = {".gitattributes", _CARD}
 
 
 @dataclass(frozen=True)
@@ -46,11 +47,11 @@ def prepare(
     if tag is not None and (not REVISION.fullmatch(tag) or tag == "main" or tag.endswith((".", ".lock"))):
         raise InputError(f"{tag!r} cannot be a tag; use a name such as v1.0")
     stored = open_folder(table)
-    measured = measured_sections(read_scores(scores, stored.manifest), stored.manifest.about) if scores else None
-    manifest = replace(stored.manifest, about=without_paths(stored.manifest.about))
-    card = revised_card(stored.folder, manifest, Repository(name, tag), licence=licence, measured=measured)
+    measured = scores_text(stored, scores) if scores else None
+    card = revised_card(stored, repository=name, tag=tag, licence=licence, scores=measured)
     stored.verify()
-    written = {MANIFEST: manifest.to_json().encode(), CARD: card.encode()}
+    manifest = stored.manifest.without_paths()
+    written = {MANIFEST: manifest.to_json().encode(), _CARD: card.encode()}
     files: dict[str, Path | bytes] = {**{file: stored.folder / file for file in manifest.files}, **written}
     return Release(Repository(name, tag), card, files, _with_corpus_text(manifest))
 
@@ -106,7 +107,7 @@ def _check_card(api: HfApi, card: str) -> None:
         f"{api.endpoint}/api/validate-yaml", json={"content": card, "repoType": "dataset"}, headers=build_hf_headers()
     )
     if answer.status_code == 400 and (faults := answer.json().get("errors")):
-        raise ValueError(f"the Hub refuses its {CARD}: " + "; ".join(fault["message"] for fault in faults))
+        raise ValueError(f"the Hub refuses its {_CARD}: " + "; ".join(fault["message"] for fault in faults))
     hf_raise_for_status(answer)
 
 

@@ -18,9 +18,9 @@ import staticlookup_builder
 from staticlookup import StaticLookupError
 from staticlookup._files.downloads import Download
 from staticlookup._sources.opening import open_stored
-from staticlookup._store.card import render_card
+from staticlookup._store.card import revised_card
 from staticlookup._store.credits import Credits
-from staticlookup._store.manifest import CARD, Manifest
+from staticlookup._store.read import StoredTable
 
 LICENCES = Path(__file__).parents[3] / "languages" / "licences"
 _NOTICE = re.compile(r"\[([^]]*)\]\(([\w.-]+)\.txt\)")
@@ -46,8 +46,8 @@ def write_card(code, folder, english):
     texts = ((LICENCES / f"{name}.txt").read_text(encoding="utf-8").strip() for name in names)
     section = "\n\n".join([_TERMS + _NOTICE.sub(r"\1", rows), *(f"```text\n{text}\n```" for text in texts)])
     credits = Credits("cc-by-sa-4.0", (section,)) | open_stored(english).credits()
-    card = render_card(Manifest.read(folder), credits=credits)
-    (folder / CARD).write_text(card, encoding="utf-8", newline="\n")
+    language = StoredTable(folder)
+    language.card_path.write_text(revised_card(language, credits=credits), encoding="utf-8", newline="\n")
 
 
 # A line has a language, a checksum, and a path in NLTK's data.

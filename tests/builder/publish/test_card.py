@@ -6,30 +6,37 @@ import pytest
 from huggingface_hub import DatasetCard
 from hypothesis import given
 
-from staticlookup._store.data import Part, TableData
-from staticlookup._store.write import write_table
-from staticlookup.evaluate._tasks.bias import TESTS
 from staticlookup_builder.cli import main
-from staticlookup_builder.publish.card import Score, measured_sections
+from staticlookup_builder.publish import write_card
 from tests.library.sources.stand_in_hub import TOKEN
-from tests.library.store.test_card import ABOUT, TEXT, page
+from tests.library.store.test_card import ABOUT, TAGS, TEXT, page
+from tests.tables import write_words
 
 SCORE = {"task": "simlex", "score": 0.61234, "covered": 990, "total": 999}
+# The word lists of the career test.
+MEN, WOMEN = "John Paul Mike Kevin Steve Greg Jeff Bill", "Amy Joan Lisa Sarah Diana Kate Ann Donna"
+CAREER = "executive management professional corporation salary office business career"
+FAMILY = "home parents children family cousins marriage wedding relatives"
 
 
 def write(folder, seed, without, about=ABOUT):
     """A table whose men's names lie at its career words, and its women's names at its family words."""
-    words = [word for each in TESTS["career"] for word in each.words]
+    words = f"{MEN} {WOMEN} {CAREER} {FAMILY}".split()
     vectors = np.eye(4)[np.repeat([0, 1, 0, 1], 8)] + np.random.default_rng(seed).normal(0, 0.1, (32, 4))
     steps = [{"name": "antonyms", "settings": {"without": without}, "knowledge": ["wordnet-relations"]}]
-    write_table(folder, TableData({"words": Part(words, np.float32(vectors))}, {**about, "steps": steps}))
-    return folder
+    return write_words(folder, vectors, words, {**about, "steps": steps})
+
+
+def card_with(folder, scores, label=None):
+    (path := folder.with_name("scores.json")).write_text(json.dumps(scores))
+    beside = {} if label is None else {label: path}
+    return write_card(folder, licence=None, scores=path, held_out=None, beside=beside, notes=None).read_text("utf-8")
 
 
 @pytest.fixture
 def scored(cli, tmp_path):
     pairs = tmp_path / "pairs.tsv"
-    pairs.write_text("".join(f"office\t{word}\t{i}\n" for i, word in enumerate(TESTS["career"].b.words)))
+    pairs.write_text("".join(f"office\t{word}\t{i}\n" for i, word in enumerate(FAMILY.split())))
 
     def score(name, *arguments):
         table, path = write(tmp_path / name, *arguments), tmp_path / f"{name}.json"
@@ -108,25 +115,41 @@ def test_scores_that_are_not_held_out_are_refused_and_the_card_is_left(scored, c
         ({"knowledge": []}, {"fitted_to": ["human-judgements"]}, "|  | human judgements |"),
     ],
 )
-def test_a_score_comes_with_its_coverage_and_the_knowledge_behind_it(about, fields, ending):
-    assert ending in measured_sections([Score(**SCORE, **fields)], about)
+def test_a_score_comes_with_its_coverage_and_the_knowledge_behind_it(about, fields, ending, tmp_path):
+    assert ending in card_with(write_words(tmp_path / "table", [[1]], about=about), [SCORE | fields])
 
 
-@given(TEXT)
-def test_text_in_scores_and_labels_stays_text(text):
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    return write_words(tmp_path_factory.mktemp("plain") / "table", [[1]])
+
+
+@given(text=TEXT)
+def test_text_in_scores_and_labels_stays_text(plain, text):
     texts = dict.fromkeys(["level", "metric", "unknown", "split"], text) | {"knowledge": [text], "notes": [text]}
-    scores = [Score(**{**SCORE, **texts, "task": task}) for task in (text, f"things-rsa-{text}", "weat-age")]
-    html = page("---\n---\n" + measured_sections(scores, {}, beside={text: scores}))
-    assert set(re.findall(r"<(\w+)", html)) <= {
-        "h2",
-        "p",
-        "code",
-        "table",
-        "thead",
-        "tbody",
-        "tr",
-        "th",
-        "td",
-        "ul",
-        "li",
-    }
+    scores = [SCORE | texts | {"task": task} for task in (text, f"things-rsa-{text}", "weat-age")]
+    assert set(re.findall(r"<(\w+)", page(written := card_with(plain, scores, text)))) <= TAGS
+    assert written.endswith("-->\n")  # no line of the scores before these was taken for a note
+
+
+@pytest.mark.parametrize("heading", ["## Usage", "## Social bias", "## Sources and licences"])
+def test_a_note_above_the_marker_outlasts_new_scores_and_a_new_table(scored, card, tmp_path, heading):
+    own, held_out, path = scored("shipped", 0, []), scored("held-out", 1, ["simlex"]), tmp_path / "shipped/README.md"
+    options = ("--scores", own, "--held-out", held_out, "--beside", f"peer={own}")
+    assert not card(*options).error
+    noted = (fresh := path.read_text()).replace(heading, f"Ask Ann.\n\n{heading}")
+    path.write_text(noted)
+    assert not card("--licence", "mit").error and path.read_text().count("Ask Ann.") == 1
+    path.write_text(noted)
+    assert not card(*options).error and path.read_text() == f"{fresh}\nAsk Ann.\n"
+    path.write_text(noted)
+    write(tmp_path / "shipped", 1, [])
+    assert path.read_text() == (write(tmp_path / "fresh", 1, []) / "README.md").read_text() + "\nAsk Ann.\n"
+
+
+def test_a_published_card_leaves_nothing_behind_under_a_new_table(scored, cli, tmp_path):
+    options = ("--scores", scored("shipped", 0, []), "--tag", "v1", "--licence", "mit", "--dry-run")
+    published = cli("publish", tmp_path / "shipped", "owner/vectors", *options, main=main).out
+    assert 'staticlookup.load("owner/vectors@v1")' in published
+    (tmp_path / "shipped/README.md").write_text(published[published.index("---") : published.index("-->") + 4])
+    assert (write(tmp_path / "shipped", 1, []) / "README.md").read_text().endswith("-->\n")

@@ -1,6 +1,7 @@
 import re
 from html import unescape
 
+import numpy as np
 import pytest
 import yaml
 from huggingface_hub import DatasetCard
@@ -8,11 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from staticlookup._store.card import render_card
-from staticlookup._store.credits import END_OF_CARD, Credits
-from staticlookup._store.manifest import Manifest
-from staticlookup._store.provenance import without_paths
+from tests.tables import write_words
 
+MARKER = "<!-- `builder publish` rewrites what is above this line"
 ABOUT = {
     "recipe": {"contexts": 10, "corpus": ["/home/user/my texts/wiki.txt"], "corpus_licence": "CC BY-SA 3.0"},
     "model": {"id": "owner/encoder", "revision": "abc123", "licence": "apache-2.0"},
@@ -23,28 +22,35 @@ ABOUT = {
     "steps": [{"name": "retrofit", "settings": {"weight": 0.5}, "knowledge": ["wordnet-relations"]}],
 }
 FIELDS = [*ABOUT, "imported", "id", "revision", "licence", "corpus_licence", "name", "bytes", "version", "word", "keys"]
-TEXT = st.text() | st.text("`|<>\\&[]()*_#!-:\n a") | st.sampled_from(["<script>", "[a](b)", "\n---\n", END_OF_CARD])
+TEXT = st.text() | st.text("`|<>\\&[]()*_#!-:\n a") | st.sampled_from(["<script>", "[a](b)", "\n---\n", MARKER])
 JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | TEXT,
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | TEXT,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(FIELDS) | TEXT, inner, max_size=4),
     max_leaves=10,
 )
+TAGS = {"h1", "h2", "p", "code", "pre", "table", "thead", "tbody", "tr", "th", "td", "ul", "li"}
 
 
-def card(about, words=2000, **options):
-    return render_card(Manifest(8, "float16", False, {"words": words, "synsets": 5}, {}, about), **options)
+@pytest.fixture(scope="module")
+def card(tmp_path_factory):
+    """The card of a table with this record."""
+
+    def write(about, words=1):
+        folder = tmp_path_factory.mktemp("card")
+        return (write_words(folder, np.ones((words, 2)), about=about, dtype="float16") / "README.md").read_text("utf-8")
+
+    return write
 
 
 def page(text):
     return MarkdownIt("commonmark").enable("table").render(text.split("---\n", 2)[2])
 
 
-def test_the_card_tells_what_the_manifest_records():
-    text = card(ABOUT, repository="owner/vectors", tag="v1", credits=Credits("cc-by-4.0"))
+def test_the_card_tells_what_the_manifest_records(card):
+    text = card(ABOUT, words=2000)
     data = DatasetCard(text).data
-    assert (data.license, data.language, data.size_categories) == ("cc-by-4.0", ["en"], ["1K<n<10K"])
+    assert (data.language, data.size_categories) == (["en"], ["1K<n<10K"])
     for expected in (
-        'staticlookup.load("owner/vectors@v1")',
         "| words | 2,000 | 1,500 | 9,000 |",
         "| Model | `owner/encoder` at `abc123` | `apache-2.0` |",
         "`wiki.txt`, 1,234 bytes, SHA-256 `feed` | `CC BY-SA 3.0`",
@@ -56,30 +62,29 @@ def test_the_card_tells_what_the_manifest_records():
     assert "home" not in text and "my texts" not in text
 
 
-def test_what_is_not_known_is_not_claimed():
+def test_what_is_not_known_is_not_claimed(card):
     text = card({**ABOUT, "model": {"id": "encoder", "licence": None}, "recipe": {"corpus_licence": ""}}, words=10)
     assert DatasetCard(text).data.license is None
     assert "| Model | `encoder` | not recorded |" in text and "`feed` | not recorded |" in text
     assert "| words | 10 | not recorded | not recorded |" in text
 
 
-def test_the_notices_of_wordnet_and_semcor_go_with_the_tables_that_used_them():
+def test_the_notices_of_wordnet_and_semcor_go_with_the_tables_that_used_them(card):
     notices = ("WordNet 3.0 Copyright 2006 by Princeton University.", "SemCor 1.6 was created and is property of")
     texts = (card({}), card(ABOUT), card({**ABOUT, "knowledge": ["semcor"]}))
     assert [[notice in text for notice in notices] for text in texts] == [[False, False], [True, False], [True, True]]
 
 
-@given(st.dictionaries(st.sampled_from(FIELDS), JSON))
-def test_any_manifest_gives_valid_yaml_and_no_markup(about):
+@given(about=st.dictionaries(st.sampled_from(FIELDS), JSON))
+def test_any_manifest_gives_valid_yaml_and_no_markup(card, about):
     text = card(about)
     assert yaml.safe_load(text.split("---\n")[1])["viewer"] is False
-    assert text.count(END_OF_CARD) == 1
-    allowed = {"h1", "h2", "p", "code", "pre", "table", "thead", "tbody", "tr", "th", "td", "ul", "li"}
-    assert set(re.findall(r"<(\w+)", page(text))) <= allowed
+    assert text.count(MARKER) == 1
+    assert set(re.findall(r"<(\w+)", page(text))) <= TAGS
 
 
 @pytest.mark.parametrize("name", ["a|b", "`x` *y*", "<img src=x>", "[a](b)", "&amp;", "a_b_.txt", "a\\|b"])
-def test_text_reads_as_it_was_written(name):
+def test_text_reads_as_it_was_written(card, name):
     cells = re.findall(r"<td><code>([^<]*)</code></td>", page(card({"recipe": {"note": name}})))
     assert list(map(unescape, cells)) == ["note", name]
 
@@ -97,8 +102,8 @@ def test_text_reads_as_it_was_written(name):
         ("corpus_licence", "CC0, see https://host.invalid/terms/1.0", "CC0, see https://host.invalid/terms/1.0"),
     ],
 )
-def test_paths_are_cut_to_their_names(setting, value, shown):
-    assert without_paths({setting: [value]}) == {setting: [shown]}
+def test_paths_are_cut_to_their_names(card, setting, value, shown):
+    assert f'| `{setting}` | `["{shown}"]` |' in card({"recipe": {setting: [value]}})
 
 
 def test_every_table_has_a_card_whose_example_runs(folder, capsys):

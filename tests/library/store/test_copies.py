@@ -105,3 +105,22 @@ def test_notes_in_a_card_outlast_the_table(cli, edit, encoding):
         assert not cli("convert", "tab", "copy", "--level", level).error
         assert card.read_bytes().count("My café notes.".encode(encoding.removesuffix("-sig"))) == 1
         assert card.read_bytes().count(CREDITS.encode()) == 1
+
+
+@pytest.mark.parametrize("place", ["## Usage", "## Sources and licences", "## Notices", "<!-- `builder"])
+@pytest.mark.parametrize(
+    "note",
+    [
+        "One paragraph.\n\nAnother.",
+        "```python\nimport staticlookup\n\nprint(1)\n```",
+        "| Run | Day | By |\n| --- | --- | --- |\n| 1 | Monday | Ann |",
+        "### Credits\n\nAnn helped.",
+    ],
+)
+def test_a_note_above_the_marker_moves_below_it_whole(cli, place, note):
+    assert not cli("convert", "tab", "copy").error
+    fresh = text("copy/README.md")
+    Path("copy/README.md").write_text(fresh.replace(place, f"{note}\n\n{place}"), encoding="utf-8")
+    for _ in range(2):
+        assert not cli("convert", "tab", "copy").error
+        assert text("copy/README.md") == f"{fresh}\n{note}\n"
