@@ -150,7 +150,7 @@ def _word(words: Vectors, text: str, compose: bool) -> Term:
             if min(rows) < rows[0]:
                 note(f"using {text!r} as written; {lexicon_of(words).keys[min(rows)]!r} is another key, and commoner")
         return match.key
-    advice = _advice_on_marks(words, text)
+    advice = _advice_on_affixes(words, text)
     if advice and not compose:
         raise InputError(f"{text!r} is not in the table; {advice}")
     if advice:
@@ -164,10 +164,10 @@ def _word(words: Vectors, text: str, compose: bool) -> Term:
     return match.vector / (match.vector @ match.vector) ** 0.5
 
 
-def _advice_on_marks(words: Vectors, text: str) -> str | None:
-    from staticlookup._files.word_lists import advice_on_marks, without_marks
+def _advice_on_affixes(words: Vectors, text: str) -> str | None:
+    from staticlookup._sources.vector_files.affixes import advice_on_affixes, without_affix
 
-    return advice_on_marks(lexicon_of(words).keys) if without_marks(text).word == text else None
+    return advice_on_affixes(lexicon_of(words).keys) if without_affix(text).word == text else None
 
 
 def _listed_keys(

@@ -32,78 +32,62 @@ def replacing(target: Path, *, folder: bool = False, beside: Path | None = None)
     While it is filled, it is no more open than `target`, whose mode and group it takes in the end. It lies next to
     `target`, or next to `beside` if the target's folder may hold nothing else.
     """
-    with drafting(beside or target, folder=folder) as temporary:
-        yield temporary
-        (swap_folder if folder else swap_file)(temporary, target)
-
-
-@contextmanager
-def drafting(target: Path, *, folder: bool = False) -> Iterator[Path]:
-    """A path to fill and then move to `target`, which is resolved. What is still there at the end is removed.
-
-    With `folder`, it is an empty folder. While it is filled, it is no more open than what it will replace.
-    """
-    draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.partial")
+    place = beside or target
+    temporary = place.with_name(f".{place.name}.{uuid.uuid4().hex[:8]}.partial")
     with explaining_no_room(target, _ADVICE), _explaining_in_use(target):
-        target.parent.mkdir(parents=True, exist_ok=True)
-        clear_leftovers(target)
-        with _locked(draft, wait=True):
+        place.parent.mkdir(parents=True, exist_ok=True)
+        clear_leftovers(place)
+        with _locked(temporary, wait=True):
             try:
                 mode = 0o777
                 with suppress(FileNotFoundError):
                     mode = target.stat().st_mode | stat.S_IRWXU
                 if folder:
-                    draft.mkdir(mode & 0o777)
+                    temporary.mkdir(mode & 0o777)
                 elif target.is_file():
-                    draft.touch(mode & 0o666)
-                yield draft
+                    temporary.touch(mode & 0o666)
+                yield temporary
+                if not folder:
+                    _keep_mode(temporary, target)
+                    temporary.replace(target)
+                    return
+                if target.exists():
+                    _keep_modes(temporary, target)
+                    _rename_once_free(target, temporary.with_suffix(".previous"))
+                _rename_once_free(temporary, target)
             finally:
-                _settle(draft, target)
-
-
-def swap_file(draft: Path, target: Path) -> None:
-    """Within `drafting`. The new file has the mode and the group of the old."""
-    _keep_mode(draft, target)
-    draft.replace(target)
-
-
-def swap_folder(draft: Path, target: Path) -> None:
-    """Within `drafting`, which puts the old folder back if this fails halfway."""
-    if target.exists():
-        _keep_modes(draft, target)
-        _rename_once_free(target, draft.with_suffix(".previous"))
-    _rename_once_free(draft, target)
+                _settle(temporary, target)  # it puts the old folder back if this failed halfway
 
 
 def moved_aside(target: Path) -> Path | None:
-    """The old folder, whole, between the two renames of `swap_folder`: only then does its draft lie beside it."""
+    """Finds the old folder between the two renames of `replacing`, when the new one lies beside it."""
     return next(
         (path for path in _leftovers(target.resolve(), "previous") if path.with_suffix(".partial").exists()), None
     )
 
 
 def clear_leftovers(target: Path) -> None:
-    """Removes the drafts of writers that were killed, and puts back a folder that one had just moved aside."""
+    """Removes the temporary files of writers that were killed, and puts back a folder that one had just moved aside."""
     target = target.resolve()
-    for draft in {path.with_suffix(".partial") for path in _leftovers(target, "*")}:
+    for temporary in {path.with_suffix(".partial") for path in _leftovers(target, "*")}:
         # A lock that is held raises TimeoutError. Another user's leftovers are no reason to fail either.
-        with suppress(TimeoutError, PermissionError), _locked(draft, wait=False):
-            _settle(draft, target)
+        with suppress(TimeoutError, PermissionError), _locked(temporary, wait=False):
+            _settle(temporary, target)
 
 
 def _leftovers(target: Path, suffix: str) -> Iterator[Path]:
     return target.parent.glob(f".{glob.escape(target.name)}.{'[0-9a-f]' * 8}.{suffix}")
 
 
-def _keep_modes(draft: Path, target: Path) -> None:
+def _keep_modes(temporary: Path, target: Path) -> None:
     """A file that the old folder lacks is open to nobody whom all the old files shut out."""
     allowed = reduce(or_, (path.stat().st_mode for path in target.iterdir() if path.is_file()), 0)
-    for path in draft.iterdir():
+    for path in temporary.iterdir():
         if (target / path.name).exists():
             _keep_mode(path, target / path.name)
         elif allowed and path.is_file():
             path.chmod(path.stat().st_mode & (allowed | stat.S_IRWXU))
-    _keep_mode(draft, target)
+    _keep_mode(temporary, target)
 
 
 def _keep_mode(new: Path, old: Path) -> None:
@@ -156,10 +140,10 @@ def _explaining_in_use(target: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _locked(draft: Path, wait: bool) -> Iterator[None]:
+def _locked(temporary: Path, wait: bool) -> Iterator[None]:
     from filelock import FileLock
 
-    path = draft.with_suffix(".lock")
+    path = temporary.with_suffix(".lock")
     held = FileLock(path).acquire(blocking=wait)
     try:
         with held:
@@ -169,12 +153,12 @@ def _locked(draft: Path, wait: bool) -> Iterator[None]:
             path.unlink(missing_ok=True)
 
 
-def _settle(draft: Path, target: Path) -> None:
-    previous = draft.with_suffix(".previous")
-    if draft.exists() and previous.exists() and not target.exists():
+def _settle(temporary: Path, target: Path) -> None:
+    previous = temporary.with_suffix(".previous")
+    if temporary.exists() and previous.exists() and not target.exists():
         previous.rename(target)
-    # In this order, since half of an old folder beside its draft would be taken for a whole one.
-    if draft.is_file():
-        draft.unlink()
-    shutil.rmtree(draft, ignore_errors=True)
+    # In this order, since half of an old folder beside the new one would be taken for a whole one.
+    if temporary.is_file():
+        temporary.unlink()
+    shutil.rmtree(temporary, ignore_errors=True)
     shutil.rmtree(previous, ignore_errors=True)

@@ -14,7 +14,7 @@ from typing import IO, Any
 
 from staticlookup._errors import InputError
 from staticlookup._files.atomic import replacing
-from staticlookup._files.disk import is_litter
+from staticlookup._files.disk import is_system_file
 
 _ZIP = rb"PK\x03\x04"
 _WORKBOOK = re.compile(
@@ -112,7 +112,7 @@ def _only_member(path: Path) -> IO[bytes]:
     try:
         with zipfile.ZipFile(path) as archive:
             names = [name for name in archive.namelist() if not name.endswith("/")]
-            names = [name for name in names if not any(map(is_litter, name.split("/")))]
+            names = [name for name in names if not any(map(is_system_file, name.split("/")))]
             if len(names) == 1:
                 return archive.open(names[0])
     except (RuntimeError, ValueError) as error:  # a password, a method that Python lacks, or a damaged name

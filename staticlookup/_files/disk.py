@@ -8,24 +8,28 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import zipfile
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_LITTER = {".ds_store", "__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", ".directory", ".ipynb_checkpoints"}
+_SYSTEM_FILES = {".ds_store", "__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", ".directory", ".ipynb_checkpoints"}
 
 
-def is_litter(name: str) -> bool:
+def is_system_file(name: str) -> bool:
     """Whether a file manager or a notebook leaves this name in a folder that someone merely looks at or copies."""
-    return name.lower() in _LITTER or name.startswith("._")
+    return name.lower() in _SYSTEM_FILES or name.startswith("._")
 
 
-def names_in(folder: Path) -> list[str]:
-    """In order, and without litter."""
-    return sorted(path.name for path in folder.iterdir() if not is_litter(path.name))
+def names_in(folder: "Path | zipfile.Path") -> list[str]:
+    """Returns them in order, and without system files."""
+    return sorted(path.name for path in folder.iterdir() if not is_system_file(path.name))
 
 
 @contextmanager
 def explaining_no_room(target: Path, advice: str) -> Iterator[None]:
-    """Names what the user asked to have written, and not its hidden draft."""
+    """Names what the user asked to have written, and not the temporary file."""
     try:
         yield
     except OSError as error:
@@ -64,8 +68,11 @@ def _matches(name: str) -> list[str]:
     if os.path.exists(name):  # noqa: PTH110 (pathlib raises on names that are no paths)
         return [name]
     found = sorted(glob.glob(name, recursive=True))  # noqa: PTH207
-    return [match for match in found if not is_litter(Path(match).name)] or [name]
+    return [match for match in found if not is_system_file(Path(match).name)] or [name]
 
 
 def _blind(name: str) -> str:
     return unicodedata.normalize("NFD", name).casefold()
+
+
+is_litter = is_system_file  # TEMPORARY

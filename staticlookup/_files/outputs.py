@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import zipfile
 from collections.abc import Callable, Iterable, Sequence
 from importlib.util import find_spec
@@ -13,7 +14,8 @@ from staticlookup._errors import InputError
 from staticlookup._files.decoding import reading
 from staticlookup._files.disk import is_same_place, lies_within
 
-Recogniser = Callable[[Path], bool]  # whether an existing file is one that the command wrote
+# Whether an existing file is one that the command wrote: a function, or a regular expression for the file's start.
+Recogniser = Callable[[Path], bool] | bytes
 
 _START_BYTES = 1 << 22
 
@@ -72,6 +74,6 @@ def headed(headings: Sequence[str], separator: str = ",") -> Recogniser:
 
 def _recognises(is_own: Recogniser, path: Path) -> bool:
     try:
-        return is_own(path)
+        return bool(re.match(is_own, start_of(path))) if isinstance(is_own, bytes) else is_own(path)
     except (InputError, ValueError, LookupError, SyntaxError, csv.Error, zipfile.BadZipFile):
         return False

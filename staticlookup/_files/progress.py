@@ -9,8 +9,6 @@ from typing import Any
 
 def progress_bar(purpose: str, total: int, unit: str, *, is_shown: bool = True) -> Any:
     """Returns a context manager that gives tqdm's `update`, `n` and `total`."""
-    if isinstance(unit, bool):  # TEMPORARY
-        unit, is_shown = " texts", unit
     if not (is_shown and total):  # even a disabled tqdm takes a lock, which a forked child may find held
         return nullcontext(SimpleNamespace(update=lambda count=1: None, n=0, total=total))
     with warnings.catch_warnings():

@@ -1,8 +1,7 @@
-"""Reading lists of words, alone or with a count or a definition each."""
+"""Reading lists of words, alone or with a value each."""
 
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import dropwhile, islice
 from pathlib import Path
@@ -46,9 +45,6 @@ _COLUMNS = {
 }
 
 _WORD = ("word", "term", "lemma", "phrase", "token")
-_COUNT = ("count", "frequency", "freq", "occurrences")
-_DEFINITION = ("definition", "gloss", "meaning", "description")
-MAX_DEFINITION_CHARS = 2000
 
 
 class Bare(NamedTuple):
@@ -85,15 +81,18 @@ class _Line(NamedTuple):
     quoted: bool
 
 
-def read_word_list(path: Path, note: Callable[[str], None] = lambda message: None) -> list[str]:
+def read_word_list(path: Path | Iterable[str], note: Callable[[str], None] = lambda message: None) -> list[str]:
     """One word or phrase to a line, kept as typed but for spacing and bullets. Blank lines and repeats are passed over.
 
     Of a spreadsheet, a Parquet file, or what pandas and R save with their own headings, it is the column of words.
+    Words that a program gives in place of a file are held to the same rules.
     """
+    if not isinstance(path, Path):
+        return _cleaned(path)
     raw = read_bytes(path)
     whole = "" if is_workbook(raw) or is_parquet(raw) else decoded(path, raw)
     if is_workbook(raw) or is_parquet(raw) or _SAVED_BY_A_PROGRAM.match(whole):
-        return clean_word_list(_column_of(parse_sheet(path, raw), note, None, None))
+        return _cleaned(_column_of(parse_sheet(path, raw), note, None, None))
     distinct: dict[str, _Line] = {}
     for number, text in enumerate(lines_of(whole), 1):
         is_remark = text.startswith("# ") or (number == 1 and _EXCEL_HINT.fullmatch(text.strip()))
@@ -116,8 +115,7 @@ def read_word_list(path: Path, note: Callable[[str], None] = lambda message: Non
     return list(dict.fromkeys(line.entry for line in lines))
 
 
-def clean_word_list(words: Iterable[str]) -> list[str]:
-    """Words from a program, under the rules for a file's."""
+def _cleaned(words: Iterable[str]) -> list[str]:
     cleaned = dict.fromkeys(filter(None, map(as_entry, words)))
     for word in cleaned:
         if len(word) > MAX_ENTRY_CHARS or any(unicodedata.category(each) in ("Cc", "Cs") for each in word):
@@ -178,37 +176,20 @@ def _parse(text: str, path: Path, number: int) -> _Line:
     return _Line(number, as_entry(entry), bool(quoted))
 
 
-def read_word_counts(path: Path) -> dict[str, float]:
-    """A word and its count to a row, under a header or not. The counts of a repeated word add up."""
+def read_word_values(path: Path, headings: Sequence[str], *, numeric: bool) -> tuple[Sheet, list[str], int]:
+    """Reads a word and a value from each row, under a header or not. `headings` are those that the values may have.
+
+    Returns the sheet, each row's word, and the column of the values.
+    """
     sheet = without_unfilled_rows(read_sheet(path, min_columns=2))
-    sheet = without_totals(
-        find_header(sheet, (*_WORD, *_COUNT), matches=2, is_data=lambda row: parse_number(row.cells[-1]) is not None)
-    )
-    word, count = _columns(sheet, _COUNT)
-    sheet.check_decimal_marks([count])
-    counts: dict[str, float] = defaultdict(float)
-    for row in sheet.rows:
-        if (value := sheet.number(row, count, "a count")) < 0 or "," in row.cells[count]:
-            raise sheet.error(row, f"expected a count with no sign or comma, found {row.cells[count]!r:.80}")
-        counts[_word(sheet, row, word)] += value
-    if not any(counts.values()):
-        raise InputError(f"{path} counts no word")
-    return dict(counts)
+    is_data = (lambda row: parse_number(row.cells[-1]) is not None) if numeric else None
+    sheet = find_header(sheet, (*_WORD, *headings), matches=2, is_data=is_data)
+    sheet = without_totals(sheet) if numeric else sheet
+    word, value = _columns(sheet, headings)
+    return sheet, [_word(sheet, row, word) for row in sheet.rows], value
 
 
-def read_glossary(path: Path) -> dict[str, list[str]]:
-    """A word and one of its definitions to a row, under a header or not."""
-    sheet = find_header(without_unfilled_rows(read_sheet(path, min_columns=2)), (*_WORD, *_DEFINITION), matches=2)
-    word, definition = _columns(sheet, _DEFINITION)
-    glossary = defaultdict(list)
-    for row in sheet.rows:
-        if len(text := sheet.text(row, definition, "a definition")) > MAX_DEFINITION_CHARS:
-            raise sheet.error(row, f"the definition is longer than the limit of {MAX_DEFINITION_CHARS:,} characters")
-        glossary[_word(sheet, row, word)].append(text)
-    return dict(glossary)
-
-
-def _columns(sheet: Sheet, names: tuple[str, ...]) -> tuple[int, int]:
+def _columns(sheet: Sheet, names: Sequence[str]) -> tuple[int, int]:
     """Those that the header names, or else the only two beside any row numbers."""
     if not sheet.rows:
         raise InputError(f"{sheet.path} has a header but no words")
@@ -232,6 +213,6 @@ def _columns(sheet: Sheet, names: tuple[str, ...]) -> tuple[int, int]:
 def _word(sheet: Sheet, row: Row, column: int) -> str:
     text = sheet.text(row, column)
     try:
-        return clean_word_list([text])[0]
+        return _cleaned([text])[0]
     except InputError as error:
         raise sheet.error(row, str(error)) from None

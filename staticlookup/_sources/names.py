@@ -77,6 +77,3 @@ def _names_in(folder: Path) -> list[str] | None:
         return [path.name for path in folder.iterdir()]
     except (OSError, ValueError):
         return None
-
-
-REVISION, parse_repository = _REVISION, Repository.parse  # TEMPORARY

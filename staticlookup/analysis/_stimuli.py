@@ -22,11 +22,11 @@ from staticlookup._files.columns import (
     without_unfilled_rows,
 )
 from staticlookup._files.sheets import Row, Sheet, is_missing, read_sheet
-from staticlookup._files.word_lists import advice_on_marks
 from staticlookup._lookup.list_case import keys_meant
 from staticlookup._lookup.results import Sense
 from staticlookup._lookup.senses import check_version, describe_senses, is_reference, is_sense_key
 from staticlookup._maths.linalg import Array, Floats, unit
+from staticlookup._sources.vector_files.affixes import advice_on_affixes
 from staticlookup._store.read import StoredPart
 from staticlookup._table import Table, lexicon_of, stored_of
 from staticlookup._tagging.pos import prior_weights
@@ -156,7 +156,7 @@ def stimulus_matrix(table: Table, resolved: list[Resolved], power: float | None)
     """A missing stimulus keeps its row and column, filled with NaN, so that the order stays that of the file."""
     present = [i for i, each in enumerate(resolved) if each.vector is not None]
     if not present:
-        advice = advice_on_marks(lexicon_of(table).keys) if "word" in table.levels else None
+        advice = advice_on_affixes(lexicon_of(table).keys) if "word" in table.levels else None
         cause = advice or f"the first: {resolved[0].reason}"
         raise InputError(f"none of the {len(resolved):,} stimuli was found; {cause}")
     vectors = [each.vector for each in resolved if each.vector is not None]

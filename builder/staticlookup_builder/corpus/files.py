@@ -3,11 +3,11 @@
 import bz2
 import contextlib
 import csv
-import glob
 import gzip
 import html
 import json
 import lzma
+import os
 import re
 import sys
 import zlib
@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from staticlookup import InputError
-from staticlookup._files.disk import is_litter, is_same_place, names_in
+from staticlookup._files.disk import expand_wildcards, lies_within, names_in
 from staticlookup._store.manifest import Manifest
 from staticlookup._text.web_pages import page_paragraphs
 from staticlookup_builder.runtime.work import is_work_or_store
@@ -49,21 +49,21 @@ _NOT_TEXT = {
 def find_files(sources: Sequence[str], skip: Path | None = None) -> list[Path]:
     """Every file under the given files, folders and globs, once each.
 
-    Unless they are named outright, hidden files, litter and what the builder itself writes are left out.
+    Unless they are named outright, hidden files, system files and what the builder itself writes are left out.
     """
     files: dict[object, Path] = {}
 
     @cache
     def is_output(folder: Path) -> bool:
-        return Manifest.is_in(folder) or is_work_or_store(folder) or (skip is not None and is_same_place(folder, skip))
+        return Manifest.is_in(folder) or is_work_or_store(folder) or (skip is not None and lies_within(folder, skip))
 
     for source in sources:
         named = Path(source).expanduser()
-        matches = [named] if named.exists() else [Path(p) for p in glob.glob(str(named), recursive=True)]  # noqa: PTH207
+        matches = [path for path in map(Path, expand_wildcards([named])) if os.path.lexists(path)]
         if not matches:
             raise InputError(f"corpus {source}: no such file or folder")
         found = sorted(file for match in matches for file in _files_under(match))
-        found = [file for file in found if file == named or not (is_litter(file.name) or is_output(file.parent))]
+        found = [file for file in found if file == named or not is_output(file.parent)]
         if not found:
             raise InputError(f"corpus {source} holds no files, apart from any tables and work folders")
         # Some network drives number no files.

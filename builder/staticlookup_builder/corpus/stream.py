@@ -13,12 +13,13 @@ from typing import Any, NamedTuple, TypeVar
 
 from staticlookup import InputError
 from staticlookup._files.disk import sha256
+from staticlookup._files.progress import progress_bar
 from staticlookup._text.pipeline import ENGLISH
 from staticlookup_builder.corpus.files import find_files, markup_of, paragraphs_of, read_paragraphs
 from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.recipe import WORDNET_CORPUS, Recipe
 from staticlookup_builder.runtime.processes import read_ahead
-from staticlookup_builder.runtime.progress import note, progress_bar
+from staticlookup_builder.runtime.progress import note
 
 MAX_CONTEXT_CHARS = 4000
 

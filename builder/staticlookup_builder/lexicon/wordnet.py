@@ -13,7 +13,7 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from staticlookup import InputError
-from staticlookup._files.disk import is_litter
+from staticlookup._files.disk import names_in
 
 Folder = Path | zipfile.Path
 
@@ -231,9 +231,7 @@ def find_semcor() -> Path | None:
 def read_semcor(path: Path) -> Iterator[TaggedSentence]:
     for section in ("brown1", "brown2", "brownv"):
         folder = open_folder(path, "semcor") / section / "tagfiles"
-        for file in (
-            folder / name for name in sorted(entry.name for entry in folder.iterdir() if not is_litter(entry.name))
-        ):
+        for file in (folder / name for name in names_in(folder)):
             try:
                 yield from map(_sentence, ElementTree.fromstring(file.read_bytes()).iter("s"))
             except ElementTree.ParseError as error:

@@ -1,5 +1,6 @@
 """Everything that a build reads, opened and checked before any long work starts."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 import torch
 
 from staticlookup import InputError
-from staticlookup._files.word_lists import clean_word_list, read_glossary, read_word_counts, read_word_list
+from staticlookup._files.word_lists import read_word_list, read_word_values
 from staticlookup._sources.vector_files.reading import read_vectors
 from staticlookup._store.data import LEVELS, Part
 from staticlookup_builder.corpus.stream import Corpus
@@ -20,6 +21,8 @@ from staticlookup_builder.runtime.devices import resolve_device
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.teacher.choose import check_precision
 from staticlookup_builder.teacher.model import Model
+
+_MAX_DEFINITION_CHARS = 2000
 
 
 class PublishedSenses(NamedTuple):
@@ -60,7 +63,7 @@ def open_inputs(
     if isinstance(recipe.vocab, str):
         listed_words = read_word_list(Path(recipe.vocab), note) if recipe.vocab else []
     else:
-        listed_words = clean_word_list(recipe.vocab)
+        listed_words = read_word_list(recipe.vocab)
     word_counts = read_word_counts(Path(recipe.word_counts)) if recipe.word_counts else {}
     definitions = read_glossary(Path(recipe.glossary)) if recipe.glossary else {}
     listed_words = list(dict.fromkeys([*listed_words, *word_counts, *definitions]))
@@ -108,3 +111,28 @@ def open_published_senses(recipe: Recipe) -> PublishedSenses:
             f"{recipe.sense_vectors}: expected sense keys such as 'bank%1:17:01::', found {part.keys[0]!r}"
         )
     return PublishedSenses(part, model, layers)
+
+
+def read_word_counts(path: Path) -> dict[str, float]:
+    """The counts of a repeated word add up."""
+    sheet, words, column = read_word_values(path, ("count", "frequency", "freq", "occurrences"), numeric=True)
+    sheet.check_decimal_marks([column])
+    counts: dict[str, float] = defaultdict(float)
+    for word, row in zip(words, sheet.rows, strict=True):
+        if (value := sheet.number(row, column, "a count")) < 0 or "," in row.cells[column]:
+            raise sheet.error(row, f"expected a count with no sign or comma, found {row.cells[column]!r:.80}")
+        counts[word] += value
+    if not any(counts.values()):
+        raise InputError(f"{path} counts no word")
+    return dict(counts)
+
+
+def read_glossary(path: Path) -> dict[str, list[str]]:
+    """Each row has a word and one of its definitions."""
+    sheet, words, column = read_word_values(path, ("definition", "gloss", "meaning", "description"), numeric=False)
+    glossary = defaultdict(list)
+    for word, row in zip(words, sheet.rows, strict=True):
+        if len(text := sheet.text(row, column, "a definition")) > _MAX_DEFINITION_CHARS:
+            raise sheet.error(row, f"the definition is longer than the limit of {_MAX_DEFINITION_CHARS:,} characters")
+        glossary[word].append(text)
+    return dict(glossary)

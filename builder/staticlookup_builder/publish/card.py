@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, NonNegativeInt, TypeAdapter, Validat
 from staticlookup import InputError
 from staticlookup._files.atomic import replacing
 from staticlookup._files.decoding import read_text
-from staticlookup._files.disk import is_same_place
+from staticlookup._files.disk import lies_within
 from staticlookup._sources.names import BUNDLED_NAME
 from staticlookup._sources.opening import open_stored
 from staticlookup._store.card import revised_card
@@ -113,7 +113,7 @@ def write_card(
     if not scores and (held_out or beside):
         raise InputError("--held-out and --beside stand next to the table's own scores; give those with --scores")
     measured = scores_text(stored, scores, held_out, beside) if scores else None
-    if notes and is_same_place(notes, stored.card_path):
+    if notes and lies_within(notes, stored.card_path):
         raise InputError(f"{notes} is the card itself; give --notes a file of the text for its end")
     card = revised_card(stored, licence=licence, scores=measured, notes=read_text(notes) if notes else None)
     # The temporary file lies outside the folder, which may hold nothing but the table.

@@ -5,7 +5,6 @@ import time
 
 from tqdm import tqdm
 
-from staticlookup._files.progress import progress_bar as progress_bar  # TEMPORARY
 from staticlookup._text.normalise import printable_lines
 
 

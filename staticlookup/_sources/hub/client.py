@@ -102,7 +102,3 @@ def _refusal_behind(error: BaseException) -> errors.HfHubHTTPError | None:
     if isinstance(error, errors.HfHubHTTPError):
         return error if _is_busy(error) else None
     return None if error.__cause__ is None else _refusal_behind(error.__cause__)
-
-
-once_answered = retrying  # TEMPORARY
-waiting_while_busy = contextmanager(lambda: iter([None]))  # TEMPORARY

@@ -9,15 +9,8 @@ from typing import IO, NamedTuple
 from staticlookup._errors import InputError, TableError
 from staticlookup._files import decoding
 from staticlookup._files.decoding import is_parquet, is_workbook, read_text, refuse_other_formats
-from staticlookup._files.word_lists import advice_on_marks
-from staticlookup._sources.vector_files.rows import (
-    BLOCK_BYTES,
-    Header,
-    Imported,
-    Options,
-    RowCollector,
-    without_key_marks,
-)
+from staticlookup._sources.vector_files.affixes import advice_on_affixes, strip_affixes
+from staticlookup._sources.vector_files.rows import BLOCK_BYTES, Header, Imported, Options, RowCollector
 from staticlookup._sources.vector_files.sheet import read_arrays, read_parquet, read_vector_sheet
 from staticlookup._sources.vector_files.word2vec import (
     MAX_LINE_BYTES,
@@ -98,10 +91,11 @@ def import_file(
     language: str | None = None,
 ) -> Imported:
     """With `lenient`, bad bytes in keys are replaced, and rows that repeat a key or are not finite are left out."""
-    imported = _import(path, Options(lenient, encoding, worksheet, column))
+    part, notes = _import(path, Options(lenient, encoding, worksheet, column))
     if strip_marks or language:
-        return without_key_marks(path, imported, language)
-    return imported._replace(notes=[*imported.notes, *filter(None, [advice_on_marks(imported.part.keys)])])
+        part, more = strip_affixes(path, part, language)
+        return Imported(part, notes + more)
+    return Imported(part, [*notes, *filter(None, [advice_on_affixes(part.keys)])])
 
 
 def _import(path: Path, options: Options) -> Imported:

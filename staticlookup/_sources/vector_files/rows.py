@@ -1,7 +1,6 @@
-"""The rows of a vector file as they are read, with the checks and the key affixes that every format shares."""
+"""The rows of a vector file as they are read, with the checks that every format shares."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from staticlookup._errors import InputError
-from staticlookup._files.word_lists import marked_example, without_marks
 from staticlookup._maths.linalg import Floats
 from staticlookup._store.data import Part
 from staticlookup._store.manifest import MAX_KEY_BYTES, MAX_KEYS
@@ -17,8 +15,6 @@ from staticlookup._store.manifest import MAX_KEY_BYTES, MAX_KEYS
 BLOCK_BYTES = 1 << 20
 LONG_KEY = f"the key is longer than the limit of {MAX_KEY_BYTES:,} bytes"
 _VALUE = re.compile(r"-?(\d++[.,]?\d*+|[.,]\d++)(e[-+]?\d++)?", re.IGNORECASE)
-
-_LANGUAGES_SHOWN = 10
 
 
 class Header(NamedTuple):
@@ -115,34 +111,3 @@ class RowCollector:
         if not finite:
             return f"the vector of {key!r} holds NaN, infinity or a value too large for float32"
         return ""
-
-
-def without_key_marks(path: Path, imported: Imported, language: str | None) -> Imported:
-    """Of the rows of one word, such as `run_VERB` and `run_NOUN`, the first becomes `run`; the rest keep their keys."""
-    part, notes = imported
-    if marked_example(part.keys) is None and language is None:
-        return Imported(part, [*notes, "--strip-marks has no effect, since most keys have no mark"])
-    bare = list(map(without_marks, part.keys))
-    languages = Counter(each.language for each in bare if each.language)
-    listing = ", ".join(code for code, _ in languages.most_common(_LANGUAGES_SHOWN)) or "none"
-    if language is not None and language not in languages:
-        raise InputError(f"{path} has no keys in the language {language!r}; its commonest are: {listing}")
-    if language is None and len(languages) > 1:
-        raise InputError(f"{path} has keys in {len(languages):,} languages ({listing}); keep one with --language")
-    kept = [row for row, each in enumerate(bare) if language in (None, each.language)]
-    taken, keys = {part.keys[row] for row in kept}, []
-    for row in kept:
-        keys.append(part.keys[row] if bare[row].word in taken else bare[row].word)
-        taken.add(keys[-1])
-    changed = [(part.keys[row], key) for row, key in zip(kept, keys, strict=True) if key != part.keys[row]]
-    notes = [
-        *notes,
-        *(f"stripped the marks of {len(changed):,} key(s): {old!r} is now {new!r}" for old, new in changed[:1]),
-    ]
-    if later := [key for row, key in zip(kept, keys, strict=True) if key != bare[row].word]:
-        notes.append(f"{len(later):,} key(s), such as {later[0]!r}, keep their marks, since another row has the word")
-    if len(kept) == len(bare):
-        return Imported(Part(keys, part.matrix), notes)
-    return Imported(
-        Part(keys, part.matrix[kept]), [*notes, f"left out {len(bare) - len(kept):,} row(s) in other languages"]
-    )

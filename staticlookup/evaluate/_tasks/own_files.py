@@ -8,9 +8,9 @@ import numpy as np
 
 from staticlookup._errors import TableError, UnavailableError, UnknownKeyError
 from staticlookup._files.pairs import Pairs, rated_pairs_in, read_pair_sheet
-from staticlookup._files.word_lists import marked_example, without_marks
 from staticlookup._lookup.list_case import keys_meant
 from staticlookup._lookup.senses import find_sense, find_synset, is_reference, is_sense_key
+from staticlookup._sources.vector_files.affixes import affixed_example, without_affix
 from staticlookup._store.data import LEVELS
 from staticlookup._text.normalise import as_phrase
 from staticlookup.evaluate._evaluated_table import MIXED, EvaluatedTable, FoundRows
@@ -141,9 +141,9 @@ def _recased(plain: dict[str, str], notes: list[str], evaluated: EvaluatedTable)
 
 def _unmarked(words: list[str], evaluated: EvaluatedTable) -> tuple[dict[str, str], list[str]]:
     """The word to look up for each: `cat` for `cat-n`, unless the table's keys have such marks too."""
-    if (example := marked_example(words)) is None:
+    if (example := affixed_example(words)) is None:
         return {word: word for word in words}, []
-    plain = {word: word if evaluated.position(word) >= 0 else without_marks(word).word for word in words}
+    plain = {word: word if evaluated.position(word) >= 0 else without_affix(word).word for word in words}
     changed = next(
         (word for word in [example, *words] if plain[word] != word and evaluated.position(plain[word]) >= 0), None
     )

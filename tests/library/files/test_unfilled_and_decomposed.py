@@ -8,10 +8,11 @@ import staticlookup
 from staticlookup import InputError
 from staticlookup._files.norms import read_norms
 from staticlookup._files.pairs import Pairs, read_named_words, read_word_pairs
-from staticlookup._files.word_lists import read_glossary, read_word_counts, read_word_list
+from staticlookup._files.word_lists import read_word_list
 from staticlookup._sources.vector_files.reading import read_vectors
 from staticlookup.evaluate import evaluate
 from staticlookup.evaluate._tasks.own_files import read_own_file
+from staticlookup_builder.pipeline.inputs import read_glossary, read_word_counts
 
 PAIRS = "id,word1,word2,score\n1,café,thé,8\n2,niño,한국,2\n3,cat,café,5\n"
 NORMS = "id,word,size,speed\n1,café,1,2\n2,niño,3,4\n3,한국,5,6\n"

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from staticlookup._files.pairs import Pairs, read_named_words, read_word_pairs
-from staticlookup._files.word_lists import read_word_counts
+from staticlookup_builder.pipeline.inputs import read_word_counts
 
 PAIRS = [("car", "automobile"), ("cat", "dog"), ("sun", "moon")]
 
