@@ -44,8 +44,8 @@ def declaration(table):
     for code, name in DECLARATIONS.items():
         language, texts = table.language(code), articles(name)
         rules = lexicon_of(language)
-        words = [word.text for text in texts for word in rules.split(text) if word.text[0].isalpha()]
-        found = np.mean([rules.find_loosely(word) is not None for word in words])
+        words = [word.text for text in texts for word in rules.pipeline.tokens(text) if word.text[0].isalpha()]
+        found = np.mean([rules.find(word) is not None for word in words])
         row(code, f"{found:.0%}", round(ARTICLES * matched(language.encode(texts), english)))
 
 

@@ -76,7 +76,7 @@ def translation(table, place, work):
             for english, own in (line.split("\t") for line in path.read_text(encoding="utf-8").splitlines()):
                 wanted.setdefault(english, []).append(own)
         rules = lexicon_of(language)
-        keys = language.index_to_key[: int((rules.words.numbers("minor") == 0).sum())]
+        keys = language.index_to_key[: int((rules.part.numbers("minor") == 0).sum())]
         model = language.about["model"]
         teacher = WordTeacher(model["id"], model["revision"], "auto", "auto", WorkFolder(work))
         taught = [teacher.vectors(words, name) for words, name in ((keys, code), (list(wanted), "en"))]

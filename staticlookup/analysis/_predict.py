@@ -14,7 +14,8 @@ from staticlookup._files.norms import MAX_VALUES, read_norms
 from staticlookup._lookup.senses import check_version
 from staticlookup._maths.linalg import Affine, Array, Floats, blocks, unit
 from staticlookup._sources.names import Source
-from staticlookup._table import Table
+from staticlookup._table import Table, lexicon_of, stored_of
+from staticlookup._vectors import vectors_at
 from staticlookup.analysis._finding import Finder, Rows
 from staticlookup.analysis._inputs import Item, Stimuli, about_file, as_file, described, items_of, opened, stimuli_of
 from staticlookup.analysis._result import Result, record, save_matrix
@@ -110,7 +111,7 @@ def predict(
     if np.nan_to_num(np.abs(values)).max(initial=0) > _LARGEST:
         raise InputError(f"the norms hold a value over {_LARGEST:g}; rescale them")
     wanted, more_notes = (None, []) if words is None else stimuli_of(words, finder.table)
-    keys = finder.table._level(finder.level or _level_of(items, finder))
+    keys = vectors_at(finder.table, finder.level or _level_of(items, finder))
     if (count := len(keys if wanted is None else wanted)) * len(names) > MAX_VALUES:
         raise InputError(
             f"{len(names):,} norms of {count:,} words pass the limit of {MAX_VALUES:,} values; give --words"
@@ -119,12 +120,12 @@ def predict(
     finder.require(rated.found, _FEWEST_TO_FIT, "a prediction")
     model, scores = _fit(unit(rated.vectors[rated.present]), values[rated.present], names, seed)
     notes += [*more_notes, *finder.notes(rated.found, "left out of the fit"), *_notes(scores, model)]
-    notes += finder.table._stored.supervision.cautions("things")
+    notes += stored_of(finder.table).supervision.cautions("things")
 
     found = rated.found
     if wanted is None:
         labels = list(keys)
-        predicted = np.concatenate([model(unit(keys._part.take(block))) for block in blocks(len(keys))])
+        predicted = np.concatenate([model(unit(lexicon_of(keys).part.take(block))) for block in blocks(len(keys))])
     else:
         rows = finder.find(wanted)
         labels, predicted, found = [each.label for each in rows.found], model(unit(rows.vectors)), found + rows.found
@@ -165,7 +166,7 @@ def _level_of(items: list[Item], finder: Finder) -> str:
 
 def _read_norms(source: Any, table: Table) -> tuple[list[Item], list[str], Array, list[str]]:
     if file := as_file(source):
-        check_version(table._stored, file.wordnet)
+        check_version(stored_of(table), file.wordnet)
         words, senses, names, values, notes = read_norms(
             Path(file.path),
             columns=[file.word_column, *file.value_columns],

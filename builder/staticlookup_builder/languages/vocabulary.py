@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from staticlookup import InputError
-from staticlookup._lookup.columns import pos_of_synset
+from staticlookup._lookup import open_lexicon
 from staticlookup._store.read import StoredTable
 from staticlookup._text.normalise import has_latin_letter
 from staticlookup._text.pipeline import Pipeline
@@ -134,7 +134,7 @@ class Vocabulary:
             self._words[key] = Word(key, 0, senses.get(key, Counter()), None, translations.get(key, []), True)
             self._words[key].is_encoded = key in translations
             self._listed[pipeline.fold(key)].append(key)
-        kinds = [pos_of_synset(name) or "" for name in english.part("synsets").keys] if senses else []
+        kinds = [pos or "" for pos in open_lexicon(english).level("synsets").parts_of_speech()] if senses else []
         parts_of_speech = {
             folded: {kinds[synset] for key in keys for synset in self._words[key].senses}
             for folded, keys in self._listed.items()

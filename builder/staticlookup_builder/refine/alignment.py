@@ -11,7 +11,7 @@ import numpy as np
 from staticlookup import InputError
 from staticlookup._files.disk import sha256
 from staticlookup._files.pairs import read_word_pairs
-from staticlookup._lookup.lexicon import RowFinder
+from staticlookup._lookup.lexicon import Lexicon
 from staticlookup._maths.linalg import Affine, Array, Floats, fit_rotation
 from staticlookup._search.exact import nearest_by_csls, nearest_rows
 from staticlookup._sources.opening import open_stored
@@ -83,7 +83,7 @@ class Align(Step):
         if self.entries is None:
             pairs, notes = shared_rows(source.keys, list(target.keys)), []
         else:
-            pairs, known, unknown = find_pairs(self.entries, RowFinder(source.keys), RowFinder(list(target.keys)))
+            pairs, known, unknown = find_pairs(self.entries, Lexicon(source.keys).find, Lexicon(list(target.keys)).find)
             notes = unknown_note(Path(self.dictionary).name, unknown, int((~known).sum()), len(known))
             findings["unknown_keys"] = len(unknown)
         anchors = target.take(slice(None))
@@ -106,7 +106,7 @@ def translate(source: str | Path, target: str | Path, words: Sequence[str], topn
         )
     if topn < 1:
         raise InputError(f"topn is {topn}; it must be at least 1")
-    rows = list(map(RowFinder(first.keys), words))
+    rows = list(map(Lexicon(first.keys).find, words))
     if unknown := [word for word, row in zip(words, rows, strict=True) if row is None]:
         raise InputError(f"{source} has no row for {', '.join(map(repr, unknown))}")
     found, scores = nearest_by_csls(first.matrix[np.array(rows, np.int64)], first.matrix, second.matrix, topn)

@@ -9,7 +9,6 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from staticlookup import InputError
-from staticlookup._lookup.lexicon import lemmas_by_form
 from staticlookup._maths.linalg import (
     Affine,
     Array,
@@ -23,6 +22,7 @@ from staticlookup._maths.linalg import (
 from staticlookup._search.kmeans import KMeans
 from staticlookup._store.data import LEVELS, TableData
 from staticlookup._text.normalise import spaced
+from staticlookup_builder.refine.propagation import lemmas_by_form
 from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step
 from staticlookup_builder.runtime.ragged import Ragged
 

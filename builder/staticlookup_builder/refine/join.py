@@ -12,7 +12,7 @@ from pydantic import Field
 from staticlookup import InputError, Table
 from staticlookup._encode.training import term_weights
 from staticlookup._files.word_lists import read_word_list
-from staticlookup._lookup.lexicon import RowFinder
+from staticlookup._lookup.lexicon import Lexicon
 from staticlookup._maths.linalg import (
     Affine,
     Array,
@@ -124,7 +124,7 @@ class Join(_WithOtherTable):
 
     def _new_words(self, words: Part, other: "_OtherVectors") -> tuple[dict[str, int], list[str]]:
         """The other table's row for each word to add, and the requested words that it lacks too."""
-        find = RowFinder(words.keys)
+        find = Lexicon(words.keys).find
         wanted = [word for word in (other.keys if self.add == "all" else self.requested) if find(word) is None]
         rows = dict(zip(wanted, _found_rows(other.find, wanted).tolist(), strict=True))
         return {word: row for word, row in rows.items() if row >= 0}, [word for word in wanted if rows[word] < 0]
@@ -137,7 +137,7 @@ class _OtherVectors:
         self._table = table
         self.supervision = table.supervision.names or ()
         self.keys = list(table.part("words").keys)
-        self.find = RowFinder(self.keys)
+        self.find = Lexicon(self.keys).find
         rows = table.part("words").take_checked(slice(None))
         self._flatten = fit_spectrum(unit(rows[:_FITTED_ROWS]), power=power)
         self.directions = map_rows(self._prepared, rows)
@@ -201,7 +201,7 @@ class StaticAnchors(_WithOtherTable):
 
     def apply(self, data: TableData) -> Outcome:
         words, other = data.parts["words"], open_stored(self.other)
-        theirs = _found_rows(RowFinder(list(other.part("words").keys)), words.keys)
+        theirs = _found_rows(Lexicon(list(other.part("words").keys)).find, words.keys)
         shared = _shared_words(theirs)[:_FITTED_ROWS]
         static = other.part("words").take_checked(slice(theirs[shared].max() + 1))[theirs[shared]]
         adjust = fit_adjustment(words.matrix[shared], static, self.share, self.penalty)

@@ -13,7 +13,7 @@ from pydantic import Field
 from staticlookup import InputError
 from staticlookup._files.norms import Norms, read_norms
 from staticlookup._files.pairs import Pairs, read_named_words
-from staticlookup._lookup.lexicon import RowFinder
+from staticlookup._lookup.lexicon import Lexicon
 from staticlookup._maths.linalg import Array, Floats, fit_affine, map_rows, unit
 from staticlookup._maths.statistics import spearman
 from staticlookup._store.data import TableData
@@ -55,7 +55,7 @@ class _Judged(NamedTuple):
 def object_vectors(data: TableData, source: _Source) -> tuple[list[Floats | None], list[int | None]]:
     """Gives each judged item's vector, and its word's row. An object of THINGS has its synset's vector, if any."""
     words, synsets = data.parts["words"], data.parts.get("synsets")
-    word_rows = list(map(RowFinder(words.keys), source.words))
+    word_rows = list(map(Lexicon(words.keys).find, source.words))
     vectors = [None if row is None else words.matrix[row] for row in word_rows]
     if synsets and isinstance(source, Things):
         synset_rows = {key: row for row, key in enumerate(synsets.keys)}
