@@ -1,12 +1,13 @@
 """The words of an English table, whose inflections are listed in its part `forms`."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from staticlookup._forking import cached_property
 from staticlookup._lookup.lexicon import WordLexicon
 from staticlookup._lookup.senses import pos_letter, pos_of_sense
-from staticlookup._text.english import other_spellings, possessor, rarer_spellings
+from staticlookup._text.english import other_spellings, possessor, rarer_spellings, regional_spellings
 from staticlookup._text.normalise import as_root, bare_word, spaced
 from staticlookup._text.pipeline import ENGLISH
 
@@ -14,11 +15,15 @@ if TYPE_CHECKING:
     from staticlookup._lookup.compose import PieceComposer
 
 _FAR_COMMONER = 10
+# A table has rows for common misspellings too. Below this count, a word that has no senses may be one.
+_LEAST_FREQUENCY = 30
+_MAYBE_BRITISH = re.compile(r"ll|(?:pp|ss|tt)(?:ed|ing)|dgem|ence|[ao]e|grey").search
 _FEWEST_LETTERS, _LETTERS_FOR_TWO_EDITS = 4, 6
 
 
 class English(WordLexicon):
     pipeline = ENGLISH
+    lists_forms = True
 
     @cached_property
     def composer(self) -> "PieceComposer":
@@ -69,6 +74,15 @@ class English(WordLexicon):
                 if frequency[own] >= 0 and frequency[commonest] > _FAR_COMMONER * int(frequency[own]):
                     meant[text] = self.keys[commonest]
         return meant
+
+    def is_word(self, word: str) -> bool:
+        if (row := self.keys.find(word)) is None:
+            return (forms := self.table.optional_part("forms")) is not None and word in forms.keys
+        has_senses = self.part.number_at("pos", row) != 0  # or the table does not say
+        return has_senses or (self.part.number_at("frequency", row) or 0) >= _LEAST_FREQUENCY
+
+    def regional_spellings(self, word: str) -> list[str]:
+        return regional_spellings(word) + (rarer_spellings(word) if _MAYBE_BRITISH(word) else [])
 
     def _senses(self, word: str, pos: str | None) -> list[int]:
         for lemmatise in (self.lemmas, self.phrase_lemmas):

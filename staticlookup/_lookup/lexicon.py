@@ -248,6 +248,7 @@ class WordLexicon(StoredLexicon, ABC):
     """It serves a table's words by the rules of their language, and leads to the table's other levels."""
 
     pipeline: Pipeline
+    lists_forms = False  # whether a word that the table lacks can be no inflection
 
     def __init__(self, table: StoredTable) -> None:
         super().__init__(table, "words", self)
@@ -283,6 +284,14 @@ class WordLexicon(StoredLexicon, ABC):
     def names_meant(self, texts: list[str]) -> dict[str, str]:
         """Gives the name that each text of a query stands for, where the other texts show that it is one."""
         return {}
+
+    def is_word(self, word: str) -> bool:
+        """Tells whether the table takes it for a word that is spelt right."""
+        return self.key_row(word) is not None
+
+    def regional_spellings(self, word: str) -> list[str]:
+        """Gives what a word in lower case may be in another country. Some are no words."""
+        return []
 
     def is_name(self, key: str) -> bool:
         return key != key.lower()
