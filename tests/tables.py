@@ -63,6 +63,12 @@ def verify(folder):
     StoredTable(folder).verify()
 
 
+def flip_a_bit(path):
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+
+
 # These keep the manifest's sizes and checksums true, so that the checks behind them are reached.
 
 

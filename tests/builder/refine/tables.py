@@ -1,29 +1,12 @@
-"""Small tables in memory for the tests of refining."""
+"""Applying steps to a table in memory, and looking at the result."""
 
 import numpy as np
 
-from staticlookup._maths.linalg import unit
-from staticlookup._store.data import Part, TableData
-from staticlookup_builder.refine.chain import apply_steps, parse_steps
+from staticlookup_builder.refine import apply_steps, parse_steps
 
 
-def cloud(rows, width, seed=0):
-    """Off centre and stretched along a few oblique axes, as real vectors are."""
-    random = np.random.default_rng(seed)
-    stretched = random.normal(size=(rows, width)) * np.geomspace(4, 0.5, width)
-    return (stretched @ rotation(width, seed) + random.normal(size=width)).astype(np.float32)
-
-
-def noise(rows, width, seed=0):
-    return np.random.default_rng(seed).normal(size=(rows, width)).astype(np.float32)
-
-
-def rotation(width, seed=0):
-    return np.linalg.qr(np.random.default_rng(seed).normal(size=(width, width)))[0].astype(np.float32)
-
-
-def table_of(vectors, keys=None):
-    return TableData({"words": Part(keys or [f"w{i}" for i in range(len(vectors))], vectors)})
+def unit(vectors):
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
 
 
 def refined(data, *specs, lines=None):

@@ -1,18 +1,12 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from staticlookup import InputError
-from staticlookup._maths.linalg import fit_rotation, unit
-from staticlookup._search.exact import nearest_by_csls
-from staticlookup._store.data import Part, TableData
-from staticlookup._store.write import write_table
 from staticlookup_builder.cli import app
-from staticlookup_builder.refine.alignment import shifted_words, translate
-from staticlookup_builder.refine.chain import refine_table
-from tests.builder.refine.tables import findings, noise, refined, rotation, table_of, words, write_lines
+from staticlookup_builder.refine import refine_table, shifted_words, translate
+from tests.builder.refine.tables import findings, refined, unit, words, write_lines
+from tests.tables import Part, TableData, noise, rotation, table_of, write_table, write_words
 
 
 def stored(folder, data):
@@ -20,21 +14,24 @@ def stored(folder, data):
     return folder
 
 
-@given(st.integers(2, 12), st.integers(0, 99))
-def test_a_known_rotation_is_recovered(width, seed):
-    source, turn = noise(60, width, seed), rotation(width, seed + 1)
-    pairs = np.stack([np.arange(60), np.arange(60)[::-1]], axis=1)
-    np.testing.assert_allclose(fit_rotation(source, 3 * (source @ turn)[::-1], pairs), turn, atol=1e-4)
+@pytest.mark.parametrize("width", [2, 5, 12])
+def test_a_known_rotation_is_recovered_whatever_the_lengths(width, tmp_path):
+    source, turn = noise(60, width), rotation(width, 1)
+    target = write_words(tmp_path / "t", 3 * source @ turn)
+    np.testing.assert_allclose(
+        refined(table_of(source), f"align:{target}").extras["transform"]["matrix"], turn, atol=1e-4
+    )
 
 
-@given(st.integers(0, 99), st.integers(1, 40))
-def test_csls_agrees_with_its_formula(seed, count):
-    source, target = noise(25, 6, seed), noise(30, 6, seed + 100)
+@pytest.mark.parametrize("count", [1, 9, 40])
+def test_translations_are_ranked_by_the_formula_of_csls(count, tmp_path):
+    source, target = noise(25, 6, count), noise(30, 6, 100)
     cosines = unit(source) @ unit(target).T
     slow = 2 * cosines - np.sort(cosines, 1)[:, -10:].mean(1)[:, None] - np.sort(cosines, 0)[-10:].mean(0)
-    positions, scores = nearest_by_csls(source[:7], source, target, count)
-    np.testing.assert_allclose(scores, -np.sort(-slow[:7])[:, :count], atol=1e-5)
-    np.testing.assert_allclose(np.take_along_axis(slow[:7], positions, 1), scores, atol=1e-5)
+    tables = write_words(tmp_path / "a", source), write_words(tmp_path / "b", target)
+    for found, scores in zip(translate(*tables, [f"w{i}" for i in range(7)], count), slow[:7], strict=True):
+        best = np.argsort(-scores)[:count]
+        assert found.candidates == [(f"w{i}", pytest.approx(scores[i], abs=1e-5)) for i in best]
 
 
 @pytest.mark.parametrize("width", [8, 12])

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import re
 import subprocess
@@ -9,15 +10,11 @@ from typer.testing import CliRunner
 
 import staticlookup
 from staticlookup import InputError
-from staticlookup._files.disk import sha256
-from staticlookup._maths.linalg import unit
-from staticlookup._store.data import Part, TableData
-from staticlookup._store.read import StoredTable
-from staticlookup._store.write import write_table
 from staticlookup_builder.cli import app
-from staticlookup_builder.refine.chain import STEPS, check_steps, parse_steps, refine_table
-from staticlookup_builder.refine.step import Outline
-from tests.builder.refine.tables import cloud, refined, rotation, table_of, words, write_lines
+from staticlookup_builder.refine import Outline, check_steps, parse_steps, refine_table
+from staticlookup_builder.refine.chain import STEPS
+from tests.builder.refine.tables import refined, unit, words, write_lines
+from tests.tables import Part, TableData, cloud, rotation, table_of, write_table
 
 WIDTH = 12
 
@@ -115,7 +112,7 @@ def test_the_transform_comes_close_to_a_step_that_is_not_affine(levels, fill):
 
 
 def test_the_command_writes_a_table_that_records_its_steps(source, tmp_path, fill):
-    checksums = {path: sha256(path) for path in source.iterdir()}
+    contents = {path: path.read_bytes() for path in source.iterdir()}
     arguments = ["refine", str(source), str(tmp_path / "out"), "--step", fill("retrofit:{pairs}"), "--step", "PCA:4"]
     run = CliRunner().invoke(app, arguments)
     assert run.exit_code == 0
@@ -123,11 +120,12 @@ def test_the_command_writes_a_table_that_records_its_steps(source, tmp_path, fil
     table = staticlookup.load(tmp_path / "out")
     assert table["w7"].shape == table.synsets["a.n.01"].shape == (4,)
     assert table.lookup("w7").count == 7
-    about = StoredTable(tmp_path / "out").manifest.about
+    about = table.about
     assert about["knowledge"] == ["wordnet-glosses", "pair-files"]
     assert [(step["name"], step["knowledge"]) for step in about["steps"]] == [("retrofit", ["pair-files"]), ("pca", [])]
-    assert about["steps"][0]["settings"]["synonyms"] == {"name": "pairs.tsv", "sha256": sha256(tmp_path / "pairs.tsv")}
-    assert {path: sha256(path) for path in source.iterdir()} == checksums
+    checksum = hashlib.sha256((tmp_path / "pairs.tsv").read_bytes()).hexdigest()
+    assert about["steps"][0]["settings"]["synonyms"] == {"name": "pairs.tsv", "sha256": checksum}
+    assert {path: path.read_bytes() for path in source.iterdir()} == contents
 
 
 def test_a_table_of_unknown_origin_is_not_declared_free_of_outside_knowledge():

@@ -4,9 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from staticlookup._store.write import write_table
-from tests.builder.refine.tables import noise, table_of
-from tests.library.store.test_verify import flip_a_bit
+from tests.tables import flip_a_bit, noise, table_of, write_table
 
 KEYS = [f"w{i}" for i in range(400)]
 STEPS = ["join:other", "align:other", "static-anchors:other"]

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import staticlookup
-from staticlookup._maths.linalg import unit
 from staticlookup_builder.refine.prototypes import cluster_contexts
+from tests.builder.refine.tables import unit
 from tests.builder.samples import MONEY, RIVER
 
 

@@ -4,12 +4,10 @@ import torch
 
 import staticlookup
 from staticlookup import InputError
-from staticlookup._maths.linalg import unit
-from staticlookup._store.write import write_table
-from staticlookup_builder.refine.chain import check_steps, parse_steps
+from staticlookup_builder.refine import Outline, check_steps, parse_steps
 from staticlookup_builder.refine.lexical.autoextend import Autoencoder, Graph, Weights
-from staticlookup_builder.refine.step import Outline
-from tests.builder.refine.tables import findings, noise, refined, row, table_of, words, write_lines
+from tests.builder.refine.tables import findings, refined, row, unit, words, write_lines
+from tests.tables import noise, table_of, write_table
 
 KEYS = ["car", "auto", "railcar", "train", "zzqx"]
 

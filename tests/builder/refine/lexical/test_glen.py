@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from staticlookup import InputError
-from staticlookup._maths import entailment_distance
-from staticlookup._maths.linalg import unit
-from tests.builder.refine.tables import findings, noise, refined, table_of, words, write_lines
-from tests.tables import opened
+from staticlookup.evaluate import evaluate
+from staticlookup_builder.refine import entailment_distance
+from tests.builder.refine.tables import findings, refined, unit, words, write_lines
+from tests.tables import noise, opened, table_of
 
 PAIRS, UNSEEN = 600, 100
 
@@ -41,8 +41,9 @@ def test_lear_leaves_those_words_as_they_were(kinds):
 
 def test_unseen_words_count_as_left_out(kinds, tmp_path):
     data, settings = kinds
-    left_out = opened(tmp_path / "out", refined(data, f"glen:{settings},epochs=1"))._stored.supervision.left_out
-    assert left_out == [("glen", ["unseen.tsv"])]
+    rated = write_lines(tmp_path / "rated.tsv", [(f"w{i}", f"w{i + 1}", i) for i in range(20)])
+    [result] = evaluate(opened(tmp_path / "out", refined(data, f"glen:{settings},epochs=1")), rated).results
+    assert any("step glen" in note and "left out unseen.tsv" in note for note in result.notes)
 
 
 def test_a_seed_gives_one_result(kinds):

@@ -3,10 +3,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from staticlookup._maths import entailment_distance
-from staticlookup._maths.linalg import unit
+from staticlookup_builder.refine import entailment_distance
 from staticlookup_builder.refine.lexical.margins import ATTRACT, REPEL, Hinge, choose_rivals, hinge_gradient
-from tests.builder.refine.tables import noise
+from tests.builder.refine.tables import unit
+from tests.tables import noise
 
 PAIRS = st.lists(st.permutations(range(8)).map(lambda order: order[:2]), min_size=1, max_size=6).map(np.array)
 

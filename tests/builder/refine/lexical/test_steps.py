@@ -7,11 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from staticlookup import InputError
-from staticlookup._maths import entailment_distance
-from staticlookup._maths.linalg import unit
-from staticlookup._store.data import Part, TableData
+from staticlookup_builder.refine import entailment_distance
 from staticlookup_builder.refine.propagation import link_matrix, smooth
-from tests.builder.refine.tables import cosine, findings, noise, refined, row, table_of, words, write_lines
+from tests.builder.refine.tables import cosine, findings, refined, row, unit, words, write_lines
+from tests.tables import Part, TableData, noise, table_of
 
 ENGLISH = [
     *["hot", "cold", "car", "automobile", "motor vehicle", "dog", "canine", "carnivore", "old", "new"],

@@ -9,13 +9,11 @@ from scipy.sparse import csr_array
 
 import staticlookup
 from staticlookup import InputError
-from staticlookup._maths.linalg import unit
-from staticlookup._store.data import Part, TableData
-from staticlookup._store.write import write_table
 from staticlookup_builder.refine.sentences.distillation import sentence_sums
 from staticlookup_builder.runtime.ragged import pack_lines
 from staticlookup_builder.train.optimise import cosine_gradient
-from tests.builder.refine.tables import findings, noise, refined, table_of, words
+from tests.builder.refine.tables import findings, refined, unit, words
+from tests.tables import Part, TableData, noise, table_of, write_table
 
 KEYS = ["ice cream", "the", "not", "do", "Paris", "mouse", "ice", "cream", "well", "known", "U.S."]
 CHUNKS = ["The", "ice cream", "(paris),", "mice", "don't", "well-known", "mouse's", "U.S.", "zork", "—", "ice/cream"]

@@ -1,6 +1,8 @@
 """The step `sentence-rows` with a real teacher, and what becomes of its rows as the table is changed."""
 
 import itertools
+import sys
+from importlib.metadata import entry_points
 
 import numpy as np
 import pytest
@@ -8,15 +10,11 @@ import pytest
 import staticlookup
 import staticlookup_builder
 from staticlookup import InputError, TableError
-from staticlookup._maths.linalg import unit
-from staticlookup._sources.convert import convert
-from staticlookup._sources.opening import open_stored
-from staticlookup._store.data import Part
-from staticlookup._store.write import write_table
-from staticlookup_builder.refine.chain import parse_steps, refine_table
+from staticlookup_builder.refine import parse_steps, refine_table
 from staticlookup_builder.refine.sentences.rows import with_sentence_rows
-from tests.builder.refine.tables import noise, table_of
+from tests.builder.refine.tables import unit
 from tests.builder.samples import MINILM
+from tests.tables import Part, noise, read_table, table_of, write_table
 
 pytestmark = pytest.mark.model
 
@@ -79,13 +77,14 @@ def test_the_rows_move_with_the_table_and_a_subset_drops_them(trained, tmp_path)
     first, second = (table.encode(TEXTS[::40]) for table in (trained, turned))
     np.testing.assert_allclose(first @ first.T, second @ second.T, atol=0.02)
     assert turned.most_similar(turned.encode("unseen"))[0].key == "unseen"
-    assert "encoder" in staticlookup_builder.compact(trained, tmp_path / "compact")._stored.extras
+    staticlookup_builder.compact(trained, tmp_path / "compact")
+    assert "encoder" in read_table(tmp_path / "compact").extras
     subset = trained.save(tmp_path / "subset", words=["cat", "dog"])
     np.testing.assert_allclose(subset.encode("cat"), unit(subset["cat"]), atol=1e-6)
 
 
-def test_added_words_and_phrases_count(trained, tmp_path):
-    data = trained._stored.read()
+def test_added_words_and_phrases_count(folder, trained, tmp_path):
+    data = read_table(folder / "trained")
     new = Part(["kubelet", "River", "cat nurse stream"], noise(3, 48, seed=1))
     write_table(tmp_path / "out", with_sentence_rows(data.with_rows({"words": new}), len(KEYS)))
     table = staticlookup.load(tmp_path / "out")
@@ -93,23 +92,27 @@ def test_added_words_and_phrases_count(trained, tmp_path):
     np.testing.assert_allclose(table.encode(TEXTS), trained.encode(TEXTS), atol=1e-5)
 
 
-def test_model2vec_and_sentence_transformers_load_the_export(folder, trained, tmp_path):
+def test_model2vec_and_sentence_transformers_load_the_export(folder, trained, tmp_path, monkeypatch):
     from model2vec import StaticModel
     from sentence_transformers import SentenceTransformer
 
-    convert(folder / "trained", tmp_path / "model", to="model2vec")
+    def export(table, out):
+        monkeypatch.setattr(sys, "argv", ["staticlookup", "convert", str(table), str(out), "--to", "model2vec"])
+        with pytest.raises(SystemExit) as stop:
+            entry_points(group="console_scripts")["staticlookup"].load()()
+        return stop.value.code
+
+    assert not export(folder / "trained", tmp_path / "model")
     texts = ["The kitten doesn’t run!", "nurse, at 12", "unseen"]
     for model in (StaticModel.from_pretrained(tmp_path / "model"), SentenceTransformer(str(tmp_path / "model"))):
         np.testing.assert_allclose(model.encode(texts), trained.encode(texts), atol=1e-4)
-    with pytest.raises(InputError, match="new or empty folder"):
-        convert(folder / "trained", tmp_path / "model", to="model2vec")
-    with pytest.raises(InputError, match="no sentence rows"):
-        convert(folder / "words", tmp_path / "other", to="model2vec")
+    assert "new or empty folder" in export(folder / "trained", tmp_path / "model")
+    assert "no sentence rows" in export(folder / "words", tmp_path / "other")
 
 
 @pytest.mark.parametrize("name", ["keys", "codes", "scales"])
 def test_damaged_rows_are_refused(folder, tmp_path, name):
-    data = open_stored(folder / "trained").read()
+    data = read_table(folder / "trained")
     data.extras["encoder"][name] = data.extras["encoder"][name][:-1]
     write_table(tmp_path / "damaged", data)
     with pytest.raises(TableError, match=r"encoder\.safetensors is damaged"):

@@ -1,7 +1,7 @@
 import numpy as np
 
-from staticlookup._store.data import Part, TableData
-from tests.builder.refine.tables import findings, noise, refined, row, write_lines
+from tests.builder.refine.tables import findings, refined, row, write_lines
+from tests.tables import Part, TableData, noise
 
 
 def test_a_misspelling_takes_its_words_row_and_goes_last(tmp_path):

@@ -9,14 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from staticlookup import InputError
-from staticlookup._files.norms import read_norms
-from staticlookup._maths.linalg import fit_affine, unit
-from staticlookup._store.data import Part, TableData
-from staticlookup.evaluate._tasks.catalogue import load_task
+from staticlookup_builder.refine import parse_steps
 from staticlookup_builder.refine.judgements import _PENALTIES, choose_penalty, with_views
 from staticlookup_builder.train.pairs import RatedPairs
 from staticlookup_builder.train.siamese import _batches, _cosines, pair_loss
-from tests.builder.refine.tables import findings, noise, refined, table_of, words, write_lines
+from tests.builder.refine.tables import findings, refined, unit, words, write_lines
+from tests.tables import Part, TableData, noise, table_of
 
 SMALL = "neurons=50,dimensions=8,rate=0.01,dropout=0,epochs=4"
 
@@ -53,14 +51,14 @@ def test_ridge_finds_the_norms_of_words_that_have_none(hidden, tmp_path):
 def test_the_penalty_is_the_one_that_leaving_out_each_row_picks():
     inputs = noise(30, 10)
     targets = inputs[:, :2] + noise(30, 2, seed=1)
-    scale = inputs.var(axis=0).mean() * 30
+    scale, design = inputs.var(axis=0).mean() * 30, np.c_[inputs, np.ones(30)]
 
     def error(penalty):
         total = 0
         for i in range(30):
-            rest = np.delete(inputs, i, 0)
-            fitted = fit_affine(rest, np.delete(targets, i, 0), penalty * scale / (rest.var(axis=0).mean() * 29))
-            total += ((fitted(inputs[i]) - targets[i]) ** 2).sum()
+            rest, ridge = np.delete(design, i, 0), np.diag([penalty * scale] * 10 + [0])
+            weights = np.linalg.solve(rest.T @ rest + ridge, rest.T @ np.delete(targets, i, 0))
+            total += ((design[i] @ weights - targets[i]) ** 2).sum()
         return total
 
     assert choose_penalty(inputs, targets) == min(_PENALTIES, key=error)
@@ -129,7 +127,7 @@ def test_an_item_is_shown_as_its_row_its_word_and_its_contexts():
 
 
 def test_things_objects_are_found_by_synset_and_then_by_word(data_folder):
-    things = load_task("things-rsa")
+    things = parse_steps(["ridge"])[0].source
     synsets = {name: i for i, name in enumerate(things.synsets) if name and things.synsets.count(name) == 1}
     loose = {things.words[i]: i for i, name in enumerate(things.synsets) if not name}
     vectors = things.dimensions @ noise(49, 64)
@@ -176,7 +174,7 @@ def test_judgements_that_cannot_be_used_are_refused(lines, step, message, hidden
 )
 def test_norms_are_read_as_people_save_them(text, tmp_path):
     (tmp_path / "f").write_bytes(text.encode())
-    norms = read_norms(tmp_path / "f")
+    norms = parse_steps([f"ridge:{tmp_path / 'f'}"])[0].source
     assert (norms.words, norms.values.tolist()) == (["cat", "dog"], [[0.5, 1], [2, 3]])
 
 
