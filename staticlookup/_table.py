@@ -23,8 +23,6 @@ from staticlookup._maths.linalg import Floats
 from staticlookup._sources.names import Source
 from staticlookup._sources.opening import open_language, open_stored, pickled, reopen
 from staticlookup._store.data import LEVELS
-from staticlookup._store.encoder import read_sentence_rows
-from staticlookup._store.provenance import table_digest
 from staticlookup._store.read import Fetch, StoredTable
 from staticlookup._store.tensors import dtype_after_moving
 from staticlookup._vectors import Vectors, vectors_at
@@ -70,7 +68,7 @@ class Table(Vectors):
     @property
     def digest(self) -> str:
         """A short string that changes whenever the keys or vectors do, to store beside results that depend on them."""
-        return table_digest(self._stored.manifest)
+        return self._stored.manifest.digest
 
     @property
     def words(self) -> Vectors:
@@ -168,7 +166,6 @@ class Table(Vectors):
         a table.
         """
         from staticlookup._edit import derive
-        from staticlookup._store.credits import credits_of
         from staticlookup._store.write import check_target, write_table
 
         target, source = Path(folder).expanduser(), self._stored
@@ -181,7 +178,7 @@ class Table(Vectors):
             derive(source, positions, dimensions),
             dtype=dtype or inherited,
             compact=is_compact if compact is None else compact,
-            credits=credits_of(source),
+            credits=source.credits(),
         )
         return Table(StoredTable(target))
 
@@ -199,7 +196,7 @@ class Table(Vectors):
 
         if self._reader:
             return self._reader
-        rows = read_sentence_rows(self._stored)
+        rows = self._stored.sentence_rows()
         return self._word_sums(marks=True) if rows is None else RowSums(rows)
 
     @cached_property

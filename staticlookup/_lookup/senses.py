@@ -6,7 +6,6 @@ import numpy as np
 
 from staticlookup._errors import InputError, TableError, UnknownKeyError
 from staticlookup._lookup.results import Sense, Synset
-from staticlookup._store.provenance import wordnet_version
 from staticlookup._store.read import StoredPart, StoredTable
 from staticlookup._text.normalise import as_lemma
 
@@ -64,7 +63,7 @@ def is_reference(reference: str) -> bool:
 
 def check_version(table: StoredTable, expected: str | None) -> None:
     """An offset or a name from one version of WordNet may be another synset's in the next."""
-    built_on = wordnet_version(table.manifest.about)
+    built_on = table.manifest.wordnet_version
     if expected is not None and str(expected) != built_on:
         has = f"was built on WordNet {built_on}" if built_on else "does not record its version of WordNet"
         raise TableError(
@@ -129,5 +128,5 @@ def _at_offset(synsets: StoredPart, reference: str, offset: int, pos: str) -> in
         if pos_of_synset(synsets.keys[position]) == pos:
             return int(position)
     error = _UnknownOffsetError(reference)
-    error.version = wordnet_version(synsets.table.manifest.about)
+    error.version = synsets.table.manifest.wordnet_version
     raise error

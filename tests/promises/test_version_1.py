@@ -11,7 +11,6 @@ from staticlookup._lookup import searcher
 from staticlookup._maths.linalg import unit
 from staticlookup._search.exact import RowReader
 from staticlookup._store.read import StoredTable
-from staticlookup._store.verify import verify
 from staticlookup_builder.refine.chain import refine_table
 from tests.promises.contents import answers, digests
 
@@ -37,7 +36,7 @@ def assert_holds(found, expected, place="answers"):
 
 @pytest.mark.parametrize("name", [*BUILT, "indexed"])
 def test_every_column_and_tensor_is_read_as_it_was(name):
-    verify(StoredTable(FOLDER / name))
+    StoredTable(FOLDER / name).verify()
     assert_holds(digests(FOLDER / name), recorded(name)["digests"], "digests")
 
 
@@ -78,7 +77,7 @@ def test_they_can_be_refined_and_saved_again(name, tmp_path):
     old = StoredTable(FOLDER / name)
     refine_table(old.folder, tmp_path / "refined", ["pca:2"])
     new = StoredTable(tmp_path / "refined")
-    verify(new)
+    new.verify()
     assert (new.manifest.dimensions, new.manifest.parts) == (2, old.manifest.parts)
     assert set(new.extras) >= set(old.extras)
     table = staticlookup.load(old.folder)
