@@ -85,11 +85,11 @@ class Morphology:
 
     def spellings(self, word: str) -> list[str]:
         """Other ways to write `word`: 'ice skate' for 'iceskate', but not 'black bird' for 'blackbird'."""
-        twins = [lemma for lemma in self._lemmas_by_letters.get(letters(word), ()) if lemma != word.lower()]
-        if not twins:
+        variants = [lemma for lemma in self._lemmas_by_letters.get(letters(word), ()) if lemma != word.lower()]
+        if not variants:
             return [letters(word)]
         own = {sense.synset for sense in self.readings(word)}
-        return [twin for twin in twins if own & {sense.synset for sense in self.wordnet.senses_by_lemma[twin]}]
+        return [each for each in variants if own & {sense.synset for sense in self.wordnet.senses_by_lemma[each]}]
 
     def strict_synonyms(self, synset: Synset) -> list[Sense]:
         """The first lemma, and each other whose own commonest synset is this one (Hansen 2022)."""
@@ -102,7 +102,7 @@ class Morphology:
 
 @cache
 def morphology_of(wordnet: WordNet) -> Morphology:
-    """Kept, like WordNet itself, for the next build in this process: it takes over a second to make."""
+    """It is kept, like WordNet itself, for the next build in this process: it takes over a second to make."""
     return Morphology(wordnet)
 
 
@@ -123,36 +123,29 @@ def make_build_keys(words: Sequence[str], morphology: Morphology | None) -> Buil
     lemmas = dict.fromkeys(sorted({sense.lemma.lower() for senses in readings for sense in senses}))
     senses = [sense for lemma in lemmas for sense in wordnet.senses_by_lemma[lemma]]
     synsets = [wordnet.synsets[name] for name in dict.fromkeys(sense.synset for sense in senses)]
-    forms = {form: _known(found, lemmas) for form, found in morphology.lemmas_of_form.items()}
-    return BuildKeys(
-        list(words),
-        spelled,
-        _own_readings(words, readings),
-        senses,
-        synsets,
-        [morphology.strict_synonyms(synset) for synset in synsets],
-        {form: found for form, found in forms.items() if found},
-    )
+    forms = defaultdict(list)
+    for form, analyses in morphology.lemmas_of_form.items():
+        for pos, lemma in analyses:
+            if lemma in lemmas:
+                forms[form].append((pos, lemma))
+    concepts = [morphology.strict_synonyms(synset) for synset in synsets]
+    return BuildKeys(list(words), spelled, _own_readings(words, readings), senses, synsets, concepts, dict(forms))
 
 
 def _own_readings(words: Sequence[str], readings: Sequence[list[Sense]]) -> list[list[Sense]]:
-    """Twins share the senses out by case: 'Turkey' is the country, and 'turkey' the bird."""
-    twins = Counter(word.lower() for word in words)
+    """Case variants share the senses out by case: 'Turkey' is the country, and 'turkey' the bird."""
+    variants = Counter(word.lower() for word in words)
 
     def own(word: str, senses: list[Sense]) -> list[Sense]:
         if word in FUNCTION_WORDS or word == "I":
             return []
-        if twins[word.lower()] == 1:
+        if variants[word.lower()] == 1:
             return senses
         case = case_of(word, every_letter=True)
         same = [sense for sense in senses if case_of(sense.lemma, every_letter=True) == case]
         return same or (senses if word.islower() else [])
 
     return list(map(own, words, readings))
-
-
-def _known(analyses: Iterable[tuple[str, str]], lemmas: dict[str, None]) -> list[tuple[str, str]]:
-    return [(pos, lemma) for pos, lemma in analyses if lemma in lemmas]
 
 
 def commonest(counts: Mapping[str, int], limit: int, min_frequency: int) -> list[str]:

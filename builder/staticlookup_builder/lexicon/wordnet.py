@@ -24,11 +24,11 @@ _EXAMPLES_START = re.compile(r'[;:,]\s*(?:e\.g\.,? )?"')
 # Debian rebuilds the database, which moves many verbs and adjectives, this one among them.
 _PRINCETON_OFFSETS = {"3.0": ("first.s.02", 2202047)}
 
-_USAGE = ";u"
-_DOMAINS = ("ethnic_slur.n.01", "disparagement.n.01", "obscenity.n.02")
+_USAGE_POINTER = ";u"
+_OFFENSIVE_DOMAINS = ("ethnic_slur.n.01", "disparagement.n.01", "obscenity.n.02")
 _OFFENSIVE = r"(?:offensive|derogatory|disparaging|pejorative|obscene|vulgar|racist)"
-# As a label or said of the word itself, unlike 'an offensive smell'.
-_GLOSS = re.compile(
+# It must be a label or be said of the word itself, unlike 'an offensive smell'.
+_OFFENSIVE_GLOSS = re.compile(
     rf"\b{_OFFENSIVE} (?:slang |and \w+ )?(?:terms?|names?|words?|slang|references?|epithet|slur)\b"
     rf"|\([^)]*\b{_OFFENSIVE}\b[^)]*\)|^{_OFFENSIVE}:|\b(?:ethnic|racial) slur\b",
     re.IGNORECASE,
@@ -208,14 +208,14 @@ def _irregular_forms(folder: Folder) -> dict[tuple[str, str], list[str]]:
 
 
 def is_offensive_gloss(gloss: str) -> bool:
-    return bool(_GLOSS.search(gloss))
+    return bool(_OFFENSIVE_GLOSS.search(gloss))
 
 
 def is_offensive(synset: Synset) -> bool:
-    """By its usage domain or, since WordNet marks only some, by its definition."""
-    if synset.name in _DOMAINS:
+    """Judges by its usage domain or, since WordNet gives only some one, by its definition."""
+    if synset.name in _OFFENSIVE_DOMAINS:
         return False
-    marked = any(symbol == _USAGE and name in _DOMAINS for symbol, name in synset.relations)
+    marked = any(symbol == _USAGE_POINTER and name in _OFFENSIVE_DOMAINS for symbol, name in synset.relations)
     return marked or is_offensive_gloss(synset.definition)
 
 

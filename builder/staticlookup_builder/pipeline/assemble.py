@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy import sparse
 from scipy.sparse import csr_array
 
 from staticlookup._maths.linalg import (
@@ -36,22 +35,19 @@ _FITTED_ROWS = 25_000
 _FEWEST_TO_FIT = 2_000
 _PIECE_PENALTY = 2
 _SWEEPS, _STEP = 4, 0.6
-# Twins part fully from the first cosine down, and not at all from the second up: 'King' is a king.
+# Case variants part fully from the first cosine down, and not at all from the second up: 'King' is a king.
 _DIFFERENT, _ALIKE = 0.7, 0.9
 _PARTING = 0.45
 
 
 def sources_of(level: str, plan: Plan, encoded: Encoded, inputs: Inputs) -> dict[str, RowStatistics]:
-    """A row to each of the level's keys, from each source that it has."""
+    """Gives a row to each of the level's keys, from each source that it has."""
     build_keys, aggregation = plan.build_keys, inputs.recipe.aggregation
     of_senses = encoded.contexts[plan.targets.first_lemma :]
     if level == "word":
-        sources = {
-            "alone": encoded.alone,
-            "embedding": encoded.embeddings,
-            "contexts": encoded.contexts[: len(build_keys.words)],
-        }
-        sources["glosses"] = _glosses_of_words(build_keys, inputs.glossary, encoded)
+        contexts = encoded.contexts[: len(build_keys.words)]
+        glosses = _glosses_of_words(build_keys, inputs.glossary, encoded)
+        sources = {"alone": encoded.alone, "embedding": encoded.embeddings, "contexts": contexts, "glosses": glosses}
         return {name: rows for name, rows in sources.items() if len(rows.counts)}
     if level == "sense":
         alone, glosses = encoded.lemmas[build_keys.lemma_of_senses], encoded.glosses[build_keys.synset_of_senses]
@@ -91,7 +87,7 @@ def _glosses_of_words(build_keys: BuildKeys, glossary: Glossary, encoded: Encode
         glosses += [rows[senses[i].synset] for i in best] + [len(rows) + i for i in defined]
         weights += [share / sum(shares) for share in shares]
     vectors = np.concatenate([encoded.glosses.vectors, encoded.definitions.vectors])
-    mixture = sparse.csr_array((weights, (words, glosses)), (len(build_keys.words), len(vectors)), np.float32)
+    mixture = csr_array((weights, (words, glosses)), (len(build_keys.words), len(vectors)), np.float32)
     return RowStatistics(mixture @ vectors, np.diff(mixture.indptr))
 
 
@@ -133,7 +129,7 @@ def blend_words(
 
 
 def single(source: str, vectors: Floats, means: Means, recipe: Recipe) -> Floats:
-    """Vectors that have one source, such as pieces and kept contexts, in the space of the blends."""
+    """Puts vectors that have one source, such as pieces and kept contexts, in the space of the blends."""
     return means.standardised(source, RowStatistics(vectors, np.ones(len(vectors)))) if recipe.centre else vectors
 
 
@@ -153,7 +149,7 @@ def _weights(source: str, rows: RowStatistics, recipe: Recipe) -> Floats:
 def remove_pieces(
     vectors: Floats, words: Sequence[str], pieces: list[list[int]], glosses: RowStatistics, weight: float
 ) -> None:
-    """In place. A model that reads 'Cathar' as cat + har puts it near 'cat'.
+    """Works in place. A model that reads 'Cathar' as cat + har puts it near 'cat'.
 
     What the words with a piece have in common, beyond what their glosses explain, is that piece's doing. It is learned
     by ridge regression from the words that have glosses, and taken from every word that the model splits.
@@ -181,17 +177,17 @@ def remove_pieces(
 def trust_in_word_alone(words: Sequence[str], frequency: Array) -> Floats:
     """A model that ignores case has one idea of 'china' and 'China', and it is mostly of the commoner."""
     trust = np.ones(len(words), np.float32)
-    for rows in _case_twins(words):
+    for rows in _case_variants(words):
         trust[rows] = (frequency[rows] + 1) / (frequency[rows].max() + 1)
     return np.sqrt(trust)
 
 
 def separate_case_variants(vectors: Floats, words: Sequence[str], frequency: Array) -> None:
-    """In place, move words that differ in case and in meaning further apart, since their pieces draw them together.
+    """In place, moves words that differ in case and in meaning further apart, since their pieces draw them together.
 
-    A word moves little for a much rarer twin: 'Berlin' owes nothing to the carriage.
+    A word moves little for a much rarer variant: 'Berlin' owes nothing to the carriage.
     """
-    for rows in _case_twins(words):
+    for rows in _case_variants(words):
         own = unit(vectors[rows])
         parting = _PARTING * ((_ALIKE - own @ own.T) / (_ALIKE - _DIFFERENT)).clip(0, 1) / (len(rows) - 1)
         seen = frequency[rows] + 1
@@ -200,7 +196,7 @@ def separate_case_variants(vectors: Floats, words: Sequence[str], frequency: Arr
         vectors[rows] = unit(own + away) * row_norms(vectors[rows])[:, None]
 
 
-def _case_twins(words: Sequence[str]) -> Iterator[list[int]]:
+def _case_variants(words: Sequence[str]) -> Iterator[list[int]]:
     groups = defaultdict(list)
     for row, word in enumerate(words):
         groups[word.lower()].append(row)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -17,14 +18,14 @@ from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.teacher.backends import EMBEDDINGS
 from staticlookup_builder.teacher.choose import pin_backend
 from staticlookup_builder.teacher.encoder import Encoder
-from staticlookup_builder.teacher.runner import run_job, run_share
+from staticlookup_builder.teacher.runner import Shards, run_job
 from staticlookup_builder.teacher.shard import Anchors, Disambiguator, Job, RowStatistics
 
 _ENOUGH_ROWS = 200
 
 # Turns cosines into log odds. This and the weight of examples were chosen on SemEval-2007.
-SHARPNESS = 20
-EXAMPLE_WEIGHT = 2
+_SHARPNESS = 20
+_EXAMPLE_WEIGHT = 2
 
 _ANCHOR_SOURCES = ("pieces", "glosses", "examples")
 
@@ -42,7 +43,7 @@ class Means:
         return self.fitted[source]
 
     def standardised(self, source: str, rows: RowStatistics) -> Floats:
-        """Centred and of unit length; zero where a row has no vector."""
+        """Centres the rows and gives them unit length. One with no vector stays zero."""
         centred = rows.vectors - self.of(source, rows)
         centred[rows.counts == 0] = 0
         centred /= row_norms(centred).clip(1e-20)[:, None]
@@ -51,10 +52,7 @@ class Means:
 
 def steady_mean(vectors: Floats, count: int, background: Floats) -> Floats:
     lacking = max(_ENOUGH_ROWS - count, 0)
-    mean: Floats = ((vectors.sum(axis=0, dtype=np.float64) + lacking * background) / (count + lacking)).astype(
-        np.float32
-    )
-    return mean
+    return np.asarray((vectors.sum(axis=0, dtype=np.float64) + lacking * background) / (count + lacking), np.float32)
 
 
 def _own_anchors(
@@ -68,10 +66,10 @@ def _own_anchors(
     """Each of the three has a row to a sense: its synset's gloss, its lemma within that gloss, its tagged examples."""
     vectors = means.standardised("sense.glosses", glosses)
     vectors += means.standardised("sense.alone", lemmas)
-    trust = (EXAMPLE_WEIGHT * examples.counts / (examples.counts + 1)).astype(np.float32)
+    trust = (_EXAMPLE_WEIGHT * examples.counts / (examples.counts + 1)).astype(np.float32)
     vectors += trust[:, None] * means.standardised("sense.examples", examples)
     vectors = unit(vectors)
-    vectors *= SHARPNESS
+    vectors *= _SHARPNESS
     return Anchors(vectors, _priors(senses, recipe), means.of("sense.examples", examples), recipe.sense_confidence)
 
 
@@ -81,7 +79,7 @@ def _published_anchors(senses: Sequence[Sense], published: PublishedSenses, reci
     width = published.model.width
     # The cosine with an occurrence written out n times, as ARES wants it, is a product with the sum of the n blocks.
     blocks = unit(published.vectors.matrix[rows]).reshape(len(rows), published.vectors.matrix.shape[1] // width, width)
-    vectors = blocks.sum(axis=1) * np.float32(SHARPNESS / np.sqrt(blocks.shape[1]))
+    vectors = blocks.sum(axis=1) * np.float32(_SHARPNESS / np.sqrt(blocks.shape[1]))
     bias = np.where(rows >= 0, _priors(senses, recipe), -np.inf).astype(np.float32)
     return Anchors(vectors, bias, np.zeros(width, np.float32), recipe.sense_confidence)
 
@@ -124,33 +122,29 @@ def encode_plan(
     pool: WorkerPool | None = None,
 ) -> Encoded:
     encoded = _encode_anchor_sources(plan, encoder, work, means, pool)
-    rows = {name: run_job(*job, work, pool=pool).rows for name, job in _word_jobs(inputs, plan, encoder).items()}
+    word_jobs = _word_jobs(inputs, plan, encoder)
+    rows: dict[str, Any] = {name: run_job(*job, work, pool=pool).rows for name, job in word_jobs.items()}
     job = plan.jobs["contexts"]
     disambiguator = make_disambiguator(inputs, plan.build_keys, encoded) if len(job.ambiguous) else None
     contexts, kept, assigned = run_job(job, encoder, work, disambiguator, pool)
-    return replace(
-        encoded,
-        alone=rows.get("alone", encoded.alone),
-        embeddings=rows.get("embeddings", encoded.embeddings),
-        definitions=rows.get("definitions", encoded.definitions),
-        contexts=contexts,
-        kept=kept,
-        assigned=assigned,
-    )
+    return replace(encoded, **rows, contexts=contexts, kept=kept, assigned=assigned)
 
 
 def encode_share(inputs: Inputs, plan: Plan, encoder: Encoder, work: WorkFolder, pool: WorkerPool | None) -> None:
-    """What one task of an array does: its share of every job, and whatever the anchors still lack."""
+    """One task of an array does its share of every job, and whatever the anchors still lack."""
+
+    def make_own(job: Job, encoder: Encoder, disambiguator: Disambiguator | None = None) -> None:
+        shards = Shards(job, encoder, work, disambiguator, pool)
+        shards.make(shards.own)
+
+    anchor_jobs = [(plan.jobs[purpose], encoder) for purpose in _ANCHOR_SOURCES if purpose in plan.jobs]
+    for job in (*anchor_jobs, *_word_jobs(inputs, plan, encoder).values()):
+        make_own(*job)
     contexts, disambiguator = plan.jobs["contexts"], None
-    for purpose in (purpose for purpose in _ANCHOR_SOURCES if purpose in plan.jobs):
-        run_share(plan.jobs[purpose], encoder, work, pool=pool)
-    for job in _word_jobs(inputs, plan, encoder).values():
-        run_share(*job, work, pool=pool)
     if len(contexts.ambiguous):
-        disambiguator = make_disambiguator(
-            inputs, plan.build_keys, _encode_anchor_sources(plan, encoder, work, None, pool)
-        )
-    run_share(contexts, encoder, work, disambiguator, pool)
+        encoded = _encode_anchor_sources(plan, encoder, work, None, pool)
+        disambiguator = make_disambiguator(inputs, plan.build_keys, encoded)
+    make_own(contexts, encoder, disambiguator)
 
 
 def _encode_anchor_sources(
@@ -168,17 +162,11 @@ def _encode_anchor_sources(
 
 
 def _word_jobs(inputs: Inputs, plan: Plan, encoder: Encoder) -> dict[str, tuple[Job, Encoder]]:
-    recipe, found = inputs.recipe, {}
-    if "words alone" in plan.jobs:
-        found["alone"] = plan.jobs["words alone"], encoder
-    if "definitions" in plan.jobs:
-        found["definitions"] = plan.jobs["definitions"], encoder
-    if recipe.embedding_weight and "word" in recipe.levels:
-        bare = jobs.words_alone(
-            plan.build_keys.words,
-            inputs.model.tokenizer.word_prefix,
-            recipe.model_copy(update={"special_tokens": "none"}),
-        )
+    purposes = {"alone": "words alone", "definitions": "definitions"}
+    found = {name: (plan.jobs[purpose], encoder) for name, purpose in purposes.items() if purpose in plan.jobs}
+    if inputs.recipe.embedding_weight and "word" in inputs.recipe.levels:
+        recipe = inputs.recipe.model_copy(update={"special_tokens": "none"})
+        bare = jobs.words_alone(plan.build_keys.words, inputs.model.tokenizer.word_prefix, recipe)
         found["embeddings"] = replace(bare, purpose="embeddings"), make_encoder(inputs, EMBEDDINGS)
     return found
 

@@ -41,19 +41,13 @@ def commonness(words: Sequence[str], sample: Sample, word_counts: Mapping[str, f
 
 
 def _minor_words(build_keys: BuildKeys, frequency: Array, vectors: Floats, fewest: int) -> Array:
-    """Rare words, and those that only repeat another in other case, spaces or hyphens."""
-    minor = np.array(
-        [
-            _is_rare(*entry, fewest)
-            for entry in zip(build_keys.words, build_keys.readings, frequency.tolist(), strict=True)
-        ]
-    )
-
+    """Hides from neighbours the rare words, and those that only repeat another in other case or spacing."""
+    words = build_keys.words
+    entries = zip(words, build_keys.readings, frequency.tolist(), strict=True)
+    minor = np.array([_is_rare(*entry, fewest) for entry in entries])
     spellings: dict[str, list[int]] = defaultdict(list)
-    for row in sorted(
-        np.flatnonzero(~minor).tolist(), key=lambda i: (not build_keys.words[i].islower(), -frequency[i])
-    ):
-        earlier = spellings[letters(build_keys.words[row])]
+    for row in sorted(np.flatnonzero(~minor).tolist(), key=lambda i: (not words[i].islower(), -frequency[i])):
+        earlier = spellings[letters(words[row])]
         if earlier and (unit(vectors[earlier]) @ unit(vectors[row])).max() > SAME_MEANING:
             minor[row] = True
         else:
@@ -122,13 +116,11 @@ def _level(level: str, vectors: Floats, counts: Array, minor: Array, plan: Plan,
         if inputs.corpus.name:
             numbers["frequency"] = plan.sample.frequency[: len(build_keys.words)]
         if build_keys.senses:
-            numbers["pos"] = np.array(
-                [sum({POS_BITS[sense.pos] for sense in senses}) for senses in build_keys.readings]
-            )
+            numbers["pos"] = np.array([sum({POS_BITS[sense.pos] for sense in each}) for each in build_keys.readings])
         if inputs.recipe.minor_below:
             numbers["minor"] = minor.astype(np.uint8)
-        if inputs.recipe.minor_below and (listed := set(inputs.listed_words)):
-            numbers["listed"] = np.array([word in listed for word in build_keys.words], np.uint8)
+        if inputs.recipe.minor_below and (requested := set(inputs.listed_words)):
+            numbers["listed"] = np.array([word in requested for word in build_keys.words], np.uint8)
         return Part(build_keys.words, vectors, numbers)
 
     wordnet = inputs.wordnet
@@ -141,18 +133,12 @@ def _level(level: str, vectors: Floats, counts: Array, minor: Array, plan: Plan,
         return Part([sense.key for sense in build_keys.senses], vectors, numbers, texts)
     names = [synset.name for synset in build_keys.synsets]
     if level == "concept":
-        return Part(
-            names,
-            vectors,
-            numbers,
-            {"lemmas": ["\t".join(sense.lemma for sense in concept) for concept in build_keys.concepts]},
-        )
+        lemmas = ["\t".join(sense.lemma for sense in concept) for concept in build_keys.concepts]
+        return Part(names, vectors, numbers, {"lemmas": lemmas})
     if wordnet.has_princeton_offsets:
         numbers["offset"] = np.array([synset.offset for synset in build_keys.synsets])
-    glosses, lemmas = (
-        [synset.definition for synset in build_keys.synsets],
-        ["\t".join(wordnet.lemmas_of(name)) for name in names],
-    )
+    glosses = [synset.definition for synset in build_keys.synsets]
+    lemmas = ["\t".join(wordnet.lemmas_of(name)) for name in names]
     return Part(names, vectors, numbers, {"gloss": glosses, "lemmas": lemmas})
 
 

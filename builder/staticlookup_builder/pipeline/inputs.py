@@ -83,21 +83,17 @@ def open_inputs(
             f"remove_top = {recipe.remove_top} and dimensions = {recipe.dimensions} "
             f"do not fit the {model.width} dimensions of {model.source}"
         )
-    extras = []
-    if recipe.keep_contexts:
-        extras.append("contexts")
-    if recipe.keep_sentences:
-        extras.append("sentences")
+    extras = [name for name, kept in (("contexts", recipe.keep_contexts), ("sentences", recipe.keep_sentences)) if kept]
     parts = dict.fromkeys(LEVELS[level] for level in recipe.levels)
     check_steps(steps, Outline(recipe.dimensions or model.width, parts, extras=extras))
 
-    published = open_published_senses(recipe) if recipe.sense_vectors and assigns_senses(recipe) else None
+    published = _open_published_senses(recipe) if recipe.sense_vectors and assigns_senses(recipe) else None
     semcor = find_semcor() if recipe.semcor and assigns_senses(recipe) else None
     vocabulary = listed_words, word_counts, Glossary(definitions)
     return Inputs(recipe, corpus, *vocabulary, wordnet, semcor, model, layers, chosen_device, published, steps)
 
 
-def open_published_senses(recipe: Recipe) -> PublishedSenses:
+def _open_published_senses(recipe: Recipe) -> PublishedSenses:
     model = Model(recipe.sense_model)
     layers = model.resolve_layers(recipe.sense_layers)
     part = read_vectors(Path(recipe.sense_vectors))

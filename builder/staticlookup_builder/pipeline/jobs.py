@@ -37,10 +37,8 @@ class Targets:
 
 def make_targets(build_keys: BuildKeys, morphology: Morphology | None, recipe: Recipe) -> Targets:
     quota = recipe.contexts if "word" in recipe.levels else 0
-    targets = [
-        Target(*entry)
-        for entry in zip(build_keys.spellings, [quota] * len(build_keys.words), _cases(build_keys.words), strict=True)
-    ]
+    cases = _cases(build_keys.words)
+    targets = [Target(spellings, quota, own) for spellings, own in zip(build_keys.spellings, cases, strict=True)]
     pool_of_concept = []
     if morphology and "concept" in recipe.levels:
         pools: dict[tuple[str, ...], int] = {}
@@ -63,7 +61,7 @@ def make_targets(build_keys: BuildKeys, morphology: Morphology | None, recipe: R
 
 
 def _cases(words: Sequence[str]) -> list[tuple[int, ...]]:
-    """A word matches in any case, except those that belong to a twin: 'Apple' beside 'apple'.
+    """A word matches in any case, except those that belong to a case variant: 'Apple' beside 'apple'.
 
     Where either of those two could open a sentence, neither has the occurrence.
     """
@@ -73,9 +71,9 @@ def _cases(words: Sequence[str]) -> list[tuple[int, ...]]:
     for word, case in zip(words, own, strict=True):
         present[as_scanned(word)].add(case)
 
-    def cases(case: int, twins: set[int]) -> tuple[int, ...]:
-        spare = set(CASES) - twins - ({OPENING} if twins >= {LOWER, CAPITALISED} else set())
-        return tuple(sorted({case, *(spare if case == min(twins) else ())}))
+    def cases(case: int, variants: set[int]) -> tuple[int, ...]:
+        spare = set(CASES) - variants - ({OPENING} if variants >= {LOWER, CAPITALISED} else set())
+        return tuple(sorted({case, *(spare if case == min(variants) else ())}))
 
     return [cases(case, present[as_scanned(word)]) for word, case in zip(words, own, strict=True)]
 
@@ -131,7 +129,7 @@ def definitions(glossary: Glossary, model: Model) -> Job:
         _entry(word, definition, model)[0] if is_read else model.tokenizer.word_prefix + definition
         for (word, definition), is_read in zip(glossary.entries, readable, strict=True)
     ]
-    return Job.row_to_a_span("definitions", Spans.of(texts, [(i, WHOLE, WHOLE) for i in range(len(texts))]))
+    return Job.row_to_a_span("definitions", Spans.whole(texts))
 
 
 def _entry(words: str, definition: str, model: Model) -> tuple[str, int]:
@@ -206,11 +204,8 @@ def contexts(sample: Sample, targets: Targets, build_keys: BuildKeys, recipe: Re
 
 
 def keeping(job: Job, spans: Array, sentences: bool) -> Job:
-    """`job`, also returning the vectors of `spans`, and then with `sentences` that of each whole text."""
+    """Makes `job` also return the vectors of `spans`, and then with `sentences` that of each whole text."""
     old = job.spans
-    texts = np.arange(len(old.texts) if sentences else 0)
-    text, start, end = (
-        np.concatenate(pair)
-        for pair in ((old.text, texts), (old.start, texts * 0 + WHOLE), (old.end, texts * 0 + WHOLE))
-    )
-    return replace(job, spans=Spans(old.texts, text, start, end), kept=np.concatenate([spans, len(old) + texts]))
+    whole = Spans.whole(old.texts if sentences else [])
+    text, start, end = np.hstack([[each.text, each.start, each.end] for each in (old, whole)])
+    return replace(job, spans=Spans(old.texts, text, start, end), kept=np.concatenate([spans, len(old) + whole.text]))

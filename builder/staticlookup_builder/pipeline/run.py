@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import torch
 
 from staticlookup._store.write import check_target, write_table
 from staticlookup_builder.pipeline.encode import encode_plan, encode_share, pinned_encoder
@@ -28,7 +29,9 @@ def build(
     out: Path, recipe: Recipe, device: str, work_folder: Path | None, host: Machine, texts: list[str] | None = None
 ) -> None:
     clock = Stopwatch()
-    inputs, work = _opened(out, recipe, device, work_folder, host, texts=texts)
+    check_target(out)
+    work = open_work(out, work_folder)
+    inputs = _open_inputs(recipe, host.device(device), work, texts)
     credits = check_other_tables(inputs.steps, out)
     with work.locked():
         clock.lap("opening")
@@ -54,7 +57,9 @@ def build(
 
 def build_share(out: Path, recipe: Recipe, device: str, work_folder: Path | None, host: Machine, share: Share) -> None:
     """Does one task of an array. It only fills the work folder, for a later `build` to find."""
-    inputs, work = _opened(out, recipe, device, work_folder, host, share=share)
+    check_target(out)
+    work = open_work(out, work_folder, share)
+    inputs = _open_inputs(recipe, host.device(device), work)
     with work.locked():
         plan = _scan_and_plan(inputs, work, host)
         with host.pool(inputs.device) as pool:
@@ -66,22 +71,11 @@ def _scan_and_plan(inputs: Inputs, work: WorkFolder, host: Machine) -> Plan:
         return make_plan(inputs, choose_vocabulary(inputs, work, scanners), work, scanners)
 
 
-def _opened(
-    out: Path,
-    recipe: Recipe,
-    device: str,
-    work_folder: Path | None,
-    host: Machine,
-    *,
-    texts: list[str] | None = None,
-    share: Share | None = None,
-) -> tuple[Inputs, WorkFolder]:
-    check_target(out)
-    work = open_work(out, work_folder, share)
-    inputs = open_inputs(recipe, host.device(device), texts)
+def _open_inputs(recipe: Recipe, device: torch.device, work: WorkFolder, texts: list[str] | None = None) -> Inputs:
+    inputs = open_inputs(recipe, device, texts)
     if work.is_new:
         inputs.model.load(depth=1)  # missing weights should show before the corpus scan
-    return inputs, work
+    return inputs
 
 
 class Estimate(NamedTuple):
@@ -115,13 +109,8 @@ def estimate(out: Path, recipe: Recipe, device: str = "auto", work_folder: Path 
             stored_rows += len(np.unique(shard.job.link_row)) + len(np.unique(shard.job.groups)) + len(shard.kept) // 2
             timed += batches[::stride]
 
-    build_keys = plan.build_keys
-    sizes = {
-        "word": len(build_keys.words),
-        "sense": len(build_keys.senses),
-        "concept": len(build_keys.synsets),
-        "synset": len(build_keys.synsets),
-    }
+    words, senses, synsets = map(len, (plan.build_keys.words, plan.build_keys.senses, plan.build_keys.synsets))
+    sizes = {"word": words, "sense": senses, "concept": synsets, "synset": synsets}
     keys: dict[str, int] = {level: count for level, count in sizes.items() if level in recipe.levels}
     width = recipe.dimensions or encoder.width
     table_bytes = (sum(keys.values()) + len(plan.pieces)) * width * np.dtype(recipe.dtype).itemsize

@@ -28,7 +28,7 @@ from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.lexicon.vocabulary import morphology_of
 from staticlookup_builder.lexicon.wordnet import Folder, WordNet, load_wordnet, nltk_corpus_paths, open_folder
 from staticlookup_builder.recipe import Recipe
-from staticlookup_builder.release import downloads
+from staticlookup_builder.release import fetch
 from staticlookup_builder.release.vocabulary import (
     Vocabulary,
     read_emoji,
@@ -37,18 +37,16 @@ from staticlookup_builder.release.vocabulary import (
     respellings,
 )
 
-_FROM_WIKIPEDIA = 180_000
-_FROM_FRAMENET = 130_000
-# Short sentences say most about each word for the teacher's time.
-_LENGTHS = range(12, 131)
-_TREEBANK_SPACE = re.compile(r" (?=n't|'(?:s|ll|re|ve|d|m)\b|[.,;:?!%)])|(?<=[($]) ")
-
-
 if sys.version_info >= (3, 14):
     import tarfile
 else:
     from backports.zstd import tarfile
 
+_FROM_WIKIPEDIA = 180_000
+_FROM_FRAMENET = 130_000
+# Short sentences say most about each word for the teacher's time.
+_LENGTHS = range(12, 131)
+_TREEBANK_SPACE = re.compile(r" (?=n't|'(?:s|ll|re|ve|d|m)\b|[.,;:?!%)])|(?<=[($]) ")
 _LONGEST_KEY = 100
 
 
@@ -127,10 +125,10 @@ def _nltk_corpus(name: str) -> Folder:
 
 def prepare(folder: Path, corpus: Path) -> None:
     kept = folder / "downloads"
-    wiktionary = read_wiktionary(downloads.WIKTIONARY.fetch(kept))
-    emoji = read_emoji(each.fetch(kept) for each in downloads.EMOJI)
-    new_senses = read_new_senses(downloads.fetch_new_senses(kept))
-    for name, package in downloads.COMPANIONS.items():
+    wiktionary = read_wiktionary(fetch.WIKTIONARY.fetch(kept))
+    emoji = read_emoji(each.fetch(kept) for each in fetch.EMOJI)
+    new_senses = read_new_senses(fetch.fetch_new_senses(kept))
+    for name, package in fetch.COMPANIONS.items():
         if not (folder / name).exists():
             convert(package.fetch(kept), folder / name)
     wordnet = load_wordnet()

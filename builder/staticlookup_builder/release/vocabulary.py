@@ -56,8 +56,9 @@ _PLAIN = re.compile(r"[A-Za-zÖ][A-Za-z0-9ß-ž]+(-[A-Za-z0-9]+)?|[A-Z][a-z]?[+#
 def read_wiktionary(package: Path) -> Definitions:
     """FreeDict's English-Finnish dictionary, which tells senses apart by Wiktionary's short English glosses."""
     archive = package.read_bytes()
-    with tarfile.open(fileobj=io.BytesIO(archive[archive.index(b"data.tar.xz") + _AR_HEADER :])) as files:
-        entries = files.extractfile("./usr/share/dictd/freedict-eng-fin.dict.dz")
+    with tarfile.open(fileobj=io.BytesIO(archive[archive.index(b"data.tar.xz") + _AR_HEADER :])) as members:
+        entries = members.extractfile("./usr/share/dictd/freedict-eng-fin.dict.dz")
+        assert entries is not None, "the checksum pins the package"
         return parse_freedict(gzip.decompress(entries.read()).decode())
 
 
@@ -129,13 +130,13 @@ class Vocabulary:
             self._cases[key.lower()].append(key)
 
     def words(self) -> list[str]:
-        """All that must have a row, typos and possessives too."""
+        """Gives all that must have a row, typos and possessives too."""
         rarer = [word for word in self._ranked[_ALL_WORDS:] if word in self._cases and _PLAIN.fullmatch(word)]
         wanted = [*self._ranked[:_ALL_WORDS], *(word for word in rarer if word not in self._typos)]
         return [key for word in wanted for key in self._as_written(word)]
 
     def counts(self) -> dict[str, int]:
-        """Those that are fit to be offered as neighbours, by their occurrences in a billion words."""
+        """Gives the words that are fit to be neighbours, with their occurrences in a billion words."""
         shares = {word: self._frequency[word] for word in self._ranked[:_ALL_WORDS]}
         for place, word in enumerate(map(str.lower, self._companion.index_to_key[:_COMPANION_WORDS])):
             if parts := [part for part in re.findall(r"\w+", word) if not part.isdigit()]:
@@ -169,7 +170,7 @@ class Vocabulary:
         return [*marked, *_UNMARKED_SLURS]
 
     def _as_written(self, word: str) -> list[str]:
-        """An ordinary word stays in lower case, with a twin if a name has overtaken it, as Zoom has."""
+        """An ordinary word stays in lower case, with a variant if a name has overtaken it, as Zoom has."""
         cases, place = self._cases.get(word, [word]), self._companion.get_index
         # The companion's text had `gonna` and `dont` cut in two, except in capitals.
         if word in FUNCTION_WORDS or (word.isalpha() and len(self._tokenise(word)) > 1) or "'" in word:
@@ -200,10 +201,10 @@ class Vocabulary:
     def _typos(self) -> set[str]:
         """Words in no dictionary that are one slip from a far commoner word, and are used as that word is."""
         plain = [word for word in self._ranked if word.isalpha() and word in self._cases]
-        doubtful = [word for word in plain if not self._is_in_a_dictionary(word) and self._cases[word][0] == word]
+        suspects = [word for word in plain if not self._is_in_a_dictionary(word) and self._cases[word][0] == word]
         meant = [word for word in plain[:_ALL_WORDS] if self._is_in_a_dictionary(word)]
         typos = {word for word in plain if len(self._tokenise(word)) > 1 and not self._is_in_a_dictionary(word)}
-        for word in (word for word in doubtful if len(word) >= _FEWEST_LETTERS):
+        for word in (word for word in suspects if len(word) >= _FEWEST_LETTERS):
             near = [other for other, _, _ in process.extract(word, meant, scorer=OSA.distance, score_cutoff=1)]
             commoner = (other for other in near if self._frequency[other] > _TYPO_RARITY * self._frequency[word])
             if any(

@@ -15,7 +15,6 @@ import traceback
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from functools import partial
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from queue import SimpleQueue
@@ -44,11 +43,14 @@ def collecting_rarely() -> Iterator[None]:
 
 def read_ahead(items: Iterator[Item], count: int = 3) -> Iterator[Item]:
     """Makes the items in another thread, where decompression, tokenisers and NumPy run beside the caller."""
+
+    def following() -> Item | None:
+        return next(items, None)
+
     with ThreadPoolExecutor(1) as thread:
-        advance = partial(thread.submit, lambda: next(items, None))
-        ahead = deque(advance() for _ in range(count))
+        ahead = deque(thread.submit(following) for _ in range(count))
         while (item := ahead.popleft().result()) is not None:
-            ahead.append(advance())
+            ahead.append(thread.submit(following))
             yield item
 
 
@@ -152,7 +154,7 @@ class Scanners(NamedTuple):
     submit: Callable[..., Future[Any]]
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """In order. Unlike `Executor.map`, it takes only a few items ahead, which could add up to the whole corpus."""
+        """Yields in order. It takes only a few items ahead, where `Executor.map` would take the whole corpus."""
         ahead: deque[Future[Result]] = deque()
         for item in items:
             ahead.append(self.submit(function, item))

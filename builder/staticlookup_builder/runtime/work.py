@@ -115,7 +115,7 @@ class WorkFolder:
         return self._path(name).is_file()
 
     def load(self, name: str) -> Tensors | None:
-        """None if nothing sound is stored under `name`."""
+        """Gives None if nothing sound is stored under `name`."""
         path = self._path(name)
         if not path.is_file():
             return None
@@ -155,7 +155,7 @@ class WorkFolder:
 
 
 def open_work(out: Path, folder: Path | None, share: Share | None = None) -> WorkFolder:
-    """The work folder of a build or a study into `out`."""
+    """Opens the work folder of a build or a study that writes to `out`."""
     work = WorkFolder(folder or default_work_folder(out), share)
     if lies_within(work.folder, out) or lies_within(out, work.folder):
         raise InputError(f"the work folder {work.folder} and {out} must lie outside each other")

@@ -13,7 +13,7 @@ from staticlookup_builder.runtime.devices import MOST_WORKERS
 from staticlookup_builder.teacher import stack
 from staticlookup_builder.teacher.model import Model
 from staticlookup_builder.teacher.onnx_int8 import CALIBRATION_TEXTS, VARIANTS, Int8Stack
-from staticlookup_builder.teacher.tokenizer import WHOLE, Spans
+from staticlookup_builder.teacher.tokenizer import Spans
 
 EMBEDDINGS = "embeddings"  # looks pieces up in the embedding matrix, and runs no layer
 _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
@@ -76,8 +76,7 @@ def load_backend(model: Model, layers: tuple[int, ...], name: str, device: torch
     blocks = stack.Stack(model.load(max(layers), dtype), layers, model.tokenizer.longest)
     if name not in VARIANTS:
         return Backend(blocks.to(device))
-    texts = Spans.of(CALIBRATION_TEXTS, [(i, WHOLE, WHOLE) for i in range(len(CALIBRATION_TEXTS))])
-    (batch,) = model.tokenizer.batches(texts, budget=10_000)
+    (batch,) = model.tokenizer.batches(Spans.whole(CALIBRATION_TEXTS), budget=10_000)
     # A batch to a core beats all cores on one batch, whose smaller operators do not divide well.
     cores = torch.get_num_threads()
     workers = min(cores, MOST_WORKERS)

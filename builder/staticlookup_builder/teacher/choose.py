@@ -73,7 +73,7 @@ def _pinned(fp32: Encoder, precision: str, jobs: Sequence[Job], work: WorkFolder
 def choose_backend(
     encoder_for: Callable[[str], Encoder], precision: str, samples: list[Spans]
 ) -> tuple[Trial, list[Trial]]:
-    """The trial of the back end to use, and all the trials made."""
+    """Gives the trial of the back end to use, and all the trials made."""
     fp32 = encoder_for("fp32").with_backend("fp32")  # a copy, which never holds weights
     can_int8 = has_int8(fp32.model, fp32.layers, fp32.device)
     automatic = ["int8"] * can_int8 + ["bf16"] if fp32.device.type == "cpu" else ["bf16", "fp16"]
@@ -107,9 +107,9 @@ def choose_backend(
 
 
 def trial_samples(work: Sequence[Spans], device: torch.device) -> list[Spans]:
-    """Some texts of each kind, in proportion to the work."""
+    """Takes some texts of each kind, in proportion to the work."""
     random = np.random.default_rng(0)
-    share = _SAMPLE_CHARS[device.type] / sum(len(text) + 8 for spans in work for text in spans.texts)
+    share = _SAMPLE_CHARS[device.type] / sum(int(spans.sizes.sum()) for spans in work)
     samples = []
     for spans in filter(len, work):
         texts = random.permutation(len(spans.texts))[: max(4, round(share * len(spans.texts)))]

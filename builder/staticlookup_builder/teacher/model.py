@@ -6,7 +6,7 @@ import json
 import threading
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -57,7 +57,7 @@ class Model:
                 self._options["revision"] = self.revision
             self._refuse_own_code()
             self.config = transformers.AutoConfig.from_pretrained(source, **self._options)
-            tokenizer = transformers.AutoTokenizer.from_pretrained(source, **self._options)
+            tokenizer = _plain_tokenizer(source, self.revision)
         except InputError:
             raise
         except Exception as error:  # noqa: BLE001 - the hub client, transformers and tokenizers share no base class
@@ -121,7 +121,7 @@ class Model:
         return tuple(sorted({layer % (self.depth + 1) for layer in layers}))
 
     def load(self, depth: int | None = None, dtype: torch.dtype = torch.float32) -> torch.nn.Module:
-        """The network with only its first `depth` layers; of an encoder and a decoder, the encoder."""
+        """Loads the network with only its first `depth` layers; of an encoder and a decoder, the encoder."""
         config = copy.deepcopy(self.config)
         config.num_hidden_layers = self.depth if depth is None else min(depth, self.depth)
         config.use_cache = False
@@ -138,7 +138,7 @@ class Model:
         return encoder.eval().requires_grad_(False)
 
     def load_masked(self) -> tuple[Any, torch.nn.Module]:
-        """transformers' tokenizer, and the whole network with the head that fills a mask."""
+        """Loads transformers' tokenizer, and the whole network with the head that fills a mask."""
         tokenizer = transformers.AutoTokenizer.from_pretrained(self.source, **self._options)
         if tokenizer.mask_token is None or type(self.config) not in transformers.MODEL_FOR_MASKED_LM_MAPPING:
             raise InputError(f"model {self.source!r} is no masked language model; try google-bert/bert-base-uncased")
@@ -150,7 +150,7 @@ class Model:
         return tokenizer, network.eval().requires_grad_(False)
 
     def _load_as(self, kind: Any, config: Any, dtype: torch.dtype) -> tuple[Any, list[str]]:
-        """The network, and the weights that its files lack, which transformers fills with random numbers."""
+        """Gives the network, and the weights that its files lack, which transformers fills with random numbers."""
         try:
             with _LOADING:
                 network, loading = kind.from_pretrained(
@@ -205,6 +205,17 @@ def _reopened(source: str, revision: str, prompt: str, text_pooling: TextPooling
     return model
 
 
+@lru_cache(2)
+def _plain_tokenizer(source: str, revision: str) -> Any:
+    """Loads one that neither pads nor cuts. A revision never changes, so the next build in this process reuses it."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(source, revision=revision, trust_remote_code=False)
+    if backend := getattr(tokenizer, "backend_tokenizer", None):
+        backend.no_padding()
+        backend.no_truncation()
+        backend.encode_special_tokens = True  # '[SEP]' in a corpus is text
+    return tokenizer
+
+
 def _digest_folder(folder: Path) -> str:
     files = [folder / name for name in names_in(folder) if name.endswith(_MODEL_FILES)]
     return hashlib.sha256(" ".join(map(sha256, files)).encode()).hexdigest()[:40]
@@ -239,31 +250,32 @@ def _first_line(error: Exception) -> str:
 
 
 def choose_pieces(tokenizer: Tokenizer, words: Sequence[str], limit: int) -> dict[str, int]:
-    """Each piece's key in the table and id in the model: single characters, the vocabulary's own, then the earliest.
+    """Maps each piece's key to its id in the model: single characters, the vocabulary's own, then the earliest.
 
     A small vocabulary gets fewer, so that they are never most of the work.
     """
     limit = min(limit, max(_FEWEST_PIECES, _PIECES_PER_WORD * len(words)))
     if not limit:
         return {}
-    backend = tokenizer.backend
     used = Counter(chain.from_iterable(tokenizer.ids([tokenizer.word_prefix + word for word in words])))
-    letters = tokenizer.ids([tokenizer.word_prefix + "a"])[0]
-    added = backend.get_added_tokens_decoder()
-    ids = [number for number in sorted(backend.get_vocab().values()) if number not in added]
-    # Decoded after another word, a piece shows whether it starts a word, whatever the tokenizer's own prefixes.
-    lead = len(backend.decode(letters))
-    written = dict(
-        zip(ids, (text[lead:] for text in backend.decode_batch([[*letters, number] for number in ids])), strict=True)
-    )
+    written = _written_pieces(tokenizer.backend, tokenizer.word_prefix)
 
     def rank(number: int) -> tuple[bool, bool, int, bool]:
         text = written[number].strip()
         return text != text.lower(), not (len(text) == 1 and text.isascii()), -used[number], len(text) == 1
 
     pieces = {UNKNOWN_PIECE: tokenizer.ids([UNKNOWN_SYMBOL])[0][-1]}
-    for number in sorted((number for number in ids if written[number].strip().isalnum()), key=rank):
+    for number in sorted(written, key=rank):
         if len(pieces) < limit:
             text = written[number].lower()
             pieces.setdefault(text.strip() if text[0].isspace() else CONTINUATION + text.strip(), number)
     return pieces
+
+
+@lru_cache(2)
+def _written_pieces(backend: Any, word_prefix: str) -> dict[int, str]:
+    """Decodes each piece of letters or digits after another word, where a space shows whether it starts a word."""
+    before, added = backend.encode(word_prefix + "a", add_special_tokens=False).ids, backend.get_added_tokens_decoder()
+    ids = [number for number in sorted(backend.get_vocab().values()) if number not in added]
+    lead, texts = len(backend.decode(before)), backend.decode_batch([[*before, number] for number in ids])
+    return {number: text[lead:] for number, text in zip(ids, texts, strict=True) if text[lead:].strip().isalnum()}

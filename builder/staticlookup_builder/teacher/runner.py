@@ -6,15 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
 from staticlookup._files.progress import progress_bar
 from staticlookup._maths.linalg import Array
 from staticlookup_builder.runtime.pool import WorkerPool
 from staticlookup_builder.runtime.processes import read_ahead
 from staticlookup_builder.runtime.work import Tensors, WorkFolder, digest
 from staticlookup_builder.teacher.encoder import Encoder
-from staticlookup_builder.teacher.shard import Accumulator, Disambiguator, Job, RowStatistics, run_shard
+from staticlookup_builder.teacher.shard import Disambiguator, Job, RowStatistics, merge, run_shard
 
 # In characters: a minute or two of work on two cores, and a second or two on a GPU.
 SHARD_SIZES = {"cpu": 1_000_000, "cuda": 4_000_000, "mps": 2_000_000}
@@ -33,33 +31,17 @@ def run_job(
     disambiguator: Disambiguator | None = None,
     pool: WorkerPool | None = None,
 ) -> Outcome:
-    """The whole job. A task of an array does its own share first, then what nobody else has begun, then waits."""
-    shards = _Shards(job, encoder, work, disambiguator, pool)
+    """A task of an array does its own share first, then what nobody else has begun, and then waits for the rest."""
+    shards = Shards(job, encoder, work, disambiguator, pool)
     shards.make(shards.own + shards.others)
-
-    total = Accumulator(job.rows, encoder.width, job.aggregation)
-    kept, senses = np.zeros((len(job.kept), encoder.width), np.float16), np.zeros(len(job.ambiguous), np.int64)
     # Always in shard order, so that a build rounds alike whoever made its shards, and when.
-    for number, shard in enumerate(shards.all):
-        result = shards.result(number)
-        total.add(result["rows"], result["values"], result["counts"])
-        kept[shard.kept], senses[shard.ambiguous] = result["kept"], result["senses"]
+    total, kept, senses = merge(job, ((shard, shards.result(i)) for i, shard in enumerate(shards.all)), encoder)
     return Outcome(total.finish(), kept, senses)
 
 
-def run_share(
-    job: Job,
-    encoder: Encoder,
-    work: WorkFolder,
-    disambiguator: Disambiguator | None = None,
-    pool: WorkerPool | None = None,
-) -> None:
-    """Only the shards that fall to this task of an array."""
-    shards = _Shards(job, encoder, work, disambiguator, pool)
-    shards.make(shards.own)
+class Shards:
+    """A job's shards in the work folder. Those in `own` fall to this task of an array."""
 
-
-class _Shards:
     def __init__(
         self, job: Job, encoder: Encoder, work: WorkFolder, disambiguator: Disambiguator | None, pool: WorkerPool | None
     ) -> None:
@@ -107,7 +89,7 @@ class _Shards:
             bar.update(bar.total - bar.n)
 
     def result(self, number: int) -> Tensors:
-        """Made now if it is damaged, or if the task that was making it has died."""
+        """Makes it now if it is damaged, or if the task that was making it has died."""
         return self._work.cached(self._names[number], lambda: dict(self._encoded([number], int))[number])
 
     def _encoded(self, numbers: Iterable[int], advance: Callable[[int], object]) -> Iterator[tuple[int, Tensors]]:
@@ -120,9 +102,5 @@ class _Shards:
         # The next shard is tokenised while the model runs this one.
         tokenised = ((number, part, self._encoder.tokenise(part.spans)) for number, part in parts)
         for number, part, batches in read_ahead(tokenised, 1):
-            report = partial(_advance_by_share, advance, part.size)
-            yield number, self._run(part, batches=batches, advance=report)
-
-
-def _advance_by_share(advance: Callable[[int], object], size: int, share: float) -> None:
-    advance(int(share * size))
+            size = part.size
+            yield number, self._run(part, batches=batches, advance=lambda share, size=size: advance(int(share * size)))

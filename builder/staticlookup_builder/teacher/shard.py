@@ -1,6 +1,6 @@
 """A job for the model, its shards, and the pure function from a shard to statistics of rows that merge exactly."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
@@ -14,14 +14,13 @@ from staticlookup._maths.linalg import Array, Floats
 from staticlookup_builder.recipe import Aggregation
 from staticlookup_builder.runtime.devices import is_out_of_memory
 from staticlookup_builder.runtime.ragged import Ragged, pack_lines, ranks
+from staticlookup_builder.runtime.work import Tensors
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.tokenizer import Batch, Spans
 
-_COMBINE = {"mean": np.add, "min": np.minimum, "max": np.maximum}
-
 NO_SENSE = -1
+_COMBINE = {"mean": np.add, "min": np.minimum, "max": np.maximum}
 _PAIRS_AT_ONCE = 16_384
-
 _LARGEST_HALF = torch.finfo(torch.float16).max
 
 
@@ -59,7 +58,7 @@ class Accumulator:
 def regroup(
     rows: RowStatistics, members: Array, groups: Array, count: int, aggregation: Aggregation = "mean"
 ) -> RowStatistics:
-    """Rows as if the vectors behind each of `members` had counted towards its group."""
+    """Makes rows as if the vectors behind each of `members` had counted towards its group."""
     present = rows.counts[members] > 0
     order = np.argsort(groups[present], kind="stable")
     members, groups = members[present][order], groups[present][order]
@@ -82,7 +81,7 @@ class Anchors(NamedTuple):
 
 
 def assign_senses(occurrences: Tensor, groups: Array, candidates: Ragged, anchors: Anchors) -> Array:
-    """The sense of each occurrence, among `candidates` of its group; NO_SENSE where none is likely enough."""
+    """Gives each occurrence a sense among the `candidates` of its group, or NO_SENSE if none is likely enough."""
     owners, senses = candidates.expand(groups)
     needed, rows = np.unique(senses, return_inverse=True)
     device = occurrences.device
@@ -134,27 +133,18 @@ class Job:
 
     @property
     def size(self) -> int:
-        """A measure of the work that needs no tokenising: characters, and a few more for each text's special tokens."""
-        return sum(map(len, self.spans.texts)) + 8 * len(self.spans.texts)
+        return int(self.spans.sizes.sum())
 
     @property
     def identity(self) -> list[object]:
         spans = self.spans
-        arrays = [
-            spans.text,
-            spans.start,
-            spans.end,
-            self.link_span,
-            self.link_row,
-            self.kept,
-            self.ambiguous,
-            self.groups,
-        ]
-        return [pack_lines(spans.texts), spans.framing, self.aggregation, self.first_sense_row, *arrays]
+        places = spans.text, spans.start, spans.end
+        links = self.link_span, self.link_row, self.kept, self.ambiguous, self.groups
+        return [pack_lines(spans.texts), spans.framing, self.aggregation, self.first_sense_row, *places, *links]
 
     def shards(self, size: int) -> Iterator["Shard"]:
-        """Fixed by the job alone, whoever runs them: with int8 a vector depends a little on its batch."""
-        sizes = np.array([len(text) + 8 for text in self.spans.texts], np.int64)
+        """The job alone fixes them, whoever runs them, since with int8 a vector depends a little on its batch."""
+        sizes = self.spans.sizes
         order = np.argsort(sizes, kind="stable")
         shard_of_text = np.empty(len(sizes), np.int64)
         shard_of_text[order] = np.cumsum(sizes[order]) // size
@@ -199,8 +189,8 @@ def run_shard(
     disambiguator: Disambiguator | None = None,
     batches: list[Batch] | None = None,
     advance: Callable[[float], object] = float,
-) -> dict[str, Array]:
-    """`rows`, with their `values` (sums, minima or maxima) and `counts`; `kept` in float16; the `senses` given."""
+) -> Tensors:
+    """Gives `rows` with their `values` (sums, minima or maxima) and `counts`, `kept` in float16, and `senses`."""
     try:
         return _at_once(job, encoder, disambiguator, batches, advance)
     except RuntimeError as error:
@@ -208,8 +198,9 @@ def run_shard(
             raise
     if len(halves := list(job.shards(job.size // 2 + 1))) == 1:
         raise encoder.no_room()
-    parts = [(part, run_shard(part.job, encoder, disambiguator)) for part in halves]
-    return _merged(job, parts, encoder.width)
+    total, kept, senses = merge(job, ((part, run_shard(part.job, encoder, disambiguator)) for part in halves), encoder)
+    rows = np.flatnonzero(total.counts)
+    return {"rows": rows, "values": total.values[rows], "counts": total.counts[rows], "kept": kept, "senses": senses}
 
 
 def _at_once(
@@ -218,7 +209,7 @@ def _at_once(
     disambiguator: Disambiguator | None,
     batches: list[Batch] | None,
     advance: Callable[[float], object],
-) -> dict[str, Array]:
+) -> Tensors:
     vectors, found = encoder.encode(job.spans, batches, advance)
     senses = np.full(len(job.ambiguous), NO_SENSE)
     if disambiguator and len(job.ambiguous):
@@ -251,11 +242,11 @@ def _at_once(
     }
 
 
-def _merged(job: Job, parts: list[tuple[Shard, dict[str, Array]]], width: int) -> dict[str, Array]:
-    rows = np.unique(np.concatenate([result["rows"] for _, result in parts]))
-    total = Accumulator(len(rows), width, job.aggregation)
-    kept, senses = np.zeros((len(job.kept), width), np.float16), np.full(len(job.ambiguous), NO_SENSE)
-    for part, result in parts:
-        total.add(np.searchsorted(rows, result["rows"]), result["values"], result["counts"])
-        kept[part.kept], senses[part.ambiguous] = result["kept"], result["senses"]
-    return {"rows": rows, "values": total.values, "counts": total.counts, "kept": kept, "senses": senses}
+def merge(job: Job, results: Iterable[tuple[Shard, Tensors]], encoder: Encoder) -> tuple[Accumulator, Array, Array]:
+    """Adds up the rows of a job's shards, and puts their kept vectors and senses in the job's order."""
+    total = Accumulator(job.rows, encoder.width, job.aggregation)
+    kept, senses = np.zeros((len(job.kept), encoder.width), np.float16), np.full(len(job.ambiguous), NO_SENSE)
+    for shard, result in results:
+        total.add(result["rows"], result["values"], result["counts"])
+        kept[shard.kept], senses[shard.ambiguous] = result["kept"], result["senses"]
+    return total, kept, senses

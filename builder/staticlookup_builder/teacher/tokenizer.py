@@ -23,8 +23,6 @@ _E5 = re.compile(r"(.*/)?(multilingual-)?e5-(small|base|large)(-v2|-unsupervised
 _FOR_SIMILARITY = ("sts", "similarity", "sentence_similarity")
 _FOR_DOCUMENTS = ("document", "passage", "corpus")
 
-SettingsFile = Callable[[str], Any]
-
 _PROBE = "the bank closed, unhappily"
 # So rare a symbol is the unknown token, or a few lone bytes where the tokenizer has none.
 UNKNOWN_SYMBOL = "\u2bd1"
@@ -48,8 +46,17 @@ class Spans:
         text, start, end = np.array(spans, np.int64).reshape(-1, 3).T
         return Spans(texts, text, start, end, framing)
 
+    @staticmethod
+    def whole(texts: Sequence[str]) -> "Spans":
+        return Spans.of(texts, [(i, WHOLE, WHOLE) for i in range(len(texts))])
+
+    @property
+    def sizes(self) -> Array:
+        """Measures each text's work with no tokenising: its characters, and a few more for its special tokens."""
+        return np.fromiter(map(len, self.texts), np.int64, len(self.texts)) + 8
+
     def select(self, chosen: Array) -> "Spans":
-        """Some of the spans, with only the texts that they need."""
+        """Gives some of the spans, with only the texts that they need."""
         used, text = np.unique(self.text[chosen], return_inverse=True)
         texts = [self.texts[i] for i in used.tolist()]
         return replace(self, texts=texts, text=text, start=self.start[chosen], end=self.end[chosen])
@@ -66,7 +73,7 @@ class Reading(NamedTuple):
 PLAIN = Reading()
 
 
-def own_prompt(settings_file: SettingsFile, name: str) -> str:
+def own_prompt(settings_file: Callable[[str], Any], name: str) -> str:
     """The model's default prompt, or the one for similarity, or that for queries if it never reads bare text."""
     settings = settings_file("config_sentence_transformers.json")
     prompts = {key.lower(): str(text) for key, text in (settings.get("prompts") or {}).items() if text}
@@ -76,8 +83,8 @@ def own_prompt(settings_file: SettingsFile, name: str) -> str:
     return next((prompts[key] for key in wanted if key in prompts), "query: " if _E5.fullmatch(name) else "")
 
 
-def own_text_pooling(settings_file: SettingsFile) -> TextPooling:
-    """The mean stands in for the rare poolings that are not offered, such as the maximum."""
+def own_text_pooling(settings_file: Callable[[str], Any]) -> TextPooling:
+    """The mean stands in for the rare poolings that are not supported, such as the maximum."""
     folders = [module["path"] for module in settings_file("modules.json") if module["type"].endswith(".Pooling")]
     settings = settings_file(f"{folders[0]}/config.json") if folders else {}
     mode = settings.get("pooling_mode")  # newer releases name one mode, and older ones have a flag for each
@@ -109,9 +116,6 @@ class Tokenizer:
         self.backend = backend
         self.longest = longest
         self._padding = padding
-        backend.no_padding()
-        backend.no_truncation()
-        backend.encode_special_tokens = True  # '[SEP]' in a corpus is text
         probe = backend.encode(_PROBE)
         real = [i for i, special in enumerate(probe.special_tokens_mask) if not special]
         self._prefix, self._suffix = probe.ids[: real[0]], probe.ids[real[-1] + 1 :]

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from staticlookup import InputError
-from staticlookup_builder.release import downloads, vocabulary
+from staticlookup_builder.release import fetch, vocabulary
 
 YAML = b"""
 00000001-n: {ili: i1, members: [cat], definition: [a feline]}
@@ -40,17 +40,17 @@ def address(monkeypatch):
 
 
 def test_only_the_added_synsets_are_taken(address, tmp_path):
-    path = downloads.fetch_new_senses(
-        tmp_path, downloads.Download("new.tsv", address, hashlib.sha256(TEXT).hexdigest())
+    path = fetch.fetch_new_senses(
+        tmp_path, fetch.Download("new.tsv", address, hashlib.sha256(TEXT).hexdigest())
     )
     assert path.read_bytes() == TEXT
     assert vocabulary.read_new_senses(path)["selfie"] == ["a photograph of oneself"]
 
 
 @pytest.mark.parametrize(
-    "fetch", [downloads.Download.fetch, lambda download, folder: downloads.fetch_new_senses(folder, download)]
+    "get", [fetch.Download.fetch, lambda download, folder: fetch.fetch_new_senses(folder, download)]
 )
-def test_other_contents_are_refused_and_not_kept(address, tmp_path, fetch):
+def test_other_contents_are_refused_and_not_kept(address, tmp_path, get):
     with pytest.raises(InputError, match="not match"):
-        fetch(downloads.Download("new.tsv", address, "0" * 64), tmp_path)
+        get(fetch.Download("new.tsv", address, "0" * 64), tmp_path)
     assert not list(tmp_path.iterdir())

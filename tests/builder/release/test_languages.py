@@ -5,7 +5,7 @@ import tarfile
 import pytest
 
 from staticlookup import InputError
-from staticlookup_builder.release.downloads import Download
+from staticlookup_builder.release.fetch import Download
 from staticlookup_builder.release.languages import gather
 
 ROWS = b"02084071-n\tspa:lemma\tperro\n"
