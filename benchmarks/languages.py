@@ -16,13 +16,14 @@ import wordfreq
 
 import staticlookup
 from staticlookup._maths.linalg import unit
+from staticlookup._maths.statistics import Statistic
 from staticlookup._search.exact import nearest_rows
 from staticlookup._sources.opening import installed_languages
 from staticlookup._table import lexicon_of, stored_of
 from staticlookup._text.tokens import has_word
 from staticlookup.evaluate import _datasets, evaluate
 from staticlookup.evaluate._tasks.catalogue import load_task
-from staticlookup.evaluate._tasks.pairs import score_pairs
+from staticlookup.evaluate._tasks.pairs import word_numbers
 
 DICTIONARIES = {"es": _datasets.ENGLISH_SPANISH, "fr": _datasets.ENGLISH_FRENCH, "de": _datasets.ENGLISH_GERMAN}
 COMMONEST = 20_000
@@ -54,8 +55,11 @@ def similarity(table, place, _):
         synsets = {word: synsets_of(language, word) for word in words}
         listed = np.array([bool(synsets[first] and synsets[second]) for first, second in pairs.word_pairs])
         apart = np.array([synsets[first].isdisjoint(synsets[second]) for first, second in pairs.word_pairs])
-        parts = map(pairs.select, (listed, ~listed, apart))
-        scores = (f"{score_pairs(part, words, vectors)[0][0]:.3f} ({len(part):,})" for part in parts)
+        cosines = np.vecdot(*unit(vectors)[word_numbers(pairs).T])
+        scores = (
+            f"{Statistic.spearman(cosines[part], pairs.ratings[part]).score:.3f} ({part.sum():,})"
+            for part in (listed, ~listed, apart)
+        )
         row(code, result.score, f"{result.low:.3f} to {result.high:.3f}", *scores)
 
 

@@ -6,11 +6,12 @@ correlate at 0.5. Each study draws new objects, and is scored by resampling pair
 
 import argparse
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from staticlookup._maths.linalg import Array
-from staticlookup._maths.statistics import estimate, spearman_statistic
+from staticlookup._maths.statistics import Statistic
 
 CORRELATION = 0.5
 TRUTH = 6 / np.pi * np.arcsin(CORRELATION / 2)  # Spearman's, of two normal variables
@@ -35,8 +36,8 @@ def coverage(ends: Array, effect: float, studies: int) -> tuple[float, float]:
     for _ in range(studies):
         effects = effect * random.normal(size=(ends.max() + 1, 2))
         cosines, other = (effects[ends].sum(axis=1) + random.normal(size=(len(ends), 2))).T
-        statistic = spearman_statistic(cosines, CORRELATION * cosines + np.sqrt(1 - CORRELATION**2) * other)
-        intervals = estimate(statistic, len(ends)), estimate(statistic, len(ends), ends)
+        statistic = Statistic.spearman(cosines, CORRELATION * cosines + np.sqrt(1 - CORRELATION**2) * other)
+        intervals = statistic.estimate(), replace(statistic, ends=ends).estimate()
         held.append([low <= TRUTH <= high for _, low, high in intervals])
     by_pairs, by_objects = np.mean(held, axis=0)
     return by_pairs, by_objects

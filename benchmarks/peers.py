@@ -17,7 +17,7 @@ from peers_models import PEERS, Encode, Peer
 from peers_picture import draw
 
 from staticlookup._maths.linalg import unit
-from staticlookup._maths.statistics import spearman_interval
+from staticlookup._maths.statistics import Statistic
 from staticlookup._store.data import Part, TableData
 from staticlookup._store.write import write_table
 from staticlookup.evaluate import evaluate
@@ -59,7 +59,7 @@ def score_sentences(encode: Encode) -> dict:
     pairs = load_task("stsb")
     first, second = (unit(encode(list(side))) for side in (pairs.first, pairs.second))
     scored = first.any(axis=1) & second.any(axis=1)
-    estimate = spearman_interval(np.vecdot(first, second)[scored], pairs.ratings[scored])
+    estimate = Statistic.spearman(np.vecdot(first, second)[scored], pairs.ratings[scored]).estimate()
     return {"task": "stsb", "level": "word", **estimate._asdict(), "scored": int(scored.sum()), "total": len(pairs)}
 
 

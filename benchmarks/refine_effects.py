@@ -17,7 +17,7 @@ import staticlookup
 from staticlookup._lookup.lexicon import Lexicon
 from staticlookup._maths.linalg import unit
 from staticlookup._maths.rsa import rsa
-from staticlookup._maths.statistics import spearman
+from staticlookup._maths.statistics import Statistic
 from staticlookup._sources.opening import open_stored
 from staticlookup._store.data import TableData
 from staticlookup._store.write import write_table
@@ -58,7 +58,9 @@ def pair_scores(data: TableData, names: list[str]) -> list[float]:
     find, scores = Lexicon(words.keys).find, []
     for pairs in map(task, names):
         rows, known, _ = find_pairs(zip(pairs.first, pairs.second, strict=True), find, find)
-        scores.append(spearman(RatedPairs(rows, pairs.ratings[known]).cosines(words.matrix), pairs.ratings[known]))
+        scores.append(
+            Statistic.spearman(RatedPairs(rows, pairs.ratings[known]).cosines(words.matrix), pairs.ratings[known]).score
+        )
     return scores
 
 
@@ -67,7 +69,7 @@ def sts_score(data: TableData) -> float:
     with tempfile.TemporaryDirectory() as folder:
         write_table(Path(folder, "table"), TableData(parts, data.about))
         table = staticlookup.load(Path(folder, "table"))
-        return spearman(np.vecdot(table.encode(pairs.first), table.encode(pairs.second)), pairs.ratings)
+        return Statistic.spearman(np.vecdot(table.encode(pairs.first), table.encode(pairs.second)), pairs.ratings).score
 
 
 def things_score(data: TableData) -> float | None:

@@ -20,7 +20,7 @@ from staticlookup._maths.rsa import (
     jackknife,
     upper_triangle,
 )
-from staticlookup._maths.statistics import Estimate, estimate, spearman_statistic
+from staticlookup._maths.statistics import Estimate, Statistic
 
 _WIDTH = 10
 
@@ -108,8 +108,8 @@ def interval(study: Study, count: int) -> Estimate:
 
 def plain_bootstrap(study: Study, count: int) -> Estimate:
     first, second = np.triu_indices(count, 1)
-    over_pairs = spearman_statistic(study.model, study.people[0])
-    return estimate(lambda weights: over_pairs(weights[:, first] * weights[:, second]), count)
+    over_pairs = Statistic.spearman(study.model, study.people[0]).weighted
+    return Statistic(lambda weights: over_pairs(weights[:, first] * weights[:, second]), count).estimate()
 
 
 def truth(design: Design, studies: int = 200, count: int = 300) -> float:

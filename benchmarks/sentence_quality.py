@@ -14,7 +14,6 @@ import numpy as np
 from peers_models import Encode, wordllama
 
 from staticlookup._maths.linalg import unit
-from staticlookup._maths.statistics import estimate, paired_test
 from staticlookup._table import stored_of
 from staticlookup.evaluate._evaluated_table import EvaluatedTable, FoundRows, Settings
 from staticlookup.evaluate._results import Measure
@@ -49,10 +48,8 @@ def open_peers(model2vec_name: str):
 
 def cell(measure: Measure, first: Measure) -> str:
     items = np.flatnonzero(measure.scored)
-    score, low, high = estimate(measure.statistic(items), len(items))
-    differs = (
-        measure is not first and paired_test(first.statistic(items), measure.statistic(items), len(items))[1] < 0.05
-    )
+    score, low, high = measure.statistic(items).estimate()
+    differs = measure is not first and first.statistic(items).paired_test(measure.statistic(items))[1] < 0.05
     return f"{score:.3f}{'*' if differs else ''} ({low:.3f} to {high:.3f})"
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from reproductions.teacher_uses import Teacher
 from staticlookup._maths.linalg import Array, unit
-from staticlookup._maths.statistics import estimate, mean_statistic
+from staticlookup._maths.statistics import Statistic
 from staticlookup._store.data import Part, TableData
 from staticlookup.evaluate._tasks.senses import Use
 from staticlookup_builder.lexicon.wordnet import find_semcor, read_semcor
@@ -80,7 +80,7 @@ def main() -> None:
     print("| Step | Same sense | Other senses | Same is closer |")
     for label, space in spaces.items():
         rows = closeness(space, tags[is_kept])
-        cells = ("{:.3f} ({:.3f} to {:.3f})".format(*estimate(mean_statistic(column), len(rows))) for column in rows.T)
+        cells = ("{:.3f} ({:.3f} to {:.3f})".format(*Statistic.mean(column).estimate()) for column in rows.T)
         print(f"| {label} | {' | '.join(cells)} |")
     nearest = nearest_senses(isotropic)
     right = np.array(data.parts["senses"].keys)[nearest] == tags[is_kept]

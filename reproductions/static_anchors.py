@@ -14,14 +14,7 @@ import numpy as np
 
 from reproductions.teacher_uses import Teacher
 from staticlookup._maths.linalg import Array, Floats, unit
-from staticlookup._maths.statistics import (
-    Statistic,
-    estimate,
-    mean_statistic,
-    paired_test,
-    spearman_statistic,
-    uncentred_statistic,
-)
+from staticlookup._maths.statistics import Statistic
 from staticlookup._store.data import Part, TableData
 from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup.evaluate._tasks.senses import Use
@@ -68,24 +61,23 @@ class Tasks:
         uses["scws"] = list(map(shortened, uses["scws"]))
         self.vectors = {name: {"vectors": teacher.vectors(name, each)} for name, each in uses.items()}
 
-    def statistics(self, vectors: dict[str, dict[str, Floats]]) -> Iterator[tuple[Statistic, int]]:
-        """In the order of COLUMNS, each with its number of units, which are those of `staticlookup eval`."""
+    def statistics(self, vectors: dict[str, dict[str, Floats]]) -> Iterator[Statistic]:
+        """In the order of COLUMNS, each over the same units as in `staticlookup eval`."""
         rows = {name: unit(vectors[name]["vectors"]) for name in self.vectors}
         cosines = {name: np.vecdot(each[::2], each[1::2]) for name, each in rows.items()}
         ratings = {name: data.pairs.ratings for name, data in self.rated.items()}
 
-        def clustered(name: str, clusters: Array) -> tuple[Statistic, int]:
-            statistic = spearman_statistic(cosines[name], ratings[name])
-            return (lambda weights: statistic(weights[:, clusters])), clusters.max() + 1
+        def clustered(name: str, clusters: Array) -> Statistic:
+            return Statistic.spearman(cosines[name], ratings[name]).clustered(clusters)
 
         def right(name: str, threshold: float) -> Array:
             return (cosines[name] >= threshold) == [case.is_same for case in self.wic[name]]
 
         yield clustered("usim", np.unique(self.rated["usim"].pairs.first, return_inverse=True)[1])
         threshold = max(cosines["wic-train"], key=lambda threshold: right("wic-train", threshold).sum())
-        yield mean_statistic(right("wic", threshold)), len(cosines["wic"])
+        yield Statistic.mean(right("wic", threshold))
         predicted, rated = (each["cosimlex"][1::2] - each["cosimlex"][::2] for each in (cosines, ratings))
-        yield uncentred_statistic(predicted, rated), len(rated)
+        yield Statistic.uncentred(predicted, rated)
         yield clustered("cosimlex", np.arange(len(cosines["cosimlex"])) // 2)
         yield clustered("scws", np.arange(len(cosines["scws"])))
 
@@ -112,10 +104,10 @@ def main() -> None:
     for step in ("", CENTRING, "standardise", *(f"static-anchors:{static}" for static in arguments.static)):
         refined = apply_steps(data, parse_steps([step] if step else []), print)
         found[step] = list(tasks.statistics(refined.extras))
-        row(step or "none", ("{:.3f} ({:.3f} to {:.3f})".format(*estimate(*each)) for each in found[step]))
+        row(step or "none", ("{:.3f} ({:.3f} to {:.3f})".format(*each.estimate()) for each in found[step]))
         for baseline in ("", CENTRING) if step.startswith("static-anchors") else ():
             pairs = zip(found[baseline], found[step], strict=True)
-            tests = (paired_test(old, new, units)[0] for (old, units), (new, _) in pairs)
+            tests = (old.paired_test(new)[0] for old, new in pairs)
             row(f"less {baseline or 'none'}", ("{:+.3f} ({:.3f} to {:.3f})".format(*test) for test in tests))
     for label, scores in PUBLISHED.items():
         row(label, (f"{score:.3f}" for score in scores))

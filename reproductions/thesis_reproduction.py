@@ -12,8 +12,7 @@ import numpy as np
 from reproductions.thesis_causes import cause_of
 from reproductions.thesis_claims import BASE, DEPTHS, GPT2, LARGE, NOT_RUN, SBERT, Claims
 from reproductions.thesis_runs import LOOK_UPS, MODELS, Cell, Lab
-from staticlookup._report.blocks import LinePlot, Series
-from staticlookup._report.plots import plot_svg
+from staticlookup._report.plots import LinePlot
 from staticlookup._text.english import counted
 from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.study.thesis.measures import LEVELS
@@ -95,7 +94,7 @@ def plots(lab, claims, models):
         series = {}
         for name, cell in cells.items():
             scores = [lab.score(cell._replace(layer=layer)) for layer in layers[: DEPTHS[cell.run.model] + 1]]
-            series[name] = Series(*np.array(scores + [(np.nan,) * 3] * (len(layers) - len(scores))).T)
+            series[name] = scores + [(np.nan,) * 3] * (len(layers) - len(scores))
         return LinePlot(title, "layer", measure, list(layers), series)
 
     def named(cells):
@@ -133,7 +132,7 @@ def main():
         runs = sorted({cell.run for claim in results if claim in found for cell in claim.cells if cell.run})
         tables = {"results": list(results_table(sections, found, causes)), "runs": list(runs_table(lab, runs))}
         for name, plot in plots(lab, claims, models):
-            (PAGE.with_name("figures") / f"{name}.svg").write_text(plot_svg(plot), encoding="utf-8")
+            (PAGE.with_name("figures") / f"{name}.svg").write_text(plot.svg(), encoding="utf-8")
     page = PAGE.read_text(encoding="utf-8")
     for name, lines in tables.items():
         page = re.sub(rf"(?s)(<!-- {name} -->\n).*?(<!-- end -->)", "\\1{}\n\\2".format("\n".join(lines)), page)

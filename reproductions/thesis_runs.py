@@ -12,7 +12,7 @@ import numpy as np
 import staticlookup
 from staticlookup._maths.linalg import unit
 from staticlookup._maths.rsa import rsa_bootstrap
-from staticlookup._maths.statistics import Estimate, centred_ranks, mean_statistic, paired_test, spearman_statistic
+from staticlookup._maths.statistics import Estimate, Statistic, centred_ranks
 from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.recipe import load_recipe
@@ -22,7 +22,7 @@ from staticlookup_builder.study.passes import set_up
 from staticlookup_builder.study.ratings import open_ratings
 from staticlookup_builder.study.thesis import measures, vectors
 from staticlookup_builder.study.thesis.contexts import compared_objects
-from staticlookup_builder.study.thesis.measures import LEVELS, Measured, Rows
+from staticlookup_builder.study.thesis.measures import LEVELS, ItemVectors
 from staticlookup_builder.teacher.backends import Backend
 from staticlookup_builder.train.pairs import Items, RatedPairs
 from staticlookup_builder.train.siamese import Training, fit_siamese
@@ -83,14 +83,14 @@ class Cell(NamedTuple):
 class Lab:
     def __init__(self, corpus, word2vec, device, work):
         self.things, self.word2vec = load_task("things-rsa"), word2vec and staticlookup.load(word2vec)
-        self.pairs = {rated.task.name: rated for rated in open_ratings(["simlex", "ws353"])}
+        self.pairs = {rated.name: rated for rated in open_ratings(["simlex", "ws353"])}
         self._corpus, self._device, self._work = corpus, device, work
         self.means = lru_cache(2)(self._means)
 
     def score(self, cell):
         if cell.task in ("C1", "C2", "R2", "C3"):
             return self._kept(self._dimensions, cell._replace(task="dimensions"))[cell.task]
-        return self._kept(lambda cell: {"score": self._measure(cell, self._rows(cell)).estimate}, cell)["score"]
+        return self._kept(lambda cell: {"score": self._measure(cell, self._rows(cell)).estimate()}, cell)["score"]
 
     def difference(self, first, second):
         """`second` less `first`, on the items that both cover."""
@@ -99,7 +99,7 @@ class Lab:
             rows = list(map(self._rows, cells))
             both = rows[0].found & rows[1].found
             one, other = (self._measure(cell, own.among(both)) for cell, own in zip(cells, rows, strict=True))
-            return {"difference": paired_test(one.statistic, other.statistic, one.cases)[0]}
+            return {"difference": one.paired_test(other)[0]}
 
         return self._kept(paired, first, second)["difference"]
 
@@ -152,7 +152,7 @@ class Lab:
         rated = self.pairs.get(cell.task)
         if cell.run is None:
             found = self.word2vec.lookup_batch(rated.words if rated else self.things.words, correct=False)
-            rows = Rows(found.vectors, np.array(found.how) == "exact")
+            rows = ItemVectors(found.vectors, np.array(found.how) == "exact")
         elif cell.variant in LEVELS:
             rows = self.means(cell.run).level_rows(cell.variant, cell.layer)
         else:
@@ -163,7 +163,7 @@ class Lab:
             rows = means.rows(wanted, cell.layer, cell.contexts or None)
             if cell.variant == "second context":
                 two = means.rows(wanted, cell.layer, 2)
-                rows = Rows(2 * two.vectors - rows.vectors, rows.found)
+                rows = ItemVectors(2 * two.vectors - rows.vectors, rows.found)
         if cell.variant == "word2vec's objects":
             return rows.among(self._rows(Cell(None, cell.task)).found)
         return measures.all_but_the_top(rows) if cell.variant == "all-but-the-top" else rows
@@ -174,10 +174,10 @@ class Lab:
             cases = np.flatnonzero(rated.of_cases(rows.found))
             cosines = partial(_cosines, rated, cases)
             if cell.variant == "mean cosine":
-                return Measured(mean_statistic(cosines(rows)), len(cases))
+                return Statistic.mean(cosines(rows))
             if cell.beside is not None:
                 other = cosines(self._rows(cell._replace(layer=cell.beside)))
-                return Measured(spearman_statistic(other, cosines(rows)), len(cases))
+                return Statistic.spearman(other, cosines(rows))
             return measures.score_pairs(rated, rows)
         if cell.task in RETRAINING:
             return self._retrained(rows, RETRAINING[cell.task])
@@ -188,13 +188,13 @@ class Lab:
         if cell.beside is not None:
             chosen = rows.found & compared_objects(things)
             one, other = (unit(each.vectors[chosen]) for each in (rows, self._rows(cell._replace(layer=cell.beside))))
-            return Measured(rsa_bootstrap(one @ one.T, other @ other.T), len(one))
+            return rsa_bootstrap(one @ one.T, other @ other.T)
         scores = {"things": measures.score_rsa, "reweighted": measures.score_reweighted}
         return (scores | {"categories": measures.score_categories})[cell.task](things, rows)
 
     def _dimensions(self, cell):
         return {
-            name: found.estimate for name, found in measures.score_dimensions(self.things, self._rows(cell)).items()
+            name: found.estimate() for name, found in measures.score_dimensions(self.things, self._rows(cell)).items()
         }
 
     def _worst_pairs(self, cell, rows):
@@ -209,15 +209,15 @@ class Lab:
         else:
             ends = np.array([[things.words.index(word) for word in pair.split("-")] for pair in listed])
             ends = ends[rows.found[ends].all(axis=1)]
-        return Measured(mean_statistic(cosines[*ends.T]), len(ends))
+        return Statistic.mean(cosines[*ends.T])
 
     def _rarer_less_commoner(self, rows):
         """RSA within the rarer half of the objects, less that within the commoner."""
         frequency, chosen = self.things.frequencies, rows.found & compared_objects(self.things)
         is_rare = frequency < np.median(frequency[chosen])
-        rarer, commoner = (measures.score_rsa(self.things, rows.among(half)).statistic for half in (is_rare, ~is_rare))
+        rarer, commoner = (measures.score_rsa(self.things, rows.among(half)).weighted for half in (is_rare, ~is_rare))
         is_rare = is_rare[chosen]
-        return Measured(lambda weights: rarer(weights[:, is_rare]) - commoner(weights[:, ~is_rare]), len(is_rare))
+        return Statistic(lambda weights: rarer(weights[:, is_rare]) - commoner(weights[:, ~is_rare]), len(is_rare))
 
     def _retrained(self, rows, training):
         """Section 5.4. Of the objects that are no homonyms, 28% train, 12% stop the training and 60% test it."""
@@ -231,7 +231,7 @@ class Lab:
 
         items = Items(rows.vectors, rows.vectors, np.arange(len(rows.vectors) + 1))
         retrained = fit_siamese(items, pairs(train), pairs(stop), training).function(rows.vectors)
-        return measures.score_rsa(self.things, Rows(retrained, rows.found), np.isin(np.arange(len(retrained)), test))
+        return self.things.bootstrap_rsa(retrained, np.sort(test))
 
 
 def _cosines(rated, cases, rows):

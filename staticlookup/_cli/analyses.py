@@ -138,7 +138,7 @@ def predict(
 ) -> None:
     """Predict norms, such as concreteness, for every word, and test that on rated words that are held out."""
     from staticlookup import analysis
-    from staticlookup._report.blocks import Grid, terminal_lines
+    from staticlookup._report.page import Grid
 
     check_outputs(analysis.Prediction._files(out), [norms, words], [table, language], overwrite)
     file = analysis.File(
@@ -156,9 +156,7 @@ def predict(
     if not as_json:
         tested = [each for each in result.norms if each.score == each.score] or result.norms
         rows = [list(vars(each).values()) for each in tested[:_NORMS_SHOWN]]
-        lines = list(
-            terminal_lines(Grid("", ["norm", "rated", "held-out r", "low", "high", "Spearman", "error"], rows))
-        )
+        lines = list(Grid(["norm", "rated", "held-out r", "low", "high", "Spearman", "error"], rows).lines())
         if len(result.norms) > 1:
             more = "; --json lists all" if len(rows) < len(result.norms) else ""
             lines.append(f"mean held-out r of {len(tested):,}: {result.score:z.3f}{more}")

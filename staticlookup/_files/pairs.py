@@ -134,7 +134,7 @@ class Pairs:
 
     def select(self, wanted: Sequence[bool] | Array) -> "Pairs":
         kept = np.flatnonzero(wanted).tolist()
-        first, second, pos = ([column[i] for i in kept] for column in (self.first, self.second, self.pos))
+        first, second, pos = ([each[i] for i in kept] if each else [] for each in (self.first, self.second, self.pos))
         return Pairs(first, second, self.ratings[kept], pos, self.notes)
 
     def without(self, *others: "Pairs") -> "Pairs":

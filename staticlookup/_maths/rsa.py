@@ -15,7 +15,7 @@ import numpy as np
 
 from staticlookup._errors import InputError
 from staticlookup._maths.linalg import Array, Floats, blocks, fit_spectrum, unit
-from staticlookup._maths.statistics import Estimate, Statistic, spearman, spearman_statistic
+from staticlookup._maths.statistics import Estimate, Statistic
 
 _FEWEST_OBJECTS = 4
 _RERANKED_UP_TO = 100
@@ -31,7 +31,7 @@ def upper_triangle(matrix: Array) -> Array:
 
 def rsa(model: Array, human: Array) -> float:
     """Spearman's correlation of two similarity matrices over their distinct pairs."""
-    return spearman(upper_triangle(model), upper_triangle(human))
+    return Statistic.spearman(upper_triangle(model), upper_triangle(human)).score
 
 
 class Agreement(NamedTuple):
@@ -196,23 +196,23 @@ class RsaJackknife:
     """Spearman's correlation of two square similarity matrices, with the jackknife's interval and paired test."""
 
     def __init__(self, model: Array, human: Array) -> None:
-        self._objects = len(model)
+        self.items = len(model)
         self._agreement = _agreement(*(Partialled(upper_triangle(each), [], True) for each in (model, human)), [])
 
     def estimate(self) -> Estimate:
         if not self._has_interval(self._agreement):
             return Estimate(self._agreement.score, np.nan, np.nan)
-        return correlation_interval(jackknife([self._agreement], self._objects))
+        return correlation_interval(jackknife([self._agreement], self.items))
 
     def paired_test(self, second: "RsaJackknife") -> tuple[Estimate, float]:
         """`second` less this one, over the same objects."""
         gap = second._agreement.less(self._agreement)
         if not self._has_interval(gap):
             return Estimate(gap.score, np.nan, np.nan), np.nan
-        return difference_test(jackknife([gap], self._objects))
+        return difference_test(jackknife([gap], self.items))
 
     def _has_interval(self, agreement: Agreement) -> bool:
-        return self._objects >= _FEWEST_OBJECTS and not np.isnan(agreement.score)
+        return self.items >= _FEWEST_OBJECTS and not np.isnan(agreement.score)
 
 
 def permutation_p(model: Array, people: Array, controls: Array, ranked: bool, permutations: int, seed: int) -> float:
@@ -260,10 +260,10 @@ def _left_of(matrix: Array, controls: Array, ranked: bool) -> Array:
 def rsa_bootstrap(model: Array, human: Array) -> Statistic:
     """The RSA of two square matrices as a function of how often each object was drawn."""
     if len(model) > _RERANKED_UP_TO:
-        return pair_mean_statistic(rsa_contributions(model, human))
+        return Statistic.pair_mean(rsa_contributions(model, human))
     first, second = np.triu_indices(len(model), 1)
-    over_pairs = spearman_statistic(model[first, second], human[first, second])
-    return lambda weights: over_pairs(weights[:, first] * weights[:, second])
+    over_pairs = Statistic.spearman(model[first, second], human[first, second]).weighted
+    return Statistic(lambda weights: over_pairs(weights[:, first] * weights[:, second]), len(model))
 
 
 def rsa_contributions(model: Array, human: Array) -> Array:
@@ -278,19 +278,6 @@ def rsa_contributions(model: Array, human: Array) -> Array:
     else:
         contributions[~np.tri(len(model), dtype=bool)] = np.nan
     return contributions
-
-
-def pair_mean_statistic(contributions: Array) -> Statistic:
-    """The mean of an upper triangle, given weights for the objects."""
-    count = len(contributions)
-    mean = contributions.sum() / (count * (count - 1) / 2) if count > 1 else np.nan
-    deviations = np.triu(contributions - mean, 1).astype(np.float32)
-
-    def statistic(weights: Array) -> Array:
-        pairs = (weights.sum(axis=1) ** 2 - (weights**2).sum(axis=1)) / 2
-        return np.asarray(mean + np.vecdot(weights.astype(np.float32) @ deviations, weights) / pairs).clip(-1, 1)
-
-    return statistic
 
 
 def cosine_matrix(vectors: Floats, power: float | None = None) -> Floats:

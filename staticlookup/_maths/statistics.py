@@ -1,6 +1,7 @@
 """Scores as functions of item weights, so that one bootstrap (Efron 1979) serves every task."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -12,9 +13,6 @@ _BLOCK_VALUES = 1 << 18
 # In the limit it is 3, but with a few dozen objects that holds the truth only 92 times in 100.
 _TIMES_COUNTED = 2.5
 
-# Takes how often each item was drawn, one resample to a row, and gives a score to a row.
-Statistic = Callable[[Array], Array]
-
 
 class Estimate(NamedTuple):
     """A score and its 95% interval. Where the items do not define one, it is NaN."""
@@ -24,47 +22,101 @@ class Estimate(NamedTuple):
     high: float
 
 
-class Unresampled(Protocol):
-    """A score that has an interval and a test of its own, as RSA has the jackknife."""
+class Score(Protocol):
+    """A score of `items` things, with an interval and a test: by the bootstrap, or for RSA by the jackknife."""
+
+    @property
+    def items(self) -> int: ...
 
     def estimate(self) -> Estimate: ...
 
     def paired_test(self, second: Any) -> tuple[Estimate, float]: ...
 
 
-Score = Statistic | Unresampled
+@dataclass(frozen=True)
+class Statistic:
+    """`weighted` takes how often each item was drawn, one resample to a row, and gives a score to a row.
+
+    `ends` is for items that are pairs and may share objects: it numbers the two objects of each, a pair to a row.
+    """
+
+    weighted: Callable[[Array], Array]
+    items: int
+    ends: Array | None = None
+
+    @classmethod
+    def mean(cls, values: Array, sizes: Array | None = None) -> "Statistic":
+        """With `sizes`, each value is the sum over a cluster of that many."""
+        return cls(
+            lambda weights: weights @ values / (weights.sum(axis=1) if sizes is None else weights @ sizes), len(values)
+        )
+
+    @classmethod
+    def pair_mean(cls, contributions: Array) -> "Statistic":
+        """The mean of an upper triangle of correlations, whose items are the objects."""
+        count = len(contributions)
+        mean = contributions.sum() / (count * (count - 1) / 2) if count > 1 else np.nan
+        deviations = np.triu(contributions - mean, 1).astype(np.float32)
+
+        def weighted(weights: Array) -> Array:
+            pairs = (weights.sum(axis=1) ** 2 - (weights**2).sum(axis=1)) / 2
+            return np.asarray(mean + np.vecdot(weights.astype(np.float32) @ deviations, weights) / pairs).clip(-1, 1)
+
+        return cls(weighted, count)
+
+    @classmethod
+    def spearman(cls, x: Array, y: Array, ends: Array | None = None) -> "Statistic":
+        """Each resample is ranked afresh, from one sort of the whole. Ties share their mean rank."""
+        rank_x, rank_y = _ranker(x), _ranker(y)
+        return cls(lambda weights: _correlation(rank_x(weights), rank_y(weights), weights), len(x), ends)
+
+    @classmethod
+    def uncentred(cls, x: Array, y: Array) -> "Statistic":
+        """Pearson's correlation about zero, so that the signs must agree too."""
+        return cls(lambda weights: _correlation(x, y, weights), len(x))
+
+    def clustered(self, labels: Array) -> "Statistic":
+        """Returns the same score, with the items that share a label drawn together."""
+        distinct, cluster = np.unique(labels, return_inverse=True)
+        return Statistic(lambda weights: self.weighted(weights[:, cluster]), len(distinct))
+
+    @property
+    def score(self) -> float:
+        """It is NaN where the items do not define one."""
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return float(self.weighted(np.ones((1, self.items)))[0]) if self.items else np.nan
+
+    @property
+    def resamples_objects(self) -> bool:
+        """Pairs cannot pass for independent if an object is in three of them on average, or many recur."""
+        if self.ends is None:
+            return False
+        distinct = len(np.unique(np.sort(self.ends, axis=1), axis=0))
+        return 2 * self.items >= 3 * len(np.unique(self.ends)) or distinct < 0.9 * self.items
+
+    def estimate(self) -> Estimate:
+        return self._bootstrap()[0]
+
+    def paired_test(self, second: "Statistic") -> tuple[Estimate, float]:
+        """Returns `second` less this one over the same resamples, and the two-sided p of no difference."""
+        gap = Statistic(lambda weights: second.weighted(weights) - self.weighted(weights), self.items, self.ends)
+        difference, resampled = gap._bootstrap()
+        tail = min((resampled <= 0).sum(), (resampled >= 0).sum())
+        return difference, min(1.0, float(2 * (tail + 1) / (len(resampled) + 1))) if len(resampled) else np.nan
+
+    def _bootstrap(self) -> tuple[Estimate, Array]:
+        with np.errstate(invalid="ignore", divide="ignore"):
+            if np.isnan(score := self.score):
+                resampled = np.empty(0)
+            elif self.ends is not None and self.resamples_objects:
+                resampled = _resample_objects(self.weighted, self.ends, score)
+            else:
+                resampled = _resample(self.weighted, self.items, self.items)
+        low, high = np.percentile(resampled, [2.5, 97.5]) if len(resampled) else (np.nan, np.nan)
+        return Estimate(score, float(low), float(high)), resampled
 
 
-def estimate(statistic: Score, items: int, ends: Array | None = None) -> Estimate:
-    """`ends` is for items that are pairs and may share objects: it numbers the two objects of each, a pair to a row."""
-    if not callable(statistic):
-        return statistic.estimate()
-    score, resampled = _bootstrap(statistic, items, ends)
-    return _interval(score, resampled)
-
-
-def paired_test(first: Score, second: Score, items: int, ends: Array | None = None) -> tuple[Estimate, float]:
-    """`second` less `first` over the same resamples of the same items, and the two-sided p of no difference."""
-    if not callable(first):
-        return first.paired_test(second)
-    assert callable(second)
-    difference, resampled = _bootstrap(lambda weights: second(weights) - first(weights), items, ends)
-    if not len(resampled):
-        return _interval(difference, resampled), np.nan
-    tail = min((resampled <= 0).sum(), (resampled >= 0).sum())
-    return _interval(difference, resampled), min(1.0, float(2 * (tail + 1) / (len(resampled) + 1)))
-
-
-def _bootstrap(statistic: Statistic, items: int, ends: Array | None) -> tuple[float, Array]:
-    with np.errstate(invalid="ignore", divide="ignore"):
-        if not items or np.isnan(score := float(statistic(np.ones((1, items)))[0])):
-            return np.nan, np.empty(0)
-        if ends is None or not share_objects(ends):
-            return score, _resample(statistic, items, items)
-        return score, _resample_objects(statistic, ends, score)
-
-
-def _resample(statistic: Statistic, units: int, items: int) -> Array:
+def _resample(statistic: Callable[[Array], Array], units: int, items: int) -> Array:
     random = np.random.default_rng(0)
     step = max(1, _BLOCK_VALUES // items)
     blocks = []
@@ -77,13 +129,7 @@ def _resample(statistic: Statistic, units: int, items: int) -> Array:
     return np.asarray(resampled[np.isfinite(resampled)])
 
 
-def share_objects(ends: Array) -> bool:
-    """Whether pairs are too entangled to pass for independent: an object is in three on average, or many recur."""
-    distinct = len(np.unique(np.sort(ends, axis=1), axis=0))
-    return 2 * len(ends) >= 3 * len(np.unique(ends)) or distinct < 0.9 * len(ends)
-
-
-def _resample_objects(statistic: Statistic, ends: Array, score: float) -> Array:
+def _resample_objects(statistic: Callable[[Array], Array], ends: Array, score: float) -> Array:
     """A pair weighs the product of its two objects' draws (Owen 2007).
 
     That counts the objects' share of the variance once, but the pairs' own noise three times. So pairs are resampled
@@ -103,37 +149,6 @@ def _resample_objects(statistic: Statistic, ends: Array, score: float) -> Array:
     widening = stdtrit(max(count / 4, 2), 0.975) / ndtri(0.975)
     scale = np.sqrt((by_pairs.var() + of_objects * widening**2) / by_objects.var() * count / (count - 1))
     return np.asarray((score + (by_objects - score) * scale).clip(by_objects.min(), by_objects.max()))
-
-
-def _interval(score: float, resampled: Array) -> Estimate:
-    low, high = np.percentile(resampled, [2.5, 97.5]) if len(resampled) else (np.nan, np.nan)
-    return Estimate(score, float(low), float(high))
-
-
-def mean_statistic(values: Array, sizes: Array | None = None) -> Statistic:
-    """The mean of `values`; with `sizes`, each item is the sum over a cluster of that many."""
-    return lambda weights: weights @ values / (weights.sum(axis=1) if sizes is None else weights @ sizes)
-
-
-def spearman_statistic(x: Array, y: Array) -> Statistic:
-    """Each resample is ranked afresh, from one sort of the whole."""
-    rank_x, rank_y = _ranker(x), _ranker(y)
-    return lambda weights: _correlation(rank_x(weights), rank_y(weights), weights)
-
-
-def uncentred_statistic(x: Array, y: Array) -> Statistic:
-    """Pearson's correlation about zero, so that the signs must agree too."""
-    return lambda weights: _correlation(x, y, weights)
-
-
-def spearman(x: Array, y: Array) -> float:
-    """Ties share their mean rank. NaN where either side is constant."""
-    with np.errstate(invalid="ignore"):
-        return float(spearman_statistic(x, y)(np.ones((1, len(x))))[0]) if len(x) else np.nan
-
-
-def spearman_interval(x: Array, y: Array) -> Estimate:
-    return estimate(spearman_statistic(x, y), len(x))
 
 
 def pearson(x: Array, y: Array) -> float:
@@ -167,7 +182,3 @@ def _correlation(x: Array, y: Array, weights: Array) -> Array:
     """Of values that are already centred."""
     xy, xx, yy = (np.einsum("...i,...i,...i->...", weights, a, b) for a, b in ((x, y), (x, x), (y, y)))
     return np.asarray(xy / np.sqrt(xx * yy)).clip(-1, 1)
-
-
-def mean_of(statistics: Sequence[Statistic]) -> Statistic:
-    return lambda weights: np.mean([statistic(weights) for statistic in statistics], axis=0)

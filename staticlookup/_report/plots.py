@@ -1,22 +1,27 @@
-"""Drawing plots with matplotlib, in the look that all of them share."""
+"""Plots in one shared style. Making one needs no matplotlib, but drawing it does."""
 
 import importlib.util
 import io
 import math
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from staticlookup._errors import UnavailableError
-from staticlookup._report.blocks import DotPlot, Heatmap, Histogram, LinePlot, Plot, ScatterPlot
+from staticlookup._maths.linalg import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+Numbers = Sequence[float] | Array
+# By name: values, or rows of a value and the two ends of its interval. NaN leaves a gap.
+Series = Mapping[str, Numbers | Sequence[Sequence[float]]]
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
@@ -66,39 +71,163 @@ def label_text(text: str, longest: int = 60) -> str:
     return text if len(text) <= longest else f"…{text[1 - longest :]}"
 
 
-def plot_svg(plot: Plot) -> str:
-    """A whole SVG document, the same for the same plot."""
-    with new_figure(*_size(plot)) as figure:
-        axes = figure.add_subplot(title=label_text(plot.title), xlabel=label_text(plot.x_label))
-        if isinstance(plot, DotPlot):
-            _dots(axes, plot)
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    x_label: str
+    y_label: str
+
+    def svg(self) -> str:
+        """Returns a whole SVG document, which is the same for the same plot."""
+        with new_figure(*self.size()) as figure:
+            self.add_to(figure)
+            svg = io.StringIO()
+            figure.savefig(svg, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
+        return svg.getvalue()
+
+    def add_to(self, figure: "Figure") -> "Axes":
+        title, x_label, y_label = map(label_text, (self.title, self.x_label, self.y_label))
+        self.draw(axes := figure.add_subplot(title=title, xlabel=x_label, ylabel=y_label))
+        return axes
+
+    def size(self) -> tuple[float, float]:
+        return _size_with_legend(0)
+
+    def draw(self, axes: "Axes") -> None:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class LinePlot(Plot):
+    """`x` may hold names, which are then spaced evenly. A line gets a band if all its values have intervals."""
+
+    x: Numbers | Sequence[str]
+    series: Series
+    log_x: bool = False
+
+    def size(self) -> tuple[float, float]:
+        return _size_with_legend(len(self.series))
+
+    def draw(self, axes: "Axes") -> None:
+        is_named = any(isinstance(value, str) for value in self.x)
+        x = np.arange(len(self.x)) if is_named else np.asarray(self.x)
+        handles = []
+        for number, series in enumerate(self.series.values()):
+            look = _look(number)
+            if len(x) > _MOST_MARKERS:
+                look["marker"] = ""
+            values, *ends = _columns(series)
+            handles += axes.plot(x, values, linewidth=1.4, **look)
+            if ends and np.isfinite(ends[0][np.isfinite(values)]).all():
+                axes.fill_between(x, ends[0], ends[1], color=look["color"], alpha=0.15, linewidth=0)
+        if is_named:
+            axes.set_xticks(x, [label_text(str(name)) for name in self.x])
+        elif self.log_x:
+            axes.set_xscale("log")
+            _plain_numbers(axes.xaxis)
+        elif x.dtype.kind == "i":
+            axes.locator_params("x", integer=True)
+        axes.grid()
+        _legend(axes, handles, list(self.series))
+
+
+@dataclass(frozen=True)
+class DotPlot(Plot):
+    """Each label has a row, with a dot and its interval for each series."""
+
+    labels: Sequence[str]
+    series: Series
+
+    def size(self) -> tuple[float, float]:
+        row = 0.12 + 0.06 * len(self.series)
+        return 4.4 + _width_of(self.labels), 1.0 + row * len(self.labels) + 0.2 * len(self.series)
+
+    def draw(self, axes: "Axes") -> None:
+        rows = np.arange(len(self.labels))
+        handles = []
+        for number, series in enumerate(self.series.values()):
+            y = rows + 0.7 * ((number + 0.5) / len(self.series) - 0.5)
+            values, *ends = _columns(series)
+            handles += axes.plot(values, y, linestyle="", **_look(number))
+            if ends:
+                axes.hlines(y, ends[0], ends[1], color=_look(number)["color"], linewidth=1.2)
+        axes.set_yticks(rows, [label_text(label) for label in self.labels])
+        axes.set_ylim(len(rows) - 0.4, -0.6)
+        axes.grid()
+        _legend(axes, handles, list(self.series))
+
+
+@dataclass(frozen=True)
+class ScatterPlot(Plot):
+    """Many points are drawn as their density."""
+
+    x: Numbers
+    y: Numbers
+
+    def draw(self, axes: "Axes") -> None:
+        if len(self.x) > _MOST_POINTS:
+            counts, x, y = np.histogram2d(self.x, self.y, bins=120)
+            extent = (x[0], x[-1], y[0], y[-1])
+            shown = np.ma.masked_equal(counts.T, 0)
+            image = axes.imshow(shown, norm="log", origin="lower", extent=extent, aspect="auto", interpolation="none")
+            _plain_numbers(axes.figure.colorbar(image, label="count").ax.yaxis)
         else:
-            axes.set_ylabel(label_text(plot.y_label))
-            if isinstance(plot, LinePlot):
-                _lines(axes, plot)
-            elif isinstance(plot, ScatterPlot):
-                draw_scatter(axes, plot)
-            elif isinstance(plot, Histogram):
-                _histogram(axes, plot)
-            else:
-                _heatmap(axes, plot)
-        svg = io.StringIO()
-        figure.savefig(svg, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
-    return svg.getvalue()
+            is_dense = len(self.x) > 400
+            axes.scatter(
+                self.x, self.y, 9, COLOURS[0], alpha=0.3 if is_dense else 0.7, linewidths=0, rasterized=is_dense
+            )
+            axes.grid()
 
 
-def _size(plot: Plot) -> tuple[float, float]:
-    def room(labels: Sequence[str]) -> float:
-        return 0.075 * max(map(len, map(label_text, labels)), default=0)
+@dataclass(frozen=True)
+class Histogram(Plot):
+    values: Array
+    log_y: bool = False
 
-    if isinstance(plot, DotPlot):
-        row = 0.12 + 0.06 * len(plot.series)
-        return 4.4 + room(plot.labels), 1.0 + row * len(plot.labels) + 0.2 * len(plot.series)
-    if isinstance(plot, Heatmap):
-        width, height = (np.clip(0.09 * count, 2.6, 5.4) for count in (len(plot.columns), len(plot.rows)))
-        return 1.2 + width + 0.7 * room(plot.rows), 0.7 + height + 0.7 * room(plot.columns)
-    names = plot.series if isinstance(plot, LinePlot) else plot.samples if isinstance(plot, Histogram) else ()
-    return 5.2, 3.4 + 0.18 * len(names) * (len(names) > 1)
+    def draw(self, axes: "Axes") -> None:
+        values = self.values
+        bins = np.histogram_bin_edges(values[np.isfinite(values)].astype(np.float64), 40)
+        if values.dtype.kind in "iu" and len(values):
+            # Bins that hold unequal numbers of integers would draw a comb.
+            width = max(1, np.ceil(bins[1] - bins[0]))
+            bins = np.arange(values.min() - 0.5, values.max() + width, width)
+        axes.stairs(np.histogram(values, bins)[0], bins, fill=True, alpha=0.6, color=COLOURS[0])
+        if self.log_y:
+            axes.set_yscale("log")
+            _plain_numbers(axes.yaxis)
+
+
+@dataclass(frozen=True)
+class Heatmap(Plot):
+    """`labels` name the rows of a square matrix, and its columns."""
+
+    values: Array
+    labels: Sequence[str]
+
+    def size(self) -> tuple[float, float]:
+        side, margin = float(np.clip(0.09 * len(self.labels), 2.6, 5.4)), 0.7 * _width_of(self.labels)
+        return 1.2 + side + margin, 0.7 + side + margin
+
+    def draw(self, axes: "Axes") -> None:
+        image = axes.imshow(self.values, aspect="auto", interpolation="none")
+        axes.figure.colorbar(image, shrink=0.7)
+        shown = range(0, len(self.labels), math.ceil(len(self.labels) / _MOST_TICKS))
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_ticks(shown, [label_text(self.labels[i]) for i in shown], fontsize=6 if len(shown) > 20 else 8)
+        axes.tick_params(length=0)
+        axes.tick_params("x", labelrotation=90 if max(map(len, self.labels)) > 2 else 0)
+
+
+def _columns(series: Any) -> Array:
+    return np.atleast_2d(np.asarray(series, float).T)
+
+
+def _size_with_legend(entries: int) -> tuple[float, float]:
+    return 5.2, 3.4 + 0.18 * entries * (entries > 1)
+
+
+def _width_of(labels: Sequence[str]) -> float:
+    return 0.075 * max(map(len, map(label_text, labels)), default=0)
 
 
 def _look(number: int) -> dict[str, Any]:
@@ -116,79 +245,3 @@ def _plain_numbers(axis: Any) -> None:
     """Logarithmic axes would otherwise be labelled in mathtext, which is off."""
     axis.set_major_formatter("{x:,g}")
     axis.set_minor_formatter("")
-
-
-def _lines(axes: "Axes", plot: LinePlot) -> None:
-    is_named = any(isinstance(value, str) for value in plot.x)
-    x = np.arange(len(plot.x)) if is_named else np.asarray(plot.x)
-    handles = []
-    for number, series in enumerate(plot.series.values()):
-        look = _look(number)
-        if len(x) > _MOST_MARKERS:
-            look["marker"] = ""
-        handles += axes.plot(x, series.values, linewidth=1.4, **look)
-        if series.low is not None and series.high is not None:
-            axes.fill_between(x, series.low, series.high, color=look["color"], alpha=0.15, linewidth=0)
-    if is_named:
-        axes.set_xticks(x, [label_text(str(name)) for name in plot.x])
-    elif plot.log_x:
-        axes.set_xscale("log")
-        _plain_numbers(axes.xaxis)
-    elif x.dtype.kind == "i":
-        axes.locator_params("x", integer=True)
-    axes.grid()
-    _legend(axes, handles, list(plot.series))
-
-
-def _dots(axes: "Axes", plot: DotPlot) -> None:
-    rows = np.arange(len(plot.labels))
-    handles = []
-    for number, series in enumerate(plot.series.values()):
-        y = rows + 0.7 * ((number + 0.5) / len(plot.series) - 0.5)
-        handles += axes.plot(series.values, y, linestyle="", **_look(number))
-        if series.low is not None and series.high is not None:
-            axes.hlines(y, series.low, series.high, color=_look(number)["color"], linewidth=1.2)
-    axes.set_yticks(rows, [label_text(label) for label in plot.labels])
-    axes.set_ylim(len(rows) - 0.4, -0.6)
-    axes.grid()
-    _legend(axes, handles, list(plot.series))
-
-
-def draw_scatter(axes: "Axes", plot: ScatterPlot) -> None:
-    if len(plot.x) > _MOST_POINTS:
-        counts, x, y = np.histogram2d(plot.x, plot.y, bins=120)
-        extent = (x[0], x[-1], y[0], y[-1])
-        shown = np.ma.masked_equal(counts.T, 0)
-        image = axes.imshow(shown, norm="log", origin="lower", extent=extent, aspect="auto", interpolation="none")
-        _plain_numbers(axes.figure.colorbar(image, label="count").ax.yaxis)
-    else:
-        is_dense = len(plot.x) > 400
-        axes.scatter(plot.x, plot.y, 9, COLOURS[0], alpha=0.3 if is_dense else 0.7, linewidths=0, rasterized=is_dense)
-        axes.grid()
-
-
-def _histogram(axes: "Axes", plot: Histogram) -> None:
-    values = np.concatenate(list(plot.samples.values()))
-    bins = np.histogram_bin_edges(values[np.isfinite(values)].astype(np.float64), 40)
-    if values.dtype.kind in "iu" and len(values):
-        # Bins that hold unequal numbers of integers would draw a comb.
-        width = max(1, np.ceil(bins[1] - bins[0]))
-        bins = np.arange(values.min() - 0.5, values.max() + width, width)
-    handles = [
-        axes.stairs(np.histogram(sample, bins)[0], bins, fill=True, alpha=0.6, color=_look(number)["color"])
-        for number, sample in enumerate(plot.samples.values())
-    ]
-    if plot.log_y:
-        axes.set_yscale("log")
-        _plain_numbers(axes.yaxis)
-    _legend(axes, handles, list(plot.samples))
-
-
-def _heatmap(axes: "Axes", plot: Heatmap) -> None:
-    image = axes.imshow(plot.values, aspect="auto", interpolation="none")
-    axes.figure.colorbar(image, shrink=0.7)
-    for axis, labels in ((axes.xaxis, plot.columns), (axes.yaxis, plot.rows)):
-        shown = range(0, len(labels), math.ceil(len(labels) / _MOST_TICKS))
-        axis.set_ticks(shown, [label_text(labels[i]) for i in shown], fontsize=6 if len(shown) > 20 else 8)
-    axes.tick_params(length=0)
-    axes.tick_params("x", labelrotation=90 if max(map(len, plot.columns)) > 2 else 0)

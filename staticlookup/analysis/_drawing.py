@@ -12,8 +12,7 @@ import numpy as np
 from staticlookup._errors import InputError
 from staticlookup._files.decoding import writing
 from staticlookup._maths.linalg import Array
-from staticlookup._report.blocks import ScatterPlot
-from staticlookup._report.plots import COLOURS, draw_scatter, label_text, new_figure, require_matplotlib
+from staticlookup._report.plots import COLOURS, ScatterPlot, label_text, new_figure, require_matplotlib
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -205,8 +204,7 @@ def save_scatter(path: Path, plot: ScatterPlot, record: str = "") -> None:
     """With a line through the mean of `y` in bins of `x` that hold equal numbers of points."""
     x, y = np.asarray(plot.x), np.asarray(plot.y)
     with _saving(path, 5.2, 4, record) as figure:
-        axes = figure.add_subplot(title=plot.title, xlabel=label_text(plot.x_label), ylabel=label_text(plot.y_label))
-        draw_scatter(axes, plot)
+        axes = plot.add_to(figure)
         bins = np.array_split(np.argsort(x), np.clip(len(x) // 30, 2, _TREND_BINS))
         axes.plot([x[each].mean() for each in bins], [y[each].mean() for each in bins], color=COLOURS[1])
 

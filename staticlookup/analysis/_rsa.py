@@ -22,7 +22,7 @@ from staticlookup._maths.rsa import (
     permutation_p,
     upper_triangle,
 )
-from staticlookup._report.blocks import ScatterPlot
+from staticlookup._report.plots import ScatterPlot
 from staticlookup._sources.names import Source
 from staticlookup._table import Table, stored_of
 from staticlookup.analysis._drawing import is_own_figure, save_scatter

@@ -49,6 +49,9 @@ class Dataset:
     def sources(self) -> list[Source]:
         return [source for source in _sources() if fnmatchcase(source.name, self.pattern)]
 
+    def files(self) -> list[Path]:
+        return DataFolder().files(self)
+
 
 SIMLEX = Dataset("SimLex-999", "similarity/SimLex-999.txt", "Hill, Reichart and Korhonen 2015", _UNSTATED)
 WS353 = Dataset("WordSim-353", "similarity/EN-WS-353-ALL.txt", "Finkelstein et al. 2002", _UNSTATED)
@@ -73,7 +76,6 @@ _HYPERLEX_AUTHORS = "Vulić, Gerz, Kiela, Hill and Korhonen 2017"
 HYPERLEX = Dataset("HyperLex", "entailment/*-all.txt", _HYPERLEX_AUTHORS, _UNSTATED)
 HYPERLEX_DEV = Dataset("HyperLex lexical training and dev", "entailment/*[gv]_all_*", _HYPERLEX_AUTHORS, _UNSTATED)
 HYPERLEX_TEST = Dataset("HyperLex lexical test", "entailment/*_test_*", _HYPERLEX_AUTHORS, _UNSTATED)
-MCRAE = Dataset("McRae's norms", "norms/mcrae/*", "McRae et al. 2005; Apidianaki and Garí Soler 2021", _UNSTATED)
 STSB_DEV = Dataset(
     "STS-B dev", "sts/stsb-en-dev.csv", "Cer et al. 2017", "scores CC BY-SA 4.0, texts under mixed terms"
 )

@@ -3,26 +3,32 @@
 import json
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from staticlookup._files.outputs import first_rows, start_of
 from staticlookup._files.sheets import write_csv
-from staticlookup._report.blocks import Block, DotPlot, Grid, Section, Series, cell_text, terminal_lines
-from staticlookup._report.page import page_html
+from staticlookup._report.page import Grid, Report, cell_text
+from staticlookup._report.plots import DotPlot
 from staticlookup.evaluate._datasets import DataFolder
 from staticlookup.evaluate._results import Evaluation, Result
 from staticlookup.evaluate._tasks.catalogue import GROUPS, choose
 
 _HOW_TO_READ = (
-    "Intervals are 95% bootstrap intervals. Dev sets may have guided a table's settings; test sets should not have. "
+    "Intervals are 95%: by the jackknife for RSA, and otherwise by the bootstrap. "
+    "Dev sets may have guided a table's settings; test sets should not have. "
     "Tables that cover different items are best compared by the paired test, which takes the items that both score."
 )
+# The columns of a CSV file.
+_FIELDS = ("task", "table", "level", "split", "metric", "score", "low", "high", "covered", "scored", "total", "unknown")
+_PAIRED = ("against", "difference", "low", "high", "p", "shared")
+_RECORD = ("version", "digest", "settings")
 
 
-def _results_grid(results: Sequence[Result]) -> Grid:
-    """Columns that would be empty, and the table's name where there is only one, are left out."""
+def _grids(results: Sequence[Result]) -> Iterator[Grid]:
+    """Yields the scores and any paired tests. Empty columns, and the name of an only table, are left out."""
     several = len({result.table for result in results}) > 1
     columns: dict[str, list[object]] = {
         "task": [r.task for r in results],
@@ -30,41 +36,39 @@ def _results_grid(results: Sequence[Result]) -> Grid:
         "split": [r.split or "" for r in results],
         "metric": [r.metric for r in results],
         "score": [r.score for r in results],
-        "95% interval": [_interval(r.low, r.high) for r in results],
+        "95% interval": [(r.low, r.high) for r in results],
         "covered": [f"{r.covered:,} of {r.total:,}" for r in results],
         "scored": [r.scored if r.scored != r.covered else "" for r in results],
         "unknown": [r.unknown for r in results],
         "beside": [", ".join(f"{name} {value:.3f}" for name, value in r.beside.items()) for r in results],
     }
     columns = {name: cells for name, cells in columns.items() if any(cell != "" for cell in cells)}
-    return Grid("", list(columns), list(zip(*columns.values(), strict=True)))
-
-
-def _comparisons_grid(results: Sequence[Result]) -> Grid:
-    rows = [
-        (r.task, r.table, test.against, test.difference, _interval(test.low, test.high), test.p, test.shared)
+    if results:
+        yield Grid(list(columns), list(zip(*columns.values(), strict=True)))
+    tests = [
+        (r.task, r.table, test.against, test.difference, (test.low, test.high), test.p, test.shared)
         for r in results
         if (test := r.comparison)
     ]
-    return Grid("Paired tests", ("task", "table", "against", "difference", "95% interval", "p", "shared"), rows)
+    if tests:
+        yield Grid(("task", "table", "against", "difference", "95% interval", "p", "shared"), tests, "Paired tests")
 
 
 def terminal_report(results: Sequence[Result]) -> Iterator[str]:
-    for grid in (_results_grid(results), _comparisons_grid(results)):
-        if grid.rows:
-            yield from terminal_lines(grid)
-            yield ""
-    yield from remarks(results)
+    for grid in _grids(results):
+        yield from grid.lines()
+        yield ""
+    yield from _remarks(results)
 
 
-def remarks(results: Sequence[Result]) -> list[str]:
+def _remarks(results: Sequence[Result]) -> list[str]:
     """The outside knowledge in each table, and each note once, with the tasks that it is about."""
-    knowledge = {result.table: knowledge_text(result) for result in results}
+    knowledge = {result.table: _knowledge_text(result) for result in results}
     notes = _gathered(((note, r.task, r.table) for r in results for note in r.notes), knowledge)
     return [*(f"Outside knowledge in {table}: {text}" for table, text in knowledge.items()), *notes]
 
 
-def knowledge_text(result: Result) -> str:
+def _knowledge_text(result: Result) -> str:
     return "not recorded" if result.knowledge is None else ", ".join(result.knowledge) or "none"
 
 
@@ -87,25 +91,32 @@ def _gathered(entries: Iterable[tuple[str, str, str]], every_table: Collection[s
 
 def catalogue_lines(requests: Sequence[str]) -> Iterator[str]:
     folder = DataFolder()
-    tasks = [task for task, _ in choose(requests)]
+    tasks = choose(requests)
     rows = [(t.name, t.group, t.split or "", "yes" if t.by_default else "no", t.title) for t in tasks]
-    yield from terminal_lines(Grid("", ("task", "group", "split", "by default", "what"), rows))
+    yield from Grid(("task", "group", "split", "by default", "what"), rows).lines()
     yield ""
     datasets = dict.fromkeys(dataset for task in tasks for dataset in task.datasets)
     credits = [(d.name, "yes" if folder.holds(d) else "no", d.citation, d.licence) for d in datasets]
-    yield from terminal_lines(Grid("", ("data", "at hand", "cite", "licence"), credits))
+    yield from Grid(("data", "at hand", "cite", "licence"), credits).lines()
     yield f"\nGroups: {', '.join(GROUPS)}\nData folder: {folder.path}"
-
-
-def _interval(low: float | None, high: float | None) -> str:
-    return "-" if low is None else f"{low:z.3f} to {high:z.3f}"
 
 
 def save_html(evaluation: Evaluation, path: str | os.PathLike[str]) -> None:
     """Write one self-contained page with the scores, their plots and the data's credits. Raises `StaticLookupError`
     without the `eval` extra, and `OSError` if the file cannot be written."""
-    page = page_html(f"Evaluation of {', '.join(evaluation.tables)}", list(_sections(evaluation)))
-    Path(path).write_text(page, encoding="utf-8", errors="replace")
+    report, results, entries = Report(), evaluation.results, evaluation._entries
+    report.add("Scores", _HOW_TO_READ, *_grids(results), *_remarks(results), *skipped_lines(evaluation))
+    # Geometry and bias are on scales of their own.
+    if scores := [entry.result for entry in entries if entry.task.group not in ("geometry", "bias")]:
+        report.add("Scores", _overview(scores))
+    for task, table in product(dict.fromkeys(entry.task for entry in entries), evaluation.tables):
+        if shown := [e for e in entries if e.task is task and e.result.table == table and e.details]:
+            scores_text = "; ".join(f"{e.result.metric}: {cell_text(e.result.score)}" for e in shown)
+            report.add(task.title, f"{table}, {shown[0].result.level} level. {scores_text}")
+            report.add(task.title, *(block for entry in shown for block in entry.details))
+    if datasets := dict.fromkeys(dataset for entry in entries for dataset in entry.task.datasets):
+        report.add("Data", Grid(("Set", "Cite", "Licence"), [(d.name, d.citation, d.licence) for d in datasets]))
+    report.save(Path(path), f"Evaluation of {', '.join(evaluation.tables)}")
 
 
 def save_csv(evaluation: Evaluation, path: str | os.PathLike[str]) -> None:
@@ -117,7 +128,7 @@ def save_csv(evaluation: Evaluation, path: str | os.PathLike[str]) -> None:
 
 def is_own_html(path: Path) -> bool:
     start = start_of(path)
-    return start.startswith(b"<!DOCTYPE html>") and _HOW_TO_READ[:40].encode() in start
+    return start.startswith(b"<!DOCTYPE html>") and b"<p>Intervals are 95%" in start
 
 
 def is_own_csv(path: Path) -> bool:
@@ -125,72 +136,23 @@ def is_own_csv(path: Path) -> bool:
 
 
 def _csv_rows(results: Sequence[Result]) -> Iterator[Sequence[object]]:
-    plain = (
-        "task",
-        "table",
-        "level",
-        "split",
-        "metric",
-        "score",
-        "low",
-        "high",
-        "covered",
-        "scored",
-        "total",
-        "unknown",
-    )
-    paired = ("against", "difference", "low", "high", "p", "shared")
-    yield [
-        *plain,
-        "knowledge",
-        "beside",
-        "notes",
-        *(f"paired_{name}" for name in paired),
-        "version",
-        "digest",
-        "settings",
-    ]
+    yield [*_FIELDS, "knowledge", "beside", "notes", *(f"paired_{name}" for name in _PAIRED), *_RECORD]
     for result in results:
         yield [
-            *(getattr(result, name) for name in plain),
-            knowledge_text(result),
+            *(getattr(result, name) for name in _FIELDS),
+            _knowledge_text(result),
             "; ".join(f"{name} {value}" for name, value in result.beside.items()),
             "; ".join(result.notes),
-            *(getattr(result.comparison, name, None) for name in paired),
+            *(getattr(result.comparison, name, None) for name in _PAIRED),
             result.version,
             result.digest,
             json.dumps(result.settings),
         ]
 
 
-def _sections(evaluation: Evaluation) -> Iterator[Section]:
-    results = evaluation.results
-    summary: list[Block] = [_HOW_TO_READ]
-    summary += [grid for grid in (_results_grid(results), _comparisons_grid(results)) if grid.rows]
-    summary += [*remarks(results), *skipped_lines(evaluation)]
-    # Geometry and bias are on scales of their own.
-    if scores := [entry.result for entry in evaluation._entries if entry.task.group not in ("geometry", "bias")]:
-        summary.append(_overview(scores))
-    yield Section("Scores", summary)
-
-    for task in dict.fromkeys(entry.task for entry in evaluation._entries if entry.details):
-        blocks: list[Block] = []
-        for table in evaluation.tables:
-            shown = [e for e in evaluation._entries if e.task is task and e.result.table == table and e.details]
-            if shown:
-                scores_text = "; ".join(f"{e.result.metric}: {cell_text(e.result.score)}" for e in shown)
-                blocks.append(f"{table}, {shown[0].result.level} level. {scores_text}")
-                blocks += [block for entry in shown for block in entry.details]
-        yield Section(task.title, blocks)
-
-    if datasets := dict.fromkeys(dataset for entry in evaluation._entries for dataset in entry.task.datasets):
-        rows = [(dataset.name, dataset.citation, dataset.licence) for dataset in datasets]
-        yield Section("Data", [Grid("", ("Set", "Cite", "Licence"), rows)])
-
-
 def _overview(results: Sequence[Result]) -> DotPlot:
     tasks = list(dict.fromkeys(result.task for result in results))
-    series = {result.table: np.full((3, len(tasks)), np.nan) for result in results}
+    series = {result.table: np.full((len(tasks), 3), np.nan) for result in results}
     for result in results:
-        series[result.table][:, tasks.index(result.task)] = np.array([result.score, result.low, result.high], float)
-    return DotPlot("Scores and 95% intervals", "score", tasks, {name: Series(*rows) for name, rows in series.items()})
+        series[result.table][tasks.index(result.task)] = np.array([result.score, result.low, result.high], float)
+    return DotPlot("Scores and 95% intervals", "score", "", tasks, series)

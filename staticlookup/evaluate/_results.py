@@ -1,14 +1,14 @@
 """A task, what it measures, and the result that users see."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import KW_ONLY, asdict, dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from staticlookup._maths.linalg import Array
-from staticlookup._maths.statistics import Score, Statistic, mean_statistic
-from staticlookup._report.blocks import Block
+from staticlookup._maths.statistics import Score, Statistic
+from staticlookup._report.page import Block
 from staticlookup.evaluate._datasets import DataFolder, Dataset
 from staticlookup.evaluate._evaluated_table import EvaluatedTable
 
@@ -24,30 +24,11 @@ class Measure:
     unknown: str = "skip"
     level: str = "word"
     suffix: str = ""  # to the task's name, for its second and later measures
-    clusters: Array | None = None  # a label to each item, where those that depend on each other are resampled together
     is_paired: bool = True  # whether the items are the same for every table
     fitted_to: tuple[str, ...] = ()  # outside knowledge that the measure itself uses
     beside: Mapping[str, float] = field(default_factory=dict)
     notes: Sequence[str] = ()
     details: Sequence[Block] = ()
-    ends: Array | None = None  # where the items are pairs of words, the numbers of each one's two
-
-    def units(self, chosen: Array) -> int:
-        """How many weights the statistic of these items takes."""
-        return len(chosen if self.clusters is None else np.unique(self.clusters[chosen]))
-
-    def resampling(self, clusters: Array) -> "Measure":
-        """The same score, with the items of a cluster drawn together."""
-
-        def statistic(chosen: Array) -> Statistic:
-            of_items, cluster = self.statistic(chosen), np.unique(clusters[chosen], return_inverse=True)[1]
-            assert callable(of_items)
-            return lambda weights: of_items(weights[:, cluster])
-
-        return replace(self, statistic=statistic, clusters=clusters)
-
-    def ends_of(self, chosen: Array) -> Array | None:
-        return None if self.ends is None else self.ends[chosen]
 
 
 def accuracy_measure(
@@ -62,12 +43,12 @@ def accuracy_measure(
 
     def statistic(chosen: Array) -> Statistic:
         if clusters is None:
-            return mean_statistic(right[chosen])
+            return Statistic.mean(right[chosen])
         cluster = np.unique(clusters[chosen], return_inverse=True)[1]
-        return mean_statistic(np.bincount(cluster, right[chosen]), np.bincount(cluster))
+        return Statistic.mean(np.bincount(cluster, right[chosen]), np.bincount(cluster))
 
     beside = {name: credit[scored].mean() for name, credit in (baselines or {}).items() if scored.any()}
-    return Measure("accuracy", statistic, covered, scored, clusters=clusters, beside=beside)
+    return Measure("accuracy", statistic, covered, scored, beside=beside)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,11 +61,12 @@ class Task:
     read: Callable[..., Any]  # takes the files of `datasets`
     measure: Callable[[Any, EvaluatedTable], Iterable[Measure]]
     parts: tuple[str, ...] = ("words",)  # which the table must have
+    _: KW_ONLY
     by_default: bool = True
     language: str | None = "en"  # None where it suits any
 
-    def load(self, folder: DataFolder) -> Any:
-        return self.read(*(path for dataset in self.datasets for path in folder.files(dataset)))
+    def load(self, folder: DataFolder | None = None) -> Any:
+        return self.read(*(path for dataset in self.datasets for path in (folder or DataFolder()).files(dataset)))
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,7 @@
 import copy
 import math
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, cast
@@ -15,7 +14,7 @@ import staticlookup
 from staticlookup._errors import InputError, UnavailableError
 from staticlookup._files.columns import split_choices
 from staticlookup._files.word_lists import advice_on_marks
-from staticlookup._maths.statistics import estimate, paired_test, share_objects
+from staticlookup._maths.statistics import Statistic
 from staticlookup._sources.names import BUNDLED_NAME
 from staticlookup._sources.opening import installed_languages
 from staticlookup._table import Table, stored_of
@@ -66,15 +65,15 @@ def evaluate(
     settings = Settings(unknown, match, spectrum, level, None if german is None else stored_of(german))
     evaluated_tables = [EvaluatedTable(name, stored_of(source), settings) for name, source in _named(tables).items()]
     if tasks == "default" and all(languages := {each.stored.language for each in evaluated_tables}):
-        chosen = [(task, False) for task in GROUPS["all"] if task.language in (None, *languages)]
-    folder = DataFolder(offline=offline) if any(task.datasets for task, _ in chosen) else None
+        chosen = {task: False for task in GROUPS["all"] if task.language in (None, *languages)}
+    folder = DataFolder(offline=offline) if any(task.datasets for task in chosen) else None
     # Users' files are read first, so that a mistake in one costs no waiting.
     columns = split_choices(columns)
-    own = {task: task.read(columns, encoding, sheet) for task, _ in chosen if task.group == "files"}
+    own = {task: task.read(columns, encoding, sheet) for task in chosen if task.group == "files"}
     options = _recorded(settings) | {"columns": columns, "encoding": encoding, "sheet": sheet}
-    idle = _idle_options(options, [task for task, _ in chosen])
+    idle = _idle_options(options, chosen)
     evaluation = Evaluation([], [])
-    for task, is_required in chosen:
+    for task, is_required in chosen.items():
         if progress:
             progress(task.name)
         measured, skipped = {}, []
@@ -91,7 +90,10 @@ def evaluate(
         if is_required and not measured:
             raise UnavailableError(f"cannot run {task.name}: {skipped[0].reason}")
         evaluation.skipped.extend(skipped)
-        _record(evaluation, task, measured, evaluated_tables, options, idle)
+        for evaluated, measure, comparison in _compared(measured, evaluated_tables[0]):
+            result = _result(task, evaluated, measure, comparison, options, idle)
+            evaluation.results.append(result)
+            evaluation._entries.append(Entry(task, result, measure.details))
     return evaluation
 
 
@@ -99,7 +101,7 @@ def _recorded(settings: Settings) -> dict[str, Any]:
     return vars(settings) | {"german": None if settings.german is None else settings.german.manifest.digest}
 
 
-def _idle_options(options: Mapping[str, Any], tasks: Sequence[Task]) -> list[str]:
+def _idle_options(options: Mapping[str, Any], tasks: Collection[Task]) -> list[str]:
     """A note on each option that is set, but that none of the tasks heeds."""
     defaults: dict[str, Any] = _recorded(Settings()) | {"columns": []}
     groups = {task.group for task in tasks}
@@ -128,37 +130,38 @@ def _named(tables: Source | Sequence[Source] | Mapping[str, Source]) -> dict[str
     return named
 
 
-def _record(
-    evaluation: Evaluation,
-    task: Task,
-    measured: dict[EvaluatedTable, list[Measure]],
-    evaluated_tables: list[EvaluatedTable],
-    options: Mapping[str, Any],
-    idle: Sequence[str],
-) -> None:
+def _compared(
+    measured: dict[EvaluatedTable, list[Measure]], first: EvaluatedTable
+) -> Iterator[tuple[EvaluatedTable, Measure, Comparison | None]]:
+    """Yields each measure for every table in turn, with its paired test against the first table."""
     by_suffix: dict[str, dict[EvaluatedTable, Measure]] = {}
     for evaluated, measures in measured.items():
         for measure in measures:
             by_suffix.setdefault(measure.suffix, {})[evaluated] = measure
     for measures_of in by_suffix.values():
+        baseline = measures_of.get(first)
         for evaluated, measure in measures_of.items():
-            result = _result(task, evaluated, measure, options, idle)
-            if evaluated is not evaluated_tables[0] and evaluated_tables[0] in measures_of:
-                result = replace(
-                    result, comparison=_compare(evaluated_tables[0].name, measures_of[evaluated_tables[0]], measure)
-                )
-            evaluation.results.append(result)
-            evaluation._entries.append(Entry(task, result, measure.details))
+            comparison = None
+            if baseline and evaluated is not first and measure.is_paired:
+                shared = np.flatnonzero(baseline.scored & measure.scored)
+                interval, p = baseline.statistic(shared).paired_test(measure.statistic(shared))
+                difference, low, high = map(_defined, interval)
+                comparison = Comparison(first.name, difference, low, high, _defined(p), len(shared))
+            yield evaluated, measure, comparison
 
 
 def _result(
-    task: Task, evaluated: EvaluatedTable, measure: Measure, options: Mapping[str, Any], idle: Sequence[str]
+    task: Task,
+    evaluated: EvaluatedTable,
+    measure: Measure,
+    comparison: Comparison | None,
+    options: Mapping[str, Any],
+    idle: Sequence[str],
 ) -> Result:
-    chosen = np.flatnonzero(measure.scored)
-    ends = measure.ends_of(chosen)
-    score, low, high = map(_defined, estimate(measure.statistic(chosen), measure.units(chosen), ends))
+    statistic = measure.statistic(np.flatnonzero(measure.scored))
+    score, low, high = map(_defined, statistic.estimate())
     notes = [*measure.notes, *evaluated.knowledge.cautions(task.group), *idle]
-    if low is not None and ends is not None and share_objects(ends):
+    if low is not None and isinstance(statistic, Statistic) and statistic.resamples_objects:
         notes.append("the pairs share their words, so the interval resamples words")
     if score is None:
         notes.append("no score: the table covers too few items, or they do not vary")
@@ -169,7 +172,7 @@ def _result(
         score=score,
         covered=int(measure.covered.sum()),
         total=len(measure.covered),
-        scored=len(chosen),
+        scored=int(measure.scored.sum()),
         low=low,
         high=high,
         metric=measure.metric,
@@ -181,21 +184,11 @@ def _result(
         fitted_to=measure.fitted_to,
         beside={name: float(value) for name, value in measure.beside.items() if math.isfinite(value)},
         notes=tuple(notes),
-        comparison=None,
+        comparison=comparison,
         version=_version(),
         digest=evaluated.stored.manifest.digest,
         settings=copy.deepcopy(dict(options)),
     )
-
-
-def _compare(against: str, first: Measure, second: Measure) -> Comparison | None:
-    if not (first.is_paired and second.is_paired):
-        return None
-    chosen = np.flatnonzero(first.scored & second.scored)
-    statistics = first.statistic(chosen), second.statistic(chosen)
-    interval, p = paired_test(*statistics, first.units(chosen), first.ends_of(chosen))
-    difference, low, high = map(_defined, interval)
-    return Comparison(against, difference, low, high, _defined(p), len(chosen))
 
 
 @cache

@@ -76,39 +76,22 @@ def study(
     if not all(0 <= size <= _WIDEST_WINDOW for size in sizes):
         raise InputError(f"--windows {windows!r}: a window has 0 to {_WIDEST_WINDOW} words each side")
 
-    from staticlookup._files.disk import expand_wildcards
-    from staticlookup._report.blocks import terminal_lines
-    from staticlookup._report.plots import require_matplotlib
-    from staticlookup_builder.study import passes, run
-    from staticlookup_builder.study.ratings import open_ratings
-    from staticlookup_builder.study.report import summary_grid
-    from staticlookup_builder.study.thesis import run as thesis
+    from staticlookup_builder.study import run
 
-    require_matplotlib()
-    requests = expand_wildcards(task) or _TASKS
-    store = run.open_study_work(out, work, [*requests, *expand_wildcards(chosen.corpus)], overwrite)
-    ratings, objects = thesis.open_tasks(requests) if by_thesis else (open_ratings(requests, subset, chosen.seed), [])
-    setup = passes.set_up(chosen, ratings, layer_numbers, sizes, device, out)
-    if dry_run:
-        with store.locked():
-            if by_thesis:
-                cost = thesis.thesis_cost(setup, objects, store)
-            else:
-                cost = passes.cost_of(setup, passes.design_study(setup, store))
-        shares = ", ".join(f"{name} {count:,}" for name, count in cost.tokens.items())
-        print(f"tokens: {sum(cost.tokens.values()):,} ({shares})")
-        print(f"totals: {cost.bytes / 1e6:,.0f} MB, held in memory and stored in {store.folder}")
-        return
-    if by_thesis:
-        found = thesis.run_thesis(setup, objects, store)
-        run.write_results(found.about(), list(found.rows()), list(found.sections()), out)
-        summary = found.summary()
-    else:
-        findings = run.run_study(setup, store)
-        run.save_study(findings, out)
-        summary = summary_grid(findings)
-    print(*terminal_lines(summary), sep="\n")
-    print(f"\nWrote {out / run.REPORT}, with {run.JSON} and {run.CSV} beside it.")
+    lines = run.study(
+        out,
+        chosen,
+        task or _TASKS,
+        by_thesis=by_thesis,
+        subset=subset,
+        layers=layer_numbers,
+        windows=sizes,
+        device=device,
+        work_folder=work,
+        overwrite=overwrite,
+        dry_run=dry_run,
+    )
+    print(*lines, sep="\n")
 
 
 def _numbers(flag: str, text: str, no_list: str) -> list[int]:
@@ -126,7 +109,6 @@ def cloze(
     device: options.Device = options.DeviceName.auto,
 ) -> None:
     """Ask a model for nouns' properties, as in 'lemons are [MASK].', and score it on McRae's norms."""
-    from staticlookup._report.blocks import terminal_lines
     from staticlookup_builder.study.cloze import MaskFiller, findings_grid, load_norms, probe
 
     norms = load_norms()
@@ -134,7 +116,7 @@ def cloze(
     if as_json:
         print(json.dumps([finding.to_dict() for finding in findings], indent=2))
     else:
-        print(*terminal_lines(findings_grid(findings)), sep="\n")
+        print(*findings_grid(findings).lines(), sep="\n")
         print(
             f"\nOf {findings[0].total} nouns, {findings[0].covered} have a property that is one token, and are scored."
         )

@@ -15,7 +15,7 @@ from staticlookup._files.norms import Norms, read_norms
 from staticlookup._files.pairs import Pairs, read_named_words
 from staticlookup._lookup.lexicon import Lexicon
 from staticlookup._maths.linalg import Array, Floats, fit_affine, map_rows, unit
-from staticlookup._maths.statistics import spearman
+from staticlookup._maths.statistics import Statistic
 from staticlookup._store.data import TableData
 from staticlookup._text.normalise import spaced
 from staticlookup.evaluate._tasks.catalogue import load_task
@@ -130,7 +130,7 @@ class _Judgements(Step):
         if len(held.ratings) >= _FEWEST:
             findings["held_out_pairs"] = len(held.ratings)
             for name, vectors in (("before", judged.vectors), ("after", map_rows(function, judged.vectors))):
-                score = spearman(held.cosines(vectors), held.ratings)
+                score = Statistic.spearman(held.cosines(vectors), held.ratings).score
                 findings[f"held_out_spearman_{name}"] = score if np.isfinite(score) else None
         elif self.holdout:
             notes.append("warning: too few pairs were held out to tell whether this step helps; raise holdout")

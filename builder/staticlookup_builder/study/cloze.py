@@ -11,13 +11,14 @@ import torch
 from staticlookup import InputError
 from staticlookup._files.progress import progress_bar
 from staticlookup._maths.linalg import Array, blocks
-from staticlookup._maths.statistics import Estimate, estimate, mean_statistic, paired_test
-from staticlookup._report.blocks import Grid
+from staticlookup._maths.statistics import Estimate, Statistic
+from staticlookup._report.page import Grid
 from staticlookup._text.english import other_spellings
-from staticlookup.evaluate._datasets import MCRAE, DataFolder
+from staticlookup.evaluate._datasets import Dataset
 from staticlookup_builder.runtime.devices import resolve_device
 from staticlookup_builder.teacher.model import Model
 
+MCRAE = Dataset("McRae's norms", "norms/mcrae/*", "McRae et al. 2005; Apidianaki and Garí Soler 2021", "not stated")
 MASK = "[MASK]"
 RANKS = (1, 5, 10)
 _BATCH = 64
@@ -51,7 +52,7 @@ class Finding:
 def load_norms() -> Norms:
     properties: dict[str, set[str]] = defaultdict(set)
     queries = {}
-    for path in DataFolder().files(MCRAE):
+    for path in MCRAE.files():
         lines = path.read_text(encoding="utf-8").splitlines()
         if path.suffix == ".gold":
             for noun, feature in map(str.split, lines):
@@ -102,11 +103,11 @@ def probe(filler: MaskFiller, norms: Norms) -> list[Finding]:
     ranks[_BASELINE] = _first_right([[word for word, _ in counts.most_common(max(RANKS))]] * len(answers), answers)
 
     def finding(template: str) -> Finding:
-        hits = {rank: estimate(mean_statistic(ranks[template] <= rank), len(answers)) for rank in RANKS}
+        hits = {rank: Statistic.mean(ranks[template] <= rank).estimate() for rank in RANKS}
         gain, singular = None, template.replace("plural", "singular")
         if singular != template and singular in ranks:
-            both = (mean_statistic(ranks[name] <= max(RANKS)) for name in (singular, template))
-            gain, _ = paired_test(next(both), next(both), len(answers))
+            one, many = (Statistic.mean(ranks[name] <= max(RANKS)) for name in (singular, template))
+            gain, _ = one.paired_test(many)
         return Finding(template, examples[template], len(answers), len(norms.properties), hits, gain)
 
     return list(map(finding, ranks))
@@ -123,9 +124,6 @@ def _first_right(guesses: Sequence[Sequence[str]], answers: Mapping[str, set[str
 
 
 def findings_grid(findings: Sequence[Finding]) -> Grid:
-    def shown(found: Estimate | None) -> str:
-        return "" if found is None else f"{found.score:z.3f} ({found.low:z.3f} to {found.high:z.3f})"
-
     header = ["query", *(f"right in {rank}" for rank in RANKS), f"over the singular, in {max(RANKS)}"]
-    rows = [[f.example or f.template, *map(shown, f.hits.values()), shown(f.over_singular)] for f in findings]
-    return Grid("", header, rows)
+    rows = [[f.example or f.template, *f.hits.values(), f.over_singular or ""] for f in findings]
+    return Grid(header, rows)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from math import prod
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -262,6 +262,13 @@ class Setup:
     def wordnet_folder(self) -> Path | None:
         return Path(self.inputs.recipe.wordnet) if self.inputs.recipe.wordnet else None
 
+    def about(self, backend: str) -> dict[str, Any]:
+        """Returns the settings that results.json records."""
+        model, recipe = self.inputs.model, self.inputs.recipe
+        made = {"model": model.name, "revision": model.revision, "backend": backend, "layers": list(self.layers)}
+        read = {"corpus": self.inputs.corpus.digests, "context": recipe.context, "contexts": recipe.contexts}
+        return {**made, **read, "seed": recipe.seed}
+
     def encoder(self, backend: str) -> Encoder:
         return Encoder(self.inputs.model, self.layers, backend, self.inputs.device, POOLINGS, each_layer=True)
 
@@ -270,7 +277,7 @@ class Setup:
 class Observed:
     design: Design
     backend: str
-    totals: Tensors  # as `main_shapes` lists them
+    totals: Tensors  # as `_main_shapes` lists them
     shorter: dict[str, Tensors]
 
     def counts(self, contexts: int | None = None) -> Array:

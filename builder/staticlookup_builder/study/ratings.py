@@ -8,22 +8,22 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.distance import squareform
 
 from staticlookup import InputError
 from staticlookup._errors import UnavailableError
 from staticlookup._files.pairs import Pairs
-from staticlookup._maths.linalg import Array, Floats, unit
-from staticlookup._maths.rsa import RsaJackknife, upper_triangle
-from staticlookup._maths.statistics import Statistic, spearman_statistic
-from staticlookup.evaluate._datasets import DataFolder
-from staticlookup.evaluate._results import Task
+from staticlookup._maths.linalg import Array, Floats, blocks, unit
+from staticlookup._maths.rsa import RsaJackknife
+from staticlookup._maths.statistics import Statistic
+from staticlookup.evaluate._datasets import Dataset
 from staticlookup.evaluate._tasks.catalogue import choose
-from staticlookup.evaluate._tasks.pairs import measure_pairs
 from staticlookup.evaluate._tasks.things import Things
-from staticlookup.evaluate._tasks.things_fitting import assign_folds, fold_rsa_statistic, reweighted_similarity
+from staticlookup.evaluate._tasks.things_fitting import Folds
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.ragged import Ragged
 
+PAIR_GROUPS = ("pairs", "disjoint", "languages", "files")
 _OBJECT_TASKS = ("things-rsa", "things-48", "things-reweighted")
 _PAIRS_AT_ONCE = 16_384
 
@@ -41,13 +41,15 @@ def has_rows(rows: Ragged) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class RatedPairs:
-    task: Task
+    name: str
+    datasets: Sequence[Dataset]
     words: list[str]
     first: Array
     second: Array
     ratings: Array
 
     noun = "pairs"
+    is_fitted = False
 
     @property
     def total(self) -> int:
@@ -69,27 +71,30 @@ class RatedPairs:
         pair, left = view.rows.expand(self.first[cases])
         place, right = view.rows.expand(self.second[cases][pair])
         vectors, best = unit(view.vectors), np.full(len(cases), -np.inf, np.float32)
-        for start in range(0, len(place), _PAIRS_AT_ONCE):
-            block = slice(start, start + _PAIRS_AT_ONCE)
+        for block in blocks(len(place), _PAIRS_AT_ONCE):
             np.maximum.at(best, pair[place[block]], np.vecdot(vectors[left[place[block]]], vectors[right[block]]))
         # A row with itself gives 1 only up to rounding, which must not break the tie.
         return np.where(best > 1 - 1e-6, np.float32(1), best)
 
     def statistic(self, view: View, cases: Array) -> Statistic:
-        return spearman_statistic(self.cosines(view, cases), self.human(cases))
+        return Statistic.spearman(self.cosines(view, cases), self.human(cases))
 
 
 @dataclass(frozen=True, eq=False)
 class RatedObjects:
-    task: Task
+    name: str
+    datasets: Sequence[Dataset]
     words: list[str]
-    names: list[str]  # unique, unlike the words
+    ids: list[str]  # unique, unlike the words
     sense_keys: list[str]
     synsets: list[str]
     similarity: Floats
-    is_reweighted: bool = False
 
     noun = "objects"
+
+    @property
+    def is_fitted(self) -> bool:
+        return self.name == "things-reweighted"
 
     @property
     def total(self) -> int:
@@ -99,23 +104,23 @@ class RatedObjects:
         return values
 
     def human(self, cases: Array) -> Array:
-        return upper_triangle(self.similarity[np.ix_(cases, cases)])
+        return np.asarray(squareform(self.similarity[np.ix_(cases, cases)], checks=False))
 
     def pairs(self, cases: Array) -> Pairs:
-        names = np.array(self.names, dtype=object)[cases]
+        names = np.array(self.ids, dtype=object)[cases]
         first, second = (names[side].tolist() for side in np.triu_indices(len(cases), 1))
         return Pairs(first, second, self.human(cases), ())
 
     def cosines(self, view: View, cases: Array) -> Floats:
         vectors = self._vectors(view, cases)
-        return upper_triangle(vectors @ vectors.T)
+        return np.asarray(squareform(vectors @ vectors.T, checks=False))
 
     def statistic(self, view: View, cases: Array) -> RsaJackknife | Statistic:
         vectors, human = self._vectors(view, cases), self.similarity[np.ix_(cases, cases)]
-        if not self.is_reweighted:
+        if not self.is_fitted:
             return RsaJackknife(vectors @ vectors.T, human)
-        folds = assign_folds(self.total)[cases]
-        return fold_rsa_statistic(reweighted_similarity(vectors, human, folds), human, folds)
+        folds = Folds.assign(self.total)[cases]
+        return folds.rsa(folds.reweighted_similarity(vectors, human), human)
 
     def _vectors(self, view: View, cases: Array) -> Floats:
         return unit(view.vectors[view.rows.expand(cases)[1]])
@@ -126,20 +131,23 @@ Ratings = RatedPairs | RatedObjects
 
 def open_ratings(requests: Sequence[str], most: int | None = None, seed: int = 0) -> list[Ratings]:
     """The tasks, groups and pair files asked for, each cut to a seeded sample of `most` cases."""
-    folder, opened = DataFolder(), []
-    for task, by_name in choose(requests):
-        if task.measure is not measure_pairs and task.group != "files" and task.name not in _OBJECT_TASKS:
-            if by_name:
-                raise _cannot_score(task)
-            continue
+    opened: list[Ratings] = []
+    for task, by_name in choose(requests).items():
+        is_scorable = task.group in PAIR_GROUPS or task.name in _OBJECT_TASKS
         try:
-            data = task.load(folder)
+            data = task.load() if is_scorable else None
         except UnavailableError as error:
             note(f"Skipped {task.name}: {error}")
             continue
-        if not isinstance(data, Pairs | Things):
-            raise _cannot_score(task)
-        opened.append(_objects(task, data, most, seed) if isinstance(data, Things) else _pairs(task, data, most, seed))
+        if isinstance(data, Pairs):
+            opened.append(_pairs(task.name, task.datasets, data, most, seed))
+        elif isinstance(data, Things):
+            opened.append(_objects(task.name, task.datasets, data, most, seed))
+        elif by_name:
+            raise InputError(
+                f"a study cannot score {task.name}: it takes the pair sets, pair files and "
+                f"{', '.join(_OBJECT_TASKS)}; for other tasks, build a table and run `staticlookup eval`"
+            )
     if not opened:
         raise InputError(f"none of {', '.join(requests)} can be studied; give --task a file of word, word, score")
     return opened
@@ -149,29 +157,22 @@ def _drawn(total: int, most: int | None, seed: int) -> Array:
     return np.sort(np.random.default_rng(seed).permutation(total)[:most])
 
 
-def _cannot_score(task: Task) -> InputError:
-    return InputError(
-        f"a study cannot score {task.name}: it takes the pair sets, pair files and "
-        f"{', '.join(_OBJECT_TASKS)}; for other tasks, build a table and run `staticlookup eval`"
-    )
-
-
-def _pairs(task: Task, pairs: Pairs, most: int | None, seed: int) -> Ratings:
+def _pairs(name: str, datasets: Sequence[Dataset], pairs: Pairs, most: int | None, seed: int) -> RatedPairs:
     drawn = _drawn(len(pairs), most, seed)
     words: dict[str, int] = {}
     first, second = (
         np.array([words.setdefault(side[i], len(words)) for i in drawn], np.int64)
         for side in (pairs.first, pairs.second)
     )
-    return RatedPairs(task, list(words), first, second, pairs.ratings[drawn])
+    return RatedPairs(name, datasets, list(words), first, second, pairs.ratings[drawn])
 
 
-def _objects(task: Task, things: Things, most: int | None, seed: int) -> Ratings:
-    is_48 = task.name == "things-48"
+def _objects(name: str, datasets: Sequence[Dataset], things: Things, most: int | None, seed: int) -> RatedObjects:
+    is_48 = name == "things-48"
     objects = things.objects48 if is_48 else np.arange(len(things.ids))
     drawn = _drawn(len(objects), most, seed)
     similarity = (things.similarity48 if is_48 else things.similarity)[np.ix_(drawn, drawn)]
-    words, names, sense_keys, synsets = (
+    words, ids, sense_keys, synsets = (
         [column[i] for i in objects[drawn]] for column in (things.words, things.ids, things.sense_keys, things.synsets)
     )
-    return RatedObjects(task, words, names, sense_keys, synsets, similarity, task.name == "things-reweighted")
+    return RatedObjects(name, datasets, words, ids, sense_keys, synsets, similarity)

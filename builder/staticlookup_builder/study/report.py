@@ -6,18 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from staticlookup._maths.statistics import Estimate
-from staticlookup._report.blocks import Block, Grid, Heatmap, Histogram, LinePlot, ScatterPlot, Section, Series
-from staticlookup._report.blocks import cell_text as text
-from staticlookup.evaluate._tasks.pairs import worst_pairs
+from staticlookup._report.page import Grid, Report
+from staticlookup._report.plots import Heatmap, Histogram, LinePlot
+from staticlookup.evaluate._tasks.pairs import against_people
 from staticlookup_builder.study.design import level_rows
 from staticlookup_builder.study.passes import Observed, Setup
 from staticlookup_builder.study.scores import Curve, Scored, contexts_name, is_band, level_counts
 
 _HOW_TO_READ = (
-    "Scores are Spearman correlations of cosines with human ratings, and intervals are 95% bootstrap intervals. "
-    "Pairs and objects with a word that has no context are skipped. The best layer is picked on the very ratings "
-    "that it is scored on, so choose settings by a dev set."
+    "Scores are Spearman correlations of cosines with human ratings. Intervals are 95%: by the jackknife for RSA, and "
+    "otherwise by the bootstrap. Pairs and objects with a word that has no context are skipped. The best layer is "
+    "picked on the very ratings that it is scored on, so choose settings by a dev set."
 )
 _COMPARISONS = {
     "contexts": ("By number of contexts", "Only the pairs or objects whose words have the full number count."),
@@ -70,25 +69,15 @@ class Findings:
     contextuality: dict[str, list[Curve]]
 
     def about(self) -> dict[str, Any]:
-        inputs, observed = self.setup.inputs, self.observed
-        recipe, counts = inputs.recipe, observed.counts()
-        passes = {"contexts": observed.totals, **observed.shorter}
-        return {
-            "model": inputs.model.name,
-            "revision": inputs.model.revision,
-            "backend": observed.backend,
-            "layers": list(self.setup.layers),
-            "corpus": inputs.corpus.digests,
-            "context": recipe.context,
-            "contexts": recipe.contexts,
-            "preferred_length": list(recipe.preferred_length),
-            "seed": recipe.seed,
+        counts, passes = self.observed.counts(), {"contexts": self.observed.totals, **self.observed.shorter}
+        return self.setup.about(self.observed.backend) | {
+            "preferred_length": list(self.setup.inputs.recipe.preferred_length),
             "words": len(counts),
             "words_with_contexts": int((counts > 0).sum()),
             "occurrences": int(counts.sum()),
             "tokens": {name: int(totals["tokens"][0]) for name, totals in passes.items()},
             "tasks": {
-                each.rated.task.name: {
+                each.rated.name: {
                     "covered": len(each.cases),
                     "total": each.rated.total,
                     "best_layer": self.setup.layers[each.best] if each.comparisons else None,
@@ -100,9 +89,49 @@ class Findings:
     def rows(self) -> Iterator[Finding]:
         for each in self.scored:
             for study, curves in each.comparisons.items():
-                yield from curve_rows(study, each.rated.task.name, curves, self.setup.layers, each.best)
+                yield from curve_rows(study, each.rated.name, curves, self.setup.layers, each.best)
         for study, curves in self.contextuality.items():
             yield from curve_rows(study, None, curves, self.setup.layers)
+
+    def summary(self) -> Grid:
+        layers, rows = self.setup.layers, []
+        for each in self.scored:
+            cells: list[object] = [None] * 5
+            if each.comparisons:
+                scores = each.comparisons["layer"][0].scores
+                best = scores[each.best]
+                cells = [layers[each.best], best.score, (best.low, best.high), scores[0].score, scores[-1].score]
+            rows.append([each.rated.name, f"{len(each.cases):,} of {each.rated.total:,}", *cells])
+        first, last = f"at layer {layers[0]}", f"at layer {layers[-1]}"
+        return Grid(("task", "covered", "best layer", "score", "95% interval", first, last), rows)
+
+    def add_to(self, report: Report) -> None:
+        layers, few = self.setup.layers, self.observed.design.few
+        scored, names = [each for each in self.scored if each.comparisons], list(map(str, layers))
+        report.add("Summary", _setting(self), _HOW_TO_READ, self.summary(), *_remarks(self))
+        for each in scored:
+            report.add("By layer", by_layer(each.rated.name, "Spearman", layers, each.comparisons["layer"]))
+        for study, (title, explanation) in _COMPARISONS.items():
+            if blocks := [block for each in scored for block in _comparison(self, each, study)]:
+                report.add(title, explanation.format(few=few), *blocks)
+        if maps := [
+            Heatmap(f"{each.rated.name}, {variant}", "layer", "layer", agreement, names)
+            for each in scored
+            for variant, agreement in each.layer_agreement.items()
+            if len(layers) > 1
+        ]:
+            report.add("Layer against layer", "Spearman's correlation between two layers' cosines.", *maps)
+        for each in scored:
+            for place, cosines in each.cosines.items():
+                title = f"{each.rated.name}, layer {layers[place]}"
+                report.add("Model against people", *against_people(each.rated.pairs(each.cases), cosines, title), "")
+        report.add("Coverage", *_coverage(self))
+        for measure, curves in self.contextuality.items():
+            groups = {"By layer": [c for c in curves if not is_band(c)], "By polysemy": list(filter(is_band, curves))}
+            plots = [by_layer(title, measure, layers, group) for title, group in groups.items() if group]
+            report.add(measure.capitalize(), _MEASURES[measure].format(few=few), *plots)
+        if datasets := dict.fromkeys(dataset for each in scored for dataset in each.rated.datasets):
+            report.add("Data", Grid(("data", "cite", "licence"), [(d.name, d.citation, d.licence) for d in datasets]))
 
 
 def curve_rows(
@@ -119,52 +148,6 @@ def _number(value: float | None) -> float | None:
     return None if value is None or value != value else round(float(value), 5)
 
 
-def summary_grid(findings: Findings) -> Grid:
-    rows = []
-    for each in findings.scored:
-        cells: list[object] = [None] * 5
-        if each.comparisons:
-            scores = each.comparisons["layer"][0].scores
-            best = scores[each.best]
-            cells = [
-                findings.setup.layers[each.best],
-                best.score,
-                interval_text(best),
-                scores[0].score,
-                scores[-1].score,
-            ]
-        rows.append([each.rated.task.name, f"{len(each.cases):,} of {each.rated.total:,}", *cells])
-    first, last = (f"at layer {findings.setup.layers[place]}" for place in (0, -1))
-    return Grid("", ("task", "covered", "best layer", "score", "95% interval", first, last), rows)
-
-
-def sections(findings: Findings) -> Iterator[Section]:
-    layers, few = findings.setup.layers, findings.observed.design.few
-    scored = [each for each in findings.scored if each.comparisons]
-    yield Section("Summary", [_setting(findings), _HOW_TO_READ, summary_grid(findings), *_remarks(findings)])
-    yield Section(
-        "By layer", [by_layer(_title(each), "Spearman", layers, each.comparisons["layer"]) for each in scored]
-    )
-    for study, (title, explanation) in _COMPARISONS.items():
-        if compared := [each for each in scored if study in each.comparisons]:
-            blocks = [block for each in compared for block in _comparison(findings, each, study)]
-            yield Section(title, [explanation.format(few=few), *blocks])
-    if len(layers) > 1 and (maps := list(_layer_maps(scored, layers))):
-        yield Section("Layer against layer", ["Spearman's correlation between two layers' cosines.", *maps])
-    if scatters := [block for each in scored for block in _against_people(each, layers)]:
-        yield Section("Model against people", scatters)
-    yield Section("Coverage", list(_coverage(findings)))
-    for measure, curves in findings.contextuality.items():
-        groups = {"By layer": [c for c in curves if not is_band(c)], "By polysemy": list(filter(is_band, curves))}
-        plots = [by_layer(title, measure, layers, group) for title, group in groups.items() if group]
-        yield Section(measure.capitalize(), [_MEASURES[measure].format(few=few), *plots])
-    credits = dict.fromkeys(dataset for each in scored for dataset in each.rated.task.datasets)
-    if credits:
-        yield Section(
-            "Data", [Grid("", ("data", "cite", "licence"), [(d.name, d.citation, d.licence) for d in credits])]
-        )
-
-
 def _setting(findings: Findings) -> str:
     about = findings.about()
     return (
@@ -177,82 +160,50 @@ def _setting(findings: Findings) -> str:
 
 def _remarks(findings: Findings) -> Iterator[str]:
     for each in findings.scored:
-        name = each.rated.task.name
+        name = each.rated.name
         if not each.comparisons:
             yield f"{name}: too few {each.rated.noun} have contexts to be scored."
-        elif not each.cosines:
+        elif each.rated.is_fitted:
             yield f"{name}: fitted to human judgements, and scored on held-out objects."
         elif len(findings.setup.inputs.recipe.levels) > 1 and "level" not in each.comparisons:
             yield f"{name}: too few {each.rated.noun} have contexts at every level for the levels to be compared."
 
 
-def _title(each: Scored) -> str:
-    return each.rated.task.name
-
-
-def interval_text(found: Estimate) -> str:
-    return f"{text(found.low)} to {text(found.high)}"
-
-
-def _series(scores: Sequence[Estimate]) -> Series:
-    values, low, high = np.array(scores).T
-    return Series(values, low, high) if np.isfinite(low).all() else Series(values)
-
-
 def by_layer(title: str, measure: str, layers: Sequence[int], curves: Sequence[Curve]) -> LinePlot:
-    return LinePlot(title, "layer", measure, layers, {curve.variant: _series(curve.scores) for curve in curves})
+    return LinePlot(title, "layer", measure, layers, {curve.variant: curve.scores for curve in curves})
 
 
-def _comparison(findings: Findings, each: Scored, study: str) -> Iterator[Block]:
-    layers, curves = findings.setup.layers, each.comparisons[study]
+def _comparison(findings: Findings, each: Scored, study: str) -> Iterator[LinePlot | Grid | str]:
+    if not (curves := each.comparisons.get(study)):
+        return
+    name, layers = each.rated.name, findings.setup.layers
     if study == "contexts":
         shown = sorted({0, len(layers) // 2, each.best, len(layers) - 1})
-        series = {f"layer {layers[i]}": _series([curve.scores[i] for curve in reversed(curves)]) for i in shown}
+        series = {f"layer {layers[i]}": [curve.scores[i] for curve in reversed(curves)] for i in shown}
         steps = [f"{step:,}" for step in findings.observed.design.steps[: len(curves)]]
-        yield LinePlot(_title(each), "contexts", "Spearman", steps, series)
+        yield LinePlot(name, "contexts", "Spearman", steps, series)
     else:
-        yield by_layer(_title(each), "Spearman", layers, curves)
+        yield by_layer(name, "Spearman", layers, curves)
     header = [study, each.rated.noun, "score", "95% interval"]
-    rows = [[c.variant, c.cases, c.scores[each.best].score, interval_text(c.scores[each.best])] for c in curves]
     if curves[-1].difference:
         header += ["less the first", "p"]
-        for row, curve in zip(rows, curves, strict=True):
-            test = curve.difference
-            row += [test and f"{test.score:+.3f} ({interval_text(test)})".replace("+nan", "-"), curve.p]
-    yield Grid(f"{_title(each)}, layer {layers[each.best]}", header, rows)
+    rows = [(c.variant, c.cases, c.scores[each.best].score, c.scores[each.best][1:], c.difference, c.p) for c in curves]
+    yield Grid(header, [row[: len(header)] for row in rows], f"{name}, layer {layers[each.best]}")
     yield ""  # so that the next task starts a new line
 
 
-def _layer_maps(scored: Sequence[Scored], layers: Sequence[int]) -> Iterator[Block]:
-    names = list(map(str, layers))
-    for each in scored:
-        for variant, agreement in each.layer_agreement.items():
-            yield Heatmap(f"{_title(each)}, {variant}", "layer", "layer", agreement, names, names)
-
-
-def _against_people(each: Scored, layers: Sequence[int]) -> Iterator[Block]:
-    if not each.cosines:
-        return
-    pairs = each.rated.pairs(each.cases)
-    for place, cosines in each.cosines.items():
-        yield ScatterPlot(f"{_title(each)}, layer {layers[place]}", "human rating", "cosine", pairs.ratings, cosines)
-    worst = worst_pairs(pairs, each.cosines[each.best])
-    yield Grid(f"Ranked worst at layer {layers[each.best]}", worst.header, worst.rows)
-    yield ""
-
-
-def _coverage(findings: Findings) -> Iterator[Block]:
+def _coverage(findings: Findings) -> Iterator[Histogram | Grid | str]:
     observed, plan = findings.observed, findings.observed.design.plan
     counts, frequency = observed.counts(), plan.sample.frequency[: len(plan.build_keys.words)]
-    yield Histogram("Contexts read", "contexts", "words", {"words": counts})
-    yield Histogram("Frequency in the corpus", "log10(1 + occurrences)", "words", {"words": np.log10(1 + frequency)})
+    yield Histogram("Contexts read", "contexts", "words", counts)
+    yield Histogram("Frequency in the corpus", "log10(1 + occurrences)", "words", np.log10(1 + frequency))
     rows = []
     for level in findings.setup.inputs.recipe.levels:
         keys = np.unique(np.concatenate([level_rows(plan, each.rated, level).values for each in findings.scored]))
         found = (counts if level == "word" else level_counts(observed, level))[keys]
         rows.append((level, len(keys), int(np.count_nonzero(found)), int(found.sum())))
         if level != "word" and len(found):
-            yield Histogram(f"Contexts to a {level}", "contexts", f"{level}s", {level: found})
-    yield Grid("What the tasks need", ("level", "keys", "with contexts", "contexts"), rows)
+            yield Histogram(f"Contexts to a {level}", "contexts", f"{level}s", found)
+    yield Grid(("level", "keys", "with contexts", "contexts"), rows, "What the tasks need")
     if missing := [word for word, count in zip(plan.build_keys.words, counts, strict=True) if not count]:
         yield f"Words with no context ({len(missing):,}): {', '.join(missing[:50])}{', …' if len(missing) > 50 else ''}"

@@ -3,39 +3,68 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from staticlookup import InputError
-from staticlookup._files.disk import names_in
+from staticlookup._files.disk import expand_wildcards, names_in
 from staticlookup._files.outputs import check_outputs, headed, start_of
 from staticlookup._files.sheets import write_csv
-from staticlookup._report.blocks import Section
-from staticlookup._report.page import page_html
+from staticlookup._report.page import Report
 from staticlookup_builder.lexicon.wordnet import WordNet, load_wordnet
+from staticlookup_builder.recipe import Recipe
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.work import WorkFolder, open_work
-from staticlookup_builder.study.passes import Setup, design_study, observe
-from staticlookup_builder.study.report import Finding, Findings, sections
+from staticlookup_builder.study.passes import Setup, cost_of, design_study, observe, set_up
+from staticlookup_builder.study.ratings import open_ratings
+from staticlookup_builder.study.report import Finding, Findings
 from staticlookup_builder.study.scores import measure_contextuality, score
+from staticlookup_builder.study.thesis.run import ThesisFindings, open_tasks, run_thesis, thesis_cost
 
 REPORT, JSON, CSV = "report.html", "results.json", "results.csv"
 
 
-def open_study_work(
-    out: Path, work_folder: Path | None, inputs: Sequence[str] = (), overwrite: bool = False
-) -> WorkFolder:
-    """The work folder of a study into `out`, once both are known to be safe to write to."""
+def study(
+    out: Path,
+    recipe: Recipe,
+    tasks: Sequence[str],
+    *,
+    by_thesis: bool,
+    subset: int | None,
+    layers: Sequence[int],
+    windows: Sequence[int],
+    device: str,
+    work_folder: Path | None,
+    overwrite: bool,
+    dry_run: bool,
+) -> list[str]:
+    """Runs `builder study`, and returns the lines that it prints."""
+    report, tasks = Report(), expand_wildcards(tasks)
+    _check_folder(out, [*tasks, *expand_wildcards(recipe.corpus)], overwrite)
+    work = open_work(out, work_folder)
+    ratings, objects = open_tasks(tasks) if by_thesis else (open_ratings(tasks, subset, recipe.seed), [])
+    setup = set_up(recipe, ratings, layers, windows, device, out)
+    if work.is_new and not dry_run:
+        setup.inputs.model.load(depth=1)  # missing weights should show before the corpus scan
+    with work.locked():
+        if dry_run:
+            cost = thesis_cost(setup, objects, work) if by_thesis else cost_of(setup, design_study(setup, work))
+            shares = ", ".join(f"{name} {count:,}" for name, count in cost.tokens.items())
+            return [
+                f"tokens: {sum(cost.tokens.values()):,} ({shares})",
+                f"totals: {cost.bytes / 1e6:,.0f} MB, held in memory and stored in {work.folder}",
+            ]
+        findings = run_thesis(setup, objects, work) if by_thesis else run_study(setup, work)
+    save_study(findings, report, out)
+    return [*findings.summary().lines(), f"\nWrote {out / REPORT}, with {JSON} and {CSV} beside it."]
+
+
+def _check_folder(out: Path, inputs: Sequence[str], overwrite: bool) -> None:
     if out.exists() and not (
         out.is_dir() and {name for name in names_in(out) if name[0] != "."} <= {REPORT, JSON, CSV}
     ):
         raise InputError(f"{out} holds something other than a study's results; choose another folder")
     own = {REPORT: _is_report, JSON: _is_results, CSV: headed(Finding._fields)}
-    check_outputs(
-        [(out / name, is_own) for name, is_own in own.items()],
-        [name for name in inputs if Path(name).is_file()],
-        overwrite,
-    )
-    return open_work(out, work_folder)
+    files = [name for name in inputs if Path(name).is_file()]
+    check_outputs([(out / name, is_own) for name, is_own in own.items()], files, overwrite)
 
 
 def _is_report(path: Path) -> bool:
@@ -48,28 +77,22 @@ def _is_results(path: Path) -> bool:
 
 
 def run_study(setup: Setup, work: WorkFolder) -> Findings:
-    if work.is_new:
-        setup.inputs.model.load(depth=1)  # missing weights should show before the corpus scan
-    with work.locked():
-        observed = observe(setup, design_study(setup, work), work)
+    observed = observe(setup, design_study(setup, work), work)
     scored = []
     for rated in setup.ratings:
-        note(f"scoring {rated.task.name}")
+        note(f"scoring {rated.name}")
         scored.append(score(rated, setup, observed))
     if not any(each.comparisons for each in scored):
-        found = ", ".join(f"{len(each.cases):,} of {each.rated.total:,} in {each.rated.task.name}" for each in scored)
+        found = ", ".join(f"{len(each.cases):,} of {each.rated.total:,} in {each.rated.name}" for each in scored)
         raise InputError(f"too few of the rated pairs or objects have contexts in the corpus to be scored: {found}")
     return Findings(setup, observed, scored, measure_contextuality(observed, _wordnet(setup)))
 
 
-def save_study(findings: Findings, out: Path) -> None:
-    write_results(findings.about(), list(findings.rows()), list(sections(findings)), out)
-
-
-def write_results(about: dict[str, Any], rows: list[Finding], report: list[Section], out: Path) -> None:
-    page = page_html(f"Study of {about['model']}", report)
+def save_study(findings: Findings | ThesisFindings, report: Report, out: Path) -> None:
+    about, rows = findings.about(), list(findings.rows())
+    findings.add_to(report)
     out.mkdir(parents=True, exist_ok=True)
-    (out / REPORT).write_text(page, encoding="utf-8", errors="replace")
+    report.save(out / REPORT, f"Study of {about['model']}")
     results = {"about": about, "results": [row._asdict() for row in rows]}
     (out / JSON).write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8")
     with (out / CSV).open("w", encoding="utf-8-sig", errors="replace", newline="") as file:

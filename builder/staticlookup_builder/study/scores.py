@@ -4,22 +4,23 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.stats import rankdata
 
-from staticlookup._maths.linalg import Array, Floats, fit_spectrum, unit
-from staticlookup._maths.statistics import Estimate, centred_ranks, estimate, mean_statistic, paired_test, pearson
+from staticlookup._maths.linalg import Array, Floats, fit_spectrum
+from staticlookup._maths.statistics import Estimate, Statistic
 from staticlookup._text.english import counted
 from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.runtime.ragged import Ragged
 from staticlookup_builder.study.design import level_rows, window_name
 from staticlookup_builder.study.passes import POOLINGS, Observed, Setup
-from staticlookup_builder.study.ratings import RatedObjects, Ratings, View, has_rows
+from staticlookup_builder.study.ratings import Ratings, View, has_rows
 from staticlookup_builder.teacher.shard import RowStatistics, regroup
 
 FEWEST_CASES = 3
-_FEWEST_TO_FIT = 100
+FEWEST_TO_FIT = 100
 _BANDS = 4
 _FEWEST_IN_BAND = 20
 
@@ -45,6 +46,10 @@ class Curve(NamedTuple):
     difference: Estimate | None = None
     p: float | None = None
 
+    @property
+    def best(self) -> int:
+        return int(np.nan_to_num([found.score for found in self.scores], nan=-np.inf).argmax())
+
 
 @dataclass(frozen=True)
 class Scored:
@@ -66,14 +71,13 @@ def score(rated: Ratings, setup: Setup, observed: Observed) -> Scored:
     scorer = _Scorer(rated, setup, observed)
     whole, most = scorer.first(None), observed.design.steps[-1]
     cases = scorer.covered({"": whole})
-    is_fitted = isinstance(rated, RatedObjects) and rated.is_reweighted
-    if len(cases) < (_FEWEST_TO_FIT if is_fitted else FEWEST_CASES):
+    if len(cases) < (FEWEST_TO_FIT if rated.is_fitted else FEWEST_CASES):
         return Scored(rated, cases, 0, {}, {}, {})
     # Fitting takes seconds a layer, so reweighting is done for the mean of all contexts alone.
-    main = {contexts_name(most): whole} | ({} if is_fitted else {contexts_name(1): scorer.first(1)})
+    main = {contexts_name(most): whole} | ({} if rated.is_fitted else {contexts_name(1): scorer.first(1)})
     by_layer = [scorer.curve(name, variant, cases, scorer.layers) for name, variant in main.items()]
-    best = int(np.nan_to_num([found.score for found in by_layer[0].scores], nan=-np.inf).argmax())
-    if is_fitted:
+    best = by_layer[0].best
+    if rated.is_fitted:
         return Scored(rated, cases, best, {"layer": by_layer}, {}, {})
 
     comparisons = {
@@ -123,6 +127,11 @@ def _means(sums: Floats, counts: Array) -> RowStatistics:
     return RowStatistics(sums / counts.clip(1).astype(np.float32)[:, None], counts)
 
 
+def _correlations(rows: list[Array]) -> Array:
+    with np.errstate(invalid="ignore", divide="ignore"):  # a constant row gives NaN
+        return np.asarray(np.corrcoef(rows))
+
+
 def _with_contexts(rows: Ragged, counts: Array) -> Ragged:
     items, values = rows.expand(np.arange(len(rows.bounds) - 1))
     return Ragged.grouped(items[counts[values] > 0], values[counts[values] > 0], len(rows.bounds) - 1)
@@ -141,14 +150,12 @@ class _Scorer:
 
     def curve(self, name: str, variant: Variant, cases: Array, with_interval: list[int]) -> Curve:
         """An interval takes many times as long as a score, so only the layers in `with_interval` get one."""
-        human = centred_ranks(self._rated.human(cases))
+        human = rankdata(self._rated.human(cases))
 
         def at(layer: int) -> Estimate:
             if layer in with_interval:
-                return estimate(self._rated.statistic(variant.at(layer), cases), len(cases))
-            return Estimate(
-                pearson(centred_ranks(self._rated.cosines(variant.at(layer), cases)), human), np.nan, np.nan
-            )
+                return self._rated.statistic(variant.at(layer), cases).estimate()
+            return Estimate(float(_correlations([self._ranks(variant, layer, cases), human])[0, 1]), np.nan, np.nan)
 
         return Curve(name, len(cases), [at(layer) for layer in self.layers])
 
@@ -157,21 +164,20 @@ class _Scorer:
         if len(variants) < 2 or len(cases) < FEWEST_CASES:
             return []
         curves: list[Curve] = []
-        statistics = []
+        statistics: list[Any] = []
         for name, variant in variants.items():
             curve = self.curve(name, variant, cases, [])
             statistics.append(self._rated.statistic(variant.at(best), cases))
-            curve.scores[best] = estimate(statistics[-1], len(cases))
+            curve.scores[best] = statistics[-1].estimate()
             if curves:
-                difference, p = paired_test(statistics[0], statistics[-1], len(cases))
+                difference, p = statistics[0].paired_test(statistics[-1])
                 curve = curve._replace(difference=difference, p=p)
             curves.append(curve)
         return curves
 
     def layer_agreement(self, variant: Variant, cases: Array) -> Array:
         """Spearman's correlation between the cosines of each two layers."""
-        ranks = [unit(centred_ranks(self._rated.cosines(variant.at(layer), cases))) for layer in self.layers]
-        return np.asarray(np.stack(ranks) @ np.stack(ranks).T)
+        return _correlations([self._ranks(variant, layer, cases) for layer in self.layers])
 
     def first(self, contexts: int | None) -> Variant:
         return self._of_words(partial(self._observed.sums, contexts=contexts), self._observed.counts(contexts))
@@ -229,6 +235,9 @@ class _Scorer:
         edges = np.unique([*np.sort(frequency)[len(cases) * np.arange(count) // max(count, 1)], frequency.max() + 1])
         for low, high in pairwise(edges.tolist() if len(edges) > 2 else []):
             yield f"{low:,} to {high - 1:,} times", cases[(frequency >= low) & (frequency < high)]
+
+    def _ranks(self, variant: Variant, layer: int, cases: Array) -> Array:
+        return np.asarray(rankdata(self._rated.cosines(variant.at(layer), cases)))
 
     def _of_cases(self, of_words: Array) -> Array:
         of_items = np.zeros(len(self._rated.words), np.int64)
@@ -294,7 +303,7 @@ def _squares(vectors: Array) -> Array:
 def _mean(name: str, values: Array) -> Iterator[Curve]:
     """From a row to each word or context and a column to each layer. Nothing, if no row has values."""
     if len(known := values[np.isfinite(values).all(axis=1)]):
-        yield Curve(name, len(known), [estimate(mean_statistic(column), len(known)) for column in known.T])
+        yield Curve(name, len(known), [Statistic.mean(column).estimate() for column in known.T])
 
 
 def _by_polysemy(values: Array, senses: Array) -> Iterator[Curve]:

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from staticlookup import InputError
 from staticlookup._maths.linalg import Array, Floats, unit
-from staticlookup._maths.statistics import spearman
+from staticlookup._maths.statistics import Statistic
 from staticlookup_builder.train.network import as_row_map, feed_forward, seeded, tensor, train
 from staticlookup_builder.train.pairs import Items, RatedPairs
 
@@ -68,7 +68,7 @@ def fit_siamese(items: Items, pairs: RatedPairs, validation: RatedPairs, trainin
 
     def score() -> float:
         cosines = _cosines(network(own[judged]), judged_pairs.reshape(-1, 2)).numpy()
-        return spearman(cosines, validation.ratings) if np.isfinite(cosines).all() else np.nan
+        return Statistic.spearman(cosines, validation.ratings).score if np.isfinite(cosines).all() else np.nan
 
     with seeded(training.seed):
         network = feed_forward([width, *[training.neurons] * training.layers, training.dimensions], training.dropout)

@@ -21,7 +21,7 @@ from staticlookup._files.columns import (
 from staticlookup._files.pairs import SCORE_HEADINGS
 from staticlookup._files.sheets import Row, Sheet, as_entry, heading_key, parse_number
 from staticlookup._maths.linalg import Array, Floats, blocks, unit
-from staticlookup._report.blocks import DotPlot, Series
+from staticlookup._report.plots import DotPlot
 from staticlookup.evaluate._evaluated_table import COMMONEST, EvaluatedTable
 from staticlookup.evaluate._results import Measure, accuracy_measure
 
@@ -237,7 +237,7 @@ def measure_analogies(relations: Relations, evaluated: EvaluatedTable) -> Iterat
     # Questions about one word are much alike, so they are resampled together.
     clusters = np.concatenate([relation.targets * len(solved) + i for i, relation in enumerate(solved)])
     by_relation = {
-        name: Series([r.right[method][c].mean() if c.any() else np.nan for r, c in zip(solved, counted, strict=True)])
+        name: [r.right[method][c].mean() if c.any() else np.nan for r, c in zip(solved, counted, strict=True)]
         for name, _, method in _METHODS
     }
     for name, suffix, method in _METHODS:
@@ -247,5 +247,5 @@ def measure_analogies(relations: Relations, evaluated: EvaluatedTable) -> Iterat
             metric=f"{name} accuracy",
             suffix=suffix,
             unknown=evaluated.settings.unknown,
-            details=[] if suffix else [DotPlot("By relation", "accuracy", list(relations), by_relation)],
+            details=[] if suffix else [DotPlot("By relation", "accuracy", "", list(relations), by_relation)],
         )

@@ -130,7 +130,7 @@ def effect_statistic(rows: Floats, lists: Array) -> Statistic:
             np.vecdot(_contrast(weights, lists, X, Y), leanings) / np.where(spread > 1e-7, spread, np.nan)
         )
 
-    return statistic
+    return Statistic(statistic, len(rows))
 
 
 def permutation_p(rows: Floats, lists: Array) -> float:
@@ -167,7 +167,7 @@ def measure_bias(test: AssociationTest, evaluated: EvaluatedTable) -> Iterator[M
 
     def statistic(chosen: Array) -> Statistic:
         if not is_enough(chosen):
-            return lambda weights: np.full(len(weights), np.nan)
+            return Statistic.mean(np.empty(0))  # which has no score
         return effect_statistic(rows.vectors[chosen], lists[chosen])
 
     known = np.bincount(lists[rows.known], minlength=len(test))

@@ -7,8 +7,9 @@ import numpy as np
 
 from staticlookup._errors import UnavailableError
 from staticlookup._maths.linalg import Array, Floats, principal_axes, row_norms
-from staticlookup._maths.statistics import Statistic, mean_statistic
-from staticlookup._report.blocks import Grid, Histogram, LinePlot, Series
+from staticlookup._maths.statistics import Statistic
+from staticlookup._report.page import Block, Grid
+from staticlookup._report.plots import Histogram, LinePlot
 from staticlookup._search.exact import nearest_rows
 from staticlookup._store.data import LEVELS
 from staticlookup.evaluate._evaluated_table import EvaluatedTable
@@ -27,7 +28,7 @@ def anisotropy_statistic(rows: Floats) -> Statistic:
         sums, own = weights.astype(np.float32) @ rows, (weights**2).sum(axis=1)
         return np.asarray(((sums.astype(np.float64) ** 2).sum(axis=1) - own) / (weights.sum(axis=1) ** 2 - own))
 
-    return statistic
+    return Statistic(statistic, len(rows))
 
 
 def skewness_statistic(values: Array) -> Statistic:
@@ -37,7 +38,7 @@ def skewness_statistic(values: Array) -> Statistic:
         mean, square, cube = (weights @ powers).T / weights.sum(axis=1)
         return np.asarray((cube - 3 * mean * square + 2 * mean**3) / (square - mean**2) ** 1.5)
 
-    return statistic
+    return Statistic(statistic, len(values))
 
 
 def neighbour_counts(rows: Floats, neighbours: int = _NEIGHBOURS) -> Array:
@@ -60,44 +61,30 @@ def measure_geometry(_: None, evaluated: EvaluatedTable) -> Iterator[Measure]:
         raise UnavailableError(f"the table has fewer than two {part.name} with a vector")
     notes = [f"on a seeded sample of the {len(part):,} {part.name}"] if len(part) > _SAMPLE else []
 
-    def measure(suffix: str, metric: str, statistic: Statistic) -> Measure:
-        return Measure(
-            metric, lambda _: statistic, covered, covered, level=level, suffix=suffix, is_paired=False, notes=notes
-        )
+    def measure(suffix: str, metric: str, statistic: Statistic, beside: dict[str, float], *details: Block) -> Measure:
+        unpaired = Measure(metric, lambda _: statistic, covered, covered, level=level, is_paired=False, notes=notes)
+        return replace(unpaired, suffix=suffix, beside=beside, details=details)
 
     shuffled = np.random.default_rng(0).permutation(rows)
-    random_pairs = np.vecdot(shuffled[1:], shuffled[:-1])
-    yield replace(
-        measure("-anisotropy", "mean cosine", anisotropy_statistic(rows)),
-        details=[Histogram("Random pairs", "cosine", "pairs", {"": random_pairs})],
-    )
+    histogram = Histogram("Random pairs", "cosine", "pairs", np.vecdot(shuffled[1:], shuffled[:-1]))
+    yield measure("-anisotropy", "mean cosine", anisotropy_statistic(rows), {}, histogram)
 
     mean, axes, spread = principal_axes(rows)
     squares = ((rows - mean) @ axes) ** 2
     shares = np.cumsum(spread**2) / ((spread**2).sum() or np.nan)
-    top_share = mean_statistic(squares[:, :_TOP_COMPONENTS].sum(axis=1), squares.sum(axis=1))
+    top_share = Statistic.mean(squares[:, :_TOP_COMPONENTS].sum(axis=1), squares.sum(axis=1))
     components = np.arange(1, len(shares) + 1)
-    yield replace(
-        measure("-components", f"variance in top {_TOP_COMPONENTS}", top_share),
-        beside={"in the first": shares[0]},
-        details=[LinePlot("Variance", "principal components", "share", components, {"": Series(shares)}, log_x=True)],
-    )
+    plot = LinePlot("Variance", "principal components", "share", components, {"": shares}, log_x=True)
+    yield measure("-components", f"variance in top {_TOP_COMPONENTS}", top_share, {"in the first": shares[0]}, plot)
 
     # Timkey and van Schijndel (2021): a few dimensions can hold most of every vector's length, and so decide cosines.
     lengths = (rows**2).mean(axis=0)
-    ranked = {"": Series(np.sort(lengths)[::-1])}
-    yield replace(
-        measure("-rogue", "largest dimension's share", mean_statistic(rows[:, lengths.argmax()] ** 2)),
-        beside={"even share": 1 / len(lengths)},
-        details=[LinePlot("Squared length", "dimension, largest first", "share", components, ranked, log_x=True)],
-    )
+    largest, ranked = Statistic.mean(rows[:, lengths.argmax()] ** 2), {"": np.sort(lengths)[::-1]}
+    plot = LinePlot("Squared length", "dimension, largest first", "share", components, ranked, log_x=True)
+    yield measure("-rogue", "largest dimension's share", largest, {"even share": 1 / len(lengths)}, plot)
 
     counts = neighbour_counts(rows)
-    hubs = [(part.keys[sample[i]], int(counts[i])) for i in np.argsort(-counts, kind="stable")[:_HUBS_SHOWN]]
-    yield replace(
-        measure("-hubness", "skew of neighbour counts", skewness_statistic(counts)),
-        details=[
-            Histogram("Hubness", f"times among the {_NEIGHBOURS} nearest", "keys", {"": counts}, log_y=True),
-            Grid("Hubs", ("Key", "Times"), hubs),
-        ],
-    )
+    histogram = Histogram("Hubness", f"times among the {_NEIGHBOURS} nearest", "keys", counts, log_y=True)
+    commonest = np.argsort(-counts, kind="stable")[:_HUBS_SHOWN]
+    hubs = Grid(("Key", "Times"), [(part.keys[sample[i]], int(counts[i])) for i in commonest], "Hubs")
+    yield measure("-hubness", "skew of neighbour counts", skewness_statistic(counts), {}, histogram, hubs)

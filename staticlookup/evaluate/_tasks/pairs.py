@@ -1,6 +1,6 @@
 """Rated pairs of words: Spearman's correlation with people's ratings of similarity, or of entailment in HyperLex."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import compress
 from pathlib import Path
@@ -8,68 +8,44 @@ from pathlib import Path
 import numpy as np
 
 from staticlookup._files.pairs import Pairs
-from staticlookup._maths.linalg import Array, Floats, entailment_distance, row_norms, unit
-from staticlookup._maths.statistics import Estimate, centred_ranks, estimate, pearson, spearman_statistic
-from staticlookup._report.blocks import Block, Grid, ScatterPlot
+from staticlookup._maths.linalg import Array, blocks, entailment_distance, row_norms, unit
+from staticlookup._maths.statistics import Statistic, centred_ranks, pearson
+from staticlookup._report.page import Grid
+from staticlookup._report.plots import ScatterPlot
 from staticlookup.evaluate._evaluated_table import EvaluatedTable, FoundRows
 from staticlookup.evaluate._results import Measure
 
-_BLOCK_PAIRS = 4096
 _WORST_SHOWN = 10
 
 
-def pair_cosines(pairs: Pairs, words: Sequence[str], vectors: Array) -> Floats:
-    """The cosine of each pair, given a row of `vectors` to each of `words`; NaN where a word is not among them."""
-    first, second = _positions(pairs, words)
-    known = np.flatnonzero((first >= 0) & (second >= 0))
-    cosines = np.full(len(pairs), np.nan, np.float32)
-    for start in range(0, len(known), _BLOCK_PAIRS):
-        chosen = known[start : start + _BLOCK_PAIRS]
-        cosines[chosen] = np.vecdot(unit(vectors[first[chosen]]), unit(vectors[second[chosen]]))
-    return cosines
-
-
-def score_pairs(pairs: Pairs, words: Sequence[str], vectors: Array) -> tuple[Estimate, int]:
-    """Spearman's correlation over the pairs that `words` cover, and how many those are."""
-    cosines = pair_cosines(pairs, words, vectors)
-    covered = ~np.isnan(cosines)
-    statistic = spearman_statistic(cosines[covered], pairs.ratings[covered])
-    return estimate(statistic, int(covered.sum()), word_numbers(pairs)[covered]), int(covered.sum())
-
-
 def word_numbers(pairs: Pairs) -> Array:
-    """Of each pair's two words, so that pairs that share one are not taken for independent."""
-    return np.stack(_positions(pairs, pairs.words), axis=1)
+    """Returns the places of each pair's two words in `pairs.words`."""
+    place = {word: number for number, word in enumerate(pairs.words)}
+    return np.array([[place[word] for word in side] for side in (pairs.first, pairs.second)], np.intp).T
 
 
-def worst_pairs(pairs: Pairs, cosines: Array, count: int = _WORST_SHOWN) -> Grid:
-    """The pairs whose rank by cosine lies furthest from their rank by rating. NaN cosines are left out."""
-    known = np.flatnonzero(~np.isnan(cosines))
-    gaps = np.abs(centred_ranks(cosines[known]) - centred_ranks(pairs.ratings[known]))
-    worst = known[np.argsort(-gaps, kind="stable")[:count]]
+def against_people(pairs: Pairs, cosines: Array, title: str = "Model against people") -> tuple[ScatterPlot, Grid]:
+    """Returns a plot of the cosines against the ratings, and the pairs whose two ranks lie furthest apart."""
+    gaps = np.abs(centred_ranks(cosines) - centred_ranks(pairs.ratings))
+    worst = np.argsort(-gaps, kind="stable")[:_WORST_SHOWN]
     rows = [(pairs.first[i], pairs.second[i], float(pairs.ratings[i]), float(cosines[i])) for i in worst]
-    return Grid("Ranked worst", ("First", "Second", "Rating", "Cosine"), rows)
+    scatter = ScatterPlot(title, "human rating", "cosine", pairs.ratings, cosines)
+    return scatter, Grid(("First", "Second", "Rating", "Cosine"), rows, "Ranked worst")
 
 
-def rated_measure(pairs: Pairs, cosines: Array, covered: Array, scored: Array, unknown: str) -> Measure:
-    """The measure of any task that sets similarities against ratings."""
+def rated_measure(
+    pairs: Pairs, cosines: Array, covered: Array, scored: Array, unknown: str, ends: Array | None = None
+) -> Measure:
+    """Sets similarities against ratings. With `ends`, pairs that share a word are not taken for independent."""
     # A word with itself gives 1 only up to rounding, which must not break the tie.
     cosines = np.where(cosines > 1 - 1e-6, 1, cosines)
-    details: list[Block] = []
-    if scored.any():
-        details = [
-            ScatterPlot("Model against people", "human rating", "cosine", pairs.ratings[scored], cosines[scored]),
-            worst_pairs(pairs, np.where(scored, cosines, np.nan)),
-        ]
-    return Measure(
-        "Spearman",
-        lambda chosen: spearman_statistic(cosines[chosen], pairs.ratings[chosen]),
-        covered,
-        scored,
-        unknown,
-        beside={"Pearson": pearson(cosines[scored].astype(np.float64), pairs.ratings[scored])},
-        details=details,
-    )
+
+    def statistic(chosen: Array) -> Statistic:
+        return Statistic.spearman(cosines[chosen], pairs.ratings[chosen], None if ends is None else ends[chosen])
+
+    beside = {"Pearson": pearson(cosines[scored].astype(np.float64), pairs.ratings[scored])}
+    details = against_people(pairs.select(scored), cosines[scored]) if scored.any() else ()
+    return Measure("Spearman", statistic, covered, scored, unknown, beside=beside, details=details)
 
 
 def measure_pairs(pairs: Pairs, evaluated: EvaluatedTable) -> Iterator[Measure]:
@@ -78,21 +54,14 @@ def measure_pairs(pairs: Pairs, evaluated: EvaluatedTable) -> Iterator[Measure]:
 
 def measure_rows(pairs: Pairs, rows: FoundRows, evaluated: EvaluatedTable) -> Measure:
     """`rows` are those of `pairs.words`."""
-    words = pairs.words
-    first, second = _positions(pairs, words)
-    covered, found = rows.known[first] & rows.known[second], rows.found[first] & rows.found[second]
-    cosines = pair_cosines(pairs, words, rows.vectors)
-    measure = rated_measure(pairs, cosines, covered, evaluated.scored(found), evaluated.settings.unknown)
-    if missing := [word for word, known in zip(words, rows.known, strict=True) if not known]:
+    ends = word_numbers(pairs)
+    covered, found = rows.known[ends].all(axis=1), rows.found[ends].all(axis=1)
+    cosines = np.concatenate([np.vecdot(*unit(rows.vectors[ends[block].T])) for block in blocks(len(ends))])
+    measure = rated_measure(pairs, cosines, covered, evaluated.scored(found), evaluated.settings.unknown, ends)
+    if missing := [word for word, known in zip(pairs.words, rows.known, strict=True) if not known]:
         listing = f"Unknown words ({len(missing):,}): {', '.join(missing[:30])}{', …' if len(missing) > 30 else ''}"
         measure = replace(measure, details=[*measure.details, listing])
-    return replace(measure, ends=np.stack([first, second], axis=1))
-
-
-def _positions(pairs: Pairs, words: Sequence[str]) -> tuple[Array, Array]:
-    index = {word: position for position, word in enumerate(words)}
-    first, second = (np.array([index.get(word, -1) for word in side], np.intp) for side in (pairs.first, pairs.second))
-    return first, second
+    return measure
 
 
 def read_hyperlex(*paths: Path) -> Pairs:
@@ -116,6 +85,6 @@ def measure_entailment(pairs: Pairs, evaluated: EvaluatedTable) -> Iterator[Meas
         found &= rows.found
     # Halved, since scores are taken for cosines, which end at 1.
     scores = np.where(found, (1 - entailment_distance(*sides)) / 2, 0)
-    measure = rated_measure(pairs, scores, by_cosine.covered, by_cosine.scored, by_cosine.unknown)
-    yield replace(measure, metric="directed Spearman", ends=by_cosine.ends, details=[])
+    measure = rated_measure(pairs, scores, by_cosine.covered, by_cosine.scored, by_cosine.unknown, word_numbers(pairs))
+    yield replace(measure, metric="directed Spearman", details=[])
     yield replace(by_cosine, suffix="-cosine")

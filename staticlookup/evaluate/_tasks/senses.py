@@ -6,7 +6,7 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 from xml.etree import ElementTree
 
 import numpy as np
@@ -14,8 +14,8 @@ import numpy as np
 from staticlookup._files.pairs import Pairs
 from staticlookup._lookup.results import Sense
 from staticlookup._maths.linalg import Array, Floats, unit
-from staticlookup._maths.statistics import uncentred_statistic
-from staticlookup._report.blocks import DotPlot, Series
+from staticlookup._maths.statistics import Statistic
+from staticlookup._report.plots import DotPlot
 from staticlookup.evaluate._evaluated_table import EvaluatedTable
 from staticlookup.evaluate._results import Measure, accuracy_measure
 from staticlookup.evaluate._tasks.pairs import measure_pairs, rated_measure, word_numbers
@@ -119,14 +119,14 @@ def measure_wsd(instances: Sequence[Instance], evaluated: EvaluatedTable) -> Ite
     groups |= {str(corpus): corpora == corpus for corpus in np.unique(corpora)}
     groups = {name: members & scored for name, members in groups.items() if (members & scored).any()}
     series = {
-        name: Series([credit[members].mean() for members in groups.values()])
+        name: [credit[members].mean() for members in groups.values()]
         for name, credit in (("this table", right), ("first sense", first_right))
     }
     is_mixed = _DEV_CORPUS in corpora and len(set(corpora)) > 1
     yield replace(
         _of_senses(evaluated, right, covered, clusters=clusters, baselines={"first sense": first_right}),
         notes=["includes SemEval-2007, the dev set, as published figures for ALL do"] if is_mixed else [],
-        details=[DotPlot("By part of speech and corpus", "accuracy", list(groups), series)] if groups else [],
+        details=[DotPlot("By part of speech and corpus", "accuracy", "", list(groups), series)] if groups else [],
     )
 
 
@@ -221,7 +221,7 @@ class Sides:
 
     def __init__(self, pairs: Pairs, evaluated: EvaluatedTable) -> None:
         self._pairs = pairs
-        self._subject = evaluated
+        self._evaluated = evaluated
         if evaluated.has("words"):
             self._words = [evaluated.rows(words) for words in (pairs.first, pairs.second)]
         else:
@@ -235,14 +235,11 @@ class Sides:
     def measure(self, cosines: Array, method: str) -> Measure:
         covered = np.logical_and(*(self._has_senses | [rows.known for rows in self._words]))
         found = np.logical_and(*(self._has_senses | [rows.found for rows in self._words]))
-        measure = rated_measure(
-            self._pairs, cosines, covered, self._subject.scored(found), self._subject.settings.unknown
-        )
+        scored, unknown = self._evaluated.scored(found), self._evaluated.settings.unknown
+        measure = rated_measure(self._pairs, cosines, covered, scored, unknown, word_numbers(self._pairs))
         stand_ins = (found & ~self._has_senses.all(axis=0)).sum()
-        notes = (
-            [f"a word with no senses stands in with its word vector in {stand_ins:,} of the pairs"] if stand_ins else []
-        )
-        return replace(measure, metric=f"{method} Spearman", level="sense", notes=notes, ends=word_numbers(self._pairs))
+        note = f"a word with no senses stands in with its word vector in {stand_ins:,} of the pairs"
+        return replace(measure, metric=f"{method} Spearman", level="sense", notes=[note] if stand_ins else [])
 
 
 def read_usim(path: Path) -> PairsInContext:
@@ -283,14 +280,23 @@ def _in_order(words: list[str], one: Use, other: Use) -> tuple[Use, Use]:
 def measure_usim(data: PairsInContext, evaluated: EvaluatedTable) -> Iterator[Measure]:
     lemmas = np.unique(data.pairs.first, return_inverse=True)[1]
     for _, measure in _each_way(data, evaluated):
-        yield measure.resampling(lemmas)
+        yield _by_cluster(measure, lemmas)
 
 
 def measure_cosimlex(data: PairsInContext, evaluated: EvaluatedTable) -> Iterator[Measure]:
     """The ratings themselves, which is the set's second part; and its first, the change between two contexts."""
     for similarities, measure in _each_way(data, evaluated):
-        yield measure.resampling(np.arange(len(data.pairs)) // 2)
+        yield _by_cluster(measure, np.arange(len(data.pairs)) // 2)
         yield _of_changes(measure, similarities, data.pairs.ratings)
+
+
+def _by_cluster(measure: Measure, clusters: Array) -> Measure:
+    """Returns the same score, with the items of a cluster drawn together."""
+
+    def statistic(chosen: Array) -> Statistic:
+        return cast(Statistic, measure.statistic(chosen)).clustered(clusters[chosen])
+
+    return replace(measure, statistic=statistic)
 
 
 def _of_changes(measure: Measure, similarities: Array, ratings: Array) -> Measure:
@@ -298,7 +304,7 @@ def _of_changes(measure: Measure, similarities: Array, ratings: Array) -> Measur
     return replace(
         measure,
         metric=measure.metric.replace("Spearman", "uncentred Pearson"),
-        statistic=lambda chosen: uncentred_statistic(predicted[chosen], rated[chosen]),
+        statistic=lambda chosen: Statistic.uncentred(predicted[chosen], rated[chosen]),
         covered=measure.covered[::2],
         scored=measure.scored[::2],
         suffix=f"-change{measure.suffix}",
@@ -313,7 +319,7 @@ def _each_way(data: PairsInContext, evaluated: EvaluatedTable) -> Iterator[tuple
     if evaluated.has("senses"):
         sides = Sides(data.pairs, evaluated)
         average, _ = _similarities_in_context(data, sides, evaluated)
-        yield average, replace(sides.measure(average, "AvgSimC"), ends=None)
+        yield average, sides.measure(average, "AvgSimC")
     first, second = evaluated.rows(data.pairs.first), evaluated.rows(data.pairs.second)
 
     def in_context(words: Floats, side: int) -> Floats:

@@ -11,8 +11,8 @@ import numpy as np
 
 from staticlookup._files.pairs import Pairs
 from staticlookup._maths.linalg import Array
-from staticlookup._maths.statistics import spearman
-from staticlookup._report.blocks import Grid
+from staticlookup._maths.statistics import Statistic
+from staticlookup._report.page import Grid
 from staticlookup._search.bm25 import bm25
 from staticlookup._search.exact import nearest_rows
 from staticlookup.evaluate._evaluated_table import EvaluatedTable
@@ -60,12 +60,12 @@ def measure_sts_year(year: Year, evaluated: EvaluatedTable) -> Iterator[Measure]
     scored = evaluated.scored(covered)
     measure = rated_measure(year.pairs, cosines, covered, scored, "encode")
     members = {str(source): scored & (year.sources == source) for source in np.unique(year.sources)}
-    scores = {source: spearman(cosines[chosen], year.pairs.ratings[chosen]) for source, chosen in members.items()}
+    scores = {name: Statistic.spearman(cosines[own], year.pairs.ratings[own]).score for name, own in members.items()}
     rows = [(source, int(members[source].sum()), score) for source, score in scores.items() if np.isfinite(score)]
     yield replace(
         measure,
         beside={**measure.beside, "mean of sources": float(np.mean(list(scores.values())))},
-        details=[*measure.details, Grid("By source", ("Source", "Pairs", "Spearman"), rows)] if rows else [],
+        details=[*measure.details, Grid(("Source", "Pairs", "Spearman"), rows, "By source")] if rows else [],
     )
 
 
@@ -111,7 +111,7 @@ def measure_nearest(split: Split, evaluated: EvaluatedTable) -> Iterator[Measure
     yield replace(
         accuracy_measure(is_same & questions.known, questions.known, evaluated.scored(questions.known)),
         unknown="encode",
-        details=[Grid("Some misses", ("Text", "Label", "Nearest example", "Its label"), misses)] if misses else [],
+        details=[Grid(("Text", "Label", "Nearest example", "Its label"), misses, "Some misses")] if misses else [],
     )
 
 

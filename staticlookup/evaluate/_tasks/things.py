@@ -11,25 +11,27 @@ from staticlookup._errors import UnavailableError
 from staticlookup._files.pairs import Pairs
 from staticlookup._files.sheets import read_sheet
 from staticlookup._forking import cached_property
-from staticlookup._maths.linalg import Array, Floats
-from staticlookup._maths.rsa import RsaJackknife, choice_probabilities, odd_one_out_hits, upper_triangle, with_spectrum
+from staticlookup._maths.linalg import Array, Floats, unit
+from staticlookup._maths.rsa import (
+    RsaJackknife,
+    choice_probabilities,
+    odd_one_out_hits,
+    rsa_bootstrap,
+    upper_triangle,
+    with_spectrum,
+)
 from staticlookup._maths.statistics import Statistic, pearson
-from staticlookup._report.blocks import DotPlot, Heatmap, ScatterPlot, Series
+from staticlookup._report.plots import DotPlot, Heatmap
 from staticlookup._store.data import LEVELS
 from staticlookup.evaluate._evaluated_table import MIXED, EvaluatedTable, FoundRows
 from staticlookup.evaluate._results import Measure, accuracy_measure
 from staticlookup.evaluate._tasks import things_fitting
-from staticlookup.evaluate._tasks.pairs import worst_pairs
+from staticlookup.evaluate._tasks.pairs import against_people
+from staticlookup.evaluate._tasks.things_fitting import Folds, among
 
-_BROAD_POWER = 2
 _FEWEST_TO_FIT = 100
 _FITTED_NOTE = "fitted to human judgements, and scored on held-out objects"
-_DIMENSION_SCORES = (
-    ("R2", "", things_fitting.r2_statistic),
-    ("C1", "-c1", things_fitting.c1_statistic),
-    ("C2", "-c2", things_fitting.c2_statistic),
-    ("C3", "-c3", things_fitting.c3_statistic),
-)
+_DIMENSION_SCORES = {"R2": "", "C1": "-c1", "C2": "-c2", "C3": "-c3"}  # with their suffixes
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +56,11 @@ class Things:
     def similarity(self) -> Floats:
         """What the dimensions imply for every pair of objects. It takes a few seconds."""
         return choice_probabilities(self.dimensions)
+
+    def bootstrap_rsa(self, vectors: Array, chosen: Array) -> Statistic:
+        """Scores the `chosen` objects, given a row to every object, with the bootstrap of the thesis protocol."""
+        directions = unit(vectors[chosen])
+        return rsa_bootstrap(directions @ directions.T, among(self.similarity, chosen))
 
 
 def _synset_names(sense_keys: list[str], listed: list[str]) -> list[str]:
@@ -121,15 +128,6 @@ def object_rows(things: Things, evaluated: EvaluatedTable, level: str) -> FoundR
     return evaluated.take(LEVELS[level], [-1 if position is None else position for position in positions])
 
 
-def at_each_level(scorer: Scorer, things: Things, evaluated: EvaluatedTable) -> Iterator[Measure]:
-    return _at_levels(scorer, things, evaluated, _levels(evaluated), evaluated.settings.spectrum)
-
-
-def with_broad_spectrum(scorer: Scorer, things: Things, evaluated: EvaluatedTable) -> Iterator[Measure]:
-    """At the first level alone, and at one power whatever the settings, so that one run gives both figures."""
-    return _at_levels(scorer, things, evaluated, _levels(evaluated)[:1], _BROAD_POWER)
-
-
 def _levels(evaluated: EvaluatedTable) -> list[str]:
     settings = evaluated.settings
     levels = [level for level, part in LEVELS.items() if evaluated.has(part)]
@@ -142,9 +140,13 @@ def _levels(evaluated: EvaluatedTable) -> list[str]:
     return levels
 
 
-def _at_levels(
-    scorer: Scorer, things: Things, evaluated: EvaluatedTable, levels: list[str], power: float
+def measure_things(
+    scorer: Scorer, things: Things, evaluated: EvaluatedTable, fixed_power: float | None = None
 ) -> Iterator[Measure]:
+    """Scores each level. A `fixed_power` takes the place of the setting, and is for the first level alone."""
+    levels, power = _levels(evaluated), evaluated.settings.spectrum
+    if fixed_power is not None:
+        levels, power = levels[:1], fixed_power
     for level in levels:
         rows = object_rows(things, evaluated, level)
         rows = FoundRows(with_spectrum(rows.vectors, power), rows.known, evaluated.scored(rows.found))
@@ -156,15 +158,11 @@ def _at_levels(
             yield replace(measure, level=level, suffix=suffix, unknown=unknown, notes=[*measure.notes, *notes])
 
 
-def _among(matrix: Array, chosen: Array) -> Array:
-    return np.asarray(matrix[np.ix_(chosen, chosen)])
-
-
 def _rsa_measure(model: Array, human: Array, rows: FoundRows) -> Measure:
-    linear = pearson(*(upper_triangle(_among(matrix, rows.found)).astype(np.float64) for matrix in (model, human)))
+    linear = pearson(*(upper_triangle(among(matrix, rows.found)).astype(np.float64) for matrix in (model, human)))
     return Measure(
         "Spearman",
-        lambda chosen: RsaJackknife(_among(model, chosen), _among(human, chosen)),
+        lambda chosen: RsaJackknife(among(model, chosen), among(human, chosen)),
         rows.known,
         rows.found,
         beside={"Pearson": linear},
@@ -178,9 +176,7 @@ def score_rsa(things: Things, rows: FoundRows, detailed: bool) -> Iterator[Measu
         first, second = np.nonzero(np.triu(np.outer(rows.found, rows.found), 1))
         names = np.array(things.ids, dtype=object)
         pairs = Pairs(names[first].tolist(), names[second].tolist(), things.similarity[first, second], ())
-        cosines = model[first, second]
-        scatter = ScatterPlot("Model against people", "human similarity", "cosine", pairs.ratings, cosines)
-        measure = replace(measure, details=[scatter, worst_pairs(pairs, cosines)])
+        measure = replace(measure, details=against_people(pairs, model[first, second]))
     yield measure
 
 
@@ -195,7 +191,7 @@ def score_48(things: Things, rows: FoundRows, detailed: bool) -> Iterator[Measur
         order = order[rows.found[order]]
         names = [things.words[i] for i in things.objects48[order]]
         maps = [
-            Heatmap(title, "", "", np.where(np.eye(len(order)), np.nan, _among(matrix, order)), names, names)
+            Heatmap(title, "", "", np.where(np.eye(len(order)), np.nan, among(matrix, order)), names)
             for title, matrix in (("People", things.similarity48), ("Model", model))
         ]
         measure = replace(measure, details=maps)
@@ -213,10 +209,10 @@ def score_odd_one_out(things: Things, rows: FoundRows, detailed: bool) -> Iterat
     yield accuracy_measure((hits / sizes)[triplet], covered, scored, clusters=triplet, baselines={"ceiling": majority})
 
 
-def _folds(things: Things, usable: Array) -> Array:
+def _folds(things: Things, usable: Array) -> Folds:
     if usable.sum() < _FEWEST_TO_FIT:
         raise UnavailableError(f"the table covers {usable.sum()} of the objects, and fitting takes {_FEWEST_TO_FIT}")
-    return things_fitting.assign_folds(len(things.ids))
+    return Folds.assign(len(things.ids))
 
 
 def _fitted(measure: Measure) -> Measure:
@@ -226,12 +222,10 @@ def _fitted(measure: Measure) -> Measure:
 def score_reweighted(things: Things, rows: FoundRows, detailed: bool) -> Iterator[Measure]:
     folds, found, human = _folds(things, rows.found), rows.found, things.similarity
     model = np.full(human.shape, np.nan)
-    model[np.ix_(found, found)] = things_fitting.reweighted_similarity(
-        rows.vectors[found], _among(human, found), folds[found]
-    )
+    model[np.ix_(found, found)] = folds[found].reweighted_similarity(rows.vectors[found], among(human, found))
 
     def statistic(chosen: Array) -> Statistic:
-        return things_fitting.fold_rsa_statistic(_among(model, chosen), _among(human, chosen), folds[chosen])
+        return folds[chosen].rsa(among(model, chosen), among(human, chosen))
 
     yield _fitted(Measure("Spearman", statistic, rows.known, found))
 
@@ -241,17 +235,14 @@ def score_dimensions(things: Things, rows: FoundRows, detailed: bool) -> Iterato
     predicted = np.full(true.shape, np.nan)
     predicted[found] = things_fitting.predict_dimensions(rows.vectors[found], true[found], folds[found])
 
-    def statistic(score: Callable[[Array, Array, Array], Statistic], chosen: Array) -> Statistic:
-        def of_fold(test: Array) -> Statistic:
-            return score(predicted[chosen[test]], true[chosen[test]], _among(things.similarity, chosen[test]))
-
-        return things_fitting.over_folds(folds[chosen], of_fold)
+    def statistic(metric: str, chosen: Array) -> Statistic:
+        return folds[chosen].dimension_score(metric, predicted[chosen], true[chosen], among(things.similarity, chosen))
 
     each = things_fitting.explained_variance(predicted[found], true[found])
-    plot = DotPlot("By dimension", "R2", things.dimension_names, {"R2": Series(each)})
-    for metric, suffix, score in _DIMENSION_SCORES:
+    plot = DotPlot("By dimension", "R2", "", things.dimension_names, {"R2": each})
+    for metric, suffix in _DIMENSION_SCORES.items():
         details = [plot] if detailed and not suffix else []
-        yield _fitted(Measure(metric, partial(statistic, score), rows.known, found, suffix=suffix, details=details))
+        yield _fitted(Measure(metric, partial(statistic, metric), rows.known, found, suffix=suffix, details=details))
 
 
 def score_categories(things: Things, rows: FoundRows, detailed: bool) -> Iterator[Measure]:
@@ -273,5 +264,5 @@ def score_categories(things: Things, rows: FoundRows, detailed: bool) -> Iterato
     commonest = belongs[:, belongs[found].sum(axis=0).argmax()]
     right = found & belongs[np.arange(len(labels)), predicted]
     measure = accuracy_measure(right, known, found, baselines={"commonest category": commonest})
-    plot = Heatmap("Share of each category's objects", "predicted", "smallest category", shares, names, names)
+    plot = Heatmap("Share of each category's objects", "predicted", "smallest category", shares, names)
     yield _fitted(replace(measure, details=[plot] if detailed else []))

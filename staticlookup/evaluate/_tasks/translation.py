@@ -9,7 +9,7 @@ import numpy as np
 
 from staticlookup._errors import UnavailableError
 from staticlookup._maths.linalg import Floats, fit_rotation
-from staticlookup._report.blocks import Grid
+from staticlookup._report.page import Grid
 from staticlookup._search.exact import nearest_by_csls
 from staticlookup.evaluate._evaluated_table import EvaluatedTable
 from staticlookup.evaluate._results import Measure, accuracy_measure
@@ -56,14 +56,9 @@ def measure_translation(dictionary: Dictionary, evaluated: EvaluatedTable) -> It
                 for i, position in zip(asked, best[:, 0], strict=True)
                 if not right[i]
             ]
-        return replace(
-            accuracy_measure(right, queries.known & answerable, evaluated.scored(queries.found & answerable)),
-            metric="precision at 1",
-            unknown=evaluated.settings.unknown,
-            details=[Grid("The first misses", ("English", "Wanted", "Found"), misses[:_MISSES_SHOWN])]
-            if misses
-            else [],
-        )
+        found = accuracy_measure(right, queries.known & answerable, evaluated.scored(queries.found & answerable))
+        details = [Grid(("English", "Wanted", "Found"), misses[:_MISSES_SHOWN], "The first misses")] if misses else []
+        return replace(found, metric="precision at 1", unknown=evaluated.settings.unknown, details=details)
 
     links = np.array(
         [[evaluated.position(a, any_case=True), german.position(b, any_case=True)] for a, b in dictionary.train]

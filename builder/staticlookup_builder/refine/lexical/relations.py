@@ -16,7 +16,7 @@ from staticlookup._maths.linalg import Array
 from staticlookup._store.data import TableData
 from staticlookup._text.english import other_spellings
 from staticlookup._text.normalise import as_root, bare_word
-from staticlookup.evaluate._tasks.catalogue import GROUPS, load_task
+from staticlookup.evaluate._tasks.catalogue import choose, load_task
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
 from staticlookup_builder.lexicon.wordnet import Sense, WordNet
 from staticlookup_builder.refine.propagation import lemmas_by_form, link_matrix
@@ -31,8 +31,8 @@ _BEING = re.compile("%1:(05|18):")  # the sense keys of noun.animal and noun.per
 
 def benchmark_names(value: str) -> tuple[str | Path, ...]:
     """The pair sets and files in `simlex+men+mine.csv`; `all` stands for every set of the group `pairs`."""
-    known = [task.name for task in GROUPS["pairs"]]
-    others = [*(task.name for task in GROUPS["entailment"]), *_IN_CONTEXT, "multisimlex-en"]
+    known = [task.name for task in choose(["pairs"])]
+    others = [*(task.name for task in choose(["entailment"])), *_IN_CONTEXT, "multisimlex-en"]
     names = [value] if os.path.isfile(value) else value.split("+")  # noqa: PTH113
     chosen = [word_or_file(name.strip(), [*known, *others, "all"]) for name in names]
     expanded = (known if name == "all" else [name] for name in chosen)

@@ -5,24 +5,21 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from staticlookup import InputError
 from staticlookup._maths.linalg import Array
-from staticlookup._report.blocks import Grid, Section
+from staticlookup._maths.statistics import Statistic
+from staticlookup._report.page import Grid, Report
 from staticlookup.evaluate._tasks.catalogue import choose, load_task
-from staticlookup.evaluate._tasks.pairs import measure_pairs
 from staticlookup.evaluate._tasks.things import Things
-from staticlookup.evaluate._tasks.things_fitting import has_category
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.study.passes import Cost, Setup, count_tokens
-from staticlookup_builder.study.ratings import RatedPairs, Ratings, open_ratings
-from staticlookup_builder.study.report import Finding, by_layer, curve_rows, interval_text
-from staticlookup_builder.study.scores import FEWEST_CASES, Curve, contexts_name
+from staticlookup_builder.study.ratings import PAIR_GROUPS, RatedPairs, Ratings, open_ratings
+from staticlookup_builder.study.report import Finding, by_layer, curve_rows
+from staticlookup_builder.study.scores import FEWEST_CASES, FEWEST_TO_FIT, Curve, contexts_name
 from staticlookup_builder.study.thesis import measures, vectors
 from staticlookup_builder.study.thesis.contexts import compared_objects
-from staticlookup_builder.study.thesis.measures import LEVELS, Measured, Rows
+from staticlookup_builder.study.thesis.measures import LEVELS, ItemVectors
 
 OBJECT_TASKS = ("things-rsa", "things-reweighted", "things-dimensions", "things-categories")
 ALL = "all contexts"
@@ -39,10 +36,10 @@ Curves = dict[tuple[str, str], list[Curve]]  # by study and task
 def open_tasks(requests: Sequence[str]) -> tuple[list[Ratings], list[str]]:
     """The rated pairs, and the names of the THINGS tasks."""
     pairs, objects = [], []
-    for task, by_name in choose(requests):
+    for task, by_name in choose(requests).items():
         if task.name in OBJECT_TASKS:
             objects.append(task.name)
-        elif task.measure is measure_pairs or task.group == "files":
+        elif task.group in PAIR_GROUPS:
             pairs.append(task.name)
         elif by_name:
             raise InputError(f"the thesis has no {task.name}: it takes rated pairs, and {', '.join(OBJECT_TASKS)}")
@@ -56,18 +53,10 @@ class ThesisFindings:
     curves: Curves
 
     def about(self) -> dict[str, Any]:
-        inputs, counts = self.setup.inputs, self.means.counts()
         return {
             "protocol": "thesis",
-            "model": inputs.model.name,
-            "revision": inputs.model.revision,
-            "backend": self.means.backend,
-            "layers": list(self.setup.layers),
-            "corpus": inputs.corpus.digests,
-            "context": inputs.recipe.context,
-            "contexts": inputs.recipe.contexts,
-            "seed": inputs.recipe.seed,
-            "occurrences": int(counts.sum()),
+            **self.setup.about(self.means.backend),
+            "occurrences": int(self.means.counts().sum()),
             "tokens": {"contexts": int(self.means.totals["tokens"][0])},
         }
 
@@ -79,22 +68,16 @@ class ThesisFindings:
         rows = []
         for (study, task), curves in self.curves.items():
             for curve in curves if study == "layer" else ():
-                best = int(np.nan_to_num([found.score for found in curve.scores], nan=-np.inf).argmax())
-                found = curve.scores[best]
-                rows.append(
-                    (task, curve.variant, curve.cases, self._layers(curves)[best], found.score, interval_text(found))
-                )
-        return Grid("", ("task", "variant", "covered", "best layer", "score", "95% interval"), rows)
+                layer, best = self._layers(curves)[curve.best], curve.scores[curve.best]
+                rows.append((task, curve.variant, curve.cases, layer, best.score, (best.low, best.high)))
+        return Grid(("task", "variant", "covered", "best layer", "score", "95% interval"), rows)
 
-    def sections(self) -> Iterator[Section]:
-        yield Section("Summary", [_HOW_TO_READ, self.summary()])
-        for study in dict.fromkeys(study for study, _ in self.curves):
-            plots = [
-                by_layer(task, _SCORE_NAMES.get(task, "Spearman"), self._layers(curves), curves)
-                for (own, task), curves in self.curves.items()
-                if own == study and task != "things-dimensions"
-            ]
-            yield Section(f"By {study}" if study != "all-but-the-top" else study.capitalize(), plots)
+    def add_to(self, report: Report) -> None:
+        report.add("Summary", _HOW_TO_READ, self.summary())
+        for (study, task), curves in self.curves.items():
+            if task != "things-dimensions":
+                plot = by_layer(task, _SCORE_NAMES.get(task, "Spearman"), self._layers(curves), curves)
+                report.add(f"By {study}" if study != "all-but-the-top" else study.capitalize(), plot)
 
     def _layers(self, curves: list[Curve]) -> Sequence[int]:
         """Dimensions are predicted from the deepest layer alone."""
@@ -114,11 +97,8 @@ def thesis_cost(setup: Setup, object_tasks: Sequence[str], work: WorkFolder) -> 
 
 def run_thesis(setup: Setup, object_tasks: Sequence[str], work: WorkFolder) -> ThesisFindings:
     things = load_task("things-rsa") if object_tasks else None
-    if work.is_new:
-        setup.inputs.model.load(depth=1)  # missing weights should show before the corpus scan
-    with work.locked():
-        design = design_thesis(setup, things, work)
-        means = vectors.encode(design, vectors.encoder_of(setup, vectors.pinned_backend(setup, design, work)), work)
+    design = design_thesis(setup, things, work)
+    means = vectors.encode(design, vectors.encoder_of(setup, vectors.pinned_backend(setup, design, work)), work)
     scorer = _Scorer(means, len(setup.layers))
     for rated in setup.ratings:
         assert isinstance(rated, RatedPairs)
@@ -138,15 +118,15 @@ class _Scorer:
 
     def pairs(self, rated: RatedPairs) -> None:
         keys = self._means.design.keys.of_words(rated.words)
-        if _is_enough(rated.task.name, rated.of_cases(self._means.counts()[keys] > 0), FEWEST_CASES):
-            self._similarity(rated.task.name, keys, partial(measures.score_pairs, rated))
+        if _is_enough(rated.name, rated.of_cases(self._means.counts()[keys] > 0), FEWEST_CASES):
+            self._similarity(rated.name, keys, partial(measures.score_pairs, rated))
 
     def objects(self, task: str, things: Things) -> None:
         means, keys = self._means, self._means.design.keys.concepts
         found = (means.counts()[keys] > 0) & compared_objects(things)
         if task == "things-categories":
-            found &= has_category(things.top_down)
-        if not _is_enough(task, found, FEWEST_CASES if task == "things-rsa" else measures.FEWEST_TO_FIT):
+            found &= measures.has_category(things)
+        if not _is_enough(task, found, FEWEST_CASES if task == "things-rsa" else FEWEST_TO_FIT):
             return
         if task == "things-rsa":
             self._similarity(task, keys, partial(measures.score_rsa, things))
@@ -159,9 +139,9 @@ class _Scorer:
             self._add("layer", task, self._one_and_all(keys), partial(measures.score_categories, things))
         else:
             scores = measures.score_dimensions(things, means.rows(keys, self._layers[-1]))
-            self.curves["layer", task] = [Curve(name, each.cases, [each.estimate]) for name, each in scores.items()]
+            self.curves["layer", task] = [Curve(name, each.items, [each.estimate()]) for name, each in scores.items()]
 
-    def _similarity(self, task: str, keys: Array, measure: Callable[[Rows], Measured]) -> None:
+    def _similarity(self, task: str, keys: Array, measure: Callable[[ItemVectors], Statistic]) -> None:
         means, variants = self._means, self._one_and_all(keys)
         self._add("layer", task, variants, measure)
         if steps := means.design.steps[1:]:
@@ -171,15 +151,19 @@ class _Scorer:
         if (first := means.rows(keys, 0)).found.sum() > 2 * (first.vectors.shape[1] // 100 + 1):
             self._add("all-but-the-top", task, variants, lambda rows: measure(measures.all_but_the_top(rows)))
 
-    def _one_and_all(self, keys: Array) -> dict[str, Callable[[int], Rows]]:
+    def _one_and_all(self, keys: Array) -> dict[str, Callable[[int], ItemVectors]]:
         return {ALL: partial(self._means.rows, keys), contexts_name(1): partial(self._means.rows, keys, contexts=1)}
 
     def _add(
-        self, study: str, task: str, variants: Mapping[str, Callable[[int], Rows]], measure: Callable[[Rows], Measured]
+        self,
+        study: str,
+        task: str,
+        variants: Mapping[str, Callable[[int], ItemVectors]],
+        measure: Callable[[ItemVectors], Statistic],
     ) -> None:
         curves = self.curves[study, task] = []
         for name, rows_at in variants.items():
-            scored = [((each := measure(rows_at(layer))).cases, each.estimate) for layer in self._layers]
+            scored = [((each := measure(rows_at(layer))).items, each.estimate()) for layer in self._layers]
             curves.append(Curve(name, scored[0][0], [found for _, found in scored]))
 
 

@@ -12,7 +12,7 @@ from staticlookup_builder.lexicon.wordnet import load_wordnet
 from staticlookup_builder.runtime.work import Tensors, WorkFolder
 from staticlookup_builder.study.passes import Setup, run_pass, shorter_tally
 from staticlookup_builder.study.thesis.contexts import Keys, Reading, find_occurrences, make_keys, sample_paragraphs
-from staticlookup_builder.study.thesis.measures import LEVELS, Rows, level_links
+from staticlookup_builder.study.thesis.measures import LEVELS, ItemVectors, level_links
 from staticlookup_builder.teacher.choose import pin_backend
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.model import Model
@@ -49,11 +49,11 @@ class Means:
         """How many occurrences each key has, among its first `contexts` or in all."""
         return self._by_key(self.totals["counts"], contexts)
 
-    def rows(self, keys: Array, layer: int, contexts: int | None = None) -> Rows:
+    def rows(self, keys: Array, layer: int, contexts: int | None = None) -> ItemVectors:
         """The means of the keys' first `contexts`, or of all. `layer` is a place among those studied."""
         return _means(self._by_key(self.totals["sums"][:, layer], contexts)[keys], self.counts(contexts)[keys])
 
-    def level_rows(self, level: str, layer: int) -> Rows:
+    def level_rows(self, level: str, layer: int) -> ItemVectors:
         """A row to each object."""
         stored = self.totals["sums"][:, layer], self.totals["counts"]
         first, place = self.design.first_level_row, LEVELS.index(level)
@@ -66,8 +66,8 @@ class Means:
         return np.asarray(rows[: wanted * keys].reshape(wanted, keys, *rows.shape[1:]).sum(axis=0))
 
 
-def _means(sums: Floats, counts: Array) -> Rows:
-    return Rows(sums / counts.clip(1).astype(np.float32)[:, None], counts > 0)
+def _means(sums: Floats, counts: Array) -> ItemVectors:
+    return ItemVectors(sums / counts.clip(1).astype(np.float32)[:, None], counts > 0)
 
 
 def reading_of(setup: Setup) -> Reading:
