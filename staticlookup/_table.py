@@ -28,10 +28,8 @@ from staticlookup._store.tensors import dtype_after_moving
 from staticlookup._vectors import Vectors, vectors_at
 
 if TYPE_CHECKING:
-    from staticlookup._encode.sentence_rows import RowSums
-    from staticlookup._encode.word_rows import WordSums
-    from staticlookup._tagging.language import Reader
-    from staticlookup._tagging.tagger import Disambiguator
+    from staticlookup._encode.encoder import Encoder
+    from staticlookup._tagging.tagger import Tagger
 
 
 class Table(Vectors):
@@ -130,12 +128,12 @@ class Table(Vectors):
     def disambiguate(self, word: str, context: str, pos: str | None = None) -> list[ScoredSense]:
         """`senses_of(word, pos)` with scores, likeliest in `context` first. Without `pos`, the word's neighbours there
         tell its part of speech. Raises as `senses_of` does."""
-        return self._disambiguator.rank(as_text(word, "word"), as_text(context, "context"), pos)
+        return self._tagger.rank(as_text(word, "word"), as_text(context, "context"), pos)
 
     def tag(self, text: str) -> list[Tag]:
         """The content words and phrases of `text` in order, each with its likeliest sense in its sentence. Raises
         `InputError` if `text` is no string, and `TableError` if the table has no senses."""
-        return list(self._disambiguator.tag(as_text(text, "text")))
+        return list(self._tagger.tag(as_text(text, "text")))
 
     def encode(self, sentences: str | Iterable[str]) -> Floats:
         """A unit vector for one text, or a row for each of many; zeros for a text with nothing to read. Raises
@@ -183,34 +181,16 @@ class Table(Vectors):
         return Table(StoredTable(target))
 
     @cached_property
-    def _disambiguator(self) -> "Disambiguator | Reader":
-        from staticlookup._tagging.tagger import Disambiguator
+    def _tagger(self) -> "Tagger":
+        from staticlookup._tagging.tagger import open_tagger
 
-        if self._reader:
-            return self._reader
-        return Disambiguator(self._lexicon, self._word_sums(marks=False).weighted_total)
+        return open_tagger(self._lexicon)
 
     @cached_property
-    def _encoder(self) -> "RowSums | WordSums | Reader":
-        from staticlookup._encode.sentence_rows import RowSums
+    def _encoder(self) -> "Encoder":
+        from staticlookup._encode.encoder import open_encoder
 
-        if self._reader:
-            return self._reader
-        rows = self._stored.sentence_rows()
-        return self._word_sums(marks=True) if rows is None else RowSums(rows)
-
-    @cached_property
-    def _reader(self) -> "Reader | None":
-        from staticlookup._lookup.language import Language
-        from staticlookup._tagging.language import Reader
-
-        return Reader(self._lexicon) if isinstance(self._lexicon, Language) else None
-
-    def _word_sums(self, marks: bool) -> "WordSums":
-        """Marks serve to compare a text with another text. Against anything else they would be noise."""
-        from staticlookup._encode.word_rows import WordSums
-
-        return WordSums(self._lexicon, marks=marks)
+        return open_encoder(self._lexicon)
 
 
 def _reopened(folder: Path | None, fetch: Fetch | None, language: str | Path | None = None) -> Table:

@@ -301,7 +301,7 @@ def tag(
 def _rows(table: Table, text: str) -> Iterator[dict[str, Any]]:
     """One at a time, since each tag holds a vector."""
     line, counted_to = 1, 0
-    for found in table._disambiguator.tag(text):
+    for found in table._tagger.tag(text):
         line, counted_to = line + text.count("\n", counted_to, found.start), found.start
         fields = {"line": line, **vars(found), **vars(found.sense)}
         yield {name: fields[name] for name in _COLUMNS}

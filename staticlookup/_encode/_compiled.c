@@ -189,7 +189,7 @@ static PyObject *vocabulary_new(PyTypeObject *type, PyObject *arguments, PyObjec
         !PyObject_GetBuffer(scales, &self->scales, PyBUF_C_CONTIGUOUS)) {
         size_t rows = count_of('\n', span_of(keys));
         bool fits = self->codes.ndim == 2 && self->codes.itemsize == 1 && (size_t)self->codes.shape[0] == rows &&
-                    (size_t)self->scales.len == rows * sizeof(float) && rows >= MARK_ROWS && rows < NO_ROW;
+                    (size_t)self->scales.len == rows * sizeof(float) && rows >= HASHED_ROWS && rows < NO_ROW;
         if (!fits) PyErr_SetString(PyExc_ValueError, "the keys, codes and scales do not fit each other");
         else if (!build_index(span_of(keys), &self->index)) PyErr_NoMemory();
     }

@@ -26,7 +26,7 @@ Found = tuple[int, int, int]
 
 
 def token_codes(token: bytes) -> tuple[int, int]:
-    """What a token adds to the hash as the first of a run, and as a later one. Their sums fit in 64 bits."""
+    """Gives what a token adds to the hash as the first of a run, and as a later one. Their sums fit in 64 bits."""
     code = hash(token.lower()) & _ALL_BITS >> 1
     return code * _ROLL >> 65, code
 
@@ -66,7 +66,7 @@ class Phrases:
         return found
 
     def find_many(self, left: Array, right: Array) -> tuple[Array, Array, Array]:
-        """As `find_few`, column by column. `left` must end with 0."""
+        """Does as `find_few` does, column by column. `left` must end with 0."""
         runs = left[:-1] + right[1:]
         starts = np.flatnonzero(self._filter.take(_slots(runs), mode="clip") != 0)
         runs = runs[starts]

@@ -2,8 +2,8 @@
 
 #include "tokens.h"
 
-#define MARK_ROWS 1024
-#define MARKS_TO_A_WORD 8
+#define HASHED_ROWS 1024
+#define HASHED_TO_A_WORD 8
 #define LONGEST_WORD 100
 #define LONGEST_PIECE 32
 #define SHORTEST_INNER_WORD 4
@@ -83,15 +83,15 @@ static inline bool add_row(Rows *rows, size_t row) {
 
 /* For one more token. */
 static inline bool make_room(Rows *rows) {
-    size_t needed = rows->count + LONGEST_WORD + MARKS_TO_A_WORD;
+    size_t needed = rows->count + LONGEST_WORD + HASHED_TO_A_WORD;
     if (needed <= rows->room) return true;
     size_t *larger = realloc(rows->at, 2 * needed * sizeof(size_t));
     if (larger) *rows = (Rows){larger, rows->count, 2 * needed};
     return larger != NULL;
 }
 
-static void add_marks(uint64_t hash, Rows *rows) {
-    for (int i = 0; i < MARKS_TO_A_WORD; i++) add_row(rows, ((hash = mixed(hash)) >> 32) % MARK_ROWS);
+static void add_hashed(uint64_t hash, Rows *rows) {
+    for (int i = 0; i < HASHED_TO_A_WORD; i++) add_row(rows, ((hash = mixed(hash)) >> 32) % HASHED_ROWS);
 }
 
 static bool add_pieces(const Index *index, Span word, Rows *rows) {
@@ -157,12 +157,12 @@ static inline void add_token_rows(const Index *index, Token token, uint64_t hash
     Span word = token.text;
     if (token.kind == NUMBER) {
         if (!add_row(rows, row)) add_row(rows, row_in_any_case(index, (Span){(byte *)"<number>", 8}));
-        add_marks(hash, rows);
+        add_hashed(hash, rows);
     } else if (token.kind != STOP && token.kind != PAUSE) {
         uint64_t exact = token.may_have_capital ? hash_exact(word) : hash;
         if ((exact != hash && add_row(rows, row_of(index, exact))) || add_row(rows, row)) return;
         if (word.size > LONGEST_WORD || !(add_unstretched(index, word, rows) || add_parts(index, word, rows)))
-            add_marks(hash, rows);
+            add_hashed(hash, rows);
     }
 }
 

@@ -1,22 +1,24 @@
 """Encoding with the rows that were trained for sentences, compiled where that was built and otherwise in Python.
 
-This is the definition. `_compiled.c` has a class that does the same faster, and the tests hold the two equal.
+`PythonVocabulary` is the definition. `_compiled.c` does the same faster, and the tests hold the two equal.
 """
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING
+from importlib import import_module
 
 import numpy as np
 
 from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._store.data import SentenceRows
 from staticlookup._text.normalise import clean
+from staticlookup._text.pipeline import ENGLISH
 from staticlookup._text.tokens import BREAK, is_number, split_tokens, unstretched, word_parts
 
-_MARKS_TO_A_WORD = 8
-ANY_NUMBER = b"<number>"
+_HASHED_TO_A_WORD = 8
+_ANY_NUMBER = b"<number>"
 _CONTINUATION = b"##"
 _LONGEST_WORD = 100
 _LONGEST_PIECE = 32
@@ -25,14 +27,12 @@ _ALL_BITS = (1 << 64) - 1
 _ROWS_AT_ONCE = 4096
 _COUNT_POWER = 0.75  # a repeat says less than the first mention
 
-IS_COMPILED = False
-
 _CHARACTERS_TO_A_THREAD = 50_000
 _TEXTS_TO_A_TASK = 10_000
 _MOST_THREADS = 8
 
 
-class Vocabulary:
+class PythonVocabulary:
     """`keys` has a line for each row of `codes`, and `clean` readies a text for `split_tokens`."""
 
     def __init__(self, keys: bytes, codes: Array, scales: Array, clean: Callable[[str], bytes]) -> None:
@@ -43,7 +43,7 @@ class Vocabulary:
         self._of_token = lru_cache(1 << 16)(self._of_new_token)
 
     def rows(self, text: str) -> list[int]:
-        """Each token's rows, followed by those of the phrases that start with it."""
+        """Gives each token's rows, followed by those of the phrases that start with it."""
         tokens = split_tokens(self._clean(text))
         rows: list[int] = []
         for start, token in enumerate(tokens):
@@ -69,27 +69,27 @@ class Vocabulary:
         return bool(self._found(token, token.lower()))
 
     def _found(self, *keys: bytes) -> list[int]:
-        """The row of the first that has one."""
+        """Gives the row of the first that has one."""
         return [self._rows[key] for key in keys if key in self._rows][:1]
 
     def _of_new_token(self, token: bytes) -> list[int]:
         if token == BREAK:
             return []
         if is_number(token):
-            return self._found(token, ANY_NUMBER) + _marks(token)
+            return self._found(token, _ANY_NUMBER) + _hashed_rows(token)
         if rows := self._found(token, token.lower()):
             return rows
         if len(token) > _LONGEST_WORD:
-            return _marks(token)
+            return _hashed_rows(token)
         if rows := self._found(*unstretched(token.lower())):
             return rows
         parts = word_parts(token)
         of_parts = [self._found(part, part.lower()) or self._pieces(part.lower().lstrip(b"'")) for part in parts]
         is_read = all(of_parts) and sum(map(len, parts)) == len(token)
-        return [row for rows in of_parts for row in rows] + ([] if is_read else _marks(token))
+        return [row for rows in of_parts for row in rows] + ([] if is_read else _hashed_rows(token))
 
     def _pieces(self, word: bytes) -> list[int]:
-        """Longest first, as in WordPiece, but a whole word may also continue another. None unless they cover it."""
+        """Cuts as WordPiece does, but a whole word may also continue another. It gives none unless they cover it."""
         rows, start = [], 0
         while start < len(word):
             for end in range(min(len(word), start + _LONGEST_PIECE), start, -1):
@@ -104,43 +104,44 @@ class Vocabulary:
         return rows
 
 
-def _marks(token: bytes) -> list[int]:
+def _hashed_rows(token: bytes) -> list[int]:
     state = 0xCBF29CE484222325
     for byte in token.lower():  # FNV-1a
         state = (state ^ byte) * 0x100000001B3 & _ALL_BITS
     rows = []
-    for _ in range(_MARKS_TO_A_WORD):
+    for _ in range(_HASHED_TO_A_WORD):
         state = (state ^ state >> 32) * 0x9E3779B97F4A7C15 + 1 & _ALL_BITS
         rows.append((state >> 32) % SentenceRows.HASHED)
     return rows
 
 
-if not TYPE_CHECKING:
-    try:
-        from staticlookup._encode._compiled import Vocabulary, split_tokens
-    except ImportError:
-        pass
-    else:
-        IS_COMPILED = True
+Vocabulary, IS_COMPILED = PythonVocabulary, False
+with suppress(ImportError):
+    _compiled = import_module("staticlookup._encode._compiled")
+    Vocabulary, IS_COMPILED = _compiled.Vocabulary, True
 
 
 def tokens_of(text: str, accents: bool = True) -> list[bytes]:
-    return split_tokens(clean(text, accents))
+    """Gives the pipeline's `encoder_tokens`, by the fast path if there is one."""
+    return _compiled.split_tokens(clean(text, accents)) if IS_COMPILED else ENGLISH.encoder_tokens(text, accents)
 
 
-def open_vocabulary(rows: SentenceRows) -> Vocabulary:
-    return Vocabulary(rows.keys, rows.codes, rows.scales, partial(clean, accents=False))
+class SentenceRowEncoder:
+    ANY_NUMBER = _ANY_NUMBER
 
-
-def key_of(word: str) -> bytes:
-    """What a word or phrase is among the sentence rows' keys, in lower case."""
-    return b" ".join(tokens_of(word, accents=False)).lower().strip(BREAK + b" ")
-
-
-class RowSums:
     def __init__(self, rows: SentenceRows) -> None:
-        self._vocabulary = open_vocabulary(rows)
+        self._vocabulary = Vocabulary(rows.keys, rows.codes, rows.scales, partial(clean, accents=False))
         self._width = rows.codes.shape[1]
+        self.rows = self._vocabulary.rows
+
+    @staticmethod
+    def tokens(text: str) -> list[bytes]:
+        return tokens_of(text, accents=False)
+
+    @classmethod
+    def key(cls, word: str) -> bytes:
+        """Gives what a word or phrase is among the keys, in lower case."""
+        return b" ".join(cls.tokens(word)).lower().strip(BREAK + b" ")
 
     def encode_one(self, text: str) -> Floats:
         vector = np.empty(self._width, np.float32)
@@ -162,7 +163,7 @@ class RowSums:
         return vectors
 
     def guessed_words(self, text: str) -> list[str]:
-        words = (token for token in tokens_of(text, accents=False) if token != BREAK and not is_number(token))
+        words = (token for token in self.tokens(text) if token != BREAK and not is_number(token))
         return [word.decode() for word in dict.fromkeys(words) if not self._vocabulary.has(word)]
 
 

@@ -1,20 +1,22 @@
-"""Encoding with the weighted word rows: one text at a time for a few, and as a sparse product for many."""
+"""Encoding with word rows, each weighted by its smooth inverse frequency (SIF; Arora et al. 2017)."""
 
 import math
-from collections.abc import Sequence
-from itertools import chain, compress, repeat
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import chain, compress
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from staticlookup._encode.phrases import Phrases, token_codes
 from staticlookup._encode.sentence_rows import tokens_of
 from staticlookup._forking import LOCK, cached_property
+from staticlookup._lookup.language import Language
 from staticlookup._lookup.lexicon import WordLexicon
 from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._text.english import DIGITS_OF, contractions, symbol_words
-from staticlookup._text.normalise import symbol_names
-from staticlookup._text.tokens import BREAK, has_word, is_number, unstretched, word_parts
+from staticlookup._text.normalise import symbol_names, without_markup
+from staticlookup._text.tokens import BREAK, Token, has_word, is_number, unstretched, word_parts
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -33,20 +35,24 @@ _BATCH_CHARACTERS = 1_000_000
 # What a text costs apart from its words, which also keeps a batch of empty texts small.
 _CHARACTERS_TO_A_ROW = 40
 
+_REMEMBERED = 20_000
+_LONGEST_PHRASE = 4
+_LEAST_CONTENT_WEIGHT = 0.2  # that of a word that makes up a thousandth of all text, about
+
 
 class Terms:
     """A term is a token, or the position of a phrase.
 
-    Numbers have rows much alike, yet '4 killed' is not '43 killed'. With `marks` each also adds a direction of its
+    Numbers have rows much alike, yet '4 killed' is not '43 killed'. With `hashed` each also adds a direction of its
     own, as long as a rare word's, and so do a name such as C# that has no row and a word in a script the table lacks.
     """
 
-    def __init__(self, lexicon: WordLexicon, marks: bool) -> None:
+    def __init__(self, lexicon: WordLexicon, hashed: bool) -> None:
         self._lexicon = lexicon
         self._words = words = lexicon.part
         self._composer = lexicon.composer
         self._weights = lexicon.weights
-        self._marks = marks
+        self._hashed = hashed
         self.width = words.table.manifest.dimensions
 
     def of_tokens(self, tokens: list[bytes]) -> Floats:
@@ -57,14 +63,14 @@ class Terms:
         return np.asarray(self._weighted(positions) + _WORD_SHARE * apart, dtype=np.float32)
 
     def row_shares(self, term: bytes | int) -> list[tuple[int, float]]:
-        """The position of each row that a term adds, and its share before the word's own weight."""
+        """Gives the position of each row that a term adds, and its share before the word's own weight."""
         if isinstance(term, bytes):
             return [(position, 1) for _, position in self._words_in(term) if position is not None]
         apart = [(position, _WORD_SHARE) for _, position in self._words_of_phrase(term) if position is not None]
         return [(term, 1), *apart]
 
-    def guessed(self, token: bytes) -> list[str]:
-        """The words of a token that have no row."""
+    def out_of_vocabulary(self, token: bytes) -> list[str]:
+        """Gives the words of a token that have no row."""
         return [] if is_number(token) else [word for word, position in self._words_in(token) if position is None]
 
     def _words_in(self, token: bytes) -> list[Word]:
@@ -113,10 +119,10 @@ class Terms:
         if unknown := {i: text for i, (text, position) in enumerate(words) if position is None}:
             texts = list(unknown.values())
             rows[list(unknown)] = self._composer.from_subwords(texts)[0] * self._weights.of_unknown(texts)[:, None]
-        if self._marks:
+        if self._hashed:
             strange = {i: text for i, text in unknown.items() if symbol_names(text) or self._composer.is_foreign(text)}
-            if marked := _numbers(words) | strange:
-                rows[list(marked)] += self._composer.arbitrary(marked.values())
+            if distinct := _numbers(words) | strange:
+                rows[list(distinct)] += self._composer.arbitrary(distinct.values())
         return rows
 
     def _weighted(self, positions: list[int]) -> Floats:
@@ -124,7 +130,7 @@ class Terms:
 
 
 def _numbers(words: list[Word]) -> dict[int, str]:
-    """The digits of each, by its place."""
+    """Gives the digits of each, by its place."""
     written = (DIGITS_OF.get(text.lower(), text) for text, _ in words)
     return {i: text for i, text in enumerate(written) if is_number(text.encode())}
 
@@ -173,7 +179,7 @@ class TokenCache:
 
 
 def _extended(array: Array, used: int, more: Array) -> Array:
-    """`array`, or a larger copy, with `more` after its first `used` rows."""
+    """Gives `array`, or a larger copy, with `more` after its first `used` rows."""
     if used + len(more) > len(array):
         array, old = np.zeros((2 * (used + len(more)), *array.shape[1:]), array.dtype), array
         array[:used] = old[:used]
@@ -181,9 +187,11 @@ def _extended(array: Array, used: int, more: Array) -> Array:
     return array
 
 
-class WordSums:
-    def __init__(self, lexicon: WordLexicon, *, marks: bool) -> None:
-        self.terms = Terms(lexicon, marks)
+class SifEncoder:
+    """It reads English, or text in no named language: a few texts one by one, and many as a sparse product."""
+
+    def __init__(self, lexicon: WordLexicon, *, hashed: bool) -> None:
+        self.terms = Terms(lexicon, hashed)
         self._words = words = lexicon.part
         self._cache = TokenCache(self.terms, len(words))
 
@@ -211,17 +219,17 @@ class WordSums:
 
     def guessed_words(self, text: str) -> list[str]:
         tokens = dict.fromkeys(tokens_of(text))
-        return list(dict.fromkeys(word for token in tokens for word in self.terms.guessed(token)))
+        return list(dict.fromkeys(word for token in tokens for word in self.terms.out_of_vocabulary(token)))
 
     def weighted_total(self, words: list[str], weights: Array) -> Floats:
-        """The sum for `words`, each taken by itself and times a further weight."""
+        """Sums `words`, each taken by itself and times a further weight."""
         cache, tokens = self._current_cache(), list(map(tokens_of, words))
         rows, places = np.unique(np.array(cache.token_rows(list(chain(*tokens))), np.intp), return_inverse=True)
         shares = np.bincount(places, np.repeat(weights, list(map(len, tokens))), len(rows))
         return np.asarray(shares @ cache.rows[rows], dtype=np.float32)
 
     def count_terms(self, texts: list[str]) -> tuple["csr_array", TokenCache]:
-        """How often each text holds each of the cache's terms."""
+        """Counts how often each text holds each of the cache's terms."""
         from scipy.sparse import csr_array
 
         cache, tokens = self._current_cache(), list(map(tokens_of, texts))
@@ -238,10 +246,106 @@ class WordSums:
 
     @cached_property
     def _phrases(self) -> Phrases:
-        minor = self._words.numbers("minor")
-        return Phrases(compress(enumerate(self._words.keys), repeat(True) if minor is None else (minor == 0).tolist()))
+        hidden, keys = self._words.numbers("minor"), enumerate(self._words.keys)
+        return Phrases(keys if hidden is None else compress(keys, (hidden == 0).tolist()))
 
     def _current_cache(self) -> TokenCache:
         if self._cache.is_full:
             self._cache = TokenCache(self.terms, len(self._words))
         return self._cache
+
+
+class _Weighted(NamedTuple):
+    row: int | None
+    weight: float
+    vector: Floats  # times the weight
+
+
+class LanguageSifEncoder:
+    """It reads another language, whose words and phrases are found through their lemmas."""
+
+    def __init__(self, language: Language) -> None:
+        self._language = language
+        self._pipeline = language.pipeline
+        self._width = language.table.manifest.dimensions
+        self._lemma = lru_cache(_REMEMBERED)(lambda word: language.lemma(word) or word)
+        self._weighted = lru_cache(_REMEMBERED)(self._weigh)
+        self._openings = lru_cache(_REMEMBERED)(self._find_openings)
+
+    def encode(self, texts: list[str]) -> Floats:
+        return np.array(list(map(self.encode_one, texts)), np.float32).reshape(len(texts), self._width)
+
+    def encode_one(self, text: str) -> Floats:
+        text, total = without_markup(text), np.zeros(self._width, np.float32)
+        for words, phrase in self.groups(text, self._pipeline.tokens(text)):
+            terms = [self._weighted(word.text) for word in words]
+            for term in terms:
+                total += term.vector if phrase is None else _WORD_SHARE * term.vector
+            if phrase is not None:
+                total += max(term.weight for term in terms) * self._language.part.take([phrase])[0]
+        return unit(total)
+
+    def guessed_words(self, text: str) -> list[str]:
+        words = dict.fromkeys(self._pipeline.words(without_markup(text)))
+        return [word for word in words if word[0].isalpha() and self._weighted(word).row is None]
+
+    def weighted_total(self, words: list[str], weights: Array) -> Floats:
+        vectors = np.array([self._weighted(word).vector for word in words], np.float32)
+        return np.asarray(weights @ vectors.reshape(len(words), self._width))
+
+    def groups(self, text: str, words: list[Token]) -> Iterator[tuple[list[Token], int | None]]:
+        """Gives each word alone, or the words of the longest phrase that starts there, with its row."""
+        start = 0
+        while start < len(words):
+            end, row = self._phrase_at(text, words, start) or (start + 1, None)
+            yield words[start:end], row
+            start = end
+
+    def has_content(self, words: list[Token]) -> bool:
+        return any(
+            self._weighted(word.text).weight >= _LEAST_CONTENT_WEIGHT
+            and word.text[0].isalpha()
+            and (len(word.text) > 1 or self._pipeline.is_run(word.text))
+            for word in words
+        )
+
+    def _phrase_at(self, text: str, words: list[Token], start: int) -> tuple[int, int] | None:
+        """Its first word may be inflected, or all of them."""
+        first = words[start]
+        if not (openings := self._openings(first.text)):
+            return None
+        for end in range(min(start + _LONGEST_PHRASE, len(words)), start + 1, -1):
+            rest = text[first.end : words[end - 1].end]
+            phrases = [opening + rest for opening in openings]
+            if rest.split() == (others := [word.text for word in words[start + 1 : end]]):
+                phrases.append(" ".join([openings[-1], *map(self._lemma, others)]))
+            for phrase in phrases:
+                if (rows := self._language.variants(phrase)) and self.has_content(words[start:end]):
+                    return end, rows[0]
+        return None
+
+    def _find_openings(self, word: str) -> list[str]:
+        forms = (self._pipeline.normal(word), self._language.lemma(word))
+        return [form for form in forms if form and self._pipeline.fold(form) in self._first_words]
+
+    @cached_property
+    def _first_words(self) -> set[str]:
+        return {self._pipeline.fold(key.partition(" ")[0]) for key in self._language.keys if " " in key}
+
+    def _weigh(self, word: str) -> _Weighted:
+        """A capital may only show the start of a sentence, so the commonest case counts."""
+        language, row, weight = self._language, None, 1.0
+        if found := language.match(word):
+            row = max([found[0], *(language.variants(word) if word[0].isupper() else [])], key=language.share)
+            lemma = language.exact_row(language.lemma(word) or "")
+            weight = float(language.weights.of([row] if lemma is None else [row, lemma]).min())
+            vector = weight * unit(language.part.take([row])[0])
+        else:
+            vector = language.composer.from_subwords([word])[0][0]
+        is_hashed = word[0].isdigit() or not (found or vector.any())
+        return _Weighted(row, weight, vector + language.composer.arbitrary([word])[0] if is_hashed else vector)
+
+
+def open_sif_encoder(words: WordLexicon, *, hashed: bool) -> SifEncoder | LanguageSifEncoder:
+    """Hashed features serve to compare a text with another text. Against anything else they would be noise."""
+    return LanguageSifEncoder(words) if isinstance(words, Language) else SifEncoder(words, hashed=hashed)

@@ -11,14 +11,14 @@ import numpy as np
 
 from staticlookup._lookup.lexicon import WordLexicon
 from staticlookup._lookup.senses import pos_of_sense
-from staticlookup._maths.linalg import Array
-from staticlookup._store.read import StoredPart
+from staticlookup._tagging.scorer import prior_weights
 from staticlookup._text.english import ROLES
 from staticlookup._text.normalise import as_lemma, spaced, tidy
-from staticlookup._text.sentences import Token, tokens_in
-from staticlookup._text.tokens import has_word
+from staticlookup._text.pipeline import ENGLISH
+from staticlookup._text.tokens import Token, has_word
 
 _PARTS_OF_SPEECH = "nvar"
+_NO_CONTENT = "-"  # the class of a function word, or of a name that WordNet lacks
 _REMEMBERED = 50_000
 
 Features = dict[str, float]
@@ -26,7 +26,12 @@ Features = dict[str, float]
 _LONGEST_PHRASE = 4
 _LIKELY = math.log(0.1)
 _ENDINGS = ("ing", "ed", "ly", "s")
-_MARKS = {**dict.fromkeys(".!?…", "."), **dict.fromkeys("\"'`“”‘’", '"'), **dict.fromkeys(";:-–—()[]", ";"), ",": ","}
+_PUNCTUATION = {
+    **dict.fromkeys(".!?…", "."),
+    **dict.fromkeys("\"'`“”‘’", '"'),
+    **dict.fromkeys(";:-–—()[]", ";"),
+    ",": ",",
+}
 # Where more of the longer words are capitalised, as in a title, a capital says nothing.
 _MOST_CAPITALS = 0.7
 
@@ -42,25 +47,32 @@ class Entry(NamedTuple):
     log_shares: dict[str, float]  # of each of its parts of speech, by those uses
 
 
-def prior_weights(senses: StoredPart, positions: list[int]) -> Array:
-    """One more than each sense's tag count."""
-    prior = senses.numbers("prior")
-    return np.ones(len(positions)) if prior is None else 1 + prior[positions].astype(np.float64).clip(0)
+class Inventory:
+    """It gives the senses of words and phrases. `common` are the words that stand for themselves in features."""
 
-
-class Lexicon:
-    def __init__(self, words: WordLexicon) -> None:
+    def __init__(self, words: WordLexicon, common: Collection[str]) -> None:
+        self.common = common
         self._words = words
         self._senses = words.table.part("senses")
         self.word = lru_cache(_REMEMBERED)(self._word)
 
+    def sentence(self, tokens: Sequence[Token]) -> "Sentence":
+        return Sentence([part for token in tokens for part in self._known_parts(token)], self)
+
     def phrase(self, text: str) -> Entry | None:
-        """Only senses that WordNet also writes as several words: `river bank` is not `riverbank`."""
+        """Keeps only senses that WordNet also writes as several words: `river bank` is not `riverbank`."""
         if not (self._words.level("senses").variants(text) or self._words.lemmas(text)):
             return None  # as for nearly every run of words, and far quicker to tell
         entry, breaks = self.word(text), spaced(text).count(" ")
         kept = [i for i, lemma in zip(entry.positions, entry.lemmas, strict=True) if spaced(lemma).count(" ") == breaks]
         return self._entry(kept) if kept else None
+
+    def _known_parts(self, token: Token) -> list[Token]:
+        """`well-known` has senses and stays whole; `dog-friendly` is taken apart."""
+        is_compound = "-" in token.text and token.text.replace("-", "").isalnum()
+        if not is_compound or self.word(token.text).positions:
+            return [token]
+        return ENGLISH.tokens(token.text.replace("-", " "), token.start)
 
     def _word(self, text: str) -> Entry:
         return self._entry(self._words.senses(text))
@@ -86,12 +98,11 @@ class Lexicon:
 
 
 class Sentence:
-    """To its neighbours, a word among the `common` ones stands for itself, and any other for its parts of speech."""
+    """To its neighbours, a common word stands for itself, and any other for its parts of speech."""
 
-    def __init__(self, tokens: Sequence[Token], lexicon: Lexicon, common: Collection[str]) -> None:
-        self.tokens = [part for token in tokens for part in _known_parts(token, lexicon)]
-        self._lexicon = lexicon
-        self._common = common
+    def __init__(self, tokens: list[Token], inventory: Inventory) -> None:
+        self.tokens = tokens
+        self._inventory = inventory
         self._symbols = [self._symbol(token.text) for token in self.tokens]
         self._first = next((i for i, token in enumerate(self.tokens) if has_word(token.text)), 0)
         capitals = [token.text[0].isupper() for token in self.tokens if len(token.text) > 3]
@@ -102,14 +113,14 @@ class Sentence:
         return " ".join(texts).replace(" '", "'")
 
     def phrases_at(self, start: int) -> Iterator[tuple[range, Entry]]:
-        """The runs of words from here that have senses, longest first."""
+        """Gives the runs of words from here that have senses, longest first."""
         for end in range(min(start + _LONGEST_PHRASE, len(self.tokens)), start + 1, -1):
             span = range(start, end)
-            if all(has_word(self.tokens[i].text) for i in span) and (entry := self._lexicon.phrase(self.text(span))):
+            if all(has_word(self.tokens[i].text) for i in span) and (entry := self._inventory.phrase(self.text(span))):
                 yield span, entry
 
     def is_capitalised(self, span: range) -> bool | None:
-        """None where the case tells nothing."""
+        """Gives None where the case tells nothing."""
         has_capital = self.tokens[span.start].text[0].isupper()
         return None if has_capital and (span.start == self._first or not self._has_case) else has_capital
 
@@ -169,25 +180,25 @@ class Sentence:
     def _symbol(self, text: str) -> str:
         word = tidy(text).lower()
         if not has_word(word):
-            return _MARKS.get(word, "MARK")
-        if word in self._common:
+            return _PUNCTUATION.get(word, "MARK")
+        if word in self._inventory.common:
             return word
         if word.endswith("n't"):
             return "N'T"
         if word[0].isdigit():
             return "NUMBER"
-        entry = self._lexicon.word(word)
+        entry = self._inventory.word(word)
         return "NAME" if text[0].isupper() and all(entry.is_name) else _kind(word, entry)
 
 
 def _kind(word: str, entry: Entry) -> str:
-    """Such as `NV-s` for `banks`: its likely parts of speech, commonest first, and its ending."""
+    """Gives `NV-s` for `banks`: its likely parts of speech, commonest first, and its ending."""
     likely = [letter for letter, share in entry.log_shares.items() if share > _LIKELY]
     return "".join(sorted(likely, key=entry.log_shares.__getitem__, reverse=True)[:2]).upper() + _ending(word)
 
 
 def _role(symbol: str) -> str:
-    """Coarser than a symbol, so that what is learnt of `we` holds for `they`."""
+    """A role is coarser than a symbol, so that what is learnt of `we` holds for `they`."""
     return ROLES.get(symbol, symbol[0] if symbol[0].isupper() else "other")
 
 
@@ -195,36 +206,26 @@ def _ending(word: str) -> str:
     return next((f"-{ending}" for ending in _ENDINGS if word.endswith(ending) and not word.endswith("ss")), "-")
 
 
-def _known_parts(token: Token, lexicon: Lexicon) -> list[Token]:
-    """`well-known` has senses and stays whole; `dog-friendly` is taken apart."""
-    is_compound = "-" in token.text and token.text.replace("-", "").isalnum()
-    if not is_compound or lexicon.word(token.text).positions:
-        return [token]
-    return list(tokens_in(token.text.replace("-", " "), token.start))
-
-
-WEIGHTS_FILE = Path(__file__).with_name("grammar.json")
-NO_CONTENT = "-"  # a function word, or a name that WordNet lacks
-CLASSES = _PARTS_OF_SPEECH + NO_CONTENT
-
-
 class Grammar(NamedTuple):
+    classes: str
     common: frozenset[str]
-    word_weights: Mapping[str, Sequence[float]]  # one to each of CLASSES
+    word_weights: Mapping[str, Sequence[float]]  # one to each class
     phrase_weights: Mapping[str, float]
 
     def log_chances(self, features: Features) -> dict[str, float]:
-        """Of each of CLASSES."""
         known = [name for name in features if name in self.word_weights]
         scores = np.dot([features[name] for name in known], [self.word_weights[name] for name in known])
-        return dict(zip(CLASSES, (scores - np.logaddexp.reduce(scores)).tolist(), strict=True))
+        return dict(zip(self.classes, (scores - np.logaddexp.reduce(scores)).tolist(), strict=True))
+
+    def has_content(self, features: Features) -> bool:
+        return self.log_chances(features)[_NO_CONTENT] < math.log(0.5)
 
     def is_phrase(self, features: Features) -> bool:
-        """Whether words that can be a phrase are one here, as `look up` is not in `look up the road`."""
+        """Tells whether words that can be a phrase are one here, as `look up` is not in `look up the road`."""
         return sum(self.phrase_weights.get(name, 0) * value for name, value in features.items()) > 0
 
 
 @cache
 def english_grammar() -> Grammar:
-    stored = json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))
-    return Grammar(frozenset(stored["common"]), stored["words"], stored["phrases"])
+    stored = json.loads(Path(__file__).with_name("grammar.json").read_text(encoding="utf-8"))
+    return Grammar(stored["classes"], frozenset(stored["common"]), stored["words"], stored["phrases"])

@@ -1,22 +1,22 @@
 """Choosing among a word's senses by its context, for one word or for all the content words of a text."""
 
-import math
-from collections.abc import Callable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
 
+from staticlookup._encode.word_rows import LanguageSifEncoder, open_sif_encoder
 from staticlookup._lookup.lexicon import WordLexicon
 from staticlookup._lookup.results import ScoredSense, Tag
 from staticlookup._lookup.senses import describe_senses
-from staticlookup._maths.linalg import Array, Floats, unit
-from staticlookup._store.read import StoredPart
-from staticlookup._tagging.pos import NO_CONTENT, Entry, Lexicon, Sentence, english_grammar, prior_weights
-from staticlookup._text.sentences import sentences_in, tokens_in
-from staticlookup._text.tokens import has_word, split_words
+from staticlookup._maths.linalg import Array
+from staticlookup._tagging.pos import Entry, Inventory, Sentence, english_grammar
+from staticlookup._tagging.scorer import Context, CosineScorer, Scorer
+from staticlookup._text.pipeline import ENGLISH
+from staticlookup._text.tokens import has_word
 
 # Each is set against the log of the tag count, and was chosen on the dev sets of benchmarks/tagging.py.
-_CONTEXT_WEIGHT = 10.0
 _GRAMMAR_WEIGHT = 2.0
 _WRONG_CASE = 2.0  # what a sense loses if it is a name and the word has no capital, or the other way round
 _REACH = 50  # in tokens, so that a text without stops costs no more than any other
@@ -24,25 +24,85 @@ _REMEMBERED = 50_000
 _NO_CONTENT_KEYS = ("be%2", "not%")  # WordNet has these senses, but they are those of function words
 
 
-class Disambiguator:
-    """`total` adds up the vectors of words, each times a weight."""
+def open_tagger(words: WordLexicon) -> "Tagger":
+    senses, encoder = words.table.part("senses"), open_sif_encoder(words, hashed=False)
+    scorer = CosineScorer(senses, encoder.weighted_total)
+    if isinstance(encoder, LanguageSifEncoder):
+        return LanguageTagger(words, scorer, encoder)
+    return EnglishTagger(words, scorer)
 
-    def __init__(self, words: WordLexicon, total: Callable[[list[str], Array], Floats]) -> None:
+
+class Tagger(ABC):
+    """It finds the words of a text that have senses, and ranks those senses by its `scorer`."""
+
+    def __init__(self, words: WordLexicon, scorer: Scorer) -> None:
         self._words = words
         self._senses = words.table.part("senses")
-        self._total = total
-        self._lexicon = Lexicon(words)
+        self._scorer = scorer
         self._roots = lru_cache(_REMEMBERED)(words.roots)
 
+    @abstractmethod
+    def rank(self, word: str, context: str, pos: str | None) -> list[ScoredSense]: ...
+
+    @abstractmethod
+    def tag(self, text: str) -> Iterator[Tag]: ...
+
+    def _context(self, word: str, around: list[str], places: Array | None = None) -> Context:
+        """`word` is at `places` among the words `around`, or else wherever it occurs."""
+        own = {root for part in self._words.pipeline.words(word) for root in self._roots(part)}
+        is_own = np.array([not own.isdisjoint(self._roots(each)) for each in around], bool)
+        return Context(around, np.flatnonzero(is_own) if places is None else places, is_own)
+
+    def _ranked(
+        self, senses: list[int], context: Context, by_form: Array | float = 0, count: int | None = None
+    ) -> list[ScoredSense]:
+        """Gives the best `count`, having added `by_form` to their scores. A tie goes to the earlier sense."""
+        scores = self._scorer.scores(senses, context) + by_form
+        shares = np.exp(scores - np.logaddexp.reduce(scores))
+        order = np.argsort(-shares, kind="stable")[:count]
+        described = describe_senses(self._senses, [senses[i] for i in order])
+        return [ScoredSense(**vars(sense), score=float(shares[i])) for i, sense in zip(order, described, strict=True)]
+
+
+class LanguageTagger(Tagger):
+    """With no grammar to go by, it takes the phrases and content words that the `encoder` finds."""
+
+    def __init__(self, words: WordLexicon, scorer: Scorer, encoder: LanguageSifEncoder) -> None:
+        super().__init__(words, scorer)
+        self._encoder = encoder
+
     def rank(self, word: str, context: str, pos: str | None) -> list[ScoredSense]:
-        if not (positions := self._words.senses(word, pos)):
+        senses = self._words.senses(word, pos)
+        return self._ranked(senses, self._context(word, self._words.pipeline.words(context))) if senses else []
+
+    def tag(self, text: str) -> Iterator[Tag]:
+        for tokens in self._words.pipeline.sentence_tokens(text):
+            place = 0
+            for group, phrase in self._encoder.groups(text, tokens):
+                first, place, start, end = place, place + len(group), group[0].start, group[-1].end
+                key = text[start:end] if phrase is None else self._words.keys[phrase]
+                if self._encoder.has_content(group) and (senses := self._words.senses(key)):
+                    low = max(0, first - _REACH)
+                    around = [token.text for token in tokens[low : place + _REACH]]
+                    is_own = np.zeros(len(around), bool)
+                    is_own[first - low : place - low] = True
+                    [sense] = self._ranked(senses, Context(around, np.flatnonzero(is_own), is_own), count=1)
+                    yield Tag(text[start:end], start, end, sense)
+
+
+class EnglishTagger(Tagger):
+    """It also weighs each word's part of speech and case."""
+
+    def __init__(self, words: WordLexicon, scorer: Scorer) -> None:
+        super().__init__(words, scorer)
+        self._inventory = Inventory(words, english_grammar().common)
+
+    def rank(self, word: str, context: str, pos: str | None) -> list[ScoredSense]:
+        if not (senses := self._words.senses(word, pos)):
             return []
-        around = _words(context)
-        evidence = self._evidence(positions, word, around, None)
-        if pos is None and (uses := list(self._uses(word, context))):
-            entry = self._lexicon.word(word)
-            evidence += np.logaddexp.reduce([_form_evidence(sentence, span, entry) for sentence, span in uses])
-        return _scored(self._senses, positions, evidence)
+        uses = self._uses(word, context) if pos is None else ()
+        by_form = [_form_evidence(sentence, span, self._inventory.word(word)) for sentence, span in uses]
+        return self._ranked(senses, self._context(word, _words(context)), np.logaddexp.reduce(by_form or [0]))
 
     def tag(self, text: str) -> Iterator[Tag]:
         for sentence in self._sentences(text):
@@ -51,32 +111,31 @@ class Disambiguator:
                 before = [word for each in words[max(0, span.start - _REACH) : span.start] for word in each]
                 own = [word for i in span for word in words[i]]
                 after = [word for each in words[span.stop : span.stop + _REACH] for word in each]
-                places = np.arange(len(own)) + len(before)
-                evidence = self._evidence(entry.positions, sentence.text(span), before + own + after, places)
-                [sense] = _scored(self._senses, entry.positions, evidence + _form_evidence(sentence, span, entry), 1)
+                context = self._context(sentence.text(span), before + own + after, np.arange(len(own)) + len(before))
+                [sense] = self._ranked(entry.positions, context, _form_evidence(sentence, span, entry), 1)
                 start, end = sentence.tokens[span.start].start, sentence.tokens[span.stop - 1].end
                 if not sense.key.startswith(_NO_CONTENT_KEYS):
                     yield Tag(text[start:end], start, end, sense)
 
     def _sentences(self, text: str) -> Iterator[Sentence]:
-        return (Sentence(tokens, self._lexicon, english_grammar().common) for tokens in sentences_in(text))
+        return map(self._inventory.sentence, ENGLISH.sentence_tokens(text))
 
     def _content(self, sentence: Sentence) -> Iterator[tuple[range, Entry]]:
-        """The phrases, and the content words outside them."""
+        """Gives the phrases, and the content words outside them."""
         grammar, start = english_grammar(), 0
         while start < len(sentence.tokens):
             phrases = (
                 each for each in sentence.phrases_at(start) if grammar.is_phrase(sentence.phrase_features(*each))
             )
             alone = range(start, start + 1)
-            span, entry = next(phrases, None) or (alone, self._lexicon.word(sentence.text(alone)))
+            span, entry = next(phrases, None) or (alone, self._inventory.word(sentence.text(alone)))
             if len(span) > 1 or _is_content_word(sentence, span, entry):
                 yield span, entry
             start = span.stop
 
     def _uses(self, word: str, context: str) -> Iterator[tuple[Sentence, range]]:
-        """Where `word` or an inflection stands among other words."""
-        wanted = [self._roots(token.text) for token in tokens_in(word) if has_word(token.text)]
+        """Finds where `word` or an inflection stands among other words."""
+        wanted = [self._roots(token.text) for token in ENGLISH.tokens(word) if has_word(token.text)]
         for sentence in self._sentences(context) if wanted else ():
             if sum(has_word(token.text) for token in sentence.tokens) > len(wanted):
                 found = [self._roots(token.text) for token in sentence.tokens]
@@ -84,57 +143,18 @@ class Disambiguator:
                     if all(own & found[i] for i, own in enumerate(wanted, start)):
                         yield sentence, range(start, start + len(wanted))
 
-    def _evidence(self, positions: list[int], word: str, around: list[str], places: Array | None) -> Array:
-        """`word` is at `places` among the words `around`, or else wherever it occurs. It counts for nothing itself,
-        since its vector would favour the commonest sense a second time."""
-        own = {root for part in split_words(word) for root in self._roots(part)}
-        is_own = np.array([not own.isdisjoint(self._roots(each)) for each in around], bool)
-        weights = nearness(np.flatnonzero(is_own) if places is None else places, len(around)) * ~is_own
-        return _meaning_evidence(self._senses, positions, self._total(around, weights))
-
-
-def rank_senses(senses: StoredPart, positions: list[int], context: Floats) -> list[ScoredSense]:
-    """Best first, where the context is a vector and no sentence."""
-    if not positions:
-        return []
-    return _scored(senses, positions, _meaning_evidence(senses, positions, context))
-
-
-def _meaning_evidence(senses: StoredPart, positions: list[int], context: Floats) -> Array:
-    """From how common each sense is, and its cosine with `context`."""
-    cosines = unit(senses.take(positions)) @ unit(context)
-    return np.asarray(_CONTEXT_WEIGHT * cosines + np.log(prior_weights(senses, positions)))
-
-
-def _scored(senses: StoredPart, positions: list[int], evidence: Array, count: int | None = None) -> list[ScoredSense]:
-    """The best `count`. A tie goes to the earlier sense."""
-    shares = np.exp(evidence - np.logaddexp.reduce(evidence))
-    order = np.argsort(-shares, kind="stable")[:count]
-    described = describe_senses(senses, [positions[i] for i in order])
-    return [ScoredSense(**vars(sense), score=float(shares[i])) for i, sense in zip(order, described, strict=True)]
-
 
 def _words(text: str) -> list[str]:
-    return list(filter(has_word, split_words(text)))
+    return list(filter(has_word, ENGLISH.words(text)))
 
 
 def _words_by_token(sentence: Sentence) -> list[list[str]]:
-    """As `_words` has them, which leaves the `'s` of `dog's` in its word."""
+    """Gives them as `_words` does, which leaves the `'s` of `dog's` in its word."""
     texts = [sentence.text(range(i, i + 1)) for i in range(len(sentence.tokens))]
     for i in range(1, len(texts)):
         if texts[i].startswith("'") and has_word(texts[i]):
             texts[i - 1 : i + 1] = texts[i - 1] + texts[i], ""
     return list(map(_words, texts))
-
-
-def nearness(places: Array, count: int) -> Array:
-    """For each of `count` words, one over the root of its distance from the nearest of `places`."""
-    if not len(places):
-        return np.ones(count)
-    everywhere = np.arange(count)
-    after = places.searchsorted(everywhere).clip(max=len(places) - 1)
-    distances = np.minimum(abs(places[after] - everywhere), abs(places[(after - 1).clip(0)] - everywhere))
-    return np.asarray(1 / np.sqrt(distances.clip(1)))
 
 
 def _is_content_word(sentence: Sentence, span: range, entry: Entry) -> bool:
@@ -143,12 +163,12 @@ def _is_content_word(sentence: Sentence, span: range, entry: Entry) -> bool:
         return False
     if not entry.log_shares:
         return True  # senses found by clustering, in any language
-    return english_grammar().log_chances(sentence.word_features(span, entry))[NO_CONTENT] < math.log(0.5)
+    return english_grammar().has_content(sentence.word_features(span, entry))
 
 
 def _form_evidence(sentence: Sentence, span: range, entry: Entry) -> Array:
-    """For each sense, what the neighbours say of its part of speech, in place of that part's share of the tag counts;
-    and whether the word's case suits it."""
+    """Scores each sense by what the neighbours say of its part of speech, in place of that part's share of the tag
+    counts, and by whether the word's case suits it."""
     chances = english_grammar().log_chances(sentence.word_features(span, entry))
     evidence = np.array([_GRAMMAR_WEIGHT * chances[pos] - entry.log_shares[pos] if pos else 0 for pos in entry.pos])
     if (has_capital := sentence.is_capitalised(span)) is None:

@@ -15,9 +15,9 @@ from staticlookup._forking import cached_property
 from staticlookup._text import languages
 from staticlookup._text.english import DIGITS_OF, FUNCTION_WORDS, contractions
 from staticlookup._text.inflections import GRAMMARS, likeliest_turkish_lemma
-from staticlookup._text.normalise import normalised, spaced, tidy, unaccented, without_links
+from staticlookup._text.normalise import clean, normalised, spaced, tidy, unaccented, without_links
 from staticlookup._text.sentences import sentences_in, split_sentences
-from staticlookup._text.tokens import AFTER_A_LINK, COMPARED, Token, split_words, tokens_in
+from staticlookup._text.tokens import AFTER_A_LINK, COMPARED, Token, split_tokens, split_words, tokens_in
 
 _ALPHANUMERIC = re.compile(r"\w+")
 _PART_OF_A_WORD = re.compile("[^-'’‐‑]+")
@@ -251,6 +251,10 @@ class English(Pipeline):
 
     def content_words(self, text: str) -> set[str]:
         return {word for word in split_words(text.lower()) if len(word) > 1} - FUNCTION_WORDS
+
+    def encoder_tokens(self, text: str, accents: bool = True) -> list[bytes]:
+        """Gives words, numbers by value and symbols in UTF-8, without markup. Punctuation becomes `BREAK`."""
+        return split_tokens(clean(text, accents))
 
     def _spelt_out(self, word: str) -> list[str]:
         word = unaccented(word.casefold()).replace("'", "")

@@ -29,7 +29,7 @@ from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._sources.vector_files.affixes import advice_on_affixes
 from staticlookup._store.read import StoredPart
 from staticlookup._table import Table, lexicon_of, stored_of
-from staticlookup._tagging.pos import prior_weights
+from staticlookup._tagging.scorer import prior_weights
 from staticlookup._text.normalise import as_lemma
 
 MAX_STIMULI = 10_000

@@ -10,7 +10,6 @@ import numpy as np
 from pydantic import Field
 
 from staticlookup import InputError, Table
-from staticlookup._encode.training import term_weights
 from staticlookup._files.word_lists import read_word_list
 from staticlookup._lookup.lexicon import Lexicon
 from staticlookup._maths.linalg import (
@@ -30,6 +29,7 @@ from staticlookup._store.data import LEVELS, Part, TableData
 from staticlookup._store.read import StoredTable
 from staticlookup._text.english import counted
 from staticlookup_builder.refine.step import Finder, Outcome, Outline, Step, file_or
+from staticlookup_builder.train.sif import term_weights
 
 _FITTED_ROWS = 50_000
 _FEWEST_SHARED = 10

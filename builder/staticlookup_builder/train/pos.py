@@ -1,8 +1,8 @@
 """Fits the weights by which `tag` and `disambiguate` tell parts of speech and phrases, and writes grammar.json.
 
-    python -m staticlookup_builder.train.pos [--table T]
+    python -m staticlookup_builder.train.pos staticlookup/_tagging/grammar.json [--table T]
 
-Needs `python -m nltk.downloader semcor wordnet`. The table lends only WordNet's senses, forms and tag counts, so other
+Needs `python -m nltk.downloader semcor wordnet`. The table gives only WordNet's senses, forms and tag counts, so other
 vectors need no new weights. Every tenth document of SemCor is held out, and scored.
 """
 
@@ -12,6 +12,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate
+from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
@@ -21,11 +22,13 @@ from sklearn.linear_model import LogisticRegression
 
 from staticlookup._lookup import open_lexicon
 from staticlookup._table import stored_of
-from staticlookup._tagging.pos import CLASSES, NO_CONTENT, WEIGHTS_FILE, Features, Lexicon, Sentence
-from staticlookup._text.normalise import as_lemma
-from staticlookup._text.sentences import tokens_in
+from staticlookup._tagging.pos import Inventory
+from staticlookup._text.normalise import as_phrase
+from staticlookup._text.pipeline import ENGLISH
 from staticlookup_builder.lexicon.wordnet import find_semcor, load_wordnet, open_folder
 
+NO_CONTENT = "-"  # a function word, or a name that WordNet lacks
+CLASSES = "nvar" + NO_CONTENT
 COMMON_WORDS = 300
 FEWEST_USES = {"words": 15, "phrases": 2}
 SMALLEST_WEIGHT = {"words": 0.45, "phrases": 0.2}
@@ -39,11 +42,11 @@ class Unit(NamedTuple):
     label: str | None
 
 
-Example = tuple[Features, str | bool]
+Example = tuple[dict[str, float], str | bool]
 
 
 def semcor_documents() -> Iterator[list[list[Unit]]]:
-    """The two thirds of SemCor in which every part of speech is tagged."""
+    """Gives the two thirds of SemCor in which every part of speech is tagged."""
     if (found := find_semcor()) is None:
         raise SystemExit("SemCor was not found: run `python -m nltk.downloader semcor`")
     folders = [open_folder(found, "semcor") / section / "tagfiles" for section in ("brown1", "brown2")]
@@ -60,49 +63,47 @@ def label_of(word: ElementTree.Element) -> str | None:
     return NO_CONTENT if is_unlisted_name or is_auxiliary or word.get("cmd") == "ignore" else None
 
 
-def wordnet_examples(lexicon: Lexicon) -> Iterator[list[Unit]]:
-    """Short, plain sentences, often commands, of which SemCor has few. Only the word that each is about has a label."""
+def wordnet_examples(inventory: Inventory) -> Iterator[list[Unit]]:
+    """Gives short, plain sentences, often commands, of which SemCor has few. Only its own word has a label."""
     wordnet = load_wordnet()
     for synset in wordnet.synsets.values():
-        lemmas, pos = set(map(as_lemma, wordnet.lemmas_of(synset.name))), synset.pos.replace("s", "a")
+        lemmas, pos = set(map(as_phrase, wordnet.lemmas_of(synset.name))), synset.pos.replace("s", "a")
         for example in synset.examples:
-            words = [token.text for token in tokens_in(example)]
-            yield [Unit(word, pos if lemmas & set(lexicon.word(word.lower()).lemmas) else None) for word in words]
+            words = [token.text for token in ENGLISH.tokens(example)]
+            own = (map(as_phrase, inventory.word(word.lower()).lemmas) for word in words)
+            yield [Unit(word, None if lemmas.isdisjoint(each) else pos) for word, each in zip(words, own, strict=True)]
 
 
-def aligned(units: list[Unit], lexicon: Lexicon, common: set[str]) -> tuple[Sentence, dict[range, str | None]]:
-    """The sentence as `tag` would cut it, and the label of each run of its tokens that is one unit."""
+def examples_in(units: list[Unit], inventory: Inventory) -> tuple[list[Example], list[Example]]:
+    """Gives a sentence's examples of parts of speech, and of phrases. It is cut as `tag` would cut it."""
     pieces = [("" if CLITIC.fullmatch(unit.text) else " ") + unit.text for unit in units]
-    sentence = Sentence(list(tokens_in("".join(pieces))), lexicon, common)
+    sentence = inventory.sentence(ENGLISH.tokens("".join(pieces)))
     starts = {token.start: i for i, token in enumerate(sentence.tokens)}
     ends = {token.end: i + 1 for i, token in enumerate(sentence.tokens)}
-    labels = {}
-    for unit, end in zip(units, accumulate(map(len, pieces)), strict=True):
-        if end in ends and end - len(unit.text) in starts:
-            labels[range(starts[end - len(unit.text)], ends[end])] = unit.label
-    return sentence, labels
-
-
-def word_examples(sentence: Sentence, labels: dict[range, str | None], lexicon: Lexicon) -> Iterator[Example]:
+    labels = {
+        range(starts[end - len(unit.text)], ends[end]): unit.label
+        for unit, end in zip(units, accumulate(map(len, pieces)), strict=True)
+        if end in ends and end - len(unit.text) in starts
+    }
+    words: list[Example] = []
     for span, label in labels.items():
         # The words of a name are met one by one.
         for part in [span[i : i + 1] for i in range(len(span))] if label == NO_CONTENT else [span]:
-            entry = lexicon.word(sentence.text(part))
+            entry = inventory.word(sentence.text(part))
             if label and entry.positions and label in (*entry.log_shares, NO_CONTENT):
-                yield sentence.word_features(part, entry), label
-
-
-def phrase_examples(sentence: Sentence, labels: dict[range, str | None]) -> Iterator[Example]:
+                words.append((sentence.word_features(part, entry), label))
+    phrases: list[Example] = []
     inside = {i for span in labels for i in span[1:]}
     for start in range(len(sentence.tokens)):
         for span, entry in () if start in inside else sentence.phrases_at(start):
-            yield sentence.phrase_features(span, entry), span in labels
+            phrases.append((sentence.phrase_features(span, entry), span in labels))
             if span in labels:
                 break
+    return words, phrases
 
 
 def fit(name: str, examples: list[Example], held_out: list[Example]) -> dict[str, list[float]]:
-    """Each feature's weights. The features that matter little are dropped, and the rest fitted again."""
+    """Gives each feature's weights. The features that matter little are dropped, and the rest fitted again."""
     uses = Counter(feature for features, _ in examples for feature in features)
     vectorizer = DictVectorizer().fit([{feature: 1 for feature, count in uses.items() if count >= FEWEST_USES[name]}])
     rows, labels = vectorizer.transform(each for each, _ in examples), [label for _, label in examples]
@@ -119,34 +120,35 @@ def fit(name: str, examples: list[Example], held_out: list[Example]) -> dict[str
 
 
 def as_json(common: set[str], words: dict[str, list[float]], phrases: dict[str, list[float]]) -> str:
-    """A feature to a line."""
+    """Writes a feature to a line."""
 
     def lines(weights: dict) -> str:
         return ",\n".join(f"{json.dumps(name)}:{json.dumps(each, separators=',:')}" for name, each in weights.items())
 
     single = {name: weight for name, [weight] in phrases.items()}
     weights = f'"words":{{\n{lines(words)}\n}},\n"phrases":{{\n{lines(single)}\n}}'
-    return f'{{"common":{json.dumps(sorted(common))},\n{weights}}}\n'
+    return f'{{"classes":"{CLASSES}",\n"common":{json.dumps(sorted(common))},\n{weights}}}\n'
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("out", type=Path)
     parser.add_argument("--table")
-    lexicon = Lexicon(open_lexicon(stored_of(parser.parse_args().table)))
+    arguments = parser.parse_args()
     documents = list(semcor_documents())
-    tokens = (token for each in documents for units in each for token in tokens_in(" ".join(u.text for u in units)))
-    counts = Counter(token.text.lower() for token in tokens if token.text.isalpha())
+    texts = (" ".join(unit.text for unit in units) for document in documents for units in document)
+    counts = Counter(token.text.lower() for text in texts for token in ENGLISH.tokens(text) if token.text.isalpha())
     common = {word for word, _ in counts.most_common(COMMON_WORDS)} | {"'s", "'d", "'m", "'ll", "'re", "'ve", "please"}
+    inventory = Inventory(open_lexicon(stored_of(arguments.table)), common)
     words: tuple[list[Example], list[Example]] = [], []
     phrases: tuple[list[Example], list[Example]] = [], []
     for number, document in enumerate(documents):
         for units in document:
-            sentence, labels = aligned(units, lexicon, common)
-            words[number % 10 == 0].extend(word_examples(sentence, labels, lexicon))
-            phrases[number % 10 == 0].extend(phrase_examples(sentence, labels))
-    for units in wordnet_examples(lexicon):
-        words[0].extend(word_examples(*aligned(units, lexicon, common), lexicon))
-    WEIGHTS_FILE.write_text(as_json(common, fit("words", *words), fit("phrases", *phrases)), encoding="utf-8")
+            for kind, examples in zip((words, phrases), examples_in(units, inventory), strict=True):
+                kind[number % 10 == 0].extend(examples)
+    for units in wordnet_examples(inventory):
+        words[0].extend(examples_in(units, inventory)[0])
+    arguments.out.write_text(as_json(common, fit("words", *words), fit("phrases", *phrases)), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from staticlookup._encode.sentence_rows import open_vocabulary
+from staticlookup._encode.sentence_rows import SentenceRowEncoder
 from staticlookup._errors import InputError
 from staticlookup._files.atomic import replacing
 from staticlookup._files.disk import names_in
@@ -33,12 +33,12 @@ def write_model2vec(table: StoredTable, folder: Path, card: str) -> int:
         raise InputError(f"{table.folder} has no sentence rows to export; the builder's step sentence-rows trains them")
     if folder.exists() and (not folder.is_dir() or names_in(folder)):
         raise InputError(f"{folder} exists already; a model2vec model needs a new or empty folder")
-    (keys, vectors), vocabulary = rows.unpack(), open_vocabulary(rows)
+    (keys, vectors), encoder = rows.unpack(), SentenceRowEncoder(rows)
     kept = {key.decode(): row for row, key in enumerate(keys) if key and key == key.lower() and b" " not in key}
     embeddings = np.vstack([np.zeros_like(vectors[0]), vectors[list(kept.values())]])
     for place, token in enumerate(kept, 1):
         if is_number(token.encode()):
-            embeddings[place] = vectors[vocabulary.rows(token)].sum(axis=0)  # with its marks
+            embeddings[place] = vectors[encoder.rows(token)].sum(axis=0)  # with its marks
     # Unless `max_length` is null, model2vec reads only a text's first 512 tokens.
     config = {"model_type": "model2vec", "normalize": True, "hidden_dim": embeddings.shape[1], "max_length": None}
     files = {

@@ -13,7 +13,6 @@ import numpy as np
 from pydantic import Field
 
 from staticlookup import InputError
-from staticlookup._encode.training import TermWeights, term_weights
 from staticlookup._maths.linalg import Floats, map_rows, unit
 from staticlookup._store.data import WORD_PARTS, TableData
 from staticlookup._store.read import StoredTable
@@ -30,6 +29,7 @@ from staticlookup_builder.train.optimise import (
     hold_out,
     text_batches,
 )
+from staticlookup_builder.train.sif import TermWeights, term_weights
 
 _FEWEST_SENTENCES = 20
 _HELD_OUT_SHARE = 0.05

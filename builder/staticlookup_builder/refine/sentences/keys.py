@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, eye_array, vstack
 
-from staticlookup._encode.sentence_rows import ANY_NUMBER, key_of, open_vocabulary, tokens_of
+from staticlookup._encode.sentence_rows import SentenceRowEncoder
 from staticlookup._maths.linalg import Floats, row_norms, unit
 from staticlookup._store.data import CONTINUATION, Part, SentenceRows, TableData
 from staticlookup._text.english import DIGITS_OF, contractions
@@ -48,7 +48,7 @@ class Keys(NamedTuple):
 
 def choose_keys(data: TableData, texts: Sequence[str], most: int) -> Keys:
     """The table's words and the corpus's come first in order of how common they are, as far as `most` allows."""
-    words, tokens = data.parts["words"], [key_of(text).split() for text in texts]
+    words, tokens = data.parts["words"], [SentenceRowEncoder.key(text).split() for text in texts]
     counts = Counter(chain.from_iterable(tokens))
     is_latin = sum(has_latin_letter(word.decode()) for word, _ in counts.most_common(1000)) > min(len(counts), 1000) / 2
     # Without its apostrophe a contraction may be a word of another language.
@@ -59,14 +59,14 @@ def choose_keys(data: TableData, texts: Sequence[str], most: int) -> Keys:
     of_ties = {*tied, *" ".join(ties.values()).encode().split()} - {b"to"}
 
     minor = words.numbers.get("minor", np.zeros(len(words.keys)))
-    own = list(map(key_of, words.keys))
+    own = list(map(SentenceRowEncoder.key, words.keys))
     offered = [key for key, is_minor in zip(own, minor.tolist(), strict=True) if not is_minor]
     common = [
         word for word, count in counts.most_common() if count >= (_FEWEST_NUMBERS if is_number(word) else _FEWEST_WORDS)
     ]
     phrases = chain(_common_pairs(tokens, counts), filter(_is_phrase, offered))
     first = [
-        *(ANY_NUMBER, b"$", b"%"),
+        *(SentenceRowEncoder.ANY_NUMBER, b"$", b"%"),
         *(f"{start}{letter}".encode() for start in ("", CONTINUATION) for letter in _ALPHABET),
         *(emoji.encode() for emoji in all_emoji()),
         *_pieces(data.parts.get("pieces"), is_latin),
@@ -82,7 +82,9 @@ def choose_keys(data: TableData, texts: Sequence[str], most: int) -> Keys:
 
 def word_space_rows(data: TableData, keys: Sequence[bytes]) -> Floats:
     """What each key adds to a sum of the table's weighted word rows. A phrase adds what its words do not."""
-    texts = [b"" if key == ANY_NUMBER or key.startswith(CONTINUATION.encode()) else key for key in keys]
+    texts = [
+        b"" if key == SentenceRowEncoder.ANY_NUMBER or key.startswith(CONTINUATION.encode()) else key for key in keys
+    ]
     distinct = {text: row for row, text in enumerate(dict.fromkeys([*texts, *b" ".join(texts).split()]))}
     weights, rest = sentence_sums(data, [text.decode() for text in distinct])
     sums = weights @ unit(data.parts["words"].matrix) + rest
@@ -104,7 +106,7 @@ def full_length(rows: Floats) -> float:
 
 
 def _counts(keys: Sequence[bytes], texts: Sequence[str]) -> csr_array:
-    rows = list(map(open_vocabulary(SentenceRows.of(keys, np.zeros((len(keys), 1), np.float32))).rows, texts))
+    rows = list(map(SentenceRowEncoder(SentenceRows.of(keys, np.zeros((len(keys), 1), np.float32))).rows, texts))
     bounds = np.cumsum([0, *map(len, rows)])
     found = np.fromiter(chain.from_iterable(rows), np.int32, bounds[-1])
     return csr_array((np.ones(len(found), np.float32), found, bounds), (len(texts), len(keys)))
@@ -139,7 +141,7 @@ def _names_apart(words: Part, minor: Iterable[int]) -> Iterator[bytes]:
     row_of = {key: row for row, key in enumerate(words.keys)}
     for (key, row), is_minor in zip(row_of.items(), minor, strict=True):
         twin = row_of.get(key.lower(), row)
-        is_name = twin != row and not is_minor and len(key) > 1 and tokens_of(key, accents=False) == [key.encode()]
+        is_name = twin != row and not is_minor and len(key) > 1 and SentenceRowEncoder.tokens(key) == [key.encode()]
         if is_name and unit(words.matrix[row]) @ unit(words.matrix[twin]) < _ANOTHER_MEANING:
             yield key.encode()
 

@@ -14,7 +14,7 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from staticlookup import InputError
-from staticlookup._encode.sentence_rows import key_of, open_vocabulary, tokens_of
+from staticlookup._encode.sentence_rows import SentenceRowEncoder
 from staticlookup._files.progress import progress_bar
 from staticlookup._maths.linalg import Floats, fit_affine, fit_rotation, fit_spectrum, map_rows, row_norms, unit
 from staticlookup._store.data import ENCODER, SentenceRows, TableData
@@ -163,14 +163,14 @@ def with_sentence_rows(data: TableData, first_new: int) -> TableData:
     if ENCODER not in data.extras:
         return data
     words, stored = data.parts["words"], SentenceRows.from_tensors(data.extras[ENCODER])
-    (keys, rows), vocabulary = stored.unpack(), open_vocabulary(stored)
+    (keys, rows), encoder = stored.unpack(), SentenceRowEncoder(stored)
     older, length, added = set(words.keys[:first_new]), full_length(rows), {}
     for word, vector in zip(words.keys[first_new:], unit(words.matrix[first_new:]) * length, strict=True):
-        key = key_of(word)
+        key = SentenceRowEncoder.key(word)
         if b" " in key:
-            added[key] = vector - (1 - _PHRASE_WORD_SHARE) * rows[vocabulary.rows(word)].sum(axis=0)
+            added[key] = vector - (1 - _PHRASE_WORD_SHARE) * rows[encoder.rows(word)].sum(axis=0)
         elif key:
-            added[tokens_of(word, accents=False)[0] if word.lower() in older else key] = vector
+            added[SentenceRowEncoder.tokens(word)[0] if word.lower() in older else key] = vector
     kept = [row for row, key in enumerate(keys) if key not in added]
     extended = SentenceRows.of([*(keys[row] for row in kept), *added], np.vstack([rows[kept], *added.values()]))
     return replace(data, extras=data.extras | {ENCODER: extended.to_tensors()})

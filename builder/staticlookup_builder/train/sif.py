@@ -1,33 +1,29 @@
-"""`WordSums` as a sparse matrix over the word rows, so that it can be trained through."""
+"""The SIF encoder as a sparse matrix over the word rows, so that it can be trained through."""
 
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array, vstack
 
-from staticlookup._encode.word_rows import WordSums
+from staticlookup._encode.word_rows import SifEncoder
 from staticlookup._lookup import open_lexicon
 from staticlookup._maths.linalg import Floats, unit
 from staticlookup._store.read import StoredPart
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 _TEXTS_AT_ONCE = 4096
 
 
 class TermWeights(NamedTuple):
-    """Before it scales to unit length, `encode` gives `weights @ unit(word rows) + rest`, and marks for numbers."""
+    """Before it scales to unit length, `encode` gives `weights @ unit(word rows) + rest`, and hashed features."""
 
-    weights: "csr_array"
+    weights: csr_array
     rest: Floats  # what the words without a row add
 
 
 def term_weights(words: StoredPart, texts: list[str]) -> TermWeights:
-    from scipy.sparse import csr_array, vstack
-
     lexicon = open_lexicon(words.table)
-    encoder = WordSums(lexicon, marks=False)
+    encoder = SifEncoder(lexicon, hashed=False)
     row_shares, directions = cache(encoder.terms.row_shares), unit(words.take(slice(None)))
     weights, rest = [], np.empty((len(texts), directions.shape[1]), np.float32)
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
