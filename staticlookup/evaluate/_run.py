@@ -13,10 +13,10 @@ import numpy as np
 import staticlookup
 from staticlookup._errors import InputError, UnavailableError
 from staticlookup._files.columns import split_choices
-from staticlookup._files.word_lists import advice_on_marks
 from staticlookup._maths.statistics import Statistic
 from staticlookup._sources.names import BUNDLED_NAME
 from staticlookup._sources.opening import installed_languages
+from staticlookup._sources.vector_files.affixes import advice_on_affixes
 from staticlookup._table import Table, stored_of
 from staticlookup._vectors import Vectors
 from staticlookup.evaluate._datasets import DataFolder
@@ -166,7 +166,7 @@ def _result(
     if score is None:
         notes.append("no score: the table covers too few items, or they do not vary")
     if not measure.covered.any() and evaluated.has("words"):
-        notes += filter(None, [advice_on_marks(evaluated.part("words").keys)])
+        notes += filter(None, [advice_on_affixes(evaluated.part("words").keys)])
     return Result(
         task=task.name + measure.suffix,
         score=score,

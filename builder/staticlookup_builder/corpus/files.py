@@ -7,7 +7,6 @@ import gzip
 import html
 import json
 import lzma
-import os
 import re
 import sys
 import zlib
@@ -59,7 +58,7 @@ def find_files(sources: Sequence[str], skip: Path | None = None) -> list[Path]:
 
     for source in sources:
         named = Path(source).expanduser()
-        matches = [path for path in map(Path, expand_wildcards([named])) if os.path.lexists(path)]
+        matches = [path for path in map(Path, expand_wildcards([named])) if path.exists() or path.is_symlink()]
         if not matches:
             raise InputError(f"corpus {source}: no such file or folder")
         found = sorted(file for match in matches for file in _files_under(match))

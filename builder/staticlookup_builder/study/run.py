@@ -6,7 +6,7 @@ from pathlib import Path
 
 from staticlookup import InputError
 from staticlookup._files.disk import expand_wildcards, names_in
-from staticlookup._files.outputs import check_outputs, headed, start_of
+from staticlookup._files.outputs import check_outputs
 from staticlookup._files.sheets import write_csv
 from staticlookup._report.page import Report
 from staticlookup_builder.lexicon.wordnet import WordNet, load_wordnet
@@ -62,18 +62,13 @@ def _check_folder(out: Path, inputs: Sequence[str], overwrite: bool) -> None:
         out.is_dir() and {name for name in names_in(out) if name[0] != "."} <= {REPORT, JSON, CSV}
     ):
         raise InputError(f"{out} holds something other than a study's results; choose another folder")
-    own = {REPORT: _is_report, JSON: _is_results, CSV: headed(Finding._fields)}
+    own = {  # how each file starts
+        REPORT: rb"(?s).{,1000}<title>Study of ",
+        JSON: rb'(?s)\{\r?\n "about": \{.*\n "results": \[',
+        CSV: ",".join(Finding._fields).encode() + rb"\r?\n",
+    }
     files = [name for name in inputs if Path(name).is_file()]
     check_outputs([(out / name, is_own) for name, is_own in own.items()], files, overwrite)
-
-
-def _is_report(path: Path) -> bool:
-    return b"<title>Study of " in start_of(path)[:1000]
-
-
-def _is_results(path: Path) -> bool:
-    start = start_of(path).replace(b"\r\n", b"\n")
-    return start.startswith(b'{\n "about": {') and b'\n "results": [' in start
 
 
 def run_study(setup: Setup, work: WorkFolder) -> Findings:

@@ -1,7 +1,9 @@
 """Sending a table's files to the Hub as one commit, and tagging it."""
 
+import json
 import tempfile
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, constants, get_session, get_token
@@ -32,9 +34,12 @@ def upload_table(repository: Repository, files: Mapping[str, Path | bytes], card
             *(CommitOperationDelete(file) for file in sorted(previous - files.keys())),
         ]
         message = f"Release {tag}" if tag else "Publish a table"
-        commit = retrying(
-            lambda: api.create_commit(name, changes, commit_message=message, repo_type="dataset", parent_commit=parent)
-        )
+        send = partial(api.create_commit, name, changes, commit_message=message, repo_type="dataset")
+        try:
+            commit = retrying(lambda: send(parent_commit=parent))
+        except json.JSONDecodeError:  # the client checks the card first, and reads a busy Hub's page as JSON
+            retrying(lambda: _check_card(api, card))
+            commit = retrying(lambda: send(parent_commit=parent))
     if tag:
         with explaining(f"add the tag {tag} to {name}@{commit.oid}, which was published", repository):
             retrying(lambda: api.create_tag(name, tag=tag, revision=commit.oid, repo_type="dataset"))
