@@ -23,6 +23,7 @@ _ROUNDING = 1e-5
 _SCORES_AT_ONCE = 1 << 23
 _FEWEST_QUERIES = 64
 _GROUP = 32
+_WORTH_GROUPING = 4 * _GROUP  # scores to each that is wanted
 _CSLS_NEIGHBOURS = 10
 # A target's CSLS penalty is measured among so many of the source's commonest rows.
 _CSLS_SOURCE_ROWS = 50_000
@@ -102,6 +103,13 @@ class RowReader:
         return norms
 
 
+class UnitRowReader(RowReader):
+    """For rows that are known to have length 1, which need no measuring."""
+
+    def _measure(self, rows: Floats) -> Floats:
+        return np.ones(len(rows), np.float32)
+
+
 def best(positions: Array, cosines: Floats, k: int) -> Neighbours:
     order = np.lexsort((positions, -cosines))[:k]
     return positions[order], cosines[order]
@@ -112,7 +120,9 @@ def as_index(selection: Selection) -> Array | slice:
 
 
 def _contenders(scores: Floats, k: int, segment: Selection) -> Array:
-    floor = np.partition(scores, -k)[-k] if k < len(scores) else -1
+    """The rows that may be among the best `k` once they are scored again."""
+    highest = _group_maxima(scores) if len(scores) > _WORTH_GROUPING * k else scores
+    floor = np.partition(highest, -k)[-k] if k < len(scores) else -1
     chosen = np.flatnonzero(scores >= floor - _ROUNDING)
     return chosen + segment.start if isinstance(segment, range) else segment[chosen]
 
@@ -152,14 +162,20 @@ def _highest(scores: Floats, count: int) -> Array:
     """The columns of each row's `count` highest scores, in no order."""
     if count == 1:
         return np.asarray(scores.argmax(axis=1)[:, None])
-    groups = scores.shape[1] // _GROUP
-    if groups <= 4 * count:
+    if scores.shape[1] <= _WORTH_GROUPING * count:
         return np.argpartition(scores, -count, axis=1)[:, -count:]
-    # They lie in the groups with the highest maxima, which are far quicker to find, or among the columns left over.
-    maxima = scores[:, : groups * _GROUP].reshape(len(scores), _GROUP, groups).max(axis=1)
+    # They lie in the groups with the highest maxima, or among the columns left over.
+    maxima = _group_maxima(scores)
+    groups = maxima.shape[1]
     members = (_highest(maxima, count)[:, :, None] + groups * np.arange(_GROUP)).reshape(len(scores), -1)
     columns = np.hstack([members, np.tile(np.arange(groups * _GROUP, scores.shape[1]), (len(scores), 1))])
     return np.take_along_axis(columns, _highest(np.take_along_axis(scores, columns, axis=1), count), axis=1)
+
+
+def _group_maxima(scores: Floats) -> Floats:
+    """The highest of each group of evenly spaced columns, which is far quicker to find than a partition."""
+    whole = scores[..., : scores.shape[-1] // _GROUP * _GROUP]
+    return np.asarray(whole.reshape(*scores.shape[:-1], _GROUP, -1).max(axis=-2))
 
 
 def nearest_by_csls(queries: Floats, source: Floats, target: Floats, count: int) -> Neighbours:

@@ -17,7 +17,7 @@ from staticlookup.documents import _storage as storage
 from staticlookup.documents._clusters import find_clusters
 from staticlookup.documents._duplicates import find_duplicates
 from staticlookup.documents._results import Cluster, DuplicateGroup, Hit
-from staticlookup.documents._rows import Rows, best_spans, encode_texts, is_still_encoded_so
+from staticlookup.documents._rows import TextVectors, best_spans, encode_texts, is_still_encoded_so
 from staticlookup.documents._storage import find_table, is_installed, origin_of
 
 
@@ -39,7 +39,7 @@ class Index:
         self._table = _as_table(table)
         self._texts: list[str] = []
         self._sources: list[str | None] = []
-        self._wholes, self._passages = Rows(), Rows()
+        self._wholes, self._passages = TextVectors(), TextVectors()
         self.add(texts, sources=sources, progress=progress)
 
     def __getstate__(self) -> dict[str, Any]:

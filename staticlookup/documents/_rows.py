@@ -7,8 +7,7 @@ import numpy as np
 
 from staticlookup._files.progress import progress_bar
 from staticlookup._maths.linalg import Array, Floats
-from staticlookup._search.exact import nearest_rows
-from staticlookup._search.scan import faiss_can_load, one_faiss_thread, spread
+from staticlookup._search.exact import UnitRowReader
 from staticlookup._table import Table
 from staticlookup._text.sentences import passages_in
 
@@ -28,7 +27,7 @@ class Block(NamedTuple):
     spans: Array  # to each vector: its text's index, and where it starts and ends in that text
 
 
-class Rows:
+class TextVectors:
     def __init__(self, blocks: Iterable[Block] = ()) -> None:
         self.blocks: list[Block] = []
         for block in blocks:
@@ -41,9 +40,11 @@ class Rows:
     def __len__(self) -> int:
         return sum(len(block.spans) for block in self.blocks)
 
-    def followed_by(self, blocks: Iterable[Block], first: int) -> "Rows":
+    def followed_by(self, blocks: Iterable[Block], first: int) -> "TextVectors":
         """New rows: these, then those of texts that are numbered from 0, and now from `first`."""
-        return Rows([*self.blocks, *(Block(vectors, spans + np.array([first, 0, 0])) for vectors, spans in blocks)])
+        return TextVectors(
+            [*self.blocks, *(Block(vectors, spans + np.array([first, 0, 0])) for vectors, spans in blocks)]
+        )
 
     def sample(self, size: int, random: np.random.Generator) -> Floats:
         """About so many vectors, or all."""
@@ -53,40 +54,18 @@ class Rows:
 
 def best_spans(blocks: list[Block], query: Floats, count: int) -> tuple[Array, Floats]:
     """The best span of each of the `count` best texts, and its cosine. A tie goes to the earlier text."""
-    found = spread(lambda block: _best_of_block(block, query, count), blocks, threads())
+    found = [_best_of_block(block, query, count) for block in blocks]
     return _best_of_each_text(*map(np.concatenate, zip(*found, strict=True)), count=count)
 
 
-def nearest(queries: Floats, vectors: Floats, count: int) -> tuple[Array, Floats]:
-    """For each query, the positions and cosines of the `count` nearest of `vectors`, which has at least so many."""
-    if not faiss_can_load():
-        return nearest_rows(queries, vectors, count)
-    import faiss
-
-    with one_faiss_thread():
-        cosines, positions = faiss.knn(queries, vectors, count, faiss.METRIC_INNER_PRODUCT)
-    return positions, cosines
-
-
-def threads() -> int:
-    if not faiss_can_load():
-        return 1
-    import faiss
-
-    return int(faiss.omp_get_max_threads())
-
-
 def _best_of_block(block: Block, query: Floats, count: int) -> tuple[Array, Floats]:
-    depth = count + 1
+    rows, depth = UnitRowReader.of(block.vectors, "the index"), count
     while True:
-        positions = nearest(query[None], block.vectors, min(depth, len(block.vectors)))[0][0]
-        # Taken row by row, a cosine does not depend on how the rows fall into blocks.
-        found = np.vecdot(block.vectors[positions], query).clip(-1, 1)
+        [positions], [found] = rows.nearest(query[None], min(depth, rows.count), range(rows.count))
         spans, cosines = _best_of_each_text(block.spans[positions], found, count=count)
-        # One long text may fill the list with its passages, and copies of a text may tie at its end.
-        if depth >= len(block.vectors) or (len(spans) == count and cosines[-1] > found.min()):
+        if len(spans) == count or depth >= rows.count:
             return spans, cosines
-        depth *= 8
+        depth *= 8  # a long text has filled the list with its passages
 
 
 def _best_of_each_text(spans: Array, cosines: Floats, *, count: int) -> tuple[Array, Floats]:
@@ -110,7 +89,7 @@ def encode_texts(table: Table, texts: Sequence[str], progress: bool) -> tuple[li
     return wholes, passages
 
 
-def is_still_encoded_so(table: Table, texts: Sequence[str], wholes: Rows, passages: Rows) -> bool:
+def is_still_encoded_so(table: Table, texts: Sequence[str], wholes: TextVectors, passages: TextVectors) -> bool:
     """Whether a sample of the rows is what `encode` gives today: a later release may read the same table better."""
     rows = passages.blocks + wholes.blocks
     step = (len(wholes) + len(passages)) // _PROBES or 1

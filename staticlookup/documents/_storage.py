@@ -19,7 +19,7 @@ from staticlookup._files.atomic import replacing
 from staticlookup._files.disk import names_in
 from staticlookup._sources.opening import pickled
 from staticlookup._table import Table, load, stored_of
-from staticlookup.documents._rows import BLOCK_ROWS, Block, Rows
+from staticlookup.documents._rows import BLOCK_ROWS, Block, TextVectors
 
 FILE_NAME = "index.zip"
 VERSION = 1
@@ -50,8 +50,8 @@ class Input(NamedTuple):
 class Contents(NamedTuple):
     texts: list[str]
     sources: list[str | None]
-    wholes: Rows
-    passages: Rows
+    wholes: TextVectors
+    passages: TextVectors
 
 
 def is_index(folder: Path) -> bool:
@@ -188,7 +188,7 @@ def read_texts(archive: zipfile.ZipFile) -> tuple[list[str], list[str | None]]:
         return texts, sources
 
 
-def read_rows(archive: zipfile.ZipFile, name: str, dimensions: int, texts: list[str]) -> Rows:
+def read_rows(archive: zipfile.ZipFile, name: str, dimensions: int, texts: list[str]) -> TextVectors:
     with _blaming(archive.filename), archive.open(f"{name}.vectors") as stream:
         spans = np.frombuffer(archive.read(f"{name}.spans"), "<i8").reshape(-1, 3)
         _require(((spans[:, 0] >= 0) & (spans[:, 0] < len(texts))).all(), "a row belongs to no text")
@@ -199,7 +199,7 @@ def read_rows(archive: zipfile.ZipFile, name: str, dimensions: int, texts: list[
             _require(np.isfinite(vectors).all(), "a vector holds NaN or infinity")
             blocks.append(Block(vectors, own))
         _require(not stream.read(1), "it has more vectors than spans")
-    return Rows(blocks)
+    return TextVectors(blocks)
 
 
 def check_exists(folder: Path) -> None:

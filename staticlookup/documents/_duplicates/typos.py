@@ -2,18 +2,18 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from functools import cache
+from itertools import filterfalse
 
 from rapidfuzz.distance import OSA, Prefix
 
-from staticlookup._lookup.columns import number_at, optional_part
-from staticlookup._lookup.language import LONGEST_WORD, language_of
-from staticlookup._lookup.lexicon import rows_in_any_case
-from staticlookup._lookup.weights import corpus_size
-from staticlookup._store.read import StoredTable
+from staticlookup._lookup.language import LONGEST_WORD
+from staticlookup._lookup.lexicon import WordLexicon
 from staticlookup._text.english import rarer_spellings, regional_spellings
 from staticlookup._text.languages import NEGATIONS
 from staticlookup._text.normalise import unaccented
+from staticlookup._text.pipeline import ENGLISH
 from staticlookup.documents._duplicates.wording import MARKERS, is_fact
 
 # A table has rows for common misspellings too. Below this count, a word that has no senses may be one.
@@ -29,26 +29,30 @@ _REPEATED = re.compile(r"(.)(?=\1)")
 
 
 class Typos:
-    def __init__(self, table: StoredTable, counts: Counter[str]) -> None:
-        self._words, self._forms = table.part("words"), optional_part(table, "forms")
-        self._language = language_of(table)
+    def __init__(self, lexicon: WordLexicon, counts: Counter[str]) -> None:
+        self._lexicon, self._words, self._forms = lexicon, lexicon.part, lexicon.table.optional_part("forms")
+        self._is_english = lexicon.pipeline is ENGLISH
         self.is_real, self.is_name = cache(self._is_real), cache(self._is_name)
         self._frequencies, self._counts = cache(self._frequencies_by_case), counts
-        self._running_words = corpus_size(self._words) or 1
+        self._running_words = lexicon.weights.corpus_size or 1
         self.meant = self._likeliest(counts)
 
-    def is_typo(self, first: str, second: str, has_capital: bool) -> bool:
-        """Whether one is a slip for the other, or its other spelling. With `has_capital`, they may be names."""
-        if not has_capital:
-            return second in self.meant.get(first, ()) or first in self.meant.get(second, ())
-        return self._stands_for(first, second, has_capital) or self._stands_for(second, first, has_capital)
+    def is_typo(self, first: str, second: str) -> bool:
+        """Whether one is a typo for the other, or its other spelling."""
+        return second in self.meant.get(first, ()) or first in self.meant.get(second, ())
+
+    def is_typo_in_a_name(self, first: str, second: str) -> bool:
+        return self._stands_for(first, second, has_capital=True) or self._stands_for(second, first, has_capital=True)
 
     def is_unaccented(self, plain: str, word: str) -> bool:
         """Whether `plain` is what is typed for `word` on a keyboard without accents."""
-        if self._language is None or plain == word:
+        if word.isascii() or plain == word:
             return False
-        usual = self._language.pipeline.without_accents(word)
+        usual = self._lexicon.pipeline.without_accents(word)
         return plain == usual or (plain == _without_accents(word) and not self.is_real(plain))
+
+    def count_in(self, words: Iterable[str]) -> int:
+        return sum(word in self.meant and not self.is_real(word) for word in words)
 
     def _likeliest(self, counts: Counter[str]) -> dict[str, list[str]]:
         """To a word, those among the texts that it may stand for, commonest first. Words that are an edit apart are
@@ -65,16 +69,15 @@ class Typos:
             if not self.is_real(word):
                 others.update(other for key in _shortened(word) for other in near.get(key, ()))
                 others.update(other for other in counts.keys() & _swapped(word) if other < word)
-            if others and (found := [other for other in others if self._stands_for(word, other, False)]):
+            if others and (found := [other for other in others if self._stands_for(word, other)]):
                 meant[word] = sorted(found, key=lambda other: (-counts[other], other))
-        if self._language:
-            for word in spelt:
-                for plain in (self._language.pipeline.without_accents(word), _without_accents(word)):
-                    if plain in counts and self.is_unaccented(plain, word):
-                        meant[plain] = list(dict.fromkeys([word, *meant.get(plain, ())]))
+        for word in filterfalse(str.isascii, spelt):
+            for plain in (self._lexicon.pipeline.without_accents(word), _without_accents(word)):
+                if plain in counts and self.is_unaccented(plain, word):
+                    meant[plain] = list(dict.fromkeys([word, *meant.get(plain, ())]))
         return meant
 
-    def _stands_for(self, typo: str, word: str, has_capital: bool) -> bool:
+    def _stands_for(self, typo: str, word: str, *, has_capital: bool = False) -> bool:
         if is_fact(typo) or is_fact(word) or max(len(typo), len(word)) > LONGEST_WORD:
             return False
         if not has_capital and word in self._other_spellings(typo) and self._are_one_word(typo, word):
@@ -95,7 +98,7 @@ class Typos:
         place, is_dropped = Prefix.similarity(typo, word), len(typo) < len(word)
         is_inside = 0 < place < max(len(typo), len(word)) - 1
         if self.is_name(word) or (has_capital and self._frequencies(word)[1] is not None):
-            # Nichelle is no slip for Michelle, nor Kristyn for Kristin.
+            # Nichelle is no typo for Michelle, nor Kristyn for Kristin.
             return is_swap or (len(word) >= _LONG_WORD and (is_doubling or (is_inside and is_dropped)))
         if is_swap or is_doubling:
             return True
@@ -103,14 +106,14 @@ class Typos:
         is_habit = self._counts[typo] >= max(_HABIT, self._counts[word] / 2)
         if len(self._words) < _FULL_VOCABULARY or (is_habit and not is_dropped):
             return False
-        if is_inside or self._language:  # in many languages a letter at either end is an inflection
+        if is_inside or not self._is_english:  # in many languages a letter at either end is an inflection
             return is_inside
         if place or is_dropped:
             return not typo.startswith(word)  # telnetd is not telnet
         return len(word) > _LONG_WORD and typo != f"a{word}"  # nor is figma sigma, or asocial social
 
     def _other_spellings(self, word: str) -> list[str]:
-        if self._language:
+        if not self._is_english:
             return []
         return regional_spellings(word) + (rarer_spellings(word) if _MAYBE_BRITISH(word) else [])
 
@@ -125,16 +128,16 @@ class Typos:
     def _is_real(self, word: str) -> bool:
         if word in NEGATIONS or word in MARKERS:
             return True
-        if self._language:
-            return self._language.find(word) is not None
+        if not self._is_english:
+            return self._lexicon.find(word, "key") is not None
         if (row := self._words.keys.find(word)) is None:
             return self.is_name(word) or (self._forms is not None and word in self._forms.keys)
-        has_senses = number_at(self._words, "pos", row) != 0  # or the table does not say
+        has_senses = self._words.number_at("pos", row) != 0  # or the table does not say
         return has_senses or self._frequency_at(row) >= _LEAST_FREQUENCY or self.is_name(word)
 
     def _is_name(self, word: str) -> bool:
         lower, capitalised = self._frequencies(word)
-        is_noun = self._language is not None and self._language.pipeline.capitalises_nouns
+        is_noun = self._lexicon.pipeline.capitalises_nouns
         return capitalised is not None and not is_noun and (lower is None or capitalised > _FAR_COMMONER * lower)
 
     def _frequency(self, word: str) -> int:
@@ -143,13 +146,13 @@ class Typos:
     def _frequencies_by_case(self, word: str) -> tuple[int | None, int | None]:
         """In lower case, and with a capital. None where the table has no such key."""
         found: dict[bool, int] = {}
-        for row in rows_in_any_case(self._words, word):
+        for row in self._lexicon.spellings(word):
             key = self._words.keys[row]
             found[key == key.lower()] = max(found.get(key == key.lower(), 0), self._frequency_at(row))
         return found.get(True), found.get(False)
 
     def _frequency_at(self, row: int) -> int:
-        return number_at(self._words, "frequency", row) or 0
+        return self._words.number_at("frequency", row) or 0
 
 
 def _shortened(word: str) -> set[str]:

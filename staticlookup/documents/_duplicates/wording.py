@@ -9,9 +9,19 @@ from staticlookup._text.pipeline import ENGLISH, Pipeline
 
 Words = tuple[str, ...]
 
-_NO_CONTENT = re.compile(r"^\s*(?:(?:re|fwd?)\s*:\s*)+", re.IGNORECASE)
 _THANK_YOU = re.compile(r"\bthank you\b", re.IGNORECASE)
-_SPACED_OPERATOR = re.compile(r" (?<=\d )([*/^]) (?=\d)")
+# Each has a string without which it cannot match. An operator becomes a sign that is never taken for punctuation.
+_REWRITES = (
+    (":", re.compile(r"^\s*(?:(?:re|fwd?)\s*:\s*)+", re.IGNORECASE), ""),
+    ("ank ", _THANK_YOU, "thanks"),
+    ("ANK ", _THANK_YOU, "thanks"),
+    (" / ", re.compile(r" (?<=\d )/ (?=\d)"), "/"),
+    (" / ", re.compile(r"(?:\b(\w)|(\))) / (?=\w\b|\()"), r"\1\2 ÷ "),
+    ("*", re.compile(r"(?<=[\w)])( ?)\*\1(?=-?[\w(])"), " × "),
+    ("^", re.compile(r"(?<=[\w)])( ?)\^\1(?=-?[\w(])"), " ↑ "),
+)
+# Normalising would make these part of the number before them.
+_EXPONENT, _SMALL_DIGIT = re.compile(r"[⁰¹²³⁴-⁹⁺⁻](?<=\d.)"), re.compile(r"[₀-₉¼-¾⅐-⅞①-⑳](?<=\d.)")
 _FACT = re.compile(r"\d|^\W+$|[/@.]").search
 _IDENTIFIER = re.compile(r"\w[_.\\]\w|^\W*[/@]\w|/\w+/").search
 LABELS = {
@@ -32,7 +42,7 @@ INTERCHANGEABLE = _words(
     "hi hello hey thanks thx cheers"
 )
 # A copy may lack these, but not have them elsewhere: 'is it safe' asks what 'it is safe' says.
-FIXED_IN_PLACE = _words("is are am i my")
+_FIXED_IN_PLACE = _words("is are am i my")
 # A text in other words must have these as often: each turns a role, a direction or a size.
 MARKERS = _words("by off xs xl xxl xxxl ii iii iv vi vii viii ix xi xii")
 # The words of one entry exclude one another. Those joined by `/` do not.
@@ -77,22 +87,21 @@ class Wording:
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
         is_english = pipeline is ENGLISH
-        self.fixed_in_place = FIXED_IN_PLACE if is_english else frozenset()
-        listed = {*INTERCHANGEABLE, *FIXED_IN_PLACE, "and", "that"} if is_english else pipeline.weightless
+        self.fixed_in_place = _FIXED_IN_PLACE if is_english else frozenset()
+        listed = {*INTERCHANGEABLE, *_FIXED_IN_PLACE, "and", "that"} if is_english else pipeline.weightless
         self.weightless = frozenset([*listed, "'", '"'])  # the signs for feet and inches may also end a quotation
         self._labels = LABELS if is_english else {}
         self._split = cache(pipeline.comparable_words)
 
     def words(self, text: str) -> Words:
-        """In no case and without punctuation, but with the marks that belong to a number, a link or a name."""
+        """In no case and without punctuation, but with the signs that belong to a number, a link or a name."""
         if ("<" in text or "&" in text) and "href" not in text and "src" not in text:
             text = without_tags(text)
-        if ":" in text:
-            text = _NO_CONTENT.sub("", text)
-        if "ank " in text or "ANK " in text:
-            text = _THANK_YOU.sub("thanks", text)
-        if "*" in text or "/" in text or "^" in text:
-            text = _SPACED_OPERATOR.sub(r"\1", text)
+        for needed, pattern, replacement in _REWRITES:
+            if needed in text:
+                text = pattern.sub(replacement, text)
+        if not text.isascii():
+            text = _SMALL_DIGIT.sub(r" \g<0>", _EXPONENT.sub(r" ↑ \g<0>", text))
         return tuple(chain.from_iterable(map(self._split, text.split())))
 
     def names(self, text: str) -> set[str]:

@@ -6,8 +6,7 @@ import pytest
 
 import staticlookup
 from staticlookup.documents import Duplicate, Index
-from staticlookup.documents._duplicates import copies as compare
-from staticlookup.documents._duplicates import rewordings
+from staticlookup.documents._duplicates import compare, grouping
 
 DIFFERENT = [
     ("The drug is safe for children.", "The drug is not safe for children."),
@@ -28,6 +27,16 @@ DIFFERENT = [
     ("It is -5 degrees", "It is 5 degrees"),
     ("Rooms 1, 2 are free", "Rooms 12 are free"),
     ("What is 6 * 3?", "What is 6 / 3?"),
+    ("Solve x - y", "Solve x * y"),
+    ("Solve x - y", "Solve x / y"),
+    ("Set it to price - count", "Set it to price*count"),
+    ("Find (a + b)^n", "Find (a + b) * n"),
+    ("10²", "102"),
+    ("About 10⁻³ of them", "About 103 of them"),
+    ("It is 101₂ here", "It is 1012 here"),
+    ("5 mW", "5 MW"),
+    ("A pressure of 20mPa", "A pressure of 20 MPa"),
+    ("Speeds of 100 Mb/s", "Speeds of 100 MB/s"),
     ("Meet at 5 am", "Meet at 5"),
     ("A life of Elizabeth I", "A life of Elizabeth"),
     ("Package telnet", "Package telnetd"),
@@ -48,6 +57,12 @@ COPIES = [
     ("Reset the password", "Please reset pasword"),
     ("Where is the card?", "Where is teh card"),
     ("Due on 2024/01/02", "Due on 2024-01-02"),
+    ("A radio for 100 MHz", "a radio for 100 mhz"),
+    ("A room of 20 m²", "A room of 20 m2"),
+    ("About 10² cases", "About 10^2 cases"),
+    ("What is 6 * 3?", "what is 6*3"),
+    ("This is *very* urgent", "This is very urgent"),
+    ("Shoes, black / white", "Shoes - black - white"),
     ("elephant", "elephnat"),
     ("I received it", "I recieved it"),
     ("A disk of 1,000 GB", "a disk of 1000GB"),
@@ -174,23 +189,21 @@ def test_other_languages(english, language, text, copy, different):
     assert Index([text, different, copy], english.language(language)).duplicates() == [[0, 2]]
 
 
-@pytest.mark.parametrize("can_load", [True, False])
-def test_rewordings_agree_with_a_plain_loop(random_table, random_texts, monkeypatch, can_load):
-    monkeypatch.setattr(rewordings, "_STEP", 64)
-    monkeypatch.setattr("staticlookup.documents._rows.faiss_can_load", lambda: can_load)
+def test_rewordings_agree_with_a_plain_loop(random_table, random_texts, monkeypatch):
+    monkeypatch.setattr(grouping, "_STEP", 64)
     vectors, kept, expected = random_table.encode(random_texts(300, length=3)), [], []
     for i, vector in enumerate(vectors):
         best = max(kept, key=lambda row: vectors[row] @ vector, default=i)
         expected.append(best if vectors[best] @ vector >= 0.6 else i)
         kept += [i] * (expected[-1] == i)
-    found = rewordings.find_rewordings(vectors, lambda first, second, cosine: cosine, 0.6, False)
+    found = grouping.join_rewordings(vectors, lambda first, second, cosine: cosine, 0.6, False)
     assert [first for first, _ in found] == expected
 
 
 def test_among_many_texts_nearly_all_rewordings_are_found(random_table, random_texts, monkeypatch):
     texts = random_texts(2000, length=20)
     index = Index(texts + [text.partition(" ")[2] for text in texts[:200]], random_table)
-    monkeypatch.setattr(rewordings, "MOST_COMPARED_IN_FULL", 100)
+    monkeypatch.setattr(grouping, "_MOST_COMPARED_IN_FULL", 100)
     exact, found = ({tuple(group) for group in index.duplicates(0.9, exact=exact)} for exact in (True, False))
     assert len(exact) > 100
     assert found <= exact and len(found) > 0.9 * len(exact)

@@ -6,15 +6,8 @@ from hypothesis import strategies as st
 
 from staticlookup import InputError
 from staticlookup.documents import Index, _rows
-from staticlookup.documents import _rows as _encoding
 
 TEXTS = ["the cat", "", "money on the bank", "ice cream", " ?! ", "swim on the river"]
-
-
-@pytest.fixture(params=["faiss", "numpy"])
-def engine(request, monkeypatch):
-    """NumPy stands in on macOS once torch is loaded."""
-    monkeypatch.setattr(_rows, "faiss_can_load", lambda: request.param == "faiss")
 
 
 def test_a_search_gives_places_texts_and_cosines(table):
@@ -33,7 +26,7 @@ def test_nothing_to_find(table):
         assert index.search("cat") == index.duplicates() == index.clusters() == []
 
 
-def test_a_search_agrees_with_comparing_every_text(random_table, random_texts, engine):
+def test_a_search_agrees_with_comparing_every_text(random_table, random_texts):
     texts = random_texts(500)
     index, vectors = Index(texts, random_table), random_table.encode(texts)
     for query in random_texts(10, seed=1):
@@ -47,8 +40,7 @@ def test_how_the_texts_were_added_makes_no_difference(random_table, random_texts
     texts = [*random_texts(20), "", *random_texts(20), *random_texts(4, length=200), *random_texts(15, seed=1)]
     whole, index = Index(texts, random_table), Index([], random_table)
     with pytest.MonkeyPatch.context() as patch:
-        for module in (_rows, _encoding):
-            patch.setattr(module, "BLOCK_ROWS", 7)
+        patch.setattr(_rows, "BLOCK_ROWS", 7)
         for start, end in zip([0, *sorted(cuts)], [*sorted(cuts), 60], strict=True):
             index.add(texts[start:end])
     found, expected = (each.search(texts[3], 7) for each in (index, whole))
@@ -116,7 +108,7 @@ def test_a_bar_is_shown_only_on_request(table, capsys):
     assert "6/6" in capsys.readouterr().err
 
 
-def test_clusters_follow_topics_and_are_named(table, engine):
+def test_clusters_follow_topics_and_are_named(table):
     pets, water = ["the cat", "the cats", "dog", "a cat on the dog"], ["the river", "swim on the river", "river"]
     index = Index([*pets, "", *water], table)
     first, second = index.clusters(2)

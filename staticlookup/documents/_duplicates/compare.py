@@ -1,17 +1,15 @@
-"""Retyped copies, by aligning words. A text is aligned only with the few that share a key, so time is in proportion."""
+"""Whether two texts say the same, found by aligning their words."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
-from itertools import accumulate, filterfalse, islice
+from itertools import accumulate, chain, filterfalse
 from typing import NamedTuple
-from zlib import crc32
 
-import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from staticlookup._table import Table
+from staticlookup._table import Table, lexicon_of
 from staticlookup._text.languages import NEGATIONS
 from staticlookup._text.tokens import links_in
 from staticlookup.documents._duplicates.typos import Typos
@@ -32,11 +30,9 @@ _LEAST_COST = 10  # in words: one added word may matter as much as a sentence
 _LEAST_ALIGNED = 0.75  # aligning long texts that differ more is slow
 _PASSAGE_WORDS = 4
 _MOST_PIECES = 6
+# Milli and mega, or bits and bytes a second, differ only in case.
+_CASED_UNIT = re.compile(r"\d\s?([mM](?:[WVAJNTΩ]|Wh|Hz|Pa|eV|Sv|Bq)\b|[kKMGT][bB](?=ps\b|/s\b))")
 _DIGITS = re.compile(r"\d+")
-
-_MOST_TO_A_KEY = 4
-_MOST_READINGS = 12
-_MULTIPLIERS = np.random.default_rng(0).integers(2**63, size=(5, 3), dtype=np.uint64) * 2 + 1
 
 
 class Text(NamedTuple):
@@ -48,15 +44,20 @@ Gap = tuple[Words, Words]
 
 
 class Comparer:
-    def __init__(self, table: Table, wording: Wording, typos: Typos) -> None:
-        self._table, self._wording, self._typos = table, wording, typos
+    """Compares any two of some distinct texts. It learns from them all which of their words are typos."""
+
+    def __init__(self, table: Table, written: Iterable[str]) -> None:
+        self._table = table
+        self.wording = wording = Wording(lexicon_of(table).pipeline)
+        self.texts = [Text(text, wording.words(text)) for text in written]
+        self.typos = Typos(lexicon_of(table), Counter(chain.from_iterable(text.words for text in self.texts)))
         # A long text is asked for these at each difference.
         self._names, self._identifiers = lru_cache(8)(wording.names), lru_cache(8)(wording.identifiers)
         self._labels = lru_cache(8)(wording.labels)
 
     def is_copy(self, first: Text, second: Text) -> bool:
-        """They differ only in slips and words of no weight; if long, also in synonyms and additions without facts."""
-        if _links_differ(first, second):
+        """They differ only in typos and words of no weight; if long, also in synonyms and additions without facts."""
+        if _case_differs(first, second):
             return False
         if first.words == second.words:
             return True
@@ -80,7 +81,7 @@ class Comparer:
         score = min(cosine, REWORDING_SCORE)
         if is_long := min(len(first.words), len(second.words)) >= LONG_WORDS:
             score = min(score, Levenshtein.normalized_similarity(first.words, second.words, score_cutoff=threshold))
-        if not score or _links_differ(first, second) or (gaps := self._differences(first, second)) is None:
+        if not score or _case_differs(first, second) or (gaps := self._differences(first, second)) is None:
             return 0
         if is_long:  # a passage that only one has contradicts nothing
             gaps = [gap for gap in gaps if all(gap) or len(gap[0] + gap[1]) < _PASSAGE_WORDS]
@@ -101,11 +102,11 @@ class Comparer:
             else:
                 gaps.append(gap)
         ours, theirs = _sides(retyped)
-        is_moved = self._wording.fixed_in_place.intersection(ours).intersection(theirs)
+        is_moved = self.wording.fixed_in_place.intersection(ours).intersection(theirs)
         return None if is_moved and not gaps else gaps
 
     def _dropped(self, gap: Gap, first: Text, second: Text) -> Gap | None:
-        """The words of no weight that only one side has. None if the sides differ in more than those and slips."""
+        """The words of no weight that only one side has. None if the sides differ in more than those and typos."""
         ours, theirs = gap
         dropped: tuple[list[str], list[str]] = [], []
         i = j = 0
@@ -134,13 +135,13 @@ class Comparer:
     def _is_same(self, ours: str, theirs: str, first: Text, second: Text) -> bool:
         if ours == theirs:
             return True
-        if self._typos.is_typo(ours, theirs, False):
+        if self.typos.is_typo(ours, theirs):
             if ours in self._names(first.written) and theirs in self._names(second.written):
-                return self._typos.is_typo(ours, theirs, True)
+                return self.typos.is_typo_in_a_name(ours, theirs)
             return ours not in self._identifiers(first.written) or theirs not in self._identifiers(second.written)
-        # Where both are words, as papa and papá are, a missing accent is a slip only in a text that has none.
+        # Where both are words, as papa and papá are, a missing accent is a typo only in a text that has none.
         return any(
-            self._typos.is_unaccented(plain, word) and ("".join(text.words).isascii() or not self._typos.is_real(plain))
+            self.typos.is_unaccented(plain, word) and ("".join(text.words).isascii() or not self.typos.is_real(plain))
             for plain, word, text in ((ours, theirs, first), (theirs, ours, second))
         )
 
@@ -154,7 +155,7 @@ class Comparer:
                     return None
                 has_apostrophe = any(mark in text.written for text in (first, second) for mark in "'’")
                 # `not able`, `a typical` and `shirt S` are not `notable`, `atypical` and `shirts`.
-                is_other_word = self._typos.is_real(letters) and any(
+                is_other_word = self.typos.is_real(letters) and any(
                     len(side) > 1 and (side[0] in ("a", "no", "not", "now") or (side[-1] == "s" and not has_apostrophe))
                     for side in sides
                 )
@@ -162,8 +163,8 @@ class Comparer:
         return None
 
     def _is_weightless(self, word: str, text: Text) -> bool:
-        if word not in self._wording.weightless:
-            return len(word) > 4 and self._typos.meant.get(word, [word])[0] in self._wording.weightless
+        if word not in self.wording.weightless:
+            return len(word) > 4 and self.typos.meant.get(word, [word])[0] in self.wording.weightless
         return word not in LABELS or word not in self._labels(text.written)
 
     def _disagree(self, first: Text, second: Text, ours: Words, theirs: Words) -> bool:
@@ -179,7 +180,7 @@ class Comparer:
             is_fact(word)
             or word in MARKERS
             or (word.isascii() and len(word) == 1)
-            or (word not in shared and (word in names or self._typos.is_name(word)))
+            or (word not in shared and (word in names or self.typos.is_name(word)))
             for word in self._weighty(tuple(lost | gained))
         )
 
@@ -192,10 +193,10 @@ class Comparer:
         return not first.isdisjoint(second)
 
     def _weighty(self, words: Words) -> Words:
-        return tuple(word for word in words if word not in self._wording.weightless)
+        return tuple(filterfalse(self.wording.weightless.__contains__, words))
 
 
-def _copy_score(first: Text, second: Text) -> float:
+def copy_score(first: Text, second: Text) -> float:
     """The share of their letters that align, or of their words if they are long, but at least `COPY_SCORE`."""
     is_long = len(first.words) >= LONG_WORDS
     ours, theirs = (text.words if is_long else "".join(text.words) for text in (first, second))
@@ -216,13 +217,18 @@ def _sides(gaps: list[Gap]) -> Gap:
     return tuple(word for gap in gaps for word in gap[0]), tuple(word for gap in gaps for word in gap[1])
 
 
-def _links_differ(first: Text, second: Text) -> bool:
-    """In case alone, unless a whole text has changed its case."""
+def _case_differs(first: Text, second: Text) -> bool:
+    """Whether case alone sets apart two units, or two links' paths unless a whole text has changed its case."""
     texts = first.written, second.written
+    if (units := _CASED_UNIT.findall(texts[0])) and _are_recased(set(units), set(_CASED_UNIT.findall(texts[1]))):
+        return True
     if "/" not in texts[0] or any(text.isupper() or text.islower() or text.istitle() for text in texts):
         return False
-    ours, theirs = ({link.split("//")[-1].partition("/")[2] for link in links_in(text)} for text in texts)
-    return not {path.lower() for path in ours - theirs}.isdisjoint(path.lower() for path in theirs - ours)
+    return _are_recased(*({link.split("//")[-1].partition("/")[2] for link in links_in(text)} for text in texts))
+
+
+def _are_recased(ours: set[str], theirs: set[str]) -> bool:
+    return not set(map(str.lower, ours - theirs)).isdisjoint(map(str.lower, theirs - ours))
 
 
 def _has_exchange(first: Words, second: Words) -> bool:
@@ -238,69 +244,3 @@ def _has_exchange(first: Words, second: Words) -> bool:
             highest_passed = place
         highest = max(highest, place)
     return False
-
-
-class Copies:
-    """Each text in turn joins a group that it is a copy of, or starts one."""
-
-    def __init__(
-        self, texts: Sequence[Text], wording: Wording, typos: Typos, comparer: Comparer, threshold: float, exact: bool
-    ) -> None:
-        self._texts, self._typos, self._comparer, self._threshold = texts, typos, comparer, threshold
-        self._is_weightless = wording.weightless.__contains__
-        self._likeliest = {typo: words[0] for typo, words in typos.meant.items()}
-        self._start = 0 if exact else -_MOST_TO_A_KEY
-        self._groups: dict[int, tuple[int, ...]] = {}
-        # A group is compared by its best spelt text, or `crad` would bring `card` and `crab` together.
-        self._best_spelt: dict[int, int] = {}
-
-    def join(self, position: int) -> tuple[int, float]:
-        """The first text of its group, and its score with that."""
-        text = self._texts[position]
-        keys = list(map(hash, self._keys(text)))
-        first, score = position, 1.0
-        if self._groups.keys().isdisjoint(keys):
-            self._groups.update(dict.fromkeys(keys, (first,)))
-            return first, score
-        for group in dict.fromkeys(group for key in keys for group in self._groups.get(key, ())):
-            best = self._texts[self._best_spelt.get(group, group)]
-            if self._comparer.is_copy(best, text) and (own := _copy_score(self._texts[group], text)) >= self._threshold:
-                first, score = group, own
-                if text.words != best.words and self._slips(text) < self._slips(best):
-                    self._best_spelt[group] = position
-                break
-        for key in keys:
-            if first not in (groups := self._groups.get(key, ())):
-                self._groups[key] = (*groups, first)[self._start :]
-        return first, score
-
-    def _slips(self, text: Text) -> int:
-        return sum(word in self._typos.meant and not self._typos.is_real(word) for word in text.words)
-
-    def _keys(self, text: Text) -> Iterator[object]:
-        """Its letters: all of them, those of the words that have weight, and those with its typos mended."""
-        words, meant = text.words, self._typos.meant
-        if words:
-            yield "".join(words)
-        if not (weighty := "".join(filterfalse(self._is_weightless, words))):
-            return
-        yield weighty
-        mended = words
-        if doubtful := list(filter(meant.__contains__, words)):
-            mended = tuple(map(self._likeliest.get, words, words))
-            yield "".join(filterfalse(self._is_weightless, mended))
-            others = ((words.index(word), other) for word in doubtful for other in meant[word][1:])
-            for i, other in islice(others, _MOST_READINGS):
-                yield "".join(filterfalse(self._is_weightless, (*mended[:i], other, *mended[i + 1 :])))
-        if len(words) >= LONG_WORDS:
-            yield from _min_hashes(list(filterfalse(self._is_weightless, mended)))
-
-
-def _min_hashes(words: list[str]) -> Iterator[object]:
-    """Keys that texts with nearly the same pairs of words are likely to share (Broder 1997). Each holds the text's
-    numbers too, so that letters written on one form do not all meet."""
-    facts = "".join(sorted(character for word in filter(is_fact, words) for character in word if character.isdigit()))
-    hashes = np.array([0, *(crc32(word.encode(errors="replace")) for word in words)], np.uint64)
-    pairs = hashes[:-1] << np.uint64(32) | hashes[1:]
-    for band in _MULTIPLIERS:
-        yield facts, *(band[:, None] * pairs).min(axis=1, initial=2**64 - 1).tolist()
