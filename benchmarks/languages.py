@@ -70,7 +70,7 @@ def synsets_of(language, word):
 
 def translation(table, place, work):
     """Each English word's nearest offered word, by cosine. A word with no row counts as wrong."""
-    from staticlookup_builder.languages.guessing import WordTeacher
+    from staticlookup_builder.languages.predicting import WordTeacher
     from staticlookup_builder.runtime.work import WorkFolder
 
     row("English to", "Words", "Exact", "Teacher alone", "Any form", "Teacher alone")

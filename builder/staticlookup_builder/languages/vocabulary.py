@@ -32,8 +32,8 @@ _FURTHER_LEMMAS = 10_000
 # With no dictionary to name those, as in Chinese, the frequency list is all that there is.
 _FORMS_WITHOUT_DICTIONARY = 64_000
 # What no dictionary knows is mostly typos, abbreviations and other languages, and the rarer the more so.
-_UNCHECKED_OFFERED, _NAMES_OFFERED = 5_000, 20_000
-_LEAST_OFFERED_SHARE = 1e-7
+_UNCHECKED_SEARCHABLE, _NAMES_SEARCHABLE = 5_000, 20_000
+_LEAST_SEARCHABLE_SHARE = 1e-7
 _LEAST_ENCODED_FORM_SHARE = 1e-5  # a rarer form just has the row of its lemma
 # wordfreq counts all cases as one, but `DE` for Delaware is not half as common as `de`.
 _MOST_BORROWED_SHARE = 1e-5
@@ -106,7 +106,7 @@ class Word:
     is_checked: bool = False  # a list or a dictionary has it
     is_own_word: bool = True  # and not just a form of its lemma
     is_function_word: bool = False
-    is_offered: bool = False
+    is_searchable: bool = False
     is_encoded: bool = False
 
     @property
@@ -157,14 +157,14 @@ class Vocabulary:
             if word.lemma not in words or words[word.lemma].lemma == word.key:
                 word.lemma = None
         for word in words.values():
-            word.is_encoded |= word.share >= _LEAST_OFFERED_SHARE or not word.senses or not self._is_counted
+            word.is_encoded |= word.share >= _LEAST_SEARCHABLE_SHARE or not word.senses or not self._is_counted
             word.is_encoded &= word.is_checked or not word.english
             if word.lemma is not None:
                 # Lists hold some inflected forms too, with their lemmas' senses.
                 word.is_own_word = 2 * len(word.senses.keys() - words[word.lemma].senses.keys()) > len(word.senses)
                 word.is_own_word |= word.is_checked and bool(word.english) and not words[word.lemma].english
             word.is_encoded &= word.is_own_word or word.share >= _LEAST_ENCODED_FORM_SHARE
-            word.is_offered = word.is_own_word and self._is_offered(word)
+            word.is_searchable = word.is_own_word and self._is_searchable(word)
         return sorted(words.values(), key=lambda word: (-word.share, word.key))
 
     def _count(self, form: str, share: float, rank: int, is_common: bool) -> None:
@@ -177,7 +177,7 @@ class Vocabulary:
         if not spellings and is_common:
             spellings = [self._unchecked(form)]
         elif not spellings and (lemma := self._lemma(form)):
-            self._credit(lemma, share, False)
+            self._word(lemma, False).share += share
         for place, key in enumerate(spellings):
             own = min(share / 2, _MOST_BORROWED_SHARE) if place else share
             lemma = self._lemma(key)
@@ -196,10 +196,7 @@ class Vocabulary:
             if lemma is not None and not place:
                 # A form that is a word in its own right, as `casa` is, may hardly ever be the inflection.
                 is_own_word = key in self._words and bool(self._words[key].senses)
-                self._credit(lemma, own / 10 if is_own_word else own, is_common)
-
-    def _credit(self, lemma: str, share: float, is_common: bool) -> None:
-        self._word(lemma, is_common).share += share
+                self._word(lemma, is_common).share += own / 10 if is_own_word else own
 
     def _word(self, key: str, is_common: bool) -> Word:
         if key in self._words:
@@ -262,20 +259,22 @@ class Vocabulary:
             word.lemma = self._accented.get(form)
         return key
 
-    def _is_offered(self, word: Word) -> bool:
+    def _is_searchable(self, word: Word) -> bool:
         if not any(map(str.isalpha, word.key)):
             return False
         if word.is_checked and not word.is_listed and self._morphology.has_dictionary:
             # The dictionary has rare verbs whose forms are spelt like names, and German's every adjective as a noun.
-            return word.key in self._ranks and word.share >= _LEAST_OFFERED_SHARE
+            return word.key in self._ranks and word.share >= _LEAST_SEARCHABLE_SHARE
         if word.is_checked:
             return (
-                word.share >= _LEAST_OFFERED_SHARE or not self._is_counted or (bool(word.english) and not word.senses)
+                word.share >= _LEAST_SEARCHABLE_SHARE
+                or not self._is_counted
+                or (bool(word.english) and not word.senses)
             )
         rank = self._ranks.get(word.key, 0)
         if word.english:
-            return rank < _NAMES_OFFERED and not word.key.islower()
-        most = _UNCHECKED_OFFERED if self._morphology.has_dictionary else COMMON_FORMS
+            return rank < _NAMES_SEARCHABLE and not word.key.islower()
+        most = _UNCHECKED_SEARCHABLE if self._morphology.has_dictionary else COMMON_FORMS
         return rank < most or word.key in self._kept
 
 

@@ -82,7 +82,7 @@ def _entries(path: Path) -> Iterator[tuple[Reference, str, str]]:
 
 
 def _word(lemma: str, pipeline: Pipeline) -> str:
-    """`+` comes before a particle, as in 美丽+的, and `!` marks a doubt."""
+    """`+` comes before a particle, as in 美丽+的, and `!` marks an uncertain entry."""
     stem = lemma.partition("+")[0] if not lemma.isascii() else lemma
     return pipeline.normal(_ASIDE.sub("", stem).replace("_", " ").strip("! "))
 

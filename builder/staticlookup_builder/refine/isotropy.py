@@ -1,6 +1,7 @@
 """Steps that spread the vectors more evenly over their dimensions, or keep fewer of those."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from typing import ClassVar, Literal
 
@@ -9,22 +10,12 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from staticlookup import InputError
-from staticlookup._maths.linalg import (
-    Affine,
-    Array,
-    Floats,
-    RowMap,
-    blocks,
-    fit_spectrum,
-    spread_sample,
-    unit,
-)
+from staticlookup._maths.linalg import Affine, Array, Floats, blocks, fit_spectrum, spread_sample, unit
 from staticlookup._search.kmeans import KMeans
 from staticlookup._store.data import LEVELS, TableData
 from staticlookup._text.normalise import spaced
 from staticlookup_builder.refine.propagation import lemmas_by_form
-from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step
-from staticlookup_builder.runtime.ragged import Ragged
+from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step, contexts_by_word
 
 _CLUSTER_SAMPLE = 30_000
 _LLOYD_ROUNDS = 20
@@ -41,7 +32,7 @@ def fit_standardiser(vectors: Array) -> Affine:
     return Affine(np.diag(gain).astype(np.float32), (-mean * gain).astype(np.float32))
 
 
-def fit_cluster_removal(vectors: Floats, clusters: int, components: int, seed: int) -> RowMap:
+def fit_cluster_removal(vectors: Floats, clusters: int, components: int, seed: int) -> Callable[[Floats], Floats]:
     """Take from each row the mean and top components of its k-means cluster (Rajaee and Pilehvar 2021)."""
     sample = np.ascontiguousarray(vectors[spread_sample(len(vectors), max(_CLUSTER_SAMPLE, 4 * clusters * components))])
     first = sample[np.random.default_rng(seed).choice(len(sample), clusters, replace=False)]
@@ -69,8 +60,9 @@ def _top_components(rows: Floats, count: int) -> tuple[Floats, Floats]:
     return mean, np.ascontiguousarray(axes[:, ::-1][:, :count])
 
 
-def _one_in_a_hundred(width: int) -> int:
-    return max(1, round(width / 100))
+def _components(setting: int | None, width: int) -> int:
+    """One component in a hundred is removed by default."""
+    return max(1, round(width / 100)) if setting is None else setting
 
 
 class _Fitted(Step):
@@ -111,14 +103,14 @@ class _Spectral(_Fitted):
 
 
 class AllButTheTop(_Spectral):
-    """Mu and Viswanath 2018."""
+    """Removes the mean and the top components (Mu and Viswanath 2018)."""
 
     name: ClassVar = "abtt"
     main: ClassVar = "components"
     components: int | None = Field(None, ge=0)
 
     def plan(self, width: int) -> tuple[int, int | None, float]:
-        return _one_in_a_hundred(width) if self.components is None else self.components, None, 1
+        return _components(self.components, width), None, 1
 
 
 class Spectrum(_Spectral):
@@ -162,8 +154,7 @@ class Raunak(_Spectral):
     components: int | None = Field(None, ge=0)
 
     def plan(self, width: int) -> tuple[int, int | None, float]:
-        components = _one_in_a_hundred(width) if self.components is None else self.components
-        return 2 * components, self.dimensions or max(1, width // 2), 1
+        return 2 * _components(self.components, width), self.dimensions or max(1, width // 2), 1
 
 
 class Standardise(_Fitted):
@@ -180,18 +171,15 @@ class ClusterRemoval(_Fitted):
     components: int | None = Field(None, ge=0)
     seed: Seed = 0
 
-    def removed(self, width: int) -> int:
-        return _one_in_a_hundred(width) if self.components is None else self.components
-
     def check(self, table: Outline) -> int:
-        if (components := self.removed(table.width)) >= table.width:
+        if (components := _components(self.components, table.width)) >= table.width:
             raise InputError(f"cannot remove {components} components: the vectors have {table.width}")
         table.require(LEVELS[self.level], 2 * (components + 1) * self.clusters)
         return table.width
 
     def apply(self, data: TableData) -> Outcome:
         rows = self.rows(data)
-        components = self.removed(rows.shape[1])
+        components = _components(self.components, rows.shape[1])
         removal = fit_cluster_removal(rows, self.clusters, components, self.seed)
         return Outcome(data.mapped(removal), affine=False, findings={"components_removed": components})
 
@@ -218,12 +206,10 @@ def nearest_senses(data: TableData) -> Array:
     rows_of, lemmas_of = defaultdict(list), lemmas_by_form(data)
     for row, key in enumerate(senses.keys):
         rows_of[spaced(key.rpartition("%")[0])].append(row)
-    bounds, occurrences = Ragged.grouped(kept["words"], np.arange(len(kept["words"])), len(words))
-    nearest = np.full(len(occurrences), -1)
-    for number in np.flatnonzero(np.diff(bounds)).tolist():
-        lemmas = map(spaced, [words[number], *lemmas_of(words[number].lower())])
+    nearest = np.full(len(kept["words"]), -1)
+    for word, own in zip(words, contexts_by_word(data), strict=True):
+        lemmas = map(spaced, [word, *lemmas_of(word.lower())] if len(own) else [])
         if rows := [row for lemma in lemmas for row in rows_of.get(lemma, ())]:
-            own = occurrences[bounds[number] : bounds[number + 1]]
             nearest[own] = np.array(rows)[(unit(kept["vectors"][own]) @ unit(senses.matrix[rows]).T).argmax(axis=1)]
     return nearest
 
@@ -247,7 +233,7 @@ class Laser(Step):
         words = data.parts["words"].matrix
         kept = data.extras.get("contexts", {}).get("vectors", words[:0])
         data = data.mapped(fit_spectrum(kept if len(kept) >= len(words) else words, drop=self.components))
-        findings, knowledge = {}, set()
+        findings, supervision = {}, set()
         if (senses := data.parts.get("senses")) and len(kept):
             groups, contexts = nearest_senses(data), data.extras["contexts"]
             vectors = retrofit_groups(contexts["vectors"], groups, self.weight).astype(contexts["vectors"].dtype)
@@ -257,10 +243,8 @@ class Laser(Step):
             numbers = {name: number for number, name in enumerate(dict.fromkeys(senses.texts["synset"])) if name}
             groups = np.array([numbers.get(name, -1) for name in senses.texts["synset"]], np.int64)
             data = data.with_vectors(senses=retrofit_groups(senses.matrix, groups, self.weight))
-            findings["synsets"], knowledge = len(numbers), {"wordnet-relations"}
-        notes = (
-            []
-            if findings
-            else ["it only removed components: the table has no WordNet senses, nor senses and kept contexts"]
-        )
-        return Outcome(data, not findings, knowledge, findings, notes)
+            findings["synsets"], supervision = len(numbers), {"wordnet-relations"}
+        if findings:
+            return Outcome(data, False, supervision, findings)
+        note = "it only removed components: the table has no WordNet senses, nor senses and kept contexts"
+        return Outcome(data, True, notes=[note])

@@ -1,7 +1,7 @@
 """Senses without WordNet: several prototypes to a word, by k-means over its contexts (Reisinger and Mooney 2010)."""
 
 from dataclasses import replace
-from typing import Annotated
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -10,8 +10,8 @@ from staticlookup import InputError
 from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._search.kmeans import KMeans
 from staticlookup._store.data import Part, TableData
-from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step
-from staticlookup_builder.runtime.ragged import Ragged, unpack_lines
+from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step, contexts_by_word
+from staticlookup_builder.runtime.ragged import unpack_lines
 
 _ROUNDS = 30
 _EXAMPLE_SEPARATOR = " | "
@@ -30,14 +30,13 @@ def cluster_contexts(vectors: Floats, most: int, fewest: int, apart: float, rand
 
 
 class Prototypes(Step):
-    name = "prototypes"
-    main = "most"
-    adds = ("senses",)
-
-    most: Annotated[int, Field(ge=1, le=50)] = 3
-    fewest_contexts: Annotated[int, Field(ge=1)] = 2
-    apart: Annotated[float, Field(gt=0, le=1)] = 0.85
-    examples: Annotated[int, Field(ge=1, le=20)] = 2
+    name: ClassVar = "prototypes"
+    main: ClassVar = "most"
+    adds: ClassVar = ("senses",)
+    most: int = Field(3, ge=1, le=50)
+    fewest_contexts: int = Field(2, ge=1)
+    apart: float = Field(0.85, gt=0, le=1)
+    examples: int = Field(2, ge=1, le=20)
     seed: Seed = 0
 
     def check(self, table: Outline) -> int:
@@ -48,17 +47,15 @@ class Prototypes(Step):
     def apply(self, data: TableData) -> Outcome:
         words, kept = data.parts["words"].keys, data.extras["contexts"]
         texts = unpack_lines(kept["text"])
-        bounds, occurrences = Ragged.grouped(kept["words"], np.arange(len(kept["words"])), len(words))
         keys, rows, counts, glosses, named = [], [], [], [], set()
-        for number, word in enumerate(words):
-            own, lemma = occurrences[bounds[number] : bounds[number + 1]], word.replace(" ", "_")
+        for number, (word, own) in enumerate(zip(words, contexts_by_word(data), strict=True)):
+            lemma = word.replace(" ", "_")
             if not len(own) or "%" in word or lemma in named:
                 continue
             named.add(lemma)
             vectors, random = unit(kept["vectors"][own]), np.random.default_rng([self.seed, number])
-            for rank, cluster in enumerate(
-                cluster_contexts(vectors, self.most, self.fewest_contexts, self.apart, random), 1
-            ):
+            clusters = cluster_contexts(vectors, self.most, self.fewest_contexts, self.apart, random)
+            for rank, cluster in enumerate(clusters, 1):
                 centre = unit(vectors[cluster].mean(axis=0))
                 typical = own[cluster[np.argsort(-vectors[cluster] @ centre, kind="stable")[: self.examples]]]
                 keys.append(f"{lemma}%k:{rank}")

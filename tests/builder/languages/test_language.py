@@ -102,7 +102,7 @@ def test_the_vocabulary_restores_case_and_finds_lemmas(bundled):
     words = {word.key: word for word in Vocabulary(Pipeline("fr"), stored_of(bundled), shares, {}, {}).words()}
     assert [words[key].lemma for key in ("chiens", "ecole", "coeur")] == ["chien", "école", "cœur"]
     assert words["Obama"].english == [bundled.get_index("Obama")]
-    assert words["école"].is_offered and not words["chiens"].is_offered
+    assert words["école"].is_searchable and not words["chiens"].is_searchable
 
 
 def test_what_is_for_english_refuses_a_language(builder, bundled, tmp_path):

@@ -23,7 +23,7 @@ from staticlookup._store.data import Part, TableData
 from staticlookup_builder.refine.lexical.constraints import AntonymSource, Constraints, Lexical, Source
 from staticlookup_builder.runtime.devices import resolve_device
 from staticlookup_builder.teacher.model import Model
-from staticlookup_builder.teacher.tokenizer import WHOLE, Batch, Spans
+from staticlookup_builder.teacher.tokenizer import Batch, Spans
 
 _SHARPNESS = 20  # the paper's factor on the cosines
 _ANTONYM_SHARE = 1 / 8  # of the synonyms in a batch
@@ -108,7 +108,7 @@ class WordEncoder:
     def __call__(self, rows: Array) -> Tensor:
         """Unit vectors, in the shape of `rows`."""
         words, places = np.unique(rows, return_inverse=True)
-        spans = Spans.of([self._texts[word] for word in words], [(i, WHOLE, WHOLE) for i in range(len(words))])
+        spans = Spans.whole([self._texts[word] for word in words])
         batches = self._tokenizer.batches(spans, _TOKENS_AT_ONCE[self._device.type])
         vectors = functional.normalize(torch.cat([self._pooled(batch) for batch in batches]))
         positions = np.argsort(np.concatenate([batch.spans for batch in batches]))

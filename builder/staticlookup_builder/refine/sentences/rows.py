@@ -147,9 +147,9 @@ class TrainSentenceRows(Step):
         from staticlookup_builder.teacher.encoder import Encoder
         from staticlookup_builder.teacher.runner import run_job
         from staticlookup_builder.teacher.shard import Job
-        from staticlookup_builder.teacher.tokenizer import WHOLE, Spans
+        from staticlookup_builder.teacher.tokenizer import Spans
 
-        job = Job.row_to_a_span("sentences", Spans.of(texts, [(i, WHOLE, WHOLE) for i in range(len(texts))]))
+        job = Job.row_to_a_span("sentences", Spans.whole(texts))
         layers = self.teacher.resolve_layers(self.teacher.default_layers)
         with ExitStack() as held:
             work = self.work_folder or WorkFolder(Path(held.enter_context(tempfile.TemporaryDirectory())))

@@ -2,7 +2,8 @@
 
 The teacher knows common words well, but takes a rare one for whatever is spelt like it: `tarro` for `tarot`. Spelling
 is right for `radiador`, `amablemente` and `Hundehütte`. So a small network learns, from the words that the lists do
-have, how near each candidate's row is likely to be. The guess is a mean of the best, and their mark is its trust.
+have, how near each candidate's row is likely to be. The candidates are English words and seed words: the language's
+own searchable, listed words. The prediction is a mean of the best candidates, and their score is its confidence.
 """
 
 from bisect import bisect_left
@@ -18,9 +19,10 @@ from rapidfuzz.distance import Indel, Postfix, Prefix
 from scipy.sparse import csr_array, vstack
 
 from staticlookup._files.progress import progress_bar
-from staticlookup._maths.linalg import Array, Floats, unit
+from staticlookup._maths.linalg import Array, Floats, blocks, unit
 from staticlookup._search.exact import nearest_rows
-from staticlookup_builder.languages.listed import EnglishRows
+from staticlookup._text.normalise import as_root
+from staticlookup_builder.languages.mixing import EnglishRows
 from staticlookup_builder.languages.vocabulary import Use, Word
 from staticlookup_builder.runtime.devices import resolve_device
 from staticlookup_builder.runtime.ragged import pack_lines, unpack_lines
@@ -29,7 +31,8 @@ from staticlookup_builder.teacher.choose import check_precision, pin_backend
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.model import Model
 from staticlookup_builder.teacher.shard import Job
-from staticlookup_builder.teacher.tokenizer import WHOLE, Spans
+from staticlookup_builder.teacher.tokenizer import Spans
+from staticlookup_builder.train.network import as_row_map, feed_forward, seeded
 
 _SHARD_WORDS = 10_000
 
@@ -41,14 +44,11 @@ _SEARCHED_AXES = 128
 
 _ENGLISH_BY_TEACHER, _OWN_BY_TEACHER = 12, 5
 _ENGLISH_FUNCTION_WORDS = 300
-_WORDS_AT_ONCE = 1024
-_FEWEST_LESSONS, _MOST_LESSONS = 300, 12_000
+_FEWEST_EXAMPLES, _MOST_EXAMPLES = 300, 12_000
 _HIDDEN, _STEPS, _BATCH, _RATE = 32, 2000, 512, 0.01
 _TEACHER_TEMPERATURE = 0.1
 _TEMPERATURE = 0.05
 _KEPT = 6
-
-Cached = Callable[[Sequence[object], Callable[[], Array]], Array]
 
 
 class WordTeacher:
@@ -65,7 +65,7 @@ class WordTeacher:
     def vectors(self, words: Sequence[str], language: str) -> Floats:
         """`language` only names the shards, so that one language does not read another's."""
         if not self._is_pinned:
-            job = Job.row_to_a_span("words", _alone(words))
+            job = Job.row_to_a_span("words", Spans.whole(words))
             self._pinned, self._is_pinned = pin_backend(self._fp32, self._precision, [job], self._work), True
         names = (f"words-{digest(self._pinned.identity, language)}-{number}" for number in count())
         known: dict[str, Floats] = {}
@@ -75,7 +75,7 @@ class WordTeacher:
         with progress_bar(f"encoding {language}", len(missing), "words") as bar:
             for start in range(0, len(missing), _SHARD_WORDS):
                 batch = missing[start : start + _SHARD_WORDS]
-                vectors = self._encoded(_alone(batch))["vectors"]
+                vectors = self._encoded(Spans.whole(batch))["vectors"]
                 self._work.save(name, {"words": pack_lines(batch), "vectors": vectors})
                 known.update(zip(batch, vectors, strict=True))
                 name = next(names)
@@ -104,28 +104,16 @@ class WordTeacher:
         return {"vectors": self._pinned.encode(spans)[0].cpu().numpy().astype(np.float16)}
 
 
-def _alone(words: Sequence[str]) -> Spans:
-    return Spans.of(words, [(place, WHOLE, WHOLE) for place in range(len(words))])
-
-
-class Pool(NamedTuple):
-    """Words with their folded spellings and their unit vectors from the teacher, zero where it was not asked."""
-
-    spellings: list[str]
-    taught: Floats
-
-
 def nearest_by_teacher(queries: Floats, pool: Floats, count: int) -> Array:
     found = np.full((len(queries), count), _NONE, np.int32)
     if not len(pool) or not len(queries):
         return found
     axes = np.linalg.eigh(pool.T @ pool)[1][:, -_SEARCHED_AXES:]
     reduced = pool @ axes
-    for start in range(0, len(queries), _QUERIES_AT_ONCE):
-        block = queries[start : start + _QUERIES_AT_ONCE]
-        near = nearest_rows(block @ axes, reduced, 3 * count, cosine=False)[0]
-        order = np.argsort(-np.einsum("qd,qkd->qk", block, pool[near]), axis=1, kind="stable")[:, :count]
-        found[start : start + len(block), : order.shape[1]] = np.take_along_axis(near, order, 1)
+    for block in blocks(len(queries), _QUERIES_AT_ONCE):
+        near = nearest_rows(queries[block] @ axes, reduced, 3 * count, cosine=False)[0]
+        order = np.argsort(-np.einsum("qd,qkd->qk", queries[block], pool[near]), axis=1, kind="stable")[:, :count]
+        found[block, : order.shape[1]] = np.take_along_axis(near, order, 1)
     return found
 
 
@@ -157,85 +145,83 @@ def without_repeats(candidates: Array) -> Array:
     return ordered
 
 
-class Side(NamedTuple):
-    """Words of one language. `facts` are columns of numbers, and `weights` give the rows of those that have one."""
+class Entries(NamedTuple):
+    """Words as the network sees them. `weights` give the rows of those that have one."""
 
-    pool: Pool
-    facts: Floats
+    spellings: list[str]  # folded
+    encoded: Floats  # unit vectors from the teacher
+    traits: Floats  # the log rank, and whether it has a capital or a space
     weights: csr_array
 
+    @classmethod
+    def of(cls, keys: list[str], ranks: list[float], encoded: Floats, weights: csr_array) -> "Entries":
+        traits = [(np.log(rank + 10), key[0].isupper(), " " in key) for key, rank in zip(keys, ranks, strict=True)]
+        return cls(list(map(as_root, keys)), encoded, np.array(traits, np.float32).reshape(-1, 3), weights)
 
-class Guesses(NamedTuple):
-    weights: csr_array
-    trust: Floats  # the cosine that the best candidates are expected to have with the word's true row
+    def followed_by(self, other: "Entries", chosen: Array) -> "Entries":
+        return Entries(
+            [*self.spellings, *(other.spellings[each] for each in chosen)],
+            np.concatenate([self.encoded, other.encoded[chosen]]),
+            np.concatenate([self.traits, other.traits[chosen]]),
+            csr_array(vstack([self.weights, other.weights[chosen]])),
+        )
 
-    def spread(self, places: Array, count: int) -> "Guesses":
-        """Among `count` words, where these stand at `places` and the others have no guess."""
-        scatter = csr_array((np.ones(len(places), np.float32), (places, np.arange(len(places)))), (count, len(places)))
-        return Guesses(csr_array(scatter @ self.weights), scatter @ self.trust)
 
-
-def guess(words: Sequence[Word], own: Side, english: Side, rows: EnglishRows, cached: Cached) -> Guesses:
+def predict(
+    words: Sequence[Word], own: Entries, english: Entries, rows: EnglishRows, work: WorkFolder
+) -> tuple[csr_array, Floats]:
+    """Gives each word's weights on the English rows, and the confidence in them."""
     if not words:
-        return Guesses(own.weights, np.zeros(0, np.float32))
+        return own.weights, np.zeros(0, np.float32)
     # The spellings and forms of one word are no candidates for each other.
     numbers: dict[str, int] = {}
     family = np.array([numbers.setdefault((word.lemma or word.key).lower(), len(numbers)) for word in words])
-    lenders = np.flatnonzero([word.is_listed and word.is_offered and not word.is_function_word for word in words])
-    found = _candidates(own.pool, english.pool, lenders, cached)
-    is_own = found >= len(english.facts)
-    families = np.concatenate([np.full(len(english.facts), _NONE), family[lenders]])
+    seeds = np.flatnonzero([word.is_listed and word.is_searchable and not word.is_function_word for word in words])
+    found = _candidates(own, english, seeds, work)
+    is_own = found >= len(english.traits)
+    families = np.concatenate([np.full(len(english.traits), _NONE), family[seeds]])
     found[families[found] == family[:, None]] = _NONE
-    lent = Side(
-        Pool(
-            [*english.pool.spellings, *(own.pool.spellings[each] for each in lenders)],
-            np.concatenate([english.pool.taught, own.pool.taught[lenders]]),
-        ),
-        np.concatenate([english.facts, own.facts[lenders]]),
-        csr_array(vstack([english.weights, own.weights[lenders]])),
-    )
-    vectors = rows.mixed(lent.weights)
+    pool = english.followed_by(own, seeds)
+    vectors = rows.mixed(pool.weights)
     features = np.concatenate(
-        [
-            _features(own, lent, vectors, block, found[block], is_own[block])
-            for block in (slice(at, at + _WORDS_AT_ONCE) for at in range(0, len(found), _WORDS_AT_ONCE))
-        ]
+        [_features(own, pool, vectors, block, found[block], is_own[block]) for block in blocks(len(found))]
     )
-    if len(lenders) < _FEWEST_LESSONS:
-        marks = features[..., 0] ** 3  # the teacher's cosines, which are high even where it knows nothing
+    if len(seeds) < _FEWEST_EXAMPLES:
+        scores = features[..., 0] ** 3  # the teacher's cosines, which are high even where it knows nothing
     else:
-        lessons = np.random.default_rng(0).permutation(lenders)[:_MOST_LESSONS]
-        truths = rows.mixed(own.weights[lessons])
-        nearness = np.stack([np.vecdot(vectors[column], truths) for column in found[lessons].T], axis=1)
-        is_there = found[lessons] != _NONE
-        marks = _learnt(features[lessons][is_there], nearness[is_there])(features)
+        examples = np.random.default_rng(0).permutation(seeds)[:_MOST_EXAMPLES]
+        truths = rows.mixed(own.weights[examples])
+        nearness = np.stack([np.vecdot(vectors[column], truths) for column in found[examples].T], axis=1)
+        is_there = found[examples] != _NONE
+        scores = _fit_scorer(features[examples][is_there], nearness[is_there])(features)
     # A listed word needs no help from its relatives, which would only blur it.
     found[is_own & np.array([bool(word.senses) for word in words])[:, None]] = _NONE
     for place in np.flatnonzero([word.is_function_word for word in words]).tolist():
-        found[place], marks[place] = _function_words(own.pool, place, english.pool, found.shape[1])
-    marks[found == _NONE] = -np.inf
-    return _best(found, marks, lent.weights, rows)
+        found[place], scores[place] = _function_words(own, place, english, found.shape[1])
+    scores[found == _NONE] = -np.inf
+    return _best(found, scores, pool.weights, rows)
 
 
-def _function_words(own: Pool, place: int, english: Pool, count: int) -> tuple[Array, Floats]:
-    """The lists teach nothing about these. They are among English's commonest words, but `de` is not English's `de`."""
+def _function_words(own: Entries, place: int, english: Entries, count: int) -> tuple[Array, Floats]:
+    """The lists say nothing of these. They are among English's commonest words, but `de` is not English's `de`."""
     is_other = [len(each) > 1 and each != own.spellings[place] for each in english.spellings[:_ENGLISH_FUNCTION_WORDS]]
-    cosines = english.taught[:_ENGLISH_FUNCTION_WORDS] @ own.taught[place] * is_other
+    cosines = english.encoded[:_ENGLISH_FUNCTION_WORDS] @ own.encoded[place] * is_other
     best = np.resize(np.argsort(-cosines, kind="stable"), count)
     return best, cosines[best]
 
 
-def _candidates(own: Pool, english: Pool, lenders: Array, cached: Cached) -> Array:
-    """Positions among the English words and then the lenders."""
-    spellings = [own.spellings[each] for each in lenders]
+def _candidates(own: Entries, english: Entries, seeds: Array, work: WorkFolder) -> Array:
+    """Positions among the English words and then the seed words."""
+    spellings = [own.spellings[each] for each in seeds]
 
     def nearest(pool: Floats, count: int) -> Array:
-        return cached([own.taught, pool, count], lambda: nearest_by_teacher(own.taught, pool, count))
+        name = f"nearest-{digest(own.encoded, pool, count)}"
+        return work.cached(name, lambda: {"found": nearest_by_teacher(own.encoded, pool, count)})["found"]
 
-    theirs = [nearest(english.taught, _ENGLISH_BY_TEACHER), starting_alike(own.spellings, english.spellings)]
+    theirs = [nearest(english.encoded, _ENGLISH_BY_TEACHER), starting_alike(own.spellings, english.spellings)]
     ours = np.hstack(
         [
-            nearest(own.taught[lenders], _OWN_BY_TEACHER),
+            nearest(own.encoded[seeds], _OWN_BY_TEACHER),
             starting_alike(own.spellings, spellings),
             ending_alike(own.spellings, spellings),
         ]
@@ -243,12 +229,12 @@ def _candidates(own: Pool, english: Pool, lenders: Array, cached: Cached) -> Arr
     return without_repeats(np.hstack([*theirs, np.where(ours == _NONE, _NONE, ours + len(english.spellings))]))
 
 
-def _features(own: Side, lent: Side, vectors: Floats, block: slice, found: Array, is_own: Array) -> Floats:
+def _features(own: Entries, pool: Entries, vectors: Floats, block: slice, found: Array, is_own: Array) -> Floats:
     """For each word and candidate. The first is their cosine by the teacher."""
     is_there, width = found != _NONE, found.shape[1]
-    cosines = np.einsum("qd,qkd->qk", own.pool.taught[block], lent.pool.taught[found]) * is_there
-    first = [spelling for spelling in own.pool.spellings[block] for _ in range(width)]
-    second = [lent.pool.spellings[each] for each in found.ravel().tolist()]
+    cosines = np.einsum("qd,qkd->qk", own.encoded[block], pool.encoded[found]) * is_there
+    first = [spelling for spelling in own.spellings[block] for _ in range(width)]
+    second = [pool.spellings[each] for each in found.ravel().tolist()]
     alike, start, end = (
         process.cpdist(first, second, scorer=scorer, dtype=np.float32).reshape(found.shape) * is_there
         for scorer in (Indel.normalized_similarity, Prefix.similarity, Postfix.similarity)
@@ -265,17 +251,15 @@ def _features(own: Side, lent: Side, vectors: Floats, block: slice, found: Array
         support.append(backing := np.einsum("qkj,qj->qk", agreement, votes))
         support += [np.broadcast_to(np.vecdot(each, votes)[:, None], found.shape) for each in (backing, alike)]
     columns = np.stack([cosines, cosines - cosines.max(axis=1, keepdims=True), is_own, *spelling, *support], axis=2)
-    facts = np.broadcast_to(own.facts[block, None], (*found.shape, own.facts.shape[1]))
-    return np.concatenate([columns, facts, lent.facts[found]], axis=2, dtype=np.float32)
+    traits = np.broadcast_to(own.traits[block, None], (*found.shape, own.traits.shape[1]))
+    return np.concatenate([columns, traits, pool.traits[found]], axis=2, dtype=np.float32)
 
 
-def _learnt(features: Floats, targets: Floats) -> Callable[[Floats], Floats]:
+def _fit_scorer(features: Floats, targets: Floats) -> Callable[[Floats], Floats]:
     centre, spread = features.mean(axis=0), features.std(axis=0) + 1e-3
     inputs, wanted = torch.from_numpy((features - centre) / spread), torch.from_numpy(targets)
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(0)
-        layers = [torch.nn.Linear(len(centre), _HIDDEN), torch.nn.ReLU(), torch.nn.Linear(_HIDDEN, _HIDDEN)]
-        network = torch.nn.Sequential(*layers, torch.nn.ReLU(), torch.nn.Linear(_HIDDEN, 1))
+    with seeded(0):
+        network = feed_forward([len(centre), _HIDDEN, _HIDDEN, 1])
         optimiser = torch.optim.Adam(network.parameters(), _RATE)
         schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, _STEPS)
         for batch in torch.randint(len(inputs), (_STEPS, _BATCH)):
@@ -284,20 +268,19 @@ def _learnt(features: Floats, targets: Floats) -> Callable[[Floats], Floats]:
             optimiser.step()
             schedule.step()
 
-    def predict(rows: Floats) -> Floats:
-        # The network knows nothing beyond the lessons, such as a corpus's frequencies where the listed words have none.
+    def score(rows: Floats) -> Floats:
+        # The network knows nothing beyond its examples, such as a corpus's frequencies where listed words have none.
         rows = (rows.clip(features.min(axis=0), features.max(axis=0)) - centre) / spread
-        with torch.no_grad():
-            return torch.cat([network(block)[..., 0] for block in torch.from_numpy(rows).split(_WORDS_AT_ONCE)]).numpy()
+        return np.concatenate([as_row_map(network)(rows[block])[..., 0] for block in blocks(len(rows))])
 
-    return predict
+    return score
 
 
-def _best(found: Array, marks: Floats, lent: csr_array, rows: EnglishRows) -> Guesses:
-    order = np.argsort(-marks, axis=1, kind="stable")[:, :_KEPT]
-    found, marks = np.take_along_axis(found, order, 1), np.take_along_axis(marks, order, 1).clip(-1)
-    shares = np.exp((marks - marks[:, :1]) / _TEMPERATURE) * (found != _NONE)
+def _best(found: Array, scores: Floats, pool: csr_array, rows: EnglishRows) -> tuple[csr_array, Floats]:
+    order = np.argsort(-scores, axis=1, kind="stable")[:, :_KEPT]
+    found, scores = np.take_along_axis(found, order, 1), np.take_along_axis(scores, order, 1).clip(-1)
+    shares = np.exp((scores - scores[:, :1]) / _TEMPERATURE) * (found != _NONE)
     shares /= shares.sum(axis=1, keepdims=True) + 1e-9
     starts = np.arange(len(found) + 1) * found.shape[1]
-    chosen = csr_array((shares.ravel(), found.ravel().clip(0), starts), (len(found), lent.shape[0]))
-    return Guesses(rows.of_length_one(chosen @ lent), np.vecdot(shares, marks))
+    chosen = csr_array((shares.ravel(), found.ravel().clip(0), starts), (len(found), pool.shape[0]))
+    return rows.of_length_one(chosen @ pool), np.vecdot(shares, scores)
