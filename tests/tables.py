@@ -90,3 +90,19 @@ def alter_tensors(path, change):
     tensors = load_file(path)
     change(tensors)
     replace_file(path, save(tensors))
+
+
+def split_header(path):
+    content = path.read_bytes()
+    start = 8 + int.from_bytes(content[:8], "little")
+    return content[8:start], content[start:]
+
+
+def replace_header(path, header):
+    replace_file(path, len(header).to_bytes(8, "little") + header + split_header(path)[1])
+
+
+def alter_header(path, change):
+    header = json.loads(split_header(path)[0])
+    change(header)
+    replace_header(path, json.dumps(header).encode())

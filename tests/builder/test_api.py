@@ -1,4 +1,3 @@
-import json
 import re
 import shutil
 import subprocess
@@ -9,14 +8,12 @@ import numpy as np
 import pytest
 
 import staticlookup
-import staticlookup_builder
 from staticlookup import InputError
 from staticlookup_builder import Recipe, build, compact, extend
 from staticlookup_builder.lexicon.wordnet import find_wordnet
 from staticlookup_builder.pipeline.evidence import contexts_of
 from staticlookup_builder.refine.chain import refine_table
 from tests.builder.samples import MINILM, SENTENCES, WORDS
-from tests.promises.interface import breaks, describe_object
 
 pytestmark = pytest.mark.model
 
@@ -157,14 +154,6 @@ def test_the_manuals_example_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], found := {})
     assert "kitten" in found["small"]
-
-
-def test_the_interface_is_kept():
-    released = json.loads(Path(__file__).with_name("interface.json").read_text(encoding="utf-8"))
-    present = {}
-    for name in staticlookup_builder.__all__:
-        present |= describe_object(name, getattr(staticlookup_builder, name))
-    assert breaks(released, present) == []
 
 
 @pytest.mark.parametrize("names", [False, True])

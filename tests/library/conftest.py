@@ -10,8 +10,7 @@ import pytest
 
 import staticlookup
 from staticlookup._cli import main
-from staticlookup._store.data import Part, TableData
-from staticlookup._store.write import write_table
+from tests.tables import Part, TableData, table_of, write_table
 
 TOPICS = ["grammar", "money", "water", "pet", "rodent", "food", "cold", "sight", "tool", "hue", "big", "play", "mend"]
 WIDTH = 32
@@ -164,8 +163,7 @@ def words_table(store):
     """Makes a table as an import does: words and vectors, and nothing else."""
 
     def make(rows):
-        vectors = np.array(list(rows.values()), np.float32)
-        return staticlookup.load(store(TableData({"words": Part(list(rows), vectors)})))
+        return staticlookup.load(store(table_of(rows)))
 
     return make
 

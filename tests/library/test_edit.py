@@ -3,7 +3,7 @@ import pytest
 
 import staticlookup
 from staticlookup import InputError, UnknownKeyError
-from staticlookup._store.read import StoredTable
+from tests.tables import manifest_of, read_table
 
 
 def test_a_subset_keeps_what_its_words_need(table, tmp_path):
@@ -29,7 +29,7 @@ def test_a_subset_of_words_with_no_senses(table, tmp_path):
 
 def test_fewer_dimensions_move_everything_alike(table, table_data, tmp_path):
     narrow = table.save(tmp_path / "narrow", dimensions=14)
-    stored = StoredTable(tmp_path / "narrow").read()
+    stored = read_table(tmp_path / "narrow")
     transform = stored.extras["transform"]
     for name, part in table_data.parts.items():
         if part.vectors is not None:
@@ -50,8 +50,12 @@ def test_subsets_in_fewer_dimensions_share_a_space(table, tmp_path):
 
 def test_storage_is_chosen_or_inherited(table, tmp_path):
     table.save(tmp_path / "a", dtype="int8", compact=True).save(tmp_path / "b")
-    manifest = StoredTable(tmp_path / "b").manifest
-    assert (manifest.dtype, manifest.compact, manifest.parts) == ("int8", True, table._stored.manifest.parts)
+    manifest = manifest_of(tmp_path / "b")
+    assert (manifest["dtype"], manifest["compact"], manifest["parts"]) == (
+        "int8",
+        True,
+        table._stored.manifest["parts"],
+    )
 
 
 @pytest.mark.parametrize(

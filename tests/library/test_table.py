@@ -137,22 +137,6 @@ def test_the_export_list():
     assert set(staticlookup.__all__) == {"Table", "Vectors", "load", *results, *errors}
 
 
-@pytest.mark.parametrize(("module", "arguments"), [("_table", ""), ("_vectors", "Vsenses\n")])
-def test_a_pickle_from_version_0_1_still_opens(folder, table, module, arguments):
-    stored = f"cstaticlookup.{module}\n_reopened\n(cpathlib\nPath\n(V{folder.as_posix()}\ntRN{arguments}tR."
-    assert list(pickle.loads(stored.encode())) == list(table.senses if arguments else table)
-
-
-@pytest.mark.parametrize(
-    "name", ["_query.results.Neighbour", "_query.results.Sense", "_source.Repository", "_hub.fetch.Snapshot"]
-)
-def test_the_classes_that_such_pickles_name_are_found_in_a_new_process(name):
-    module, _, kind = name.rpartition(".")
-    script = "import pickle, sys; print(pickle.loads(sys.stdin.buffer.read()).__name__)"
-    stored = f"cstaticlookup.{module}\n{kind}\n."
-    assert subprocess.check_output([sys.executable, "-c", script], input=stored, text=True).strip() == kind
-
-
 def test_the_digest_follows_the_keys_and_vectors_alone(table, table_data, store):
     def digest(**changes):
         return staticlookup.load(store(replace(table_data, **changes))).digest

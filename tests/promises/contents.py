@@ -9,12 +9,12 @@ from typer.testing import CliRunner
 
 import staticlookup
 from staticlookup._cli import app
-from staticlookup._store.read import StoredTable
+from tests.tables import read_table
 
 
 def digests(folder):
     """One for each column and tensor, whatever type a reader gives its numbers."""
-    data = StoredTable(folder).read()
+    data = read_table(folder)
     held = {"about": data.about}
     for name, part in data.parts.items():
         columns = {"keys": part.keys, "vectors": part.vectors, **part.numbers, **part.texts}

@@ -1,6 +1,6 @@
 """The public interface of both packages as plain facts, and what a later one has lost of an earlier one's.
 
-A release records its own with `python -m tests.promises.interface > tests/promises/interface-VERSION.json`.
+A release replaces the record with `python -m tests.promises.interface > tests/promises/interface-VERSION.json`.
 """
 
 import dataclasses
@@ -13,7 +13,8 @@ from importlib.resources import files
 
 import typer
 
-MODULES = ("staticlookup", "staticlookup.evaluate", "staticlookup_builder.refine", "staticlookup_builder.publish")
+from scripts.write_api_reference import MODULES
+
 PROTOCOL = ("__len__", "__iter__", "__contains__", "__getitem__")
 # Marks what a caller has to supply, so that a new fact of this kind breaks old callers.
 NEEDS = "needs "

@@ -16,7 +16,7 @@ from staticlookup._format.data import Part, TableData
 from staticlookup._format.read import StoredTable
 from staticlookup._format.write import write_table
 from staticlookup._search import build as indexing
-from staticlookup._search.exact import RowReader
+from staticlookup._search.exact import Rows
 from staticlookup_builder.pipeline import build
 from staticlookup_builder.recipe import load_recipe
 from tests.promises.contents import record
@@ -56,7 +56,7 @@ def write_indexed(folder):
     vectors = (random.normal(size=(28, 1, 12)) + 0.1 * random.normal(size=(28, 15, 12))).reshape(-1, 12)
     words = Part([str(row) for row in range(len(vectors))], vectors.astype(np.float32))
     with patch.multiple(indexing, _MIN_ROWS=0, _MIN_VALUES=0, _calibrate=lambda *_: (8, 0)):
-        index = replace(indexing.build_index(RowReader.of(words.matrix, "words")), depth=52)
+        index = replace(indexing.build_index(Rows.of(words.matrix, "words")), depth=52)
     with patch("staticlookup._format.write.build_indexes", lambda levels: [("words", index)]):
         write_table(folder / "indexed", TableData({"words": words}), dtype="int8")
 

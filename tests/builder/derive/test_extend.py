@@ -2,12 +2,10 @@ import numpy as np
 import pytest
 
 import staticlookup
-from staticlookup._maths.linalg import unit
-from staticlookup._store.data import Part, TableData
-from staticlookup._store.write import write_table
 from staticlookup_builder.pipeline.evidence import contexts_of
 from staticlookup_builder.teacher.model import Model, choose_pieces
 from tests.builder.samples import MINILM, WORDS
+from tests.tables import Part, TableData, write_table
 
 pytestmark = pytest.mark.model
 
@@ -50,7 +48,8 @@ def test_an_imported_table_is_joined_through_a_learned_map(extend, tmp_path, cap
         piece: number for piece, number in choose_pieces(model.tokenizer, ["x"] * 900, 3600).items() if piece.isalpha()
     }
     vectors = model.load(1).get_input_embeddings().weight[list(ids.values())].numpy()
-    vectors = unit(vectors - vectors.mean(axis=0))
+    vectors = vectors - vectors.mean(axis=0)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     everything = Part(list(ids), vectors[:, :200])
     write_table(
         tmp_path / "foreign",

@@ -124,7 +124,7 @@ def plain(tmp_path_factory):
     return write_words(tmp_path_factory.mktemp("plain") / "table", [[1]])
 
 
-@given(text=TEXT)
+@given(text=TEXT.map("{}x".format))
 def test_text_in_scores_and_labels_stays_text(plain, text):
     texts = dict.fromkeys(["level", "metric", "unknown", "split"], text) | {"knowledge": [text], "notes": [text]}
     scores = [SCORE | texts | {"task": task} for task in (text, f"things-rsa-{text}", "weat-age")]

@@ -5,12 +5,10 @@ import pytest
 from huggingface_hub import DatasetCard
 
 import staticlookup
-from staticlookup._store.data import Part, TableData
-from staticlookup._store.write import write_table
 from staticlookup_builder.cli import main
 from tests.library.sources.conftest import sample
 from tests.library.sources.stand_in_hub import READ_TOKEN, RESET_SECONDS, TOKEN
-from tests.library.store.test_verify import flip_a_bit
+from tests.tables import Part, TableData, flip_a_bit, write_table
 
 NAME = "owner/vectors"
 # The client's large-file upload calls its own HTTP library in a deprecated way.

@@ -15,8 +15,7 @@ from staticlookup._edit import derive
 from staticlookup._files.pairs import Pairs
 from staticlookup._sources.vector_files.reading import read_vectors
 from staticlookup._store.card import render_card
-from tests.library.store.altering import replace_header, split_header
-from tests.tables import alter_manifest, replace_file, verify
+from tests.tables import alter_manifest, replace_file, replace_header, split_header, verify
 
 TABLES = Path(__file__).parents[2] / "promises" / "version_1"
 VALUES = [None, True, 0, 1, -1, 3, 4, 2**31, 2**64, 0.5, 4.0, "", "F16", "I8", "U32", "int8", [], [0], [1, 1], [[]], {}]

@@ -21,7 +21,7 @@ from staticlookup.analysis._stimuli import read_stimuli
 from staticlookup_builder.corpus.files import read_paragraphs
 from staticlookup_builder.recipe import load_recipe
 from tests.library.faults.fuzzing import TABLES
-from tests.library.store.altering import alter_header, alter_manifest, replace_file
+from tests.tables import alter_header, alter_manifest, replace_file
 
 SPARE_BYTES = 640 << 20
 _MIB = 1 << 20

@@ -18,7 +18,7 @@ from staticlookup._search.ivf import _encode, read_index
 from staticlookup._store.read import StoredTable
 from staticlookup._store.write import write_table
 from tests.library.search.reference import lifelike, recall, searcher_of, true_cosines, write_words
-from tests.library.store.altering import alter_tensors
+from tests.tables import alter_tensors
 
 INDEX = "words.search.safetensors"
 

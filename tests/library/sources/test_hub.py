@@ -13,7 +13,7 @@ from staticlookup._store.data import Part, TableData
 from staticlookup._store.write import write_table
 from tests.library.sources.conftest import SYNSETS, sample
 from tests.library.sources.stand_in_hub import READ_TOKEN, RESET_SECONDS
-from tests.library.store.test_verify import edit_manifest, flip_a_bit
+from tests.tables import alter_manifest, flip_a_bit
 
 NAME = "owner/vectors"
 
@@ -222,7 +222,7 @@ def test_an_altered_file_is_refused_every_time(hub, table, monkeypatch, name, da
     ],
 )
 def test_a_bad_manifest_stops_the_download(hub, table, change, message):
-    edit_manifest(table, change)
+    alter_manifest(table, change)
     hub.put(NAME, table)
     with pytest.raises(TableError, match=message):
         staticlookup.load(NAME)

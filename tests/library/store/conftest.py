@@ -1,6 +1,6 @@
 import pytest
 
-from staticlookup._store.write import write_table
+from tests.tables import write_table
 
 
 @pytest.fixture

@@ -106,7 +106,8 @@ def test_paths_are_cut_to_their_names(card, setting, value, shown):
     assert f'| `{setting}` | `["{shown}"]` |' in card({"recipe": {setting: [value]}})
 
 
-def test_every_table_has_a_card_whose_example_runs(folder, capsys):
+def test_every_table_has_a_card_whose_example_runs(store, table_data, capsys):
+    folder = store(table_data)
     example = re.search(r"```python\n(.*?)```", (folder / "README.md").read_text(encoding="utf-8"), re.DOTALL)[1]
     exec(example.replace("path/to/this/folder", folder.as_posix()), {})
     assert len(capsys.readouterr().out.splitlines()) == 4

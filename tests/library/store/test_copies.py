@@ -6,16 +6,16 @@ from pathlib import Path
 import pytest
 
 import staticlookup
-from tests.library.store.test_verify import flip_a_bit
+from tests.tables import flip_a_bit
 
 CREDITS = "## Credits\n\nMade from the Example Corpus, by A. Person."
 EXPORTS = ["v.txt", "v.bin.gz", "v.vec", "v.tsv", "v.parquet"]
 
 
 @pytest.fixture(autouse=True)
-def source(folder, tmp_path, monkeypatch):
+def source(store, table_data, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    card = shutil.copytree(folder, Path("tab")) / "README.md"
+    card = shutil.copytree(store(table_data), Path("tab")) / "README.md"
     card.write_text(card.read_text().replace("---\n", '---\nlicense: "cc-by-4.0"\n', 1) + f"\n{CREDITS}\n")
 
 

@@ -9,15 +9,13 @@ import numpy as np
 import pytest
 
 import staticlookup
-from staticlookup._sources.convert import convert
-from staticlookup._sources.opening import installed_languages
-from staticlookup._store.credits import END_OF_CARD, Credits
 from staticlookup.evaluate import evaluate
+from tests.tables import write_words
 
 ROOT = Path(__file__).parents[3]
 LICENCES, THEIRS = ROOT / "staticlookup" / "_licences", ROOT / "languages" / "licences"
 BUNDLED = ROOT / "staticlookup" / "_bundled" / "README.md"
-LANGUAGES = {code: folder / "README.md" for code, folder in installed_languages().items()}
+LANGUAGES = {path.parent.name: path for path in sorted(ROOT.glob("languages/staticlookup_languages/*/README.md"))}
 
 
 def read(path):
@@ -55,29 +53,24 @@ def test_the_card_gives_the_racial_bias_that_eval_measures():
     assert f"African American names with unpleasant words | {race:.2f} (" in read(BUNDLED)
 
 
-def test_credits_are_read_from_anyones_card():
+def test_credits_are_read_from_anyones_card(tmp_path):
     credits = "## Licence\n\nBy Ann.\n\n```text\n# not a heading\n```\n\n### More\n\nAnd Bo."
-    card = f"---\nlicense:\n- MIT\n---\n\n# Mine\n\n{credits}\n\n## Scores\n\nlicense: other\n\n{END_OF_CARD}\n"
-    assert Credits.stated_in(card) == Credits("mit", (credits,))
+    card = f"---\nlicense:\n- MIT\n---\n\n# Mine\n\n{credits}\n\n## Scores\n\nlicense: other\n"
+    (write_words(tmp_path / "table", [[1]]) / "README.md").write_text(card)
+    staticlookup.load(tmp_path / "table").save(tmp_path / "copy")
+    copy = read(tmp_path / "copy" / "README.md")
+    assert '\nlicense: "mit"\n' in copy and f"\n{credits}\n\n<!--" in copy and "other" not in copy.split("## Limits")[1]
 
 
-@pytest.fixture(scope="module")
-def exported(tmp_path_factory):
-    folder, before = tmp_path_factory.mktemp("export") / "model", os.umask(0o022)
+def test_a_model2vec_export_has_the_terms_follows_the_umask_and_reads_a_long_text_to_its_end(cli, tmp_path):
+    exported, before = tmp_path / "model", os.umask(0o022)
     try:
-        convert("bundled", folder, to="model2vec")
+        assert not cli("convert", "bundled", exported, "--to", "model2vec").error
     finally:
         os.umask(before)
-    return folder
-
-
-def test_a_model2vec_export_has_the_terms_and_follows_the_umask(exported):
     assert_has_the_english_terms(read(exported / "README.md"))
     if os.name == "posix":
         assert {stat.S_IMODE(path.stat().st_mode) for path in exported.iterdir()} == {0o644}
-
-
-def test_model2vec_reads_a_long_text_to_its_end(exported):
     assert json.loads(read(exported / "config.json"))["max_length"] is None
     model = pytest.importorskip("model2vec").StaticModel.from_pretrained(exported)
     start, whole = model.encode(["dog " * 600, "dog " * 600 + "mortgage " * 3000])

@@ -1,5 +1,6 @@
 import gzip
 import os
+import random
 import shutil
 import sys
 import tracemalloc
@@ -11,7 +12,8 @@ import staticlookup
 from staticlookup import TableError
 from staticlookup._store import read
 from staticlookup._store.read import StoredTable
-from tests.library.store.altering import (
+from tests.library.faults.fuzzing import with_bytes_changed, with_value_changed
+from tests.tables import (
     alter_header,
     alter_manifest,
     alter_tensors,
@@ -243,3 +245,33 @@ def test_compressed_text_that_does_not_fit(compact, monkeypatch, packed, message
     monkeypatch.setattr(read, "MAX_COMPACT_TEXT_BYTES", 1 << 20)
     replace_file(compact / "words.keys.txt.gz", packed)
     assert_refused(compact, message)
+
+
+def answers(folder):
+    table = StoredTable(folder)
+    table.read()
+    parts = map(table.part, ["words", "senses", "synsets"])
+    return [{key: part.take([part.keys.find(key)]).tolist() for key in part.keys} for part in parts]
+
+
+@pytest.mark.parametrize("change", [with_bytes_changed, with_value_changed])
+@pytest.mark.parametrize("name", ["manifest.json", "words.safetensors", "senses.safetensors"])
+@pytest.mark.parametrize("table", ["folder", "compact"])
+def test_our_error_or_the_right_result(request, table, name, change):
+    """Whatever is done to a manifest or a header."""
+    folder, dice, rounds = request.getfixturevalue(table), random.Random(0), 150
+    path, expected, refused = folder / name, answers(folder), 0
+    original = path.read_bytes() if name == "manifest.json" else split_header(path)[0]
+    for _ in range(rounds):
+        altered = change(original, dice)
+        if name == "manifest.json":
+            path.unlink()
+            path.write_bytes(altered)
+        else:
+            replace_header(path, altered)
+        try:
+            assert answers(folder) == expected, altered
+        except TableError as error:
+            assert str(folder) in str(error)
+            refused += 1
+    assert refused > rounds / 4

@@ -1,6 +1,3 @@
-import json
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,10 +7,7 @@ from safetensors.numpy import load_file
 import staticlookup
 from staticlookup import InputError, TableError
 from staticlookup._maths.linalg import INT4_LEVELS, row_norms, unit
-from staticlookup._store.data import Part, TableData
-from staticlookup._store.read import StoredTable
-from staticlookup._store.write import write_table
-from tests.library.search.reference import write_words
+from tests.tables import Part, TableData, alter_manifest, manifest_of, verify, write_table, write_words
 
 
 def even_rows(count, width, seed=0):
@@ -44,7 +38,7 @@ def test_the_stored_form_is_the_documented_one(tmp_path):
 @pytest.mark.parametrize(("dtype", "version"), [("float32", 1), ("float16", 1), ("int8", 1), ("int4", 2)])
 def test_only_int4_takes_version_2(tmp_path, dtype, version):
     write_words(tmp_path, even_rows(5, 32), dtype=dtype)
-    assert json.loads((tmp_path / "manifest.json").read_text())["format_version"] == version
+    assert manifest_of(tmp_path)["format_version"] == version
 
 
 def test_a_subset_keeps_its_rows_and_a_projection_takes_more_bits(tmp_path):
@@ -52,14 +46,14 @@ def test_a_subset_keeps_its_rows_and_a_projection_takes_more_bits(tmp_path):
     table = staticlookup.load(tmp_path / "a")
     np.testing.assert_allclose(table.save(tmp_path / "b", words=range(1500)).vectors, table.vectors[:1500], rtol=1e-5)
     table.save(tmp_path / "c", dimensions=8)
-    assert [StoredTable(tmp_path / name).manifest.dtype for name in "bc"] == ["int4", "int8"]
+    assert [manifest_of(tmp_path / name)["dtype"] for name in "bc"] == ["int4", "int8"]
 
 
 def test_rows_may_be_borrowed_from_the_synsets(tmp_path):
     rows = even_rows(3, 32)
     parts = {"words": Part(["a", "b"], rows[[0, 2]]), "synsets": Part(["x.n.01", "y.n.01"], rows[1:])}
     write_table(tmp_path, TableData(parts), dtype="int4", compact=True)
-    StoredTable(tmp_path).verify()
+    verify(tmp_path)
     table = staticlookup.load(tmp_path)
     assert len(load_file(tmp_path / "words.safetensors")["vectors"]) == 1
     np.testing.assert_array_equal(table["b"], table.synsets["y.n.01"])
@@ -74,7 +68,7 @@ def test_uneven_dimensions_are_refused_and_nothing_is_written(tmp_path):
 
 
 def test_a_manifest_of_another_width_is_refused(tmp_path):
-    manifest = write_words(tmp_path, even_rows(5, 32), dtype="int4")
-    (tmp_path / "manifest.json").write_text(replace(manifest, dimensions=64).to_json())
+    write_words(tmp_path, even_rows(5, 32), dtype="int4")
+    alter_manifest(tmp_path, lambda fields: fields.update(dimensions=64))
     with pytest.raises(TableError, match="'vectors' of shape"):
         staticlookup.load(tmp_path)

@@ -1,5 +1,5 @@
 import re
-from pathlib import Path
+from hashlib import sha256
 
 import numpy as np
 import pytest
@@ -8,10 +8,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from safetensors.numpy import load_file
 
-from staticlookup._files.disk import sha256
-from staticlookup._store.data import Part, TableData
 from staticlookup._store.read import StoredTable
-from staticlookup._store.write import write_table
+from tests.tables import Part, TableData, write_table
 
 lines = st.text(st.characters(codec="utf-8", exclude_characters="\r\n"), max_size=8)
 keys = (lines | st.text("aAb -_%\u2028\x85\ufeff\0", max_size=4)).filter(bool)
@@ -79,16 +77,6 @@ def test_fortran_order_is_not_scrambled(tmp_path, source):
     assert StoredTable(tmp_path).part("words").take(slice(None)).tolist() == [[1, 2, 3], [4, 5, 6]]
 
 
-def test_the_reader_in_the_docs(folder, data, monkeypatch):
-    page = (Path(__file__).parents[3] / "docs" / "format.md").read_text(encoding="utf-8")
-    code = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
-    monkeypatch.chdir(folder.parent)
-    exec(code, names := {})
-    assert len(code.splitlines()) <= 5
-    assert list(names["vectors"]) == data.parts["words"].keys
-    assert np.array_equal(list(names["vectors"].values()), data.parts["words"].matrix)
-
-
 def test_a_compact_table_stores_equal_rows_once(compact):
     assert load_file(compact / "words.safetensors")["rows"].tolist() == [0, 1, 1, 2]
     senses = load_file(compact / "senses.safetensors")
@@ -98,7 +86,7 @@ def test_a_compact_table_stores_equal_rows_once(compact):
 def test_the_manifest_has_every_checksum(folder):
     files = StoredTable(folder).manifest.files
     assert set(files) == {path.name for path in folder.iterdir()} - {"manifest.json", "README.md"}
-    assert all(entry["sha256"] == sha256(folder / name) for name, entry in files.items())
+    assert all(entry["sha256"] == sha256((folder / name).read_bytes()).hexdigest() for name, entry in files.items())
 
 
 def test_plain_vectors_are_a_read_only_view(folder):

@@ -1,36 +1,17 @@
 import json
+from operator import setitem
 
 import numpy as np
 import pytest
-from safetensors.numpy import load_file, save_file
 
-from staticlookup._files.disk import sha256
-from staticlookup._store.write import write_table
 from tests.library.sources.conftest import sample
+from tests.tables import alter_tensors, flip_a_bit, replace_file, write_table
 
 
 @pytest.fixture
 def table(tmp_path):
     write_table(tmp_path / "table", sample())
     return tmp_path / "table"
-
-
-def edit_manifest(table, change):
-    manifest = json.loads((table / "manifest.json").read_text())
-    change(manifest)
-    (table / "manifest.json").write_text(json.dumps(manifest))
-
-
-def reseal(table, name):
-    """Give an altered file a matching entry, as a careless writer would."""
-    entry = {"bytes": (table / name).stat().st_size, "sha256": sha256(table / name)}
-    edit_manifest(table, lambda manifest: manifest["files"].update({name: entry}))
-
-
-def flip_a_bit(path):
-    content = bytearray(path.read_bytes())
-    content[len(content) // 2] ^= 1
-    path.write_bytes(content)
 
 
 @pytest.mark.parametrize("options", [{}, {"dtype": "int8", "compact": True}])
@@ -59,18 +40,14 @@ def test_one_bit_in_any_file_is_found(cli, table):
     ],
 )
 def test_bad_values_are_found_behind_a_good_checksum(cli, table, name, tensor, value, message):
-    path = table / f"{name}.safetensors"
-    tensors = load_file(path)
-    tensors[tensor][slice(None) if tensor == "index.members" else 1] = value
-    save_file(tensors, path)
-    reseal(table, path.name)
+    place = slice(None) if tensor == "index.members" else 1
+    alter_tensors(table / f"{name}.safetensors", lambda tensors: setitem(tensors[tensor], place, value))
     assert message in cli("verify", table).error
 
 
 def test_duplicate_keys_are_found(cli, table):
     keys = table / "words.keys.txt"
-    keys.write_bytes(keys.read_bytes().replace(b"word1\n", b"word0\n"))
-    reseal(table, keys.name)
+    replace_file(keys, keys.read_bytes().replace(b"word1\n", b"word0\n"))
     assert "duplicate key 'word0'" in cli("verify", table).error
 
 
@@ -83,7 +60,8 @@ def test_a_truncated_or_missing_file_is_named(cli, table):
 
 @pytest.mark.parametrize("column", ["count", "emphasis", "unheard_of"])
 def test_every_column_of_numbers_is_checked(cli, table, column):
-    tensors = load_file(table / "words.safetensors")
-    save_file(tensors | {column: np.full(len(tensors["vectors"]), np.nan)}, table / "words.safetensors")
-    reseal(table, "words.safetensors")
+    def spoil(tensors):
+        tensors[column] = np.full(len(tensors["vectors"]), np.nan)
+
+    alter_tensors(table / "words.safetensors", spoil)
     assert f"the column {column!r} holds NaN" in cli("verify", table).error

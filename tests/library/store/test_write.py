@@ -10,15 +10,8 @@ import pytest
 
 from staticlookup import InputError, TableError, load
 from staticlookup._store import read, write
-from staticlookup._store.data import Part, TableData
 from staticlookup._store.read import StoredTable
-from staticlookup._store.write import write_table
-
-
-@pytest.fixture
-def folder(tmp_path, data):
-    write_table(tmp_path / "table", data)
-    return tmp_path / "table"
+from tests.tables import Part, TableData, write_table
 
 
 def words(keys, vectors=None, **columns):

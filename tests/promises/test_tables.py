@@ -1,4 +1,4 @@
-"""Tables that earlier releases wrote open whole, and give what they gave."""
+"""Tables and languages that earlier releases wrote open whole, and give what they gave."""
 
 import json
 from pathlib import Path
@@ -10,16 +10,18 @@ import staticlookup
 from staticlookup._lookup import searcher
 from staticlookup._maths.linalg import unit
 from staticlookup._search.exact import RowReader
-from staticlookup._store.read import StoredTable
-from staticlookup_builder.refine.chain import refine_table
+from staticlookup_builder.refine import refine_table
 from tests.promises.contents import answers, digests
+from tests.tables import manifest_of, read_table, verify
 
-FOLDER = Path(__file__).with_name("version_1")
-BUILT = ["plain", "compact_int8", "compact_float16", "named"]
+HERE = Path(__file__).parent
+VERSION_1 = [f"version_1/{name}" for name in ("plain", "compact_int8", "compact_float16", "named")]
+BUILT = [*VERSION_1, "version_2/compact_int4", "version_2/odd_int4"]
+INDEXED = "version_1/indexed"
 
 
 def recorded(name):
-    return json.loads((FOLDER / f"{name}.json").read_text(encoding="utf-8"))
+    return json.loads((HERE / f"{name}.json").read_text(encoding="utf-8"))
 
 
 def assert_holds(found, expected, place="answers"):
@@ -34,35 +36,35 @@ def assert_holds(found, expected, place="answers"):
         assert found == (pytest.approx(expected, abs=1e-5) if isinstance(expected, float) else expected), place
 
 
-@pytest.mark.parametrize("name", [*BUILT, "indexed"])
+@pytest.mark.parametrize("name", [*BUILT, INDEXED])
 def test_every_column_and_tensor_is_read_as_it_was(name):
-    StoredTable(FOLDER / name).verify()
-    assert_holds(digests(FOLDER / name), recorded(name)["digests"], "digests")
+    verify(HERE / name)
+    assert_holds(digests(HERE / name), recorded(name)["digests"], "digests")
 
 
 @pytest.mark.parametrize("name", BUILT)
 def test_queries_give_the_same_answers(name):
     expected = recorded(name)
     del expected["digests"]
-    assert_holds(answers(FOLDER / name), expected)
+    assert_holds(answers(HERE / name), expected)
 
 
-@pytest.mark.parametrize("name", BUILT)
+@pytest.mark.parametrize("name", VERSION_1)
 def test_texts_are_still_encoded_and_senses_chosen(name):
-    table = staticlookup.load(FOLDER / name)
+    table = staticlookup.load(HERE / name)
     assert table.most_similar(table.encode("a mouse"), topn=1)[0].key == "mouse"
     assert table.disambiguate("mouse", "the puppy chased a mouse", pos="n")[0].synset == "mouse.n.01"
 
 
 def test_names_minor_words_and_emphasis_still_count():
-    table = staticlookup.load(FOLDER / "named")
+    table = staticlookup.load(HERE / "version_1/named")
     assert "paris" in table and "aardvark" in table
     assert "aardvark" not in [key for key, _ in table.most_similar("mouse", topn=len(table))]
     assert table._part.numbers("emphasis").any()
 
 
 def test_the_stored_index_answers(monkeypatch):
-    table = staticlookup.load(FOLDER / "indexed")
+    table = staticlookup.load(HERE / INDEXED)
     rows = unit(table.vectors)
     # So small a table would be searched exactly, and so would one whose index had been misread.
     monkeypatch.setattr(searcher, "worth_indexing", lambda count, dimensions: True)
@@ -72,13 +74,25 @@ def test_the_stored_index_answers(monkeypatch):
         assert [key for key, _ in table.most_similar(str(row), topn=5)] == list(map(str, nearest))
 
 
-@pytest.mark.parametrize("name", [*BUILT, "indexed"])
+@pytest.mark.parametrize("name", [*BUILT, INDEXED])
 def test_they_can_be_refined_and_saved_again(name, tmp_path):
-    old = StoredTable(FOLDER / name)
-    refine_table(old.folder, tmp_path / "refined", ["pca:2"])
-    new = StoredTable(tmp_path / "refined")
-    new.verify()
-    assert (new.manifest.dimensions, new.manifest.parts) == (2, old.manifest.parts)
-    assert set(new.extras) >= set(old.extras)
-    table = staticlookup.load(old.folder)
+    old, new = HERE / name, tmp_path / "refined"
+    refine_table(old, new, ["pca:2"])
+    verify(new)
+    assert (manifest_of(new)["dimensions"], manifest_of(new)["parts"]) == (2, manifest_of(old)["parts"])
+    assert read_table(new).extras.keys() >= read_table(old).extras.keys()
+    table = staticlookup.load(old)
     np.testing.assert_array_equal(table.save(tmp_path / "saved", dtype="float32").vectors, table.vectors)
+
+
+def test_a_language_means_what_the_format_says():
+    english = staticlookup.load(HERE / "version_2" / "compact_int4")
+    language = english.language(HERE / "version_3" / "language")
+    language._stored.verify()
+    assert list(language) == ["río", "ratón", "ratones"] and language.lookup("ŕío").key == "río"
+    assert language["ratón"] == pytest.approx(
+        unit(3 * unit(english.synsets["mouse.n.01"]) + unit(english["mouse"])), abs=1e-6
+    )
+    assert [sense.key for sense in language.senses_of("ratones")] == ["ratón%1:mouse.n.01"]
+    assert language.get_vecattr("río", "count") == 100_000
+    assert [key for key, _ in language.most_similar("río")] == ["ratón"]
