@@ -73,8 +73,8 @@ def index(
     from staticlookup._files.disk import is_same_place
     from staticlookup.documents import Index
     from staticlookup.documents._index import save_with_inputs
+    from staticlookup.documents._origins import check_nothing_is_dropped, input_of, inputs_of
     from staticlookup.documents._readers import Choices
-    from staticlookup.documents._replacing import check_nothing_is_dropped, input_of, inputs_of
     from staticlookup.documents._storage import check_exists, check_folder, is_index, taking_turns
 
     if add and overwrite:

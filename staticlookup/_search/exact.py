@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from staticlookup._errors import TableError
-from staticlookup._maths.linalg import Array, Floats, blocks, fit_rotation, row_norms, unit  # noqa: F401
+from staticlookup._maths.linalg import Array, Floats, blocks, row_norms, unit
 
 Selection = Array | range
 Neighbours = tuple[Array, Floats]

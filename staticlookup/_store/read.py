@@ -173,7 +173,7 @@ class StoredTable:
 
     def verify(self) -> None:
         """Reads everything, to find what opening does not: altered bytes, NaN, duplicate keys or a wrong index."""
-        from staticlookup._search.index import read_index
+        from staticlookup._search.ivf import read_index
 
         for name in self.manifest.files:
             self.buffer(name)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
@@ -19,29 +19,22 @@ from staticlookup._files.columns import (
 )
 from staticlookup._files.decoding import decoded, is_parquet, is_workbook, lines_of, plain_suffix, read_bytes
 from staticlookup._files.disk import is_litter
-from staticlookup._files.sheets import Row, Sheet, heading_key, parse_sheet
+from staticlookup._files.sheets import Sheet, heading_key, parse_sheet
 from staticlookup._text.english import counted
 from staticlookup._text.web_pages import page_paragraphs
 from staticlookup.documents._records import read_records
 
-MAX_BYTES = 1_000_000_000
-TEXT_HEADINGS = (
+Entries = Iterator[tuple[str, str]]  # the source of each text, and the text
+
+_MAX_BYTES = 1_000_000_000
+_TEXT_HEADINGS = (
     *("text", "texts", "content", "contents", "body", "document", "sentence", "passage", "review", "message"),
     *("comment", "abstract", "description", "question"),
 )
-_SHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet")
-_RECORDS = (".jsonl", ".ndjson", ".json")
-_PAGES = (".html", ".htm", ".xhtml")
-_LARGEST_IN_A_FOLDER = 100_000_000
+_MAX_BYTES_OF_A_TEXT = 100_000_000
 _NAMES_SHOWN = 3
 _SEPARATORS = ",;|\t"
 _STAND_INS = dict(zip(f"#{_SEPARATORS}", "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4", strict=True))  # which Unicode keeps unused
-
-
-def _decode_page(path: Path, raw: bytes, encoding: str | None) -> str:
-    # `decoded` refuses what starts as a page does, since elsewhere that is a download gone wrong.
-    markup = decoded(path, re.sub(rb"(?i)^\s*<(!doctype html|html)", b"<body", raw), encoding)
-    return "\n\n".join(chain.from_iterable(page_paragraphs(path, [markup], is_prose=False)))
 
 
 @dataclass(frozen=True)
@@ -56,7 +49,7 @@ class Choices:
     @property
     def headings(self) -> Sequence[str]:
         """What tells a sheet's header."""
-        return headings_among(*self.columns) or TEXT_HEADINGS
+        return headings_among(*self.columns) or _TEXT_HEADINGS
 
 
 @dataclass
@@ -67,7 +60,7 @@ class Documents:
     sources: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def gather(self, entries: Iterable[tuple[str, str]]) -> None:
+    def gather(self, entries: Entries) -> None:
         empty = []
         for source, text in entries:
             if text and not text.isspace():
@@ -88,13 +81,12 @@ def read_documents(path: Path, choices: Choices) -> Documents:
     return documents
 
 
-def read_document(path: Path, encoding: str | None, max_bytes: int = _LARGEST_IN_A_FOLDER) -> str:
+def read_document(path: Path, encoding: str | None) -> str:
     """A whole file as one text. Of a web page, that is what a reader sees."""
-    raw = read_bytes(path, max_bytes)
-    return _decode_page(path, raw, encoding) if plain_suffix(path) in _PAGES else decoded(path, raw, encoding)
+    return _ONE_TEXT.get(plain_suffix(path), decoded)(path, read_bytes(path, _MAX_BYTES_OF_A_TEXT), encoding)
 
 
-def _from_folder(folder: Path, choices: Choices, notes: list[str]) -> Iterator[tuple[str, str]]:
+def _from_folder(folder: Path, choices: Choices, notes: list[str]) -> Entries:
     """A text to each file; or with a column, the rows of each sheet and file of records."""
     if not choices.columns and (choices.id_column or choices.worksheet):
         raise InputError(f"each file in {folder} is one text; to read the rows of its sheets, give --column")
@@ -107,7 +99,7 @@ def _from_folder(folder: Path, choices: Choices, notes: list[str]) -> Iterator[t
                 skipped.append(str(error).partition(";")[0])
                 continue
             yield str(path), text
-        elif plain_suffix(path) in (*_SHEETS, *_RECORDS):
+        elif plain_suffix(path) in _MANY_TEXTS:
             yield from _from_file(path, choices, notes)
         else:
             skipped.append(f"{path} has no columns")
@@ -139,48 +131,61 @@ def _files_in(folder: Path) -> Iterator[Path]:
         yield from (path for name in shown(names) if (path := Path(parent, name)).is_file())
 
 
-def _from_file(path: Path, choices: Choices, notes: list[str]) -> Iterator[tuple[str, str]]:
+def _from_file(path: Path, choices: Choices, notes: list[str]) -> Entries:
     suffix = plain_suffix(path)
-    if suffix in _PAGES:
+    if suffix in _ONE_TEXT:
         yield str(path), read_document(path, choices.encoding)
         return
-    raw = read_bytes(path, MAX_BYTES)
+    raw = read_bytes(path, _MAX_BYTES)
     if is_workbook(raw) or is_parquet(raw) or choices.worksheet:
         sheet = parse_sheet(path, raw, worksheet=choices.worksheet, comment_cells=False)
         yield from _from_sheet(find_header(sheet, choices.headings), choices, notes)
         return
     text = decoded(path, raw, choices.encoding)
     del raw
-    if suffix in _RECORDS or (suffix not in _SHEETS and re.match(r'\s*\{\s*"', text)):
-        records = read_records(
-            path, text, list(dict.fromkeys(choices.columns)), choices.id_column, TEXT_HEADINGS, notes
-        )
-        yield from ((source, _joined(values)) for source, values in records)
-    elif suffix in _SHEETS or choices.columns or choices.id_column:
-        yield from _from_sheet(_text_sheet(path, text, choices), choices, notes)
+    if suffix in _MANY_TEXTS:
+        read = _MANY_TEXTS[suffix]
+    elif re.match(r'\s*\{\s*"', text):
+        read = _from_records
     else:
-        yield from ((f"{path}:{n}", line.strip()) for n, line in enumerate(lines_of(text), 1) if not line.isspace())
+        read = _from_delimited if choices.columns or choices.id_column else _from_lines
+    yield from read(path, text, choices, notes)
 
 
-def _text_sheet(path: Path, text: str, choices: Choices) -> Sheet:
-    """Prose has lines that look like a sheet's comments, and marks that look like its separator. So those lines, and
-    the marks that the header lacks, have stand-ins while the sheet is parsed."""
+def _decode_page(path: Path, raw: bytes, encoding: str | None) -> str:
+    # `decoded` refuses what starts as a page does, since elsewhere that is a download gone wrong.
+    markup = decoded(path, re.sub(rb"(?i)^\s*<(!doctype html|html)", b"<body", raw), encoding)
+    return "\n\n".join(chain.from_iterable(page_paragraphs(path, [markup], is_prose=False)))
+
+
+def _from_lines(path: Path, text: str, choices: Choices, notes: list[str]) -> Entries:
+    return ((f"{path}:{n}", line.strip()) for n, line in enumerate(lines_of(text), 1) if not line.isspace())
+
+
+def _from_records(path: Path, text: str, choices: Choices, notes: list[str]) -> Entries:
+    records = read_records(path, text, list(dict.fromkeys(choices.columns)), choices.id_column, _TEXT_HEADINGS, notes)
+    return ((source, _joined(values)) for source, values in records)
+
+
+def _from_delimited(path: Path, text: str, choices: Choices, notes: list[str]) -> Entries:
+    """Prose has lines that look like a sheet's comments, and punctuation that looks like its separator. So those lines,
+    and the separators that the header lacks, have stand-ins while the sheet is parsed."""
     wanted = set(map(heading_key, choices.headings))
     top = {line: re.split(f"[{_SEPARATORS}]", line) for line in islice(lines_of(text), TOP_ROWS)}
     headers = [line for line, cells in top.items() if wanted & set(map(heading_key, cells))]
     header = max(headers, key=lambda line: len(top[line]), default=None)  # a title may read like a heading
     start = text.find(header) + len(header) if header else 0
     body = re.sub("(?m)^#(?= )", _STAND_INS["#"], text[start:])
-    for mark in _SEPARATORS:
-        if header and mark not in header:
-            body = body.replace(mark, _STAND_INS[mark])
+    for separator in _SEPARATORS:
+        if header and separator not in header:
+            body = body.replace(separator, _STAND_INS[separator])
     sheet = parse_sheet(path, (text[:start] + body).encode(), encoding="utf-8")
-    originals = str.maketrans({stand_in: mark for mark, stand_in in _STAND_INS.items()})
+    originals = str.maketrans({stand_in: sign for sign, stand_in in _STAND_INS.items()})
     for row in sheet.rows:
         row.cells[:] = [cell if cell.isascii() else cell.translate(originals) for cell in row.cells]
     sheet = find_header(sheet, choices.headings)
     _check_widths(sheet, text)
-    return sheet
+    return _from_sheet(sheet, choices, notes)
 
 
 def _check_widths(sheet: Sheet, text: str) -> None:
@@ -194,15 +199,14 @@ def _check_widths(sheet: Sheet, text: str) -> None:
             raise sheet.error(row, "more cells than the header has; put a text that holds the separator in quotes")
 
 
-def _from_sheet(sheet: Sheet, choices: Choices, notes: list[str]) -> Iterator[tuple[str, str]]:
+def _from_sheet(sheet: Sheet, choices: Choices, notes: list[str]) -> Entries:
     if not sheet.rows:
         return
     columns = list(dict.fromkeys(choose_column(sheet, each) for each in choices.columns)) or [_text_column(sheet)]
     ids = None if choices.id_column is None else choose_column(sheet, choices.id_column)
-    said = reading_notes(sheet, {"texts": columns}, "--column")
-    notes += [f"{sheet.path}: {each}" for each in said]
+    notes += [f"{sheet.path}: {each}" for each in reading_notes(sheet, {"texts": columns}, "--column")]
     for row in sheet.rows:
-        yield _source(sheet, row, ids), _joined(map(row.cell, columns))
+        yield (ids is not None and row.cell(ids)) or f"{sheet.path}:{row.line}", _joined(map(row.cell, columns))
 
 
 def _joined(cells: Iterable[str]) -> str:
@@ -210,12 +214,8 @@ def _joined(cells: Iterable[str]) -> str:
     return "\n\n".join(filter(None, cells))
 
 
-def _source(sheet: Sheet, row: Row, ids: int | None) -> str:
-    return ("" if ids is None else row.cell(ids)) or f"{sheet.path}:{row.line}"
-
-
 def _text_column(sheet: Sheet) -> int:
-    if (column := sheet.column(*TEXT_HEADINGS)) is not None:
+    if (column := sheet.column(*_TEXT_HEADINGS)) is not None:
         return column
     texts = column_kinds(sheet)[1]
     if len(texts) == 1 or width_of(sheet) == 1:
@@ -226,3 +226,13 @@ def _text_column(sheet: Sheet) -> int:
 
 def _some(items: list[str]) -> str:
     return "; ".join(items[:_NAMES_SHOWN]) + ("; ..." if len(items) > _NAMES_SHOWN else "")
+
+
+# A new format needs only its reader and a line here. Workbooks and Parquet are known by their first bytes.
+_ONE_TEXT: dict[str, Callable[[Path, bytes, str | None], str]] = dict.fromkeys(
+    (".html", ".htm", ".xhtml"), _decode_page
+)
+_MANY_TEXTS: dict[str, Callable[[Path, str, Choices, list[str]], Entries]] = {
+    **dict.fromkeys((".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet"), _from_delimited),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), _from_records),
+}

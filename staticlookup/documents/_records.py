@@ -15,104 +15,84 @@ from staticlookup._files.sheets import heading_key
 from staticlookup._text.english import counted
 
 Record = dict[str, Any]
+Placed = tuple[str, Any]  # a file and line, and the record or bare text that is there
+Found = tuple[str, Any, list[Any]]  # the same, and the values that make its text
 
 _RECORDS_SAMPLED = 1000
+_EMPTY = (None, "")
 
 
 def read_records(
     path: Path, text: str, fields: Sequence[str], id_field: str | None, headings: Sequence[str], notes: list[str]
 ) -> Iterator[tuple[str, list[str]]]:
     """Each record's source, and the values of `fields`; without them, of a field with one of these `headings`."""
-    reader = _NamedFields(fields) if fields else _TextField(tuple(headings))
     records = _parsed(path, text)
-    sample = list(islice(records, _RECORDS_SAMPLED))
-    if not fields and (usual := _usual([each for each in sample if isinstance(each[1], dict)])):
-        reader.values(f"{path}:{usual[0]}", usual[1])  # it settles the field, since the first record may lack its text
-    for number, record in chain(sample, records):
-        place = f"{path}:{number}"
+    found = _named_fields(path, records, fields, notes) if fields else _text_field(path, records, headings, notes)
+    for place, record, values in found:
+        own_id = id_field and isinstance(record, dict) and _id(place, record, id_field)
+        yield own_id or place, [_as_text(place, value) for value in values]
+
+
+def _named_fields(path: Path, records: Iterator[Placed], fields: Sequence[str], notes: list[str]) -> Iterator[Found]:
+    """Finds the user's fields, in any case. A record may lack one, but some record must have it."""
+    unseen, first, first_lacking, lacking = list(fields), "", "", 0
+    for place, record in records:
         if not isinstance(record, dict):
-            yield place, [_as_text(place, record)]
-        elif values := reader.values(place, record):
-            yield (id_field and _id(place, record, id_field)) or place, values
-    notes += reader.finish(path)
-
-
-class _NamedFields:
-    """The user's fields, in any case. A record may lack one, but some record must have it."""
-
-    def __init__(self, fields: Sequence[str]) -> None:
-        self._fields = tuple(fields)
-        self._unseen = dict.fromkeys(fields)
-        self._first = self._first_lacking = ""
-        self._lacking = 0
-
-    def values(self, place: str, record: Record) -> list[str]:
-        self._first = self._first or f"{place} has {_names(record)}"
-        values = []
-        for field in self._fields:
-            if (name := _field(record, field)) is not None:
-                self._unseen.pop(field, None)
-                value = record[name]
-                values.append(json.dumps(value) if isinstance(value, int | float) else _as_text(place, value))
-        if not values:
-            self._lacking += 1
-            self._first_lacking = self._first_lacking or f"{place} has {_names(record)}"
-        return values
-
-    def finish(self, path: Path) -> list[str]:
-        if self._first and self._unseen:
-            raise InputError(f"{path} has no field {next(iter(self._unseen))!r}; {self._first}")
-        if not self._lacking:
-            return []
-        wanted = " or ".join(map(repr, self._fields))
-        return [
-            f"left out {counted(self._lacking, 'record')} with no field {wanted}: {self._first_lacking}; "
+            yield place, record, [record]
+            continue
+        first = first or f"{place} has {_names(record)}"
+        values = {field: record[name] for field in fields if (name := _field(record, field)) is not None}
+        if values:
+            unseen = [field for field in unseen if field not in values]
+            yield place, record, [json.dumps(v) if isinstance(v, int | float) else v for v in values.values()]
+        else:
+            first_lacking, lacking = first_lacking or f"{place} has {_names(record)}", lacking + 1
+    if first and unseen:
+        raise InputError(f"{path} has no field {unseen[0]!r}; {first}")
+    if lacking:
+        notes.append(
+            f"left out {counted(lacking, 'record')} with no field {' or '.join(map(repr, fields))}: {first_lacking}; "
             "a further --column reads another field too"
-        ]
-
-
-class _TextField:
-    """Finds the text of each record. A field that a record had beside its text is never taken for a later one."""
-
-    def __init__(self, headings: tuple[str, ...]) -> None:
-        self._headings = headings
-        self._taken: dict[str, None] = {}
-        self._beside: set[str] = set()
-
-    def values(self, place: str, record: Record) -> list[str]:
-        names = tuple(record)
-        own = _named(names, tuple(self._taken))
-        headed = [name for name in _named(names, self._headings) if name not in self._beside]
-        filled = [name for name in (*own, *headed) if record[name] not in (None, "")]
-        if not (own or headed):
-            filled = self._only_string(place, record)
-        if not filled:
-            return [""]
-        self._taken[filled[0]] = None
-        self._beside.update(name for name in names if name != filled[0] and record[name] not in (None, ""))
-        return [_as_text(place, record[filled[0]])]
-
-    def _only_string(self, place: str, record: Record) -> list[str]:
-        """Once a text's field is known, a record without it is empty only if no other could hold its text."""
-        if self._taken:
-            possible = [*_named(tuple(record), self._headings), *(record.keys() - self._beside)]
-            if not any(record[name] and isinstance(record[name], str | list | dict) for name in possible):
-                return []
-        elif len(strings := [name for name in record if isinstance(record[name], str)]) == 1 or not record:
-            return strings
-        before = f", and earlier texts are in {_names(self._taken)}" if self._taken else ""
-        raise InputError(
-            f"{place}: say with --column which field holds the text, once for each; it has {_names(record)}{before}"
         )
 
-    def finish(self, path: Path) -> list[str]:
-        if not self._beside and len(self._taken) < 2:
-            return []
-        fields = "field" if len(self._taken) == 1 else "fields"
-        return [f"{path}: took texts from the {fields} {_names(self._taken)}; --column chooses others"]
+
+def _text_field(path: Path, records: Iterator[Placed], headings: Sequence[str], notes: list[str]) -> Iterator[Found]:
+    """Finds the text of each record. A field that a record had beside its text is never taken for a later one."""
+    taken: dict[str, None] = {}
+    beside: set[str] = set()
+
+    def text_of(place: str, record: Record) -> Any:
+        headed = _named(tuple(record), tuple(headings))
+        names = _named(tuple(record), tuple(taken)) + [name for name in headed if name not in beside]
+        if names:
+            names = [name for name in names if record[name] not in _EMPTY]
+        elif taken:  # the record is empty only if no other field could hold its text
+            others = (record[name] for name in (*headed, *(record.keys() - beside)))
+            if any(value and isinstance(value, str | list | dict) for value in others):
+                raise _unclear(place, f"{_names(record)}, and earlier texts are in {_names(taken)}")
+        elif len(names := [name for name in record if isinstance(record[name], str)]) != 1 and record:
+            raise _unclear(place, _names(record))
+        if not names:
+            return None
+        taken[names[0]] = None
+        beside.update(name for name in record if name != names[0] and record[name] not in _EMPTY)
+        return record[names[0]]
+
+    sample = list(islice(records, _RECORDS_SAMPLED))
+    if usual := _usual([each for each in sample if isinstance(each[1], dict)]):
+        text_of(*usual)  # it settles the field, since the first record may lack its text
+    for place, record in chain(sample, records):
+        yield place, record, [text_of(place, record) if isinstance(record, dict) else record]
+    if beside or len(taken) > 1:
+        fields = "field" if len(taken) == 1 else "fields"
+        notes.append(f"{path}: took texts from the {fields} {_names(taken)}; --column chooses others")
 
 
-def _parsed(path: Path, text: str) -> Iterator[tuple[int, Any]]:
+def _unclear(place: str, fields: str) -> InputError:
+    return InputError(f"{place}: say with --column which field holds the text, once for each; it has {fields}")
+
+
+def _parsed(path: Path, text: str) -> Iterator[Placed]:
     """JSON lines by their line, or the items of one JSON list by their number."""
     is_list = bool(re.match(r"\s*\[", text))
     for number, line in enumerate([text] if is_list else lines_of(text), 1):
@@ -127,14 +107,13 @@ def _parsed(path: Path, text: str) -> Iterator[tuple[int, Any]]:
             ) from None
         except (RecursionError, ValueError):
             raise InputError(f"{path} line {number}: nested too deeply, or a number is too long") from None
-        yield from enumerate(parsed, 1) if is_list else [(number, parsed)]
+        for place, record in enumerate(parsed if is_list else [parsed], number):
+            yield f"{path}:{place}", record
 
 
-def _usual(records: list[tuple[int, Record]]) -> tuple[int, Record] | None:
+def _usual(records: list[Placed]) -> Placed | None:
     """The first with the commonest set of filled fields; of equally common sets, the largest."""
-    filled = {
-        number: frozenset(name for name in record if record[name] not in (None, "")) for number, record in records
-    }
+    filled = {place: frozenset(name for name in record if record[name] not in _EMPTY) for place, record in records}
     counts = Counter(filled.values())
     return max(records, key=lambda each: (counts[filled[each[0]]], len(filled[each[0]])), default=None)
 

@@ -1,4 +1,4 @@
-"""A saved index: one uncompressed zip file, described in docs/format.md, which records the table that made it.
+"""A saved index: one uncompressed zip file, described in docs/format.md.
 
 One file is replaced in one step, so no kill can leave half an index, and zip keeps a checksum of each member.
 """
@@ -14,11 +14,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from staticlookup._errors import InputError, TableError
+from staticlookup._errors import InputError
 from staticlookup._files.atomic import replacing
 from staticlookup._files.disk import names_in
-from staticlookup._sources.opening import pickled
-from staticlookup._table import Table, load, stored_of
 from staticlookup.documents._rows import BLOCK_ROWS, Block, TextVectors
 
 FILE_NAME = "index.zip"
@@ -118,7 +116,7 @@ def write_index(
     with replacing(target) as temporary:
         with temporary.open("wb") as file:
             with zipfile.ZipFile(file, "w") as archive:
-                _write(archive, _ABOUT, _as_json(about))
+                _write(archive, _ABOUT, [_as_json(about)])
                 _write(archive, "texts.json", _json_list(contents.texts))
                 _write(archive, "sources.json", _json_list(contents.sources))
                 for name, rows in (("wholes", contents.wholes), ("passages", contents.passages)):
@@ -148,7 +146,7 @@ def opened_index(folder: Path) -> Iterator[zipfile.ZipFile]:
     check_exists(folder)
     path = folder / FILE_NAME
     with path.open("rb") as file:
-        with _blaming(path):
+        with _reporting_damage(path):
             archive = zipfile.ZipFile(file)
         size = os.fstat(file.fileno()).st_size
         if any(each.compress_type != zipfile.ZIP_STORED or each.file_size > size for each in archive.infolist()):
@@ -157,7 +155,7 @@ def opened_index(folder: Path) -> Iterator[zipfile.ZipFile]:
 
 
 def read_origin(archive: zipfile.ZipFile) -> Origin:
-    with _blaming(archive.filename):
+    with _reporting_damage(archive.filename):
         about = json.loads(archive.read(_ABOUT))
         _require(about["format"] == _FORMAT, "it names another format")
         if about["version"] > VERSION:
@@ -171,7 +169,7 @@ def read_origin(archive: zipfile.ZipFile) -> Origin:
 
 
 def read_inputs(archive: zipfile.ZipFile) -> list[Input] | None:
-    with _blaming(archive.filename):
+    with _reporting_damage(archive.filename):
         if (inputs := json.loads(archive.read(_ABOUT)).get("inputs")) is None:
             return None
         _require(all(each["places"] for each in inputs), "an input has no place")
@@ -179,7 +177,7 @@ def read_inputs(archive: zipfile.ZipFile) -> list[Input] | None:
 
 
 def read_texts(archive: zipfile.ZipFile) -> tuple[list[str], list[str | None]]:
-    with _blaming(archive.filename):
+    with _reporting_damage(archive.filename):
         texts, sources = (json.loads(archive.read(name)) for name in ("texts.json", "sources.json"))
         _require(
             type(texts) is type(sources) is list and len(texts) == len(sources), "texts and sources do not pair up"
@@ -189,7 +187,7 @@ def read_texts(archive: zipfile.ZipFile) -> tuple[list[str], list[str | None]]:
 
 
 def read_rows(archive: zipfile.ZipFile, name: str, dimensions: int, texts: list[str]) -> TextVectors:
-    with _blaming(archive.filename), archive.open(f"{name}.vectors") as stream:
+    with _reporting_damage(archive.filename), archive.open(f"{name}.vectors") as stream:
         spans = np.frombuffer(archive.read(f"{name}.spans"), "<i8").reshape(-1, 3)
         _require(((spans[:, 0] >= 0) & (spans[:, 0] < len(texts))).all(), "a row belongs to no text")
         blocks = []
@@ -212,16 +210,16 @@ def _write(archive: zipfile.ZipFile, name: str, chunks: Iterable[bytes]) -> None
         stream.writelines(chunks)
 
 
-def _as_json(value: Any) -> list[bytes]:
+def _as_json(value: Any) -> bytes:
     # A Python string may hold half an emoji, which comes back as it was.
-    return [json.dumps(value, ensure_ascii=False).encode("utf-8", "backslashreplace")]
+    return json.dumps(value, ensure_ascii=False).encode("utf-8", "backslashreplace")
 
 
 def _json_list(items: list[Any]) -> Iterator[bytes]:
     """A block at a time, so that the texts are never in memory twice."""
     yield b"["
     for start in range(0, len(items), BLOCK_ROWS):
-        yield (b", " if start else b"") + _as_json(items[start : start + BLOCK_ROWS])[0][1:-1]
+        yield (b", " if start else b"") + _as_json(items[start : start + BLOCK_ROWS])[1:-1]
     yield b"]"
 
 
@@ -231,53 +229,10 @@ def _require(condition: object, fault: str) -> None:
 
 
 @contextmanager
-def _blaming(path: object) -> Iterator[None]:
+def _reporting_damage(path: object) -> Iterator[None]:
     try:
         yield
     except (InputError, PermissionError):
         raise
     except (zipfile.BadZipFile, OSError, EOFError, RuntimeError, ValueError, LookupError, TypeError) as error:
         raise InputError(f"{path} is damaged ({error!s:.200}); index the texts again") from None
-
-
-def origin_of(table: Table, folder: Path) -> Origin:
-    place, _, *languages = pickled(stored_of(table))
-    language = [name for each in languages for name in ([each] if isinstance(each, str) else places_of(each, folder))]
-    return Origin(table.digest, table.vector_size, [] if place is None else places_of(place, folder), tuple(language))
-
-
-def is_installed(origin: Origin) -> bool:
-    """Whether it came with the packages, so that a later release may have changed it."""
-    return not origin.places and not any(Path(place).is_absolute() for place in origin.language)
-
-
-def places_of(place: Path, folder: Path) -> list[str]:
-    """The second still holds when the table and the index in `folder` are moved together."""
-    places = [str(place.resolve())]
-    with suppress(ValueError):  # on another of Windows' drives
-        places.append(Path(os.path.relpath(place.resolve(), folder.resolve())).as_posix())
-    return places
-
-
-def find_table(origin: Origin, folder: Path) -> Table:
-    """The recorded table; failing that, whichever table now stands in its place."""
-    table = _find_folder(origin, folder) if origin.places else load()
-    if not origin.language:
-        return table
-    places = [folder / place for place in origin.language if Path(origin.language[0]).is_absolute()]
-    return table.language(next(filter(Path.is_dir, places), origin.language[0]))
-
-
-def _find_folder(origin: Origin, folder: Path) -> Table:
-    found = []
-    for place in origin.places:
-        # Not skipped if it is missing: `load` waits for a table that is being replaced.
-        if not (folder / place).is_file():
-            with suppress(TableError):
-                found.append(load((folder / place).resolve()))
-    if not found:
-        raise TableError(
-            f"{folder} was made with the table {origin.places[0]}, which is no longer there; name it where it is now, "
-            "with `table` or --table"
-        )
-    return next((table for table in found if table.digest == origin.digest), found[0])

@@ -1,1 +1,0 @@
-from staticlookup._search.ivf import read_index as read_index
