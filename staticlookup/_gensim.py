@@ -4,19 +4,19 @@ import logging
 import math
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from staticlookup._errors import InputError
 from staticlookup._files.decoding import NO_OPTION, lines_of, read_text
-from staticlookup._lookup.arguments import Terms, direction
-from staticlookup._lookup.results import Neighbour
-from staticlookup._maths.linalg import Floats
+from staticlookup._lookup.arguments import cosine, direction
+from staticlookup._lookup.lexicon import StoredLexicon
+from staticlookup._lookup.neighbours import Conditions, row_window
 from staticlookup._maths.rsa import movers_distance
-from staticlookup._sources.vector_files.writing import is_own_notice, notice_path, write_keyed, write_notice
+from staticlookup._sources.vector_files.writing import is_own_notice, level_of, notice_path, write_keyed, write_notice
 from staticlookup._store.read import StoredPart
 from staticlookup._text.normalise import normalised
 
@@ -24,48 +24,25 @@ _log = logging.getLogger("staticlookup")
 _GUESSES = 5
 
 
-class KeyedVectors(Protocol):
-    @property
-    def index_to_key(self) -> list[str]: ...
-    def __contains__(self, key: object) -> bool: ...
-    def get_vector(self, key: str, norm: bool) -> Floats: ...
-    def similarity(self, w1: str, w2: str) -> float: ...
-    def most_similar_batch(
-        self, queries: Iterable[Terms], topn: int, *, restrict_vocab: int | None, exact: bool
-    ) -> list[list[Neighbour]]: ...
-
-
-class Vocabulary:
-    """The first `size` keys. Where case is ignored, the commonest key stands for all its casings."""
-
-    def __init__(self, vectors: KeyedVectors, size: int | None, ignore_case: bool) -> None:
-        self.vectors = vectors
-        self.size = size
-        self.fold: Callable[[str], str] = lambda word: normalised("NFC", word.upper() if ignore_case else word)
-        self.keys = {self.fold(key): key for key in reversed(vectors.index_to_key[:size])}
-
-
-def word_movers_distance(vectors: KeyedVectors, first: Iterable[str], second: Iterable[str], norm: bool) -> float:
-    bags = [Counter(word for word in document if word in vectors) for document in (first, second)]
+def word_movers_distance(lexicon: StoredLexicon, first: Iterable[str], second: Iterable[str], norm: bool) -> float:
+    bags = [Counter(word for word in document if lexicon.index(word) is not None) for document in (first, second)]
     if not all(bags):
         return math.inf
-    rows = [np.array([vectors.get_vector(word, norm) for word in bag]) for bag in bags]
+    rows = [lexicon.vectors(list(bag), norm) for bag in bags]
     counts = [np.array(list(bag.values())) for bag in bags]
     return movers_distance(rows[0], counts[0], rows[1], counts[1])
 
 
-def rank_by_centrality(vectors: KeyedVectors, words: list[str], norm: bool) -> list[tuple[float, str]]:
-    if unknown := [word for word in words if word not in vectors]:
+def rank_by_centrality(lexicon: StoredLexicon, words: list[str], norm: bool) -> list[tuple[float, str]]:
+    if unknown := [word for word in words if lexicon.index(word) is None]:
         _log.warning("ignoring words that are not in the table: %s", unknown)
-    if not (known := [word for word in words if word in vectors]):
+    if not (known := [word for word in words if lexicon.index(word) is not None]):
         raise InputError(f"none of the words {words!r:.200} is in the table")
-    rows = np.array([vectors.get_vector(word, norm) for word in known])
+    rows = lexicon.vectors(known, norm)
     return sorted(zip((rows @ direction(rows.mean(axis=0))).tolist(), known, strict=True), reverse=True)
 
 
 def save_word2vec(part: StoredPart, path: Path, binary: bool, header: bool) -> None:
-    from staticlookup._sources.vector_files.writing import level_of
-
     if notice_path(path).is_file() and not is_own_notice(notice_path(path)):
         raise InputError(f"{notice_path(path)} holds terms of your own, which would be replaced; choose another name")
     level = level_of(part)
@@ -75,18 +52,24 @@ def save_word2vec(part: StoredPart, path: Path, binary: bool, header: bool) -> N
 
 
 def score_pairs(
-    vocabulary: Vocabulary, path: Path, delimiter: str, encoding: str, keep_unknown: bool
+    lexicon: StoredLexicon,
+    path: Path,
+    delimiter: str,
+    encoding: str,
+    size: int | None,
+    any_case: bool,
+    keep_unknown: bool,
 ) -> tuple[Any, Any, float]:
     from scipy import stats
 
-    ratings, cosines = [], []
+    keys, ratings, cosines = _keys_by_fold(lexicon, size, any_case), [], []
     total = unknown = 0
     for number, line in _lines(path, encoding):
         if line.startswith("#"):
             continue
         try:
             *words, written = line.split(delimiter)
-            first, second = (vocabulary.keys.get(vocabulary.fold(word)) for word in words)
+            first, second = (keys.get(_fold(word, any_case)) for word in words)
             rating = float(written)
         except ValueError:
             _log.warning("%s line %d: skipped, as it is not two words and a score split by %r", path, number, delimiter)
@@ -97,20 +80,28 @@ def score_pairs(
             if not keep_unknown:
                 continue
         ratings.append(rating)
-        cosines.append(0.0 if first is None or second is None else vocabulary.vectors.similarity(first, second))
+        cosines.append(0.0 if first is None or second is None else cosine(*lexicon.vectors([first, second])))
     if len(ratings) < 2:
         raise InputError(f"{path}: {total - unknown} of {total} pairs have both words in the table; 2 are needed")
     return stats.pearsonr(ratings, cosines), stats.spearmanr(ratings, cosines), 100 * unknown / total
 
 
-def score_analogies(vocabulary: Vocabulary, path: Path, keep_unknown: bool) -> tuple[float, list[dict[str, Any]]]:
-    sections = []
+def score_analogies(
+    lexicon: StoredLexicon, path: Path, size: int | None, any_case: bool, keep_unknown: bool
+) -> tuple[float, list[dict[str, Any]]]:
+    keys, sections = _keys_by_fold(lexicon, size, any_case), []
+    if (hidden := lexicon.part.numbers("minor")) is not None and hidden[size:].all():
+        size = None  # the limit leaves out no searchable word, and hidden words are no answers
     for name, questions in _read_sections(path):
-        folded = [tuple(map(vocabulary.fold, question)) for question in questions]
-        known = [question for question in folded if all(word in vocabulary.keys for word in question)]
-        solved = {
-            question for question, guess in zip(known, _guesses(vocabulary, known), strict=True) if guess == question[3]
-        }
+        folded = [tuple(_fold(word, any_case) for word in question) for question in questions]
+        known = [question for question in folded if all(word in keys for word in question)]
+        queries = [[(keys[a], -1.0), (keys[b], 1.0), (keys[c], 1.0)] for a, b, c, _ in known]
+        answers = lexicon.neighbours.most_similar_batch(queries, _GUESSES, Conditions(row_window(size), exact=True))
+        solved = set()
+        for question, neighbours in zip(known, answers, strict=True):
+            guesses = (_fold(key, any_case) for key, _ in neighbours)
+            if next((guess for guess in guesses if guess not in question[:3]), None) == question[3]:
+                solved.add(question)
         correct = [question for question in known if question in solved]
         incorrect = [question for question in (folded if keep_unknown else known) if question not in solved]
         sections.append({"section": name, "correct": correct, "incorrect": incorrect})
@@ -121,12 +112,13 @@ def score_analogies(vocabulary: Vocabulary, path: Path, keep_unknown: bool) -> t
     return accuracy, [*sections, {"section": "Total accuracy", **total}]
 
 
-def _guesses(vocabulary: Vocabulary, questions: list[tuple[str, ...]]) -> Iterator[str | None]:
-    keys = vocabulary.keys
-    queries = [[(keys[a], -1.0), (keys[b], 1.0), (keys[c], 1.0)] for a, b, c, _ in questions]
-    answers = vocabulary.vectors.most_similar_batch(queries, _GUESSES, restrict_vocab=vocabulary.size, exact=True)
-    for question, neighbours in zip(questions, answers, strict=True):
-        yield next((guess for key, _ in neighbours if (guess := vocabulary.fold(key)) not in question[:3]), None)
+def _keys_by_fold(lexicon: StoredLexicon, size: int | None, any_case: bool) -> dict[str, str]:
+    """Gives the first `size` keys. Where case is ignored, the commonest key stands for all its casings."""
+    return {_fold(key, any_case): key for key in reversed(list(lexicon.keys)[:size])}
+
+
+def _fold(word: str, any_case: bool) -> str:
+    return normalised("NFC", word.upper() if any_case else word)
 
 
 def _read_sections(path: Path) -> list[tuple[str, list[list[str]]]]:

@@ -11,13 +11,23 @@ import numpy as np
 from staticlookup._errors import InputError, UnknownKeyError
 from staticlookup._forking import cached_property
 from staticlookup._lookup import open_lexicon
-from staticlookup._lookup.arguments import KEY_TYPES, Key, Term, Terms, as_list, as_text, as_texts, direction, whole
+from staticlookup._lookup.arguments import (
+    KEY_TYPES,
+    Key,
+    Term,
+    Terms,
+    as_list,
+    as_text,
+    as_texts,
+    cosine,
+    direction,
+    whole,
+)
 from staticlookup._lookup.lexicon import StoredLexicon
-from staticlookup._lookup.neighbours import Conditions, Neighbours, row_window
+from staticlookup._lookup.neighbours import Conditions, row_window
 from staticlookup._lookup.results import Match, Matches, Neighbour
 from staticlookup._maths.linalg import Array, Floats, row_norms, unit
 from staticlookup._sources.opening import pickled, reopen
-from staticlookup._store.data import LEVELS
 from staticlookup._store.read import Fetch
 
 
@@ -35,7 +45,6 @@ class Vectors(Mapping[str, Floats]):
 
     def __init__(self, lexicon: StoredLexicon) -> None:
         self._lexicon = lexicon
-        self._levels = {lexicon.name: self}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Sent to another process, it opens the same files there instead of carrying their contents."""
@@ -212,15 +221,16 @@ class Vectors(Mapping[str, Floats]):
 
         `topn=None` gives the cosine of every row instead. Answers come from the first `restrict_vocab` rows, the texts
         in `among`, which are found or composed as by `lookup` but never corrected, and the part of speech `pos`, at
-        this level or at `level`; minor words answer only if one of the first two includes them.
-        `exclude_variants` leaves out the query's inflections and other spellings, and `exact`
-        reads every row of a large table. Raises `UnknownKeyError`, or `InputError` for an empty query.
+        this level or at `level`; words hidden from neighbours answer only if one of the first two includes them.
+        `exclude_variants` leaves out the query's inflections and other spellings, and `exact` reads every row of a
+        large table. Raises `UnknownKeyError`, or `InputError` for an empty query.
         """
         if topn is not None and (topn := whole(topn)) < 1:
             return []
-        window = row_window(restrict_vocab, clip_start, clip_end)
-        conditions = Conditions(self._neighbours_at(level), window, among, pos, exclude_variants, exact)
-        return self._neighbours.most_similar(positive, negative, topn, conditions, indexer)
+        conditions = Conditions(
+            row_window(restrict_vocab, clip_start, clip_end), level, among, pos, exclude_variants, exact
+        )
+        return self._lexicon.neighbours.most_similar(positive, negative, topn, conditions, indexer)
 
     def most_similar_batch(
         self,
@@ -235,12 +245,8 @@ class Vectors(Mapping[str, Floats]):
         exact: bool = False,
     ) -> list[list[Neighbour]]:
         """A list of `most_similar`'s answers, from one search. Each query is a `positive`. Raises as that does."""
-        queries = as_list(queries, "queries")
-        if (topn := whole(topn)) < 1 or not queries:
-            return [[] for _ in queries]
-        window = row_window(restrict_vocab)
-        conditions = Conditions(self._neighbours_at(level), window, among, pos, exclude_variants, exact)
-        return self._neighbours.most_similar_batch(queries, topn, conditions)
+        conditions = Conditions(row_window(restrict_vocab), level, among, pos, exclude_variants, exact)
+        return self._lexicon.neighbours.most_similar_batch(as_list(queries, "queries"), whole(topn), conditions)
 
     def most_similar_cosmul(
         self, positive: Terms = None, negative: Terms = None, topn: int | None = 10, restrict_vocab: int | None = None
@@ -249,7 +255,7 @@ class Vectors(Mapping[str, Floats]):
         `UnknownKeyError`, or `InputError` for weights or no positive term."""
         if topn is not None and (topn := whole(topn)) < 1:
             return []
-        return self._neighbours.most_similar_cosmul(positive, negative, topn, row_window(restrict_vocab))
+        return self._lexicon.neighbours.most_similar_cosmul(positive, negative, topn, row_window(restrict_vocab))
 
     def similar_by_key(self, key: Key, topn: int = 10, restrict_vocab: int | None = None) -> list[Neighbour]:
         """The nearest rows to one key. Raises `UnknownKeyError`."""
@@ -275,8 +281,7 @@ class Vectors(Mapping[str, Floats]):
 
     def similarity(self, w1: Term, w2: Term) -> float:
         """The cosine of two keys or vectors. Raises `UnknownKeyError`."""
-        cosine = direction(self._lexicon.vector(w1)) @ direction(self._lexicon.vector(w2))
-        return min(1.0, max(-1.0, float(cosine)))
+        return cosine(self._lexicon.vector(w1), self._lexicon.vector(w2))
 
     def distance(self, w1: Term, w2: Term) -> float:
         """1 less the cosine of two keys or vectors. Raises `UnknownKeyError`."""
@@ -286,13 +291,14 @@ class Vectors(Mapping[str, Floats]):
         """The cosine of two lists' means, passing over unknown keys. Raises `InputError` for an empty list."""
         if not (len(ws1) and len(ws2)):
             raise EmptyListError("cannot compare an empty list of keys")
-        return self.similarity(*(self.get_mean_vector(keys, pre_normalize=False) for keys in (ws1, ws2)))
+        return cosine(*(self.get_mean_vector(keys, pre_normalize=False) for keys in (ws1, ws2)))
 
     def distances(self, word_or_vector: Term, other_words: Iterable[Key] = ()) -> Floats:
         """Cosine distances to `other_words`, or to every row. Raises `UnknownKeyError`."""
         towards = direction(self._lexicon.vector(word_or_vector))
-        others = list(other_words)
-        return 1 - (self.cosine_similarities(towards, self[others]) if others else self._neighbours.cosines(towards))
+        if others := list(other_words):
+            return 1 - self.cosine_similarities(towards, self[others])
+        return 1 - self._lexicon.neighbours.cosines(towards)
 
     @staticmethod
     def cosine_similarities(vector_1: Array, vectors_all: Array) -> Floats:
@@ -313,13 +319,13 @@ class Vectors(Mapping[str, Floats]):
         """Word mover's distance between two lists of words; infinite if either has none that the table knows."""
         from staticlookup._gensim import word_movers_distance
 
-        return word_movers_distance(self, document1, document2, norm)
+        return word_movers_distance(self._lexicon, document1, document2, norm)
 
     def rank_by_centrality(self, words: Iterable[str], use_norm: bool = True) -> list[tuple[float, str]]:
         """Each known word with its cosine to their mean, highest first. Raises `InputError` if none is known."""
         from staticlookup._gensim import rank_by_centrality
 
-        return rank_by_centrality(self, list(words), use_norm)
+        return rank_by_centrality(self._lexicon, list(words), use_norm)
 
     def doesnt_match(self, words: Iterable[str]) -> str:
         """The known word furthest from the words' mean. Raises `InputError` if none is known."""
@@ -333,13 +339,14 @@ class Vectors(Mapping[str, Floats]):
 
     def closer_than(self, key1: Key, key2: Key, *, include_minor: bool = True) -> list[str]:
         """The keys that are closer to `key1` than `key2` is, in the table's order; without `include_minor`, only those
-        that `most_similar` offers. Raises `UnknownKeyError`."""
-        return [self._lexicon.keys[row] for row in self._neighbours.closer_than(key1, key2, include_minor).tolist()]
+        that `most_similar` may give. Raises `UnknownKeyError`."""
+        rows = self._lexicon.neighbours.closer_than(key1, key2, include_minor)
+        return [self._lexicon.keys[row] for row in rows.tolist()]
 
     def rank(self, key1: Key, key2: Key, *, include_minor: bool = True) -> int:
         """The place of `key2` among the neighbours of `key1`, from 1; without `include_minor`, its place in
         `most_similar`. Raises `UnknownKeyError`."""
-        return len(self._neighbours.closer_than(key1, key2, include_minor)) + 1
+        return len(self._lexicon.neighbours.closer_than(key1, key2, include_minor)) + 1
 
     # For scripts written for gensim
 
@@ -359,10 +366,11 @@ class Vectors(Mapping[str, Floats]):
     ) -> tuple[Any, Any, float]:
         """Pearson's and Spearman's correlations with the file's ratings, and the percentage of unknown pairs. Raises
         `InputError` if the file cannot be read or under two pairs are known."""
-        from staticlookup._gensim import Vocabulary, score_pairs
+        from staticlookup._gensim import score_pairs
 
-        vocabulary = Vocabulary(self, restrict_vocab, case_insensitive)
-        return score_pairs(vocabulary, Path(pairs), delimiter, encoding, dummy4unknown)
+        return score_pairs(
+            self._lexicon, Path(pairs), delimiter, encoding, restrict_vocab, case_insensitive, dummy4unknown
+        )
 
     def evaluate_word_analogies(
         self,
@@ -373,12 +381,9 @@ class Vectors(Mapping[str, Floats]):
     ) -> tuple[float, list[dict[str, Any]]]:
         """The accuracy, and each section's `correct` and `incorrect` questions; the last section is the total. Raises
         `InputError` if the file cannot be read or has no sections."""
-        from staticlookup._gensim import Vocabulary, score_analogies
+        from staticlookup._gensim import score_analogies
 
-        vocabulary = Vocabulary(self, restrict_vocab, case_insensitive)
-        if (minor := self._lexicon.part.numbers("minor")) is not None and minor[restrict_vocab:].all():
-            vocabulary.size = None  # the limit leaves out no searchable word, and hidden words are no answers
-        return score_analogies(vocabulary, Path(analogies), dummy4unknown)
+        return score_analogies(self._lexicon, Path(analogies), restrict_vocab, case_insensitive, dummy4unknown)
 
     def save_word2vec_format(
         self, fname: str | os.PathLike[str], *, binary: bool = False, write_header: bool = True
@@ -388,29 +393,12 @@ class Vectors(Mapping[str, Floats]):
 
         save_word2vec(self._lexicon.part, Path(fname), binary, write_header)
 
-    @cached_property
-    def _neighbours(self) -> Neighbours:
-        return Neighbours(self._lexicon)
-
-    # TEMPORARY
-    _part = property(lambda self: self._lexicon.part)
-    _level = lambda self, level: vectors_at(self, level)  # noqa
-
-    def _neighbours_at(self, level: str | None) -> Neighbours:
-        return (self if level is None else vectors_at(self, level))._neighbours
-
 
 def vectors_at(vectors: Vectors, level: str) -> Vectors:
-    """Gives another level of the same table. Each level has one `Vectors`, and with it one search index."""
-    name = LEVELS.get(level, level)
-    if name not in LEVELS.values():
-        raise InputError(f"unknown level {level!r}; the levels are {', '.join(LEVELS)}")
-    vectors._lexicon.table.part(name)  # raises if the table lacks it
-    if name not in vectors._levels:
-        other = Vectors(vectors._lexicon.words.level(name))
-        other._levels = vectors._levels
-        vectors._levels.setdefault(name, other)
-    return vectors._levels[name]
+    """Gives another level of the same table, and raises if it has none."""
+    lexicon = vectors._lexicon.words.level(level)
+    lexicon.table.part(lexicon.name)
+    return vectors if lexicon is vectors._lexicon else Vectors(lexicon)
 
 
 def _reopened(folder: Path | None, fetch: Fetch | None, name: str, language: str | Path | None = None) -> Vectors:

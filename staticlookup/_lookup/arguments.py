@@ -1,4 +1,4 @@
-"""Checks of the keys, vectors, texts and numbers that users pass."""
+"""The keys, vectors, texts and numbers that users pass: their checks, and arithmetic that is safe for any vector."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -33,6 +33,10 @@ def direction(vector: Array) -> Floats:
     """Does what `unit` does for one vector, but is quicker and safe from overflow."""
     wide = vector.astype(np.float64)
     return np.asarray(wide / (math.sqrt(wide @ wide) or 1), dtype=np.float32)
+
+
+def cosine(first: Floats, second: Floats) -> float:
+    return min(1.0, max(-1.0, float(direction(first) @ direction(second))))
 
 
 def as_text(text: object, name: str) -> str:

@@ -7,14 +7,16 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from staticlookup._errors import UnknownKeyError
+from staticlookup._errors import InputError, UnknownKeyError
 from staticlookup._forking import cached_property
 from staticlookup._lookup.arguments import KEY_TYPES, Key, Term, as_text, checked_vector, direction
+from staticlookup._lookup.neighbours import Neighbours
 from staticlookup._lookup.results import How, Match
 from staticlookup._lookup.senses import pos_of_sense, pos_of_synset
 from staticlookup._lookup.typos import NearKeys
 from staticlookup._lookup.weights import Weights
 from staticlookup._maths.linalg import Floats
+from staticlookup._store.data import LEVELS
 from staticlookup._store.read import StoredPart, StoredTable
 from staticlookup._store.text import Keys
 from staticlookup._text.english import ends_like_a_word, other_spellings, possessor, usual_casings
@@ -137,6 +139,10 @@ class StoredLexicon(Lexicon):
     def near(self) -> NearKeys:
         return NearKeys(self.part)
 
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        return Neighbours(self)
+
     def exact_row(self, key: str) -> int | None:
         return self.keys.find(key)
 
@@ -252,10 +258,14 @@ class WordLexicon(StoredLexicon, ABC):
 
     def __init__(self, table: StoredTable) -> None:
         super().__init__(table, "words", self)
-        self._levels: dict[str, StoredLexicon] = {"words": self}
+        self._levels = {name: StoredLexicon(table, name, self) for name in LEVELS.values()}
+        self._levels["words"] = self
 
-    def level(self, name: str) -> StoredLexicon:
-        return self._levels.get(name) or self._levels.setdefault(name, StoredLexicon(self.table, name, self))
+    def level(self, level: str) -> StoredLexicon:
+        """Gives the lexicon of a level that is named in the singular or the plural."""
+        if (lexicon := self._levels.get(LEVELS.get(level, level))) is None:
+            raise InputError(f"unknown level {level!r}; the levels are {', '.join(LEVELS)}")
+        return lexicon
 
     @cached_property
     def weights(self) -> Weights:

@@ -7,19 +7,22 @@ from heapq import nlargest
 from itertools import chain
 from numbers import Real
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from staticlookup._errors import InputError, TableError
 from staticlookup._forking import cached_property
 from staticlookup._lookup.arguments import KEY_TYPES, Key, Term, Terms, as_list, described, direction, whole
-from staticlookup._lookup.lexicon import StoredLexicon
 from staticlookup._lookup.results import Neighbour
 from staticlookup._lookup.searcher import Searcher
 from staticlookup._lookup.senses import pos_letter
 from staticlookup._maths.linalg import Array, Floats, row_norms, unit
+from staticlookup._search.exact import best
 from staticlookup._store.data import POS_BITS
+
+if TYPE_CHECKING:
+    from staticlookup._lookup.lexicon import StoredLexicon
 
 Candidates = Array | slice | None
 Unwanted = Callable[[str], bool]
@@ -34,18 +37,18 @@ _COSMUL_EPSILON = 1e-6
 class Conditions(NamedTuple):
     """They say which level's rows may answer a query, and which of them."""
 
-    target: "Neighbours"
     window: slice | None
-    among: Iterable[str] | None
-    pos: str | None
-    exclude_variants: bool
-    exact: bool
+    level: str | None = None
+    among: Iterable[str] | None = None
+    pos: str | None = None
+    exclude_variants: bool = False
+    exact: bool = False
 
 
 class Neighbours:
     """It answers the queries that are made of one level's keys, and searches that level's rows."""
 
-    def __init__(self, lexicon: StoredLexicon) -> None:
+    def __init__(self, lexicon: "StoredLexicon") -> None:
         self._lexicon = lexicon
         self._part = lexicon.part
         self._searcher = Searcher(self._part.searched)
@@ -58,19 +61,21 @@ class Neighbours:
         if topn is None:
             if conditions.among is not None or conditions.pos is not None or conditions.exclude_variants:
                 raise InputError("topn=None scores every row, so it cannot go with among, pos or exclude_variants")
-            return conditions.target.cosines(towards, conditions.window)
+            return self._at(conditions.level).cosines(towards, conditions.window)
         if indexer is not None:  # one of gensim's, such as Annoy's, which has its own rows
             return [Neighbour(*pair) for pair in indexer.most_similar(towards, topn)]
-        return conditions.target._nearest(towards[None], self._lexicon, [asked], topn, conditions)[0]
+        return self._at(conditions.level)._nearest(towards[None], self._lexicon, [asked], topn, conditions)[0]
 
     def most_similar_batch(self, queries: list[Any], topn: int, conditions: Conditions) -> list[list[Neighbour]]:
+        if topn < 1 or not queries:
+            return [[] for _ in queries]
         if all(isinstance(query, str) for query in queries):
             rows = list(map(self._lexicon.require, queries))
             directions, asked = unit(self._part.take(rows)), list(map(self._own_keys, rows))
         else:
             resolved = [self._resolve(_parse(query, 1)) for query in queries]
             directions, asked = np.array([each for each, _ in resolved]), [keys for _, keys in resolved]
-        return conditions.target._nearest(directions, self._lexicon, asked, topn, conditions)
+        return self._at(conditions.level)._nearest(directions, self._lexicon, asked, topn, conditions)
 
     def most_similar_cosmul(
         self, positive: Terms, negative: Terms, topn: int | None, window: slice | None
@@ -86,11 +91,11 @@ class Neighbours:
             return scores
         rows = np.arange(len(scores))
         if window is None and self._searchable is not None:
-            rows, scores = rows[self._searchable], scores[self._searchable]
-        wanted = min(topn + len(asked), len(scores))
-        top = np.flatnonzero(scores >= np.partition(scores, -wanted)[-wanted]) if wanted else np.arange(0)
-        top = top[np.argsort(-scores[top], kind="stable")[:wanted]]
-        found = (Neighbour(self._part.keys[int(rows[i])], float(scores[i])) for i in top.tolist())
+            rows = rows[self._searchable]
+        if (wanted := topn + len(asked)) < len(rows):
+            rows = rows[scores[rows] >= np.partition(scores[rows], -wanted)[-wanted]]
+        rows, scores = best(rows, scores[rows], wanted)
+        found = map(Neighbour, map(self._part.keys.__getitem__, rows.tolist()), scores.tolist())
         return [neighbour for neighbour in found if neighbour.key not in asked][:topn]
 
     def closer_than(self, key: Key, other: Key, include_hidden: bool) -> Array:
@@ -100,8 +105,8 @@ class Neighbours:
         closer = np.flatnonzero(cosines > cosines[self._lexicon.require(other)])
         if include_hidden:
             return np.delete(closer, closer == row)
-        if (minor := self._part.numbers("minor")) is not None:
-            closer = closer[minor[closer] == 0]
+        if (hidden := self._part.numbers("minor")) is not None:
+            closer = closer[hidden[closer] == 0]
         return np.setdiff1d(closer, list(map(self._lexicon.require, self._own_keys(row))))
 
     def cosines(self, towards: Floats, window: slice | None = None) -> Floats:
@@ -139,11 +144,14 @@ class Neighbours:
 
     # Searching
 
+    def _at(self, level: str | None) -> "Neighbours":
+        return self if level is None else self._lexicon.words.level(level).neighbours
+
     def _nearest(
-        self, directions: Floats, source: StoredLexicon, asked: Sequence[set[str]], topn: int, conditions: Conditions
+        self, directions: Floats, source: "StoredLexicon", asked: Sequence[set[str]], topn: int, conditions: Conditions
     ) -> list[list[Neighbour]]:
         """`asked` holds the keys of `source` that each query was made from."""
-        _, window, among, pos, exclude_variants, exact = conditions
+        window, _, among, pos, exclude_variants, exact = conditions
         listed, rowless = (None, []) if among is None else self._listed(among)
         candidates = self._candidates(window, listed, pos)
         searcher = self._usual_searcher if candidates is self._searchable else self._searcher
@@ -214,7 +222,7 @@ class Neighbours:
 
     # Naming
 
-    def _variant_test(self, source: StoredLexicon, keys: set[str]) -> Unwanted:
+    def _variant_test(self, source: "StoredLexicon", keys: set[str]) -> Unwanted:
         is_variant = source.words.variant_test({_word_of(source.name, key) for key in keys})
         return lambda key: is_variant(_word_of(self._part.name, key))
 

@@ -76,7 +76,7 @@ def test_a_new_word_starts_from_a_whole_one(table):
 def test_its_scan_agrees_with_exact_search(table):
     words = table.index_to_key[:3000]
     found, exact = table.most_similar_batch(words), table.most_similar_batch(words[::20], exact=True)
-    assert table._neighbours._usual_searcher._flat is not None
+    assert table._lexicon.neighbours._usual_searcher._flat is not None
     assert sum(len(set(a) & set(b)) for a, b in zip(found[::20], exact, strict=True)) >= 0.99 * 1500
 
 

@@ -60,7 +60,7 @@ def test_names_minor_words_and_emphasis_still_count():
     table = staticlookup.load(HERE / "version_1/named")
     assert "paris" in table and "aardvark" in table
     assert "aardvark" not in [key for key, _ in table.most_similar("mouse", topn=len(table))]
-    assert table._part.numbers("emphasis").any()
+    assert table._lexicon.part.numbers("emphasis").any()
 
 
 def test_the_stored_index_answers(monkeypatch):

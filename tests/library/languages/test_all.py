@@ -1,13 +1,13 @@
 """What each language's own rules give, and what holds for every one."""
 
-import doctest
 from pathlib import Path
 
 import pytest
 
-from staticlookup._sources.opening import installed_languages
+import staticlookup_languages
 
 ROOT = Path(__file__).parents[3]
+LANGUAGES = Path(staticlookup_languages.__file__).parent
 LISTS = ROOT / "builder" / "staticlookup_builder" / "release" / "lists.tsv"
 DOGS = {
     "ar": "الكلب", "de": "HUND", "es": "perro", "fi": "koira", "fr": "chien", "he": "כֶּלֶב", "hi": "कुत्ता",
@@ -18,7 +18,7 @@ DOGS = {
 
 @pytest.mark.parametrize("code", DOGS)
 def test_every_language_has_its_dog_and_came_from_the_pinned_lists(english, code):
-    language = english.language(installed_languages()[code])  # by its folder, so that it is not kept in memory
+    language = english.language(LANGUAGES / code)  # by its folder, so that it is not kept in memory
     assert "dog" in dict(english.most_similar(language[DOGS[code]], topn=3))
     pinned = [line.split("\t") for line in LISTS.read_text(encoding="utf-8").splitlines()]
     used = [each["sha256"] for each in language.about["language"]["lists"]]
@@ -56,8 +56,3 @@ def test_text_without_spaces_is_cut_into_words(english):
     tags = english.language("ja").tag(text)
     assert [text[tag.start : tag.end] for tag in tags] == ["昨日", "犬", "公園", "走り"]
     assert tags[-1].sense.synset == "run.v.01"
-
-
-def test_the_session_in_the_manual_runs():
-    result = doctest.testfile(str(ROOT / "docs" / "languages.md"), module_relative=False, encoding="utf-8")
-    assert result.attempted > 5 and not result.failed

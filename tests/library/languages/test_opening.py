@@ -12,15 +12,14 @@ from hypothesis import strategies as st
 import staticlookup
 from staticlookup import InputError, TableError
 from staticlookup._maths.linalg import unit
-from staticlookup._sources.opening import installed_languages
 from staticlookup._store.manifest import MIXTURES
 from staticlookup._table import stored_of
 from staticlookup.documents import Index
 
 
 @pytest.fixture
-def copied(tmp_path):
-    return shutil.copytree(installed_languages()["es"], tmp_path / "own")
+def copied(spanish, tmp_path):
+    return shutil.copytree(stored_of(spanish).folder, tmp_path / "own")
 
 
 def test_a_language_is_a_table_in_the_same_space(english, spanish):

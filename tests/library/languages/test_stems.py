@@ -2,11 +2,6 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-
-from staticlookup._maths.linalg import unit
-from staticlookup._text.pipeline import Pipeline
 
 
 @pytest.mark.parametrize(
@@ -41,17 +36,24 @@ def test_an_english_word_or_a_name_is_not_taken_for_a_short_stem(english):
 
 def test_words_with_one_stem_are_near_it_and_still_differ(english):
     russian = english.language("ru")
-    first, second, stem = unit(russian.encode(["нарушающей", "нарушающими", "нарушать"]))
+    first, second, stem = russian.encode(["нарушающей", "нарушающими", "нарушать"])
     assert 0.8 < first @ stem < 0.95
     assert 0.7 < first @ second < 0.9
     assert russian.encode("нарушающей").dtype == np.float32
 
 
-@given(st.sampled_from(["", "ו", "ב", "וכשה", "של"]), st.text("אגדזחטסעקר", min_size=3), st.sampled_from(["ו", "יהם"]))
-def test_a_hebrew_word_is_found_among_its_clitics(start, host, ending):
-    assert host in Pipeline("he").without_clitics(start + host + ending)
-    assert not list(Pipeline("he").without_clitics(host))
-    assert not list(Pipeline("es").without_clitics(start + host + ending))
+@pytest.mark.parametrize(
+    ("code", "typo", "meant", "name"),
+    [
+        ("es", "elefnate", "elefante", "Nichelle"),
+        ("de", "Krankehnaus", "Krankenhaus", "Ozempic"),
+        ("fr", "ordinatuer", "ordinateur", "figma"),
+        ("ru", "бибилотека", "библиотека", "Оземпик"),
+    ],
+)
+def test_a_typo_is_corrected_and_a_name_is_not(english, code, typo, meant, name):
+    language = english.language(code)
+    assert [language.lookup(word).corrections for word in (typo, name)] == [((typo, meant),), ()]
 
 
 @pytest.mark.parametrize("code", ["de", "he"])

@@ -1,26 +1,20 @@
 """What the bundled table makes of words that it lacks, and how it says so."""
 
+from itertools import combinations
+
 import pytest
-
-import staticlookup
-from staticlookup._maths.linalg import unit
-
-
-@pytest.fixture(scope="module")
-def table():
-    return staticlookup.load()
 
 
 @pytest.mark.parametrize("name", ["C++", "C#", "F#", ".NET", "A+", "(C++),", "c#"])
-def test_a_name_keeps_its_symbols(table, name):
-    assert table.lookup(name).key in (None, name.strip("(),"))
-    assert table.senses_of(name) == []
+def test_a_name_keeps_its_symbols(bundled, name):
+    assert bundled.lookup(name).key in (None, name.strip("(),"))
+    assert bundled.senses_of(name) == []
 
 
-def test_names_that_differ_in_their_symbols_get_different_vectors(table):
+def test_names_that_differ_in_their_symbols_get_different_vectors(bundled):
     names = ["C", "C#", "C++"]
-    for vectors in (unit(table.lookup_batch(names).vectors), table.encode(names)):
-        assert max(vectors[0] @ vectors[1], vectors[0] @ vectors[2], vectors[1] @ vectors[2]) < 0.95
+    for vectors in (bundled.lookup_batch(names).vectors, bundled.encode(names)):
+        assert max(bundled.similarity(*pair) for pair in combinations(vectors, 2)) < 0.95
 
 
 def test_a_name_with_symbols_finds_its_own_row(words_table):
@@ -29,32 +23,32 @@ def test_a_name_with_symbols_finds_its_own_row(words_table):
 
 
 @pytest.mark.parametrize("text", ["dog!", "#dog", "dog...", "...dog", ".dog", "+dog"])
-def test_other_marks_are_still_passed_over(table, text):
-    assert table.lookup(text).key == "dog"
+def test_other_punctuation_is_still_passed_over(bundled, text):
+    assert bundled.lookup(text).key == "dog"
 
 
-def test_a_word_is_no_phrase_that_only_shares_its_letters(table):
-    assert table.lookup_batch(["Legit!", "hoofit", "muscleIn"]).keys == ["legit", None, None]
-    assert table.lookup_batch(["heartattack", "leg-it", "leg_it"]).keys == ["heart attack", "leg it", "leg it"]
-    assert table.similarity("alot", "a lot") > 0.6
+def test_a_word_is_no_phrase_that_only_shares_its_letters(bundled):
+    assert bundled.lookup_batch(["Legit!", "hoofit", "muscleIn"]).keys == ["legit", None, None]
+    assert bundled.lookup_batch(["heartattack", "leg-it", "leg_it"]).keys == ["heart attack", "leg it", "leg it"]
+    assert bundled.similarity("alot", "a lot") > 0.6
 
 
-def test_a_correction_is_reported_and_can_be_turned_off(table):
-    corrected, as_written = table.lookup("a big Elephnat"), table.lookup("a big Elephnat", correct=False)
+def test_a_correction_is_reported_and_can_be_turned_off(bundled):
+    corrected, as_written = bundled.lookup("a big Elephnat"), bundled.lookup("a big Elephnat", correct=False)
     assert corrected.corrections == (("Elephnat", "elephant"),)
     assert as_written.corrections == () and "elephant" not in as_written.parts
-    assert (table.lookup_batch(["a big Elephnat"], correct=False).vectors[0] == as_written.vector).all()
-    assert table.lookup("big red dog").corrections == ()
+    assert (bundled.lookup_batch(["a big Elephnat"], correct=False).vectors[0] == as_written.vector).all()
+    assert bundled.lookup("big red dog").corrections == ()
 
 
 @pytest.mark.parametrize("word", ["NFT", "kubelet", "perro", "vape"])
-def test_a_word_is_not_corrected_to_what_no_slip_would_give(table, word):
-    assert table.lookup(word).corrections == ()
+def test_a_word_is_not_corrected_to_what_no_slip_would_give(bundled, word):
+    assert bundled.lookup(word).corrections == ()
 
 
-def test_the_words_that_encode_guesses_are_listed(table):
-    assert table.guessed_words("Dogs, zzqx and (qqzx-free) Q# giggled: zzqx!") == ["zzqx", "qqzx", "Q#"]
-    assert table.guessed_words(" ... ") == []
+def test_the_words_that_encode_guesses_are_listed(bundled):
+    assert bundled.guessed_words("Dogs, zzqx and (qqzx-free) Q# giggled: zzqx!") == ["zzqx", "qqzx", "Q#"]
+    assert bundled.guessed_words(" ... ") == []
 
 
 @pytest.mark.parametrize(
@@ -72,18 +66,18 @@ def test_the_words_that_encode_guesses_are_listed(table):
         ("notary public's", "notary public"),
     ],
 )
-def test_a_possessive_or_a_plural_inside_a_phrase_has_its_lemmas_row_and_senses(table, form, lemma):
-    assert table.lookup(form).key and table.similarity(table.lookup(form).vector, table.lookup(lemma).vector) > 0.999
-    senses = [[sense.key for sense in table.senses_of(text, pos="n")] for text in (form, lemma)]
+def test_a_possessive_or_a_plural_inside_a_phrase_has_its_lemmas_row_and_senses(bundled, form, lemma):
+    assert bundled.lookup(form).key and bundled.similarity(bundled.lookup(form).vector, bundled.lookup(lemma).vector) > 0.999
+    senses = [[sense.key for sense in bundled.senses_of(text, pos="n")] for text in (form, lemma)]
     assert senses[0] == senses[1] != []
 
 
 @pytest.mark.parametrize("text", ["it's", "He's", "let's", "cars pet", "painted brush", "a" + "'s " * 2000])
-def test_what_only_looks_inflected_has_no_senses(table, text):
-    assert table.senses_of(text) == [] and table.lookup(text).how != "lemma"
+def test_what_only_looks_inflected_has_no_senses(bundled, text):
+    assert bundled.senses_of(text) == [] and bundled.lookup(text).how != "lemma"
 
 
-def test_minor_words_do_not_answer_analogies(table, tmp_path):
+def test_hidden_words_do_not_answer_analogies(bundled, tmp_path):
     questions = ["Lima Peru Santiago Chile", "deep deeper low lower", "eagle eagles road roads"]
     (path := tmp_path / "questions.txt").write_text("\n".join([": all", *questions, ""]))
-    assert table.evaluate_word_analogies(path)[0] == 1
+    assert bundled.evaluate_word_analogies(path)[0] == 1

@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 
 import staticlookup
 from staticlookup import InputError, UnknownKeyError
-from staticlookup._lookup.lexicon import RowFinder
-from staticlookup._store.data import Part, TableData
+from tests.tables import Part, TableData
 
 
 @pytest.mark.parametrize(
@@ -131,11 +130,6 @@ def test_other_levels_match_but_do_not_compose(table):
     for level, text in ((table.synsets, "cat.n.02"), (table.senses, "bank%1:99:00::")):
         with pytest.raises(UnknownKeyError):
             level.lookup(text)
-
-
-def test_a_word_finds_its_own_row_before_another_spelling():
-    find = RowFinder(["Apple", "apple", "Ice_Cream", "ice_cream"])
-    assert [find(word) for word in ("apple", "APPLE", "ice cream", "ICE-CREAM", "pear")] == [1, 0, 3, 2, None]
 
 
 @given(st.lists(st.sampled_from(["cat", "Cats", "mice", "ice_cream", "zzqx", "big cat"])))

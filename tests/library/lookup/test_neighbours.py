@@ -3,9 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import staticlookup
 from staticlookup import InputError, TableError
-from staticlookup._store.data import POS_BITS
 from tests.library.conftest import WORDS
 
 
@@ -46,15 +44,15 @@ def test_a_table_of_one_word(words_table):
 )
 def test_conditions_agree_with_sorting_everything(table, word, topn, among, pos, first):
     allowed = [key for key in list(WORDS)[:first] if key != word and (among is None or key in among)]
-    allowed = [key for key in allowed if pos is None or WORDS[key][2] & POS_BITS[pos]]
+    allowed = [key for key in allowed if pos is None or WORDS[key][2] & 1 << "nvar".index(pos)]
     expected = sorted(allowed, key=lambda key: -table.similarity(word, key))[:topn]
     conditions = {"topn": topn, "among": among, "pos": pos, "restrict_vocab": first}
     assert keys(table.most_similar(word, **conditions)) == expected
     assert keys(table.most_similar_batch(["cat", word], **conditions)[1]) == expected
 
 
-def test_every_listed_text_is_ranked():
-    table, texts = staticlookup.load(), ["money back", "reimbursement", "return label", "webhook", "Invoices!"]
+def test_every_listed_text_is_ranked(bundled):
+    table, texts = bundled, ["money back", "reimbursement", "return label", "webhook", "Invoices!"]
     wanted = {
         found.key or text: table.similarity("refund", found.vector)
         for text in texts
@@ -175,6 +173,12 @@ def test_an_imported_table_knows_other_spellings_by_rule(words_table, first, sec
     table = words_table({first: [1, 0], second: [1, 0.1], "other": [0, 1]})
     for word in (first, second):
         assert (table.most_similar(word, exclude_variants=True)[0].key == "other") == are_variants
+
+
+def test_a_level_keeps_what_it_made_and_a_missing_one_is_an_error(table, imported):
+    assert table.words is table and table.senses.index_to_key is table.senses.index_to_key
+    with pytest.raises(TableError, match="has no synsets"):
+        imported.most_similar("cat", level="synset")
 
 
 def test_the_command_ranks_a_listed_phrase(cli, tmp_path):

@@ -5,7 +5,7 @@ import pytest
 
 import staticlookup
 from staticlookup import Synset, TableError, UnknownKeyError
-from staticlookup._store.data import Part, TableData
+from tests.tables import Part, TableData
 
 BANK = ["bank%1:17:01::", "bank%1:14:00::", "bank%2:40:00::"]
 

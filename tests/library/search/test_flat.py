@@ -51,7 +51,7 @@ def test_only_offered_words_are_scanned_wherever_they_lie(tmp_path):
     for row in (0, 4000, 8999):
         assert table.most_similar(row) == table.most_similar(row, exact=True)
         assert table.most_similar(row, restrict_vocab=9000) == table.most_similar(row, restrict_vocab=9000, exact=True)
-    assert len(table._neighbours._usual_searcher._flat._covered) == 6000
+    assert len(table._lexicon.neighbours._usual_searcher._flat._covered) == 6000
 
 
 def test_rows_that_are_all_alike_are_searched_exactly(tmp_path):

@@ -58,3 +58,10 @@ def test_marks_stay_in_their_words():
         "3.5",
     ]
     assert [token.text for token in Pipeline("zh").tokens("我用iPhone拍照。")] == ["我用", "iPhone", "拍照"]
+
+
+@given(st.sampled_from(["", "ו", "ב", "וכשה", "של"]), st.text("אגדזחטסעקר", min_size=3), st.sampled_from(["ו", "יהם"]))
+def test_a_hebrew_word_is_found_among_its_clitics(start, host, ending):
+    assert host in Pipeline("he").without_clitics(start + host + ending)
+    assert not list(Pipeline("he").without_clitics(host))
+    assert not list(Pipeline("es").without_clitics(start + host + ending))
