@@ -73,17 +73,17 @@ class Table(Vectors):
         """The word level. Raises `TableError` if the table has none."""
         return vectors_at(self, "words")
 
-    @property
+    @cached_property
     def senses(self) -> Vectors:
         """The sense level. Raises `TableError` if the table has none."""
         return vectors_at(self, "senses")
 
-    @property
+    @cached_property
     def concepts(self) -> Vectors:
         """The concept level. Raises `TableError` if the table has none."""
         return vectors_at(self, "concepts")
 
-    @property
+    @cached_property
     def synsets(self) -> Vectors:
         """The synset level. Raises `TableError` if the table has none."""
         return vectors_at(self, "synsets")

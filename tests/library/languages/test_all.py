@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import pytest
-
 import staticlookup_languages
 
 ROOT = Path(__file__).parents[3]

@@ -67,7 +67,10 @@ def test_the_words_that_encode_guesses_are_listed(bundled):
     ],
 )
 def test_a_possessive_or_a_plural_inside_a_phrase_has_its_lemmas_row_and_senses(bundled, form, lemma):
-    assert bundled.lookup(form).key and bundled.similarity(bundled.lookup(form).vector, bundled.lookup(lemma).vector) > 0.999
+    assert (
+        bundled.lookup(form).key
+        and bundled.similarity(bundled.lookup(form).vector, bundled.lookup(lemma).vector) > 0.999
+    )
     senses = [[sense.key for sense in bundled.senses_of(text, pos="n")] for text in (form, lemma)]
     assert senses[0] == senses[1] != []
 
