@@ -72,7 +72,7 @@ def inflected_rows(data: TableData, changed: Array) -> Array:
     for form in forms.keys:
         if (row := find(form)) is not None and row not in is_changed and keys[row].replace("_", " ") == form:
             lemmas = map(find, lemmas_of(form))
-            if (lemma := min((found for found in lemmas if found is not None), default=None)) in is_changed:
+            if (lemma := min((found for found in lemmas if found is not None), default=-1)) in is_changed:
                 pairs[row] = lemma
     return pair_array(pairs.items())
 

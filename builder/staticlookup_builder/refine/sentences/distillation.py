@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import Field
 
 from staticlookup import InputError
-from staticlookup._maths.linalg import Floats, map_rows, unit
+from staticlookup._maths.linalg import Array, Floats, map_rows, unit
 from staticlookup._store.data import WORD_PARTS, TableData
 from staticlookup._store.read import StoredTable
 from staticlookup._store.write import write_table
@@ -60,7 +60,7 @@ class _KeptSentences:
         self._uses = np.bincount(self._weights[self._training].indices)
         self.trained = np.flatnonzero(self._uses)
 
-    def batches(self, epochs: int) -> Iterator[tuple[TextBatch, Floats]]:
+    def batches(self, epochs: int) -> Iterator[tuple[TextBatch, Array]]:
         """Each comes with its share of each word's uses. An anchor is spread over the batches by those shares, so a
         word that many sentences hold moves further than a rare one."""
         for batch in text_batches(self._weights, self._training, epochs, self._random):
