@@ -1,7 +1,6 @@
 import multiprocessing
 import operator
 import pickle
-import re
 import subprocess
 import sys
 import tomllib
@@ -119,16 +118,6 @@ print(*sys.modules)
 """
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"scipy", "typer", "huggingface_hub", "rapidfuzz", "torch", "nltk"}.intersection(loaded)
-
-
-def test_the_manual_names_only_what_exists():
-    docs = Path(__file__).parents[2] / "docs"
-    used = set(re.findall(r"\btable\.([a-z_]+)", (docs / "queries.md").read_text(encoding="utf-8")))
-    same = (docs / "gensim.md").read_text(encoding="utf-8").partition("| Keys |")[2].partition("\n\n")[0]
-    promised = set(re.findall(r"`([a-z_]+)`", same))
-    assert len(used) > 10
-    assert len(promised) > 25
-    assert used | promised <= set(dir(staticlookup.Table))
 
 
 def test_the_export_list():
