@@ -24,7 +24,6 @@ from staticlookup._sources.names import Source
 from staticlookup._sources.opening import open_language, open_stored, pickled, reopen
 from staticlookup._store.data import LEVELS
 from staticlookup._store.read import Fetch, StoredTable
-from staticlookup._store.tensors import dtype_after_moving
 from staticlookup._vectors import Vectors, vectors_at
 
 if TYPE_CHECKING:
@@ -169,13 +168,11 @@ class Table(Vectors):
         target, source = Path(folder).expanduser(), self._stored
         check_target(target, *source.folders)
         positions = None if words is None else [self.get_index(word) for word in as_list(words, "words")]
-        own_dtype, is_compact = source.storage
-        inherited = own_dtype if dimensions is None else dtype_after_moving(own_dtype)
         write_table(
             target,
             derive(source, positions, dimensions),
-            dtype=dtype or inherited,
-            compact=is_compact if compact is None else compact,
+            dtype=source.dtype_of_copy(dtype, moved=dimensions is not None),
+            compact=source.storage[1] if compact is None else compact,
             credits=source.credits(),
         )
         return Table(StoredTable(target))

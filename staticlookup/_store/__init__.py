@@ -1,1 +1,1 @@
-"""The table format, described in docs/format.md. Everything that reads or writes a table goes through here."""
+"""The table format, described in docs/format.md: reading and writing a table, its manifest and its card."""

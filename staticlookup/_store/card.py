@@ -23,6 +23,7 @@ SCORES_HEADING = "## Scores"
 NO_SCORES = "None were recorded. `staticlookup eval --table TABLE` measures them."
 _SOURCES_HEADING = "## Sources and licences"
 _LIMITS_HEADING = "## Limits"
+_NOTICES_HEADING = "## Notices"
 _LICENCES = Path(__file__).parents[1] / "_licences"
 
 _PLAIN = re.compile(r"[^`|<>\\&]+")
@@ -132,10 +133,11 @@ def replacing_card(folder: Path, manifest: Manifest, credits: Credits) -> bytes:
         notice = render_notice(manifest, credits).encode()
         return old if notice in start else old + b"\n" + notice
     above = start.decode("utf-8-sig", "surrogateescape")
-    # Credits are generated only after the limits. Where the new table has the same ones, the user wrote the rest.
-    found = Credits.stated_in(above.partition(f"\n{_LIMITS_HEADING}\n")[2]).sections
+    # Generated credits lie between the limits and the notices. Where the new table has them too, the rest is a note.
+    replaced, tail = Manifest.read(folder), above.partition(f"\n{_LIMITS_HEADING}\n")[2]
+    found = Credits.stated_in(tail.rsplit(f"\n{_NOTICES_HEADING}\n", int(any(_notices(replaced.about))))[0]).sections
     sections = tuple(next(filter(each.startswith, credits.sections), each) for each in found)
-    added = _added_text(above, Manifest.read(folder), Credits(Credits.stated_in(above).licence, sections))
+    added = _added_text(above, replaced, Credits(Credits.stated_in(above).licence, sections))
     return card + below.removeprefix(b"\n") + added.encode(errors="surrogateescape")
 
 
@@ -328,7 +330,7 @@ def _notices(about: dict[str, Any]) -> Iterator[str]:
         "SemCor-3.0": "semcor" in _items(about.get("knowledge")),
     }
     if any(is_used.values()):
-        yield "## Notices"
+        yield _NOTICES_HEADING
     for name in filter(is_used.__getitem__, is_used):
         yield f"```text\n{(_LICENCES / f'{name}.txt').read_text(encoding='utf-8').strip()}\n```"
 

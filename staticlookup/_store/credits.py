@@ -53,11 +53,3 @@ def _credit_sections(markdown: str) -> Iterator[str]:
             lines, depth = [line], len(heading[1])
     if lines:
         yield "\n".join(lines).strip()
-
-
-# TEMPORARY
-credits_in = Credits.stated_in
-
-
-def credits_of(table):
-    return table.credits()

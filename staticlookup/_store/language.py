@@ -140,8 +140,8 @@ class StoredLanguage(StoredTable):
         self.mixtures = _read_mixtures(
             self._unpacked(MIXTURES), folder / MIXTURES, self.manifest.parts["words"], english.manifest.parts
         )
-        lent = {name: english.manifest.parts.get(name) for name in ("synsets", "concepts")}
-        expected = {"words": len(self.mixtures.sizes), "senses": len(self.mixtures.priors), **lent}
+        shared = {name: english.manifest.parts.get(name) for name in ("synsets", "concepts")}
+        expected = {"words": len(self.mixtures.sizes), "senses": len(self.mixtures.priors), **shared}
         if (
             self.mixtures.english.tobytes() != digest.encode()
             or (self.manifest.dimensions, self.manifest.dtype) != (english.manifest.dimensions, "float32")
@@ -171,7 +171,7 @@ class StoredLanguage(StoredTable):
     def _new_part(self, name: str) -> StoredPart:
         if name == "words":
             return self._words()
-        return self._senses() if name == "senses" else self._lent(name)
+        return self._senses() if name == "senses" else self._from_english(name)
 
     def _unpacked(self, name: str) -> bytes:
         return inflate(self.buffer(name), self.folder / name)
@@ -204,7 +204,7 @@ class StoredLanguage(StoredTable):
             {"keys": keys, "synset": lambda: self._sense_names},
         )
 
-    def _lent(self, name: str) -> "DerivedPart":
+    def _from_english(self, name: str) -> "DerivedPart":
         """English's rows, names and glosses, with this language's lemmas."""
         part = self.english.part(name)
 
@@ -218,7 +218,7 @@ class StoredLanguage(StoredTable):
         derived = DerivedPart(
             self, name, part.take_unchecked, {} if offsets is None else {"offset": lambda: offsets}, {"lemmas": lemmas}
         )
-        derived.lend(part)
+        derived.share(part)
         return derived
 
     @cached_property
@@ -325,8 +325,8 @@ class DerivedPart(StoredPart):
         self._numbers: dict[str, Array] = {}
         self._texts = {}
 
-    def lend(self, part: StoredPart) -> None:
-        """Take the keys, the glosses and the search of `part`, whose rows these are."""
+    def share(self, part: StoredPart) -> None:
+        """This part takes the keys, the glosses and the search of `part`, whose rows these are."""
         self.searched, self.keys = part, part.keys
         if (glosses := part.texts("gloss")) is not None:
             self._texts["gloss"] = glosses

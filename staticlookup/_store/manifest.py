@@ -146,11 +146,3 @@ def _check(manifest: Manifest, path: Path) -> None:
             raise TableError(f"{path}: {name!r:.80} is not a plain file name; a table never points outside its folder")
         if not (isinstance(entry, dict) and type(entry.get("bytes")) is int and type(entry.get("sha256")) is str):
             raise TableError(f"{path}: the entry for {name} needs 'bytes' and 'sha256'")
-
-
-# TEMPORARY
-def read_manifest(path: Path) -> Manifest:
-    return Manifest.read(path.parent)
-
-
-is_table, _MAX_MANIFEST_BYTES = Manifest.is_in, MAX_MANIFEST_BYTES

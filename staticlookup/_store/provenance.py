@@ -68,12 +68,3 @@ def without_paths(value: Any, setting: str = "", depth: int = 0) -> Any:
         address = value.partition("?")[0] if "://" in value else value
         return address.replace("\\", "/").rstrip("/").rpartition("/")[2]
     return re.sub(_FOLDERS_IN_TEXT, "", value)
-
-
-# TEMPORARY
-def read_knowledge(stored: Any) -> Any:
-    return stored.supervision
-
-
-def table_digest(manifest: Any) -> Any:
-    return manifest.digest

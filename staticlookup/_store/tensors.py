@@ -97,11 +97,6 @@ def check_dtype(dtype: str | None) -> None:
         raise InputError(f"dtype {dtype!r} is not one of {', '.join(DTYPES)}")
 
 
-def dtype_after_moving(dtype: str) -> str:
-    """For rows that have left the levels that they were rounded to. Rounding to 4 bits again would double the error."""
-    return "int8" if dtype == "int4" else dtype
-
-
 def largest_value(dtype: str) -> float:
     """Below this bound, squared lengths also stay finite in float32."""
     return float(np.finfo(np.float16).max) if dtype == "float16" else 1e16

@@ -34,11 +34,11 @@ from staticlookup._store.text import build_index, line_offsets
 
 
 def check_target(target: Path, *sources: Path) -> None:
-    """Before any long work. It also restores the table that a killed writer had moved aside."""
+    """This comes before any long work. It also restores the table that a killed writer had moved aside."""
     for source in sources:
         check_outside(target, source)
     clear_leftovers(target)
-    check_replaceable(target)
+    _check_replaceable(target)
 
 
 def check_outside(target: Path, source: Path) -> None:
@@ -46,7 +46,7 @@ def check_outside(target: Path, source: Path) -> None:
         raise InputError(f"{target} is the source or lies inside it; the source is never changed, so choose another")
 
 
-def check_replaceable(folder: Path) -> None:
+def _check_replaceable(folder: Path) -> None:
     if not folder.exists():
         return
     if not folder.is_dir():
@@ -67,7 +67,7 @@ def check_replaceable(folder: Path) -> None:
 def write_table(
     folder: Path, data: TableData, *, dtype: str = "float32", compact: bool = False, credits: Credits = NO_CREDITS
 ) -> Manifest:
-    """Store `data`, replacing any table at `folder`. `compact` compresses text and stores equal rows once.
+    """Stores `data`, and replaces any table at `folder`. `compact` compresses text and stores equal rows once.
 
     `credits` are those of the tables that it was made from.
     """
@@ -77,8 +77,7 @@ def write_table(
     folder = folder.resolve()
     with replacing(folder, folder=True) as temporary:
         for name, part in data.parts.items():
-            lender = data.parts.get("synsets") if name != "synsets" else None
-            _write_part(temporary, name, part, dtype, compact, lender)
+            _write_part(temporary, name, part, dtype, compact, data.parts.get("synsets"))
         if not compact and dtype != "int4":
             levels = {name: part.matrix for name, part in data.parts.items() if name in LEVELS.values()}
             for name, index in build_indexes(levels):
@@ -134,7 +133,7 @@ def _described(temporary: Path) -> dict[str, dict[str, Any]]:
 def _finish(temporary: Path, folder: Path, manifest: Manifest, credits: Credits) -> Manifest:
     (temporary / MANIFEST).write_text(manifest.to_json(), encoding="utf-8", newline="\n")
     _flush(temporary)
-    check_replaceable(folder)  # again, since writing may have taken minutes
+    _check_replaceable(folder)  # again, since writing may have taken minutes
     with (temporary / CARD).open("wb") as card:
         card.write(replacing_card(folder, manifest, credits))
         card.flush()
@@ -186,7 +185,7 @@ def _encoded(text: str, name: str) -> bytes:
         raise InputError(f"{name}: {place!r} holds a lone surrogate, which UTF-8 cannot store") from None
 
 
-def _write_part(folder: Path, name: str, part: Part, dtype: str, compact: bool, lender: Part | None) -> None:
+def _write_part(folder: Path, name: str, part: Part, dtype: str, compact: bool, synsets: Part | None) -> None:
     tensors = {column: _narrowed(values) for column, values in part.numbers.items()}
     for column, lines in {"keys": part.keys, **part.texts}.items():
         text = _encoded("".join(line.replace("\n", " ").replace("\r", " ") + "\n" for line in lines), name)
@@ -202,7 +201,7 @@ def _write_part(folder: Path, name: str, part: Part, dtype: str, compact: bool, 
     if part.vectors is not None:
         vectors = np.asarray(part.vectors, dtype=np.float32)
         if compact and name != "synsets":
-            vectors, tensors["rows"] = _share_rows(vectors, lender)
+            vectors, tensors["rows"] = _share_rows(vectors, synsets)
         tensors |= pack_rows(vectors, dtype)
     save_tensors(folder / f"{name}.safetensors", tensors)
 
@@ -216,9 +215,11 @@ def _narrowed(values: Array) -> Array:
     return values.astype(np.min_scalar_type(widest))
 
 
-def _share_rows(vectors: Array, lender: Part | None) -> tuple[Array, Array]:
+def _share_rows(vectors: Array, synsets: Part | None) -> tuple[Array, Array]:
     """The distinct rows, and each key's row among them; row `~n` is row n of the synsets."""
-    known = {} if lender is None else {row.tobytes(): ~i for i, row in enumerate(np.asarray(lender.matrix, np.float32))}
+    known = (
+        {} if synsets is None else {row.tobytes(): ~i for i, row in enumerate(np.asarray(synsets.matrix, np.float32))}
+    )
     own: list[int] = []
     rows = np.empty(len(vectors), np.int32)
     for position, vector in enumerate(vectors):

@@ -48,14 +48,10 @@ def test_subsets_in_fewer_dimensions_share_a_space(table, tmp_path):
     assert [step["name"] for step in first.about["steps"]] == ["subset", "pca"]
 
 
-def test_storage_is_chosen_or_inherited(table, tmp_path):
+def test_storage_is_chosen_or_inherited(table, folder, tmp_path):
     table.save(tmp_path / "a", dtype="int8", compact=True).save(tmp_path / "b")
     manifest = manifest_of(tmp_path / "b")
-    assert (manifest["dtype"], manifest["compact"], manifest["parts"]) == (
-        "int8",
-        True,
-        table._stored.manifest["parts"],
-    )
+    assert (manifest["dtype"], manifest["compact"], manifest["parts"]) == ("int8", True, manifest_of(folder)["parts"])
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,7 @@ def card(
     ] = None,
 ) -> None:
     """Write a licence and scores into a table's README.md, which `builder publish` then keeps."""
-    from staticlookup_builder.publish.card import write_card
+    from staticlookup_builder.publish import write_card
 
     others = {}
     for argument in beside or ():
@@ -129,7 +129,7 @@ def publish(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the card and the files; send nothing.")] = False,
 ) -> None:
     """Upload a table to the Hugging Face Hub as a dataset repository, in one commit."""
-    from staticlookup_builder.publish.upload import prepare, upload
+    from staticlookup_builder.publish import prepare, upload
 
     release = prepare(table, repository, tag=tag, licence=licence, scores=scores)
     if dry_run:

@@ -1,6 +1,5 @@
 """Publishing a table as a dataset repository on the Hugging Face Hub."""
 
-from staticlookup_builder.publish.card import write_card
-from staticlookup_builder.publish.upload import Release, prepare, upload
+from staticlookup_builder.publish.release import Release, prepare, upload, write_card
 
 __all__ = ["Release", "prepare", "upload", "write_card"]

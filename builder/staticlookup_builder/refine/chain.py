@@ -16,7 +16,6 @@ from staticlookup._sources.opening import open_stored
 from staticlookup._store.data import TableData
 from staticlookup._store.manifest import Manifest
 from staticlookup._store.read import StoredTable
-from staticlookup._store.tensors import check_dtype, dtype_after_moving
 from staticlookup._store.write import check_target, write_table
 from staticlookup_builder.refine import alignment, isotropy, join, judgements, prototypes
 from staticlookup_builder.refine.lexical import margins, smoothing
@@ -113,14 +112,14 @@ def refine_table(
     Raises `InputError` for a bad step or `out`, and `TableError` if the source cannot be opened."""
     if not specs:
         raise InputError(f"no step to apply; give --step with one of {', '.join(STEPS)}")
-    check_dtype(dtype)
-    steps = parse_steps(specs)
-    manifest = _checked_source(open_stored(source), out, steps)
-    credits = open_stored(source).credits() | check_other_tables(steps, out)
+    steps, table = parse_steps(specs), open_stored(source)
+    dtype, is_compact = table.dtype_of_copy(dtype, moved=True), table.storage[1]
+    _check_source(table, out, steps)
+    credits = table.credits() | check_other_tables(steps, out)
+    del table
     # No name here holds the source, so its memory is released once the first step is done with it.
     refined = apply_steps(_detached(open_stored(source).read()), steps, report)
-    dtype = dtype or dtype_after_moving(manifest.dtype)
-    return write_table(out, refined, dtype=dtype, compact=manifest.compact, credits=credits)
+    return write_table(out, refined, dtype=dtype, compact=is_compact, credits=credits)
 
 
 def _warnings(findings: dict[str, Any]) -> Iterator[str]:
@@ -135,14 +134,13 @@ def _warnings(findings: dict[str, Any]) -> Iterator[str]:
             )
 
 
-def _checked_source(table: StoredTable, out: Path, steps: Sequence[Step]) -> Manifest:
+def _check_source(table: StoredTable, out: Path, steps: Sequence[Step]) -> None:
     check_target(out, *table.folders)
     for step in steps if table.language else ():
         if isinstance(step, rows.TrainSentenceRows) or (isinstance(step, WithWordNet) and step.uses_wordnet):
             raise InputError(f"step {step.name} is for English, and {table.folder} is the language {table.language!r}")
-    manifest = replace(table.manifest, dtype=table.storage[0], compact=table.storage[1])
+    manifest = table.manifest
     check_steps(steps, Outline(manifest.dimensions, manifest.parts, table.extras, manifest.wordnet_version))
-    return manifest
 
 
 def _detached(data: TableData) -> TableData:

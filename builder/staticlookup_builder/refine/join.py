@@ -165,7 +165,7 @@ class _OtherVectors:
     def _of_texts(self, texts: list[str]) -> Floats:
         """The words that it has of each text, weighted as in `encode`. Zeros where it has none."""
         places = {text: place for place, text in enumerate(dict.fromkeys(["", *texts]))}
-        weights = term_weights(self._table.part("words"), list(places)).weights
+        weights = term_weights(self._table, list(places)).weights
         return unit(weights @ self.directions)[[places[text] for text in texts]]
 
 

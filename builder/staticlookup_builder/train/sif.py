@@ -9,7 +9,7 @@ from scipy.sparse import csr_array, vstack
 from staticlookup._encode.word_rows import SifEncoder
 from staticlookup._lookup import open_lexicon
 from staticlookup._maths.linalg import Floats, unit
-from staticlookup._store.read import StoredPart
+from staticlookup._store.read import StoredTable
 
 _TEXTS_AT_ONCE = 4096
 
@@ -21,8 +21,8 @@ class TermWeights(NamedTuple):
     rest: Floats  # what the words without a row add
 
 
-def term_weights(words: StoredPart, texts: list[str]) -> TermWeights:
-    lexicon = open_lexicon(words.table)
+def term_weights(table: StoredTable, texts: list[str]) -> TermWeights:
+    lexicon, words = open_lexicon(table), table.part("words")
     encoder = SifEncoder(lexicon, hashed=False)
     row_shares, directions = cache(encoder.terms.row_shares), unit(words.take(slice(None)))
     weights, rest = [], np.empty((len(texts), directions.shape[1]), np.float32)

@@ -14,7 +14,7 @@ from pydantic import Field
 
 from staticlookup import InputError
 from staticlookup._maths.linalg import Array, Floats, map_rows, unit
-from staticlookup._store.data import WORD_PARTS, TableData
+from staticlookup._store.data import TableData
 from staticlookup._store.read import StoredTable
 from staticlookup._store.write import write_table
 from staticlookup_builder.refine.propagation import Post, propagate_change, restore_lengths
@@ -37,10 +37,9 @@ _HELD_OUT_SHARE = 0.05
 
 def sentence_sums(data: TableData, texts: list[str]) -> TermWeights:
     """The library's own encoder reads the texts, so that training sees what `encode` will."""
-    parts = {name: part for name, part in data.parts.items() if name in WORD_PARTS}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        write_table(Path(folder, "table"), TableData(parts, data.about), compact=True)  # spares a search index
-        return term_weights(StoredTable(Path(folder, "table")).part("words"), texts)
+        write_table(Path(folder, "table"), data.word_level(), compact=True)  # spares a search index
+        return term_weights(StoredTable(Path(folder, "table")), texts)
 
 
 class _KeptSentences:

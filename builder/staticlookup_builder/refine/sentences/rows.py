@@ -4,7 +4,6 @@ import heapq
 import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
@@ -17,7 +16,7 @@ from staticlookup import InputError
 from staticlookup._encode.sentence_rows import SentenceRowEncoder
 from staticlookup._files.progress import progress_bar
 from staticlookup._maths.linalg import Floats, fit_affine, fit_rotation, fit_spectrum, map_rows, row_norms, unit
-from staticlookup._store.data import ENCODER, SentenceRows, TableData
+from staticlookup._store.data import SentenceRows, TableData
 from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.recipe import Recipe
 from staticlookup_builder.refine.sentences.keys import choose_keys, full_length, word_space_rows
@@ -137,8 +136,7 @@ class TrainSentenceRows(Step):
 
         cosines = held_out_cosines(counts[held_out], 0, targets[held_out], word_rows, rows)
         findings = {"sentences": len(training), "rows": len(keys.all)} | cosines
-        stored = SentenceRows.of(keys.all, keys.expansion() @ rows).to_tensors()
-        return Outcome(replace(data, extras=data.extras | {ENCODER: stored}), True, findings=findings)
+        return Outcome(data.with_sentence_rows(keys.all, keys.expansion() @ rows), True, findings=findings)
 
     def _teacher_vectors(self, texts: Sequence[str]) -> Floats:
         # These import torch.
@@ -160,9 +158,9 @@ class TrainSentenceRows(Step):
 
 def with_sentence_rows(data: TableData, first_new: int) -> TableData:
     """Each word from that position on counts in `encode` by its own row, as much as a rare word does."""
-    if ENCODER not in data.extras:
+    if (stored := data.sentence_rows) is None:
         return data
-    words, stored = data.parts["words"], SentenceRows.from_tensors(data.extras[ENCODER])
+    words = data.parts["words"]
     (keys, rows), encoder = stored.unpack(), SentenceRowEncoder(stored)
     older, length, added = set(words.keys[:first_new]), full_length(rows), {}
     for word, vector in zip(words.keys[first_new:], unit(words.matrix[first_new:]) * length, strict=True):
@@ -172,5 +170,4 @@ def with_sentence_rows(data: TableData, first_new: int) -> TableData:
         elif key:
             added[SentenceRowEncoder.tokens(word)[0] if word.lower() in older else key] = vector
     kept = [row for row, key in enumerate(keys) if key not in added]
-    extended = SentenceRows.of([*(keys[row] for row in kept), *added], np.vstack([rows[kept], *added.values()]))
-    return replace(data, extras=data.extras | {ENCODER: extended.to_tensors()})
+    return data.with_sentence_rows([*(keys[row] for row in kept), *added], np.vstack([rows[kept], *added.values()]))

@@ -1,4 +1,0 @@
-# TEMPORARY
-from staticlookup._store.read import StoredTable
-
-verify = StoredTable.verify
