@@ -175,14 +175,15 @@ def _listed_keys(
 ) -> list[str]:
     """A text with a known word is always ranked, and one without only with `compose`."""
     from staticlookup._files.word_lists import read_word_column
-    from staticlookup._text.tokens import has_word, split_words
+    from staticlookup._text.pipeline import ENGLISH
+    from staticlookup._text.tokens import has_word
 
     def is_key(text: str) -> bool:
         return lexicon_of(level).find(text) is not None
 
     def can_compose(text: str) -> bool:
         return lexicon_of(level).name == "words" and any(
-            compose or is_key(w) for w in filter(has_word, split_words(text))
+            compose or is_key(w) for w in filter(has_word, ENGLISH.words(text))
         )
 
     listed = read_word_column(path, note, column=column, encoding=encoding, worksheet=sheet, is_word=is_key)

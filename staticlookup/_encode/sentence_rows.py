@@ -127,7 +127,8 @@ def tokens_of(text: str, accents: bool = True) -> list[bytes]:
 
 
 class SentenceRowEncoder:
-    ANY_NUMBER = _ANY_NUMBER
+    ANY_NUMBER = _ANY_NUMBER  # the key of a number that has none of its own
+    BREAK = BREAK  # what punctuation is within a key
 
     def __init__(self, rows: SentenceRows) -> None:
         self._vocabulary = Vocabulary(rows.keys, rows.codes, rows.scales, partial(clean, accents=False))

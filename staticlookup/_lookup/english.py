@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from staticlookup._forking import cached_property
 from staticlookup._lookup.lexicon import WordLexicon
 from staticlookup._lookup.senses import pos_letter, pos_of_sense
-from staticlookup._text.english import other_spellings, possessor, rarer_spellings, regional_spellings
-from staticlookup._text.normalise import as_root, bare_word, spaced
+from staticlookup._text.english import possessor, rarer_spellings, regional_spellings
+from staticlookup._text.normalise import spaced
 from staticlookup._text.pipeline import ENGLISH
 
 if TYPE_CHECKING:
@@ -40,9 +40,9 @@ class English(WordLexicon):
         return [(entry[0], entry[2:]) for entry in entries if entry]
 
     def roots(self, word: str) -> set[str]:
-        spellings = {word, *other_spellings(word)}
+        spellings = {word, *ENGLISH.other_spellings(word)}
         lemmas = {lemma for spelling in spellings for _, lemma in self.lemmas(spelling)}
-        return {as_root(each).removesuffix("'s") or each for each in spellings | lemmas}
+        return {ENGLISH.root(each).removesuffix("'s") or each for each in spellings | lemmas}
 
     def variant_test(self, words: set[str]) -> Callable[[str], bool]:
         def loose_roots(word: str) -> set[str]:
@@ -50,12 +50,12 @@ class English(WordLexicon):
 
         lemmas = words | {lemma for word in words for _, lemma in self.lemmas(word)}
         roots = {root for word in words for root in loose_roots(word)}
-        roots |= {as_root(spelling) for lemma in lemmas for spelling in self._spellings_in_wordnet(lemma)}
+        roots |= {ENGLISH.root(spelling) for lemma in lemmas for spelling in self._spellings_in_wordnet(lemma)}
         return lambda word: not roots.isdisjoint(loose_roots(word))
 
     def senses(self, word: str, pos: str | None = None) -> list[int]:
         letter = None if pos is None else pos_letter(pos)
-        owner = possessor(bare_word(word))
+        owner = possessor(ENGLISH.bare(word))
         return list(dict.fromkeys(self._senses(word, letter) + (self._senses(owner, letter) if owner else [])))
 
     def names_meant(self, texts: list[str]) -> dict[str, str]:
@@ -86,7 +86,7 @@ class English(WordLexicon):
 
     def _senses(self, word: str, pos: str | None) -> list[int]:
         for lemmatise in (self.lemmas, self.phrase_lemmas):
-            for spelling in (word, *other_spellings(word)):
+            for spelling in (word, *ENGLISH.other_spellings(word)):
                 readings = [(pos, spelling), *(each for each in lemmatise(spelling) if pos in (None, each[0]))]
                 if rows := [row for letter, lemma in readings for row in self._senses_of_lemma(lemma, letter)]:
                     return rows
@@ -117,7 +117,7 @@ class English(WordLexicon):
         own, edits = synsets_of(word), 1 + (len(word) >= _LETTERS_FOR_TWO_EDITS)
         rows = (row for row in map(synsets.keys.find, own) if row is not None)
         for other in {lemma for row in rows for lemma in synsets.text_at("lemmas", row).split("\t")}:
-            if other and OSA.distance(as_root(word), as_root(other)) <= edits:
+            if other and OSA.distance(ENGLISH.root(word), ENGLISH.root(other)) <= edits:
                 theirs = synsets_of(other)
                 if 2 * len(own & theirs) > min(len(own), len(theirs)):
                     yield other

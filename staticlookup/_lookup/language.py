@@ -14,7 +14,6 @@ from staticlookup._lookup.senses import pos_letter, pos_of_sense
 from staticlookup._store.data import LETTERS, POS_BITS
 from staticlookup._store.language import StoredLanguage
 from staticlookup._store.read import StoredTable
-from staticlookup._text.normalise import bare_word
 from staticlookup._text.pipeline import Pipeline
 
 _REMEMBERED = 100_000
@@ -50,7 +49,7 @@ class Language(WordLexicon):
         """Also finds it without the punctuation around it, and with the accents that it lacks."""
         if found := self._inflected(text):
             return found
-        if (bare := bare_word(text)) != text and (found := self._inflected(bare)):
+        if (bare := self.pipeline.bare(text)) != text and (found := self._inflected(bare)):
             return found[0], "lemma" if found[1] == "lemma" else "variant"
         rows = self._rows_without_accents.get(self.pipeline.fold(self.pipeline.normal(bare)))
         return None if rows is None else (rows[0], "variant")
@@ -157,7 +156,7 @@ class Language(WordLexicon):
         def share(lemma: str) -> float:
             return max(map(self.share, self.rows_by_fold.get(lemma, ())), default=0)
 
-        if (lemma := self.pipeline.before_suffixes(text, share)) is None:
+        if (lemma := self.pipeline.likeliest_lemma(self.pipeline.fold(text), share)) is None:
             return None
         return self._lemma_row(max(self.rows_by_fold[lemma], key=self.share))
 

@@ -19,9 +19,9 @@ from staticlookup._maths.linalg import Floats
 from staticlookup._store.data import LEVELS
 from staticlookup._store.read import StoredPart, StoredTable
 from staticlookup._store.text import Keys
-from staticlookup._text.english import ends_like_a_word, other_spellings, possessor, usual_casings
-from staticlookup._text.normalise import as_phrase, bare_word, normalised, spaced, unspaced
-from staticlookup._text.pipeline import Pipeline
+from staticlookup._text.english import ends_like_a_word, possessor, usual_casings
+from staticlookup._text.normalise import as_phrase, normalised, spaced, unspaced
+from staticlookup._text.pipeline import ENGLISH, Pipeline
 from staticlookup._text.tokens import has_word
 
 if TYPE_CHECKING:
@@ -218,7 +218,7 @@ class StoredLexicon(Lexicon):
         yield from (self.keys[row] for row in islice(rows, _SUGGESTIONS))
 
     def _lemmas_to_try(self, text: str) -> Iterator[str]:
-        owner = possessor(bare := bare_word(text))
+        owner = possessor(bare := ENGLISH.bare(text))
         for form in dict.fromkeys(filter(None, (text, bare, owner))):
             if form == owner:
                 yield form
@@ -229,7 +229,7 @@ class StoredLexicon(Lexicon):
             return row, "exact"
         if (row := self._closest_variant(text)) is not None:
             return row, "case" if self.keys[row].casefold() == text.casefold() else "variant"
-        for spelling in other_spellings(text):
+        for spelling in ENGLISH.other_spellings(text):
             if (row := self._closest_variant(spelling)) is not None:
                 return row, "variant"
         return None

@@ -2,11 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from functools import cache
-from typing import Literal
-
-from staticlookup._text.normalise import bare_word, normalised, tidy, unaccented
 
 # British and American spellings. The stems are long enough to spare four/for, tyre/tyer and prise/prize.
 _REGIONAL = [
@@ -60,8 +56,6 @@ ROLES = {
     for word in words.split()
 }
 FUNCTION_WORDS = frozenset(ROLES)
-
-Case = Literal["lower", "capitalised", "upper"]
 
 
 def regional_spellings(word: str) -> list[str]:
@@ -120,24 +114,5 @@ def ends_like_a_word(phrase: str) -> bool:
     return phrase.endswith((" a", " an", " at", " in", " it", " on", " or", " us"))
 
 
-def case_of(text: str, *, every_letter: bool = False) -> Case:
-    """By the two ends, which makes `PhD` upper and `MP3` capitalised; with `every_letter`, the other way round."""
-    is_upper = text.isupper() if every_letter else text[0].isupper() and text[-1].isupper()
-    if is_upper:
-        return "upper"
-    return "capitalised" if text[0].isupper() else "lower"
-
-
 def usual_casings(text: str) -> set[str]:
     return {text, text.lower(), text.casefold(), text.capitalize(), text.title(), text.upper()}
-
-
-def other_spellings(text: str) -> Iterator[str]:
-    """Likeliest first."""
-    if (bare := bare_word(text)) != text:
-        yield tidy(text).strip()
-        yield bare
-    if not bare.isascii():
-        yield normalised("NFD", bare)
-        yield unaccented(bare)
-    yield from regional_spellings(bare.lower())

@@ -1,7 +1,7 @@
 """The grammar of Spanish, Portuguese and Turkish, read backwards: what a word may be a form of."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 
@@ -24,7 +24,6 @@ _VOWELS = "aeıioöuü"
 _HARD = {"b": "p", "c": "ç", "d": "t", "g": "k", "ğ": "k"}
 _NARROW = dict(zip(_VOWELS, "ıiıiuüuü", strict=True))
 _SHORTEST_STEM = 2
-_LETTER_ODDS = 10  # how much likelier a lemma is for each further letter that it shares with the word
 
 
 def _words(spaced: str) -> list[str]:
@@ -199,14 +198,8 @@ PORTUGUESE = Grammar(
 GRAMMARS = {"es": SPANISH, "pt": PORTUGUESE}
 
 
-def likeliest_turkish_lemma(word: str, share: Callable[[str], float]) -> str | None:
-    """`share` is how common a lemma is, and 0 if it is no word."""
-    odds = {lemma: share(lemma) * _LETTER_ODDS ** _shared_letters(word, lemma) for lemma in turkish_lemmas(word)}
-    return max(filter(odds.__getitem__, odds), key=odds.__getitem__, default=None)
-
-
 def turkish_lemmas(word: str) -> Iterator[str]:
-    """What the lower-case `word` may be a form of, longest stem first. A verb is given in -mak or -mek."""
+    """Gives what the lower-case `word` may be a form of, longest stem first. A verb is given in -mak or -mek."""
     noun, verb = _pattern(_NOUN), _pattern(_VERB)
     for cut in range(len(word) - 1, _SHORTEST_STEM - 1, -1):
         stem, suffixes = word[:cut], word[cut:]
@@ -223,7 +216,7 @@ def turkish_lemmas(word: str) -> Iterator[str]:
             yield from _before_vowel(stem, vowels[-1]) if suffixes[0] in _VOWELS else [stem]
 
 
-def _shared_letters(word: str, lemma: str) -> int:
+def shared_letters(word: str, lemma: str) -> int:
     shared = next((place for place, (a, b) in enumerate(zip(word, lemma + " ", strict=False)) if a != b), len(word))
     is_plural = word[shared - 2 : shared + 1] in ("lar", "ler")  # yollar is from yol sooner than from yollamak
     return shared - 3 * is_plural

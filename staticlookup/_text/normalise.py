@@ -9,7 +9,7 @@ from typing import Literal
 _PLAIN_PUNCTUATION = str.maketrans("’‘ʼ‐‑‒–—", "'''-----", "\u00ad\u200b\ufeff")
 _SEPARATORS = re.compile(r"[\s_-]+")
 # C++, C# and .NET, but not 18+, #cat or ...and
-_SYMBOL_NAME = re.compile(r"(?<![\w.])\.[A-Z]{2,}[+#]*(?![\w+#])|\b[^\W\d_]+[+#]+(?![\w+#])")
+SYMBOL_NAME = re.compile(r"(?<![\w.])\.[A-Z]{2,}[+#]*(?![\w+#])|\b[^\W\d_]+[+#]+(?![\w+#])")
 _LATIN_ACCENTS = re.compile("(?<=[a-zA-Z])[\u0300-\u036f]+")
 _LONG_RUN_OF_MARKS = re.compile(r"[^\w\x00-\x7f]{30}")
 
@@ -92,11 +92,6 @@ def unspaced(text: str) -> str:
     return _SEPARATORS.sub("", text)
 
 
-def letters(text: str) -> str:
-    """In lower case, with no spaces, hyphens or underscores."""
-    return text.lower().replace(" ", "").replace("-", "").replace("_", "")
-
-
 def as_phrase(text: str) -> str:
     """In lower case, with spaces for underscores. Hyphens stay, since `re-cover` is not `re cover`."""
     return text.lower().replace("_", " ")
@@ -107,37 +102,14 @@ def as_lemma(text: str) -> str:
     return text.strip().lower().replace(" ", "_")
 
 
-def as_scanned(text: str) -> str:
-    """As the corpus scan knows it: in lower case, with spaces for hyphens. An underscore is a letter there."""
-    return " ".join(text.lower().replace("-", " ").replace("’", "'").split())
-
-
 def as_typed(text: str) -> str:
     """As a hurried typist has it: in lower case, with no accents."""
     return unaccented(text.lower())
 
 
-def bare_word(text: str) -> str:
-    """Without the punctuation around it, but with the symbols that belong to a name."""
-    if text.isascii() and text.isalnum():
-        return text
-    text = " ".join(tidy(text).split())
-    inside = [i for i, character in enumerate(text) if is_wordlike(character)]
-    if not inside:
-        return text
-    names = [name.span() for name in _SYMBOL_NAME.finditer(text)]
-    starts, ends = zip((inside[0], inside[-1] + 1), *names, strict=True)
-    return text[min(starts) : max(ends)]
-
-
 def symbol_names(text: str) -> list[str]:
     """The names in `text` that would be other words without their symbols."""
-    return _SYMBOL_NAME.findall(text)
-
-
-def as_root(text: str) -> str:
-    """With no case, accents, spaces, hyphens or underscores: the most that two spellings of a word may differ by."""
-    return unaccented(spaced(text)).replace(" ", "")
+    return SYMBOL_NAME.findall(text)
 
 
 def without_tags(text: str) -> str:
@@ -195,12 +167,6 @@ def _is_symbol(character: str) -> bool:
     """An emoji or a currency's sign, which counts as a word."""
     category = unicodedata.category(character)
     return category == "Sc" or (category in ("So", "Cn") and any(ord(character) in block for block in _EMOJI_BLOCKS))
-
-
-def all_emoji() -> list[str]:
-    """Those that are one character and have a name."""
-    characters = (chr(code) for block in _EMOJI_BLOCKS for code in block)
-    return [character for character in characters if unicodedata.category(character) == "So"]
 
 
 @lru_cache(maxsize=4096)

@@ -13,9 +13,18 @@ from typing import Protocol
 
 from staticlookup._forking import cached_property
 from staticlookup._text import languages
-from staticlookup._text.english import DIGITS_OF, FUNCTION_WORDS, contractions
-from staticlookup._text.inflections import GRAMMARS, likeliest_turkish_lemma
-from staticlookup._text.normalise import clean, normalised, spaced, tidy, unaccented, without_links
+from staticlookup._text.english import DIGITS_OF, FUNCTION_WORDS, contractions, regional_spellings
+from staticlookup._text.inflections import GRAMMARS, shared_letters, turkish_lemmas
+from staticlookup._text.normalise import (
+    SYMBOL_NAME,
+    clean,
+    is_wordlike,
+    normalised,
+    spaced,
+    tidy,
+    unaccented,
+    without_links,
+)
 from staticlookup._text.sentences import sentences_in, split_sentences
 from staticlookup._text.tokens import AFTER_A_LINK, COMPARED, Token, split_tokens, split_words, tokens_in
 
@@ -26,6 +35,7 @@ _DATE = re.compile(r"\d{4}/\d\d?/\d\d?|\d\d?/\d\d?/\d{4}")
 _LONGEST_PIECE = 12
 _UNKNOWN_COST = 30.0
 _SHORTEST_HOST = 3
+_LETTER_ODDS = 10  # how much likelier a lemma is for each further letter that it shares with the word
 
 
 class Vocabulary(Protocol):
@@ -81,6 +91,22 @@ class Pipeline:
     def without_accents(self, folded: str) -> str:
         return folded.translate(self._plain) if self._plain else folded
 
+    def root(self, text: str) -> str:
+        """Drops case, accents, spaces, hyphens and underscores: the most that two spellings of a word may differ by."""
+        return unaccented(spaced(text)).replace(" ", "")
+
+    def bare(self, text: str) -> str:
+        """Drops the punctuation around a word, but not the symbols that belong to a name."""
+        if text.isascii() and text.isalnum():
+            return text
+        text = " ".join(tidy(text).split())
+        inside = [i for i, character in enumerate(text) if is_wordlike(character)]
+        if not inside:
+            return text
+        names = [name.span() for name in SYMBOL_NAME.finditer(text)]
+        starts, ends = zip((inside[0], inside[-1] + 1), *names, strict=True)
+        return text[min(starts) : max(ends)]
+
     def is_run(self, text: str) -> bool:
         """Tells whether `text` is in a script that puts no spaces between this language's words."""
         return bool(self._unspaced and self._run.fullmatch(text))
@@ -131,7 +157,7 @@ class Pipeline:
             elif found.lastgroup == "word":
                 words += self._spelt_out(found[0]) if found[0][0].isalpha() else self._by_value(found[0])
             elif found.lastgroup or (unicodedata.category(found[0]) in ("Sc", "Sm", "So") and found[0] not in "|~"):
-                words.append(self._full_forms.get(found[0], self.fold(found[0]) or found[0]))
+                words.append(self._same_words.get(found[0], self.fold(found[0]) or found[0]))
         return tuple(map(sys.intern, words))
 
     def before_joint(self, start: str) -> list[str]:
@@ -158,9 +184,17 @@ class Pipeline:
         found = languages.ELISION.fullmatch(word) if self.code in languages.ELIDING else None
         return found[1] if found else None
 
-    def before_suffixes(self, word: str, share: Callable[[str], float]) -> str | None:
-        """Gives the likeliest lemma, folded, in a language that `stacks_suffixes`. `share` is 0 for no word."""
-        return likeliest_turkish_lemma(self.fold(word), share)
+    def possible_lemmas(self, word: str) -> Iterable[str]:
+        """Gives what the lower-case `word` may be a form of, by rule: as a verb, or by its stacked suffixes."""
+        if self.stacks_suffixes:
+            return turkish_lemmas(word)
+        return self.grammar.infinitives(word) if self.grammar else ()
+
+    def likeliest_lemma(self, word: str, share: Callable[[str], float]) -> str | None:
+        """`share` is how common a lemma is, and 0 if it is no word."""
+        lemmas = self.possible_lemmas(word)
+        odds = {lemma: share(lemma) * _LETTER_ODDS ** shared_letters(word, lemma) for lemma in lemmas}
+        return max(filter(odds.__getitem__, odds), key=odds.__getitem__, default=None)
 
     def lemmatiser_forms(self, word: str) -> list[str]:
         """Gives the spellings to ask a lemmatiser for. A Spanish verb gains an accent with its pronouns: dámelo."""
@@ -223,7 +257,7 @@ class Pipeline:
         return [(number.replace(self._thousands, "") if is_grouped else number).lower()]
 
     @cached_property
-    def _full_forms(self) -> dict[str, str]:
+    def _same_words(self) -> dict[str, str]:
         return {}
 
     @cached_property
@@ -256,14 +290,29 @@ class English(Pipeline):
         """Gives words, numbers by value and symbols in UTF-8, without markup. Punctuation becomes `BREAK`."""
         return split_tokens(clean(text, accents))
 
-    def _spelt_out(self, word: str) -> list[str]:
-        word = unaccented(word.casefold()).replace("'", "")
-        return self._full_forms.get(word, word).split()
+    def other_spellings(self, text: str) -> Iterator[str]:
+        """Gives the likeliest first."""
+        if (bare := self.bare(text)) != text:
+            yield tidy(text).strip()
+            yield bare
+        if not bare.isascii():
+            yield normalised("NFD", bare)
+            yield unaccented(bare)
+        yield from regional_spellings(bare.lower())
 
     @cached_property
-    def _full_forms(self) -> dict[str, str]:
-        full = {word.replace("'", ""): full for word, full in contractions().items() if word[0] != "'"}
-        return full | DIGITS_OF | {"&": "and", "percent": "%", "ok": "okay"}
+    def full_forms(self) -> dict[str, str]:
+        """What each contraction and spelt number stands for."""
+        return contractions() | DIGITS_OF
+
+    def _spelt_out(self, word: str) -> list[str]:
+        word = unaccented(word.casefold()).replace("'", "")
+        return self._same_words.get(word, word).split()
+
+    @cached_property
+    def _same_words(self) -> dict[str, str]:
+        full = {word.replace("'", ""): full for word, full in self.full_forms.items() if word[0] != "'"}
+        return full | {"&": "and", "percent": "%", "ok": "okay"}
 
 
 ENGLISH = English("en")  # also for a table that names no language

@@ -153,8 +153,3 @@ def _settle_case(tokens: list[bytes], places: list[int]) -> None:
             counts = has_inner_capital and not is_shouted
         if not counts:
             tokens[place] = word.lower()
-
-
-def names_and_words(text: str) -> list[str]:
-    """A run of capitalised words is one name: 'New York' is no mention of York."""
-    return re.findall(r"[A-Z]\w*(?: [A-Z]\w*)*|\w+", text)

@@ -12,7 +12,7 @@ from staticlookup._maths.linalg import Affine, Array, fit_spectrum, unit
 from staticlookup._store.data import Part, TableData
 from staticlookup._store.read import StoredTable
 from staticlookup._store.write import check_target, write_table
-from staticlookup._text.normalise import as_lemma
+from staticlookup._text.normalise import as_phrase
 from staticlookup_builder.pipeline.export import SAME_MEANING
 
 _FITTED_WORDS = 30_000
@@ -116,7 +116,7 @@ def _shared_words(table: StoredTable, data: TableData) -> Part:
 
 
 def _is_sense_of(sense_key: str, word: str) -> bool:
-    return sense_key.partition("%")[0] == as_lemma(word)
+    return as_phrase(sense_key.partition("%")[0]) == as_phrase(word.strip())
 
 
 def _needed_pieces(pieces: Part, words: Iterable[str]) -> Part:

@@ -2,15 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
-from staticlookup._text.inflections import GRAMMARS, Grammar, likeliest_turkish_lemma, turkish_lemmas
 from staticlookup._text.pipeline import Pipeline
 
 # simplemma has the Turkish from Zargan's list, and the others from FreeLing's, whose terms do not allow CC BY-SA.
-BY_GRAMMAR = (*GRAMMARS, "tr")
+BY_GRAMMAR = ("es", "pt", "tr")
 # How many times commoner than its lemma a form may be, if a wordnet has the lemma and if none has.
 _LISTED_RATIO, _UNLISTED_RATIO = 300, 5
 _LEAST_VERB_FORMS = 6
@@ -43,7 +42,7 @@ class Inflections:
 
     def __init__(self, pipeline: Pipeline, shares: Mapping[str, float], listed: Mapping[str, Collection[str]]) -> None:
         self._pipeline, self._shares, self._listed = pipeline, shares, listed
-        self._grammar = GRAMMARS.get(pipeline.code)
+        self._grammar = pipeline.grammar
         self._verbs = {word: set(self._infinitives(word)) for word in shares}
         self._verb_forms = Counter(verb for verbs in self._verbs.values() for verb in verbs)
         self._accented = {pipeline.without_accents(word): word for word in reversed(list(shares))}
@@ -63,7 +62,9 @@ class Inflections:
     def _lemma(self, word: str) -> str | None:
         if self._grammar is None:
             return self._turkish_lemma(word)
-        return self._romance_lemma(word, self._grammar) if word.isalpha() else None
+        if not word.isalpha():
+            return None
+        return self._romance_lemma(word, self._grammar.singulars(word), self._grammar.masculines(word))
 
     def _turkish_lemma(self, word: str) -> str | None:
         if self._pipeline.fold(word) in self._listed or word.endswith(("mak", "mek")):
@@ -77,10 +78,9 @@ class Inflections:
             odds_of_list = 1 if lemma in self._listed or lemma in _TURKISH_INVARIABLE else _UNLISTED_ODDS
             return self._is_likely(word, lemma) * odds * odds_of_list * self._shares.get(lemma, _LEAST_SHARE)
 
-        return likeliest_turkish_lemma(word, share)
+        return self._pipeline.likeliest_lemma(word, share)
 
-    def _romance_lemma(self, word: str, grammar: Grammar) -> str | None:
-        singulars, masculines = grammar.singulars(word), grammar.masculines(word)
+    def _romance_lemma(self, word: str, singulars: list[str], masculines: list[str]) -> str | None:
         nouns = [lemma for lemma in singulars if {"n", "a"} & {*self._listed.get(lemma, ())}]
         adjectives = [lemma for lemma in masculines if "a" in self._listed.get(lemma, ())]
         verbs, share = list(filter(self._is_verb, self._verbs[word])), self._shares[word]
@@ -112,11 +112,10 @@ class Inflections:
         is_attested = lemma in self._shares and self._verb_forms[lemma] >= _LEAST_VERB_FORMS
         return is_attested or "v" in self._listed.get(lemma, ())
 
-    def _infinitives(self, word: str) -> Iterator[str]:
-        if self._grammar:
-            return self._grammar.infinitives(word)
+    def _infinitives(self, word: str) -> Iterable[str]:
         # olmamak and olabilmek are forms of olmak.
-        return (lemma for lemma in turkish_lemmas(word) if _TURKISH_INFINITIVE.fullmatch(lemma))
+        lemmas = self._pipeline.possible_lemmas(word)
+        return lemmas if self._grammar else filter(_TURKISH_INFINITIVE.fullmatch, lemmas)
 
 
 class Morphology:

@@ -21,7 +21,7 @@ from scipy.sparse import csr_array, vstack
 from staticlookup._files.progress import progress_bar
 from staticlookup._maths.linalg import Array, Floats, blocks, unit
 from staticlookup._search.exact import nearest_rows
-from staticlookup._text.normalise import as_root
+from staticlookup._text.pipeline import ENGLISH
 from staticlookup_builder.languages.mixing import EnglishRows
 from staticlookup_builder.languages.vocabulary import Use, Word
 from staticlookup_builder.runtime.devices import resolve_device
@@ -156,7 +156,7 @@ class Entries(NamedTuple):
     @classmethod
     def of(cls, keys: list[str], ranks: list[float], encoded: Floats, weights: csr_array) -> "Entries":
         traits = [(np.log(rank + 10), key[0].isupper(), " " in key) for key, rank in zip(keys, ranks, strict=True)]
-        return cls(list(map(as_root, keys)), encoded, np.array(traits, np.float32).reshape(-1, 3), weights)
+        return cls(list(map(ENGLISH.root, keys)), encoded, np.array(traits, np.float32).reshape(-1, 3), weights)
 
     def followed_by(self, other: "Entries", chosen: Array) -> "Entries":
         return Entries(

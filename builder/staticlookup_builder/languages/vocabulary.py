@@ -11,7 +11,6 @@ from staticlookup._lookup import open_lexicon
 from staticlookup._store.read import StoredTable
 from staticlookup._text.normalise import has_latin_letter
 from staticlookup._text.pipeline import Pipeline
-from staticlookup._text.tokens import has_word
 from staticlookup_builder.corpus.files import read_paragraphs
 from staticlookup_builder.corpus.stream import cut_to_length
 from staticlookup_builder.languages.morphology import Morphology
@@ -51,7 +50,7 @@ def wordfreq_shares(pipeline: Pipeline) -> dict[str, float]:
     shares: dict[str, float] = {}
     for form, share in wordfreq.get_frequency_dict(pipeline.code).items():
         # It writes every number of several digits with zeros.
-        if len(shares) < _FORMS_COUNTED and has_word(key := pipeline.normal(form)) and "00" not in key:
+        if len(shares) < _FORMS_COUNTED and any(map(str.isalnum, key := pipeline.normal(form))) and "00" not in key:
             shares.setdefault(key, share)
     return shares
 

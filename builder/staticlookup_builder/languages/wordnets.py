@@ -11,7 +11,6 @@ from staticlookup._files.sheets import read_sheet
 from staticlookup._lookup import open_lexicon
 from staticlookup._store.read import StoredTable
 from staticlookup._text.pipeline import Pipeline
-from staticlookup._text.tokens import has_word
 from staticlookup_builder.runtime.progress import note
 
 # For each word, how many of the lists give it each synset, which is a position among the English table's.
@@ -39,7 +38,8 @@ def read_wordnets(paths: Sequence[Path], english: StoredTable, pipeline: Pipelin
         if unknown:
             note(f"{path}: passed over {unknown:,} of {len(entries):,} entries, whose synsets the table lacks")
         for word, synset in sorted(found):
-            if has_word(word) and "%" not in word and len(word) <= _LONGEST_WORD and not _PLACEHOLDERS.fullmatch(word):
+            is_word = any(map(str.isalnum, word)) and not _PLACEHOLDERS.fullmatch(word)
+            if is_word and "%" not in word and len(word) <= _LONGEST_WORD:
                 senses[word][synset] += 1
     return dict(senses)
 

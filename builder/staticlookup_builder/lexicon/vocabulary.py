@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import accumulate
+from typing import Literal
 
 import numpy as np
 
 from staticlookup._maths.linalg import Array
-from staticlookup._text.english import Case, case_of
-from staticlookup._text.normalise import as_phrase, as_scanned, letters
+from staticlookup._text.normalise import as_phrase
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS, inflections, plural
 from staticlookup_builder.lexicon.wordnet import Sense, Synset, WordNet
 
@@ -26,6 +26,27 @@ _LEAST_ASSOCIATION = 0.5  # normalised pointwise mutual information (Bouma 2009)
 # Shares of the corpus above which a word is taken for a function word, if WordNet has it and if not.
 _FUNCTION_WORD_SHARES = 5e-4, 5e-5
 _PLACEHOLDER = re.compile(r"(formula|codice)_\d+")  # what WikiExtractor leaves of maths and code
+
+
+Case = Literal["lower", "capitalised", "upper"]
+
+
+def letters(text: str) -> str:
+    """Writes it in lower case, with no spaces, hyphens or underscores."""
+    return text.lower().replace(" ", "").replace("-", "").replace("_", "")
+
+
+def as_scanned(text: str) -> str:
+    """Writes it as the corpus scan does: in lower case, with spaces for hyphens. An underscore is a letter there."""
+    return " ".join(text.lower().replace("-", " ").replace("’", "'").split())
+
+
+def case_of(text: str, *, every_letter: bool = False) -> Case:
+    """Goes by the two ends, which makes `PhD` upper and `MP3` capitalised; `every_letter` turns that round."""
+    is_upper = text.isupper() if every_letter else text[0].isupper() and text[-1].isupper()
+    if is_upper:
+        return "upper"
+    return "capitalised" if text[0].isupper() else "lower"
 
 
 @dataclass(frozen=True)

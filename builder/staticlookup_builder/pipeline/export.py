@@ -11,11 +11,10 @@ import numpy as np
 from staticlookup._edit import coverage_of
 from staticlookup._maths.linalg import Affine, Array, Floats, unit
 from staticlookup._store.data import LEVELS, POS_BITS, Part, TableData
-from staticlookup._text.normalise import letters
 from staticlookup_builder.corpus.sampling import Sample
 from staticlookup_builder.corpus.stream import IN_MEMORY
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
-from staticlookup_builder.lexicon.vocabulary import BuildKeys
+from staticlookup_builder.lexicon.vocabulary import BuildKeys, letters
 from staticlookup_builder.lexicon.wordnet import Sense
 from staticlookup_builder.pipeline.assemble import blend, blend_words, fit_postprocessing, single, sources_of
 from staticlookup_builder.pipeline.encode import Encoded

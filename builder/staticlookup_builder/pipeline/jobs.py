@@ -9,11 +9,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from staticlookup._maths.linalg import Array
-from staticlookup._text.normalise import as_scanned
 from staticlookup_builder.corpus.sampling import Sample, Target
 from staticlookup_builder.corpus.tokens import CAPITALISED, CASES, LOWER, OPENING, Tokens
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS, inflections
-from staticlookup_builder.lexicon.vocabulary import BuildKeys, Glossary, Morphology
+from staticlookup_builder.lexicon.vocabulary import BuildKeys, Glossary, Morphology, as_scanned
 from staticlookup_builder.lexicon.wordnet import TaggedSentence, WordNet
 from staticlookup_builder.recipe import Recipe, assigns_senses
 from staticlookup_builder.runtime.ragged import Ragged

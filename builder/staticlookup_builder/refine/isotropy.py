@@ -13,7 +13,7 @@ from staticlookup import InputError
 from staticlookup._maths.linalg import Affine, Array, Floats, blocks, fit_spectrum, spread_sample, unit
 from staticlookup._search.kmeans import KMeans
 from staticlookup._store.data import LEVELS, TableData
-from staticlookup._text.normalise import spaced
+from staticlookup._text.pipeline import ENGLISH
 from staticlookup_builder.refine.propagation import lemmas_by_form
 from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step, contexts_by_word
 
@@ -205,10 +205,10 @@ def nearest_senses(data: TableData) -> Array:
     words, senses, kept = data.parts["words"].keys, data.parts["senses"], data.extras["contexts"]
     rows_of, lemmas_of = defaultdict(list), lemmas_by_form(data)
     for row, key in enumerate(senses.keys):
-        rows_of[spaced(key.rpartition("%")[0])].append(row)
+        rows_of[ENGLISH.fold(key.rpartition("%")[0])].append(row)
     nearest = np.full(len(kept["words"]), -1)
     for word, own in zip(words, contexts_by_word(data), strict=True):
-        lemmas = map(spaced, [word, *lemmas_of(word.lower())] if len(own) else [])
+        lemmas = map(ENGLISH.fold, [word, *lemmas_of(word.lower())] if len(own) else [])
         if rows := [row for lemma in lemmas for row in rows_of.get(lemma, ())]:
             nearest[own] = np.array(rows)[(unit(kept["vectors"][own]) @ unit(senses.matrix[rows]).T).argmax(axis=1)]
     return nearest

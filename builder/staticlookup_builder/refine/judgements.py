@@ -17,7 +17,7 @@ from staticlookup._lookup.lexicon import Lexicon
 from staticlookup._maths.linalg import Array, Floats, fit_affine, map_rows, unit
 from staticlookup._maths.statistics import Statistic
 from staticlookup._store.data import TableData
-from staticlookup._text.normalise import spaced
+from staticlookup._text.pipeline import ENGLISH
 from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup.evaluate._tasks.things import Things
 from staticlookup_builder.refine.step import (
@@ -98,7 +98,7 @@ class _Judgements(Step):
 
     @cached_property
     def excluded(self) -> set[str]:
-        return set(map(spaced, read_named_words(self.without))) if isinstance(self.without, Path) else set()
+        return set(map(ENGLISH.fold, read_named_words(self.without))) if isinstance(self.without, Path) else set()
 
     def judged(self, data: TableData, read: _Source, setting: str | Path) -> _Judged:
         vectors, word_rows = object_vectors(data, read)
@@ -111,7 +111,7 @@ class _Judgements(Step):
         unknown = [name[0] for name, vector in zip(names, vectors, strict=True) if vector is None]
         notes += unknown_note(source, unknown, len(unknown), len(names), "words")
         known = [i for i, vector in enumerate(vectors) if vector is not None]
-        kept = [i for i in known if self.excluded.isdisjoint(map(spaced, names[i]))]
+        kept = [i for i in known if self.excluded.isdisjoint(map(ENGLISH.fold, names[i]))]
         findings = {"unknown_keys": len(unknown)} | ({"left_out": len(known) - len(kept)} if self.excluded else {})
         if len(kept) < _FEWEST:
             raise InputError(f"only {len(kept)} words of {source} are there to train on; it needs {_FEWEST}")

@@ -18,7 +18,7 @@ from rapidfuzz.distance import OSA
 
 from staticlookup import Table
 from staticlookup._maths.linalg import fit_spectrum, unit
-from staticlookup._text.english import contractions
+from staticlookup._text.pipeline import ENGLISH
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
 from staticlookup_builder.lexicon.vocabulary import Morphology
 from staticlookup_builder.lexicon.wordnet import is_offensive_gloss
@@ -103,7 +103,7 @@ def respellings(words: Iterable[str]) -> Iterator[tuple[str, str]]:
         typo, _, meant = line.partition("->")
         if typo.isalpha() and "," not in meant:
             yield typo, meant
-    yield from ((word, word[:-2]) for word in words if word.endswith("'s") and word not in contractions())
+    yield from ((word, word[:-2]) for word in words if word.endswith("'s") and word not in ENGLISH.full_forms)
 
 
 class Vocabulary:

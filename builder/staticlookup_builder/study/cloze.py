@@ -13,7 +13,7 @@ from staticlookup._files.progress import progress_bar
 from staticlookup._maths.linalg import Array, blocks
 from staticlookup._maths.statistics import Estimate, Statistic
 from staticlookup._report.page import Grid
-from staticlookup._text.english import other_spellings
+from staticlookup._text.pipeline import ENGLISH
 from staticlookup.evaluate._datasets import Dataset
 from staticlookup_builder.runtime.devices import resolve_device
 from staticlookup_builder.teacher.model import Model
@@ -88,7 +88,12 @@ class MaskFiller:
 def probe(filler: MaskFiller, norms: Norms) -> list[Finding]:
     """A finding for each template, and one for guessing the norms' commonest properties whatever the noun."""
     answers = {
-        noun: {spelling for word in words for spelling in (word, *other_spellings(word)) if filler.can_say(spelling)}
+        noun: {
+            spelling
+            for word in words
+            for spelling in (word, *ENGLISH.other_spellings(word))
+            if filler.can_say(spelling)
+        }
         for noun, words in norms.properties.items()
     }
     if not (answers := {noun: words for noun, words in answers.items() if words}):

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from staticlookup._text import normalise
-from staticlookup._text.english import case_of, other_spellings
+from staticlookup._text.pipeline import ENGLISH
 
 
 @pytest.mark.parametrize(
@@ -11,12 +11,10 @@ from staticlookup._text.english import case_of, other_spellings
     [
         (normalise.spaced, "grosse café’s x y"),
         (normalise.unspaced, "GroßeCafé’sxY"),
-        (normalise.letters, "großecafé’sxy"),
         (normalise.as_phrase, "große café’s x-y"),
         (normalise.as_lemma, "große_café’s_x-y"),
-        (normalise.as_scanned, "große café's_x y"),
         (normalise.as_typed, "große cafe’s_x-y"),
-        (normalise.as_root, "grossecafe’sxy"),
+        (ENGLISH.root, "grossecafe’sxy"),
     ],
 )
 def test_each_fold_gives_up_its_own_differences(fold, expected):
@@ -28,28 +26,13 @@ def test_spellings_that_any_fold_joins_have_one_root(text):
     folds = (
         normalise.spaced,
         normalise.unspaced,
-        normalise.letters,
         normalise.as_phrase,
         normalise.as_lemma,
         normalise.as_typed,
     )
-    assert {normalise.as_root(fold(text)) for fold in folds} == {normalise.as_root(text)}
-
-
-@pytest.mark.parametrize(
-    ("word", "by_its_ends", "by_every_letter"),
-    [
-        ("iPhone", "lower", "lower"),
-        ("Paris", "capitalised", "capitalised"),
-        ("WHO", "upper", "upper"),
-        ("PhD", "upper", "capitalised"),
-        ("MP3", "capitalised", "upper"),
-    ],
-)
-def test_case(word, by_its_ends, by_every_letter):
-    assert (case_of(word), case_of(word, every_letter=True)) == (by_its_ends, by_every_letter)
+    assert {ENGLISH.root(fold(text)) for fold in folds} == {ENGLISH.root(text)}
 
 
 def test_other_spellings():
-    assert list(other_spellings("(Colour)")) == ["(Colour)", "Colour", "color"]
-    assert not list(other_spellings("four"))
+    assert list(ENGLISH.other_spellings("(Colour)")) == ["(Colour)", "Colour", "color"]
+    assert not list(ENGLISH.other_spellings("four"))

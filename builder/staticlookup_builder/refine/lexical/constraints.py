@@ -12,7 +12,7 @@ from staticlookup._files.pairs import read_word_pairs
 from staticlookup._lookup.lexicon import Lexicon
 from staticlookup._maths.linalg import Array, Floats
 from staticlookup._store.data import TableData
-from staticlookup._text.normalise import as_root
+from staticlookup._text.pipeline import ENGLISH
 from staticlookup_builder.lexicon.wordnet import WordNet, find_wordnet, load_wordnet
 from staticlookup_builder.refine.lexical.relations import LeftOut, Relations, benchmark_names, read_benchmarks
 from staticlookup_builder.refine.propagation import Post, lemmas_by_form, propagate_change
@@ -141,8 +141,8 @@ class Constraints:
     def _is_unseen(self) -> Array:
         """A lemma is unseen with its inflections, as they move together."""
         keys, lemmas, roots = self.data.parts["words"].keys, lemmas_by_form(self.data), self._step.unseen_words
-        roots = roots | {as_root(lemma) for root in roots for lemma in lemmas(root)}
-        unseen = np.array([as_root(key) in roots for key in keys], bool)
+        roots = roots | {ENGLISH.root(lemma) for root in roots for lemma in lemmas(root)}
+        unseen = np.array([ENGLISH.root(key) in roots for key in keys], bool)
         self.count("unseen_words", int(unseen.sum()))
         return unseen
 

@@ -15,7 +15,7 @@ from staticlookup import InputError
 from staticlookup._maths.linalg import Array, Floats, blocks, fit_affine, map_rows, row_norms, unit
 from staticlookup._search.exact import nearest_rows
 from staticlookup._store.data import TableData
-from staticlookup._text.normalise import as_root
+from staticlookup._text.pipeline import ENGLISH
 from staticlookup_builder.refine.lexical.constraints import AntonymSource, Benchmarks, Constraints, Lexical, Source
 from staticlookup_builder.refine.lexical.relations import (
     read_benchmarks,
@@ -197,7 +197,7 @@ class Entailment(Lexical):
 
     @cached_property
     def unseen_words(self) -> set[str]:
-        return {as_root(word) for pair in read_benchmarks(self.unseen) for word in pair}
+        return {ENGLISH.root(word) for pair in read_benchmarks(self.unseen) for word in pair}
 
     @model_validator(mode="after")
     def _has_hypernyms(self) -> Self:

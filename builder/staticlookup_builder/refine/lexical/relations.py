@@ -14,8 +14,7 @@ from scipy.sparse import csr_array
 from staticlookup._files.pairs import read_word_pairs
 from staticlookup._maths.linalg import Array
 from staticlookup._store.data import TableData
-from staticlookup._text.english import other_spellings
-from staticlookup._text.normalise import as_root, bare_word
+from staticlookup._text.pipeline import ENGLISH
 from staticlookup.evaluate._tasks.catalogue import choose, load_task
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
 from staticlookup_builder.lexicon.wordnet import Sense, WordNet
@@ -57,12 +56,12 @@ class LeftOut:
 
     def __init__(self, pairs: Iterable[tuple[str, str]], data: TableData) -> None:
         self.removed = 0
-        self._root = cache(as_root)
+        self._root = cache(ENGLISH.root)
         lemmas = lemmas_by_form(data)
 
         def roots(word: str) -> set[str]:
-            forms = {word, *lemmas(word.lower()), *lemmas(bare_word(word).lower())}
-            return {self._root(spelling) for form in forms for spelling in (form, *other_spellings(form))}
+            forms = {word, *lemmas(word.lower()), *lemmas(ENGLISH.bare(word).lower())}
+            return {self._root(spelling) for form in forms for spelling in (form, *ENGLISH.other_spellings(form))}
 
         self._partners: dict[str, set[str]] = defaultdict(set)
         for pair in pairs:

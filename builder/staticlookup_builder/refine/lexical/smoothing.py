@@ -1,5 +1,6 @@
 """Steps that pull rows along links: to their synonyms, to their hypernyms, or to related synsets."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -13,7 +14,6 @@ from scipy.sparse import csr_array
 from staticlookup._lookup.lexicon import Lexicon
 from staticlookup._maths.linalg import Array, Floats, map_rows, unit
 from staticlookup._store.data import LEVELS, TableData
-from staticlookup._text.tokens import names_and_words
 from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.refine.lexical.constraints import Constraints, Lexical, Source
 from staticlookup_builder.refine.lexical.relations import LeftOut, Relations
@@ -28,6 +28,8 @@ from staticlookup_builder.refine.propagation import (
 from staticlookup_builder.refine.step import Outcome
 from staticlookup_builder.train.pairs import pair_array
 
+# A run of capitalised words is one name: 'New York' is no mention of York.
+_NAME_OR_WORD = re.compile(r"[A-Z]\w*(?: [A-Z]\w*)*|\w+")
 # WordNet's pointers: derivation, pertainym, similar to, verb group, entailment, cause, also see, attribute.
 _RELATED = frozenset("+\\&$*>^=")
 _NARROWER = frozenset("~")
@@ -197,5 +199,5 @@ def _mentions(data: TableData, wordnet: WordNet, wanted: Array) -> list[tuple[in
         (row, number)
         for number, name in enumerate(data.parts["synsets"].keys)
         if name in wordnet.synsets
-        for row in {row for term in names_and_words(wordnet.synsets[name].definition) for row in rows_of(term)}
+        for row in {row for term in _NAME_OR_WORD.findall(wordnet.synsets[name].definition) for row in rows_of(term)}
     ]

@@ -1,5 +1,6 @@
 """Which words, pieces and phrases get a sentence row, and what each row starts from."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise
@@ -11,9 +12,9 @@ from scipy.sparse import csr_array, eye_array, vstack
 from staticlookup._encode.sentence_rows import SentenceRowEncoder
 from staticlookup._maths.linalg import Floats, row_norms, unit
 from staticlookup._store.data import CONTINUATION, Part, SentenceRows, TableData
-from staticlookup._text.english import DIGITS_OF, contractions
-from staticlookup._text.normalise import all_emoji, has_latin_letter
-from staticlookup._text.tokens import BREAK, is_number
+from staticlookup._text.normalise import has_latin_letter
+from staticlookup._text.pipeline import ENGLISH
+from staticlookup._text.tokens import is_number
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
 from staticlookup_builder.refine.sentences.distillation import sentence_sums
 
@@ -23,6 +24,7 @@ _FEWEST_WORDS, _FEWEST_NUMBERS, _FEWEST_PAIRS = 4, 10, 25  # occurrences
 _PAIR_SURPRISE = 10  # how much likelier two words must be together than apart
 _ANOTHER_MEANING = 0.7  # the cosine under which a name is not its word in lower case
 _PIECE_LENGTH = 0.4  # against a rare word's
+_EMOJI = (range(0x231A, 0x23FB), range(0x2600, 0x27C0), range(0x2B50, 0x2B56), range(0x1F000, 0x1FB00))
 _ALPHABET = "abcdefghijklmnopqrstuvwxyz0123456789"
 
 
@@ -53,7 +55,7 @@ def choose_keys(data: TableData, texts: Sequence[str], most: int) -> Keys:
     is_latin = sum(has_latin_letter(word.decode()) for word, _ in counts.most_common(1000)) > min(len(counts), 1000) / 2
     # Without its apostrophe a contraction may be a word of another language.
     is_english = b"not" in counts and b"do" in counts
-    ties = contractions() | DIGITS_OF if is_english else {}
+    ties = ENGLISH.full_forms if is_english else {}
     tied = {key.encode(): text for key, text in ties.items()}
     # A phrase with one of these would be found in `do not know` and not in `don't know`.
     of_ties = {*tied, *" ".join(ties.values()).encode().split()} - {b"to"}
@@ -68,7 +70,7 @@ def choose_keys(data: TableData, texts: Sequence[str], most: int) -> Keys:
     first = [
         *(SentenceRowEncoder.ANY_NUMBER, b"$", b"%"),
         *(f"{start}{letter}".encode() for start in ("", CONTINUATION) for letter in _ALPHABET),
-        *(emoji.encode() for emoji in all_emoji()),
+        *(chr(code).encode() for code in chain(*_EMOJI) if unicodedata.category(chr(code)) == "So"),
         *_pieces(data.parts.get("pieces"), is_latin),
         *_names_apart(words, minor),
         *islice(dict.fromkeys(key for key in phrases if of_ties.isdisjoint(key.split())), int(_PHRASE_SHARE * most)),
@@ -117,7 +119,7 @@ def _is_word(key: bytes, counts: Counter[bytes], is_latin: bool) -> bool:
     if is_number(key):
         return counts[key] >= _FEWEST_NUMBERS
     text = key.decode()
-    return key != BREAK and (not is_latin or len(text) > 1 or not text.isalpha() or text.isascii())
+    return key != SentenceRowEncoder.BREAK and (not is_latin or len(text) > 1 or not text.isalpha() or text.isascii())
 
 
 def _is_phrase(key: bytes) -> bool:
@@ -147,9 +149,13 @@ def _names_apart(words: Part, minor: Iterable[int]) -> Iterator[bytes]:
 
 
 def _common_pairs(tokens: list[list[bytes]], counts: Counter[bytes]) -> Iterator[bytes]:
-    total, light = counts.total(), {BREAK, *(word.encode() for word in FUNCTION_WORDS)}
+    total, light = counts.total(), {SentenceRowEncoder.BREAK, *(word.encode() for word in FUNCTION_WORDS)}
     for (first, second), count in Counter(chain.from_iterable(map(pairwise, tokens))).most_common():
         if count < _FEWEST_PAIRS:
             return
-        if first not in light and second != BREAK and count * total > _PAIR_SURPRISE * counts[first] * counts[second]:
+        if (
+            first not in light
+            and second != SentenceRowEncoder.BREAK
+            and count * total > _PAIR_SURPRISE * counts[first] * counts[second]
+        ):
             yield first + b" " + second
