@@ -4,15 +4,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import staticlookup
-from staticlookup._encode import word_rows
-from staticlookup._lookup import weights
-from staticlookup._maths.linalg import unit
 from tests.library.conftest import WORDS
+
+SMOOTHING, WORD_SHARE = 3e-4, 0.5
+
+
+def unit(vector):
+    return vector / (np.linalg.norm(vector) or 1)
 
 
 def weighted(table, key):
     share = WORDS[key][1] / sum(frequency for _, frequency, _ in WORDS.values())
-    return unit(table[key]) * weights.SMOOTHING / (weights.SMOOTHING + share)
+    return unit(table[key]) * SMOOTHING / (SMOOTHING + share)
 
 
 def plain_encoding(table, words):
@@ -23,7 +26,7 @@ def plain_encoding(table, words):
         if start >= covered:
             apart = sum(weighted(table, word) for word in words[start:end] if word in WORDS)
             whole = weighted(table, " ".join(words[start:end]))
-            total += whole if end == start + 1 else whole + word_rows._WORD_SHARE * apart
+            total += whole if end == start + 1 else whole + WORD_SHARE * apart
             covered = end
     return unit(total)
 
@@ -158,8 +161,8 @@ def test_shapes(table):
 def test_small_batches_and_a_full_cache_change_nothing(table, folder, monkeypatch):
     texts = [f"The cat{i % 70} on an ice cream, {i} river" for i in range(600)]
     expected = both_ways(table, texts)
-    monkeypatch.setattr(word_rows, "_BATCH_CHARACTERS", 3000)
-    monkeypatch.setattr(word_rows, "_MOST_BYTES", 60_000)
+    monkeypatch.setattr("staticlookup._encode.word_rows._BATCH_CHARACTERS", 3000)
+    monkeypatch.setattr("staticlookup._encode.word_rows._MOST_BYTES", 60_000)
     np.testing.assert_allclose(staticlookup.load(folder).encode(texts), expected, atol=1e-5)
 
 

@@ -1,12 +1,16 @@
 """Text as people write it, by the bundled table's sentence rows and by its word rows alone."""
 
+import shutil
+import unicodedata
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import staticlookup
 from staticlookup import InputError
-from staticlookup._text import normalise
+from tests.tables import alter_manifest
 
 LINK = " https://www.example.com/a/index.html?id=3"
 
@@ -17,9 +21,15 @@ def bundled():
 
 
 @pytest.fixture(scope="module", params=["sentence rows", "word rows"])
-def cosine(request, bundled):
-    encode = bundled.encode if request.param == "sentence rows" else bundled._word_sums(marks=True).encode_one
-    return lambda first, second: float(encode(first) @ encode(second))
+def cosine(request, bundled, tmp_path_factory):
+    table = bundled
+    if request.param == "word rows":
+        [manifest] = Path(staticlookup.__file__).parent.rglob("manifest.json")
+        folder = shutil.copytree(manifest.parent, tmp_path_factory.mktemp("words") / "table")
+        alter_manifest(folder, lambda fields: fields["files"].pop("encoder.safetensors"))
+        table = staticlookup.load(folder)
+        assert table.encode("a cat") @ bundled.encode("a cat") < 0.999
+    return lambda first, second: float(table.encode(first) @ table.encode(second))
 
 
 @pytest.mark.parametrize(
@@ -93,13 +103,13 @@ def test_an_emoji_with_no_row_counts_as_its_name(words_table):
 
 def test_no_long_run_of_marks_is_ever_sorted(bundled, monkeypatch):
     """That takes quadratic time."""
-    normalize, longest = normalise.unicodedata.normalize, []
+    normalize, longest = unicodedata.normalize, []
 
     def watched(form, text):
         longest.append(max(map(len, text.split("\u034f"))))
         return normalize(form, text)
 
-    monkeypatch.setattr(normalise.unicodedata, "normalize", watched)
+    monkeypatch.setattr(unicodedata, "normalize", watched)
     text = "a" + "\u0301\u0316" * 2000
     bundled.encode(text), bundled.lookup(text)
     assert 0 < max(longest) <= 100

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from staticlookup._encode import sentence_rows
 from staticlookup._store.data import SentenceRows
-from staticlookup._text import tokens
 from staticlookup._text.english import HOSTS_OF_IS
 from staticlookup._text.normalise import clean
+from staticlookup._text.pipeline import ENGLISH
 
 KEYS = [
     *["<number>", "a", "b", "s", "x", "1", "2", "1.2", "ab", "aab", "Ab", "abba", "baba", "good", "so", "я", "$"],
@@ -69,7 +69,7 @@ needs_compiler = pytest.mark.skipif(not shutil.which("cc"), reason="the extensio
     ],
 )
 def test_how_text_is_cut(text, expected):
-    assert b" ".join(tokens.split_tokens(clean(text, accents=True))).decode() == expected
+    assert b" ".join(ENGLISH.encoder_tokens(text)).decode() == expected
 
 
 @needs_compiler
@@ -81,7 +81,8 @@ def test_the_extension_is_built_where_there_is_a_compiler():
 def twins():
     keys = [b""] * SentenceRows.HASHED + [key.encode() for key in KEYS]
     rows = SentenceRows.of(keys, np.random.default_rng(0).normal(size=(len(keys), 13)).astype(np.float32))
-    return [kind(*rows, partial(clean, accents=True)) for kind in (sentence_rows.Vocabulary, sentence_rows.Vocabulary)]
+    kinds = sentence_rows.PythonVocabulary, sentence_rows.Vocabulary
+    return [kind(rows.keys, rows.codes, rows.scales, partial(clean, accents=True)) for kind in kinds]
 
 
 @pytest.mark.parametrize(
@@ -100,7 +101,7 @@ def twins():
     ],
 )
 def test_which_rows_are_added(twins, text, expected):
-    """`*` is the marks of one word."""
+    """`*` is the hashed rows of one word."""
     for twin in twins:
         names = "|".join(
             KEYS[row - SentenceRows.HASHED] if row >= SentenceRows.HASHED else "." for row in twin.rows(text)
@@ -114,7 +115,7 @@ def test_which_rows_are_added(twins, text, expected):
 @example("a" * 101 + " " + "ab" * 50 + " " + "a1" * 50 + "+" + " .5" * 400)
 def test_compiled_and_python_agree(twins, text):
     plain, compiled = twins
-    assert sentence_rows.tokens_of(text) == tokens.split_tokens(clean(text, accents=True))
+    assert sentence_rows.tokens_of(text) == ENGLISH.encoder_tokens(text)
     assert compiled.rows(text) == plain.rows(text)
     vectors = np.full((2, 1, 13), np.nan, np.float32)
     for twin, out in zip(twins, vectors, strict=True):

@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 import staticlookup
 from staticlookup import InputError, TableError
-from staticlookup._store.data import Part, TableData
-from staticlookup._text.sentences import passages_in, sentences_in
+from tests.tables import Part, TableData
 
 PIECES = ["bank", "Banks", "ice", "cream", "saw", "the", "'s", "-", " ", " ", "\n", ".", "é", "😀", "\ud83d", "ﬁ", "3"]
 TEXTS = st.lists(st.sampled_from(PIECES)).map("".join)
@@ -86,12 +85,21 @@ def test_tags_lie_in_order_within_any_text(table, text):
         end = tag.end
 
 
-def test_a_text_without_stops_is_read_a_window_at_a_time(folder):
-    table, sizes = staticlookup.load(folder), []
-    total = table._disambiguator._total
-    table._disambiguator._total = lambda words, weights: sizes.append(len(words)) or total(words, weights)
+def test_a_text_without_stops_is_read_a_window_at_a_time(table):
+    def last_score(gap):
+        return table.tag("river " + "the " * gap + "bank")[-1].sense.score
+
+    assert last_score(50) == last_score(300) != last_score(49)
     assert len(table.tag("the cat on " * 300)) == 300
-    assert max(sizes) == 101
+
+
+@pytest.mark.parametrize(
+    ("between", "is_one_sentence"),
+    [("of Gen. Lee and J. Smith", True), ("of Dr. Lee, e.g. Lee", True), ("of Lee. Smith", False), ("Lee। Lee", False)],
+)
+def test_an_abbreviation_ends_no_sentence(table, between, is_one_sentence):
+    by_river, by_money = (table.tag(f"The {word} {between} bank")[-1].sense for word in ("river", "money"))
+    assert (by_river.score != by_money.score) == is_one_sentence
 
 
 def test_senses_found_by_clustering_are_tagged(store, table_data, table):
@@ -107,15 +115,3 @@ def test_what_cannot_be_tagged(table, imported):
         table.tag(["a cat"])
     with pytest.raises(TableError, match="senses"):
         imported.tag("a cat")
-
-
-def test_where_sentences_end():
-    text = 'Dr. No left the U.S. at 3.30, "alone." It\nrained\nA title\n\nand more'
-    assert [sentence[0].text for sentence in sentences_in(text)] == ["Dr.", "It", "A", "and"]
-
-
-@given(TEXTS, st.integers(3, 40))
-def test_passages_cover_a_text_once(text, size):
-    passages = [text[start:end] for start, end in passages_in(text, size)]
-    assert "".join(passages) == text
-    assert all(min(size // 3, len(text)) <= len(passage) <= size for passage in passages)
