@@ -30,7 +30,6 @@ _LOOSELY_REGIONAL = [
 ]
 _MAYBE_REGIONAL = re.compile("ou?r|[iy][sz]|[tb]re|[tb]er|log")  # spares most words all those searches
 
-
 _CLITICS = {"s": None, "d": "would", "ll": "will", "m": "am", "re": "are", "ve": "have"}
 _NEGATED_STEMS = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
 # After any other word, 's is taken for a possessive.
@@ -41,6 +40,7 @@ _SPELT_NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine
 DIGITS_OF = {word: str(value) for value, word in enumerate(_SPELT_NUMBERS, 2)}  # 'one' is mostly a pronoun
 # The words of Unicode's names that describe the picture and not its subject.
 _PICTURE_WORDS = {"sign", "symbol", "with", "and", "of", "heavy", "black", "white", "mark", "emoji", "for"}
+# The function words. grammar.json was fitted to these roles.
 ROLES = {
     word: role
     for role, words in {
@@ -59,15 +59,21 @@ FUNCTION_WORDS = frozenset(ROLES)
 
 
 def regional_spellings(word: str) -> list[str]:
-    """The American spellings of a British word in lower case, or the other way round. Some are no words."""
+    """Gives the American spellings of a British word in lower case, or the other way round. Some are no words."""
     if not _MAYBE_REGIONAL.search(word):
         return []
     changed = (pattern.sub(other, word) for pattern, other in _REGIONAL)
     return [spelling for spelling in changed if spelling != word]
 
 
+def rarer_spellings(word: str) -> list[str]:
+    """Does as `regional_spellings` does, by rules too loose to find a row with: `filled` is not `filed`."""
+    changed = (re.sub(pattern, other, word) for pattern, other in _LOOSELY_REGIONAL)
+    return [spelling for spelling in changed if spelling != word]
+
+
 def split_apostrophes(word: str) -> list[str]:
-    """The words of `don't`, `dog's` or `l'eau`."""
+    """Gives the words of `don't`, `dog's` or `l'eau`."""
     stem, _, ending = word.strip("'").rpartition("'")
     if ending.lower() == "t" and stem[-1:].lower() == "n":
         words = [_NEGATED_STEMS.get(stem[:-1].lower(), stem[:-1]), "not"]
@@ -77,13 +83,13 @@ def split_apostrophes(word: str) -> list[str]:
 
 
 def possessor(word: str) -> str | None:
-    """The `dog` of `dog's`, but not the `it` of `it's`."""
+    """Gives the `dog` of `dog's`, but not the `it` of `it's`."""
     return word[:-2] if word[-2:].lower() == "'s" and word.lower() not in contractions() else None
 
 
 @cache
 def contractions() -> dict[str, str]:
-    """The full form of each, in lower case, with and without its apostrophe."""
+    """Gives the full form of each, in lower case, with and without its apostrophe."""
     full = {f"{stem}n't": f"{_NEGATED_STEMS.get(stem, stem)} not" for stem in _NEGATED.split()}
     full |= {f"{host}'s": f"{host} is" for host in HOSTS_OF_IS} | {"let's": "let us", "i'm": "i am"}
     for host in ("i", "you", "he", "she", "it", "we", "they", "who"):
@@ -94,7 +100,7 @@ def contractions() -> dict[str, str]:
 
 
 def symbol_words(symbol: str) -> list[str]:
-    """What an emoji or a currency's sign stands for, by its Unicode name."""
+    """Gives what an emoji or a currency's sign stands for, by its Unicode name."""
     name = unicodedata.name(symbol, "") if len(symbol) == 1 else ""
     return [word for word in re.findall("[a-z]+", name.lower()) if word not in _PICTURE_WORDS]
 
@@ -103,14 +109,8 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def rarer_spellings(word: str) -> list[str]:
-    """Like `regional_spellings`, by rules too loose to find a row with: `filled` is not `filed`."""
-    changed = (re.sub(pattern, other, word) for pattern, other in _LOOSELY_REGIONAL)
-    return [spelling for spelling in changed if spelling != word]
-
-
 def ends_like_a_word(phrase: str) -> bool:
-    """Whether its last word is also a common ending of words."""
+    """Tells whether its last word is also a common ending of words."""
     return phrase.endswith((" a", " an", " at", " in", " it", " on", " or", " us"))
 
 

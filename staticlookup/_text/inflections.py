@@ -227,7 +227,7 @@ def _infinitive(stem: str, vowel: str) -> str:
 
 
 def _before_vowel(stem: str, vowel: str) -> Iterator[str]:
-    """kitab- is kitap, hakk- is hak, and şehr- is şehir."""
+    """The stem kitab- is kitap, hakk- is hak, and şehr- is şehir."""
     hard = stem[:-1] + _HARD.get(stem[-1], stem[-1])
     yield from dict.fromkeys([hard, stem])
     if stem[-1] == stem[-2]:

@@ -38,7 +38,7 @@ UNSPACED = {
     "ko": "\u1100-\u11ff\u3400-\u9fff\uac00-\ud7a3",
     "th": "\u0e01-\u0e4e",
 }
-# Python's `\w` leaves out combining marks, which are the vowels of many scripts.
+# Python's `\w` leaves out diacritics, which are the vowels of many scripts.
 DIACRITICS = (
     "\u00ad\u0300-\u036f\u0483-\u0489\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u05f3\u05f4\u0610-\u061a"
     "\u064b-\u065f\u0670\u0900-\u0963\u0971-\u0df3\u0e31-\u0e3a\u0e47-\u0e4e\u200c\u200d\u3099\u309a"
@@ -53,7 +53,7 @@ class _Clitics(NamedTuple):
 
 
 def _in_turn(*slots: str) -> list[str]:
-    """Every way to take at most one from each slot."""
+    """Gives every way to take at most one from each slot."""
     return list(dict.fromkeys(map("".join, product(*(["", *slot.split()] for slot in slots)))))
 
 

@@ -11,7 +11,7 @@ _SEPARATORS = re.compile(r"[\s_-]+")
 # C++, C# and .NET, but not 18+, #cat or ...and
 SYMBOL_NAME = re.compile(r"(?<![\w.])\.[A-Z]{2,}[+#]*(?![\w+#])|\b[^\W\d_]+[+#]+(?![\w+#])")
 _LATIN_ACCENTS = re.compile("(?<=[a-zA-Z])[\u0300-\u036f]+")
-_LONG_RUN_OF_MARKS = re.compile(r"[^\w\x00-\x7f]{30}")
+_LONG_RUN = re.compile(r"[^\w\x00-\x7f]{30}")
 
 _TAGS = (
     "a|abbr|article|b|blockquote|body|br|button|code|div|em|font|footer|form|h[1-6]|head|header|hr|html|i|img|input|"
@@ -27,7 +27,7 @@ _LINK = re.compile(
     r"(?<![\w.-])(?:[a-z]{2,8}://|www\.|[\w.-]{1,60}\.(?:com|org|net|edu|gov|io|co|ly|be)/)[^\s<>\"\])]*",
     re.IGNORECASE | re.ASCII,
 )
-# These two start with a mark, which makes them many times quicker to search for.
+# These two start with a sign, which makes them many times quicker to search for.
 _SIGN_OF_A_LINK = re.compile(r"/(?:(?<=:/)|(?<=\.../)|(?<=\..../))")
 _EMOTICON = re.compile(r"([:;<])(?<![\d(:;<].)(?:(?<!<)-?([)(DP])\2*|(?<=<)3+)(?![\w(])", re.ASCII)
 _EMOJI_OF = {":)": "🙂", ":(": "🙁", ":D": "😃", ":P": "😛", ";)": "😉", ";(": "😢", ";D": "😉", ";P": "😜"}
@@ -58,17 +58,17 @@ _ESCAPES_IN_LINES = {code: escape for code, escape in _ESCAPES.items() if chr(co
 
 
 def normalised(form: Literal["NFC", "NFD", "NFKC"], text: str) -> str:
-    """Sorting a run of marks takes quadratic time, so a long one is broken as in Unicode's stream-safe format."""
-    return unicodedata.normalize(form, _LONG_RUN_OF_MARKS.sub("\\g<0>\u034f", text) if len(text) > 100 else text)
+    """Sorting diacritics takes quadratic time, so a long run is broken as in Unicode's stream-safe format."""
+    return unicodedata.normalize(form, _LONG_RUN.sub("\\g<0>\u034f", text) if len(text) > 100 else text)
 
 
 def tidy(text: str) -> str:
-    """Without the differences that keyboards and word processors make."""
+    """Drops the differences that keyboards and word processors make."""
     return text if text.isascii() else normalised("NFKC", text).translate(_PLAIN_PUNCTUATION)
 
 
 def unaccented(text: str) -> str:
-    """Only Latin letters lose their marks: in other scripts a mark often makes another letter."""
+    """Only Latin letters lose their diacritics: in other scripts one often makes another letter."""
     if text.isascii():
         return text
     return normalised("NFC", _LATIN_ACCENTS.sub("", normalised("NFD", text)))
@@ -83,32 +83,32 @@ def is_wordlike(character: str) -> bool:
 
 
 def spaced(text: str) -> str:
-    """In no case, with one space for each run of spaces, hyphens and underscores."""
+    """Writes it in no case, with one space for each run of spaces, hyphens and underscores."""
     return _SEPARATORS.sub(" ", normalised("NFC", text).casefold()).strip()
 
 
 def unspaced(text: str) -> str:
-    """In its own case, with no spaces, hyphens or underscores."""
+    """Drops spaces, hyphens and underscores, and keeps the case."""
     return _SEPARATORS.sub("", text)
 
 
 def as_phrase(text: str) -> str:
-    """In lower case, with spaces for underscores. Hyphens stay, since `re-cover` is not `re cover`."""
+    """Writes it in lower case, with spaces for underscores. Hyphens stay, since `re-cover` is not `re cover`."""
     return text.lower().replace("_", " ")
 
 
 def as_lemma(text: str) -> str:
-    """As WordNet's names and keys have it: in lower case, with underscores for spaces."""
+    """Writes it as WordNet's names and keys do: in lower case, with underscores for spaces."""
     return text.strip().lower().replace(" ", "_")
 
 
 def as_typed(text: str) -> str:
-    """As a hurried typist has it: in lower case, with no accents."""
+    """Writes it as a hurried typist does: in lower case, with no accents."""
     return unaccented(text.lower())
 
 
 def symbol_names(text: str) -> list[str]:
-    """The names in `text` that would be other words without their symbols."""
+    """Gives the names in `text` that would be other words without their symbols."""
     return SYMBOL_NAME.findall(text)
 
 
@@ -121,7 +121,7 @@ def without_tags(text: str) -> str:
 
 
 def without_markup(text: str) -> str:
-    """Without tags and links, and with emoji for emoticons."""
+    """Leaves what the encoder reads: it drops tags and links, and puts emoji for emoticons."""
     text = without_tags(text)
     if ("/" in text and _SIGN_OF_A_LINK.search(text)) or "ww." in text or "WW." in text:
         text = _LINK.sub(",", text)
@@ -164,7 +164,7 @@ def clean(text: str, accents: bool) -> bytes:
 
 
 def _is_symbol(character: str) -> bool:
-    """An emoji or a currency's sign, which counts as a word."""
+    """An emoji or a currency's sign counts as a word."""
     category = unicodedata.category(character)
     return category == "Sc" or (category in ("So", "Cn") and any(ord(character) in block for block in _EMOJI_BLOCKS))
 
@@ -179,7 +179,7 @@ def _plain(run: str, accents: bool) -> str:
         elif _is_symbol(character):
             plain.append(f" {character} ")
         elif is_wordlike(character) or character in _JOINERS:
-            # A mark belongs to a letter. After an emoji, or with nothing before it, it only changes the look.
+            # A diacritic belongs to a letter. After an emoji, or with nothing before it, it only changes the look.
             if not plain[-1].isascii() and len(plain[-1]) == 1:
                 plain.append(character)
         elif unicodedata.category(character) not in ("Cf", "Sk"):
@@ -188,10 +188,10 @@ def _plain(run: str, accents: bool) -> str:
 
 
 def printable(text: str) -> str:
-    """With each control character written out, as `\\x1b`."""
+    """Writes out each control character, as `\\x1b`."""
     return text.translate(_ESCAPES)
 
 
 def printable_lines(text: str) -> str:
-    """The same, but line breaks and tabs stay."""
+    """Does the same, but line breaks and tabs stay."""
     return text.replace("\r\n", "\n").translate(_ESCAPES_IN_LINES)

@@ -27,14 +27,14 @@ _BAR_FALLS_TO = 0.9  # of itself, each round
 
 
 def candidate_targets(words: Sequence[Target], tokens: int) -> list[Target]:
-    """What to sample in order to choose from. No word needs more sentences than it has tokens to spend."""
+    """Gives what to sample in order to choose from. No word needs more sentences than it has tokens to spend."""
     return [word._replace(quota=min(word.quota, math.ceil(tokens / len(words)))) for word in words]
 
 
 def within_budget(
     candidates: Sample, targets: Sequence[Target], tokens: int, costs: Callable[[list[str]], list[int]], seed: int
 ) -> Sample:
-    """The occurrences of `targets` in the texts that are chosen. `candidates` is a sample of the first of them."""
+    """Finds the `targets` in the texts that it chooses. `candidates` is a sample of the first of them."""
     texts = _choose(candidates, targets[: len(candidates.frequency)], tokens, costs)
     sample = sample_texts(texts, targets, seed, (0, tokens))
     frequency = np.concatenate([candidates.frequency, sample.frequency[len(candidates.frequency) :]])
@@ -68,12 +68,12 @@ def _distinct(values: Array) -> Array:
 
 
 def targets_to_share(targets: Sequence[Target]) -> list[Target]:
-    """What to sample in order to choose from."""
+    """Gives what to sample in order to choose from."""
     return _scaled(targets, _SOUGHT)
 
 
 def shared(candidates: Sample, targets: Sequence[Target], seed: int, preferred_length: tuple[int, int]) -> Sample:
-    """As many contexts to each target as uniform sampling gives it, and as many of the preferred length."""
+    """Gives each target as many contexts as uniform sampling does, and as many of the preferred length."""
     pool = sample_texts(candidates.texts, _scaled(targets, _CONSIDERED), seed, preferred_length)
     quotas = np.array([target.quota for target in targets], np.int64)
     preferred = is_preferred(np.array([text.count(" ") for text in pool.texts], np.int64), preferred_length)
@@ -90,7 +90,7 @@ def _scaled(targets: Sequence[Target], factor: int) -> list[Target]:
 
 
 def _cover(target: Array, text: Array, quotas: Array, costs: Array) -> Array:
-    """Which texts to take, given an entry to each target of each text, in order of target.
+    """Tells which texts to take, given an entry to each target of each text, in order of target.
 
     Greedy set cover, in rounds that each take all the texts whose worth for their cost passes a falling bar.
     """

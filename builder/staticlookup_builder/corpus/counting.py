@@ -17,7 +17,7 @@ _SHORTEST_COLLOCATE = 3  # letters
 
 
 class Counts(NamedTuple):
-    """By spelling. Memory is bounded by forgetting the rarest once far more are tracked than can be wanted."""
+    """They are by spelling. Memory is bounded by forgetting the rarest once far more are tracked than can be wanted."""
 
     words: dict[str, int]
     phrases: dict[str, int]
@@ -83,7 +83,7 @@ def _distinct(tokens: Tokens, starts: Array, ends: Array, cased: bool) -> _Found
 
 
 def _phrases(tokens: Tokens, is_word: Array) -> tuple[Array, Array]:
-    """The first and the last token of each."""
+    """Gives the first and the last token of each."""
     lengths, capital = tokens.ends - tokens.starts, tokens.is_capitalised
     before, after = tokens.characters_at(tokens.starts - 1), tokens.characters_at(tokens.ends)
     joined = is_word[:-1] & is_word[1:] & (after[:-1] == ord(" ")) & (tokens.starts[1:] == tokens.ends[:-1] + 1)
@@ -101,7 +101,7 @@ def _phrases(tokens: Tokens, is_word: Array) -> tuple[Array, Array]:
 
 
 class _Tally:
-    """With no Python loop over the words, since this is the part of counting that other processes cannot share."""
+    """It has no Python loop over the words, since other processes cannot share this part of counting."""
 
     def __init__(self, capacity: int, cased: bool) -> None:
         self._known = _Found(*(np.empty(0, dtype) for dtype in (np.uint64, np.int64, np.int64, np.uint32)))

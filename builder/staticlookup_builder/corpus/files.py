@@ -46,7 +46,7 @@ _NOT_TEXT = {
 
 
 def find_files(sources: Sequence[str], skip: Path | None = None) -> list[Path]:
-    """Every file under the given files, folders and globs, once each.
+    """Gives every file under the given files, folders and globs, once each.
 
     Unless they are named outright, hidden files, system files and what the builder itself writes are left out.
     """
@@ -79,13 +79,13 @@ def _files_under(path: Path) -> list[Path]:
 
 
 def markup_of(path: Path) -> str:
-    """The file's extension, under any for compression, if that is of a format with more in it than text."""
+    """Gives the file's extension, under any for compression, if that is of a format with more in it than text."""
     suffix = Path(path.stem if path.suffix.lower() in _UNPACKERS else path.name).suffix.lower()
     return suffix if suffix in _MARKED_UP else ""
 
 
 def read_paragraphs(path: Path, text_field: str, advance: Callable[[int], object] = int) -> Iterator[str]:
-    """Of plain text, WikiExtractor output, WikiText, JSON Lines, a sheet or a web page.
+    """Reads plain text, WikiExtractor output, WikiText, JSON Lines, a sheet or a web page.
 
     `advance` is told of each stretch of the file's bytes that has been read.
     """
@@ -111,7 +111,7 @@ def _refuse_binary(path: Path, start: bytes) -> None:
 
 
 def _blocks(path: Path, stream: TextIOWrapper) -> Iterator[tuple[int, list[str]]]:
-    """Runs of lines, each with the number of its first."""
+    """Gives runs of lines, each with the number of its first."""
     number = 1
     while text := stream.read(_BLOCK_CHARS):
         *lines, unfinished = text.split("\n")
@@ -176,7 +176,7 @@ def _paragraphs(path: Path, blocks: Iterator[tuple[int, list[str]]], text_field:
         )
     if re.match(r'\{\s*"', opening) or {".jsonl", ".ndjson", ".json"} & set(Path(path.name.lower()).suffixes):
         return (_paragraphs_of_records(path, *block, text_field) for block in blocks)
-    return (list(map(_without_wikitext_marks, lines)) for _, lines in blocks)
+    return (list(map(_without_wikitext, lines)) for _, lines in blocks)
 
 
 def _paragraphs_of_sheet(path: Path, lines: Iterator[str], text_field: str, tabs: bool) -> Iterator[list[str]]:
@@ -234,8 +234,8 @@ def paragraphs_of(text: str) -> list[str]:
     return text.encode(errors="replace").decode().splitlines()
 
 
-def _without_wikitext_marks(line: str) -> str:
-    """Undo the marks of the WikiText corpora (Merity et al. 2017), whose every line starts with a space."""
+def _without_wikitext(line: str) -> str:
+    """Undoes the markup of the WikiText corpora (Merity et al. 2017), whose every line starts with a space."""
     if not line.startswith((" ", "= ")) and "@" not in line:
         return line
     return "" if _WIKITEXT_HEADING.fullmatch(line) else _WIKITEXT_ESCAPE.sub(r"\1", line).replace("<unk>", "…")

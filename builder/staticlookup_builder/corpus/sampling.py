@@ -32,7 +32,7 @@ class Picks(NamedTuple):
 
     @staticmethod
     def of(target: Array, priority: Array, start: Array, end: Array) -> "Picks":
-        """In narrow types, since picks are copied often. No context is too long for them."""
+        """Uses narrow types, since picks are copied often. No context is too long for them."""
         return Picks(target.astype(np.int32), priority, start.astype(np.int16), end.astype(np.int16))
 
     def select(self, chosen: Array) -> "Picks":
@@ -44,7 +44,7 @@ class Texts(NamedTuple):
     text: Array  # of strings
 
     def of(self, picks: Picks) -> "Texts":
-        """Those that the picks are in, once each and in order of priority."""
+        """Gives those that the picks are in, once each and in order of priority."""
         priorities = np.sort(picks.priority)
         priorities = priorities[np.diff(priorities, prepend=_OPEN) != 0]
         order = np.argsort(self.priority)
@@ -72,7 +72,7 @@ class Reservoir:
         self._pending = self._pending_texts = 0
 
     def include(self, found: Findings) -> None:
-        """Another reservoir's, whose limits may have been out of date."""
+        """Takes another reservoir's, whose limits may have been out of date."""
         self.count(found.frequency, found.words)
         wanted = np.flatnonzero(found.picks.priority < self.limits[found.picks.target])
         self.add(found.picks.select(wanted), found.texts)
@@ -95,7 +95,7 @@ class Reservoir:
         return True
 
     def findings(self) -> Findings:
-        """All that is held, which may be more than the quotas: enough for another reservoir."""
+        """Gives all that is held, which may be more than the quotas: enough for another reservoir."""
         return Findings(joined(self._picks), joined(self._texts), self._frequency, self._words)
 
     def best(self) -> Findings:
@@ -117,7 +117,7 @@ class Reservoir:
 
 
 def _in_order(picks: Picks, targets: int) -> Array:
-    """`np.lexsort` by all four columns, several times faster: a target and a priority's top bits settle nearly all."""
+    """Sorts by all four columns, faster than `np.lexsort`: a target and a priority's top bits settle nearly all."""
     target_bits, place_bits = max(targets.bit_length(), 1), np.uint64(len(picks.target).bit_length())
     keys = picks.target.astype(np.uint64) << np.uint64(64 - target_bits) | picks.priority >> np.uint64(target_bits)
     # With their places in the low bits, since sorting is much faster than argsort.
@@ -163,7 +163,7 @@ class Sample:
         return ranks(self.target)
 
     def select(self, chosen: Array) -> "Sample":
-        """Some of the occurrences, with only the texts that they need."""
+        """Keeps some of the occurrences, with only the texts that they need."""
         used, text = np.unique(self.text[chosen], return_inverse=True)
         texts, target = [self.texts[i] for i in used.tolist()], self.target[chosen]
         return replace(self, texts=texts, target=target, text=text, start=self.start[chosen], end=self.end[chosen])
@@ -176,7 +176,7 @@ class Sample:
         return Sample(unpack_lines(tensors["texts"]), *(tensors[field.name] for field in fields(Sample)[1:]))
 
     def in_windows(self, words: int) -> "Sample":
-        """Each occurrence with no more than `words` words on either side."""
+        """Gives each occurrence no more than `words` words on either side."""
         windows: dict[str, int] = {}
         text, shift = np.empty_like(self.text), np.empty_like(self.start)
         for i, (source, start, end) in enumerate(
@@ -184,9 +184,7 @@ class Sample:
         ):
             left, right = window_around(self.texts[source], start, end, words)
             text[i], shift[i] = windows.setdefault(self.texts[source][left:right], len(windows)), left
-        return Sample(
-            list(windows), self.target, text, self.start - shift, self.end - shift, self.frequency, self.corpus_words
-        )
+        return replace(self, texts=list(windows), text=text, start=self.start - shift, end=self.end - shift)
 
 
 def sample_contexts(
@@ -201,7 +199,7 @@ def sample_texts(texts: list[str], targets: Sequence[Target], seed: int, preferr
 
 
 def is_preferred(spaces: Array, preferred_length: tuple[int, int]) -> Array:
-    """Which contexts, given how many spaces each has."""
+    """Tells which contexts are, given how many spaces each has."""
     return np.asarray((spaces + 1 >= preferred_length[0]) & (spaces + 1 <= preferred_length[1]))
 
 
@@ -243,14 +241,14 @@ class Sampler:
             singles = singles.select(at_tokens < pattern_limits.take(singles.patterns))
             phrases = phrases.select(at_tokens[phrases.first] < pattern_limits[phrases.patterns])
             hopeful = joined([singles, phrases])
-            fallen = reservoir.add(*self._offers(contexts, priorities, tokens, hopeful, reservoir.limits))
+            fallen = reservoir.add(*self._candidates(contexts, priorities, tokens, hopeful, reservoir.limits))
         counts = np.einsum("ij,ij->i", pattern_counts.take(patterns, axis=0), self._takes_case.take(linked, axis=0))
         frequency = np.bincount(linked, counts, len(self._quotas)).astype(np.int64)
         reservoir.count(frequency, corpus_words)
         return reservoir
 
     def count(self, contexts: list[str]) -> Array:
-        """How many of `contexts` hold each target."""
+        """Counts how many of `contexts` hold each target."""
         tokens, size = Tokens(contexts), len(self._quotas)
         matches = self._matcher.find(tokens)
         match, target = self._targets(matches)
@@ -262,12 +260,12 @@ class Sampler:
         return np.asarray(_hashes(contexts, self._seed) >> np.uint64(1) | unwanted << np.uint64(63))
 
     def _targets(self, matches: Matches) -> tuple[Array, Array]:
-        """Each match's place, and its target, as often as it has targets."""
+        """Gives each match's place, and its target, as often as it has targets."""
         match, target = self._targets_of.expand(matches.patterns)
         taken = np.flatnonzero(self._takes_case.reshape(-1)[target * len(CASES) + matches.cases[match]])
         return match[taken], target[taken]
 
-    def _offers(
+    def _candidates(
         self, contexts: list[str], priorities: Array, tokens: Tokens, matches: Matches, limits: Array
     ) -> tuple[Picks, Texts]:
         match, target = self._targets(matches)

@@ -38,7 +38,7 @@ _OPENING_PARAGRAPHS = 20
 
 
 def cut_to_length(context: str) -> list[str]:
-    """Parts of at most MAX_CONTEXT_CHARS, cut at spaces where there are any."""
+    """Gives parts of at most MAX_CONTEXT_CHARS, cut at spaces where there are any."""
     parts, start = [], 0
     while len(context) - start > MAX_CONTEXT_CHARS:
         space = context.rfind(" ", start + 1, start + MAX_CONTEXT_CHARS)
@@ -49,7 +49,7 @@ def cut_to_length(context: str) -> list[str]:
 
 
 def window_around(text: str, start: int, end: int, words: int) -> tuple[int, int]:
-    """The bounds of the span with up to `words` words on each side."""
+    """Gives the bounds of the span with up to `words` words on each side."""
     before = re.match(rf"\S*(?:\s+\S+){{0,{words}}}", text[:start][::-1])
     after = re.match(rf"\S*(?:\s+\S+){{0,{words}}}", text[end:])
     assert before and after
@@ -72,11 +72,11 @@ class CorpusPart(NamedTuple):
         return sum(file.size for file in self.files) + sum(map(len, self.in_memory))
 
     def passages(self, advance: Callable[[int], object] = int) -> Iterator[list[str]]:
-        """The paragraphs, half a million characters or so at a time."""
+        """Gives the paragraphs, half a million characters or so at a time."""
         return _gathered(self._paragraphs(self.files, advance), _PASSAGE_CHARS)
 
     def divided(self, processes: int, advance: Callable[[int], object]) -> Iterator["CorpusPart"]:
-        """Parts for that many processes to share.
+        """Gives parts for that many processes to share.
 
         A file that would keep one process busy long after the others is read here, and handed out as text.
         `advance` hears of that reading alone.
@@ -90,7 +90,7 @@ class CorpusPart(NamedTuple):
             yield CorpusPart([], paragraphs, self.text_field)
 
     def _paragraphs(self, files: list[CorpusFile], advance: Callable[[int], object]) -> Iterator[str]:
-        """Of those files, and then those in memory."""
+        """Reads those files, and then those in memory."""
         for file in files:
             if not file.path.is_file():
                 raise InputError(f"corpus {file.path} is gone; on a cluster, every node needs it at that path")
@@ -108,7 +108,7 @@ class CorpusPart(NamedTuple):
 
 @dataclass
 class Splitter:
-    """Cuts paragraphs into contexts, counting those that it keeps and those that it drops for their wiki markup."""
+    """It cuts paragraphs into contexts, counting those that it keeps and those that it drops for their wiki markup."""
 
     sentences: bool
     kept: int = 0
@@ -201,7 +201,7 @@ class Corpus:
 
     @contextlib.contextmanager
     def scan(self, purpose: str) -> Iterator[tuple[Splitter, Callable[[int], object]]]:
-        """A splitter, whose findings are reported at the end, and a function to tell of the bytes read."""
+        """Gives a splitter, whose findings are reported at the end, and a function to tell of the bytes read."""
         splitter = Splitter(self._recipe.context == "sentence")
         with progress_bar(purpose, self.whole.size, "B") as bar:
             yield splitter, bar.update

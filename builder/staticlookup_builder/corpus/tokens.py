@@ -1,6 +1,6 @@
 """Finding words and phrases in a whole batch of text at once, with no Python loop over its words.
 
-A token is a run of letters, marks and digits in any script, or one other visible character. The hash of a span ignores
+A token is a run of letters, diacritics and digits in any script, or one other visible character. The hash of a span ignores
 case, and does not tell a space from a hyphen.
 """
 
@@ -65,7 +65,7 @@ class Tokens:
         return hashes
 
     def hashes_of_runs(self, length: int) -> Array:
-        """Of the `length` tokens that begin at each token, while there are as many."""
+        """Hashes the `length` tokens that begin at each token, while there are as many."""
         before, after, inverse_powers = self._at_tokens
         count = max(len(before) - length + 1, 0)
         hashes: Array = (after[length - 1 :] - before[:count]) * inverse_powers[:count]
@@ -76,11 +76,11 @@ class Tokens:
         return hashes
 
     def characters_at(self, offsets: Array) -> Array:
-        """As code points; a line break just outside the text."""
+        """Gives code points, and a line break just outside the text."""
         return np.asarray(self._codes[offsets])
 
     def spaces_in_contexts(self) -> Array:
-        """Counted 64 characters at a time."""
+        """Counts them 64 characters at a time."""
         words = np.zeros(len(self._codes) // 64 + 1, "<u8")
         bits = np.packbits(self._codes == ord(" "), bitorder="little")
         words.view(np.uint8)[: len(bits)] = bits
@@ -97,7 +97,7 @@ class Tokens:
         return np.asarray(opens[:-1] & self.is_capitalised)
 
     def cases_in_context(self, first: Array | slice, last: Array | slice) -> Array:
-        """Of the runs from the tokens `first` to the tokens `last`."""
+        """Gives the cases of the runs from the tokens `first` to the tokens `last`."""
         cases = _cases(self.is_capitalised[first], self._kinds.take(self.ends[last] - 1))
         opening = self.case_is_forced[first] & (cases == CAPITALISED)
         return np.asarray(cases + opening * np.uint8(OPENING - CAPITALISED))
@@ -151,14 +151,14 @@ def _character_tables() -> tuple[Array, Array]:
         elif category[0] == "L":
             kinds.append(_CAPITAL if category in ("Lu", "Lt") else _LETTER)
         else:
-            # Marks and joiners sit inside the words of many scripts.
+            # Diacritics and joiners sit inside the words of many scripts.
             kinds.append(_DIGIT if category[0] in "MN" or character in "_\u200c\u200d" else _SYMBOL)
     return np.array(kinds, np.uint8), np.array(folded, np.uint64)
 
 
 @cache
 def _powers(bits: int) -> tuple[Array, Array]:
-    """Powers of the base and of its inverse modulo 2**64, which turn running sums into the hash of any span."""
+    """Gives powers of the base and of its inverse modulo 2**64, which turn running sums into the hash of any span."""
     bases = (_BASE, pow(_BASE, -1, 2**64))
     powers, inverses = (np.cumprod(np.full(1 << bits, base, np.uint64)) for base in bases)
     return powers * np.uint64(_BASE), inverses
@@ -209,7 +209,7 @@ class Matcher:
         return joined(self.find_by_length(tokens))
 
     def find_by_length(self, tokens: Tokens) -> tuple[Matches, Matches]:
-        """Every single token in order, then longer runs."""
+        """Gives every single token in order, then longer runs."""
         first, every = np.arange(len(tokens.starts)), slice(None)
         states = self._states(tokens.hashes_of_runs(1))
         states[np.flatnonzero(tokens.is_clitic)] = 0
@@ -228,7 +228,7 @@ class Matcher:
         return (hashes >> self._shift).view(np.int64)
 
     def _states(self, hashes: Array) -> Array:
-        """Each hash's place among the sorted ones. Its top bits give a start that is nearly always the answer."""
+        """Gives each hash's place among the sorted ones. Its top bits give a start that is nearly always the answer."""
         places = self._bucket_starts.take(self._buckets(hashes)).astype(np.intp)
         there = self._hashes.take(places)
         behind = np.flatnonzero(there < hashes)
