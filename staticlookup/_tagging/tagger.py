@@ -102,7 +102,9 @@ class EnglishTagger(Tagger):
             return []
         uses = self._uses(word, context) if pos is None else ()
         by_form = [_form_evidence(sentence, span, self._inventory.word(word)) for sentence, span in uses]
-        return self._ranked(senses, self._context(word, _words(context)), np.logaddexp.reduce(by_form or [0]))
+        return self._ranked(
+            senses, self._context(word, _words(context)), np.logaddexp.reduce(by_form) if by_form else 0
+        )
 
     def tag(self, text: str) -> Iterator[Tag]:
         for sentence in self._sentences(text):

@@ -1,7 +1,7 @@
 """Finding words and phrases in a whole batch of text at once, with no Python loop over its words.
 
-A token is a run of letters, diacritics and digits in any script, or one other visible character. The hash of a span ignores
-case, and does not tell a space from a hyphen.
+A token is a run of letters, diacritics and digits in any script, or one other visible character. The hash of a span
+ignores case, and does not tell a space from a hyphen.
 """
 
 import unicodedata

@@ -10,7 +10,7 @@ import argparse
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
@@ -122,8 +122,10 @@ def fit(name: str, examples: list[Example], held_out: list[Example]) -> dict[str
 def as_json(common: set[str], words: dict[str, list[float]], phrases: dict[str, list[float]]) -> str:
     """Writes a feature to a line."""
 
-    def lines(weights: dict) -> str:
-        return ",\n".join(f"{json.dumps(name)}:{json.dumps(each, separators=',:')}" for name, each in weights.items())
+    def lines(weights: Mapping[str, object]) -> str:
+        return ",\n".join(
+            f"{json.dumps(name)}:{json.dumps(each, separators=(',', ':'))}" for name, each in weights.items()
+        )
 
     single = {name: weight for name, [weight] in phrases.items()}
     weights = f'"words":{{\n{lines(words)}\n}},\n"phrases":{{\n{lines(single)}\n}}'
