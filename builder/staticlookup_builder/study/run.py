@@ -42,17 +42,17 @@ def study(
     work = open_work(out, work_folder)
     ratings, objects = open_tasks(tasks) if by_thesis else (open_ratings(tasks, subset, recipe.seed), [])
     setup = set_up(recipe, ratings, layers, windows, device, out)
-    if work.is_new and not dry_run:
-        setup.inputs.model.load(depth=1)  # missing weights should show before the corpus scan
-    with work.locked():
-        if dry_run:
+    if dry_run:
+        with work.locked():
             cost = thesis_cost(setup, objects, work) if by_thesis else cost_of(setup, design_study(setup, work))
-            shares = ", ".join(f"{name} {count:,}" for name, count in cost.tokens.items())
-            return [
-                f"tokens: {sum(cost.tokens.values()):,} ({shares})",
-                f"totals: {cost.bytes / 1e6:,.0f} MB, held in memory and stored in {work.folder}",
-            ]
-        findings = run_thesis(setup, objects, work) if by_thesis else run_study(setup, work)
+        shares = ", ".join(f"{name} {count:,}" for name, count in cost.tokens.items())
+        return [
+            f"tokens: {sum(cost.tokens.values()):,} ({shares})",
+            f"totals: {cost.bytes / 1e6:,.0f} MB, held in memory and stored in {work.folder}",
+        ]
+    if work.is_new:
+        setup.inputs.model.load(depth=1)  # missing weights should show before the corpus scan
+    findings = run_thesis(setup, objects, work) if by_thesis else run_study(setup, work)
     save_study(findings, report, out)
     return [*findings.summary().lines(), f"\nWrote {out / REPORT}, with {JSON} and {CSV} beside it."]
 
@@ -72,7 +72,8 @@ def _check_folder(out: Path, inputs: Sequence[str], overwrite: bool) -> None:
 
 
 def run_study(setup: Setup, work: WorkFolder) -> Findings:
-    observed = observe(setup, design_study(setup, work), work)
+    with work.locked():
+        observed = observe(setup, design_study(setup, work), work)
     scored = []
     for rated in setup.ratings:
         note(f"scoring {rated.name}")

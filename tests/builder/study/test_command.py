@@ -2,13 +2,13 @@ import csv
 import html
 import json
 import re
+import shutil
 
 import pytest
 from typer.testing import CliRunner
 
 from staticlookup import InputError
 from staticlookup_builder.cli import app
-from staticlookup_builder.study.run import save_study
 from tests.builder.samples import overridden
 from tests.builder.study.conftest import MODEL
 
@@ -29,16 +29,36 @@ def study(files, tmp_path):
     return run
 
 
-def test_the_report_has_every_study_and_the_files_agree(findings, tmp_path):
-    save_study(findings, tmp_path)
-    assert re.findall("<h2>(.*)</h2>", (tmp_path / "report.html").read_text(encoding="utf-8")) == [
+@pytest.fixture(scope="module")
+def saved(findings, files):
+    """The command finds the passes of `findings` in their work folder."""
+    flags = ["--recipe", "thesis", "--model", MODEL, "--corpus", files / "corpus.txt", "--task", files / "pairs.csv"]
+    flags += [
+        "--contexts",
+        12,
+        "--precision",
+        "fp32",
+        "--layers",
+        "0,1,2",
+        "--windows",
+        "0,2",
+        "--work",
+        files / "work",
+    ]
+    flags += ["--levels", "word,sense,concept,synset", "--set", "semcor=false"]
+    CliRunner().invoke(app, list(map(str, ["study", files / "out", *flags])), catch_exceptions=False)
+    return files / "out"
+
+
+def test_the_report_has_every_study_and_the_files_agree(findings, saved):
+    assert re.findall("<h2>(.*)</h2>", (saved / "report.html").read_text(encoding="utf-8")) == [
         "Summary", "By layer", "By number of contexts", "By context length", "By subword pooling", "By aggregation",
         "By level", "By frequency", "All-but-the-top", "Layer against layer", "Model against people", "Coverage",
         "Self-similarity", "Intra-sentence similarity", "Maximum explainable variance",
     ]  # fmt: skip
-    stored = json.loads((tmp_path / "results.json").read_text(), parse_constant=pytest.fail)
+    stored = json.loads((saved / "results.json").read_text(), parse_constant=pytest.fail)
     assert [(task["covered"], task["total"]) for task in stored["about"]["tasks"].values()] == [(55, 66)]
-    with (tmp_path / "results.csv").open(encoding="utf-8-sig", newline="") as file:
+    with (saved / "results.csv").open(encoding="utf-8-sig", newline="") as file:
         scores = [float(row["score"]) if row["score"] else None for row in csv.DictReader(file)]
     assert scores == [row["score"] for row in stored["results"]]
 
@@ -97,8 +117,8 @@ def test_other_files_are_never_overwritten(study, files, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["report.html", "results.json", "results.csv"])
-def test_only_a_studys_own_results_are_replaced(study, findings, tmp_path, name):
-    save_study(findings, tmp_path / "out")
+def test_only_a_studys_own_results_are_replaced(study, saved, tmp_path, name):
+    shutil.copytree(saved, tmp_path / "out")
     assert study("--dry-run")
     (tmp_path / "out" / name).write_text("cat,dog,1\n")
     with pytest.raises(InputError, match=f"{name} exists and is not an earlier output"):

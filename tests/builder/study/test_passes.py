@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.preprocessing import normalize
 
-from staticlookup._maths.linalg import unit
 from staticlookup_builder.pipeline.assemble import sources_of
 from staticlookup_builder.pipeline.encode import encode_plan, make_encoder
 from staticlookup_builder.runtime.work import WorkFolder
@@ -87,4 +87,4 @@ def test_levels_have_the_context_vectors_of_a_build(findings, tmp_path):
         built, ours = sources_of(level, plan, encoded, inputs)["contexts"], level_vectors(study, level, -1)
         assert built.counts.sum() > 20
         np.testing.assert_array_equal(ours.counts, built.counts)
-        np.testing.assert_allclose(unit(ours.vectors), unit(built.vectors), atol=1e-5)
+        np.testing.assert_allclose(normalize(ours.vectors), normalize(built.vectors), atol=1e-5)

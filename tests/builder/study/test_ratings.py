@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.io import loadmat
 from scipy.stats import spearmanr
+from sklearn.preprocessing import normalize
 
 from staticlookup import InputError
-from staticlookup._maths.linalg import unit
-from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup_builder.runtime.ragged import Ragged
 from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.study.ratings import RatedObjects, RatedPairs, View, open_ratings
@@ -19,8 +19,10 @@ VECTORS = np.random.default_rng(0).normal(size=(9, 4)).astype(np.float32)
 def test_a_pair_takes_its_two_closest_rows(rows, data):
     item = st.integers(0, len(rows) - 1)
     first, second = np.array(data.draw(st.lists(st.tuples(item, item), min_size=1, max_size=6))).T
-    rated = RatedPairs(None, [], first, second, np.zeros(len(first)))
-    expected = [(unit(VECTORS[rows[a]]) @ unit(VECTORS[rows[b]]).T).max() for a, b in zip(first, second, strict=True)]
+    rated = RatedPairs("", [], [], first, second, np.zeros(len(first)))
+    expected = [
+        (normalize(VECTORS[rows[a]]) @ normalize(VECTORS[rows[b]]).T).max() for a, b in zip(first, second, strict=True)
+    ]
     assert rated.cosines(View(VECTORS, Ragged.of(rows)), np.arange(len(first))) == pytest.approx(expected, abs=1e-5)
 
 
@@ -36,9 +38,10 @@ def test_a_subset_is_seeded_and_keeps_ratings_with_their_words(files):
 
 
 def test_the_48_objects_keep_their_own_matrix(data_folder):
-    things, [rated] = load_task("things-48"), open_ratings(["things-48"], 10)
-    places = [[things.ids[i] for i in things.objects48].index(name) for name in rated.names]
-    np.testing.assert_array_equal(rated.similarity, things.similarity48[np.ix_(places, places)])
+    [whole], [rated] = open_ratings(["things-48"]), open_ratings(["things-48"], 10)
+    measured = 1 - loadmat(data_folder / "things" / "RDM48_triplet.mat")["RDM48_triplet"]
+    places = list(map(whole.ids.index, rated.ids))
+    np.testing.assert_allclose(rated.similarity, measured[np.ix_(places, places)], atol=1e-6)
 
 
 def test_a_task_that_needs_a_table_is_refused():
@@ -60,12 +63,12 @@ def test_objects_that_share_a_word_differ_only_by_sense(make_setup, findings, tm
     keys += ["aardvark%1:05:00::", "car%1:06:00::", "zebra%1:05:00::", ""]
     synsets = [findings.setup.inputs.wordnet.senses[key].synset if key else "" for key in keys]
     human = VECTORS @ VECTORS.T
-    rated = RatedObjects(findings.scored[0].rated.task, words, list("abcdefghi"), keys, synsets, human)
+    rated = RatedObjects("things-rsa", [], words, list("abcdefghi"), keys, synsets, human)
     found = run_study(make_setup(ratings=[rated], levels="word,concept", contexts=2), WorkFolder(tmp_path))
 
     [scored], design = found.scored, found.observed.design
     assert scored.cases.tolist() == [0, 1, 2, 3, 4, 5, 6, 8]
-    vectors = unit(found.observed.sums(0)[[design.words.index(words[i]) for i in scored.cases]])
+    vectors = normalize(found.observed.sums(0)[[design.words.index(words[i]) for i in scored.cases]])
     upper = np.triu_indices(8, 1)
     expected = spearmanr((vectors @ vectors.T)[upper], human[np.ix_(scored.cases, scored.cases)][upper]).statistic
     assert scored.comparisons["layer"][0].scores[0].score == pytest.approx(expected, abs=0.02)

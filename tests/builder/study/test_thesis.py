@@ -1,7 +1,8 @@
-"""`--protocol thesis`: its keys, its contexts, and its vectors against a plain pass of transformers."""
+"""`--protocol thesis`: its keys, its contexts, its vectors against a plain pass of transformers, and its measures."""
 
 import json
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,16 +10,22 @@ import torch
 import transformers
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import spearmanr
+from scipy.spatial.distance import pdist, squareform
+from scipy.stats import pearsonr, spearmanr, zscore
+from sklearn.linear_model import ElasticNetCV
+from sklearn.model_selection import cross_val_score
+from sklearn.svm import SVC
 from typer.testing import CliRunner
 
 from staticlookup import InputError
 from staticlookup._maths.linalg import unit
 from staticlookup.evaluate._tasks.catalogue import load_task
+from staticlookup.evaluate._tasks.things_fitting import Folds
 from staticlookup_builder.cli import app
 from staticlookup_builder.corpus.sampling import Target, sample_contexts
 from staticlookup_builder.lexicon.wordnet import load_wordnet
 from staticlookup_builder.runtime.work import WorkFolder
+from staticlookup_builder.study.thesis import measures
 from staticlookup_builder.study.thesis.contexts import (
     Reading,
     compared_objects,
@@ -26,7 +33,7 @@ from staticlookup_builder.study.thesis.contexts import (
     make_keys,
     object_names,
 )
-from staticlookup_builder.study.thesis.measures import LEVELS, level_links
+from staticlookup_builder.study.thesis.measures import LEVELS, ItemVectors, level_links
 from staticlookup_builder.study.thesis.run import run_thesis
 from staticlookup_builder.study.thesis.vectors import reading_of
 from tests.builder.study.conftest import MODEL
@@ -146,7 +153,7 @@ def test_scores_are_those_of_a_plain_pass_over_whole_paragraphs(make_setup, file
     np.testing.assert_allclose(rows.vectors, expected, atol=2e-3)
     cases = rated.of_cases(rows.found)
     cosines = (unit(expected)[rated.first] * unit(expected)[rated.second]).sum(axis=1)
-    [score] = found.curves["layer", rated.task.name][0].scores
+    [score] = found.curves["layer", rated.name][0].scores
     assert score.score == pytest.approx(spearmanr(cosines[cases], rated.ratings[cases]).statistic)
 
 
@@ -192,3 +199,60 @@ def test_a_decoder_saved_without_its_head_is_read_as_a_decoder(make_setup, tmp_p
     transformers.AutoTokenizer.from_pretrained("openai-community/gpt2").save_pretrained(tmp_path)
     assert reading_of(make_setup(model=str(tmp_path))).is_causal
     assert not reading_of(make_setup()).is_causal
+
+
+RANDOM = np.random.default_rng(0)
+VECTORS = RANDOM.normal(size=(220, 8)) + 0.5
+DIMENSIONS = (VECTORS @ RANDOM.normal(size=(8, 3)) + RANDOM.normal(size=(220, 3))).clip(0) + RANDOM.random((220, 3))
+ROWS = ItemVectors(VECTORS, np.ones(len(VECTORS), bool))
+THINGS = SimpleNamespace(
+    words=["word"] * len(VECTORS),
+    sense_keys=["key"] * len(VECTORS),
+    dimensions=DIMENSIONS,
+    similarity=DIMENSIONS @ DIMENSIONS.T,
+    top_down=np.array(["animal", "animal, bird", "tool"])[DIMENSIONS.argmax(axis=1)],
+)
+HALVES = Folds.assign(len(VECTORS), 2)
+
+
+def test_the_penalty_is_the_weakest_of_scikit_learns_path():
+    folds = HALVES.of_objects
+    x, y = VECTORS[folds == 0], DIMENSIONS[folds == 0, 1]
+    net = ElasticNetCV(fit_intercept=False).fit(x, y)
+    net = ElasticNetCV(alphas=[net.alphas_.min()], fit_intercept=False).fit(x, y)
+    predicted = measures.predict_dimensions(VECTORS, DIMENSIONS, HALVES)[folds == 1, 1]
+    assert predicted == pytest.approx(net.predict(VECTORS[folds == 1]).clip(0), abs=1e-3)
+    assert (predicted == 0).any()
+
+
+def test_c2_compares_cosines_and_c3_distances():
+    folds = HALVES.of_objects
+    predicted, c2, c3 = measures.predict_dimensions(VECTORS, DIMENSIONS, HALVES), [], []
+    for guess, true in ((predicted[folds == fold], DIMENSIONS[folds == fold]) for fold in (0, 1)):
+        c2.append(spearmanr(*(squareform(unit(rows) @ unit(rows).T, checks=False) for rows in (guess, true))).statistic)
+        c3 += [spearmanr(pdist(guess[:, [i]]), pdist(true[:, [i]])).statistic for i in range(3)]
+    scores = measures.score_dimensions(THINGS, ROWS)
+    assert (scores["C2"].score, scores["C3"].score) == pytest.approx((np.mean(c2), np.mean(c3)), abs=1e-4)
+
+
+def test_reweighting_is_scored_by_pearson_and_resampled_to_first_order():
+    human, folds = THINGS.similarity, Folds.assign(len(VECTORS))
+    model = folds.reweighted_similarity(zscore(VECTORS, axis=1), human)
+
+    def plain(chosen):
+        within = [np.ix_(own, own) for own in (chosen & (folds.of_objects == fold) for fold in range(5))]
+        return np.mean(
+            [pearsonr(*(squareform(each[own], checks=False) for each in (model, human)))[0] for own in within]
+        )
+
+    statistic, fewer = measures.score_reweighted(THINGS, ROWS), np.arange(len(VECTORS)) >= 5
+    found = statistic.estimate()
+    assert found.low < found.score == pytest.approx(plain(ROWS.found), abs=1e-4)
+    assert statistic.weighted(fewer[None] * 1.0)[0] - found.score == pytest.approx(plain(fewer) - found.score, rel=0.25)
+
+
+def test_categories_are_a_linear_svc_on_the_labels_as_written():
+    expected = cross_val_score(SVC(kernel="linear"), VECTORS, THINGS.top_down).mean()
+    assert measures.score_categories(THINGS, ROWS).score == pytest.approx(expected)
+    labelled = SimpleNamespace(top_down=["animal, bird", "bird", "", "tool"])
+    assert measures.has_category(labelled).tolist() == [True, False, False, True]

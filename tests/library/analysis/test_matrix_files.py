@@ -211,7 +211,8 @@ def test_a_damaged_file_gives_a_score_or_an_error_of_ours(name, frame, score):
     LABELLED[name](frame)
     [path] = Path().glob("m*")
     whole, random, refused = path.read_bytes(), np.random.default_rng(0), 0
-    for end in random.integers(len(whole), size=25):
+    # A process is started to read each .mat file.
+    for end in random.integers(len(whole), size=5 if path.suffix == ".mat" else 25):
         path.write_bytes(whole[:end])
         try:
             assert -1 <= score()[0] <= 1

@@ -6,8 +6,8 @@ import yaml
 
 import staticlookup
 from staticlookup import InputError, analysis
-from staticlookup._store.data import TableData
 from staticlookup.analysis import methods
+from tests.tables import TableData
 
 ROOT = Path(__file__).parents[3]
 ABOUT = {

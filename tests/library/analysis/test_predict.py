@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.preprocessing import normalize
 
 from staticlookup import InputError
-from staticlookup._maths.linalg import unit
 from staticlookup.analysis import File, predict
 
 pytestmark = pytest.mark.usefixtures("in_folder")
@@ -22,7 +22,7 @@ def lexicon(words_table):
 @pytest.fixture(scope="module")
 def truth(lexicon):
     """`size` follows from the vectors, and `luck` does not."""
-    size = 3 + 2 * unit(lexicon.vectors)[:, 0].astype(float)
+    size = 3 + 2 * normalize(lexicon.vectors)[:, 0].astype(float)
     return pd.DataFrame({"size": size, "luck": np.random.default_rng(1).normal(size=100)}, list(lexicon))
 
 

@@ -1,11 +1,14 @@
-import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from staticlookup._store.data import Part, TableData
-from staticlookup._store.write import write_table
+from staticlookup._cli import main
+from staticlookup.evaluate import evaluate
+from staticlookup.evaluate._datasets import DataFolder
+from staticlookup.evaluate._tasks.catalogue import load_task
+from tests.tables import Part, TableData, write_table
 
 
 @pytest.fixture(scope="session")
@@ -35,15 +38,38 @@ def pair_file(tmp_path):
     return path
 
 
-@pytest.fixture(scope="session")
-def command():
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """Runs `staticlookup eval` as if the modules `without` were not installed."""
+
     def run(*arguments, without=()):
-        hide = f"import sys; sys.modules.update(dict.fromkeys({list(without)!r}))"
-        code = f"{hide}; from staticlookup._cli import main; main()"
-        done = subprocess.run(
-            [sys.executable, "-c", code, "eval", *map(str, arguments)], capture_output=True, text=True
-        )
-        assert "Traceback" not in done.stderr
-        return done
+        monkeypatch.setattr(sys, "argv", ["staticlookup", "eval", *map(str, arguments)])
+        for name in without:
+            monkeypatch.setitem(sys.modules, name, None)
+        with pytest.raises(SystemExit) as ended:
+            main()
+        code, (out, err) = ended.value.code, capsys.readouterr()
+        return SimpleNamespace(returncode=int(bool(code)), stdout=out, stderr=f"{err}{code or ''}")
 
     return run
+
+
+@pytest.fixture
+def stand_in(tmp_path):
+    """Returns the results of a task whose public files are replaced by these texts, given by name."""
+
+    def run(table, task, files, **options):
+        for name, text in files.items():
+            (tmp_path / name).write_text(text, encoding="utf-8")
+        paths = iter(tmp_path / name for name in files)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(DataFolder, "files", lambda folder, dataset: list(paths))
+            return evaluate(table, task, **options).results
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def task_data(data_folder):
+    """Reads a task's public data, from which a test can make a table to suit it."""
+    return load_task

@@ -1,12 +1,18 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
 import staticlookup.evaluate
 
 
-def test_json_is_a_list_of_results_and_needs_no_extra(command, small_table, pair_file):
-    done = command(pair_file, "--table", small_table, "--json", without=["matplotlib", "sklearn", "torch"])
+def test_json_is_a_list_of_results_and_needs_no_extra(small_table, pair_file):
+    hide = "import sys; sys.modules.update(dict.fromkeys(['matplotlib', 'sklearn', 'torch']))"
+    program = [sys.executable, "-c", f"{hide}; from staticlookup._cli import main; main()"]
+    done = subprocess.run(
+        [*program, "eval", pair_file, "--table", small_table, "--json"], capture_output=True, check=True
+    )
     [result] = json.loads(done.stdout)
     assert {"task": str(pair_file), "score": 1, "covered": 3, "total": 4, "unknown": "skip"}.items() <= result.items()
 

@@ -13,6 +13,7 @@ from staticlookup import InputError, StaticLookupError
 from staticlookup.evaluate import _datasets, evaluate
 from staticlookup.evaluate._datasets import DataFolder, Source
 from staticlookup.evaluate._tasks.catalogue import TASKS
+from staticlookup_builder.study.cloze import MCRAE
 
 PAIRS = b"cat\tdog\t9\ndog\tcar\t5\ncat\tbus\t1\n"
 NAMES = {"rg65": "similarity/EN-RG-65.txt", "men": "similarity/EN-MEN-TR-3k.txt"}
@@ -116,7 +117,7 @@ def test_a_local_folder_is_checked_and_never_written(server, small_table, tmp_pa
 
 
 def test_every_file_is_pinned_and_belongs_to_a_task():
-    datasets = [_datasets.MCRAE, *(dataset for task in TASKS.values() for dataset in task.datasets)]
+    datasets = [MCRAE, *(dataset for task in TASKS.values() for dataset in task.datasets)]
     used = {source for dataset in datasets for source in dataset.sources}
     used |= {*_datasets.ENGLISH_SPANISH.sources, *_datasets.ENGLISH_FRENCH.sources}  # benchmarks/languages.py
     assert used == set(_datasets._sources())

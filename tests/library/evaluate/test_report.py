@@ -9,8 +9,6 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from staticlookup._report.blocks import DotPlot, Heatmap, Histogram, LinePlot, ScatterPlot, Series
-from staticlookup._report.plots import plot_svg
 from staticlookup.evaluate import evaluate, save_csv, save_html
 
 KEYS = ["<script>document.title='ran'</script>", '"><img src=x>', "a&amp;b", "$x^$", "猫"]
@@ -96,21 +94,3 @@ def test_csv_holds_every_result_and_no_formula(evaluation, tmp_path):
         rows = list(csv.DictReader(file))
     assert [float(row["score"]) if row["score"] else None for row in rows] == [r.score for r in evaluation.results]
     assert (rows[0]["table"], rows[1]["table"], rows[1]["paired_against"]) == ("'=1+1", NAMES[1], "'=1+1")
-
-
-@pytest.mark.parametrize(
-    "plot",
-    [
-        LinePlot("t\x01", "x", "y", [1, 10, 1000], {"a": Series([1, 2, 3], [0, 1, 2], [2, 3, 4])}, log_x=True),
-        LinePlot("t", "x", "y", ["mean", "max"], {"a": Series([1, np.nan]), "b": Series([2, 1])}),
-        DotPlot("t", "x", ["one"], {"a": Series([np.nan])}),
-        ScatterPlot("t", "x", "y", *np.random.default_rng(0).normal(size=(2, 6000))),
-        Histogram("t", "x", "y", {"a": [1, 2, 2], "b": [3]}, log_y=True),
-        Heatmap("t", "x", "y", np.eye(2), ["0", "1"], ["0", "1"]),
-    ],
-)
-def test_plots_are_valid_svg_and_repeat_exactly(plot):
-    svg = plot_svg(plot)
-    assert {"t", "x"} <= svg_texts(svg)
-    assert "mathdefault" not in svg
-    assert svg == plot_svg(plot)

@@ -97,8 +97,9 @@ def thesis_cost(setup: Setup, object_tasks: Sequence[str], work: WorkFolder) -> 
 
 def run_thesis(setup: Setup, object_tasks: Sequence[str], work: WorkFolder) -> ThesisFindings:
     things = load_task("things-rsa") if object_tasks else None
-    design = design_thesis(setup, things, work)
-    means = vectors.encode(design, vectors.encoder_of(setup, vectors.pinned_backend(setup, design, work)), work)
+    with work.locked():
+        design = design_thesis(setup, things, work)
+        means = vectors.encode(design, vectors.encoder_of(setup, vectors.pinned_backend(setup, design, work)), work)
     scorer = _Scorer(means, len(setup.layers))
     for rated in setup.ratings:
         assert isinstance(rated, RatedPairs)

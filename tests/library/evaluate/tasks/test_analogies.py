@@ -1,23 +1,13 @@
 import numpy as np
 import pytest
 
-from staticlookup._maths.statistics import estimate
-from staticlookup._sources.opening import open_stored
-from staticlookup._store.data import Part, TableData
-from staticlookup._store.write import write_table
-from staticlookup.evaluate._evaluated_table import EvaluatedTable, Settings
-from staticlookup.evaluate._tasks import analogies
-from staticlookup.evaluate._tasks.analogies import measure_analogies, read_bats, read_google
-from staticlookup.evaluate._tasks.catalogue import load_task
+from staticlookup.evaluate import evaluate
+from tests.tables import Part, TableData, write_table
 
 
-def scores(relations, folder, **settings):
+def scores(path, table, **options):
     """For each method, its accuracy and how many questions are covered."""
-    found = []
-    for measure in measure_analogies(relations, EvaluatedTable("", open_stored(folder), Settings(**settings))):
-        chosen = np.flatnonzero(measure.scored)
-        found.append((estimate(measure.statistic(chosen), measure.units(chosen)).score, measure.covered.sum()))
-    return found
+    return [(result.score, result.covered) for result in evaluate(table, path, **options).results]
 
 
 @pytest.fixture(scope="module")
@@ -44,8 +34,8 @@ def world(gensim, make_table, tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(analogies, "_BLOCK_ROWS", 100)
-    monkeypatch.setattr(analogies, "_BLOCK_QUESTIONS", 7)
+    monkeypatch.setattr("staticlookup.evaluate._tasks.analogies._BLOCK_ROWS", 100)
+    monkeypatch.setattr("staticlookup.evaluate._tasks.analogies._BLOCK_QUESTIONS", 7)
 
 
 @pytest.mark.parametrize("match", ["exact", "gensim"])
@@ -56,51 +46,50 @@ def test_3cosadd_is_gensims(world, match, unknown):
         path, case_insensitive=match == "gensim", dummy4unknown=unknown == "zero"
     )
     assert 0.2 < expected < 0.8
-    assert scores(read_google(path), folder, match=match, unknown=unknown)[0] == (pytest.approx(expected), 2 * 12 * 11)
+    assert scores(path, folder, match=match, unknown=unknown)[0] == (pytest.approx(expected), 2 * 12 * 11)
 
 
 @pytest.mark.filterwarnings("ignore:Call to deprecated `init_sims`")  # by gensim itself
 def test_3cosmul_is_gensims(world):
     folder, theirs, path = world
-    relations = read_google(path)
+    questions = [line.split() for line in path.read_text().splitlines() if line[0] != ":"]
     right = [
         theirs.most_similar_cosmul([b, c], [a], topn=1)[0][0] == answer
-        for questions in relations.values()
-        for a, b, c, (answer,) in questions
+        for a, b, c, answer in questions
         if all(word in theirs for word in (a, b, c, answer))
     ]
-    assert scores(relations, folder, match="exact")[1] == (pytest.approx(np.mean(right)), len(right))
+    assert scores(path, folder, match="exact")[1] == (pytest.approx(np.mean(right)), len(right))
 
 
-def test_bats_takes_any_of_a_words_answers(make_table, tmp_path):
-    (tmp_path / "L01.txt").write_text("cat\tfeline/\noak\tunheard/plant/tree\n")
+def test_bats_takes_any_of_a_words_answers(make_table, stand_in):
     table = make_table(
         {"cat": [1, 0, 0], "feline": [1, 0, 1], "oak": [0, 1, 0], "plant": [-1, -1, 0], "tree": [0, 1, 1]}
     )
     # The other question needs the example's first answer, which the table lacks.
-    assert scores(read_bats(tmp_path / "L01.txt"), table) == [(1, 1), (1, 1)]
+    results = stand_in(table, "bats", {"L01.txt": "cat\tfeline/\noak\tunheard/plant/tree\n"})
+    assert [(result.score, result.covered) for result in results] == [(1, 1), (1, 1)]
 
 
 def test_equal_rows_answer_nothing(world, make_table):
     _, theirs, path = world
-    assert scores(read_google(path), make_table(dict.fromkeys(theirs.index_to_key, (1, 2))))[0][0] == 0
+    assert scores(path, make_table(dict.fromkeys(theirs.index_to_key, (1, 2))))[0][0] == 0
 
 
 def test_a_table_with_none_of_the_words_gets_no_score(world, small_table):
-    assert scores(read_google(world[2]), small_table)[0] == (pytest.approx(np.nan, nan_ok=True), 0)
+    assert scores(world[2], small_table)[0] == (None, 0)
 
 
-def test_the_public_sets_are_read_whole(data_folder):
+def test_the_public_sets_are_read_whole(task_data):
     for name, relations, questions in (("google", 14, 19_544), ("bats", 40, 98_000)):
-        data = load_task(name)
+        data = task_data(name)
         assert (len(data), sum(map(len, data.values()))) == (relations, questions)
 
 
 @pytest.mark.parametrize(("minor", "accuracy"), [(None, 0), ("twin", 1), ("queen", 0)])
-def test_only_offered_words_are_rivals_or_answers(tmp_path, minor, accuracy):
+def test_only_searchable_words_are_rivals_or_answers(tmp_path, minor, accuracy):
     rows = {"man": [1, 0, 0], "woman": [0, 1, 0], "king": [1, 0, 1], "queen": [0, 1, 1], "twin": [0, 1, 1]}
     flags = np.array([key == minor for key in rows], np.uint8)
     words = Part(list(rows), np.array(list(rows.values()), np.float32), {"minor": flags})
     write_table(tmp_path / "table", TableData({"words": words}))
-    questions = {"royal": [analogies.Question("man", "woman", "king", ("queen",))]}
+    (questions := tmp_path / "questions.txt").write_text(": royal\nman woman king queen\n")
     assert scores(questions, tmp_path / "table") == [(accuracy, 1)] * 2

@@ -2,17 +2,16 @@ import numpy as np
 import pytest
 from scipy.stats import skew
 from sklearn.decomposition import PCA
+from sklearn.preprocessing import normalize
 
-from staticlookup._maths.linalg import unit
 from staticlookup.evaluate import evaluate
-from staticlookup.evaluate._tasks.geometry import neighbour_counts
 
 
 def test_each_measure_follows_its_definition(make_table):
     rows = np.random.default_rng(0).normal(size=(200, 30))
     rows[:, 4] += 6
     table = make_table({f"w{i}": row for i, row in enumerate(rows)} | {"blank": np.zeros(30)})
-    rows = unit(rows)
+    rows = normalize(rows)
     cosines = rows @ rows.T
     np.fill_diagonal(cosines, np.nan)
     results = evaluate(table, "geometry").results
@@ -27,7 +26,3 @@ def test_each_measure_follows_its_definition(make_table):
     )
     assert all(result.low < result.score < result.high for result in results)
     assert {(result.covered, result.total) for result in results} == {(200, 201)}
-
-
-def test_equal_rows_each_have_their_full_number_of_neighbours():
-    assert neighbour_counts(unit(np.ones((30, 2))), 3).sum() == 90

@@ -2,13 +2,12 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
+from scipy.stats import spearmanr
 
 import staticlookup
 from staticlookup import InputError
-from staticlookup._maths.statistics import spearman_interval
-from staticlookup._store.data import Part
 from staticlookup.evaluate import evaluate
-from staticlookup.evaluate._tasks import own_files
+from tests.tables import Part
 
 ROWS = [("cat", "dog", 8), ("car", "truck", 9), ("sun", "moon", 6), ("café", "tiger", 1), ("king", "soup", 2)]
 CONDITIONS = ["related"] * 3 + ["unrelated"] * 2
@@ -159,7 +158,7 @@ def test_analogies_can_be_wrong_long_or_in_other_columns(score, monkeypatch):
         score(": a\n" + ANALOGIES + "athens greece paris\n")
     with pytest.raises(InputError, match="line 4: expected four words"):
         score(": a\n" + ANALOGIES + "athens greece new york usa\n")
-    monkeypatch.setattr(own_files, "_QUESTIONS_TO_A_PART", 4)
+    monkeypatch.setattr("staticlookup.evaluate._tasks.own_files._QUESTIONS_TO_A_PART", 4)
     assert score(ANALOGIES * 5).covered == 10
 
 
@@ -198,8 +197,9 @@ def test_all_pairs_of_some_objects_are_resampled_by_object(score, make_table):
     ratings = (sizes + 2 * tastes)[first] + (sizes + 2 * tastes)[second]
     on = staticlookup.load(make_table({f"w{i}": row for i, row in enumerate(rows)}))
     result = score("".join(f"w{a},w{b},{each}\n" for a, b, each in zip(first, second, ratings, strict=True)), on)
-    by_pairs = spearman_interval(on.similarity_matrix(list(on))[first, second], ratings)
-    assert result.high - result.low > 2 * (by_pairs.high - by_pairs.low)
+    cosines = on.similarity_matrix(list(on))[first, second]
+    by_pairs = [spearmanr(cosines[drawn], ratings[drawn]).statistic for drawn in random.integers(190, size=(200, 190))]
+    assert result.high - result.low > 2 * np.ptp(np.percentile(by_pairs, [2.5, 97.5]))
     assert "the interval resamples words" in result.notes[0]
 
 

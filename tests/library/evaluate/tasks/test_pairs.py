@@ -3,12 +3,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import staticlookup
 from staticlookup import InputError, TableError
-from staticlookup._files.pairs import Pairs
 from staticlookup.evaluate import evaluate
-from staticlookup.evaluate._tasks.catalogue import GROUPS, load_task
-from staticlookup.evaluate._tasks.pairs import score_pairs
 
 
 @pytest.mark.parametrize(("unknown", "scored", "score"), [("skip", 3, 1), ("zero", 4, 0.8)])
@@ -37,7 +33,8 @@ def test_the_rules_for_matching(make_table, pair_file, match, covered):
 def test_the_figures_are_gensims(gensim, make_table, name, match, unknown):
     path = Path(gensim.test.utils.datapath(name))
     random = np.random.default_rng(0)
-    spellings = {form for word in Pairs.read(path).words for form in (word, word.swapcase())}
+    words = [word for line in path.read_text().splitlines() if line[0] != "#" for word in line.split()[:2]]
+    spellings = {form for word in words for form in (word, word.swapcase())}
     keys = [str(key) for key in random.permutation(sorted(spellings)) if random.random() < 0.8]
     theirs = gensim.models.KeyedVectors(8)
     theirs.add_vectors(keys, random.normal(size=(len(keys), 8)))
@@ -47,13 +44,6 @@ def test_the_figures_are_gensims(gensim, make_table, name, match, unknown):
     [ours] = evaluate(make_table({key: theirs[key] for key in keys}), path, match=match, unknown=unknown).results
     assert (ours.score, ours.beside["Pearson"]) == pytest.approx((spearman[0], pearson[0]), abs=1e-5)
     assert 100 * (1 - ours.covered / ours.total) == pytest.approx(missing)
-
-
-def test_arrays_score_as_tables_do(small_table, pair_file):
-    table = staticlookup.load(small_table)
-    [result] = evaluate(table, pair_file).results
-    estimate, covered = score_pairs(Pairs.read(pair_file), list(table), table.vectors)
-    assert (*estimate, covered) == (result.score, result.low, result.high, result.covered)
 
 
 def test_no_coverage_gives_no_score(make_table, pair_file):
@@ -106,14 +96,15 @@ def test_a_word_with_itself_always_ties(make_table, pair_file):
     assert evaluate(make_table({f"w{i}": row for i, row in enumerate(rows)}), pair_file).results[0].score is None
 
 
-def test_the_public_sets_are_read_whole(data_folder):
-    sizes = {task.name: len(load_task(task.name)) for task in (*GROUPS["pairs"], *GROUPS["disjoint"])}
-    assert list(sizes.values()) == [999, 353, 203, 252, 3000, 3500, 2034, 65, 666, 222, 111, 2951, 3330, 2033, 35]
+def test_the_public_sets_are_read_whole(small_table, data_folder):
+    sizes = [result.total for result in evaluate(small_table, ["pairs", "disjoint"]).results]
+    assert sizes == [999, 353, 203, 252, 3000, 3500, 2034, 65, 666, 222, 111, 2951, 3330, 2033, 35]
 
 
-def test_the_dev_group_holds_no_test_data():
-    assert {task.split for task in GROUPS["dev"]} == {"dev"}
-    assert not set(GROUPS["dev"]) & set(GROUPS["pairs"])
+def test_the_dev_group_holds_no_test_data(command):
+    rows = [line.split() for line in command("--list", "dev").stdout.partition("\n\n")[0].splitlines()[1:]]
+    assert {row[2] for row in rows} == {"dev"}
+    assert "pairs" not in {row[1] for row in rows}
 
 
 @pytest.mark.parametrize(

@@ -2,58 +2,45 @@
 
 import numpy as np
 import pytest
-from sklearn.metrics import ndcg_score
 
 from staticlookup.evaluate import evaluate, save_html
-from staticlookup.evaluate._results import Task
-from staticlookup.evaluate._tasks.catalogue import load_task
-from staticlookup.evaluate._tasks.texts import Collection, Labelled, Split, ndcg, read_sts_year
 
 
-def score(name, data, table, **settings):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Task, "load", lambda task, folder: data)
-        [result] = evaluate(table, name, **settings).results
-    return result
-
-
-def test_a_year_pools_its_rated_pairs(small_table, tmp_path):
-    (tmp_path / "a.test.tsv").write_text('5\t"cat\tdog\n\tcat\tcat\n4\tdog\tcar\n')
-    (tmp_path / "b.test.tsv").write_text("1\tcat\tcar\n2\tcat\tbus\n")
-    result = score("sts14", read_sts_year(*sorted(tmp_path.iterdir())), small_table)
+def test_a_year_pools_its_rated_pairs(small_table, stand_in):
+    files = {"a.test.tsv": '5\t"cat\tdog\n\tcat\tcat\n4\tdog\tcar\n', "b.test.tsv": "1\tcat\tcar\n2\tcat\tbus\n"}
+    [result] = stand_in(small_table, "sts14", files)
     assert (result.total, result.score) == (4, pytest.approx(0.8))
     assert result.beside["mean of sources"] == pytest.approx(0)
 
 
 @pytest.mark.parametrize(("unknown", "accuracy"), [("skip", 2 / 3), ("zero", 2 / 4)])
-def test_a_text_takes_its_nearest_examples_label(small_table, unknown, accuracy):
-    examples = [Labelled("cat", "pet"), Labelled("car", "vehicle")]
-    questions = [Labelled("dog", "pet"), Labelled("bus", "vehicle"), Labelled("cat", "vehicle"), Labelled("", "pet")]
-    result = score("banking77", Split(examples, questions), small_table, unknown=unknown)
+def test_a_text_takes_its_nearest_examples_label(small_table, stand_in, unknown, accuracy):
+    files = {
+        "train": "text,category\ncat,pet\ncar,vehicle\n",
+        "test": "text,category\ndog,pet\nbus,vehicle\ncat,vehicle\n,pet\n",
+    }
+    [result] = stand_in(small_table, "banking77", files, unknown=unknown)
     assert (result.score, result.covered, result.total) == (pytest.approx(accuracy), 3, 4)
 
 
-def test_retrieval_is_scored_beside_bm25(small_table):
-    gains = np.array([[0, 0, 3.0], [1, 0, 0]])
-    result = score("cranfield", Collection(["bus", "car", "cat"], ["dog", ""], gains), small_table)
+def test_retrieval_is_scored_beside_bm25(small_table, stand_in):
+    def records(*texts):
+        return "".join(f".I {number}\n.W\n{text}\n" for number, text in enumerate(texts, 1))
+
+    files = {"documents": records("bus", "car", "cat"), "queries": records("dog", ""), "grades": "1 3 2\n2 1 4\n"}
+    [result] = stand_in(small_table, "cranfield", files)
     assert (result.metric, result.score, result.covered) == ("nDCG@10", 1, 1)
     assert result.beside == {"BM25": pytest.approx(0.5)}  # no word is shared, so `cat` stays third
 
 
-def test_ndcg_agrees_with_scikit_learn():
-    random = np.random.default_rng(0)
-    scores, gains = random.normal(size=(20, 50)), random.integers(5, size=(20, 50))
-    assert ndcg(scores, gains).mean() == pytest.approx(ndcg_score(gains, scores, k=10))
-
-
-def test_the_public_sets_are_read_whole(data_folder):
-    sizes = [len(load_task(f"sts{year}").pairs) for year in (12, 13, 14, 15)]
+def test_the_public_sets_are_read_whole(task_data):
+    sizes = [len(task_data(f"sts{year}").pairs) for year in (12, 13, 14, 15)]
     assert sizes == [750 + 459 + 399, 189 + 750, 3000, 3000]
-    test, dev = load_task("banking77"), load_task("banking77-dev")
+    test, dev = task_data("banking77"), task_data("banking77-dev")
     assert [len(side) for side in (*test, *dev)] == [10_003, 3080, 8002, 2001]
     assert sorted(dev.examples + dev.questions) == sorted(test.examples)
     assert len({each.label for each in dev.questions}) == 77
-    documents, queries, gains = load_task("cranfield")
+    documents, queries, gains = task_data("cranfield")
     assert (len(documents), len(queries), np.count_nonzero(gains), (gains == 4).sum()) == (1400, 225, 1612, 128)
     assert [i + 1 for i, text in enumerate(documents) if not text] == [471, 995]
 
