@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from staticlookup import InputError
-from staticlookup.documents import Index, _rows
+from staticlookup.documents import Index
 
 TEXTS = ["the cat", "", "money on the bank", "ice cream", " ?! ", "swim on the river"]
 
@@ -27,22 +27,20 @@ def test_nothing_to_find(table):
 
 
 def test_a_search_agrees_with_comparing_every_text(random_table, random_texts):
-    texts = random_texts(500)
+    texts = random_texts(20_000)  # more than one block
     index, vectors = Index(texts, random_table), random_table.encode(texts)
     for query in random_texts(10, seed=1):
-        assert [hit.index for hit in index.search(query)] == np.argsort(-vectors @ random_table.encode(query))[
-            :10
-        ].tolist()
+        hits, cosines = index.search(query), vectors @ random_table.encode(query)
+        assert [hit.score for hit in hits] == pytest.approx(-np.sort(-cosines)[:10], abs=1e-6)
+        assert [hit.score for hit in hits] == pytest.approx(cosines[[hit.index for hit in hits]], abs=1e-6)
 
 
 @given(st.lists(st.integers(0, 60), max_size=8))
 def test_how_the_texts_were_added_makes_no_difference(random_table, random_texts, cuts):
     texts = [*random_texts(20), "", *random_texts(20), *random_texts(4, length=200), *random_texts(15, seed=1)]
     whole, index = Index(texts, random_table), Index([], random_table)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_rows, "BLOCK_ROWS", 7)
-        for start, end in zip([0, *sorted(cuts)], [*sorted(cuts), 60], strict=True):
-            index.add(texts[start:end])
+    for start, end in zip([0, *sorted(cuts)], [*sorted(cuts), 60], strict=True):
+        index.add(texts[start:end])
     found, expected = (each.search(texts[3], 7) for each in (index, whole))
     assert [hit.passage for hit in found] == [hit.passage for hit in expected]
     assert index.duplicates() == whole.duplicates() == [[i, i + 21] for i in range(20)]

@@ -5,8 +5,11 @@ import pytest
 from scipy import stats
 from scipy.spatial.distance import pdist, squareform
 
+import staticlookup
 from benchmarks import rsa_coverage
-from staticlookup._maths.rsa import agreements, permutation_p
+from staticlookup import analysis
+from staticlookup._maths.rsa import RsaJackknife, agreements, permutation_p
+from tests.tables import noise, write_words
 
 
 @pytest.mark.parametrize("ranked", [True, False])
@@ -55,3 +58,18 @@ def test_a_shared_control_does_not_pass_for_agreement():
         without.append(permutation_p(model, people, np.empty((0, 105)), False, 19, seed))
     assert 0.015 <= np.mean(np.array(with_control) <= 0.05) <= 0.09
     assert np.mean(np.array(without) <= 0.05) > 0.7
+
+
+def test_every_rsa_has_the_interval_of_the_analysis(tmp_path):
+    vectors = noise(30, 8)
+    table, human = staticlookup.load(write_words(tmp_path, vectors)), pdist(vectors + noise(30, 8, seed=1))
+    analysed = analysis.rsa(squareform(human), list(table), table=table, permutations=9)
+    found = RsaJackknife(table.similarity_matrix(list(table)), -squareform(human))
+    assert found.estimate() == pytest.approx((analysed.score, analysed.low, analysed.high))
+    assert found.paired_test(found) == ((0, 0, 0), 1)
+
+
+@pytest.mark.parametrize("objects", range(4))
+def test_too_few_objects_have_no_interval(objects):
+    found = RsaJackknife(noise(objects, objects), noise(objects, objects, seed=1))
+    assert np.isnan([*found.estimate()[1:], found.paired_test(found)[1]]).all()

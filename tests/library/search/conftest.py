@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from staticlookup._store.data import Part, TableData
-from staticlookup._store.write import write_table
 from tests.library.search.reference import lifelike
+from tests.tables import Part, TableData, write_table
 
 
 @pytest.fixture(scope="session")

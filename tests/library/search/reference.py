@@ -3,9 +3,7 @@
 import numpy as np
 
 from staticlookup._lookup.searcher import Searcher
-from staticlookup._store.data import Part, TableData
 from staticlookup._store.read import StoredTable
-from staticlookup._store.write import write_table
 
 
 def lifelike(count, width, seed):
@@ -30,10 +28,6 @@ def recall(queries, rows, positions, among=slice(None)):
     cosines, k = true_cosines(queries, rows), positions.shape[1]
     bar = np.partition(cosines[:, among], -k, axis=1)[:, [-k]]
     return (np.take_along_axis(cosines, positions, axis=1) >= bar - 1e-6).mean()
-
-
-def write_words(folder, rows, **options):
-    return write_table(folder, TableData({"words": Part([f"w{i}" for i in range(len(rows))], rows)}), **options)
 
 
 def searcher_of(folder):

@@ -10,7 +10,8 @@ from staticlookup import InputError
 from staticlookup._maths.linalg import unit
 from staticlookup._search import exact
 from staticlookup._store.read import StoredTable
-from tests.library.search.reference import lifelike, searcher_of, true_cosines, write_words
+from tests.library.search.reference import lifelike, searcher_of, true_cosines
+from tests.tables import noise, write_words
 
 small_numbers = st.integers(-3, 3)
 
@@ -70,3 +71,21 @@ def test_a_narrow_table_is_never_widened_whole(tmp_path, rows):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < rows.nbytes / 4
+
+
+@pytest.mark.parametrize("count", [1, 3, 40, 2000])
+@pytest.mark.parametrize("cosine", [True, False])
+def test_a_batch_agrees_with_sorting_every_score(count, cosine):
+    rows, queries, penalties = lifelike(1_013, 9, seed=0), noise(70, 9), noise(1, 1_013)[0] / 100
+    rows[-1], rows[5] = 50 * queries[0], 0  # the last lies beyond the last whole group
+    truth = (true_cosines(queries, rows) if cosine else queries @ rows.T) - penalties
+    positions, scores = exact.nearest_rows(queries, rows, count, cosine=cosine, penalties=penalties)
+    np.testing.assert_allclose(scores, -np.sort(-truth)[:, :count], atol=1e-4)
+    np.testing.assert_allclose(scores, np.take_along_axis(truth, positions, axis=1), atol=1e-4)
+
+
+def test_the_best_of_many_rows_are_found_wherever_they_lie(tmp_path):
+    rows = lifelike(1_013, 9, seed=0)
+    queries = unit(rows[::-1][:100])
+    positions, _ = searcher_of(write_words(tmp_path, rows)).nearest(queries, 3)
+    assert (positions == np.argsort(-true_cosines(queries, rows))[:, :3]).all()

@@ -4,14 +4,11 @@ import numpy as np
 import pytest
 
 import staticlookup
-from staticlookup._store.data import Part, TableData
-from staticlookup._store.write import write_table
-from tests.library.search.reference import write_words
+from tests.tables import write_words
 
 
 def table_of(folder, **vectors):
-    write_table(folder, TableData({"words": Part(list(vectors), np.array(list(vectors.values()), np.float32))}))
-    return staticlookup.load(folder)
+    return staticlookup.load(write_words(folder, vectors))
 
 
 def test_neighbours_are_ranked_by_cosine_and_never_padded(tmp_path):
