@@ -15,7 +15,7 @@ from staticlookup._files.decoding import NO_OPTION, lines_of, read_text
 from staticlookup._lookup.arguments import cosine, direction
 from staticlookup._lookup.lexicon import StoredLexicon
 from staticlookup._lookup.neighbours import Conditions, row_window
-from staticlookup._maths.rsa import movers_distance
+from staticlookup._maths.linalg import movers_distance
 from staticlookup._sources.vector_files.writing import is_own_notice, level_of, notice_path, write_keyed, write_notice
 from staticlookup._store.read import StoredPart
 from staticlookup._text.normalise import normalised

@@ -26,7 +26,7 @@ from staticlookup._lookup.arguments import (
 from staticlookup._lookup.lexicon import StoredLexicon
 from staticlookup._lookup.neighbours import Conditions, row_window
 from staticlookup._lookup.results import Match, Matches, Neighbour
-from staticlookup._maths.linalg import Array, Floats, row_norms, unit
+from staticlookup._maths.linalg import Array, Floats, cosine_matrix, row_norms, unit
 from staticlookup._sources.opening import pickled, reopen
 from staticlookup._store.read import Fetch
 
@@ -311,8 +311,6 @@ class Vectors(Mapping[str, Floats]):
         With `power` they are first centred on their own mean, and their singular values raised to that power: 1 only
         centres, and 2 brings out broad categories.
         """
-        from staticlookup._maths.rsa import cosine_matrix
-
         return cosine_matrix(self._lexicon.vectors(as_list(keys, "keys")), power)
 
     def wmdistance(self, document1: Iterable[str], document2: Iterable[str], norm: bool = True) -> float:

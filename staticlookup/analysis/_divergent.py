@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from staticlookup._errors import InputError
-from staticlookup._maths.rsa import cosine_matrix, upper_triangle
+from staticlookup._maths.linalg import cosine_matrix
+from staticlookup._maths.rsa import upper_triangle
 from staticlookup._sources.names import Source
 from staticlookup._table import Table
 from staticlookup.analysis._finding import Finder, Found, Rows

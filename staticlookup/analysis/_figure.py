@@ -7,8 +7,7 @@ import numpy as np
 
 from staticlookup._errors import InputError
 from staticlookup._files.outputs import check_outputs
-from staticlookup._maths.linalg import Array
-from staticlookup._maths.rsa import cosine_matrix
+from staticlookup._maths.linalg import Array, cosine_matrix
 from staticlookup._sources.names import Source
 from staticlookup._table import Table
 from staticlookup.analysis._drawing import (

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from staticlookup import InputError
-from staticlookup._maths.rsa import cosine_matrix
+from staticlookup._maths.linalg import cosine_matrix
 from staticlookup.analysis._drawing import mds_map, place_labels, save_dendrogram, save_heat_map, save_map
 
 

@@ -15,8 +15,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from staticlookup._maths import rsa as similarity
-from staticlookup._maths.linalg import unit
-from staticlookup._maths.rsa import choice_probabilities, cosine_matrix, odd_one_out_hits, rsa, upper_triangle
+from staticlookup._maths.linalg import cosine_matrix, unit
+from staticlookup._maths.rsa import choice_probabilities, odd_one_out_hits, rsa, upper_triangle
 from staticlookup._maths.statistics import pearson
 from staticlookup._report.plots import DotPlot, Heatmap, Histogram, LinePlot, ScatterPlot
 from staticlookup.evaluate._tasks import bias, things_fitting
