@@ -18,7 +18,7 @@ from staticlookup_builder.pipeline.export import assemble
 from staticlookup_builder.pipeline.inputs import Inputs, open_inputs
 from staticlookup_builder.pipeline.plan import make_plan
 from staticlookup_builder.recipe import Recipe, load_recipe
-from staticlookup_builder.refine.sentences.rows import with_sentence_rows
+from staticlookup_builder.refine.sentences.rows import with_rows_for_new_words
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.work import open_work
 from staticlookup_builder.teacher.model import Model
@@ -69,7 +69,7 @@ def extend_table(
         built, findings = assemble(inputs, plan, encoded, encoder.backend, transform), {}
         if bridge:
             built, findings["bridge_cosine"] = _bridged(built, table, set(words))
-        extended = with_sentence_rows(table.with_rows(built.parts), len(table.parts["words"].keys))
+        extended = with_rows_for_new_words(table.with_rows(built.parts), len(table.parts["words"].keys))
         added = _added(table, extended)
         settings = {"model": built.about["model"], "corpus": built.about["corpus"], "contexts": inputs.recipe.contexts}
         found = {"affine": True, "findings": {"added": added, **findings}}

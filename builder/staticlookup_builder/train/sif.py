@@ -1,6 +1,8 @@
 """The SIF encoder as a sparse matrix over the word rows, so that it can be trained through."""
 
+import tempfile
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +11,9 @@ from scipy.sparse import csr_array, vstack
 from staticlookup._encode.word_rows import SifEncoder
 from staticlookup._lookup import open_lexicon
 from staticlookup._maths.linalg import Floats, unit
+from staticlookup._store.data import TableData
 from staticlookup._store.read import StoredTable
+from staticlookup._store.write import write_table
 
 _TEXTS_AT_ONCE = 4096
 
@@ -36,3 +40,10 @@ def term_weights(table: StoredTable, texts: list[str]) -> TermWeights:
         weights.append(counts @ by_term)
         rest[block] = counts @ cached.rows[: counts.shape[1]] - weights[-1] @ directions
     return TermWeights(vstack(weights, format="csr"), rest)
+
+
+def sentence_sums(data: TableData, texts: list[str]) -> TermWeights:
+    """Does the same for a table in memory. The library's own encoder reads the texts, and it needs a stored table."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        write_table(Path(folder, "table"), data.word_level(), compact=True)  # spares a search index
+        return term_weights(StoredTable(Path(folder, "table")), texts)

@@ -17,13 +17,8 @@ from staticlookup._search.exact import nearest_rows
 from staticlookup._store.data import TableData
 from staticlookup._text.pipeline import ENGLISH
 from staticlookup_builder.refine.lexical.constraints import AntonymSource, Benchmarks, Constraints, Lexical, Source
-from staticlookup_builder.refine.lexical.relations import (
-    read_benchmarks,
-)
-from staticlookup_builder.refine.propagation import (
-    inflected_rows,
-    restore_lengths,
-)
+from staticlookup_builder.refine.lexical.relations import read_benchmarks
+from staticlookup_builder.refine.propagation import inflected_rows, restore_lengths
 from staticlookup_builder.refine.step import Outcome
 from staticlookup_builder.train.optimise import UnitRows
 

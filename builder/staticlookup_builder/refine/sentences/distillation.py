@@ -3,10 +3,8 @@
 After Gupta and Jaggi (2021).
 """
 
-import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
@@ -15,8 +13,6 @@ from pydantic import Field
 from staticlookup import InputError
 from staticlookup._maths.linalg import Array, Floats, map_rows, unit
 from staticlookup._store.data import TableData
-from staticlookup._store.read import StoredTable
-from staticlookup._store.write import write_table
 from staticlookup_builder.refine.propagation import Post, propagate_change, restore_lengths
 from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step
 from staticlookup_builder.runtime.ragged import unpack_lines
@@ -29,17 +25,10 @@ from staticlookup_builder.train.optimise import (
     hold_out,
     text_batches,
 )
-from staticlookup_builder.train.sif import TermWeights, term_weights
+from staticlookup_builder.train.sif import sentence_sums
 
 _FEWEST_SENTENCES = 20
 _HELD_OUT_SHARE = 0.05
-
-
-def sentence_sums(data: TableData, texts: list[str]) -> TermWeights:
-    """The library's own encoder reads the texts, so that training sees what `encode` will."""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        write_table(Path(folder, "table"), data.word_level(), compact=True)  # spares a search index
-        return term_weights(StoredTable(Path(folder, "table")), texts)
 
 
 class _KeptSentences:

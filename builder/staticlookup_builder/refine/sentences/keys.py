@@ -16,7 +16,7 @@ from staticlookup._text.normalise import has_latin_letter
 from staticlookup._text.pipeline import ENGLISH
 from staticlookup._text.tokens import is_number
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
-from staticlookup_builder.refine.sentences.distillation import sentence_sums
+from staticlookup_builder.train.sif import sentence_sums
 
 _PHRASE_SHARE = 0.15  # of the rows
 _MOST_WORDS = 4

@@ -156,7 +156,7 @@ class TrainSentenceRows(Step):
             return run_job(job, pin_backend(fp32, "auto", [job], work), work).rows.vectors
 
 
-def with_sentence_rows(data: TableData, first_new: int) -> TableData:
+def with_rows_for_new_words(data: TableData, first_new: int) -> TableData:
     """Each word from that position on counts in `encode` by its own row, as much as a rare word does."""
     if (stored := data.sentence_rows) is None:
         return data

@@ -2,16 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.sparse import csr_array
 
 import staticlookup
 from staticlookup import InputError
-from staticlookup_builder.refine.sentences.distillation import sentence_sums
 from staticlookup_builder.runtime.ragged import pack_lines
-from staticlookup_builder.train.optimise import cosine_gradient
+from staticlookup_builder.train.sif import sentence_sums
 from tests.builder.refine.tables import findings, refined, unit, words
 from tests.tables import Part, TableData, noise, table_of, write_table
 
@@ -43,15 +40,6 @@ def test_the_sums_foretell_what_encode_gives_for_other_word_rows(tmp_path_factor
     other = noise(len(KEYS), 8, seed=1)
     wanted = encoded(tmp_path_factory.mktemp("table"), data.with_vectors(words=other), texts)
     np.testing.assert_allclose(unit(sums.weights @ unit(other) + sums.rest), wanted, atol=1e-4)
-
-
-def test_the_gradient_is_that_of_the_cosine_loss():
-    weights, rest, rows, targets = np.abs(noise(5, 7)), noise(5, 4, 1), noise(7, 4, 2), unit(noise(5, 4, 3))
-    x = torch.tensor(rows, requires_grad=True)
-    (
-        1 - torch.cosine_similarity(torch.tensor(weights) @ x + torch.tensor(rest), torch.tensor(targets))
-    ).sum().backward()
-    np.testing.assert_allclose(cosine_gradient(csr_array(weights), rest, rows, targets), x.grad.numpy(), atol=1e-5)
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import staticlookup
 import staticlookup_builder
 from staticlookup import InputError, TableError
 from staticlookup_builder.refine import parse_steps, refine_table
-from staticlookup_builder.refine.sentences.rows import with_sentence_rows
+from staticlookup_builder.refine.sentences.rows import with_rows_for_new_words
 from tests.builder.refine.tables import unit
 from tests.builder.samples import MINILM
 from tests.tables import Part, noise, read_table, table_of, write_table
@@ -86,7 +86,7 @@ def test_the_rows_move_with_the_table_and_a_subset_drops_them(trained, tmp_path)
 def test_added_words_and_phrases_count(folder, trained, tmp_path):
     data = read_table(folder / "trained")
     new = Part(["kubelet", "River", "cat nurse stream"], noise(3, 48, seed=1))
-    write_table(tmp_path / "out", with_sentence_rows(data.with_rows({"words": new}), len(KEYS)))
+    write_table(tmp_path / "out", with_rows_for_new_words(data.with_rows({"words": new}), len(KEYS)))
     table = staticlookup.load(tmp_path / "out")
     assert [table.most_similar(table.encode(key))[0].key for key in new.keys] == new.keys
     np.testing.assert_allclose(table.encode(TEXTS), trained.encode(TEXTS), atol=1e-5)
