@@ -1,3 +1,4 @@
+import json
 import sys
 
 import pytest
@@ -34,6 +35,18 @@ def builder():
             patch.setattr(sys, "argv", ["builder", *map(str, arguments)])
             cli.main()
         return stop.value.code or None
+
+    return run
+
+
+@pytest.fixture
+def contexts_of(builder, capsys):
+    """Gives the sense of each sentence that `builder contexts` shows for a word."""
+
+    def run(word, table, work=None):
+        capsys.readouterr()
+        assert builder("contexts", word, "--table", table, "--json", *(["--work", work] if work else [])) is None
+        return {context["text"]: context["sense"] for context in json.loads(capsys.readouterr().out)}
 
     return run
 

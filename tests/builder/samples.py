@@ -56,7 +56,11 @@ def tiny_model(folder, kind, **settings):
 
 
 def overridden(usual, flags):
-    """Both as one command line, where an option of one value may be given only once."""
-    replaced = set(flags) - {"--set", "--corpus", "--task"}
+    """Joins both in one command line, where an option or a setting of one value may be given only once."""
+
+    def name(flag, value):
+        return value.partition("=")[0] if flag == "--set" else flag
+
+    replaced = set(map(name, flags, [*flags[1:], ""])) - {"--corpus", "--task"}
     pairs = zip(usual[::2], usual[1::2], strict=True)
-    return [*(item for pair in pairs if pair[0] not in replaced for item in pair), *flags]
+    return [*(item for pair in pairs if name(*pair) not in replaced for item in pair), *flags]

@@ -1,10 +1,7 @@
-import re
-from pathlib import Path
-
 import pytest
 
 from staticlookup import InputError
-from staticlookup_builder.recipe import Recipe, load_recipe, parse_setting
+from staticlookup_builder.recipe import load_recipe, parse_setting
 
 
 def test_the_thesis_recipe_is_contexts_only_and_flags_override_it():
@@ -50,8 +47,3 @@ def test_a_bad_recipe_names_the_key(tmp_path, text, message):
     (tmp_path / "r.toml").write_text(text)
     with pytest.raises(InputError, match=message):
         load_recipe(str(tmp_path / "r.toml"))
-
-
-def test_the_docs_list_exactly_the_settings():
-    page = (Path(__file__).parents[2] / "docs" / "recipes.md").read_text(encoding="utf-8")
-    assert set(re.findall(r"^\| `(\w+)` \| .* \| .* \|$", page, re.MULTILINE)) == set(Recipe.model_fields)

@@ -2,21 +2,9 @@ import pytest
 
 from staticlookup_builder.corpus.counting import count_words
 from staticlookup_builder.corpus.sampling import sample_contexts
-from staticlookup_builder.lexicon.vocabulary import (
-    as_written,
-    commonest,
-    commonest_phrases,
-    make_build_keys,
-    morphology_of,
-)
-from staticlookup_builder.lexicon.wordnet import load_wordnet
+from staticlookup_builder.lexicon.vocabulary import as_written, commonest, commonest_phrases, make_build_keys
 from staticlookup_builder.pipeline.jobs import make_targets
 from staticlookup_builder.recipe import Recipe
-
-
-@pytest.fixture(scope="module")
-def morphology():
-    return morphology_of(load_wordnet())
 
 
 def counted(*sentences):
@@ -73,7 +61,7 @@ def test_a_phrase_keeps_together_and_is_a_noun_phrase_that_wordnet_lacks(morphol
     assert commonest_phrases(phrases, words, 2, None) == ["hash table", "ice cream"]
 
 
-def test_twins_share_out_their_senses_and_occurrences(morphology):
+def test_case_variants_share_out_their_senses_and_occurrences(morphology):
     build_keys = make_build_keys(["turkey", "Turkey", "apple", "Apple", "bush"], morphology)
     synsets = [{sense.synset for sense in senses} for senses in build_keys.readings]
     assert synsets[1] == {"turkey.n.02"} and "turkey.n.01" in synsets[0] and not synsets[0] & synsets[1]

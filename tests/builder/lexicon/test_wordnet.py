@@ -34,15 +34,23 @@ def test_glosses_and_relations(wordnet):
 
 
 def test_the_zip_that_nltk_downloads_reads_like_a_folder(wordnet, tmp_path, monkeypatch):
+    """It holds only the adverbs that point to no other synset, so that it is quick to read."""
+    folder = open_folder(find_wordnet(), "wordnet")
+    kept = {
+        "index.sense": lambda line: "%4:" in line,
+        "data.adv": lambda line: line.startswith(" ") or " 000 | " in line,
+        "adv.exc": bool,
+    }
     (tmp_path / "corpora").mkdir()
     with zipfile.ZipFile(tmp_path / "corpora" / "wordnet.zip", "w") as archive:
-        for file in open_folder(find_wordnet(), "wordnet").iterdir():
-            if file.is_file():
-                archive.writestr(f"wordnet/{file.name}", file.read_bytes())
+        for file in (file for file in folder.iterdir() if file.is_file()):
+            lines = filter(kept[file.name], file.read_text().splitlines()) if file.name in kept else ()
+            archive.writestr(f"wordnet/{file.name}", "\n".join(lines))
     monkeypatch.delenv("WNSEARCHDIR", raising=False)
     monkeypatch.setenv("NLTK_DATA", str(tmp_path))
     assert find_wordnet() == tmp_path / "corpora" / "wordnet.zip"
-    assert load_wordnet().synsets == wordnet.synsets
+    adverbs = {name: synset for name, synset in wordnet.synsets.items() if synset.pos == "r" and not synset.relations}
+    assert load_wordnet().synsets == adverbs != {}
 
 
 def test_a_damaged_wordnet_is_named(tmp_path):
@@ -109,7 +117,7 @@ def test_a_form_is_a_candidate_only_for_its_own_parts_of_speech(morphology):
     assert "in" not in forms
 
 
-def test_twins_in_the_vocabulary_split_by_case():
+def test_case_variants_in_the_vocabulary_split_by_case():
     targets = make_targets(make_build_keys(["apple", "Apple", "Paris"], None), None, Recipe())
     sample = sample_contexts([["Now Apple sold an apple, APPLE too, in PARIS and paris"]], targets.all, 0, (0, 99))
     assert sample.frequency.tolist() == [2, 1, 2]

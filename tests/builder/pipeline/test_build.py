@@ -10,7 +10,6 @@ from safetensors.numpy import save_file
 
 import staticlookup
 from staticlookup_builder.corpus.stream import Corpus
-from staticlookup_builder.pipeline.evidence import contexts_of
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.model import Model
 from tests.builder.samples import MINILM, MONEY, RIVER, SENTENCES, WORDS, overridden, spans_of
@@ -18,10 +17,14 @@ from tests.builder.samples import MINILM, MONEY, RIVER, SENTENCES, WORDS, overri
 pytestmark = pytest.mark.model
 
 WORDS_ONLY = ("--levels", "word")
+SHALLOW = ("--set", "layers=1", "--set", "pieces=20")
 
 
 @pytest.fixture
-def build(builder, sample_flags, tmp_path):
+def build(builder, sample_flags, sample_table, tmp_path):
+    """It starts from the sample table's work, so it encodes only what its flags change."""
+    shutil.copytree(sample_table.with_name("table.work"), tmp_path / "table.work")
+
     def run(*flags, name="table"):
         assert builder("build", tmp_path / name, *overridden(sample_flags, flags)) is None
         return staticlookup.load(tmp_path / name)
@@ -53,8 +56,8 @@ def test_neighbours_make_sense_at_every_level(sample_table):
     ]
 
 
-def test_occurrences_go_to_their_senses(sample_table):
-    given = {context.text: context.sense for context in contexts_of("bank", sample_table)}
+def test_occurrences_go_to_their_senses(sample_table, contexts_of):
+    given = contexts_of("bank", sample_table)
     assert {given[text] for text in MONEY} == {"bank%1:14:00::"}
     assert {given[text] for text in RIVER if text in given} == {"bank%1:17:01::"}
     table = staticlookup.load(sample_table)
@@ -131,7 +134,7 @@ def test_post_processing_reruns_with_no_model_and_moves_every_level(build, monke
 
 
 def test_nothing_after_encoding_causes_a_scan_or_an_encoding(build, monkeypatch):
-    common = ("--common-words", "20")
+    common = ("--common-words", "3", *SHALLOW)
     plain = build(*common)
     monkeypatch.setattr(Corpus, "scan", None)
     monkeypatch.setattr(Model, "load", None)
@@ -157,44 +160,37 @@ def test_any_language_builds_without_wordnet(builder, tmp_path, monkeypatch, cap
     assert "no WordNet" in builder("build", tmp_path / "u", *flags)
 
 
-def test_published_sense_vectors_decide_through_their_own_model(build, tmp_path):
+def test_published_sense_vectors_decide_through_their_own_model(build, tmp_path, contexts_of):
     examples = spans_of((RIVER[0], "bank"), (MONEY[0], "bank"))
     vectors, _ = Encoder(Model(MINILM), (3, 4, 5, 6), "fp32", torch.device("cpu")).encode(examples)
     # Two rare senses stand in for the two meanings, so that only this file can have chosen them.
     keys = ["bank%1:04:00::", "bank%2:40:00::"]
     rows = [" ".join([key, *map(str, vector.tolist() * 2)]) for key, vector in zip(keys, vectors, strict=True)]
     (tmp_path / "ares.txt").write_text("\n".join(["2 768", *rows]))
-    flags = [
-        "--set",
-        f"sense_vectors={tmp_path / 'ares.txt'}",
-        "--set",
-        f"sense_model={MINILM}",
-        "--set",
-        "sense_prior=0",
-    ]
-    build("--layers", "1", *flags)
-    given = {context.text: context.sense for context in contexts_of("bank", tmp_path / "table")}
+    settings = f"sense_vectors={tmp_path / 'ares.txt'}", f"sense_model={MINILM}", "sense_prior=0"
+    build(*SHALLOW, *(part for setting in settings for part in ("--set", setting)))
+    given = contexts_of("bank", tmp_path / "table")
     assert [{given[text] for text in texts if text in given} for texts in (RIVER, MONEY)] == [{key} for key in keys]
 
 
 @pytest.mark.parametrize("flags", [("--layers", "2"), ("--contexts", "1"), ("--set", "aggregation=min")], ids=" ".join)
 def test_a_changed_setting_reuses_no_stale_shard(build, flags):
-    build(*WORDS_ONLY)
-    np.testing.assert_array_equal(build(*WORDS_ONLY, *flags).vectors, build(*WORDS_ONLY, *flags, name="fresh").vectors)
+    build(*(usual := (*WORDS_ONLY, *SHALLOW)))
+    np.testing.assert_array_equal(build(*usual, *flags).vectors, build(*usual, *flags, name="fresh").vectors)
 
 
 def test_a_changed_corpus_and_a_damaged_shard_are_redone(build, tmp_path):
     (extra := tmp_path / "extra.txt").write_text("The aardvark digs.")
-    expected = build(*WORDS_ONLY, "--corpus", extra).vectors
+    expected = build(*WORDS_ONLY, *SHALLOW, "--corpus", extra).vectors
     for path in tmp_path.glob("table.work/*/*"):
         path.write_bytes(path.read_bytes()[:-40] + b"\x01" * 40)
-    np.testing.assert_array_equal(build(*WORDS_ONLY, "--corpus", extra).vectors, expected)
+    np.testing.assert_array_equal(build(*WORDS_ONLY, *SHALLOW, "--corpus", extra).vectors, expected)
     extra.write_text("The aardwolf digs.")
-    assert build(*WORDS_ONLY, "--corpus", extra).lookup("aardvark").count == 0
+    assert build(*WORDS_ONLY, *SHALLOW, "--corpus", extra).lookup("aardvark").count == 0
 
 
 def test_a_dry_run_counts_tokens_and_writes_nothing(builder, sample_flags, tmp_path, capsys):
-    assert builder("build", tmp_path / "t", *sample_flags, *WORDS_ONLY, "--precision", "fp32", "--dry-run") is None
+    assert builder("build", tmp_path / "t", *sample_flags, *WORDS_ONLY, "--layers", "1", "--dry-run") is None
     shown = capsys.readouterr().out
     assert all(part in shown for part in ("12 words", "pieces 900", "time:", "disk:"))
     assert not list(tmp_path.iterdir())

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from sklearn.preprocessing import normalize
 
 import staticlookup
-from staticlookup._maths.linalg import unit
 from tests.builder.samples import MINILM, SENTENCES
 
 pytestmark = pytest.mark.model
@@ -25,7 +25,7 @@ def folder(builder, tmp_path_factory):
     (folder / "corpus.txt").write_text("\n".join(CORPUS))
     (folder / "words.txt").write_text("\n".join(["Orycteropus afer", "happy", "unhappy", "wet", "dry", "rise", "fall"]))
     (folder / "pairs.txt").write_text("hot cold\n")
-    settings = ["wordnet_lemmas=false", "semcor=false", "pieces=2000", "minor_below=5", "context_tokens=5000"]
+    settings = ["wordnet_lemmas=false", "semcor=false", "pieces=300", "minor_below=5", "context_tokens=5000"]
     flags = ["--recipe", "english", "--model", MINILM, "--corpus", folder / "corpus.txt", "--work", folder / "work"]
     flags += ["--vocab", folder / "words.txt", *(part for setting in settings for part in ("--set", setting))]
     assert builder("build", folder / "full", *flags) is None
@@ -52,8 +52,8 @@ def test_names_and_phrases_are_keys_as_they_are_written(full):
 
 
 def test_rare_words_come_last_and_are_not_neighbours(full):
-    offered = [key for key, _ in full.most_similar("Orycteropus afer", topn=len(full))]
-    assert "aardvark" not in offered and sorted(map(full.get_index, offered)) == list(range(len(offered)))
+    neighbours = [key for key, _ in full.most_similar("Orycteropus afer", topn=len(full))]
+    assert "aardvark" not in neighbours and sorted(map(full.get_index, neighbours)) == list(range(len(neighbours)))
     assert full.most_similar("Orycteropus afer", restrict_vocab=len(full))[0].key == "aardvark"
 
 
@@ -91,7 +91,7 @@ def test_the_compact_form_keeps_every_synset_and_shares_their_rows(full, compact
 
 
 def test_the_compact_form_keeps_the_cosines_of_common_words(full, compact):
-    first, second = (unit(table[full.index_to_key[:25]]) for table in (full, compact))
+    first, second = (normalize(table[full.index_to_key[:25]]) for table in (full, compact))
     upper = np.triu_indices(25, 1)
     assert np.corrcoef((first @ first.T)[upper], (second @ second.T)[upper])[0, 1] > 0.9
 

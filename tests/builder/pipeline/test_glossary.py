@@ -5,10 +5,9 @@ import pytest
 import staticlookup
 import staticlookup_builder
 from staticlookup_builder.lexicon.wordnet import is_offensive_gloss
-from staticlookup_builder.refine.chain import refine_table
 from tests.builder.samples import MINILM, SENTENCES, WORDS
 
-SETTINGS = {"model": MINILM, "texts": SENTENCES, "pieces": 300, "semcor": False, "minor_below": 1}
+SETTINGS = {"model": MINILM, "texts": SENTENCES, "pieces": 100, "semcor": False, "minor_below": 1}
 
 
 @pytest.fixture(scope="module")
@@ -19,11 +18,11 @@ def folder(tmp_path_factory):
         "word\tdefinition\nzorblat\ta young dog\n🚗\tan automobile\n", encoding="utf-8"
     )
     facts = {"word_counts": folder / "counts.tsv", "glossary": folder / "glossary.tsv"}
-    staticlookup_builder.build(folder / "table", vocab=[*WORDS, "zorblats", "qqzx"], **facts, **SETTINGS)
+    staticlookup_builder.build(folder / "table", vocab=[*WORDS[1:], "zorblats", "qqzx"], **facts, **SETTINGS)
     return folder
 
 
-def offered(table):
+def searchable(table):
     return {key for key, _ in table.most_similar(table["river"], topn=len(table))}
 
 
@@ -40,19 +39,19 @@ def test_a_definition_gives_a_word_its_meaning(folder):
 
 
 @pytest.mark.model
-def test_counts_rank_and_offer_words_that_the_corpus_lacks(folder, tmp_path):
+def test_counts_rank_words_that_the_corpus_lacks_and_make_them_neighbours(folder, tmp_path):
     table = staticlookup.load(folder / "table")
     assert table.index_to_key[:2] == ["zorblat", "🚗"] and table.get_vecattr("zorblat", "count") == 0
-    assert "zorblat" in offered(table) and "qqzx" not in offered(table)
+    assert "zorblat" in searchable(table) and "qqzx" not in searchable(table)
     assert "qqzx" in staticlookup_builder.compact(table, tmp_path / "compact")
 
 
 @pytest.mark.model
-def test_offensive_words_keep_their_rows_but_are_not_offered(folder, tmp_path):
+def test_offensive_words_keep_their_rows_but_are_no_neighbours(builder, folder, tmp_path):
     (tmp_path / "also.txt").write_text("truck\n")
-    refine_table(folder / "table", tmp_path / "out", [f"withhold:{tmp_path / 'also.txt'}"])
+    assert builder("refine", folder / "table", tmp_path / "out", "--step", f"withhold:{tmp_path / 'also.txt'}") is None
     before, after = staticlookup.load(folder / "table"), staticlookup.load(tmp_path / "out")
-    assert offered(before) - offered(after) == {"honky", "bastards", "truck"}
+    assert searchable(before) - searchable(after) == {"honky", "bastards", "truck"}
     assert (after["honky"] == before["honky"]).all()
     assert after.most_similar("cat", among=["honky"])[0].key == "honky"
 

@@ -1,16 +1,16 @@
 import numpy as np
+from sklearn.preprocessing import normalize
 
-from staticlookup._maths.linalg import unit
 from staticlookup_builder.pipeline.assemble import remove_pieces, separate_case_variants, trust_in_word_alone
 from staticlookup_builder.teacher.shard import RowStatistics
 
 
 def test_what_pieces_add_is_taken_out_even_of_words_with_no_gloss():
     random = np.random.default_rng(0)
-    meanings, effects = (unit(random.normal(size=(rows, 32)).astype(np.float32)) for rows in (3000, 40))
+    meanings, effects = (normalize(random.normal(size=(rows, 32)).astype(np.float32)) for rows in (3000, 40))
     pieces = random.integers(40, size=(3000, 2)).tolist()
     pieces[-1], words = [0], [f"w{i}" for i in range(3000)]
-    before = unit(meanings + 0.5 * effects[[ids * (3 - len(ids)) for ids in pieces]].sum(axis=1))
+    before = normalize(meanings + 0.5 * effects[[ids * (3 - len(ids)) for ids in pieces]].sum(axis=1))
     has_gloss = np.arange(3000) < 2500
     after = before.copy()
     remove_pieces(after, words, pieces, RowStatistics(meanings * has_gloss[:, None], has_gloss.astype(int)), 1)
@@ -25,7 +25,7 @@ def test_too_few_glosses_change_nothing():
     assert np.array_equal(vectors, np.eye(3))
 
 
-def test_twins_part_only_if_they_differ_and_the_rarer_moves_most():
+def test_case_variants_part_only_if_they_differ_and_the_rarer_moves_most():
     words, frequency = ["berlin", "Berlin", "king", "King", "cat"], np.array([0, 9999, 500, 500, 7])
     angles = np.array([0, 0.9, 2, 2.2, 3])
     vectors = np.stack([np.cos(angles), np.sin(angles)], axis=1).astype(np.float32)

@@ -37,7 +37,7 @@ def built_job(builder, tmp_path_factory):
     (folder / "words.txt").write_text("\n".join(WORDS))
     flags = ["--model", MINILM, "--corpus", folder / "corpus", "--vocab", folder / "words.txt", "--common-words", "3"]
     # In int8 a vector depends on its batch, so any change in how the work is cut shows.
-    flags += ["--layers", "1", "--precision", "int8", "--set", "pieces=200", "--set", "semcor=false"]
+    flags += ["--layers", "1", "--precision", "int8", "--set", "pieces=100", "--set", "semcor=false"]
     with in_small_shards():
         assert builder("build", folder / "table", *flags) is None
     return SmallJob(flags, folder / "table")

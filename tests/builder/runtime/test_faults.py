@@ -109,9 +109,10 @@ def test_a_corpus_that_changes_during_its_scan_leaves_nothing_under_its_old_name
     flags = [corpus if flag == job.table.with_name("corpus") else flag for flag in job.flags]
     before, original, read = stored(table), (corpus / "river").read_text(), stream.read_paragraphs
 
-    def read_while_it_grows(path, *rest):
-        (corpus / "river").write_text(original + "\nAn aardvark sat on the bank.")
-        return read(path, *rest)
+    def read_while_it_grows(path, field, *progress):
+        if progress:  # the scan, and not the first look at each file
+            (corpus / "river").write_text(original + "\nAn aardvark sat on the bank.")
+        return read(path, field, *progress)
 
     with monkeypatch.context() as patch:
         patch.setattr(stream, "read_paragraphs", read_while_it_grows)

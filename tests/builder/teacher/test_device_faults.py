@@ -124,5 +124,6 @@ def test_a_gpu_that_torch_sees_and_cannot_use_is_passed_over(kind, module, monke
 
 
 def test_the_device_and_precision_are_printed(builder, sample_flags, tmp_path, capsys):
-    assert builder("build", tmp_path / "t", *sample_flags, "--levels", "word", "--device", "cpu", "--dry-run") is None
+    flags = "--levels", "word", "--layers", "1", "--device", "cpu", "--dry-run"
+    assert builder("build", tmp_path / "t", *sample_flags, *flags) is None
     assert "all-MiniLM-L6-v2 runs on the CPU in fp32" in capsys.readouterr().err

@@ -57,15 +57,9 @@ def plain_states(name, text, word):
     return pieces, states[:, int(name == GPT2) :]
 
 
-def sentence_spans():
-    return Spans.of(
-        SENTENCES,
-        [
-            (i, text.index(word), text.index(word) + len(word))
-            for i, text in enumerate(SENTENCES)
-            for word in text.split()
-        ],
-    )
+def sentence_spans(texts=SENTENCES[:6]):
+    starts = [(i, text.index(word), word) for i, text in enumerate(texts) for word in text.split()]
+    return Spans.of(texts, [(i, start, start + len(word)) for i, start, word in starts])
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -97,7 +91,7 @@ def test_vectors_equal_plain_transformers_whatever_their_batch(name):
     pieces, _ = plain_states(name, text, "unhappily")
     layers = (0, 2, model.depth)
     encoder = Encoder(model, layers, "fp32", CPU, each_layer=True)
-    vectors, _ = encoder.encode(spans_of((text, "unhappily"), ("word " * 30, "word")))
+    vectors, _ = encoder.encode(spans_of((text, "unhappily"), ("word " * 12, "word")))
     torch.testing.assert_close(vectors[0], pieces[list(layers)].mean(dim=1).flatten(), atol=2e-3, rtol=1e-3)
 
 
@@ -134,9 +128,7 @@ def test_a_tokenizer_with_empty_offsets_is_refused():
             ids=encoding.ids, special_tokens_mask=encoding.special_tokens_mask, offsets=[(0, 0)] * len(encoding)
         )
 
-    broken = SimpleNamespace(
-        encode=encode, decode=real.decode, no_padding=real.no_padding, no_truncation=real.no_truncation
-    )
+    broken = SimpleNamespace(encode=encode, decode=real.decode)
     with pytest.raises(InputError, match="wrong character offsets"):
         Tokenizer(broken, 512, 0, "broken")
 

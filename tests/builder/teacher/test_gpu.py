@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from sklearn.preprocessing import normalize
 
 import staticlookup_builder
-from staticlookup._maths.linalg import unit
 from staticlookup_builder.teacher.choose import MIN_AGREEMENT, choose_backend
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.model import Model
@@ -50,7 +50,7 @@ def spans(copies=1):
 
 def cosines(vectors, expected):
     centre = expected.mean(axis=0)
-    return (unit(vectors - centre) * unit(expected - centre)).sum(axis=1)
+    return (normalize(vectors - centre) * normalize(expected - centre)).sum(axis=1)
 
 
 @pytest.mark.parametrize("kind", ["real", "mpnet", "gpt2", "llama", "t5"])
@@ -75,7 +75,7 @@ def test_a_build_agrees_with_the_cpu_and_with_itself(gpu, tmp_path, capsys):
     for level in ("words", "senses", "concepts", "synsets"):
         ours, same, theirs = (getattr(table, level).vectors for table in (first, again, expected))
         np.testing.assert_array_equal(ours, same)
-        assert (unit(ours) * unit(theirs)).sum(axis=1).min() > 0.999
+        assert (normalize(ours) * normalize(theirs)).sum(axis=1).min() > 0.999
 
 
 def test_a_shard_is_made_in_little_memory(limit_memory):

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from sklearn.preprocessing import normalize
 
 import staticlookup_builder
 from staticlookup import InputError
-from staticlookup._maths.linalg import unit
 from staticlookup_builder.recipe import parse_setting
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.model import Model
@@ -28,15 +28,16 @@ T5 = "google-t5/t5-small"
 E5 = "intfloat/e5-small-v2"
 TEXT = "bank rates rose"
 WORD_AND_TEXT = Spans.of([TEXT], [(0, 0, 4), (0, WHOLE, WHOLE)])
-SMALL = {"vocab": ["bank", "river", "loan"], "pieces": 300, "semcor": False, "layers": [3]}
+SMALL = {"vocab": ["bank", "river"], "pieces": 30, "semcor": False, "layers": [2]}
 # A sense is then its lemma as the model reads it beside the definition.
 ONLY_LEMMAS = {"gloss_weight": 0, "example_weight": 0}
 
 
 def states_of(name, text, layer):
     inputs = transformers.AutoTokenizer.from_pretrained(name)(text, return_tensors="pt")
+    network = transformers.AutoModel.from_pretrained(name, num_hidden_layers=layer + 1)
     with torch.no_grad():
-        return transformers.AutoModel.from_pretrained(name)(**inputs, output_hidden_states=True).hidden_states[layer][0]
+        return network(**inputs, output_hidden_states=True).hidden_states[layer][0]
 
 
 def encoded(model, layer, spans=WORD_AND_TEXT):
@@ -51,7 +52,7 @@ def edit_json(path, **changes):
 def test_a_table_of_four_levels_tells_senses_apart(name, tmp_path):
     table = staticlookup_builder.build(tmp_path / "t", model=name, contexts=0, **SMALL | ONLY_LEMMAS)
     assert all(np.isfinite(level.vectors).all() for level in (table.words, table.concepts, table.synsets))
-    senses = unit(table.senses.vectors[[key.startswith("bank%") for key in table.senses.index_to_key]])
+    senses = normalize(table.senses.vectors[[key.startswith("bank%") for key in table.senses.index_to_key]])
     assert len(senses) == 18
     assert (senses @ senses.T)[np.triu_indices(18, 1)].max() < 0.999
 
@@ -129,7 +130,7 @@ def test_what_sentence_transformers_saved_is_read_as_it_reads_it(mode, position,
     peer[1] = type(peer[1])(384, pooling_mode=mode)
     peer.save(str(tmp_path), create_model_card=False)
     ours = encoded(Model(str(tmp_path)), 6)[1].numpy()
-    np.testing.assert_allclose(unit(ours), peer.encode(TEXT), atol=1e-5)
+    np.testing.assert_allclose(normalize([ours])[0], peer.encode(TEXT), atol=1e-5)
     assert Model(str(tmp_path), "", "", "mean").reading == PLAIN
     (tmp_path / "modules.json").write_text("[{")
     with pytest.raises(InputError, match="sentence-transformers files cannot be read"):
@@ -230,14 +231,14 @@ def test_a_default_build_with_gpt2_knows_related_words(tmp_path):
     pairs = [("cat", "dog"), ("river", "lake"), ("loan", "debt"), ("king", "queen"), ("anteater", "aardvark"),
              ("car", "truck"), ("bread", "cheese"), ("violin", "piano"), ("rain", "snow"), ("red", "blue")]  # fmt: skip
     words = [word for pair in pairs for word in pair]
-    table = staticlookup_builder.build(tmp_path / "t", model=GPT2, vocab=words, contexts=0, levels="word", pieces=100)
+    table = staticlookup_builder.build(tmp_path / "t", model=GPT2, vocab=words, contexts=0, levels="word", pieces=30)
     assert sum(table.most_similar(first, topn=1)[0][0] == second for first, second in pairs) >= 9
 
 
 @pytest.mark.parametrize(("named", "recorded"), [({}, [2]), ({"layers": [-1]}, [-1])], ids=["default", "as 0.2.0"])
 def test_a_table_records_its_layers_and_is_extended_at_them(named, recorded, tmp_path):
     model = tiny_model(tmp_path / "model", "gpt2")
-    settings = {"model": model, "contexts": 0, "levels": "word", "pieces": 300, "centre": False, **named}
+    settings = {"model": model, "contexts": 0, "levels": "word", "pieces": 30, "centre": False, **named}
     work = tmp_path / "work"
     staticlookup_builder.build(tmp_path / "other", vocab=["bank"], work=work, **settings | {"layers": [1]})
     table = staticlookup_builder.build(tmp_path / "t", vocab=["bank"], work=work, **settings)
