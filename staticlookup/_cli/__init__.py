@@ -1,32 +1,32 @@
 """The `staticlookup` command. Each command parses, calls one function and prints."""
 
-from staticlookup._cli import analyses, documents, evaluate, matrices, queries, tables
-from staticlookup._cli.options import new_app, run
+from staticlookup._cli import analyses, documents, evaluate, queries, tables
+from staticlookup._cli.options import App
 
-app = new_app("Query, convert and evaluate tables of static vectors.")
-app.command()(queries.similar)
-app.command()(queries.analogy)
-app.command()(queries.senses)
-app.command()(matrices.matrix)
-app.command()(tables.info)
-app.command()(tables.convert)
-app.command()(tables.verify)
-app.command()(tables.download)
-app.command("eval")(evaluate.evaluate)
-app.command()(documents.index)
-app.command()(documents.search)
-app.command()(documents.duplicates)
-app.command()(documents.clusters)
-app.command()(documents.tag)
-app.command()(matrices.rsa)
-app.command()(analyses.vectors)
-app.command()(analyses.predict)
-app.command()(analyses.project)
-app.command()(analyses.figure)
-app.command()(analyses.fluency)
-app.command()(analyses.dat)
-app.command()(analyses.methods)
+app = App("Query, convert and evaluate tables of static vectors.")
+app.add(queries.similar)
+app.add(queries.analogy)
+app.add(queries.senses)
+app.add(analyses.matrix)
+app.add(tables.info)
+app.add(tables.convert)
+app.add(tables.verify)
+app.add(tables.download)
+app.add(evaluate.evaluate, "eval")
+app.add(documents.index)
+app.add(documents.search)
+app.add(documents.duplicates)
+app.add(documents.clusters)
+app.add(documents.tag)
+app.add(analyses.rsa)
+app.add(analyses.vectors)
+app.add(analyses.predict)
+app.add(analyses.project)
+app.add(analyses.figure)
+app.add(analyses.fluency)
+app.add(analyses.dat)
+app.add(analyses.methods)
 
 
 def main() -> None:
-    run(app)
+    app.run()

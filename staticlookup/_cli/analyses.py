@@ -1,8 +1,8 @@
-"""`staticlookup vectors`, `predict`, `project`, `figure`, `fluency`, `dat` and `methods`."""
+"""`staticlookup matrix`, `rsa`, `vectors`, `predict`, `project`, `figure`, `fluency`, `dat` and `methods`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from typer import Argument, Option
 
@@ -13,64 +13,100 @@ from staticlookup._cli.options import (
     LanguageOption,
     OverwriteOption,
     SheetOption,
+    TableChoice,
     TableOption,
     WordColumnOption,
     WordNetOption,
-    in_language,
     note,
     show_columns,
     show_json,
     table_places,
 )
+from staticlookup._errors import InputError
 from staticlookup._text.normalise import printable
 
 if TYPE_CHECKING:
     from staticlookup._files.outputs import Recogniser
-    from staticlookup.analysis import Result
+    from staticlookup.analysis import File, Result, Rsa
 
 StimuliArgument = Annotated[Path, Argument(help="A file with a word, and optionally its sense, to a row.")]
 OutArgument = Annotated[
     Path | None, Argument(help="A .csv, .xlsx, .npy, .mat or .json file to write; default, standard output.")
 ]
-LevelOption = Annotated[
-    str | None,
-    Option("--level", metavar="LEVEL", help="word, sense, concept or synset; default, each stimulus as it is given."),
-]
-SenseColumnOption = Annotated[str | None, Option(metavar="NAME|N", help="The column of the senses.")]
 PowerOption = Annotated[
     float | None, Option(help="Centre the stimuli and raise their spectrum: 2 brings out broad categories.")
 ]
 SeedOption = Annotated[int, Option(help="The seed of what is random.")]
-
-_NORMS_SHOWN = 20
-
 ListsArgument = Annotated[Path, Argument(help="A response to a row, in the order given; or a list to a row.")]
 ScoresArgument = Annotated[
     Path | None, Argument(help="A .csv, .xlsx or .json file to write; default, standard output.")
 ]
-ResponseColumnOption = Annotated[
-    str | None, Option(metavar="NAME|N", help="The column of the responses, or several: 3,5,6 or Q1_1:Q1_7.")
-]
-IdColumnOption = Annotated[
-    list[str] | None, Option(metavar="NAME|N", help="A column that tells one list from another; repeatable.")
-]
+
+_NORMS_SHOWN = 20
 
 
-def check_outputs(
-    files: "list[tuple[Path | None, Recogniser]]",
-    inputs: Iterable[Path | None],
-    tables: list[str | None],
-    overwrite: bool,
-) -> None:
-    """Refuse before the work, not after it."""
-    from staticlookup._files import outputs
-    from staticlookup.analysis._inputs import as_file
-    from staticlookup.analysis._result import format_of
+class _Finding(NamedTuple):
+    """How the stimuli get their vectors."""
 
-    for path, _ in files:
-        format_of(path)
-    read = [file.path for file in map(as_file, inputs) if file]
-    outputs.check_outputs(files, [*read, *table_places(*tables)], overwrite)
+    table: TableOption = None
+    language: LanguageOption = None
+    level: Annotated[
+        str | None,
+        Option(
+            "--level", metavar="LEVEL", help="word, sense, concept or synset; default, each stimulus as it is given."
+        ),
+    ] = None
+    compose: ComposeOption = False
+
+    def arguments(self) -> dict[str, Any]:
+        return {"table": TableChoice(self.table, self.language).source(), "level": self.level, "compose": self.compose}
+
+    def check_outputs(
+        self,
+        files: "list[tuple[Path | None, Recogniser]]",
+        inputs: Iterable[Path | None],
+        overwrite: bool,
+        other: str | None = None,
+    ) -> None:
+        """Refuses before the work, not after it. `other` is a second table."""
+        from staticlookup._files import outputs
+        from staticlookup.analysis._inputs import as_file
+        from staticlookup.analysis._result import format_of
+
+        for path, _ in files:
+            format_of(path)
+        read = [file.path for file in map(as_file, inputs) if file]
+        outputs.check_outputs(files, [*read, *table_places(self.table, self.language, other)], overwrite)
+
+
+class _Stimuli(NamedTuple):
+    word_column: WordColumnOption = None
+    sense_column: Annotated[str | None, Option(metavar="NAME|N", help="The column of the senses.")] = None
+    sheet: SheetOption = None
+    encoding: EncodingOption = None
+    wordnet: WordNetOption = None
+
+    def file(self, path: Path, value_columns: Sequence[str] = ()) -> "File":
+        from staticlookup.analysis import File
+
+        return File(path, value_columns=value_columns, **self._asdict())
+
+
+class _Responses(NamedTuple):
+    word_column: Annotated[
+        str | None, Option(metavar="NAME|N", help="The column of the responses, or several: 3,5,6 or Q1_1:Q1_7.")
+    ] = None
+    id_column: Annotated[
+        list[str] | None, Option(metavar="NAME|N", help="A column that tells one list from another; repeatable.")
+    ] = None
+    sheet: SheetOption = None
+    encoding: EncodingOption = None
+
+    def file(self, path: Path) -> "File":
+        from staticlookup.analysis import File
+
+        word_column, ids, sheet, encoding = self
+        return File(path, word_column=word_column, id_columns=ids or (), sheet=sheet, encoding=encoding)
 
 
 def _deliver(result: "Result", out: Path | None, as_json: bool) -> None:
@@ -81,39 +117,148 @@ def _deliver(result: "Result", out: Path | None, as_json: bool) -> None:
         show_json(result.to_dict(arrays=out is None))
     elif not out:
         result._write(None)
-    show_notes(result)
+    _show_notes(result)
 
 
-def show_notes(result: "Result") -> None:
+def _show_notes(result: "Result") -> None:
     for line in result.notes:
         note(line)
     found = sum(each.how != "missing" for each in result.stimuli)
     note(f"{found:,} of {len(result.stimuli):,} have a vector; staticlookup {result.version}, table {result.digest}")
 
 
+def matrix(
+    stimuli: Annotated[Path, Argument(help="A sheet with a word, and optionally its sense, to a row.")],
+    out: Annotated[
+        Path | None,
+        Argument(help="A .npy, .mat or .xlsx file, a .png, .svg or .pdf heat map, or else CSV; default, print it."),
+    ] = None,
+    *,
+    chosen: TableChoice,
+    power: PowerOption = None,
+    reading: _Stimuli,
+    suggest: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Also write the stimuli with a likely sense each, to correct and use again."),
+    ] = None,
+    compose: ComposeOption = False,
+    overwrite: OverwriteOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Turn a file of stimuli into a matrix of cosines, and list the ambiguous and the missing ones."""
+    from staticlookup.analysis._cosines import check_matrix_files, write_matrix
+
+    check_matrix_files([stimuli, *table_places(*chosen)], out, suggest, as_json, overwrite)
+    file = reading.file(stimuli)
+    for line in write_matrix(file, chosen.open(), out, suggest, power=power, compose=compose, as_json=as_json):
+        note(line)
+
+
+def rsa(
+    matrices: Annotated[
+        list[Path],
+        Argument(
+            metavar="MATRIX...",
+            help="Similarities or distances: square, condensed or a list of pairs; one matrix, or one to a "
+            "participant. FILE:NAME picks a variable or a worksheet.",
+        ),
+    ],
+    stimuli: Annotated[
+        Path | None, Option(metavar="FILE", help="The stimuli in the matrix's order, or with their senses.")
+    ] = None,
+    *,
+    finding: _Finding,
+    other: Annotated[str | None, Option(metavar="T", help="A second table, to test the difference from.")] = None,
+    control: Annotated[list[Path] | None, Option(metavar="MATRIX", help="A matrix to partial out; repeatable.")] = None,
+    kind: Annotated[
+        str | None, Option(metavar="similarity|distance", help="What the values are; default, as the diagonal shows.")
+    ] = None,
+    method: Annotated[str, Option(metavar="spearman|pearson", help="The correlation.")] = "spearman",
+    permutations: Annotated[int, Option(help="How often to shuffle the stimuli; 0 for no test.")] = 10_000,
+    figure: Annotated[Path | None, Option(metavar="FILE", help="Also draw the scatter: .svg, .png or .pdf.")] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Also write the pairs, or as .json the result.")] = None,
+    power: PowerOption = None,
+    seed: SeedOption = 0,
+    reading: _Stimuli,
+    value_column: Annotated[
+        list[str] | None, Option(metavar="NAME|N", help="In a list of pairs, the values; repeat it for participants.")
+    ] = None,
+    id_column: Annotated[
+        list[str] | None, Option(metavar="NAME|N", help="In a list of pairs, the column that names participants.")
+    ] = None,
+    overwrite: OverwriteOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Compare your own matrix with the table's cosines, with an interval and a permutation test."""
+    from staticlookup import analysis
+    from staticlookup._files.disk import expand_wildcards
+    from staticlookup.analysis._drawing import check_figure, is_own_figure
+
+    if stimuli is None and (reading.word_column or reading.sense_column or reading.wordnet):
+        raise InputError("--word-column, --sense-column and --wordnet describe the file that --stimuli names")
+    matrices, control = ([*map(Path, expand_wildcards(paths))] for paths in (matrices, control))
+    files = [(figure, is_own_figure), *analysis.Rsa._files(out)]
+    finding.check_outputs(files, [*matrices, *control, stimuli], overwrite, other)
+    if figure:
+        check_figure(figure)
+    columns: dict[str, Any] = {"value_columns": value_column or (), "id_columns": id_column or ()}
+    result = analysis.rsa(
+        [analysis.File(path, **columns, sheet=reading.sheet, encoding=reading.encoding) for path in matrices],
+        stimuli and reading._replace(sheet=None).file(stimuli),
+        other=other,
+        controls=[analysis.File(path, encoding=reading.encoding) for path in control],
+        kind=kind,
+        method=method,
+        permutations=permutations,
+        seed=seed,
+        power=power,
+        **finding.arguments(),
+    )
+    if as_json:
+        show_json(result.to_dict())
+    else:
+        show_columns(list(_summary(result)))
+    _show_notes(result)
+    if figure:
+        result.save_figure(figure, overwrite=True)
+    if out:
+        result.save(out, overwrite=True)
+
+
+def _summary(result: "Rsa") -> Iterator[list[str]]:
+    def with_interval(score: float, low: float, high: float) -> str:
+        return f"{score:z.3f}, 95% interval {low:z.3f} to {high:z.3f}"
+
+    name = f"{'partial ' if result.settings['controls'] else ''}{result.settings['method'].title()}"
+    yield [name, with_interval(result.score, result.low, result.high)]
+    if result.p is not None:
+        yield ["p", f"{result.p:.2g}, by {result.settings['permutations']:,} permutations"]
+    if result.noise_ceiling:
+        yield ["noise ceiling", "{:z.3f} to {:z.3f}".format(*result.noise_ceiling)]
+    if other := result.comparison:
+        yield ["other table", with_interval(other.score, other.low, other.high)]
+        yield [
+            "difference",
+            f"{with_interval(other.difference, other.difference_low, other.difference_high)}, p {other.p:.2g}",
+        ]
+    people = f", {len(result.scores):,} participants" if len(result.scores) > 1 else ""
+    yield ["data", f"{result.objects:,} stimuli, {result.pairs:,} pairs{people}"]
+
+
 def vectors(
     stimuli: StimuliArgument,
     out: OutArgument = None,
-    table: TableOption = None,
-    language: LanguageOption = None,
-    level: LevelOption = None,
-    word_column: WordColumnOption = None,
-    sense_column: SenseColumnOption = None,
-    sheet: SheetOption = None,
-    encoding: EncodingOption = None,
-    wordnet: WordNetOption = None,
-    compose: ComposeOption = False,
+    *,
+    finding: _Finding,
+    reading: _Stimuli,
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Write a row to each stimulus, in the file's order, and in OUT.json how each was found."""
     from staticlookup import analysis
 
-    check_outputs(analysis.StimulusVectors._files(out), [stimuli], [table, language], overwrite)
-    file = analysis.File(
-        stimuli, word_column=word_column, sense_column=sense_column, sheet=sheet, encoding=encoding, wordnet=wordnet
-    )
-    _deliver(analysis.vectors(file, table=in_language(table, language), level=level, compose=compose), out, as_json)
+    finding.check_outputs(analysis.StimulusVectors._files(out), [stimuli], overwrite)
+    _deliver(analysis.vectors(reading.file(stimuli), **finding.arguments()), out, as_json)
 
 
 def predict(
@@ -123,16 +268,10 @@ def predict(
     value_column: Annotated[
         list[str] | None, Option(metavar="NAME|N", help="A norm to predict; repeatable. Default, all the numbers.")
     ] = None,
-    table: TableOption = None,
-    language: LanguageOption = None,
-    level: LevelOption = None,
+    *,
+    finding: _Finding,
     seed: SeedOption = 0,
-    word_column: WordColumnOption = None,
-    sense_column: SenseColumnOption = None,
-    sheet: SheetOption = None,
-    encoding: EncodingOption = None,
-    wordnet: WordNetOption = None,
-    compose: ComposeOption = False,
+    reading: _Stimuli,
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -140,18 +279,10 @@ def predict(
     from staticlookup import analysis
     from staticlookup._report.page import Grid
 
-    check_outputs(analysis.Prediction._files(out), [norms, words], [table, language], overwrite)
-    file = analysis.File(
-        norms,
-        word_column=word_column,
-        sense_column=sense_column,
-        value_columns=value_column or (),
-        sheet=sheet,
-        encoding=encoding,
-        wordnet=wordnet,
-    )
-    wanted = analysis.File(words, encoding=encoding, wordnet=wordnet) if words else None if out else ()
-    result = analysis.predict(file, wanted, table=in_language(table, language), seed=seed, level=level, compose=compose)
+    finding.check_outputs(analysis.Prediction._files(out), [norms, words], overwrite)
+    file = reading.file(norms, value_column or ())
+    wanted = analysis.File(words, encoding=reading.encoding, wordnet=reading.wordnet) if words else None if out else ()
+    result = analysis.predict(file, wanted, seed=seed, **finding.arguments())
     prints_predictions = words is not None and out is None
     if not as_json:
         tested = [each for each in result.norms if each.score == each.score] or result.norms
@@ -165,7 +296,7 @@ def predict(
     if out or as_json or prints_predictions:
         _deliver(result, out, as_json)
     else:
-        show_notes(result)
+        _show_notes(result)
         note("for the predictions themselves, name a file to write, or give --words")
 
 
@@ -174,48 +305,30 @@ def project(
     low: Annotated[list[str], Option(metavar="WORD,...", help="The poles at the scale's low end, such as small,tiny.")],
     high: Annotated[list[str], Option(metavar="WORD,...", help="Those at its high end, such as large,huge.")],
     out: OutArgument = None,
-    table: TableOption = None,
-    language: LanguageOption = None,
-    level: LevelOption = None,
-    word_column: WordColumnOption = None,
-    sense_column: SenseColumnOption = None,
-    sheet: SheetOption = None,
-    encoding: EncodingOption = None,
-    wordnet: WordNetOption = None,
-    compose: ComposeOption = False,
+    *,
+    finding: _Finding,
+    reading: _Stimuli,
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Place each stimulus on a scale from one set of poles, at -1, to another, at 1."""
     from staticlookup import analysis
 
-    check_outputs(analysis.Projection._files(out), [stimuli], [table, language], overwrite)
-    file = analysis.File(
-        stimuli, word_column=word_column, sense_column=sense_column, sheet=sheet, encoding=encoding, wordnet=wordnet
-    )
+    finding.check_outputs(analysis.Projection._files(out), [stimuli], overwrite)
+    file = reading.file(stimuli)
     starts, ends = ([pole.strip() for text in side for pole in text.split(",") if pole.strip()] for side in (low, high))
-    _deliver(
-        analysis.project(file, starts, ends, table=in_language(table, language), level=level, compose=compose),
-        out,
-        as_json,
-    )
+    _deliver(analysis.project(file, starts, ends, **finding.arguments()), out, as_json)
 
 
 def figure(
     kind: Annotated[str, Argument(help="heatmap, dendrogram, mds or tsne.")],
     stimuli: StimuliArgument,
     out: Annotated[Path, Argument(help="A .svg, .png or .pdf file to write.")],
-    table: TableOption = None,
-    language: LanguageOption = None,
-    level: LevelOption = None,
+    *,
+    finding: _Finding,
     power: PowerOption = None,
     seed: SeedOption = 0,
-    word_column: WordColumnOption = None,
-    sense_column: SenseColumnOption = None,
-    sheet: SheetOption = None,
-    encoding: EncodingOption = None,
-    wordnet: WordNetOption = None,
-    compose: ComposeOption = False,
+    reading: _Stimuli,
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -223,24 +336,12 @@ def figure(
     from staticlookup import analysis
     from staticlookup.analysis._drawing import is_own_figure
 
-    check_outputs([(out, is_own_figure)], [stimuli], [table, language], overwrite)
-    file = analysis.File(
-        stimuli, word_column=word_column, sense_column=sense_column, sheet=sheet, encoding=encoding, wordnet=wordnet
-    )
-    result = analysis.figure(
-        kind,
-        file,
-        out,
-        table=in_language(table, language),
-        power=power,
-        seed=seed,
-        level=level,
-        compose=compose,
-        overwrite=True,
-    )
+    finding.check_outputs([(out, is_own_figure)], [stimuli], overwrite)
+    file = reading.file(stimuli)
+    result = analysis.figure(kind, file, out, power=power, seed=seed, overwrite=True, **finding.arguments())
     if as_json:
         show_json(result.to_dict())
-    show_notes(result)
+    _show_notes(result)
 
 
 def fluency(
@@ -250,14 +351,9 @@ def fluency(
     threshold: Annotated[
         float | None, Option(help="A switch is a cosine below this; default, one below those on both sides of it.")
     ] = None,
-    table: TableOption = None,
-    language: LanguageOption = None,
-    level: LevelOption = None,
-    word_column: ResponseColumnOption = None,
-    id_column: IdColumnOption = None,
-    sheet: SheetOption = None,
-    encoding: EncodingOption = None,
-    compose: ComposeOption = False,
+    *,
+    finding: _Finding,
+    reading: _Responses,
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -266,11 +362,9 @@ def fluency(
     from staticlookup.analysis._fluency import is_own_steps
 
     files = [*analysis.Fluency._files(out), (steps, is_own_steps)]
-    check_outputs(files, [lists], [table, language], overwrite)
-    file = analysis.File(lists, word_column=word_column, id_columns=id_column or (), sheet=sheet, encoding=encoding)
-    result = analysis.fluency(
-        file, table=in_language(table, language), threshold=threshold, level=level, compose=compose
-    )
+    finding.check_outputs(files, [lists], overwrite)
+    file = reading.file(lists)
+    result = analysis.fluency(file, threshold=threshold, **finding.arguments())
     if steps:
         result.save_steps(steps, overwrite=True)
     _deliver(result, out, as_json)
@@ -280,41 +374,29 @@ def dat(
     lists: ListsArgument,
     out: ScoresArgument = None,
     count: Annotated[int, Option(help="How many of each list's known and distinct words to use.")] = 7,
-    table: TableOption = None,
-    language: LanguageOption = None,
-    level: LevelOption = None,
-    word_column: ResponseColumnOption = None,
-    id_column: IdColumnOption = None,
-    sheet: SheetOption = None,
-    encoding: EncodingOption = None,
-    compose: ComposeOption = False,
+    *,
+    finding: _Finding,
+    reading: _Responses,
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Score the divergent association task: how far apart each participant's words are."""
     from staticlookup import analysis
 
-    check_outputs(analysis.DivergentAssociation._files(out), [lists], [table, language], overwrite)
-    file = analysis.File(lists, word_column=word_column, id_columns=id_column or (), sheet=sheet, encoding=encoding)
-    _deliver(
-        analysis.divergent_association(
-            file, table=in_language(table, language), count=count, level=level, compose=compose
-        ),
-        out,
-        as_json,
-    )
+    finding.check_outputs(analysis.DivergentAssociation._files(out), [lists], overwrite)
+    _deliver(analysis.divergent_association(reading.file(lists), count=count, **finding.arguments()), out, as_json)
 
 
 def methods(
     result: Annotated[Path | None, Argument(help="An analysis's JSON, to describe that too.")] = None,
-    table: TableOption = None,
-    language: LanguageOption = None,
+    *,
+    chosen: TableChoice,
     as_json: JsonOption = False,
 ) -> None:
     """Print a paragraph for a methods section, and the sources to credit."""
     from staticlookup import analysis
 
-    described = analysis.methods(result, table=in_language(table, language))
+    described = analysis.methods(result, table=chosen.source())
     if as_json:
         show_json(vars(described))
     else:

@@ -4,24 +4,21 @@ import io
 import json
 import re
 import sys
-import warnings
 from collections.abc import Iterator
-from itertools import compress
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
 from staticlookup._cli.options import (
     EncodingOption,
     JsonOption,
-    LanguageOption,
     OverwriteOption,
     SheetOption,
-    TableOption,
-    in_language,
+    TableChoice,
+    TopnOption,
     note,
-    open_table,
     show_columns,
     show_json,
     table_places,
@@ -32,75 +29,58 @@ from staticlookup._text.english import counted
 
 if TYPE_CHECKING:
     from staticlookup.documents import Index
-    from staticlookup.documents._readers import Choices, Documents
+    from staticlookup.documents._readers import Choices
 
 _Source = Annotated[
     Path, typer.Argument(help="A saved index, a folder of files, a sheet, JSON lines, or a file with a text to a line.")
 ]
-_Column = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="NAME|N", help="The texts' column in a sheet, or their field in JSON; repeat to join several."
-    ),
-]
-_IdColumn = Annotated[
-    str | None, typer.Option(metavar="NAME|N", help="A column or field to show in place of the file and line.")
-]
 _CHARACTERS_SHOWN = 200
 _EXAMPLES_SHOWN = 3
-_CHARACTERS_FOR_A_BAR = 1_000_000
 _TEXTS_FOR_A_BAR = 10_000
 
 _COLUMNS = ("line", "start", "end", "text", "key", "synset", "pos", "score", "gloss")
 
 
+class _Reading(NamedTuple):
+    column: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME|N", help="The texts' column in a sheet, or their field in JSON; repeat to join several."
+        ),
+    ] = None
+    id_column: Annotated[
+        str | None, typer.Option(metavar="NAME|N", help="A column or field to show in place of the file and line.")
+    ] = None
+    encoding: EncodingOption = None
+    sheet: SheetOption = None
+
+    def choices(self) -> "Choices":
+        from staticlookup.documents._readers import Choices
+
+        return Choices(tuple(self.column or ()), self.id_column, self.encoding, self.sheet)
+
+    def index_of(self, source: Path, chosen: TableChoice) -> "Index":
+        from staticlookup.documents._indexing import open_source
+
+        return open_source(source, chosen.source(), self.choices(), note)
+
+
 def index(
     source: _Source,
     folder: Annotated[Path, typer.Argument(help="Where to save the index.")],
-    table: TableOption = None,
-    language: LanguageOption = None,
-    column: _Column = None,
-    id_column: _IdColumn = None,
+    *,
+    chosen: TableChoice,
+    reading: _Reading,
     add: Annotated[bool, typer.Option("--add", help="Add to the index in FOLDER, instead of replacing it.")] = False,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace the index in FOLDER, even if it has another source's texts.")
     ] = False,
-    encoding: EncodingOption = None,
-    sheet: SheetOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Index texts, to search them by meaning."""
-    from staticlookup._files.disk import is_same_place
-    from staticlookup.documents import Index
-    from staticlookup.documents._index import save_with_inputs
-    from staticlookup.documents._origins import check_nothing_is_dropped, input_of, inputs_of
-    from staticlookup.documents._readers import Choices
-    from staticlookup.documents._storage import check_exists, check_folder, is_index, taking_turns
+    from staticlookup.documents._indexing import save_index
 
-    if add and overwrite:
-        raise InputError("--add keeps the index's texts and --overwrite drops them; give one of the two")
-    check_folder(folder)
-    choices, chosen = Choices(tuple(column or ()), id_column, encoding, sheet), in_language(table, language)
-    is_copy = not add and is_index(source)
-    if not is_copy and is_same_place(source, folder):
-        raise InputError(f"{folder} cannot hold both the files and their index; choose another folder")
-    if add:
-        check_exists(folder)
-    documents = None if is_copy else _read(source, choices)
-    with taking_turns(folder):
-        if documents is None:
-            built, inputs = _opened(source, chosen, choices, reencode=True), inputs_of(source, folder)
-        elif add:
-            built, inputs = _opened(folder, chosen, Choices()), inputs_of(folder, folder)
-        else:
-            built, inputs = Index((), chosen), []
-        if documents and inputs is not None and (read := input_of(source, sheet, folder)) not in inputs:
-            inputs.append(read)
-        if not (add or overwrite):
-            texts = documents.texts if documents else map(built.text, range(len(built)))
-            check_nothing_is_dropped(folder, source, inputs, texts)
-        added = _add(built, documents) if documents else len(built)
-        save_with_inputs(built, folder, inputs, overwrite=overwrite)
+    built, added = save_index(source, folder, chosen.source(), reading.choices(), note, add=add, overwrite=overwrite)
     if as_json:
         show_json({"folder": str(folder), "texts": len(built), "added": added, "digest": built.table.digest})
     else:
@@ -110,17 +90,14 @@ def index(
 def search(
     source: _Source,
     query: Annotated[str | None, typer.Argument(help="By default, each line of standard input is a query.")] = None,
-    topn: Annotated[int, typer.Option("--topn", "-n", min=1, metavar="N", help="How many answers.")] = 10,
-    table: TableOption = None,
-    language: LanguageOption = None,
-    column: _Column = None,
-    id_column: _IdColumn = None,
-    encoding: EncodingOption = None,
-    sheet: SheetOption = None,
+    topn: TopnOption = 10,
+    *,
+    chosen: TableChoice,
+    reading: _Reading,
     as_json: JsonOption = False,
 ) -> None:
     """Find the texts that are nearest in meaning to a query."""
-    texts = _index_of(source, in_language(table, language), column, id_column, encoding, sheet)
+    texts = reading.index_of(source, chosen)
     if query is None and sys.stdin.isatty():
         note(f"{counted(len(texts), 'text')}; type a query on each line")
     for asked in _typed_queries() if query is None else [query]:
@@ -146,18 +123,15 @@ def duplicates(
         ),
     ] = 0.95,
     exact: Annotated[bool, typer.Option("--exact", help="Take no short cuts, however many texts there are.")] = False,
-    table: TableOption = None,
-    language: LanguageOption = None,
-    column: _Column = None,
-    id_column: _IdColumn = None,
-    encoding: EncodingOption = None,
-    sheet: SheetOption = None,
+    *,
+    chosen: TableChoice,
+    reading: _Reading,
     as_json: JsonOption = False,
 ) -> None:
     """List groups of texts that are copies of one another, each with its earliest first."""
     if not 0 < threshold <= 1:
         raise typer.BadParameter("--threshold should be above 0 and at most 1")
-    texts = _index_of(source, in_language(table, language), column, id_column, encoding, sheet)
+    texts = reading.index_of(source, chosen)
     groups = texts.duplicates(threshold, exact=exact, progress=len(texts) >= _TEXTS_FOR_A_BAR)
     if as_json:
         show_json([[_fields(texts, each.index) | vars(each) for each in group.members] for group in groups])
@@ -171,16 +145,13 @@ def clusters(
     source: _Source,
     count: Annotated[int, typer.Option("--count", "-n", min=1, metavar="N", help="How many clusters.")] = 10,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="Another seed may give other clusters.")] = 0,
-    table: TableOption = None,
-    language: LanguageOption = None,
-    column: _Column = None,
-    id_column: _IdColumn = None,
-    encoding: EncodingOption = None,
-    sheet: SheetOption = None,
+    *,
+    chosen: TableChoice,
+    reading: _Reading,
     as_json: JsonOption = False,
 ) -> None:
     """Sort texts into topics, and show the words and most typical texts of each; --json lists every text."""
-    texts = _index_of(source, in_language(table, language), column, id_column, encoding, sheet)
+    texts = reading.index_of(source, chosen)
     found = texts.clusters(count, seed=seed)
     if as_json:
         show_json([{"words": each.words, "texts": [_fields(texts, i) for i in each.indices]} for each in found])
@@ -202,57 +173,6 @@ def _typed_queries() -> Iterator[str]:
             yield query
 
 
-def _index_of(source: Path, table: Table | str | None, columns: list[str] | None, *others: str | None) -> "Index":
-    from staticlookup.documents import Index
-    from staticlookup.documents._readers import Choices
-    from staticlookup.documents._storage import FILE_NAME, is_index, is_lone_file
-
-    choices = Choices(tuple(columns or ()), *others)
-    if source.name == FILE_NAME and is_index(source.parent):
-        source = source.parent
-    if is_index(source) or is_lone_file(source):
-        return _opened(source, table, choices)
-    built = Index((), table)
-    _add(built, _read(source, choices))
-    return built
-
-
-def _opened(folder: Path, table: Table | str | None, choices: "Choices", *, reencode: bool = False) -> "Index":
-    from staticlookup.documents import Index
-
-    if any(vars(choices).values()):
-        raise InputError(f"{folder} is a saved index, so it has no columns, worksheets or encoding to choose")
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        opened = Index.open(folder, table, reencode=reencode, progress=sys.stderr.isatty())
-    for warning in caught:
-        if warning.category is UserWarning:
-            note(f"{warning.message}: `staticlookup index FOLDER FOLDER` does")
-    return opened
-
-
-def _read(source: Path, choices: "Choices") -> "Documents":
-    from staticlookup.documents._readers import read_documents
-    from staticlookup.documents._storage import is_index
-
-    if is_index(source):
-        raise InputError(f"{source} is a saved index; add the files that it was made from")
-    documents = read_documents(source, choices)
-    for each in documents.notes:
-        note(each)
-    return documents
-
-
-def _add(built: "Index", documents: "Documents") -> int:
-    """How many were new: a text that the index already has from the same source is not added again."""
-    texts, sources = documents.texts, documents.sources
-    if held := {(built.source(i), built.text(i)) for i in range(len(built))}:
-        is_new = [entry not in held for entry in zip(sources, texts, strict=True)]
-        texts, sources = list(compress(texts, is_new)), list(compress(sources, is_new))
-    built.add(texts, sources=sources, progress=sum(map(len, texts)) >= _CHARACTERS_FOR_A_BAR)
-    return len(texts)
-
-
 def _fields(texts: "Index", position: int) -> dict[str, Any]:
     return {"index": position, "source": texts.source(position), "text": texts.text(position)}
 
@@ -269,8 +189,8 @@ def _excerpt(text: str) -> str:
 def tag(
     file: Annotated[Path, typer.Argument(help="A text file, or - for standard input.")],
     output: Annotated[Path | None, typer.Argument(help="A CSV file to write; by default the tags are printed.")] = None,
-    table: TableOption = None,
-    language: LanguageOption = None,
+    *,
+    chosen: TableChoice,
     encoding: EncodingOption = None,
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
@@ -284,9 +204,9 @@ def tag(
     if output is not None:
         if as_json:
             raise typer.BadParameter("OUTPUT is a CSV file, so it cannot go with --json")
-        inputs = ["/dev/stdin" if is_piped else file, *table_places(table, language)]
+        inputs = ["/dev/stdin" if is_piped else file, *table_places(*chosen)]
         check_outputs([(output, headed(_COLUMNS, _separator(output)))], inputs, overwrite)
-    opened = open_table(table, language)
+    opened = chosen.open()
     text = decoded(file, sys.stdin.buffer.read(), encoding) if is_piped else read_document(file, encoding)
     rows = _rows(opened, text)
     if output is not None:
@@ -312,9 +232,6 @@ def _separator(path: Path) -> str:
 
 
 def _write(path: Path, rows: Iterator[dict[str, Any]]) -> None:
-    import io
-    from itertools import chain
-
     from staticlookup._files.decoding import writing
     from staticlookup._files.sheets import write_csv
 

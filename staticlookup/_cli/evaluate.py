@@ -1,6 +1,5 @@
 """`staticlookup eval`."""
 
-import json
 import os
 import sys
 from pathlib import Path
@@ -14,12 +13,13 @@ from staticlookup._cli.options import (
     LanguageOption,
     OverwriteOption,
     SheetOption,
+    TableChoice,
     note,
-    open_table,
     show,
+    show_json,
     table_places,
 )
-from staticlookup._errors import InputError
+from staticlookup._errors import InputError, UnavailableError
 from staticlookup._table import Table
 
 _PROGRESS_WIDTH = 64
@@ -63,7 +63,6 @@ def evaluate(
     show_list: Annotated[bool, Option("--list", help="List the tasks, with their licences, and run none.")] = False,
 ) -> None:
     """Score tables on benchmarks, or on your own rated pairs or analogies."""
-    from staticlookup._errors import UnavailableError
     from staticlookup._files.disk import expand_wildcards
     from staticlookup._files.outputs import check_outputs
     from staticlookup._report.plots import require_matplotlib
@@ -99,7 +98,7 @@ def evaluate(
     finally:
         _show_progress("")
     if as_json:
-        print(json.dumps(evaluation.to_list(), indent=2))
+        show_json(evaluation.to_list())
     elif evaluation.results:
         show("\n".join(_report.terminal_report(evaluation.results)))
     sys.stdout.flush()
@@ -114,9 +113,8 @@ def evaluate(
 
 
 def _in_language(tables: list[str], language: str) -> dict[str, Table]:
-    return {f"{name} ({language})": open_table(name, language) for name in tables} or {
-        language: open_table(None, language)
-    }
+    named: dict[str, str | None] = {f"{name} ({language})": name for name in tables} or {language: None}
+    return {label: TableChoice(name, language).open() for label, name in named.items()}
 
 
 def _show_progress(task: str) -> None:

@@ -1,5 +1,6 @@
 """What both command lines share: options, printing, and errors without a traceback."""
 
+import inspect
 import io
 import json
 import os
@@ -7,9 +8,10 @@ import shutil
 import sys
 import textwrap
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
+from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import typer
 from typer.core import TyperCommand, TyperOption
@@ -50,8 +52,21 @@ SheetOption = Annotated[
 WordColumnOption = Annotated[
     str | None, typer.Option(metavar="NAME|N", help="The column of the words: its heading, or its number from 1.")
 ]
+TopnOption = Annotated[int, typer.Option("--topn", "-n", min=1, metavar="N", help="How many answers.")]
 
 _NARROWEST_TEXT = 30
+
+
+class TableChoice(NamedTuple):
+    table: TableOption = None
+    language: LanguageOption = None
+
+    def open(self) -> Table:
+        return load(self.table) if self.language is None else load(self.table).language(self.language)
+
+    def source(self) -> Table | str | None:
+        """Returns the argument for a function that opens the table itself, or finds its own where none is named."""
+        return self.table if self.language is None else self.open()
 
 
 def show(text: str) -> None:
@@ -81,14 +96,6 @@ def show_columns(rows: Sequence[Sequence[str]]) -> None:
             print((start + ("\n" + " " * indent).join(textwrap.wrap(last, max(room, 1)))).rstrip())
 
 
-def sizes(parts: Mapping[str, int]) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in parts.items())
-
-
-def megabytes(folder: Path) -> str:
-    return f"{sum(path.stat().st_size for path in folder.iterdir()) / 1e6:,.1f} MB"
-
-
 def note(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
@@ -103,10 +110,50 @@ class _Command(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-class _App(typer.Typer):
-    def command(self, name: str | None = None, **settings: Any) -> Any:
-        settings.setdefault("cls", _Command)
-        return super().command(name, **settings)
+class App(typer.Typer):
+    """A program of commands. A command's parameter may be a named tuple of options that several commands share."""
+
+    def __init__(self, summary: str) -> None:
+        super().__init__(
+            no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+        )
+        self.callback(help=summary)(_options)
+
+    def add(self, function: Callable[..., None], name: str | None = None) -> None:
+        self.command(name, cls=_Command)(_with_shared_options(function))
+
+    def run(self) -> None:
+        # On Windows a pipe or a file is written in a code page, which lacks most of Unicode.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        try:
+            # There, Typer would expand wildcards and variables in every argument, even in a query or a quoted glob.
+            self([_with_home(argument) for argument in sys.argv[1:]], windows_expand_args=False)
+        except (StaticLookupError, OSError) as error:
+            sys.exit(printable_lines(f"error: {error}"))
+        except MemoryError:
+            sys.exit("error: out of memory; use a smaller input, or a machine or job with more memory")
+
+
+def _with_shared_options(function: Callable[..., None]) -> Callable[..., None]:
+    """Shows Typer the fields of each named tuple as parameters, and gathers their values again."""
+    parameters: list[inspect.Parameter] = []
+    shared: dict[str, Any] = {}
+    for name, parameter in inspect.signature(function).parameters.items():
+        if isinstance(parameter.annotation, type) and hasattr(parameter.annotation, "_fields"):
+            shared[name] = parameter.annotation
+            parameters += inspect.signature(parameter.annotation).parameters.values()
+        else:
+            parameters.append(parameter)
+
+    @wraps(function)
+    def command(**given: Any) -> None:
+        gathered = {name: kind(*map(given.pop, kind._fields)) for name, kind in shared.items()}
+        function(**given, **gathered)
+
+    signature = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in parameters])
+    command.__signature__ = signature  # type: ignore[attr-defined]
+    return command
 
 
 def _show_version(is_wanted: bool) -> None:
@@ -117,17 +164,11 @@ def _show_version(is_wanted: bool) -> None:
         raise typer.Exit
 
 
-def new_app(summary: str) -> typer.Typer:
-    app = _App(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-
-    @app.callback(help=summary)
-    def options(
-        version: Annotated[
-            bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
-        ] = False,
-    ) -> None: ...
-
-    return app
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None: ...
 
 
 def _with_home(argument: str) -> str:
@@ -135,28 +176,10 @@ def _with_home(argument: str) -> str:
     return str(Path(argument).expanduser()) if argument.startswith(("~/", f"~{os.sep}")) else argument
 
 
-def run(app: typer.Typer) -> None:
-    # On Windows a pipe or a file is written in a code page, which lacks most of Unicode.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        # There, Typer would expand wildcards and variables in every argument, even in a query or a quoted glob.
-        app([_with_home(argument) for argument in sys.argv[1:]], windows_expand_args=False)
-    except (StaticLookupError, OSError) as error:
-        sys.exit(printable_lines(f"error: {error}"))
-    except MemoryError:
-        sys.exit("error: out of memory; use a smaller input, or a machine or job with more memory")
-
-
-def open_table(table: str | None, language: str | None) -> Table:
-    return load(table) if language is None else load(table).language(language)
-
-
-def in_language(table: str | None, language: str | None) -> Table | str | None:
-    """For a function that opens the table itself, or that finds its own where none is named."""
-    return table if language is None else open_table(table, language)
-
-
 def table_places(*names: str | None) -> list[str | Path | None]:
-    """The inputs that `--table`, `--language` and the like stand for, with the tables that are installed."""
+    """Lists the inputs that `--table`, `--language` and the like stand for, with the tables that are installed."""
     return [*names, BUNDLED, *installed_languages().values()]
+
+
+def open_table(table: str | None, language: str | None) -> Table:  # TEMPORARY
+    return TableChoice(table, language).open()

@@ -9,13 +9,12 @@ from staticlookup._cli.options import (
     ComposeOption,
     EncodingOption,
     JsonOption,
-    LanguageOption,
     SheetOption,
-    TableOption,
+    TableChoice,
+    TopnOption,
     WordColumnOption,
     WordNetOption,
     note,
-    open_table,
     show_columns,
     show_json,
 )
@@ -26,7 +25,6 @@ from staticlookup._lookup.senses import is_reference, is_sense_key
 from staticlookup._table import Table, lexicon_of
 from staticlookup._vectors import Vectors, vectors_at
 
-_Topn = Annotated[int, typer.Option("--topn", "-n", min=1, metavar="N", help="How many answers.")]
 _Pos = Annotated[str | None, typer.Option(metavar="n|v|a|r", help="Only this part of speech.")]
 _Exact = Annotated[bool, typer.Option("--exact", help="Compare with every row, even in a large table.")]
 _NoVariants = Annotated[
@@ -36,9 +34,9 @@ _NoVariants = Annotated[
 
 def similar(
     word: Annotated[str, typer.Argument(help="A word or phrase, or a sense key, synset name or offset.")],
-    table: TableOption = None,
-    language: LanguageOption = None,
-    topn: _Topn = 10,
+    *,
+    chosen: TableChoice,
+    topn: TopnOption = 10,
     level: Annotated[
         str | None, typer.Option(metavar="word|sense|concept|synset", help="The answers' level; default, the query's.")
     ] = None,
@@ -53,7 +51,7 @@ def similar(
     as_json: JsonOption = False,
 ) -> None:
     """List the nearest neighbours of a word, sense or synset."""
-    source, term = _query(open_table(table, language), word, compose)
+    source, term = _query(chosen.open(), word, compose)
     target = source if level is None else vectors_at(source, level)
     keys = None if among is None else _listed_keys(target, among, word_column, encoding, sheet, compose)
     if among is None and (word_column or encoding or sheet):
@@ -68,9 +66,9 @@ def analogy(
     a: str,
     b: str,
     c: str,
-    table: TableOption = None,
-    language: LanguageOption = None,
-    topn: _Topn = 10,
+    *,
+    chosen: TableChoice,
+    topn: TopnOption = 10,
     pos: _Pos = None,
     exclude_variants: _NoVariants = False,
     compose: ComposeOption = False,
@@ -78,7 +76,7 @@ def analogy(
     as_json: JsonOption = False,
 ) -> None:
     """A is to B as C is to what? For instance: man king woman."""
-    words = open_table(table, language).words
+    words = chosen.open().words
     meant = lexicon_of(words).words.names_meant([a, b, c])
     for text, name in meant.items():
         note(f"taking {text!r} for {name!r}, like the other names; write those with capitals to keep {text!r}")
@@ -89,15 +87,15 @@ def analogy(
 
 def senses(
     word: Annotated[str, typer.Argument(help="A word or phrase, or a sense key, synset name or offset.")],
-    table: TableOption = None,
-    language: LanguageOption = None,
+    *,
+    chosen: TableChoice,
     pos: _Pos = None,
     context: Annotated[str | None, typer.Option(metavar="TEXT", help="Rank them for this use of the word.")] = None,
     wordnet: WordNetOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """List a word's senses with their glosses, or describe one sense or synset."""
-    opened = open_table(table, language)
+    opened = chosen.open()
     if is_reference(word) and not is_sense_key(word):
         synset = _fields(opened.synset(word, wordnet=wordnet))
         if as_json:

@@ -17,7 +17,6 @@ from staticlookup._cli.options import (
     show,
     show_columns,
     show_json,
-    sizes,
 )
 from staticlookup._errors import InputError
 from staticlookup._sources.names import Repository
@@ -138,9 +137,13 @@ def convert(
     if as_json:
         show_json({"target": str(target), **done._asdict()})
         return
-    show(f"wrote {target} ({done.format}): {sizes(done.parts)}; {done.dimensions:,} dimensions")
+    show(f"wrote {target} ({done.format}): {_sizes(done.parts)}; {done.dimensions:,} dimensions")
     for note in done.notes:
         show(note)
+
+
+def _sizes(parts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in parts.items())
 
 
 def verify(
@@ -162,7 +165,7 @@ def verify(
     if as_json:
         show_json({"ok": True, "folder": str(stored.folder), "files": files, "parts": parts})
     else:
-        show(f"{stored.folder} is sound: {files} files; {sizes(parts)}")
+        show(f"{stored.folder} is sound: {files} files; {_sizes(parts)}")
 
 
 def download(

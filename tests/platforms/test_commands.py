@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from staticlookup._cli import main
-from staticlookup._cli.options import new_app, run
+from staticlookup._cli.options import App
 from staticlookup._files.disk import expand_wildcards
 from staticlookup_builder.cli import main as builder
 from staticlookup_builder.lexicon.wordnet import nltk_corpus_paths
@@ -61,16 +61,16 @@ def test_piped_queries_are_utf8_whatever_the_code_page(through_cp1252, folder):
 
 
 def test_of_all_that_typer_would_expand_on_windows_only_home_is(cli, tmp_path, monkeypatch):
-    app, given = new_app(""), ["*.txt", "$HOME", "~", "wh?"]
+    app, given = App(""), ["*.txt", "$HOME", "~", "wh?"]
     for name in ("a.txt", "b.txt", "who"):
         Path(name).touch()
 
-    @app.command()
+    @app.add
     def show(words: list[str]):
         print(json.dumps(words))
 
     monkeypatch.setattr("typer.core.os", SimpleNamespace(**vars(os) | {"name": "nt"}))
-    shown = cli("show", *given, "~/a.txt", main=lambda: run(app)).out
+    shown = cli("show", *given, "~/a.txt", main=app.run).out
     assert json.loads(shown) == [*given, str(tmp_path / "a.txt")]
 
 
