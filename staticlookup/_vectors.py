@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, overload
 
@@ -157,18 +156,7 @@ class Vectors(Mapping[str, Floats]):
     def lookup_batch(self, texts: Iterable[str], *, correct: bool = True) -> Matches:
         """`lookup` for many texts. Where that would raise, the row is zeros and `how` is `missing`. Raises `InputError`
         for an item that is no string."""
-        texts = as_texts(texts)
-        answers = {}
-        for text in dict.fromkeys(texts):
-            with suppress(UnknownKeyError):
-                answers[text] = self.lookup(text, correct=correct)
-        found = Matches(np.zeros((len(texts), self.vector_size), np.float32), [], [])
-        for row, match in zip(found.vectors, map(answers.get, texts), strict=True):
-            found.keys.append(match.key if match else None)
-            found.how.append(match.how if match else "missing")
-            if match:
-                row[:] = match.vector
-        return found
+        return self._lexicon.lookup_batch(as_texts(texts), correct)
 
     # Neighbours
 

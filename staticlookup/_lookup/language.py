@@ -198,12 +198,3 @@ class Language(WordLexicon):
         except (ImportError, ValueError):
             return None
         return lemmatiser
-
-
-# TEMPORARY, from here on
-def language_of(table):
-    if table.language:
-        language = Language(table, table.language)
-        language.find = language.key_row
-        return language
-    return None

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING, Literal
 
@@ -11,7 +12,7 @@ from staticlookup._errors import InputError, UnknownKeyError
 from staticlookup._forking import cached_property
 from staticlookup._lookup.arguments import KEY_TYPES, Key, Term, as_text, checked_vector, direction
 from staticlookup._lookup.neighbours import Neighbours
-from staticlookup._lookup.results import How, Match
+from staticlookup._lookup.results import How, Match, Matches
 from staticlookup._lookup.senses import pos_of_sense, pos_of_synset
 from staticlookup._lookup.typos import NearKeys
 from staticlookup._lookup.weights import Weights
@@ -183,6 +184,19 @@ class StoredLexicon(Lexicon):
         vector, parts, corrections = self.words.composer.compose(text, correct)
         return Match(vector, None, "composed", None, parts, corrections)
 
+    def lookup_batch(self, texts: list[str], correct: bool) -> Matches:
+        answers = {}
+        for text in dict.fromkeys(texts):
+            with suppress(UnknownKeyError):
+                answers[text] = self.lookup(text, correct)
+        found = Matches(np.zeros((len(texts), self.table.manifest.dimensions), np.float32), [], [])
+        for row, match in zip(found.vectors, map(answers.get, texts), strict=True):
+            found.keys.append(match.key if match else None)
+            found.how.append(match.how if match else "missing")
+            if match:
+                row[:] = match.vector
+        return found
+
     def index(self, key: object) -> int | None:
         """As in gensim, a row's number may stand for its key."""
         if isinstance(key, str):
@@ -323,20 +337,3 @@ class WordLexicon(StoredLexicon, ABC):
             return any(pos_of_sense(key) == pos and spaced(key.rpartition("%")[0]) == phrase for key in keys)
 
         return [reading for reading in readings if has_sense(*reading)]
-
-
-# TEMPORARY, from here on
-def RowFinder(keys):
-    return Lexicon(keys).find
-
-
-def lemmas_by_form(data):
-    from staticlookup_builder.refine.propagation import lemmas_by_form
-
-    return lemmas_by_form(data)
-
-
-def rows_in_any_case(part, word):
-    from staticlookup._lookup import open_lexicon
-
-    return part.table.kept.setdefault("lexicon", open_lexicon(part.table)).spellings(word)

@@ -39,7 +39,7 @@ class Searcher:
     def nearest(
         self, queries: Floats, k: int, *, exact: bool = False, among: Array | slice | None = None
     ) -> Neighbours:
-        """Positions in the part and cosines of each query's `k` nearest rows: best first, ties by position."""
+        """Gives the positions and cosines of each query's `k` nearest rows: best first, ties by position."""
         queries, selection = _finite(queries), self._selection(among)
         k = min(k, len(selection))
         live = queries.any(axis=1)
@@ -57,7 +57,7 @@ class Searcher:
         return positions, cosines
 
     def cosines(self, queries: Floats, among: Array | slice | None = None) -> Floats:
-        """The cosine of each query with each row, in the order of `among`."""
+        """Gives the cosine of each query with each row, in the order of `among`."""
         return self._rows.cosines(_finite(queries), self._selection(among))
 
     @cached_property

@@ -58,8 +58,3 @@ class Weights:
 def _by_length(words: list[str]) -> Floats:
     lengths = np.array(list(map(len, words)), np.float32)
     return np.asarray(np.minimum(lengths / _FULL_WORD_LETTERS, 1) ** 2, dtype=np.float32)
-
-
-# TEMPORARY, from here on
-def corpus_size(words):
-    return Weights(words).corpus_size

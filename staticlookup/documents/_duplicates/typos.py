@@ -8,30 +8,23 @@ from itertools import filterfalse
 
 from rapidfuzz.distance import OSA, Prefix
 
-from staticlookup._lookup.language import LONGEST_WORD
-from staticlookup._lookup.lexicon import WordLexicon
-from staticlookup._text.english import rarer_spellings, regional_spellings
+from staticlookup._lookup.lexicon import LONGEST_WORD, WordLexicon
 from staticlookup._text.languages import NEGATIONS
 from staticlookup._text.normalise import unaccented
-from staticlookup._text.pipeline import ENGLISH
 from staticlookup.documents._duplicates.wording import MARKERS, is_fact
 
-# A table has rows for common misspellings too. Below this count, a word that has no senses may be one.
-_LEAST_FREQUENCY = 30
 # Any short code is an edit away from some word, so a short word must be common. By length, its share of running text.
 _LEAST_SHARE = {1: 1.0, 2: 3e-4, 3: 3e-4, 4: 1e-5}
 _FULL_VOCABULARY = 20_000  # a smaller table lacks too many real words for that to be a sign
 _LONG_WORD = 6
 _HABIT = 3
 _FAR_COMMONER = 5
-_MAYBE_BRITISH = re.compile(r"ll|(?:pp|ss|tt)(?:ed|ing)|dgem|ence|[ao]e|grey").search
 _REPEATED = re.compile(r"(.)(?=\1)")
 
 
 class Typos:
     def __init__(self, lexicon: WordLexicon, counts: Counter[str]) -> None:
-        self._lexicon, self._words, self._forms = lexicon, lexicon.part, lexicon.table.optional_part("forms")
-        self._is_english = lexicon.pipeline is ENGLISH
+        self._lexicon, self._words = lexicon, lexicon.part
         self.is_real, self.is_name = cache(self._is_real), cache(self._is_name)
         self._frequencies, self._counts = cache(self._frequencies_by_case), counts
         self._running_words = lexicon.weights.corpus_size or 1
@@ -65,7 +58,9 @@ class Typos:
         meant: dict[str, list[str]] = {}
         for word in spelt:
             # Of two spellings that lead to each other, only one stands for the other.
-            others = {other for other in self._other_spellings(word) if other in counts and other not in meant}
+            others = {
+                other for other in self._lexicon.regional_spellings(word) if other in counts and other not in meant
+            }
             if not self.is_real(word):
                 others.update(other for key in _shortened(word) for other in near.get(key, ()))
                 others.update(other for other in counts.keys() & _swapped(word) if other < word)
@@ -80,7 +75,7 @@ class Typos:
     def _stands_for(self, typo: str, word: str, *, has_capital: bool = False) -> bool:
         if is_fact(typo) or is_fact(word) or max(len(typo), len(word)) > LONGEST_WORD:
             return False
-        if not has_capital and word in self._other_spellings(typo) and self._are_one_word(typo, word):
+        if not has_capital and word in self._lexicon.regional_spellings(typo) and self._are_one_word(typo, word):
             return True
         if self.is_real(typo):
             return False
@@ -106,16 +101,11 @@ class Typos:
         is_habit = self._counts[typo] >= max(_HABIT, self._counts[word] / 2)
         if len(self._words) < _FULL_VOCABULARY or (is_habit and not is_dropped):
             return False
-        if is_inside or not self._is_english:  # in many languages a letter at either end is an inflection
+        if is_inside or not self._lexicon.lists_forms:  # in many languages a letter at either end is an inflection
             return is_inside
         if place or is_dropped:
             return not typo.startswith(word)  # telnetd is not telnet
         return len(word) > _LONG_WORD and typo != f"a{word}"  # nor is figma sigma, or asocial social
-
-    def _other_spellings(self, word: str) -> list[str]:
-        if not self._is_english:
-            return []
-        return regional_spellings(word) + (rarer_spellings(word) if _MAYBE_BRITISH(word) else [])
 
     def _are_one_word(self, first: str, second: str) -> bool:
         """Timbre and timber are not."""
@@ -126,14 +116,7 @@ class Typos:
         return bool(ours @ theirs > 0.8 * ((ours @ ours) * (theirs @ theirs)) ** 0.5)
 
     def _is_real(self, word: str) -> bool:
-        if word in NEGATIONS or word in MARKERS:
-            return True
-        if not self._is_english:
-            return self._lexicon.find(word, "key") is not None
-        if (row := self._words.keys.find(word)) is None:
-            return self.is_name(word) or (self._forms is not None and word in self._forms.keys)
-        has_senses = self._words.number_at("pos", row) != 0  # or the table does not say
-        return has_senses or self._frequency_at(row) >= _LEAST_FREQUENCY or self.is_name(word)
+        return word in NEGATIONS or word in MARKERS or self._lexicon.is_word(word) or self.is_name(word)
 
     def _is_name(self, word: str) -> bool:
         lower, capitalised = self._frequencies(word)

@@ -1,2 +1,0 @@
-# TEMPORARY
-from staticlookup._lookup.arguments import *  # noqa: F403
