@@ -18,7 +18,7 @@ from staticlookup._files.columns import (
     width_of,
 )
 from staticlookup._files.decoding import decoded, is_parquet, is_workbook, lines_of, plain_suffix, read_bytes
-from staticlookup._files.disk import is_litter
+from staticlookup._files.disk import is_system_file
 from staticlookup._files.sheets import Sheet, heading_key, parse_sheet
 from staticlookup._text.english import counted
 from staticlookup._text.web_pages import page_paragraphs
@@ -115,7 +115,7 @@ def _files_in(folder: Path) -> Iterator[Path]:
         raise InputError(f"cannot read {error.filename}: {error.strerror}")
 
     def shown(names: list[str]) -> list[str]:
-        return sorted(name for name in names if not name.startswith(".") and not is_litter(name))
+        return sorted(name for name in names if not name.startswith(".") and not is_system_file(name))
 
     def is_new(path: Path) -> bool:
         place = path.resolve()
