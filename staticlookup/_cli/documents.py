@@ -24,7 +24,7 @@ from staticlookup._cli.options import (
     table_places,
 )
 from staticlookup._errors import InputError
-from staticlookup._table import Table
+from staticlookup._table import Table, lexicon_of
 from staticlookup._text.english import counted
 
 if TYPE_CHECKING:
@@ -220,8 +220,10 @@ def tag(
 
 def _rows(table: Table, text: str) -> Iterator[dict[str, Any]]:
     """One at a time, since each tag holds a vector."""
+    from staticlookup._tagging.tagger import open_tagger
+
     line, counted_to = 1, 0
-    for found in table._tagger.tag(text):
+    for found in open_tagger(lexicon_of(table)).tag(text):
         line, counted_to = line + text.count("\n", counted_to, found.start), found.start
         fields = {"line": line, **vars(found), **vars(found.sense)}
         yield {name: fields[name] for name in _COLUMNS}

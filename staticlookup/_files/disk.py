@@ -73,6 +73,3 @@ def _matches(name: str) -> list[str]:
 
 def _blind(name: str) -> str:
     return unicodedata.normalize("NFD", name).casefold()
-
-
-is_litter = is_system_file  # TEMPORARY

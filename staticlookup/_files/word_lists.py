@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from itertools import dropwhile, islice
+from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,13 +23,6 @@ from staticlookup._files.columns import (
 from staticlookup._files.decoding import NO_OPTION, decoded, is_parquet, is_workbook, lines_of, read_bytes
 from staticlookup._files.sheets import Row, Sheet, as_entry, parse_number, parse_sheet, read_sheet
 
-_UNIVERSAL = "NOUN|PROPN|VERB|AUX|ADJ|ADV|ADP|PRON|DET|NUM|PART|INTJ|[CS]?CONJ|SYM|PUNCT|X"
-_PENN = "NNP?S?|VB[DGNPZ]?|JJ[RS]?|RB[RS]?|[NVJAR]"
-_ENTITIES = "PERSON|ORG|GPE|LOC|NORP|PRODUCT|EVENT|DATE"  # sense2vec's
-_SUFFIX = re.compile(rf"(.+)(?:[-_|/#.](?:{_UNIVERSAL}|{_PENN}|{_ENTITIES})|[-_|/#.](?:[nvjars]|noun|verb|adj|adv))")
-_PREFIX = re.compile(r"(?:/c/([a-z]{2,3})/|/?([a-z]{2})[/:])([^/]+)(?:/[nvars])?")
-_SAMPLED = 1000
-
 MAX_ENTRY_CHARS = 200
 _TITLES = 10
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
@@ -45,34 +38,6 @@ _COLUMNS = {
 }
 
 _WORD = ("word", "term", "lemma", "phrase", "token")
-
-
-class Bare(NamedTuple):
-    word: str
-    language: str | None = None
-
-
-def without_marks(key: str) -> Bare:
-    if found := _PREFIX.fullmatch(key):
-        return Bare(found[3], found[1] or found[2])
-    return Bare(found[1] if (found := _SUFFIX.fullmatch(key)) else key)
-
-
-def marked_example(keys: Sequence[str]) -> str | None:
-    """One with a mark, if most have one. A few words that look so, such as `rock-n` or `vitamin_A`, are just words."""
-    sample = list(islice(keys, _SAMPLED))
-    marked = [key for key in sample if without_marks(key).word != key]
-    return marked[0] if 2 * len(marked) > len(sample) else None
-
-
-def advice_on_marks(keys: Sequence[str]) -> str | None:
-    """For a table with these keys, in which no plain word can be found."""
-    if (example := marked_example(keys)) is None:
-        return None
-    return (
-        f"the table's keys carry marks, as in {example!r:.60}; to find {without_marks(example).word!r:.60}, "
-        "import the vector file with `staticlookup convert FILE FOLDER --strip-marks`"
-    )
 
 
 class _Line(NamedTuple):

@@ -10,12 +10,11 @@ import numpy as np
 
 from staticlookup._errors import InputError
 from staticlookup._files.outputs import check_outputs
-from staticlookup._maths.linalg import Array
+from staticlookup._maths.linalg import Array, cosine_matrix
 from staticlookup._maths.rsa import (
     Agreement,
     agreements,
     correlation_interval,
-    cosine_matrix,
     difference_test,
     jackknife,
     noise_ceiling,
