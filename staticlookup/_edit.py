@@ -82,12 +82,3 @@ def _principal_components(table: StoredTable, dimensions: int) -> Affine:
     if not levels:
         raise InputError(f"{table.folder} has no rows to fit fewer dimensions on")
     return fit_spectrum(table.part(levels[0]).take_checked(slice(_FITTED_ROWS)), dimensions=dimensions)
-
-
-# TEMPORARY
-record_step, map_table, with_vectors = TableData.with_step, TableData.mapped, TableData.with_vectors
-append_rows, drop_kept_texts = TableData.with_rows, TableData.without_kept_texts
-
-
-def coverage_of(parts):
-    return TableData(parts).with_coverage().about["coverage"]

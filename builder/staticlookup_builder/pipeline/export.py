@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from staticlookup._edit import coverage_of
 from staticlookup._maths.linalg import Affine, Array, Floats, unit
 from staticlookup._store.data import LEVELS, POS_BITS, Part, TableData
 from staticlookup_builder.corpus.sampling import Sample
@@ -106,7 +105,7 @@ def assemble(inputs: Inputs, plan: Plan, encoded: Encoded, backend: str, transfo
     extras = _kept(plan, encoded, recipe, transform, orders["word"])
     extras["transform"] = {"matrix": transform.matrix, "shift": transform.shift, "background": means.background}
     extras["transform"] |= {f"mean.{source}": mean for source, mean in means.fitted.items()}
-    return TableData(parts, _about(inputs, plan, backend) | {"coverage": coverage_of(parts)}, extras)
+    return TableData(parts, _about(inputs, plan, backend), extras).with_coverage()
 
 
 def _level(level: str, vectors: Floats, counts: Array, minor: Array, plan: Plan, inputs: Inputs) -> Part:
