@@ -40,17 +40,19 @@ def _lloyd(vectors: Floats, starts: Floats, rounds: int, cosine: bool) -> Floats
 
     centres = starts.reshape(-1, vectors.shape[1]).copy()
     offsets = np.arange(0, len(centres), starts.shape[1])
-    ones = np.ones(len(vectors) * len(starts), np.float32)
-    columns = np.arange(0, len(ones) + 1, len(starts))
+    # A row to each centre and a column to each vector, which has one centre in each set.
+    entries = len(vectors) * len(starts)
+    layout = np.ones(entries, np.float32), np.zeros(entries, np.intp), np.arange(0, entries + 1, len(starts))
+    members = csc_array(layout, shape=(len(centres), len(vectors)))
     before: Array = np.empty(0)
     for _ in range(rounds):
         labels, scores = _nearest_centres(vectors, centres.reshape(starts.shape), cosine)
         labels = (labels + offsets).ravel()
         if np.array_equal(labels, before):
             break
-        sums = csc_array((ones, labels, columns), shape=(len(centres), len(vectors))) @ vectors
+        members.indices[:] = labels
         sizes = np.bincount(labels, minlength=len(centres)).astype(np.float32)[:, None]
-        np.divide(sums, sizes, out=centres, where=sizes > 0)
+        np.divide(members @ vectors, sizes, out=centres, where=sizes > 0)
         before = labels
     best: Floats = centres.reshape(starts.shape)[scores.sum(axis=0, dtype=np.float64).argmax()]
     return best
@@ -67,9 +69,8 @@ def _nearest_centres(vectors: Floats, sets: Floats, cosine: bool) -> tuple[Array
             scores -= row_norms(centres) ** 2 / 2
         scores = scores.reshape(-1, sets.shape[1])
         nearest = scores.argmax(axis=1)
-        labels[block], best[block] = (
-            each.reshape(-1, len(sets)) for each in (nearest, scores[np.arange(len(scores)), nearest])
-        )
+        labels[block] = nearest.reshape(-1, len(sets))
+        best[block] = scores[np.arange(len(scores)), nearest].reshape(-1, len(sets))
     return labels, best
 
 
