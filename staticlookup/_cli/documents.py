@@ -219,7 +219,7 @@ def tag(
 
 
 def _rows(table: Table, text: str) -> Iterator[dict[str, Any]]:
-    """One at a time, since each tag holds a vector."""
+    """Yields one at a time, since each tag holds a vector."""
     from staticlookup._tagging.tagger import open_tagger
 
     line, counted_to = 1, 0

@@ -78,7 +78,7 @@ def show_json(value: Any) -> None:
 
 
 def show_columns(rows: Sequence[Sequence[str]]) -> None:
-    """Aligned columns. In a terminal the last one wraps under itself."""
+    """Prints aligned columns. In a terminal the last one wraps under itself."""
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)][:-1]
     indent = sum(widths) + 2 * len(widths)

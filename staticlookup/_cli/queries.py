@@ -128,7 +128,7 @@ def _fields(result: object) -> dict[str, Any]:
 
 
 def _query(table: Table, text: str, compose: bool) -> tuple[Vectors, Term]:
-    """The level that `text` belongs to, and its key or vector."""
+    """Returns the level that `text` belongs to, and its key or vector."""
     if is_reference(text) and not ("word" in table.levels and text in table):
         if is_sense_key(text):
             return table.senses, table.sense(text).key

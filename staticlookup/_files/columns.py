@@ -47,7 +47,7 @@ def without_totals(sheet: Sheet) -> Sheet:
 
 
 def without_unfilled_rows(sheet: Sheet) -> Sheet:
-    """Less the rows that hold only their number. Where the first column has the words, `203` is one that lacks its
+    """Drops the rows that hold only their number. Where the first column has the words, `203` is one that lacks its
     values, so the other rows must start with a number and go on to a word."""
 
     def is_numbered(row: Row) -> bool:
@@ -73,7 +73,7 @@ def _sums_up(value: float, cells: list[str]) -> bool:
 def find_header(
     sheet: Sheet, names: Collection[str] = (), *, matches: int = 1, is_data: Callable[[Row], bool] | None = None
 ) -> Sheet:
-    """The sheet with its header and titles split off, if it has any.
+    """Returns the sheet with its header and titles split off, if it has any.
 
     The header is the first of these: Parquet's column names; a row of headings that a program made up, such as pandas'
     `0,1,2` or R's `V1,V2`; a row that holds `matches` of `names`; the row above the first that `is_data`. Without
@@ -109,7 +109,7 @@ def is_index_heading(cell: str) -> bool:
 
 
 def is_default_header(row: Row) -> bool:
-    """Whether these are headings that a program made up, so that they tell nothing of their columns."""
+    """Tells whether these are headings that a program made up, so that they tell nothing of their columns."""
     cells = _less_index(row.cells)
     if cells == ["x"]:  # R's, for a vector
         return len(row.cells) > 1
@@ -120,12 +120,12 @@ def is_default_header(row: Row) -> bool:
 
 
 def are_row_numbers(cells: Sequence[str]) -> bool:
-    """Whole numbers, each once: rows keep their numbers when they are sorted or filtered."""
+    """They are whole numbers, each once: rows keep their numbers when they are sorted or filtered."""
     return all(cell.isascii() and cell.isdigit() for cell in cells) and len(set(cells)) == len(cells)
 
 
 def passed_over(rows: Iterable[Row], what: str) -> list[str]:
-    """Notes on rows that were not read as data, since a damaged first row can look like a title or a header."""
+    """Names the rows that were not read as data, since a damaged first row can look like a title or a header."""
     return [f"line {row.line} was read as {what}: {' '.join(row.cells)!r:.60}" for row in rows]
 
 
@@ -150,7 +150,7 @@ def _is_made_up(rows: list[Row], position: int) -> bool:
 
 
 def _unlike_the_rest(rows: list[Row]) -> int | None:
-    """The position of a top row with text above a column of numbers, or with nothing above the row numbers."""
+    """Returns the position of a top row with text above a column of numbers, or with nothing above the row numbers."""
     last = rows[len(rows) // 2 :]
     width = max(len(row.cells) for row in last)
     numeric = [i for i in range(width) if all(parse_number(row.cell(i)) is not None for row in last)]
@@ -165,7 +165,7 @@ def _unlike_the_rest(rows: list[Row]) -> int | None:
 
 
 def choose_column(sheet: Sheet, choice: str | int) -> int:
-    """The position of the column with this heading, or with this number, counted from 1. Call `find_header` first."""
+    """Finds the column with this heading, or with this number, counted from 1. Call `find_header` first."""
     choice, width = str(choice).strip(), width_of(sheet)
     is_number = choice.isascii() and choice.isdigit() and len(choice) < 10
     headings = sheet.header.cells if sheet.header else []
@@ -189,7 +189,7 @@ def split_choices(choices: str | Sequence[Choice]) -> list[str | Choice]:
 
 
 def headings_among(*choices: str | int | None) -> list[str]:
-    """Those of the user's choices that `find_header` can look for."""
+    """Returns those of the user's choices that `find_header` can look for."""
     return [choice for choice in choices if isinstance(choice, str) and not choice.strip().isdigit()]
 
 
@@ -198,7 +198,7 @@ def width_of(sheet: Sheet) -> int:
 
 
 def column_kinds(sheet: Sheet, width: int | None = None) -> tuple[list[int], list[int]]:
-    """The columns that hold mostly numbers, and the others that hold anything."""
+    """Returns the columns that hold mostly numbers, and the others that hold anything."""
     cells = [(i, cell) for row in sheet.rows[:_ROWS_SAMPLED] for i, cell in enumerate(row.cells[:width]) if cell]
     numbers = Counter(i for i, cell in cells if parse_number(cell) is not None)
     texts = Counter(i for i, cell in cells if not is_missing(cell)) - numbers
@@ -207,7 +207,7 @@ def column_kinds(sheet: Sheet, width: int | None = None) -> tuple[list[int], lis
 
 
 def is_index(sheet: Sheet, column: int) -> bool:
-    """Whether a column numbers the rows: its heading says so, or it counts up from 0 or 1."""
+    """Tells whether a column numbers the rows: its heading says so, or it counts up from 0 or 1."""
     cells = [row.cell(column) for row in sheet.rows[:_ROWS_SAMPLED]]
     if sheet.header and is_index_heading(sheet.header.cell(column)):
         return are_row_numbers(cells)
@@ -216,7 +216,7 @@ def is_index(sheet: Sheet, column: int) -> bool:
 
 
 def variety(sheet: Sheet, column: int, is_word: Callable[[str], bool] | None = None) -> int:
-    """How many different words a column has. One of conditions has few, and one of file names or codes has none."""
+    """Counts a column's different words. One of conditions has few, and one of file names or codes has none."""
     cells = {row.cell(column) for row in sheet.rows[:_ROWS_SAMPLED]} - {""}
     return sum(map(is_word or _looks_like_a_word, cells))
 
@@ -224,7 +224,7 @@ def variety(sheet: Sheet, column: int, is_word: Callable[[str], bool] | None = N
 def word_column(
     sheet: Sheet, names: Sequence[str] = WORD_HEADINGS, is_word: Callable[[str], bool] | None = None
 ) -> int:
-    """The column under one of these headings, or else the first with about as many different words as any.
+    """Returns the column under one of these headings, or else the first with about as many different words as any.
 
     A column of numbers is taken only if there is no text, or if it is headed for words and does not number the rows.
     """
@@ -245,7 +245,7 @@ def word_column(
 
 
 def column_name(sheet: Sheet, column: int) -> str:
-    """`column 2`, with its heading or, failing that, its first cell."""
+    """Returns `column 2`, with its heading or, failing that, its first cell."""
     if sheet.header and not is_default_header(sheet.header) and (heading := sheet.header.cell(column)):
         return f"column {column + 1} ({heading!r:.40})"
     return f"column {column + 1} ({sheet.rows[0].cell(column)!r:.40}, ...)" if sheet.rows else f"column {column + 1}"
@@ -254,7 +254,7 @@ def column_name(sheet: Sheet, column: int) -> str:
 def reading_notes(
     sheet: Sheet, roles: Mapping[str, Sequence[int]], flag: str | None = None, *, plain_header: bool = False
 ) -> list[str]:
-    """How the file was read: its worksheet, rows that were passed over, and the columns of each role.
+    """Says how the file was read: its worksheet, rows that were passed over, and the columns of each role.
 
     The columns go unsaid if there was no choice, and so does a header that could be nothing else. `flag`
     is the option that chooses others.
@@ -269,7 +269,7 @@ def reading_notes(
 
 
 def log_notes(path: Path, notes: Iterable[str]) -> None:
-    """For a reader whose result has no place for them. Unless a program says otherwise, they go to standard error."""
+    """Logs the notes of a reader whose result has no place for them. By default they go to standard error."""
     for note in notes:
         logging.getLogger("staticlookup").warning("%s: %s", path, note)
 

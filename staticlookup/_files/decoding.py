@@ -58,7 +58,7 @@ NO_OPTION = ""  # for `encoding`, where the user has no way to name one
 
 
 def is_workbook(start: bytes) -> bool:
-    """Excel's .xlsx, .xlsm, .xlsb and .xls, and OpenDocument's .ods."""
+    """Recognises Excel's .xlsx, .xlsm, .xlsb and .xls, and OpenDocument's .ods."""
     return bool(_WORKBOOK.match(start[:START_BYTES]))
 
 
@@ -82,7 +82,7 @@ def is_compressed(path: Path) -> bool:
 
 
 def plain_suffix(path: Path) -> str:
-    """The suffix that tells the format: `.bin` for `vectors.bin.gz`."""
+    """Returns the suffix that tells the format: `.bin` for `vectors.bin.gz`."""
     return (path.with_suffix("") if is_compressed(path) else path).suffix.lower()
 
 
@@ -123,7 +123,7 @@ def _only_member(path: Path) -> IO[bytes]:
 def read_text(
     path: Path, *, max_bytes: int = MAX_BYTES, encoding: str | None = NO_OPTION, form: str = "plain text"
 ) -> str:
-    """With no byte-order mark, and LF for every line end. `form` is what to save a file as if it cannot be read."""
+    """Drops any byte-order mark and ends lines with LF. `form` is what to save a file as if it cannot be read."""
     return decoded(path, read_bytes(path, max_bytes), encoding, form)
 
 
@@ -140,7 +140,7 @@ def read_bytes(path: Path, max_bytes: int = MAX_BYTES) -> bytes:
 
 
 def decoded(path: Path, raw: bytes, encoding: str | None = NO_OPTION, form: str = "plain text") -> str:
-    """As `read_text`. With no `encoding`, it is UTF-8, or UTF-16 by its byte-order mark; a guess would garble."""
+    """Decodes as `read_text` does. The default is UTF-8, or UTF-16 by its byte-order mark; a guess would garble."""
     import webencodings
 
     refuse_other_formats(path, raw)
@@ -158,7 +158,7 @@ def decoded(path: Path, raw: bytes, encoding: str | None = NO_OPTION, form: str 
 
 
 def lines_of(text: str) -> Iterator[str]:
-    """One at a time, each with its end. Only LF ends one, unlike in `str.splitlines`."""
+    """Yields each line with its end. Only LF ends one, unlike in `str.splitlines`."""
     return (line[0] for line in _LINE.finditer(text))
 
 

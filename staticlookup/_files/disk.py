@@ -18,7 +18,7 @@ _SYSTEM_FILES = {".ds_store", "__macosx", "thumbs.db", "ehthumbs.db", "desktop.i
 
 
 def is_system_file(name: str) -> bool:
-    """Whether a file manager or a notebook leaves this name in a folder that someone merely looks at or copies."""
+    """Tells whether a file manager or a notebook leaves this name in a folder that is merely viewed or copied."""
     return name.lower() in _SYSTEM_FILES or name.startswith("._")
 
 
@@ -44,7 +44,7 @@ def sha256(path: Path) -> str:
 
 
 def expand_wildcards(names: Iterable[str | Path] | None) -> list[str]:
-    """As a Unix shell does, and those of Windows do not. A name that exists, or that matches nothing, stays."""
+    """Does what a Unix shell does, and those of Windows do not. A name that exists, or that matches nothing, stays."""
     return [match for name in names or () for match in _matches(os.fspath(name))]
 
 
@@ -59,7 +59,7 @@ def is_same_place(first: Path, second: Path) -> bool:
 
 
 def lies_within(path: Path, folder: Path) -> bool:
-    """Whether it is `folder`, or anywhere below."""
+    """Tells whether it is `folder`, or anywhere below."""
     path = path.resolve()
     return any(is_same_place(each, folder) for each in (path, *path.parents))
 

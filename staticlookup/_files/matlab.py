@@ -23,7 +23,7 @@ class MatlabError(Exception):
 
 
 def read_matlab(raw: bytes, max_bytes: int) -> dict[str, NDArray[Any]]:
-    """By name. A field of a structure is `outer.inner`."""
+    """Returns the arrays by name. A field of a structure is `outer.inner`."""
     child = subprocess.run(
         [sys.executable, "-P", __file__, str(max_bytes)],
         input=raw,

@@ -53,7 +53,7 @@ def read_values(path: Path, encoding: str | None, worksheet: str | None) -> Shee
 
 
 def numbers_in(sheet: Sheet, columns: Sequence[int]) -> Array:
-    """With NaN where a cell is empty or says that it has no value."""
+    """Gives NaN where a cell is empty or says that it has no value."""
     if len(sheet.rows) * len(columns) > MAX_VALUES:
         raise InputError(f"{sheet.path} spans more than the limit of {MAX_VALUES:,} values")
     sheet.check_decimal_marks(columns)

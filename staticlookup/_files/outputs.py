@@ -47,13 +47,13 @@ def check_outputs(
 
 
 def start_of(path: Path) -> bytes:
-    """The first few megabytes, decompressed and without a byte-order mark."""
+    """Reads the first few megabytes, decompressed and without a byte-order mark."""
     with reading(path) as stream:
         return stream.read(_START_BYTES).removeprefix(b"\xef\xbb\xbf")
 
 
 def first_rows(path: Path, count: int, separator: str = ",") -> list[list[str]]:
-    """Of a sheet as the commands write it: the only worksheet of an .xlsx file, or else CSV in UTF-8."""
+    """Reads a sheet as the commands write it: the only worksheet of an .xlsx file, or else CSV in UTF-8."""
     if not (start := start_of(path)).startswith(b"PK\3\4"):
         lines = io.StringIO(start.decode(errors="replace"), newline="")
         return list(islice(csv.reader(lines, delimiter=separator), count))
@@ -68,7 +68,7 @@ def first_rows(path: Path, count: int, separator: str = ",") -> list[list[str]]:
 
 
 def headed(headings: Sequence[str], separator: str = ",") -> Recogniser:
-    """For sheets with just these columns. One that a user has added a column to holds their work."""
+    """Recognises sheets with just these columns. One that a user has added a column to holds their work."""
     return lambda path: first_rows(path, 1, separator) == [list(headings)]
 
 

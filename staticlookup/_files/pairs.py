@@ -77,8 +77,8 @@ def _headed_word_columns(sheet: Sheet) -> tuple[int, int] | None:
 
 
 def _guess_word_columns(sheet: Sheet, texts: Sequence[int], advice: str) -> tuple[int, int]:
-    """Of two or more columns of text, the two with clearly the most different words, or else two that stand apart from
-    the rest, or whose headings are twins."""
+    """Chooses the two columns with clearly the most different words, or else two that stand apart from the rest, or
+    whose headings differ only as `1` and `2`, or `a` and `b`."""
     if len(texts) == 2:
         return texts[0], texts[1]
     counts = {column: variety(sheet, column, lambda cell: not _CODE.fullmatch(cell)) for column in texts}
@@ -138,7 +138,7 @@ class Pairs:
         return Pairs(first, second, self.ratings[kept], pos, self.notes)
 
     def without(self, *others: "Pairs") -> "Pairs":
-        """Less the pairs that the others hold, in either order or any case."""
+        """Drops the pairs that the others hold, in either order or any case."""
         shared = {pair for other in others for pair in other._unordered()}
         return self.select([pair not in shared for pair in self._unordered()])
 
@@ -244,7 +244,7 @@ def _beside_numbers(sheet: Sheet) -> tuple[int, int]:
 
 
 def read_word_pairs(path: Path) -> list[tuple[str, str]]:
-    """Of a file that `eval` takes, exactly the pairs that it scores.
+    """Of a file that `eval` takes, it returns exactly the pairs that it scores.
 
     Any other has two words to a line. Without a header, a longer line pairs its first word with each of the others,
     as retrofitting lexicons do. Scores, row numbers and a column of remarks are passed over.
@@ -269,7 +269,7 @@ def read_word_pairs(path: Path) -> list[tuple[str, str]]:
 
 
 def read_named_words(path: Path) -> list[str]:
-    """Both words of each pair in a file that `eval` takes, or the column of words in any other."""
+    """Returns both words of each pair in a file that `eval` takes, or the column of words in any other."""
     if rated := _rated_pairs(path):
         return rated.words
     notes: list[str] = []
@@ -288,7 +288,7 @@ def _rated_pairs(path: Path) -> Pairs | None:
 
 
 def _has_remarks(sheet: Sheet) -> bool:
-    """Whether what follows the pairs is a few labels, such as parts of speech, where a lexicon has more words."""
+    """Tells whether what follows the pairs is a few labels, such as parts of speech, where a lexicon has more words."""
     further = [cell for row in sheet.rows for cell in row.cells[2:] if cell]
     words = {cell for row in sheet.rows for cell in row.cells[:2]}
     return width_of(sheet) == 3 and 0 < 2 * len(set(further)) <= len(further) and words.isdisjoint(further)

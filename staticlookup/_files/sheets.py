@@ -48,14 +48,14 @@ class Sheet:
     notes: tuple[str, ...] = ()  # such as on a choice of worksheet
 
     def split_at(self, first: int) -> "Sheet":
-        """Take `rows[first]` for the first row of data, the row before for the header, and the rest for titles."""
+        """Takes `rows[first]` for the first row of data, the row before for the header, and the rest for titles."""
         if first == 0 or self.header:
             return self
         titles = (*self.titles, *self.rows[: first - 1])
         return replace(self, rows=self.rows[first:], header=self.rows[first - 1], titles=titles)
 
     def column(self, *names: str) -> int | None:
-        """The column of the first of these names that the header holds."""
+        """Returns the column of the first of these names that the header holds."""
         found = [heading_key(cell) for cell in self.header.cells] if self.header else []
         return next((found.index(heading_key(name)) for name in names if heading_key(name) in found), None)
 
@@ -79,11 +79,11 @@ class Sheet:
             return
         is_decimal = first(lambda cell: "," in cell and not re.fullmatch(r"[+-]?[1-9]\d{0,2}(,\d{3})+", cell))
         for mark, other in ((".", ","), (",", r"\." if is_decimal else r"\.|^[+-]?\d{2,3}$")):
-            doubtful = first(re.compile(rf"[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}").fullmatch)
-            if doubtful and (example := first(re.compile(other).search)):
+            ambiguous = first(re.compile(rf"[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}").fullmatch)
+            if ambiguous and (example := first(re.compile(other).search)):
                 raise self.error(
-                    doubtful[0],
-                    f"{doubtful[1]!r} is ambiguous, since line {example[0].line} has {example[1]!r:.80}; "
+                    ambiguous[0],
+                    f"{ambiguous[1]!r} is ambiguous, since line {example[0].line} has {example[1]!r:.80}; "
                     "use one decimal mark and no thousands separator",
                 )
 
@@ -107,7 +107,7 @@ def as_entry(text: str) -> str:
 
 
 def parse_number(cell: str) -> float | None:
-    """A finite number with a decimal point or comma, or None."""
+    """Returns a finite number with a decimal point or comma, or None."""
     if not cell.isascii():
         cell = cell.translate(_PLAIN_SIGNS)
     if not _NUMBER.fullmatch(cell):
@@ -117,7 +117,7 @@ def parse_number(cell: str) -> float | None:
 
 
 def is_missing(cell: str) -> bool:
-    """Whether this is what pandas, R, Excel or SPSS write for no value."""
+    """Tells whether this is what pandas, R, Excel or SPSS write for no value."""
     return cell.lower() in _MISSING
 
 
@@ -129,7 +129,7 @@ def read_sheet(
     encoding: str | None = NO_OPTION,
     worksheet: str | None = None,
 ) -> Sheet:
-    """Read a spreadsheet, a Parquet file, or text whose cells are separated by tabs, semicolons, commas or bars.
+    """Reads a spreadsheet, a Parquet file, or text whose cells are separated by tabs, semicolons, commas or bars.
 
     Lines that start with `# ` are comments. With `min_columns` above 1, spaces may separate cells too, and leading
     rows that fill only one cell go to `titles`. Rows may still be short: read cells with `Sheet.text`.
@@ -151,7 +151,7 @@ def parse_sheet(
     worksheet: str | None = None,
     comment_cells: bool = True,
 ) -> Sheet:
-    """`read_sheet` for a caller that has the bytes already: a pipe gives them only once. Without `comment_cells`, no
+    """Is `read_sheet` for a caller that has the bytes, which a pipe gives only once. Without `comment_cells`, no
     row of a spreadsheet or Parquet file is a comment."""
     if worksheet is not None and not is_workbook(raw):
         raise InputError(f"{path} is not a spreadsheet, so it has no worksheet {worksheet!r}")
@@ -177,17 +177,17 @@ def parse_sheet(
 
 
 def write_csv(file: TextIO, rows: Iterable[Sequence[object]], *, separator: str = ",") -> None:
-    """Write rows to a file opened with `newline=""`. Text that a spreadsheet would run gets an apostrophe in front."""
-    csv.writer(file, delimiter=separator).writerows([_as_text(cell) for cell in row] for row in rows)
+    """Writes rows to a file opened with `newline=""`. Text that a spreadsheet would run gets an apostrophe in front."""
+    csv.writer(file, delimiter=separator).writerows([without_formula(cell) for cell in row] for row in rows)
 
 
-def _as_text(cell: object) -> object:
+def without_formula(cell: object) -> object:
     risky = isinstance(cell, str) and (cell.startswith(_FORMULA_STARTS) or cell.lstrip().startswith(_FORMULA_STARTS))
     return f"'{cell}" if risky else cell
 
 
 def heading_key(name: str) -> str:
-    """A column's name, whatever its case, spaces and punctuation."""
+    """Folds a column's name, whatever its case, spaces and punctuation."""
     return "".join(filter(str.isalnum, normalised("NFC", name).casefold()))
 
 
@@ -236,7 +236,7 @@ def _check_size(path: Path, text: str, max_rows: int, separators: Sequence[str])
 
 
 def _find_separator(text: str, min_columns: int) -> str:
-    """The first separator that splits most rows; failing that, the one that splits the most."""
+    """Returns the first separator that splits most rows; failing that, the one that splits the most."""
     # The lines of a quoted cell are not rows, though they look it to any separator but the right one.
     text = _QUOTED_CELL.sub(lambda cell: "text" if "\n" in cell[0] else cell[0], text, count=100 * _SAMPLE_ROWS)
     shares = {}
@@ -298,6 +298,6 @@ def _split(text: str, separator: str, *, quoted: bool, strict: bool) -> Iterator
 
 
 def _without_margin(rows: list[Row]) -> list[Row]:
-    """Drop the empty columns to the left of a table that does not start in a spreadsheet's first column."""
+    """Drops the empty columns to the left of a table that does not start in a spreadsheet's first column."""
     margin = min(next(i for i, cell in enumerate(row.cells) if cell) for row in rows)
     return [Row(row.line, row.cells[margin:]) for row in rows] if margin else rows

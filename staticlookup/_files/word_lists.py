@@ -47,7 +47,7 @@ class _Line(NamedTuple):
 
 
 def read_word_list(path: Path | Iterable[str], note: Callable[[str], None] = lambda message: None) -> list[str]:
-    """One word or phrase to a line, kept as typed but for spacing and bullets. Blank lines and repeats are passed over.
+    """Reads a word or phrase from each line, as typed but for spacing and bullets. It skips blank lines and repeats.
 
     Of a spreadsheet, a Parquet file, or what pandas and R save with their own headings, it is the column of words.
     Words that a program gives in place of a file are held to the same rules.
@@ -97,7 +97,7 @@ def read_word_column(
     worksheet: str | None = None,
     is_word: Callable[[str], bool] | None = None,
 ) -> list[str]:
-    """A sheet's column of words, in order and with repeats. `is_word` helps to tell it from the other columns."""
+    """Reads a sheet's column of words, in order and with repeats. `is_word` helps to tell it from the others."""
     return _column_of(read_sheet(path, encoding=encoding, worksheet=worksheet), note, column, is_word)
 
 
@@ -117,7 +117,7 @@ def _column_of(
 
 
 def _first_of_all(lines: list[_Line], pattern: re.Pattern[str]) -> _Line | None:
-    """The first line with the pattern, if all have it but a few titles at the top."""
+    """Returns the first line with the pattern, if all have it but a few titles at the top."""
 
     def lacks(line: _Line) -> bool:
         return line.quoted or not pattern.search(line.entry)
@@ -155,7 +155,7 @@ def read_word_values(path: Path, headings: Sequence[str], *, numeric: bool) -> t
 
 
 def _columns(sheet: Sheet, names: Sequence[str]) -> tuple[int, int]:
-    """Those that the header names, or else the only two beside any row numbers."""
+    """Returns those that the header names, or else the only two beside any row numbers."""
     if not sheet.rows:
         raise InputError(f"{sheet.path} has a header but no words")
     word, other = sheet.column(*_WORD), sheet.column(*names)

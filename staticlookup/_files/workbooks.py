@@ -27,7 +27,7 @@ def missing_extra(path: Path, what: str) -> InputError:
 
 
 def workbook_cells(path: Path, raw: bytes, worksheet: str | None) -> Cells:
-    """Of the worksheet with this name or number, or else of the first that is shown and holds anything."""
+    """Reads the worksheet with this name or number, or else of the first that is shown and holds anything."""
     try:
         from python_calamine import CalamineWorkbook, SheetVisibleEnum
     except ImportError:
@@ -83,7 +83,7 @@ def opened_parquet(path: Path, source: Any) -> Iterator[Any]:
 
 
 def parquet_columns(file: Any) -> list[str]:
-    """With pandas' index first, as in its other formats; it is stored last."""
+    """Puts pandas' index first, as in its other formats; it is stored last."""
     names: list[str] = file.schema_arrow.names
     index = [name for name in (file.schema_arrow.pandas_metadata or {}).get("index_columns", []) if name in names]
     return index + [name for name in names if name not in index]

@@ -1,6 +1,5 @@
 """Converting between tables and vector files. `load` converts a vector file once, into the user's cache."""
 
-import hashlib
 import logging
 import os
 import re
@@ -12,7 +11,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from staticlookup._edit import keep_levels
 from staticlookup._errors import InputError
@@ -20,6 +18,7 @@ from staticlookup._files import decoding
 from staticlookup._files.outputs import Recogniser, check_outputs, start_of
 from staticlookup._sources.names import Source, locate
 from staticlookup._sources.opening import open_stored
+from staticlookup._sources.vector_files.model2vec import LOSSES, write_model2vec
 from staticlookup._sources.vector_files.reading import import_file
 from staticlookup._sources.vector_files.word2vec import count_numbers
 from staticlookup._sources.vector_files.writing import (
@@ -36,7 +35,6 @@ from staticlookup._sources.vector_files.writing import (
     write_parquet,
     write_projector,
 )
-from staticlookup._store.card import render_notice
 from staticlookup._store.credits import Credits
 from staticlookup._store.data import LEVELS, TableData, parts_named
 from staticlookup._store.manifest import MANIFEST
@@ -61,7 +59,6 @@ _BY_SUFFIX = {
     ".parquet": "parquet",
 }
 
-_CACHE_VERSION = 1
 _NOTICEABLE_BYTES = 10_000_000
 _log = logging.getLogger("staticlookup")
 
@@ -110,7 +107,7 @@ def _has_format(path: Path, to: str) -> bool:
 
 
 def _imported_from(path: Path) -> dict[str, Any]:
-    """All that a table made from this vector file knows of its origin."""
+    """Returns all that a table made from this vector file knows of its origin."""
     return {"imported": {"name": path.name, "bytes": path.stat().st_size}}
 
 
@@ -162,7 +159,8 @@ def convert(
     else:
         table.check_checksums()
         if to == "model2vec":
-            return _export_sentence_rows(table, target)
+            tokens = write_model2vec(table, target)
+            return Conversion(to, {"tokens": tokens}, table.manifest.dimensions, [LOSSES])
         notes = ["the options for reading a vector file have no effect on a table"] if any(reading.values()) else []
         if to != "table":
             name = _one_part(levels, list(table.manifest.parts), place)
@@ -171,13 +169,6 @@ def convert(
         dtype = dtype or table.storage[0]
     manifest = write_table(target, data, dtype=dtype or "float32", compact=compact, credits=credits)
     return Conversion(to, manifest.parts, manifest.dimensions, notes)
-
-
-def _export_sentence_rows(table: StoredTable, target: Path) -> Conversion:
-    from staticlookup._sources.vector_files.model2vec import LOSSES, write_model2vec
-
-    tokens = write_model2vec(table, target, _model_card(table))
-    return Conversion("model2vec", {"tokens": tokens}, table.manifest.dimensions, [LOSSES])
 
 
 def _one_part(levels: Sequence[str], held: Sequence[str], holder: object) -> str:
@@ -204,29 +195,9 @@ def _export(target: Path, to: str, name: str, level: Level, notes: list[str]) ->
     return Conversion(to, {name: len(level.keys)}, level.dimensions, notes)
 
 
-def _model_card(table: StoredTable) -> str:
-    credits = table.credits()
-    licence = f'license: "{credits.licence}"\n' if credits.licence else ""
-    return (
-        f'---\nlibrary_name: "model2vec"\n{licence}---\n\n# Static sentence vectors\n\n'
-        f"The sentence rows of a `staticlookup` table, in model2vec's form.\n\n{render_notice(table.manifest, credits)}"
-    )
-
-
-def cached_table(path: Path) -> Path:
-    cache = user_cache_path("staticlookup") / "converted"
-    versions = cache / hashlib.sha256(bytes(path.resolve())).hexdigest()[:16]
-    stat = path.stat()
-    folder = versions / f"{_CACHE_VERSION}-{stat.st_size}-{stat.st_mtime_ns}-{stat.st_ctime_ns}"
-    if (folder / MANIFEST).is_file():
-        return folder
-
-    from staticlookup._sources.vector_files.reading import import_file
-    from staticlookup._sources.vector_files.writing import read_notice
-    from staticlookup._store.credits import Credits
-    from staticlookup._store.write import write_table
-
-    if stat.st_size > _NOTICEABLE_BYTES:
+def cache_table(path: Path, folder: Path) -> None:
+    """Converts a vector file into `folder`, and removes the copies of its earlier versions from beside that."""
+    if path.stat().st_size > _NOTICEABLE_BYTES:
         _log.warning("Converting %s once, into %s; later loads open that copy.", path, folder)
     words, notes = import_file(path)
     for note in notes:
@@ -239,10 +210,9 @@ def cached_table(path: Path) -> Path:
         if not (folder / MANIFEST).is_file():  # if it is, another process got there first
             cause = os.strerror(error.errno) if error.errno else error
             raise InputError(
-                f"cannot keep a converted copy of {path} in {cache} ({cause}); "
+                f"cannot keep a converted copy of {path} in {folder.parents[1]} ({cause}); "
                 f"run `staticlookup convert {shlex.quote(str(path))} FOLDER` and load that folder"
             ) from None
-    for older in versions.glob("[0-9]*"):
+    for older in folder.parent.glob("[0-9]*"):
         if older != folder:
             shutil.rmtree(older, ignore_errors=True)
-    return folder

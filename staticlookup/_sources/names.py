@@ -44,7 +44,7 @@ class Repository(NamedTuple):
 
 
 def locate(source: Source) -> Path | Repository:
-    """A path that exists, or else a repository. What looks like a mistyped path is never sent to the Hub."""
+    """Returns a path that exists, or else a repository. What looks like a mistyped path is never sent to the Hub."""
     if source is None or (source == BUNDLED_NAME and not Path(BUNDLED_NAME).exists()):
         if not BUNDLED.is_dir():
             raise TableError(

@@ -13,6 +13,7 @@ from staticlookup._store.manifest import MANIFEST, MIXTURES
 from staticlookup._store.read import Fetch, StoredTable, find_folder, has_manifest
 
 ENGLISH = "en"
+_CACHE_VERSION = 1
 _PACKAGE = "staticlookup_languages"
 # As `es`, or with a region or script, as `pt-BR`, `pt_BR` and `zh-Hant`.
 _CODE = re.compile(r"([a-z]{2,3})(?:[-_](?:[a-z]{2}|[a-z]{4}|\d{3})){0,2}", re.IGNORECASE | re.ASCII)
@@ -55,7 +56,7 @@ def installed_languages() -> dict[str, Path]:
 
 
 def _name_of(language: StoredLanguage) -> str | Path:
-    """What opens it again: its code if it came with the package, which each installation has in its own place."""
+    """Returns its folder, or its code if it came with the package, which each installation has in its own place."""
     folder = language.address()[0]
     return folder.name if installed_languages().get(folder.name) == folder else folder
 
@@ -69,14 +70,28 @@ def open_stored(source: Source = None, language: str | None = None) -> StoredTab
 
         return _beside_english(open_repository(place))
     if not find_folder(place):
-        from staticlookup._sources.convert import cached_table
-
-        place = cached_table(place)
+        place = _cached_table(place)
     elif not has_manifest(place):
         from staticlookup._sources.vector_files.reading import refuse_lookalike_folder
 
         refuse_lookalike_folder(place)
     return _beside_english(StoredTable(place))
+
+
+def _cached_table(path: Path) -> Path:
+    """Returns the folder of a vector file's copy in the user's cache, which is made if the file is new or changed."""
+    from hashlib import sha256
+
+    from platformdirs import user_cache_path
+
+    versions = user_cache_path("staticlookup") / "converted" / sha256(bytes(path.resolve())).hexdigest()[:16]
+    stat = path.stat()
+    folder = versions / f"{_CACHE_VERSION}-{stat.st_size}-{stat.st_mtime_ns}-{stat.st_ctime_ns}"
+    if not (folder / MANIFEST).is_file():
+        from staticlookup._sources.convert import cache_table
+
+        cache_table(path, folder)
+    return folder
 
 
 def _beside_english(stored: StoredTable) -> StoredTable:
@@ -87,17 +102,17 @@ def _beside_english(stored: StoredTable) -> StoredTable:
     return StoredLanguage(folder, open_stored(), fetch)
 
 
-def address_of(stored: StoredTable) -> tuple[Path | None, Fetch | None]:
-    """What a pickle holds. The bundled table is None, since each installation has it in a folder of its own."""
+def _address_of(stored: StoredTable) -> tuple[Path | None, Fetch | None]:
+    """Returns what a pickle holds. The bundled table is None, since each installation has it in a folder of its own."""
     folder, fetch = stored.address()
     return None if folder == BUNDLED else folder, fetch
 
 
 def pickled(stored: StoredTable) -> tuple[Any, ...]:
-    """The arguments of `reopen`."""
+    """Returns the arguments of `reopen`."""
     if not isinstance(stored, StoredLanguage):
-        return address_of(stored)
-    return *address_of(stored.english), _name_of(stored)
+        return _address_of(stored)
+    return *_address_of(stored.english), _name_of(stored)
 
 
 def reopen(folder: Path | None, fetch: Fetch | None, language: str | Path | None = None) -> StoredTable:

@@ -37,7 +37,7 @@ def open_repository(repository: Repository) -> StoredTable:
 
 
 def download(repository: Repository, levels: Sequence[str] = ()) -> Download:
-    """Make `levels`, or all, usable offline. Files that are in the cache already are checked too, and mended."""
+    """Makes `levels`, or all, usable offline. Files that are in the cache already are checked too, and mended."""
     snapshot = Snapshot(repository)
     manifest = snapshot.manifest
     # `load` opens the words, and every level's lookups fall back on them.

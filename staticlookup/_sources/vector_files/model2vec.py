@@ -11,6 +11,7 @@ from staticlookup._encode.sentence_rows import SentenceRowEncoder
 from staticlookup._errors import InputError
 from staticlookup._files.atomic import replacing
 from staticlookup._files.disk import names_in
+from staticlookup._store.card import render_notice
 from staticlookup._store.manifest import CARD
 from staticlookup._store.read import StoredTable
 from staticlookup._store.tensors import save_tensors
@@ -25,8 +26,8 @@ _MODULES = [
 LOSSES = "their tokenizer has no phrases, capitals or cleaning, so its vectors differ a little from those of `encode`"
 
 
-def write_model2vec(table: StoredTable, folder: Path, card: str) -> int:
-    """The number of tokens."""
+def write_model2vec(table: StoredTable, folder: Path) -> int:
+    """Returns the number of tokens."""
     if table.language:
         raise InputError(f"the language {table.language!r} has no sentence rows, which a model2vec model is made of")
     if (rows := table.sentence_rows()) is None:
@@ -38,7 +39,7 @@ def write_model2vec(table: StoredTable, folder: Path, card: str) -> int:
     embeddings = np.vstack([np.zeros_like(vectors[0]), vectors[list(kept.values())]])
     for place, token in enumerate(kept, 1):
         if is_number(token.encode()):
-            embeddings[place] = vectors[encoder.rows(token)].sum(axis=0)  # with its marks
+            embeddings[place] = vectors[encoder.rows(token)].sum(axis=0)  # with its hashed features
     # Unless `max_length` is null, model2vec reads only a text's first 512 tokens.
     config = {"model_type": "model2vec", "normalize": True, "hidden_dim": embeddings.shape[1], "max_length": None}
     files = {
@@ -51,8 +52,17 @@ def write_model2vec(table: StoredTable, folder: Path, card: str) -> int:
             (temporary / name).write_text(json.dumps(contents), encoding="utf-8")
         save_tensors(temporary / "model.safetensors", {"embeddings": embeddings})
         shutil.copymode(temporary / "config.json", temporary / "model.safetensors")  # which safetensors makes private
-        (temporary / CARD).write_text(card, encoding="utf-8", newline="\n")
+        (temporary / CARD).write_text(_model_card(table), encoding="utf-8", newline="\n")
     return len(embeddings)
+
+
+def _model_card(table: StoredTable) -> str:
+    credits = table.credits()
+    licence = f'license: "{credits.licence}"\n' if credits.licence else ""
+    return (
+        f'---\nlibrary_name: "model2vec"\n{licence}---\n\n# Static sentence vectors\n\n'
+        f"The sentence rows of a `staticlookup` table, in model2vec's form.\n\n{render_notice(table.manifest, credits)}"
+    )
 
 
 def _tokenizer(tokens: list[str]) -> dict[str, Any]:

@@ -76,7 +76,7 @@ class _Opening(NamedTuple):
 
 
 def read_vectors(path: Path) -> Part:
-    """The keys and float32 vectors of a word2vec, GloVe, fastText `.vec`, CSV, Excel, Parquet, .npz or .mat file."""
+    """Reads the keys and float32 vectors of a word2vec, GloVe, `.vec`, CSV, Excel, Parquet, .npz or .mat file."""
     return import_file(path).part
 
 
@@ -118,7 +118,7 @@ def _import(path: Path, options: Options) -> Imported:
 
 
 def _is_wide(start: bytes, encoding: str | None) -> bool:
-    """Whether even spaces and digits take several bytes, as in UTF-16, so that rows cannot be split undecoded."""
+    """Tells whether even spaces and digits take several bytes, as in UTF-16, so that rows cannot be split undecoded."""
     if encoding is None:
         return start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:

@@ -57,7 +57,7 @@ def read_vector_sheet(path: Path, options: Options) -> Imported:
 
 
 def read_parquet(path: Path, options: Options) -> Imported:
-    """A batch at a time. The vectors are one column of lists, or else a column to each dimension."""
+    """Reads a batch at a time. The vectors are one column of lists, or else a column to each dimension."""
     with opened_parquet(path, path) as file:
         if not file.metadata.num_rows:
             raise InputError(f"{path} holds no vectors")
@@ -94,7 +94,7 @@ def _columns(sheet: Sheet, width: int, choice: str | None) -> tuple[int, list[in
 
 
 def _sample(path: Path, file: Any, names: list[str]) -> Sheet:
-    """The first rows as a sheet, to choose the keys by the rule for any other. Lists count as numbers."""
+    """Returns the first rows as a sheet, to choose the keys by the rule for any other. Lists count as numbers."""
     batch = next(file.iter_batches(_ROWS_SAMPLED))
     columns = [batch.column(name) for name in names]
     cells = [["0"] * len(batch) if _is_list(each.type) else parquet_texts(each) for each in columns]

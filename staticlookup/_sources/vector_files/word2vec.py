@@ -47,7 +47,7 @@ def binary_rows(keys: Sequence[str], vectors: Floats) -> bytes:
 
 
 def count_numbers(line: bytes) -> int:
-    """How many numbers end the line, leaving one field for the key."""
+    """Counts the numbers that end the line, leaving one field for the key."""
     fields = line.split()[:0:-1]
     if b"\t" in (line := line.strip()):
         fields = line.partition(b"\t")[2].split()[::-1]
@@ -55,7 +55,7 @@ def count_numbers(line: bytes) -> int:
 
 
 def is_title(fields: Sequence[bytes], *, delimited: bool) -> bool:
-    """Whether a leading row is a title or names the columns, perhaps by numbering them, as pandas does."""
+    """Tells whether a leading row is a title or names the columns, perhaps by numbering them, as pandas does."""
     first, *rest = fields
     numbered = first.lower() in _KEY_COLUMN_NAMES and rest == [b"%d" % column for column in range(len(rest))]
     if numbered and (delimited or len(rest) > 3):  # `word 0 1` is more likely a small vector
@@ -81,7 +81,7 @@ def number_lines(vectors: Floats, separator: str) -> list[str]:
 
 
 def _blocks(stream: IO[bytes], number: int, rows: RowCollector) -> Iterator[tuple[list[int], list[bytes]]]:
-    """The lines that hold anything, with their numbers."""
+    """Yields the lines that hold anything, with their numbers."""
     while block := stream.read(BLOCK_BYTES):
         lines = (block + stream.readline(MAX_LINE_BYTES + 1)).removesuffix(b"\n").split(b"\n")
         if len(lines[-1]) > MAX_LINE_BYTES:

@@ -11,7 +11,7 @@ import numpy as np
 from staticlookup._errors import InputError, TableError
 from staticlookup._files import decoding
 from staticlookup._files.outputs import start_of
-from staticlookup._files.sheets import _as_text
+from staticlookup._files.sheets import without_formula
 from staticlookup._maths.linalg import Floats
 from staticlookup._sources.vector_files.word2vec import binary_rows, number_lines, text_rows
 from staticlookup._store.card import render_notice
@@ -35,7 +35,7 @@ class Level(NamedTuple):
 
 
 def write_keyed(path: Path, level: Level, *, header: bool, binary: bool) -> list[str]:
-    """Write word2vec's, GloVe's or fastText's form, and return notes on what changed."""
+    """Writes word2vec's, GloVe's or fastText's form, and returns notes on what changed."""
     keys = without_spaces(level.keys)
     with decoding.writing(path) as stream:
         if header:
@@ -69,7 +69,7 @@ def labels_path(vectors: Path) -> Path:
 
 
 def are_labels_of(vectors: Path, labels: Path) -> bool:
-    """Whether they are as `write_projector` left them: a line to each vector, and no column of the user's."""
+    """Tells whether they are as `write_projector` left them: a line to each vector, and no column of the user's."""
     if not vectors.is_file():
         return False
     with vectors.open("rb") as rows, labels.open("rb") as lines:
@@ -82,7 +82,7 @@ def _label(text: str) -> str:
     """The projector skips a blank line, which would shift every later label. A spreadsheet may open the file too."""
     cell = printable(text.replace("\t", ", ").strip()) or "_"
     unquoted = cell.lstrip('"')
-    return cell if _as_text(unquoted) == unquoted else f"'{cell}"
+    return cell if without_formula(unquoted) == unquoted else f"'{cell}"
 
 
 def is_parquet_export(path: Path) -> bool:
@@ -95,7 +95,7 @@ def is_parquet_export(path: Path) -> bool:
 
 
 def write_parquet(path: Path, level: Level) -> list[str]:
-    """A row to each key: `key`, as it is; `vector`, a list of float32; and the level's labels."""
+    """Writes a row for each key: `key`, as it is; `vector`, a list of float32; and the level's labels."""
     try:
         import pyarrow
         from pyarrow.parquet import ParquetWriter
@@ -148,7 +148,7 @@ def notice_path(vectors: Path) -> Path:
 
 
 def _as_notice(licence: str | None, terms: str) -> str:
-    """In a card's form, so that a table made from the file inherits them."""
+    """It has a card's form, so that a table made from the file inherits them."""
     front_matter = f'---\nlicense: "{licence}"\n---\n' if licence else ""
     return terms and front_matter + _HEADING + terms
 
