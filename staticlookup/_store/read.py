@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -50,7 +50,6 @@ class StoredTable:
         self._fetch = fetch
         self._parts: dict[str, StoredPart] = {}
         self._checked: set[str] = set()
-        self.kept: dict[str, Any] = {}  # what the layers above work out once for a table
         while True:
             # A writer may swap the folder during these few lines, which would pair old keys with new vectors.
             self._place, self._identity = before = _state(folder)

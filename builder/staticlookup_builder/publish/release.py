@@ -171,10 +171,9 @@ def _read_scores(path: Path) -> list[Result]:
         raise InputError(f"{path}{place}: {fault['msg']}; {_ADVICE}") from None
     if (tables := len({score.table for score in scores})) != 1:
         raise InputError(f"{path} holds the scores of {tables} tables, and a card takes those of one; {_ADVICE}")
-    return [
-        Result(**dict(score) | {"scored": score.covered if score.scored is None else score.scored}, comparison=None)
-        for score in scores
-    ]
+    for score in scores:
+        score.scored = score.covered if score.scored is None else score.scored
+    return [Result(**dict(score), comparison=None) for score in scores]
 
 
 def _open_folder(table: Path) -> StoredTable:
