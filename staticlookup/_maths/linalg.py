@@ -12,16 +12,15 @@ from staticlookup._errors import InputError
 
 Array = NDArray[Any]
 Floats = NDArray[np.float32]
+RowMap = Callable[[Floats], Floats]
+
 # The best 16 levels for a standard normal value (Max 1960).
 _UPPER_LEVELS = np.array([0.1284, 0.3881, 0.6568, 0.9424, 1.2562, 1.6181, 2.0690, 2.7326], np.float32)
 INT4_LEVELS = np.concatenate([-_UPPER_LEVELS[::-1], _UPPER_LEVELS])
 
+_BLOCK_ROWS = 1024
 _ROWS_PER_PRODUCT = 8192
 _PAIRS_PER_PRODUCT = 4096
-
-RowMap = Callable[[Floats], Floats]
-
-_BLOCK_ROWS = 1024
 
 
 def row_norms(vectors: Array) -> Floats:
@@ -54,9 +53,9 @@ def principal_axes(vectors: Array) -> tuple[Array, Array, Array]:
     """The mean, the principal axes as columns, and the standard deviation along each, widest first."""
     mean = vectors.mean(axis=0, dtype=np.float64)
     scatter = np.zeros((vectors.shape[1],) * 2)
-    for start in range(0, len(vectors), _ROWS_PER_PRODUCT):
-        block = vectors[start : start + _ROWS_PER_PRODUCT] - mean
-        scatter += block.T @ block
+    for block in blocks(len(vectors), _ROWS_PER_PRODUCT):
+        centred = vectors[block] - mean
+        scatter += centred.T @ centred
     variances, axes = np.linalg.eigh(scatter / len(vectors))
     # An eigenvector's sign is arbitrary; fixing it makes results repeat across machines.
     axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(len(axes))])

@@ -195,7 +195,8 @@ class RsaJackknife:
 
     def __init__(self, model: Array, human: Array) -> None:
         self.items = len(model)
-        self._agreement = _agreement(*(Partialled(upper_triangle(each), [], True) for each in (model, human)), [])
+        x, y = (Partialled(upper_triangle(matrix), [], ranked=True) for matrix in (model, human))
+        self._agreement = _agreement(x, y, [])
 
     def estimate(self) -> Estimate:
         if not self._has_interval(self._agreement):

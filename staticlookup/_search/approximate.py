@@ -88,7 +88,7 @@ class FlatSearch:
         self._covered = covered
         width = 2 * codes.shape[1]
         # One quantiser to each dimension, all with the same levels.
-        self._plain = faiss.IndexPQ(width, width, 4, faiss.METRIC_INNER_PRODUCT)
+        self._plain: Any = faiss.IndexPQ(width, width, 4, faiss.METRIC_INNER_PRODUCT)
         levels = np.tile(INT4_LEVELS / np.float32(np.sqrt(rows.dimensions)), width)
         faiss.copy_array_to_vector(levels, self._plain.pq.centroids)
         self._plain.is_trained = True

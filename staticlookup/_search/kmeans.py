@@ -94,4 +94,4 @@ def _first_centres(vectors: Floats, count: int, random: "np.random.Generator") -
         best = tried.sum(axis=2).argmin(axis=1)
         chosen.append(candidates[starts, best])
         distances = tried[starts, best]
-    return vectors[np.stack(chosen, axis=1)]
+    return vectors.take(np.stack(chosen, axis=1), axis=0)

@@ -16,9 +16,9 @@ from staticlookup._text.english import counted
 from staticlookup.documents import _storage as storage
 from staticlookup.documents._clusters import find_clusters
 from staticlookup.documents._duplicates import find_duplicates
-from staticlookup.documents._origins import find_table, is_installed, origin_of
 from staticlookup.documents._results import Cluster, DuplicateGroup, Hit
 from staticlookup.documents._rows import TextVectors, best_spans, encode_texts, is_still_encoded_so
+from staticlookup.documents._storage import find_table, is_installed, origin_of
 
 
 class Index:

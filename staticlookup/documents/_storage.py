@@ -1,4 +1,4 @@
-"""A saved index: one uncompressed zip file, described in docs/format.md.
+"""A saved index: one uncompressed zip file, described in docs/format.md, which records the table that made it.
 
 One file is replaced in one step, so no kill can leave half an index, and zip keeps a checksum of each member.
 """
@@ -14,9 +14,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from staticlookup._errors import InputError
+from staticlookup._errors import InputError, TableError
 from staticlookup._files.atomic import replacing
 from staticlookup._files.disk import names_in
+from staticlookup._sources.opening import pickled
+from staticlookup._table import Table, load, stored_of
 from staticlookup.documents._rows import BLOCK_ROWS, Block, TextVectors
 
 FILE_NAME = "index.zip"
@@ -236,3 +238,46 @@ def _reporting_damage(path: object) -> Iterator[None]:
         raise
     except (zipfile.BadZipFile, OSError, EOFError, RuntimeError, ValueError, LookupError, TypeError) as error:
         raise InputError(f"{path} is damaged ({error!s:.200}); index the texts again") from None
+
+
+def origin_of(table: Table, folder: Path) -> Origin:
+    place, _, *languages = pickled(stored_of(table))
+    language = [name for each in languages for name in ([each] if isinstance(each, str) else places_of(each, folder))]
+    return Origin(table.digest, table.vector_size, [] if place is None else places_of(place, folder), tuple(language))
+
+
+def is_installed(origin: Origin) -> bool:
+    """Whether it came with the packages, so that a later release may have changed it."""
+    return not origin.places and not any(Path(place).is_absolute() for place in origin.language)
+
+
+def places_of(place: Path, folder: Path) -> list[str]:
+    """The second still holds when the table and the index in `folder` are moved together."""
+    places = [str(place.resolve())]
+    with suppress(ValueError):  # on another of Windows' drives
+        places.append(Path(os.path.relpath(place.resolve(), folder.resolve())).as_posix())
+    return places
+
+
+def find_table(origin: Origin, folder: Path) -> Table:
+    """The recorded table; failing that, whichever table now stands in its place."""
+    table = _find_folder(origin, folder) if origin.places else load()
+    if not origin.language:
+        return table
+    places = [folder / place for place in origin.language if Path(origin.language[0]).is_absolute()]
+    return table.language(next(filter(Path.is_dir, places), origin.language[0]))
+
+
+def _find_folder(origin: Origin, folder: Path) -> Table:
+    found = []
+    for place in origin.places:
+        # Not skipped if it is missing: `load` waits for a table that is being replaced.
+        if not (folder / place).is_file():
+            with suppress(TableError):
+                found.append(load((folder / place).resolve()))
+    if not found:
+        raise TableError(
+            f"{folder} was made with the table {origin.places[0]}, which is no longer there; name it where it is now, "
+            "with `table` or --table"
+        )
+    return next((table for table in found if table.digest == origin.digest), found[0])

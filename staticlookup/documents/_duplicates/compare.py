@@ -153,7 +153,7 @@ class Comparer:
                 sides = ours[:count], theirs[: counts[letters]]
                 if _DIGITS.findall(" ".join(sides[0])) != _DIGITS.findall(" ".join(sides[1])):
                     return None
-                has_apostrophe = any(mark in text.written for text in (first, second) for mark in "'’")
+                has_apostrophe = any(sign in text.written for text in (first, second) for sign in "'’")
                 # `not able`, `a typical` and `shirt S` are not `notable`, `atypical` and `shirts`.
                 is_other_word = self.typos.is_real(letters) and any(
                     len(side) > 1 and (side[0] in ("a", "no", "not", "now") or (side[-1] == "s" and not has_apostrophe))
