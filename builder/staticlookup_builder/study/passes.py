@@ -3,7 +3,6 @@
 A build stores each shard's rows. Here a row is up to 65 times as wide, so that would fill the disk.
 """
 
-import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +19,7 @@ from torch.nn import functional
 from staticlookup import InputError
 from staticlookup._files.progress import progress_bar
 from staticlookup._maths.linalg import Array, Floats
+from staticlookup._text.pipeline import Pipeline
 from staticlookup_builder.pipeline.encode import encode_plan, make_disambiguator, pinned_encoder
 from staticlookup_builder.pipeline.inputs import Inputs, open_inputs
 from staticlookup_builder.pipeline.plan import Plan, make_plan
@@ -40,7 +40,7 @@ CHECKPOINT_SECONDS = 60
 _MOST_SHARD_CHARS = 200_000
 
 POOLINGS: tuple[Pooling, ...] = ("mean", "first", "last", "min", "max")
-_WORD = re.compile(r"\w+(?:['’-]\w+)*")
+_WORDS_OF = Pipeline("en").tokens  # with their hyphens and apostrophes, and no punctuation
 
 Shapes = Mapping[str, tuple[int, ...]]
 
@@ -137,7 +137,7 @@ def _main_tally(design: Design, encoder: Encoder, disambiguator: Disambiguator |
         # After the shard's own spans come its whole texts, then each word of the probed ones.
         own, texts = len(shard.spans), shard.spans.texts
         extra = [(i, 0, len(text)) for i, text in enumerate(texts)]
-        extra += [(i, *word.span()) for i, text in enumerate(texts) if text in places for word in _WORD.finditer(text)]
+        extra += [(i, *word[1:]) for i, text in enumerate(texts) if text in places for word in _WORDS_OF(text)]
         spans = _joined(shard.spans, Spans.of(texts, extra))
         vectors, found = _encode(totals, spans, encoder)
         means = vectors[:, 0]

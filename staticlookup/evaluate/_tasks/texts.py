@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from staticlookup._maths.statistics import Statistic
 from staticlookup._report.page import Grid
 from staticlookup._search.bm25 import bm25
 from staticlookup._search.exact import nearest_rows
+from staticlookup._text.pipeline import ENGLISH
 from staticlookup.evaluate._evaluated_table import EvaluatedTable
 from staticlookup.evaluate._results import Measure, accuracy_measure
 from staticlookup.evaluate._tasks.pairs import rated_measure
@@ -139,7 +140,15 @@ def _record_texts(path: Path) -> list[str]:
 def measure_retrieval(collection: Collection, evaluated: EvaluatedTable) -> Iterator[Measure]:
     documents, queries = evaluated.encode(collection.documents), evaluated.encode(collection.queries)
     credit = ndcg(queries.vectors @ documents.vectors.T, collection.gains) * queries.known
-    baselines = {"BM25": ndcg(bm25(_tokens(collection.queries), _tokens(collection.documents)), collection.gains)}
+    baselines = {
+        "BM25": ndcg(
+            bm25(
+                list(map(ENGLISH.search_terms, collection.queries)),
+                list(map(ENGLISH.search_terms, collection.documents)),
+            ),
+            collection.gains,
+        )
+    }
     measure = accuracy_measure(credit, queries.known, evaluated.scored(queries.known), baselines=baselines)
     yield replace(measure, metric=f"nDCG@{_DEPTH}", unknown="encode")
 
@@ -151,8 +160,3 @@ def ndcg(scores: Array, gains: Array) -> Array:
     ideal = -np.sort(-gains, axis=1)[:, :_DEPTH]
     discounts = 1 / np.log2(np.arange(ranked.shape[1]) + 2)
     return np.asarray(ranked @ discounts / (ideal @ discounts))
-
-
-def _tokens(texts: Sequence[str]) -> list[list[str]]:
-    """BM25's terms: there is no stemming or stop list."""
-    return [re.findall(r"\w+", text.lower()) for text in texts]
