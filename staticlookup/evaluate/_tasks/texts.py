@@ -140,15 +140,8 @@ def _record_texts(path: Path) -> list[str]:
 def measure_retrieval(collection: Collection, evaluated: EvaluatedTable) -> Iterator[Measure]:
     documents, queries = evaluated.encode(collection.documents), evaluated.encode(collection.queries)
     credit = ndcg(queries.vectors @ documents.vectors.T, collection.gains) * queries.known
-    baselines = {
-        "BM25": ndcg(
-            bm25(
-                list(map(ENGLISH.search_terms, collection.queries)),
-                list(map(ENGLISH.search_terms, collection.documents)),
-            ),
-            collection.gains,
-        )
-    }
+    terms = (list(map(ENGLISH.search_terms, texts)) for texts in (collection.queries, collection.documents))
+    baselines = {"BM25": ndcg(bm25(*terms), collection.gains)}
     measure = accuracy_measure(credit, queries.known, evaluated.scored(queries.known), baselines=baselines)
     yield replace(measure, metric=f"nDCG@{_DEPTH}", unknown="encode")
 
