@@ -70,7 +70,7 @@ class EnglishRows:
         return {place for place, name in names if name in synsets and is_offensive(synsets[name])}
 
     def of_length_one(self, weights: csr_array) -> csr_array:
-        """Scaled so that each row of weights gives a unit vector, or nothing."""
+        """Scales each row of weights so that it gives a unit vector, or nothing."""
         lengths = row_norms(self.mixed(weights))
         return csr_array(weights.multiply(1 / np.where(lengths > 0, lengths, 1)[:, None]))
 
@@ -145,7 +145,7 @@ def lemma_positions(words: Sequence[Word]) -> Array:
 def kept_weights(
     words: Sequence[Word], weights: csr_array, predicted: Floats, english: EnglishRows
 ) -> tuple[list[dict[int, float]], list[list[int]]]:
-    """For each word, the weights of its synsets and of a few further rows, and the priors of those synsets."""
+    """Each word keeps the weights of its synsets and of a few further rows, and the priors of those synsets."""
     kept, priors = [], []
     for word, start, end, prediction in zip(words, weights.indptr, weights.indptr[1:], predicted, strict=False):
         own = dict(zip(weights.indices[start:end].tolist(), weights.data[start:end].tolist(), strict=True))

@@ -119,7 +119,7 @@ class Inflections:
 
 
 class Morphology:
-    """simplemma's, MeCab's, or the grammar's. A language that none has gets no spellings and no lemmas."""
+    """Asks simplemma, MeCab or the grammar. A language that none has gets no spellings and no lemmas."""
 
     def __init__(self, pipeline: Pipeline, shares: Mapping[str, float], listed: Mapping[str, Collection[str]]) -> None:
         """Only the spellings of the words in `shares` are kept. `listed` has parts of speech, by folded word."""
@@ -143,7 +143,7 @@ class Morphology:
         return self._spellings.get(folded, [])
 
     def lemma(self, word: str) -> str | None:
-        """None for a word that is its own lemma, or unknown."""
+        """Gives None for a word that is its own lemma, or unknown."""
         if self._pipeline.code == "ja":
             lemma = self._japanese_lemma(word)
         elif self._pipeline.code == "ko":

@@ -83,7 +83,7 @@ class WordTeacher:
         return np.array([known[word] for word in words], np.float32).reshape(len(words), self._fp32.width)
 
     def in_context(self, uses: Sequence[Sequence[Use]]) -> Floats:
-        """For each word the direction of its mean vector in these sentences, less that of all; zero if it has none."""
+        """Gives the direction of each word's mean vector in these sentences, less that of all; zero if it has none."""
         flat = [(word, *use) for word, own in enumerate(uses) for use in own]
         totals = np.zeros((len(uses), self._fp32.width), np.float32)
         with progress_bar("encoding the corpus", len(flat), "uses") as bar:
@@ -139,7 +139,7 @@ def ending_alike(queries: Sequence[str], pool: Sequence[str]) -> Array:
 
 
 def without_repeats(candidates: Array) -> Array:
-    """Each row in order, with `_NONE` for a second mention."""
+    """Sorts each row, and puts `_NONE` in place of a second mention."""
     ordered = np.sort(candidates, axis=1)
     ordered[:, 1:][ordered[:, 1:] == ordered[:, :-1]] = _NONE
     return ordered
@@ -211,7 +211,7 @@ def _function_words(own: Entries, place: int, english: Entries, count: int) -> t
 
 
 def _candidates(own: Entries, english: Entries, seeds: Array, work: WorkFolder) -> Array:
-    """Positions among the English words and then the seed words."""
+    """Gives positions among the English words and then the seed words."""
     spellings = [own.spellings[each] for each in seeds]
 
     def nearest(pool: Floats, count: int) -> Array:
@@ -230,7 +230,7 @@ def _candidates(own: Entries, english: Entries, seeds: Array, work: WorkFolder) 
 
 
 def _features(own: Entries, pool: Entries, vectors: Floats, block: slice, found: Array, is_own: Array) -> Floats:
-    """For each word and candidate. The first is their cosine by the teacher."""
+    """Describes each word and candidate. The first feature is their cosine by the teacher."""
     is_there, width = found != _NONE, found.shape[1]
     cosines = np.einsum("qd,qkd->qk", own.encoded[block], pool.encoded[found]) * is_there
     first = [spelling for spelling in own.spellings[block] for _ in range(width)]

@@ -42,7 +42,7 @@ _FUNCTION_WORDS, _FUNCTION_WORD_SHARE = 300, 1e-3
 
 
 def wordfreq_shares(pipeline: Pipeline) -> dict[str, float]:
-    """Of running text, commonest first; nothing for a language that wordfreq lacks."""
+    """Gives each word's share of running text, commonest first, or nothing for a language that wordfreq lacks."""
     import wordfreq
 
     if pipeline.code not in wordfreq.available_languages():
@@ -149,7 +149,7 @@ class Vocabulary:
         self._kept = {pipeline.fold(form) for form in kept}
 
     def words(self) -> list[Word]:
-        """Commonest first."""
+        """The commonest come first."""
         further = sorted(self._further.values(), key=lambda word: -word.share)[:_FURTHER_LEMMAS]
         words = self._words | {word.key: word for word in further}
         for word in words.values():

@@ -45,7 +45,7 @@ def read_wordnets(paths: Sequence[Path], english: StoredTable, pipeline: Pipelin
 
 
 def credit_of(path: Path) -> dict[str, str]:
-    """From the comment that heads a published list."""
+    """Reads the comment that heads a published list."""
     first = read_text(path).partition("\n")[0] if path.suffix in (".tab", ".tsv", ".txt") else ""
     fields = [field.strip() for field in first.removeprefix("#").split("\t")]
     return (

@@ -201,7 +201,7 @@ def retrofit_groups(vectors: Array, groups: Array, weight: float) -> Floats:
 
 
 def nearest_senses(data: TableData) -> Array:
-    """For each kept context, the row of the nearest sense that its word can have; -1 if it has none."""
+    """Finds for each kept context the row of the nearest sense that its word can have, or -1 if it has none."""
     words, senses, kept = data.parts["words"].keys, data.parts["senses"], data.extras["contexts"]
     rows_of, lemmas_of = defaultdict(list), lemmas_by_form(data)
     for row, key in enumerate(senses.keys):

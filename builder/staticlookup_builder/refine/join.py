@@ -143,7 +143,7 @@ class _OtherVectors:
         self.directions = map_rows(self._prepared, rows)
 
     def directions_for(self, data: TableData, name: str, predicted: Floats) -> Floats:
-        """For each key of a level: this table's own row, or else what is predicted, plus any lemmas and gloss."""
+        """Each key of a level gets this table's own row, or else what is predicted, plus any lemmas and gloss."""
         part = data.parts[name]
         if name == "words":
             rows, own = _found_rows(self.find, part.keys), self.directions

@@ -62,7 +62,7 @@ def restore_lengths(directions: Floats, original: Floats, changed: Array) -> Flo
 
 
 def inflected_rows(data: TableData, changed: Array) -> Array:
-    """(form, lemma) rows for each unchanged word that is an inflection of a changed one."""
+    """Gives (form, lemma) rows for each unchanged word that is an inflection of a changed one."""
     forms = data.parts.get("forms")
     if forms is None or "lemmas" not in forms.texts:
         return np.empty((0, 2), np.int64)

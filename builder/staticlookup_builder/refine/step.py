@@ -131,7 +131,7 @@ def _portable(value: Any) -> Any:
 
 
 def contexts_by_word(data: TableData) -> list[Array]:
-    """For each word, its positions among the table's kept contexts."""
+    """Gives each word's positions among the table's kept contexts."""
     words = data.extras["contexts"]["words"]
     bounds, positions = Ragged.grouped(words, np.arange(len(words)), len(data.parts["words"].keys))
     return np.split(positions, bounds[1:-1])

@@ -38,7 +38,7 @@ class UnitRows:
         self._start = vectors
         self._adagrad = Adagrad(len(vectors), rate, damping)
 
-    def step(self, members: Array, gradient: Floats, anchor: float | Floats) -> None:
+    def step(self, members: Array, gradient: Floats, anchor: float | Array) -> None:
         """Moves distinct rows. The cost includes `anchor` times half the squared distance from where each began."""
         present = self.rows[members]
         if np.any(anchor):

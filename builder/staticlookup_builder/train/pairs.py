@@ -38,7 +38,7 @@ class RatedPairs(NamedTuple):
         return self.select(inside == 0), self.select(inside == 2)
 
     def draw_items(self, share: float, random: np.random.Generator) -> Array:
-        """That share of the items, drawn pair by pair: few pairs of a sparse set join items that are drawn singly."""
+        """Draws that share of the items pair by pair: few pairs of a sparse set join items that are drawn singly."""
         items, first_seen = np.unique(random.permutation(self.items).ravel(), return_index=True)
         return np.asarray(items[np.argsort(first_seen)][: round(share * len(items))])
 
@@ -52,6 +52,6 @@ class Items:
     starts: Array
 
     def draw(self, items: Array, random: np.random.Generator) -> Array:
-        """Positions in `views`: half the time the item's own row, which is the first, and otherwise any."""
+        """Draws positions in `views`: half the time the item's own row, which is the first, and otherwise any."""
         others = random.integers(self.starts[items], self.starts[items + 1])
         return np.where(random.random(len(items)) < 0.5, self.starts[items], others)

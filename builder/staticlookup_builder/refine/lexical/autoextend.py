@@ -64,7 +64,7 @@ class Autoencoder:
         self.even_up = (1 / np.bincount(graph.synset)[graph.synset, None]).astype(np.float32)
 
     def gradients(self, words: Floats, down: Floats, up: Floats) -> tuple[Floats, Floats]:
-        """Of half the weighted errors, by `down` and `up`, less the part that would stop shares adding up to 1."""
+        """Differentiates half the weighted errors by `down` and `up`, in directions that keep the shares' sums at 1."""
         word, synset, _ = self.graph
         of_word = words[word]
         encoded = down * of_word

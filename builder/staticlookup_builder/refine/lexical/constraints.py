@@ -153,7 +153,7 @@ class Constraints:
         self.findings[name] = self.findings.get(name, 0) + number
 
     def pairs(self, relation: str, *, depth: int = 1, unless: Array | None = None) -> Array:
-        """Distinct pairs, less those that are left out or stand in `unless`. Only hypernyms keep their order."""
+        """Gives distinct pairs, less those left out or in `unless`. Only hypernyms keep their order."""
         rows = self._all_pairs(relation, depth)
         rows = rows[rows[:, 0] != rows[:, 1]]
         rows = np.unique(rows if relation == "hypernyms" else np.sort(rows, axis=1), axis=0)

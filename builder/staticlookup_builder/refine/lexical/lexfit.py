@@ -125,7 +125,7 @@ class WordEncoder:
 
 
 def save_tuned(network: Any, model: Model, record: dict[str, Any], folder: Path) -> None:
-    """With the source's tokenizer, licence, prompt and pooling, so that a build reads it as it was tuned."""
+    """Keeps the source's tokenizer, licence, prompt and pooling, so that a build reads it as it was tuned."""
     network.config.staticlookup_steps = [*getattr(model.config, "staticlookup_steps", []), record]
     whole_kind: Any = transformers.MODEL_MAPPING[type(model.config)]
     if isinstance(network, whole_kind):
@@ -189,7 +189,7 @@ def _train(encoder: WordEncoder, synonyms: Array, antonyms: Array, lexfit: LexFi
 
 
 def _mean_reciprocal_rank(encoder: WordEncoder, pairs: Array) -> float:
-    """Of each pair's second word, among those of all the pairs, by its cosine with the first."""
+    """Ranks each pair's second word among those of all the pairs, by its cosine with the first."""
     with torch.no_grad():
         first, second = encoder(pairs).unbind(1)
     cosines = first @ second.T

@@ -75,7 +75,7 @@ def _padded(members: Array, rows: int, random: np.random.Generator) -> Array:
 
 
 def choose_rivals(rows: Floats, hinge: Hinge, random: np.random.Generator) -> Array:
-    """For each word of each pair, a third row: half the time the hardest in the batch, otherwise any."""
+    """Each word of each pair gets a third row: half the time the hardest in the batch, otherwise any."""
     words, partners = hinge.pairs.ravel(), hinge.pairs[:, ::-1].ravel()
     hardness = random.random((len(words), len(rows)), np.float32)
     hard = random.random(len(words)) < 0.5

@@ -117,7 +117,7 @@ class Relations:
 
     @cached_property
     def _rows(self) -> dict[str, list[int]]:
-        """By synset."""
+        """Maps each synset to the rows of its members."""
         rows = defaultdict(list)
         for sense, row in self.senses():
             if sense.key not in self._held_apart:
@@ -163,7 +163,7 @@ class Relations:
         return pair_array(pairs)
 
     def hypernyms(self, depth: int) -> Array:
-        """(hyponym, hypernym) rows, up to `depth` links apart."""
+        """Gives the (hyponym, hypernym) rows that are up to `depth` links apart."""
         parents = {name: synset.hypernyms for name, synset in self.wordnet.synsets.items()}
         return pair_array(
             pair

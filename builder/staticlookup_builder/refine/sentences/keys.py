@@ -60,19 +60,19 @@ def choose_keys(data: TableData, texts: Sequence[str], most: int) -> Keys:
     # A phrase with one of these would be found in `do not know` and not in `don't know`.
     of_ties = {*tied, *" ".join(ties.values()).encode().split()} - {b"to"}
 
-    minor = words.numbers.get("minor", np.zeros(len(words.keys)))
+    hidden = words.numbers.get("minor", np.zeros(len(words.keys)))
     own = list(map(SentenceRowEncoder.key, words.keys))
-    offered = [key for key, is_minor in zip(own, minor.tolist(), strict=True) if not is_minor]
+    searchable = [key for key, is_hidden in zip(own, hidden.tolist(), strict=True) if not is_hidden]
     common = [
         word for word, count in counts.most_common() if count >= (_FEWEST_NUMBERS if is_number(word) else _FEWEST_WORDS)
     ]
-    phrases = chain(_common_pairs(tokens, counts), filter(_is_phrase, offered))
+    phrases = chain(_common_pairs(tokens, counts), filter(_is_phrase, searchable))
     first = [
         *(SentenceRowEncoder.ANY_NUMBER, b"$", b"%"),
         *(f"{start}{letter}".encode() for start in ("", CONTINUATION) for letter in _ALPHABET),
         *(chr(code).encode() for code in chain(*_EMOJI) if unicodedata.category(chr(code)) == "So"),
         *_pieces(data.parts.get("pieces"), is_latin),
-        *_names_apart(words, minor),
+        *_names_apart(words, hidden),
         *islice(dict.fromkeys(key for key in phrases if of_ties.isdisjoint(key.split())), int(_PHRASE_SHARE * most)),
     ]
     singles = (key for key in chain(common, own) if key and b" " not in key and _is_word(key, counts, is_latin))
@@ -102,7 +102,7 @@ def word_space_rows(data: TableData, keys: Sequence[bytes]) -> Floats:
 
 
 def full_length(rows: Floats) -> float:
-    """That of a rare word's row. Most rows are such."""
+    """Gives the length of a rare word's row, which is the median since most words are rare."""
     lengths = row_norms(rows[SentenceRows.HASHED :])
     return float(np.median(lengths[lengths > 0])) if lengths.any() else 1.0
 
@@ -138,12 +138,12 @@ def _pieces(pieces: Part | None, is_latin: bool) -> Iterator[bytes]:
             yield piece.encode()
 
 
-def _names_apart(words: Part, minor: Iterable[int]) -> Iterator[bytes]:
-    """Such as `Turkey` and `WHO`. Any other word has one row for all its cases."""
+def _names_apart(words: Part, hidden: Iterable[int]) -> Iterator[bytes]:
+    """Names such as `Turkey` and `WHO` get their own rows. Any other word has one row for all its cases."""
     row_of = {key: row for row, key in enumerate(words.keys)}
-    for (key, row), is_minor in zip(row_of.items(), minor, strict=True):
+    for (key, row), is_hidden in zip(row_of.items(), hidden, strict=True):
         twin = row_of.get(key.lower(), row)
-        is_name = twin != row and not is_minor and len(key) > 1 and SentenceRowEncoder.tokens(key) == [key.encode()]
+        is_name = twin != row and not is_hidden and len(key) > 1 and SentenceRowEncoder.tokens(key) == [key.encode()]
         if is_name and unit(words.matrix[row]) @ unit(words.matrix[twin]) < _ANOTHER_MEANING:
             yield key.encode()
 

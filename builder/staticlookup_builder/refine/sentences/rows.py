@@ -48,7 +48,7 @@ _PHRASE_WORD_SHARE = 0.5  # that an added phrase keeps of its words
 
 
 def sample_sentences(corpus: Corpus, most: int) -> list[str]:
-    """Distinct, and chosen by their hashes, so that the order of the corpus makes no difference."""
+    """Chooses distinct sentences by their hashes, so that the order of the corpus makes no difference."""
     kept: dict[str, str] = {}
     for batch in corpus.batches("reading sentences"):
         kept.update((text, digest(text)) for text in batch)
