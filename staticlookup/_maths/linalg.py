@@ -40,6 +40,20 @@ class Affine:
     matrix: Floats
     shift: Floats
 
+    @classmethod
+    def fit(cls, inputs: Array, targets: Array, penalty: float = 1e-6) -> "Affine":
+        """Ridge regression with an intercept. `penalty` is in units of the inputs' mean variance along an axis."""
+        centre, target_centre = inputs.mean(axis=0, dtype=np.float64), targets.mean(axis=0, dtype=np.float64)
+        scatter = np.zeros((inputs.shape[1],) * 2)
+        cross = np.zeros((inputs.shape[1], targets.shape[1]))
+        for block in blocks(len(inputs)):
+            centred = inputs[block] - centre
+            scatter += centred.T @ centred
+            cross += centred.T @ (targets[block] - target_centre)
+        scatter[np.diag_indices_from(scatter)] += penalty * (scatter.diagonal().mean() or 1)
+        matrix = np.linalg.solve(scatter, cross)
+        return cls(matrix.astype(np.float32), (target_centre - centre @ matrix).astype(np.float32))
+
     def __call__(self, vectors: Array) -> Floats:
         mapped: Floats = np.asarray(vectors, dtype=np.float32) @ self.matrix
         mapped += self.shift
@@ -108,20 +122,6 @@ def entailment_distance(narrow: Array, broad: Array) -> Floats:
     first, second = row_norms(narrow), row_norms(broad)
     cosine = np.einsum("...i,...i->...", unit(narrow), unit(broad))
     return np.asarray(1 - cosine + (first - second) / np.maximum(first + second, np.float32(1e-30)))
-
-
-def fit_affine(inputs: Array, targets: Array, penalty: float = 1e-6) -> Affine:
-    """Ridge regression with an intercept. `penalty` is in units of the inputs' mean variance along an axis."""
-    centre, target_centre = inputs.mean(axis=0, dtype=np.float64), targets.mean(axis=0, dtype=np.float64)
-    scatter = np.zeros((inputs.shape[1],) * 2)
-    cross = np.zeros((inputs.shape[1], targets.shape[1]))
-    for block in blocks(len(inputs)):
-        centred = inputs[block] - centre
-        scatter += centred.T @ centred
-        cross += centred.T @ (targets[block] - target_centre)
-    scatter[np.diag_indices_from(scatter)] += penalty * (scatter.diagonal().mean() or 1)
-    matrix = np.linalg.solve(scatter, cross)
-    return Affine(matrix.astype(np.float32), (target_centre - centre @ matrix).astype(np.float32))
 
 
 def fit_rotation(source: Floats, target: Floats, pairs: Array) -> Floats:

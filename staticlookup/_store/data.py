@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from staticlookup._errors import InputError
-from staticlookup._maths.linalg import Affine, Array, Floats, RowMap, fit_affine, map_rows, spread_sample
+from staticlookup._maths.linalg import Affine, Array, Floats, RowMap, map_rows, spread_sample
 from staticlookup._store.provenance import wordnet_version
 from staticlookup._store.tensors import pack_rows, unpack_rows
 
@@ -170,7 +170,7 @@ class TableData:
         else:
             rows = matrices.get("words", next(iter(matrices.values())))
             sample = rows[spread_sample(len(rows), _FITTED_ROWS)]
-            linear = fit_affine(sample, map_rows(function, sample))
+            linear = Affine.fit(sample, map_rows(function, sample))
         data = replace(self, extras={name: _mapped_extra(tensors, function) for name, tensors in self.extras.items()})
         if sentence_rows := self.sentence_rows:
             keys, rows = sentence_rows.unpack()

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from staticlookup import InputError, Table
-from staticlookup._maths.linalg import Affine, fit_affine, unit
+from staticlookup._maths.linalg import Affine, unit
 from staticlookup._store.data import LEVELS, TableData
 from staticlookup._store.read import StoredTable
 from staticlookup._store.write import check_target, write_table
@@ -149,7 +149,7 @@ def _bridged(built: TableData, table: TableData, new: set[str]) -> tuple[TableDa
     is_new = np.array([key in new for key in words.keys])
     inputs, targets = words.matrix[~is_new], old.matrix[[position[key] for key in words.keys if key not in new]]
     held_out = np.arange(len(inputs)) % 10 == 0
-    predicted = fit_affine(inputs[~held_out], targets[~held_out], _BRIDGE_PENALTY)(inputs[held_out])
+    predicted = Affine.fit(inputs[~held_out], targets[~held_out], _BRIDGE_PENALTY)(inputs[held_out])
     cosine = float((unit(predicted) * unit(targets[held_out])).sum(axis=1).mean())
     bridged = replace(built, parts={"words": words.select(np.flatnonzero(is_new))})
-    return bridged.mapped(fit_affine(inputs, targets, _BRIDGE_PENALTY)), cosine
+    return bridged.mapped(Affine.fit(inputs, targets, _BRIDGE_PENALTY)), cosine

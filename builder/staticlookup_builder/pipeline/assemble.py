@@ -11,7 +11,6 @@ from staticlookup._maths.linalg import (
     Array,
     Floats,
     blocks,
-    fit_affine,
     fit_spectrum,
     row_norms,
     spread_sample,
@@ -164,7 +163,7 @@ def remove_pieces(
 
     meanings, rows, design = unit(glosses.vectors[split[known]]), vectors[split[known]], made_of[known]
     sample = spread_sample(len(known), _FITTED_ROWS)
-    unexplained = rows - fit_affine(meanings[sample], rows[sample], penalty=0.01)(meanings)
+    unexplained = rows - Affine.fit(meanings[sample], rows[sample], penalty=0.01)(meanings)
     steps = _STEP / (design.power(2).sum(axis=0) + _PIECE_PENALTY).astype(np.float32)[:, None]
     effects = np.zeros((design.shape[1], vectors.shape[1]), np.float32)
     for _ in range(_SWEEPS):

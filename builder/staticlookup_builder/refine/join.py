@@ -17,7 +17,6 @@ from staticlookup._maths.linalg import (
     Array,
     Floats,
     blocks,
-    fit_affine,
     fit_rotation,
     fit_spectrum,
     map_rows,
@@ -84,7 +83,7 @@ class Join(_WithOtherTable):
         shared = _shared_words(theirs)
         fitted = shared[:_FITTED_ROWS]
         ours, others = unit(words.matrix[fitted]), other.directions[theirs[fitted]]
-        to_theirs, to_ours = fit_affine(ours, others, _PENALTY), fit_affine(others, ours, _PENALTY)
+        to_theirs, to_ours = Affine.fit(ours, others, _PENALTY), Affine.fit(others, ours, _PENALTY)
 
         def predicted(rows: Floats) -> Floats:
             return unit(to_theirs(unit(rows)))
@@ -188,7 +187,7 @@ def fit_adjustment(contextual: Floats, static: Floats, share: float, penalty: fl
     source, static = unit(contextual - centre), unit(unit(static) - unit(static).mean(axis=0))
     rotated = unit(static @ fit_rotation(static, source, np.arange(len(source))[:, None].repeat(2, axis=1)))
     # Learning the shift, not the new row, makes a map with few anchors fall back on no change.
-    matrix = np.eye(len(centre), dtype=np.float32) + share * fit_affine(source, rotated - source, penalty).matrix
+    matrix = np.eye(len(centre), dtype=np.float32) + share * Affine.fit(source, rotated - source, penalty).matrix
     return Affine(matrix, -centre @ matrix)
 
 

@@ -14,7 +14,7 @@ from staticlookup import InputError
 from staticlookup._files.norms import Norms, read_norms
 from staticlookup._files.pairs import Pairs, read_named_words
 from staticlookup._lookup.lexicon import Lexicon
-from staticlookup._maths.linalg import Array, Floats, fit_affine, map_rows, unit
+from staticlookup._maths.linalg import Affine, Array, Floats, map_rows, unit
 from staticlookup._maths.statistics import Statistic
 from staticlookup._store.data import TableData
 from staticlookup._text.pipeline import ENGLISH
@@ -149,7 +149,7 @@ def _all_pairs(items: Array, similarity: Array) -> RatedPairs:
 
 
 def choose_penalty(inputs: Floats, targets: Floats) -> float:
-    """The penalty for `fit_affine` with the least leave-one-out error, which ridge regression gives in closed form."""
+    """The penalty for `Affine,` with the least leave-one-out error, which ridge regression gives in closed form."""
     centred, wanted = inputs - inputs.mean(axis=0, dtype=np.float64), targets - targets.mean(axis=0, dtype=np.float64)
     left, singular, _ = np.linalg.svd(centred, full_matrices=False)
     projected, unit_penalty = left.T @ wanted, (singular**2).sum() / inputs.shape[1] or 1
@@ -187,7 +187,7 @@ class Ridge(_Judgements):
         held, training = hold_out(len(judged.positions), self.holdout, np.random.default_rng(self.seed))
         inputs, targets = unit(judged.vectors[training]), self.values[judged.positions[training]]
         penalty = self.penalty or choose_penalty(inputs, targets)
-        linear = fit_affine(inputs, targets, penalty)
+        linear = Affine.fit(inputs, targets, penalty)
         held = held[:_SCORED_ITEMS]
         pairs = _all_pairs(held, self._similarity(judged.positions[held]))
         findings = {"trained_on": len(training), "penalty": penalty}

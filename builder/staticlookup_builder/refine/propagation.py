@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from staticlookup import InputError
 from staticlookup._lookup.lexicon import Lexicon
-from staticlookup._maths.linalg import Array, Floats, blocks, fit_affine, map_rows, row_norms, spread_sample, unit
+from staticlookup._maths.linalg import Affine, Array, Floats, blocks, map_rows, row_norms, spread_sample, unit
 from staticlookup._store.data import TableData
 from staticlookup_builder.train.pairs import pair_array
 
@@ -105,7 +105,7 @@ def propagate_change(data: TableData, words: Floats, changed: Array, post: Post,
 
         predict = fit_shifts(inputs, shifts, seed)
     else:
-        predict = fit_affine(inputs, shifts, penalty=0.1)
+        predict = Affine.fit(inputs, shifts, penalty=0.1)
 
     def carry(rows: Floats) -> Floats:
         directions = unit(rows)

@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from staticlookup import InputError
-from staticlookup._maths.linalg import Array, Floats, blocks, fit_affine, map_rows, row_norms, unit
+from staticlookup._maths.linalg import Affine, Array, Floats, blocks, map_rows, row_norms, unit
 from staticlookup._search.exact import nearest_rows
 from staticlookup._store.data import TableData
 from staticlookup._text.pipeline import ENGLISH
@@ -215,7 +215,7 @@ class Lear(Entailment, AttractRepel):
         before, words = data.parts["words"].matrix, outcome.data.parts["words"].matrix
         logs, ranked = entailment_lengths(hinges[-1].pairs, len(words)), np.unique(hinges[-1].pairs)
         if self.post != "none" and len(ranked):
-            predict = fit_affine(unit(before[ranked]), logs[ranked, None], penalty=0.1)
+            predict = Affine.fit(unit(before[ranked]), logs[ranked, None], penalty=0.1)
             known, logs = logs[ranked], map_rows(lambda rows: predict(unit(rows)), before)[:, 0]
             logs[ranked] = known
         forms, lemmas = inflected_rows(data, ranked).T

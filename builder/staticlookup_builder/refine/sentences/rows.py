@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 from staticlookup import InputError
 from staticlookup._encode.sentence_rows import SentenceRowEncoder
 from staticlookup._files.progress import progress_bar
-from staticlookup._maths.linalg import Floats, fit_affine, fit_rotation, fit_spectrum, map_rows, row_norms, unit
+from staticlookup._maths.linalg import Affine, Floats, fit_rotation, fit_spectrum, map_rows, row_norms, unit
 from staticlookup._store.data import SentenceRows, TableData
 from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.recipe import Recipe
@@ -67,7 +67,7 @@ def starting_point(counts: csr_array, word_rows: Floats, teacher: Floats) -> tup
     flatten = fit_spectrum(sample, dimensions=min(teacher.shape[1], sums.shape[1]), power=_POWER)
     rotation = fit_rotation(flatten(sample), sums, np.stack([np.arange(len(sample))] * 2, axis=1))
     targets = map_rows(lambda vectors: unit(flatten(unit(vectors))) @ rotation, teacher)
-    rows = word_rows @ fit_affine(sums, targets[: len(sums)], _PENALTY).matrix
+    rows = word_rows @ Affine.fit(sums, targets[: len(sums)], _PENALTY).matrix
     return targets, rows / full_length(rows)
 
 
