@@ -10,11 +10,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from staticlookup._cli import main
-from staticlookup._cli.options import App
-from staticlookup._files.disk import expand_wildcards
 from staticlookup_builder.cli import main as builder
 from staticlookup_builder.lexicon.wordnet import nltk_corpus_paths
+from tests.library.conftest import main
 
 
 @pytest.fixture(autouse=True)
@@ -60,25 +58,23 @@ def test_piped_queries_are_utf8_whatever_the_code_page(through_cp1252, folder):
     assert (found["query"], found["hits"][0]["index"]) == ("москва", 1)
 
 
-def test_of_all_that_typer_would_expand_on_windows_only_home_is(cli, tmp_path, monkeypatch):
-    app, given = App(""), ["*.txt", "$HOME", "~", "wh?"]
+def test_of_all_that_typer_would_expand_on_windows_only_home_is(cli, folder, tmp_path, monkeypatch):
     for name in ("a.txt", "b.txt", "who"):
         Path(name).touch()
-
-    @app.add
-    def show(words: list[str]):
-        print(json.dumps(words))
-
     monkeypatch.setattr("typer.core.os", SimpleNamespace(**vars(os) | {"name": "nt"}))
-    shown = cli("show", *given, "~/a.txt", main=app.run).out
-    assert json.loads(shown) == [*given, str(tmp_path / "a.txt")]
+    kept = {each: each for each in ("*.txt", "$HOME", "~", "wh?")}
+    for given, meant in (kept | {"~/a.txt": str(tmp_path / "a.txt")}).items():
+        assert f"{meant!r} is not in the table" in cli("similar", given, "--table", folder).error
 
 
-def test_wildcards_match_in_order_and_leave_other_names_alone():
+def test_wildcards_match_in_order_and_leave_other_names_alone(cli, folder):
+    def scored(pattern):
+        return [each["task"] for each in json.loads(cli("eval", pattern, "--table", folder, "--json").out)]
+
     for name in ("b.tsv", "a.tsv", "._a.tsv", "[a].tsv", "Thumbs.db"):
-        Path(name).touch()
-    assert expand_wildcards(["*"]) == ["[a].tsv", "a.tsv", "b.tsv"]
-    assert expand_wildcards(kept := ["[a].tsv", "*.csv", "simlex", "owner/name"]) == kept
+        Path(name).write_text("cat\tdog\t9\ncat\tmouse\t5\ncat\triver\t1\n")
+    assert scored("*") == ["[a].tsv", "a.tsv", "b.tsv"]
+    assert scored("[a].tsv") == ["[a].tsv"]
 
 
 def test_eval_expands_its_files_and_tables(cli, table):

@@ -9,7 +9,6 @@ import pytest
 
 import staticlookup
 from staticlookup import InputError
-from staticlookup._files.disk import is_same_place
 from staticlookup_builder.cli import main as builder
 from staticlookup_builder.runtime.work import open_work
 from tests.platforms.simulated import ignore_case, refuse_open_files
@@ -59,9 +58,10 @@ def test_a_work_folder_stays_apart_in_any_case(tmp_path, monkeypatch, out, work)
         open_work(Path(out), Path(work))
 
 
-def test_where_case_counts_a_file_is_not_its_namesake():
-    assert is_same_place(Path("pairs.tsv"), Path("PAIRS.tsv")) == Path("PAIRS.tsv").exists()
-    assert not is_same_place(Path("table/new"), Path("texts/new"))
+def test_where_case_counts_a_file_is_not_its_namesake(cli):
+    is_one_file = Path("WORDS.csv").exists()
+    assert bool(cli("matrix", "words.csv", "WORDS.csv", "--table", "table").error) == is_one_file
+    assert not cli("matrix", "words.csv", "new.csv", "--suggest", "texts/new.csv", "--table", "table").error
 
 
 def test_an_open_table_is_kept_until_it_is_dropped(table, tmp_path, monkeypatch):

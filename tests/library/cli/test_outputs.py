@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import staticlookup
+from tests.library.conftest import main
 
 WORDS = "cat\ndog\nriver\nbank\nmouse\n"
 RATINGS = ",cat,dog,river\ncat,1.0,0.75,0.1\ndog,0.75,1.0,0.25\nriver,0.1,0.25,1.0\n"
@@ -168,8 +169,6 @@ def test_the_projectors_labels_stay_text(sl):
     ],
 )
 def test_an_option_of_one_value_is_refused_twice(line, capsys, monkeypatch):
-    from staticlookup._cli import main
-
     monkeypatch.setattr(sys, "argv", ["staticlookup", *line.split()])
     with pytest.raises(SystemExit, match="2"):
         main()

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from staticlookup._cli import main
+from tests.library.conftest import main
 
 
 @pytest.fixture

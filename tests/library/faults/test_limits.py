@@ -9,7 +9,6 @@ import pytest
 if sys.platform != "linux":
     pytest.skip("needs sparse files and a cap on address space", allow_module_level=True)
 
-from staticlookup._cli import main
 from tests.library.faults.oversized import CASES
 
 
@@ -25,8 +24,6 @@ def test_input_past_a_limit_is_refused_within_the_memory_cap(refusals, name):
     assert re.search(f"{name}.*{CASES[name][2]}", refusals[name]["message"])
 
 
-def test_running_out_of_memory_is_one_line(monkeypatch):
+def test_running_out_of_memory_is_one_line(cli, monkeypatch):
     monkeypatch.setattr("staticlookup._cli.tables.open_stored", lambda *source: bytes(1 << 60))
-    monkeypatch.setattr(sys, "argv", ["staticlookup", "info"])
-    with pytest.raises(SystemExit, match="error: out of memory"):
-        main()
+    assert cli("info").error.startswith("error: out of memory")

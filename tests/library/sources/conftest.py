@@ -1,12 +1,12 @@
+import json
 import socket
 
 import numpy as np
 import pytest
 from huggingface_hub import constants
 
-from staticlookup._store.data import Part, TableData
-from staticlookup._store.write import write_table
 from tests.library.sources.stand_in_hub import StandInHub
+from tests.tables import Part, TableData, write_table
 
 WORDS = ["bank", "river", "ice cream", "café", *(f"word{number}" for number in range(196))]
 SYNSETS = {"bank.n.01": "sloping land", "bank.n.02": "a firm that lends"}
@@ -38,6 +38,23 @@ def table(tmp_path):
 def user_cache(tmp_path, monkeypatch):
     monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / "cache" / name)
     return tmp_path / "cache"
+
+
+class Refused(Exception):
+    pass
+
+
+@pytest.fixture
+def convert(cli):
+    """Runs `staticlookup convert`, and returns its notes or raises its message as `Refused`."""
+
+    def run(*arguments):
+        done = cli("convert", *arguments, "--json")
+        if done.error:
+            raise Refused(done.error)
+        return json.loads(done.out)["notes"]
+
+    return run
 
 
 def loopback_address(host, *arguments, getaddrinfo=socket.getaddrinfo, **options):

@@ -3,18 +3,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import arrays
 
 import staticlookup
-from staticlookup._sources.convert import WRITERS, convert
-from staticlookup._sources.vector_files import writing
-from staticlookup._sources.vector_files.reading import read_vectors
-from staticlookup._store.data import Part, TableData
-from staticlookup._store.read import StoredTable
-from staticlookup._store.write import write_table
 from tests.library.sources.conftest import SYNSETS, WORDS, sample
+from tests.tables import manifest_of, read_table, write_words
 
 GENSIM_OPTIONS = {"word2vec": {}, "word2vec-binary": {"binary": True}, "glove": {"no_header": True}, "fasttext": {}}
 VECTORS = sample().parts["words"].matrix
@@ -23,48 +15,36 @@ VECTORS = sample().parts["words"].matrix
 @pytest.mark.parametrize("to", GENSIM_OPTIONS)
 @pytest.mark.parametrize("suffix", ["", ".gz", ".bz2", ".xz"])
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")  # gensim leaves a file open
-def test_gensim_and_we_read_what_we_write(gensim, table, tmp_path, monkeypatch, to, suffix):
-    monkeypatch.setattr(writing, "_BLOCK_VALUES", 16 * 7)
+def test_gensim_and_we_read_what_we_write(gensim, convert, table, tmp_path, monkeypatch, to, suffix):
+    monkeypatch.setattr("staticlookup._sources.vector_files.writing._BLOCK_VALUES", 16 * 7)
     target = tmp_path / f"vectors{suffix}"
-    notes = convert(table, target, to=to).notes
+    notes = convert(table, target, "--to", to)
     theirs = gensim.models.KeyedVectors.load_word2vec_format(str(target), **GENSIM_OPTIONS[to])
-    ours = read_vectors(target)
-    assert theirs.index_to_key == ours.keys == [word.replace(" ", "_") for word in WORDS]
+    ours = staticlookup.load(target)
+    assert theirs.index_to_key == list(ours) == [word.replace(" ", "_") for word in WORDS]
     np.testing.assert_array_equal(theirs.vectors, VECTORS)
-    np.testing.assert_array_equal(ours.matrix, VECTORS)
+    np.testing.assert_array_equal(ours.vectors, VECTORS)
     assert "'ice cream' is now 'ice_cream'" in notes[0]
 
 
-@given(st.data(), st.sampled_from(list(GENSIM_OPTIONS)), st.integers(1, 4))
-def test_any_keys_and_values_come_back(tmp_path_factory, data, to, dimensions):
-    characters = st.sampled_from("a_ \t\f\0\x85\ufeff1.") | st.characters(codec="utf-8", exclude_characters="\r\n")
-    keys = data.draw(st.lists(st.text(characters, min_size=1, max_size=4), min_size=1, max_size=5, unique=True))
-    values = st.floats(width=32, allow_nan=False, allow_infinity=False)
-    vectors = data.draw(arrays(np.float32, (len(keys), dimensions), elements=values))
-    path = tmp_path_factory.getbasetemp() / "round-trip.bin"
-    WRITERS[to](path, writing.Level(keys, dimensions, vectors.__getitem__, {}))
-    found = read_vectors(path)
-    assert found.keys == writing.without_spaces(keys)
-    np.testing.assert_array_equal(found.matrix, vectors)
+def test_renamed_keys_never_collide(convert, tmp_path):
+    convert(write_words(tmp_path / "table", np.eye(4), ["a b", "a_b", "a\tb", "tea"]), tmp_path / "v.txt")
+    assert list(staticlookup.load(tmp_path / "v.txt")) == ["a_b_", "a_b", "a_b__", "tea"]
 
 
-def test_renamed_keys_never_collide():
-    assert writing.without_spaces(["a b", "a_b", "a\tb", "tea"]) == ["a_b_", "a_b", "a_b__", "tea"]
-
-
-def test_fortran_order_survives(tmp_path):
-    vectors = np.asfortranarray([[1, 2, 3], [4, 5, 6]], np.float32)
-    write_table(tmp_path / "table", TableData({"words": Part(["a", "b"], vectors)}))
-    WRITERS["word2vec-binary"](tmp_path / "v.bin", writing.Level(["a", "b"], 3, vectors.__getitem__, {}))
+def test_fortran_order_survives(convert, tmp_path):
+    write_words(tmp_path / "table", np.asfortranarray([[1, 2, 3], [4, 5, 6]], np.float32))
+    np.savez(tmp_path / "v.npz", keys=["a", "b"], vectors=np.asfortranarray([[1, 2, 3], [4, 5, 6]], np.float32))
+    convert(tmp_path / "v.npz", tmp_path / "v.bin")
     for source in ("table", "v.bin"):
         assert staticlookup.load(tmp_path / source).vectors.tolist() == [[1, 2, 3], [4, 5, 6]]
 
 
-def test_the_projector_gets_vectors_and_labels(table, tmp_path):
+def test_the_projector_gets_vectors_and_labels(convert, table, tmp_path):
     convert(table, tmp_path / "words.tsv")
     np.testing.assert_array_equal(np.loadtxt(tmp_path / "words.tsv", np.float32, delimiter="\t"), VECTORS)
     assert (tmp_path / "words.metadata.tsv").read_text(encoding="utf-8").splitlines() == WORDS
-    convert(table, tmp_path / "synsets.tsv", levels=["synset"])
+    convert(table, tmp_path / "synsets.tsv", "--level=synset")
     assert (tmp_path / "synsets.metadata.tsv").read_text().splitlines() == [
         "key\tlemmas\tgloss",
         "bank.n.01\tbank, slope\tsloping land",
@@ -76,10 +56,10 @@ def test_the_projector_gets_vectors_and_labels(table, tmp_path):
 def test_storage_types_round_within_their_bound(cli, table, tmp_path, dtype, error):
     assert not cli("convert", table, tmp_path / "small", "--dtype", dtype).error
     assert not cli("convert", tmp_path / "small", tmp_path / "copy", "--compact").error
-    copy = StoredTable(tmp_path / "copy")
-    assert (copy.manifest.dtype, copy.manifest.compact, copy.extras) == (dtype, True, ["transform"])
-    assert copy.manifest.parts == StoredTable(table).manifest.parts
-    words = copy.part("words").read()
+    manifest, copy = manifest_of(tmp_path / "copy"), read_table(tmp_path / "copy")
+    assert (manifest["dtype"], manifest["compact"], list(copy.extras)) == (dtype, True, ["transform"])
+    assert manifest["parts"] == manifest_of(table)["parts"]
+    words = copy.parts["words"]
     assert (words.keys, words.numbers["count"].tolist()) == (WORDS, list(range(len(WORDS))))
     assert (abs(words.matrix - VECTORS).max(axis=1) <= 1.001 * error * abs(VECTORS).max(axis=1)).all()
 
@@ -151,11 +131,12 @@ def test_a_refused_conversion_changes_nothing(cli, table, monkeypatch, arguments
     assert contents() == before
 
 
-def test_an_interrupted_export_keeps_the_old_file(tmp_path):
-    def take(rows):
+def test_an_interrupted_export_keeps_the_old_file(cli, table, tmp_path, monkeypatch):
+    def interrupt(*arguments):
         raise KeyboardInterrupt
 
-    (tmp_path / "v.txt").write_text("old")
-    with pytest.raises(KeyboardInterrupt):
-        WRITERS["word2vec"](tmp_path / "v.txt", writing.Level(["a"], 1, take, {}))
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("v.txt", "old")]
+    (out := tmp_path / "out").mkdir()
+    (out / "v.txt").write_text("old")
+    monkeypatch.setattr("staticlookup._sources.vector_files.writing.text_rows", interrupt)
+    assert cli("convert", table, out / "v.txt", "--overwrite").error == 130
+    assert [(path.name, path.read_text()) for path in out.iterdir()] == [("v.txt", "old")]

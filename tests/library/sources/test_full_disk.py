@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import pytest
 
 import staticlookup
-from staticlookup._sources.convert import convert
+from tests.library.sources.conftest import Refused
 
 resource = pytest.importorskip("resource")
 
@@ -27,25 +27,28 @@ def contents(folder):
 @pytest.mark.parametrize(
     ("name", "write"),
     [
-        ("saved", lambda table, target: staticlookup.load(table).save(target)),
-        ("compact", lambda table, target: convert(table, target, dtype="int8", compact=True)),
-        ("v.txt", lambda table, target: staticlookup.load(table).save_word2vec_format(target)),
-        ("v.bin.gz", lambda table, target: convert(table, target, to="word2vec-binary", overwrite=True)),
-        ("v.tsv", lambda table, target: convert(table, target, to="projector", levels=["synset"], overwrite=True)),
+        ("saved", lambda _, table, target: staticlookup.load(table).save(target)),
+        ("compact", lambda convert, table, target: convert(table, target, "--dtype=int8", "--compact")),
+        ("v.txt", lambda _, table, target: staticlookup.load(table).save_word2vec_format(target)),
+        ("v.bin.gz", lambda convert, table, target: convert(table, target, "--to=word2vec-binary", "--overwrite")),
+        (
+            "v.tsv",
+            lambda convert, table, target: convert(table, target, "--to=projector", "--level=synset", "--overwrite"),
+        ),
     ],
     ids=["save", "compact", "text", "gzip", "projector"],
 )
-def test_what_was_there_stays_and_the_message_says_what_to_do(table, tmp_path, name, write):
+def test_what_was_there_stays_and_the_message_says_what_to_do(convert, table, tmp_path, name, write):
     out = tmp_path / "out"
-    write(table, out / name)
+    write(convert, table, out / name)
     largest = max(path.stat().st_size for path in out.rglob("*") if path.is_file())
     for path in out.rglob("*"):
         if path.is_file() and path.name != "manifest.json":
             path.write_text("the earlier one")
     before = contents(out)
     for size in (0, largest // 4, largest // 2, largest - 20):
-        with pytest.raises(OSError, match=f"cannot write .*{name}: .*free some space"), room_for(size):
-            write(table, out / name)
+        with pytest.raises((OSError, Refused), match=f"cannot write .*{name}: .*free some space"), room_for(size):
+            write(convert, table, out / name)
         assert contents(out) == before
 
 

@@ -9,11 +9,9 @@ from huggingface_hub import constants
 
 import staticlookup
 from staticlookup import TableError
-from staticlookup._store.data import Part, TableData
-from staticlookup._store.write import write_table
 from tests.library.sources.conftest import SYNSETS, sample
 from tests.library.sources.stand_in_hub import READ_TOKEN, RESET_SECONDS
-from tests.tables import alter_manifest, flip_a_bit
+from tests.tables import Part, TableData, alter_manifest, flip_a_bit, write_table
 
 NAME = "owner/vectors"
 

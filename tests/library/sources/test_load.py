@@ -13,7 +13,7 @@ def test_a_vector_file_is_converted_once_and_again_when_it_changes(tmp_path, use
     path.write_text("cat 1 0\n")
     first = staticlookup.load(path)
     with monkeypatch.context() as patch:
-        patch.delattr("staticlookup._sources.vector_files.reading.import_file")
+        patch.delattr("staticlookup._sources.convert.import_file")
         assert staticlookup.load(str(path))["cat"].tolist() == [1, 0]
     path.write_text("cat 0 1\n")
     assert (staticlookup.load(path)["cat"].tolist(), first["cat"].tolist()) == ([0, 1], [1, 0])

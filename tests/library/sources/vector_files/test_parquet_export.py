@@ -2,12 +2,26 @@ import sys
 
 import numpy as np
 import pandas as pd
+import pytest
 
-from staticlookup._sources.vector_files import writing
+import staticlookup
+
+
+@pytest.fixture
+def table(folder):
+    return staticlookup.load(folder)
+
+
+@pytest.mark.parametrize("level", ["word", "sense", "synset"])
+def test_an_export_reads_back(convert, folder, table, tmp_path, level):
+    convert(folder, tmp_path / "a.parquet", "--level", level)
+    found, original = staticlookup.load(tmp_path / "a.parquet"), getattr(table, f"{level}s")
+    assert list(found) == list(original)
+    np.testing.assert_array_equal(found.vectors, original.vectors)
 
 
 def test_keys_and_vectors_come_back_as_they_are(cli, folder, table, tmp_path, monkeypatch):
-    monkeypatch.setattr(writing, "_ROW_GROUP_VALUES", 10 * table.vector_size)
+    monkeypatch.setattr("staticlookup._sources.vector_files.writing._ROW_GROUP_VALUES", 10 * table.vector_size)
     assert "(parquet)" in cli("convert", folder, tmp_path / "words.parquet").out
     frame = pd.read_parquet(tmp_path / "words.parquet")
     assert (list(frame), frame["key"].tolist()) == (["key", "vector"], list(table))

@@ -9,9 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 from staticlookup import InputError
-from staticlookup._sources.vector_files import rows, word2vec
+from staticlookup._sources.convert import WRITERS
+from staticlookup._sources.vector_files import rows, word2vec, writing
 from staticlookup._sources.vector_files.reading import import_file, read_vectors
 from tests.library.faults.fuzzing import with_pieces_changed
 
@@ -258,11 +262,23 @@ def test_memory_follows_neither_a_header_nor_an_endless_line(read, header):
 def test_rows_may_straddle_blocks(read, monkeypatch, block):
     expected = {f"w{row}": [row, 0.5, -row] for row in range(20)}
     monkeypatch.setattr(word2vec, "BLOCK_BYTES", block)
-    monkeypatch.setattr(word2vec, "BLOCK_BYTES", block)
     lines = "".join(f"{key} {' '.join(map(str, values))}\n\n" for key, values in expected.items()).encode()
     assert read(lines) == read(packed(*((key.encode(), values) for key, values in expected.items()))) == expected
     with pytest.raises(InputError, match="line 41:"):
         read(lines + b"last 1\n")
+
+
+@given(st.data(), st.sampled_from(["word2vec", "word2vec-binary", "glove", "fasttext"]), st.integers(1, 4))
+def test_any_keys_and_values_come_back(tmp_path_factory, data, to, dimensions):
+    characters = st.sampled_from("a_ \t\f\0\x85\ufeff1.") | st.characters(codec="utf-8", exclude_characters="\r\n")
+    keys = data.draw(st.lists(st.text(characters, min_size=1, max_size=4), min_size=1, max_size=5, unique=True))
+    values = st.floats(width=32, allow_nan=False, allow_infinity=False)
+    vectors = data.draw(arrays(np.float32, (len(keys), dimensions), elements=values))
+    path = tmp_path_factory.getbasetemp() / "round-trip.bin"
+    WRITERS[to](path, writing.Level(keys, dimensions, vectors.__getitem__, {}))
+    found = read_vectors(path)
+    assert found.keys == writing.without_spaces(keys)
+    np.testing.assert_array_equal(found.matrix, vectors)
 
 
 def mutations(original, count):

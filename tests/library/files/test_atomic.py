@@ -1,6 +1,7 @@
 """Writers that are killed, or that meet."""
 
 import gc
+import os
 import pickle
 import subprocess
 import sys
@@ -9,7 +10,6 @@ import pytest
 
 import staticlookup
 from staticlookup import InputError
-from staticlookup._files.atomic import clear_leftovers, replacing
 
 KILLED_AT_A_RENAME = """
 import os, sys, staticlookup
@@ -38,7 +38,8 @@ def killed_writing(table, source, out, renames):
 def test_a_killed_writer_leaves_one_whole_table(table, folder, tmp_path, renames, kept):
     killed_writing(table, folder, tmp_path / "out", renames)
     (mine := tmp_path / ".out.my-notes.partial").mkdir()
-    clear_leftovers(tmp_path / "out")
+    with pytest.raises(InputError, match="dimensions"):  # a writer that then fails has tidied up first
+        table.save(tmp_path / "out", dimensions=0)
     assert list(staticlookup.load(tmp_path / "out")) == [kept]
     assert list(tmp_path.glob(".*")) == [mine]
 
@@ -70,22 +71,24 @@ def test_a_reader_gets_the_old_table_or_the_new(table, folder, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no modes")
-def test_a_draft_is_no_more_open_than_what_it_replaces(tmp_path):
+def test_a_temporary_file_is_no_more_open_than_what_it_replaces(table, tmp_path, monkeypatch):
+    table.save(tmp_path / "folder")
+    (tmp_path / "folder").chmod(0o700)
     (tmp_path / "file").touch(0o600)
-    (tmp_path / "folder").mkdir(0o700)
-    with replacing(tmp_path / "file") as file, replacing(tmp_path / "folder", folder=True) as folder:
-        assert (file.stat().st_mode & 0o777, folder.stat().st_mode & 0o777) == (0o600, 0o700)
+    modes, chown = {}, os.chown
+
+    def noting(*arguments):  # it is called once the contents are written, and before the mode is copied
+        for path in tmp_path.glob(".*.partial"):
+            modes.setdefault(path.name.split(".")[1], path.stat().st_mode & 0o777)
+        chown(*arguments)
+
+    monkeypatch.setattr(os, "chown", noting)
+    table.save(tmp_path / "folder")
+    table.save_word2vec_format(tmp_path / "file")
+    assert modes == {"folder": 0o700, "file": 0o600}
 
 
-def test_a_writer_that_then_fails_has_restored_the_old_table(table, folder, tmp_path):
-    killed_writing(table, folder, tmp_path / "out", 1)
-    with pytest.raises(InputError, match="dimensions"):
-        table.save(tmp_path / "out", dimensions=0)
-    assert list(staticlookup.load(tmp_path / "out")) == ["cat"]
-    assert not list(tmp_path.glob(".*"))
-
-
-def test_convert_clears_the_drafts_of_tables_and_of_files(cli, table, folder, tmp_path):
+def test_convert_clears_the_leftovers_of_tables_and_of_files(cli, table, folder, tmp_path):
     killed_writing(table, folder, tmp_path / "out", 1)
     (tmp_path / ".vectors.txt.0123abcd.partial").write_text("half")
     assert not cli("convert", folder, tmp_path / "out").error
@@ -93,8 +96,13 @@ def test_convert_clears_the_drafts_of_tables_and_of_files(cli, table, folder, tm
     assert sorted(path.name for path in tmp_path.iterdir()) == ["out", "vectors.txt", "vectors.txt.LICENSE.md"]
 
 
-def test_a_live_writers_draft_is_left_alone(table, tmp_path):
-    with replacing(tmp_path / "out", folder=True) as draft:
-        table.save(tmp_path / "out")
-        assert draft.is_dir()
+def test_a_live_writers_folder_is_left_alone(table, tmp_path, monkeypatch):
+    def meanwhile(descriptor):
+        patch.undo()
+        table.save(tmp_path / "out", words=["cat"])
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", meanwhile)
+        table.save(tmp_path / "out", words=["dog"])
+    assert list(staticlookup.load(tmp_path / "out")) == ["dog"]
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
