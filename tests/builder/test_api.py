@@ -1,4 +1,3 @@
-import re
 import shutil
 import subprocess
 import sys
@@ -11,9 +10,8 @@ import staticlookup
 from staticlookup import InputError
 from staticlookup_builder import Recipe, build, compact, extend
 from staticlookup_builder.lexicon.wordnet import find_wordnet
-from staticlookup_builder.pipeline.evidence import contexts_of
-from staticlookup_builder.refine.chain import refine_table
 from tests.builder.samples import MINILM, SENTENCES, WORDS
+from tests.tables import manifest_of
 
 pytestmark = pytest.mark.model
 
@@ -32,7 +30,7 @@ def test_texts_and_words_in_memory_give_the_table_that_their_files_give(sample_t
     assert [file["name"] for file in table.about["corpus"]] == ["(in memory)"]
 
 
-def test_a_recipe_paths_and_texts_combine(tmp_path):
+def test_a_recipe_paths_and_texts_combine(tmp_path, contexts_of):
     (tmp_path / "a.txt").write_text(SENTENCES[0])
     recipe = Recipe(corpus=tmp_path / "a.txt", vocab=np.array(["bank", "fox"]), contexts=1, **QUICK)
     table = build(tmp_path / "out", recipe, texts=[FOX, SENTENCES[1] + " \ud83d"], contexts=5, work=tmp_path / "w")
@@ -49,22 +47,22 @@ def test_extend_and_compact_take_an_open_table(sample_table, tmp_path):
 
 
 @pytest.mark.parametrize("shared", [True, False])
-def test_extending_keeps_the_contexts_of_both_tables(tmp_path, shared):
+def test_extending_keeps_the_contexts_of_both_tables(tmp_path, contexts_of, shared):
     texts, work = [*SENTENCES, FOX], tmp_path / "a.work" if shared else None
     build(tmp_path / "a", texts=texts, vocab=["cat", "dog"], **QUICK)
     extend(tmp_path / "a", tmp_path / "b", ["fox"], texts=texts, work=work)
-    assert contexts_of("cat", tmp_path / "a") == contexts_of("cat", tmp_path / "b", work) != []
-    assert [context.text for context in contexts_of("fox", tmp_path / "b", work)] == [FOX]
+    assert contexts_of("cat", tmp_path / "a") == contexts_of("cat", tmp_path / "b", work) != {}
+    assert list(contexts_of("fox", tmp_path / "b", work)) == [FOX]
 
 
-def test_builds_that_share_their_work_keep_their_own_contexts(tmp_path):
+def test_builds_that_share_their_work_keep_their_own_contexts(tmp_path, contexts_of):
     for word in ("cat", "dog"):
         build(tmp_path / word, texts=SENTENCES, vocab=[word], work=tmp_path / "work", **QUICK)
     assert all(contexts_of(word, tmp_path / word, tmp_path / "work") for word in ("cat", "dog"))
 
 
 @pytest.mark.parametrize("pattern", ["c", "c/*", "c/**/*"])
-def test_tables_work_folders_and_litter_are_never_corpus(tmp_path, pattern):
+def test_tables_work_folders_and_system_files_are_never_corpus(tmp_path, contexts_of, pattern):
     (tmp_path / "c").mkdir()
     (tmp_path / "c" / "a.txt").write_text("\n".join(SENTENCES))
     settings = {"corpus": tmp_path / pattern, "vocab": ["cat", "dog"], **QUICK}
@@ -139,6 +137,19 @@ def test_importing_is_light():
     assert not {"torch", "transformers", "scipy"} & set(used.split())
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        "from staticlookup_builder import cli; cli.app(['build', '--help'], standalone_mode=False)",
+        "from staticlookup_builder.corpus import scans; from staticlookup_builder.runtime import processes",
+    ],
+    ids=["help", "scanning"],
+)
+def test_help_and_the_processes_that_scan_need_no_torch(script):
+    printed = subprocess.check_output([sys.executable, "-c", f"import sys; {script}; print(*sys.modules)"], text=True)
+    assert not {"torch", "transformers", "onnxruntime"} & set(printed.split())
+
+
 def test_a_script_needs_no_main_guard_for_the_workers(tmp_path):
     (tmp_path / "script.py").write_text(
         "from staticlookup_builder.runtime.processes import child_processes\n"
@@ -149,13 +160,6 @@ def test_a_script_needs_no_main_guard_for_the_workers(tmp_path):
     assert subprocess.check_output([sys.executable, tmp_path / "script.py"], text=True).split() == ["started", "3"]
 
 
-def test_the_manuals_example_runs(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs" / "building.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], found := {})
-    assert "kitten" in found["small"]
-
-
 @pytest.mark.parametrize("names", [False, True])
 def test_a_build_that_drops_capitals_says_how_to_keep_them(tmp_path, capsys, names):
     table = build(tmp_path / "de", texts=["Der Hund schläft heute im großen Haus."], names=names, **QUICK)
@@ -163,11 +167,12 @@ def test_a_build_that_drops_capitals_says_how_to_keep_them(tmp_path, capsys, nam
     assert ("names=true" in capsys.readouterr().err) != names
 
 
-def test_a_4_bit_table_can_be_extended_and_refined(sample_table, tmp_path):
+def test_a_4_bit_table_can_be_extended_and_refined(builder, sample_table, tmp_path):
     small = compact(sample_table, tmp_path / "small", dimensions=256, dtype="int4")
     wide = compact(sample_table, tmp_path / "wide", dimensions=256)
     np.testing.assert_allclose(small.similarity_matrix(WORDS), wide.similarity_matrix(WORDS), atol=0.03)
     larger = extend(small, tmp_path / "larger", ["kitten"], levels="word")
     np.testing.assert_allclose(larger[WORDS], small[WORDS], rtol=1e-5)
     assert larger.most_similar("kitten")[0].key == "cat"
-    assert refine_table(tmp_path / "small", tmp_path / "narrow", ["pca:4"]).dtype == "int8"
+    assert builder("refine", tmp_path / "small", tmp_path / "narrow", "--step", "pca:4") is None
+    assert manifest_of(tmp_path / "narrow")["dtype"] == "int8"

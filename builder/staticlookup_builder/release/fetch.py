@@ -19,8 +19,7 @@ import yaml
 
 from staticlookup import InputError, StaticLookupError
 from staticlookup._files.downloads import Download
-from staticlookup.evaluate._datasets import DataFolder
-from staticlookup.evaluate._tasks.catalogue import GROUPS
+from staticlookup.evaluate._tasks.catalogue import choose
 
 # WikiExtractor's output for the English Wikipedia of 2015, by Wikipedia's contributors, under CC BY-SA 3.0.
 WIKIPEDIA = "https://raw.githubusercontent.com/jason-feng/wikiVisual/1c0fac92f29f17c1603bfffbe864e0dfdff66897/text"
@@ -131,19 +130,13 @@ def fetch_nltk_package(name: str, root: Path) -> None:
         raise InputError(f"NLTK could not fetch {name} into {root}; run this again, or name a copy with NLTK_DATA=")
 
 
-def fetch_benchmarks() -> None:
-    folder = DataFolder()
-    tasks = [task for group in ("pairs", "sentences", "headline") for task in GROUPS[group]]
-    for dataset in dict.fromkeys(each for task in tasks for each in task.datasets):
-        folder.files(dataset)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path, metavar="CORPUS")
     corpus = parser.parse_args().corpus.expanduser()
     try:
-        fetch_benchmarks()
+        for task in choose(["pairs", "sentences", "headline"]):
+            task.load()
         for name in NLTK_PACKAGES:
             fetch_nltk_package(name, Path(os.environ.get("NLTK_DATA") or "~/nltk_data").expanduser())
         for shard in SHARDS:

@@ -3,7 +3,7 @@
     python -m staticlookup_builder.release.languages OUT [CODE ...]
 
 Each goes to OUT/CODE. A list is taken from --downloads, where copies can be put beforehand, or else from $NLTK_DATA,
-and is fetched if it is in neither. It needs `pip install --group languages`.
+and is fetched if it is in neither. It needs a checkout, for the lists' licences, and `pip install --group languages`.
 """
 
 import argparse
@@ -22,6 +22,13 @@ from staticlookup._store.card import revised_card
 from staticlookup._store.credits import Credits
 from staticlookup._store.read import StoredTable
 
+# A line has a language, a checksum, and a path in NLTK's data.
+LISTS = Path(__file__).with_name("lists.tsv")
+NLTK_ARCHIVE = Download(
+    "nltk_data-2022.05.27.tar.bz2",
+    "https://conda.anaconda.org/conda-forge/linux-64/nltk_data-2022.05.27-ha770c72_0.tar.bz2",
+    "d29646b53ef23631c7ce77058ef4523531b31b307e960c5225a4af2c0690ef3e",
+)
 LICENCES = Path(__file__).parents[3] / "languages" / "licences"
 _NOTICE = re.compile(r"\[([^]]*)\]\(([\w.-]+)\.txt\)")
 # Every card has WordNet's notice already, and links to the licence.
@@ -38,7 +45,7 @@ normalised, merged, ranked and in part left out.
 """
 
 
-def write_card(code, folder, english):
+def write_card(code: str, folder: Path, english: str) -> None:
     lines = (LICENCES / "CREDITS.md").read_text(encoding="utf-8").splitlines()
     cells = (line.removeprefix("| ").partition(" | ") for line in lines)
     rows = "\n".join(f"| {rest}" for codes, _, rest in cells if codes == "All" or (f"`{code}`" in codes and rest))
@@ -50,15 +57,6 @@ def write_card(code, folder, english):
     language.card_path.write_text(revised_card(language, credits=credits), encoding="utf-8", newline="\n")
 
 
-# A line has a language, a checksum, and a path in NLTK's data.
-LISTS = Path(__file__).with_name("lists.tsv")
-NLTK_ARCHIVE = Download(
-    "nltk_data-2022.05.27.tar.bz2",
-    "https://conda.anaconda.org/conda-forge/linux-64/nltk_data-2022.05.27-ha770c72_0.tar.bz2",
-    "d29646b53ef23631c7ce77058ef4523531b31b307e960c5225a4af2c0690ef3e",
-)
-
-
 def pinned_lists() -> dict[str, list[Download]]:
     lists: dict[str, list[Download]] = {}
     for code, checksum, address in (line.split("\t") for line in LISTS.read_text(encoding="utf-8").splitlines()):
@@ -67,7 +65,7 @@ def pinned_lists() -> dict[str, list[Download]]:
 
 
 def gather(lists: list[Download], folder: Path, archive: Download = NLTK_ARCHIVE) -> None:
-    """Into `folder`, each checked against its checksum."""
+    """Puts the lists in `folder`, and checks each against its checksum."""
     folder.mkdir(parents=True, exist_ok=True)
     missing = {each.address: folder / each.name for each in lists}
     for name, path in missing.items():
@@ -76,8 +74,9 @@ def gather(lists: list[Download], folder: Path, archive: Download = NLTK_ARCHIVE
     if missing := {name: path for name, path in missing.items() if not path.exists()}:
         with tarfile.open(archive.fetch(folder), "r|bz2") as members:
             for member in members:
-                if path := missing.get(member.name.partition("nltk_data/")[2]):
-                    path.write_bytes(members.extractfile(member).read())
+                wanted = missing.get(member.name.partition("nltk_data/")[2])
+                if wanted and (file := members.extractfile(member)):
+                    wanted.write_bytes(file.read())
     for each in lists:
         each.fetch(folder)
 
@@ -93,6 +92,8 @@ def main() -> None:
     arguments = parser.parse_intermixed_args()
     if unknown := set(arguments.codes) - set(lists):
         parser.error(f"{LISTS} has no lists for {', '.join(sorted(unknown))}")
+    if not (LICENCES / "CREDITS.md").is_file():
+        sys.exit(f"error: the cards need the licences in {LICENCES}; run `make languages` in a checkout of the project")
     codes = arguments.codes or list(lists)
     try:
         gather([each for code in codes for each in lists[code]], arguments.downloads)
