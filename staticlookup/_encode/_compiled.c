@@ -1,4 +1,4 @@
-/* `split_tokens` of _text/tokens.py and `Vocabulary` of vocabulary.py, compiled. Those files define and explain the
+/* `split_tokens` of _text/tokens.py and `PythonVocabulary` of sentence_rows.py, compiled. Those define and explain the
    rules; the package works without this one. */
 
 #define Py_LIMITED_API 0x030B0000

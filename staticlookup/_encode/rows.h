@@ -1,4 +1,4 @@
-/* `Vocabulary.rows` of vocabulary.py. A key is known by its 64-bit FNV-1a hash alone. */
+/* `PythonVocabulary.rows` of sentence_rows.py. A key is known by its 64-bit FNV-1a hash alone. */
 
 #include "tokens.h"
 
