@@ -206,7 +206,7 @@ def tag(
             raise typer.BadParameter("OUTPUT is a CSV file, so it cannot go with --json")
         inputs = ["/dev/stdin" if is_piped else file, *table_places(*chosen)]
         check_outputs([(output, headed(_COLUMNS, _separator(output)))], inputs, overwrite)
-    opened = chosen.open()
+    opened = chosen.load()
     text = decoded(file, sys.stdin.buffer.read(), encoding) if is_piped else read_document(file, encoding)
     rows = _rows(opened, text)
     if output is not None:

@@ -114,7 +114,7 @@ def evaluate(
 
 def _in_language(tables: list[str], language: str) -> dict[str, Table]:
     named: dict[str, str | None] = {f"{name} ({language})": name for name in tables} or {language: None}
-    return {label: TableChoice(name, language).open() for label, name in named.items()}
+    return {label: TableChoice(name, language).load() for label, name in named.items()}
 
 
 def _show_progress(task: str) -> None:

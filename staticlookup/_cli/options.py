@@ -61,12 +61,12 @@ class TableChoice(NamedTuple):
     table: TableOption = None
     language: LanguageOption = None
 
-    def open(self) -> Table:
+    def load(self) -> Table:
         return load(self.table) if self.language is None else load(self.table).language(self.language)
 
     def source(self) -> Table | str | None:
         """Returns the argument for a function that opens the table itself, or finds its own where none is named."""
-        return self.table if self.language is None else self.open()
+        return self.table if self.language is None else self.load()
 
 
 def show(text: str) -> None:
@@ -179,3 +179,6 @@ def _with_home(argument: str) -> str:
 def table_places(*names: str | None) -> list[str | Path | None]:
     """Lists the inputs that `--table`, `--language` and the like stand for, with the tables that are installed."""
     return [*names, BUNDLED, *installed_languages().values()]
+
+
+TableChoice.open = TableChoice.load  # type: ignore[attr-defined]  # TEMPORARY

@@ -51,7 +51,7 @@ def similar(
     as_json: JsonOption = False,
 ) -> None:
     """List the nearest neighbours of a word, sense or synset."""
-    source, term = _query(chosen.open(), word, compose)
+    source, term = _query(chosen.load(), word, compose)
     target = source if level is None else vectors_at(source, level)
     keys = None if among is None else _listed_keys(target, among, word_column, encoding, sheet, compose)
     if among is None and (word_column or encoding or sheet):
@@ -76,7 +76,7 @@ def analogy(
     as_json: JsonOption = False,
 ) -> None:
     """A is to B as C is to what? For instance: man king woman."""
-    words = chosen.open().words
+    words = chosen.load().words
     meant = lexicon_of(words).words.names_meant([a, b, c])
     for text, name in meant.items():
         note(f"taking {text!r} for {name!r}, like the other names; write those with capitals to keep {text!r}")
@@ -95,7 +95,7 @@ def senses(
     as_json: JsonOption = False,
 ) -> None:
     """List a word's senses with their glosses, or describe one sense or synset."""
-    opened = chosen.open()
+    opened = chosen.load()
     if is_reference(word) and not is_sense_key(word):
         synset = _fields(opened.synset(word, wordnet=wordnet))
         if as_json:

@@ -14,7 +14,7 @@ UNIX_NAMES = re.compile(
     r"|signal\.(SIG(?!INT|TERM|_)\w+|alarm|setitimer)|mmap\.(MA[PD]|PROT)\w+|.*\.(madvise|symlink_to)"
 )
 # A mode, and what opens something other than a file of text.
-BINARY = re.compile(r"""['"][rwax+]*b\+?['"]|^(archive|Index|Image)\.open\(""")
+BINARY = re.compile(r"""['"][rwax+]*b\+?['"]|^(archive|tarfile|Index|Image)\.open\(""")
 
 
 def is_unportable(node):

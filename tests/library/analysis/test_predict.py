@@ -159,3 +159,12 @@ def test_rows_that_hold_only_their_number_are_passed_over(animals, tmp_path):
         "cat",
         "dog",
     ]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"), [("cat,7,5\ndog,2\n", "line 2: expected 2 cells, found 3"), ("cat,1\ndog,2,25\n", "line 3")]
+)
+def test_a_decimal_comma_that_splits_a_value_is_refused(tmp_path, rows, message):
+    (tmp_path / "norms.csv").write_text("word,size\n" + rows)
+    with pytest.raises(InputError, match=message):
+        predict(tmp_path / "norms.csv")

@@ -176,5 +176,12 @@ def test_an_option_of_one_value_is_refused_twice(line, capsys, monkeypatch):
     assert f"{option} is given 2 times" in capsys.readouterr().err
 
 
+def test_a_setting_is_refused_twice(cli, tmp_path):
+    from staticlookup_builder.cli import main as builder
+
+    flags = ["--set", "min-frequency=1", "--set", "min_frequency=2"]
+    assert "--set min_frequency= is given more than once" in cli("build", tmp_path / "t", *flags, main=builder).error
+
+
 def test_flags_and_repeatable_options_may_be_repeated(sl):
     assert not sl("convert tab out --level word --level synset --json --json").error

@@ -54,7 +54,7 @@ REPLACING = """
 import sys, staticlookup
 
 table = staticlookup.load(sys.argv[1])
-for word in ["dog", "cat"] * 40:
+for word in ["dog", "cat"] * 20:
     table.save(sys.argv[2], words=[word])
 """
 

@@ -10,6 +10,12 @@ from tests.library.sources.conftest import Refused
 resource = pytest.importorskip("resource")
 
 
+@pytest.fixture(autouse=True)
+def _no_bytecode(monkeypatch):
+    """A module that is first imported under the limit would leave a truncated .pyc file behind."""
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
+
+
 @contextmanager
 def room_for(size):
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
