@@ -192,7 +192,7 @@ def rsa(
     """Compare your own matrix with the table's cosines, with an interval and a permutation test."""
     from staticlookup import analysis
     from staticlookup._files.disk import expand_wildcards
-    from staticlookup.analysis._drawing import check_figure, is_own_figure
+    from staticlookup.analysis._figure import check_figure, is_own_figure
 
     if stimuli is None and (reading.word_column or reading.sense_column or reading.wordnet):
         raise InputError("--word-column, --sense-column and --wordnet describe the file that --stimuli names")
@@ -334,7 +334,7 @@ def figure(
 ) -> None:
     """Draw how the table arranges the stimuli: a heat map, a dendrogram, or an MDS or t-SNE map."""
     from staticlookup import analysis
-    from staticlookup.analysis._drawing import is_own_figure
+    from staticlookup.analysis._figure import is_own_figure
 
     finding.check_outputs([(out, is_own_figure)], [stimuli], overwrite)
     file = reading.file(stimuli)

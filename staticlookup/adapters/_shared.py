@@ -1,10 +1,10 @@
-"""What every adapter needs: its library, and a table."""
+"""What the adapters share: how a table is given, and the message for a missing extra."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from staticlookup import Table, load
+from staticlookup import Table
 
 TableOrSource = Table | str | os.PathLike[str] | None
 
@@ -15,7 +15,3 @@ def needing_extra(name: str) -> Iterator[None]:
         yield
     except ImportError as error:
         raise ImportError(f"this adapter needs `pip install 'staticlookup[{name}]'` ({error})") from error
-
-
-def as_table(table: TableOrSource) -> Table:
-    return table if isinstance(table, Table) else load(table)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from staticlookup import InputError
-from staticlookup.adapters._shared import TableOrSource, as_table, needing_extra
+from staticlookup._table import as_table
+from staticlookup.adapters._shared import TableOrSource, needing_extra
 
 with needing_extra("langchain"):
     from langchain_core.embeddings import Embeddings

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import staticlookup
-from staticlookup.adapters._shared import TableOrSource, as_table, needing_extra
+from staticlookup._table import as_table
+from staticlookup.adapters._shared import TableOrSource, needing_extra
 
 with needing_extra("mteb"):
     from mteb.models.model_meta import ModelMeta, ScoringFunction

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from staticlookup import InputError, Table, TableError
-from staticlookup.adapters._shared import TableOrSource, as_table, needing_extra
+from staticlookup._table import as_table
+from staticlookup.adapters._shared import TableOrSource, needing_extra
 
 with needing_extra("sklearn"):
     from sklearn.base import BaseEstimator, TransformerMixin

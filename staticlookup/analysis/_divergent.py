@@ -1,6 +1,7 @@
 """Scoring the divergent association task (Olson, Nahas, Chmoulevitch, Cropper and Webb 2021)."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,8 @@ from staticlookup._maths.linalg import cosine_matrix
 from staticlookup._maths.rsa import upper_triangle
 from staticlookup._sources.names import Source
 from staticlookup._table import Table
-from staticlookup.analysis._finding import Finder, Found, Rows
-from staticlookup.analysis._inputs import Lists, as_item, described, lists_of, opened
+from staticlookup.analysis._finding import Finder, FoundItems
+from staticlookup.analysis._inputs import Lists, described
 from staticlookup.analysis._result import Result, record, save_records
 
 _MOST_WORDS = 1000
@@ -46,23 +47,15 @@ def divergent_association(
     Raises `InputError` if they cannot be read or no response is found."""
     if not 2 <= count <= _MOST_WORDS:
         raise InputError(f"the count of words should be from 2 to {_MOST_WORDS:,}, found {count}")
-    finder = Finder(opened(table), level, compose)
-    responses, notes = lists_of(lists)
-    scores = []
-    found: dict[Found, None] = {}
-    for name, words in responses.items():
-        rows = finder.find([as_item(word) for word in words], typed_freely=True)
-        scores.append(_score(name, rows, count))
-        found.update(dict.fromkeys(rows.found))
-    finder.require(list(found), 1, "scoring")
-    notes += finder.notes(found, "passed over")
+    finder = Finder(table, level, compose)
+    scores, found, notes = finder.find_lists(lists, partial(_score, count), "passed over")
     if short := [each.name for each in scores if np.isnan(each.score)]:
         notes.append(f"{len(short):,} with under {count} usable words, and so no score: {', '.join(short):.200}")
     made = record(finder, lists=described(lists), count=int(count))
-    return DivergentAssociation(**made, stimuli=list(found), notes=notes, lists=scores)
+    return DivergentAssociation(**made, stimuli=found, notes=notes, lists=scores)
 
 
-def _score(name: str, rows: Rows, count: int) -> DivergentScore:
+def _score(count: int, name: str, rows: FoundItems) -> DivergentScore:
     firsts: dict[str, int] = {}
     for place in np.flatnonzero(rows.present).tolist():
         firsts.setdefault((rows.found[place].key or rows.found[place].label).casefold(), place)
@@ -70,6 +63,5 @@ def _score(name: str, rows: Rows, count: int) -> DivergentScore:
     words = [rows.found[place].label for place in used]
     if len(used) < count:
         return DivergentScore(name, np.nan, words)
-    return DivergentScore(
-        name, round(100 * (1 - float(upper_triangle(cosine_matrix(rows.vectors[used])).mean())), 4), words
-    )
+    distance = 1 - float(upper_triangle(cosine_matrix(rows.vectors[used])).mean())
+    return DivergentScore(name, round(100 * distance, 4), words)

@@ -1,6 +1,7 @@
 """Scoring verbal fluency: the steps from one response to the next, and the clusters that they form."""
 
 from dataclasses import dataclass, field, fields
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,8 @@ from staticlookup._files.outputs import check_outputs, headed
 from staticlookup._maths.linalg import Array, unit
 from staticlookup._sources.names import Source
 from staticlookup._table import Table
-from staticlookup.analysis._finding import Finder, Found, Rows
-from staticlookup.analysis._inputs import Lists, PathLike, as_item, described, lists_of, opened
+from staticlookup.analysis._finding import Finder, FoundItems
+from staticlookup.analysis._inputs import Lists, PathLike, described
 from staticlookup.analysis._result import Result, record, save_records
 
 
@@ -82,36 +83,23 @@ def fluency(
     """
     if threshold is not None and not -1 <= threshold <= 1:
         raise InputError(f"the threshold is a cosine, from -1 to 1; found {threshold}")
-    finder = Finder(opened(table), level, compose)
-    responses, notes = lists_of(lists)
-    scores, steps = [], []
-    found: dict[Found, None] = {}
-    for name, words in responses.items():
-        rows = finder.find([as_item(word) for word in words], together=True, typed_freely=True)
-        score, own_steps = _score(name, rows, threshold)
-        scores.append(score)
-        steps += own_steps
-        found.update(dict.fromkeys(rows.found))
-    finder.require(list(found), 1, "scoring")
-    notes += finder.notes(found, "stepped over")
+    finder = Finder(table, level, compose)
+    scored, found, notes = finder.find_lists(lists, partial(_score, threshold), "stepped over", together=True)
+    scores, steps = [score for score, _ in scored], [step for _, own in scored for step in own]
     made = record(finder, lists=described(lists), threshold=threshold)
-    return Fluency(**made, stimuli=list(found), notes=notes, lists=scores, steps=steps)
+    return Fluency(**made, stimuli=found, notes=notes, lists=scores, steps=steps)
 
 
-def _score(name: str, rows: Rows, threshold: float | None) -> tuple[FluencyScore, list[FluencyStep]]:
+def _score(threshold: float | None, name: str, rows: FoundItems) -> tuple[FluencyScore, list[FluencyStep]]:
     known = np.flatnonzero(rows.present)
     directions = unit(rows.vectors[known])
     between = np.vecdot(directions[:-1], directions[1:]).clip(-1, 1)
     cosines, switches = np.full(len(rows.found), np.nan), np.zeros(len(rows.found), bool)
     cosines[known[1:]], switches[known[1:]] = between, _drops(between) if threshold is None else between < threshold
+    columns = rows.found, cosines.round(6).tolist(), switches.tolist(), (1 + switches.cumsum()).tolist()
     steps = [
         FluencyStep(name, place, each.label, each.key, cosine, switch, None if each.how == "missing" else cluster)
-        for place, (each, cosine, switch, cluster) in enumerate(
-            zip(
-                rows.found, cosines.round(6).tolist(), switches.tolist(), (1 + switches.cumsum()).tolist(), strict=True
-            ),
-            1,
-        )
+        for place, (each, cosine, switch, cluster) in enumerate(zip(*columns, strict=True), 1)
     ]
     distinct = {(rows.found[i].key or rows.found[i].label).casefold() for i in known}
     clusters = int(switches.sum()) + bool(len(known))

@@ -1,22 +1,42 @@
-"""The forms in which an analysis takes its table, its stimuli and its lists of responses."""
+"""How an analysis takes its stimuli and its lists of responses, and the reading of a file of stimuli."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from staticlookup._errors import InputError
+from staticlookup._files import columns
 from staticlookup._files.arrays import choose_variable, is_array_file, read_variables
+from staticlookup._files.columns import (
+    choose_column,
+    column_kinds,
+    column_name,
+    find_header,
+    headings_among,
+    is_default_header,
+    reading_notes,
+    without_unfilled_rows,
+)
+from staticlookup._files.sheets import Row, Sheet, is_missing, read_sheet
 from staticlookup._lookup.arguments import as_list, as_text
 from staticlookup._lookup.senses import check_version, is_reference
-from staticlookup._sources.names import Source
-from staticlookup._table import Table, load, stored_of
+from staticlookup._table import Table, lexicon_of, stored_of
 from staticlookup.analysis._responses import Responses, read_responses
-from staticlookup.analysis._stimuli import picture_notes, picture_words, read_stimuli
 
 Column = str | int
 PathLike = str | os.PathLike[str]
+
+MAX_STIMULI = 10_000
+_SENSE_COLUMNS = ("sense", "senses", "sense key", "synset", "synsets", "wordnet id", "wordnet", "offset")
+_ROWS_SAMPLED = 20
+_LONGEST_NAME = 255
+# A picture's folder, its name, a number such as THINGS' `_01b`, and its ending.
+_PICTURE = re.compile(r"(?:.*[/\\])?([^/\\]+)\.(?:png|jpe?g|gif|bmp|tiff?|webp|svg|heic|avif|p[bgp]m)", re.IGNORECASE)
+_PICTURE_NUMBER = re.compile(r"\A\d+[ _-]+|[ _-]*\(?\d+[a-z]?\)?\Z")
 
 
 @dataclass(frozen=True)
@@ -40,6 +60,12 @@ class File:
     wordnet: str | None = None
 
 
+class Stimulus(NamedTuple):
+    line: int
+    word: str
+    sense: str | None
+
+
 class Item(NamedTuple):
     """A stimulus as it was asked for. A bare sense or synset has no `word`."""
 
@@ -49,10 +75,6 @@ class Item(NamedTuple):
 
 Stimuli = PathLike | File | Iterable[str | tuple[str, str | None]]
 Lists = PathLike | File | Mapping[Any, Iterable[str]] | Iterable[Iterable[str]] | Iterable[str]
-
-
-def opened(table: Table | Source) -> Table:
-    return table if isinstance(table, Table) else load(table)
 
 
 def as_file(source: object) -> File | None:
@@ -114,9 +136,7 @@ def stimuli_of(source: Stimuli, table: Table) -> tuple[list[Item], list[str]]:
     if is_array_file(path):
         texts = read_variables(path).texts
         return items_of(texts[choose_variable(path, list(texts), file.sheet, "list of words")], table)
-    listed, notes = read_stimuli(
-        path, table, file.word_column, file.sense_column, encoding=file.encoding, worksheet=file.sheet
-    )
+    listed, notes = read_stimuli(file, table)
     return [as_item((each.word, each.sense)) for each in listed], about_file(file, notes)
 
 
@@ -143,3 +163,94 @@ def about_file(file: File, notes: Iterable[str]) -> list[str]:
 
 def _several(columns: Sequence[Column] | Column) -> list[Column]:
     return [columns] if isinstance(columns, str | int) else list(columns)
+
+
+def read_stimuli(file: File, table: Table) -> tuple[list[Stimulus], list[str]]:
+    """A column is given by its heading or its number. With no header, senses follow the words."""
+
+    def is_word(text: str) -> bool:
+        return lexicon_of(table).find(text) is not None if "word" in table.levels else not is_reference(text)
+
+    path, word_column, sense_column = Path(file.path), file.word_column, file.sense_column
+    word_names = tuple(headings_among(word_column)) or columns.WORD_HEADINGS
+    sense_names = tuple(headings_among(sense_column)) or _SENSE_COLUMNS
+    sheet = without_unfilled_rows(read_sheet(path, max_rows=MAX_STIMULI, encoding=file.encoding, worksheet=file.sheet))
+    sheet = _split_header(sheet, word_names, sense_names, lambda text: "word" in table.levels and is_word(text))
+    if not 0 < len(sheet.rows) <= MAX_STIMULI:
+        raise InputError(f"{path} has {len(sheet.rows):,} stimuli; it needs from 1 to {MAX_STIMULI:,}")
+    words = columns.word_column(sheet, is_word=is_word) if word_column is None else choose_column(sheet, word_column)
+    senses = sheet.column(*sense_names) if sense_column is None else choose_column(sheet, sense_column)
+    is_headed = sheet.header is not None and not is_default_header(sheet.header)
+    if senses is None and not is_headed and words + 1 in column_kinds(sheet)[1]:
+        # Having chosen among columns, the user need not be told that the next holds no senses.
+        is_last_resort = word_column is None and words == column_kinds(sheet)[1][0]
+        senses = words + 1 if is_last_resort or words + 1 in _columns_of_senses(sheet) else None
+    if senses is None and word_column is None and len(sole := set(_columns_of_senses(sheet)) - {words}) == 1:
+        [senses] = sole
+    stimuli = [Stimulus(row.line, sheet.text(row, words), _sense(sheet, row, senses)) for row in sheet.rows]
+    roles = {"the words": [words], "their senses": [] if senses is None else [senses]}
+    notes = reading_notes(sheet, roles, "--word-column" if word_column is None else None)
+    if bare := picture_words([each.word for each in stimuli], table):
+        stimuli = [each._replace(word=bare.get(each.word, each.word)) for each in stimuli]
+        notes += picture_notes(bare)
+    if senses is None and (unread := [column for column in _columns_of_senses(sheet) if column != words]):
+        places = " or ".join(column_name(sheet, column) for column in unread)
+        notes.append(f"to use the senses in {places}, give --sense-column")
+    return stimuli, notes
+
+
+def picture_words(labels: Sequence[str], table: Table) -> dict[str, str]:
+    """`ice cream` for `images/ice_cream_01b.jpg`, for each label that is a picture's file and no key."""
+    words = {}
+    for label in labels:
+        if (match := _PICTURE.fullmatch(label)) and label not in table:
+            name = match[1]
+            if not is_reference(name) and name not in table:
+                name = (_PICTURE_NUMBER.sub("", name[:_LONGEST_NAME]) or name).replace("_", " ")
+            words[label] = name
+    return words
+
+
+def picture_notes(words: dict[str, str]) -> list[str]:
+    return [
+        f"{len(words):,} named as pictures, and taken as their bare words: {label} -> {words[label]}"
+        for label in list(words)[:1]
+    ]
+
+
+def _split_header(
+    sheet: Sheet, word_names: tuple[str, ...], sense_names: tuple[str, ...], is_word: Callable[[str], bool]
+) -> Sheet:
+    """The names of columns are words too, so a row that holds one may be a stimulus."""
+    names = word_names + sense_names
+    if (headed := find_header(sheet, names, matches=2)).header:
+        return headed
+    headed = find_header(sheet, names)
+    if not headed.header or any(is_reference(cell) for cell in headed.header.cells):
+        return sheet
+    if len(headed.header.cells) == 1 and any(is_word(row.cell(0)) for row in headed.titles):
+        raise sheet.error(
+            headed.header,
+            f"{headed.header.cells[0]!r} may be a stimulus, or a header under a title; make the first line 'word'",
+        )
+    return headed
+
+
+def _columns_of_senses(sheet: Sheet) -> list[int]:
+    rows = sheet.rows[:_ROWS_SAMPLED]
+    counts = Counter(i for row in rows for i, cell in enumerate(row.cells) if is_reference(cell.partition(" (")[0]))
+    filled = Counter(i for row in rows for i, cell in enumerate(row.cells) if not is_missing(cell))
+    return sorted(column for column, count in counts.items() if 2 * count > filled[column])
+
+
+def _sense(sheet: Sheet, row: Row, column: int | None) -> str | None:
+    if column is None or is_missing(cell := row.cell(column)):
+        return None
+    if not is_reference(reference := cell.partition(" (")[0]):  # a gloss may follow
+        raise sheet.error(
+            row,
+            f"expected a sense in column {column + 1}, found {cell!r:.80}; write a sense key (bank%1:17:01::), a "
+            "synset (bank.n.01) or an offset (09213565-n), or put 'word' and 'sense' above the right columns, or "
+            "give their own headings with --word-column and --sense-column",
+        )
+    return reference

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,9 +12,8 @@ from staticlookup._errors import InputError
 from staticlookup._maths.linalg import Array
 from staticlookup._table import Table
 from staticlookup._text.normalise import as_phrase
-from staticlookup.analysis._inputs import Item, Stimuli, as_file, as_item, stimuli_of
-from staticlookup.analysis._matrix_files import Matrices, Stored, check_objects, condense, of_objects, read_matrix
-from staticlookup.analysis._stimuli import picture_notes, picture_words
+from staticlookup.analysis._inputs import Item, Stimuli, as_file, as_item, picture_notes, picture_words, stimuli_of
+from staticlookup.analysis._matrix_files import Matrices, check_objects, condense, of_objects, read_matrix
 
 _KINDS = ("similarity", "distance")
 
@@ -72,7 +72,7 @@ def read_study(matrices: Any, stimuli: Stimuli | None, controls: Any, kind: str 
     return Study(items, values, names, kind or _kind(people), by_diagonal, held, notes)
 
 
-def _stored(source: Any, name: str) -> Stored:
+def _stored(source: Any, name: str) -> Matrices:
     if file := as_file(source):
         return read_matrix(Path(file.path), file.sheet, file.encoding, file.value_columns, file.id_columns)
     labels = None
@@ -81,12 +81,12 @@ def _stored(source: Any, name: str) -> Stored:
             source = source.loc[source.columns]
         labels = list(source.columns) if len(source.columns) == len(source) else None
     try:
-        return Stored(name, np.asarray(source, dtype=np.float64), labels)
+        return Matrices(name, np.asarray(source, dtype=np.float64), labels)
     except (TypeError, ValueError):
         raise InputError(f"{name} should be a file or an array of numbers, found {source!r:.80}") from None
 
 
-def _in_order(stored: Stored, labels: list[str], may_have_more: bool) -> Matrices:
+def _in_order(stored: Matrices, labels: list[str], may_have_more: bool) -> Matrices:
     matrices = condense(stored, len(stored.labels or labels))
     if stored.labels is None or stored.labels == labels:
         return matrices
@@ -96,8 +96,7 @@ def _in_order(stored: Stored, labels: list[str], may_have_more: bool) -> Matrice
     if len(stored.labels) > len(labels) and not may_have_more:
         extra = next(label for place, label in enumerate(stored.labels) if place not in places)
         raise InputError(f"{stored.name} has the stimulus {extra!r}, which the first matrix lacks")
-    values = of_objects(matrices.values, len(stored.labels), np.array(places))
-    return Matrices(matrices.name, values, labels, matrices.kind, matrices.notes)
+    return replace(matrices, values=of_objects(matrices.values, len(stored.labels), np.array(places)), labels=labels)
 
 
 def _named_in(listed: list[Item], labels: list[str], bare: dict[str, str], name: str, notes: list[str]) -> list[Item]:

@@ -47,25 +47,15 @@ _CASE_NUMBER = re.compile(r"\A\d+: ?")  # as in SPSS's proximities, `3:cat`
 
 
 @dataclass(frozen=True)
-class Stored:
-    """Numbers as a file or a caller gave them."""
-
-    name: str
-    array: Array
-    labels: list[str] | None = None
-    kind: Kind | None = None
-    notes: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
 class Matrices:
-    """`values` has a row to a matrix, condensed as by SciPy's `squareform`, with NaN for a pair that has no value."""
+    """`values` are as a file or a caller gave them. After `condense`, they have a row to a matrix, as by SciPy's
+    `squareform`, with NaN for a pair that has no value."""
 
     name: str
     values: Array
-    labels: list[str] | None
-    kind: Kind | None
-    notes: tuple[str, ...]
+    labels: list[str] | None = None
+    kind: Kind | None = None
+    notes: tuple[str, ...] = ()
 
 
 def check_objects(name: str, count: int, matrices: int = 1) -> None:
@@ -75,9 +65,9 @@ def check_objects(name: str, count: int, matrices: int = 1) -> None:
         raise InputError(f"{name} has {values:,} values; the limit is {MAX_VALUES:,}, so average some participants")
 
 
-def condense(stored: Stored, count: int) -> Matrices:
+def condense(stored: Matrices, count: int) -> Matrices:
     """`count` is the number of stimuli, which tells the axis of the participants from the others."""
-    name, array, pairs = stored.name, np.squeeze(stored.array), count * (count - 1) // 2
+    name, array, pairs = stored.name, np.squeeze(stored.values), count * (count - 1) // 2
     check_objects(name, count)
     if array.shape == (count, count) or (array.ndim == 3 and array.shape.count(count) >= 2):
         squares = _participants_first(name, array, count)
@@ -178,7 +168,7 @@ def _pair_list_columns(sheet: Sheet) -> tuple[int, int] | None:
 
 def _read_pair_list(
     sheet: Sheet, words: tuple[int, int], value_columns: Sequence[str | int], id_columns: Sequence[str | int]
-) -> Stored:
+) -> Matrices:
     """Participants have a column of values each, or a column names them. A pair that is listed again is averaged."""
     headed = find_header(
         sheet, _VALUE_HEADINGS, is_data=lambda row: any(parse_number(c) is not None for c in row.cells)
@@ -203,7 +193,7 @@ def _read_pair_list(
     if repeated:
         notes.append(f"{repeated:,} of the pairs are listed more than once, and were averaged; see --id-column")
     kind = _KINDS.get(heading_key(sheet.header.cell(columns[0]))) if sheet.header else None
-    return Stored(str(sheet.path), np.array(matrices), labels, kind, tuple(notes))
+    return Matrices(str(sheet.path), np.array(matrices), labels, kind, tuple(notes))
 
 
 def _stimuli(sheet: Sheet, words: tuple[int, int]) -> tuple[list[str], Array, Array]:
@@ -253,7 +243,7 @@ def read_matrix(
     encoding: str | None = None,
     value_columns: Sequence[str | int] = (),
     id_columns: Sequence[str | int] = (),
-) -> Stored:
+) -> Matrices:
     """`part` names a variable or a worksheet. The columns are those of a list of pairs."""
     if is_array_file(path):
         return _from_variables(path, part)
@@ -265,7 +255,7 @@ def read_matrix(
     return _from_grid(sheet)
 
 
-def _from_variables(path: Path, wanted: str | None) -> Stored:
+def _from_variables(path: Path, wanted: str | None) -> Matrices:
     numbers, texts = read_variables(path)
     name = choose_variable(path, list(numbers), wanted, "array of numbers")
     array = numbers[name]
@@ -275,14 +265,14 @@ def _from_variables(path: Path, wanted: str | None) -> Stored:
         if array.shape.count(len(words)) >= 2 or len(words) * (len(words) - 1) // 2 == max(array.shape)
     }
     if len(fitting) != 1:
-        return Stored(str(path), array)
+        return Matrices(str(path), array)
     [(list_name, labels)] = fitting.items()
-    return Stored(
+    return Matrices(
         str(path), array, labels, notes=(f"took the values from {name!r} and the stimuli from {list_name!r}",)
     )
 
 
-def _from_grid(sheet: Sheet) -> Stored:
+def _from_grid(sheet: Sheet) -> Matrices:
     sheet, footers = _without_footers(_with_header(sheet))
     if not sheet.rows:
         raise InputError(f"{sheet.path} has a header but no values")
@@ -298,12 +288,12 @@ def _from_grid(sheet: Sheet) -> Stored:
     if sheet.header and not is_default_header(sheet.header) and all(map(sheet.header.cell, columns)):
         across = [_label(sheet.header.cell(column)) for column in columns]
     if named is None:
-        return Stored(str(sheet.path), values, across if len(values) == len(columns) else None, notes=notes)
+        return Matrices(str(sheet.path), values, across if len(values) == len(columns) else None, notes=notes)
     down = [_label(sheet.text(row, named, "a stimulus")) for row in sheet.rows]
     if named:
         notes = (*notes, f"took the stimuli from {column_name(sheet, named)}")
     labels, values = _labelled(sheet, values, down, across)
-    return Stored(str(sheet.path), values, labels, notes=notes)
+    return Matrices(str(sheet.path), values, labels, notes=notes)
 
 
 def _with_header(sheet: Sheet) -> Sheet:

@@ -13,8 +13,8 @@ from staticlookup._files.decoding import read_text
 from staticlookup._sources.names import Source
 from staticlookup._store.card import knowledge_text, listed
 from staticlookup._store.provenance import without_paths
-from staticlookup._table import Table, load, stored_of
-from staticlookup.analysis._inputs import PathLike, opened
+from staticlookup._table import Table, as_table, load, stored_of
+from staticlookup.analysis._inputs import PathLike
 from staticlookup.analysis._result import Result
 
 _LARGEST_RESULT = 1_000_000_000
@@ -24,14 +24,52 @@ _FIGURES = {
     "mds": "Stimuli were mapped by metric multidimensional scaling of their cosine distances.",
     "tsne": "Stimuli were mapped by t-SNE (van der Maaten and Hinton 2008).",
 }
-
-
 _CREDITS = Path(__file__).parents[1] / "_licences" / "CREDITS.md"
 _LINK = re.compile(r"\[([^]]+)\]\(([^)]+)\)")
 _FILES_NAMED = 3
 
 
-def origin_of(table: Table) -> Iterator[str]:
+@dataclass(frozen=True)
+class Methods:
+    """`text` is for a methods section, and `sources` are the works and data to credit."""
+
+    text: str
+    sources: list[str]
+    version: str
+    digest: str
+
+
+def methods(result: Result | PathLike | None = None, *, table: Table | Source = None) -> Methods:
+    """Returns a description of the table, and of the analysis behind `result` if one is given, or its JSON file. Raises
+    `InputError` if that file is no result, or the result is another table's."""
+    table = as_table(table)
+    version, sentences = staticlookup.__version__, []
+    if result is not None:
+        try:
+            made = result.to_dict(arrays=False) if isinstance(result, Result) else _read(result)
+            version, digest, sentences = str(made["version"]), made["digest"], [*_stimuli(made), *_analysis(made)]
+        except InputError:
+            raise
+        except (KeyError, TypeError, ValueError, AttributeError, RecursionError):
+            raise InputError(f"{result} is not a result as `--json` prints it") from None
+        if digest != table.digest:
+            raise InputError(
+                f"the result is from the table {digest}, but this one is {table.digest}; give that --table"
+            )
+    first = (
+        f"We used {table.vector_size}-dimensional static vectors from staticlookup {version} (table {table.digest})."
+    )
+    text = " ".join([first, *_origin_of(table), *sentences])
+    sources = [f"staticlookup {version}, the software; CITATION.cff has its citation", *_sources_of(table)]
+    works = dict.fromkeys(re.findall(r"[(;] ?([^();=]+ \d{4})(?=[;)])", " ".join(sentences)))
+    return Methods(text, [*sources, *(f"{work}, for the method" for work in works)], version, table.digest)
+
+
+def _read(path: PathLike) -> Any:
+    return json.loads(read_text(Path(path).expanduser(), max_bytes=_LARGEST_RESULT, form="JSON"))
+
+
+def _origin_of(table: Table) -> Iterator[str]:
     """Sentences about "the vectors"; none if the table has no record."""
     about = without_paths(table.about)
     clauses = []
@@ -48,11 +86,11 @@ def origin_of(table: Table) -> Iterator[str]:
         clauses.append(f"joined with the vectors of {listed(joined)}")
     if clauses:
         yield f"They were {', and '.join(clauses)}."
-    if knowledge := [name for name in stored_of(table).supervision.names or () if name != "joined-vectors"]:
-        yield f"They draw on {listed([knowledge_text([name]) for name in knowledge])}."
+    if supervision := [name for name in stored_of(table).supervision.names or () if name != "joined-vectors"]:
+        yield f"They draw on {listed([knowledge_text([name]) for name in supervision])}."
 
 
-def sources_of(table: Table) -> list[str]:
+def _sources_of(table: Table) -> list[str]:
     about = without_paths(table.about)
     sources = list(_credits() if _is_english(table) else _recorded(about, table))
     if _get(about, "language"):
@@ -134,46 +172,6 @@ def _get(value: Any, *path: str) -> Any:
     for name in path:
         value = value.get(name) if isinstance(value, dict) else None
     return value
-
-
-@dataclass(frozen=True)
-class Methods:
-    """`text` is for a methods section, and `sources` are the works and data to credit."""
-
-    text: str
-    sources: list[str]
-    version: str
-    digest: str
-
-
-def methods(result: Result | PathLike | None = None, *, table: Table | Source = None) -> Methods:
-    """Returns a description of the table, and of the analysis behind `result` if one is given, or its JSON file. Raises
-    `InputError` if that file is no result, or the result is another table's."""
-    table = opened(table)
-    version, sentences = staticlookup.__version__, []
-    if result is not None:
-        try:
-            made = result.to_dict(arrays=False) if isinstance(result, Result) else _read(Path(result).expanduser())
-            version, digest, sentences = str(made["version"]), made["digest"], [*_stimuli(made), *_analysis(made)]
-        except InputError:
-            raise
-        except (KeyError, TypeError, ValueError, AttributeError, RecursionError):
-            raise InputError(f"{result} is not a result as `--json` prints it") from None
-        if digest != table.digest:
-            raise InputError(
-                f"the result is from the table {digest}, but this one is {table.digest}; give that --table"
-            )
-    first = (
-        f"We used {table.vector_size}-dimensional static vectors from staticlookup {version} (table {table.digest})."
-    )
-    text = " ".join([first, *origin_of(table), *sentences])
-    sources = [f"staticlookup {version}, the software; CITATION.cff has its citation", *sources_of(table)]
-    works = dict.fromkeys(re.findall(r"[(;] ?([^();=]+ \d{4})(?=[;)])", " ".join(sentences)))
-    return Methods(text, [*sources, *(f"{work}, for the method" for work in works)], version, table.digest)
-
-
-def _read(path: Path) -> Any:
-    return json.loads(read_text(path, max_bytes=_LARGEST_RESULT, form="JSON"))
 
 
 def _stimuli(made: Mapping[str, Any]) -> Iterator[str]:

@@ -16,8 +16,8 @@ from staticlookup._maths.linalg import Affine, Array, Floats, blocks, unit
 from staticlookup._sources.names import Source
 from staticlookup._table import Table, lexicon_of, stored_of
 from staticlookup._vectors import vectors_at
-from staticlookup.analysis._finding import Finder, Rows
-from staticlookup.analysis._inputs import Item, Stimuli, about_file, as_file, described, items_of, opened, stimuli_of
+from staticlookup.analysis._finding import Finder, FoundItems
+from staticlookup.analysis._inputs import Item, Stimuli, about_file, as_file, described, items_of, stimuli_of
 from staticlookup.analysis._result import Result, record, save_matrix
 
 FOLDS = 5
@@ -106,7 +106,7 @@ def predict(
     require_scikit_learn("predicting norms")
     if seed < 0:
         raise InputError(f"the seed should be 0 or more, found {seed}")
-    finder = Finder(opened(table), level, compose)
+    finder = Finder(table, level, compose)
     items, names, values, notes = _read_norms(norms, finder.table)
     if np.nan_to_num(np.abs(values)).max(initial=0) > _LARGEST:
         raise InputError(f"the norms hold a value over {_LARGEST:g}; rescale them")
@@ -142,7 +142,7 @@ def predict(
     )
 
 
-def _one_row_each(finder: Finder, items: list[Item], values: Array, notes: list[str]) -> tuple[Rows, Array]:
+def _one_row_each(finder: Finder, items: list[Item], values: Array, notes: list[str]) -> tuple[FoundItems, Array]:
     """A word that is listed again, in any spelling, is one observation: the mean of its values."""
     distinct = list(dict.fromkeys(items))
     found, vectors = finder.find(distinct)
@@ -150,12 +150,12 @@ def _one_row_each(finder: Finder, items: list[Item], values: Array, notes: list[
     first = {item: firsts.setdefault(found[place].key or item, place) for place, item in enumerate(distinct)}
     kept, rows = np.unique([first[item] for item in items], return_inverse=True)
     if len(kept) == len(items):
-        return Rows(found, vectors), values
+        return FoundItems(found, vectors), values
     sums, counts = np.zeros((2, len(kept), values.shape[1]))
     np.add.at(sums, rows, np.nan_to_num(values))
     np.add.at(counts, rows, ~np.isnan(values))
     notes.append(f"{(np.bincount(rows) > 1).sum():,} of the words are on several rows, whose values were averaged")
-    return Rows([found[place] for place in kept], vectors[kept]), sums / np.where(counts, counts, np.nan)
+    return FoundItems([found[place] for place in kept], vectors[kept]), sums / np.where(counts, counts, np.nan)
 
 
 def _level_of(items: list[Item], finder: Finder) -> str:

@@ -11,8 +11,8 @@ from staticlookup._lookup.arguments import as_list
 from staticlookup._maths.linalg import Floats, unit
 from staticlookup._sources.names import Source
 from staticlookup._table import Table
-from staticlookup.analysis._finding import Finder, Rows
-from staticlookup.analysis._inputs import Stimuli, as_item, described, opened, stimuli_of
+from staticlookup.analysis._finding import Finder, FoundItems
+from staticlookup.analysis._inputs import Stimuli, as_item, described, stimuli_of
 from staticlookup.analysis._result import Result, record, save_matrix
 
 _SHORTEST_SCALE = 1e-4
@@ -43,7 +43,7 @@ def project(
 ) -> Projection:
     """Returns the place of each stimulus on the line from the `low` poles to the `high` ones, which are words, senses
     or synsets. Raises `InputError` if a pole is unknown, the poles coincide, or no stimulus is found."""
-    finder = Finder(opened(table), level, compose)
+    finder = Finder(table, level, compose)
     poles = _poles(finder, low, high)
     start, end = (unit(each.vectors).mean(axis=0) for each in poles)
     if np.linalg.norm(end - start) < _SHORTEST_SCALE:
@@ -63,7 +63,7 @@ def _places(directions: Floats, start: Floats, end: Floats) -> Floats:
     return np.asarray(2 * (directions - start) @ (end - start) / ((end - start) @ (end - start)) - 1, np.float32)
 
 
-def _poles(finder: Finder, low: str | Iterable[str], high: str | Iterable[str]) -> list[Rows]:
+def _poles(finder: Finder, low: str | Iterable[str], high: str | Iterable[str]) -> list[FoundItems]:
     """Both ends are one list, so that each tells the other's case and senses."""
     ends = {
         side: [as_item(word) for word in ([words] if isinstance(words, str) else as_list(words, side))]
@@ -71,13 +71,13 @@ def _poles(finder: Finder, low: str | Iterable[str], high: str | Iterable[str]) 
     }
     found, vectors = finder.find(ends["low"] + ends["high"], together=True)
     split = len(ends["low"])
-    poles = [Rows(found[:split], vectors[:split]), Rows(found[split:], vectors[split:])]
+    poles = [FoundItems(found[:split], vectors[:split]), FoundItems(found[split:], vectors[split:])]
     for side, rows in zip(ends, poles, strict=True):
         finder.require(rows.found, max(len(rows.found), 1), f"the scale's {side} end")
     return poles
 
 
-def _strays(low: Rows, high: Rows) -> Iterator[str]:
+def _strays(low: FoundItems, high: FoundItems) -> Iterator[str]:
     """A pole that the others put on the wrong side is often meant in another sense."""
     for own, opposite in ((low, high), (high, low)):
         directions, far_end = unit(own.vectors), unit(opposite.vectors).mean(axis=0)

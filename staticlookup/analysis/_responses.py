@@ -48,6 +48,7 @@ _PREVIEWS = ("survey preview", "survey test", "spam")
 MAX_RESPONSES = 1_000_000
 _RESPONSE_HEADINGS = ("response", "responses", "answer", "entry", *WORD_HEADINGS)
 _LIST_HEADINGS = ("listnum", "list", "listid", "session", "category", "cue")
+_LEADING_HEADINGS = ("id", "participant", "participantid", "subjectid", "timestamp", *_SURVEY_IDS)
 _NUMBERED = re.compile(rf"({'|'.join(_RESPONSE_HEADINGS)}|noun|w|r|dat)\d+")
 _ORDINAL = re.compile(r"\b(first|second|third|(four|fif|six|seven|eigh|nin|ten)th)\b|\d+(st|nd|rd|th)\b")
 _LAST_NUMBER = re.compile(r"\d++(?=\D*+\Z)")
@@ -57,79 +58,6 @@ _WITHIN_A_CELL = re.compile(r"\s*[,;\n]\s*")
 _FEWEST_ACROSS = 4  # columns of words, for a row to be a list
 _ROWS_SAMPLED = 1000
 _MOST_LABELS = 4
-
-
-def _own_columns(sheet: Sheet) -> list[int]:
-    cells = sheet.header.cells if sheet.header else []
-    return [i for i, cell in enumerate(cells) if _is_own_heading(cell)]
-
-
-def _is_own_heading(cell: str) -> bool:
-    return heading_key(cell) in _SURVEY_IDS or bool(_OWN_HEADINGS.fullmatch(heading_key(cell)))
-
-
-def _as_participants(sheet: Sheet, ids: list[int]) -> Sheet:
-    """A sheet that has its header, and perhaps `ids` that name the participant. Any other tool's is left as it is."""
-    if sheet.header is None or not sheet.rows:
-        return sheet
-    if sheet.column("trial type") is not None and (answers := sheet.column(*_JSPSYCH_ANSWERS)) is not None:
-        return _from_trials(sheet, answers, ids)
-    header, rows = sheet.header, sheet.rows
-    extra = next((i + 1 for i, row in enumerate(rows[:2]) if row.cell(0).startswith('{"ImportId"')), 0)
-    if not extra and _is_second_header(sheet, rows[0]):
-        extra = 1
-        if len(rows[0].cells) > len(header.cells) or "" in header.cells[1:]:
-            header = _spanned(header, rows[0])
-    notes, rows = passed_over(rows[:extra], "more of the header"), rows[extra:]
-    status = sheet.column("status")
-    real = [row for row in rows if status is None or row.cell(status).lower() not in _PREVIEWS]
-    if 0 < len(real) < len(rows):
-        notes.append(f"passed over {len(rows) - len(real):,} of the rows, whose status is a preview, a test or spam")
-    return replace(sheet, header=header, rows=real or rows, notes=(*sheet.notes, *notes))
-
-
-def _is_second_header(sheet: Sheet, row: Row) -> bool:
-    """Under the tool's own headings, Qualtrics spells them out, and SurveyMonkey has nothing."""
-    cells = [row.cell(column) for column in _own_columns(sheet)]
-    return len(cells) > 1 and (not any(cells) or 2 * sum(map(_is_own_heading, cells)) >= len(cells))
-
-
-def _spanned(header: Row, below: Row) -> Row:
-    """SurveyMonkey heads only the first box of a question."""
-    cells: list[str] = []
-    question, box = "", 0
-    for cell, _ in zip_longest(header.cells, below.cells, fillvalue=""):
-        question, box = (cell, 1) if cell else (question, box + 1)
-        if box == 2:
-            cells[-1] += " 1"
-        cells.append(cell or f"{question} {box}")
-    return Row(header.line, cells)
-
-
-def _from_trials(sheet: Sheet, answers: int, ids: list[int]) -> Sheet:
-    """jsPsych has a trial to a row, and a page's answers as JSON in one cell."""
-    people: dict[tuple[str, ...], tuple[int, dict[str, str]]] = {}
-    pages: Counter[tuple[str, ...]] = Counter()
-    for row in sheet.rows:
-        if page := _page(row.cell(answers)):
-            pages[person := tuple(map(row.cell, ids))] += 1
-            given = people.setdefault(person, (row.line, {}))[1]
-            for name, text in page.items():
-                given[f"{name} on page {pages[person]}" if len(page) == 1 else f"page {pages[person]} {name}"] = text
-    if not people or sheet.header is None:
-        return sheet
-    names = list(dict.fromkeys(name for _, given in people.values() for name in given))
-    rows = [Row(line, [*person, *(given.get(name, "") for name in names)]) for person, (line, given) in people.items()]
-    notes = (*sheet.notes, "took each answer of the survey trials for a column, and passed over the other trials")
-    return replace(sheet, header=Row(sheet.header.line, [*map(sheet.header.cell, ids), *names]), rows=rows, notes=notes)
-
-
-def _page(cell: str) -> dict[str, str]:
-    try:
-        page = json.loads(cell) if cell.startswith("{") else {}
-    except (ValueError, RecursionError):
-        return {}
-    return {name: text.strip() for name, text in page.items() if isinstance(text, str)}
 
 
 class Responses(NamedTuple):
@@ -165,15 +93,12 @@ def read_responses(
     lists: dict[str, list[str]] = {}
     last, resumed = None, None
     for number, row in enumerate(sheet.rows, 1):
-        name = "/".join(sheet.text(row, column, "the list's name") for column in ids) or str(
-            number if across or (splits and _own_columns(sheet)) else 1
-        )
+        name = "/".join(sheet.text(row, column, "the list's name") for column in ids)
+        name = name or str(number if across or (splits and _own_columns(sheet)) else 1)
         if across and name in lists:
             raise sheet.error(row, f"a second list is named {name!r}; name the columns that differ with --id-column")
-        if name != last and name in lists:
-            resumed = (
-                resumed or f"line {row.line} goes on with the earlier list {name!r}; if it should not, give --id-column"
-            )
+        if not resumed and name != last and name in lists:
+            resumed = f"line {row.line} goes on with the earlier list {name!r}; if it should not, give --id-column"
         cells = _WITHIN_A_CELL.split(row.cell(columns[0])) if splits else map(row.cell, columns)
         lists.setdefault(last := name, []).extend(as_entry(cell) for cell in cells if not is_missing(cell))
     return Responses(lists, [*notes, resumed] if resumed else notes)
@@ -198,26 +123,15 @@ def _with_header(sheet: Sheet, chosen: list[str]) -> Sheet:
         own = sum(map(_is_own_heading, keys))
         lettered = [i for i, cell in enumerate(row.cells) if any(map(str.isalpha, _ORDINAL.sub("", cell.lower())))]
         is_coded = any(len(group) >= _FEWEST_ACROSS for group in _numbered_alike(row, lettered))
-        is_led = bool(keys) and keys[0] in (
-            "id",
-            "participant",
-            "participantid",
-            "subjectid",
-            "timestamp",
-            *_SURVEY_IDS,
-        )
-        return (usual > 1 and 3 * usual >= len(keys)) or own > 2 or is_coded or (is_led and len(keys) > 1)
+        is_led = len(keys) > 1 and keys[0] in _LEADING_HEADINGS
+        return (usual > 1 and 3 * usual >= len(keys)) or own > 2 or is_coded or is_led
 
     place = next((i for i, row in enumerate(sheet.rows[:10]) if is_header(row)), None)
     if place is not None:
-        headed = find_header(sheet, sheet.rows[place].cells, matches=len(sheet.rows[place].cells))
-    elif width_of(sheet) == 1:
-        headed = sheet.split_at(int(heading_key(sheet.rows[0].cells[0]) in known or sheet.rows[0].cells == ["0"]))
-    else:
-        headed = find_header(
-            sheet, chosen or (("response", "word", "item") if width_of(sheet) < _FEWEST_ACROSS else ())
-        )
-    return headed
+        return find_header(sheet, sheet.rows[place].cells, matches=len(sheet.rows[place].cells))
+    if width_of(sheet) == 1:
+        return sheet.split_at(int(heading_key(sheet.rows[0].cells[0]) in known or sheet.rows[0].cells == ["0"]))
+    return find_header(sheet, chosen or (("response", "word", "item") if width_of(sheet) < _FEWEST_ACROSS else ()))
 
 
 def _chosen_columns(sheet: Sheet, choice: str | int) -> list[int]:
@@ -312,3 +226,76 @@ def _runs(sheet: Sheet, words: int) -> list[int]:
     changes = [sum(a.cell(i) != b.cell(i) for a, b in pairwise(sample)) for i in range(words)]
     steady = [column for column, count in enumerate(changes) if 2 * count < len(sample)]
     return [0] if words and _has_list_to_a_cell(sheet, words) else steady
+
+
+def _own_columns(sheet: Sheet) -> list[int]:
+    cells = sheet.header.cells if sheet.header else []
+    return [i for i, cell in enumerate(cells) if _is_own_heading(cell)]
+
+
+def _is_own_heading(cell: str) -> bool:
+    return heading_key(cell) in _SURVEY_IDS or bool(_OWN_HEADINGS.fullmatch(heading_key(cell)))
+
+
+def _as_participants(sheet: Sheet, ids: list[int]) -> Sheet:
+    """A sheet that has its header, and perhaps `ids` that name the participant. Any other tool's is left as it is."""
+    if sheet.header is None or not sheet.rows:
+        return sheet
+    if sheet.column("trial type") is not None and (answers := sheet.column(*_JSPSYCH_ANSWERS)) is not None:
+        return _from_trials(sheet, answers, ids)
+    header, rows = sheet.header, sheet.rows
+    extra = next((i + 1 for i, row in enumerate(rows[:2]) if row.cell(0).startswith('{"ImportId"')), 0)
+    if not extra and _is_second_header(sheet, rows[0]):
+        extra = 1
+        if len(rows[0].cells) > len(header.cells) or "" in header.cells[1:]:
+            header = _spanned(header, rows[0])
+    notes, rows = passed_over(rows[:extra], "more of the header"), rows[extra:]
+    status = sheet.column("status")
+    real = [row for row in rows if status is None or row.cell(status).lower() not in _PREVIEWS]
+    if 0 < len(real) < len(rows):
+        notes.append(f"passed over {len(rows) - len(real):,} of the rows, whose status is a preview, a test or spam")
+    return replace(sheet, header=header, rows=real or rows, notes=(*sheet.notes, *notes))
+
+
+def _is_second_header(sheet: Sheet, row: Row) -> bool:
+    """Under the tool's own headings, Qualtrics spells them out, and SurveyMonkey has nothing."""
+    cells = [row.cell(column) for column in _own_columns(sheet)]
+    return len(cells) > 1 and (not any(cells) or 2 * sum(map(_is_own_heading, cells)) >= len(cells))
+
+
+def _spanned(header: Row, below: Row) -> Row:
+    """SurveyMonkey heads only the first box of a question."""
+    cells: list[str] = []
+    question, box = "", 0
+    for cell, _ in zip_longest(header.cells, below.cells, fillvalue=""):
+        question, box = (cell, 1) if cell else (question, box + 1)
+        if box == 2:
+            cells[-1] += " 1"
+        cells.append(cell or f"{question} {box}")
+    return Row(header.line, cells)
+
+
+def _from_trials(sheet: Sheet, answers: int, ids: list[int]) -> Sheet:
+    """jsPsych has a trial to a row, and a page's answers as JSON in one cell."""
+    people: dict[tuple[str, ...], tuple[int, dict[str, str]]] = {}
+    pages: Counter[tuple[str, ...]] = Counter()
+    for row in sheet.rows:
+        if page := _page(row.cell(answers)):
+            pages[person := tuple(map(row.cell, ids))] += 1
+            given = people.setdefault(person, (row.line, {}))[1]
+            for name, text in page.items():
+                given[f"{name} on page {pages[person]}" if len(page) == 1 else f"page {pages[person]} {name}"] = text
+    if not people or sheet.header is None:
+        return sheet
+    names = list(dict.fromkeys(name for _, given in people.values() for name in given))
+    rows = [Row(line, [*person, *(given.get(name, "") for name in names)]) for person, (line, given) in people.items()]
+    notes = (*sheet.notes, "took each answer of the survey trials for a column, and passed over the other trials")
+    return replace(sheet, header=Row(sheet.header.line, [*map(sheet.header.cell, ids), *names]), rows=rows, notes=notes)
+
+
+def _page(cell: str) -> dict[str, str]:
+    try:
+        page = json.loads(cell) if cell.startswith("{") else {}
+    except (ValueError, RecursionError):
+        return {}
+    return {name: text.strip() for name, text in page.items() if isinstance(text, str)}

@@ -17,7 +17,7 @@ import numpy as np
 
 import staticlookup
 from staticlookup._errors import InputError
-from staticlookup._files.decoding import plain_suffix, reading, writing
+from staticlookup._files.decoding import plain_suffix, writing
 from staticlookup._files.outputs import Recogniser, check_outputs, first_rows, start_of
 from staticlookup._files.sheets import write_csv
 from staticlookup._maths.linalg import Array
@@ -26,7 +26,6 @@ from staticlookup.analysis._finding import Finder, Found
 from staticlookup.analysis._inputs import PathLike
 
 _XLSX_ROWS, _XLSX_COLUMNS = 1_048_576, 16_384
-_ROWS_CHECKED = 4
 _MAT_BYTES = 2**31 - 1
 
 
@@ -69,43 +68,6 @@ def save_matrix(
                 yield [*texts, *plain_numbers(row, decimals)]
 
         save_rows(path, rows())
-
-
-def holds_cosines(path: Path, decimals: int) -> bool:
-    """Whether it is as `save_matrix` writes float32 cosines, which a user's own ratings hardly ever are."""
-    form = format_of(path)
-    if form == "npy":
-        with reading(path) as stream:
-            np.lib.format.read_magic(stream)
-            shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
-            if dtype != np.float32 or len(shape) != 2 or shape[0] != shape[1]:
-                return False
-            values = np.frombuffer(stream.read(4 * shape[1] * _ROWS_CHECKED), dtype).reshape(-1, shape[1])
-    elif form == "mat":
-        start = start_of(path)
-        # The first variable's name follows the header, its tag, its flags and its shape.
-        if not start.startswith(b"MATLAB 5.0 MAT-file Platform") or start[176:184] != b"matrix\0\0":
-            return False
-        width = int.from_bytes(start[160:164], sys.byteorder)
-        values = np.frombuffer(start, float, min(width, _ROWS_CHECKED) * width, 192).reshape(-1, width)
-    else:
-        (corner, *labels), *rows = first_rows(path, 1 + _ROWS_CHECKED)
-        if corner or not rows or [row[0] for row in rows] != labels[:_ROWS_CHECKED]:
-            return False
-        values = np.array([[float(cell or "nan") for cell in row[1:]] for row in rows])
-        cells = [cell for row in rows for cell in row[1:] if cell]
-        if any(len(cell.partition(".")[2].partition("e")[0]) > decimals for cell in cells):
-            return False
-        # Round values are a person's ratings, unless the text is just what `write_csv` makes of Python's floats.
-        is_verbatim = form == "csv" and b"\r\n" in start_of(path) and all(cell == str(float(cell)) for cell in cells)
-        if not is_verbatim and _are_round(values):
-            return False
-    return not ((abs(values) > 1.001).any() or (abs(values.diagonal() - 1) > 0.001).any())
-
-
-def _are_round(values: Array) -> bool:
-    others = values[np.isfinite(values) & (values != 1) & (values != 0)]
-    return len(others) > 2 and bool((others.round(3) == others).all())
 
 
 def save_rows(path: Path | None, rows: Iterable[Sequence[object]]) -> None:
@@ -185,7 +147,7 @@ def _write_xlsx(path: Path, stream: IO[bytes], rows: Iterable[Sequence[object]])
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Result:
     """The base of every result: staticlookup's `version`, the table's `digest` and the `settings`, which together
-    repeat it; how each of the `stimuli` was found; and `notes` on all that was guessed, changed or left out."""
+    repeat it; how each of the `stimuli` was found; and `notes` on all that was assumed, changed or left out."""
 
     _analysis: ClassVar[str]
     _headings: ClassVar[tuple[str, ...]] = ("word",)  # with which its sheet starts

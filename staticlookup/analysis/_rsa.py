@@ -24,9 +24,9 @@ from staticlookup._maths.rsa import (
 from staticlookup._report.plots import ScatterPlot
 from staticlookup._sources.names import Source
 from staticlookup._table import Table, stored_of
-from staticlookup.analysis._drawing import is_own_figure, save_scatter
-from staticlookup.analysis._finding import Finder, Rows
-from staticlookup.analysis._inputs import PathLike, Stimuli, described, opened
+from staticlookup.analysis._figure import is_own_figure, save_scatter
+from staticlookup.analysis._finding import Finder, FoundItems
+from staticlookup.analysis._inputs import PathLike, Stimuli, described
 from staticlookup.analysis._matrices import Study, each_source, read_study
 from staticlookup.analysis._matrix_files import clustering_sign, of_objects
 from staticlookup.analysis._result import Result, one_line, plain_numbers, record, save_rows
@@ -34,7 +34,7 @@ from staticlookup.analysis._result import Result, one_line, plain_numbers, recor
 _FEWEST_STIMULI = 4
 _FEWEST_TO_TRUST = 12
 _CLEARLY_RISING = 0.3  # a correlation of supposed distances with the cosines
-_DOUBT = 1.0  # in standard errors
+_ENOUGH_EVIDENCE = 1.0  # in standard errors
 _MOST_PERMUTATIONS = 1_000_000
 
 
@@ -131,7 +131,7 @@ def rsa(
         raise InputError(f"method should be 'spearman' or 'pearson', found {method!r}")
     if not 0 <= permutations <= _MOST_PERMUTATIONS or seed < 0:
         raise InputError(f"permutations should be from 0 to {_MOST_PERMUTATIONS:,}, and the seed 0 or more")
-    finders = [Finder(opened(each), level, compose) for each in ([table] if other is None else [table, other])]
+    finders = [Finder(each, level, compose) for each in ([table] if other is None else [table, other])]
     study = read_study(matrices, stimuli, controls, kind, finders[0].table)
     rows = [finder.find(study.items, together=True) for finder in finders]
     kept = _shared_stimuli(finders, rows)
@@ -155,7 +155,7 @@ def rsa(
         **made,
         **correlation_interval(found)._asdict(),
         stimuli=rows[0].found,
-        notes=[*study.notes, *_notes(finders, rows, data, guessed=None if kind else study.kind)],
+        notes=[*study.notes, *_notes(finders, rows, data, assumed=None if kind else study.kind)],
         p=permutation_p(cosines, data.people, data.controls, data.ranked, permutations, seed) if permutations else None,
         objects=len(kept),
         pairs=int(np.isfinite(data.means).sum()),
@@ -191,14 +191,17 @@ def _check_distances(name: str, data: _Data, cosines: Array) -> None:
     positive, so where the values look like similarities, the user must say."""
     rated = np.isfinite(data.means)
     rising = np.corrcoef(data.means[rated], cosines[rated])[0, 1] if np.ptp(data.means[rated]) else 0
-    if rising > _CLEARLY_RISING or rising * np.sqrt(rated.sum()) + clustering_sign(data.means, data.objects) > _DOUBT:
+    if (
+        rising > _CLEARLY_RISING
+        or rising * np.sqrt(rated.sum()) + clustering_sign(data.means, data.objects) > _ENOUGH_EVIDENCE
+    ):
         raise InputError(
             f"{name} has the diagonal of distances, but its other values look like similarities; "
             "give --kind similarity or --kind distance"
         )
 
 
-def _shared_stimuli(finders: list[Finder], rows: list[Rows]) -> Array:
+def _shared_stimuli(finders: list[Finder], rows: list[FoundItems]) -> Array:
     for finder, each in zip(finders, rows, strict=True):
         finder.require(each.found, _FEWEST_STIMULI, "RSA")
     kept = np.flatnonzero(np.all([each.present for each in rows], axis=0))
@@ -214,9 +217,9 @@ def _compare(data: _Data, cosines: Array, rival: Array, digest: str) -> RsaCompa
     return RsaComparison(digest, *correlation_interval(jackknife(data.agreements(rival), data.objects)), *difference, p)
 
 
-def _notes(finders: list[Finder], rows: list[Rows], data: _Data, guessed: str | None) -> Iterator[str]:
-    if guessed:
-        yield f"the values were taken for a measure of {guessed}; if they are not, give --kind"
+def _notes(finders: list[Finder], rows: list[FoundItems], data: _Data, assumed: str | None) -> Iterator[str]:
+    if assumed:
+        yield f"the values were taken for a measure of {assumed}; if they are not, give --kind"
     yield from finders[0].notes(rows[0].found, "left out")
     if len(finders) > 1:
         rowless = (each for each in rows[1].found if each.key is None)

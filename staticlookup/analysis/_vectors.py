@@ -7,7 +7,7 @@ from staticlookup._maths.linalg import Floats
 from staticlookup._sources.names import Source
 from staticlookup._table import Table
 from staticlookup.analysis._finding import Finder
-from staticlookup.analysis._inputs import Stimuli, described, opened, stimuli_of
+from staticlookup.analysis._inputs import Stimuli, described, stimuli_of
 from staticlookup.analysis._result import Result, format_of, record, save_matrix
 
 
@@ -33,7 +33,7 @@ def vectors(
 ) -> StimulusVectors:
     """Returns the rows of `stimuli` in their order. They are a file, or words, senses, synsets and (word, sense) pairs.
     Raises `InputError` if they cannot be read or none is found."""
-    finder = Finder(opened(table), level, compose)
+    finder = Finder(table, level, compose)
     items, notes = stimuli_of(stimuli, finder.table)
     rows = finder.find(items, together=True)
     finder.require(rows.found, 1, "this")

@@ -43,7 +43,7 @@ class Dataset:
     name: str
     pattern: str  # of its files' names in sources.tsv
     citation: str
-    licence: str
+    licence: str = _UNSTATED
 
     @property
     def sources(self) -> list[Source]:
@@ -53,29 +53,29 @@ class Dataset:
         return DataFolder().files(self)
 
 
-SIMLEX = Dataset("SimLex-999", "similarity/SimLex-999.txt", "Hill, Reichart and Korhonen 2015", _UNSTATED)
-WS353 = Dataset("WordSim-353", "similarity/EN-WS-353-ALL.txt", "Finkelstein et al. 2002", _UNSTATED)
-WS353_SIMILARITY = Dataset("WordSim-353 similarity", "similarity/EN-WS-353-SIM.txt", "Agirre et al. 2009", _UNSTATED)
-WS353_RELATEDNESS = Dataset("WordSim-353 relatedness", "similarity/EN-WS-353-REL.txt", "Agirre et al. 2009", _UNSTATED)
+SIMLEX = Dataset("SimLex-999", "similarity/SimLex-999.txt", "Hill, Reichart and Korhonen 2015")
+WS353 = Dataset("WordSim-353", "similarity/EN-WS-353-ALL.txt", "Finkelstein et al. 2002")
+WS353_SIMILARITY = Dataset("WordSim-353 similarity", "similarity/EN-WS-353-SIM.txt", "Agirre et al. 2009")
+WS353_RELATEDNESS = Dataset("WordSim-353 relatedness", "similarity/EN-WS-353-REL.txt", "Agirre et al. 2009")
 MEN = Dataset("MEN", "similarity/EN-MEN-TR-3k.txt", "Bruni, Tran and Baroni 2014", "reported as CC BY 2.0")
 SIMVERB = Dataset("SimVerb-3500", "similarity/EN-SimVerb-3500.txt", "Gerz et al. 2016", "reported as CC BY 4.0")
-RW = Dataset("Rare Words", "similarity/EN-RW-STANFORD.txt", "Luong, Socher and Manning 2013", _UNSTATED)
-RG65 = Dataset("RG-65", "similarity/EN-RG-65.txt", "Rubenstein and Goodenough 1965", _UNSTATED)
+RW = Dataset("Rare Words", "similarity/EN-RW-STANFORD.txt", "Luong, Socher and Manning 2013")
+RG65 = Dataset("RG-65", "similarity/EN-RG-65.txt", "Rubenstein and Goodenough 1965")
 GOOGLE = Dataset(
     "Google analogies", "analogy/questions-words.txt", "Mikolov, Chen, Corrado and Dean 2013", "Apache-2.0"
 )
-BATS = Dataset("BATS 3.0", "analogy/BATS_3.0/*", "Gladkova, Drozd and Matsuoka 2016", _UNSTATED)
-SEMEVAL_2007 = Dataset("SemEval-2007", "wsd/semeval2007.*", "Raganato, Camacho-Collados and Navigli 2017", _UNSTATED)
-WSD_ALL = Dataset("WSD ALL", "wsd/ALL.*", "Raganato, Camacho-Collados and Navigli 2017", _UNSTATED)
+BATS = Dataset("BATS 3.0", "analogy/BATS_3.0/*", "Gladkova, Drozd and Matsuoka 2016")
+SEMEVAL_2007 = Dataset("SemEval-2007", "wsd/semeval2007.*", "Raganato, Camacho-Collados and Navigli 2017")
+WSD_ALL = Dataset("WSD ALL", "wsd/ALL.*", "Raganato, Camacho-Collados and Navigli 2017")
 WIC_TRAIN = Dataset("WiC train", "wic/train.*", "Pilehvar and Camacho-Collados 2019", "reported as CC BY-NC 4.0")
 WIC_DEV = Dataset("WiC dev", "wic/dev.*", "Pilehvar and Camacho-Collados 2019", "reported as CC BY-NC 4.0")
-SCWS = Dataset("SCWS", "scws/ratings.txt", "Huang, Socher, Manning and Ng 2012", _UNSTATED)
-USIM = Dataset("Usim", "context/usim_en.txt", "Erk, McCarthy and Gaylord 2013", _UNSTATED)
-COSIMLEX = Dataset("CoSimLex", "context/cosimlex_en.csv", "Armendariz et al. 2020", _UNSTATED)
+SCWS = Dataset("SCWS", "scws/ratings.txt", "Huang, Socher, Manning and Ng 2012")
+USIM = Dataset("Usim", "context/usim_en.txt", "Erk, McCarthy and Gaylord 2013")
+COSIMLEX = Dataset("CoSimLex", "context/cosimlex_en.csv", "Armendariz et al. 2020")
 _HYPERLEX_AUTHORS = "Vulić, Gerz, Kiela, Hill and Korhonen 2017"
-HYPERLEX = Dataset("HyperLex", "entailment/*-all.txt", _HYPERLEX_AUTHORS, _UNSTATED)
-HYPERLEX_DEV = Dataset("HyperLex lexical training and dev", "entailment/*[gv]_all_*", _HYPERLEX_AUTHORS, _UNSTATED)
-HYPERLEX_TEST = Dataset("HyperLex lexical test", "entailment/*_test_*", _HYPERLEX_AUTHORS, _UNSTATED)
+HYPERLEX = Dataset("HyperLex", "entailment/*-all.txt", _HYPERLEX_AUTHORS)
+HYPERLEX_DEV = Dataset("HyperLex lexical training and dev", "entailment/*[gv]_all_*", _HYPERLEX_AUTHORS)
+HYPERLEX_TEST = Dataset("HyperLex lexical test", "entailment/*_test_*", _HYPERLEX_AUTHORS)
 STSB_DEV = Dataset(
     "STS-B dev", "sts/stsb-en-dev.csv", "Cer et al. 2017", "scores CC BY-SA 4.0, texts under mixed terms"
 )
@@ -83,16 +83,14 @@ STSB_TEST = Dataset(
     "STS-B test", "sts/stsb-en-test.csv", "Cer et al. 2017", "scores CC BY-SA 4.0, texts under mixed terms"
 )
 STS12 = Dataset("STS 2012", "sts/2012/*", "Agirre et al. 2012", f"{_UNSTATED}; MSRpar under Microsoft Research's terms")
-STS13 = Dataset("STS 2013", "sts/2013/*", "Agirre et al. 2013", _UNSTATED)
-STS14 = Dataset("STS 2014", "sts/2014/*", "Agirre et al. 2014", _UNSTATED)
+STS13 = Dataset("STS 2013", "sts/2013/*", "Agirre et al. 2013")
+STS14 = Dataset("STS 2014", "sts/2014/*", "Agirre et al. 2014")
 STS15 = Dataset("STS 2015", "sts/2015/*", "Agirre et al. 2015", f"{_UNSTATED}; answers-forums CC BY-SA 3.0")
 BANKING77_TRAIN = Dataset("Banking77 train", "classification/banking77/train.csv", "Casanueva et al. 2020", "CC BY 4.0")
 BANKING77_TEST = Dataset("Banking77 test", "classification/banking77/test.csv", "Casanueva et al. 2020", "CC BY 4.0")
-CRANFIELD = Dataset("Cranfield", "retrieval/cranfield/*", "Cleverdon 1967", _UNSTATED)
-ENGLISH_GERMAN = Dataset(
-    "English-German dictionary", "bilingual/*.en-de.tsv", "Glavaš, Litschko, Ruder and Vulić 2019", _UNSTATED
-)
-ENGLISH_FRENCH = Dataset("English-French dictionary", "bilingual/*test*.en-fr.tsv", ENGLISH_GERMAN.citation, _UNSTATED)
+CRANFIELD = Dataset("Cranfield", "retrieval/cranfield/*", "Cleverdon 1967")
+ENGLISH_GERMAN = Dataset("English-German dictionary", "bilingual/*.en-de.tsv", "Glavaš, Litschko, Ruder and Vulić 2019")
+ENGLISH_FRENCH = Dataset("English-French dictionary", "bilingual/*test*.en-fr.tsv", ENGLISH_GERMAN.citation)
 ENGLISH_SPANISH = Dataset(
     "MUSE English-Spanish",
     "bilingual/muse/en-es.*",

@@ -51,7 +51,7 @@ class EvaluatedTable:
         self.name = name
         self.stored = stored
         self.settings = settings
-        self.knowledge = stored.supervision
+        self.supervision = stored.supervision
         self.ranked_senses: dict[Hashable, list[str]] = {}  # the WSD tasks share their instances
 
     @cached_property

@@ -25,7 +25,7 @@ class Measure:
     level: str = "word"
     suffix: str = ""  # to the task's name, for its second and later measures
     is_paired: bool = True  # whether the items are the same for every table
-    fitted_to: tuple[str, ...] = ()  # outside knowledge that the measure itself uses
+    fitted_to: tuple[str, ...] = ()  # supervision that the measure itself uses
     beside: Mapping[str, float] = field(default_factory=dict)
     notes: Sequence[str] = ()
     details: Sequence[Block] = ()

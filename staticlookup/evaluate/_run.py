@@ -160,7 +160,7 @@ def _result(
 ) -> Result:
     statistic = measure.statistic(np.flatnonzero(measure.scored))
     score, low, high = map(_defined, statistic.estimate())
-    notes = [*measure.notes, *evaluated.knowledge.cautions(task.group), *idle]
+    notes = [*measure.notes, *evaluated.supervision.cautions(task.group), *idle]
     if low is not None and isinstance(statistic, Statistic) and statistic.resamples_objects:
         notes.append("the pairs share their words, so the interval resamples words")
     if score is None:
@@ -180,7 +180,7 @@ def _result(
         split=task.split,
         level=measure.level,
         table=evaluated.name,
-        knowledge=evaluated.knowledge.names,
+        knowledge=evaluated.supervision.names,
         fitted_to=measure.fitted_to,
         beside={name: float(value) for name, value in measure.beside.items() if math.isfinite(value)},
         notes=tuple(notes),

@@ -18,7 +18,7 @@ from staticlookup.evaluate._datasets import Dataset
 from staticlookup_builder.runtime.devices import resolve_device
 from staticlookup_builder.teacher.model import Model
 
-MCRAE = Dataset("McRae's norms", "norms/mcrae/*", "McRae et al. 2005; Apidianaki and Garí Soler 2021", "not stated")
+MCRAE = Dataset("McRae's norms", "norms/mcrae/*", "McRae et al. 2005; Apidianaki and Garí Soler 2021")
 MASK = "[MASK]"
 RANKS = (1, 5, 10)
 _BATCH = 64

@@ -21,10 +21,8 @@ from staticlookup.evaluate._results import Measure, accuracy_measure
 from staticlookup.evaluate._tasks.pairs import measure_pairs, rated_measure, word_numbers
 
 _NEAR = 10  # words on each side
-
 _POS_LETTERS = {"NOUN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
 _DEV_CORPUS = "semeval2007"
-
 _SCWS_TAG = re.compile("</?b> ?")
 
 
@@ -43,15 +41,19 @@ class Use(NamedTuple):
         return " ".join([*self.text[: self.start].split()[-_NEAR:], *self.text[self.end :].split()[:_NEAR]])
 
 
+def _tab_rows(path: Path) -> list[list[str]]:
+    return [line.split("\t") for line in path.read_text(encoding="utf-8").split("\n") if line]
+
+
 def _use_among_tokens(sentence: str, position: int) -> Use:
     tokens = sentence.split(" ")
     start = sum(len(token) + 1 for token in tokens[:position])
     return Use(sentence, start, start + len(tokens[position]))
 
 
-def _unmarked(marked: str, tag: re.Pattern[str]) -> list[Use]:
+def _tagged_uses(tagged: str, tag: re.Pattern[str]) -> list[Use]:
     """Each stretch between two tags, in the text without them."""
-    pieces = tag.split(marked)
+    pieces = tag.split(tagged)
     text, ends = "".join(pieces), list(accumulate(map(len, pieces)))
     return [Use(text, ends[i - 1], ends[i - 1] + len(pieces[i].rstrip())) for i in range(1, len(pieces), 2)]
 
@@ -94,12 +96,10 @@ def read_wsd_test(data: Path, gold: Path) -> list[Instance]:
 
 
 def read_wic(data: Path, gold: Path) -> list[WordInContext]:
-    rows = (line.split("\t") for line in data.read_text(encoding="utf-8").splitlines())
+    rows = zip(_tab_rows(data), gold.read_text(encoding="utf-8").split(), strict=True)
     return [
-        WordInContext(
-            lemma, pos.lower(), tuple(map(_use_among_tokens, sentences, map(int, at.split("-")))), label == "T"
-        )
-        for (lemma, pos, at, *sentences), label in zip(rows, gold.read_text(encoding="utf-8").split(), strict=True)
+        WordInContext(lemma, pos.lower(), tuple(map(_use_among_tokens, texts, map(int, at.split("-")))), label == "T")
+        for (lemma, pos, at, *texts), label in rows
     ]
 
 
@@ -124,7 +124,9 @@ def measure_wsd(instances: Sequence[Instance], evaluated: EvaluatedTable) -> Ite
     }
     is_mixed = _DEV_CORPUS in corpora and len(set(corpora)) > 1
     yield replace(
-        _of_senses(evaluated, right, covered, clusters=clusters, baselines={"first sense": first_right}),
+        accuracy_measure(right, covered, scored, clusters=clusters, baselines={"first sense": first_right}),
+        level="sense",
+        unknown=evaluated.policy_without_lookup,
         notes=["includes SemEval-2007, the dev set, as published figures for ALL do"] if is_mixed else [],
         details=[DotPlot("By part of speech and corpus", "accuracy", "", list(groups), series)] if groups else [],
     )
@@ -150,16 +152,11 @@ def measure_wic(cases: Sequence[WordInContext], evaluated: EvaluatedTable) -> It
             covered[i], right[i] = True, (first[0].key == second[0].key) == case.is_same
     always_same = np.array([case.is_same for case in cases])
     yield replace(
-        _of_senses(evaluated, right, covered, clusters=None, baselines={"first sense": always_same}),
+        accuracy_measure(right, covered, evaluated.scored(covered), baselines={"first sense": always_same}),
+        level="sense",
+        unknown=evaluated.policy_without_lookup,
         notes=["some of WiC's sentences are WordNet's examples, which a table may have been built from"],
     )
-
-
-def _of_senses(
-    evaluated: EvaluatedTable, right: Array, covered: Array, *, clusters: Array | None, baselines: dict[str, Array]
-) -> Measure:
-    measure = accuracy_measure(right, covered, evaluated.scored(covered), clusters=clusters, baselines=baselines)
-    return replace(measure, level="sense", unknown=evaluated.policy_without_lookup)
 
 
 class PairsInContext(NamedTuple):
@@ -169,11 +166,11 @@ class PairsInContext(NamedTuple):
 
 
 def read_scws(path: Path) -> PairsInContext:
-    rows = [line.split("\t") for line in path.read_text(encoding="utf-8").split("\n") if line]
+    rows = _tab_rows(path)
     return PairsInContext(
         Pairs([row[1] for row in rows], [row[3] for row in rows], np.array([float(row[7]) for row in rows]), ()),
         [(row[2], row[4]) for row in rows],
-        [(_unmarked(row[5], _SCWS_TAG)[0], _unmarked(row[6], _SCWS_TAG)[0]) for row in rows],
+        [(_tagged_uses(row[5], _SCWS_TAG)[0], _tagged_uses(row[6], _SCWS_TAG)[0]) for row in rows],
     )
 
 
@@ -244,7 +241,7 @@ class Sides:
 
 def read_usim(path: Path) -> PairsInContext:
     """Two lines to a pair, each with its rating."""
-    rows = [line.split("\t") for line in path.read_text(encoding="utf-8").split("\n") if line]
+    rows = _tab_rows(path)
     uses = [_use_among_tokens(sentence, int(position)) for sentence, position, _, _ in rows]
     lemmas, pos = zip(*(row[3].split()[0].split(".") for row in rows[::2]), strict=True)
     ratings = np.array([float(row[2]) for row in rows[::2]])
@@ -258,13 +255,12 @@ def read_usim(path: Path) -> PairsInContext:
 def read_cosimlex(path: Path) -> PairsInContext:
     """Each pair of words twice running, once for each of its contexts."""
     first, second, ratings, uses = [], [], [], []
-    for line in path.read_text(encoding="utf-8").rstrip("\n").split("\n")[1:]:
-        cells = line.split("\t")
+    for cells in _tab_rows(path)[1:]:
         for context, rating in zip(cells[2:4], cells[4:6], strict=True):
             first.append(cells[0])
             second.append(cells[1])
             ratings.append(float(rating))
-            uses.append(_in_order(cells[:2], *_unmarked(context, re.compile("</?strong>"))))
+            uses.append(_in_order(cells[:2], *_tagged_uses(context, re.compile("</?strong>"))))
     return PairsInContext(Pairs(first, second, np.array(ratings), ()), [(None, None)] * len(uses), uses)
 
 

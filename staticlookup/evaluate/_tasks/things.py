@@ -111,16 +111,16 @@ def read_things(*paths: Path) -> Things:
     )
 
 
-# Takes the objects' rows, and whether to make plots and listings. `FoundRows.found` marks the objects that count.
+# Takes the objects' rows, and whether to make plots and listings. `FoundRows.found` says which objects count.
 Scorer = Callable[[Things, FoundRows, bool], Iterator[Measure]]
 
 
-def object_rows(things: Things, evaluated: EvaluatedTable, level: str) -> FoundRows:
+def _object_rows(things: Things, evaluated: EvaluatedTable, level: str) -> FoundRows:
     """A row to each object. The mixed level takes its synset, or failing that its word."""
     if level == "word":
         return evaluated.rows(things.words)
     if level == MIXED:
-        words, synsets = object_rows(things, evaluated, "word"), object_rows(things, evaluated, "synset")
+        words, synsets = _object_rows(things, evaluated, "word"), _object_rows(things, evaluated, "synset")
         vectors = np.where(synsets.known[:, None], synsets.vectors, words.vectors)
         return FoundRows(vectors, words.known | synsets.known, words.found | synsets.found)
     keys = evaluated.part(LEVELS[level]).keys
@@ -148,7 +148,7 @@ def measure_things(
     if fixed_power is not None:
         levels, power = levels[:1], fixed_power
     for level in levels:
-        rows = object_rows(things, evaluated, level)
+        rows = _object_rows(things, evaluated, level)
         rows = FoundRows(with_spectrum(rows.vectors, power), rows.known, evaluated.scored(rows.found))
         is_main = level == levels[0]
         unknown = evaluated.settings.unknown if level in ("word", MIXED) else evaluated.policy_without_lookup

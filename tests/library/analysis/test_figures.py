@@ -6,7 +6,7 @@ import pytest
 
 from staticlookup import InputError
 from staticlookup._maths.linalg import cosine_matrix
-from staticlookup.analysis._drawing import mds_map, place_labels, save_dendrogram, save_heat_map, save_map
+from staticlookup.analysis._figure import mds_map, place_labels, save_dendrogram, save_heat_map, save_map
 
 
 def three_groups(count):

@@ -8,8 +8,8 @@ from scipy.io import loadmat, savemat
 
 import staticlookup
 from staticlookup import InputError
-from staticlookup._store.data import TableData
 from staticlookup.analysis import File, figure, project, vectors
+from tests.tables import TableData
 
 pytestmark = pytest.mark.usefixtures("in_folder")
 

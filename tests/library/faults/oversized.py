@@ -17,7 +17,7 @@ import staticlookup
 from staticlookup._files.pairs import Pairs
 from staticlookup._files.word_lists import read_word_list
 from staticlookup._sources.vector_files.reading import read_vectors
-from staticlookup.analysis._stimuli import read_stimuli
+from staticlookup.analysis._inputs import File, read_stimuli
 from staticlookup_builder.corpus.files import read_paragraphs
 from staticlookup_builder.recipe import load_recipe
 from tests.library.faults.fuzzing import TABLES
@@ -84,7 +84,7 @@ CASES = {
     "bytes.csv": (of_a_terabyte(b"a,b,1\n"), Pairs.read, "the limit of 100,000,000 bytes"),
     "stimuli.csv": (
         holding(b"", b"a\n", 24_000_000),
-        lambda path: read_stimuli(path, None, None, None),
+        lambda path: read_stimuli(File(path), None),
         "more rows than the limit of 10,000",
     ),
     "many_keys": (manifest_with(parts={"words": 10**12}), read_table, "the limit is 100,000,000"),
