@@ -93,7 +93,7 @@ class FlatSearch:
         faiss.copy_array_to_vector(levels, self._plain.pq.centroids)
         self._plain.is_trained = True
         self._plain.add_sa_codes(np.ascontiguousarray(codes))
-        self._scanner: Any = faiss.IndexPQFastScan(self._plain)
+        self._scanner: Any = faiss.IndexPQFastScan(self._plain)  # type: ignore[arg-type, unused-ignore]
 
     def nearest(self, queries: Floats, k: int, among: Selection) -> Neighbours:
         allowed = _mask(self._rows, among) if len(among) < len(self._covered) else None
