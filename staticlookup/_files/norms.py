@@ -43,6 +43,45 @@ class Norms(NamedTuple):
     values: Array
     notes: list[str]  # on how the file was read
 
+    @staticmethod
+    def read(
+        path: Path,
+        *,
+        columns: str | Sequence[str | int | None] = (),
+        sense_column: str | int | None = None,
+        encoding: str | None = None,
+        worksheet: str | None = None,
+        as_vectors: bool = False,
+    ) -> "Norms":
+        """`columns` are the words' and then the values'. By default every column of numbers is a norm.
+
+        A column of text, chosen or alone beside the words, lists features: each becomes a norm that is 1 for the words
+        that have it, and 0 for the others. With `as_vectors`, every word must have two or more numbers and no gap.
+        """
+        word_choice, *chosen = split_choices(columns) or [None]
+        sheet = without_unfilled_rows(read_values(path, encoding, worksheet))
+        sheet = without_totals(_with_header(sheet, headings_among(word_choice, sense_column, *chosen)))
+        if sheet.header and sheet.column(*WORD_HEADINGS) is not None:  # any other may be a title
+            sheet.check_widths(len(sheet.header.cells))
+        words = word_column(sheet) if word_choice is None else choose_column(sheet, word_choice)
+        senses = sheet.column(*_SENSE_HEADINGS) if sense_column is None else choose_column(sheet, sense_column)
+        senses = None if senses == words else senses
+        numeric, texts = ([i for i in kind if i not in (words, senses)] for kind in column_kinds(sheet))
+        norms = [choose_column(sheet, choice) for choice in chosen if choice is not None]
+        norms = norms or _default_columns(sheet, numeric, [] if as_vectors else texts)
+        listed = [sheet.text(row, words) for row in sheet.rows]
+        meant = [None if senses is None or is_missing(row.cell(senses)) else row.cell(senses) for row in sheet.rows]
+        is_features = len(norms) == 1 and norms[0] in texts and not as_vectors
+        roles = {"the words": [words], "the senses": [] if senses is None else [senses]}
+        roles["features" if is_features else "the norms"] = norms
+        flag = (None if columns else "--columns") if as_vectors else "--value-column"
+        notes = reading_notes(sheet, roles, flag, plain_header=as_vectors and sheet.column(*WORD_HEADINGS) is not None)
+        if is_features:
+            return _features(sheet, list(zip(listed, meant, strict=True)), norms[0], notes)
+        is_named = sheet.header and not is_default_header(sheet.header)
+        names = [(is_named and sheet.header and sheet.header.cell(i)) or f"column {i + 1}" for i in norms]
+        return Norms(listed, meant, names, _vectors_in(sheet, norms) if as_vectors else numbers_in(sheet, norms), notes)
+
 
 def read_values(path: Path, encoding: str | None, worksheet: str | None) -> Sheet:
     """Above one column and its index, pandas and R fill a single cell, which is no title."""
@@ -61,45 +100,6 @@ def numbers_in(sheet: Sheet, columns: Sequence[int]) -> Array:
     for numbers, row in zip(values, sheet.rows, strict=True):
         numbers[:] = [np.nan if is_missing(row.cell(column)) else sheet.number(row, column) for column in columns]
     return values
-
-
-def read_norms(
-    path: Path,
-    *,
-    columns: str | Sequence[str | int | None] = (),
-    sense_column: str | int | None = None,
-    encoding: str | None = None,
-    worksheet: str | None = None,
-    as_vectors: bool = False,
-) -> Norms:
-    """`columns` are the words' and then the values'. By default every column of numbers is a norm.
-
-    A column of text, chosen or alone beside the words, lists features: each becomes a norm that is 1 for the words that
-    have it, and 0 for the others. With `as_vectors`, every word must instead have two or more numbers and no gap.
-    """
-    word_choice, *chosen = split_choices(columns) or [None]
-    sheet = without_unfilled_rows(read_values(path, encoding, worksheet))
-    sheet = without_totals(_with_header(sheet, headings_among(word_choice, sense_column, *chosen)))
-    if sheet.header and sheet.column(*WORD_HEADINGS) is not None:  # any other may be a title
-        sheet.check_widths(len(sheet.header.cells))
-    words = word_column(sheet) if word_choice is None else choose_column(sheet, word_choice)
-    senses = sheet.column(*_SENSE_HEADINGS) if sense_column is None else choose_column(sheet, sense_column)
-    senses = None if senses == words else senses
-    numeric, texts = ([i for i in kind if i not in (words, senses)] for kind in column_kinds(sheet))
-    norms = [choose_column(sheet, choice) for choice in chosen if choice is not None]
-    norms = norms or _default_columns(sheet, numeric, [] if as_vectors else texts)
-    listed = [sheet.text(row, words) for row in sheet.rows]
-    meant = [None if senses is None or is_missing(row.cell(senses)) else row.cell(senses) for row in sheet.rows]
-    is_features = len(norms) == 1 and norms[0] in texts and not as_vectors
-    roles = {"the words": [words], "the senses": [] if senses is None else [senses]}
-    roles["features" if is_features else "the norms"] = norms
-    flag = (None if columns else "--columns") if as_vectors else "--value-column"
-    notes = reading_notes(sheet, roles, flag, plain_header=as_vectors and sheet.column(*WORD_HEADINGS) is not None)
-    if is_features:
-        return _features(sheet, list(zip(listed, meant, strict=True)), norms[0], notes)
-    is_named = sheet.header and not is_default_header(sheet.header)
-    names = [(is_named and sheet.header and sheet.header.cell(i)) or f"column {i + 1}" for i in norms]
-    return Norms(listed, meant, names, _vectors_in(sheet, norms) if as_vectors else numbers_in(sheet, norms), notes)
 
 
 def _vectors_in(sheet: Sheet, columns: list[int]) -> Array:
@@ -173,3 +173,6 @@ def _features(sheet: Sheet, listed: list[tuple[str, str | None]], column: int, n
     values = np.zeros((len(words), len(names)))
     values[rows, columns] = 1
     return Norms([word for word, _ in words], [sense for _, sense in words], list(names), values, notes)
+
+
+read_norms = Norms.read  # TEMPORARY

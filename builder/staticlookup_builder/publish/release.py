@@ -6,16 +6,16 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, TypeAdapter, ValidationError
 
-from staticlookup import InputError
+from staticlookup import InputError, load
 from staticlookup._files.atomic import replacing
 from staticlookup._files.decoding import read_text
 from staticlookup._files.disk import lies_within
 from staticlookup._sources.hub.upload import upload_table
-from staticlookup._sources.names import BUNDLED_NAME, Repository
-from staticlookup._sources.opening import open_stored
+from staticlookup._sources.names import Repository
 from staticlookup._store.card import revised_card
 from staticlookup._store.manifest import MANIFEST, Manifest
 from staticlookup._store.read import StoredTable
+from staticlookup._table import stored_of
 from staticlookup.evaluate import Result
 from staticlookup.evaluate._card import score_sections
 
@@ -138,7 +138,7 @@ def _read_own_scores(path: Path, manifest: Manifest) -> list[Result]:
     scores = _read_scores(path)
     name = scores[0].table
     is_here = name and Path(name, MANIFEST).is_file()
-    if name == BUNDLED_NAME or (is_here and Manifest.read(Path(name)).files != manifest.files):
+    if name == "bundled" or (is_here and Manifest.read(Path(name)).files != manifest.files):
         raise InputError(f"{path} holds the scores of another table, {name}; {_ADVICE}")
     return scores
 
@@ -179,4 +179,4 @@ def _read_scores(path: Path) -> list[Result]:
 def _open_folder(table: Path) -> StoredTable:
     if table.is_file():
         raise InputError(f"{table} is a file; make a table of it with `staticlookup convert`, and publish that")
-    return open_stored(table)
+    return stored_of(load(table))

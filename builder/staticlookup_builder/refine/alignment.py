@@ -8,16 +8,16 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from staticlookup import InputError
+from staticlookup import InputError, load
 from staticlookup._files.disk import sha256
 from staticlookup._files.pairs import read_word_pairs
 from staticlookup._lookup.lexicon import Lexicon
 from staticlookup._maths.linalg import Affine, Array, Floats, fit_rotation
 from staticlookup._search.exact import nearest_by_csls, nearest_rows
-from staticlookup._sources.opening import open_stored
 from staticlookup._store.data import Part, TableData
 from staticlookup._store.manifest import MANIFEST
 from staticlookup._store.read import StoredTable
+from staticlookup._table import stored_of
 from staticlookup_builder.refine.step import Outcome, Outline, Step, file_or, find_pairs, unknown_note
 from staticlookup_builder.train.pairs import pair_cosines
 
@@ -53,7 +53,7 @@ class Align(Step):
 
     @property
     def target(self) -> StoredTable:
-        return open_stored(self.to)
+        return stored_of(load(self.to))
 
     @cached_property
     def entries(self) -> list[tuple[str, str]] | None:
@@ -145,7 +145,7 @@ def shifted_words(first: str | Path, second: str | Path, topn: int = 20, min_cou
 
 
 def _words(source: str | Path) -> Part:
-    words = open_stored(source).part("words").read()
+    words = stored_of(load(source)).part("words").read()
     if not words.keys:
         raise InputError(f"{source} has no words")
     return words

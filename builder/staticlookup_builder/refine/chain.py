@@ -11,12 +11,12 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from staticlookup import InputError, StaticLookupError
-from staticlookup._sources.opening import open_stored
+from staticlookup import InputError, StaticLookupError, load
 from staticlookup._store.data import TableData
 from staticlookup._store.manifest import Manifest
 from staticlookup._store.read import StoredTable
 from staticlookup._store.write import check_target, write_table
+from staticlookup._table import stored_of
 from staticlookup_builder.refine import alignment, isotropy, join, judgements, prototypes
 from staticlookup_builder.refine.lexical import margins, smoothing
 from staticlookup_builder.refine.lexical.autoextend import AutoExtend
@@ -112,13 +112,13 @@ def refine_table(
     Raises `InputError` for a bad step or `out`, and `TableError` if the source cannot be opened."""
     if not specs:
         raise InputError(f"no step to apply; give --step with one of {', '.join(STEPS)}")
-    steps, table = parse_steps(specs), open_stored(source)
+    steps, table = parse_steps(specs), stored_of(load(source))
     dtype, is_compact = table.dtype_of_copy(dtype, moved=True), table.storage[1]
     _check_source(table, out, steps)
     credits = table.credits() | check_other_tables(steps, out)
     del table
     # No name here holds the source, so its memory is released once the first step is done with it.
-    refined = apply_steps(_detached(open_stored(source).read()), steps, report)
+    refined = apply_steps(_detached(stored_of(load(source)).read()), steps, report)
     return write_table(out, refined, dtype=dtype, compact=is_compact, credits=credits)
 
 

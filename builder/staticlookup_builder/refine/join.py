@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from staticlookup import InputError, Table
+from staticlookup import InputError, load
 from staticlookup._files.word_lists import read_word_list
 from staticlookup._lookup.lexicon import Lexicon
 from staticlookup._maths.linalg import (
@@ -23,9 +23,9 @@ from staticlookup._maths.linalg import (
     row_norms,
     unit,
 )
-from staticlookup._sources.opening import open_stored
 from staticlookup._store.data import LEVELS, Part, TableData
 from staticlookup._store.read import StoredTable
+from staticlookup._table import stored_of
 from staticlookup._text.english import counted
 from staticlookup_builder.refine.step import Finder, Outcome, Outline, Step, file_or
 from staticlookup_builder.train.sif import term_weights
@@ -45,7 +45,7 @@ class _WithOtherTable(Step):
         return [self.other]
 
     def settings(self) -> dict[str, Any]:
-        other = {"name": Path(self.other).name, "digest": Table(open_stored(self.other)).digest}
+        other = {"name": Path(self.other).name, "digest": load(self.other).digest}
         return {**super().settings(), "other": other}
 
 
@@ -75,10 +75,10 @@ class Join(_WithOtherTable):
         return read_word_list(self.add) if isinstance(self.add, Path) else []
 
     def check(self, table: Outline) -> int:
-        return super().check(table) + open_stored(self.other).manifest.dimensions
+        return super().check(table) + load(self.other).vector_size
 
     def apply(self, data: TableData) -> Outcome:
-        words, other = data.parts["words"], _OtherVectors(open_stored(self.other), self.power)
+        words, other = data.parts["words"], _OtherVectors(stored_of(load(self.other)), self.power)
         theirs = _found_rows(other.find, words.keys)
         shared = _shared_words(theirs)
         fitted = shared[:_FITTED_ROWS]
@@ -199,7 +199,7 @@ class StaticAnchors(_WithOtherTable):
     penalty: float = Field(0.01, gt=0)
 
     def apply(self, data: TableData) -> Outcome:
-        words, other = data.parts["words"], open_stored(self.other)
+        words, other = data.parts["words"], stored_of(load(self.other))
         theirs = _found_rows(Lexicon(list(other.part("words").keys)).find, words.keys)
         shared = _shared_words(theirs)[:_FITTED_ROWS]
         static = other.part("words").take_checked(slice(theirs[shared].max() + 1))[theirs[shared]]

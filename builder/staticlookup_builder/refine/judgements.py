@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import Field
 
 from staticlookup import InputError
-from staticlookup._files.norms import Norms, read_norms
+from staticlookup._files.norms import Norms
 from staticlookup._files.pairs import Pairs, read_named_words
 from staticlookup._lookup.lexicon import Lexicon
 from staticlookup._maths.linalg import Affine, Array, Floats, map_rows, unit
@@ -172,7 +172,7 @@ class Ridge(_Judgements):
 
     @cached_property
     def source(self) -> Things | Norms:
-        return read_norms(self.norms, as_vectors=True, **self.reading) if isinstance(self.norms, Path) else _things()
+        return Norms.read(self.norms, as_vectors=True, **self.reading) if isinstance(self.norms, Path) else _things()
 
     @property
     def values(self) -> Floats:

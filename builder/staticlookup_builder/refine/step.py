@@ -10,13 +10,13 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator
 
-from staticlookup import InputError
+from staticlookup import InputError, load
 from staticlookup._files.disk import sha256
 from staticlookup._maths.linalg import Array
-from staticlookup._sources.opening import open_stored
 from staticlookup._store.credits import Credits
 from staticlookup._store.data import TableData
 from staticlookup._store.write import check_target
+from staticlookup._table import stored_of
 from staticlookup._text.english import counted
 from staticlookup_builder.runtime.ragged import Ragged
 
@@ -96,7 +96,7 @@ class Step(BaseModel):
                 if isinstance(attribute, cached_property):
                     getattr(self, name)
         for name in self.other_tables():
-            open_stored(name).part("words")
+            stored_of(load(name)).part("words")
 
     def check(self, table: Outline) -> int:
         """The width of the result. Raises `InputError` for a table that the step cannot take."""
@@ -116,7 +116,7 @@ class Step(BaseModel):
 def check_other_tables(steps: Sequence[Step], out: Path) -> Credits:
     """Before any work: the tables that the steps read are sound, and `out` is none of them. Returns their credits."""
     credits = Credits()
-    for table in (open_stored(name) for step in steps for name in step.other_tables()):
+    for table in (stored_of(load(name)) for step in steps for name in step.other_tables()):
         check_target(out, *table.folders)
         table.check_checksums()
         credits |= table.credits()

@@ -15,12 +15,12 @@ import tarfile
 from pathlib import Path, PurePosixPath
 
 import staticlookup_builder
-from staticlookup import StaticLookupError
+from staticlookup import StaticLookupError, load
 from staticlookup._files.downloads import Download
-from staticlookup._sources.opening import open_stored
 from staticlookup._store.card import revised_card
 from staticlookup._store.credits import Credits
 from staticlookup._store.read import StoredTable
+from staticlookup._table import stored_of
 
 # A line has a language, a checksum, and a path in NLTK's data.
 LISTS = Path(__file__).with_name("lists.tsv")
@@ -52,7 +52,7 @@ def write_card(code: str, folder: Path, english: str) -> None:
     names = [name for _, name in _NOTICE.findall(rows) if name not in _ELSEWHERE]
     texts = ((LICENCES / f"{name}.txt").read_text(encoding="utf-8").strip() for name in names)
     section = "\n\n".join([_TERMS + _NOTICE.sub(r"\1", rows), *(f"```text\n{text}\n```" for text in texts)])
-    credits = Credits("cc-by-sa-4.0", (section,)) | open_stored(english).credits()
+    credits = Credits("cc-by-sa-4.0", (section,)) | stored_of(load(english)).credits()
     language = StoredTable(folder)
     language.card_path.write_text(revised_card(language, credits=credits), encoding="utf-8", newline="\n")
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import staticlookup
 from staticlookup import InputError
 from staticlookup._files import pairs as rated_pairs
-from staticlookup._files.norms import read_norms
+from staticlookup._files.norms import Norms
 from staticlookup._files.pairs import Pairs, read_named_words, read_word_pairs
 from staticlookup._files.word_lists import read_word_list
 from staticlookup.evaluate import evaluate
@@ -271,7 +271,7 @@ LISTS = {
     "named words": (ACCENTED_PAIRS, read_named_words),
     "a dictionary": ("id,word1,word2\n1,café,coffee\n2,niño,boy\n3,thé,tea\n", read_word_pairs),
     "analogies": ("id,a,b,c,d\n1,niño,niña,roi,reine\n2,thé,café,a,b\n", lambda path: read_own_file(path).relations),
-    "norms": (NORMS, lambda path: read_norms(path).words),
+    "norms": (NORMS, lambda path: Norms.read(path).words),
     "counts": ("id,word,count\n1,café,3\n2,niño,4\n", read_word_counts),
     "a glossary": ("id,word,definition\n1,café,a drink\n2,niño,a boy\n", read_glossary),
     "words": (",word\n0,café\n1,niño\n2,thé\n", read_word_list),
