@@ -6,8 +6,14 @@ from safetensors.numpy import load_file
 
 import staticlookup
 from staticlookup import InputError, TableError
-from staticlookup._maths.linalg import INT4_LEVELS, row_norms, unit
 from tests.tables import Part, TableData, alter_manifest, manifest_of, verify, write_table, write_words
+
+UPPER = [0.1284, 0.3881, 0.6568, 0.9424, 1.2562, 1.6181, 2.069, 2.7326]
+LEVELS = np.float32([-level for level in UPPER[::-1]] + UPPER)
+
+
+def unit(rows):
+    return rows / np.linalg.norm(rows, axis=-1, keepdims=True)
 
 
 def even_rows(count, width, seed=0):
@@ -23,8 +29,8 @@ def test_rows_keep_their_lengths_and_nearly_their_directions(tmp_path_factory, c
     )
     write_words(folder, rows, dtype="int4", compact=compact)
     table = staticlookup.load(folder)
-    np.testing.assert_allclose(row_norms(table.vectors), row_norms(rows), rtol=1e-5)
-    assert np.vecdot(unit(table.vectors), unit(rows))[:-1].min() > 0.96
+    np.testing.assert_allclose(np.linalg.norm(table.vectors, axis=1), np.linalg.norm(rows, axis=1), rtol=1e-5)
+    assert np.vecdot(unit(table.vectors[:-1]), unit(rows[:-1])).min() > 0.96
     np.testing.assert_array_equal(table[[count - 1, 0]], table.vectors[[count - 1, 0]])
 
 
@@ -32,7 +38,7 @@ def test_the_stored_form_is_the_documented_one(tmp_path):
     write_words(tmp_path, even_rows(5, 33), dtype="int4")
     tensors = load_file(tmp_path / "words.safetensors")
     codes = np.stack([tensors["vectors"] & 15, tensors["vectors"] >> 4], axis=2).reshape(5, 34)[:, :33]
-    np.testing.assert_array_equal(INT4_LEVELS[codes] * tensors["scales"][:, None], staticlookup.load(tmp_path).vectors)
+    np.testing.assert_array_equal(LEVELS[codes] * tensors["scales"][:, None], staticlookup.load(tmp_path).vectors)
 
 
 @pytest.mark.parametrize(("dtype", "version"), [("float32", 1), ("float16", 1), ("int8", 1), ("int4", 2)])
