@@ -109,7 +109,7 @@ def _arguments(function):
 
 
 def _parameters(command):
-    types = typing.get_type_hints(inspect.unwrap(command.callback))
+    declared = inspect.signature(command.callback, eval_str=True).parameters
     arguments = [parameter for parameter in command.params if parameter.param_type_name == "argument"]
     for parameter in command.params:
         names = [*parameter.opts, *parameter.secondary_opts]
@@ -119,7 +119,7 @@ def _parameters(command):
                 yield f"{name} takes no value"
             if parameter.multiple or parameter.nargs == -1:
                 yield f"{name} repeats"
-            yield from (f"{name} takes {choice}" for choice in _choices(types[parameter.name]))
+            yield from (f"{name} takes {choice}" for choice in _choices(declared[parameter.name].annotation))
 
 
 def _choices(annotation):
