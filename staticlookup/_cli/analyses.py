@@ -150,7 +150,7 @@ def matrix(
 
     check_matrix_files([stimuli, *table_places(*chosen)], out, suggest, as_json, overwrite)
     file = reading.file(stimuli)
-    for line in write_matrix(file, chosen.open(), out, suggest, power=power, compose=compose, as_json=as_json):
+    for line in write_matrix(file, chosen.load(), out, suggest, power=power, compose=compose, as_json=as_json):
         note(line)
 
 

@@ -5,8 +5,9 @@ import hashlib
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from io import BufferedIOBase
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from staticlookup._errors import InputError
 from staticlookup._files.decoding import reading, writing
@@ -30,7 +31,7 @@ class Download(NamedTuple):
     def is_at(self, path: Path) -> bool:
         try:
             with reading(path) if self.compress else path.open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest() == self.sha256  # type: ignore[arg-type]
+                return hashlib.file_digest(cast(BufferedIOBase, file), "sha256").hexdigest() == self.sha256
         except (FileNotFoundError, IsADirectoryError, NotADirectoryError, InputError):
             return False
 

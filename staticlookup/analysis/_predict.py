@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from staticlookup._errors import InputError, UnavailableError
-from staticlookup._files.norms import MAX_VALUES, read_norms
+from staticlookup._files.norms import MAX_VALUES, Norms
 from staticlookup._lookup.senses import check_version
 from staticlookup._maths.linalg import Affine, Array, Floats, blocks, unit
 from staticlookup._sources.names import Source
@@ -167,7 +167,7 @@ def _level_of(items: list[Item], finder: Finder) -> str:
 def _read_norms(source: Any, table: Table) -> tuple[list[Item], list[str], Array, list[str]]:
     if file := as_file(source):
         check_version(stored_of(table), file.wordnet)
-        words, senses, names, values, notes = read_norms(
+        words, senses, names, values, notes = Norms.read(
             Path(file.path),
             columns=[file.word_column, *file.value_columns],
             sense_column=file.sense_column,
