@@ -11,7 +11,7 @@ from staticlookup._errors import InputError, TableError
 from staticlookup._forking import LOCK
 from staticlookup._lookup.arguments import as_list, as_text, as_texts, whole
 from staticlookup._sources.names import Source
-from staticlookup._table import Table, load
+from staticlookup._table import Table, as_table
 from staticlookup._text.english import counted
 from staticlookup.documents import _storage as storage
 from staticlookup.documents._clusters import find_clusters
@@ -36,7 +36,7 @@ class Index:
         sources: Iterable[str | None] | None = None,
         progress: bool = False,
     ) -> None:
-        self._table = _as_table(table)
+        self._table = as_table(table)
         self._texts: list[str] = []
         self._sources: list[str | None] = []
         self._wholes, self._passages = TextVectors(), TextVectors()
@@ -177,10 +177,6 @@ def save_with_inputs(index: Index, folder: Path, inputs: list[storage.Input] | N
         stamp = storage.write_index(folder, origin_of(index.table, folder), index._contents(), inputs, expected)
         with LOCK:
             index._stamps = {**index._stamps, folder.resolve(): stamp}
-
-
-def _as_table(table: Table | Source) -> Table:
-    return table if isinstance(table, Table) else load(table)
 
 
 def _at_least(least: int, number: int, name: str) -> int:

@@ -1,1 +1,1 @@
-"""`builder study`: ratings -> design -> passes of the model -> scores and contextuality -> report."""
+"""`builder study`: ratings, design, passes of the model, scores and report, in that order, by `run`."""

@@ -11,7 +11,7 @@ from staticlookup._report.plots import Heatmap, Histogram, LinePlot
 from staticlookup.evaluate._tasks.pairs import against_people
 from staticlookup_builder.study.design import level_rows
 from staticlookup_builder.study.passes import Observed, Setup
-from staticlookup_builder.study.scores import Curve, Scored, contexts_name, is_band, level_counts
+from staticlookup_builder.study.scores import Curve, Scored, contexts_name, is_band, level_vectors
 
 _HOW_TO_READ = (
     "Scores are Spearman correlations of cosines with human ratings. Intervals are 95%: by the jackknife for RSA, and "
@@ -200,7 +200,7 @@ def _coverage(findings: Findings) -> Iterator[Histogram | Grid | str]:
     rows = []
     for level in findings.setup.inputs.recipe.levels:
         keys = np.unique(np.concatenate([level_rows(plan, each.rated, level).values for each in findings.scored]))
-        found = (counts if level == "word" else level_counts(observed, level))[keys]
+        found = (counts if level == "word" else level_vectors(observed, level, 0).counts)[keys]
         rows.append((level, len(keys), int(np.count_nonzero(found)), int(found.sum())))
         if level != "word" and len(found):
             yield Histogram(f"Contexts to a {level}", "contexts", f"{level}s", found)

@@ -100,11 +100,6 @@ def score(rated: Ratings, setup: Setup, observed: Observed) -> Scored:
     )
 
 
-def level_counts(observed: Observed, level: str) -> Array:
-    """The contexts behind each of the scope's words, senses or synsets, where the levels are compared."""
-    return level_vectors(observed, level, 0).counts
-
-
 def level_vectors(observed: Observed, level: str, layer: int) -> RowStatistics:
     design, totals, build_keys = observed.design, observed.totals, observed.design.plan.build_keys
     if level == "word":
@@ -209,7 +204,7 @@ class _Scorer:
         rows = level_rows(self._observed.design.plan, self._rated, level)
         return Variant(
             lambda layer: level_vectors(self._observed, level, layer).vectors,
-            _with_contexts(rows, level_counts(self._observed, level)),
+            _with_contexts(rows, level_vectors(self._observed, level, 0).counts),
         )
 
     def postprocessed(self) -> dict[str, Variant]:

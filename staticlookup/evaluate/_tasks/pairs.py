@@ -55,7 +55,7 @@ def measure_pairs(pairs: Pairs, evaluated: EvaluatedTable) -> Iterator[Measure]:
 def measure_rows(pairs: Pairs, rows: FoundRows, evaluated: EvaluatedTable) -> Measure:
     """`rows` are those of `pairs.words`."""
     ends = word_numbers(pairs)
-    covered, found = rows.known[ends].all(axis=1), rows.found[ends].all(axis=1)
+    covered, found = (np.logical_and(*flags[ends.T]) for flags in (rows.known, rows.found))
     cosines = np.concatenate([np.vecdot(*unit(rows.vectors[ends[block].T])) for block in blocks(len(ends))])
     measure = rated_measure(pairs, cosines, covered, evaluated.scored(found), evaluated.settings.unknown, ends)
     if missing := [word for word, known in zip(pairs.words, rows.known, strict=True) if not known]:

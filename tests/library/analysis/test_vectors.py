@@ -51,7 +51,7 @@ def test_no_stimulus_is_taken_for_a_typo(table):
 def test_a_level_takes_every_stimulus_there(table, level, keys):
     result = vectors([("bank", "09213565-n"), "cat%1:05:00::", "cat"], table=table, level=level)
     assert [each.key for each in result.stimuli] == keys
-    np.testing.assert_array_equal(result.vectors, getattr(table, f"{level}s")[keys])
+    np.testing.assert_array_equal(result.vectors, getattr(table, level.removesuffix("s") + "s")[keys])
 
 
 def test_a_word_gets_the_sense_that_suits_the_others(table):
