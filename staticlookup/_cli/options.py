@@ -179,6 +179,3 @@ def _with_home(argument: str) -> str:
 def table_places(*names: str | None) -> list[str | Path | None]:
     """Lists the inputs that `--table`, `--language` and the like stand for, with the tables that are installed."""
     return [*names, BUNDLED, *installed_languages().values()]
-
-
-TableChoice.open = TableChoice.load  # type: ignore[attr-defined]  # TEMPORARY

@@ -173,6 +173,3 @@ def _features(sheet: Sheet, listed: list[tuple[str, str | None]], column: int, n
     values = np.zeros((len(words), len(names)))
     values[rows, columns] = 1
     return Norms([word for word, _ in words], [sense for _, sense in words], list(names), values, notes)
-
-
-read_norms = Norms.read  # TEMPORARY
