@@ -73,14 +73,14 @@ jobs:
         env:
           PYTHONUTF8: "1"  # for the tests' own files
         run: |
-          pytest -m "not model" tests/library/{cli,exchange,languages,lookup,maths,sentences,text,userfiles}
+          pytest -m "not model" tests/library/{cli,encode,files,languages,lookup,maths,sources/vector_files,tagging,text}
           pytest tests/promises tests/platforms tests/builder/runtime/test_processes.py
       # Some of these replace files that are open, which Windows forbids. On macOS, FAISS is used only without torch.
       - name: Test the rest of the library's core
         if: runner.os != 'Windows'
         run: |
           python -m pip uninstall --yes torch
-          pytest -m "not model" tests/library/{documents,editing,format,search,sources,test_table.py,test_verify.py}
+          pytest -m "not model" tests/library/{documents,search,sources,store,test_edit.py,test_table.py}
 
   lowest:
     runs-on: ubuntu-latest
