@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,6 +42,12 @@ class Repository(NamedTuple):
         if tag is not None and (not _REVISION.fullmatch(tag) or tag == "main" or tag.endswith((".", ".lock"))):
             raise InputError(f"{tag!r} cannot be a tag; use a name such as v1.0")
         return Repository(self.name, tag)
+
+    def upload(self, files: Mapping[str, Path | bytes], card: str, *, private: bool) -> str:
+        """Replaces the repository's table and returns the commit. The revision, if any, becomes its tag."""
+        from staticlookup._sources.hub.upload import upload_table  # the Hub's client is slow to import
+
+        return upload_table(self, files, card, private=private)
 
 
 def locate(source: Source) -> Path | Repository:

@@ -10,7 +10,6 @@ from staticlookup import InputError, load
 from staticlookup._files.atomic import replacing
 from staticlookup._files.decoding import read_text
 from staticlookup._files.disk import lies_within
-from staticlookup._sources.hub.upload import upload_table
 from staticlookup._sources.names import Repository
 from staticlookup._store.card import revised_card
 from staticlookup._store.manifest import MANIFEST, Manifest
@@ -112,7 +111,7 @@ def upload(release: Release, *, private: bool = False, with_sentences: bool = Fa
             f"the table keeps sentences of its corpus, in {', '.join(release.with_corpus_text)}. Build it without "
             "keep_contexts and keep_sentences, or give --private, or --with-sentences if anyone may read them"
         )
-    return upload_table(release.repository, release.files, release.card, private=private)
+    return release.repository.upload(release.files, release.card, private=private)
 
 
 def _with_corpus_text(manifest: Manifest) -> tuple[str, ...]:

@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.distance import squareform
 
-from staticlookup import InputError
-from staticlookup._errors import UnavailableError
+from staticlookup import InputError, StaticLookupError
 from staticlookup._files.pairs import Pairs
 from staticlookup._maths.linalg import Array, Floats, blocks, unit
 from staticlookup._maths.rsa import RsaJackknife
@@ -136,7 +135,9 @@ def open_ratings(requests: Sequence[str], most: int | None = None, seed: int = 0
         is_scorable = task.group in PAIR_GROUPS or task.name in _OBJECT_TASKS
         try:
             data = task.load() if is_scorable else None
-        except UnavailableError as error:
+        except InputError:
+            raise
+        except StaticLookupError as error:  # its data set cannot be had
             note(f"Skipped {task.name}: {error}")
             continue
         if isinstance(data, Pairs):

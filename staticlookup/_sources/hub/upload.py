@@ -19,7 +19,6 @@ _STARTING_FILES = {".gitattributes", CARD}
 
 
 def upload_table(repository: Repository, files: Mapping[str, Path | bytes], card: str, *, private: bool) -> str:
-    """Replaces the repository's table and returns the commit. The repository's revision, if any, becomes its tag."""
     if not get_token():
         raise InputError(f"publishing needs a Hugging Face token with write access; {SIGN_IN}")
     (name, tag), api = repository, HfApi()
