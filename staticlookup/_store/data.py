@@ -1,6 +1,6 @@
 """A table in memory: its parts, its sentence rows, and the changes that give a new table."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -51,6 +51,11 @@ class Part:
             {name: column[chosen] for name, column in self.numbers.items()},
             {name: [column[i] for i in chosen] for name, column in self.texts.items()},
         )
+
+    def with_parts_of_speech(self, letters: Iterable[Iterable[str]]) -> "Part":
+        """Adds the column `pos`, from the letters of the parts of speech that each key can have."""
+        bits = np.array([sum({POS_BITS[letter] for letter in own}) for own in letters])
+        return replace(self, numbers=self.numbers | {"pos": bits})
 
     def extended(self, new: "Part") -> "Part":
         """This part, followed by the keys of `new` that it lacks."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from staticlookup._maths.linalg import Affine, Array, Floats, unit
-from staticlookup._store.data import LEVELS, POS_BITS, Part, TableData
+from staticlookup._store.data import LEVELS, Part, TableData
 from staticlookup_builder.corpus.sampling import Sample
 from staticlookup_builder.corpus.stream import IN_MEMORY
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
@@ -113,13 +113,13 @@ def _level(level: str, vectors: Floats, counts: Array, minor: Array, plan: Plan,
     if level == "word":
         if inputs.corpus.name:
             numbers["frequency"] = plan.sample.frequency[: len(build_keys.words)]
-        if build_keys.senses:
-            numbers["pos"] = np.array([sum({POS_BITS[sense.pos] for sense in each}) for each in build_keys.readings])
         if inputs.recipe.minor_below:
             numbers["minor"] = minor.astype(np.uint8)
         if inputs.recipe.minor_below and (requested := set(inputs.listed_words)):
             numbers["listed"] = np.array([word in requested for word in build_keys.words], np.uint8)
-        return Part(build_keys.words, vectors, numbers)
+        words = Part(build_keys.words, vectors, numbers)
+        tags = ([sense.pos for sense in senses] for senses in build_keys.readings)
+        return words.with_parts_of_speech(tags) if build_keys.senses else words
 
     wordnet = inputs.wordnet
     assert wordnet is not None
