@@ -109,7 +109,7 @@ def estimate(out: Path, recipe: Recipe, device: str = "auto", work_folder: Path 
             stored_rows += len(np.unique(shard.job.link_row)) + len(np.unique(shard.job.groups)) + len(shard.kept) // 2
             timed += batches[::stride]
 
-    words, senses, synsets = map(len, (plan.build_keys.words, plan.build_keys.senses, plan.build_keys.synsets))
+    words, senses, synsets = len(plan.build_keys.words), len(plan.build_keys.senses), len(plan.build_keys.synsets)
     sizes = {"word": words, "sense": senses, "concept": synsets, "synset": synsets}
     keys: dict[str, int] = {level: count for level, count in sizes.items() if level in recipe.levels}
     width = recipe.dimensions or encoder.width

@@ -102,5 +102,8 @@ class Shards:
         # The next shard is tokenised while the model runs this one.
         tokenised = ((number, part, self._encoder.tokenise(part.spans)) for number, part in parts)
         for number, part, batches in read_ahead(tokenised, 1):
-            size = part.size
-            yield number, self._run(part, batches=batches, advance=lambda share, size=size: advance(int(share * size)))
+            yield number, self._run(part, batches=batches, advance=partial(_advance_by_share, advance, part.size))
+
+
+def _advance_by_share(advance: Callable[[int], object], size: int, share: float) -> None:
+    advance(int(share * size))
