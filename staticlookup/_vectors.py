@@ -1,6 +1,9 @@
 """One level of a table: a mapping from keys to vectors, with the queries of gensim's KeyedVectors and some more."""
 
+import logging
+import math
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, overload
@@ -10,22 +13,11 @@ import numpy as np
 from staticlookup._errors import InputError, UnknownKeyError
 from staticlookup._forking import cached_property
 from staticlookup._lookup import open_lexicon
-from staticlookup._lookup.arguments import (
-    KEY_TYPES,
-    Key,
-    Term,
-    Terms,
-    as_list,
-    as_text,
-    as_texts,
-    cosine,
-    direction,
-    whole,
-)
+from staticlookup._lookup.arguments import KEY_TYPES, Key, Term, Terms, as_list, as_text, as_texts, whole
 from staticlookup._lookup.lexicon import StoredLexicon
 from staticlookup._lookup.neighbours import Conditions, row_window
 from staticlookup._lookup.results import Match, Matches, Neighbour
-from staticlookup._maths.linalg import Array, Floats, cosine_matrix, row_norms, unit
+from staticlookup._maths.linalg import Array, Floats, cosine, cosine_matrix, direction, movers_distance, row_norms, unit
 from staticlookup._sources.opening import pickled, reopen
 from staticlookup._store.read import Fetch
 
@@ -303,15 +295,21 @@ class Vectors(Mapping[str, Floats]):
 
     def wmdistance(self, document1: Iterable[str], document2: Iterable[str], norm: bool = True) -> float:
         """Word mover's distance between two lists of words; infinite if either has none that the table knows."""
-        from staticlookup._gensim import word_movers_distance
-
-        return word_movers_distance(self._lexicon, document1, document2, norm)
+        bags = [Counter(filter(self.has_index_for, document)) for document in (document1, document2)]
+        if not all(bags):
+            return math.inf
+        first, second = ((self._lexicon.vectors(list(bag), norm), np.array(list(bag.values()))) for bag in bags)
+        return movers_distance(*first, *second)
 
     def rank_by_centrality(self, words: Iterable[str], use_norm: bool = True) -> list[tuple[float, str]]:
         """Each known word with its cosine to their mean, highest first. Raises `InputError` if none is known."""
-        from staticlookup._gensim import rank_by_centrality
-
-        return rank_by_centrality(self._lexicon, list(words), use_norm)
+        words = list(words)
+        if unknown := [word for word in words if word not in self]:
+            logging.getLogger("staticlookup").warning("ignoring words that are not in the table: %s", unknown)
+        if not (known := [word for word in words if word in self]):
+            raise InputError(f"none of the words {words!r:.200} is in the table")
+        rows = self._lexicon.vectors(known, use_norm)
+        return sorted(zip((rows @ direction(rows.mean(axis=0))).tolist(), known, strict=True), reverse=True)
 
     def doesnt_match(self, words: Iterable[str]) -> str:
         """The known word furthest from the words' mean. Raises `InputError` if none is known."""
@@ -352,11 +350,10 @@ class Vectors(Mapping[str, Floats]):
     ) -> tuple[Any, Any, float]:
         """Pearson's and Spearman's correlations with the file's ratings, and the percentage of unknown pairs. Raises
         `InputError` if the file cannot be read or under two pairs are known."""
-        from staticlookup._gensim import score_pairs
+        from staticlookup._gensim import Evaluation
 
-        return score_pairs(
-            self._lexicon, Path(pairs), delimiter, encoding, restrict_vocab, case_insensitive, dummy4unknown
-        )
+        evaluation = Evaluation(self._lexicon, restrict_vocab, case_insensitive, dummy4unknown)
+        return evaluation.of_pairs(Path(pairs), delimiter, encoding)
 
     def evaluate_word_analogies(
         self,
@@ -367,9 +364,9 @@ class Vectors(Mapping[str, Floats]):
     ) -> tuple[float, list[dict[str, Any]]]:
         """The accuracy, and each section's `correct` and `incorrect` questions; the last section is the total. Raises
         `InputError` if the file cannot be read or has no sections."""
-        from staticlookup._gensim import score_analogies
+        from staticlookup._gensim import Evaluation
 
-        return score_analogies(self._lexicon, Path(analogies), restrict_vocab, case_insensitive, dummy4unknown)
+        return Evaluation(self._lexicon, restrict_vocab, case_insensitive, dummy4unknown).of_analogies(Path(analogies))
 
     def save_word2vec_format(
         self, fname: str | os.PathLike[str], *, binary: bool = False, write_header: bool = True

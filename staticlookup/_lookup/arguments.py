@@ -1,6 +1,5 @@
-"""The keys, vectors, texts and numbers that users pass: their checks, and arithmetic that is safe for any vector."""
+"""The keys, vectors, texts and numbers that users pass, and their checks."""
 
-import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -27,16 +26,6 @@ def checked_vector(vector: Any, width: int) -> Floats:
     if not np.isfinite(checked).all():
         raise InputError("the vector holds NaN or infinity")
     return checked
-
-
-def direction(vector: Array) -> Floats:
-    """Does what `unit` does for one vector, but is quicker and safe from overflow."""
-    wide = vector.astype(np.float64)
-    return np.asarray(wide / (math.sqrt(wide @ wide) or 1), dtype=np.float32)
-
-
-def cosine(first: Floats, second: Floats) -> float:
-    return min(1.0, max(-1.0, float(direction(first) @ direction(second))))
 
 
 def as_text(text: object, name: str) -> str:

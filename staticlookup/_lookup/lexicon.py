@@ -10,13 +10,13 @@ import numpy as np
 
 from staticlookup._errors import InputError, UnknownKeyError
 from staticlookup._forking import cached_property
-from staticlookup._lookup.arguments import KEY_TYPES, Key, Term, as_text, checked_vector, direction
+from staticlookup._lookup.arguments import KEY_TYPES, Key, Term, as_text, checked_vector
 from staticlookup._lookup.neighbours import Neighbours
 from staticlookup._lookup.results import How, Match, Matches
 from staticlookup._lookup.senses import pos_of_sense, pos_of_synset
 from staticlookup._lookup.typos import NearKeys
 from staticlookup._lookup.weights import Weights
-from staticlookup._maths.linalg import Floats
+from staticlookup._maths.linalg import Floats, direction
 from staticlookup._store.data import LEVELS
 from staticlookup._store.read import StoredPart, StoredTable
 from staticlookup._store.text import Keys

@@ -13,11 +13,11 @@ import numpy as np
 
 from staticlookup._errors import InputError, TableError
 from staticlookup._forking import cached_property
-from staticlookup._lookup.arguments import KEY_TYPES, Key, Term, Terms, as_list, described, direction, whole
+from staticlookup._lookup.arguments import KEY_TYPES, Key, Term, Terms, as_list, described, whole
 from staticlookup._lookup.results import Neighbour
 from staticlookup._lookup.searcher import Searcher
 from staticlookup._lookup.senses import pos_letter
-from staticlookup._maths.linalg import Array, Floats, row_norms, unit
+from staticlookup._maths.linalg import Array, Floats, direction, row_norms, unit
 from staticlookup._search.exact import best
 from staticlookup._store.data import POS_BITS
 

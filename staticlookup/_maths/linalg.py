@@ -33,6 +33,16 @@ def unit(vectors: Array) -> Floats:
     return np.asarray(vectors / np.where(norms > 0, norms, 1), dtype=np.float32)
 
 
+def direction(vector: Array) -> Floats:
+    """Does what `unit` does for one vector, but is quicker and safe from overflow."""
+    wide = vector.astype(np.float64)
+    return np.asarray(wide / (math.sqrt(wide @ wide) or 1), dtype=np.float32)
+
+
+def cosine(first: Floats, second: Floats) -> float:
+    return min(1.0, max(-1.0, float(direction(first) @ direction(second))))
+
+
 @dataclass(frozen=True)
 class Affine:
     """The map `x @ matrix + shift`."""
