@@ -11,14 +11,7 @@ from staticlookup._lookup import open_lexicon
 from staticlookup._lookup.arguments import Key, as_list, as_text, as_texts
 from staticlookup._lookup.lexicon import StoredLexicon, WordLexicon
 from staticlookup._lookup.results import ScoredSense, Sense, Synset, Tag
-from staticlookup._lookup.senses import (
-    check_version,
-    describe_senses,
-    describe_synset,
-    find_sense,
-    find_synset,
-    is_sense_key,
-)
+from staticlookup._lookup.senses import describe_senses, find_sense, synset_meant
 from staticlookup._maths.linalg import Floats
 from staticlookup._sources.names import Source
 from staticlookup._sources.opening import open_language, open_stored, pickled, reopen
@@ -27,7 +20,8 @@ from staticlookup._store.read import Fetch, StoredTable
 from staticlookup._vectors import Vectors, vectors_at
 
 if TYPE_CHECKING:
-    from staticlookup._encode.encoder import Encoder
+    from staticlookup._encode.sentence_rows import SentenceRowEncoder
+    from staticlookup._encode.word_rows import LanguageSifEncoder, SifEncoder
     from staticlookup._tagging.tagger import Tagger
 
 
@@ -118,11 +112,9 @@ class Table(Vectors):
         `wordnet`, the version that a name or offset comes from.
         """
         part = self._stored.part("synsets")
-        if not is_sense_key(as_text(reference, "a synset's name, sense key or offset")):
-            check_version(self._stored, wordnet)
-        if (position := find_synset(part, reference)) is None:
+        if (found := synset_meant(part, as_text(reference, "a synset's name, sense key or offset"), wordnet)) is None:
             raise self._lexicon.level("synsets").unknown(reference)
-        return describe_synset(part, position)
+        return found
 
     def disambiguate(self, word: str, context: str, pos: str | None = None) -> list[ScoredSense]:
         """`senses_of(word, pos)` with scores, likeliest in `context` first. Without `pos`, the word's neighbours there
@@ -184,10 +176,14 @@ class Table(Vectors):
         return open_tagger(self._lexicon)
 
     @cached_property
-    def _encoder(self) -> "Encoder":
-        from staticlookup._encode.encoder import open_encoder
+    def _encoder(self) -> "SentenceRowEncoder | SifEncoder | LanguageSifEncoder":
+        if self._stored.language is None and (rows := self._stored.sentence_rows()) is not None:
+            from staticlookup._encode.sentence_rows import SentenceRowEncoder
 
-        return open_encoder(self._lexicon)
+            return SentenceRowEncoder(rows)
+        from staticlookup._encode.word_rows import open_sif_encoder
+
+        return open_sif_encoder(self._lexicon, hashed=True)
 
 
 def _reopened(folder: Path | None, fetch: Fetch | None, language: str | Path | None = None) -> Table:

@@ -97,7 +97,11 @@ def find_synset(synsets: StoredPart, reference: str) -> int | None:
     return None
 
 
-def describe_synset(synsets: StoredPart, position: int) -> Synset:
+def synset_meant(synsets: StoredPart, reference: str, wordnet: str | None) -> Synset | None:
+    if not is_sense_key(reference):
+        check_version(synsets.table, wordnet)
+    if (position := find_synset(synsets, reference)) is None:
+        return None
     name, offset = synsets.keys[position], synsets.number_at("offset", position)
     return Synset(
         name,
