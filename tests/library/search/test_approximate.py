@@ -12,7 +12,7 @@ import pytest
 
 import staticlookup
 from staticlookup import TableError
-from staticlookup._lookup import searcher
+from staticlookup._lookup import neighbours
 from staticlookup._maths.linalg import unit
 from staticlookup._search import scan
 from staticlookup._search.exact import RowReader
@@ -154,7 +154,7 @@ def test_writing_gives_the_same_bytes_every_time(tmp_path, data, indexed):
 
 
 def test_a_compact_table_builds_an_index_once_it_would_pay(tmp_path, data, queries, scored_exactly, monkeypatch):
-    monkeypatch.setattr(searcher, "_SCANS_PER_BUILD", 10)
+    monkeypatch.setattr(neighbours, "_SCANS_PER_BUILD", 10)
     assert INDEX not in write_table(tmp_path, data, dtype="int8", compact=True).files
     compact = searcher_of(tmp_path)
     compact.nearest(queries[:1], 10)
