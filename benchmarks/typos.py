@@ -18,7 +18,6 @@ from pathlib import Path
 import numpy as np
 
 import staticlookup
-from staticlookup._lookup.typos import Typos
 from staticlookup._table import lexicon_of
 
 MOST_MISSPELLINGS, MOST_WORDS = 3000, 800
@@ -79,7 +78,7 @@ def fit(table: staticlookup.Table, typos: dict[str, str], words: list[str]) -> d
     """A conditional logit, in which each word chooses one of its readings, or none at log odds 0."""
     from scipy.optimize import minimize
 
-    channel, texts = Typos(lexicon_of(table).near, lexicon_of(table).is_name), [*typos, *words]
+    channel, texts = lexicon_of(table).near, [*typos, *words]
     readings = [(i, reading) for i, text in enumerate(texts) for reading in channel.readings(text)]
     names = list(dict.fromkeys(name for _, reading in readings for name in reading.signs))
     signs = np.array([[reading.signs.get(name, 0) for name in names] for _, reading in readings], float)

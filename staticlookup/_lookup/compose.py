@@ -12,7 +12,7 @@ import numpy as np
 
 from staticlookup._forking import cached_property
 from staticlookup._lookup.lexicon import LONGEST_WORD, WordLexicon
-from staticlookup._lookup.typos import MOST_EDITS, Typos, leading_keys
+from staticlookup._lookup.typos import MOST_EDITS, leading_keys
 from staticlookup._maths.linalg import Floats, row_norms, unit
 from staticlookup._store.data import CONTINUATION, UNKNOWN_PIECE
 from staticlookup._store.read import StoredPart
@@ -47,7 +47,6 @@ class Composer(ABC):
     def __init__(self, words: WordLexicon) -> None:
         self._words = words
         self._width = words.table.manifest.dimensions
-        self._typos = Typos(words.near, words.is_name)
 
     def compose(self, text: str, correct: bool) -> Composed:
         """`text` must hold a letter or digit. The result is as long as a typical row."""
@@ -98,7 +97,8 @@ class Composer(ABC):
 
     def _unknown_word(self, word: str, may_be_typo: bool) -> Composed:
         (vector,), (parts,) = self.from_subwords([word])
-        if may_be_typo and (edits := self._edits_allowed(word, parts)) and (typo := self._typos.likeliest(word, edits)):
+        edits = self._edits_allowed(word, parts) if may_be_typo else None
+        if edits and (typo := self._words.near.likeliest(word, edits)):
             meant = self._words.keys[typo.position]
             corrected = Composed(unit(self._words.part.take([typo.position]))[0], (meant,), ((word, meant),))
             return self._blended(corrected, Composed(vector, parts)) if typo.edits else corrected

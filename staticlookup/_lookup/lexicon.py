@@ -138,7 +138,7 @@ class StoredLexicon(Lexicon):
 
     @cached_property
     def near(self) -> NearKeys:
-        return NearKeys(self.part)
+        return NearKeys(self.part, self.words.is_name)
 
     @cached_property
     def neighbours(self) -> Neighbours:

@@ -69,49 +69,6 @@ _FEWEST_COUNTED, _MOST_COUNTED = 100, 100_000
 _HASH_BITS, _HASH_FACTOR = 19, np.uint32(2654435761)
 
 
-class NearKeys:
-    def __init__(self, part: StoredPart) -> None:
-        self.part = part
-        self.count = min(len(part), SEARCHED_KEYS)
-
-    def within(self, text: str, edits: int) -> list[tuple[int, int]]:
-        """Gives the edit distance and row of each key within `edits` of `text`, nearest and then commonest first."""
-        from rapidfuzz import process
-        from rapidfuzz.distance import OSA
-
-        if len(text) > _LONGEST_TEXT:
-            return []
-        typed = as_typed(text)
-        (lengths, letters), (length, own) = self._outlines, _outlines([typed])
-        # An edit changes the length by one at most, and trades at most one letter for another.
-        close = np.flatnonzero((abs(lengths - length) <= edits) & (np.bitwise_count(letters ^ own) <= 2 * edits))
-        keys = {position: self.keys[position] for position in close.tolist()}
-        found = process.extract(typed, keys, scorer=OSA.distance, score_cutoff=edits, limit=50)
-        return sorted((int(distance), position) for _, distance, position in found)
-
-    @cached_property
-    def keys(self) -> list[str]:
-        """Gives the searched keys, as typed."""
-        return [key.lower() if key.isascii() else as_typed(key) for key in leading_keys(self.part)]
-
-    @cached_property
-    def _outlines(self) -> tuple[Array, Array]:
-        return _outlines(self.keys)
-
-
-def _outlines(words: list[str]) -> tuple[Array, Array]:
-    """Gives each word's length, and the set of its letters as 32 bits."""
-    lengths = np.fromiter(map(len, words), np.int32, len(words))
-    codes = np.frombuffer(" ".join([*words, ""]).encode("utf-32-le", "surrogatepass"), np.uint32)
-    return lengths, np.bitwise_or.reduceat(np.uint32(1) << (codes & 31), np.cumsum(lengths + 1) - lengths - 1)
-
-
-def leading_keys(part: StoredPart) -> list[str]:
-    """Gives the commonest keys, at a cost that stops growing with the table."""
-    is_quicker_whole = len(part) <= 5 * SEARCHED_KEYS
-    return (list(part.keys) if is_quicker_whole else part.keys)[:SEARCHED_KEYS]
-
-
 class Reading(NamedTuple):
     """One way in which a word may have come from the key at `position`."""
 
@@ -124,10 +81,26 @@ class Reading(NamedTuple):
         return sum(WEIGHTS[sign] * value for sign, value in self.signs.items())
 
 
-class Typos:
-    def __init__(self, near: NearKeys, is_name: Callable[[str], bool]) -> None:
-        self._near = near
+class NearKeys:
+    def __init__(self, part: StoredPart, is_name: Callable[[str], bool]) -> None:
+        self.count = min(len(part), SEARCHED_KEYS)
+        self._part = part
         self._is_name = is_name
+
+    def within(self, text: str, edits: int) -> list[tuple[int, int]]:
+        """Gives the edit distance and row of each key within `edits` of `text`, nearest and then commonest first."""
+        from rapidfuzz import process
+        from rapidfuzz.distance import OSA
+
+        if len(text) > _LONGEST_TEXT:
+            return []
+        typed = as_typed(text)
+        (lengths, letters), (length, own) = self._outlines, _outlines([typed])
+        # An edit changes the length by one at most, and trades at most one letter for another.
+        close = np.flatnonzero((abs(lengths - length) <= edits) & (np.bitwise_count(letters ^ own) <= 2 * edits))
+        keys = {position: self._typed[position] for position in close.tolist()}
+        found = process.extract(typed, keys, scorer=OSA.distance, score_cutoff=edits, limit=50)
+        return sorted((int(distance), position) for _, distance, position in found)
 
     def likeliest(self, word: str, most_edits: int) -> Reading | None:
         """Gives None if the word is likelier to be spelt as it was meant."""
@@ -138,7 +111,7 @@ class Typos:
     def readings(self, word: str, most_edits: int = MOST_EDITS) -> Iterator[Reading]:
         allowed = min(most_edits, sum(len(word) >= letters for letters in _LETTERS_FOR_AN_EDIT))
         is_code = any(map(str.isdigit, word)) or (word.isupper() and len(word) <= _LONGEST_ACRONYM)
-        if not (near := self._near.within(word, 0 if is_code else allowed)) or not (typed := as_typed(word)):
+        if not (near := self.within(word, 0 if is_code else allowed)) or not (typed := as_typed(word)):
             return
         shared = {
             "any": 1,
@@ -147,7 +120,7 @@ class Typos:
             "surprise by letter": self._letters.surprise(typed) / (len(typed) + 1),
         }
         for edits, position in near:
-            key, meant = self._near.part.keys[position], self._near.keys[position]
+            key, meant = self._part.keys[position], self._typed[position]
             rarity = log(position + _COMMONEST)
             signs = shared | {
                 "rarity": rarity,
@@ -165,10 +138,32 @@ class Typos:
                 yield Reading(position, edits, signs | Counter(slips))
 
     @cached_property
+    def _typed(self) -> list[str]:
+        """Gives the searched keys, as typed."""
+        return [key.lower() if key.isascii() else as_typed(key) for key in leading_keys(self._part)]
+
+    @cached_property
+    def _outlines(self) -> tuple[Array, Array]:
+        return _outlines(self._typed)
+
+    @cached_property
     def _letters(self) -> "_LetterModel":
         """A few keys tell nothing of how words are spelt, so then every letter is as likely."""
-        keys = self._near.keys
+        keys = self._typed
         return _LetterModel(keys[:: len(keys) // _MOST_COUNTED + 1] if len(keys) >= _FEWEST_COUNTED else [])
+
+
+def _outlines(words: list[str]) -> tuple[Array, Array]:
+    """Gives each word's length, and the set of its letters as 32 bits."""
+    lengths = np.fromiter(map(len, words), np.int32, len(words))
+    codes = np.frombuffer(" ".join([*words, ""]).encode("utf-32-le", "surrogatepass"), np.uint32)
+    return lengths, np.bitwise_or.reduceat(np.uint32(1) << (codes & 31), np.cumsum(lengths + 1) - lengths - 1)
+
+
+def leading_keys(part: StoredPart) -> list[str]:
+    """Gives the commonest keys, at a cost that stops growing with the table."""
+    is_quicker_whole = len(part) <= 5 * SEARCHED_KEYS
+    return (list(part.keys) if is_quicker_whole else part.keys)[:SEARCHED_KEYS]
 
 
 def _slips(typed: str, meant: str, edits: int, start: int = 0) -> Iterator[tuple[str, ...]]:
