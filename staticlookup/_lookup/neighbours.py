@@ -221,7 +221,7 @@ class Neighbours:
         return positions if minor[: len(positions)].any() else slice(0, len(positions))
 
     @cached_property
-    def _usual_searcher(self) -> Searcher:
+    def _usual_searcher(self) -> "Searcher":
         """With no stored index to serve all rows, it is quicker to search the searchable ones alone."""
         manifest = self._part.table.manifest
         has_no_index = manifest.compact or manifest.dtype == "int4"

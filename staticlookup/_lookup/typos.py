@@ -98,7 +98,7 @@ class NearKeys:
         (lengths, letters), (length, own) = self._outlines, _outlines([typed])
         # An edit changes the length by one at most, and trades at most one letter for another.
         close = np.flatnonzero((abs(lengths - length) <= edits) & (np.bitwise_count(letters ^ own) <= 2 * edits))
-        keys = {position: self._typed[position] for position in close.tolist()}
+        keys = {position: self.typed[position] for position in close.tolist()}
         found = process.extract(typed, keys, scorer=OSA.distance, score_cutoff=edits, limit=50)
         return sorted((int(distance), position) for _, distance, position in found)
 
@@ -120,7 +120,7 @@ class NearKeys:
             "surprise by letter": self._letters.surprise(typed) / (len(typed) + 1),
         }
         for edits, position in near:
-            key, meant = self._part.keys[position], self._typed[position]
+            key, meant = self._part.keys[position], self.typed[position]
             rarity = log(position + _COMMONEST)
             signs = shared | {
                 "rarity": rarity,
@@ -138,18 +138,18 @@ class NearKeys:
                 yield Reading(position, edits, signs | Counter(slips))
 
     @cached_property
-    def _typed(self) -> list[str]:
+    def typed(self) -> list[str]:
         """Gives the searched keys, as typed."""
         return [key.lower() if key.isascii() else as_typed(key) for key in leading_keys(self._part)]
 
     @cached_property
     def _outlines(self) -> tuple[Array, Array]:
-        return _outlines(self._typed)
+        return _outlines(self.typed)
 
     @cached_property
     def _letters(self) -> "_LetterModel":
         """A few keys tell nothing of how words are spelt, so then every letter is as likely."""
-        keys = self._typed
+        keys = self.typed
         return _LetterModel(keys[:: len(keys) // _MOST_COUNTED + 1] if len(keys) >= _FEWEST_COUNTED else [])
 
 

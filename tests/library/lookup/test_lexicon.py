@@ -33,5 +33,5 @@ def test_a_policy_finds_the_same_rows_in_memory_and_in_a_table(words_table, poli
 @given(text=st.text("acetsoé ", max_size=6), edits=st.integers(0, 2))
 def test_near_keys_agree_with_comparing_every_key(table, text, edits):
     near = lexicon_of(table).near
-    distances = [(OSA.distance(text.replace("é", "e"), key), position) for position, key in enumerate(near.keys)]
+    distances = [(OSA.distance(text.replace("é", "e"), key), position) for position, key in enumerate(near.typed)]
     assert near.within(text, edits) == sorted(each for each in distances if each[0] <= edits)
