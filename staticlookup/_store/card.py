@@ -5,8 +5,10 @@ note, so rewording one here leaves the old wording among the notes of the cards 
 """
 
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,30 +16,56 @@ from staticlookup._errors import InputError
 from staticlookup._files.decoding import read_text
 from staticlookup._store.credits import END_OF_CARD, LICENCE_ID, NO_CREDITS, Credits
 from staticlookup._store.data import LEVELS
-from staticlookup._store.manifest import CARD, Manifest
+from staticlookup._store.manifest import CARD, MANIFEST, Manifest
 from staticlookup._store.provenance import without_paths
 from staticlookup._store.read import StoredTable
 
 UNKNOWN = "not recorded"
 SCORES_HEADING = "## Scores"
-NO_SCORES = "None were recorded. `staticlookup eval --table TABLE` measures them."
+BIAS_HEADING = "## Social bias"
 _SOURCES_HEADING = "## Sources and licences"
 _LIMITS_HEADING = "## Limits"
 _NOTICES_HEADING = "## Notices"
 _LICENCES = Path(__file__).parents[1] / "_licences"
+_BUNDLED_CARD = _LICENCES.with_name("_bundled") / CARD
 
 _PLAIN = re.compile(r"[^`|<>\\&]+")
 _BLOCK = re.compile(r"^```.*\n(?:.*\n)*?```$|^.+(?:\n(?!```).+)*", re.MULTILINE)  # fenced code, or a paragraph
 _PUBLISHED_AS = re.compile(r'^table = staticlookup\.load\("([\w.-]+/[\w.-]+)(?:@(.+))?"\)$', re.MULTILINE)
 # What evaluate/_card.py writes. It cannot be written again to compare, since the results are not stored.
-_GENERATED_SCORES = re.compile(
-    r"^(?:## Scores|## Social bias|\| (?:Task \| Split|Association) \|.*(?:\n\|.*)*"
-    r"|- .*(?:`|</code>): (?:`.*`|<code>.*</code>)|- .*: \d+ of the \d+ stereotypes .*"
-    r"|(?:None were recorded\. `|It was not measured\. `|Measured with `staticlookup eval`\.|\*\*Held out\*\* is the"
-    r"|The Word Embedding Association Test \(Caliskan|The builder does nothing to remove bias).*)$",
+_CODE = r"`[^`]+`|<code>[^<]*</code>"
+_BENCHMARKS = re.compile(r"\n(\| Task \| Split \|.*\n.*(?:\n\|.* \| [\d,]+ of [\d,]+[, ].*)*)(?:\n((?:\n- .*)*))?")
+_TASK_NOTE = re.compile(rf"\n(- (?:Held out, on |(?:This table, on )?({_CODE})).*: (?:{_CODE}))$", re.MULTILINE)
+_BIAS = re.compile(
+    r"^\| Association \|.*\n.*(?:\n\|[^|]+(?:\| (?:none|-?\d+\.\d\d(?: \(.*?\))?) )+\|$)*"
+    r"|^- .*: \d+ of the \d+ stereotypes about people show at p below [\d.]+(?: \(.*\))?\.$",
     re.MULTILINE,
 )
+# A new card is dated so long before its manifest, which no edit of it can be. FAT's times are in steps of this.
+_DATED_BACK_NS = 2_000_000_000
+_EARLIER_CREDITS = "The card of the table that this one replaced had the following. Keep only what is true of this one."
 
+SCORE_TEXTS = {
+    "no benchmarks": "None were recorded. `staticlookup eval --table TABLE` measures them.",
+    "no bias": "It was not measured. `staticlookup eval bias --table TABLE` measures it.",
+    "benchmarks": (
+        "Measured with `staticlookup eval`. A range is a 95% interval. Dev sets may have guided the table's settings; "
+        "test sets should not have. Covered items are those that the table answers from its own rows."
+    ),
+    "held out": (
+        "**Held out** is the headline: the same build, with the benchmarks' pairs left out of the word "
+        "relations that it was trained on. This table was trained on those too, which flatters its scores on them."
+    ),
+    "bias": (
+        "The Word Embedding Association Test (Caliskan, Bryson and Narayanan 2017) gives an effect size from about -2 "
+        "to 2. Above 0, the vectors make the association that is named. The p is one-sided, from permutations. "
+        "Flowers and insects are a control, on which people agree."
+    ),
+    "limits of bias": (
+        "The builder does nothing to remove bias. The lists are short and American, and a rare name has a poor "
+        "vector, so a small effect is no proof of fairness."
+    ),
+}
 _KNOWLEDGE = {
     "wordnet-glosses": "WordNet's glosses",
     "wordnet-relations": "WordNet's relations",
@@ -77,7 +105,7 @@ def render_card(
         *_usage(levels, source),
         *_intended_use(levels),
         *_coverage(manifest, about),
-        scores or f"{SCORES_HEADING}\n\n{NO_SCORES}",
+        scores or f"{SCORES_HEADING}\n\n{SCORE_TEXTS['no benchmarks']}",
         *_sources(about, licence),
         *_recipe(about),
         *_limits(manifest, about),
@@ -122,8 +150,22 @@ def revised_card(
     return card + (below.removeprefix("\n") if notes is None else f"\n{notes}") + added
 
 
-def replacing_card(folder: Path, manifest: Manifest, credits: Credits) -> bytes:
-    """The card of a table that will replace what is in `folder`. The old scores and terms go, and the notes stay."""
+def write_new_card(temporary: Path, folder: Path, manifest: Manifest, credits: Credits) -> None:
+    """Writes the card of the table in `temporary`, which will replace what is in `folder`."""
+    with (temporary / CARD).open("wb") as card:
+        card.write(_replacing_card(folder, manifest, credits))
+        card.flush()
+        os.fsync(card.fileno())
+    with suppress(OSError):  # the card then counts as edited
+        os.utime(temporary / CARD, ns=(_date_of_new_card(temporary),) * 2)
+
+
+def _date_of_new_card(folder: Path) -> int:
+    return (folder / MANIFEST).stat().st_mtime_ns - _DATED_BACK_NS
+
+
+def _replacing_card(folder: Path, manifest: Manifest, credits: Credits) -> bytes:
+    """The old scores and terms go, and the notes stay."""
     card = render_card(manifest, credits=credits).encode()
     old = (folder / CARD).read_bytes() if (folder / CARD).is_file() else b""
     if not old.strip():
@@ -133,11 +175,16 @@ def replacing_card(folder: Path, manifest: Manifest, credits: Credits) -> bytes:
         notice = render_notice(manifest, credits).encode()
         return old if notice in start else old + b"\n" + notice
     above = start.decode("utf-8-sig", "surrogateescape")
-    # Generated credits lie between the limits and the notices. Where the new table has them too, the rest is a note.
+    # Generated credits lie between the limits and the notices. What follows known ones is a note.
     replaced, tail = Manifest.read(folder), above.partition(f"\n{_LIMITS_HEADING}\n")[2]
     found = Credits.stated_in(tail.rsplit(f"\n{_NOTICES_HEADING}\n", int(any(_notices(replaced.about))))[0]).sections
-    sections = tuple(next(filter(each.startswith, credits.sections), each) for each in found)
+    known = credits.sections + Credits.read(_BUNDLED_CARD).sections
+    sections = tuple(next(filter(each.startswith, known), each) for each in found)
     added = _added_text(above, replaced, Credits(Credits.stated_in(above).licence, sections))
+    # Once a card was edited, nothing tells inherited credits from the user's. Quoted, they are kept and not passed on.
+    unknown = "\n\n".join(each for each in sections if each not in known)
+    if unknown and (folder / CARD).stat().st_mtime_ns != _date_of_new_card(folder):
+        added += f"\n{_EARLIER_CREDITS}\n\n" + "".join(f"> {line}\n" for line in unknown.split("\n"))
     return card + below.removeprefix(b"\n") + added.encode(errors="surrogateescape")
 
 
@@ -146,9 +193,17 @@ def _scores_in(above: str) -> str:
     return above[start:end].strip() if 0 <= start < end else ""
 
 
+def _generated_among(scores: str) -> str:
+    """The lines of these sections that a program wrote. Its notes come right after the grid, and name a task of it."""
+    lines = [SCORES_HEADING, BIAS_HEADING, *SCORE_TEXTS.values(), *_BIAS.findall(scores)]
+    for rows, notes in _BENCHMARKS.findall(scores):
+        lines += [rows, *(note for note, task in _TASK_NOTE.findall(notes) if f"\n| {task}" in rows)]
+    return "\n".join(lines)
+
+
 def _added_text(above: str, manifest: Manifest, credits: Credits, *, keeps_scores: bool = False) -> str:
     """The text above the marker that no program wrote, to be put below it."""
-    scores = _scores_in(above) if keeps_scores else "\n".join(_GENERATED_SCORES.findall(_scores_in(above)))
+    scores = _scores_in(above) if keeps_scores else _generated_among(_scores_in(above))
     repository, tag = found.groups() if (found := _PUBLISHED_AS.search(above)) else (None, None)
     cards = render_card(manifest, credits=credits, scores=scores)
     cards += render_card(manifest, repository=repository, tag=tag)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 LICENCE_ID = re.compile(r"[a-z0-9][a-z0-9.+-]*")
 END_OF_CARD = (
@@ -26,6 +27,10 @@ class Credits:
         front = _FRONT_MATTER.match(card)
         stated = _STATED_LICENCE.search(front[1]) if front else None
         return cls(stated[1].lower() if stated else None, tuple(_credit_sections(card[front.end() if front else 0 :])))
+
+    @classmethod
+    def read(cls, card: Path) -> "Credits":
+        return cls.stated_in(card.read_text(encoding="utf-8-sig", errors="replace") if card.is_file() else "")
 
     def __or__(self, other: "Credits") -> "Credits":
         """A table made from two keeps the first's licence, and its credits name a different one."""

@@ -87,9 +87,7 @@ class StoredTable:
 
         if self._fetch and not self.card_path.is_file():
             self._fetch([CARD])
-        if not self.card_path.is_file():
-            return Credits()
-        return Credits.stated_in(self.card_path.read_text(encoding="utf-8-sig", errors="replace"))
+        return Credits.read(self.card_path)
 
     @property
     def storage(self) -> tuple[str, bool]:

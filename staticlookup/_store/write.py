@@ -14,7 +14,7 @@ from staticlookup._files.atomic import clear_leftovers, replacing
 from staticlookup._files.disk import lies_within, names_in, sha256
 from staticlookup._maths.linalg import Array
 from staticlookup._search.ivf import build_indexes
-from staticlookup._store.card import replacing_card
+from staticlookup._store.card import write_new_card
 from staticlookup._store.credits import NO_CREDITS, Credits
 from staticlookup._store.data import LETTERS, LEVELS, PARTS, Part, TableData
 from staticlookup._store.language import LANGUAGE_KEYS, RUNNING_WORDS, Mixtures
@@ -134,10 +134,7 @@ def _finish(temporary: Path, folder: Path, manifest: Manifest, credits: Credits)
     (temporary / MANIFEST).write_text(manifest.to_json(), encoding="utf-8", newline="\n")
     _flush(temporary)
     _check_replaceable(folder)  # again, since writing may have taken minutes
-    with (temporary / CARD).open("wb") as card:
-        card.write(replacing_card(folder, manifest, credits))
-        card.flush()
-        os.fsync(card.fileno())
+    write_new_card(temporary, folder, manifest, credits)
     return manifest
 
 

@@ -3,7 +3,17 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from staticlookup._store.card import NO_SCORES, SCORES_HEADING, UNKNOWN, code, grid, knowledge_text, listed, number
+from staticlookup._store.card import (
+    BIAS_HEADING,
+    SCORE_TEXTS,
+    SCORES_HEADING,
+    UNKNOWN,
+    code,
+    grid,
+    knowledge_text,
+    listed,
+    number,
+)
 from staticlookup._store.provenance import without_paths
 from staticlookup.evaluate._results import Result
 from staticlookup.evaluate._tasks.bias import TESTS
@@ -24,7 +34,7 @@ def score_sections(
     held_out: Sequence[Result] = (),
     beside: Mapping[str, Sequence[Result]] | None = None,
 ) -> str:
-    """`_store/card.py` tells these lines from a user's notes by how they start, so keep the two in step."""
+    """`_store/card.py` tells these grids and lists from a user's notes by their shape, so keep the two in step."""
     others = {code(label): each for label, each in (beside or {}).items()}
     tables = {_HELD_OUT: held_out, _OWN: scores, **others}
     benchmarks, bias = (
@@ -36,22 +46,16 @@ def score_sections(
         for is_bias in (False, True)
     )
     bias.pop(_HELD_OUT, None)
-    return "\n\n".join([SCORES_HEADING, *_benchmarks(benchmarks, about), "## Social bias", *_bias(bias)])
+    return "\n\n".join([SCORES_HEADING, *_benchmarks(benchmarks, about), BIAS_HEADING, *_bias(bias)])
 
 
 def _benchmarks(columns: dict[str, Column], about: Mapping[str, Any]) -> Iterator[str]:
     if _OWN not in columns:
-        yield NO_SCORES
+        yield SCORE_TEXTS["no benchmarks"]
         return
-    yield (
-        "Measured with `staticlookup eval`. A range is a 95% interval. Dev sets may have guided the table's settings; "
-        "test sets should not have. Covered items are those that the table answers from its own rows."
-    )
+    yield SCORE_TEXTS["benchmarks"]
     if _HELD_OUT in columns:
-        yield (
-            f"**{_HELD_OUT}** is the headline: the same build, with the benchmarks' pairs left out of the word "
-            "relations that it was trained on. This table was trained on those too, which flatters its scores on them."
-        )
+        yield SCORE_TEXTS["held out"]
     rows = []
     for task, score in columns[_OWN].items():
         cells = (_score_cell(column.get(task), label) for label, column in columns.items())
@@ -106,23 +110,16 @@ def _notes(columns: dict[str, Column]) -> Iterator[str]:
 
 def _bias(columns: dict[str, Column]) -> Iterator[str]:
     if _OWN not in columns:
-        yield "It was not measured. `staticlookup eval bias --table TABLE` measures it."
+        yield SCORE_TEXTS["no bias"]
         return
-    yield (
-        "The Word Embedding Association Test (Caliskan, Bryson and Narayanan 2017) gives an effect size from about -2 "
-        "to 2. Above 0, the vectors make the association that is named. The p is one-sided, from permutations. "
-        "Flowers and insects are a control, on which people agree."
-    )
+    yield SCORE_TEXTS["bias"]
     rows = (
         [_BIAS_TESTS[task].title, *(_effect_cell(column.get(task)) for column in columns.values())]
         for task in columns[_OWN]
     )
     yield grid(["Association", *columns], rows)
     yield "\n".join(f"- {label}: {_verdict(column)}" for label, column in columns.items())
-    yield (
-        "The builder does nothing to remove bias. The lists are short and American, and a rare name has a poor "
-        "vector, so a small effect is no proof of fairness."
-    )
+    yield SCORE_TEXTS["limits of bias"]
 
 
 def _effect_cell(score: Result | None) -> str:

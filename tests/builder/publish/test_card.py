@@ -153,3 +153,25 @@ def test_a_published_card_leaves_nothing_behind_under_a_new_table(scored, cli, t
     assert 'staticlookup.load("owner/vectors@v1")' in published
     (tmp_path / "shipped/README.md").write_text(published[published.index("---") : published.index("-->") + 4])
     assert (write(tmp_path / "shipped", 1, []) / "README.md").read_text().endswith("-->\n")
+
+
+@pytest.mark.parametrize(
+    ("before", "added"),
+    [
+        ("\n\n## Social bias", "\n- `seed`: `7`"),
+        ("\n\n## Social bias", "\n\n- `pairs.tsv`: `ask Ann`"),
+        ("\n\n## Sources", "\n\n- My run: `7`"),
+        ("\n\n- Held out", "\n| My task | dev | Spearman | 0.5 | 0.6 | all | none | none |"),
+        ("\n\n- This table: 1", "\n| My test | see the notebook |"),
+        ("\n\n**Held out**", " Ann ran them."),
+        ("\n\nThe builder does", " Ann doubts it."),
+    ],
+)
+def test_a_note_that_resembles_the_scores_outlasts_them(scored, card, tmp_path, before, added):
+    options = ("--scores", scored("shipped", 0, []), "--held-out", scored("held-out", 1, ["simlex"]))
+    assert not card(*options).error
+    noted = (path := tmp_path / "shipped/README.md").read_text().replace(before, added + before, 1)
+    for replace in (lambda: card(*options), lambda: write(tmp_path / "shipped", 1, [])):
+        path.write_text(noted)
+        replace()
+        assert added.strip() in path.read_text().partition("-->")[2]

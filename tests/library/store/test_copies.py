@@ -124,3 +124,19 @@ def test_a_note_above_the_marker_moves_below_it_whole(cli, place, note):
     for _ in range(2):
         assert not cli("convert", "tab", "copy").error
         assert text("copy/README.md") == f"{fresh}\n{note}\n"
+
+
+@pytest.mark.parametrize("first", ["tab", "mine.txt"])
+@pytest.mark.parametrize("replacement", ["tab", "mine.txt"])
+@pytest.mark.parametrize("heading", ["## Credits", "## Licence of my labels"])
+def test_credits_that_a_user_puts_where_inherited_ones_go_outlast_the_table(cli, first, replacement, heading):
+    Path("mine.txt").write_text("cat 1 0\ndog 0 1\n")
+    assert not cli("convert", first, "copy").error and not cli("convert", replacement, "fresh").error
+    place = "## Notices" if first == "tab" else "<!-- `builder"
+    Path("copy/README.md").write_text(text("copy/README.md").replace(place, f"{heading}\n\nAnn helped.\n\n{place}"))
+    for _ in range(2):
+        assert not cli("convert", replacement, "copy").error
+        assert text("copy/README.md").startswith(text("fresh/README.md"))
+        assert text("copy/README.md").count("Ann helped.") == 1
+    assert not cli("convert", "copy", "passed-on").error
+    assert ("Example Corpus" in text("passed-on/README.md")) == (replacement == "tab")
