@@ -54,6 +54,7 @@ def write_card(code: str, folder: Path, english: str) -> None:
     section = "\n\n".join([_TERMS + _NOTICE.sub(r"\1", rows), *(f"```text\n{text}\n```" for text in texts)])
     credits = Credits("cc-by-sa-4.0", (section,)) | stored_of(load(english)).credits()
     language = StoredTable(folder)
+    language.card_path.unlink(missing_ok=True)  # it may quote the credits of the last release
     language.card_path.write_text(revised_card(language, credits=credits), encoding="utf-8", newline="\n")
 
 
