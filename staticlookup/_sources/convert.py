@@ -35,9 +35,9 @@ from staticlookup._sources.vector_files.writing import (
     write_parquet,
     write_projector,
 )
-from staticlookup._store.credits import Credits
 from staticlookup._store.data import LEVELS, TableData, parts_named
 from staticlookup._store.manifest import MANIFEST
+from staticlookup._store.provenance import Credits
 from staticlookup._store.read import StoredTable, find_folder
 from staticlookup._store.tensors import check_dtype
 from staticlookup._store.write import check_outside, check_target, write_table

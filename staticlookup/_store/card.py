@@ -14,10 +14,9 @@ from typing import Any
 
 from staticlookup._errors import InputError
 from staticlookup._files.decoding import read_text
-from staticlookup._store.credits import END_OF_CARD, LICENCE_ID, NO_CREDITS, Credits
 from staticlookup._store.data import LEVELS
 from staticlookup._store.manifest import CARD, MANIFEST, Manifest
-from staticlookup._store.provenance import without_paths
+from staticlookup._store.provenance import END_OF_CARD, LICENCE_ID, NO_CREDITS, Credits, without_paths
 from staticlookup._store.read import StoredTable
 
 UNKNOWN = "not recorded"
@@ -77,6 +76,12 @@ _KNOWLEDGE = {
     "bilingual-dictionary": "a bilingual dictionary",
     "pair-files": "lists of word pairs",
 }
+_LIMITS_OF_KNOWLEDGE = {
+    "wordnet-glosses": "WiC draws some sentences from WordNet's examples, so a score on it may be too high.",
+    "wordnet-relations": "WordNet's relations include pairs of SimLex and SimVerb; unless left out, they raise the "
+    "scores.",
+    "human-judgements": "The table was fitted to human judgements: do not test it on the same items.",
+}
 _LEVELS = {
     "words": "A word is a spelling, with all its meanings.",
     "senses": "A sense is one word in one of its meanings.",
@@ -133,7 +138,7 @@ def revised_card(
     notes: str | None = None,
 ) -> str:
     """The table's card, in which whatever is not given here stays: the licence, credits, scores and notes."""
-    if licence is not None and not LICENCE_ID.fullmatch(licence := licence.lower()):
+    if licence is not None and not re.fullmatch(LICENCE_ID, licence := licence.lower()):
         raise InputError(f"{licence!r} is not one of the Hub's licence identifiers, such as cc-by-4.0 or apache-2.0")
     old = read_text(table.card_path) if table.card_path.is_file() else ""
     above, marker, below = old.partition(END_OF_CARD)
@@ -304,7 +309,8 @@ def _sources(about: dict[str, Any], licence: str | None) -> Iterator[str]:
         digest = f", SHA-256 {code(file['sha256'])}" if file.get("sha256") else ""
         rows.append(["Corpus", _file(file) + digest, f"{code(stated)}, as its user stated" if stated else UNKNOWN])
     if wordnet := _fields(about.get("wordnet")):
-        rows.append(["WordNet", f"version {_stated(wordnet.get('version'))}", _wordnet_licence(wordnet)])
+        terms = "the WordNet 3.0 licence, under Notices" if wordnet.get("version") == "3.0" else UNKNOWN
+        rows.append(["WordNet", f"version {_stated(wordnet.get('version'))}", terms])
     if language := _fields(about.get("language")):
         rows.append(["English table", f"digest {_stated(language.get('english'))}", "its own"])
         for file in map(_fields, _items(language.get("lists"))):
@@ -324,10 +330,6 @@ def _sources(about: dict[str, Any], licence: str | None) -> Iterator[str]:
     yield f"Outside knowledge that went in: {went_in}."
 
 
-def _wordnet_licence(wordnet: dict[str, Any]) -> str:
-    return "the WordNet 3.0 licence, under Notices" if wordnet.get("version") == "3.0" else UNKNOWN
-
-
 def _recipe(about: dict[str, Any]) -> Iterator[str]:
     settings = _fields(about.get("recipe"))
     steps = [_fields(step) for step in _items(about.get("steps"))]
@@ -338,21 +340,14 @@ def _recipe(about: dict[str, Any]) -> Iterator[str]:
         yield "No build settings were recorded."
     if steps:
         yield "Steps after the build, in order:"
-        yield grid(
-            ["Step", "Settings", "Outside knowledge"],
-            (
-                [
-                    _stated(step.get("name")),
-                    code(step.get("settings", "")),
-                    knowledge_text(_items(step.get("knowledge"))),
-                ]
-                for step in steps
-            ),
+        rows = (
+            [_stated(step.get("name")), code(step.get("settings", "")), knowledge_text(_items(step.get("knowledge")))]
+            for step in steps
         )
+        yield grid(["Step", "Settings", "Outside knowledge"], rows)
 
 
 def _limits(manifest: Manifest, about: dict[str, Any]) -> Iterator[str]:
-    knowledge = _items(about.get("knowledge"))
     limits = [
         "A key has one vector whatever its context, so a word's vector blends its meanings.",
         "The vectors carry the biases and the age of the model and the text behind them. Offensive words are kept.",
@@ -362,14 +357,7 @@ def _limits(manifest: Manifest, about: dict[str, Any]) -> Iterator[str]:
     ]
     if about.get("coverage"):
         limits.append("A key that was not seen in the corpus rests on the model alone, and on its gloss if it has one.")
-    if "wordnet-glosses" in knowledge:
-        limits.append("WiC draws some sentences from WordNet's examples, so a score on it may be too high.")
-    if "wordnet-relations" in knowledge:
-        limits.append(
-            "WordNet's relations include pairs of SimLex and SimVerb; unless left out, they raise the scores."
-        )
-    if "human-judgements" in knowledge:
-        limits.append("The table was fitted to human judgements: do not test it on the same items.")
+    limits += [limit for name, limit in _LIMITS_OF_KNOWLEDGE.items() if name in _items(about.get("knowledge"))]
     if manifest.files_of("contexts") or manifest.files_of("sentences"):
         limits.append("The table holds sentences of its corpus word for word, so the corpus's terms apply to them.")
     if manifest.dtype != "float32":
@@ -378,16 +366,12 @@ def _limits(manifest: Manifest, about: dict[str, Any]) -> Iterator[str]:
     yield "\n".join(f"- {limit}" for limit in limits)
 
 
-def _notices(about: dict[str, Any]) -> Iterator[str]:
+def _notices(about: dict[str, Any]) -> list[str]:
     """Both licences ask that their text go with every copy."""
-    is_used = {
-        "WordNet-3.0": _fields(about.get("wordnet")).get("version") == "3.0",
-        "SemCor-3.0": "semcor" in _items(about.get("knowledge")),
-    }
-    if any(is_used.values()):
-        yield _NOTICES_HEADING
-    for name in filter(is_used.__getitem__, is_used):
-        yield f"```text\n{(_LICENCES / f'{name}.txt').read_text(encoding='utf-8').strip()}\n```"
+    names = ["WordNet-3.0"] if _fields(about.get("wordnet")).get("version") == "3.0" else []
+    names += ["SemCor-3.0"] if "semcor" in _items(about.get("knowledge")) else []
+    texts = [(_LICENCES / f"{name}.txt").read_text(encoding="utf-8").strip() for name in names]
+    return [_NOTICES_HEADING, *(f"```text\n{text}\n```" for text in texts)] if texts else []
 
 
 def _stated(value: object) -> str:
@@ -415,9 +399,7 @@ def number(value: object) -> str:
 
 
 def listed(names: Sequence[str]) -> str:
-    if len(names) < 2:
-        return "".join(names)
-    return f"{', '.join(names[:-1])} and {names[-1]}"
+    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)
 
 
 def grid(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -2,8 +2,9 @@
 
 import gzip
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,12 +13,10 @@ from staticlookup._forking import cached_property
 from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._store.data import POS_BITS
 from staticlookup._store.manifest import MANIFEST, MIXTURES
+from staticlookup._store.provenance import Credits
 from staticlookup._store.read import Fetch, Positions, StoredPart, StoredTable, inflate
 from staticlookup._store.tensors import view_tensors
 from staticlookup._store.text import Keys, Lines, build_index, line_offsets
-
-if TYPE_CHECKING:
-    from staticlookup._store.credits import Credits
 
 LANGUAGE_KEYS = "words.keys.txt.gz"
 _LARGEST_WEIGHT = 63
@@ -153,7 +152,7 @@ class StoredLanguage(StoredTable):
     def folders(self) -> list[Path]:
         return [self.folder, self.english.folder]
 
-    def credits(self) -> "Credits":
+    def credits(self) -> Credits:
         """They include those of the English table, whose rows it mixes."""
         return super().credits() | self.english.credits()
 
@@ -177,16 +176,13 @@ class StoredLanguage(StoredTable):
         return inflate(self.buffer(name), self.folder / name)
 
     def _words(self) -> "DerivedPart":
-        mixtures = self.mixtures
-
-        def lemmas() -> Iterable[str]:
-            return ("" if lemma == _NO_LEMMA else self._keys[lemma] for lemma in mixtures.lemmas.tolist())
-
-        numbers = {"frequency": lambda: mixtures.frequency, "minor": lambda: mixtures.minor}
+        numbers = {"frequency": lambda: self.mixtures.frequency, "minor": lambda: self.mixtures.minor}
         numbers |= {"pos": self._parts_of_speech} if "senses" in self.manifest.parts else {}
-        return DerivedPart(
-            self, "words", _MixedVectors(self).take, numbers, {"keys": lambda: self._keys, "lemma": lemmas}
-        )
+        texts = {
+            "keys": lambda: self._keys,
+            "lemma": lambda: ["" if i == _NO_LEMMA else self._keys[i] for i in self.mixtures.lemmas.tolist()],
+        }
+        return DerivedPart(self, "words", _MixedVectors(self).take, numbers, texts)
 
     def _senses(self) -> "DerivedPart":
         synsets = self.english.part("synsets")
@@ -321,42 +317,32 @@ class DerivedPart(StoredPart):
         self.searched = self
         self._count = table.manifest.parts[name]
         self._rows = rows
-        self._make_numbers, self._make_texts = numbers, texts
-        self._numbers: dict[str, Array] = {}
-        self._texts = {}
+        self._make_numbers = {column: cache(make) for column, make in numbers.items()}
+        self._make_texts, self._texts = texts, {}
+        self._text_names = sorted(texts.keys() - {"keys"})
 
     def share(self, part: StoredPart) -> None:
         """This part takes the keys, the glosses and the search of `part`, whose rows these are."""
         self.searched, self.keys = part, part.keys
         if (glosses := part.texts("gloss")) is not None:
             self._texts["gloss"] = glosses
+            self._text_names.insert(0, "gloss")
 
     @cached_property
     def keys(self) -> Keys:
-        text, by_lemma = self._joined("keys"), self.name == "senses"
+        (text, offsets, path), by_lemma = self._lines("keys"), self.name == "senses"
         starts, members = build_index(text, by_lemma).values()
-        return Keys(text, line_offsets(text), self.path, starts, members, by_lemma)
+        return Keys(text, offsets, path, starts, members, by_lemma)
 
     def numbers(self, column: str) -> Array | None:
-        if column not in self._numbers and column in self._make_numbers:
-            self._numbers[column] = self._make_numbers[column]()
-        return self._numbers.get(column)
-
-    def texts(self, column: str) -> Lines | None:
-        if column not in self._texts and column in self._make_texts:
-            text = self._joined(column)
-            self._texts[column] = Lines(text, line_offsets(text), self.path)
-        return self._texts.get(column)
+        return self._make_numbers[column]() if column in self._make_numbers else None
 
     def number_columns(self) -> dict[str, Array]:
-        return {name: column for name in self._make_numbers if (column := self.numbers(name)) is not None}
-
-    def text_columns(self) -> dict[str, Lines]:
-        names = sorted({*self._texts, *self._make_texts} - {"keys"})
-        return {name: lines for name in names if (lines := self.texts(name)) is not None}
+        return {column: make() for column, make in self._make_numbers.items()}
 
     def take_unchecked(self, positions: Positions) -> Floats:
         return self._rows(positions)
 
-    def _joined(self, column: str) -> bytes:
-        return "\n".join([*self._make_texts[column](), ""]).encode()
+    def _lines(self, column: str) -> tuple[bytes, Array, Path]:
+        text = "\n".join([*self._make_texts[column](), ""]).encode()
+        return text, line_offsets(text), self.path

@@ -23,6 +23,7 @@ MAX_DIMENSIONS = 65_536
 MAX_KEY_BYTES = 4_096
 MAX_COMPACT_TEXT_BYTES = 256 << 20
 MAX_MANIFEST_BYTES = 64 << 20
+_FIELD_TYPES = {"dimensions": int, "dtype": str, "compact": bool, "parts": dict, "files": dict, "about": dict}
 # The fields of `about` that a table derived from this one reads or adds to.
 _ABOUT_TYPES = {
     **dict.fromkeys(["recipe", "model", "wordnet", "coverage", "language"], dict),
@@ -64,14 +65,7 @@ class Manifest:
             raise TableError(
                 f"{path}: the table has format version {version}, and this release reads 1 to {NEWEST_VERSION}; {cure}"
             )
-        manifest = cls(
-            checked("dimensions", int),
-            checked("dtype", str),
-            checked("compact", bool),
-            checked("parts", dict),
-            checked("files", dict),
-            checked("about", dict),
-        )
+        manifest = cls(**{name: checked(name, kind) for name, kind in _FIELD_TYPES.items()})
         _check(manifest, path)
         return manifest
 

@@ -1,17 +1,67 @@
-"""Where a table came from, as the manifest's `about` records it, and which scores its supervision may have touched."""
+"""Where a table came from: the record in its manifest, and the credits in its card that go with every copy."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from staticlookup._errors import TableError
 
+LICENCE_ID = "[a-z0-9][a-z0-9.+-]*"
+END_OF_CARD = (
+    "<!-- `builder publish` rewrites what is above this line and keeps what is below. "
+    "Delete the line to publish this file as it stands. -->"
+)
+
+_STATED_LICENCE = rf"""(?im)^license:[\s"'\[-]*({LICENCE_ID})"""
+_CREDITS_HEADING = r"(?i)#{1,6} +(credits?|licen[cs](es?|ing)|attribution|copyright)\b"
 _RATED_PAIRS = ("pairs", "disjoint", "maxsim", "entailment", "languages", "files")
 _PATH_SETTINGS = ("corpus", "vocab", "word_counts", "glossary", "wordnet", "sense_vectors")
 _PATH_START = r"(~[\w.-]*|\.\.?|[A-Za-z]:|\w+:/)?[/\\]"
 _FOLDERS_IN_TEXT = r"""(?<=[\s=:,("'])(?:~|\.\.?|[A-Za-z]:)?(?>[/\\][^/\\\s]++(?=[/\\]))++[/\\]"""
 _MAX_DEPTH = 16
+
+
+class Credits(NamedTuple):
+    licence: str | None = None  # as the Hub names it
+    sections: tuple[str, ...] = ()  # Markdown, each with its heading
+
+    @classmethod
+    def stated_in(cls, card: str) -> "Credits":
+        front = re.match(r"(?s)---\n(.*?\n)---\n", card)
+        stated = re.search(_STATED_LICENCE, front[1]) if front else None
+        return cls(stated[1].lower() if stated else None, tuple(_credit_sections(card[front.end() if front else 0 :])))
+
+    @classmethod
+    def read(cls, card: Path) -> "Credits":
+        return cls.stated_in(card.read_text(encoding="utf-8-sig", errors="replace") if card.is_file() else "")
+
+    def __or__(self, other: "Credits") -> "Credits":
+        """A table made from two keeps the first's licence, and its credits name a different one."""
+        sections = [*self.sections, *other.sections]
+        if self.licence and other.licence not in (None, self.licence):
+            sections.append(f"## Licence of a source\n\nA table that went into this one is under `{other.licence}`.")
+        return Credits(self.licence or other.licence, tuple(dict.fromkeys(sections)))
+
+
+NO_CREDITS = Credits()
+
+
+def _credit_sections(markdown: str) -> Iterator[str]:
+    lines: list[str] = []
+    depth, is_fenced = 0, False
+    for line in markdown.split("\n"):
+        is_fenced ^= line.startswith("```")
+        heading = None if is_fenced else re.match("(#{1,6}) ", line)
+        if lines and (line == END_OF_CARD or (heading and len(heading[1]) <= depth)):
+            yield "\n".join(lines).strip()
+            lines = []
+        if lines:
+            lines.append(line)
+        elif heading and re.match(_CREDITS_HEADING, line):
+            lines, depth = [line], len(heading[1])
+    if lines:
+        yield "\n".join(lines).strip()
 
 
 class Supervision(NamedTuple):

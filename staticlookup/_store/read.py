@@ -5,7 +5,6 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from staticlookup._forking import cached_property
 from staticlookup._maths.linalg import Array, Floats
 from staticlookup._store.data import ENCODER, PARTS, Part, SentenceRows, TableData
 from staticlookup._store.manifest import CARD, MANIFEST, MAX_COMPACT_TEXT_BYTES, MAX_KEY_BYTES, Manifest
-from staticlookup._store.provenance import Supervision
+from staticlookup._store.provenance import Credits, Supervision
 from staticlookup._store.tensors import (
     SCALED_DTYPES,
     Buffer,
@@ -26,9 +25,6 @@ from staticlookup._store.tensors import (
     view_tensors,
 )
 from staticlookup._store.text import Keys, Lines, line_offsets
-
-if TYPE_CHECKING:
-    from staticlookup._store.credits import Credits
 
 # Tensors that serve the storage itself, unlike the columns of numbers that belong to the keys.
 _STORAGE_TENSORS = ("vectors", "scales", "rows")
@@ -81,10 +77,8 @@ class StoredTable:
     def card_path(self) -> Path:
         return self.folder / CARD
 
-    def credits(self) -> "Credits":
+    def credits(self) -> Credits:
         """The terms that its card states."""
-        from staticlookup._store.credits import Credits
-
         if self._fetch and not self.card_path.is_file():
             self._fetch([CARD])
         return Credits.read(self.card_path)
@@ -246,7 +240,7 @@ class StoredPart:
         return self._tensor(column, (self._count,), "iuf") if column in self._tensors else None
 
     def texts(self, column: str) -> Lines | None:
-        if column not in self._texts and self._text_file(column) in self.table.manifest.files:
+        if column not in self._texts and column in self._text_names:
             self._texts[column] = Lines(*self._lines(column))
         return self._texts.get(column)
 
@@ -263,9 +257,7 @@ class StoredPart:
         return {name: self._tensor(name, (self._count,), "iuf") for name in names}
 
     def text_columns(self) -> dict[str, Lines]:
-        files = (name.split(".") for name in self.table.manifest.files_of(self.name))
-        names = [name[1] for name in files if name[2:3] == ["txt"] and name[1] != "keys"]
-        return {name: Lines(*self._lines(name)) for name in names}
+        return {name: lines for name in self._text_names if (lines := self.texts(name)) is not None}
 
     def take(self, positions: Positions) -> Floats:
         """float32 vectors of the keys at `positions`.
@@ -358,11 +350,13 @@ class StoredPart:
             raise TableError(f"{self.path}: the manifest calls for {name!r} of shape {shape}, found {found}")
         return tensor
 
-    def _text_file(self, column: str) -> str:
-        return f"{self.name}.{column}.txt{'.gz' if self.table.manifest.compact else ''}"
+    @cached_property
+    def _text_names(self) -> list[str]:
+        files = (name.split(".") for name in self.table.manifest.files_of(self.name))
+        return [name[1] for name in files if name[2:3] == ["txt"] and name[1] != "keys"]
 
     def _lines(self, column: str) -> tuple[Buffer, Array, Path]:
-        name = self._text_file(column)
+        name = f"{self.name}.{column}.txt{'.gz' if self.table.manifest.compact else ''}"
         text, path = self.table.buffer(name), self.table.folder / name
         if self.table.manifest.compact:
             text = inflate(text, path)

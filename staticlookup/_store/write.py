@@ -15,7 +15,6 @@ from staticlookup._files.disk import lies_within, names_in, sha256
 from staticlookup._maths.linalg import Array
 from staticlookup._search.ivf import build_indexes
 from staticlookup._store.card import write_new_card
-from staticlookup._store.credits import NO_CREDITS, Credits
 from staticlookup._store.data import LETTERS, LEVELS, PARTS, Part, TableData
 from staticlookup._store.language import LANGUAGE_KEYS, RUNNING_WORDS, Mixtures
 from staticlookup._store.manifest import (
@@ -28,6 +27,7 @@ from staticlookup._store.manifest import (
     MIXTURES,
     Manifest,
 )
+from staticlookup._store.provenance import NO_CREDITS, Credits
 from staticlookup._store.read import StoredTable
 from staticlookup._store.tensors import check_dtype, largest_value, pack_rows, save_tensors, unsound_tensor
 from staticlookup._store.text import build_index, line_offsets
@@ -132,7 +132,11 @@ def _described(temporary: Path) -> dict[str, dict[str, Any]]:
 
 def _finish(temporary: Path, folder: Path, manifest: Manifest, credits: Credits) -> Manifest:
     (temporary / MANIFEST).write_text(manifest.to_json(), encoding="utf-8", newline="\n")
-    _flush(temporary)
+    for path in temporary.iterdir():
+        # safetensors makes its files private; a table is for sharing, like any other file of the user's.
+        shutil.copymode(temporary / MANIFEST, path)
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())
     _check_replaceable(folder)  # again, since writing may have taken minutes
     write_new_card(temporary, folder, manifest, credits)
     return manifest
@@ -214,9 +218,8 @@ def _narrowed(values: Array) -> Array:
 
 def _share_rows(vectors: Array, synsets: Part | None) -> tuple[Array, Array]:
     """The distinct rows, and each key's row among them; row `~n` is row n of the synsets."""
-    known = (
-        {} if synsets is None else {row.tobytes(): ~i for i, row in enumerate(np.asarray(synsets.matrix, np.float32))}
-    )
+    shared = () if synsets is None else np.asarray(synsets.matrix, np.float32)
+    known = {row.tobytes(): ~i for i, row in enumerate(shared)}
     own: list[int] = []
     rows = np.empty(len(vectors), np.int32)
     for position, vector in enumerate(vectors):
@@ -224,11 +227,3 @@ def _share_rows(vectors: Array, synsets: Part | None) -> tuple[Array, Array]:
         if rows[position] == len(own):
             own.append(position)
     return vectors[own], rows
-
-
-def _flush(temporary: Path) -> None:
-    for path in temporary.iterdir():
-        # safetensors makes its files private; a table is for sharing, like any other file of the user's.
-        shutil.copymode(temporary / MANIFEST, path)
-        with path.open("r+b") as file:
-            os.fsync(file.fileno())

@@ -16,7 +16,7 @@ from staticlookup import InputError, Table, TableError
 from staticlookup._files.disk import sha256
 from staticlookup._files.pairs import read_word_pairs
 from staticlookup._maths.linalg import Array, Floats, fit_rotation, unit
-from staticlookup._store.credits import Credits
+from staticlookup._store.provenance import Credits
 from staticlookup._store.read import StoredTable
 from staticlookup._store.write import check_target, write_language
 from staticlookup._text.pipeline import Pipeline

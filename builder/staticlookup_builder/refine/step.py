@@ -13,8 +13,8 @@ from pydantic import BaseModel, ConfigDict, Field, PlainValidator
 from staticlookup import InputError, load
 from staticlookup._files.disk import sha256
 from staticlookup._maths.linalg import Array
-from staticlookup._store.credits import Credits
 from staticlookup._store.data import TableData
+from staticlookup._store.provenance import Credits
 from staticlookup._store.write import check_target
 from staticlookup._table import stored_of
 from staticlookup._text.english import counted

@@ -18,7 +18,7 @@ import staticlookup_builder
 from staticlookup import StaticLookupError, load
 from staticlookup._files.downloads import Download
 from staticlookup._store.card import revised_card
-from staticlookup._store.credits import Credits
+from staticlookup._store.provenance import Credits
 from staticlookup._store.read import StoredTable
 from staticlookup._table import stored_of
 
