@@ -18,7 +18,6 @@ from staticlookup.documents._clusters import find_clusters
 from staticlookup.documents._duplicates import find_duplicates
 from staticlookup.documents._results import Cluster, DuplicateGroup, Hit
 from staticlookup.documents._rows import TextVectors, best_spans, encode_texts, is_still_encoded_so
-from staticlookup.documents._storage import find_table, is_installed, origin_of
 
 
 class Index:
@@ -143,11 +142,11 @@ class Index:
         path = Path(folder).expanduser()
         with storage.opened_index(path) as archive:
             origin = storage.read_origin(archive)
-            index = cls((), find_table(origin, path) if table is None else table)
+            index = cls((), storage.find_table(origin, path) if table is None else table)
             index._stamps = {path.resolve(): storage.stamp_of(archive)}
             is_same = (index.table.digest, index.table.vector_size) == (origin.digest, origin.dimensions)
-            own = origin_of(index.table, path)
-            are_both_bundled = is_installed(origin) and is_installed(own) and own.language == origin.language
+            own = storage.origin_of(index.table, path)
+            are_both_bundled = origin.is_installed and own.is_installed and own.language == origin.language
             if not (is_same or reencode or are_both_bundled):
                 raise TableError(
                     f"{path} was made with another table (digest {origin.digest}, not {index.table.digest}); name that "
@@ -174,7 +173,7 @@ def save_with_inputs(index: Index, folder: Path, inputs: list[storage.Input] | N
     storage.check_folder(folder)
     with storage.taking_turns(folder):
         expected = None if overwrite else index._stamps.get(folder.resolve())
-        stamp = storage.write_index(folder, origin_of(index.table, folder), index._contents(), inputs, expected)
+        stamp = storage.write_index(folder, storage.origin_of(index.table, folder), index._contents(), inputs, expected)
         with LOCK:
             index._stamps = {**index._stamps, folder.resolve(): stamp}
 

@@ -1,11 +1,15 @@
 """Users' texts: the files of a folder, a column of a sheet, a field of JSON records, or the lines of a file."""
 
+import json
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from staticlookup._errors import InputError
 from staticlookup._files.columns import (
@@ -22,9 +26,11 @@ from staticlookup._files.disk import is_system_file
 from staticlookup._files.sheets import Sheet, heading_key, parse_sheet
 from staticlookup._text.english import counted
 from staticlookup._text.web_pages import page_paragraphs
-from staticlookup.documents._records import read_records
 
 Entries = Iterator[tuple[str, str]]  # the source of each text, and the text
+Record = dict[str, Any]
+Placed = tuple[str, Any]  # a file and line, and the record or bare text that is there
+Found = tuple[str, Any, list[Any]]  # the same, and the values that make its text
 
 _MAX_BYTES = 1_000_000_000
 _TEXT_HEADINGS = (
@@ -33,6 +39,8 @@ _TEXT_HEADINGS = (
 )
 _MAX_BYTES_OF_A_TEXT = 100_000_000
 _NAMES_SHOWN = 3
+_RECORDS_SAMPLED = 1000
+_EMPTY = (None, "")
 _SEPARATORS = ",;|\t"
 _STAND_INS = dict(zip(f"#{_SEPARATORS}", "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4", strict=True))  # which Unicode keeps unused
 
@@ -52,30 +60,24 @@ class Choices:
         return headings_among(*self.columns) or _TEXT_HEADINGS
 
 
-@dataclass
-class Documents:
+class Documents(NamedTuple):
     """Each text's source is its id, or else its file, with its line if the file holds many."""
 
-    texts: list[str] = field(default_factory=list)
-    sources: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-    def gather(self, entries: Entries) -> None:
-        empty = []
-        for source, text in entries:
-            if text and not text.isspace():
-                self.sources.append(source)
-                self.texts.append(text)
-            else:
-                empty.append(source)
-        if empty:
-            self.notes.append(f"left out {counted(len(empty), 'empty text')}: {_some(empty)}")
+    texts: list[str]
+    sources: list[str]
+    notes: list[str]
 
 
 def read_documents(path: Path, choices: Choices) -> Documents:
-    documents = Documents()
-    read = _from_folder if path.is_dir() else _from_file
-    documents.gather(read(path, choices, documents.notes))
+    documents, empty = Documents([], [], []), []
+    for source, text in (_from_folder if path.is_dir() else _from_file)(path, choices, documents.notes):
+        if text and not text.isspace():
+            documents.sources.append(source)
+            documents.texts.append(text)
+        else:
+            empty.append(source)
+    if empty:
+        documents.notes.append(f"left out {counted(len(empty), 'empty text')}: {_some(empty)}")
     if not documents.texts:
         raise InputError("; ".join([f"{path} holds no text", *documents.notes]))
     return documents
@@ -162,11 +164,6 @@ def _from_lines(path: Path, text: str, choices: Choices, notes: list[str]) -> En
     return ((f"{path}:{n}", line.strip()) for n, line in enumerate(lines_of(text), 1) if not line.isspace())
 
 
-def _from_records(path: Path, text: str, choices: Choices, notes: list[str]) -> Entries:
-    records = read_records(path, text, list(dict.fromkeys(choices.columns)), choices.id_column, _TEXT_HEADINGS, notes)
-    return ((source, _joined(values)) for source, values in records)
-
-
 def _from_delimited(path: Path, text: str, choices: Choices, notes: list[str]) -> Entries:
     """Prose has lines that look like a sheet's comments, and punctuation that looks like its separator. So those lines,
     and the separators that the header lacks, have stand-ins while the sheet is parsed."""
@@ -222,6 +219,130 @@ def _text_column(sheet: Sheet) -> int:
         return next(iter(texts), 0)
     top = ", ".join(map(repr, (sheet.header or sheet.rows[0]).cells))
     raise InputError(f"{sheet.path}: say with --column which column holds the texts; its top row has {top:.200}")
+
+
+def _from_records(path: Path, text: str, choices: Choices, notes: list[str]) -> Entries:
+    """The fields of JSON records may differ from one record to the next."""
+    records, fields = _parsed(path, text), list(dict.fromkeys(choices.columns))
+    found = _named_fields(path, records, fields, notes) if fields else _text_field(path, records, notes)
+    for place, record, values in found:
+        own_id = choices.id_column and isinstance(record, dict) and _id(place, record, choices.id_column)
+        yield own_id or place, _joined(_as_text(place, value) for value in values)
+
+
+def _named_fields(path: Path, records: Iterator[Placed], fields: Sequence[str], notes: list[str]) -> Iterator[Found]:
+    """Finds the user's fields, in any case. A record may lack one, but some record must have it."""
+    unseen, first, first_lacking, lacking = list(fields), "", "", 0
+    for place, record in records:
+        if not isinstance(record, dict):
+            yield place, record, [record]
+            continue
+        first = first or f"{place} has {_names(record)}"
+        values = {field: record[name] for field in fields if (name := _field(record, field)) is not None}
+        if values:
+            unseen = [field for field in unseen if field not in values]
+            yield place, record, [json.dumps(v) if isinstance(v, int | float) else v for v in values.values()]
+        else:
+            first_lacking, lacking = first_lacking or f"{place} has {_names(record)}", lacking + 1
+    if first and unseen:
+        raise InputError(f"{path} has no field {unseen[0]!r}; {first}")
+    if lacking:
+        notes.append(
+            f"left out {counted(lacking, 'record')} with no field {' or '.join(map(repr, fields))}: {first_lacking}; "
+            "a further --column reads another field too"
+        )
+
+
+def _text_field(path: Path, records: Iterator[Placed], notes: list[str]) -> Iterator[Found]:
+    """Finds the text of each record. A field that a record had beside its text is never taken for a later one."""
+    taken: dict[str, None] = {}
+    beside: set[str] = set()
+
+    def text_of(place: str, record: Record) -> Any:
+        headed = _named(tuple(record), _TEXT_HEADINGS)
+        names = _named(tuple(record), tuple(taken)) + [name for name in headed if name not in beside]
+        if names:
+            names = [name for name in names if record[name] not in _EMPTY]
+        elif taken:  # the record is empty only if no other field could hold its text
+            others = (record[name] for name in (*headed, *(record.keys() - beside)))
+            if any(value and isinstance(value, str | list | dict) for value in others):
+                raise _unclear(place, f"{_names(record)}, and earlier texts are in {_names(taken)}")
+        elif len(names := [name for name in record if isinstance(record[name], str)]) != 1 and record:
+            raise _unclear(place, _names(record))
+        if not names:
+            return None
+        taken[names[0]] = None
+        beside.update(name for name in record if name != names[0] and record[name] not in _EMPTY)
+        return record[names[0]]
+
+    sample = list(islice(records, _RECORDS_SAMPLED))
+    if usual := _usual([each for each in sample if isinstance(each[1], dict)]):
+        text_of(*usual)  # it settles the field, since the first record may lack its text
+    for place, record in chain(sample, records):
+        yield place, record, [text_of(place, record) if isinstance(record, dict) else record]
+    if beside or len(taken) > 1:
+        fields = "field" if len(taken) == 1 else "fields"
+        notes.append(f"{path}: took texts from the {fields} {_names(taken)}; --column chooses others")
+
+
+def _unclear(place: str, fields: str) -> InputError:
+    return InputError(f"{place}: say with --column which field holds the text, once for each; it has {fields}")
+
+
+def _parsed(path: Path, text: str) -> Iterator[Placed]:
+    """JSON lines by their line, or the items of one JSON list by their number."""
+    is_list = bool(re.match(r"\s*\[", text))
+    for number, line in enumerate([text] if is_list else lines_of(text), 1):
+        if line.isspace():
+            continue
+        try:
+            parsed = json.loads(line, parse_constant=lambda _: None)  # Python writes a missing value as NaN
+        except json.JSONDecodeError as error:
+            place = error.lineno if is_list else number
+            raise InputError(
+                f"{path} line {place}: expected one JSON object to a line, or one list of them ({error.msg})"
+            ) from None
+        except (RecursionError, ValueError):
+            raise InputError(f"{path} line {number}: nested too deeply, or a number is too long") from None
+        for place, record in enumerate(parsed if is_list else [parsed], number):
+            yield f"{path}:{place}", record
+
+
+def _usual(records: list[Placed]) -> Placed | None:
+    """The first with the commonest set of filled fields; of equally common sets, the largest."""
+    filled = {place: frozenset(name for name in record if record[name] not in _EMPTY) for place, record in records}
+    counts = Counter(filled.values())
+    return max(records, key=lambda each: (counts[filled[each[0]]], len(filled[each[0]])), default=None)
+
+
+@lru_cache(maxsize=1024)
+def _named(names: tuple[str, ...], wanted: tuple[str, ...]) -> list[str]:
+    """Those of `names` that are wanted, whatever their case and punctuation, in the order of `wanted`."""
+    keys = list(map(heading_key, names))
+    return [name for each in map(heading_key, wanted) for name, key in zip(names, keys, strict=True) if key == each]
+
+
+def _field(record: Record, wanted: str) -> str | None:
+    if record.get(wanted) is not None:
+        return wanted
+    alike = _named(tuple(record), (wanted,))
+    return max(alike, key=lambda name: record[name] is not None, default=None)
+
+
+def _id(place: str, record: Record, field: str) -> str:
+    if (name := _field(record, field)) is None:
+        raise InputError(f"{place} has no field {field!r}; it has {_names(record)}")
+    return "" if record[name] is None else str(record[name])
+
+
+def _as_text(place: str, value: Any) -> str:
+    if not isinstance(value, str | None):
+        raise InputError(f"{place}: expected a text, found {json.dumps(value):.80}")
+    return value or ""
+
+
+def _names(record: Record) -> str:
+    return f"{', '.join(map(repr, record)) or 'none':.200}"
 
 
 def _some(items: list[str]) -> str:

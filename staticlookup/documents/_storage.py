@@ -39,6 +39,11 @@ class Origin(NamedTuple):
     places: list[str]
     language: tuple[str, ...] = ()
 
+    @property
+    def is_installed(self) -> bool:
+        """Whether it came with the packages, so that a later release may have changed it."""
+        return not self.places and not any(Path(place).is_absolute() for place in self.language)
+
 
 class Input(NamedTuple):
     """A file or folder that the command read texts from. Its `places` are as those of `Origin`."""
@@ -244,11 +249,6 @@ def origin_of(table: Table, folder: Path) -> Origin:
     place, _, *languages = pickled(stored_of(table))
     language = [name for each in languages for name in ([each] if isinstance(each, str) else places_of(each, folder))]
     return Origin(table.digest, table.vector_size, [] if place is None else places_of(place, folder), tuple(language))
-
-
-def is_installed(origin: Origin) -> bool:
-    """Whether it came with the packages, so that a later release may have changed it."""
-    return not origin.places and not any(Path(place).is_absolute() for place in origin.language)
 
 
 def places_of(place: Path, folder: Path) -> list[str]:

@@ -5,8 +5,8 @@ import random
 import pytest
 
 import staticlookup
-from staticlookup.documents import Duplicate, Index
-from staticlookup.documents._duplicates import compare, grouping
+from staticlookup.documents import Duplicate, Index, _duplicates
+from staticlookup.documents._duplicates import compare
 
 DIFFERENT = [
     ("The drug is safe for children.", "The drug is not safe for children."),
@@ -190,20 +190,20 @@ def test_other_languages(english, language, text, copy, different):
 
 
 def test_rewordings_agree_with_a_plain_loop(random_table, random_texts, monkeypatch):
-    monkeypatch.setattr(grouping, "_STEP", 64)
+    monkeypatch.setattr(_duplicates, "_STEP", 64)
     vectors, kept, expected = random_table.encode(random_texts(300, length=3)), [], []
     for i, vector in enumerate(vectors):
         best = max(kept, key=lambda row: vectors[row] @ vector, default=i)
         expected.append(best if vectors[best] @ vector >= 0.6 else i)
         kept += [i] * (expected[-1] == i)
-    found = grouping.join_rewordings(vectors, lambda first, second, cosine: cosine, 0.6, False)
+    found = _duplicates.join_rewordings(vectors, lambda first, second, cosine: cosine, 0.6, False)
     assert [first for first, _ in found] == expected
 
 
 def test_among_many_texts_nearly_all_rewordings_are_found(random_table, random_texts, monkeypatch):
     texts = random_texts(2000, length=20)
     index = Index(texts + [text.partition(" ")[2] for text in texts[:200]], random_table)
-    monkeypatch.setattr(grouping, "_MOST_COMPARED_IN_FULL", 100)
+    monkeypatch.setattr(_duplicates, "_MOST_COMPARED_IN_FULL", 100)
     exact, found = ({tuple(group) for group in index.duplicates(0.9, exact=exact)} for exact in (True, False))
     assert len(exact) > 100
     assert found <= exact and len(found) > 0.9 * len(exact)
