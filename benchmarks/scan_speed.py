@@ -17,8 +17,8 @@ import sys
 import time
 from pathlib import Path
 
-from staticlookup_builder.corpus.sampling import Sampler
-from staticlookup_builder.corpus.scans import count_corpus, sample_corpus
+from staticlookup_builder.corpus.counting import count_corpus
+from staticlookup_builder.corpus.sampling import Sampler, sample_corpus
 from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.lexicon.vocabulary import Morphology, commonest, make_build_keys
 from staticlookup_builder.lexicon.wordnet import load_wordnet

@@ -141,7 +141,7 @@ def test_importing_is_light():
     "script",
     [
         "from staticlookup_builder import cli; cli.app(['build', '--help'], standalone_mode=False)",
-        "from staticlookup_builder.corpus import scans; from staticlookup_builder.runtime import processes",
+        "from staticlookup_builder.corpus import counting, sampling",
     ],
     ids=["help", "scanning"],
 )

@@ -1,13 +1,16 @@
 """Counting a corpus's words, and the runs of words that may be phrases."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from staticlookup._maths.linalg import Array
+from staticlookup_builder.corpus.stream import Corpus, Splitter
 from staticlookup_builder.corpus.tokens import Tokens
-from staticlookup_builder.runtime.ragged import ranges
+from staticlookup_builder.runtime.processes import Scanners, read_ahead
+from staticlookup_builder.runtime.ragged import joined, ranges
 
 _MAX_WORD_CHARS = 64
 _MIN_WORDS_TRACKED = 1_000_000
@@ -36,16 +39,35 @@ class _Found(NamedTuple):
         return _Found(self.hashes[chosen], self.counts[chosen], lengths, self.codes[ranges(starts, lengths)])
 
 
-class BatchCounts(NamedTuple):
-    words: _Found
-    phrases: _Found | None
+_Batch = list[_Found]  # its words, and its phrases if they are counted
+
+
+def count_corpus(corpus: Corpus, wanted: int, cased: bool, phrases: bool, scanners: Scanners | None) -> Counts:
+    """Which rare words are forgotten depends on the batches and their order, so those stay with this process."""
+    purpose = "counting words"
+    if not scanners:
+        return count_words(corpus.batches(purpose), wanted, cased=cased, phrases=phrases)
+    with corpus.scan(purpose) as (splitter, advance):
+        count = partial(_count_passage, sentences=splitter.sentences, cased=cased, phrases=phrases)
+
+        def counted() -> Iterator[_Batch]:
+            for batches, theirs in scanners.map(count, read_ahead(corpus.whole.passages(advance))):
+                splitter.include(theirs)
+                yield from batches
+
+        return _add_up(counted(), wanted, cased)
 
 
 def count_words(batches: Iterable[list[str]], wanted: int, *, cased: bool = False, phrases: bool = False) -> Counts:
-    return add_up((count_batch(contexts, cased, phrases) for contexts in batches), wanted, cased)
+    return _add_up((_count_batch(contexts, cased, phrases) for contexts in batches), wanted, cased)
 
 
-def count_batch(contexts: list[str], cased: bool, phrases: bool) -> BatchCounts:
+def _count_passage(passage: list[str], sentences: bool, cased: bool, phrases: bool) -> tuple[list[_Batch], Splitter]:
+    splitter = Splitter(sentences)
+    return [_count_batch(contexts, cased, phrases) for contexts in splitter.batches([passage])], splitter
+
+
+def _count_batch(contexts: list[str], cased: bool, phrases: bool) -> _Batch:
     """A word starts with a letter. It is counted in lower case or, if `cased`, as it is written within a sentence.
 
     A phrase is a whole run of capitalised words, or two words in lower case.
@@ -53,24 +75,20 @@ def count_batch(contexts: list[str], cased: bool, phrases: bool) -> BatchCounts:
     tokens = Tokens(contexts)
     is_word = tokens.starts_with_letter & ~tokens.is_clitic & (tokens.ends - tokens.starts <= _MAX_WORD_CHARS)
     counted = is_word & ~tokens.case_is_forced if cased else is_word
-    words = _distinct(tokens, tokens.starts[counted], tokens.ends[counted], cased)
-    if not phrases:
-        return BatchCounts(words, None)
-    first, last = _phrases(tokens, is_word)
-    return BatchCounts(words, _distinct(tokens, tokens.starts[first], tokens.ends[last], cased))
+    runs = [(counted, counted), _phrases(tokens, is_word)] if phrases else [(counted, counted)]
+    return [_distinct(tokens, tokens.starts[first], tokens.ends[last], cased) for first, last in runs]
 
 
-def add_up(batches: Iterable[BatchCounts], wanted: int, cased: bool) -> Counts:
-    words, runs = (_Tally(max(_MIN_WORDS_TRACKED, 10 * wanted), cased) for _ in range(2))
+def _add_up(batches: Iterable[_Batch], wanted: int, cased: bool) -> Counts:
+    tallies = [_Tally(max(_MIN_WORDS_TRACKED, 10 * wanted), cased) for _ in Counts._fields]
     for batch in batches:
-        words.add(batch.words)
-        if batch.phrases:
-            runs.add(batch.phrases)
-    return Counts(words.totals(), runs.totals())
+        for tally, found in zip(tallies, batch, strict=False):
+            tally.add(found)
+    return Counts(*(tally.totals() for tally in tallies))
 
 
 def _distinct(tokens: Tokens, starts: Array, ends: Array, cased: bool) -> _Found:
-    hashes = tokens.cased_hashes(starts, ends) if cased else tokens.hashes(starts, ends)
+    hashes = tokens.hashes(starts, ends, cased)
     # Sorting hashes with their positions in the low bits is several times faster than argsort.
     low_bits = np.uint64((1 << len(hashes).bit_length()) - 1)
     order = (np.sort(hashes & ~low_bits | np.arange(len(hashes), dtype=np.uint64)) & low_bits).astype(np.intp)
@@ -86,15 +104,15 @@ def _phrases(tokens: Tokens, is_word: Array) -> tuple[Array, Array]:
     """Gives the first and the last token of each."""
     lengths, capital = tokens.ends - tokens.starts, tokens.is_capitalised
     before, after = tokens.characters_at(tokens.starts - 1), tokens.characters_at(tokens.ends)
-    joined = is_word[:-1] & is_word[1:] & (after[:-1] == ord(" ")) & (tokens.starts[1:] == tokens.ends[:-1] + 1)
-    edges = np.diff((joined & capital[:-1] & capital[1:]).astype(np.int8), prepend=0, append=0)
+    adjoin = is_word[:-1] & is_word[1:] & (after[:-1] == ord(" ")) & (tokens.starts[1:] == tokens.ends[:-1] + 1)
+    edges = np.diff((adjoin & capital[:-1] & capital[1:]).astype(np.int8), prepend=0, append=0)
     first, last = np.flatnonzero(edges == 1), np.flatnonzero(edges == -1)
     # Neither 'In Paris' at the start of a sentence, nor one half of 'Royal Society of New Zealand'.
     link = np.pad(np.pad(capital, 1)[:-2] & np.pad(capital, 1)[2:] & is_word & (lengths <= 2), 1)
     whole = ~np.isin(first, tokens.first_tokens) & ~link[first] & ~link[last + 2] & (after[last] != ord("'"))
     names = whole & (last - first < _LONGEST_NAME) & (lengths[last] > 1)
     plain = ~capital & (lengths >= _SHORTEST_COLLOCATE)
-    pairs = np.flatnonzero(joined & plain[:-1] & plain[1:])
+    pairs = np.flatnonzero(adjoin & plain[:-1] & plain[1:])
     first, last = np.concatenate([first[names], pairs]), np.concatenate([last[names], pairs + 1])
     unhyphenated = (before[first] != ord("-")) & (after[last] != ord("-"))
     return first[unhyphenated], last[unhyphenated]
@@ -127,7 +145,7 @@ class _Tally:
         return dict(zip(spellings.split("\n")[:-1], self._known.counts.tolist(), strict=True))
 
     def _merge(self) -> None:
-        every = _Found(*map(np.concatenate, zip(self._known, *self._new, strict=True)))
+        every = joined([self._known, *self._new])
         self._new, self._added = [], 0
         _, firsts, places = np.unique(every.hashes, return_index=True, return_inverse=True)
         counts = np.bincount(places, every.counts).astype(np.int64)

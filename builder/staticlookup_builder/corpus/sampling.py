@@ -7,13 +7,15 @@ nests: a target's first 10 of 50 are its sample of 10.
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from staticlookup._maths.linalg import Array
-from staticlookup_builder.corpus.stream import window_around
+from staticlookup_builder.corpus.stream import Corpus, CorpusPart, Splitter, window_around
 from staticlookup_builder.corpus.tokens import CASES, Matcher, Matches, Tokens
+from staticlookup_builder.runtime.processes import Scanners, read_ahead
 from staticlookup_builder.runtime.ragged import Ragged, joined, pack_lines, ranks, unpack_lines
 
 _OPEN = np.uint64(2**64 - 1)
@@ -68,18 +70,15 @@ class Reservoir:
         self._quotas = quotas
         self._picks = [Picks.of(*[np.empty(0, np.uint64)] * 4)]
         self._texts = [Texts(np.empty(0, np.uint64), np.empty(0, object))]
-        self._frequency, self._words = np.zeros(len(quotas), np.int64), 0
+        self.frequency, self.words = np.zeros(len(quotas), np.int64), 0
         self._pending = self._pending_texts = 0
 
     def include(self, found: Findings) -> None:
         """Takes another reservoir's, whose limits may have been out of date."""
-        self.count(found.frequency, found.words)
+        self.frequency += found.frequency
+        self.words += found.words
         wanted = np.flatnonzero(found.picks.priority < self.limits[found.picks.target])
         self.add(found.picks.select(wanted), found.texts)
-
-    def count(self, frequency: Array, words: int) -> None:
-        self._frequency += frequency
-        self._words += words
 
     def add(self, picks: Picks, texts: Texts) -> bool:
         """Returns whether the limits may have fallen."""
@@ -96,12 +95,12 @@ class Reservoir:
 
     def findings(self) -> Findings:
         """Gives all that is held, which may be more than the quotas: enough for another reservoir."""
-        return Findings(joined(self._picks), joined(self._texts), self._frequency, self._words)
+        return Findings(joined(self._picks), joined(self._texts), self.frequency, self.words)
 
     def best(self) -> Findings:
         """The picks are in order of target, then of priority, and the texts in order of priority."""
         self._prune()
-        return Findings(self._picks[0], joined(self._texts).of(self._picks[0]), self._frequency, self._words)
+        return Findings(self._picks[0], joined(self._texts).of(self._picks[0]), self.frequency, self.words)
 
     def _prune(self) -> None:
         picks = joined(self._picks)
@@ -187,17 +186,6 @@ class Sample:
         return replace(self, texts=list(windows), text=text, start=self.start - shift, end=self.end - shift)
 
 
-def sample_contexts(
-    batches: Iterable[list[str]], targets: Sequence[Target], seed: int, preferred_length: tuple[int, int]
-) -> Sample:
-    return Sampler(targets, seed, preferred_length).sample(batches)
-
-
-def sample_texts(texts: list[str], targets: Sequence[Target], seed: int, preferred_length: tuple[int, int]) -> Sample:
-    batches = (texts[start : start + _BATCH_TEXTS] for start in range(0, len(texts), _BATCH_TEXTS))
-    return sample_contexts(batches, targets, seed, preferred_length)
-
-
 def is_preferred(spaces: Array, preferred_length: tuple[int, int]) -> Array:
     """Tells which contexts are, given how many spaces each has."""
     return np.asarray((spaces + 1 >= preferred_length[0]) & (spaces + 1 <= preferred_length[1]))
@@ -211,19 +199,13 @@ class Sampler:
         self._targets_of = _targets_by_pattern(targets, self._matcher)
         self._takes_case = np.zeros((len(targets), len(CASES)), bool)
         self._takes_case[Ragged.of([target.cases for target in targets]).expand(np.arange(len(targets)))] = True
-        self._quotas = np.array([target.quota for target in targets], np.int64)
+        self.quotas = np.array([target.quota for target in targets], np.int64)
         self._seed = seed
         self._preferred_length = preferred_length
 
-    def reservoir(self) -> Reservoir:
-        return Reservoir(self._quotas)
-
-    def sample(self, batches: Iterable[list[str]]) -> Sample:
-        return Sample.of(self.search(batches).best())
-
     def search(self, batches: Iterable[list[str]], limits: Array | None = None) -> Reservoir:
         """`limits` are those of a reservoir that holds other parts of the corpus; what it would refuse is left out."""
-        reservoir, corpus_words, fallen = Reservoir(self._quotas, limits), 0, True
+        reservoir, fallen = Reservoir(self.quotas, limits), True
         pattern_counts = np.zeros((self._matcher.pattern_count, len(CASES)), np.int64)
         patterns, linked = self._targets_of.expand(np.arange(len(pattern_counts)))
         for contexts in batches:
@@ -231,7 +213,7 @@ class Sampler:
                 pattern_limits = np.zeros(len(pattern_counts), np.uint64)
                 np.maximum.at(pattern_limits, patterns, reservoir.limits[linked])
             tokens = Tokens(contexts)
-            corpus_words += int(np.count_nonzero(tokens.starts_with_letter))
+            reservoir.words += int(np.count_nonzero(tokens.starts_with_letter))
             singles, phrases = self._matcher.find_by_length(tokens)
             for matches in (singles, phrases):
                 np.add.at(pattern_counts.reshape(-1), matches.patterns * len(CASES) + matches.cases, 1)
@@ -243,13 +225,12 @@ class Sampler:
             hopeful = joined([singles, phrases])
             fallen = reservoir.add(*self._candidates(contexts, priorities, tokens, hopeful, reservoir.limits))
         counts = np.einsum("ij,ij->i", pattern_counts.take(patterns, axis=0), self._takes_case.take(linked, axis=0))
-        frequency = np.bincount(linked, counts, len(self._quotas)).astype(np.int64)
-        reservoir.count(frequency, corpus_words)
+        reservoir.frequency = np.bincount(linked, counts, len(self.quotas)).astype(np.int64)
         return reservoir
 
     def count(self, contexts: list[str]) -> Array:
         """Counts how many of `contexts` hold each target."""
-        tokens, size = Tokens(contexts), len(self._quotas)
+        tokens, size = Tokens(contexts), len(self.quotas)
         matches = self._matcher.find(tokens)
         match, target = self._targets(matches)
         context = tokens.context_of_tokens()[matches.first[match]]
@@ -277,6 +258,34 @@ class Sampler:
         used = np.flatnonzero(np.bincount(context))
         texts = Texts(priorities[used], np.fromiter(map(contexts.__getitem__, used.tolist()), object, len(used)))
         return Picks.of(target, priorities[context], start, end), texts
+
+
+def sample_corpus(corpus: Corpus, sampler: Sampler, scanners: Scanners | None) -> Sample:
+    """Each part goes out with the limits that the earlier ones have set, so that little of it has to come back."""
+    purpose = "sampling contexts"
+    if not scanners:
+        return Sample.of(sampler.search(corpus.batches(purpose)).best())
+    with corpus.scan(purpose) as (splitter, advance):
+        search = partial(_search_part, sampler=sampler, sentences=splitter.sentences)
+        reservoir = Reservoir(sampler.quotas)
+        parts = read_ahead(corpus.whole.divided(scanners.processes, advance), 1)
+        tasks = ((part, reservoir.limits.copy()) for part in parts)
+        for findings, theirs, file_bytes in scanners.as_finished(search, tasks):
+            reservoir.include(findings)
+            splitter.include(theirs)
+            advance(file_bytes)
+        return Sample.of(reservoir.best())
+
+
+def _search_part(task: tuple[CorpusPart, Array], sampler: Sampler, sentences: bool) -> tuple[Findings, Splitter, int]:
+    (part, limits), splitter = task, Splitter(sentences)
+    findings = sampler.search(splitter.batches(part.passages()), limits).findings()
+    return findings, splitter, sum(file.size for file in part.files)
+
+
+def sample_texts(texts: list[str], targets: Sequence[Target], seed: int, preferred_length: tuple[int, int]) -> Sample:
+    batches = (texts[start : start + _BATCH_TEXTS] for start in range(0, len(texts), _BATCH_TEXTS))
+    return Sample.of(Sampler(targets, seed, preferred_length).search(batches).best())
 
 
 def _targets_by_pattern(targets: Sequence[Target], matcher: Matcher) -> Ragged:

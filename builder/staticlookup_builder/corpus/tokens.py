@@ -60,8 +60,9 @@ class Tokens:
         powers, self._inverse_powers = _powers(len(codes).bit_length())
         self._powers = powers[: len(codes)]
 
-    def hashes(self, starts: Array, ends: Array) -> Array:
-        hashes: Array = (self._sums[ends] - self._sums[starts]) * self._inverse_powers[starts]
+    def hashes(self, starts: Array, ends: Array, cased: bool = False) -> Array:
+        sums = self._cased_sums if cased else self._sums
+        hashes: Array = (sums[ends] - sums[starts]) * self._inverse_powers[starts]
         return hashes
 
     def hashes_of_runs(self, length: int) -> Array:
@@ -69,10 +70,6 @@ class Tokens:
         before, after, inverse_powers = self._at_tokens
         count = max(len(before) - length + 1, 0)
         hashes: Array = (after[length - 1 :] - before[:count]) * inverse_powers[:count]
-        return hashes
-
-    def cased_hashes(self, starts: Array, ends: Array) -> Array:
-        hashes: Array = (self._cased_sums[ends] - self._cased_sums[starts]) * self._inverse_powers[starts]
         return hashes
 
     def characters_at(self, offsets: Array) -> Array:

@@ -8,9 +8,8 @@ import numpy as np
 from staticlookup import InputError
 from staticlookup._maths.linalg import Array
 from staticlookup_builder.corpus.budget import candidate_targets, shared, targets_to_share, within_budget
-from staticlookup_builder.corpus.counting import Counts
-from staticlookup_builder.corpus.sampling import Sample, Sampler
-from staticlookup_builder.corpus.scans import count_corpus, sample_corpus
+from staticlookup_builder.corpus.counting import Counts, count_corpus
+from staticlookup_builder.corpus.sampling import Sample, Sampler, sample_corpus
 from staticlookup_builder.lexicon.vocabulary import BuildKeys, as_written, commonest, commonest_phrases, make_build_keys
 from staticlookup_builder.lexicon.wordnet import read_semcor
 from staticlookup_builder.pipeline import jobs

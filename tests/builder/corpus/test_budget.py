@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from staticlookup_builder.corpus.budget import candidate_targets, within_budget
-from staticlookup_builder.corpus.sampling import Target, sample_contexts
+from staticlookup_builder.corpus.sampling import Target, sample_texts
 
 WORDS = [f"w{rank}" for rank in range(400)]
 
@@ -22,7 +22,7 @@ def corpus():
 
 def spend(corpus, tokens, quota=20):
     targets = [Target((word,), quota) for word in WORDS]
-    candidates = sample_contexts([corpus], candidate_targets(targets, tokens), 0, (0, 99))
+    candidates = sample_texts(corpus, candidate_targets(targets, tokens), 0, (0, 99))
     return within_budget(candidates, targets, tokens, costs, 0)
 
 

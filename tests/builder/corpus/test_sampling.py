@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from staticlookup_builder.corpus import counting, sampling
 from staticlookup_builder.corpus.counting import count_words
-from staticlookup_builder.corpus.sampling import Target, sample_contexts
+from staticlookup_builder.corpus.sampling import Sample, Sampler, Target, sample_texts
 from staticlookup_builder.lexicon.vocabulary import commonest
 
 ANY_LENGTH = (0, 1000)
@@ -20,9 +20,7 @@ sentences = st.lists(st.tuples(words, st.sampled_from([" ", "-", ", ", ". "])), 
 
 
 def frequencies(text, *spellings):
-    return sample_contexts(
-        [[text]], [Target((spelling,), 1) for spelling in spellings], 0, ANY_LENGTH
-    ).frequency.tolist()
+    return sample_texts([text], [Target((spelling,), 1) for spelling in spellings], 0, ANY_LENGTH).frequency.tolist()
 
 
 def commonest_words(batches, limit, min_frequency):
@@ -53,7 +51,7 @@ def test_only_whole_words_match(text, expected):
 @given(st.lists(sentences, min_size=1, max_size=6), st.lists(st.lists(words, min_size=1, max_size=3), min_size=1))
 def test_matching_agrees_with_a_regular_expression(corpus, phrases):
     patterns = [re.compile(rf"(?<!\w)(?=({'[ -]'.join(phrase)})(?!\w))", re.IGNORECASE) for phrase in phrases]
-    sample = sample_contexts([corpus], [Target((" ".join(phrase),), 99) for phrase in phrases], 0, ANY_LENGTH)
+    sample = sample_texts(corpus, [Target((" ".join(phrase),), 99) for phrase in phrases], 0, ANY_LENGTH)
     assert sample.frequency.tolist() == [sum(len(pattern.findall(text)) for text in corpus) for pattern in patterns]
     firsts = {
         (i, text, *found.span(1)) for i, each in enumerate(patterns) for text in corpus if (found := each.search(text))
@@ -87,19 +85,17 @@ def targets(quota):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_sample_ignores_order_splitting_and_duplicates(corpus, seed, monkeypatch):
-    expected = picks(sample_contexts([corpus], targets(10), 0, ANY_LENGTH))
+    expected = picks(sample_texts(corpus, targets(10), 0, ANY_LENGTH))
     monkeypatch.setattr(sampling, "_MIN_PENDING", 5)
     mixed = random.Random(seed).sample(corpus * 2, 2 * len(corpus))
     size = 7**seed
     batches = [mixed[start : start + size] for start in range(0, len(mixed), size)]
-    assert picks(sample_contexts(batches, targets(10), 0, ANY_LENGTH)) == expected
+    assert picks(Sample.of(Sampler(targets(10), 0, ANY_LENGTH).search(batches).best())) == expected
     assert len(set(expected)) == 20
 
 
 def test_samples_nest_spread_and_follow_the_seed(corpus):
-    small, large, other = (
-        sample_contexts([corpus], targets(n), seed, ANY_LENGTH) for n, seed in ((5, 0), (50, 0), (5, 1))
-    )
+    small, large, other = (sample_texts(corpus, targets(n), seed, ANY_LENGTH) for n, seed in ((5, 0), (50, 0), (5, 1)))
     assert picks(small) == [pick for pick, rank in zip(picks(large), large.rank, strict=True) if rank < 5]
     assert picks(small) != picks(other)
     assert {int(text.split()[-1]) // 100 for text in large.texts} == set(range(6))
@@ -108,11 +104,11 @@ def test_samples_nest_spread_and_follow_the_seed(corpus):
 
 def test_headings_are_taken_only_when_sentences_run_out():
     corpus = [f"Cat {i}" for i in range(20)] + ["The cat sat on the old mat."]
-    sample = sample_contexts([corpus], [Target(("cat",), 2)], 0, (6, 40))
+    sample = sample_texts(corpus, [Target(("cat",), 2)], 0, (6, 40))
     assert [len(text.split()) for _, text, _, _ in picks(sample)] == [7, 2]
 
 
 def test_windows_keep_the_word_in_place(corpus):
-    sample = sample_contexts([corpus], targets(20)[:1], 0, ANY_LENGTH).in_windows(1)
+    sample = sample_texts(corpus, targets(20)[:1], 0, ANY_LENGTH).in_windows(1)
     assert {text[start:end] for _, text, start, end in picks(sample)} == {"cat"}
     assert np.max([len(text.split()) for text in sample.texts]) == 3

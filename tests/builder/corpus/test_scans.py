@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from staticlookup import InputError
-from staticlookup_builder.corpus import counting, sampling, scans, stream
+from staticlookup_builder.corpus import counting, sampling, stream
 from staticlookup_builder.corpus.sampling import Sampler, Target
 from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.recipe import Recipe
@@ -37,9 +37,9 @@ def random_corpus(folder, seed, sizes=(200,) * 7):
 def test_counts_are_those_of_one_process_even_when_words_are_forgotten(tmp_path, seed, scanners, monkeypatch):
     corpus = random_corpus(tmp_path, seed)
     monkeypatch.setattr(stream, "_PASSAGE_CHARS", 300)
-    exact = scans.count_corpus(corpus, 5, True, True, None)
+    exact = counting.count_corpus(corpus, 5, True, True, None)
     monkeypatch.setattr(counting, "_MIN_WORDS_TRACKED", 60)
-    alone, spread = (scans.count_corpus(corpus, 5, True, True, each) for each in (None, scanners))
+    alone, spread = (counting.count_corpus(corpus, 5, True, True, each) for each in (None, scanners))
     assert [list(counts.items()) for counts in spread] == [list(counts.items()) for counts in alone]
     assert all(len(kept) <= 60 < len(every) for kept, every in zip(alone, exact, strict=True))
 
@@ -52,7 +52,7 @@ def test_the_parts_samples_merge_to_that_of_the_whole(tmp_path, seed, sizes, par
     monkeypatch.setattr(stream, "_PART_SIZE", part_size)
     monkeypatch.setattr(sampling, "_MIN_PENDING", 5)
     targets = [Target(("cat",), 9), Target(("old", "old dog", "жук"), 40), Target(("rare7",), 99), Target(("the",), 0)]
-    alone, spread = (scans.sample_corpus(corpus, Sampler(targets, seed, (4, 7)), each) for each in (None, scanners))
+    alone, spread = (sampling.sample_corpus(corpus, Sampler(targets, seed, (4, 7)), each) for each in (None, scanners))
     for name, tensor in alone.to_tensors().items():
         np.testing.assert_array_equal(spread.to_tensors()[name], tensor, strict=True)
     first, second = (line for line in capsys.readouterr().err.splitlines() if "wiki markup" in line)
@@ -80,4 +80,4 @@ def test_a_file_that_a_worker_lacks_is_named(tmp_path, scanners):
     corpus = random_corpus(tmp_path, 0)
     corpus.whole.files[2].path.unlink()
     with pytest.raises(InputError, match="2 is gone; on a cluster"):
-        scans.sample_corpus(corpus, Sampler([Target(("cat",), 1)], 0, (0, 9)), scanners)
+        sampling.sample_corpus(corpus, Sampler([Target(("cat",), 1)], 0, (0, 9)), scanners)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from staticlookup_builder.corpus.budget import shared, targets_to_share
-from staticlookup_builder.corpus.sampling import Target, sample_contexts
+from staticlookup_builder.corpus.sampling import Target, sample_texts
 
 WORDS = [f"w{rank}" for rank in range(300)]
 PREFERRED = (6, 11)
@@ -16,8 +16,8 @@ def random_corpus(seed, size=4000):
 
 
 def both_ways(corpus, targets):
-    candidates = sample_contexts([corpus], targets_to_share(targets), 0, PREFERRED)
-    return sample_contexts([corpus], targets, 0, PREFERRED), shared(candidates, targets, 0, PREFERRED)
+    candidates = sample_texts(corpus, targets_to_share(targets), 0, PREFERRED)
+    return sample_texts(corpus, targets, 0, PREFERRED), shared(candidates, targets, 0, PREFERRED)
 
 
 def counts(sample, fewest=0, most=99):

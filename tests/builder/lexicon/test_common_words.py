@@ -1,7 +1,7 @@
 import pytest
 
 from staticlookup_builder.corpus.counting import count_words
-from staticlookup_builder.corpus.sampling import sample_contexts
+from staticlookup_builder.corpus.sampling import sample_texts
 from staticlookup_builder.lexicon.vocabulary import as_written, commonest, commonest_phrases, make_build_keys
 from staticlookup_builder.pipeline.jobs import make_targets
 from staticlookup_builder.recipe import Recipe
@@ -68,4 +68,4 @@ def test_case_variants_share_out_their_senses_and_occurrences(morphology):
     assert not synsets[3] and "bush.n.04" in synsets[4]
     targets = make_targets(build_keys, None, Recipe()).all
     text = ["Apple pie needs an apple, says Apple. Bush met Bush", "Apple again"]
-    assert sample_contexts([text], targets, 0, (0, 99)).frequency.tolist() == [0, 0, 1, 1, 2]
+    assert sample_texts(text, targets, 0, (0, 99)).frequency.tolist() == [0, 0, 1, 1, 2]

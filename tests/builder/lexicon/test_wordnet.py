@@ -3,7 +3,7 @@ import zipfile
 import pytest
 
 from staticlookup import InputError
-from staticlookup_builder.corpus.sampling import sample_contexts
+from staticlookup_builder.corpus.sampling import sample_texts
 from staticlookup_builder.lexicon.inflect import inflections
 from staticlookup_builder.lexicon.vocabulary import make_build_keys
 from staticlookup_builder.lexicon.wordnet import find_wordnet, load_wordnet, open_folder, read_semcor
@@ -119,7 +119,7 @@ def test_a_form_is_a_candidate_only_for_its_own_parts_of_speech(morphology):
 
 def test_case_variants_in_the_vocabulary_split_by_case():
     targets = make_targets(make_build_keys(["apple", "Apple", "Paris"], None), None, Recipe())
-    sample = sample_contexts([["Now Apple sold an apple, APPLE too, in PARIS and paris"]], targets.all, 0, (0, 99))
+    sample = sample_texts(["Now Apple sold an apple, APPLE too, in PARIS and paris"], targets.all, 0, (0, 99))
     assert sample.frequency.tolist() == [2, 1, 2]
 
 

@@ -12,7 +12,7 @@ import psutil
 from ray.cluster_utils import Cluster
 
 from staticlookup_builder import cli
-from staticlookup_builder.corpus import scans
+from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.runtime import pool
 from staticlookup_builder.runtime.ray import loopback_only
 from staticlookup_builder.runtime.work import WorkFolder
@@ -43,7 +43,7 @@ def save_and_kill(work, name, tensors, save=WorkFolder.save):
 
 
 runner.SHARD_SIZES["cpu"], pool.first_finished = SHARD_CHARS, wait_for_both_at_first
-Encoder.encode = scans.Corpus.batches = None  # the driver may neither encode nor scan
+Encoder.encode = Corpus.batches = None  # the driver may neither encode nor scan
 with loopback_only(), mock.patch.object(WorkFolder, "save", save_and_kill):
     cluster = Cluster(initialize_head=True, head_node_args=NODE)
     try:

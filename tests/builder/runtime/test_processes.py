@@ -18,7 +18,7 @@ import pytest
 import torch
 
 from staticlookup import InputError
-from staticlookup_builder.corpus import scans
+from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.runtime import pool as local
 from staticlookup_builder.runtime.pool import WorkerPool
 from staticlookup_builder.runtime.processes import ChildDiedError, Scanners, _serve, child_processes
@@ -52,7 +52,7 @@ def test_a_process_for_each_device_builds_the_same_table(builder, job, tmp_path,
     monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
     # Whatever this process tried to scan or encode itself would fail.
     monkeypatch.setattr(Encoder, "encode", None)
-    monkeypatch.setattr(scans.Corpus, "batches", None)
+    monkeypatch.setattr(Corpus, "batches", None)
     before = set(psutil.Process().children())
     assert builder("build", tmp_path / "table", *job.flags) is None
     assert_same_table(tmp_path / "table", job.table)

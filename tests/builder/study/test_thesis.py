@@ -22,7 +22,7 @@ from staticlookup._maths.linalg import unit
 from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup.evaluate._tasks.things_fitting import Folds
 from staticlookup_builder.cli import app
-from staticlookup_builder.corpus.sampling import Target, sample_contexts
+from staticlookup_builder.corpus.sampling import Target, sample_texts
 from staticlookup_builder.lexicon.wordnet import load_wordnet
 from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.study.thesis import measures
@@ -40,7 +40,7 @@ from tests.builder.study.conftest import MODEL
 
 
 def occurrences(texts, names, reading, drawn_for=None):
-    sample = sample_contexts([texts], [Target(each, 40) for each in names], 0, (0, 100))
+    sample = sample_texts(texts, [Target(each, 40) for each in names], 0, (0, 100))
     return find_occurrences(sample, names, np.arange(len(names)) if drawn_for is None else drawn_for, reading)
 
 

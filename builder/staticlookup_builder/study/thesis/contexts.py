@@ -10,8 +10,7 @@ import numpy as np
 
 from staticlookup._maths.linalg import Array
 from staticlookup.evaluate._tasks.things import Things
-from staticlookup_builder.corpus.sampling import Sample, Sampler, Target
-from staticlookup_builder.corpus.scans import sample_corpus
+from staticlookup_builder.corpus.sampling import Sample, Sampler, Target, sample_corpus
 from staticlookup_builder.corpus.stream import Corpus, window_around
 from staticlookup_builder.corpus.tokens import Matcher, Tokens
 from staticlookup_builder.lexicon.wordnet import WordNet
