@@ -54,17 +54,13 @@ def _choose(
         # What the rest of the budget will bring a word by chance counts as had already.
         worth = np.sqrt(frequency) / (1 + have + frequency * left / corpus_tokens)
         best = firsts[np.argsort(-worth[candidates.target[firsts]], kind="stable")]
-        chosen = _distinct(candidates.text[best[: 1 + int(tokens / _ROUNDS / cost_of_a_text)]])
+        chosen = list(dict.fromkeys(candidates.text[best[: 1 + int(tokens / _ROUNDS / cost_of_a_text)]].tolist()))
         spent = np.cumsum(costs([candidates.texts[i] for i in chosen]))
         if not (affordable := int(np.count_nonzero(spent <= left))):
             return [candidates.texts[i] for i in np.flatnonzero(taken)]
         taken[chosen[:affordable]] = True
         have += counter.count([candidates.texts[i] for i in chosen[:affordable]])
         left, cost_of_a_text = left - int(spent[affordable - 1]), spent[-1] / len(spent)
-
-
-def _distinct(values: Array) -> Array:
-    return values[np.sort(np.unique(values, return_index=True)[1])]
 
 
 def targets_to_share(targets: Sequence[Target]) -> list[Target]:

@@ -92,7 +92,9 @@ def read_paragraphs(path: Path, text_field: str, advance: Callable[[int], object
     with path.open("rb") as raw, _UNPACKERS.get(path.suffix.lower(), contextlib.nullcontext)(raw) as unpacked:
         done = 0
         try:
-            _refuse_binary(path, unpacked.read(8))
+            start = unpacked.read(8)
+            if kind := next((kind for magic, kind in _NOT_TEXT.items() if start.startswith(magic)), None):
+                raise InputError(f"{path} is {kind}: give text files, plain or named .gz, .bz2, .xz or .zst")
             unpacked.seek(0)
             stream = TextIOWrapper(unpacked, encoding="utf-8-sig", errors="surrogateescape")
             for paragraphs in _paragraphs(path, _blocks(path, stream), text_field):
@@ -102,12 +104,6 @@ def read_paragraphs(path: Path, text_field: str, advance: Callable[[int], object
         except (OSError, EOFError, lzma.LZMAError, zlib.error, zstd.ZstdError) as error:
             raise InputError(f"{path} cannot be read to its end; it is cut short or damaged: {error}") from None
         advance(path.stat().st_size - done)
-
-
-def _refuse_binary(path: Path, start: bytes) -> None:
-    for magic, kind in _NOT_TEXT.items():
-        if start.startswith(magic):
-            raise InputError(f"{path} is {kind}: give text files, plain or named .gz, .bz2, .xz or .zst")
 
 
 def _blocks(path: Path, stream: TextIOWrapper) -> Iterator[tuple[int, list[str]]]:

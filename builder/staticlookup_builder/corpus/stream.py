@@ -175,9 +175,7 @@ class Corpus:
     @cached_property
     def whole(self) -> CorpusPart:
         files = [CorpusFile(file.absolute(), file.stat().st_size, sha256(file)) for file in self.files]
-        return CorpusPart(
-            files, [*self._in_memory[WORDNET_CORPUS], *self._in_memory[IN_MEMORY]], self._recipe.text_field
-        )
+        return CorpusPart(files, list(chain(*self._in_memory.values())), self._recipe.text_field)
 
     @cached_property
     def digests(self) -> list[dict[str, Any]]:
