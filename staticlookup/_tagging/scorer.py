@@ -1,7 +1,7 @@
 """A scorer weighs the senses that a word may have against the words around it."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,12 +18,7 @@ class Context(NamedTuple):
     is_own: Array  # which of them are that word, in any form
 
 
-class Scorer(Protocol):
-    def scores(self, senses: list[int], context: Context) -> Array:
-        """Gives the log odds of each of these rows of the senses, up to a constant."""
-
-
-class CosineScorer:
+class Scorer:
     """It goes by how common each sense is, and by its cosine with the `total` of the words, each times a weight."""
 
     def __init__(self, senses: StoredPart, total: Callable[[list[str], Array], Floats]) -> None:
@@ -31,6 +26,7 @@ class CosineScorer:
         self._total = total
 
     def scores(self, senses: list[int], context: Context) -> Array:
+        """Gives the log odds of each of these rows of the senses, up to a constant."""
         # The word itself counts for nothing, since its vector would favour the commonest sense a second time.
         weights = _nearness(context.places, len(context.words)) * ~context.is_own
         cosines = unit(self._senses.take(senses)) @ unit(self._total(context.words, weights))

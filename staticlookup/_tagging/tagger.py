@@ -12,7 +12,7 @@ from staticlookup._lookup.results import ScoredSense, Tag
 from staticlookup._lookup.senses import describe_senses
 from staticlookup._maths.linalg import Array
 from staticlookup._tagging.pos import Entry, Inventory, Sentence, english_grammar
-from staticlookup._tagging.scorer import Context, CosineScorer, Scorer
+from staticlookup._tagging.scorer import Context, Scorer
 from staticlookup._text.pipeline import ENGLISH
 from staticlookup._text.tokens import has_word
 
@@ -26,7 +26,7 @@ _NO_CONTENT_KEYS = ("be%2", "not%")  # WordNet has these senses, but they are th
 
 def open_tagger(words: WordLexicon) -> "Tagger":
     senses, encoder = words.table.part("senses"), open_sif_encoder(words, hashed=False)
-    scorer = CosineScorer(senses, encoder.weighted_total)
+    scorer = Scorer(senses, encoder.weighted_total)
     if isinstance(encoder, LanguageSifEncoder):
         return LanguageTagger(words, scorer, encoder)
     return EnglishTagger(words, scorer)
@@ -102,9 +102,8 @@ class EnglishTagger(Tagger):
             return []
         uses = self._uses(word, context) if pos is None else ()
         by_form = [_form_evidence(sentence, span, self._inventory.word(word)) for sentence, span in uses]
-        return self._ranked(
-            senses, self._context(word, _words(context)), np.logaddexp.reduce(by_form) if by_form else 0
-        )
+        evidence = np.logaddexp.reduce(by_form) if by_form else 0
+        return self._ranked(senses, self._context(word, _words(context)), evidence)
 
     def tag(self, text: str) -> Iterator[Tag]:
         for sentence in self._sentences(text):
