@@ -56,7 +56,7 @@ class Terms:
         self.width = words.table.manifest.dimensions
 
     def of_tokens(self, tokens: list[bytes]) -> Floats:
-        return self._sums(list(map(self._words_in, tokens)))
+        return self._sums(list(map(self.words_in, tokens)))
 
     def of_phrases(self, positions: list[int]) -> Floats:
         apart = self._sums(list(map(self._words_of_phrase, positions)))
@@ -65,15 +65,11 @@ class Terms:
     def row_shares(self, term: bytes | int) -> list[tuple[int, float]]:
         """Gives the position of each row that a term adds, and its share before the word's own weight."""
         if isinstance(term, bytes):
-            return [(position, 1) for _, position in self._words_in(term) if position is not None]
+            return [(position, 1) for _, position in self.words_in(term) if position is not None]
         apart = [(position, _WORD_SHARE) for _, position in self._words_of_phrase(term) if position is not None]
         return [(term, 1), *apart]
 
-    def out_of_vocabulary(self, token: bytes) -> list[str]:
-        """Gives the words of a token that have no row."""
-        return [] if is_number(token) else [word for word, position in self._words_in(token) if position is None]
-
-    def _words_in(self, token: bytes) -> list[Word]:
+    def words_in(self, token: bytes) -> list[Word]:
         text = token.decode()
         if token in (BREAK, b""):
             return []
@@ -87,14 +83,14 @@ class Terms:
             return [word for word in self._words_of(symbol_words(text)) if word[1] is not None]
         if is_number(token) or symbol_names(text) or (parts := word_parts(token)) == [token]:
             return [(text.lstrip("'"), None)]
-        found_in = {part: self._words_in(part) for part in set(parts)}
+        found_in = {part: self.words_in(part) for part in set(parts)}
         return [word for part in parts for word in found_in[part]]
 
     def _words_of(self, words: list[str]) -> list[Word]:
         return [(word, self._lexicon.find(word)) for word in words]
 
     def _words_of_phrase(self, position: int) -> list[Word]:
-        return [word for token in tokens_of(self._words.keys[position]) for word in self._words_in(token)]
+        return [word for token in tokens_of(self._words.keys[position]) for word in self.words_in(token)]
 
     @cached_property
     def _is_english(self) -> bool:
@@ -121,18 +117,13 @@ class Terms:
             rows[list(unknown)] = self._composer.from_subwords(texts)[0] * self._weights.of_unknown(texts)[:, None]
         if self._hashed:
             strange = {i: text for i, text in unknown.items() if symbol_names(text) or self._composer.is_foreign(text)}
-            if distinct := _numbers(words) | strange:
+            written = (DIGITS_OF.get(text.lower(), text) for text, _ in words)
+            if distinct := {i: text for i, text in enumerate(written) if is_number(text.encode())} | strange:
                 rows[list(distinct)] += self._composer.arbitrary(distinct.values())
         return rows
 
     def _weighted(self, positions: list[int]) -> Floats:
         return unit(self._words.take(positions)) * self._weights.of(positions)[:, None]
-
-
-def _numbers(words: list[Word]) -> dict[int, str]:
-    """Gives the digits of each, by its place."""
-    written = (DIGITS_OF.get(text.lower(), text) for text, _ in words)
-    return {i: text for i, text in enumerate(written) if is_number(text.encode())}
 
 
 class TokenCache:
@@ -218,8 +209,8 @@ class SifEncoder:
         return total
 
     def guessed_words(self, text: str) -> list[str]:
-        tokens = dict.fromkeys(tokens_of(text))
-        return list(dict.fromkeys(word for token in tokens for word in self.terms.out_of_vocabulary(token)))
+        tokens = (token for token in dict.fromkeys(tokens_of(text)) if not is_number(token))
+        return list(dict.fromkeys(word for token in tokens for word, row in self.terms.words_in(token) if row is None))
 
     def weighted_total(self, words: list[str], weights: Array) -> Floats:
         """Sums `words`, each taken by itself and times a further weight."""

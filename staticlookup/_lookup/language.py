@@ -170,17 +170,14 @@ class Language(WordLexicon):
     def _before_particles(self, text: str) -> int | None:
         """食べました, 학교에서 and 美丽的 are each one word and its endings."""
         first, *others = (text[start:end] for start, end in self.pipeline.likeliest_cuts(text))
-        if not all(map(self._is_particle, others)) or not (rows := self.variants(first)):
+        are_common = (any(self.share(row) >= _PARTICLE_SHARE for row in self.variants(piece)) for piece in others)
+        if not all(map(self.pipeline.is_particle, others, are_common)) or not (rows := self.variants(first)):
             return None
         return self._lemma_row(rows[0]) if self.pipeline.inflects(others) else rows[0]
 
     def _lemma_row(self, row: int) -> int:
         own = self.keys.find(self.part.text_at("lemma", row))
         return row if own is None else own
-
-    def _is_particle(self, piece: str) -> bool:
-        is_common = any(self.share(row) >= _PARTICLE_SHARE for row in self.variants(piece))
-        return self.pipeline.is_particle(piece, is_common)
 
     @cached_property
     def _rows_without_accents(self) -> dict[str, list[int]]:

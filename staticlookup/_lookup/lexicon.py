@@ -20,7 +20,7 @@ from staticlookup._maths.linalg import Floats, direction
 from staticlookup._store.data import LEVELS
 from staticlookup._store.read import StoredPart, StoredTable
 from staticlookup._store.text import Keys
-from staticlookup._text.english import ends_like_a_word, possessor, usual_casings
+from staticlookup._text.english import possessor
 from staticlookup._text.normalise import as_phrase, normalised, spaced, unspaced
 from staticlookup._text.pipeline import ENGLISH, Pipeline
 from staticlookup._text.tokens import has_word
@@ -35,6 +35,7 @@ GENSIM_KEYS = 300_000  # under gensim's matching, only the commonest keys exist
 LONGEST_WORD = 60  # in letters, of one that may be inflected or misspelt
 _LONGEST_PHRASE = 9  # in words, of WordNet's
 _SUGGESTIONS = 3
+_LIKE_ENDINGS = (" a", " an", " at", " in", " it", " on", " or", " us")  # last words that words also end in
 
 
 class Lexicon:
@@ -156,7 +157,8 @@ class StoredLexicon(Lexicon):
     def variants(self, text: str) -> list[int]:
         if text.isascii():
             return self.keys.alike(text)
-        return sorted({row for casing in usual_casings(text) for row in self.keys.alike(casing)})
+        casings = {text, text.lower(), text.casefold(), text.capitalize(), text.title(), text.upper()}
+        return sorted({row for casing in casings for row in self.keys.alike(casing)})
 
     def match(self, text: str) -> Found | None:
         if self.name == "senses" and "%" in text:
@@ -249,7 +251,7 @@ class StoredLexicon(Lexicon):
         rows = self.variants(text)
         if rows and text.isalpha() and (minor := self.part.numbers("minor")) is not None:
             # `alot` is `a lot`, but `legit` only shares its letters with the rare phrase `leg it`.
-            rows = [row for row in rows if not (minor[row] and ends_like_a_word(self.keys[row]))]
+            rows = [row for row in rows if not (minor[row] and self.keys[row].endswith(_LIKE_ENDINGS))]
         if len(rows) < 2:
             return rows[0] if rows else None
 

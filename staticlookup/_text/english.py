@@ -107,12 +107,3 @@ def symbol_words(symbol: str) -> list[str]:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
-def ends_like_a_word(phrase: str) -> bool:
-    """Tells whether its last word is also a common ending of words."""
-    return phrase.endswith((" a", " an", " at", " in", " it", " on", " or", " us"))
-
-
-def usual_casings(text: str) -> set[str]:
-    return {text, text.lower(), text.casefold(), text.capitalize(), text.title(), text.upper()}
