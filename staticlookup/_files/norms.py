@@ -9,22 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from staticlookup._errors import InputError
-from staticlookup._files.columns import (
+from staticlookup._files.sheets import (
     WORD_HEADINGS,
-    choose_column,
-    column_kinds,
-    find_header,
+    Row,
+    Sheet,
+    heading_key,
     headings_among,
     is_default_header,
-    is_index,
-    reading_notes,
+    is_missing,
+    parse_number,
+    read_sheet,
     split_choices,
-    width_of,
-    without_totals,
-    without_unfilled_rows,
-    word_column,
 )
-from staticlookup._files.sheets import Row, Sheet, heading_key, is_missing, parse_number, read_sheet
 from staticlookup._maths.linalg import Array
 
 MAX_ROWS = 1_000_000
@@ -59,15 +55,15 @@ class Norms(NamedTuple):
         that have it, and 0 for the others. With `as_vectors`, every word must have two or more numbers and no gap.
         """
         word_choice, *chosen = split_choices(columns) or [None]
-        sheet = without_unfilled_rows(read_values(path, encoding, worksheet))
-        sheet = without_totals(_with_header(sheet, headings_among(word_choice, sense_column, *chosen)))
+        sheet = read_values(path, encoding, worksheet).without_unfilled_rows()
+        sheet = _with_header(sheet, headings_among(word_choice, sense_column, *chosen)).without_totals()
         if sheet.header and sheet.column(*WORD_HEADINGS) is not None:  # any other may be a title
             sheet.check_widths(len(sheet.header.cells))
-        words = word_column(sheet) if word_choice is None else choose_column(sheet, word_choice)
-        senses = sheet.column(*_SENSE_HEADINGS) if sense_column is None else choose_column(sheet, sense_column)
+        words = sheet.word_column() if word_choice is None else sheet.choose_column(word_choice)
+        senses = sheet.column(*_SENSE_HEADINGS) if sense_column is None else sheet.choose_column(sense_column)
         senses = None if senses == words else senses
-        numeric, texts = ([i for i in kind if i not in (words, senses)] for kind in column_kinds(sheet))
-        norms = [choose_column(sheet, choice) for choice in chosen if choice is not None]
+        numeric, texts = ([i for i in kind if i not in (words, senses)] for kind in sheet.column_kinds())
+        norms = [sheet.choose_column(choice) for choice in chosen if choice is not None]
         norms = norms or _default_columns(sheet, numeric, [] if as_vectors else texts)
         listed = [sheet.text(row, words) for row in sheet.rows]
         meant = [None if senses is None or is_missing(row.cell(senses)) else row.cell(senses) for row in sheet.rows]
@@ -75,7 +71,7 @@ class Norms(NamedTuple):
         roles = {"the words": [words], "the senses": [] if senses is None else [senses]}
         roles["features" if is_features else "the norms"] = norms
         flag = (None if columns else "--columns") if as_vectors else "--value-column"
-        notes = reading_notes(sheet, roles, flag, plain_header=as_vectors and sheet.column(*WORD_HEADINGS) is not None)
+        notes = sheet.reading_notes(roles, flag, plain_header=as_vectors and sheet.column(*WORD_HEADINGS) is not None)
         if is_features:
             return _features(sheet, list(zip(listed, meant, strict=True)), norms[0], notes)
         is_named = sheet.header and not is_default_header(sheet.header)
@@ -120,22 +116,18 @@ def _vectors_in(sheet: Sheet, columns: list[int]) -> Array:
 
 def _with_header(sheet: Sheet, chosen: list[str]) -> Sheet:
     """`word` and `feature` are words too, so one heading alone counts only above numbers."""
-    if chosen or not column_kinds(sheet)[0]:
-        headed = find_header(sheet, chosen or (*WORD_HEADINGS, *_FEATURE_HEADINGS), matches=1 if chosen else 2)
+    if chosen or not sheet.column_kinds()[0]:
+        headed = sheet.find_header(chosen or (*WORD_HEADINGS, *_FEATURE_HEADINGS), matches=1 if chosen else 2)
     else:
-        headed = find_header(sheet, is_data=_holds_values)
+        headed = sheet.find_header(is_data=_holds_values)
         # Under a header, a row with no number is a word whose value is mistyped, and no second header.
         named = [
             row for row in headed.titles[len(sheet.titles) :] if set(map(heading_key, row.cells)) & {*WORD_HEADINGS}
         ]
-        if named and headed.column(*WORD_HEADINGS) is None and len(named[-1].cells) == width_of(headed):
+        if named and headed.column(*WORD_HEADINGS) is None and len(named[-1].cells) == headed.width:
             headed = sheet.split_at(sheet.rows.index(named[-1]) + 1)
         # R's `write.table` puts nothing above the words.
-        if (
-            headed.header
-            and len(headed.header.cells) + 1 == width_of(headed)
-            and headed.column("", *WORD_HEADINGS) is None
-        ):
+        if headed.header and len(headed.header.cells) + 1 == headed.width and headed.column("", *WORD_HEADINGS) is None:
             headed = replace(headed, header=Row(headed.header.line, ["", *headed.header.cells]))
     if not headed.rows:
         raise InputError(f"{sheet.path} has a header but no words")
@@ -153,7 +145,7 @@ def _default_columns(sheet: Sheet, numeric: list[int], texts: list[int]) -> list
         return [features]
     counters = {sheet.column(name) for name in (*PARTICIPANT_HEADINGS, "trial", "block", "list")}
     if (
-        columns := [column for column in numeric if column not in counters and not is_index(sheet, column)]
+        columns := [column for column in numeric if column not in counters and not sheet.is_index(column)]
         or texts[:1]
         or [i for i in numeric if i]
     ):

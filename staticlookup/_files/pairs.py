@@ -9,26 +9,20 @@ from pathlib import Path
 import numpy as np
 
 from staticlookup._errors import InputError
-from staticlookup._files.columns import (
+from staticlookup._files.sheets import (
     TOP_ROWS,
+    Row,
+    Sheet,
     are_row_numbers,
-    choose_column,
-    column_kinds,
-    column_name,
-    find_header,
-    headed_at,
+    as_entry,
+    heading_key,
     headings_among,
     is_default_header,
-    is_index,
     log_notes,
-    reading_notes,
+    parse_number,
+    read_sheet,
     split_choices,
-    variety,
-    width_of,
-    without_totals,
-    without_unfilled_rows,
 )
-from staticlookup._files.sheets import Row, Sheet, as_entry, heading_key, parse_number, read_sheet
 from staticlookup._files.word_lists import read_word_column
 from staticlookup._maths.linalg import Array
 
@@ -81,7 +75,7 @@ def _guess_word_columns(sheet: Sheet, texts: Sequence[int], advice: str) -> tupl
     whose headings differ only as `1` and `2`, or `a` and `b`."""
     if len(texts) == 2:
         return texts[0], texts[1]
-    counts = {column: variety(sheet, column, lambda cell: not _CODE.fullmatch(cell)) for column in texts}
+    counts = {column: sheet.variety(column, lambda cell: not _CODE.fullmatch(cell)) for column in texts}
     first, second, third = sorted(texts, key=lambda column: -counts[column])[:3]
     if counts[second] and 2 * counts[third] <= counts[second]:
         return min(first, second), max(first, second)
@@ -97,7 +91,7 @@ def _guess_word_columns(sheet: Sheet, texts: Sequence[int], advice: str) -> tupl
     ]
     if len(twins) == 1:
         return twins[0]
-    shown = ", ".join(column_name(sheet, column) for column in sorted((first, second, third)))
+    shown = ", ".join(sheet.column_name(column) for column in sorted((first, second, third)))
     raise InputError(f"{sheet.path}: {shown} could each hold the words; {advice}")
 
 
@@ -148,17 +142,17 @@ class Pairs:
 
 def read_pair_sheet(path: Path, encoding: str | None = None, worksheet: str | None = None) -> Sheet:
     sheet = read_sheet(path, min_columns=3, max_rows=MAX_PAIRS, encoding=encoding, worksheet=worksheet)
-    return without_unfilled_rows(sheet)
+    return sheet.without_unfilled_rows()
 
 
 def rated_pairs_in(sheet: Sheet, columns: Sequence[str | int] = ()) -> Pairs:
     if len(columns) not in (0, 3):
         raise InputError(f"expected three columns, of two words and a score, found {len(columns)}")
-    sheet = without_totals(_with_header(sheet, headings_among(*columns)))
+    sheet = _with_header(sheet, headings_among(*columns)).without_totals()
     if len(sheet.rows) > MAX_PAIRS:
         raise InputError(f"{sheet.path} has {len(sheet.rows):,} pairs; the limit is {MAX_PAIRS:,}")
     sheet.check_widths(len(sheet.header.cells) if sheet.header else _width(sheet))
-    first, second, score = [choose_column(sheet, choice) for choice in columns] or _columns(sheet)
+    first, second, score = [sheet.choose_column(choice) for choice in columns] or _columns(sheet)
     if len({first, second, score}) < 3:
         raise InputError(f"{sheet.path}: the two words and the score must be in three different columns")
     pos = sheet.column("pos")
@@ -170,7 +164,7 @@ def rated_pairs_in(sheet: Sheet, columns: Sequence[str | int] = ()) -> Pairs:
         [sheet.text(row, second) for row in sheet.rows],
         np.array([sheet.number(row, score, "a score") for row in sheet.rows]),
         ["" if pos is None else row.cell(pos) for row in sheet.rows],
-        tuple(reading_notes(sheet, roles, None if columns else "--columns", plain_header=is_plain)),
+        tuple(sheet.reading_notes(roles, None if columns else "--columns", plain_header=is_plain)),
     )
 
 
@@ -184,7 +178,7 @@ def _with_header(sheet: Sheet, chosen: list[str]) -> Sheet:
         if [cell.lower() for cell in row.cells[:4]] == ["word", "1", "word", "2"]:
             rows = [*sheet.rows[:i], Row(row.line, ["word1", "word2", " ".join(row.cells[4:])]), *sheet.rows[i + 1 :]]
             sheet = replace(sheet, rows=rows)
-    named = find_header(sheet, [*_NAMES, "cue", "prime", "target", *chosen], matches=2, is_data=lambda row: True)
+    named = sheet.find_header([*_NAMES, "cue", "prime", "target", *chosen], matches=2, is_data=lambda row: True)
     if named.header and (sheet.header or is_default_header(named.header) or not _is_pair(named.header, named.rows)):
         if not named.rows:
             raise InputError(f"{sheet.path} has a header but no pairs")
@@ -196,7 +190,7 @@ def _with_header(sheet: Sheet, chosen: list[str]) -> Sheet:
         # R's `write.table` heads every column but that of the row numbers.
         is_wide = len(row.cells) >= max(3, len(top[start].cells) - (is_numbered and i == start - 1))
         if is_wide and not _SPOILT_SCORE.fullmatch(row.cells[-1]):
-            return headed_at(sheet, i)
+            return sheet.headed_at(i)
         is_bare_pair = i == start - 1 and len(row.cells) == 2 and all(cell.isalpha() for cell in row.cells)
         if is_wide or is_bare_pair:
             start = i  # a pair, whose score will be found wanting
@@ -214,7 +208,7 @@ def _width(sheet: Sheet) -> int:
 
 
 def _columns(sheet: Sheet) -> list[int]:
-    numeric, texts = column_kinds(sheet, _width(sheet))
+    numeric, texts = sheet.column_kinds(_width(sheet))
     score = sheet.column(*SCORE_HEADINGS)
     texts = [column for column in texts if column != score]
     words = _headed_word_columns(sheet)
@@ -223,7 +217,7 @@ def _columns(sheet: Sheet) -> list[int]:
         words = _guess_word_columns(sheet, texts, _ADVICE) if len(texts) > 1 else _beside_numbers(sheet)
     if score is None:
         free = [column for column in numeric if column not in words]
-        free = [column for column in free if not is_index(sheet, column)] or free
+        free = [column for column in free if not sheet.is_index(column)] or free
         choices = [column for column in free if column > max(words)] or free or [min({0, 1, 2} - set(words))]
         if len(choices) > 1:
             raise InputError(
@@ -236,7 +230,7 @@ def _columns(sheet: Sheet) -> list[int]:
 
 def _beside_numbers(sheet: Sheet) -> tuple[int, int]:
     """Numerals may be rated too, but row numbers are not."""
-    if not is_index(sheet, 0):
+    if not sheet.is_index(0):
         return 0, 1
     if _width(sheet) > 3:
         return 1, 2
@@ -251,18 +245,18 @@ def read_word_pairs(path: Path) -> list[tuple[str, str]]:
     """
     if rated := _rated_pairs(path):
         return rated.word_pairs
-    sheet = without_unfilled_rows(read_sheet(path, min_columns=2))
-    headed = find_header(sheet, _NO_WORDS, matches=2)
-    if not headed.header and _headed_word_columns(headed_at(sheet, 0)):
-        headed = headed_at(sheet, 0)
+    sheet = read_sheet(path, min_columns=2).without_unfilled_rows()
+    headed = sheet.find_header(_NO_WORDS, matches=2)
+    if not headed.header and _headed_word_columns(sheet.headed_at(0)):
+        headed = sheet.headed_at(0)
     if not headed.rows:
         raise InputError(f"{path} has a header but no pairs")
-    numeric, texts = column_kinds(headed)
+    numeric, texts = headed.column_kinds()
     columns = _headed_word_columns(headed)
     if not columns and len(texts) > 1 and (numeric or _has_remarks(headed)):
         columns = _guess_word_columns(headed, texts, "head the right ones 'word1' and 'word2'")
     is_plain = headed.column(*_NO_WORDS) is not None
-    log_notes(path, reading_notes(headed, {"the words": columns or range(width_of(headed))}, plain_header=is_plain))
+    log_notes(path, headed.reading_notes({"the words": columns or range(headed.width)}, plain_header=is_plain))
     if columns:
         return [(headed.text(row, columns[0]), headed.text(row, columns[1], "a second word")) for row in headed.rows]
     return _lexicon_pairs(headed)
@@ -291,7 +285,7 @@ def _has_remarks(sheet: Sheet) -> bool:
     """Tells whether what follows the pairs is a few labels, such as parts of speech, where a lexicon has more words."""
     further = [cell for row in sheet.rows for cell in row.cells[2:] if cell]
     words = {cell for row in sheet.rows for cell in row.cells[:2]}
-    return width_of(sheet) == 3 and 0 < 2 * len(set(further)) <= len(further) and words.isdisjoint(further)
+    return sheet.width == 3 and 0 < 2 * len(set(further)) <= len(further) and words.isdisjoint(further)
 
 
 def _lexicon_pairs(sheet: Sheet) -> list[tuple[str, str]]:

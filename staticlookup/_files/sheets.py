@@ -1,40 +1,43 @@
-"""CSV, spreadsheets and Parquet: read as people and programs save them, and written so that text stays text."""
+"""A sheet as people and programs save it: its header, data and columns, by one rule for every reader."""
 
 import csv
+import logging
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import TextIO, TypeVar
 
 from staticlookup._errors import InputError
-from staticlookup._files.decoding import NO_OPTION, decoded, is_parquet, is_workbook, lines_of, read_bytes
-from staticlookup._files.workbooks import Cells, parquet_cells, workbook_cells
+from staticlookup._files.cells import Row as Row
+from staticlookup._files.cells import parquet_rows, text_rows, workbook_rows
+from staticlookup._files.decoding import NO_OPTION, decoded, is_parquet, is_workbook, read_bytes
 from staticlookup._text.normalise import normalised
 
+Choice = TypeVar("Choice")
+
 MAX_ROWS = 10_000_000
-MAX_LINE_CELLS = 2 << 20
-# In order of preference: a file with decimal commas also splits at its commas, and most files split at spaces.
-_SEPARATORS = ("\t", ";", ",", "|", " ")
-_SAMPLE_ROWS = 200
-_EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?[^\S\n]*(?=\n)', re.IGNORECASE)
-_FILLED_LINE = re.compile(r"[^\s,;|].*")
-_QUOTED_CELL = re.compile(r'"(?<![^\n\t;,|]")(?>[^"]++|"")*+"(?![^\n\t;,|])')
 _NUMBER = re.compile(r"[+-]?(\d++[.,]?\d*+|[.,]\d++)([eE][+-]?\d++)?")
 _PLAIN_SIGNS = str.maketrans("\N{MINUS SIGN}－．", "--.")
 _MISSING = {"", "na", "n/a", "nan", "<na>", "none", "null", "#n/a", "#null!", "-", "."}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_LABELS = ("total", "totals", "grandtotal", "sum", "mean", "average")
 
+TOP_ROWS = 10  # a header stands within these
+_ROWS_BELOW_HEADER = 200
+# What pandas, R and spreadsheets put above row numbers.
+_INDEX_HEADING = re.compile(r"|unnamed\d+|index|level0|id|row|rowid|rowname|rownames|no|nr")
+_NAMED_INDEX = ("word", "key", "token", "term", "item", "stimulus")  # above the words, in `word,0,1,2`
+# The columns that nobody named, in R, MATLAB, SPSS, polars and Excel.
+_DEFAULT_HEADING = re.compile(r"(v|x|var|column)\d+")
 
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-    def cell(self, column: int) -> str:
-        return self.cells[column] if column < len(self.cells) else ""
+WORD_HEADINGS = ("word", "words", "stimulus", "stimuli", "item", "items", "term", "concept", "lemma", "name")
+# At the top of a plain list these are likelier words than headings, so they choose a column but make no header.
+_FURTHER_HEADINGS = ("object", "label", "key", "token", "phrase")
+_ROWS_SAMPLED = 1000
+_TITLES_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,40 @@ class Sheet:
     titles: tuple[Row, ...] = ()
     notes: tuple[str, ...] = ()  # such as on a choice of worksheet
 
+    @property
+    def width(self) -> int:
+        return max(len(row.cells) for row in [*self.rows, self.header or Row(0, [])])
+
+    def find_header(
+        self, names: Collection[str] = (), *, matches: int = 1, is_data: Callable[[Row], bool] | None = None
+    ) -> "Sheet":
+        """Returns the sheet with its header and titles split off, if it has any.
+
+        The header is the first of these: Parquet's column names; headings that a program made up, such as pandas'
+        `0,1,2` or R's `V1,V2`; a row that holds `matches` of `names`; the row above the first that `is_data`. Without
+        `is_data`, it is a row with text above a column of numbers, or with nothing above the row numbers.
+        """
+        if self.header:
+            return self
+        top, wanted = self.rows[:TOP_ROWS], set(map(heading_key, names))
+        for position, row in enumerate(top):
+            if _is_made_up(self.rows, position) or sum(heading_key(cell) in wanted for cell in row.cells) >= matches:
+                return self.headed_at(position)
+        if is_data:
+            first = next((position for position, row in enumerate(top) if is_data(row)), 0)
+            return self.headed_at(first - 1) if first else self
+        unlike = _unlike_the_rest(self.rows[:_ROWS_BELOW_HEADER])
+        return self if unlike is None else self.headed_at(unlike)
+
+    def headed_at(self, position: int) -> "Sheet":
+        """Takes that row for the header. R's `write.table` puts not even an empty cell above its row numbers."""
+        headed = self.split_at(position + 1)
+        header, rows = self.rows[position], headed.rows[:_ROWS_BELOW_HEADER]
+        is_short = max((len(row.cells) for row in rows), default=0) == len(header.cells) + 1
+        if is_short and not is_index_heading(header.cells[0]) and are_row_numbers([row.cells[0] for row in rows]):
+            return replace(headed, header=Row(header.line, ["", *header.cells]))
+        return headed
+
     def split_at(self, first: int) -> "Sheet":
         """Takes `rows[first]` for the first row of data, the row before for the header, and the rest for titles."""
         if first == 0 or self.header:
@@ -54,10 +91,94 @@ class Sheet:
         titles = (*self.titles, *self.rows[: first - 1])
         return replace(self, rows=self.rows[first:], header=self.rows[first - 1], titles=titles)
 
+    def without_totals(self) -> "Sheet":
+        """`total` and `mean` are words that people rate too, so the numbers must bear it out."""
+        if len(self.rows) < 3:
+            return self
+        *rows, last = self.rows
+        given = {column: value for column, cell in enumerate(last.cells) if (value := parse_number(cell)) is not None}
+        texts = [cell for column, cell in enumerate(last.cells) if cell and column not in given]
+        if len(texts) != 1 or heading_key(texts[0]) not in _LABELS or not given:
+            return self
+        if not all(_sums_up(value, [row.cell(column) for row in rows]) for column, value in given.items()):
+            return self
+        note = f"line {last.line} was read as a row of totals, and left out"
+        return replace(self, rows=rows, notes=(*self.notes, note))
+
+    def without_unfilled_rows(self) -> "Sheet":
+        """Drops the rows that hold only their number. Where the first column has the words, `203` is one that lacks its
+        values, so the other rows must start with a number and go on to a word."""
+
+        def is_numbered(row: Row) -> bool:
+            return row.cells[0].isascii() and row.cells[0].isdigit()
+
+        rows = [row for row in self.rows if not (is_numbered(row) and set(row.cells[1:]) <= {"", "NA"})]
+        if len(rows) == len(self.rows):
+            return self
+        numbered = [row for row in rows if is_numbered(row) and any(map(_is_text, row.cells[1:]))]
+        return replace(self, rows=rows) if numbered and 2 * len(numbered) >= len(rows) else self
+
     def column(self, *names: str) -> int | None:
         """Returns the column of the first of these names that the header holds."""
         found = [heading_key(cell) for cell in self.header.cells] if self.header else []
         return next((found.index(heading_key(name)) for name in names if heading_key(name) in found), None)
+
+    def choose_column(self, choice: str | int) -> int:
+        """Finds the column with this heading, or with this number, counted from 1. Call `find_header` first."""
+        choice, width = str(choice).strip(), self.width
+        is_number = choice.isascii() and choice.isdigit() and len(choice) < 10
+        headings = self.header.cells if self.header else []
+        if choice and not (is_number and self.header and is_default_header(self.header)):
+            found = headings.index(choice) if choice in headings else self.column(choice)
+            if found is not None:
+                return found
+        if is_number and 1 <= int(choice) <= width:
+            return int(choice) - 1
+        if is_number:
+            raise InputError(f"{self.path} has no column {choice}; its columns are numbered from 1 to {width}")
+        first = ", ".join(map(repr, headings or self.rows[0].cells))
+        raise InputError(f"{self.path} has no column headed {choice!r}; its top row has {first:.200}")
+
+    def column_kinds(self, width: int | None = None) -> tuple[list[int], list[int]]:
+        """Returns the columns that hold mostly numbers, and the others that hold anything."""
+        cells = [(i, cell) for row in self.rows[:_ROWS_SAMPLED] for i, cell in enumerate(row.cells[:width]) if cell]
+        numbers = Counter(i for i, cell in cells if parse_number(cell) is not None)
+        texts = Counter(i for i, cell in cells if not is_missing(cell)) - numbers
+        numeric = sorted(i for i in numbers if numbers[i] > texts[i])
+        return numeric, sorted({i for i, _ in cells}.difference(numeric))
+
+    def is_index(self, column: int) -> bool:
+        """Tells whether a column numbers the rows: its heading says so, or it counts up from 0 or 1."""
+        cells = [row.cell(column) for row in self.rows[:_ROWS_SAMPLED]]
+        if self.header and is_index_heading(self.header.cell(column)):
+            return are_row_numbers(cells)
+        start = int(cells[:1] == ["1"])
+        return len(cells) > 2 and all(cell == str(number) for number, cell in enumerate(cells, start))
+
+    def variety(self, column: int, is_word: Callable[[str], bool] | None = None) -> int:
+        """Counts a column's different words. One of conditions has few, and one of file names or codes has none."""
+        cells = {row.cell(column) for row in self.rows[:_ROWS_SAMPLED]} - {""}
+        return sum(map(is_word or _looks_like_a_word, cells))
+
+    def word_column(self, names: Sequence[str] = WORD_HEADINGS, is_word: Callable[[str], bool] | None = None) -> int:
+        """Returns the column under one of these headings, or else the first with about as many different words as any.
+
+        A column of numbers is taken only if there is no text, or if it is headed for words and is no index.
+        """
+        numeric, texts = self.column_kinds()
+        headed = [column for name in (*names, *_FURTHER_HEADINGS) if (column := self.column(name)) is not None]
+        named = [column for column in headed if column in texts]
+        # Under `item` or `stimulus` there may be codes or the names of pictures.
+        if wordlike := [column for column in named if column == self.column("word", "key") or self.variety(column)]:
+            return wordlike[0]
+        if named and not any(self.variety(column) for column in texts):
+            return named[0]
+        if headed and (not texts or (self.column("word", "words") in numeric and not self.is_index(headed[0]))):
+            return headed[0]
+        if len(texts) < 2:
+            return next(iter(texts or [i for i in numeric if not self.is_index(i)]), 0)
+        counts = [self.variety(column, is_word) for column in texts]
+        return next(column for column, count in zip(texts, counts, strict=True) if 3 * count >= 2 * max(counts))
 
     def text(self, row: Row, column: int, what: str = "a word") -> str:
         if not row.cell(column):
@@ -100,6 +221,86 @@ class Sheet:
     def error(self, row: Row, message: str) -> InputError:
         return InputError(f"{self.path} line {row.line}: {message}")
 
+    def column_name(self, column: int) -> str:
+        """Returns `column 2`, with its heading or, failing that, its first cell."""
+        if self.header and not is_default_header(self.header) and (heading := self.header.cell(column)):
+            return f"column {column + 1} ({heading!r:.40})"
+        return f"column {column + 1} ({self.rows[0].cell(column)!r:.40}, ...)" if self.rows else f"column {column + 1}"
+
+    def reading_notes(
+        self, roles: Mapping[str, Sequence[int]], flag: str | None = None, *, plain_header: bool = False
+    ) -> list[str]:
+        """Says how the file was read: its worksheet, rows that were passed over, and the columns of each role.
+
+        The columns go unsaid if there was no choice, and so does a header that could be nothing else. `flag`
+        is the option that chooses others.
+        """
+        notes = [*self.notes, *passed_over(self.titles[:_TITLES_SHOWN], "a title")]
+        if self.header and self.header.line and not plain_header:
+            notes += passed_over([self.header], "the header")
+        if [column for columns in roles.values() for column in columns] != list(range(self.width)):
+            said = "; ".join(f"{role} from {self._listed(columns)}" for role, columns in roles.items() if columns)
+            notes.append(f"took {said}{f'; {flag} chooses others' if flag else ''}")
+        return notes
+
+    def _listed(self, columns: Sequence[int]) -> str:
+        if len(columns) > 3:
+            return f"{len(columns):,} columns, {self.column_name(columns[0])} to {self.column_name(columns[-1])}"
+        return " and ".join(self.column_name(column) for column in columns)
+
+
+def read_sheet(
+    path: Path,
+    *,
+    raw: bytes | None = None,
+    min_columns: int = 1,
+    max_rows: int = MAX_ROWS,
+    encoding: str | None = NO_OPTION,
+    worksheet: str | None = None,
+    comment_cells: bool = True,
+) -> Sheet:
+    """Reads a spreadsheet, a Parquet file, or text whose cells are separated by tabs, semicolons, commas or bars.
+
+    Lines that start with `# ` are comments. With `min_columns` above 1, spaces may separate cells too, and leading
+    rows that fill only one cell go to `titles`. Rows may still be short: read cells with `Sheet.text`.
+    Only Parquet comes with its `header` set, as line 0; call `find_header` on every sheet.
+    A file far beyond `max_rows` is refused unparsed; the exact count is the caller's, who knows which rows are data.
+    `raw` is for a caller that has the bytes, which a pipe gives only once. Without `comment_cells`, no row of a
+    spreadsheet or Parquet file is a comment.
+    """
+    raw = read_bytes(path) if raw is None else raw
+    if worksheet is not None and not is_workbook(raw):
+        raise InputError(f"{path} is not a spreadsheet, so it has no worksheet {worksheet!r}")
+    header = None
+    notes: tuple[str, ...] = ("--encoding has no effect, since this format records its own",) if encoding else ()
+    if is_parquet(raw):
+        rows = parquet_rows(path, raw, max_rows, comment_cells)
+        header = rows.pop(0) if rows and rows[0].line == 0 else Row(0, [""])  # pandas' index has no name
+    elif is_workbook(raw):
+        rows, choice = workbook_rows(path, raw, worksheet, max_rows, comment_cells)
+        notes = (*choice, *notes)
+    else:
+        rows, notes = text_rows(path, decoded(path, raw, encoding, form="CSV"), min_columns, max_rows), ()
+    if not rows:
+        raise InputError(f"{path} is empty")
+    if header:
+        return Sheet(path, rows, header, notes=notes)
+    # A table need not start in a spreadsheet's first column.
+    if margin := min(next(i for i, cell in enumerate(row.cells) if cell) for row in rows):
+        rows = [Row(row.line, row.cells[margin:]) for row in rows]
+    first = next((i for i, row in enumerate(rows) if min_columns == 1 or sum(map(bool, row.cells)) > 1), 0)
+    return Sheet(path, rows[first:], titles=tuple(rows[:first]), notes=notes)
+
+
+def write_csv(file: TextIO, rows: Iterable[Sequence[object]], *, separator: str = ",") -> None:
+    """Writes rows to a file opened with `newline=""`. Text that a spreadsheet would run gets an apostrophe in front."""
+    csv.writer(file, delimiter=separator).writerows([without_formula(cell) for cell in row] for row in rows)
+
+
+def without_formula(cell: object) -> object:
+    risky = isinstance(cell, str) and (cell.startswith(_FORMULA_STARTS) or cell.lstrip().startswith(_FORMULA_STARTS))
+    return f"'{cell}" if risky else cell
+
 
 def as_entry(text: str) -> str:
     """Text pasted from a page may hold no-break spaces, and text from a Mac its accents apart from their letters."""
@@ -121,183 +322,98 @@ def is_missing(cell: str) -> bool:
     return cell.lower() in _MISSING
 
 
-def read_sheet(
-    path: Path,
-    *,
-    min_columns: int = 1,
-    max_rows: int = MAX_ROWS,
-    encoding: str | None = NO_OPTION,
-    worksheet: str | None = None,
-) -> Sheet:
-    """Reads a spreadsheet, a Parquet file, or text whose cells are separated by tabs, semicolons, commas or bars.
-
-    Lines that start with `# ` are comments. With `min_columns` above 1, spaces may separate cells too, and leading
-    rows that fill only one cell go to `titles`. Rows may still be short: read cells with `Sheet.text`.
-    Only Parquet comes with its `header` set, as line 0; pass every sheet to `find_header`.
-    A file far beyond `max_rows` is refused unparsed; the exact count is the caller's, who knows which rows are data.
-    """
-    return parse_sheet(
-        path, read_bytes(path), min_columns=min_columns, max_rows=max_rows, encoding=encoding, worksheet=worksheet
-    )
-
-
-def parse_sheet(
-    path: Path,
-    raw: bytes,
-    *,
-    min_columns: int = 1,
-    max_rows: int = MAX_ROWS,
-    encoding: str | None = NO_OPTION,
-    worksheet: str | None = None,
-    comment_cells: bool = True,
-) -> Sheet:
-    """Is `read_sheet` for a caller that has the bytes, which a pipe gives only once. Without `comment_cells`, no
-    row of a spreadsheet or Parquet file is a comment."""
-    if worksheet is not None and not is_workbook(raw):
-        raise InputError(f"{path} is not a spreadsheet, so it has no worksheet {worksheet!r}")
-    unused = ("--encoding has no effect, since this format records its own",) if encoding else ()
-    if is_parquet(raw):
-        rows = _filled_rows(path, Cells(parquet_cells(path, raw)), max_rows, 0, comment_cells)
-        header = rows.pop(0) if rows and rows[0].line == 0 else Row(0, [""])  # pandas' index has no name
-        if not rows:
-            raise InputError(f"{path} is empty")
-        return Sheet(path, rows, header, notes=unused)
-    if is_workbook(raw):
-        cells = workbook_cells(path, raw, worksheet)
-        rows, notes = _filled_rows(path, cells, max_rows, 1, comment_cells), (*cells.notes, *unused)
-    else:
-        rows, notes = _text_rows(path, decoded(path, raw, encoding, form="CSV"), min_columns, max_rows), ()
-    if not rows:
-        raise InputError(f"{path} is empty")
-    rows = _without_margin(rows)
-    first = 0
-    if min_columns > 1:
-        first = next((i for i, row in enumerate(rows) if sum(map(bool, row.cells)) > 1), 0)
-    return Sheet(path, rows[first:], titles=tuple(rows[:first]), notes=notes)
-
-
-def write_csv(file: TextIO, rows: Iterable[Sequence[object]], *, separator: str = ",") -> None:
-    """Writes rows to a file opened with `newline=""`. Text that a spreadsheet would run gets an apostrophe in front."""
-    csv.writer(file, delimiter=separator).writerows([without_formula(cell) for cell in row] for row in rows)
-
-
-def without_formula(cell: object) -> object:
-    risky = isinstance(cell, str) and (cell.startswith(_FORMULA_STARTS) or cell.lstrip().startswith(_FORMULA_STARTS))
-    return f"'{cell}" if risky else cell
-
-
 def heading_key(name: str) -> str:
     """Folds a column's name, whatever its case, spaces and punctuation."""
     return "".join(filter(str.isalnum, normalised("NFC", name).casefold()))
 
 
-def _filled_rows(path: Path, cells: Cells, max_rows: int, start: int, comments: bool) -> list[Row]:
-    filled = (Row(line, each) for line, each in enumerate(map(_trimmed, cells.rows), start) if each)
-    rows = list(islice(filled, max_rows + _SAMPLE_ROWS))
-    if next(filled, None):
-        raise InputError(f"{path} has more rows than the limit of {max_rows:,}")
-    return [row for row in rows if not (comments and row.line and row.cells[0].startswith("# "))]
+def is_index_heading(cell: str) -> bool:
+    return cell == "#" or (bool(_INDEX_HEADING.fullmatch(heading_key(cell))) and (not cell or cell[0].isalpha()))
 
 
-def _trimmed(raw: list[str]) -> list[str]:
-    cells = [cell.strip() for cell in raw]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+def is_default_header(row: Row) -> bool:
+    """Tells whether these are headings that a program made up, so that they tell nothing of their columns."""
+    cells = _less_index(row.cells)
+    if cells == ["x"]:  # R's, for a vector
+        return len(row.cells) > 1
+    if cells and all(_DEFAULT_HEADING.fullmatch(heading_key(cell)) for cell in cells):
+        return int(re.sub(r"\D", "", cells[0])[:9]) <= 1
+    start = 1 if len(row.cells) > 1 and cells[:1] == ["1"] else 0
+    return bool(cells) and all(cell == str(number) for number, cell in enumerate(cells, start))
 
 
-def _text_rows(path: Path, text: str, min_columns: int, max_rows: int) -> list[Row]:
-    _check_size(path, text, max_rows, _SEPARATORS if min_columns > 1 else _SEPARATORS[:-1])
-    # A cell may hold a whole document. The limit is the process's, so lowering it again could fail another thread.
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    if hint := _EXCEL_HINT.match(text):
-        separator, text = hint[1], text[hint.end() :]
-    else:
-        separator = _find_separator(text, min_columns)
-    try:
-        return _read_rows(text, separator)
-    except csv.Error as error:
-        raise InputError(f"{path} {error}; check its quotation marks") from None
+def are_row_numbers(cells: Sequence[str]) -> bool:
+    """They are whole numbers, each once: rows keep their numbers when they are sorted or filtered."""
+    return all(cell.isascii() and cell.isdigit() for cell in cells) and len(set(cells)) == len(cells)
 
 
-def _check_size(path: Path, text: str, max_rows: int, separators: Sequence[str]) -> None:
-    """Parsed rows take up to a hundred times the room of their text."""
-    # Spreadsheets may save a million empty rows, which do not count.
-    if text.count("\n") > max_rows and any(islice(_FILLED_LINE.finditer(text), max_rows + _SAMPLE_ROWS, None)):
-        raise InputError(f"{path} has more rows than the limit of {max_rows:,}")
-    start = 0
-    while len(text) - start > MAX_LINE_CELLS:
-        if (end := text.rfind("\n", start, start + MAX_LINE_CELLS + 1)) < 0:
-            end = text.find("\n", start) % (len(text) + 1)  # the text's end, if this is the last line
-            if any(text.count(separator, start, end) >= MAX_LINE_CELLS for separator in separators):
-                line = text.count("\n", 0, start) + 1
-                raise InputError(f"{path} line {line}: more separators than the limit of {MAX_LINE_CELLS:,} cells")
-        start = end + 1
+def passed_over(rows: Iterable[Row], what: str) -> list[str]:
+    """Names the rows that were not read as data, since a damaged first row can look like a title or a header."""
+    return [f"line {row.line} was read as {what}: {' '.join(row.cells)!r:.60}" for row in rows]
 
 
-def _find_separator(text: str, min_columns: int) -> str:
-    """Returns the first separator that splits most rows; failing that, the one that splits the most."""
-    # The lines of a quoted cell are not rows, though they look it to any separator but the right one.
-    text = _QUOTED_CELL.sub(lambda cell: "text" if "\n" in cell[0] else cell[0], text, count=100 * _SAMPLE_ROWS)
-    shares = {}
-    for separator in _SEPARATORS if min_columns > 1 else _SEPARATORS[:-1]:
-        counts: Counter[bool] = Counter()
-        last_splits, numbered_titles = False, 0
-        try:
-            for row in islice(_split(text, separator, quoted=separator != "\t", strict=False), _SAMPLE_ROWS):
-                last_splits = len(row.cells) >= max(min_columns, 2)
-                # Titles do not count against a separator, unless the file may be a single column.
-                if last_splits or counts[True] or min_columns == 1:
-                    counts[last_splits] += 1
-                else:
-                    numbered_titles += row.cells[-1][-1].isdigit()
-        except csv.Error:
-            pass  # reading the file in earnest reports it
-        # A lone row may stand under titles, but not under what looks like rows with another separator.
-        enough = counts[True] > 1 or (last_splits and numbered_titles < 2)
-        shares[separator] = counts[True] / counts.total() if enough else counts[True] / _SAMPLE_ROWS
-        if shares[separator] > 0.5:
-            return separator
-    if min_columns > 1:
-        return max(shares, key=shares.__getitem__)
-    # Optional columns may be empty in most rows, which then end in separators.
-    lines = [line for line in islice(lines_of(text), _SAMPLE_ROWS) if line.strip()]
-    return next((s for s in _SEPARATORS[:-1] if 2 * sum(s in line for line in lines) > len(lines)), "\t")
+def split_choices(choices: str | Sequence[Choice]) -> list[str | Choice]:
+    """Several columns may be chosen as a list or as one text with commas between them."""
+    if isinstance(choices, str):
+        return [choice.strip() for choice in choices.split(",")] if choices else []
+    return list(choices)
 
 
-def _read_rows(text: str, separator: str) -> list[Row]:
-    try:
-        return list(_split(text, separator, quoted=True, strict=True))
-    except csv.Error:
-        # Tab-separated files often leave quotation marks unescaped, and typed ones have spaces after them.
-        if separator in "\t ":
-            return list(_split(text, separator, quoted=False, strict=True))
-        unpadded = re.sub(f'" +(?=[{re.escape(separator)}\n]|$)', '"', text)
-        return list(_split(unpadded, separator, quoted=True, strict=True))
+def headings_among(*choices: str | int | None) -> list[str]:
+    """Returns those of the user's choices that `find_header` can look for."""
+    return [choice for choice in choices if isinstance(choice, str) and not choice.strip().isdigit()]
 
 
-def _split(text: str, separator: str, *, quoted: bool, strict: bool) -> Iterator[Row]:
-    lines = lines_of(text)
-    if separator == " ":
-        lines = (" ".join(line.split()) for line in lines)
-    reader = csv.reader(
-        ("" if line.startswith("# ") else line for line in lines),
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=separator != " ",
-        strict=strict,
-    )
-    line = 1
-    try:
-        for raw in reader:
-            if cells := _trimmed(raw):
-                yield Row(line, cells)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise csv.Error(f"line {line}: {error}") from None
+def log_notes(path: Path, notes: Iterable[str]) -> None:
+    """Logs the notes of a reader whose result has no place for them. By default they go to standard error."""
+    for note in notes:
+        logging.getLogger("staticlookup").warning("%s: %s", path, note)
 
 
-def _without_margin(rows: list[Row]) -> list[Row]:
-    """Drops the empty columns to the left of a table that does not start in a spreadsheet's first column."""
-    margin = min(next(i for i, cell in enumerate(row.cells) if cell) for row in rows)
-    return [Row(row.line, row.cells[margin:]) for row in rows] if margin else rows
+def _is_text(cell: str) -> bool:
+    return parse_number(cell) is None and not is_missing(cell)
+
+
+def _sums_up(value: float, cells: list[str]) -> bool:
+    numbers = [number for cell in cells if (number := parse_number(cell)) is not None]
+    total = sum(numbers)
+    return any(math.isclose(value, each, abs_tol=0.0051) for each in (total, total / max(len(numbers), 1)))
+
+
+def _less_index(cells: list[str]) -> list[str]:
+    if cells[1:3] == ["0", "1"] and heading_key(cells[0]) in _NAMED_INDEX:
+        return cells[1:]
+    return cells[next((i for i, cell in enumerate(cells) if not is_index_heading(cell)), len(cells)) :]
+
+
+def _is_made_up(rows: list[Row], position: int) -> bool:
+    row, below = rows[position], rows[position + 1 : position + _ROWS_BELOW_HEADER]
+    if row.cells == ["x"] and position == 0:  # R's heading of a list, unless it is a list of letters
+        return 2 * sum(len(each.cells) == 1 and len(each.cells[0]) > 1 for each in below) > len(below)
+    if not below or not is_default_header(row) or any(len(title.cells) >= len(row.cells) for title in rows[:position]):
+        return False
+    if not all(cell.isdigit() for cell in row.cells):
+        return True
+    # Among numerals, or atop a square matrix, `0,1,2` is a row like any other.
+    if all(parse_number(cell) is not None for each in below for cell in each.cells if not is_missing(cell)):
+        return row.cells[0] == "0" and len(row.cells) not in (1, len(rows) - position)
+    return True
+
+
+def _unlike_the_rest(rows: list[Row]) -> int | None:
+    """Returns the position of a top row with text above a column of numbers, or with nothing above the row numbers."""
+    last = rows[len(rows) // 2 :]
+    width = max(len(row.cells) for row in last)
+    numeric = [i for i in range(width) if all(parse_number(row.cell(i)) is not None for row in last)]
+    for position, row in enumerate(rows[: min(TOP_ROWS, len(rows) - 1)]):
+        if not numeric or width == 1 or any(parse_number(row.cell(i)) is not None for i in numeric if row.cells[0]):
+            break
+        is_wide = len(row.cells) >= width or (len(row.cells) == width - 1 and numeric[0] == 0)
+        if is_wide and (not row.cells[0] or not all(is_missing(row.cell(i)) for i in numeric)):
+            rest = _unlike_the_rest(rows[position + 1 :]) if len(row.cells) < width else None
+            return position if rest is None else position + 1 + rest
+    return None
+
+
+def _looks_like_a_word(cell: str) -> bool:
+    return not any(map(str.isdigit, cell)) and "." not in cell[:-1] and "/" not in cell and cell.count(" ") < 4

@@ -8,20 +8,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from staticlookup._errors import InputError
-from staticlookup._files.columns import (
-    WORD_HEADINGS,
-    choose_column,
-    find_header,
-    headings_among,
-    is_index,
-    log_notes,
-    reading_notes,
-    without_totals,
-    without_unfilled_rows,
-    word_column,
-)
 from staticlookup._files.decoding import NO_OPTION, decoded, is_parquet, is_workbook, lines_of, read_bytes
-from staticlookup._files.sheets import Row, Sheet, as_entry, parse_number, parse_sheet, read_sheet
+from staticlookup._files.sheets import (
+    WORD_HEADINGS,
+    Row,
+    Sheet,
+    as_entry,
+    headings_among,
+    log_notes,
+    parse_number,
+    read_sheet,
+)
 
 MAX_ENTRY_CHARS = 200
 _TITLES = 10
@@ -57,7 +54,7 @@ def read_word_list(path: Path | Iterable[str], note: Callable[[str], None] = lam
     raw = read_bytes(path)
     whole = "" if is_workbook(raw) or is_parquet(raw) else decoded(path, raw)
     if is_workbook(raw) or is_parquet(raw) or _SAVED_BY_A_PROGRAM.match(whole):
-        return _cleaned(_column_of(parse_sheet(path, raw), note, None, None))
+        return _cleaned(_column_of(read_sheet(path, raw=raw), note, None, None))
     distinct: dict[str, _Line] = {}
     for number, text in enumerate(lines_of(whole), 1):
         is_remark = text.startswith("# ") or (number == 1 and _EXCEL_HINT.fullmatch(text.strip()))
@@ -105,11 +102,11 @@ def _column_of(
     sheet: Sheet, note: Callable[[str], None], column: str | int | None, is_word: Callable[[str], bool] | None
 ) -> list[str]:
     names = headings_among(column) or WORD_HEADINGS
-    headed = find_header(sheet, names)
+    headed = sheet.find_header(names)
     if headed.header and len(headed.header.cells) == 1 and headed.titles and not headings_among(column):
         headed = sheet  # further down a plain list, a heading is one more word
-    chosen = word_column(headed, is_word=is_word) if column is None else choose_column(headed, column)
-    for each in reading_notes(headed, {"the words": [chosen]}):
+    chosen = headed.word_column(is_word=is_word) if column is None else headed.choose_column(column)
+    for each in headed.reading_notes({"the words": [chosen]}):
         note(f"{sheet.path}: {each}")
     if not (words := [headed.text(row, chosen) for row in headed.rows if row.cell(chosen)]):
         raise InputError(f"{sheet.path} has no words in column {chosen + 1}")
@@ -146,10 +143,10 @@ def read_word_values(path: Path, headings: Sequence[str], *, numeric: bool) -> t
 
     Returns the sheet, each row's word, and the column of the values.
     """
-    sheet = without_unfilled_rows(read_sheet(path, min_columns=2))
+    sheet = read_sheet(path, min_columns=2).without_unfilled_rows()
     is_data = (lambda row: parse_number(row.cells[-1]) is not None) if numeric else None
-    sheet = find_header(sheet, (*_WORD, *headings), matches=2, is_data=is_data)
-    sheet = without_totals(sheet) if numeric else sheet
+    sheet = sheet.find_header((*_WORD, *headings), matches=2, is_data=is_data)
+    sheet = sheet.without_totals() if numeric else sheet
     word, value = _columns(sheet, headings)
     return sheet, [_word(sheet, row, word) for row in sheet.rows], value
 
@@ -162,7 +159,7 @@ def _columns(sheet: Sheet, names: Sequence[str]) -> tuple[int, int]:
     if word is not None and other is not None and sheet.header:
         width = len(sheet.header.cells)
     else:
-        word = int(len(sheet.rows[0].cells) > 2 and is_index(sheet, 0))
+        word = int(len(sheet.rows[0].cells) > 2 and sheet.is_index(0))
         other, width = word + 1, word + 2
     if wide := next((row for row in sheet.rows if len(row.cells) > width), None):
         raise sheet.error(
@@ -171,7 +168,7 @@ def _columns(sheet: Sheet, names: Sequence[str]) -> tuple[int, int]:
             f"separator, or head the columns 'word' and {names[0]!r}",
         )
     roles = {"the words": [word], f"the {names[0]}s": [other]}
-    log_notes(sheet.path, reading_notes(sheet, roles, plain_header=sheet.column(*names) is not None))
+    log_notes(sheet.path, sheet.reading_notes(roles, plain_header=sheet.column(*names) is not None))
     return word, other
 
 

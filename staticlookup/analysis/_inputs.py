@@ -9,19 +9,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from staticlookup._errors import InputError
-from staticlookup._files import columns
 from staticlookup._files.arrays import choose_variable, is_array_file, read_variables
-from staticlookup._files.columns import (
-    choose_column,
-    column_kinds,
-    column_name,
-    find_header,
+from staticlookup._files.sheets import (
+    WORD_HEADINGS,
+    Row,
+    Sheet,
     headings_among,
     is_default_header,
-    reading_notes,
-    without_unfilled_rows,
+    is_missing,
+    read_sheet,
 )
-from staticlookup._files.sheets import Row, Sheet, is_missing, read_sheet
 from staticlookup._lookup.arguments import as_list, as_text
 from staticlookup._lookup.senses import check_version, is_reference
 from staticlookup._table import Table, lexicon_of, stored_of
@@ -172,29 +169,29 @@ def read_stimuli(file: File, table: Table) -> tuple[list[Stimulus], list[str]]:
         return lexicon_of(table).find(text) is not None if "word" in table.levels else not is_reference(text)
 
     path, word_column, sense_column = Path(file.path), file.word_column, file.sense_column
-    word_names = tuple(headings_among(word_column)) or columns.WORD_HEADINGS
+    word_names = tuple(headings_among(word_column)) or WORD_HEADINGS
     sense_names = tuple(headings_among(sense_column)) or _SENSE_COLUMNS
-    sheet = without_unfilled_rows(read_sheet(path, max_rows=MAX_STIMULI, encoding=file.encoding, worksheet=file.sheet))
+    sheet = read_sheet(path, max_rows=MAX_STIMULI, encoding=file.encoding, worksheet=file.sheet).without_unfilled_rows()
     sheet = _split_header(sheet, word_names, sense_names, lambda text: "word" in table.levels and is_word(text))
     if not 0 < len(sheet.rows) <= MAX_STIMULI:
         raise InputError(f"{path} has {len(sheet.rows):,} stimuli; it needs from 1 to {MAX_STIMULI:,}")
-    words = columns.word_column(sheet, is_word=is_word) if word_column is None else choose_column(sheet, word_column)
-    senses = sheet.column(*sense_names) if sense_column is None else choose_column(sheet, sense_column)
+    words = sheet.word_column(is_word=is_word) if word_column is None else sheet.choose_column(word_column)
+    senses = sheet.column(*sense_names) if sense_column is None else sheet.choose_column(sense_column)
     is_headed = sheet.header is not None and not is_default_header(sheet.header)
-    if senses is None and not is_headed and words + 1 in column_kinds(sheet)[1]:
+    if senses is None and not is_headed and words + 1 in sheet.column_kinds()[1]:
         # Having chosen among columns, the user need not be told that the next holds no senses.
-        is_last_resort = word_column is None and words == column_kinds(sheet)[1][0]
+        is_last_resort = word_column is None and words == sheet.column_kinds()[1][0]
         senses = words + 1 if is_last_resort or words + 1 in _columns_of_senses(sheet) else None
     if senses is None and word_column is None and len(sole := set(_columns_of_senses(sheet)) - {words}) == 1:
         [senses] = sole
     stimuli = [Stimulus(row.line, sheet.text(row, words), _sense(sheet, row, senses)) for row in sheet.rows]
     roles = {"the words": [words], "their senses": [] if senses is None else [senses]}
-    notes = reading_notes(sheet, roles, "--word-column" if word_column is None else None)
+    notes = sheet.reading_notes(roles, "--word-column" if word_column is None else None)
     if bare := picture_words([each.word for each in stimuli], table):
         stimuli = [each._replace(word=bare.get(each.word, each.word)) for each in stimuli]
         notes += picture_notes(bare)
     if senses is None and (unread := [column for column in _columns_of_senses(sheet) if column != words]):
-        places = " or ".join(column_name(sheet, column) for column in unread)
+        places = " or ".join(sheet.column_name(column) for column in unread)
         notes.append(f"to use the senses in {places}, give --sense-column")
     return stimuli, notes
 
@@ -223,9 +220,9 @@ def _split_header(
 ) -> Sheet:
     """The names of columns are words too, so a row that holds one may be a stimulus."""
     names = word_names + sense_names
-    if (headed := find_header(sheet, names, matches=2)).header:
+    if (headed := sheet.find_header(names, matches=2)).header:
         return headed
-    headed = find_header(sheet, names)
+    headed = sheet.find_header(names)
     if not headed.header or any(is_reference(cell) for cell in headed.header.cells):
         return sheet
     if len(headed.header.cells) == 1 and any(is_word(row.cell(0)) for row in headed.titles):

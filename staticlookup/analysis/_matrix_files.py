@@ -11,21 +11,18 @@ import numpy as np
 
 from staticlookup._errors import InputError
 from staticlookup._files.arrays import choose_variable, is_array_file, read_variables
-from staticlookup._files.columns import (
-    choose_column,
-    column_kinds,
-    column_name,
-    find_header,
-    is_default_header,
-    is_index,
-    is_index_heading,
-    passed_over,
-    reading_notes,
-    width_of,
-    without_unfilled_rows,
-)
 from staticlookup._files.norms import PARTICIPANT_HEADINGS, numbers_in, read_values
-from staticlookup._files.sheets import Row, Sheet, as_entry, heading_key, is_missing, parse_number
+from staticlookup._files.sheets import (
+    Row,
+    Sheet,
+    as_entry,
+    heading_key,
+    is_default_header,
+    is_index_heading,
+    is_missing,
+    parse_number,
+    passed_over,
+)
 from staticlookup._maths.linalg import Array
 from staticlookup._text.normalise import as_phrase, normalised
 
@@ -158,7 +155,7 @@ def _kind_by_diagonal(squares: Array, rows: tuple[Array, ...]) -> Kind | None:
 
 def _pair_list_columns(sheet: Sheet) -> tuple[int, int] | None:
     """The two columns of text that share the most entries, if any share some."""
-    texts = column_kinds(replace(sheet, rows=sheet.rows[1:]), _LEADING_COLUMNS)[1]
+    texts = replace(sheet, rows=sheet.rows[1:]).column_kinds(_LEADING_COLUMNS)[1]
     entries = {i: {cell for row in sheet.rows[1:] if not is_missing(cell := row.cell(i))} for i in texts}
     shared = {(a, b): len(entries[a] & entries[b]) for a, b in combinations(texts, 2)}
     best = max(shared, key=shared.__getitem__, default=None)
@@ -170,12 +167,10 @@ def _read_pair_list(
     sheet: Sheet, words: tuple[int, int], value_columns: Sequence[str | int], id_columns: Sequence[str | int]
 ) -> Matrices:
     """Participants have a column of values each, or a column names them. A pair that is listed again is averaged."""
-    headed = find_header(
-        sheet, _VALUE_HEADINGS, is_data=lambda row: any(parse_number(c) is not None for c in row.cells)
-    )
+    headed = sheet.find_header(_VALUE_HEADINGS, is_data=lambda row: any(parse_number(c) is not None for c in row.cells))
     sheet = sheet if headed.header and _holds_number(headed) else headed
-    ids = [choose_column(sheet, choice) for choice in id_columns] or _participant_column(sheet)
-    columns = [choose_column(sheet, choice) for choice in value_columns] or _value_columns(sheet, ids)
+    ids = [sheet.choose_column(choice) for choice in id_columns] or _participant_column(sheet)
+    columns = [sheet.choose_column(choice) for choice in value_columns] or _value_columns(sheet, ids)
     labels, first, second = _stimuli(sheet, words)
     people: dict[tuple[str, ...], int] = {}
     person = np.array([people.setdefault(tuple(map(row.cell, ids)), len(people)) for row in sheet.rows])
@@ -189,7 +184,7 @@ def _read_pair_list(
         sums, times = (np.bincount(cells[used], weights, len(people) * pairs) for weights in (values[used], None))
         matrices += list(np.where(times > 0, sums / np.maximum(times, 1), np.nan).reshape(len(people), pairs))
         repeated += (times > 1).sum()
-    notes = reading_notes(sheet, {"the pairs": words, "the values": columns, "the participants": ids}, "--value-column")
+    notes = sheet.reading_notes({"the pairs": words, "the values": columns, "the participants": ids}, "--value-column")
     if repeated:
         notes.append(f"{repeated:,} of the pairs are listed more than once, and were averaged; see --id-column")
     kind = _KINDS.get(heading_key(sheet.header.cell(columns[0]))) if sheet.header else None
@@ -225,14 +220,14 @@ def _participant_column(sheet: Sheet) -> list[int]:
 
 
 def _value_columns(sheet: Sheet, ids: list[int]) -> list[int]:
-    numeric = [column for column in column_kinds(sheet)[0] if column not in ids and not is_index(sheet, column)]
+    numeric = [column for column in sheet.column_kinds()[0] if column not in ids and not sheet.is_index(column)]
     if (named := sheet.column(*_VALUE_HEADINGS)) in numeric and named is not None:
         return [named]
     if not numeric:
         raise InputError(f"{sheet.path} lists pairs, but has no column of numbers")
     stems = {re.sub(r"\d+", "", sheet.header.cell(i)) if sheet.header else str(i) for i in numeric}
     if len(stems) > 1:  # unlike p1, p2 and p3
-        first, second = (column_name(sheet, column) for column in numeric[:2])
+        first, second = (sheet.column_name(column) for column in numeric[:2])
         raise InputError(f"{sheet.path}: {first} and {second} both hold numbers; choose with --value-column")
     return numeric
 
@@ -249,7 +244,7 @@ def read_matrix(
         return _from_variables(path, part)
     sheet = read_values(path, encoding, part)
     if words := _pair_list_columns(sheet):
-        return _read_pair_list(without_unfilled_rows(sheet), words, value_columns, id_columns)
+        return _read_pair_list(sheet.without_unfilled_rows(), words, value_columns, id_columns)
     if value_columns or id_columns:
         raise InputError(f"{path} is not a list of pairs, so it has no columns to choose")
     return _from_grid(sheet)
@@ -277,13 +272,13 @@ def _from_grid(sheet: Sheet) -> Matrices:
     if not sheet.rows:
         raise InputError(f"{sheet.path} has a header but no values")
     start, named = _first_value_column(sheet)
-    columns = range(start, width_of(sheet))
+    columns = range(start, sheet.width)
     if not columns:
         raise InputError(f"{sheet.path} holds no numbers; for the table's own matrix of stimuli, use `matrix`")
     if len(columns) == 2 and not sheet.header and all(cell.isdigit() for row in sheet.rows for cell in row.cells):
         raise InputError(f"{sheet.path} may be two participants, or one with decimal commas; put a heading above each")
     values = numbers_in(sheet, columns)
-    notes = (*reading_notes(sheet, {"": range(width_of(sheet))}), *passed_over(footers, "a footer"))
+    notes = (*sheet.reading_notes({"": range(sheet.width)}), *passed_over(footers, "a footer"))
     across = None
     if sheet.header and not is_default_header(sheet.header) and all(map(sheet.header.cell, columns)):
         across = [_label(sheet.header.cell(column)) for column in columns]
@@ -291,7 +286,7 @@ def _from_grid(sheet: Sheet) -> Matrices:
         return Matrices(str(sheet.path), values, across if len(values) == len(columns) else None, notes=notes)
     down = [_label(sheet.text(row, named, "a stimulus")) for row in sheet.rows]
     if named:
-        notes = (*notes, f"took the stimuli from {column_name(sheet, named)}")
+        notes = (*notes, f"took the stimuli from {sheet.column_name(named)}")
     labels, values = _labelled(sheet, values, down, across)
     return Matrices(str(sheet.path), values, labels, notes=notes)
 
@@ -302,7 +297,7 @@ def _with_header(sheet: Sheet) -> Sheet:
         sheet = replace(sheet, rows=[sheet.titles[-1], *sheet.rows], titles=sheet.titles[:-1])
     if max(lengths) == 1 and parse_number(sheet.rows[0].cells[0]) is None and not is_missing(sheet.rows[0].cells[0]):
         return sheet.split_at(1)
-    sheet = find_header(sheet, is_data=lambda row: not _is_heading(row))
+    sheet = sheet.find_header(is_data=lambda row: not _is_heading(row))
     if sheet.header is None or not sheet.rows:
         return sheet
     # R's `write.table` puts nothing above the rows' names.
@@ -332,12 +327,12 @@ def _without_footers(sheet: Sheet) -> tuple[Sheet, list[Row]]:
 
 def _first_value_column(sheet: Sheet) -> tuple[int, int | None]:
     """And the column that names the rows, if one does. Row numbers and participants may stand before it."""
-    texts = [i for i in column_kinds(sheet, 3)[1] if not all(is_missing(row.cell(i)) for row in sheet.rows)]
+    texts = [i for i in sheet.column_kinds(3)[1] if not all(is_missing(row.cell(i)) for row in sheet.rows)]
     if texts:
         return texts[-1] + 1, texts[-1]
     is_headed_so = sheet.header is not None and is_index_heading(sheet.header.cell(0))
-    is_square = width_of(sheet) == len(sheet.rows)  # distances along a line count up too
-    return int(is_index(sheet, 0) and (is_headed_so or not is_square)), None
+    is_square = sheet.width == len(sheet.rows)  # distances along a line count up too
+    return int(sheet.is_index(0) and (is_headed_so or not is_square)), None
 
 
 def _label(cell: str) -> str:

@@ -11,24 +11,20 @@ from statistics import median
 from typing import NamedTuple
 
 from staticlookup._errors import InputError
-from staticlookup._files.columns import (
+from staticlookup._files.norms import PARTICIPANT_HEADINGS
+from staticlookup._files.sheets import (
     WORD_HEADINGS,
-    choose_column,
-    column_kinds,
-    column_name,
-    find_header,
+    Row,
+    Sheet,
+    as_entry,
+    heading_key,
     headings_among,
     is_default_header,
-    is_index,
+    is_missing,
     passed_over,
-    reading_notes,
+    read_sheet,
     split_choices,
-    variety,
-    width_of,
-    word_column,
 )
-from staticlookup._files.norms import PARTICIPANT_HEADINGS
-from staticlookup._files.sheets import Row, Sheet, as_entry, heading_key, is_missing, read_sheet
 
 # Those that name a participant, best first.
 _SURVEY_IDS = ("responseid", "respondentid", "submissionid", "recordid", "prolificpid", "workerid", "runid")
@@ -79,16 +75,16 @@ def read_responses(
     sheet = read_sheet(path, max_rows=MAX_RESPONSES, encoding=encoding, worksheet=worksheet)
     named = re.split("[,:]", words_in) if isinstance(words_in, str) else []
     sheet = _with_header(sheet, headings_among(words_in, *named, *ids_in))
-    sheet = _as_participants(sheet, [choose_column(sheet, choice) for choice in ids_in] or _headed_ids(sheet))
+    sheet = _as_participants(sheet, [sheet.choose_column(choice) for choice in ids_in] or _headed_ids(sheet))
     if not sheet.rows:
         raise InputError(f"{path} has a header but no responses")
-    ids = [choose_column(sheet, choice) for choice in ids_in]
+    ids = [sheet.choose_column(choice) for choice in ids_in]
     columns = _by_number(sheet, _response_columns(sheet, ids)) if words_in is None else _chosen_columns(sheet, words_in)
     across = len(columns) > 1
     ids = ids or [column for column in _headed_ids(sheet) if column not in columns]
     ids = ids or ([0][: min(columns)] if across else _runs(sheet, columns[0]))
     ids = [column for column in ids if ids_in or _names_a_list(sheet, column)]
-    notes = reading_notes(sheet, {"the lists' names": ids, "the responses": columns}, "--id-column or --word-column")
+    notes = sheet.reading_notes({"the lists' names": ids, "the responses": columns}, "--id-column or --word-column")
     splits = not across and _has_list_to_a_cell(sheet, columns[0])
     lists: dict[str, list[str]] = {}
     last, resumed = None, None
@@ -128,23 +124,23 @@ def _with_header(sheet: Sheet, chosen: list[str]) -> Sheet:
 
     place = next((i for i, row in enumerate(sheet.rows[:10]) if is_header(row)), None)
     if place is not None:
-        return find_header(sheet, sheet.rows[place].cells, matches=len(sheet.rows[place].cells))
-    if width_of(sheet) == 1:
+        return sheet.find_header(sheet.rows[place].cells, matches=len(sheet.rows[place].cells))
+    if sheet.width == 1:
         return sheet.split_at(int(heading_key(sheet.rows[0].cells[0]) in known or sheet.rows[0].cells == ["0"]))
-    return find_header(sheet, chosen or (("response", "word", "item") if width_of(sheet) < _FEWEST_ACROSS else ()))
+    return sheet.find_header(chosen or (("response", "word", "item") if sheet.width < _FEWEST_ACROSS else ()))
 
 
 def _chosen_columns(sheet: Sheet, choice: str | int) -> list[int]:
     if isinstance(choice, int) or (sheet.header and choice in sheet.header.cells):
-        return [choose_column(sheet, choice)]
-    spans = [[choose_column(sheet, end) for end in str(each).split(":")] for each in split_choices(choice) or [choice]]
+        return [sheet.choose_column(choice)]
+    spans = [[sheet.choose_column(end) for end in str(each).split(":")] for each in split_choices(choice) or [choice]]
     return [column for ends in spans for column in range(min(ends), max(ends) + 1)]
 
 
 def _response_columns(sheet: Sheet, ids: list[int]) -> list[int]:
     """Several if each row is a list. Labels are words too, so where the file does not tell which, the user must."""
     header = sheet.header if sheet.header and not is_default_header(sheet.header) else Row(0, [])
-    keys, (numeric, texts) = list(map(heading_key, header.cells)), column_kinds(sheet)
+    keys, (numeric, texts) = list(map(heading_key, header.cells)), sheet.column_kinds()
     if len(numbered := [i for i, key in enumerate(keys) if _NUMBERED.fullmatch(key) and i not in numeric]) > 1:
         groups = _numbered_alike(header, numbered)
         return _only(sheet, groups) if sum(len(group) > 1 for group in groups) > 1 else numbered
@@ -152,7 +148,7 @@ def _response_columns(sheet: Sheet, ids: list[int]) -> list[int]:
     taken.update(i for i, key in enumerate(keys) if _ABOUT_A_PERSON.fullmatch(key))
     free = [column for column in texts if column not in taken]
     if sheet.column(*_RESPONSE_HEADINGS) not in free or _own_columns(sheet):
-        words = [column for column in free if variety(sheet, column)]  # not codes such as p01, or dates
+        words = [column for column in free if sheet.variety(column)]  # not codes such as p01, or dates
         if groups := [group for group in _numbered_alike(header, words) if len(group) >= _FEWEST_ACROSS]:
             return _without_labels(sheet, _only(sheet, groups), header)
         if cells := [[column] for column in free if header.cells and _has_list_to_a_cell(sheet, column)]:
@@ -161,7 +157,7 @@ def _response_columns(sheet: Sheet, ids: list[int]) -> list[int]:
             return _only(sheet, [[each] for each in words]) if header.cells else _without_labels(sheet, words, header)
         if _own_columns(sheet) and sheet.column(*_RESPONSE_HEADINGS) not in free:
             return _only(sheet, [[column] for column in words])
-    column = word_column(sheet, _RESPONSE_HEADINGS)
+    column = sheet.word_column(_RESPONSE_HEADINGS)
     if column in (*numeric, sheet.column(*PARTICIPANT_HEADINGS)):
         raise InputError(f"{sheet.path} has no column of words; if the responses are numbers, give --word-column")
     return [column]
@@ -189,7 +185,7 @@ def _only(sheet: Sheet, candidates: list[list[int]]) -> list[int]:
     if len(candidates) == 1:
         return candidates[0]
     shown = ", or ".join(
-        " to ".join(column_name(sheet, i) for i in sorted({each[0], each[-1]})) for each in candidates[:3]
+        " to ".join(sheet.column_name(i) for i in sorted({each[0], each[-1]})) for each in candidates[:3]
     )
     raise _which_columns(sheet, f"the responses may be in {shown}" if shown else "no column holds only responses")
 
@@ -202,7 +198,7 @@ def _without_labels(sheet: Sheet, columns: list[int], header: Row) -> list[int]:
         for column, count in ((columns[0], counts[0]), (columns[-1], counts[-1])):
             is_filled = not any(is_missing(row.cell(column)) for row in rows)
             if is_filled and count <= _MOST_LABELS and 2 * count <= median(counts):
-                raise _which_columns(sheet, f"{column_name(sheet, column)} repeats itself, as a label does")
+                raise _which_columns(sheet, f"{sheet.column_name(column)} repeats itself, as a label does")
     return columns
 
 
@@ -215,8 +211,8 @@ def _headed_ids(sheet: Sheet) -> list[int]:
     people = [column for name in (*PARTICIPANT_HEADINGS, *_SURVEY_IDS) if (column := sheet.column(name)) is not None]
     people = [column for column in people if all(row.cell(column) for row in sheet.rows)] or people
     others = [column for name in _LIST_HEADINGS if (column := sheet.column(name)) is not None]
-    if width_of(sheet) < _FEWEST_ACROSS + 1:
-        people = [column for column in people if not is_index(sheet, column)] or people
+    if sheet.width < _FEWEST_ACROSS + 1:
+        people = [column for column in people if not sheet.is_index(column)] or people
     return people[:1] + sorted(others)
 
 

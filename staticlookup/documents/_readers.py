@@ -12,18 +12,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from staticlookup._errors import InputError
-from staticlookup._files.columns import (
-    TOP_ROWS,
-    choose_column,
-    column_kinds,
-    find_header,
-    headings_among,
-    reading_notes,
-    width_of,
-)
 from staticlookup._files.decoding import decoded, is_parquet, is_workbook, lines_of, plain_suffix, read_bytes
 from staticlookup._files.disk import is_system_file
-from staticlookup._files.sheets import Sheet, heading_key, parse_sheet
+from staticlookup._files.sheets import TOP_ROWS, Sheet, heading_key, headings_among, read_sheet
 from staticlookup._text.english import counted
 from staticlookup._text.web_pages import page_paragraphs
 
@@ -140,8 +131,8 @@ def _from_file(path: Path, choices: Choices, notes: list[str]) -> Entries:
         return
     raw = read_bytes(path, _MAX_BYTES)
     if is_workbook(raw) or is_parquet(raw) or choices.worksheet:
-        sheet = parse_sheet(path, raw, worksheet=choices.worksheet, comment_cells=False)
-        yield from _from_sheet(find_header(sheet, choices.headings), choices, notes)
+        sheet = read_sheet(path, raw=raw, worksheet=choices.worksheet, comment_cells=False)
+        yield from _from_sheet(sheet.find_header(choices.headings), choices, notes)
         return
     text = decoded(path, raw, choices.encoding)
     del raw
@@ -176,11 +167,11 @@ def _from_delimited(path: Path, text: str, choices: Choices, notes: list[str]) -
     for separator in _SEPARATORS:
         if header and separator not in header:
             body = body.replace(separator, _STAND_INS[separator])
-    sheet = parse_sheet(path, (text[:start] + body).encode(), encoding="utf-8")
+    sheet = read_sheet(path, raw=(text[:start] + body).encode(), encoding="utf-8")
     originals = str.maketrans({stand_in: sign for sign, stand_in in _STAND_INS.items()})
     for row in sheet.rows:
         row.cells[:] = [cell if cell.isascii() else cell.translate(originals) for cell in row.cells]
-    sheet = find_header(sheet, choices.headings)
+    sheet = sheet.find_header(choices.headings)
     _check_widths(sheet, text)
     return _from_sheet(sheet, choices, notes)
 
@@ -199,9 +190,9 @@ def _check_widths(sheet: Sheet, text: str) -> None:
 def _from_sheet(sheet: Sheet, choices: Choices, notes: list[str]) -> Entries:
     if not sheet.rows:
         return
-    columns = list(dict.fromkeys(choose_column(sheet, each) for each in choices.columns)) or [_text_column(sheet)]
-    ids = None if choices.id_column is None else choose_column(sheet, choices.id_column)
-    notes += [f"{sheet.path}: {each}" for each in reading_notes(sheet, {"texts": columns}, "--column")]
+    columns = list(dict.fromkeys(sheet.choose_column(each) for each in choices.columns)) or [_text_column(sheet)]
+    ids = None if choices.id_column is None else sheet.choose_column(choices.id_column)
+    notes += [f"{sheet.path}: {each}" for each in sheet.reading_notes({"texts": columns}, "--column")]
     for row in sheet.rows:
         yield (ids is not None and row.cell(ids)) or f"{sheet.path}:{row.line}", _joined(map(row.cell, columns))
 
@@ -214,8 +205,8 @@ def _joined(cells: Iterable[str]) -> str:
 def _text_column(sheet: Sheet) -> int:
     if (column := sheet.column(*_TEXT_HEADINGS)) is not None:
         return column
-    texts = column_kinds(sheet)[1]
-    if len(texts) == 1 or width_of(sheet) == 1:
+    texts = sheet.column_kinds()[1]
+    if len(texts) == 1 or sheet.width == 1:
         return next(iter(texts), 0)
     top = ", ".join(map(repr, (sheet.header or sheet.rows[0]).cells))
     raise InputError(f"{sheet.path}: say with --column which column holds the texts; its top row has {top:.200}")

@@ -12,7 +12,7 @@ import numpy as np
 
 import staticlookup
 from staticlookup._errors import InputError, UnavailableError
-from staticlookup._files.columns import split_choices
+from staticlookup._files.sheets import split_choices
 from staticlookup._maths.statistics import Statistic
 from staticlookup._sources.names import BUNDLED_NAME
 from staticlookup._sources.opening import installed_languages

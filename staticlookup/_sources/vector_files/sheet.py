@@ -7,20 +7,8 @@ import numpy as np
 
 from staticlookup._errors import InputError
 from staticlookup._files.arrays import Variables, read_variables
-from staticlookup._files.columns import (
-    choose_column,
-    column_kinds,
-    find_header,
-    headings_among,
-    is_index,
-    is_index_heading,
-    reading_notes,
-    without_totals,
-    without_unfilled_rows,
-    word_column,
-)
-from staticlookup._files.sheets import Row, Sheet, parse_number, read_sheet
-from staticlookup._files.workbooks import opened_parquet, parquet_columns, parquet_texts
+from staticlookup._files.cells import opened_parquet, parquet_columns, parquet_texts
+from staticlookup._files.sheets import Row, Sheet, headings_among, is_index_heading, parse_number, read_sheet
 from staticlookup._maths.linalg import Array
 from staticlookup._sources.vector_files.rows import Imported, Options, RowCollector
 from staticlookup._sources.vector_files.word2vec import is_title
@@ -35,8 +23,8 @@ _MATRIX_NAMES = ("vectors", "embeddings", "matrix")
 
 def read_vector_sheet(path: Path, options: Options) -> Imported:
     sheet = read_sheet(path, min_columns=2, encoding=options.encoding, worksheet=options.worksheet)
-    sheet = without_unfilled_rows(sheet)
-    sheet = without_totals(find_header(sheet, headings_among(options.column), is_data=_holds_a_vector))
+    sheet = sheet.without_unfilled_rows()
+    sheet = sheet.find_header(headings_among(options.column), is_data=_holds_a_vector).without_totals()
     if not sheet.rows:
         raise InputError(f"{path} holds no vectors")
     width = max(len(sheet.rows[0].cells), 2)
@@ -53,7 +41,7 @@ def read_vector_sheet(path: Path, options: Options) -> Imported:
         with np.errstate(over="ignore"):  # reported as a row that is not finite
             vector = np.array([[sheet.number(row, column) for column in columns]], np.float32)
         rows.add([row.line], [row.cell(key).encode()], vector)
-    return rows.finish(notes=reading_notes(sheet, {"the keys": [key], "the vectors": columns}, "--word-column"))
+    return rows.finish(notes=sheet.reading_notes({"the keys": [key], "the vectors": columns}, "--word-column"))
 
 
 def read_parquet(path: Path, options: Options) -> Imported:
@@ -71,7 +59,7 @@ def read_parquet(path: Path, options: Options) -> Imported:
             keys = _keys(batch.column(names[key]))
             rows.add(places, keys, vectors)
             width = vectors.shape[1]
-    return rows.finish(notes=reading_notes(sample, {"the keys": [key], "the vectors": columns}, "--word-column"))
+    return rows.finish(notes=sample.reading_notes({"the keys": [key], "the vectors": columns}, "--word-column"))
 
 
 def _holds_a_vector(row: Row) -> bool:
@@ -80,15 +68,15 @@ def _holds_a_vector(row: Row) -> bool:
 
 def _columns(sheet: Sheet, width: int, choice: str | None) -> tuple[int, list[int]]:
     """Row numbers and headed columns of text are passed over. With no text at all, the keys are the first column."""
-    texts = column_kinds(sheet, width)[1]
+    texts = sheet.column_kinds(width)[1]
     if choice is not None:
-        key = choose_column(sheet, choice)
+        key = sheet.choose_column(choice)
     elif sheet.header and texts:
-        key = word_column(sheet)
+        key = sheet.word_column()
     else:
         key = int(0 not in texts and 1 in texts)
     others = [column for column in range(width) if column != key and not (sheet.header and column in texts)]
-    if not (columns := [column for column in others if column > key or not is_index(sheet, column)]):
+    if not (columns := [column for column in others if column > key or not sheet.is_index(column)]):
         raise sheet.error(sheet.rows[0], "expected a key and then a number to a column, found no numbers")
     return key, columns
 
@@ -103,7 +91,7 @@ def _sample(path: Path, file: Any, names: list[str]) -> Sheet:
 
 
 def _parquet_columns(sample: Sheet, types: list[Any], choice: str | None) -> tuple[int, list[int]]:
-    key = word_column(sample) if choice is None else choose_column(sample, choice)
+    key = sample.word_column() if choice is None else sample.choose_column(choice)
     lists = [i for i, kind in enumerate(types) if _is_list(kind) and _is_number(kind.value_type)]
     if len(lists) > 1 and (named := sample.column("vector", "embedding", "vectors", "embeddings")) in lists:
         lists = [column for column in lists if column == named]

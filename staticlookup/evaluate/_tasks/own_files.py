@@ -8,17 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from staticlookup._errors import InputError, TableError, UnavailableError, UnknownKeyError
-from staticlookup._files.columns import (
-    choose_column,
-    column_kinds,
-    find_header,
+from staticlookup._files.pairs import SCORE_HEADINGS, Pairs, rated_pairs_in, read_pair_sheet
+from staticlookup._files.sheets import (
+    Row,
+    Sheet,
+    as_entry,
+    heading_key,
     headings_among,
     is_default_header,
-    is_index,
-    reading_notes,
+    parse_number,
 )
-from staticlookup._files.pairs import SCORE_HEADINGS, Pairs, rated_pairs_in, read_pair_sheet
-from staticlookup._files.sheets import Row, Sheet, as_entry, heading_key, parse_number
 from staticlookup._lookup.list_case import keys_meant
 from staticlookup._lookup.senses import find_sense, find_synset, is_reference, is_sense_key
 from staticlookup._sources.vector_files.affixes import affixed_example, without_affix
@@ -60,8 +59,8 @@ def read_own_file(
 def _holds_questions(sheet: Sheet) -> bool:
     """Whether its rows have four words and no score."""
     sheet = _with_header(sheet, ())
-    numeric, texts = column_kinds(sheet)
-    if not all(is_index(sheet, column) for column in numeric):
+    numeric, texts = sheet.column_kinds()
+    if not all(sheet.is_index(column) for column in numeric):
         return False
     if sheet.header and not is_default_header(sheet.header):
         return len(texts) >= 4 and sheet.column(*SCORE_HEADINGS) is None
@@ -76,10 +75,10 @@ def _holds_questions(sheet: Sheet) -> bool:
 def _questions_in(sheet: Sheet, columns: Sequence[str | int] = ()) -> Questions:
     sheet = _with_header(sheet, columns)
     relation_column = sheet.column(*_RELATION)
-    texts = [column for column in column_kinds(sheet)[1] if column != relation_column]
+    texts = [column for column in sheet.column_kinds()[1] if column != relation_column]
     if len(named := [column for names in _ROLES if (column := sheet.column(*names)) is not None]) == 4:
         texts = named
-    chosen = [choose_column(sheet, choice) for choice in columns] or texts[:4]
+    chosen = [sheet.choose_column(choice) for choice in columns] or texts[:4]
     if len(chosen) < 4 or (sheet.header and not columns and len(texts) > 4):
         raise InputError(f"{sheet.path}: cannot tell which four columns hold the analogies; give --columns A,B,C,D")
     relation = next(filter(None, map(_relation_named, reversed(sheet.titles))), _NO_RELATION)
@@ -102,12 +101,12 @@ def _questions_in(sheet: Sheet, columns: Sequence[str | int] = ()) -> Questions:
     roles = {"the questions": chosen[:3], "the answers": chosen[3:]}
     a, b, c, d = next(iter(relations.values()))[0]
     example = f"read as analogies, such as: {a} is to {b} as {c} is to {d}"
-    return Questions(relations, [example, *reading_notes(read, roles, "--columns")])
+    return Questions(relations, [example, *read.reading_notes(roles, "--columns")])
 
 
 def _with_header(sheet: Sheet, columns: Sequence[str | int]) -> Sheet:
     chosen = headings_among(*columns)
-    headed = find_header(sheet, chosen or [*_HEADINGS, *_RELATION], matches=len(set(map(heading_key, chosen))) or 4)
+    headed = sheet.find_header(chosen or [*_HEADINGS, *_RELATION], matches=len(set(map(heading_key, chosen))) or 4)
     if headed.header:
         return headed
     start = next((i for i, row in enumerate(sheet.rows) if len(row.cells) > 3 and not _relation_named(row)), 0)

@@ -20,8 +20,6 @@ from scipy.io import savemat
 
 import staticlookup
 from staticlookup import InputError
-from staticlookup._files import workbooks
-from staticlookup._files.columns import choose_column, find_header
 from staticlookup._files.decoding import decoded, read_text
 from staticlookup._files.sheets import parse_number, read_sheet, write_csv
 from staticlookup._files.word_lists import read_word_column
@@ -76,7 +74,7 @@ def test_single_and_optional_columns(saved, text, cells):
 
 
 def test_a_header_is_found_under_a_title_whatever_its_case(saved):
-    sheet = find_header(read_sheet(saved("Study 1, final\n\nID,Word 1,word_2\n1,cat,dog\n")), ["word1"])
+    sheet = read_sheet(saved("Study 1, final\n\nID,Word 1,word_2\n1,cat,dog\n")).find_header(["word1"])
     assert (sheet.column("word1"), sheet.column("other", "WORD2"), sheet.column("score")) == (1, 2, None)
     assert [(row.line, row.cells) for row in sheet.rows] == [(4, ["1", "cat", "dog"])]
 
@@ -243,7 +241,7 @@ def test_a_plain_list_is_kept_whole(saved, words):
     [("0,1,2\n1,0,3\n2,3,0", 3), ("0,1\n0,5\n5,0", 2), (",0,1\n0,0,5\n1,5,0", 2), ("1,2\n3,4\n5,6", 3)],
 )
 def test_a_matrix_keeps_a_first_row_that_looks_like_pandas_header(saved, text, rows):
-    assert len(find_header(read_sheet(saved(text))).rows) == rows
+    assert len(read_sheet(saved(text)).find_header().rows) == rows
 
 
 def test_a_choice_of_columns_is_said_and_can_be_overruled(saved):
@@ -259,7 +257,7 @@ def test_a_choice_of_columns_is_said_and_can_be_overruled(saved):
 
 
 def test_numbers_count_columns_from_one_even_under_pandas_header(saved):
-    assert choose_column(find_header(read_sheet(saved("0,1\ncat,dog\ncar,bus"))), "1") == 0
+    assert read_sheet(saved("0,1\ncat,dog\ncar,bus")).find_header().choose_column("1") == 0
 
 
 @pytest.mark.parametrize("index", [True, False])
@@ -268,7 +266,7 @@ def test_every_format_gives_the_same_cells(tmp_path, write, index):
     frame = pd.DataFrame({"word": ["café", "dog"], "n": [1, 20], "score": [0.25, None]})
     path = tmp_path / {"to_csv": "a.csv", "to_excel": "a.xlsx", "to_parquet": "a.parquet"}[write]
     getattr(frame.set_axis(["3", "8"]), write)(path, index=index)
-    sheet = find_header(read_sheet(path.rename(tmp_path / "any name")))
+    sheet = read_sheet(path.rename(tmp_path / "any name")).find_header()
     expected = [["", "word", "n", "score"], ["3", "café", "1", "0.25"], ["8", "dog", "20"]]
     assert [row.cells for row in (sheet.header, *sheet.rows)] == [cells[not index :] for cells in expected]
 
@@ -294,7 +292,7 @@ def test_damage_limits_and_a_missing_extra_get_a_message(tmp_path, monkeypatch, 
         read_sheet(path, max_rows=10)
     for limit in ("MAX_CELLS", "MAX_UNPACKED_BYTES"):
         with monkeypatch.context() as patch, pytest.raises(InputError, match=r"limit (is|of) 50"):
-            patch.setattr(workbooks, limit, 50)
+            patch.setattr(f"staticlookup._files.cells.{limit}", 50)
             read_sheet(path)
     for library in ("python_calamine", "pyarrow"):
         monkeypatch.setitem(sys.modules, library, None)
