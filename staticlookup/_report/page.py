@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from staticlookup._files.sheets import write_csv
 from staticlookup._maths.statistics import Estimate
 from staticlookup._report.plots import Plot, require_matplotlib
 from staticlookup._text.normalise import printable
@@ -50,6 +51,12 @@ class Grid:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for row in rows:
             yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+
+    def save_csv(self, path: Path) -> None:
+        """Writes the cells as they are, unrounded."""
+        # Excel takes a file for UTF-8 only if it has a byte-order mark.
+        with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+            write_csv(file, [self.header, *self.rows])
 
     def html(self) -> str:
         numeric = [any(isinstance(row[i], Real) for row in self.rows) for i in range(len(self.header))]

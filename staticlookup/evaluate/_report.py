@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from staticlookup._files.outputs import first_rows, start_of
-from staticlookup._files.sheets import write_csv
 from staticlookup._report.page import Grid, Report, cell_text
 from staticlookup._report.plots import DotPlot
 from staticlookup.evaluate._datasets import DataFolder
@@ -25,6 +24,7 @@ _HOW_TO_READ = (
 _FIELDS = ("task", "table", "level", "split", "metric", "score", "low", "high", "covered", "scored", "total", "unknown")
 _PAIRED = ("against", "difference", "low", "high", "p", "shared")
 _RECORD = ("version", "digest", "settings")
+_CSV_HEADER = [*_FIELDS, "knowledge", "beside", "notes", *(f"paired_{name}" for name in _PAIRED), *_RECORD]
 
 
 def _grids(results: Sequence[Result]) -> Iterator[Grid]:
@@ -121,9 +121,7 @@ def save_html(evaluation: Evaluation, path: str | os.PathLike[str]) -> None:
 
 def save_csv(evaluation: Evaluation, path: str | os.PathLike[str]) -> None:
     """Write a row to each result. Raises `OSError` if the file cannot be written."""
-    # Excel takes a file for UTF-8 only if it has a byte-order mark.
-    with Path(path).open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        write_csv(file, _csv_rows(evaluation.results))
+    Grid(_CSV_HEADER, list(_csv_rows(evaluation.results))).save_csv(Path(path))
 
 
 def is_own_html(path: Path) -> bool:
@@ -132,11 +130,10 @@ def is_own_html(path: Path) -> bool:
 
 
 def is_own_csv(path: Path) -> bool:
-    return first_rows(path, 1) == list(_csv_rows([]))
+    return first_rows(path, 1) == [_CSV_HEADER]
 
 
 def _csv_rows(results: Sequence[Result]) -> Iterator[Sequence[object]]:
-    yield [*_FIELDS, "knowledge", "beside", "notes", *(f"paired_{name}" for name in _PAIRED), *_RECORD]
     for result in results:
         yield [
             *(getattr(result, name) for name in _FIELDS),

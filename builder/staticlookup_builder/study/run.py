@@ -7,8 +7,7 @@ from pathlib import Path
 from staticlookup import InputError
 from staticlookup._files.disk import expand_wildcards, names_in
 from staticlookup._files.outputs import check_outputs
-from staticlookup._files.sheets import write_csv
-from staticlookup._report.page import Report
+from staticlookup._report.page import Grid, Report
 from staticlookup_builder.lexicon.wordnet import WordNet, load_wordnet
 from staticlookup_builder.recipe import Recipe
 from staticlookup_builder.runtime.progress import note
@@ -91,8 +90,7 @@ def save_study(findings: Findings | ThesisFindings, report: Report, out: Path) -
     report.save(out / REPORT, f"Study of {about['model']}")
     results = {"about": about, "results": [row._asdict() for row in rows]}
     (out / JSON).write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8")
-    with (out / CSV).open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        write_csv(file, [Finding._fields, *rows])
+    Grid(Finding._fields, rows).save_csv(out / CSV)
 
 
 def _wordnet(setup: Setup) -> WordNet | None:
