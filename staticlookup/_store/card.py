@@ -7,6 +7,7 @@ note, so rewording one here leaves the old wording among the notes of the cards 
 import json
 import os
 import re
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -42,6 +43,7 @@ _BIAS = re.compile(
 )
 # A new card is dated so long before its manifest, which no edit of it can be. FAT's times are in steps of this.
 _DATED_BACK_NS = 2_000_000_000
+_OLD_BUNDLED_CREDITS = 0x267196B1  # their CRC-32, as they are in the copies that users have stored
 _EARLIER_CREDITS = "The card of the table that this one replaced had the following. Keep only what is true of this one."
 
 SCORE_TEXTS = {
@@ -187,7 +189,8 @@ def _replacing_card(folder: Path, manifest: Manifest, credits: Credits) -> bytes
     sections = tuple(next(filter(each.startswith, known), each) for each in found)
     added = _added_text(above, replaced, Credits(Credits.stated_in(above).licence, sections))
     # Once a card was edited, nothing tells inherited credits from the user's. Quoted, they are kept and not passed on.
-    unknown = "\n\n".join(each for each in sections if each not in known)
+    checksums = {each: zlib.crc32(each.encode(errors="surrogateescape")) for each in sections if each not in known}
+    unknown = "\n\n".join(each for each, checksum in checksums.items() if checksum != _OLD_BUNDLED_CREDITS)
     if unknown and (folder / CARD).stat().st_mtime_ns != _date_of_new_card(folder):
         added += f"\n{_EARLIER_CREDITS}\n\n" + "".join(f"> {line}\n" for line in unknown.split("\n"))
     return card + below.removeprefix(b"\n") + added.encode(errors="surrogateescape")
