@@ -18,10 +18,16 @@ from staticlookup._lookup.arguments import KEY_TYPES, Key, Term, Terms, as_list,
 from staticlookup._lookup.results import Neighbour
 from staticlookup._lookup.senses import pos_letter, pos_of_sense, pos_of_synset
 from staticlookup._maths.linalg import Array, Floats, direction, row_norms, unit
-from staticlookup._search.approximate import MOST_DIMENSIONS, FlatSearch, IndexedSearch
+from staticlookup._search.approximate import (
+    MOST_DIMENSIONS,
+    FlatSearch,
+    IndexedSearch,
+    faiss_can_load,
+    faiss_can_scan,
+    faiss_has_simd,
+)
 from staticlookup._search.exact import RowReader, Selection, as_index, best
 from staticlookup._search.ivf import build_index, read_index, worth_indexing
-from staticlookup._search.scan import faiss_can_load, faiss_can_scan, faiss_has_simd
 from staticlookup._store.data import LEVELS, POS_BITS
 from staticlookup._store.read import StoredPart
 

@@ -14,10 +14,10 @@ import staticlookup
 from staticlookup import TableError
 from staticlookup._lookup import neighbours
 from staticlookup._maths.linalg import unit
-from staticlookup._search import scan
+from staticlookup._search import approximate
+from staticlookup._search.approximate import one_faiss_thread, spread
 from staticlookup._search.exact import RowReader
 from staticlookup._search.ivf import _encode, read_index
-from staticlookup._search.scan import one_faiss_thread, spread
 from staticlookup._store.read import StoredTable
 from tests.library.search.reference import lifelike, recall, searcher_of, true_cosines
 from tests.tables import Part, TableData, alter_tensors, rotation, write_table, write_words
@@ -93,7 +93,7 @@ def test_exact_is_exact_and_needs_no_index(copy, rows, queries):
 def test_faiss_ranks_as_decoding_the_codes_does(indexed, rows, queries):
     coded = _encode(RowReader.of(rows, "words"), np.random.default_rng(0))
     estimates = coded.estimates(queries[:20], np.arange(len(rows)))
-    found = scan.Scanner(index_of(indexed)).scan(queries[:20], 10, len(coded.centroids), 50, None)
+    found = approximate.Scanner(index_of(indexed)).scan(queries[:20], 10, len(coded.centroids), 50, None)
     np.testing.assert_allclose(np.take_along_axis(estimates, found, 1), -np.sort(-estimates)[:, :50], atol=0.01)
 
 
@@ -106,8 +106,8 @@ def test_threads_batches_and_single_queries_agree(indexed, queries):
 
 def test_a_lone_query_shared_among_threads_finds_the_same(indexed, queries, monkeypatch):
     expected = searcher_of(indexed).nearest(queries[:30], 10)
-    monkeypatch.setattr(scan, "_BYTES_PER_THREAD", 1_000)
-    monkeypatch.setattr(scan, "faiss_threads", lambda: 3)
+    monkeypatch.setattr(approximate, "_BYTES_PER_THREAD", 1_000)
+    monkeypatch.setattr(approximate, "faiss_threads", lambda: 3)
     shared = searcher_of(indexed)
     with ThreadPoolExecutor(1) as pool:  # whose OpenMP settings end with it
         positions, cosines = zip(*pool.map(lambda query: shared.nearest(query[None], 10), queries[:30]), strict=True)
@@ -116,13 +116,15 @@ def test_a_lone_query_shared_among_threads_finds_the_same(indexed, queries, monk
 
 def test_padding_from_a_stage_that_runs_dry_comes_last(indexed, queries):
     allowed = np.packbits(np.arange(28_000) < 500, bitorder="little")
-    found = scan.Scanner(index_of(indexed)).scan(queries, 13, 8, 600, allowed)
+    found = approximate.Scanner(index_of(indexed)).scan(queries, 13, 8, 600, allowed)
     assert (np.sort(found[:, :500]) == np.arange(500)).all() and (found[:, 500:] == -1).all()
 
 
 def test_a_scan_goes_on_while_far_lists_give_neighbours(indexed):
     index, queries = index_of(indexed), unit(np.random.default_rng(0).standard_normal((100, 150)))
-    from_few, from_all = (scan.Scanner(index).scan(queries, 13, first, 60, None) for first in (8, len(index.sizes)))
+    from_few, from_all = (
+        approximate.Scanner(index).scan(queries, 13, first, 60, None) for first in (8, len(index.sizes))
+    )
     # A twentieth of the lists is far fewer than calibration would start with.
     assert np.mean([np.isin(every[:10], few) for every, few in zip(from_all, from_few, strict=True)]) >= 0.95
 
@@ -130,7 +132,7 @@ def test_a_scan_goes_on_while_far_lists_give_neighbours(indexed):
 def test_the_lists_are_scanned_where_they_are_mapped(indexed):
     index = index_of(indexed)
     tracemalloc.start()
-    scanner = scan.Scanner(index)
+    scanner = approximate.Scanner(index)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert np.shares_memory(scanner._memory, index.lists)
@@ -138,9 +140,9 @@ def test_the_lists_are_scanned_where_they_are_mapped(indexed):
 
 
 def test_lists_are_copied_where_faiss_cannot_borrow_them(indexed, queries, monkeypatch):
-    expected = scan.Scanner(index_of(indexed)).scan(queries, 5, 50, 30, None)
+    expected = approximate.Scanner(index_of(indexed)).scan(queries, 5, 50, 30, None)
     monkeypatch.delattr(faiss, "OnDiskInvertedLists")
-    assert np.array_equal(scan.Scanner(index_of(indexed)).scan(queries, 5, 50, 30, None), expected)
+    assert np.array_equal(approximate.Scanner(index_of(indexed)).scan(queries, 5, 50, 30, None), expected)
 
 
 def test_an_index_saved_again_without_alignment_still_works(copy, indexed, queries):
@@ -185,14 +187,14 @@ def test_search_is_exact_where_the_index_cannot_be_used(copy, rows, queries, mon
     if cause == "a later index":
         alter_tensors(copy / INDEX, lambda tensors: tensors.update(version=np.array(2, np.uint32), lists=np.zeros(1)))
     elif cause == "another layout":
-        monkeypatch.setattr(scan, "interleaved", lambda codes: codes.ravel()[::2].copy())
-        monkeypatch.setattr(scan, "_layout_is_ours", scan._layout_is_ours.__wrapped__)
+        monkeypatch.setattr(approximate, "interleaved", lambda codes: codes.ravel()[::2].copy())
+        monkeypatch.setattr(approximate, "_layout_is_ours", approximate._layout_is_ours.__wrapped__)
     else:
         monkeypatch.setattr(sys, "platform", "darwin")
         monkeypatch.delitem(sys.modules, "torch", raising=False)
         (copy.parent / "torch.py").touch()
         monkeypatch.syspath_prepend(copy.parent)
-        monkeypatch.setattr(scan, "_has_torch", scan._has_torch.__wrapped__)
+        monkeypatch.setattr(approximate, "_has_torch", approximate._has_torch.__wrapped__)
     assert recall(queries, rows, searcher_of(copy).nearest(queries, 10)[0]) == 1
     assert scored_exactly == [len(queries)]
 
@@ -371,7 +373,7 @@ def test_a_helper_works_beside_the_caller_and_its_error_is_raised():
 def test_a_thread_that_outlives_the_main_one_is_still_served():
     code = """if True:
         import threading
-        from staticlookup._search.scan import spread
+        from staticlookup._search.approximate import spread
         threading.Thread(target=lambda: (threading.main_thread().join(), print(spread(abs, [-1, -2], 2)))).start()
     """
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[1, 2]\n"
