@@ -14,13 +14,14 @@ from staticlookup._maths.linalg import Array
 from staticlookup._tagging.pos import Entry, Inventory, Sentence, english_grammar
 from staticlookup._tagging.scorer import Context, Scorer
 from staticlookup._text.pipeline import ENGLISH
-from staticlookup._text.tokens import has_word
+from staticlookup._text.tokens import Token, has_word
 
 # Each is set against the log of the tag count, and was chosen on the dev sets of benchmarks/tagging.py.
 _GRAMMAR_WEIGHT = 2.0
 _WRONG_CASE = 2.0  # what a sense loses if it is a name and the word has no capital, or the other way round
 _REACH = 50  # in tokens, so that a text without stops costs no more than any other
 _REMEMBERED = 50_000
+_LONGEST_ARTICLE = 3  # letters, or of a preposition
 _NO_CONTENT_KEYS = ("be%2", "not%")  # WordNet has these senses, but they are those of function words
 
 
@@ -78,7 +79,7 @@ class LanguageTagger(Tagger):
     def tag(self, text: str) -> Iterator[Tag]:
         for tokens in self._words.pipeline.sentence_tokens(text):
             place = 0
-            for group, phrase in self._encoder.groups(text, tokens):
+            for group, phrase in self._groups(text, tokens):
                 first, place, start, end = place, place + len(group), group[0].start, group[-1].end
                 key = text[start:end] if phrase is None else self._words.keys[phrase]
                 if self._encoder.has_content(group) and (senses := self._words.senses(key)):
@@ -88,6 +89,21 @@ class LanguageTagger(Tagger):
                     is_own[first - low : place - low] = True
                     [sense] = self._ranked(senses, Context(around, np.flatnonzero(is_own), is_own), count=1)
                     yield Tag(text[start:end], start, end, sense)
+
+    def _groups(self, text: str, tokens: list[Token]) -> Iterator[tuple[list[Token], int | None]]:
+        for group, phrase in self._encoder.groups(text, tokens):
+            if phrase is not None and self._only_spells_a_name(group, phrase):
+                yield from (([token], None) for token in group)
+            else:
+                yield group, phrase
+
+    def _only_spells_a_name(self, group: list[Token], phrase: int) -> bool:
+        """A common word in lower case after its article is no name: `la paz` is peace, but `nueva york` the city."""
+        words, before, last = self._words, group[:-1], group[-1].text
+        if self._encoder.has_content(before) or any(len(token.text) > _LONGEST_ARTICLE for token in before):
+            return False
+        is_only_a_name = not any(words.keys[row].islower() for row in words.variants(words.keys[phrase]))
+        return is_only_a_name and last.islower() and words.exact_row(last) is not None and bool(words.senses(last))
 
 
 class EnglishTagger(Tagger):

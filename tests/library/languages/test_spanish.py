@@ -66,6 +66,21 @@ def test_context_chooses_a_sense(spanish):
     ]
 
 
+@pytest.mark.parametrize(
+    ("text", "written", "synset"),
+    [
+        ("Queremos la paz en el mundo.", "paz", "peace.n.01"),
+        ("La paz es posible.", "paz", "peace.n.01"),
+        ("Bebe el agua del río.", "río", "river.n.01"),
+        ("Vive en La Paz.", "La Paz", "la_paz.n.01"),
+        ("Vivo en nueva york.", "nueva york", "new_york.n.01"),
+        ("Vivo en estados unidos.", "estados unidos", "united_states.n.01"),
+    ],
+)
+def test_a_noun_and_its_article_are_not_tagged_as_the_place_that_they_spell(spanish, text, written, synset):
+    assert (written, synset) in [(tag.text, tag.sense.synset) for tag in spanish.tag(text)]
+
+
 def test_any_text_is_encoded_and_tagged(spanish):
     @given(st.text() | st.text("aá ñ'-_.%¿\u0301\n1"))
     def holds(text):
