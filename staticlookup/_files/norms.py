@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,12 +11,14 @@ import numpy as np
 
 from staticlookup._errors import InputError
 from staticlookup._files.sheets import (
+    MAX_ROWS,
     WORD_HEADINGS,
     Row,
     Sheet,
     heading_key,
     headings_among,
     is_default_header,
+    is_index_heading,
     is_missing,
     parse_number,
     read_sheet,
@@ -23,9 +26,10 @@ from staticlookup._files.sheets import (
 )
 from staticlookup._maths.linalg import Array
 
-MAX_ROWS = 1_000_000
 MAX_VALUES = 100_000_000
+_MAX_RATED = 1_000_000  # rows
 PARTICIPANT_HEADINGS = ("participant", "participantid", "subject", "subjectid", "subj", "sub", "sid", "rater", "id")
+_COUNTER_HEADINGS = (*PARTICIPANT_HEADINGS, "trial", "block", "list", "synset", "wordnetid")
 _FEATURE_HEADINGS = ("feature", "features", "property", "attribute")
 _SENSE_HEADINGS = ("sense", "sense key", "synset", "wordnet id", "offset")
 
@@ -55,16 +59,17 @@ class Norms(NamedTuple):
         that have it, and 0 for the others. With `as_vectors`, every word must have two or more numbers and no gap.
         """
         word_choice, *chosen = split_choices(columns) or [None]
-        sheet = read_values(path, encoding, worksheet).without_unfilled_rows()
-        sheet = _with_header(sheet, headings_among(word_choice, sense_column, *chosen)).without_totals()
+        sheet = read_values(path, encoding, worksheet, MAX_ROWS if as_vectors else _MAX_RATED).without_unfilled_rows()
+        sheet = _with_header(sheet, headings_among(word_choice, sense_column, *chosen), as_vectors).without_totals()
         if sheet.header and sheet.column(*WORD_HEADINGS) is not None:  # any other may be a title
             sheet.check_widths(len(sheet.header.cells))
         words = sheet.word_column() if word_choice is None else sheet.choose_column(word_choice)
         senses = sheet.column(*_SENSE_HEADINGS) if sense_column is None else sheet.choose_column(sense_column)
-        senses = None if senses == words else senses
+        senses = None if senses == words or as_vectors else senses
         numeric, texts = ([i for i in kind if i not in (words, senses)] for kind in sheet.column_kinds())
-        norms = [sheet.choose_column(choice) for choice in chosen if choice is not None]
-        norms = norms or _default_columns(sheet, numeric, [] if as_vectors else texts)
+        norms = [sheet.choose_column(choice) for choice in chosen if choice is not None] or (
+            _dimensions(sheet, numeric, words) if as_vectors else _default_columns(sheet, numeric, texts)
+        )
         listed = [sheet.text(row, words) for row in sheet.rows]
         meant = [None if senses is None or is_missing(row.cell(senses)) else row.cell(senses) for row in sheet.rows]
         is_features = len(norms) == 1 and norms[0] in texts and not as_vectors
@@ -79,9 +84,9 @@ class Norms(NamedTuple):
         return Norms(listed, meant, names, _vectors_in(sheet, norms) if as_vectors else numbers_in(sheet, norms), notes)
 
 
-def read_values(path: Path, encoding: str | None, worksheet: str | None) -> Sheet:
+def read_values(path: Path, encoding: str | None, worksheet: str | None, max_rows: int = _MAX_RATED) -> Sheet:
     """Above one column and its index, pandas and R fill a single cell, which is no title."""
-    sheet = read_sheet(path, min_columns=2, max_rows=MAX_ROWS, encoding=encoding, worksheet=worksheet)
+    sheet = read_sheet(path, min_columns=2, max_rows=max_rows, encoding=encoding, worksheet=worksheet)
     if sheet.titles and len(sheet.titles[-1].cells) == len(sheet.rows[0].cells) == 2:
         return replace(sheet, header=sheet.titles[-1], titles=sheet.titles[:-1])
     return sheet
@@ -114,41 +119,61 @@ def _vectors_in(sheet: Sheet, columns: list[int]) -> Array:
     return values.astype(np.float32)
 
 
-def _with_header(sheet: Sheet, chosen: list[str]) -> Sheet:
+def _with_header(sheet: Sheet, chosen: list[str], as_vectors: bool) -> Sheet:
     """`word` and `feature` are words too, so one heading alone counts only above numbers."""
-    if chosen or not sheet.column_kinds()[0]:
+    numeric = sheet.column_kinds()[0]
+    if chosen or not numeric:
         headed = sheet.find_header(chosen or (*WORD_HEADINGS, *_FEATURE_HEADINGS), matches=1 if chosen else 2)
     else:
-        headed = sheet.find_header(is_data=_holds_values)
+        headed = sheet.find_header(is_data=partial(_holds_values, has_gaps=not as_vectors))
         # Under a header, a row with no number is a word whose value is mistyped, and no second header.
         named = [
             row for row in headed.titles[len(sheet.titles) :] if set(map(heading_key, row.cells)) & {*WORD_HEADINGS}
         ]
         if named and headed.column(*WORD_HEADINGS) is None and len(named[-1].cells) == headed.width:
             headed = sheet.split_at(sheet.rows.index(named[-1]) + 1)
-        # R's `write.table` puts nothing above the words.
-        if headed.header and len(headed.header.cells) + 1 == headed.width and headed.column("", *WORD_HEADINGS) is None:
-            headed = replace(headed, header=Row(headed.header.line, ["", *headed.header.cells]))
     if not headed.rows:
         raise InputError(f"{sheet.path} has a header but no words")
-    return headed
+    if (header := headed.header) is None or not numeric or headed.column("", *WORD_HEADINGS) is not None:
+        return headed
+    unheaded = (len(headed.rows[0].cells) if as_vectors else headed.width) - len(header.cells)
+    # R's `write.table` puts nothing above the words, and people put nothing above their remarks.
+    if unheaded == 1 and (as_vectors or not chosen or numeric[-1] == len(header.cells)):
+        return replace(headed, header=Row(header.line, ["", *header.cells]))
+    return replace(headed, header=None, titles=(*headed.titles, header)) if as_vectors and unheaded > 1 else headed
 
 
-def _holds_values(row: Row) -> bool:
-    if row.cells[0].lower() in WORD_HEADINGS and row.cells[1:3] == ["1", "2"]:  # the headings number the columns
+def _holds_values(row: Row, has_gaps: bool) -> bool:
+    numbers = [number for number in map(parse_number, row.cells[1:]) if number is not None]
+    is_numbering = row.cells[1:3] in (["0", "1"], ["1", "2"]) and numbers == sorted(set(numbers))
+    if is_numbering and row.cells[0].lower() in ("", *WORD_HEADINGS):  # the headings number the columns
         return False
-    return any(parse_number(cell) is not None for cell in row.cells) or all(map(is_missing, row.cells[1:]))
+    return bool(numbers) or (
+        has_gaps and (parse_number(row.cells[0]) is not None or all(map(is_missing, row.cells[1:])))
+    )
+
+
+def _is_counter(sheet: Sheet, column: int) -> bool:
+    """`block` and `subject` may be norms too, but a counter has only whole numbers."""
+    is_headed_so = sheet.header is not None and heading_key(sheet.header.cell(column)) in _COUNTER_HEADINGS
+    return is_headed_so and all((parse_number(row.cell(column)) or 0.0).is_integer() for row in sheet.rows)
+
+
+def _dimensions(sheet: Sheet, numeric: list[int], words: int) -> list[int]:
+    """After the words, a column that counts up is a norm, such as a rank, unless it is headed as an index."""
+    return [
+        column
+        for column in numeric
+        if not (sheet.header and is_index_heading(sheet.header.cell(column)))
+        and not (_is_counter(sheet, column) or (column < words and sheet.is_index(column)))
+    ]
 
 
 def _default_columns(sheet: Sheet, numeric: list[int], texts: list[int]) -> list[int]:
     if (features := sheet.column(*_FEATURE_HEADINGS)) in texts and features is not None:
         return [features]
-    counters = {sheet.column(name) for name in (*PARTICIPANT_HEADINGS, "trial", "block", "list")}
-    if (
-        columns := [column for column in numeric if column not in counters and not sheet.is_index(column)]
-        or texts[:1]
-        or [i for i in numeric if i]
-    ):
+    measured = [column for column in numeric if not (_is_counter(sheet, column) or sheet.is_index(column))]
+    if columns := measured or texts[:1] or [column for column in numeric if column]:
         return columns
     raise InputError(f"{sheet.path} needs a word and a number to a row, or a word and one of its features")
 

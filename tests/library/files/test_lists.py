@@ -333,3 +333,32 @@ def test_a_relation_is_one_however_it_is_typed(tmp_path):
 def test_analogies_that_lack_a_column_are_refused(tmp_path):
     with pytest.raises(InputError, match=r"could each hold the words|which four columns"):
         result(tmp_path, "relation,b,c,d\nfamily,girl,king,queen\nfamily,woman,uncle,aunt\n", read_own_file)
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("word,onset,offset\ncat,1,5\ndog,2,3\nsun,3,9\n", ""),
+        ("word,rank,sense\ncat,1,5\ndog,2,3\nsun,3,9\n", ""),
+        ("trial,word,a,b,nr\n4,cat,1,5,7\n4,dog,2,3,7\n6,sun,3,9,7\n", ""),
+        ("concept,0,1\ncat,1,5\ndog,2,3\nsun,3,9\n", ""),
+        ("2024 norms\ncat 1 5\ndog 2 3\nsun 3 9\n", ""),
+        ("a b c\ncat 8 1 5\ndog 8 2 3\nsun 7 3 9\n", "1,b,c"),
+    ],
+)
+def test_the_dimensions_of_norms(tmp_path, text, columns):
+    norms = result(tmp_path, text, lambda path: Norms.read(path, columns=columns, as_vectors=True))
+    assert (norms.words, norms.values.tolist()) == (["cat", "dog", "sun"], [[1, 5], [2, 3], [3, 9]])
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "values"),
+    [
+        ("word,block,trial\ncat,0.5,7\ndog,2,3\n", "", [[0.5], [2]]),
+        ("name,1,2,1\ndog,2,3,1\n", "", [[1, 2, 1], [2, 3, 1]]),
+        ("size speed\ncat 1 5\ndog 2 3\n", "1,speed", [[5], [3]]),
+        ("Wort,size\ncat,1,checked\ndog,2\n", "Wort,size", [[1], [2]]),
+    ],
+)
+def test_the_columns_of_norms_to_predict(tmp_path, text, columns, values):
+    assert result(tmp_path, text, lambda path: Norms.read(path, columns=columns)).values.tolist() == values
