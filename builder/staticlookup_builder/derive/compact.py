@@ -35,13 +35,8 @@ def compact_table(table: StoredTable, out: Path, dimensions: int, dtype: str) ->
     if "pieces" in data.parts and lexicon.has_names:
         pieces = _needed_pieces(data.parts["pieces"], data.parts["words"].keys[: lexicon.near.count])
         data = replace(data, parts=data.parts | {"pieces": pieces})
-    write_table(
-        out,
-        data.with_step("compact", {"dimensions": dimensions}),
-        dtype=dtype,
-        compact=True,
-        credits=table.credits(),
-    )
+    data = data.with_step("compact", {"dimensions": dimensions})
+    write_table(out, data, dtype=dtype, compact=True, credits=table.credits())
 
 
 def _projection(words: Part, dimensions: int) -> Affine:

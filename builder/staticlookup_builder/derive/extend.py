@@ -57,7 +57,8 @@ def extend_table(
     # A table with names knows 'paris' as 'Paris', and a new row would displace that one.
     if not (words := [word for word in inputs.listed_words if word not in known]):
         raise InputError(f"every word to add is in {stored.folder} already")
-    _check_wordnet(table, inputs)
+    if inputs.wordnet and (version := table.wordnet_version) not in (None, inputs.wordnet.version):
+        raise InputError(f"the table was built on WordNet {version}, but the WordNet here is {inputs.wordnet.version}")
     space = _own_space(table, inputs)
     bridge = [] if space else _bridge_words(table, stored.folder)
 
@@ -106,12 +107,6 @@ def _recipe_for(table: TableData, flags: dict[str, Any], has_texts: bool) -> Rec
             settings.pop("layers", None)
     settings["contexts"] = (settings.get("contexts") or Recipe().contexts) if has_texts or flags.get("corpus") else 0
     return load_recipe(None, settings | flags)
-
-
-def _check_wordnet(table: TableData, inputs: Inputs) -> None:
-    version = table.wordnet_version
-    if inputs.wordnet and version not in (None, inputs.wordnet.version):
-        raise InputError(f"the table was built on WordNet {version}, but the WordNet here is {inputs.wordnet.version}")
 
 
 def _own_space(table: TableData, inputs: Inputs) -> tuple[Means, Affine] | None:

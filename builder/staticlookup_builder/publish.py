@@ -1,4 +1,4 @@
-"""Releasing a table: its card, with the scores that `staticlookup eval --json` wrote, and the files for the Hub."""
+"""Publishing a table as a dataset on the Hugging Face Hub: its files, and its card with the scores of `eval`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,6 +17,8 @@ from staticlookup._store.read import StoredTable
 from staticlookup._table import stored_of
 from staticlookup.evaluate import Result
 from staticlookup.evaluate._card import score_sections
+
+__all__ = ["Release", "prepare", "upload", "write_card"]
 
 _MAX_BYTES = 10_000_000
 _ADVICE = "write it with `staticlookup eval --table TABLE --json`"
@@ -125,21 +127,14 @@ def _scores_text(
     table: StoredTable, scores: Path, held_out: Path | None = None, beside: Mapping[str, Path] | None = None
 ) -> str:
     """The card's sections for these files of scores."""
-    return score_sections(
-        _read_own_scores(scores, table.manifest),
-        table.manifest.about,
-        _read_held_out_scores(held_out, table) if held_out else [],
-        {label: _read_scores(path) for label, path in (beside or {}).items()},
-    )
-
-
-def _read_own_scores(path: Path, manifest: Manifest) -> list[Result]:
-    scores = _read_scores(path)
-    name = scores[0].table
+    own = _read_scores(scores)
+    name = own[0].table
     is_here = name and Path(name, MANIFEST).is_file()
-    if name == "bundled" or (is_here and Manifest.read(Path(name)).files != manifest.files):
-        raise InputError(f"{path} holds the scores of another table, {name}; {_ADVICE}")
-    return scores
+    if name == "bundled" or (is_here and Manifest.read(Path(name)).files != table.manifest.files):
+        raise InputError(f"{scores} holds the scores of another table, {name}; {_ADVICE}")
+    unseen = _read_held_out_scores(held_out, table) if held_out else []
+    others = {label: _read_scores(path) for label, path in (beside or {}).items()}
+    return score_sections(own, table.manifest.about, unseen, others)
 
 
 def _read_held_out_scores(path: Path, table: StoredTable) -> list[Result]:
