@@ -236,35 +236,26 @@ class Scanner:
     ) -> Found:
         """A batch is already shared among threads. A lone query's lists are shared here, if they are long enough."""
         scanned_bytes = (probe_ranks.stop - probe_ranks.start) * len(self._memory) // len(self._centroids)
-        shares = min(faiss_threads(), scanned_bytes // _BYTES_PER_THREAD)
-        if len(lists) > 1 or shares < 2:
-            return self._scan_lists(rotated, lists, biases, probe_ranks, depth, allowed)
+        shares = 1 if len(lists) > 1 else max(1, min(faiss_threads(), scanned_bytes // _BYTES_PER_THREAD))
+        faiss, pointer = self._faiss, self._faiss.swig_ptr
 
         def scan_share(i: int) -> Found:
-            return self._scan_lists(
-                rotated, lists, biases, slice(probe_ranks.start + i, probe_ranks.stop, shares), depth, allowed
-            )
+            # FAISS 1.11 misreads a number of probes other than the index's own, so the lists to skip are blanked.
+            chosen, own = np.full(lists.shape, -1, np.int64), slice(probe_ranks.start + i, probe_ranks.stop, shares)
+            chosen[:, own] = lists[:, own]
+            positions, estimates = np.empty((len(lists), depth), np.int64), np.empty((len(lists), depth), np.float32)
+            settings = None
+            if allowed is not None:
+                selector = faiss.IDSelectorBitmap(len(allowed), pointer(allowed))
+                settings = faiss.SearchParametersIVF(nprobe=lists.shape[1], sel=selector)
+            with one_faiss_thread():
+                self._kernels[_BY_QUERY if len(lists) == 1 else _BY_LIST].search_preassigned_c(
+                    len(lists), pointer(rotated), depth, pointer(chosen), pointer(biases),
+                    pointer(estimates), pointer(positions), False, settings,
+                )  # fmt: skip
+            return positions, estimates
 
-        return _merged(spread(scan_share, range(shares), faiss_threads()))
-
-    def _scan_lists(
-        self, rotated: Floats, lists: Array, biases: Floats, probe_ranks: slice, depth: int, allowed: Array | None
-    ) -> Found:
-        faiss, pointer = self._faiss, self._faiss.swig_ptr
-        # FAISS 1.11 misreads a number of probes other than the index's own, so the lists to skip are blanked instead.
-        chosen = np.full(lists.shape, -1, np.int64)
-        chosen[:, probe_ranks] = lists[:, probe_ranks]
-        positions, estimates = np.empty((len(lists), depth), np.int64), np.empty((len(lists), depth), np.float32)
-        settings = None
-        if allowed is not None:
-            selector = faiss.IDSelectorBitmap(len(allowed), pointer(allowed))
-            settings = faiss.SearchParametersIVF(nprobe=lists.shape[1], sel=selector)
-        with one_faiss_thread():
-            self._kernels[_BY_QUERY if len(lists) == 1 else _BY_LIST].search_preassigned_c(
-                len(lists), pointer(rotated), depth, pointer(chosen), pointer(biases),
-                pointer(estimates), pointer(positions), False, settings,
-            )  # fmt: skip
-        return positions, estimates
+        return scan_share(0) if shares == 1 else _merged(spread(scan_share, range(shares), faiss_threads()))
 
     def _view(self, extents: list[tuple[int, int, int]], code_bytes: int) -> Any:
         lists, entry = self._faiss.OnDiskInvertedLists(), self._faiss.OnDiskOneList()

@@ -5,7 +5,7 @@ It is built in NumPy, since FAISS may clash with a loaded torch.
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
@@ -63,9 +63,8 @@ class Index:
         return int(self.rotation.shape[1]) // 4
 
     def to_tensors(self) -> dict[str, Array]:
-        tensors = {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
-        tensors["version"] = np.asarray(VERSION)
-        return {name: tensors[name].astype(dtype, copy=False) for name, dtype in _DTYPES.items()}
+        tensors = vars(self) | {"version": VERSION}
+        return {name: np.asarray(tensors[name], dtype) for name, dtype in _DTYPES.items()}
 
 
 _DTYPES = {
