@@ -122,7 +122,8 @@ class Index:
         Raises `InputError` if that name is taken by something else or, unless `overwrite`, if another index was saved
         there since this one was opened from it or saved to it. Raises `OSError` if it cannot be written.
         """
-        save_with_inputs(self, Path(folder).expanduser(), None, overwrite=overwrite)
+        with storage.taking_turns(path := Path(folder).expanduser()):
+            save_with_inputs(self, path, None, overwrite=overwrite)
 
     @classmethod
     def open(
@@ -169,13 +170,12 @@ class Index:
 
 
 def save_with_inputs(index: Index, folder: Path, inputs: list[storage.Input] | None, *, overwrite: bool) -> None:
-    """`Index.save`, with a record of the files that all the texts were read from."""
-    storage.check_folder(folder)
-    with storage.taking_turns(folder):
-        expected = None if overwrite else index._stamps.get(folder.resolve())
-        stamp = storage.write_index(folder, storage.origin_of(index.table, folder), index._contents(), inputs, expected)
-        with LOCK:
-            index._stamps = {**index._stamps, folder.resolve(): stamp}
+    """`Index.save` within `taking_turns`, with a record of the files that all the texts were read from."""
+    storage.check_folder(folder)  # again, since the turn may have taken minutes
+    expected = None if overwrite else index._stamps.get(folder.resolve())
+    stamp = storage.write_index(folder, storage.origin_of(index.table, folder), index._contents(), inputs, expected)
+    with LOCK:
+        index._stamps = {**index._stamps, folder.resolve(): stamp}
 
 
 def _at_least(least: int, number: int, name: str) -> int:

@@ -11,22 +11,10 @@ from staticlookup._errors import InputError
 from staticlookup._files.disk import is_same_place, lies_within
 from staticlookup._table import Table
 from staticlookup._text.english import counted
+from staticlookup.documents import _storage as storage
 from staticlookup.documents._index import Index, save_with_inputs
 from staticlookup.documents._readers import Choices, Documents, read_documents
-from staticlookup.documents._storage import (
-    FILE_NAME,
-    Input,
-    check_exists,
-    check_folder,
-    is_index,
-    is_lone_file,
-    opened_index,
-    places_of,
-    read_inputs,
-    read_origin,
-    read_texts,
-    taking_turns,
-)
+from staticlookup.documents._storage import Input, is_index
 
 Note = Callable[[str], None]
 
@@ -34,9 +22,9 @@ _CHARACTERS_FOR_A_BAR = 1_000_000
 
 
 def open_source(source: Path, table: Table | str | None, choices: Choices, note: Note) -> Index:
-    if source.name == FILE_NAME and is_index(source.parent):
+    if source.name == storage.FILE_NAME and is_index(source.parent):
         source = source.parent
-    if is_index(source) or is_lone_file(source):
+    if is_index(source) or storage.is_lone_file(source):
         return _opened(source, table, choices, note)
     built = Index((), table)
     _add(built, _read(source, choices, note))
@@ -49,14 +37,14 @@ def save_index(
     """Indexes `source` into `folder`. Returns the index, and how many of its texts are new."""
     if add and overwrite:
         raise InputError("--add keeps the index's texts and --overwrite drops them; give one of the two")
-    check_folder(folder)
+    storage.check_folder(folder)
     is_copy = not add and is_index(source)
     if not is_copy and is_same_place(source, folder):
         raise InputError(f"{folder} cannot hold both the files and their index; choose another folder")
     if add:
-        check_exists(folder)
+        storage.check_exists(folder)
     documents = None if is_copy else _read(source, choices, note)
-    with taking_turns(folder):
+    with storage.taking_turns(folder):
         if documents is None:
             built, inputs = _opened(source, table, choices, note, reencode=True), _inputs_of(source, folder)
         elif add:
@@ -105,13 +93,13 @@ def _add(built: Index, documents: Documents) -> int:
 
 
 def _input_of(source: Path, worksheet: str | None, folder: Path) -> Input:
-    return Input(places_of(source, folder), worksheet)
+    return Input(storage.places_of(source, folder), worksheet)
 
 
 def _inputs_of(saved: Path, folder: Path) -> list[Input] | None:
     """Those of the index in `saved`, as an index in `folder` records them. None if they are not all known."""
-    with opened_index(saved) as archive:
-        inputs = read_inputs(archive)
+    with storage.opened_index(saved) as archive:
+        inputs = storage.read_inputs(archive)
     if inputs is None:
         return None
     # The relative place holds if the files were moved along with the index.
@@ -124,12 +112,12 @@ def _check_nothing_is_dropped(folder: Path, source: Path, inputs: list[Input] | 
     if not is_index(folder):
         return
     try:
-        with opened_index(folder) as archive:
-            read_origin(archive)  # refuses a later version
-            held = read_inputs(archive)
+        with storage.opened_index(folder) as archive:
+            storage.read_origin(archive)  # refuses a later version
+            held = storage.read_inputs(archive)
             if held is not None and all(any(_is_same(old, new, folder) for new in inputs or ()) for old in held):
                 return
-            saved = zip(*read_texts(archive), strict=True)
+            saved = zip(*storage.read_texts(archive), strict=True)
     except InputError as error:
         raise InputError(f"{error}; to replace it, give --overwrite") from None
     kept = set(texts)

@@ -8,7 +8,6 @@ import os
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,7 +24,6 @@ FILE_NAME = "index.zip"
 VERSION = 1
 _FORMAT = "staticlookup-documents"
 _ABOUT = "index.json"
-_TURNS: ContextVar[tuple[Path, ...]] = ContextVar("turns", default=())
 
 Stamp = tuple[tuple[int, int], ...]
 
@@ -83,13 +81,11 @@ def check_folder(folder: Path) -> None:
 
 @contextmanager
 def taking_turns(folder: Path) -> Iterator[None]:
-    """One writer at a time, which may ask again within its turn. Readers need none."""
+    """One writer at a time. Readers need none."""
     from filelock import FileLock
 
+    check_folder(folder)
     path = folder.resolve() / ".adding.lock"
-    if path in _TURNS.get():
-        yield
-        return
     is_new = not folder.exists()
     while True:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -99,11 +95,9 @@ def taking_turns(folder: Path) -> Iterator[None]:
                     continue
             except FileNotFoundError:  # the last writer removed the file that this one waited for
                 continue
-            token = _TURNS.set((*_TURNS.get(), path))
             try:
                 yield
             finally:
-                _TURNS.reset(token)
                 with suppress(OSError):  # Windows removes no open file
                     path.unlink()
                     if is_new:
@@ -186,9 +180,8 @@ def read_inputs(archive: zipfile.ZipFile) -> list[Input] | None:
 def read_texts(archive: zipfile.ZipFile) -> tuple[list[str], list[str | None]]:
     with _reporting_damage(archive.filename):
         texts, sources = (json.loads(archive.read(name)) for name in ("texts.json", "sources.json"))
-        _require(
-            type(texts) is type(sources) is list and len(texts) == len(sources), "texts and sources do not pair up"
-        )
+        are_paired = type(texts) is type(sources) is list and len(texts) == len(sources)
+        _require(are_paired, "texts and sources do not pair up")
         _require(set(map(type, texts)) <= {str} and set(map(type, sources)) <= {str, type(None)}, "a text is no string")
         return texts, sources
 

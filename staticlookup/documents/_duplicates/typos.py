@@ -130,12 +130,9 @@ class Typos:
         """In lower case, and with a capital. None where the table has no such key."""
         found: dict[bool, int] = {}
         for row in self._lexicon.spellings(word):
-            key = self._words.keys[row]
-            found[key == key.lower()] = max(found.get(key == key.lower(), 0), self._frequency_at(row))
+            is_lower = (key := self._words.keys[row]) == key.lower()
+            found[is_lower] = max(found.get(is_lower, 0), self._words.number_at("frequency", row) or 0)
         return found.get(True), found.get(False)
-
-    def _frequency_at(self, row: int) -> int:
-        return self._words.number_at("frequency", row) or 0
 
 
 def _shortened(word: str) -> set[str]:
