@@ -1,6 +1,6 @@
 """`staticlookup matrix`, `rsa`, `vectors`, `predict`, `project`, `figure`, `fluency`, `dat` and `methods`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
@@ -45,8 +45,8 @@ ScoresArgument = Annotated[
 _NORMS_SHOWN = 20
 
 
-class _Finding(NamedTuple):
-    """How the stimuli get their vectors."""
+class _Shared(NamedTuple):
+    """How the stimuli get their vectors, and how the result is written."""
 
     table: TableOption = None
     language: LanguageOption = None
@@ -57,26 +57,34 @@ class _Finding(NamedTuple):
         ),
     ] = None
     compose: ComposeOption = False
+    overwrite: OverwriteOption = False
+    as_json: JsonOption = False
 
     def arguments(self) -> dict[str, Any]:
         return {"table": TableChoice(self.table, self.language).source(), "level": self.level, "compose": self.compose}
 
-    def check_outputs(
-        self,
-        files: "list[tuple[Path | None, Recogniser]]",
-        inputs: Iterable[Path | None],
-        overwrite: bool,
-        other: str | None = None,
+    def check(
+        self, files: "list[tuple[Path | None, Recogniser]]", *inputs: Path | None, other: str | None = None
     ) -> None:
         """Refuses before the work, not after it. `other` is a second table."""
-        from staticlookup._files import outputs
+        from staticlookup._files.outputs import check_outputs
         from staticlookup.analysis._inputs import as_file
         from staticlookup.analysis._result import format_of
 
         for path, _ in files:
             format_of(path)
         read = [file.path for file in map(as_file, inputs) if file]
-        outputs.check_outputs(files, [*read, *table_places(self.table, self.language, other)], overwrite)
+        check_outputs(files, [*read, *table_places(self.table, self.language, other)], self.overwrite)
+
+    def deliver(self, result: "Result", out: Path | None) -> None:
+        """The data go to `out`, which `check` has passed, or else to standard output."""
+        if out:
+            result.save(out, overwrite=True)
+        if self.as_json:
+            show_json(result.to_dict(arrays=out is None))
+        elif not out:
+            result._write(None)
+        _show_notes(result)
 
 
 class _Stimuli(NamedTuple):
@@ -109,17 +117,6 @@ class _Responses(NamedTuple):
         return File(path, word_column=word_column, id_columns=ids or (), sheet=sheet, encoding=encoding)
 
 
-def _deliver(result: "Result", out: Path | None, as_json: bool) -> None:
-    """The data go to `out`, or else to standard output. `check_outputs` has passed it."""
-    if out:
-        result.save(out, overwrite=True)
-    if as_json:
-        show_json(result.to_dict(arrays=out is None))
-    elif not out:
-        result._write(None)
-    _show_notes(result)
-
-
 def _show_notes(result: "Result") -> None:
     for line in result.notes:
         note(line)
@@ -146,11 +143,11 @@ def matrix(
     as_json: JsonOption = False,
 ) -> None:
     """Turn a file of stimuli into a matrix of cosines, and list the ambiguous and the missing ones."""
-    from staticlookup.analysis._cosines import check_matrix_files, write_matrix
+    from staticlookup.analysis._cosines import MatrixFiles
 
-    check_matrix_files([stimuli, *table_places(*chosen)], out, suggest, as_json, overwrite)
-    file = reading.file(stimuli)
-    for line in write_matrix(file, chosen.load(), out, suggest, power=power, compose=compose, as_json=as_json):
+    files = MatrixFiles(out, suggest, as_json)
+    files.check([stimuli, *table_places(*chosen)], overwrite)
+    for line in files.write(reading.file(stimuli), chosen.load(), power, compose):
         note(line)
 
 
@@ -167,7 +164,6 @@ def rsa(
         Path | None, Option(metavar="FILE", help="The stimuli in the matrix's order, or with their senses.")
     ] = None,
     *,
-    finding: _Finding,
     other: Annotated[str | None, Option(metavar="T", help="A second table, to test the difference from.")] = None,
     control: Annotated[list[Path] | None, Option(metavar="MATRIX", help="A matrix to partial out; repeatable.")] = None,
     kind: Annotated[
@@ -186,8 +182,7 @@ def rsa(
     id_column: Annotated[
         list[str] | None, Option(metavar="NAME|N", help="In a list of pairs, the column that names participants.")
     ] = None,
-    overwrite: OverwriteOption = False,
-    as_json: JsonOption = False,
+    shared: _Shared,
 ) -> None:
     """Compare your own matrix with the table's cosines, with an interval and a permutation test."""
     from staticlookup import analysis
@@ -198,7 +193,7 @@ def rsa(
         raise InputError("--word-column, --sense-column and --wordnet describe the file that --stimuli names")
     matrices, control = ([*map(Path, expand_wildcards(paths))] for paths in (matrices, control))
     files = [(figure, is_own_figure), *analysis.Rsa._files(out)]
-    finding.check_outputs(files, [*matrices, *control, stimuli], overwrite, other)
+    shared.check(files, *matrices, *control, stimuli, other=other)
     if figure:
         check_figure(figure)
     columns: dict[str, Any] = {"value_columns": value_column or (), "id_columns": id_column or ()}
@@ -212,9 +207,9 @@ def rsa(
         permutations=permutations,
         seed=seed,
         power=power,
-        **finding.arguments(),
+        **shared.arguments(),
     )
-    if as_json:
+    if shared.as_json:
         show_json(result.to_dict())
     else:
         show_columns(list(_summary(result)))
@@ -245,20 +240,12 @@ def _summary(result: "Rsa") -> Iterator[list[str]]:
     yield ["data", f"{result.objects:,} stimuli, {result.pairs:,} pairs{people}"]
 
 
-def vectors(
-    stimuli: StimuliArgument,
-    out: OutArgument = None,
-    *,
-    finding: _Finding,
-    reading: _Stimuli,
-    overwrite: OverwriteOption = False,
-    as_json: JsonOption = False,
-) -> None:
+def vectors(stimuli: StimuliArgument, out: OutArgument = None, *, reading: _Stimuli, shared: _Shared) -> None:
     """Write a row to each stimulus, in the file's order, and in OUT.json how each was found."""
     from staticlookup import analysis
 
-    finding.check_outputs(analysis.StimulusVectors._files(out), [stimuli], overwrite)
-    _deliver(analysis.vectors(reading.file(stimuli), **finding.arguments()), out, as_json)
+    shared.check(analysis.StimulusVectors._files(out), stimuli)
+    shared.deliver(analysis.vectors(reading.file(stimuli), **shared.arguments()), out)
 
 
 def predict(
@@ -269,22 +256,20 @@ def predict(
         list[str] | None, Option(metavar="NAME|N", help="A norm to predict; repeatable. Default, all the numbers.")
     ] = None,
     *,
-    finding: _Finding,
     seed: SeedOption = 0,
     reading: _Stimuli,
-    overwrite: OverwriteOption = False,
-    as_json: JsonOption = False,
+    shared: _Shared,
 ) -> None:
     """Predict norms, such as concreteness, for every word, and test that on rated words that are held out."""
     from staticlookup import analysis
     from staticlookup._report.page import Grid
 
-    finding.check_outputs(analysis.Prediction._files(out), [norms, words], overwrite)
+    shared.check(analysis.Prediction._files(out), norms, words)
     file = reading.file(norms, value_column or ())
     wanted = analysis.File(words, encoding=reading.encoding, wordnet=reading.wordnet) if words else None if out else ()
-    result = analysis.predict(file, wanted, seed=seed, **finding.arguments())
+    result = analysis.predict(file, wanted, seed=seed, **shared.arguments())
     prints_predictions = words is not None and out is None
-    if not as_json:
+    if not shared.as_json:
         tested = [each for each in result.norms if each.score == each.score] or result.norms
         rows = [list(vars(each).values()) for each in tested[:_NORMS_SHOWN]]
         lines = list(Grid(["norm", "rated", "held-out r", "low", "high", "Spearman", "error"], rows).lines())
@@ -293,8 +278,8 @@ def predict(
             lines.append(f"mean held-out r of {len(tested):,}: {result.score:z.3f}{more}")
         for line in lines:
             (note if prints_predictions else print)(printable(line))
-    if out or as_json or prints_predictions:
-        _deliver(result, out, as_json)
+    if out or shared.as_json or prints_predictions:
+        shared.deliver(result, out)
     else:
         _show_notes(result)
         note("for the predictions themselves, name a file to write, or give --words")
@@ -306,18 +291,15 @@ def project(
     high: Annotated[list[str], Option(metavar="WORD,...", help="Those at its high end, such as large,huge.")],
     out: OutArgument = None,
     *,
-    finding: _Finding,
     reading: _Stimuli,
-    overwrite: OverwriteOption = False,
-    as_json: JsonOption = False,
+    shared: _Shared,
 ) -> None:
     """Place each stimulus on a scale from one set of poles, at -1, to another, at 1."""
     from staticlookup import analysis
 
-    finding.check_outputs(analysis.Projection._files(out), [stimuli], overwrite)
-    file = reading.file(stimuli)
+    shared.check(analysis.Projection._files(out), stimuli)
     starts, ends = ([pole.strip() for text in side for pole in text.split(",") if pole.strip()] for side in (low, high))
-    _deliver(analysis.project(file, starts, ends, **finding.arguments()), out, as_json)
+    shared.deliver(analysis.project(reading.file(stimuli), starts, ends, **shared.arguments()), out)
 
 
 def figure(
@@ -325,21 +307,19 @@ def figure(
     stimuli: StimuliArgument,
     out: Annotated[Path, Argument(help="A .svg, .png or .pdf file to write.")],
     *,
-    finding: _Finding,
     power: PowerOption = None,
     seed: SeedOption = 0,
     reading: _Stimuli,
-    overwrite: OverwriteOption = False,
-    as_json: JsonOption = False,
+    shared: _Shared,
 ) -> None:
     """Draw how the table arranges the stimuli: a heat map, a dendrogram, or an MDS or t-SNE map."""
     from staticlookup import analysis
     from staticlookup.analysis._figure import is_own_figure
 
-    finding.check_outputs([(out, is_own_figure)], [stimuli], overwrite)
+    shared.check([(out, is_own_figure)], stimuli)
     file = reading.file(stimuli)
-    result = analysis.figure(kind, file, out, power=power, seed=seed, overwrite=True, **finding.arguments())
-    if as_json:
+    result = analysis.figure(kind, file, out, power=power, seed=seed, overwrite=True, **shared.arguments())
+    if shared.as_json:
         show_json(result.to_dict())
     _show_notes(result)
 
@@ -352,22 +332,18 @@ def fluency(
         float | None, Option(help="A switch is a cosine below this; default, one below those on both sides of it.")
     ] = None,
     *,
-    finding: _Finding,
     reading: _Responses,
-    overwrite: OverwriteOption = False,
-    as_json: JsonOption = False,
+    shared: _Shared,
 ) -> None:
     """Score verbal fluency lists: their steps, clusters and switches."""
     from staticlookup import analysis
     from staticlookup.analysis._fluency import is_own_steps
 
-    files = [*analysis.Fluency._files(out), (steps, is_own_steps)]
-    finding.check_outputs(files, [lists], overwrite)
-    file = reading.file(lists)
-    result = analysis.fluency(file, threshold=threshold, **finding.arguments())
+    shared.check([*analysis.Fluency._files(out), (steps, is_own_steps)], lists)
+    result = analysis.fluency(reading.file(lists), threshold=threshold, **shared.arguments())
     if steps:
         result.save_steps(steps, overwrite=True)
-    _deliver(result, out, as_json)
+    shared.deliver(result, out)
 
 
 def dat(
@@ -375,16 +351,14 @@ def dat(
     out: ScoresArgument = None,
     count: Annotated[int, Option(help="How many of each list's known and distinct words to use.")] = 7,
     *,
-    finding: _Finding,
     reading: _Responses,
-    overwrite: OverwriteOption = False,
-    as_json: JsonOption = False,
+    shared: _Shared,
 ) -> None:
     """Score the divergent association task: how far apart each participant's words are."""
     from staticlookup import analysis
 
-    finding.check_outputs(analysis.DivergentAssociation._files(out), [lists], overwrite)
-    _deliver(analysis.divergent_association(reading.file(lists), count=count, **finding.arguments()), out, as_json)
+    shared.check(analysis.DivergentAssociation._files(out), lists)
+    shared.deliver(analysis.divergent_association(reading.file(lists), count=count, **shared.arguments()), out)
 
 
 def methods(

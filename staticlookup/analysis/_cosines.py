@@ -12,7 +12,6 @@ import staticlookup
 from staticlookup._errors import InputError
 from staticlookup._files.decoding import reading
 from staticlookup._files.outputs import check_outputs, first_rows, start_of
-from staticlookup._lookup.results import Sense
 from staticlookup._lookup.senses import check_version, describe_senses, is_sense_key
 from staticlookup._maths.linalg import Array, Floats
 from staticlookup._sources.vector_files.affixes import advice_on_affixes
@@ -28,73 +27,69 @@ _ROWS_CHECKED = 4
 _GAPS = {"npy": "with NaN", "mat": "with NaN", "figure": "and left out"}
 
 
-class _Line(NamedTuple):
-    stimulus: Stimulus
-    found: Found
-    senses: list[Sense]  # of an ambiguous word
-    reason: str | None  # why it is missing, or a warning
+class _Line:
+    """A stimulus with the `senses` of an ambiguous word, and the `reason` why it is missing or doubtful."""
+
+    def __init__(self, finder: Finder, stimulus: Stimulus, found: Found) -> None:
+        self.stimulus, self.found, self.is_missing = stimulus, found, found.how == "missing"
+        self.senses = finder.table.senses_of(stimulus.word) if found.senses > 1 and found.how != "first sense" else []
+        self.reason = finder.why_missing(found) if self.is_missing else found.note if stimulus.sense else None
 
 
-def write_matrix(
-    file: File,
-    table: Table,
-    out: Path | None,
-    suggest: Path | None,
-    *,
-    power: float | None,
-    compose: bool,
-    as_json: bool,
-) -> list[str]:
-    """Writes the files that `check_matrix_files` has passed, and returns the report."""
-    listed, notes = read_stimuli(file, table)
-    if any(each.sense and not is_sense_key(each.sense) for each in listed):
-        check_version(stored_of(table), file.wordnet)
-    finder, items = Finder(table, None, compose), [Item(word, sense) for _, word, sense in listed]
-    rows = finder.find(items)
-    lines = [_line(finder, stimulus, found) for stimulus, found in zip(listed, rows.found, strict=True)]
-    if not (present := rows.present).any():
-        advice = advice_on_affixes(lexicon_of(table).keys) if "word" in table.levels else None
-        raise InputError(f"none of the {len(lines):,} stimuli was found; {advice or f'the first: {lines[0].reason}'}")
-    # A missing stimulus keeps its row and column, so that the order stays that of the file.
-    cosines, names = np.full((len(lines),) * 2, np.nan, np.float32), [each.label for each in rows.found]
-    cosines[np.ix_(present, present)] = table.similarity_matrix(rows.vectors[present], power=power)
-    form = _format_of(out)
-    if as_json:
-        with text_output(out) as stream:
-            _write_json(stream, names, lines, cosines)
-    elif out and form == "figure":
-        save_heat_map(out, cosines, names, f"staticlookup {staticlookup.__version__}, table {table.digest}")
-    else:
-        save_matrix(out, cosines, names, decimals=_DECIMALS)
-    if suggest is not None:
-        save_rows(suggest, _suggested_senses(finder, items, rows.vectors))
-    if file.wordnet and not any(each.sense for each in listed):
-        notes.append("--wordnet has no effect, since no stimulus has a sense")
-    notes += _report(lines, _GAPS.get(form, "with empty cells"))
-    if suggest is not None:
-        notes.append(f"check the senses in {suggest}, then make the matrix again from that file")
-    elif any(each.senses for each in lines):
-        notes.append("to choose senses from their glosses, add --suggest FILE")
-    return notes
+class MatrixFiles(NamedTuple):
+    out: Path | None
+    suggest: Path | None
+    as_json: bool
 
+    @property
+    def form(self) -> str:
+        return "figure" if self.out and self.out.suffix.lower() in FIGURE_SUFFIXES else format_of(self.out)
 
-def check_matrix_files(
-    inputs: list[str | Path | None], out: Path | None, suggest: Path | None, as_json: bool, overwrite: bool
-) -> None:
-    check_outputs([(out, _is_own_matrix), (suggest, lambda _: True)], inputs, overwrite)
-    if suggest is not None and suggest.exists() and not overwrite:
-        raise InputError(f"{suggest} exists and may hold your corrections; name a new file, or give --overwrite")
-    if format_of(suggest) not in ("csv", "xlsx"):
-        raise InputError(f"cannot write {suggest}: the suggested senses go in a .csv or .xlsx file")
-    form = _format_of(out)
-    if as_json and form != "csv":
-        raise InputError(f"--json writes JSON, which {out} would not be; end its name in .json, or leave --json out")
-    if out and form == "figure":
-        check_figure(out)
+    def check(self, inputs: list[str | Path | None], overwrite: bool) -> None:
+        out, suggest, as_json = self
+        check_outputs([(out, _is_own_matrix), (suggest, lambda _: True)], inputs, overwrite)
+        if suggest is not None and suggest.exists() and not overwrite:
+            raise InputError(f"{suggest} exists and may hold your corrections; name a new file, or give --overwrite")
+        if format_of(suggest) not in ("csv", "xlsx"):
+            raise InputError(f"cannot write {suggest}: the suggested senses go in a .csv or .xlsx file")
+        if self.form != "csv" and as_json:
+            cure = "end its name in .json, or leave --json out"
+            raise InputError(f"--json writes JSON, which {out} would not be; {cure}")
+        if out and self.form == "figure":
+            check_figure(out)
 
-
-def _format_of(out: Path | None) -> str:
-    return "figure" if out and out.suffix.lower() in FIGURE_SUFFIXES else format_of(out)
+    def write(self, file: File, table: Table, power: float | None, compose: bool) -> list[str]:
+        """Writes the files that `check` has passed, and returns the report."""
+        out, suggest, as_json = self
+        listed, notes = read_stimuli(file, table)
+        if any(each.sense and not is_sense_key(each.sense) for each in listed):
+            check_version(stored_of(table), file.wordnet)
+        finder, items = Finder(table, None, compose), [Item(word, sense) for _, word, sense in listed]
+        rows = finder.find(items)
+        lines = [_Line(finder, stimulus, found) for stimulus, found in zip(listed, rows.found, strict=True)]
+        if not (present := rows.present).any():
+            advice = advice_on_affixes(lexicon_of(table).keys) if "word" in table.levels else None
+            cause = advice or f"the first: {lines[0].reason}"
+            raise InputError(f"none of the {len(lines):,} stimuli was found; {cause}")
+        # A missing stimulus keeps its row and column, so that the order stays that of the file.
+        cosines, names = np.full((len(lines),) * 2, np.nan, np.float32), [each.label for each in rows.found]
+        cosines[np.ix_(present, present)] = table.similarity_matrix(rows.vectors[present], power=power)
+        if as_json:
+            with text_output(out) as stream:
+                _write_json(stream, names, lines, cosines)
+        elif out and self.form == "figure":
+            save_heat_map(out, cosines, names, f"staticlookup {staticlookup.__version__}, table {table.digest}")
+        else:
+            save_matrix(out, cosines, names, decimals=_DECIMALS)
+        if file.wordnet and not any(each.sense for each in listed):
+            notes.append("--wordnet has no effect, since no stimulus has a sense")
+        notes += _report(lines, _GAPS.get(self.form, "with empty cells"))
+        if suggest is not None:
+            save_rows(suggest, ["word", "sense", "other senses"], _suggested_senses(finder, items, rows.vectors))
+            notes.append(f"check the senses in {suggest}, then make the matrix again from that file")
+        elif any(each.senses for each in lines):
+            notes.append("to choose senses from their glosses, add --suggest FILE")
+        return notes
 
 
 def _is_own_matrix(path: Path) -> bool:
@@ -141,16 +136,8 @@ def _are_round(values: Array) -> bool:
     return len(others) > 2 and bool((others.round(3) == others).all())
 
 
-def _line(finder: Finder, stimulus: Stimulus, found: Found) -> _Line:
-    if found.how == "missing":
-        return _Line(stimulus, found, [], finder.why_missing(found))
-    senses = finder.table.senses_of(stimulus.word) if found.senses > 1 and found.how != "first sense" else []
-    return _Line(stimulus, found, senses, found.note if stimulus.sense else None)
-
-
 def _suggested_senses(finder: Finder, items: list[Item], vectors: Floats) -> Iterator[list[str]]:
-    """Yields a file of stimuli in which each word that had no sense has the one that best suits the rest."""
-    yield ["word", "sense", "other senses"]
+    """Yields the stimuli, where each word that had no sense has the one that best suits the rest."""
     for (word, given), positions in zip(items, finder.ranked_senses(items, vectors), strict=True):
         ranked = describe_senses(stored_of(finder.table).part("senses"), positions)
         # Glosses are cut at a semicolon, which on most lines would pass for the file's separator.
@@ -173,8 +160,8 @@ def _write_json(file: TextIO, names: list[str], lines: list[_Line], cosines: Flo
             for each in lines
             if each.senses
         ],
-        "missing": [entry for each, entry in explained if each.found.how == "missing"],
-        "doubtful": [entry for each, entry in explained if each.found.how != "missing"],
+        "missing": [entry for each, entry in explained if each.is_missing],
+        "doubtful": [entry for each, entry in explained if not each.is_missing],
     }
     file.write(json.dumps(fields, indent=2).removesuffix("\n}") + ',\n  "matrix": [')
     for i, row in enumerate(cosines):
@@ -186,7 +173,7 @@ def _report(lines: list[_Line], gaps: str) -> Iterator[str]:
     groups: dict[str, list[str]] = {}
     for each in lines:
         start = f"  line {each.stimulus.line}: {each.stimulus.word}"
-        if each.found.how == "missing":
+        if each.is_missing:
             groups.setdefault(f"missing, {gaps}", []).append(f"{start}: {each.reason}")
         elif each.reason:
             groups.setdefault("doubtful, though used as given", []).append(f"{start}: {each.reason}")
@@ -201,4 +188,4 @@ def _report(lines: list[_Line], gaps: str) -> Iterator[str]:
     for heading, group in sorted(groups.items()):
         yield f"{len(group):,} {heading}:"
         yield from group
-    yield f"{sum(each.found.how != 'missing' for each in lines):,} of {len(lines):,} stimuli have a vector"
+    yield f"{sum(not each.is_missing for each in lines):,} of {len(lines):,} stimuli have a vector"

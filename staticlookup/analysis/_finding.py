@@ -20,7 +20,8 @@ from staticlookup._table import Table, as_table, lexicon_of, stored_of
 from staticlookup._tagging.scorer import prior_weights
 from staticlookup._text.normalise import as_lemma
 from staticlookup._vectors import vectors_at
-from staticlookup.analysis._inputs import Item, Lists, as_item, lists_of
+from staticlookup.analysis._inputs import Item, as_item
+from staticlookup.analysis._responses import Lists, lists_of
 
 _EXAMPLES = 8
 
@@ -78,24 +79,17 @@ class Finder:
         keys = keys_meant(self._lexicon, words, typed_freely=typed_freely) if "word" in self.table.levels else {}
         meant = [Item(keys.get(word, word), sense) for word, sense in items]
         rows = [self._known.get(item) or self._known.setdefault(item, self._row(item)) for item in meant]
-        rows = [
-            (replace(found, how="case") if word in keys and found.how == "exact" else found, vector)
-            for word, (found, vector) in zip(words, rows, strict=True)
-        ]
         if together and len(items) > 1 and any(found.how == "first sense" for found, _ in rows):
             rows = list(self._in_context(meant, rows))
         vectors = np.full((len(items), self.table.vector_size), np.nan, np.float32)
-        for place, (_, vector) in enumerate(rows):
+        senses_named, listed = Counter(item.word for item in set(items)), []
+        for place, ((word, sense), (found, vector)) in enumerate(zip(items, rows, strict=True)):
+            label = f"{word} ({sense})" if word and sense and senses_named[word] > 1 else word or sense or ""
+            how = "case" if word in keys and found.how == "exact" else found.how
+            listed.append(replace(found, label=label, how=how))
             if vector is not None:
                 vectors[place] = vector
-        senses_named = Counter(item.word for item in set(items))
-        labels = [
-            f"{word} ({sense})" if word and sense and senses_named[word] > 1 else word or sense or ""
-            for word, sense in items
-        ]
-        return FoundItems(
-            [replace(found, label=label) for (found, _), label in zip(rows, labels, strict=True)], vectors
-        )
+        return FoundItems(listed, vectors)
 
     def find_lists(
         self, source: Lists, score: Callable[[str, FoundItems], _Score], if_missing: str, *, together: bool = False
@@ -164,8 +158,7 @@ class Finder:
                 return self._word(item.word or self._lemma(item.sense))
             return self._named(item.word, item.sense)
         except UnknownKeyError as error:
-            note = None if error.key == item.word else str(error)
-            return Found("", None, "missing", note=note), None
+            return Found("", None, "missing", note=None if error.key == item.word else str(error)), None
 
     def _word(self, word: str) -> _Row:
         if not self.compose and self._lexicon.find(word) is None:
@@ -263,8 +256,7 @@ def _fitting_senses(senses: StoredPart, choices: Sequence[list[int]], vectors: F
     A sense gains by being common, near the other entries, and of their part of speech and class: among animals,
     `turtle` is not the verb, though hunting turtles is near them too. Each choice changes the others', so it repeats.
     """
-    open_places = [place for place, positions in enumerate(choices) if positions]
-    options = {place: _options(senses, choices[place]) for place in open_places}
+    options = {place: _options(senses, positions) for place, positions in enumerate(choices) if positions}
     directions, shares = unit(vectors), np.zeros((len(choices), _KINDS))
     total, counts, ranked = directions.sum(axis=0), np.zeros(_KINDS), list(choices)
     for _ in range(_ROUNDS):

@@ -12,7 +12,8 @@ from staticlookup._maths.linalg import Array, unit
 from staticlookup._sources.names import Source
 from staticlookup._table import Table
 from staticlookup.analysis._finding import Finder, FoundItems
-from staticlookup.analysis._inputs import Lists, PathLike, described
+from staticlookup.analysis._inputs import PathLike, described
+from staticlookup.analysis._responses import Lists
 from staticlookup.analysis._result import Result, record, save_records
 
 

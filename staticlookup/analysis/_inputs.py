@@ -1,9 +1,9 @@
-"""How an analysis takes its stimuli and its lists of responses, and the reading of a file of stimuli."""
+"""How an analysis takes its files and its stimuli, and the reading of a file of stimuli."""
 
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,7 +22,6 @@ from staticlookup._files.sheets import (
 from staticlookup._lookup.arguments import as_list, as_text
 from staticlookup._lookup.senses import check_version, is_reference
 from staticlookup._table import Table, lexicon_of, stored_of
-from staticlookup.analysis._responses import Responses, read_responses
 
 Column = str | int
 PathLike = str | os.PathLike[str]
@@ -71,7 +70,6 @@ class Item(NamedTuple):
 
 
 Stimuli = PathLike | File | Iterable[str | tuple[str, str | None]]
-Lists = PathLike | File | Mapping[Any, Iterable[str]] | Iterable[Iterable[str]] | Iterable[str]
 
 
 def as_file(source: object) -> File | None:
@@ -84,13 +82,8 @@ def as_file(source: object) -> File | None:
     name, _, part = path.name.rpartition(":")
     if name and not path.exists() and path.with_name(name).is_file():
         path, sheet = path.with_name(name), part
-    return replace(
-        source,
-        path=path,
-        sheet=sheet,
-        value_columns=_several(source.value_columns),
-        id_columns=_several(source.id_columns),
-    )
+    values, ids = ([c] if isinstance(c, str | int) else list(c) for c in (source.value_columns, source.id_columns))
+    return replace(source, path=path, sheet=sheet, value_columns=values, id_columns=ids)
 
 
 def described(source: object) -> dict[str, Any] | None:
@@ -118,10 +111,8 @@ def as_item(entry: object) -> Item:
 def items_of(entries: Iterable[object], table: Table) -> tuple[list[Item], list[str]]:
     """With a note if some are pictures' files."""
     items = list(map(as_item, entries))
-    bare = picture_words([item.word for item in items], table)
-    return [
-        as_item((bare[word], sense)) if word in bare else Item(word, sense) for word, sense in items
-    ], picture_notes(bare)
+    words, notes = bare_words([item.word for item in items], table)
+    return [as_item((word, item.sense)) for word, item in zip(words, items, strict=True)], notes
 
 
 def stimuli_of(source: Stimuli, table: Table) -> tuple[list[Item], list[str]]:
@@ -137,29 +128,8 @@ def stimuli_of(source: Stimuli, table: Table) -> tuple[list[Item], list[str]]:
     return [as_item((each.word, each.sense)) for each in listed], about_file(file, notes)
 
 
-def lists_of(source: Lists) -> Responses:
-    """Lists with no names are numbered from 1."""
-    if file := as_file(source):
-        lists, notes = read_responses(Path(file.path), file.word_column, file.id_columns, file.encoding, file.sheet)
-        return Responses(lists, about_file(file, notes))
-    if isinstance(source, Mapping):
-        named = list(source.items())
-    else:
-        entries: list[Any] = as_list(source, "lists")  # type: ignore[arg-type]
-        named = list(enumerate([entries] if entries and isinstance(entries[0], str) else entries, 1))
-    if not named:
-        raise InputError("there are no lists to score")
-    return Responses(
-        {str(name): [as_text(each, "a response") for each in as_list(words, "a list")] for name, words in named}, []
-    )
-
-
 def about_file(file: File, notes: Iterable[str]) -> list[str]:
     return [f"{Path(file.path).name}: {note}" for note in notes]
-
-
-def _several(columns: Sequence[Column] | Column) -> list[Column]:
-    return [columns] if isinstance(columns, str | int) else list(columns)
 
 
 def read_stimuli(file: File, table: Table) -> tuple[list[Stimulus], list[str]]:
@@ -186,18 +156,16 @@ def read_stimuli(file: File, table: Table) -> tuple[list[Stimulus], list[str]]:
         [senses] = sole
     stimuli = [Stimulus(row.line, sheet.text(row, words), _sense(sheet, row, senses)) for row in sheet.rows]
     roles = {"the words": [words], "their senses": [] if senses is None else [senses]}
-    notes = sheet.reading_notes(roles, "--word-column" if word_column is None else None)
-    if bare := picture_words([each.word for each in stimuli], table):
-        stimuli = [each._replace(word=bare.get(each.word, each.word)) for each in stimuli]
-        notes += picture_notes(bare)
+    bare, on_pictures = bare_words([each.word for each in stimuli], table)
+    notes = sheet.reading_notes(roles, "--word-column" if word_column is None else None) + on_pictures
     if senses is None and (unread := [column for column in _columns_of_senses(sheet) if column != words]):
         places = " or ".join(sheet.column_name(column) for column in unread)
         notes.append(f"to use the senses in {places}, give --sense-column")
-    return stimuli, notes
+    return [each._replace(word=word) for each, word in zip(stimuli, bare, strict=True)], notes
 
 
-def picture_words(labels: Sequence[str], table: Table) -> dict[str, str]:
-    """`ice cream` for `images/ice_cream_01b.jpg`, for each label that is a picture's file and no key."""
+def bare_words(labels: Sequence[str], table: Table) -> tuple[list[str], list[str]]:
+    """Puts `ice cream` for `images/ice_cream_01b.jpg`, and notes it, where a label is a picture's file and no key."""
     words = {}
     for label in labels:
         if (match := _PICTURE.fullmatch(label)) and label not in table:
@@ -205,14 +173,9 @@ def picture_words(labels: Sequence[str], table: Table) -> dict[str, str]:
             if not is_reference(name) and name not in table:
                 name = (_PICTURE_NUMBER.sub("", name[:_LONGEST_NAME]) or name).replace("_", " ")
             words[label] = name
-    return words
-
-
-def picture_notes(words: dict[str, str]) -> list[str]:
-    return [
-        f"{len(words):,} named as pictures, and taken as their bare words: {label} -> {words[label]}"
-        for label in list(words)[:1]
-    ]
+    examples = [f"{label} -> {word}" for label, word in words.items()][:1]
+    notes = [f"{len(words):,} named as pictures, and taken as their bare words: {example}" for example in examples]
+    return [words.get(label, label) for label in labels], notes
 
 
 def _split_header(

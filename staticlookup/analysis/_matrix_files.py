@@ -1,11 +1,10 @@
 """Reading a user's similarities or distances: from an array file, a grid or a list of pairs."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, combinations
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -25,6 +24,7 @@ from staticlookup._files.sheets import (
 )
 from staticlookup._maths.linalg import Array
 from staticlookup._text.normalise import as_phrase, normalised
+from staticlookup.analysis._inputs import File, as_file
 
 MAX_OBJECTS = 5_000
 MAX_VALUES = 100_000_000
@@ -45,7 +45,7 @@ _CASE_NUMBER = re.compile(r"\A\d+: ?")  # as in SPSS's proximities, `3:cat`
 
 @dataclass(frozen=True)
 class Matrices:
-    """`values` are as a file or a caller gave them. After `condense`, they have a row to a matrix, as by SciPy's
+    """`values` are as a file or a caller gave them. Once `condensed`, they have a row to a matrix, as by SciPy's
     `squareform`, with NaN for a pair that has no value."""
 
     name: str
@@ -54,36 +54,35 @@ class Matrices:
     kind: Kind | None = None
     notes: tuple[str, ...] = ()
 
+    def condensed(self, count: int) -> "Matrices":
+        """`count` is the number of stimuli, which tells the axis of the participants from the others."""
+        name, array, pairs = self.name, np.squeeze(self.values), count * (count - 1) // 2
+        check_objects(name, count)
+        if array.shape == (count, count) or (array.ndim == 3 and array.shape.count(count) >= 2):
+            squares = _participants_first(name, array, count)
+            check_objects(name, count, len(squares))
+            rows, notes = zip(*(_upper(square) for square in squares), strict=True)
+            values, kind = np.array(rows), self.kind or _kind_by_diagonal(squares, rows)
+        elif array.ndim in (1, 2) and pairs in array.shape:
+            values = np.atleast_2d(array if array.shape[-1] == pairs else array.T)
+            check_objects(name, count, len(values))
+            values, kind = values.astype(np.float64), self.kind
+            notes = ("read as condensed, in the order of `pdist` and R's `dist`: (1, 2), (1, 3), ..., (2, 3), ...",)
+        else:
+            raise InputError(
+                f"{name} is {' by '.join(f'{size:,}' for size in array.shape) or 'one number'}, but {count:,} stimuli "
+                f"need a matrix of {count:,} by {count:,}, or its {pairs:,} pairs in a row"
+            )
+        if np.isinf(values).any():
+            raise InputError(f"{name} holds an infinite value; leave that pair empty, or make it NaN")
+        return Matrices(name, values, self.labels, kind, (*self.notes, *filter(None, dict.fromkeys(notes))))
+
 
 def check_objects(name: str, count: int, matrices: int = 1) -> None:
     if count > MAX_OBJECTS:
         raise InputError(f"{name} has {count:,} stimuli; the limit is {MAX_OBJECTS:,}")
     if (values := matrices * count * (count - 1) // 2) > MAX_VALUES:
         raise InputError(f"{name} has {values:,} values; the limit is {MAX_VALUES:,}, so average some participants")
-
-
-def condense(stored: Matrices, count: int) -> Matrices:
-    """`count` is the number of stimuli, which tells the axis of the participants from the others."""
-    name, array, pairs = stored.name, np.squeeze(stored.values), count * (count - 1) // 2
-    check_objects(name, count)
-    if array.shape == (count, count) or (array.ndim == 3 and array.shape.count(count) >= 2):
-        squares = _participants_first(name, array, count)
-        check_objects(name, count, len(squares))
-        rows, notes = zip(*(_upper(square) for square in squares), strict=True)
-        values, kind = np.array(rows), stored.kind or _kind_by_diagonal(squares, rows)
-    elif array.ndim in (1, 2) and pairs in array.shape:
-        values = np.atleast_2d(array if array.shape[-1] == pairs else array.T)
-        check_objects(name, count, len(values))
-        values, kind = values.astype(np.float64), stored.kind
-        notes = ("read as condensed, in the order of `pdist` and R's `dist`: (1, 2), (1, 3), ..., (2, 3), ...",)
-    else:
-        raise InputError(
-            f"{name} is {' by '.join(f'{size:,}' for size in array.shape) or 'one number'}, but {count:,} stimuli "
-            f"need a matrix of {count:,} by {count:,}, or its {pairs:,} pairs in a row"
-        )
-    if np.isinf(values).any():
-        raise InputError(f"{name} holds an infinite value; leave that pair empty, or make it NaN")
-    return Matrices(name, values, stored.labels, kind, (*stored.notes, *filter(None, dict.fromkeys(notes))))
 
 
 def of_objects(values: Array, count: int, chosen: Array) -> Array:
@@ -163,14 +162,14 @@ def _pair_list_columns(sheet: Sheet) -> tuple[int, int] | None:
     return best if is_list else None
 
 
-def _read_pair_list(
-    sheet: Sheet, words: tuple[int, int], value_columns: Sequence[str | int], id_columns: Sequence[str | int]
-) -> Matrices:
+def _read_pair_list(sheet: Sheet, words: tuple[int, int], file: File) -> Matrices:
     """Participants have a column of values each, or a column names them. A pair that is listed again is averaged."""
-    headed = sheet.find_header(_VALUE_HEADINGS, is_data=lambda row: any(parse_number(c) is not None for c in row.cells))
-    sheet = sheet if headed.header and _holds_number(headed) else headed
-    ids = [sheet.choose_column(choice) for choice in id_columns] or _participant_column(sheet)
-    columns = [sheet.choose_column(choice) for choice in value_columns] or _value_columns(sheet, ids)
+    headed = sheet.find_header(_VALUE_HEADINGS, is_data=_holds_number)
+    # A first pair such as `score,goal,7` is no header.
+    if not (headed.header and headed.column(*_VALUE_HEADINGS) is not None and _holds_number(headed.header)):
+        sheet = headed
+    ids = [sheet.choose_column(choice) for choice in file.id_columns] or _participant_column(sheet)
+    columns = [sheet.choose_column(choice) for choice in file.value_columns] or _value_columns(sheet, ids)
     labels, first, second = _stimuli(sheet, words)
     people: dict[tuple[str, ...], int] = {}
     person = np.array([people.setdefault(tuple(map(row.cell, ids)), len(people)) for row in sheet.rows])
@@ -207,10 +206,8 @@ def _stimuli(sheet: Sheet, words: tuple[int, int]) -> tuple[list[str], Array, Ar
     return list(places), first, second
 
 
-def _holds_number(sheet: Sheet) -> bool:
-    """A first pair such as `score,goal,7` is no header."""
-    cells = sheet.header.cells if sheet.header else []
-    return sheet.column(*_VALUE_HEADINGS) is not None and any(parse_number(cell) is not None for cell in cells)
+def _holds_number(row: Row) -> bool:
+    return any(parse_number(cell) is not None for cell in row.cells)
 
 
 def _participant_column(sheet: Sheet) -> list[int]:
@@ -232,20 +229,28 @@ def _value_columns(sheet: Sheet, ids: list[int]) -> list[int]:
     return numeric
 
 
-def read_matrix(
-    path: Path,
-    part: str | None = None,
-    encoding: str | None = None,
-    value_columns: Sequence[str | int] = (),
-    id_columns: Sequence[str | int] = (),
-) -> Matrices:
-    """`part` names a variable or a worksheet. The columns are those of a list of pairs."""
-    if is_array_file(path):
-        return _from_variables(path, part)
-    sheet = read_values(path, encoding, part)
+def matrices_of(source: Any, name: str) -> Matrices:
+    """Takes a file, an array or a DataFrame. `name` stands for the last two in messages."""
+    if file := as_file(source):
+        return _from_file(file)
+    labels = None
+    if hasattr(source, "columns") and all(isinstance(label, str) for label in source.columns):  # a DataFrame
+        if len(set(source.columns)) == len(source) and set(source.index) == set(source.columns):
+            source = source.loc[source.columns]
+        labels = list(source.columns) if len(source.columns) == len(source) else None
+    try:
+        return Matrices(name, np.asarray(source, dtype=np.float64), labels)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} should be a file or an array of numbers, found {source!r:.80}") from None
+
+
+def _from_file(file: File) -> Matrices:
+    if is_array_file(path := Path(file.path)):
+        return _from_variables(path, file.sheet)
+    sheet = read_values(path, file.encoding, file.sheet)
     if words := _pair_list_columns(sheet):
-        return _read_pair_list(sheet.without_unfilled_rows(), words, value_columns, id_columns)
-    if value_columns or id_columns:
+        return _read_pair_list(sheet.without_unfilled_rows(), words, file)
+    if file.value_columns or file.id_columns:
         raise InputError(f"{path} is not a list of pairs, so it has no columns to choose")
     return _from_grid(sheet)
 
@@ -254,17 +259,12 @@ def _from_variables(path: Path, wanted: str | None) -> Matrices:
     numbers, texts = read_variables(path)
     name = choose_variable(path, list(numbers), wanted, "array of numbers")
     array = numbers[name]
-    fitting = {
-        list_name: words
-        for list_name, words in texts.items()
-        if array.shape.count(len(words)) >= 2 or len(words) * (len(words) - 1) // 2 == max(array.shape)
-    }
+    sizes = {key: len(words) for key, words in texts.items()}
+    fitting = [key for key, n in sizes.items() if array.shape.count(n) >= 2 or n * (n - 1) // 2 == max(array.shape)]
     if len(fitting) != 1:
         return Matrices(str(path), array)
-    [(list_name, labels)] = fitting.items()
-    return Matrices(
-        str(path), array, labels, notes=(f"took the values from {name!r} and the stimuli from {list_name!r}",)
-    )
+    note = f"took the values from {name!r} and the stimuli from {fitting[0]!r}"
+    return Matrices(str(path), array, texts[fitting[0]], notes=(note,))
 
 
 def _from_grid(sheet: Sheet) -> Matrices:

@@ -46,7 +46,10 @@ def methods(result: Result | PathLike | None = None, *, table: Table | Source = 
     version, sentences = staticlookup.__version__, []
     if result is not None:
         try:
-            made = result.to_dict(arrays=False) if isinstance(result, Result) else _read(result)
+            if isinstance(result, Result):
+                made = result.to_dict(arrays=False)
+            else:
+                made = json.loads(read_text(Path(result).expanduser(), max_bytes=_LARGEST_RESULT, form="JSON"))
             version, digest, sentences = str(made["version"]), made["digest"], [*_stimuli(made), *_analysis(made)]
         except InputError:
             raise
@@ -56,22 +59,16 @@ def methods(result: Result | PathLike | None = None, *, table: Table | Source = 
             raise InputError(
                 f"the result is from the table {digest}, but this one is {table.digest}; give that --table"
             )
-    first = (
-        f"We used {table.vector_size}-dimensional static vectors from staticlookup {version} (table {table.digest})."
-    )
-    text = " ".join([first, *_origin_of(table), *sentences])
-    sources = [f"staticlookup {version}, the software; CITATION.cff has its citation", *_sources_of(table)]
+    used = f"We used {table.vector_size}-dimensional static vectors from staticlookup {version} (table {table.digest})."
+    about = without_paths(table.about)
+    text = " ".join([used, *_origin_of(table, about), *sentences])
+    sources = [f"staticlookup {version}, the software; CITATION.cff has its citation", *_sources_of(table, about)]
     works = dict.fromkeys(re.findall(r"[(;] ?([^();=]+ \d{4})(?=[;)])", " ".join(sentences)))
     return Methods(text, [*sources, *(f"{work}, for the method" for work in works)], version, table.digest)
 
 
-def _read(path: PathLike) -> Any:
-    return json.loads(read_text(Path(path).expanduser(), max_bytes=_LARGEST_RESULT, form="JSON"))
-
-
-def _origin_of(table: Table) -> Iterator[str]:
+def _origin_of(table: Table, about: Any) -> Iterator[str]:
     """Sentences about "the vectors"; none if the table has no record."""
-    about = without_paths(table.about)
     clauses = []
     if language := _get(about, "language", "code"):
         english, model = _get(about, "language", "english"), _get(about, "model", "id")
@@ -90,8 +87,7 @@ def _origin_of(table: Table) -> Iterator[str]:
         yield f"They draw on {listed([knowledge_text([name]) for name in supervision])}."
 
 
-def _sources_of(table: Table) -> list[str]:
-    about = without_paths(table.about)
+def _sources_of(table: Table, about: Any) -> list[str]:
     sources = list(_credits() if _is_english(table) else _recorded(about, table))
     if _get(about, "language"):
         is_bundled = _get(about, "language", "english") == load().digest
@@ -102,8 +98,7 @@ def _sources_of(table: Table) -> list[str]:
 
 
 def _language_sources(about: Any) -> Iterator[str]:
-    lists = _get(about, "language", "lists")
-    for each in lists if isinstance(lists, list) else []:
+    for each in _list(about, "language", "lists"):
         fields = [_get(each, "title") or _get(each, "name"), _get(each, "licence")]
         yield ", a word list. ".join(map(str, filter(None, fields)))
     yield f"{_get(about, 'model', 'id')}, the multilingual model"
@@ -124,10 +119,8 @@ def _is_english(table: Table) -> bool:
 
 
 def _credits() -> Iterator[str]:
-    rows = [
-        line.strip("| ").split(" | ") for line in _CREDITS.read_text(encoding="utf-8").splitlines() if line[:1] == "|"
-    ]
-    for source, by, terms, *_ in rows[2:]:
+    rows = [line for line in _CREDITS.read_text(encoding="utf-8").splitlines() if line.startswith("|")]
+    for source, by, terms, *_ in (row.strip("| ").split(" | ") for row in rows[2:]):
         yield _LINK.sub(r"\1 <\2>", f"{source}: {by}. {terms}")
 
 
@@ -146,26 +139,25 @@ def _recorded(about: Any, table: Table) -> Iterator[str]:
         yield f"{glossary}, the glossary"
     for name in filter(None, [_get(about, "imported", "name"), *_joined(about)]):
         yield f"{name}: credit whoever made these vectors"
-    for step in _steps(about, "sentence-rows"):
-        if teacher := _get(step, "settings", "model"):
+    for step in _list(about, "steps"):
+        if _get(step, "name") == "sentence-rows" and (teacher := _get(step, "settings", "model")):
             yield f"{teacher}, the model behind the rows for sentences"
 
 
 def _corpus(about: Any) -> str:
-    files = _get(about, "corpus")
-    names = [str(_get(file, "name")) for file in files] if isinstance(files, list) else []
+    names = [str(_get(file, "name")) for file in _list(about, "corpus")]
     if names and all(name.startswith("enwiki") for name in names):
         return "English Wikipedia"
     return listed(names) if len(names) <= _FILES_NAMED else f"{names[0]} and {len(names) - 1:,} other files"
 
 
 def _joined(about: Any) -> list[str]:
-    return [str(_get(step, "settings", "other", "name") or "another table") for step in _steps(about, "join")]
+    joins = [step for step in _list(about, "steps") if _get(step, "name") == "join"]
+    return [str(_get(step, "settings", "other", "name") or "another table") for step in joins]
 
 
-def _steps(about: Any, name: str) -> list[Any]:
-    steps = _get(about, "steps")
-    return [step for step in steps if _get(step, "name") == name] if isinstance(steps, list) else []
+def _list(about: Any, *path: str) -> list[Any]:
+    return value if isinstance(value := _get(about, *path), list) else []
 
 
 def _get(value: Any, *path: str) -> Any:

@@ -86,7 +86,7 @@ class Prediction(Result):
 
     def _write(self, path: Path | None) -> None:
         names = [norm.name for norm in self.norms]
-        save_matrix(path, self.values, self.labels.tolist(), names, name="predictions", corner="word")
+        save_matrix(path, self.values, self.labels.tolist(), names, name="predictions")
 
 
 def predict(
@@ -111,7 +111,9 @@ def predict(
     if np.nan_to_num(np.abs(values)).max(initial=0) > _LARGEST:
         raise InputError(f"the norms hold a value over {_LARGEST:g}; rescale them")
     wanted, more_notes = (None, []) if words is None else stimuli_of(words, finder.table)
-    keys = vectors_at(finder.table, finder.level or _level_of(items, finder))
+    # Norms of senses or synsets are predicted for every synset.
+    are_senses = not finder.level and 2 * sum(item.sense is not None for item in items) > len(items)
+    keys = vectors_at(finder.table, finder.table.levels[-1] if are_senses else finder.default_level)
     if (count := len(keys if wanted is None else wanted)) * len(names) > MAX_VALUES:
         raise InputError(
             f"{len(names):,} norms of {count:,} words pass the limit of {MAX_VALUES:,} values; give --words"
@@ -156,12 +158,6 @@ def _one_row_each(finder: Finder, items: list[Item], values: Array, notes: list[
     np.add.at(counts, rows, ~np.isnan(values))
     notes.append(f"{(np.bincount(rows) > 1).sum():,} of the words are on several rows, whose values were averaged")
     return FoundItems([found[place] for place in kept], vectors[kept]), sums / np.where(counts, counts, np.nan)
-
-
-def _level_of(items: list[Item], finder: Finder) -> str:
-    """Norms of senses or synsets are predicted for every synset."""
-    are_senses = 2 * sum(item.sense is not None for item in items) > len(items)
-    return finder.table.levels[-1] if are_senses else finder.default_level
 
 
 def _read_norms(source: Any, table: Table) -> tuple[list[Item], list[str], Array, list[str]]:

@@ -29,7 +29,7 @@ class Projection(Result):
 
     def _write(self, path: Path | None) -> None:
         labels = [each.label for each in self.stimuli]
-        save_matrix(path, self.scores[:, None], labels, ["score"], name="scores", corner="word")
+        save_matrix(path, self.scores[:, None], labels, ["score"], name="scores")
 
 
 def project(

@@ -3,12 +3,12 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import pairwise, zip_longest
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
+from typing import Any
 
 from staticlookup._errors import InputError
 from staticlookup._files.norms import PARTICIPANT_HEADINGS
@@ -25,6 +25,11 @@ from staticlookup._files.sheets import (
     read_sheet,
     split_choices,
 )
+from staticlookup._lookup.arguments import as_list, as_text
+from staticlookup.analysis._inputs import File, PathLike, about_file, as_file
+
+Lists = PathLike | File | Mapping[Any, Iterable[str]] | Iterable[Iterable[str]] | Iterable[str]
+Responses = dict[str, list[str]]  # each list under its name
 
 # Those that name a participant, best first.
 _SURVEY_IDS = ("responseid", "respondentid", "submissionid", "recordid", "prolificpid", "workerid", "runid")
@@ -56,23 +61,24 @@ _ROWS_SAMPLED = 1000
 _MOST_LABELS = 4
 
 
-class Responses(NamedTuple):
-    """Each list under its name, which is the cells that tell it from the others, joined by slashes."""
+def lists_of(source: Lists) -> tuple[Responses, list[str]]:
+    """Returns them with notes on how a file was read. Lists with no names are numbered from 1."""
+    if file := as_file(source):
+        return _read_responses(file)
+    if not isinstance(source, Mapping):
+        entries: list[Any] = as_list(source, "lists")  # type: ignore[arg-type]
+        source = dict(enumerate([entries] if entries and isinstance(entries[0], str) else entries, 1))
+    if not source:
+        raise InputError("there are no lists to score")
+    named = source.items()
+    return {str(name): [as_text(each, "a response") for each in as_list(words, "a list")] for name, words in named}, []
 
-    lists: dict[str, list[str]]
-    notes: list[str]
 
-
-def read_responses(
-    path: Path,
-    words_in: str | int | None = None,
-    ids_in: Sequence[str | int] = (),
-    encoding: str | None = None,
-    worksheet: str | None = None,
-) -> Responses:
-    """Responses keep their file's order. A list may also fill one cell, with commas, semicolons or line breaks.
-    `words_in` is one column, or several as `3,5,6` or `Q1_1:Q1_7`."""
-    sheet = read_sheet(path, max_rows=MAX_RESPONSES, encoding=encoding, worksheet=worksheet)
+def _read_responses(file: File) -> tuple[Responses, list[str]]:
+    """Responses keep their file's order. A list may also fill one cell, with commas, semicolons or line breaks. Its
+    name is the cells that tell it from the others, joined by slashes."""
+    path, words_in, ids_in = Path(file.path), file.word_column, file.id_columns
+    sheet = read_sheet(path, max_rows=MAX_RESPONSES, encoding=file.encoding, worksheet=file.sheet)
     named = re.split("[,:]", words_in) if isinstance(words_in, str) else []
     sheet = _with_header(sheet, headings_among(words_in, *named, *ids_in))
     sheet = _as_participants(sheet, [sheet.choose_column(choice) for choice in ids_in] or _headed_ids(sheet))
@@ -86,7 +92,7 @@ def read_responses(
     ids = [column for column in ids if ids_in or _names_a_list(sheet, column)]
     notes = sheet.reading_notes({"the lists' names": ids, "the responses": columns}, "--id-column or --word-column")
     splits = not across and _has_list_to_a_cell(sheet, columns[0])
-    lists: dict[str, list[str]] = {}
+    lists: Responses = {}
     last, resumed = None, None
     for number, row in enumerate(sheet.rows, 1):
         name = "/".join(sheet.text(row, column, "the list's name") for column in ids)
@@ -97,7 +103,7 @@ def read_responses(
             resumed = f"line {row.line} goes on with the earlier list {name!r}; if it should not, give --id-column"
         cells = _WITHIN_A_CELL.split(row.cell(columns[0])) if splits else map(row.cell, columns)
         lists.setdefault(last := name, []).extend(as_entry(cell) for cell in cells if not is_missing(cell))
-    return Responses(lists, [*notes, resumed] if resumed else notes)
+    return lists, about_file(file, [*notes, resumed] if resumed else notes)
 
 
 def _names_a_list(sheet: Sheet, column: int) -> bool:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any, ClassVar, TextIO
+from typing import Any, ClassVar, TextIO
 
 import numpy as np
 
@@ -44,41 +44,36 @@ def save_matrix(
     headings: Sequence[str] | None = None,
     *,
     name: str = "matrix",
-    corner: str = "",
-    beside: Mapping[str, Sequence[str]] | None = None,
     decimals: int | None = None,
+    **texts: Sequence[str],
 ) -> None:
     """A row of `values` to each label, under `headings`, which by default are the labels too.
 
-    In a sheet, `corner` heads the labels, the columns of text `beside` follow them, and NaN is an empty cell. A .mat
-    file has the variables `name`, `labels`, `columns` (the headings, if given) and those of `beside`. A .npy file has
-    the values alone. `decimals` rounds a sheet's numbers.
+    In a sheet, `word` heads the labels if there are headings, NaN is an empty cell, and numbers are rounded to any
+    `decimals`. A .mat file has the variables `name`, `labels`, `columns` (the headings, if given) and the `texts`. A
+    .npy file has the values alone. A sheet has no `texts`, so that any program takes it for a matrix.
     """
-    form, beside = format_of(path), beside or {}
+    form = format_of(path)
     if path and form == "npy":
         with writing(path) as stream:
             np.save(stream, values, allow_pickle=False)
     elif path and form == "mat":
-        _save_mat(path, name, values, {"labels": labels, **({"columns": headings} if headings else {}), **beside})
+        _save_mat(path, name, values, {"labels": labels, **({"columns": headings} if headings else {}), **texts})
     else:
-
-        def rows() -> Iterator[Sequence[object]]:
-            yield [corner, *beside, *(labels if headings is None else headings)]
-            for *texts, row in zip(labels, *beside.values(), values, strict=True):
-                yield [*texts, *plain_numbers(row, decimals)]
-
-        save_rows(path, rows())
+        rows = ([label, *plain_numbers(row, decimals)] for label, row in zip(labels, values, strict=True))
+        save_rows(path, ["", *labels] if headings is None else ["word", *headings], rows)
 
 
-def save_rows(path: Path | None, rows: Iterable[Sequence[object]]) -> None:
+def save_rows(path: Path | None, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Rows of text, numbers and None, as .xlsx or CSV. Text stays text, and the file appears whole or not at all."""
-    form = format_of(path)
+    form, rows = format_of(path), chain([header], rows)
     if path and form == "xlsx":
-        with writing(path) as stream:
-            _write_xlsx(path, stream, rows)
+        _save_xlsx(path, rows)
     elif form == "csv":
+        if path is None:
+            rows = ([printable_lines(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
         with text_output(path) as file:
-            write_csv(file, rows if path else map(_for_terminal, rows))
+            write_csv(file, rows)
     else:
         raise InputError(f"cannot write {path}: rows of text go in a .csv or .xlsx file")
 
@@ -101,10 +96,6 @@ def plain_numbers(row: Array, decimals: int | None = None) -> list[float | None]
     return [None if math.isnan(value) else value for value in numbers.tolist()]
 
 
-def _for_terminal(row: Sequence[object]) -> list[object]:
-    return [printable_lines(cell) if isinstance(cell, str) else cell for cell in row]
-
-
 def _save_mat(path: Path, name: str, values: Array, texts: Mapping[str, Sequence[str]]) -> None:
     from scipy.io import savemat
 
@@ -117,7 +108,7 @@ def _save_mat(path: Path, name: str, values: Array, texts: Mapping[str, Sequence
         stream.write(content.getbuffer())
 
 
-def _write_xlsx(path: Path, stream: IO[bytes], rows: Iterable[Sequence[object]]) -> None:
+def _save_xlsx(path: Path, rows: Iterable[Sequence[object]]) -> None:
     from openpyxl import Workbook  # type: ignore[import-untyped]
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell  # type: ignore[import-untyped]
 
@@ -141,7 +132,8 @@ def _write_xlsx(path: Path, stream: IO[bytes], rows: Iterable[Sequence[object]])
         sheet.close()
     content = io.BytesIO()
     book.save(content)
-    stream.write(content.getbuffer())
+    with writing(path) as stream:
+        stream.write(content.getbuffer())
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -171,11 +163,12 @@ class Result:
         existing file that is no unedited result of this analysis; and `OSError`."""
         path = Path(path).expanduser()
         check_outputs(self._files(path), (), overwrite)
-        if path.suffix.lower() == ".json":
-            _write_json(path, self.to_dict())
-        else:
+        is_whole = path.suffix.lower() == ".json"
+        if not is_whole:
             self._write(path)
-            _write_json(record_path(path), self.to_dict(arrays=False))
+        with text_output(path if is_whole else Path(f"{path}.json")) as file:
+            json.dump(self.to_dict(arrays=is_whole), file, indent=2, ensure_ascii=False)
+            file.write("\n")
 
     @classmethod
     def _files(cls, path: Path | None) -> list[tuple[Path | None, Recogniser]]:
@@ -186,25 +179,18 @@ class Result:
 
         def is_data(file: Path) -> bool:
             """Predictions look like the norms behind them, so only a record that was written after them tells."""
-            beside = record_path(file)
-            is_recorded = beside.is_file() and is_record(beside) and file.stat().st_mtime <= beside.stat().st_mtime
-            return is_recorded and (format_of(file) in ("npy", "mat") or cls._is_headed(file))
+            beside = Path(f"{file}.json")
+            if not (beside.is_file() and is_record(beside) and file.stat().st_mtime <= beside.stat().st_mtime):
+                return False
+            return format_of(file) in ("npy", "mat") or first_rows(file, 1)[0][: len(cls._headings)] == [*cls._headings]
 
         if path is None or path.suffix.lower() == ".json":
             return [(path, is_record)]
-        return [(path, is_data), (record_path(path), is_record)]
-
-    @classmethod
-    def _is_headed(cls, file: Path) -> bool:
-        return tuple(first_rows(file, 1)[0][: len(cls._headings)]) == cls._headings
+        return [(path, is_data), (Path(f"{path}.json"), is_record)]
 
     def _write(self, path: Path | None) -> None:
         """None is standard output."""
         raise InputError(f"cannot write {path}: this result is saved as .json")
-
-
-def record_path(path: Path) -> Path:
-    return path.with_name(f"{path.name}.json")
 
 
 def record(finder: Finder, **settings: Any) -> dict[str, Any]:
@@ -221,19 +207,13 @@ def one_line(result: Result) -> str:
 def save_records(path: Path | None, kind: type, records: Iterable[Any]) -> None:
     """Dataclasses as the rows of a sheet."""
     rows = ([_cell(value) for value in _plain(each).values()] for each in records)
-    save_rows(path, chain([[each.name for each in fields(kind)]], rows))
+    save_rows(path, [each.name for each in fields(kind)], rows)
 
 
 def _cell(value: object) -> object:
     if isinstance(value, list):
         return "; ".join(value)
     return int(value) if isinstance(value, bool) else value
-
-
-def _write_json(path: Path, value: Any) -> None:
-    with text_output(path) as file:
-        json.dump(value, file, indent=2, ensure_ascii=False)
-        file.write("\n")
 
 
 def _plain(value: Any) -> Any:

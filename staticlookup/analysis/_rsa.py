@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -28,33 +28,16 @@ from staticlookup._table import Table, stored_of
 from staticlookup._text.normalise import as_phrase
 from staticlookup.analysis._figure import is_own_figure, save_scatter
 from staticlookup.analysis._finding import Finder, FoundItems
-from staticlookup.analysis._inputs import (
-    Item,
-    PathLike,
-    Stimuli,
-    as_file,
-    as_item,
-    described,
-    picture_notes,
-    picture_words,
-    stimuli_of,
-)
-from staticlookup.analysis._matrix_files import (
-    Matrices,
-    check_objects,
-    clustering_sign,
-    condense,
-    of_objects,
-    read_matrix,
-)
+from staticlookup.analysis._inputs import PathLike, Stimuli, as_file, as_item, bare_words, described, stimuli_of
+from staticlookup.analysis._matrix_files import Matrices, check_objects, clustering_sign, matrices_of, of_objects
 from staticlookup.analysis._result import Result, one_line, plain_numbers, record, save_rows
 
-_KINDS = ("similarity", "distance")
 _FEWEST_STIMULI = 4
 _FEWEST_TO_TRUST = 12
 _CLEARLY_RISING = 0.3  # a correlation of supposed distances with the cosines
 _ENOUGH_EVIDENCE = 1.0  # in standard errors
 _MOST_PERMUTATIONS = 1_000_000
+_GIVE_KIND = "give --kind similarity or --kind distance"
 
 
 @dataclass(frozen=True)
@@ -70,24 +53,6 @@ class RsaComparison:
     difference_low: float
     difference_high: float
     p: float
-
-
-class _Study(NamedTuple):
-    """`people` and `controls` have a condensed matrix to a row, in the order of `items`."""
-
-    items: list[Item]
-    people: Array
-    names: list[str]  # of the rows of `people`
-    kind: str
-    by_diagonal: bool  # whether nothing but the diagonal tells the kind
-    controls: Array
-    notes: list[str]
-
-
-class _Pairs(NamedTuple):
-    labels: list[str]
-    cosines: Array
-    values: Array  # the participants' mean
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -108,7 +73,7 @@ class Rsa(Result):
     scores: list[float] = field(repr=False)
     noise_ceiling: tuple[float, float] | None
     comparison: RsaComparison | None
-    _pairs: _Pairs = field(repr=False)
+    _pairs: tuple[list[str], Array, Array] = field(repr=False)  # labels, cosines, and the participants' means
 
     def save_figure(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Draw the pairs' values against their cosines, as .svg, .png or .pdf. Raises `InputError` for another ending
@@ -118,21 +83,18 @@ class Rsa(Result):
         name = f"{'Partial ' if self.settings['controls'] else ''}{self.settings['method'].title()}"
         title = f"{name} r = {self.score:z.2f} [{self.low:z.2f}, {self.high:z.2f}], {self.objects:,} stimuli"
         measure = self.settings["kind"] + (f", mean of {len(self.scores):,}" if len(self.scores) > 1 else "")
-        rated = ~np.isnan(self._pairs.values)
-        x_label, x = "cosine in the table", self._pairs.cosines[rated]
+        _, cosines, values = self._pairs
+        rated = ~np.isnan(values)
+        x_label, x = "cosine in the table", cosines[rated]
         if self.settings["kind"] == "distance":
             x_label, x = "cosine distance in the table", 1 - x
-        plot = ScatterPlot(title, x_label, measure, x, self._pairs.values[rated])
-        save_scatter(path, plot, one_line(self))
+        save_scatter(path, ScatterPlot(title, x_label, measure, x, values[rated]), one_line(self))
 
     def _write(self, path: Path | None) -> None:
-        def rows() -> Iterator[list[object]]:
-            yield ["word1", "word2", self.settings["kind"], "cosine"]
-            labels, cosines, values = self._pairs
-            for pair, *numbers in zip(combinations(labels, 2), *map(plain_numbers, (values, cosines)), strict=True):
-                yield [*pair, *numbers]
-
-        save_rows(path, rows())
+        labels, cosines, values = self._pairs
+        rows = zip(combinations(labels, 2), plain_numbers(values), plain_numbers(cosines), strict=True)
+        header = [*self._headings, self.settings["kind"], "cosine"]
+        save_rows(path, header, ([*pair, value, cosine] for pair, value, cosine in rows))
 
 
 def rsa(
@@ -163,19 +125,20 @@ def rsa(
     if not 0 <= permutations <= _MOST_PERMUTATIONS or seed < 0:
         raise InputError(f"permutations should be from 0 to {_MOST_PERMUTATIONS:,}, and the seed 0 or more")
     finders = [Finder(each, level, compose) for each in ([table] if other is None else [table, other])]
-    study = _read_study(matrices, stimuli, controls, kind, finders[0].table)
+    matrices, controls = _each_source(matrices), _each_source(controls)
+    study = _Study(matrices, stimuli, controls, kind, finders[0].table)
     rows = [finder.find(study.items, together=True) for finder in finders]
     kept = _shared_stimuli(finders, rows)
     data = _Data(study, kept, ranked=method == "spearman")
     cosines, *rival = (upper_triangle(cosine_matrix(each.vectors[kept], power)) for each in rows)
     found = jackknife(data.agreements(cosines), len(kept))
     if study.by_diagonal and study.kind == "distance":
-        _check_distances(study.names[0], data, cosines)
+        data.check_distances(cosines)
     made = record(
         finders[0],
-        matrices=[described(source) for source in _each_source(matrices)],
+        matrices=list(map(described, matrices)),
         stimuli=described(stimuli),
-        controls=[described(source) for source in _each_source(controls)],
+        controls=list(map(described, controls)),
         kind=study.kind,
         method=method,
         permutations=int(permutations),
@@ -192,9 +155,70 @@ def rsa(
         pairs=int(np.isfinite(data.means).sum()),
         scores=found.scores,
         noise_ceiling=noise_ceiling(data.people, data.controls, data.ranked) if len(data.people) > 1 else None,
-        comparison=_compare(data, cosines, rival[0], finders[1].table.digest) if rival else None,
-        _pairs=_Pairs([rows[0].found[i].label for i in kept], cosines, data.means),
+        comparison=data.compare(cosines, rival[0], finders[1].table.digest) if rival else None,
+        _pairs=([rows[0].found[i].label for i in kept], cosines, data.means),
     )
+
+
+class _Study:
+    """`people` and `controls` have a condensed matrix to a row, in the order of `items`. `names` are the people's."""
+
+    def __init__(
+        self, matrices: list[Any], stimuli: Stimuli | None, controls: list[Any], kind: str | None, table: Table
+    ):
+        if kind not in (None, "similarity", "distance"):
+            raise InputError(f"kind should be 'similarity' or 'distance', found {kind!r}")
+        if not matrices:
+            raise InputError("there is no matrix to compare with")
+        stored = [matrices_of(source, f"matrix {number}") for number, source in enumerate(matrices, 1)]
+        self.items, self.notes = ([], []) if stimuli is None else stimuli_of(stimuli, table)
+        labels = next((each.labels for each in stored if each.labels), None)
+        if labels is None:
+            if stimuli is None:
+                raise InputError(f"{stored[0].name} does not name its stimuli; list them in its order, with --stimuli")
+            labels = [item.word or item.sense or "" for item in self.items]
+        elif stimuli is None:
+            words, self.notes = bare_words(labels, table)
+            self.items = list(map(as_item, words))
+        else:
+            self._match(labels, stored[0].name, table)
+        people = [_in_order(each, labels, may_have_more=False) for each in stored]
+        check_objects("the study", len(labels), sum(len(each.values) for each in people))
+        partialled = [
+            _in_order(matrices_of(source, f"control {number}"), labels, may_have_more=True)
+            for number, source in enumerate(controls, 1)
+        ]
+        self.notes += _merged_notes([*people, *partialled])
+        self.names = [
+            f"{each.name}{f', participant {i + 1}' if len(each.values) > 1 else ''}"
+            for each in people
+            for i in range(len(each.values))
+        ]
+        self.people = np.concatenate([each.values for each in people])
+        self.controls = np.concatenate([self.people[:0], *(each.values for each in partialled)])
+        self.kind = kind or _kind(people)
+        self.by_diagonal = not (kind or stored[0].kind)  # whether nothing but the diagonal tells the kind
+
+    def _match(self, labels: list[str], name: str, table: Table) -> None:
+        """Orders the items as a matrix's own labels: by name, by its pictures' words, or else as they stand."""
+        words = [item.word or item.sense or "" for item in self.items]
+        listed = list(map(as_phrase, words))
+        bare, on_pictures = bare_words(labels, table)
+        if listed != list(map(as_phrase, labels)) and set(map(as_phrase, bare)) <= set(listed):
+            labels = bare
+            self.notes += on_pictures
+        if listed == list(map(as_phrase, labels)):
+            return
+        places = _places(words, labels, "the list of stimuli")
+        if None not in places:
+            self.items = [self.items[place] for place in places if place is not None]
+            return
+        label = labels[first := places.index(None)]
+        if len(words) != len(labels) or any(place not in (None, own) for own, place in enumerate(places)):
+            raise InputError(f"{name} has the stimulus {label!r}, which the list of stimuli lacks")
+        self.notes.append(
+            f"the stimuli are named otherwise in {name}, so they go in order: {label!r} is {words[first]!r}"
+        )
 
 
 class _Data:
@@ -216,20 +240,21 @@ class _Data:
                 raise InputError(f"{name} has no correlation: its values, or the table's cosines, do not vary{left}")
             yield each
 
+    def check_distances(self, cosines: Array) -> None:
+        """Similarities often have their diagonal set to zero too. To choose by the score's sign would make every score
+        positive, so where the values look like similarities, the user must say."""
+        rated = np.isfinite(self.means)
+        rising = np.corrcoef(self.means[rated], cosines[rated])[0, 1] if np.ptp(self.means[rated]) else 0
+        evidence = rising * np.sqrt(rated.sum()) + clustering_sign(self.means, self.objects)
+        if rising > _CLEARLY_RISING or evidence > _ENOUGH_EVIDENCE:
+            cause = "has the diagonal of distances, but its other values look like similarities"
+            raise InputError(f"{self._names[0]} {cause}; {_GIVE_KIND}")
 
-def _check_distances(name: str, data: _Data, cosines: Array) -> None:
-    """Similarities often have their diagonal set to zero too. To choose by the score's sign would make every score
-    positive, so where the values look like similarities, the user must say."""
-    rated = np.isfinite(data.means)
-    rising = np.corrcoef(data.means[rated], cosines[rated])[0, 1] if np.ptp(data.means[rated]) else 0
-    if (
-        rising > _CLEARLY_RISING
-        or rising * np.sqrt(rated.sum()) + clustering_sign(data.means, data.objects) > _ENOUGH_EVIDENCE
-    ):
-        raise InputError(
-            f"{name} has the diagonal of distances, but its other values look like similarities; "
-            "give --kind similarity or --kind distance"
-        )
+    def compare(self, cosines: Array, rival: Array, digest: str) -> RsaComparison:
+        gaps = map(Agreement.less, self.agreements(cosines), self.agreements(rival))
+        difference, p = difference_test(jackknife(gaps, self.objects))
+        own = correlation_interval(jackknife(self.agreements(rival), self.objects))
+        return RsaComparison(digest, *own, *difference, p)
 
 
 def _shared_stimuli(finders: list[Finder], rows: list[FoundItems]) -> Array:
@@ -239,13 +264,6 @@ def _shared_stimuli(finders: list[Finder], rows: list[FoundItems]) -> Array:
     if len(kept) < _FEWEST_STIMULI:
         raise InputError(f"the two tables share {len(kept)} of the stimuli, and RSA needs {_FEWEST_STIMULI}")
     return kept
-
-
-def _compare(data: _Data, cosines: Array, rival: Array, digest: str) -> RsaComparison:
-    both = zip(data.agreements(cosines), data.agreements(rival), strict=True)
-    gaps = (Agreement(ours.score - theirs.score, ours.influence - theirs.influence) for ours, theirs in both)
-    difference, p = difference_test(jackknife(gaps, data.objects))
-    return RsaComparison(digest, *correlation_interval(jackknife(data.agreements(rival), data.objects)), *difference, p)
 
 
 def _notes(finders: list[Finder], rows: list[FoundItems], data: _Data, assumed: str | None) -> Iterator[str]:
@@ -269,57 +287,8 @@ def _each_source(sources: Any) -> list[Any]:
     return [sources]
 
 
-def _read_study(matrices: Any, stimuli: Stimuli | None, controls: Any, kind: str | None, table: Table) -> _Study:
-    if kind not in (None, *_KINDS):
-        raise InputError(f"kind should be 'similarity' or 'distance', found {kind!r}")
-    stored = [_matrices_of(source, f"matrix {number}") for number, source in enumerate(_each_source(matrices), 1)]
-    if not stored:
-        raise InputError("there is no matrix to compare with")
-    listed, notes = (None, []) if stimuli is None else stimuli_of(stimuli, table)
-    labels = next((each.labels for each in stored if each.labels), None)
-    bare = picture_words(labels or [], table)
-    if labels is None:
-        if listed is None:
-            raise InputError(f"{stored[0].name} does not name its stimuli; list them in its order, with --stimuli")
-        items, labels = listed, [item.word or item.sense or "" for item in listed]
-    elif listed is None:
-        items = [as_item(bare.get(label, label)) for label in labels]
-        notes += picture_notes(bare)
-    else:
-        items = _named_in(listed, labels, bare, stored[0].name, notes)
-    people = [_in_order(each, labels, may_have_more=False) for each in stored]
-    check_objects("the study", len(labels), sum(len(each.values) for each in people))
-    partialled = [
-        _in_order(_matrices_of(source, f"control {number}"), labels, may_have_more=True)
-        for number, source in enumerate(_each_source(controls), 1)
-    ]
-    notes += _merged_notes([*people, *partialled])
-    names = [
-        f"{each.name}{f', participant {i + 1}' if len(each.values) > 1 else ''}"
-        for each in people
-        for i in range(len(each.values))
-    ]
-    held = np.concatenate([np.empty((0, people[0].values.shape[1])), *(each.values for each in partialled)])
-    values, by_diagonal = np.concatenate([each.values for each in people]), not (kind or stored[0].kind)
-    return _Study(items, values, names, kind or _kind(people), by_diagonal, held, notes)
-
-
-def _matrices_of(source: Any, name: str) -> Matrices:
-    if file := as_file(source):
-        return read_matrix(Path(file.path), file.sheet, file.encoding, file.value_columns, file.id_columns)
-    labels = None
-    if hasattr(source, "columns") and all(isinstance(label, str) for label in source.columns):  # a DataFrame
-        if len(set(source.columns)) == len(source) and set(source.index) == set(source.columns):
-            source = source.loc[source.columns]
-        labels = list(source.columns) if len(source.columns) == len(source) else None
-    try:
-        return Matrices(name, np.asarray(source, dtype=np.float64), labels)
-    except (TypeError, ValueError):
-        raise InputError(f"{name} should be a file or an array of numbers, found {source!r:.80}") from None
-
-
 def _in_order(stored: Matrices, labels: list[str], may_have_more: bool) -> Matrices:
-    matrices = condense(stored, len(stored.labels or labels))
+    matrices = stored.condensed(len(stored.labels or labels))
     if stored.labels is None or stored.labels == labels:
         return matrices
     places = _places(stored.labels, labels, stored.name)
@@ -329,26 +298,6 @@ def _in_order(stored: Matrices, labels: list[str], may_have_more: bool) -> Matri
         extra = next(label for place, label in enumerate(stored.labels) if place not in places)
         raise InputError(f"{stored.name} has the stimulus {extra!r}, which the first matrix lacks")
     return replace(matrices, values=of_objects(matrices.values, len(stored.labels), np.array(places)), labels=labels)
-
-
-def _named_in(listed: list[Item], labels: list[str], bare: dict[str, str], name: str, notes: list[str]) -> list[Item]:
-    """The stimuli for a matrix that has labels of its own: by name, by its pictures' words, or else in order."""
-    words = [item.word or item.sense or "" for item in listed]
-    if list(map(as_phrase, words)) == list(map(as_phrase, labels)):
-        return listed
-    if bare and {as_phrase(bare.get(label, label)) for label in labels} <= set(map(as_phrase, words)):
-        notes += picture_notes(bare)
-        return _named_in(listed, [bare.get(label, label) for label in labels], {}, name, notes)
-    places = _places(words, labels, "the list of stimuli")
-    if None not in places:
-        return [listed[place] for place in places if place is not None]
-    if len(listed) != len(labels) or any(place not in (None, own) for own, place in enumerate(places)):
-        raise InputError(f"{name} has the stimulus {labels[places.index(None)]!r}, which the list of stimuli lacks")
-    first = places.index(None)
-    notes.append(
-        f"the stimuli are named otherwise in {name}, so they go in order: {labels[first]!r} is {words[first]!r}"
-    )
-    return listed
 
 
 def _places(held: Sequence[str], wanted: Sequence[str], holder: str) -> list[int | None]:
@@ -366,10 +315,7 @@ def _kind(people: list[Matrices]) -> str:
     """It is never chosen by the sign of the score, which would make every score positive."""
     kinds = {each.kind: each.name for each in people}
     if None in kinds:
-        raise InputError(
-            f"{kinds[None]} has no diagonal that tells similarities from distances; "
-            "give --kind similarity or --kind distance"
-        )
+        raise InputError(f"{kinds[None]} has no diagonal that tells similarities from distances; {_GIVE_KIND}")
     if len(kinds) > 1:
         raise InputError(
             f"{kinds['similarity']} seems to hold similarities, but {kinds['distance']} distances; give --kind"

@@ -8,7 +8,7 @@ from staticlookup._sources.names import Source
 from staticlookup._table import Table
 from staticlookup.analysis._finding import Finder
 from staticlookup.analysis._inputs import Stimuli, described, stimuli_of
-from staticlookup.analysis._result import Result, format_of, record, save_matrix
+from staticlookup.analysis._result import Result, record, save_matrix
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -22,10 +22,8 @@ class StimulusVectors(Result):
 
     def _write(self, path: Path | None) -> None:
         labels, headings = [each.label for each in self.stimuli], [f"d{i + 1}" for i in range(self.vectors.shape[1])]
-        # A sheet holds only labels and numbers, so that any program takes it for a matrix.
-        found = {"keys": [each.key or "" for each in self.stimuli], "how": [each.how for each in self.stimuli]}
-        beside = found if format_of(path) == "mat" else None
-        save_matrix(path, self.vectors, labels, headings, name="vectors", corner="word", beside=beside)
+        keys, how = [each.key or "" for each in self.stimuli], [each.how for each in self.stimuli]
+        save_matrix(path, self.vectors, labels, headings, name="vectors", keys=keys, how=how)
 
 
 def vectors(

@@ -21,9 +21,9 @@ LABELS = ["café", "ice cream"]
     [("a.csv", pd.read_csv), ("a.XLSX", partial(pd.read_excel, engine="openpyxl")), ("a.dat", pd.read_csv)],
 )
 def test_pandas_reads_a_sheet_back(tmp_path, name, read):
-    save_matrix(tmp_path / name, VALUES, LABELS, ["x", "y"], corner="word", beside={"how": ["exact", "missing"]})
+    save_matrix(tmp_path / name, VALUES, LABELS, ["x", "y"], how=["exact", "missing"])
     frame = read(tmp_path / name, index_col="word")
-    assert (list(frame.index), list(frame["how"])) == (LABELS, ["exact", "missing"])
+    assert (list(frame.index), list(frame.columns)) == (LABELS, ["x", "y"])
     np.testing.assert_array_equal(frame[["x", "y"]].to_numpy(np.float32), VALUES)
 
 
@@ -40,7 +40,7 @@ def test_numpy_and_matlab_files_hold_the_values(tmp_path, end, unpack):
 
 
 def test_text_stays_text_in_a_workbook(tmp_path):
-    save_rows(tmp_path / "a.xlsx", [["=1+1", "#N/A", "007", "a\x01"]])
+    save_rows(tmp_path / "a.xlsx", ["=1+1", "#N/A", "007", "a\x01"], [])
     [cells] = openpyxl.load_workbook(tmp_path / "a.xlsx").active.rows
     assert [(cell.value, cell.data_type) for cell in cells] == [
         (text, "s") for text in ("=1+1", "#N/A", "007", "a\ufffd")
@@ -50,10 +50,10 @@ def test_text_stays_text_in_a_workbook(tmp_path):
 def test_what_a_format_cannot_hold_is_refused_and_nothing_is_lost(tmp_path, monkeypatch):
     (tmp_path / "a.xlsx").write_text("earlier")
     with pytest.raises(InputError, match="16,384 cells"):
-        save_rows(tmp_path / "a.xlsx", [["a"], [0] * 16_385])
+        save_rows(tmp_path / "a.xlsx", ["a"], [[0] * 16_385])
     with pytest.raises(InputError, match=r"\.csv or \.xlsx"):
-        save_rows(tmp_path / "a.npy", [["a"]])
+        save_rows(tmp_path / "a.npy", ["a"], [])
     monkeypatch.setattr(_result, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"staticlookup\[sheets\]"):
-        save_rows(tmp_path / "a.xlsx", [["a"]])
+        save_rows(tmp_path / "a.xlsx", ["a"], [])
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
