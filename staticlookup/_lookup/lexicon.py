@@ -13,7 +13,7 @@ from staticlookup._forking import cached_property
 from staticlookup._lookup.arguments import KEY_TYPES, Key, Term, as_text, checked_vector
 from staticlookup._lookup.neighbours import Neighbours
 from staticlookup._lookup.results import How, Match, Matches
-from staticlookup._lookup.senses import pos_of_sense
+from staticlookup._lookup.senses import pos_of_sense, pos_of_synset
 from staticlookup._lookup.typos import NearKeys
 from staticlookup._lookup.weights import Weights
 from staticlookup._maths.linalg import Floats, direction
@@ -172,6 +172,10 @@ class StoredLexicon(Lexicon):
             if found := self._match_spelling(lemma):
                 return found[0], "lemma"
         return None
+
+    def parts_of_speech(self) -> list[str | None]:
+        """Gives the letter that each sense key or synset name holds."""
+        return list(map(pos_of_sense if self.name == "senses" else pos_of_synset, self.keys))
 
     def lookup(self, text: str, correct: bool) -> Match:
         if found := self.match(text):
