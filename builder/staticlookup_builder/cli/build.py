@@ -1,10 +1,9 @@
 """`builder build`, `extend`, `language` and `contexts`."""
 
 import json
-import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -13,29 +12,22 @@ from staticlookup import InputError, Table, load
 from staticlookup_builder.cli import options
 from staticlookup_builder.cli.options import megabytes, show, sizes
 
-if TYPE_CHECKING:
-    from staticlookup_builder.pipeline.run import Estimate
-    from staticlookup_builder.runtime.work import Share
-
 
 def build(
     out: Annotated[Path, typer.Argument(help="The folder for the table. A table already there is replaced.")],
+    flags: options.RecipeFlags,
     recipe: options.RecipeName = None,
     model: options.ModelName = None,
-    corpus: options.Corpus = None,
     vocab: Annotated[str | None, typer.Option(metavar="FILE", help="One word or phrase to a line.")] = None,
     common_words: Annotated[
         int | None,
         typer.Option(metavar="N", help="Add the corpus's commonest words. Default: 20,000, or 0 with --vocab."),
     ] = None,
-    contexts: options.Contexts = None,
     levels: Annotated[str | None, typer.Option(metavar="LIST", help="Default: word,sense,concept,synset.")] = None,
     layers: Annotated[
         str | None, typer.Option(metavar="LIST", help="Layers to average; 0 is the embeddings. Default: by the model.")
     ] = None,
     device: options.Device = options.DeviceName.auto,
-    precision: options.Precision = None,
-    settings: options.Settings = None,
     work: options.WorkOption = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print the tokens, time and disk needed; write nothing.")
@@ -50,60 +42,29 @@ def build(
 ) -> None:
     """Build a table from a model and a corpus. Run it again to resume."""
     from staticlookup_builder.recipe import load_recipe
+    from staticlookup_builder.runtime.work import Share, default_work_folder
 
-    flags = options.overrides(
-        settings,
-        model=model,
-        corpus=corpus,
-        vocab=vocab,
-        common_words=common_words,
-        contexts=contexts,
-        levels=levels,
-        layers=layers,
-        precision=precision,
+    chosen = load_recipe(
+        recipe, flags.overrides(model=model, vocab=vocab, common_words=common_words, levels=levels, layers=layers)
     )
-    chosen = load_recipe(recipe, flags)
-    share = None if shard is None else _parse_share(shard)
+    share = None if shard is None else Share.parse(shard)
     if dry_run + (ray is not None) + (share is not None) > 1:
         raise InputError("give only one of --dry-run, --ray and --shard")
     from staticlookup_builder.pipeline import run
-    from staticlookup_builder.runtime.pool import Machine
-    from staticlookup_builder.runtime.work import default_work_folder
 
     if dry_run:
-        _print_estimate(run.estimate(out, chosen, device, work))
+        print(*run.estimate(out, chosen, device, work), sep="\n")
         return
     folder = work or default_work_folder(out)
     try:
         if share:
-            run.build_share(out, chosen, device, work, Machine(), share)
+            run.build_share(out, chosen, device, work, share)
             print(f"Task {shard} is done in {folder}. Once all are, run the same command without --shard.")
         else:
             _print_summary(out, staticlookup_builder.build(out, chosen, device=device, work=work, ray=ray))
     except KeyboardInterrupt:
         print(f"\nStopped. Finished work is kept in {folder}; run the same command to carry on.", file=sys.stderr)
         raise typer.Exit(130) from None
-
-
-def _parse_share(text: str) -> "Share":
-    from staticlookup_builder.runtime.work import Share
-
-    found = re.fullmatch(r"(\d{1,9})/(\d{1,9})", text.strip())
-    if not found or int(found[1]) >= int(found[2]):
-        raise InputError(f"--shard {text!r}: expected I/N with I from 0 to N - 1, such as 0/8 for the first of eight")
-    return Share(int(found[1]), int(found[2]))
-
-
-def _print_estimate(cost: "Estimate") -> None:
-    from staticlookup_builder.runtime.progress import duration
-
-    print("keys:  ", sizes({f"{level}s": count for level, count in cost.keys.items()}))
-    shares = ", ".join(f"{purpose} {count:,}" for purpose, count in cost.tokens.items())
-    print(f"tokens: {sum(cost.tokens.values()):,} ({shares})")
-    speed = f"{cost.tokens_per_second:,.0f} tokens/s in {cost.backend}"
-    print(f"time:   about {duration(cost.seconds)} to encode, at {speed}")
-    table, work = (f"{size / 1e6:,.0f} MB" for size in (cost.table_bytes, cost.work_bytes))
-    print(f"disk:   about {table} for the table and {work} for the work folder")
 
 
 def _print_summary(out: Path, table: Table) -> None:
@@ -119,19 +80,15 @@ def extend(
     table: options.SourceTable,
     out: Annotated[Path, typer.Argument(help="The folder for the extended table.")],
     vocab: Annotated[str, typer.Option(metavar="FILE", help="The new words and phrases, one to a line.")],
-    corpus: options.Corpus = None,
-    contexts: options.Contexts = None,
+    flags: options.RecipeFlags,
     model: Annotated[
         str | None, typer.Option(metavar="ID|DIR", help="Default: the model that built the table.")
     ] = None,
     device: options.Device = options.DeviceName.auto,
-    precision: options.Precision = None,
-    settings: options.Settings = None,
     work: options.WorkOption = None,
 ) -> None:
     """Add words and phrases to a table, in its space, and write the result as a new one."""
-    flags = options.overrides(settings, corpus=corpus, contexts=contexts, model=model, precision=precision)
-    written = staticlookup_builder.extend(table, out, vocab, device=device, work=work, **flags)
+    written = staticlookup_builder.extend(table, out, vocab, device=device, work=work, **flags.overrides(model=model))
     found = written.about["steps"][-1]["findings"]
     print(f"Wrote {out}: added {sizes(found['added'])}")
     if "bridge_cosine" in found:
@@ -172,9 +129,8 @@ def language(
         work=work,
     )
     print(f"Wrote {out} ({megabytes(out)}): {written!r}")
-    print(
-        f"Use it with `staticlookup similar WORD{'' if table == 'bundled' else f' --table {table}'} --language {out}`."
-    )
+    chosen = "" if table == "bundled" else f" --table {table}"
+    print(f"Use it with `staticlookup similar WORD{chosen} --language {out}`.")
 
 
 def contexts(

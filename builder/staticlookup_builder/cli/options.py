@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
@@ -23,29 +23,34 @@ SourceTable = Annotated[str, typer.Argument(help="The source: a table's folder, 
 RecipeName = Annotated[str | None, typer.Option(metavar="NAME|FILE", help="Settings to start from.")]
 NewTable = Annotated[Path, typer.Argument(help="The folder for the new table.")]
 Corpus = Annotated[list[str] | None, typer.Option(metavar="PATH", help="A file, folder or glob; may be repeated.")]
-Contexts = Annotated[int | None, typer.Option(metavar="N", help="The most contexts to a word.")]
 ModelName = Annotated[str | None, typer.Option(metavar="ID|DIR", help="A Hugging Face model.")]
 Device = Annotated[DeviceName, typer.Option(help="Where the model runs.")]
 Precision = Annotated[
     str | None,
     typer.Option(metavar="auto|fp32|bf16|fp16|int8", help="Default: auto, the fastest that agrees with fp32."),
 ]
-Settings = Annotated[
-    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Any recipe setting; may be repeated.")
-]
 WorkOption = Annotated[
     Path | None, typer.Option(metavar="DIR", help="The build's work folder. Default: beside the table, as NAME.work.")
 ]
 
 
-def overrides(settings: list[str] | None, **flags: Any) -> dict[str, Any]:
-    from staticlookup_builder.recipe import parse_setting
+class RecipeFlags(NamedTuple):
+    corpus: Corpus = None
+    contexts: Annotated[int | None, typer.Option(metavar="N", help="The most contexts to a word.")] = None
+    precision: Precision = None
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Any recipe setting; may be repeated.")
+    ] = None
 
-    given = {key: value for key, value in flags.items() if value not in (None, [])}
-    parsed = [parse_setting(text) for text in settings or []]
-    if repeated := [key for key, count in Counter(key for key, _ in parsed).items() if count > 1]:
-        raise InputError(f"--set {repeated[0]}= is given more than once; give it once, with a list for several values")
-    return dict(parsed) | given
+    def overrides(self, **flags: Any) -> dict[str, Any]:
+        """The recipe's keys that these and a command's other `flags` set. A flag goes before `--set`."""
+        from staticlookup_builder.recipe import parse_setting
+
+        flags |= self._asdict()
+        parsed = [parse_setting(text) for text in flags.pop("settings") or []]
+        if twice := [key for key, count in Counter(key for key, _ in parsed).items() if count > 1]:
+            raise InputError(f"--set {twice[0]}= is given more than once; give it once, with a list for several values")
+        return dict(parsed) | {key: value for key, value in flags.items() if value not in (None, [])}
 
 
 def show(text: str) -> None:

@@ -22,9 +22,9 @@ class Protocol(StrEnum):
 
 def study(
     out: Annotated[Path, typer.Argument(help="The folder for report.html, results.json and results.csv.")],
+    flags: options.RecipeFlags,
     recipe: options.RecipeName = None,
     model: options.ModelName = None,
-    corpus: options.Corpus = None,
     task: Annotated[
         list[str] | None,
         typer.Option(metavar="TASK|FILE", help=f"Ratings to score on; may be repeated. Default: {', '.join(_TASKS)}."),
@@ -32,7 +32,6 @@ def study(
     subset: Annotated[
         int | None, typer.Option(metavar="N", min=3, help="Take only this many pairs or objects of each task.")
     ] = None,
-    contexts: options.Contexts = None,
     levels: Annotated[
         str | None, typer.Option(metavar="LIST", help="Levels to compare. Default: word,sense,concept,synset.")
     ] = None,
@@ -44,8 +43,6 @@ def study(
         ),
     ] = None,
     device: options.Device = options.DeviceName.auto,
-    precision: options.Precision = None,
-    settings: options.Settings = None,
     work: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The work folder. Default: beside OUT, as OUT.work.")
     ] = None,
@@ -62,13 +59,10 @@ def study(
     """Score a model's words by layer, number of contexts, pooling and more. Run it again to resume."""
     from staticlookup_builder.recipe import load_recipe
 
-    flags = options.overrides(
-        settings, model=model, corpus=corpus, contexts=contexts, levels=levels, precision=precision
-    )
     by_thesis = protocol is Protocol.thesis
     if by_thesis and (subset or windows):
         raise InputError("--protocol thesis fixes the items and what is compared; leave out --subset and --windows")
-    chosen = load_recipe(recipe or ("thesis" if by_thesis else None), flags)
+    chosen = load_recipe(recipe or ("thesis" if by_thesis else None), flags.overrides(model=model, levels=levels))
     layer_numbers = _numbers("--layers", layers, "all")
     sizes = _numbers("--windows", _WINDOWS if windows is None else windows, "none")
     if windows is None and chosen.context == "window":
@@ -117,9 +111,8 @@ def cloze(
         print(json.dumps([finding.to_dict() for finding in findings], indent=2))
     else:
         print(*findings_grid(findings).lines(), sep="\n")
-        print(
-            f"\nOf {findings[0].total} nouns, {findings[0].covered} have a property that is one token, and are scored."
-        )
+        first = findings[0]
+        print(f"\nOf {first.total} nouns, {first.covered} have a property that is one token, and are scored.")
 
 
 def lexfit(

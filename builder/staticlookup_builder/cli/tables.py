@@ -111,9 +111,8 @@ def card(
         if not (label and file) or label in others:
             raise InputError(f"--beside {argument}: expected LABEL=FILE, with a label of its own")
         others[label] = Path(file).expanduser()
-    typer.echo(
-        f"wrote {write_card(table, licence=licence, scores=scores, held_out=held_out, beside=others, notes=notes)}"
-    )
+    written = write_card(table, licence=licence, scores=scores, held_out=held_out, beside=others, notes=notes)
+    typer.echo(f"wrote {written}")
 
 
 def publish(

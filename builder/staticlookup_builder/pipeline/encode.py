@@ -1,18 +1,14 @@
 """Running a plan's jobs. Sense anchors follow LMMS (Loureiro and Jorge 2019) and ARES (Scarlini et al. 2020)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from staticlookup._maths.linalg import Array, Floats, row_norms, unit
 from staticlookup_builder.lexicon.vocabulary import BuildKeys
-from staticlookup_builder.lexicon.wordnet import Sense
 from staticlookup_builder.pipeline import jobs
-from staticlookup_builder.pipeline.inputs import Inputs, PublishedSenses
+from staticlookup_builder.pipeline.inputs import Inputs
 from staticlookup_builder.pipeline.plan import Plan
-from staticlookup_builder.recipe import Recipe
 from staticlookup_builder.runtime.pool import WorkerPool
 from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.teacher.backends import EMBEDDINGS
@@ -28,6 +24,7 @@ _SHARPNESS = 20
 _EXAMPLE_WEIGHT = 2
 
 _ANCHOR_SOURCES = ("pieces", "glosses", "examples")
+_WORD_SOURCES = ("words alone", "definitions")
 
 
 class Means:
@@ -53,39 +50,6 @@ class Means:
 def steady_mean(vectors: Floats, count: int, background: Floats) -> Floats:
     lacking = max(_ENOUGH_ROWS - count, 0)
     return np.asarray((vectors.sum(axis=0, dtype=np.float64) + lacking * background) / (count + lacking), np.float32)
-
-
-def _own_anchors(
-    senses: Sequence[Sense],
-    glosses: RowStatistics,
-    lemmas: RowStatistics,
-    examples: RowStatistics,
-    means: Means,
-    recipe: Recipe,
-) -> Anchors:
-    """Each of the three has a row to a sense: its synset's gloss, its lemma within that gloss, its tagged examples."""
-    vectors = means.standardised("sense.glosses", glosses)
-    vectors += means.standardised("sense.alone", lemmas)
-    trust = (_EXAMPLE_WEIGHT * examples.counts / (examples.counts + 1)).astype(np.float32)
-    vectors += trust[:, None] * means.standardised("sense.examples", examples)
-    vectors = unit(vectors)
-    vectors *= _SHARPNESS
-    return Anchors(vectors, _priors(senses, recipe), means.of("sense.examples", examples), recipe.sense_confidence)
-
-
-def _published_anchors(senses: Sequence[Sense], published: PublishedSenses, recipe: Recipe) -> Anchors:
-    positions = {key: position for position, key in enumerate(published.vectors.keys)}
-    rows = np.array([positions.get(sense.key, -1) for sense in senses], np.int64)
-    width = published.model.width
-    # The cosine with an occurrence written out n times, as ARES wants it, is a product with the sum of the n blocks.
-    blocks = unit(published.vectors.matrix[rows]).reshape(len(rows), published.vectors.matrix.shape[1] // width, width)
-    vectors = blocks.sum(axis=1) * np.float32(_SHARPNESS / np.sqrt(blocks.shape[1]))
-    bias = np.where(rows >= 0, _priors(senses, recipe), -np.inf).astype(np.float32)
-    return Anchors(vectors, bias, np.zeros(width, np.float32), recipe.sense_confidence)
-
-
-def _priors(senses: Sequence[Sense], recipe: Recipe) -> Floats:
-    return (recipe.sense_prior * np.log1p([sense.tag_count for sense in senses])).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -121,61 +85,73 @@ def encode_plan(
     means: Means | None = None,
     pool: WorkerPool | None = None,
 ) -> Encoded:
-    encoded = _encode_anchor_sources(plan, encoder, work, means, pool)
-    word_jobs = _word_jobs(inputs, plan, encoder)
-    rows: dict[str, Any] = {name: run_job(*job, work, pool=pool).rows for name, job in word_jobs.items()}
+    encoded = _encode_sources(_source_jobs(inputs, plan, encoder), plan, work, means, pool)
     job = plan.jobs["contexts"]
     disambiguator = make_disambiguator(inputs, plan.build_keys, encoded) if len(job.ambiguous) else None
     contexts, kept, assigned = run_job(job, encoder, work, disambiguator, pool)
-    return replace(encoded, **rows, contexts=contexts, kept=kept, assigned=assigned)
+    return replace(encoded, contexts=contexts, kept=kept, assigned=assigned)
 
 
 def encode_share(inputs: Inputs, plan: Plan, encoder: Encoder, work: WorkFolder, pool: WorkerPool | None) -> None:
     """One task of an array does its share of every job, and whatever the anchors still lack."""
-
-    def make_own(job: Job, encoder: Encoder, disambiguator: Disambiguator | None = None) -> None:
-        shards = Shards(job, encoder, work, disambiguator, pool)
-        shards.make(shards.own)
-
-    anchor_jobs = [(plan.jobs[purpose], encoder) for purpose in _ANCHOR_SOURCES if purpose in plan.jobs]
-    for job in (*anchor_jobs, *_word_jobs(inputs, plan, encoder).values()):
-        make_own(*job)
-    contexts, disambiguator = plan.jobs["contexts"], None
+    sources, contexts, disambiguator = _source_jobs(inputs, plan, encoder), plan.jobs["contexts"], None
+    for job, its_encoder in sources:
+        Shards(job, its_encoder, work, None, pool).make()
     if len(contexts.ambiguous):
-        encoded = _encode_anchor_sources(plan, encoder, work, None, pool)
+        for_anchors = [(job, encoder) for job, _ in sources if job.purpose in _ANCHOR_SOURCES]
+        encoded = _encode_sources(for_anchors, plan, work, None, pool)
         disambiguator = make_disambiguator(inputs, plan.build_keys, encoded)
-    make_own(contexts, encoder, disambiguator)
+    Shards(contexts, encoder, work, disambiguator, pool).make()
 
 
-def _encode_anchor_sources(
-    plan: Plan, encoder: Encoder, work: WorkFolder, means: Means | None, pool: WorkerPool | None
-) -> Encoded:
-    nothing = RowStatistics(np.zeros((0, encoder.width), np.float32), np.zeros(0, np.int64))
-    pieces, glosses, examples = (
-        run_job(plan.jobs[purpose], encoder, work, pool=pool).rows if purpose in plan.jobs else nothing
-        for purpose in _ANCHOR_SOURCES
-    )
-    means = means or Means(pieces.vectors.sum(axis=0) / max(len(pieces.vectors), 1))
-    whole, lemmas = glosses[: len(plan.build_keys.synsets)], glosses[len(plan.build_keys.synsets) :]
-    no_words, no_contexts = (nothing, nothing, nothing), (nothing, nothing.vectors, nothing.counts)
-    return Encoded(*no_words, pieces, whole, lemmas, examples, *no_contexts, means)
-
-
-def _word_jobs(inputs: Inputs, plan: Plan, encoder: Encoder) -> dict[str, tuple[Job, Encoder]]:
-    purposes = {"alone": "words alone", "definitions": "definitions"}
-    found = {name: (plan.jobs[purpose], encoder) for name, purpose in purposes.items() if purpose in plan.jobs}
+def _source_jobs(inputs: Inputs, plan: Plan, encoder: Encoder) -> list[tuple[Job, Encoder]]:
+    """Gives every job but that of the contexts, with what encodes it."""
+    found = [(plan.jobs[each], encoder) for each in (*_ANCHOR_SOURCES, *_WORD_SOURCES) if each in plan.jobs]
     if inputs.recipe.embedding_weight and "word" in inputs.recipe.levels:
         recipe = inputs.recipe.model_copy(update={"special_tokens": "none"})
         bare = jobs.words_alone(plan.build_keys.words, inputs.model.tokenizer.word_prefix, recipe)
-        found["embeddings"] = replace(bare, purpose="embeddings"), make_encoder(inputs, EMBEDDINGS)
+        found.append((replace(bare, purpose="embeddings"), make_encoder(inputs, EMBEDDINGS)))
     return found
 
 
-def make_disambiguator(inputs: Inputs, build_keys: BuildKeys, encoded: Encoded) -> Disambiguator:
-    if published := inputs.published_senses:
-        second = Encoder(published.model, published.layers, "fp32", inputs.device)
-        return Disambiguator(_published_anchors(build_keys.senses, published, inputs.recipe), second)
-    glosses, lemmas = encoded.glosses[build_keys.synset_of_senses], encoded.lemmas[build_keys.lemma_of_senses]
-    return Disambiguator(
-        _own_anchors(build_keys.senses, glosses, lemmas, encoded.examples, encoded.means, inputs.recipe)
+def _encode_sources(
+    sources: list[tuple[Job, Encoder]], plan: Plan, work: WorkFolder, means: Means | None, pool: WorkerPool | None
+) -> Encoded:
+    rows = {job.purpose: run_job(job, encoder, work, pool=pool).rows for job, encoder in sources}
+    pieces, nothing = rows["pieces"], rows["pieces"][:0]
+    alone, embeddings, definitions, glosses, examples = (
+        rows.get(purpose, nothing) for purpose in ("words alone", "embeddings", "definitions", "glosses", "examples")
     )
+    means = means or Means(pieces.vectors.sum(axis=0) / max(len(pieces.vectors), 1))
+    whole, lemmas = glosses[: len(plan.build_keys.synsets)], glosses[len(plan.build_keys.synsets) :]
+    no_contexts = nothing, nothing.vectors, nothing.counts
+    return Encoded(alone, embeddings, definitions, pieces, whole, lemmas, examples, *no_contexts, means)
+
+
+def make_disambiguator(inputs: Inputs, build_keys: BuildKeys, encoded: Encoded) -> Disambiguator:
+    recipe, published = inputs.recipe, inputs.published_senses
+    priors = (recipe.sense_prior * np.log1p([sense.tag_count for sense in build_keys.senses])).astype(np.float32)
+    if not published:
+        vectors, centre = _own_anchors(build_keys, encoded), encoded.means.of("sense.examples", encoded.examples)
+        return Disambiguator(Anchors(vectors, priors, centre, recipe.sense_confidence))
+    positions = {key: position for position, key in enumerate(published.vectors.keys)}
+    rows = np.array([positions.get(sense.key, -1) for sense in build_keys.senses], np.int64)
+    matrix, width = published.vectors.matrix, published.model.width
+    # The cosine with an occurrence written out n times, as ARES wants it, is a product with the sum of the n blocks.
+    blocks = unit(matrix[rows]).reshape(len(rows), matrix.shape[1] // width, width)
+    vectors = blocks.sum(axis=1) * np.float32(_SHARPNESS / np.sqrt(blocks.shape[1]))
+    priors[rows < 0] = -np.inf
+    anchors = Anchors(vectors, priors, np.zeros(width, np.float32), recipe.sense_confidence)
+    return Disambiguator(anchors, Encoder(published.model, published.layers, "fp32", inputs.device))
+
+
+def _own_anchors(build_keys: BuildKeys, encoded: Encoded) -> Floats:
+    """A sense's anchor adds up its synset's gloss, its lemma within that gloss, and its tagged examples."""
+    means, examples = encoded.means, encoded.examples
+    vectors = means.standardised("sense.glosses", encoded.glosses[build_keys.synset_of_senses])
+    vectors += means.standardised("sense.alone", encoded.lemmas[build_keys.lemma_of_senses])
+    trust = (_EXAMPLE_WEIGHT * examples.counts / (examples.counts + 1)).astype(np.float32)
+    vectors += trust[:, None] * means.standardised("sense.examples", examples)
+    vectors = unit(vectors)
+    vectors *= _SHARPNESS
+    return vectors

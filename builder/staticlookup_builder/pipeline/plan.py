@@ -59,10 +59,9 @@ def _counts(inputs: Inputs, work: WorkFolder, scanners: Scanners | None) -> Coun
     wanted, cased, phrases = max(common_words_of(recipe), recipe.phrases), recipe.names, bool(recipe.phrases)
 
     def count() -> dict[str, Array]:
-        counts = count_corpus(inputs.corpus, wanted, cased, phrases, scanners)
-        return {name: pack_lines(found) for name, found in counts._asdict().items()} | {
-            f"{name}.counts": np.array(list(found.values()), np.int64) for name, found in counts._asdict().items()
-        }
+        counts = count_corpus(inputs.corpus, wanted, cased, phrases, scanners)._asdict()
+        keys = {name: pack_lines(found) for name, found in counts.items()}
+        return keys | {f"{name}.counts": np.array(list(found.values()), np.int64) for name, found in counts.items()}
 
     stored = work.cached(f"counts-{digest(inputs.corpus.identity, wanted, cased, phrases)}", count)
     return Counts(
@@ -122,16 +121,12 @@ def _sample(inputs: Inputs, targets: Targets, words: int, work: WorkFolder, scan
         return [len(ids) + _SPECIAL_TOKENS for ids in tokenizer.ids(texts)]
 
     def spend() -> dict[str, Array]:
-        candidates = Sample.from_tensors(work.cached(name, scan))
+        candidates = Sample.from_tensors(work.cached(scanned, scan))
         return within_budget(candidates, targets.all, recipe.context_tokens, costs, recipe.seed).to_tensors()
 
     way = "sample-shared" if sharing else "sample"
-    name = f"{way}-{digest(inputs.corpus.identity, sought, recipe.seed, recipe.preferred_length)}"
+    name = scanned = f"{way}-{digest(inputs.corpus.identity, sought, recipe.seed, recipe.preferred_length)}"
     if recipe.context_tokens:
-        tensors = work.cached(
-            f"budget-{digest(name, targets.all, recipe.context_tokens, inputs.model.revision)}", spend
-        )
-    else:
-        tensors = work.cached(name, scan)
-    sample = Sample.from_tensors(tensors)
+        name = f"budget-{digest(scanned, targets.all, recipe.context_tokens, inputs.model.revision)}"
+    sample = Sample.from_tensors(work.cached(name, spend if recipe.context_tokens else scan))
     return sample.in_windows(recipe.window) if recipe.context == "window" else sample

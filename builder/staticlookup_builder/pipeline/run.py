@@ -2,7 +2,6 @@
 
 import tempfile
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -17,7 +16,7 @@ from staticlookup_builder.recipe import Recipe
 from staticlookup_builder.refine.chain import apply_steps
 from staticlookup_builder.refine.step import check_other_tables
 from staticlookup_builder.runtime.pool import Machine
-from staticlookup_builder.runtime.progress import Stopwatch, note
+from staticlookup_builder.runtime.progress import Stopwatch, duration, note
 from staticlookup_builder.runtime.work import Share, WorkFolder, open_work
 from staticlookup_builder.teacher.runner import SHARD_SIZES
 
@@ -55,10 +54,10 @@ def build(
     note(f"{work.folder} lets other settings reuse this work, and can be deleted.")
 
 
-def build_share(out: Path, recipe: Recipe, device: str, work_folder: Path | None, host: Machine, share: Share) -> None:
+def build_share(out: Path, recipe: Recipe, device: str, work_folder: Path | None, share: Share) -> None:
     """Does one task of an array. It only fills the work folder, for a later `build` to find."""
     check_target(out)
-    work = open_work(out, work_folder, share)
+    work, host = open_work(out, work_folder, share), Machine()
     inputs = _open_inputs(recipe, host.device(device), work)
     with work.locked():
         plan = _scan_and_plan(inputs, work, host)
@@ -78,21 +77,8 @@ def _open_inputs(recipe: Recipe, device: torch.device, work: WorkFolder, texts: 
     return inputs
 
 
-class Estimate(NamedTuple):
-    keys: dict[str, int]
-    tokens: dict[str, int]  # by purpose
-    backend: str
-    tokens_per_second: float
-    table_bytes: int
-    work_bytes: int
-
-    @property
-    def seconds(self) -> float:
-        return sum(self.tokens.values()) / self.tokens_per_second
-
-
-def estimate(out: Path, recipe: Recipe, device: str = "auto", work_folder: Path | None = None) -> Estimate:
-    """Estimates a build from nothing, and leaves nothing on disk."""
+def estimate(out: Path, recipe: Recipe, device: str, work_folder: Path | None) -> list[str]:
+    """Says what a build from nothing would cost, and leaves nothing on disk."""
     check_target(out)
     open_work(out, work_folder)
     inputs = open_inputs(recipe, device)
@@ -111,9 +97,15 @@ def estimate(out: Path, recipe: Recipe, device: str = "auto", work_folder: Path 
 
     words, senses, synsets = len(plan.build_keys.words), len(plan.build_keys.senses), len(plan.build_keys.synsets)
     sizes = {"word": words, "sense": senses, "concept": synsets, "synset": synsets}
-    keys: dict[str, int] = {level: count for level, count in sizes.items() if level in recipe.levels}
+    keys = {level: count for level, count in sizes.items() if level in recipe.levels}
     width = recipe.dimensions or encoder.width
     table_bytes = (sum(keys.values()) + len(plan.pieces)) * width * np.dtype(recipe.dtype).itemsize
     table_bytes += len(plan.jobs["contexts"].kept) * width * 2
     work_bytes = stored_rows * encoder.width * 4 + 2 * plan.jobs["contexts"].size
-    return Estimate(keys, tokens, encoder.backend, encoder.tokens_per_second(timed), table_bytes, work_bytes)
+    total, speed = sum(tokens.values()), encoder.tokens_per_second(timed)
+    return [
+        "keys:   " + ", ".join(f"{count:,} {level}s" for level, count in keys.items()),
+        f"tokens: {total:,} ({', '.join(f'{purpose} {count:,}' for purpose, count in tokens.items())})",
+        f"time:   about {duration(total / speed)} to encode, at {speed:,.0f} tokens/s in {encoder.backend}",
+        f"disk:   about {table_bytes / 1e6:,.0f} MB for the table and {work_bytes / 1e6:,.0f} MB for the work folder",
+    ]

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import json
+import re
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -59,8 +60,11 @@ class Share(NamedTuple):
     task: int
     tasks: int
 
-    def owns(self, shard: int) -> bool:
-        return shard % self.tasks == self.task
+    @staticmethod
+    def parse(text: str) -> "Share":
+        if (found := re.fullmatch(r"(\d{1,9})/(\d{1,9})", text.strip())) and int(found[1]) < int(found[2]):
+            return Share(int(found[1]), int(found[2]))
+        raise InputError(f"--shard {text!r}: expected I/N with I from 0 to N - 1, such as 0/8 for the first of eight")
 
 
 class WorkFolder:

@@ -1,7 +1,6 @@
 """The ways to run a model. Each takes token ids and a mask, and gives the states at the layers asked for."""
 
 import contextlib
-from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -12,7 +11,7 @@ from staticlookup import InputError
 from staticlookup_builder.runtime.devices import MOST_WORKERS
 from staticlookup_builder.teacher import stack
 from staticlookup_builder.teacher.model import Model
-from staticlookup_builder.teacher.onnx_int8 import CALIBRATION_TEXTS, VARIANTS, Int8Stack
+from staticlookup_builder.teacher.onnx_int8 import CALIBRATION_TEXTS, VARIANTS, Forward, int8_stack
 from staticlookup_builder.teacher.tokenizer import Spans
 
 EMBEDDINGS = "embeddings"  # looks pieces up in the embedding matrix, and runs no layer
@@ -58,7 +57,7 @@ class HiddenStates:
 
 
 class Backend(NamedTuple):
-    run: Callable[[Tensor, Tensor], list[Tensor]]
+    run: Forward
     workers: int = 1  # batches to run at once
 
 
@@ -81,7 +80,7 @@ def load_backend(model: Model, layers: tuple[int, ...], name: str, device: torch
     cores = torch.get_num_threads()
     workers = min(cores, MOST_WORKERS)
     calibration = torch.from_numpy(batch.ids), torch.from_numpy(batch.mask)
-    return Backend(Int8Stack(blocks, VARIANTS[name], calibration, threads=cores - workers + 1), workers)
+    return Backend(int8_stack(blocks, VARIANTS[name], calibration, threads=cores - workers + 1), workers)
 
 
 def _embedding_lookup(model: Model, device: torch.device) -> Backend:

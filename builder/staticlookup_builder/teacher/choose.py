@@ -1,6 +1,7 @@
 """Choosing the fastest back end that agrees with fp32 on the job's own texts."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -43,18 +44,7 @@ def pin_backend(
     fp32: Encoder, precision: str, jobs: Sequence[Job], work: WorkFolder, pool: WorkerPool | None = None
 ) -> Encoder:
     """The back end is chosen once for a work folder, since shards from two of them do not mix."""
-    encoder = _pinned(fp32, precision, jobs, work, pool)
-    prompt = f", after the prompt {fp32.model.reading.prompt!r}" if fp32.model.reading.prompt else ""
-    note(f"{fp32.model.name} runs on {describe_device(fp32.device)} in {encoder.backend}{prompt}")
-    return encoder
-
-
-def _pinned(fp32: Encoder, precision: str, jobs: Sequence[Job], work: WorkFolder, pool: WorkerPool | None) -> Encoder:
     name = f"backend-{digest(fp32.model.revision, fp32.layers, fp32.device.type, precision)}"
-    small = sum(job.size for job in jobs) < _SMALL_JOB
-    if precision == "fp32" or (precision == "auto" and small and not work.has(name)):
-        return fp32
-
     # The last to be tried is most often the one chosen, and then need not load again.
     encoder_for = fp32.with_backend if pool else lru_cache(1)(fp32.with_backend)
 
@@ -67,7 +57,14 @@ def _pinned(fp32: Encoder, precision: str, jobs: Sequence[Job], work: WorkFolder
             note(f"{trial.backend}: {found}{'  <- chosen' if trial == best else ''}")
         return {"backend": pack_lines([best.backend])}
 
-    return encoder_for(unpack_lines(work.cached(name, choose)["backend"])[0])
+    small = sum(job.size for job in jobs) < _SMALL_JOB
+    if precision == "fp32" or (precision == "auto" and small and not work.has(name)):
+        encoder = fp32
+    else:
+        encoder = encoder_for(unpack_lines(work.cached(name, choose)["backend"])[0])
+    prompt = f", after the prompt {fp32.model.reading.prompt!r}" if fp32.model.reading.prompt else ""
+    note(f"{fp32.model.name} runs on {describe_device(fp32.device)} in {encoder.backend}{prompt}")
+    return encoder
 
 
 def choose_backend(
@@ -83,7 +80,7 @@ def choose_backend(
         expected = None
     if expected is None:  # outside the handler, whose traceback holds the weights
         note(f"fp32 does not fit on {describe_device(fp32.device)}, so the CPU makes the vectors to compare with")
-        on_cpu = Encoder(fp32.model, fp32.layers, "fp32", torch.device("cpu"), fp32.poolings, fp32.each_layer)
+        on_cpu = replace(fp32, device=torch.device("cpu"))
         samples = trial_samples(samples, on_cpu.device)
         expected, speed = _vectors(on_cpu, samples), 0.0
     trials = [Trial("fp32", 1.0, speed)]

@@ -4,6 +4,7 @@ import contextlib
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from typing import Any
 
@@ -35,37 +36,31 @@ class NoRoomError(InputError):
     """The device's memory cannot hold the model and one input."""
 
 
+@dataclass(eq=False)
 class Encoder:
     """A span's vector is the mean of `layers`, or with `each_layer` all of them side by side; and that once for
     each of `poolings`, side by side. The weights load on first use.
     """
 
-    def __init__(
-        self,
-        model: Model,
-        layers: tuple[int, ...],
-        backend: str,
-        device: torch.device,
-        poolings: Sequence[Pooling] = ("mean",),
-        each_layer: bool = False,
-    ) -> None:
-        self.model = model
-        self.layers = layers
-        self.backend = backend
-        self.device = device
+    model: Model
+    layers: tuple[int, ...]
+    backend: str
+    device: torch.device
+    poolings: Sequence[Pooling] = ("mean",)
+    each_layer: bool = False
+
+    def __post_init__(self) -> None:
         # Apple's GPU shares the CPU's memory, and lacks the operators that pool in some releases of torch.
-        self.vector_device = torch.device("cpu") if device.type == "mps" else device
-        self.poolings = tuple(poolings)
-        self.each_layer = each_layer
-        self.width = model.width * len(poolings) * (len(layers) if each_layer else 1)
+        self.vector_device = torch.device("cpu") if self.device.type == "mps" else self.device
+        self.width = self.model.width * len(self.poolings) * (len(self.layers) if self.each_layer else 1)
         self._tokens_that_failed = float("inf")
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process loads the weights for itself, once, however often the encoder is sent."""
-        return _kept, (self.model, self.layers, self.backend, self.device, self.poolings, self.each_layer)
+        return _kept, (self.model, self.layers, self.backend, self.device, tuple(self.poolings), self.each_layer)
 
     def with_backend(self, backend: str) -> "Encoder":
-        return Encoder(self.model, self.layers, backend, self.device, self.poolings, self.each_layer)
+        return replace(self, backend=backend)
 
     @property
     def identity(self) -> list[object]:

@@ -4,8 +4,10 @@ A few channels of a transformer's activations are far larger than the rest, and 
 MPNet. So part of each channel's range is moved into the weights first (SmoothQuant; Xiao et al. 2023).
 """
 
+from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Any, NamedTuple
+from itertools import accumulate
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import onnxruntime
@@ -24,6 +26,8 @@ CALIBRATION_TEXTS = [
     "water",
 ]
 _CONTRIB = "com.microsoft"
+
+Forward = Callable[[Tensor, Tensor], list[Tensor]]
 
 
 class Variant(NamedTuple):
@@ -54,24 +58,20 @@ def fast_variants() -> list[str]:
     return [name for name, variant in VARIANTS.items() if not variant.needs_unsigned_weights]
 
 
-class Int8Stack:
-    """Called like a Stack, from several threads at once if wanted."""
+def int8_stack(stack: Stack, variant: Variant, calibration: tuple[Tensor, Tensor], threads: int) -> Forward:
+    """The result is called like the Stack, from several threads at once if wanted."""
+    graph = _Graph(variant, _channel_ranges(stack, *calibration))
+    states = list(accumulate(cast(Iterable[Block], stack.blocks), graph.block, initial="states"))
+    session = graph.session([states[layer] for layer in stack.layers if layer], threads)
+    stack.blocks = nn.ModuleList()  # only its embeddings are still needed
 
-    def __init__(self, stack: Stack, variant: Variant, calibration: tuple[Tensor, Tensor], threads: int) -> None:
-        graph = _Graph(variant, _channel_ranges(stack, *calibration))
-        states = ["states"]
-        for block in stack.blocks:
-            assert isinstance(block, Block)
-            states.append(graph.block(states[-1], block))
-        self._session = graph.session([states[layer] for layer in stack.layers if layer], threads)
-        stack.blocks = nn.ModuleList()  # only its embeddings are still needed
-        self._stack = stack
-
-    def __call__(self, ids: Tensor, mask: Tensor) -> list[Tensor]:
-        states = self._stack.embeddings(ids)
-        outputs = self._session.run(None, {"states": states.numpy(), "bias": self._stack.attention_bias(mask).numpy()})
+    def forward(ids: Tensor, mask: Tensor) -> list[Tensor]:
+        embedded = stack.embeddings(ids)
+        outputs = session.run(None, {"states": embedded.numpy(), "bias": stack.attention_bias(mask).numpy()})
         layers = [torch.from_numpy(output) for output in outputs]
-        return [states, *layers] if 0 in self._stack.layers else layers
+        return [embedded, *layers] if 0 in stack.layers else layers
+
+    return forward
 
 
 def _channel_ranges(stack: Stack, ids: Tensor, mask: Tensor) -> dict[nn.Module, Array]:
@@ -80,9 +80,8 @@ def _channel_ranges(stack: Stack, ids: Tensor, mask: Tensor) -> dict[nn.Module, 
     def record(linear: nn.Module, inputs: tuple[Tensor, ...]) -> None:
         ranges[linear] = inputs[0].abs().amax(dim=(0, 1)).numpy()
 
-    hooks = [
-        module.register_forward_pre_hook(record) for module in stack.blocks.modules() if isinstance(module, nn.Linear)
-    ]
+    linears = (module for module in stack.blocks.modules() if isinstance(module, nn.Linear))
+    hooks = [linear.register_forward_pre_hook(record) for linear in linears]
     # The least change in rounding here would move some weights by a whole step, so it may not depend on the cores.
     threads = torch.get_num_threads()
     torch.set_num_threads(1)

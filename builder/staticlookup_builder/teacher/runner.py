@@ -33,14 +33,14 @@ def run_job(
 ) -> Outcome:
     """A task of an array does its own share first, then what nobody else has begun, and then waits for the rest."""
     shards = Shards(job, encoder, work, disambiguator, pool)
-    shards.make(shards.own + shards.others)
+    shards.make(of_others=True)
     # Always in shard order, so that a build rounds alike whoever made its shards, and when.
     total, kept, senses = merge(job, ((shard, shards.result(i)) for i, shard in enumerate(shards.all)), encoder)
     return Outcome(total.finish(), kept, senses)
 
 
 class Shards:
-    """A job's shards in the work folder. Those in `own` fall to this task of an array."""
+    """A job's shards in the work folder."""
 
     def __init__(
         self, job: Job, encoder: Encoder, work: WorkFolder, disambiguator: Disambiguator | None, pool: WorkerPool | None
@@ -48,17 +48,18 @@ class Shards:
         self.all = list(job.shards(SHARD_SIZES[encoder.device.type]))
         setting = digest(encoder.identity, *job.candidates, *(disambiguator.identity if disambiguator else []))
         self._names = [f"{job.purpose.replace(' ', '-')}-{digest(setting, *shard.job.identity)}" for shard in self.all]
-        self.own = [number for number in range(len(self.all)) if not work.share or work.share.owns(number)]
-        self.others = sorted(set(range(len(self.all))) - set(self.own), reverse=True)  # their owners go forwards
         self._purpose = job.purpose
         self._encoder = encoder
         self._work = work
         self._pool = pool
         self._run = partial(run_shard, encoder=encoder, disambiguator=disambiguator)
 
-    def make(self, numbers: list[int]) -> None:
-        """Stores each of these that is missing and that no other task is making."""
-        work = self._work
+    def make(self, of_others: bool = False) -> None:
+        """Stores each missing shard of this task of an array, then perhaps those that no other task is making."""
+        work, (task, tasks) = self._work, self._work.share or (0, 1)
+        numbers = list(range(task, len(self.all), tasks))
+        if of_others:
+            numbers += sorted(set(range(len(self.all))) - set(numbers), reverse=True)  # their owners go forwards
         missing = [number for number in numbers if not work.has(self._names[number])]
         claims: dict[int, contextlib.ExitStack] = {}
 
@@ -90,9 +91,9 @@ class Shards:
 
     def result(self, number: int) -> Tensors:
         """Makes it now if it is damaged, or if the task that was making it has died."""
-        return self._work.cached(self._names[number], lambda: dict(self._encoded([number], int))[number])
+        return self._work.cached(self._names[number], lambda: dict(self._encoded([number], float))[number])
 
-    def _encoded(self, numbers: Iterable[int], advance: Callable[[int], object]) -> Iterator[tuple[int, Tensors]]:
+    def _encoded(self, numbers: Iterable[int], advance: Callable[[float], object]) -> Iterator[tuple[int, Tensors]]:
         parts = ((number, self.all[number].job) for number in numbers)
         if self._pool:
             for number, result in self._pool.map(self._run, parts):
@@ -102,8 +103,4 @@ class Shards:
         # The next shard is tokenised while the model runs this one.
         tokenised = ((number, part, self._encoder.tokenise(part.spans)) for number, part in parts)
         for number, part, batches in read_ahead(tokenised, 1):
-            yield number, self._run(part, batches=batches, advance=partial(_advance_by_share, advance, part.size))
-
-
-def _advance_by_share(advance: Callable[[int], object], size: int, share: float) -> None:
-    advance(int(share * size))
+            yield number, self._run(part, batches=batches, advance=advance)

@@ -190,7 +190,10 @@ def run_shard(
     batches: list[Batch] | None = None,
     advance: Callable[[float], object] = float,
 ) -> Tensors:
-    """Gives `rows` with their `values` (sums, minima or maxima) and `counts`, `kept` in float16, and `senses`."""
+    """Gives `rows` with their `values` (sums, minima or maxima) and `counts`, `kept` in float16, and `senses`.
+
+    `advance` hears how much more of the job's size is done.
+    """
     try:
         return _at_once(job, encoder, disambiguator, batches, advance)
     except RuntimeError as error:
@@ -210,16 +213,16 @@ def _at_once(
     batches: list[Batch] | None,
     advance: Callable[[float], object],
 ) -> Tensors:
-    vectors, found = encoder.encode(job.spans, batches, advance)
+    size = job.size
+    vectors, found = encoder.encode(job.spans, batches, lambda share: advance(int(share * size)))
     senses = np.full(len(job.ambiguous), NO_SENSE)
     if disambiguator and len(job.ambiguous):
         if disambiguator.encoder:
             occurrences, readable = disambiguator.encoder.encode(job.spans.select(job.ambiguous))
         else:
             occurrences, readable = vectors[encoder.to_device(job.ambiguous)], found[job.ambiguous]
-        senses = np.where(
-            readable, assign_senses(occurrences, job.groups, job.candidates, disambiguator.anchors), NO_SENSE
-        )
+        senses = assign_senses(occurrences, job.groups, job.candidates, disambiguator.anchors)
+        senses[~readable] = NO_SENSE
 
     spans = np.concatenate([job.link_span, job.ambiguous[senses != NO_SENSE]])
     targets = np.concatenate([job.link_row, job.first_sense_row + senses[senses != NO_SENSE]])
@@ -232,14 +235,8 @@ def _at_once(
         values = -reduce(-vectors, mode="max")
     else:
         values = reduce(vectors, mode="sum" if job.aggregation == "mean" else "max")
-    kept = vectors[encoder.to_device(job.kept)].clamp_(-_LARGEST_HALF, _LARGEST_HALF).half()
-    return {
-        "rows": rows,
-        "values": values.cpu().numpy(),
-        "counts": counts,
-        "kept": kept.cpu().numpy(),
-        "senses": senses,
-    }
+    kept = vectors[encoder.to_device(job.kept)].clamp_(-_LARGEST_HALF, _LARGEST_HALF).half().cpu().numpy()
+    return {"rows": rows, "values": values.cpu().numpy(), "counts": counts, "kept": kept, "senses": senses}
 
 
 def merge(job: Job, results: Iterable[tuple[Shard, Tensors]], encoder: Encoder) -> tuple[Accumulator, Array, Array]:
