@@ -196,21 +196,26 @@ def tag(
     as_json: JsonOption = False,
 ) -> None:
     """Tag the content words and phrases of a file with their senses."""
-    from staticlookup._files.decoding import decoded
+    from staticlookup._files.decoding import decoded, writing
     from staticlookup._files.outputs import check_outputs, headed
+    from staticlookup._files.sheets import write_csv
     from staticlookup.documents._readers import read_document
 
     is_piped = file == Path("-")
+    separator = "\t" if output and output.suffix.lower() == ".tsv" else ","
     if output is not None:
         if as_json:
             raise typer.BadParameter("OUTPUT is a CSV file, so it cannot go with --json")
         inputs = ["/dev/stdin" if is_piped else file, *table_places(*chosen)]
-        check_outputs([(output, headed(_COLUMNS, _separator(output)))], inputs, overwrite)
+        check_outputs([(output, headed(_COLUMNS, separator))], inputs, overwrite)
     opened = chosen.load()
     text = decoded(file, sys.stdin.buffer.read(), encoding) if is_piped else read_document(file, encoding)
     rows = _rows(opened, text)
     if output is not None:
-        _write(output, rows)
+        # Excel takes a file for UTF-8 only if it has a byte-order mark.
+        with writing(output) as stream, io.TextIOWrapper(stream, "utf-8-sig", newline="") as sheet:
+            write_csv(sheet, chain([_COLUMNS], (list(row.values()) for row in rows)), separator=separator)
+        note(f"wrote {output}")
     elif as_json:
         print("[" + ",\n ".join(map(json.dumps, rows)) + "]")
     else:
@@ -227,17 +232,3 @@ def _rows(table: Table, text: str) -> Iterator[dict[str, Any]]:
         line, counted_to = line + text.count("\n", counted_to, found.start), found.start
         fields = {"line": line, **vars(found), **vars(found.sense)}
         yield {name: fields[name] for name in _COLUMNS}
-
-
-def _separator(path: Path) -> str:
-    return "\t" if path.suffix.lower() == ".tsv" else ","
-
-
-def _write(path: Path, rows: Iterator[dict[str, Any]]) -> None:
-    from staticlookup._files.decoding import writing
-    from staticlookup._files.sheets import write_csv
-
-    # Excel takes a file for UTF-8 only if it has a byte-order mark.
-    with writing(path) as stream, io.TextIOWrapper(stream, "utf-8-sig", newline="") as file:
-        write_csv(file, chain([_COLUMNS], (list(row.values()) for row in rows)), separator=_separator(path))
-    note(f"wrote {path}")

@@ -69,6 +69,12 @@ class TableChoice(NamedTuple):
         return self.table if self.language is None else self.load()
 
 
+class SheetChoice(NamedTuple):
+    word_column: WordColumnOption = None
+    encoding: EncodingOption = None
+    sheet: SheetOption = None
+
+
 def show(text: str) -> None:
     print(printable_lines(text))
 
@@ -126,9 +132,12 @@ class App(typer.Typer):
         # On Windows a pipe or a file is written in a code page, which lacks most of Unicode.
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
+        # Its shells leave `~` to the program.
+        home = ("~/", f"~{os.sep}")
+        arguments = [str(Path(each).expanduser()) if each.startswith(home) else each for each in sys.argv[1:]]
         try:
             # There, Typer would expand wildcards and variables in every argument, even in a query or a quoted glob.
-            self([_with_home(argument) for argument in sys.argv[1:]], windows_expand_args=False)
+            self(arguments, windows_expand_args=False)
         except (StaticLookupError, OSError) as error:
             sys.exit(printable_lines(f"error: {error}"))
         except MemoryError:
@@ -169,11 +178,6 @@ def _options(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None: ...
-
-
-def _with_home(argument: str) -> str:
-    """The shells of Windows leave `~` to the program."""
-    return str(Path(argument).expanduser()) if argument.startswith(("~/", f"~{os.sep}")) else argument
 
 
 def table_places(*names: str | None) -> list[str | Path | None]:

@@ -7,12 +7,10 @@ import typer
 
 from staticlookup._cli.options import (
     ComposeOption,
-    EncodingOption,
     JsonOption,
-    SheetOption,
+    SheetChoice,
     TableChoice,
     TopnOption,
-    WordColumnOption,
     WordNetOption,
     note,
     show_columns,
@@ -45,16 +43,14 @@ def similar(
     exclude_variants: _NoVariants = False,
     compose: ComposeOption = False,
     exact: _Exact = False,
-    word_column: WordColumnOption = None,
-    encoding: EncodingOption = None,
-    sheet: SheetOption = None,
+    reading: SheetChoice,
     as_json: JsonOption = False,
 ) -> None:
     """List the nearest neighbours of a word, sense or synset."""
     source, term = _query(chosen.load(), word, compose)
     target = source if level is None else vectors_at(source, level)
-    keys = None if among is None else _listed_keys(target, among, word_column, encoding, sheet, compose)
-    if among is None and (word_column or encoding or sheet):
+    keys = None if among is None else _listed_keys(target, among, reading, compose)
+    if among is None and any(reading):
         note("--word-column, --encoding and --sheet have no effect without --among")
     found = source.most_similar(
         [term], topn=topn, among=keys, pos=pos, level=level, exclude_variants=exclude_variants, exact=exact
@@ -148,29 +144,23 @@ def _word(words: Vectors, text: str, compose: bool) -> Term:
             if min(rows) < rows[0]:
                 note(f"using {text!r} as written; {lexicon_of(words).keys[min(rows)]!r} is another key, and commoner")
         return match.key
-    advice = _advice_on_affixes(words, text)
-    if advice and not compose:
-        raise InputError(f"{text!r} is not in the table; {advice}")
-    if advice:
-        note(advice)
+    from staticlookup._sources.vector_files.affixes import advice_on_affixes, without_affix
+
+    advice = advice_on_affixes(lexicon_of(words).keys) if without_affix(text).word == text else None
     if not compose:
+        if advice:
+            raise InputError(f"{text!r} is not in the table; {advice}")
         error = lexicon_of(words).unknown(text)
         raise InputError(f"{error}{' Or' if error.suggestions else ';'} use --compose to make up a vector for it")
+    if advice:
+        note(advice)
     note(f"{text!r} is not in the table; composed from {' + '.join(match.parts) or 'nothing that it knows'}")
     for word, meant in match.corrections:
         note(f"{word!r} was taken for a misspelling of {meant!r}")
     return match.vector / (match.vector @ match.vector) ** 0.5
 
 
-def _advice_on_affixes(words: Vectors, text: str) -> str | None:
-    from staticlookup._sources.vector_files.affixes import advice_on_affixes, without_affix
-
-    return advice_on_affixes(lexicon_of(words).keys) if without_affix(text).word == text else None
-
-
-def _listed_keys(
-    level: Vectors, path: Path, column: str | None, encoding: str | None, sheet: str | None, compose: bool
-) -> list[str]:
+def _listed_keys(level: Vectors, path: Path, reading: SheetChoice, compose: bool) -> list[str]:
     """A text with a known word is always ranked, and one without only with `compose`."""
     from staticlookup._files.word_lists import read_word_column
     from staticlookup._text.pipeline import ENGLISH
@@ -184,6 +174,7 @@ def _listed_keys(
             compose or is_key(w) for w in filter(has_word, ENGLISH.words(text))
         )
 
+    column, encoding, sheet = reading
     listed = read_word_column(path, note, column=column, encoding=encoding, worksheet=sheet, is_word=is_key)
     ways = ["found" if is_key(text) else "composed" if can_compose(text) else "missing" for text in listed]
     if set(ways) == {"missing"}:
@@ -195,8 +186,7 @@ def _listed_keys(
 
 
 def _show_neighbours(level: Vectors, found: list[Neighbour], as_json: bool) -> None:
-    glosses = [_gloss(level, key) for key, _ in found]
-    rows = list(zip(found, glosses, strict=True))
+    rows = [(neighbour, _gloss(level, neighbour.key)) for neighbour in found]
     if as_json:
         show_json([{**neighbour._asdict(), **({"gloss": gloss} if gloss else {})} for neighbour, gloss in rows])
     elif found:
