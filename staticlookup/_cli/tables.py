@@ -7,13 +7,10 @@ from typing import Annotated, Any
 import typer
 
 from staticlookup._cli.options import (
-    EncodingOption,
     JsonOption,
-    LanguageOption,
     OverwriteOption,
-    SheetOption,
-    TableOption,
-    WordColumnOption,
+    SheetChoice,
+    TableChoice,
     show,
     show_columns,
     show_json,
@@ -28,14 +25,14 @@ _LISTED = 6
 
 def info(
     source: Annotated[str | None, typer.Argument(metavar="[TABLE]", help="The same as --table.")] = None,
-    table: TableOption = None,
-    language: LanguageOption = None,
+    *,
+    chosen: TableChoice,
     as_json: JsonOption = False,
 ) -> None:
     """Say what a table holds and where it came from."""
-    if source and table:
-        raise InputError(f"name one table, not both {source!r} and {table!r}")
-    stored = open_stored(source or table, language)
+    if source and chosen.table:
+        raise InputError(f"name one table, not both {source!r} and {chosen.table!r}")
+    stored = open_stored(source or chosen.table, chosen.language)
     manifest = stored.manifest
     size = sum(entry["bytes"] for entry in manifest.files.values())
     if as_json:
@@ -107,9 +104,8 @@ def convert(
         str | None,
         typer.Option(metavar="CODE", help="A table's other language; of a file, only the keys marked with this one."),
     ] = None,
-    word_column: WordColumnOption = None,
-    encoding: EncodingOption = None,
-    sheet: SheetOption = None,
+    *,
+    reading: SheetChoice,
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -130,9 +126,7 @@ def convert(
         lenient=lenient,
         strip_marks=strip_marks,
         language=language,
-        column=word_column,
-        encoding=encoding,
-        worksheet=sheet,
+        **reading._asdict(),
     )
     if as_json:
         show_json({"target": str(target), **done._asdict()})
@@ -151,15 +145,14 @@ def verify(
         str | None,
         typer.Argument(metavar="[TABLE]", help="A folder or OWNER/NAME[@REVISION]; by default, the bundled table."),
     ] = None,
-    table: TableOption = None,
-    language: LanguageOption = None,
+    *,
+    chosen: TableChoice,
     as_json: JsonOption = False,
 ) -> None:
     """Check a table's checksums, keys and vectors."""
-
-    if source is not None and table is not None:
+    if source is not None and chosen.table is not None:
         raise typer.BadParameter("name one table, either as the argument or with --table")
-    stored = open_stored(table if source is None else source, language)
+    stored = open_stored(chosen.table if source is None else source, chosen.language)
     stored.verify()
     files, parts = len(stored.manifest.files), stored.manifest.parts
     if as_json:

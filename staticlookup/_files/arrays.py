@@ -1,14 +1,17 @@
 """Reading the numbers and the lists of words in NumPy's and MATLAB's files. Nothing is ever unpickled."""
 
 import io
+import os
+import subprocess
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from staticlookup._errors import InputError
+from staticlookup._files import matlab
 from staticlookup._files.decoding import plain_suffix, read_bytes
-from staticlookup._files.matlab import MatlabError, read_matlab
 from staticlookup._maths.linalg import Array
 
 MAX_BYTES = 1_000_000_000
@@ -76,7 +79,12 @@ def _from_numpy(path: Path, raw: bytes) -> dict[str, Array]:
 
 
 def _from_matlab(path: Path, raw: bytes) -> dict[str, Array]:
-    try:
-        return read_matlab(raw, MAX_BYTES)
-    except MatlabError as error:
-        raise InputError(f"cannot read {path}: {error}") from None
+    command = [sys.executable, "-P", matlab.__file__, str(MAX_BYTES)]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    child = subprocess.run(command, input=raw, capture_output=True, env=environment, check=False)
+    if child.returncode == matlab.REFUSED:
+        raise InputError(f"cannot read {path}: {child.stdout.decode()}")
+    if child.returncode:
+        raise InputError(f"cannot read {path}: it is damaged, and stopped SciPy's reader; save it again")
+    arrays = io.BytesIO(child.stdout)
+    return {name: np.load(arrays) for name in np.load(arrays).tolist()}

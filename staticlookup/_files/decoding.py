@@ -20,9 +20,12 @@ _ZIP = rb"PK\x03\x04"
 _WORKBOOK = re.compile(
     rb"\xd0\xcf\x11\xe0|" + _ZIP + rb"(?s:.*?)(?:xl/(?:workbook|worksheets/|_rels/|theme/)|opendocument\.spreadsheet)"
 )
-START_BYTES = 1 << 16
+_PARQUET = b"PAR1\x15"
+_START_BYTES = 1 << 16
 # What people take for a text file, a sheet or a file of vectors. The first that matches counts.
 _OTHERS = {
+    _WORKBOOK.pattern: "a spreadsheet; save it as plain text",
+    _PARQUET: "Parquet; save it as plain text",
     rb"\$FL[23]@": "an SPSS data file; in SPSS, choose File > Export > CSV Data",
     rb"RD[AXB][23]\n|X\n\0\0\0[\x02\x03]": "R's own format; in R, save it with `write.csv`",
     rb"<stata_dta>": "a Stata data file; in Stata, save it with `export delimited`",
@@ -59,22 +62,20 @@ NO_OPTION = ""  # for `encoding`, where the user has no way to name one
 
 def is_workbook(start: bytes) -> bool:
     """Recognises Excel's .xlsx, .xlsm, .xlsb and .xls, and OpenDocument's .ods."""
-    return bool(_WORKBOOK.match(start[:START_BYTES]))
+    return bool(_WORKBOOK.match(start[:_START_BYTES]))
 
 
 def is_parquet(start: bytes) -> bool:
-    return start.startswith(b"PAR1\x15")
+    return start.startswith(_PARQUET)
 
 
-def refuse_other_formats(path: Path, start: bytes) -> None:
-    """Raises if these are the first bytes of a known format that is not text."""
-    if is_workbook(start) or is_parquet(start):
-        raise InputError(f"{path} is {'Parquet' if is_parquet(start) else 'a spreadsheet'}; save it as plain text")
+def refuse_other_formats(path: Path, start: bytes, own: dict[bytes, str] | None = None) -> None:
+    """Raises if these are the first bytes of a known format that is not text. A reader's `own` advice comes first."""
     if path.suffix.lower() in (".rds", ".rda", ".rdata") and b"\0" in start:  # these are compressed
         start = b"RDX3\n"
-    for signature, kind in _OTHERS.items():
-        if re.match(signature, start[:START_BYTES]):
-            raise InputError(f"{path} is {kind}")
+    for signature, kind in (*(own or {}).items(), *_OTHERS.items()):
+        if re.match(signature, start[:_START_BYTES]):
+            raise InputError(f"{path} is {kind}") from None
 
 
 def is_compressed(path: Path) -> bool:

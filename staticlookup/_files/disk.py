@@ -53,7 +53,7 @@ def is_same_place(first: Path, second: Path) -> bool:
     first, second = first.resolve(), second.resolve()
     if first.exists() or second.exists():
         return first.exists() and second.exists() and first.samefile(second)
-    if _blind(first.name) != _blind(second.name):
+    if len({unicodedata.normalize("NFD", path.name).casefold() for path in (first, second)}) > 1:
         return False
     return is_same_place(first.parent, second.parent) if first.name else first == second
 
@@ -69,7 +69,3 @@ def _matches(name: str) -> list[str]:
         return [name]
     found = sorted(glob.glob(name, recursive=True))  # noqa: PTH207
     return [match for match in found if not is_system_file(Path(match).name)] or [name]
-
-
-def _blind(name: str) -> str:
-    return unicodedata.normalize("NFD", name).casefold()

@@ -4,7 +4,7 @@ import csv
 import hashlib
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from io import BufferedIOBase
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -55,12 +55,19 @@ class Download(NamedTuple):
                 response.raise_for_status()
                 yield from response.iter_content(_BLOCK_BYTES)
 
+        checksum = hashlib.sha256()
         retry = Retry(retries, backoff_factor=1, status_forcelist=[429, 502, 503], raise_on_status=False)
         with requests.Session() as session:
             for scheme in ("http://", "https://"):
                 session.mount(scheme, HTTPAdapter(max_retries=retry))
             try:
-                self._write(path, [make(lambda address: b"".join(blocks(address)))] if make else blocks(self.address))
+                made = [make(lambda address: b"".join(blocks(address)))] if make else None
+                with writing(path, compress=self.compress) as file:
+                    for block in made or blocks(self.address):
+                        checksum.update(block)
+                        file.write(block)
+                    if checksum.hexdigest() != self.sha256:
+                        raise ValueError(_MISMATCH)
             except (requests.ConnectionError, requests.Timeout):
                 return UNREACHABLE
             except OSError as error:
@@ -68,12 +75,3 @@ class Download(NamedTuple):
             except (ValueError, KeyError, zipfile.BadZipFile, zlib.error, csv.Error):  # `make` was given other files
                 return _MISMATCH
         return None
-
-    def _write(self, path: Path, blocks: Iterable[bytes]) -> None:
-        checksum = hashlib.sha256()
-        with writing(path, compress=self.compress) as file:
-            for block in blocks:
-                checksum.update(block)
-                file.write(block)
-            if checksum.hexdigest() != self.sha256:
-                raise ValueError(_MISMATCH)

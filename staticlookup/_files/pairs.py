@@ -1,5 +1,6 @@
 """Reading pairs of words, with or without ratings."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -266,10 +267,7 @@ def read_named_words(path: Path) -> list[str]:
     """Returns both words of each pair in a file that `eval` takes, or the column of words in any other."""
     if rated := _rated_pairs(path):
         return rated.words
-    notes: list[str] = []
-    words = read_word_column(path, notes.append)
-    log_notes(path, [note.removeprefix(f"{path}: ") for note in notes])
-    return words
+    return read_word_column(path, logging.getLogger("staticlookup").warning)
 
 
 def _rated_pairs(path: Path) -> Pairs | None:

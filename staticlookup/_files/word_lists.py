@@ -54,7 +54,7 @@ def read_word_list(path: Path | Iterable[str], note: Callable[[str], None] = lam
     raw = read_bytes(path)
     whole = "" if is_workbook(raw) or is_parquet(raw) else decoded(path, raw)
     if is_workbook(raw) or is_parquet(raw) or _SAVED_BY_A_PROGRAM.match(whole):
-        return _cleaned(_column_of(read_sheet(path, raw=raw), note, None, None))
+        return _cleaned(read_word_column(path, note, raw=raw))
     distinct: dict[str, _Line] = {}
     for number, text in enumerate(lines_of(whole), 1):
         is_remark = text.startswith("# ") or (number == 1 and _EXCEL_HINT.fullmatch(text.strip()))
@@ -89,27 +89,23 @@ def read_word_column(
     path: Path,
     note: Callable[[str], None] = lambda message: None,
     *,
+    raw: bytes | None = None,
     column: str | int | None = None,
     encoding: str | None = NO_OPTION,
     worksheet: str | None = None,
     is_word: Callable[[str], bool] | None = None,
 ) -> list[str]:
     """Reads a sheet's column of words, in order and with repeats. `is_word` helps to tell it from the others."""
-    return _column_of(read_sheet(path, encoding=encoding, worksheet=worksheet), note, column, is_word)
-
-
-def _column_of(
-    sheet: Sheet, note: Callable[[str], None], column: str | int | None, is_word: Callable[[str], bool] | None
-) -> list[str]:
+    sheet = read_sheet(path, raw=raw, encoding=encoding, worksheet=worksheet)
     names = headings_among(column) or WORD_HEADINGS
     headed = sheet.find_header(names)
     if headed.header and len(headed.header.cells) == 1 and headed.titles and not headings_among(column):
         headed = sheet  # further down a plain list, a heading is one more word
     chosen = headed.word_column(is_word=is_word) if column is None else headed.choose_column(column)
     for each in headed.reading_notes({"the words": [chosen]}):
-        note(f"{sheet.path}: {each}")
+        note(f"{path}: {each}")
     if not (words := [headed.text(row, chosen) for row in headed.rows if row.cell(chosen)]):
-        raise InputError(f"{sheet.path} has no words in column {chosen + 1}")
+        raise InputError(f"{path} has no words in column {chosen + 1}")
     return words
 
 
@@ -147,29 +143,24 @@ def read_word_values(path: Path, headings: Sequence[str], *, numeric: bool) -> t
     is_data = (lambda row: parse_number(row.cells[-1]) is not None) if numeric else None
     sheet = sheet.find_header((*_WORD, *headings), matches=2, is_data=is_data)
     sheet = sheet.without_totals() if numeric else sheet
-    word, value = _columns(sheet, headings)
-    return sheet, [_word(sheet, row, word) for row in sheet.rows], value
-
-
-def _columns(sheet: Sheet, names: Sequence[str]) -> tuple[int, int]:
-    """Returns those that the header names, or else the only two beside any row numbers."""
     if not sheet.rows:
-        raise InputError(f"{sheet.path} has a header but no words")
-    word, other = sheet.column(*_WORD), sheet.column(*names)
-    if word is not None and other is not None and sheet.header:
+        raise InputError(f"{path} has a header but no words")
+    # The columns are those that the header names, or else the only two beside any row numbers.
+    word, value = sheet.column(*_WORD), sheet.column(*headings)
+    if word is not None and value is not None and sheet.header:
         width = len(sheet.header.cells)
     else:
         word = int(len(sheet.rows[0].cells) > 2 and sheet.is_index(0))
-        other, width = word + 1, word + 2
+        value, width = word + 1, word + 2
     if wide := next((row for row in sheet.rows if len(row.cells) > width), None):
         raise sheet.error(
             wide,
             f"expected {width} cells, found {len(wide.cells)}; put quotation marks round a cell that holds the "
-            f"separator, or head the columns 'word' and {names[0]!r}",
+            f"separator, or head the columns 'word' and {headings[0]!r}",
         )
-    roles = {"the words": [word], f"the {names[0]}s": [other]}
-    log_notes(sheet.path, sheet.reading_notes(roles, plain_header=sheet.column(*names) is not None))
-    return word, other
+    roles = {"the words": [word], f"the {headings[0]}s": [value]}
+    log_notes(path, sheet.reading_notes(roles, plain_header=sheet.column(*headings) is not None))
+    return sheet, [_word(sheet, row, word) for row in sheet.rows], value
 
 
 def _word(sheet: Sheet, row: Row, column: int) -> str:

@@ -2,39 +2,20 @@
 
 import logging
 import os
-import re
 import shlex
 import shutil
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from staticlookup._edit import keep_levels
 from staticlookup._errors import InputError
 from staticlookup._files import decoding
-from staticlookup._files.outputs import Recogniser, check_outputs, start_of
 from staticlookup._sources.names import Source, locate
 from staticlookup._sources.opening import open_stored
 from staticlookup._sources.vector_files.model2vec import LOSSES, write_model2vec
 from staticlookup._sources.vector_files.reading import import_file
-from staticlookup._sources.vector_files.word2vec import count_numbers
-from staticlookup._sources.vector_files.writing import (
-    Level,
-    are_labels_of,
-    is_own_notice,
-    is_parquet_export,
-    labels_path,
-    level_of,
-    notice_path,
-    read_notice,
-    write_keyed,
-    write_notice,
-    write_parquet,
-    write_projector,
-)
+from staticlookup._sources.vector_files.writing import WRITERS, Level, check_export, level_of, read_notice, write_notice
 from staticlookup._store.data import LEVELS, TableData, parts_named
 from staticlookup._store.manifest import MANIFEST
 from staticlookup._store.provenance import Credits
@@ -42,14 +23,6 @@ from staticlookup._store.read import StoredTable, find_folder
 from staticlookup._store.tensors import check_dtype
 from staticlookup._store.write import check_outside, check_target, write_table
 
-WRITERS: dict[str, Callable[[Path, Level], list[str]]] = {
-    "word2vec": partial(write_keyed, header=True, binary=False),
-    "word2vec-binary": partial(write_keyed, header=True, binary=True),
-    "glove": partial(write_keyed, header=False, binary=False),
-    "fasttext": partial(write_keyed, header=True, binary=False),
-    "projector": write_projector,
-    "parquet": write_parquet,
-}
 FORMATS = ("table", *WRITERS, "model2vec")
 _BY_SUFFIX = {
     ".txt": "word2vec",
@@ -74,41 +47,6 @@ def _target_format(target: Path, to: str | None) -> str:
     if implied is None and (decoding.is_compressed(target) or target.suffix.lower() == ".csv"):
         raise InputError(f"{target} does not tell its format; give --to with one of {', '.join(FORMATS)}")
     return implied or "table"
-
-
-def _check_export(target: Path, to: str, inputs: Sequence[Path], *, is_named: bool, overwrite: bool) -> None:
-    """`is_named` says that the user named the format, and so meant to write a file of it."""
-    outputs: list[tuple[Path, Recogniser]] = [
-        (target, partial(_has_format, to=to)),
-        (notice_path(target), is_own_notice),
-    ]
-    if to == "projector":
-        outputs.append((labels_path(target), partial(are_labels_of, target)))
-    check_outputs(outputs, inputs, overwrite)
-    # Swapping the two arguments must not cost anyone their original file.
-    if target.exists() and not (is_named or overwrite):
-        raise InputError(f"{target} exists; to replace it, give --to {to} or --overwrite")
-
-
-def _has_format(path: Path, to: str) -> bool:
-    """The three forms of a key and its numbers count as one."""
-    start = start_of(path)
-    if to == "parquet":
-        return start.startswith(b"PAR1") and is_parquet_export(path)
-    first, _, rest = start.partition(b"\n")
-    if to == "projector":
-        return bool(np.array(first.split(b"\t"), float).size) and b"." in first
-    if header := re.fullmatch(rb"\d+ (\d+)", first):
-        key, _, values = rest.partition(b" ")
-        is_binary = values[4 * int(header[1]) :].startswith(b"\n") and b"\n" not in key
-        return is_binary or count_numbers(rest.partition(b"\n")[0]) == int(header[1])
-    # A list of words with a count or a rating each is no vector file.
-    return count_numbers(first) == first.count(b" ") > 1
-
-
-def _imported_from(path: Path) -> dict[str, Any]:
-    """Returns all that a table made from this vector file knows of its origin."""
-    return {"imported": {"name": path.name, "bytes": path.stat().st_size}}
 
 
 class Conversion(NamedTuple):
@@ -146,7 +84,7 @@ def convert(
     if to == "table":
         check_target(target)
     elif to in WRITERS:
-        _check_export(target, to, inputs, is_named=is_named, overwrite=overwrite)
+        check_export(target, to, inputs, is_named=is_named, overwrite=overwrite)
     if table is None:
         assert isinstance(place, Path)
         name = _one_part(levels or ["word"], list(LEVELS.values()), place)
@@ -155,7 +93,8 @@ def convert(
         if to != "table":
             level = Level(part.keys, part.matrix.shape[1], part.matrix.__getitem__, {}, notice)
             return _export(target, to, name, level, notes)
-        data, credits = TableData({name: part}, _imported_from(place)), Credits.stated_in(notice)
+        origin = {"imported": {"name": place.name, "bytes": place.stat().st_size}}
+        data, credits = TableData({name: part}, origin), Credits.stated_in(notice)
     else:
         table.check_checksums()
         if to == "model2vec":
@@ -199,13 +138,9 @@ def cache_table(path: Path, folder: Path) -> None:
     """Converts a vector file into `folder`, and removes the copies of its earlier versions from beside that."""
     if path.stat().st_size > _NOTICEABLE_BYTES:
         _log.warning("Converting %s once, into %s; later loads open that copy.", path, folder)
-    words, notes = import_file(path)
-    for note in notes:
-        _log.warning("%s: %s", path, note)
     try:
-        write_table(
-            folder, TableData({"words": words}, _imported_from(path)), credits=Credits.stated_in(read_notice(path))
-        )
+        for note in convert(path, folder, to="table").notes:
+            _log.warning("%s: %s", path, note)
     except OSError as error:
         if not (folder / MANIFEST).is_file():  # if it is, another process got there first
             cause = os.strerror(error.errno) if error.errno else error

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,7 +66,9 @@ def locate(source: Source) -> Path | Repository:
     path = Path(os.path.expanduser(text))  # noqa: PTH111
     if os.path.exists(path) or find_folder(path):  # noqa: PTH110
         return path
-    siblings = _names_in(path.parent)
+    siblings = None
+    with suppress(OSError, ValueError):
+        siblings = [each.name for each in path.parent.iterdir()]
     hint = f"give a table's folder, a vector file, OWNER/NAME on the Hub, or {BUNDLED_NAME!r}"
     if isinstance(source, str) and _REPOSITORY.fullmatch(text):
         if "@" in text or (siblings is None and not _FILE_SUFFIX.fullmatch(path.suffix)):
@@ -77,10 +80,3 @@ def locate(source: Source) -> Path | Repository:
     if close := difflib.get_close_matches(path.name, siblings or [], n=1, cutoff=0.7):
         hint = f"did you mean {path.with_name(close[0])}? Otherwise, {hint}"
     raise TableError(f"{path}: no such file or folder; {hint}")
-
-
-def _names_in(folder: Path) -> list[str] | None:
-    try:
-        return [path.name for path in folder.iterdir()]
-    except (OSError, ValueError):
-        return None

@@ -55,12 +55,6 @@ def installed_languages() -> dict[str, Path]:
     return {path.parent.name: path.parent for folder in folders for path in sorted(Path(folder).glob(f"*/{MANIFEST}"))}
 
 
-def _name_of(language: StoredLanguage) -> str | Path:
-    """Returns its folder, or its code if it came with the package, which each installation has in its own place."""
-    folder = language.address()[0]
-    return folder.name if installed_languages().get(folder.name) == folder else folder
-
-
 def open_stored(source: Source = None, language: str | None = None) -> StoredTable:
     if language is not None:
         return open_language(open_stored(source), language)
@@ -102,17 +96,13 @@ def _beside_english(stored: StoredTable) -> StoredTable:
     return StoredLanguage(folder, open_stored(), fetch)
 
 
-def _address_of(stored: StoredTable) -> tuple[Path | None, Fetch | None]:
-    """Returns what a pickle holds. The bundled table is None, since each installation has it in a folder of its own."""
-    folder, fetch = stored.address()
-    return None if folder == BUNDLED else folder, fetch
-
-
 def pickled(stored: StoredTable) -> tuple[Any, ...]:
-    """Returns the arguments of `reopen`."""
-    if not isinstance(stored, StoredLanguage):
-        return _address_of(stored)
-    return *_address_of(stored.english), _name_of(stored)
+    """Returns the arguments of `reopen`. Each installation has the bundled table and the package's languages in folders
+    of its own, so the one is None and the others are their codes."""
+    folder, fetch = stored.address()
+    if isinstance(stored, StoredLanguage):
+        return *pickled(stored.english), folder.name if installed_languages().get(folder.name) == folder else folder
+    return None if folder == BUNDLED else folder, fetch
 
 
 def reopen(folder: Path | None, fetch: Fetch | None, language: str | Path | None = None) -> StoredTable:

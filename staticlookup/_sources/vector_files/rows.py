@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from staticlookup._errors import InputError
-from staticlookup._maths.linalg import Floats
+from staticlookup._maths.linalg import Array
 from staticlookup._store.data import Part
 from staticlookup._store.manifest import MAX_KEY_BYTES, MAX_KEYS
 
@@ -25,10 +25,12 @@ class Header(NamedTuple):
 class Options(NamedTuple):
     """Those of `staticlookup convert` that say how to read a file."""
 
-    lenient: bool = False
+    lenient: bool = False  # replaces bad bytes in keys, and leaves out rows that repeat a key or are not finite
     encoding: str | None = None
-    worksheet: str | None = None
-    column: str | None = None  # of the keys
+    sheet: str | None = None
+    word_column: str | None = None
+    strip_marks: bool = False
+    language: str | None = None
 
 
 class Imported(NamedTuple):
@@ -39,7 +41,9 @@ class Imported(NamedTuple):
 class RowCollector:
     """`unit` is what a place in the file is called. Memory grows with what is read, never on a header's word."""
 
-    def __init__(self, path: Path, unit: str, header: Header | None, lenient: bool, encoding: str = "utf-8") -> None:
+    def __init__(
+        self, path: Path, unit: str, lenient: bool, header: Header | None = None, encoding: str = "utf-8"
+    ) -> None:
         self.header = header
         self.seen = 0
         self._path = path
@@ -53,12 +57,16 @@ class RowCollector:
     def fault(self, place: int, cause: str) -> InputError:
         return InputError(f"{self._path} {self._unit} {place}: {cause}")
 
-    def add(self, places: Sequence[int], keys: Sequence[bytes], vectors: Floats) -> None:
+    def add(self, keys: Sequence[bytes], vectors: Array, places: Sequence[int] = ()) -> None:
+        """Without `places`, the rows are counted."""
+        places = places or range(self.seen + 1, self.seen + 1 + len(keys))
         limit = self.header.rows if self.header else MAX_KEYS
         if self.seen + len(keys) > limit:
             cause = "the header promises" if self.header else "the limit is"
             raise self.fault(places[limit - self.seen], f"{cause} {limit:,} rows, and there are more")
         self.seen += len(keys)
+        with np.errstate(over="ignore"):  # reported as a row that is not finite
+            vectors = vectors.astype(np.float32, copy=False)
         kept = np.asarray(np.isfinite(vectors).all(axis=1))
         for row, (place, raw, finite) in enumerate(zip(places, keys, kept.tolist(), strict=True)):
             key = self._decode(place, raw)

@@ -22,25 +22,23 @@ _MATRIX_NAMES = ("vectors", "embeddings", "matrix")
 
 
 def read_vector_sheet(path: Path, options: Options) -> Imported:
-    sheet = read_sheet(path, min_columns=2, encoding=options.encoding, worksheet=options.worksheet)
-    sheet = sheet.without_unfilled_rows()
-    sheet = sheet.find_header(headings_among(options.column), is_data=_holds_a_vector).without_totals()
+    sheet = read_sheet(path, min_columns=2, encoding=options.encoding, worksheet=options.sheet).without_unfilled_rows()
+    sheet = sheet.find_header(headings_among(options.word_column), is_data=_holds_a_vector).without_totals()
     if not sheet.rows:
         raise InputError(f"{path} holds no vectors")
     width = max(len(sheet.rows[0].cells), 2)
     if width - 1 > MAX_DIMENSIONS:
         raise sheet.error(sheet.rows[0], f"{width - 1:,} dimensions; the limit is {MAX_DIMENSIONS:,}")
-    key, columns = _columns(sheet, width, options.column)
+    key, columns = _columns(sheet, width, options.word_column)
     sheet.check_decimal_marks(columns)
-    rows = RowCollector(path, "line", None, options.lenient)
+    rows = RowCollector(path, "line", options.lenient)
     for row in sheet.rows:
         # Under a header, the columns after the vector may hold remarks.
         is_spare = [sheet.header and parse_number(cell) is None for cell in row.cells[width:]]
         if len(row.cells) <= columns[-1] or not all(is_spare):
             raise sheet.error(row, f"expected a key and {width - 1:,} numbers, found {len(row.cells) - 1:,}")
-        with np.errstate(over="ignore"):  # reported as a row that is not finite
-            vector = np.array([[sheet.number(row, column) for column in columns]], np.float32)
-        rows.add([row.line], [row.cell(key).encode()], vector)
+        vector = [sheet.number(row, column) for column in columns]
+        rows.add([row.cell(key).encode()], np.array([vector]), [row.line])
     return rows.finish(notes=sheet.reading_notes({"the keys": [key], "the vectors": columns}, "--word-column"))
 
 
@@ -51,13 +49,13 @@ def read_parquet(path: Path, options: Options) -> Imported:
             raise InputError(f"{path} holds no vectors")
         names = parquet_columns(file)
         sample = _sample(path, file, names)
-        key, columns = _parquet_columns(sample, [file.schema_arrow.field(name).type for name in names], options.column)
-        rows, width = RowCollector(path, "row", None, options.lenient), None
+        key, columns = _parquet_columns(
+            sample, [file.schema_arrow.field(name).type for name in names], options.word_column
+        )
+        rows, width = RowCollector(path, "row", options.lenient), None
         for batch in file.iter_batches(_BATCH_ROWS, columns=[names[column] for column in (key, *columns)]):
-            places = range(rows.seen + 1, rows.seen + 1 + len(batch))
             vectors = _vectors([batch.column(names[column]) for column in columns], width, rows)
-            keys = _keys(batch.column(names[key]))
-            rows.add(places, keys, vectors)
+            rows.add(_keys(batch.column(names[key])), vectors)
             width = vectors.shape[1]
     return rows.finish(notes=sample.reading_notes({"the keys": [key], "the vectors": columns}, "--word-column"))
 
@@ -128,8 +126,7 @@ def _vectors(columns: list[Any], width: int | None, rows: RowCollector) -> Array
         values = np.stack([column.to_numpy(zero_copy_only=False) for column in columns], axis=1)
     if not 0 < values.shape[1] <= MAX_DIMENSIONS:
         raise rows.fault(rows.seen + 1, f"{values.shape[1]:,} dimensions; the limit is 1 to {MAX_DIMENSIONS:,}")
-    with np.errstate(over="ignore"):
-        return np.asarray(values, np.float32)
+    return np.asarray(values)
 
 
 def _is_list(kind: Any) -> bool:
@@ -151,7 +148,7 @@ def read_arrays(path: Path, options: Options) -> Imported:
     if not found.texts and len(found.numbers) > 1 and len(shapes) == 1 and len(shapes.pop()) == 1:
         keys, matrix, notes = list(found.numbers), np.stack(list(found.numbers.values())), []
     else:
-        of_keys, of_matrix = _names(path, found, options.column)
+        of_keys, of_matrix = _names(path, found, options.word_column)
         keys, matrix = found.texts[of_keys], found.numbers[of_matrix]
         is_turned = len(matrix) != len(keys)
         matrix = matrix.T if is_turned else matrix
@@ -159,10 +156,8 @@ def read_arrays(path: Path, options: Options) -> Imported:
         notes = [f"took the keys from {of_keys!r}; the vectors from the {side} of {of_matrix!r}"]
     if matrix.shape[1] > MAX_DIMENSIONS:
         raise InputError(f"{path} has {matrix.shape[1]:,} dimensions; the limit is {MAX_DIMENSIONS:,}")
-    rows = RowCollector(path, "row", None, options.lenient)
-    with np.errstate(over="ignore"):  # reported as a row that is not finite
-        vectors = matrix.astype(np.float32, copy=False)
-    rows.add(range(1, len(keys) + 1), [key.encode(errors="replace") for key in keys], vectors)
+    rows = RowCollector(path, "row", options.lenient)
+    rows.add([key.encode(errors="replace") for key in keys], matrix)
     return rows.finish(notes)
 
 

@@ -1,24 +1,97 @@
-"""The rows of word2vec, GloVe and fastText files: a key, then its numbers as text or as little-endian float32."""
+"""Reading word2vec, GloVe and fastText files: a key, then its numbers as text or as little-endian float32."""
 
+import codecs
+import io
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import IO
+from pathlib import Path
+from typing import IO, NamedTuple
 
 import numpy as np
 
+from staticlookup._errors import InputError
+from staticlookup._files.decoding import is_compressed, plain_suffix
 from staticlookup._maths.linalg import Floats
-from staticlookup._sources.vector_files.rows import BLOCK_BYTES, LONG_KEY, Header, RowCollector
-from staticlookup._store.manifest import MAX_DIMENSIONS, MAX_KEY_BYTES
+from staticlookup._sources.vector_files.rows import BLOCK_BYTES, LONG_KEY, Header, Imported, Options, RowCollector
+from staticlookup._store.manifest import MAX_DIMENSIONS, MAX_KEY_BYTES, MAX_KEYS
 
 MAX_LINE_BYTES = 2 << 20
-MAX_TITLES = 10
+_MAX_TITLES = 10
+_HEADER = re.compile(rb"\s*+(\d{1,99})[ \t]++(\d{1,99})\s*+")
+_NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\N{REPLACEMENT CHARACTER}]")
 _NUMBER = re.compile(rb"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|nan|inf|infinity)", re.IGNORECASE)
 _NUMBER_START = re.compile(rb"[-+]?\.?\d")
 _KEY_COLUMN_NAMES = (b"", b"word", b"key", b"token", b"term")
 
 
-def read_binary(stream: IO[bytes], header: Header, rows: RowCollector) -> None:
+class _Opening(NamedTuple):
+    """What precedes the first row."""
+
+    header: Header | None
+    bytes: int
+    lines: int
+    titles: int
+
+
+def read_keyed(path: Path, stream: IO[bytes], start: bytes, options: Options) -> Imported:
+    opening = _find_opening(start)
+    header = opening.header
+    binary = header is not None and _is_binary(path, start[opening.bytes :], header)
+    if header:
+        _check_header(path, header, bytes_per_value=4 if binary else 2)
+    stream.seek(opening.bytes)
+    rows = RowCollector(path, "row" if binary else "line", options.lenient, header, options.encoding or "utf-8")
+    if header and binary:
+        _read_binary(stream, header, rows)
+    else:
+        dimensions = header.dimensions if header else 0
+        for places, lines in _blocks(stream, opening.lines + 1, rows):
+            dimensions = dimensions or _dimensions(lines[0], places[0], rows)
+            rows.add(*_parse(lines, places, dimensions, rows), places)
+    return rows.finish([f"skipped {opening.titles} line(s) of titles or column names"] if opening.titles else [])
+
+
+def _find_opening(start: bytes) -> _Opening:
+    offset = first = len(start) - len(start.removeprefix(codecs.BOM_UTF8))
+    titles = 0
+    for number, line in enumerate(io.BytesIO(start[offset:])):
+        fields = [b"", *line.split()] if line.startswith(b"\t") else line.split()
+        if line.isspace() or (titles < _MAX_TITLES and is_title(fields, delimited=b"\t" in line)):
+            titles += not line.isspace()
+            offset += len(line)
+        elif found := _HEADER.fullmatch(line):
+            return _Opening(Header(int(found[1]), int(found[2])), offset + len(line), number + 1, titles)
+        elif count_numbers(line) > 1 or not titles:  # plenty of prose has a line that ends in one number
+            return _Opening(None, offset, number, titles)
+        else:
+            break
+    # Nothing looks like a row, and the first line will say so best.
+    return _Opening(None, first, 0, 0)
+
+
+def _is_binary(path: Path, body: bytes, header: Header) -> bool:
+    line = body.lstrip().partition(b"\n")[0]
+    numbers = count_numbers(line)
+    # The four bytes of a single binary value can spell a short number by chance.
+    if numbers >= header.dimensions and (numbers > 1 or len(line.partition(b" ")[2]) > 4):
+        return False
+    if _NOT_TEXT.search(codecs.getincrementaldecoder("utf-8")("replace").decode(body[:4096])):
+        return True
+    return not numbers and plain_suffix(path) == ".bin"
+
+
+def _check_header(path: Path, header: Header, bytes_per_value: int) -> None:
+    promise = f"{path}: the header promises {header.rows:,} rows of {header.dimensions:,} dimensions"
+    if header.rows > MAX_KEYS or not 0 < header.dimensions <= MAX_DIMENSIONS:
+        raise InputError(f"{promise}; the limits are {MAX_KEYS:,} rows and 1 to {MAX_DIMENSIONS:,} dimensions")
+    # A small file is read to its end instead, for a message that counts its rows.
+    size = path.stat().st_size
+    if not is_compressed(path) and BLOCK_BYTES < size < header.rows * header.dimensions * bytes_per_value:
+        raise InputError(f"{promise}, more than its {size:,} bytes can hold; the file may be cut short")
+
+
+def _read_binary(stream: IO[bytes], header: Header, rows: RowCollector) -> None:
     width = 4 * header.dimensions
     rest = b""
     while block := stream.read(BLOCK_BYTES):
@@ -28,8 +101,7 @@ def read_binary(stream: IO[bytes], header: Header, rows: RowCollector) -> None:
             keys.append(block[start:space].lstrip(b"\n"))
             start = space + 1 + width
             values.append(block[space + 1 : start])
-        vectors = np.frombuffer(b"".join(values), "<f4").reshape(-1, header.dimensions)
-        rows.add(range(rows.seen + 1, rows.seen + 1 + len(keys)), keys, vectors.astype(np.float32, copy=False))
+        rows.add(keys, np.frombuffer(b"".join(values), "<f4").reshape(-1, header.dimensions))
         rest = block[start:]
         if len(rest) > 1 + MAX_KEY_BYTES + width:
             raise rows.fault(rows.seen + 1, LONG_KEY)
@@ -39,11 +111,6 @@ def read_binary(stream: IO[bytes], header: Header, rows: RowCollector) -> None:
             "the file ends inside this row, so it is cut short or its header is wrong "
             f"({header.rows:,} rows of {header.dimensions:,} dimensions promised, {rows.seen:,} found)",
         )
-
-
-def binary_rows(keys: Sequence[str], vectors: Floats) -> bytes:
-    rows = vectors.astype("<f4", copy=False)
-    return b"".join(b"%s %s\n" % (key.encode(), row.tobytes()) for key, row in zip(keys, rows, strict=True))
 
 
 def count_numbers(line: bytes) -> int:
@@ -61,23 +128,6 @@ def is_title(fields: Sequence[bytes], *, delimited: bool) -> bool:
     if numbered and (delimited or len(rest) > 3):  # `word 0 1` is more likely a small vector
         return True
     return not any(_NUMBER_START.match(field) or _NUMBER.fullmatch(field) for field in rest)
-
-
-def read_text_rows(stream: IO[bytes], first_line: int, rows: RowCollector) -> None:
-    dimensions = rows.header.dimensions if rows.header else 0
-    for places, lines in _blocks(stream, first_line, rows):
-        dimensions = dimensions or _dimensions(lines[0], places[0], rows)
-        rows.add(places, *_parse(lines, places, dimensions, rows))
-
-
-def text_rows(keys: Sequence[str], vectors: Floats) -> bytes:
-    return "".join(f"{key} {line}" for key, line in zip(keys, number_lines(vectors, " "), strict=True)).encode()
-
-
-def number_lines(vectors: Floats, separator: str) -> list[str]:
-    # Nine digits give back the same float32, and `#` keeps the point, so that no row can pass for a header.
-    template = separator.join(["%#.9g"] * vectors.shape[1]) + "\n"
-    return [template % tuple(row) for row in vectors.tolist()]
 
 
 def _blocks(stream: IO[bytes], number: int, rows: RowCollector) -> Iterator[tuple[list[int], list[bytes]]]:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,10 +11,10 @@ import numpy as np
 
 from staticlookup._errors import InputError, TableError
 from staticlookup._files import decoding
-from staticlookup._files.outputs import start_of
+from staticlookup._files.outputs import Recogniser, check_outputs, start_of
 from staticlookup._files.sheets import without_formula
 from staticlookup._maths.linalg import Floats
-from staticlookup._sources.vector_files.word2vec import binary_rows, number_lines, text_rows
+from staticlookup._sources.vector_files.word2vec import count_numbers
 from staticlookup._store.card import render_notice
 from staticlookup._store.read import StoredPart
 from staticlookup._text.normalise import printable
@@ -49,6 +50,21 @@ def write_keyed(path: Path, level: Level, *, header: bool, binary: bool) -> list
     return [f"renamed {len(renamed):,} key(s), since a space would end a key: {old!r} is now {new!r}"]
 
 
+def binary_rows(keys: Sequence[str], vectors: Floats) -> bytes:
+    rows = vectors.astype("<f4", copy=False)
+    return b"".join(b"%s %s\n" % (key.encode(), row.tobytes()) for key, row in zip(keys, rows, strict=True))
+
+
+def text_rows(keys: Sequence[str], vectors: Floats) -> bytes:
+    return "".join(f"{key} {line}" for key, line in zip(keys, number_lines(vectors, " "), strict=True)).encode()
+
+
+def number_lines(vectors: Floats, separator: str) -> list[str]:
+    # Nine digits give back the same float32, and `#` keeps the point, so that no row can pass for a header.
+    template = separator.join(["%#.9g"] * vectors.shape[1]) + "\n"
+    return [template % tuple(row) for row in vectors.tolist()]
+
+
 def write_projector(path: Path, level: Level) -> list[str]:
     """The embedding projector takes two files, and a header on the labels only if they have several columns."""
     if decoding.is_compressed(path):
@@ -68,30 +84,11 @@ def labels_path(vectors: Path) -> Path:
     return vectors.with_name(f"{vectors.stem}.metadata.tsv")
 
 
-def are_labels_of(vectors: Path, labels: Path) -> bool:
-    """Tells whether they are as `write_projector` left them: a line to each vector, and no column of the user's."""
-    if not vectors.is_file():
-        return False
-    with vectors.open("rb") as rows, labels.open("rb") as lines:
-        first, *others = lines.readline().decode().removesuffix("\n").split("\t")
-        is_ours = not others or (first == "key" and set(others) <= set(LABELS))
-        return is_ours and sum(1 for _ in rows) == sum(1 for _ in lines) + (not others)
-
-
 def _label(text: str) -> str:
     """The projector skips a blank line, which would shift every later label. A spreadsheet may open the file too."""
     cell = printable(text.replace("\t", ", ").strip()) or "_"
     unquoted = cell.lstrip('"')
     return cell if without_formula(unquoted) == unquoted else f"'{cell}"
-
-
-def is_parquet_export(path: Path) -> bool:
-    try:
-        from pyarrow.parquet import read_schema
-    except ImportError:
-        return False
-    names = read_schema(path).names
-    return names[:2] == ["key", "vector"] and set(names[2:]) <= set(LABELS)
 
 
 def write_parquet(path: Path, level: Level) -> list[str]:
@@ -118,6 +115,65 @@ def write_parquet(path: Path, level: Level) -> list[str]:
             columns["vector"] = pyarrow.FixedSizeListArray.from_arrays(vectors.ravel(), level.dimensions)
             writer.write_table(pyarrow.table(columns, schema))
     return []
+
+
+WRITERS: dict[str, Callable[[Path, Level], list[str]]] = {
+    "word2vec": partial(write_keyed, header=True, binary=False),
+    "word2vec-binary": partial(write_keyed, header=True, binary=True),
+    "glove": partial(write_keyed, header=False, binary=False),
+    "fasttext": partial(write_keyed, header=True, binary=False),
+    "projector": write_projector,
+    "parquet": write_parquet,
+}
+
+
+def check_export(target: Path, to: str, inputs: Sequence[Path], *, is_named: bool, overwrite: bool) -> None:
+    """`is_named` says that the user named the format, and so meant to write a file of it."""
+    outputs: list[tuple[Path, Recogniser]] = [
+        (target, partial(_has_format, to=to)),
+        (notice_path(target), is_own_notice),
+    ]
+    if to == "projector":
+        outputs.append((labels_path(target), partial(_are_labels_of, target)))
+    check_outputs(outputs, inputs, overwrite)
+    # Swapping the two arguments must not cost anyone their original file.
+    if target.exists() and not (is_named or overwrite):
+        raise InputError(f"{target} exists; to replace it, give --to {to} or --overwrite")
+
+
+def _has_format(path: Path, to: str) -> bool:
+    """The three forms of a key and its numbers count as one."""
+    start = start_of(path)
+    if to == "parquet":
+        return start.startswith(b"PAR1") and _is_parquet_export(path)
+    first, _, rest = start.partition(b"\n")
+    if to == "projector":
+        return bool(np.array(first.split(b"\t"), float).size) and b"." in first
+    if header := re.fullmatch(rb"\d+ (\d+)", first):
+        key, _, values = rest.partition(b" ")
+        is_binary = values[4 * int(header[1]) :].startswith(b"\n") and b"\n" not in key
+        return is_binary or count_numbers(rest.partition(b"\n")[0]) == int(header[1])
+    # A list of words with a count or a rating each is no vector file.
+    return count_numbers(first) == first.count(b" ") > 1
+
+
+def _is_parquet_export(path: Path) -> bool:
+    try:
+        from pyarrow.parquet import read_schema
+    except ImportError:
+        return False
+    names = read_schema(path).names
+    return names[:2] == ["key", "vector"] and set(names[2:]) <= set(LABELS)
+
+
+def _are_labels_of(vectors: Path, labels: Path) -> bool:
+    """Tells whether they are as `write_projector` left them: a line to each vector, and no column of the user's."""
+    if not vectors.is_file():
+        return False
+    with vectors.open("rb") as rows, labels.open("rb") as lines:
+        first, *others = lines.readline().decode().removesuffix("\n").split("\t")
+        is_ours = not others or (first == "key" and set(others) <= set(LABELS))
+        return is_ours and sum(1 for _ in rows) == sum(1 for _ in lines) + (not others)
 
 
 def without_spaces(keys: Sequence[str]) -> list[str]:
@@ -147,12 +203,6 @@ def notice_path(vectors: Path) -> Path:
     return vectors.with_name(f"{vectors.name}.LICENSE.md")
 
 
-def _as_notice(licence: str | None, terms: str) -> str:
-    """It has a card's form, so that a table made from the file inherits them."""
-    front_matter = f'---\nlicense: "{licence}"\n---\n' if licence else ""
-    return terms and front_matter + _HEADING + terms
-
-
 def is_own_notice(path: Path) -> bool:
     return _HEADING.encode() in start_of(path)[:200].replace(b"\r\n", b"\n")
 
@@ -178,6 +228,9 @@ def level_of(part: StoredPart) -> Level:
     table = part.table
     table.check_checksums()
     credits = table.credits()
-    notice = _as_notice(credits.licence, render_notice(table.manifest, credits))
+    # It has a card's form, so that a table made from the file inherits them.
+    front_matter = f'---\nlicense: "{credits.licence}"\n---\n' if credits.licence else ""
+    terms = render_notice(table.manifest, credits)
+    notice = terms and front_matter + _HEADING + terms
     labels = {column: list(lines) for column in LABELS if (lines := part.texts(column))}
     return Level(list(part.keys), table.manifest.dimensions, part.take, labels, notice)
