@@ -1,7 +1,7 @@
 """The `builder` command. Each command parses, calls one function and prints; torch is imported on first use."""
 
 from staticlookup._cli.options import App
-from staticlookup_builder.cli import build, study, tables
+from staticlookup_builder.cli import build, tables
 from staticlookup_builder.runtime.processes import collecting_rarely
 
 app = App("Build, refine and publish tables of static vectors.")
@@ -10,12 +10,12 @@ app.add(build.extend)
 app.add(build.language)
 app.add(build.contexts)
 app.add(tables.refine)
-app.add(study.lexfit)
+app.add(build.lexfit)
 app.add(tables.compact)
 app.add(tables.translate)
 app.add(tables.shift)
-app.add(study.study)
-app.add(study.cloze)
+app.add(build.study)
+app.add(build.cloze)
 app.add(tables.card)
 app.add(tables.publish)
 

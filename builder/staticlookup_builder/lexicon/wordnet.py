@@ -165,9 +165,8 @@ def _read(path: Path) -> WordNet:
             key, rank, tags = index[lemma.lower(), pos, offset]
             ranks[key] = rank
             if key not in senses:  # 'Earth' and 'earth' share one key
-                senses[key] = Sense(
-                    key, lemma.replace("_", " "), name, pos, tags, tuple(antonyms.get(lemma.lower(), ()))
-                )
+                opposites = tuple(antonyms.get(lemma.lower(), ()))
+                senses[key] = Sense(key, lemma.replace("_", " "), name, pos, tags, opposites)
                 keys.append(key)
         definition = _EXAMPLES_START.split(entry.gloss, maxsplit=1)[0]
         examples = tuple(_EXAMPLE.findall(entry.gloss, len(definition)))
@@ -176,7 +175,8 @@ def _read(path: Path) -> WordNet:
     by_lemma = defaultdict(list)
     for sense in sorted(senses.values(), key=lambda sense: ("nvar".index(sense.pos), ranks[sense.key])):
         by_lemma[sense.lemma.lower()].append(sense)
-    return WordNet(_version(folder), synsets, senses, dict(by_lemma), _irregular_forms(folder))
+    version = re.search(r"WordNet (\S+) Copyright", "\n".join(_lines(folder, "data.adv")[:40]))
+    return WordNet(version[1] if version else "unknown", synsets, senses, dict(by_lemma), _irregular_forms(folder))
 
 
 def _lines(folder: Folder, name: str) -> list[str]:
@@ -190,11 +190,6 @@ def _entry(line: str) -> _Entry:
     # An adjective may carry its position, as in 'galore(ip)'.
     lemmas = [lemma.partition("(")[0] for lemma in fields[4:end:2]]
     return _Entry(fields[2], lemmas, fields[end + 1 : end + 1 + 4 * int(fields[end])], gloss.strip())
-
-
-def _version(folder: Folder) -> str:
-    match = re.search(r"WordNet (\S+) Copyright", "\n".join(_lines(folder, "data.adv")[:40]))
-    return match[1] if match else "unknown"
 
 
 def _irregular_forms(folder: Folder) -> dict[tuple[str, str], list[str]]:

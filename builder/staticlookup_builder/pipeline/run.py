@@ -1,6 +1,8 @@
 """A whole build (inputs, plan, encode, assemble, refine, write), or an estimate of what it would cost."""
 
 import tempfile
+import time
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +18,7 @@ from staticlookup_builder.recipe import Recipe
 from staticlookup_builder.refine.chain import apply_steps
 from staticlookup_builder.refine.step import check_other_tables
 from staticlookup_builder.runtime.pool import Machine
-from staticlookup_builder.runtime.progress import Stopwatch, duration, note
+from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.work import Share, WorkFolder, open_work
 from staticlookup_builder.teacher.runner import SHARD_SIZES
 
@@ -27,20 +29,20 @@ _TIMED_CHARS = {"cpu": 100_000, "cuda": 10_000_000, "mps": 1_000_000}
 def build(
     out: Path, recipe: Recipe, device: str, work_folder: Path | None, host: Machine, texts: list[str] | None = None
 ) -> None:
-    clock = Stopwatch()
+    ends = {"": time.perf_counter()}  # of each stage
     check_target(out)
     work = open_work(out, work_folder)
     inputs = _open_inputs(recipe, host.device(device), work, texts)
     credits = check_other_tables(inputs.steps, out)
     with work.locked():
-        clock.lap("opening")
+        ends["opening"] = time.perf_counter()
         plan = _scan_and_plan(inputs, work, host)
-        clock.lap("planning and scanning")
+        ends["planning and scanning"] = time.perf_counter()
         with host.pool(inputs.device) as pool:
             encoder = pinned_encoder(inputs, plan, work, pool)
             encoded, backend = encode_plan(inputs, plan, encoder, work, pool=pool), encoder.backend
         del encoder
-        clock.lap("encoding")
+        ends["encoding"] = time.perf_counter()
         data = assemble(inputs, plan, encoded, backend)
         data.about["evidence"] = [store_evidence(work, plan, encoded.assigned, len(plan.build_keys.words))]
         del encoded
@@ -49,8 +51,9 @@ def build(
         if recipe.keep_sentences == "steps":
             del data.extras["sentences"]
         write_table(out, data, dtype=recipe.dtype, credits=credits)
-        clock.lap("composing and writing")
-    note(f"Took {clock}")
+        ends["composing and writing"] = time.perf_counter()
+    took = {stage: end - start for (_, start), (stage, end) in pairwise(ends.items())}
+    note(f"Took {_duration(sum(took.values()))}: " + ", ".join(f"{stage} {_duration(took[stage])}" for stage in took))
     note(f"{work.folder} lets other settings reuse this work, and can be deleted.")
 
 
@@ -106,6 +109,12 @@ def estimate(out: Path, recipe: Recipe, device: str, work_folder: Path | None) -
     return [
         "keys:   " + ", ".join(f"{count:,} {level}s" for level, count in keys.items()),
         f"tokens: {total:,} ({', '.join(f'{purpose} {count:,}' for purpose, count in tokens.items())})",
-        f"time:   about {duration(total / speed)} to encode, at {speed:,.0f} tokens/s in {encoder.backend}",
+        f"time:   about {_duration(total / speed)} to encode, at {speed:,.0f} tokens/s in {encoder.backend}",
         f"disk:   about {table_bytes / 1e6:,.0f} MB for the table and {work_bytes / 1e6:,.0f} MB for the work folder",
     ]
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

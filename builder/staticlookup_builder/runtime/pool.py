@@ -9,6 +9,7 @@ import itertools
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import torch
@@ -30,38 +31,30 @@ _MOST_SCANNERS = 8
 _task: Callable[[Any], Any]  # within a worker
 
 
+@dataclass
 class WorkerPool:
-    """`start` makes the worker for a place; `lost` is what a call raises once its worker has died; `share` readies a
-    large argument for sending to them all. Nobody starts until there is work.
-    """
+    """No worker starts until there is work."""
 
-    def __init__(
-        self,
-        size: int,
-        start: Callable[[int], Worker],
-        lost: tuple[type[Exception], ...],
-        share: Callable[[bytes], object] = bytes,
-    ) -> None:
-        self._size = size
-        self._start = start
-        self._lost = lost
-        self._share = share
-        self._workers: dict[int, Worker] = {}
+    size: int
+    start: Callable[[int], Worker]  # makes the worker for a place
+    lost: tuple[type[Exception], ...]  # what a call raises once its worker has died
+    share: Callable[[bytes], object] = bytes  # readies a large argument for sending to them all
+    _workers: dict[int, Worker] = field(default_factory=dict)
 
     def map(self, task: Callable[[Item], Result], items: Iterable[tuple[int, Item]]) -> Iterator[tuple[int, Result]]:
         """Each item's number and result, as they finish. `task` goes to each worker once, however large it is."""
         items = iter(items)
         if not (waiting := list(itertools.islice(items, 1))):
             return
-        shared, losses = self._share(pickle.dumps(task)), 0
+        shared, losses = self.share(pickle.dumps(task)), 0
         calls: dict[Future[Any], tuple[int, tuple[int, Item] | None]] = {
-            self._call(place, _take_on, shared): (place, None) for place in range(self._size)
+            self._call(place, _take_on, shared): (place, None) for place in range(self.size)
         }
         free: list[int] = []
         while waiting or any(entry for _, entry in calls.values()):
             done = first_finished(calls)
             place, entry = calls.pop(done)
-            if isinstance(error := done.exception(), self._lost):
+            if isinstance(error := done.exception(), self.lost):
                 self._dismiss(place, error, losses := losses + 1)
                 calls[self._call(place, _take_on, shared)] = place, None
                 waiting += [entry] if entry else []
@@ -79,12 +72,12 @@ class WorkerPool:
 
     def _call(self, place: int, function: Callable[[Any], Any], argument: object) -> Future[Any]:
         if place not in self._workers:
-            self._workers[place] = self._start(place)
+            self._workers[place] = self.start(place)
         return self._workers[place](function, argument)
 
     def _dismiss(self, place: int, error: Exception, losses: int) -> None:
         cause = " ".join(str(error).split())
-        if losses >= _LOSSES_TO_A_WORKER * self._size:
+        if losses >= _LOSSES_TO_A_WORKER * self.size:
             raise InputError(
                 f"workers died {losses} times in a row, perhaps for lack of memory. Finished work is kept: mend the "
                 f"cause and run the same command again. The last said: {cause:.500}"

@@ -15,10 +15,9 @@ from staticlookup_builder.runtime.pool import WorkerPool
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.ragged import pack_lines, unpack_lines
 from staticlookup_builder.runtime.work import WorkFolder, digest
-from staticlookup_builder.teacher.backends import has_int8
+from staticlookup_builder.teacher.backends import fast_variants, has_int8
 from staticlookup_builder.teacher.encoder import Encoder, NoRoomError
 from staticlookup_builder.teacher.model import Model
-from staticlookup_builder.teacher.onnx_int8 import fast_variants
 from staticlookup_builder.teacher.shard import Job
 from staticlookup_builder.teacher.tokenizer import Spans
 

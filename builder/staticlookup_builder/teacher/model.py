@@ -49,9 +49,8 @@ class Model:
                 self.folder = Path(source)
                 self.revision = _digest_folder(self.folder)
             else:
-                self.folder = Path(
-                    huggingface_hub.hf_hub_download(source, "config.json", revision=revision or None)
-                ).parent
+                config = huggingface_hub.hf_hub_download(source, "config.json", revision=revision or None)
+                self.folder = Path(config).parent
                 self.revision = self.folder.name
                 # Each call would look a branch up again, and the weights may load hours after the tokenizer.
                 self._options["revision"] = self.revision
@@ -74,9 +73,8 @@ class Model:
         longest = min(_LONGEST_INPUT, tokenizer.model_max_length, positions if positions > 0 else _LONGEST_INPUT)
         self.is_decoder = _is_decoder(self.config)
         self.reading = self._reading(tokenizer, prompt, text_pooling)
-        self.tokenizer = Tokenizer(
-            tokenizer.backend_tokenizer, longest, tokenizer.pad_token_id or 0, source, self.reading
-        )
+        padding = tokenizer.pad_token_id or 0
+        self.tokenizer = Tokenizer(tokenizer.backend_tokenizer, longest, padding, source, self.reading)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process opens the model for itself."""

@@ -11,11 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from staticlookup import InputError
-from staticlookup_builder.teacher import choose, onnx_int8
-from staticlookup_builder.teacher.backends import EMBEDDINGS, Backend
+from staticlookup_builder.teacher import backends, choose
+from staticlookup_builder.teacher.backends import EMBEDDINGS, VARIANTS, Backend
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.model import Model, choose_pieces
-from staticlookup_builder.teacher.onnx_int8 import VARIANTS
 from staticlookup_builder.teacher.tokenizer import WHOLE, Spans, Tokenizer
 from tests.builder.samples import MINILM, SENTENCES, spans_of
 
@@ -180,7 +179,7 @@ def test_a_processor_without_vnni_gives_the_same_int8_vectors_and_chooses_a_fast
         return Encoder(model_of(MINILM), (1,), backend, CPU)
 
     expected, _ = encoder_for("int8").encode(sentence_spans())
-    monkeypatch.setattr(onnx_int8, "signed_weights_overflow", lambda: True)
+    monkeypatch.setattr(backends, "signed_weights_overflow", lambda: True)
     torch.testing.assert_close(encoder_for("int8").encode(sentence_spans())[0], expected, atol=1e-5, rtol=0)
     assert choose.choose_backend(encoder_for, "int8", [sentence_spans()])[0].backend == "int8-reduced"
 
@@ -193,7 +192,7 @@ def test_a_back_end_that_disagrees_is_never_chosen(monkeypatch):
 
     best, trials = choose.choose_backend(encoder_for, "auto", [sentence_spans()])
     assert best.backend == "fp32"
-    assert [trial.backend for trial in trials] == ["fp32", *onnx_int8.fast_variants(), "bf16"]
+    assert [trial.backend for trial in trials] == ["fp32", *backends.fast_variants(), "bf16"]
     assert min(trial.agreement for trial in trials) > 0.9
     with pytest.raises(InputError, match="agrees with fp32 only at"):
         choose.choose_backend(encoder_for, "bf16", [sentence_spans()])
