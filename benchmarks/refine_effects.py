@@ -25,7 +25,7 @@ from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup_builder.refine.chain import apply_steps, parse_steps
 from staticlookup_builder.refine.judgements import object_vectors
 from staticlookup_builder.refine.step import find_pairs
-from staticlookup_builder.train.pairs import RatedPairs
+from staticlookup_builder.train.examples import RatedPairs
 
 CHAINS = [
     "",
@@ -57,7 +57,7 @@ def pair_scores(data: TableData, names: list[str]) -> list[float]:
     words = data.parts["words"]
     find, scores = Lexicon(words.keys).find, []
     for pairs in map(task, names):
-        rows, known, _ = find_pairs(zip(pairs.first, pairs.second, strict=True), find, find)
+        rows, known, _ = find_pairs(pairs.word_pairs, find, find)
         scores.append(
             Statistic.spearman(RatedPairs(rows, pairs.ratings[known]).cosines(words.matrix), pairs.ratings[known]).score
         )

@@ -21,7 +21,7 @@ from staticlookup.evaluate._tasks.senses import Use
 from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.recipe import Recipe
 from staticlookup_builder.refine.chain import apply_steps, parse_steps
-from staticlookup_builder.refine.sentences.rows import sample_sentences
+from staticlookup_builder.refine.sentence_rows import sample_sentences
 from staticlookup_builder.runtime.work import WorkFolder
 
 COLUMNS = ("Usim", "WiC", "CoSimLex change", "CoSimLex", "SCWS")

@@ -24,8 +24,8 @@ from staticlookup_builder.study.thesis import measures, vectors
 from staticlookup_builder.study.thesis.contexts import compared_objects
 from staticlookup_builder.study.thesis.measures import LEVELS, ItemVectors
 from staticlookup_builder.teacher.backends import Backend
-from staticlookup_builder.train.pairs import Items, RatedPairs
-from staticlookup_builder.train.siamese import Training, fit_siamese
+from staticlookup_builder.train.examples import Items, RatedPairs
+from staticlookup_builder.train.networks import Training, fit_siamese
 
 MODELS = {
     "BERT-base": "google-bert/bert-base-uncased",

@@ -18,7 +18,7 @@ from staticlookup_builder.pipeline.export import assemble
 from staticlookup_builder.pipeline.inputs import Inputs, open_inputs
 from staticlookup_builder.pipeline.plan import make_plan
 from staticlookup_builder.recipe import Recipe, load_recipe
-from staticlookup_builder.refine.sentences.rows import with_rows_for_new_words
+from staticlookup_builder.refine.sentence_rows import with_rows_for_new_words
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.work import open_work
 from staticlookup_builder.teacher.model import Model

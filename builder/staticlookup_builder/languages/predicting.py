@@ -32,7 +32,7 @@ from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.model import Model
 from staticlookup_builder.teacher.shard import Job
 from staticlookup_builder.teacher.tokenizer import Spans
-from staticlookup_builder.train.network import as_row_map, feed_forward, seeded
+from staticlookup_builder.train.networks import as_row_map, feed_forward, seeded
 
 _SHARD_WORDS = 10_000
 

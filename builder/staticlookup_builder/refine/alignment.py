@@ -18,8 +18,8 @@ from staticlookup._store.data import Part, TableData
 from staticlookup._store.manifest import MANIFEST
 from staticlookup._store.read import StoredTable
 from staticlookup._table import stored_of
-from staticlookup_builder.refine.step import Outcome, Outline, Step, file_or, find_pairs, unknown_note
-from staticlookup_builder.train.pairs import pair_cosines
+from staticlookup_builder.refine.step import Outcome, Step, file_or, find_pairs, unknown_note
+from staticlookup_builder.train.examples import pair_cosines
 
 _NEIGHBOURS_SHOWN = 5
 
@@ -62,8 +62,7 @@ class Align(Step):
     def other_tables(self) -> list[str]:
         return [self.to]
 
-    def check(self, table: Outline) -> int:
-        super().check(table)
+    def _new_width(self, width: int) -> int:
         return self.target.manifest.dimensions
 
     def settings(self) -> dict[str, Any]:

@@ -17,12 +17,12 @@ from staticlookup._store.manifest import Manifest
 from staticlookup._store.read import StoredTable
 from staticlookup._store.write import check_target, write_table
 from staticlookup._table import stored_of
-from staticlookup_builder.refine import alignment, isotropy, join, judgements, prototypes
+from staticlookup_builder.refine import alignment, distillation, isotropy, join, judgements, prototypes
 from staticlookup_builder.refine.lexical import margins, smoothing
 from staticlookup_builder.refine.lexical.autoextend import AutoExtend
 from staticlookup_builder.refine.lexical.constraints import LeavingOut, WithWordNet
 from staticlookup_builder.refine.lexical.withhold import Respell, Withhold
-from staticlookup_builder.refine.sentences import distillation, rows
+from staticlookup_builder.refine.sentence_rows import TrainSentenceRows
 from staticlookup_builder.refine.step import Outline, Step, check_other_tables
 
 _KINDS: tuple[type[Step], ...] = (
@@ -50,7 +50,7 @@ _KINDS: tuple[type[Step], ...] = (
     join.StaticAnchors,
     distillation.Distil,
     distillation.Weigh,
-    rows.TrainSentenceRows,
+    TrainSentenceRows,
     prototypes.Prototypes,
     isotropy.Laser,
 )
@@ -137,7 +137,7 @@ def _warnings(findings: dict[str, Any]) -> Iterator[str]:
 def _check_source(table: StoredTable, out: Path, steps: Sequence[Step]) -> None:
     check_target(out, *table.folders)
     for step in steps if table.language else ():
-        if isinstance(step, rows.TrainSentenceRows) or (isinstance(step, WithWordNet) and step.uses_wordnet):
+        if isinstance(step, TrainSentenceRows) or (isinstance(step, WithWordNet) and step.uses_wordnet):
             raise InputError(f"step {step.name} is for English, and {table.folder} is the language {table.language!r}")
     manifest = table.manifest
     check_steps(steps, Outline(manifest.dimensions, manifest.parts, table.extras, manifest.wordnet_version))

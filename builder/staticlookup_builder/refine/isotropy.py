@@ -21,17 +21,6 @@ _CLUSTER_SAMPLE = 30_000
 _LLOYD_ROUNDS = 20
 
 
-def fit_standardiser(vectors: Array) -> Affine:
-    """Give every dimension mean 0 and the same variance (Timkey and van Schijndel 2021), keeping the total."""
-    mean = vectors.mean(axis=0, dtype=np.float64)
-    variance = sum(np.square(vectors[block] - mean).sum(axis=0) for block in blocks(len(vectors))) / len(vectors)
-    variance = np.asarray(variance)
-    varies = variance > 1e-12 * variance.max()
-    gain = np.zeros(len(mean))
-    gain[varies] = np.sqrt(variance.sum() / max(varies.sum(), 1) / variance[varies])
-    return Affine(np.diag(gain).astype(np.float32), (-mean * gain).astype(np.float32))
-
-
 def fit_cluster_removal(vectors: Floats, clusters: int, components: int, seed: int) -> Callable[[Floats], Floats]:
     """Take from each row the mean and top components of its k-means cluster (Rajaee and Pilehvar 2021)."""
     sample = np.ascontiguousarray(vectors[spread_sample(len(vectors), max(_CLUSTER_SAMPLE, 4 * clusters * components))])
@@ -158,10 +147,17 @@ class Raunak(_Spectral):
 
 
 class Standardise(_Fitted):
+    """Gives every dimension mean 0 and the same variance (Timkey and van Schijndel 2021), keeping the total."""
+
     name: ClassVar = "standardise"
 
     def apply(self, data: TableData) -> Outcome:
-        return Outcome(data.mapped(fit_standardiser(self.rows(data))), affine=True)
+        rows = self.rows(data)
+        mean = rows.mean(axis=0, dtype=np.float64)
+        variance = np.asarray(sum(np.square(rows[block] - mean).sum(axis=0) for block in blocks(len(rows)))) / len(rows)
+        varies, gain = variance > 1e-12 * variance.max(), np.zeros(len(mean))
+        gain[varies] = np.sqrt(variance.sum() / max(varies.sum(), 1) / variance[varies])
+        return Outcome(data.mapped(Affine(np.diag(gain).astype(np.float32), (-mean * gain).astype(np.float32))), True)
 
 
 class ClusterRemoval(_Fitted):

@@ -1,8 +1,8 @@
 """Steps that bring in what a second table knows: `join` sets its vectors beside the first's, so that each makes up
 for the other (Apidianaki 2023, 5.2), and `static-anchors` moves the first towards it."""
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
@@ -27,8 +27,8 @@ from staticlookup._store.data import LEVELS, Part, TableData
 from staticlookup._store.read import StoredTable
 from staticlookup._table import stored_of
 from staticlookup._text.english import counted
-from staticlookup_builder.refine.step import Finder, Outcome, Outline, Step, file_or
-from staticlookup_builder.train.sif import term_weights
+from staticlookup_builder.refine.step import Outcome, Step, file_or, found_rows
+from staticlookup_builder.train.examples import term_weights
 
 _FITTED_ROWS = 50_000
 _FEWEST_SHARED = 10
@@ -47,11 +47,6 @@ class _WithOtherTable(Step):
     def settings(self) -> dict[str, Any]:
         other = {"name": Path(self.other).name, "digest": load(self.other).digest}
         return {**super().settings(), "other": other}
-
-
-def _found_rows(find: Finder, keys: Iterable[str]) -> Array:
-    """A key that is not found gets -1."""
-    return np.array([-1 if row is None else row for row in map(find, keys)], np.int64)
 
 
 def _shared_words(theirs: Array) -> Array:
@@ -74,12 +69,12 @@ class Join(_WithOtherTable):
     def requested(self) -> list[str]:
         return read_word_list(self.add) if isinstance(self.add, Path) else []
 
-    def check(self, table: Outline) -> int:
-        return super().check(table) + load(self.other).vector_size
+    def _new_width(self, width: int) -> int:
+        return width + load(self.other).vector_size
 
     def apply(self, data: TableData) -> Outcome:
         words, other = data.parts["words"], _OtherVectors(stored_of(load(self.other)), self.power)
-        theirs = _found_rows(other.find, words.keys)
+        theirs = found_rows(other.find, words.keys)
         shared = _shared_words(theirs)
         fitted = shared[:_FITTED_ROWS]
         ours, others = unit(words.matrix[fitted]), other.directions[theirs[fitted]]
@@ -88,9 +83,9 @@ class Join(_WithOtherTable):
         def predicted(rows: Floats) -> Floats:
             return unit(to_theirs(unit(rows)))
 
+        expected = partial(map_rows, lambda directions: unit(to_ours(directions)))
         if self.overrule:
-            expected = map_rows(lambda rows: unit(to_ours(rows)), other.directions[theirs[shared]])
-            data = data.with_vectors(words=self._overruled(words, shared, expected))
+            data = data.with_vectors(words=self._overruled(words, shared, expected(other.directions[theirs[shared]])))
         ready = {}
         for name in data.parts.keys() & LEVELS.values():
             own = data.parts[name].matrix
@@ -99,7 +94,7 @@ class Join(_WithOtherTable):
 
         new, unknown = self._new_words(words, other)
         directions = other.directions[list(new.values())]
-        predicted_rows = map_rows(lambda rows: unit(to_ours(rows)), directions) * row_norms(words.matrix).mean()
+        predicted_rows = expected(directions) * row_norms(words.matrix).mean()
         joined = joined.with_rows({"words": Part(list(new), self._beside(predicted_rows, directions))})
         findings = {"shared_words": len(shared), "added_words": len(new)}
         notes = [f"neither table has {counted(len(unknown), 'listed word')}, such as {unknown[0]!r}"] if unknown else []
@@ -125,7 +120,7 @@ class Join(_WithOtherTable):
         """The other table's row for each word to add, and the requested words that it lacks too."""
         find = Lexicon(words.keys).find
         wanted = [word for word in (other.keys if self.add == "all" else self.requested) if find(word) is None]
-        rows = dict(zip(wanted, _found_rows(other.find, wanted).tolist(), strict=True))
+        rows = dict(zip(wanted, found_rows(other.find, wanted).tolist(), strict=True))
         return {word: row for word, row in rows.items() if row >= 0}, [word for word in wanted if rows[word] < 0]
 
 
@@ -145,10 +140,10 @@ class _OtherVectors:
         """Each key of a level gets this table's own row, or else what is predicted, plus any lemmas and gloss."""
         part = data.parts[name]
         if name == "words":
-            rows, own = _found_rows(self.find, part.keys), self.directions
+            rows, own = found_rows(self.find, part.keys), self.directions
         elif name in self._table.manifest.parts:
             theirs = self._table.part(name)
-            rows = _found_rows(theirs.keys.find, part.keys)
+            rows = found_rows(theirs.keys.find, part.keys)
             own = map_rows(self._prepared, theirs.take_checked(slice(None)))
         else:
             rows, own = np.full(len(part.keys), -1), predicted[:0]
@@ -164,7 +159,7 @@ class _OtherVectors:
     def _of_texts(self, texts: list[str]) -> Floats:
         """The words that it has of each text, weighted as in `encode`. Zeros where it has none."""
         places = {text: place for place, text in enumerate(dict.fromkeys(["", *texts]))}
-        weights = term_weights(self._table, list(places)).weights
+        weights = term_weights(self._table, list(places))[0]
         return unit(weights @ self.directions)[[places[text] for text in texts]]
 
 
@@ -200,7 +195,7 @@ class StaticAnchors(_WithOtherTable):
 
     def apply(self, data: TableData) -> Outcome:
         words, other = data.parts["words"], stored_of(load(self.other))
-        theirs = _found_rows(Lexicon(list(other.part("words").keys)).find, words.keys)
+        theirs = found_rows(Lexicon(list(other.part("words").keys)).find, words.keys)
         shared = _shared_words(theirs)[:_FITTED_ROWS]
         static = other.part("words").take_checked(slice(theirs[shared].max() + 1))[theirs[shared]]
         adjust = fit_adjustment(words.matrix[shared], static, self.share, self.penalty)

@@ -20,18 +20,8 @@ from staticlookup._store.data import TableData
 from staticlookup._text.pipeline import ENGLISH
 from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup.evaluate._tasks.things import Things
-from staticlookup_builder.refine.step import (
-    Outcome,
-    Outline,
-    Seed,
-    Step,
-    contexts_by_word,
-    file_or,
-    find_pairs,
-    unknown_note,
-)
-from staticlookup_builder.train.optimise import hold_out
-from staticlookup_builder.train.pairs import Items, RatedPairs
+from staticlookup_builder.refine.step import Outcome, Seed, Step, contexts_by_word, file_or, find_pairs, unknown_note
+from staticlookup_builder.train.examples import Items, RatedPairs, hold_out
 
 _FEWEST = 5
 _VALIDATION_SHARE = 0.1
@@ -119,14 +109,9 @@ class _Judgements(Step):
         return _Judged(np.array(kept), chosen, [word_rows[i] for i in kept], findings, notes)
 
     def outcome(
-        self,
-        data: TableData,
-        judged: _Judged,
-        function: Callable[[Floats], Floats],
-        held: RatedPairs,
-        findings: dict[str, Any],
+        self, data: TableData, judged: _Judged, function: Callable[[Floats], Floats], held: RatedPairs
     ) -> Outcome:
-        findings, notes = judged.findings | findings, list(judged.notes)
+        findings, notes = judged.findings, judged.notes
         if len(held.ratings) >= _FEWEST:
             findings["held_out_pairs"] = len(held.ratings)
             for name, vectors in (("before", judged.vectors), ("after", map_rows(function, judged.vectors))):
@@ -137,11 +122,6 @@ class _Judgements(Step):
         return Outcome(data.mapped(function), False, ["human-judgements"], findings, notes)
 
 
-def _things() -> Things:
-    things: Things = load_task("things-rsa")
-    return things
-
-
 def _all_pairs(items: Array, similarity: Array) -> RatedPairs:
     """`similarity` is the matrix over `items`."""
     first, second = np.triu_indices(len(items), 1)
@@ -149,7 +129,7 @@ def _all_pairs(items: Array, similarity: Array) -> RatedPairs:
 
 
 def choose_penalty(inputs: Floats, targets: Floats) -> float:
-    """The penalty for `Affine,` with the least leave-one-out error, which ridge regression gives in closed form."""
+    """The penalty for `Affine.fit` with the least leave-one-out error, which ridge regression gives in closed form."""
     centred, wanted = inputs - inputs.mean(axis=0, dtype=np.float64), targets - targets.mean(axis=0, dtype=np.float64)
     left, singular, _ = np.linalg.svd(centred, full_matrices=False)
     projected, unit_penalty = left.T @ wanted, (singular**2).sum() / inputs.shape[1] or 1
@@ -172,14 +152,14 @@ class Ridge(_Judgements):
 
     @cached_property
     def source(self) -> Things | Norms:
-        return Norms.read(self.norms, as_vectors=True, **self.reading) if isinstance(self.norms, Path) else _things()
+        path = self.norms
+        return Norms.read(path, as_vectors=True, **self.reading) if isinstance(path, Path) else load_task("things-rsa")
 
     @property
     def values(self) -> Floats:
         return self.source.values if isinstance(self.source, Norms) else self.source.dimensions
 
-    def check(self, table: Outline) -> int:
-        super().check(table)
+    def _new_width(self, width: int) -> int:
         return int(self.values.shape[1])
 
     def apply(self, data: TableData) -> Outcome:
@@ -190,8 +170,8 @@ class Ridge(_Judgements):
         linear = Affine.fit(inputs, targets, penalty)
         held = held[:_SCORED_ITEMS]
         pairs = _all_pairs(held, self._similarity(judged.positions[held]))
-        findings = {"trained_on": len(training), "penalty": penalty}
-        return self.outcome(data, judged, lambda rows: linear(unit(rows)), pairs, findings)
+        judged.findings.update(trained_on=len(training), penalty=penalty)
+        return self.outcome(data, judged, lambda rows: linear(unit(rows)), pairs)
 
     def _similarity(self, positions: Array) -> Array:
         if isinstance(self.source, Norms) or not len(positions):
@@ -217,19 +197,16 @@ class Siamese(_Judgements):
 
     @cached_property
     def source(self) -> Things | Pairs:
-        if not isinstance(self.ratings, Path):
-            return _things()
-        source = Pairs.read(self.ratings, **self.reading)
-        if not np.ptp(source.ratings):
+        source = Pairs.read(self.ratings, **self.reading) if isinstance(self.ratings, Path) else load_task("things-rsa")
+        if isinstance(source, Pairs) and not np.ptp(source.ratings):
             raise InputError(f"every pair of {self.ratings} has the same rating, which leaves nothing to learn")
         return source
 
-    def check(self, table: Outline) -> int:
-        super().check(table)
+    def _new_width(self, width: int) -> int:
         return self.dimensions
 
     def apply(self, data: TableData) -> Outcome:
-        from staticlookup_builder.train.siamese import Training, fit_siamese, search
+        from staticlookup_builder.train.networks import Training, fit_siamese, search
 
         judged, pairs = self._rated_pairs(data)
         random = np.random.default_rng(self.seed)
@@ -242,14 +219,14 @@ class Siamese(_Judgements):
             )
         items = with_views(data, judged.vectors, judged.word_rows, self.contexts)
         training = Training(**{name: getattr(self, name) for name in Training.__dataclass_fields__})
-        findings: dict[str, Any] = {"training_pairs": len(pairs.ratings), "vectors": len(items.views)}
+        judged.findings.update(training_pairs=len(pairs.ratings), vectors=len(items.views))
         if self.trials == 1:
             fitted = fit_siamese(items, pairs, validation, training)
         else:
             fitted = search(items, pairs, validation, training, self.trials)
-            findings["chosen"] = asdict(fitted.training)
-        findings |= {"best_epoch": fitted.epoch, "validation_spearman": fitted.validation}
-        return self.outcome(data, judged, fitted.function, held, findings)
+            judged.findings["chosen"] = asdict(fitted.training)
+        judged.findings.update(best_epoch=fitted.epoch, validation_spearman=fitted.validation)
+        return self.outcome(data, judged, fitted.function, held)
 
     def _rated_pairs(self, data: TableData) -> tuple[_Judged, RatedPairs]:
         """Ratings run from 0 to 1."""

@@ -1,54 +1,20 @@
-"""Spreading a change among rows: along a graph, as in retrofitting, or to the rows that had no constraint."""
+"""Spreading a change of some word rows to their inflections, and to the rows that had no constraint."""
 
 from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from staticlookup import InputError
 from staticlookup._lookup.lexicon import Lexicon
-from staticlookup._maths.linalg import Affine, Array, Floats, blocks, map_rows, row_norms, spread_sample, unit
+from staticlookup._maths.linalg import Affine, Array, Floats, blocks, row_norms, spread_sample, unit
 from staticlookup._store.data import TableData
-from staticlookup_builder.train.pairs import pair_array
+from staticlookup_builder.train.examples import pair_array
 
 Post = Literal["none", "linear", "network"]
 
-_ROUNDS = 10
 _TRAINING_ROWS = 30_000
 _FEWEST_FOR_A_MAP = 10
-
-
-def link_matrix(
-    pairs: Array, shape: tuple[int, int], weights: Array | None = None, kept: Array | slice = slice(None)
-) -> csr_array:
-    """Row i averages the rows that i is paired with. Pairs that are not `kept` count as rows of zeros."""
-    weights = np.ones(len(pairs)) if weights is None else weights
-    shares = weights / np.bincount(pairs[:, 0], weights, shape[0])[pairs[:, 0]]
-    return csr_array((shares[kept].astype(np.float32), (pairs[kept, 0], pairs[kept, 1])), shape)
-
-
-def linked_rows(links: csr_array) -> Array:
-    return np.flatnonzero(np.diff(links.indptr))
-
-
-def smooth(vectors: Floats, links: csr_array, weight: float) -> Floats:
-    """Solve q = (unit row + weight * mean of the linked q) / (1 + weight) by sweeps (Faruqui et al. 2015)."""
-    smoothed = map_rows(unit, vectors)
-    rows = linked_rows(links)
-    for _ in range(_ROUNDS):
-        for block in blocks(len(rows)):
-            chosen = rows[block]
-            smoothed[chosen] = (unit(vectors[chosen]) + weight * (links[chosen] @ smoothed)) / (1 + weight)
-    return smoothed
-
-
-def pull(vectors: Floats, links: csr_array, towards: Floats, weight: float) -> Floats:
-    """Add to each row's direction `weight` of the mean of its links among `towards`. Lengths are kept."""
-    pulled = np.empty_like(vectors)
-    for block in blocks(len(vectors)):
-        pulled[block] = unit(vectors[block]) + weight * (links[block] @ towards)
-    return restore_lengths(pulled, vectors, linked_rows(links))
 
 
 def restore_lengths(directions: Floats, original: Floats, changed: Array) -> Floats:
@@ -101,7 +67,7 @@ def propagate_change(data: TableData, words: Floats, changed: Array, post: Post,
     shifts = unit(words[sample]) - inputs
     # Learning the shift, not the new row, makes a map with little to go on fall back on no change.
     if post == "network":
-        from staticlookup_builder.train.network import fit_shifts  # imports torch
+        from staticlookup_builder.train.networks import fit_shifts  # imports torch
 
         predict = fit_shifts(inputs, shifts, seed)
     else:

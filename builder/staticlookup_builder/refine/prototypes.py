@@ -10,7 +10,7 @@ from staticlookup import InputError
 from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._search.kmeans import KMeans
 from staticlookup._store.data import Part, TableData
-from staticlookup_builder.refine.step import Outcome, Outline, Seed, Step, contexts_by_word
+from staticlookup_builder.refine.step import Outcome, Seed, Step, contexts_by_word
 from staticlookup_builder.runtime.ragged import unpack_lines
 
 _ROUNDS = 30
@@ -32,17 +32,13 @@ def cluster_contexts(vectors: Floats, most: int, fewest: int, apart: float, rand
 class Prototypes(Step):
     name: ClassVar = "prototypes"
     main: ClassVar = "most"
+    needs_kept: ClassVar = "contexts"
     adds: ClassVar = ("senses",)
     most: int = Field(3, ge=1, le=50)
     fewest_contexts: int = Field(2, ge=1)
     apart: float = Field(0.85, gt=0, le=1)
     examples: int = Field(2, ge=1, le=20)
     seed: Seed = 0
-
-    def check(self, table: Outline) -> int:
-        if "contexts" not in table.extras:
-            raise InputError("it needs the table's own contexts; build it with --set keep_contexts=N")
-        return super().check(table)
 
     def apply(self, data: TableData) -> Outcome:
         words, kept = data.parts["words"].keys, data.extras["contexts"]

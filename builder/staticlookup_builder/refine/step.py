@@ -24,6 +24,10 @@ Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 Finder = Callable[[str], int | None]
 _SHOWN = 5
+_NOT_KEPT = {
+    "contexts": "it needs the table's own contexts; build it with --set keep_contexts=N",
+    "sentences": "it needs the teacher's sentence vectors; build with --set keep_sentences=true",
+}
 
 
 def word_or_file(value: str, words: Sequence[str] = ()) -> str | Path:
@@ -82,6 +86,7 @@ class Step(BaseModel):
     name: ClassVar[str]
     main: ClassVar[str | None] = None
     needs: ClassVar[Mapping[str, int]] = {"words": 1}  # the parts that it reads, with the fewest rows of each
+    needs_kept: ClassVar[str | None] = None  # "contexts" or "sentences", which a build keeps only if asked
     adds: ClassVar[tuple[str, ...]] = ()  # the parts that it gives a table
 
     def other_tables(self) -> list[str]:
@@ -100,9 +105,14 @@ class Step(BaseModel):
 
     def check(self, table: Outline) -> int:
         """The width of the result. Raises `InputError` for a table that the step cannot take."""
+        if self.needs_kept and self.needs_kept not in table.extras:
+            raise InputError(_NOT_KEPT[self.needs_kept])
         for part, rows in self.needs.items():
             table.require(part, rows)
-        return table.width
+        return self._new_width(table.width)
+
+    def _new_width(self, width: int) -> int:
+        return width
 
     def apply(self, data: TableData) -> Outcome:
         """The changed table, with what the step found. Raises `InputError` if there is too little to work on."""
@@ -137,17 +147,17 @@ def contexts_by_word(data: TableData) -> list[Array]:
     return np.split(positions, bounds[1:-1])
 
 
-def find_pairs(pairs: Iterable[tuple[str, str]], first: Finder, second: Finder) -> tuple[Array, Array, list[str]]:
+def found_rows(find: Finder, keys: Iterable[str]) -> Array:
+    """A key that is not found gets -1."""
+    return np.array([-1 if row is None else row for row in map(find, keys)], np.int64)
+
+
+def find_pairs(pairs: Sequence[tuple[str, str]], first: Finder, second: Finder) -> tuple[Array, Array, list[str]]:
     """The rows of each pair whose words are both known, which of the pairs those are, and the unknown words."""
-    rows = []
-    unknown: dict[str, None] = {}
-    for pair in pairs:
-        found = first(pair[0]), second(pair[1])
-        unknown |= {word: None for word, row in zip(pair, found, strict=True) if row is None}
-        rows.append([-1 if row is None else row for row in found])
-    table = np.array(rows, np.int64).reshape(-1, 2)
-    known = np.asarray((table >= 0).all(axis=1))
-    return table[known], known, list(unknown)
+    words = np.array(pairs, object).reshape(-1, 2)
+    rows = np.stack([found_rows(first, words[:, 0]), found_rows(second, words[:, 1])], axis=1)
+    known = np.asarray((rows >= 0).all(axis=1))
+    return rows[known], known, list(dict.fromkeys(words[rows < 0]))
 
 
 def unknown_note(source: str, unknown: Sequence[str], skipped: int, total: int, what: str = "pairs") -> list[str]:

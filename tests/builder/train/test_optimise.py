@@ -2,7 +2,8 @@ import numpy as np
 import torch
 from scipy.sparse import csr_array
 
-from staticlookup_builder.train.optimise import Adagrad, cosine_gradient, text_batches
+from staticlookup_builder.train.examples import Texts
+from staticlookup_builder.train.optimise import Adagrad
 from tests.builder.refine.tables import unit
 from tests.tables import noise
 
@@ -18,14 +19,17 @@ def test_adagrad_moves_the_chosen_numbers_as_torch_does():
 
 
 def test_each_epoch_holds_every_training_text_with_only_the_rows_that_it_uses():
-    weights, training = noise(1500, 9).clip(0), np.arange(100, 1500)
+    weights = noise(1500, 9).clip(0)
     weights[:, 3] = 0
-    batches = list(text_batches(csr_array(weights), training, 2, np.random.default_rng(0)))
+    texts = Texts(csr_array(weights), noise(1500, 4), noise(1500, 4), 0.1, np.random.default_rng(0))
+    batches, training = list(texts.batches(2)), texts.training
+    assert len(set(training)) == 1350
     assert sorted(np.concatenate([batch.texts for batch in batches])) == sorted([*training, *training])
     for batch in batches:
         assert batch.members.tolist() == [0, 1, 2, 4, 5, 6, 7, 8]
         np.testing.assert_array_equal(batch.weights.toarray(), weights[batch.texts][:, batch.members])
-        np.testing.assert_array_equal(batch.uses, (batch.weights.toarray() > 0).sum(axis=0))
+        uses = (weights[training] > 0).sum(axis=0)[batch.members]
+        np.testing.assert_array_equal(batch.shares, (batch.weights.toarray() > 0).sum(axis=0) / uses)
 
 
 def test_the_gradient_is_that_of_the_cosine_loss():
@@ -34,4 +38,6 @@ def test_the_gradient_is_that_of_the_cosine_loss():
     (
         1 - torch.cosine_similarity(torch.tensor(weights) @ x + torch.tensor(rest), torch.tensor(targets))
     ).sum().backward()
-    np.testing.assert_allclose(cosine_gradient(csr_array(weights), rest, rows, targets), x.grad.numpy(), atol=1e-5)
+    texts = Texts(csr_array(weights), rest, targets, 0, np.random.default_rng(0))
+    [batch] = texts.batches(1)
+    np.testing.assert_allclose(texts.gradient(batch, rows), x.grad.numpy(), atol=1e-5)

@@ -19,11 +19,10 @@ from staticlookup._maths.linalg import Array, Floats, blocks, map_rows, row_norm
 from staticlookup._store.data import Part, TableData
 from staticlookup_builder.lexicon.vocabulary import morphology_of
 from staticlookup_builder.lexicon.wordnet import Sense, WordNet
-from staticlookup_builder.refine.lexical.constraints import LeavingOut
-from staticlookup_builder.refine.lexical.relations import LeftOut
+from staticlookup_builder.refine.lexical.constraints import LeavingOut, LeftOut, pointers
 from staticlookup_builder.refine.step import Outcome
+from staticlookup_builder.train.examples import pair_array
 from staticlookup_builder.train.optimise import Adagrad
-from staticlookup_builder.train.pairs import pair_array
 
 # WordNet's pointers: hypernym, instance of, similar to, verb group.
 _RELATIONS = ("@", "@i", "&", "$")
@@ -57,9 +56,7 @@ class Autoencoder:
         self._laplacian = differences @ differences.T
         # Each kind of error counts by its mean, as in the paper.
         counts = self.to_words.shape[0], len(graph.word), max(len(graph.related), 1)
-        self._weights = Weights(
-            *(weight * len(graph.word) / count for weight, count in zip(weights, counts, strict=True))
-        )
+        self._weights = Weights(*(each * len(graph.word) / count for each, count in zip(weights, counts, strict=True)))
         self.even_down = (1 / np.bincount(graph.word)[graph.word, None]).astype(np.float32)
         self.even_up = (1 / np.bincount(graph.synset)[graph.synset, None]).astype(np.float32)
 
@@ -141,13 +138,11 @@ class AutoExtend(LeavingOut):
 
         if "forms" in data.parts:
             del parts["forms"]
-        about = data.about | {"wordnet": wordnet.described()}
+        extended = replace(data, parts=data.parts | parts, about=data.about | {"wordnet": wordnet.described()})
         findings = {"words_in_wordnet": len(rows), "senses": len(senses), "synsets": len(names)}
         findings |= {"left_out": left_out.removed} if left_out else {}
         notes = [f"they take the place of the {name} that the table had" for name in self.adds if name in data.parts]
-        return Outcome(
-            replace(data, parts=data.parts | parts, about=about), True, {"wordnet-relations"}, findings, notes
-        )
+        return Outcome(extended, True, {"wordnet-relations"}, findings, notes)
 
 
 def _graph(
@@ -158,12 +153,7 @@ def _graph(
     nodes = [sense.key if left_out.holds_apart(sense, wordnet) else sense.synset for sense in senses]
     synset_of = dict(zip(nodes, (sense.synset for sense in senses), strict=True))
     numbers, rows = ({key: number for number, key in enumerate(keys)} for keys in (synset_of, names))
-    edges = {
-        (min(name, other), max(name, other))
-        for name in names
-        for symbol, other in wordnet.synsets[name].relations
-        if symbol in _RELATIONS and name in numbers and other in numbers
-    }
+    edges = {(min(edge), max(edge)) for edge in pointers(wordnet, _RELATIONS, numbers)}
     related = pair_array((numbers[name], numbers[other]) for name, other in left_out.allowed(sorted(edges), wordnet))
     graph = Graph(word, np.array([numbers[key] for key in nodes]), related)
     return graph, _adder(np.array([rows[name] for name in synset_of.values()]))

@@ -76,9 +76,8 @@ def tune_model(source: str, out: Path, lexfit: LexFit, device: str = "auto") -> 
         )
 
     random = np.random.default_rng(lexfit.seed)
-    held_out, training = np.split(
-        random.permutation(synonyms), [min(_MOST_HELD_OUT, int(_HELD_OUT_SHARE * len(synonyms)))]
-    )
+    held = min(_MOST_HELD_OUT, int(_HELD_OUT_SHARE * len(synonyms)))
+    held_out, training = np.split(random.permutation(synonyms), [held])
     # Opened first, so that a place that cannot be written to is known before the long work.
     with replacing(out.resolve(), folder=True) as temporary:
         encoder = WordEncoder(model, depth, words, resolve_device(device))
@@ -86,12 +85,8 @@ def tune_model(source: str, out: Path, lexfit: LexFit, device: str = "auto") -> 
         _train(encoder, training, antonyms, lexfit, random)
         scores = {"held_out_mrr_before": before, "held_out_mrr_after": _mean_reciprocal_rank(encoder, held_out)}
         findings = constraints.account() | scores
-        record: dict[str, Any] = {
-            "name": lexfit.name,
-            "settings": lexfit.settings(),
-            "knowledge": sorted(lexfit.supervision),
-        }
-        record |= {"model": model.name, "revision": model.revision, "findings": findings}
+        step = {"name": lexfit.name, "settings": lexfit.settings(), "knowledge": sorted(lexfit.supervision)}
+        record = {**step, "model": model.name, "revision": model.revision, "findings": findings}
         save_tuned(encoder.network, model, record, temporary)
     return findings, constraints.notes
 

@@ -16,8 +16,14 @@ from staticlookup._maths.linalg import Affine, Array, Floats, blocks, map_rows, 
 from staticlookup._search.exact import nearest_rows
 from staticlookup._store.data import TableData
 from staticlookup._text.pipeline import ENGLISH
-from staticlookup_builder.refine.lexical.constraints import AntonymSource, Benchmarks, Constraints, Lexical, Source
-from staticlookup_builder.refine.lexical.relations import read_benchmarks
+from staticlookup_builder.refine.lexical.constraints import (
+    AntonymSource,
+    Benchmarks,
+    Constraints,
+    Lexical,
+    Source,
+    read_benchmarks,
+)
 from staticlookup_builder.refine.propagation import inflected_rows, restore_lengths
 from staticlookup_builder.refine.step import Outcome
 from staticlookup_builder.train.optimise import UnitRows
@@ -42,28 +48,6 @@ class Hinge(NamedTuple):
     sign: int
     bound: float | Array
     contrast: bool = False
-
-
-def specialise(
-    vectors: Floats, hinges: Sequence[Hinge], *, anchor: float, epochs: int, rate: float, seed: int
-) -> Floats:
-    """Unit rows that lower the hinges, plus `anchor` times half the squared distance from where they began."""
-    random = np.random.default_rng(seed)
-    trained = UnitRows(vectors, rate, damping=1)
-    rows = trained.rows
-    bounds = [np.broadcast_to(np.float32(hinge.bound), len(hinge.pairs)) for hinge in hinges]
-    for _ in range(epochs):
-        orders = [random.permutation(len(hinge.pairs)) for hinge in hinges]
-        batches = [(i, order[block]) for i, order in enumerate(orders) for block in blocks(len(order), _BATCH_PAIRS)]
-        for position in random.permutation(len(batches)):
-            i, chosen = batches[position]
-            members, local = np.unique(hinges[i].pairs[chosen], return_inverse=True)
-            batch = hinges[i]._replace(pairs=local.reshape(-1, 2), bound=bounds[i][chosen])
-            present = rows[_padded(members, len(rows), random) if batch.contrast else members]
-            rivals = choose_rivals(present, batch, random) if batch.contrast else None
-            gradient = hinge_gradient(present, batch, rivals)[: len(members)]
-            trained.step(members, gradient, anchor)
-    return trained.rows
 
 
 def _padded(members: Array, rows: int, random: np.random.Generator) -> Array:
@@ -130,13 +114,31 @@ class _Margins(Lexical):
     def hinges(self, constraints: Constraints, synonyms: Array, antonyms: Array) -> list[Hinge]:
         raise NotImplementedError
 
+    def _specialise(self, vectors: Floats, hinges: Sequence[Hinge]) -> Floats:
+        """Unit rows that lower the hinges, plus `anchor` times half the squared distance from where they began."""
+        random = np.random.default_rng(self.seed)
+        trained = UnitRows(vectors, self.rate, damping=1)
+        rows = trained.rows
+        bounds = [np.broadcast_to(np.float32(hinge.bound), len(hinge.pairs)) for hinge in hinges]
+        for _ in range(self.epochs):
+            orders = enumerate(random.permutation(len(hinge.pairs)) for hinge in hinges)
+            batches = [(i, order[block]) for i, order in orders for block in blocks(len(order), _BATCH_PAIRS)]
+            for position in random.permutation(len(batches)):
+                i, chosen = batches[position]
+                members, local = np.unique(hinges[i].pairs[chosen], return_inverse=True)
+                batch = hinges[i]._replace(pairs=local.reshape(-1, 2), bound=bounds[i][chosen])
+                present = rows[_padded(members, len(rows), random) if batch.contrast else members]
+                rivals = choose_rivals(present, batch, random) if batch.contrast else None
+                trained.step(members, hinge_gradient(present, batch, rivals)[: len(members)], self.anchor)
+        return trained.rows
+
     def fit(self, constraints: Constraints) -> tuple[Outcome, list[Hinge]]:
         antonyms = constraints.pairs("antonyms")
         hinges = self.hinges(constraints, constraints.pairs("synonyms", unless=antonyms), antonyms)
         before = constraints.data.parts["words"].matrix
-        words = specialise(before, hinges, anchor=self.anchor, epochs=self.epochs, rate=self.rate, seed=self.seed)
+        words = self._specialise(before, hinges)
         changed = np.unique(np.concatenate([hinge.pairs for hinge in hinges]))
-        return self.outcome(constraints, restore_lengths(words, before, changed), changed), hinges
+        return constraints.moved(restore_lengths(words, before, changed), changed), hinges
 
     def apply(self, data: TableData) -> Outcome:
         return self.fit(Constraints(self, data))[0]
@@ -149,10 +151,8 @@ class CounterFit(_Margins):
     rho: float = Field(0.2, ge=0, le=1)
 
     def hinges(self, constraints: Constraints, synonyms: Array, antonyms: Array) -> list[Hinge]:
-        hinges = [
-            Hinge(synonyms, ATTRACT, 1 - self.gamma),
-            *[Hinge(antonyms, REPEL, 1 - self.delta)] * self.antonym_passes,
-        ]
+        repel = Hinge(antonyms, REPEL, 1 - self.delta)
+        hinges = [Hinge(synonyms, ATTRACT, 1 - self.gamma), *[repel] * self.antonym_passes]
         if self.rho:
             hinges.append(self._preservation(constraints.data.parts["words"].matrix, synonyms, antonyms))
         return hinges
@@ -238,7 +238,7 @@ class Glen(Entailment):
     rate: float = Field(0.001, gt=0, le=1)
 
     def apply(self, data: TableData) -> Outcome:
-        from staticlookup_builder.train.glen import fit_glen
+        from staticlookup_builder.train.networks import fit_glen
 
         constraints = Constraints(self, data)
         antonyms = constraints.pairs("antonyms")
@@ -249,7 +249,5 @@ class Glen(Entailment):
             )
         synonyms = constraints.pairs("synonyms", unless=antonyms)
         settings = {name: getattr(self, name) for name in ("maps", "anchor", "epochs", "rate", "seed")}
-        function, scores = fit_glen(data.parts["words"].matrix, hypernyms, synonyms, antonyms, **settings)
-        return Outcome(
-            data.mapped(function), False, self.supervision, constraints.account() | scores, constraints.notes
-        )
+        function, scores = fit_glen(data.parts["words"].matrix, [hypernyms, synonyms, antonyms], **settings)
+        return constraints.outcome(data.mapped(function), scores)

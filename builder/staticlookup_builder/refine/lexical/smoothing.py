@@ -12,21 +12,13 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from staticlookup._lookup.lexicon import Lexicon
-from staticlookup._maths.linalg import Array, Floats, map_rows, unit
+from staticlookup._maths.linalg import Array, Floats, blocks, map_rows, unit
 from staticlookup._store.data import LEVELS, TableData
 from staticlookup_builder.lexicon.wordnet import WordNet
-from staticlookup_builder.refine.lexical.constraints import Constraints, Lexical, Source
-from staticlookup_builder.refine.lexical.relations import LeftOut, Relations
-from staticlookup_builder.refine.propagation import (
-    lemmas_by_form,
-    link_matrix,
-    linked_rows,
-    pull,
-    restore_lengths,
-    smooth,
-)
+from staticlookup_builder.refine.lexical.constraints import Constraints, Lexical, Source, link_matrix, pointers
+from staticlookup_builder.refine.propagation import lemmas_by_form, restore_lengths
 from staticlookup_builder.refine.step import Outcome
-from staticlookup_builder.train.pairs import pair_array
+from staticlookup_builder.train.examples import pair_array
 
 # A run of capitalised words is one name: 'New York' is no mention of York.
 _NAME_OR_WORD = re.compile(r"[A-Z]\w*(?: [A-Z]\w*)*|\w+")
@@ -34,14 +26,38 @@ _NAME_OR_WORD = re.compile(r"[A-Z]\w*(?: [A-Z]\w*)*|\w+")
 _RELATED = frozenset("+\\&$*>^=")
 _NARROWER = frozenset("~")
 
+_ROUNDS = 10
 _HALF_WEIGHT_MENTIONS = 5
 
 
-def _smoothed(step: Lexical, constraints: Constraints, pairs: Array, weight: float) -> Outcome:
+def linked_rows(links: csr_array) -> Array:
+    return np.flatnonzero(np.diff(links.indptr))
+
+
+def smooth(vectors: Floats, links: csr_array, weight: float) -> Floats:
+    """Solve q = (unit row + weight * mean of the linked q) / (1 + weight) by sweeps (Faruqui et al. 2015)."""
+    smoothed = map_rows(unit, vectors)
+    rows = linked_rows(links)
+    for _ in range(_ROUNDS):
+        for block in blocks(len(rows)):
+            chosen = rows[block]
+            smoothed[chosen] = (unit(vectors[chosen]) + weight * (links[chosen] @ smoothed)) / (1 + weight)
+    return smoothed
+
+
+def pull(vectors: Floats, links: csr_array, towards: Floats, weight: float) -> Floats:
+    """Add to each row's direction `weight` of the mean of its links among `towards`. Lengths are kept."""
+    pulled = np.empty_like(vectors)
+    for block in blocks(len(vectors)):
+        pulled[block] = unit(vectors[block]) + weight * (links[block] @ towards)
+    return restore_lengths(pulled, vectors, linked_rows(links))
+
+
+def _smoothed(constraints: Constraints, pairs: Array, weight: float) -> Outcome:
     before = constraints.data.parts["words"].matrix
     links = link_matrix(pairs, (len(before), len(before)))
     changed = linked_rows(links)
-    return step.outcome(constraints, restore_lengths(smooth(before, links, weight), before, changed), changed)
+    return constraints.moved(restore_lengths(smooth(before, links, weight), before, changed), changed)
 
 
 class Retrofit(Lexical):
@@ -54,7 +70,7 @@ class Retrofit(Lexical):
     def apply(self, data: TableData) -> Outcome:
         constraints = Constraints(self, data)
         pairs = constraints.pairs("synonyms")
-        return _smoothed(self, constraints, np.concatenate([pairs, pairs[:, ::-1]]), self.weight)
+        return _smoothed(constraints, np.concatenate([pairs, pairs[:, ::-1]]), self.weight)
 
 
 class Hypernyms(Lexical):
@@ -74,13 +90,12 @@ class Hypernyms(Lexical):
     def apply(self, data: TableData) -> Outcome:
         constraints = Constraints(self, data)
         if not self.uses_wordnet:
-            return _smoothed(self, constraints, constraints.pairs("hypernyms"), self.for_words)
-        hierarchy = _Hierarchy(data, constraints.wordnet, constraints.left_out, self.weight)
-        constraints.count("hypernyms", hierarchy.links_used)
+            return _smoothed(constraints, constraints.pairs("hypernyms"), self.for_words)
+        hierarchy = _Hierarchy(constraints, self.weight)
         links = {name: hierarchy.links(name) for name in LEVELS.values() if name in data.parts}
         weights = dict.fromkeys(links, self.weight) | {"words": self.for_words}
         pulled = {name: pull(data.parts[name].matrix, links[name], hierarchy.vectors, weights[name]) for name in links}
-        outcome = self.outcome(constraints, pulled.pop("words"), linked_rows(links["words"]))
+        outcome = constraints.moved(pulled.pop("words"), linked_rows(links["words"]))
         return replace(outcome, data=outcome.data.with_vectors(**pulled))
 
 
@@ -104,45 +119,35 @@ class Relatives(Lexical):
 
     def apply(self, data: TableData) -> Outcome:
         constraints, synsets = Constraints(self, data), data.parts["synsets"]
-        links_by = partial(
-            _pointer_links, synsets.keys, wordnet=constraints.wordnet.wordnet, left_out=constraints.left_out
-        )
+        links_by = partial(_pointer_links, constraints, synsets.keys)
         related = self.weight * links_by(_RELATED) + self.narrower * links_by(_NARROWER)
         constraints.count("relatives", related.nnz)
-        own = constraints.wordnet.synset_shares(synsets.keys, len(data.parts["words"].keys))
+        own = constraints.relations.synset_shares(synsets.keys, len(data.parts["words"].keys))
         links = self.own * own + own @ related
         if self.mentions:
-            shares = constraints.wordnet.synset_shares(synsets.keys, own.shape[0], every_sense=True)
-            mentions = _mention_links(data, constraints.wordnet.wordnet, shares, constraints.left_out)
+            mentions = _mention_links(constraints)
             links += self.mentions * mentions
             constraints.count("mentions", mentions.nnz)
         words = pull(data.parts["words"].matrix, links, map_rows(unit, synsets.matrix), 1)
-        return self.outcome(constraints, words, linked_rows(links))
+        return constraints.moved(words, linked_rows(links))
 
 
-def _pointer_links(names: Sequence[str], symbols: frozenset[str], wordnet: WordNet, left_out: LeftOut) -> csr_array:
+def _pointer_links(constraints: Constraints, names: Sequence[str], symbols: frozenset[str]) -> csr_array:
     """Links each of the synsets to the mean of those among them that it points to."""
-    rows = {name: row for row, name in enumerate(names) if name in wordnet.synsets}
-    edges = [
-        (name, other)
-        for name in rows
-        for symbol, other in wordnet.synsets[name].relations
-        if symbol in symbols and other in rows
-    ]
-    pairs = pair_array((rows[name], rows[other]) for name, other in left_out.allowed(edges, wordnet))
-    return link_matrix(pairs, (len(names), len(names)))
+    wordnet, rows = constraints.relations.wordnet, {name: row for row, name in enumerate(names)}
+    edges = constraints.left_out.allowed(pointers(wordnet, symbols, rows), wordnet)
+    return link_matrix(pair_array((rows[name], rows[other]) for name, other in edges), (len(names), len(names)))
 
 
 class _Hierarchy:
     """`vectors` has a row for each synset that is a hypernym, itself smoothed towards its own hypernyms."""
 
-    def __init__(self, data: TableData, relations: Relations, left_out: LeftOut, weight: float) -> None:
-        self._data = data
-        self._relations = relations
-        wordnet = relations.wordnet
+    def __init__(self, constraints: Constraints, weight: float) -> None:
+        self._data, self._relations = constraints.data, constraints.relations
+        wordnet = self._relations.wordnet
         edges = [(name, parent) for name, synset in wordnet.synsets.items() for parent in synset.hypernyms]
-        kept = left_out.allowed(edges, wordnet)
-        self.links_used = len(kept)
+        kept = constraints.left_out.allowed(edges, wordnet)
+        constraints.count("hypernyms", len(kept))
         self._nodes = {parent: i for i, parent in enumerate(dict.fromkeys(parent for _, parent in kept))}
         self._synsets = {name: i for i, name in enumerate(wordnet.synsets)}
         pairs = pair_array((self._synsets[name], self._nodes[parent]) for name, parent in kept)
@@ -173,13 +178,12 @@ class _Hierarchy:
         return vectors
 
 
-def _mention_links(data: TableData, wordnet: WordNet, own: csr_array, left_out: LeftOut) -> csr_array:
-    """Links each word to the mean of the synsets that mention it.
-
-    `own` has each word's shares in its own synsets. A word counts only as far as it is no verb, since verbs turn up in
-    definitions of anything.
-    """
+def _mention_links(constraints: Constraints) -> csr_array:
+    """Links each word to the mean of the synsets that mention it. A word counts only as far as it is no verb, since
+    verbs turn up in definitions of anything."""
+    data, wordnet, left_out = constraints.data, constraints.relations.wordnet, constraints.left_out
     keys, names = data.parts["words"].keys, data.parts["synsets"].keys
+    own = constraints.relations.synset_shares(names, len(keys), every_sense=True)
     weights = own @ np.array([name.split(".")[-2:-1] != ["v"] for name in names], np.float32)
     found = _mentions(data, wordnet, weights > 0)
     held = [left_out.removes([keys[row]], wordnet.lemmas_of(names[synset])) for row, synset in found if left_out]

@@ -46,16 +46,13 @@ class Withhold(WithWordNet):
         words = data.parts["words"]
         hidden = words.numbers.get("minor", np.zeros(len(words.keys))) != 0
         offensive, known = _by_senses(data, self.wordnet())
-        is_everyday = words.numbers.get("frequency", np.zeros(len(hidden))) > _EVERYDAY_SHARE * _corpus_size(data)
+        corpus_size = max(int(data.about.get("corpus_words") or 0), _SMALLEST_CORPUS)
+        is_everyday = words.numbers.get("frequency", np.zeros(len(hidden))) > _EVERYDAY_SHARE * corpus_size
         offensive &= ~is_everyday
         offensive |= np.array([as_phrase(key) in self.requested for key in words.keys])
         offensive |= _by_neighbours(words.matrix, offensive, ~hidden, ~(hidden | known | offensive | is_everyday))
         findings = {"withheld": int((offensive & ~hidden).sum())}
         return Outcome(_with_hidden(data, hidden | offensive), True, findings=findings)
-
-
-def _corpus_size(data: TableData) -> int:
-    return max(int(data.about.get("corpus_words") or 0), _SMALLEST_CORPUS)
 
 
 def _by_senses(data: TableData, wordnet: WordNet) -> tuple[Array, Array]:

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from staticlookup import InputError
 from staticlookup_builder.refine import entailment_distance
-from staticlookup_builder.refine.propagation import link_matrix, smooth
+from staticlookup_builder.refine.lexical.constraints import link_matrix
+from staticlookup_builder.refine.lexical.smoothing import smooth
 from tests.builder.refine.tables import cosine, findings, refined, row, unit, words, write_lines
 from tests.tables import Part, TableData, noise, table_of
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import staticlookup
 from staticlookup import InputError
 from staticlookup_builder.runtime.ragged import pack_lines
-from staticlookup_builder.train.sif import sentence_sums
+from staticlookup_builder.train.examples import sentence_sums
 from tests.builder.refine.tables import findings, refined, unit, words
 from tests.tables import Part, TableData, noise, table_of, write_table
 
@@ -36,10 +36,10 @@ def test_the_sums_foretell_what_encode_gives_for_other_word_rows(tmp_path_factor
         "forms": Part(["mice"], None, texts={"lemmas": ["n:mouse"]}),
     }
     data = TableData(parts, {"corpus_words": 100_000})
-    sums = sentence_sums(data, texts)
+    weights, rest = sentence_sums(data, texts)
     other = noise(len(KEYS), 8, seed=1)
     wanted = encoded(tmp_path_factory.mktemp("table"), data.with_vectors(words=other), texts)
-    np.testing.assert_allclose(unit(sums.weights @ unit(other) + sums.rest), wanted, atol=1e-4)
+    np.testing.assert_allclose(unit(weights @ unit(other) + rest), wanted, atol=1e-4)
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import staticlookup
 import staticlookup_builder
 from staticlookup import InputError, TableError
 from staticlookup_builder.refine import parse_steps, refine_table
-from staticlookup_builder.refine.sentences.rows import with_rows_for_new_words
+from staticlookup_builder.refine.sentence_rows import with_rows_for_new_words
 from tests.builder.refine.tables import unit
 from tests.builder.samples import MINILM
 from tests.tables import Part, noise, read_table, table_of, write_table

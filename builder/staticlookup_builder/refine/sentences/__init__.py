@@ -1,1 +1,0 @@
-"""Steps that train a table on its teacher's sentence vectors."""
