@@ -3,7 +3,7 @@
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import typer
 from typer import Option
@@ -25,6 +25,27 @@ from staticlookup._table import Table
 _PROGRESS_WIDTH = 64
 
 
+class _Options(NamedTuple):
+    unknown: Annotated[
+        str, Option(metavar="skip|zero|lookup", help="Leave unknown words out, score them 0, or try `lookup`.")
+    ] = "skip"
+    match: Annotated[
+        str,
+        Option(metavar="lower|exact|gensim", help="Fall back on lower case, do not, or ignore case as gensim does."),
+    ] = "lower"
+    level: Annotated[
+        str | None, Option("--level", metavar="LEVEL", help="THINGS, geometry, or a file of senses: this level alone.")
+    ] = None
+    spectrum: Annotated[float, Option(metavar="POWER", help="THINGS: raise the singular values to this power.")] = 1.0
+    german: Annotated[str | None, Option(metavar="T", help="Translation: a table of German words.")] = None
+    columns: Annotated[
+        str | None,
+        Option(metavar="A,B,SCORE", help="A file's columns, by heading or number from 1; four of them for analogies."),
+    ] = None
+    encoding: EncodingOption = None
+    sheet: SheetOption = None
+
+
 def evaluate(
     tasks: Annotated[
         list[str] | None,
@@ -40,24 +61,8 @@ def evaluate(
     as_json: Annotated[bool, Option("--json", help="Print a JSON list of the results.")] = False,
     html: Annotated[Path | None, Option(metavar="FILE", help="Also write a report with plots.")] = None,
     csv: Annotated[Path | None, Option(metavar="FILE", help="Also write the results as CSV.")] = None,
-    unknown: Annotated[
-        str, Option(metavar="skip|zero|lookup", help="Leave unknown words out, score them 0, or try `lookup`.")
-    ] = "skip",
-    match: Annotated[
-        str,
-        Option(metavar="lower|exact|gensim", help="Fall back on lower case, do not, or ignore case as gensim does."),
-    ] = "lower",
-    level: Annotated[
-        str | None, Option("--level", metavar="LEVEL", help="THINGS, geometry, or a file of senses: this level alone.")
-    ] = None,
-    spectrum: Annotated[float, Option(metavar="POWER", help="THINGS: raise the singular values to this power.")] = 1.0,
-    german: Annotated[str | None, Option(metavar="T", help="Translation: a table of German words.")] = None,
-    columns: Annotated[
-        str | None,
-        Option(metavar="A,B,SCORE", help="A file's columns, by heading or number from 1; four of them for analogies."),
-    ] = None,
-    encoding: EncodingOption = None,
-    sheet: SheetOption = None,
+    *,
+    options: _Options,
     overwrite: OverwriteOption = False,
     offline: Annotated[bool, Option("--offline", help="Download no benchmark data.")] = False,
     show_list: Annotated[bool, Option("--list", help="List the tasks, with their licences, and run none.")] = False,
@@ -73,28 +78,17 @@ def evaluate(
         print(*_report.catalogue_lines(tasks or ["all"]), sep="\n")
         return
     tasks, table = expand_wildcards(tasks), expand_wildcards(table)
-    inputs = [*filter(os.path.isfile, tasks), *table_places(*table, language, german)]
+    inputs = [*filter(os.path.isfile, tasks), *table_places(*table, language, options.german)]
     check_outputs([(html, is_own_html), (csv, is_own_csv)], inputs, overwrite)
     for path in (html, csv):
         if path and not path.parent.is_dir():
             raise InputError(f"cannot write {path}: name a file in a folder that exists")
     if html:
         require_matplotlib()
+    tables = (table or None) if language is None else _in_language(table, language)
+    arguments = options._asdict() | {"columns": options.columns or ()}
     try:
-        evaluation = evaluate(
-            (table or None) if language is None else _in_language(table, language),
-            tasks or "default",
-            unknown=unknown,
-            match=match,
-            spectrum=spectrum,
-            level=level,
-            german=german,
-            offline=offline,
-            progress=_show_progress,
-            columns=columns or (),
-            encoding=encoding,
-            sheet=sheet,
-        )
+        evaluation = evaluate(tables, tasks or "default", offline=offline, progress=_show_progress, **arguments)
     finally:
         _show_progress("")
     if as_json:

@@ -16,14 +16,12 @@ from staticlookup._store.card import (
 )
 from staticlookup._store.provenance import without_paths
 from staticlookup.evaluate._results import Result
-from staticlookup.evaluate._tasks.bias import TESTS
-from staticlookup.evaluate._tasks.catalogue import TASKS
+from staticlookup.evaluate._tasks.catalogue import GROUPS, TASKS
 
-_BIAS_TESTS = {f"weat-{name}": test for name, test in TESTS.items()}
+_BIAS_TESTS = {task.name: task.title.removeprefix("WEAT: ") for task in GROUPS["bias"]}
 _CONTROL = "weat-flowers"
 _SIGNIFICANT = 0.05
 _OWN, _HELD_OUT = "This table", "Held out"
-
 
 Column = dict[str, Result]  # one table's scores, by task
 
@@ -114,8 +112,7 @@ def _bias(columns: dict[str, Column]) -> Iterator[str]:
         return
     yield SCORE_TEXTS["bias"]
     rows = (
-        [_BIAS_TESTS[task].title, *(_effect_cell(column.get(task)) for column in columns.values())]
-        for task in columns[_OWN]
+        [_BIAS_TESTS[task], *(_effect_cell(column.get(task)) for column in columns.values())] for task in columns[_OWN]
     )
     yield grid(["Association", *columns], rows)
     yield "\n".join(f"- {label}: {_verdict(column)}" for label, column in columns.items())

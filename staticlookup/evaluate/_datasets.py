@@ -76,12 +76,9 @@ _HYPERLEX_AUTHORS = "Vulić, Gerz, Kiela, Hill and Korhonen 2017"
 HYPERLEX = Dataset("HyperLex", "entailment/*-all.txt", _HYPERLEX_AUTHORS)
 HYPERLEX_DEV = Dataset("HyperLex lexical training and dev", "entailment/*[gv]_all_*", _HYPERLEX_AUTHORS)
 HYPERLEX_TEST = Dataset("HyperLex lexical test", "entailment/*_test_*", _HYPERLEX_AUTHORS)
-STSB_DEV = Dataset(
-    "STS-B dev", "sts/stsb-en-dev.csv", "Cer et al. 2017", "scores CC BY-SA 4.0, texts under mixed terms"
-)
-STSB_TEST = Dataset(
-    "STS-B test", "sts/stsb-en-test.csv", "Cer et al. 2017", "scores CC BY-SA 4.0, texts under mixed terms"
-)
+_STSB_CREDIT = "Cer et al. 2017", "scores CC BY-SA 4.0, texts under mixed terms"
+STSB_DEV = Dataset("STS-B dev", "sts/stsb-en-dev.csv", *_STSB_CREDIT)
+STSB_TEST = Dataset("STS-B test", "sts/stsb-en-test.csv", *_STSB_CREDIT)
 STS12 = Dataset("STS 2012", "sts/2012/*", "Agirre et al. 2012", f"{_UNSTATED}; MSRpar under Microsoft Research's terms")
 STS13 = Dataset("STS 2013", "sts/2013/*", "Agirre et al. 2013")
 STS14 = Dataset("STS 2014", "sts/2014/*", "Agirre et al. 2014")
@@ -97,19 +94,12 @@ ENGLISH_SPANISH = Dataset(
     "Conneau et al. 2017; Kementchedjhieva, Hartmann and Søgaard 2019",
     "reported as CC BY-NC 4.0",
 )
+_MULTI_SIMLEX_CREDIT = "Vulić et al. 2020", f"{_UNSTATED}; its host's collection is CC BY-NC 4.0"
 MULTI_SIMLEX = {
-    code: Dataset(
-        f"Multi-SimLex {name}",
-        f"multilingual/multisimlex-{column}.tsv",
-        "Vulić et al. 2020",
-        f"{_UNSTATED}; its host's collection is CC BY-NC 4.0",
-    )
-    for code, name, column in (
-        ("en", "English", "eng"),
-        ("es", "Spanish", "spa"),
-        ("fr", "French", "fra"),
-        ("zh", "Mandarin", "cmn"),
-    )
+    "en": Dataset("Multi-SimLex English", "multilingual/multisimlex-eng.tsv", *_MULTI_SIMLEX_CREDIT),
+    "es": Dataset("Multi-SimLex Spanish", "multilingual/multisimlex-spa.tsv", *_MULTI_SIMLEX_CREDIT),
+    "fr": Dataset("Multi-SimLex French", "multilingual/multisimlex-fra.tsv", *_MULTI_SIMLEX_CREDIT),
+    "zh": Dataset("Multi-SimLex Mandarin", "multilingual/multisimlex-cmn.tsv", *_MULTI_SIMLEX_CREDIT),
 }
 THINGS = Dataset(
     "THINGS",
@@ -122,10 +112,14 @@ WEAT = Dataset(
 )
 
 
+def split_lines(path: Path, separator: str | None = "\t") -> list[list[str]]:
+    """Reads the cells of a pinned file, whose form is known, and so needs none of the care that a user's file gets."""
+    return [line.split(separator) for line in path.read_text(encoding="utf-8").split("\n") if line.strip()]
+
+
 @cache
 def _sources() -> list[Source]:
-    lines = _SOURCES.read_text(encoding="utf-8").splitlines()
-    return [Source(*line.split("\t")) for line in lines]
+    return [Source(*cells) for cells in split_lines(_SOURCES)]
 
 
 class DataFolder:
@@ -168,14 +162,11 @@ class DataFolder:
 
 def _member(source: Source, get: Callable[[str], bytes]) -> bytes:
     address, _, member = source.address.partition("#")
-    if source.ratings:
-        return _rated_pairs(get(_HOST + address), get(_HOST + source.ratings), member)
-    return zipfile.ZipFile(io.BytesIO(get(_HOST + address))).read(member)
-
-
-def _rated_pairs(words: bytes, scores: bytes, language: str) -> bytes:
-    """One language of Multi-SimLex, which keeps the words of all in one file and their ratings in another."""
-    pairs, rated = (csv.DictReader(io.StringIO(each.decode("utf-8-sig"), newline="")) for each in (words, scores))
-    ratings = {row["ID"]: row[language] for row in rated}
-    rows = ([row["ID"], row[f"{language} 1"], row[f"{language} 2"], row["PoS"], ratings[row["ID"]]] for row in pairs)
+    if not source.ratings:
+        return zipfile.ZipFile(io.BytesIO(get(_HOST + address))).read(member)
+    # Multi-SimLex keeps the words of all its languages in one file, and their ratings in another.
+    texts = (get(_HOST + each).decode("utf-8-sig") for each in (address, source.ratings))
+    pairs, rated = (csv.DictReader(io.StringIO(text, newline="")) for text in texts)
+    ratings = {row["ID"]: row[member] for row in rated}
+    rows = ([row["ID"], row[f"{member} 1"], row[f"{member} 2"], row["PoS"], ratings[row["ID"]]] for row in pairs)
     return "".join("\t".join(row) + "\n" for row in (["id", "word1", "word2", "pos", "score"], *rows)).encode()

@@ -1,6 +1,7 @@
 """A table under evaluation, and the rules by which a benchmark's words meet its keys."""
 
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
@@ -96,10 +97,8 @@ class EvaluatedTable:
         found = known.copy()
         if self.settings.unknown == "lookup":
             for i in np.flatnonzero(~known).tolist():
-                try:
+                with suppress(UnknownKeyError):
                     vectors[i], found[i] = unit(self.table.lookup(words[i], correct=False).vector), True
-                except UnknownKeyError:
-                    continue
         return FoundRows(vectors, known, found)
 
     def take(self, part: str, positions: Sequence[int]) -> FoundRows:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from staticlookup._files.outputs import first_rows, start_of
+from staticlookup._files.outputs import headed, start_of
 from staticlookup._report.page import Grid, Report, cell_text
 from staticlookup._report.plots import DotPlot
 from staticlookup.evaluate._datasets import DataFolder
@@ -25,6 +25,7 @@ _FIELDS = ("task", "table", "level", "split", "metric", "score", "low", "high", 
 _PAIRED = ("against", "difference", "low", "high", "p", "shared")
 _RECORD = ("version", "digest", "settings")
 _CSV_HEADER = [*_FIELDS, "knowledge", "beside", "notes", *(f"paired_{name}" for name in _PAIRED), *_RECORD]
+is_own_csv = headed(_CSV_HEADER)
 
 
 def _grids(results: Sequence[Result]) -> Iterator[Grid]:
@@ -121,7 +122,7 @@ def save_html(evaluation: Evaluation, path: str | os.PathLike[str]) -> None:
 
 def save_csv(evaluation: Evaluation, path: str | os.PathLike[str]) -> None:
     """Write a row to each result. Raises `OSError` if the file cannot be written."""
-    Grid(_CSV_HEADER, list(_csv_rows(evaluation.results))).save_csv(Path(path))
+    Grid(_CSV_HEADER, list(map(_csv_row, evaluation.results))).save_csv(Path(path))
 
 
 def is_own_html(path: Path) -> bool:
@@ -129,22 +130,17 @@ def is_own_html(path: Path) -> bool:
     return start.startswith(b"<!DOCTYPE html>") and b"<p>Intervals are 95%" in start
 
 
-def is_own_csv(path: Path) -> bool:
-    return first_rows(path, 1) == [_CSV_HEADER]
-
-
-def _csv_rows(results: Sequence[Result]) -> Iterator[Sequence[object]]:
-    for result in results:
-        yield [
-            *(getattr(result, name) for name in _FIELDS),
-            _knowledge_text(result),
-            "; ".join(f"{name} {value}" for name, value in result.beside.items()),
-            "; ".join(result.notes),
-            *(getattr(result.comparison, name, None) for name in _PAIRED),
-            result.version,
-            result.digest,
-            json.dumps(result.settings),
-        ]
+def _csv_row(result: Result) -> list[object]:
+    return [
+        *(getattr(result, name) for name in _FIELDS),
+        _knowledge_text(result),
+        "; ".join(f"{name} {value}" for name, value in result.beside.items()),
+        "; ".join(result.notes),
+        *(getattr(result.comparison, name, None) for name in _PAIRED),
+        result.version,
+        result.digest,
+        json.dumps(result.settings),
+    ]
 
 
 def _overview(results: Sequence[Result]) -> DotPlot:

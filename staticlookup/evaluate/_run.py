@@ -4,9 +4,9 @@ import copy
 import math
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from functools import cache
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -70,8 +70,9 @@ def evaluate(
     # Users' files are read first, so that a mistake in one costs no waiting.
     columns = split_choices(columns)
     own = {task: task.read(columns, encoding, sheet) for task in chosen if task.group == "files"}
-    options = _recorded(settings) | {"columns": columns, "encoding": encoding, "sheet": sheet}
-    idle = _idle_options(options, chosen)
+    digest = None if settings.german is None else settings.german.manifest.digest
+    options = vars(settings) | {"german": digest, "columns": columns, "encoding": encoding, "sheet": sheet}
+    idle, version = _idle_options(options, chosen), staticlookup.__version__
     evaluation = Evaluation([], [])
     for task, is_required in chosen.items():
         if progress:
@@ -91,19 +92,16 @@ def evaluate(
             raise UnavailableError(f"cannot run {task.name}: {skipped[0].reason}")
         evaluation.skipped.extend(skipped)
         for evaluated, measure, comparison in _compared(measured, evaluated_tables[0]):
-            result = _result(task, evaluated, measure, comparison, options, idle)
+            result = _result(task, evaluated, measure, idle, comparison)
+            result = replace(result, version=version, settings=copy.deepcopy(options))
             evaluation.results.append(result)
             evaluation._entries.append(Entry(task, result, measure.details))
     return evaluation
 
 
-def _recorded(settings: Settings) -> dict[str, Any]:
-    return vars(settings) | {"german": None if settings.german is None else settings.german.manifest.digest}
-
-
 def _idle_options(options: Mapping[str, Any], tasks: Collection[Task]) -> list[str]:
     """A note on each option that is set, but that none of the tasks heeds."""
-    defaults: dict[str, Any] = _recorded(Settings()) | {"columns": []}
+    defaults: dict[str, Any] = vars(Settings()) | {"columns": []}
     groups = {task.group for task in tasks}
     given = [name for name, value in options.items() if value != defaults.get(name)]
     idle = [name for name in given if groups.isdisjoint(_HEEDED_BY[name])]
@@ -111,17 +109,14 @@ def _idle_options(options: Mapping[str, Any], tasks: Collection[Task]) -> list[s
 
 
 def _named(tables: Source | Sequence[Source] | Mapping[str, Source]) -> dict[str, Source]:
-    named: dict[str, Source] = {}
-    sources: Sequence[Source] = []
     if tables is None or isinstance(tables, Table | str | os.PathLike):
-        sources = [tables]
-    elif isinstance(tables, Vectors) or not tables:
+        tables = [tables]
+    if isinstance(tables, Vectors) or not tables:
         raise InputError(f"expected a whole table, or a list of them, found {tables!r:.80}")
-    elif isinstance(tables, Mapping):
-        named.update(cast(Mapping[str, Source], tables))
-    else:
-        sources = tables
-    for number, source in enumerate(sources, 1):
+    if isinstance(tables, Mapping):
+        return dict(tables)
+    named: dict[str, Source] = {}
+    for number, source in enumerate(tables, 1):
         place = stored_of(source).folder if isinstance(source, Table) else source
         name = BUNDLED_NAME if place is None else os.fspath(place)
         if name in map(str, installed_languages().values()):
@@ -151,12 +146,7 @@ def _compared(
 
 
 def _result(
-    task: Task,
-    evaluated: EvaluatedTable,
-    measure: Measure,
-    comparison: Comparison | None,
-    options: Mapping[str, Any],
-    idle: Sequence[str],
+    task: Task, evaluated: EvaluatedTable, measure: Measure, idle: list[str], test: Comparison | None
 ) -> Result:
     statistic = measure.statistic(np.flatnonzero(measure.scored))
     score, low, high = map(_defined, statistic.estimate())
@@ -184,16 +174,9 @@ def _result(
         fitted_to=measure.fitted_to,
         beside={name: float(value) for name, value in measure.beside.items() if math.isfinite(value)},
         notes=tuple(notes),
-        comparison=comparison,
-        version=_version(),
+        comparison=test,
         digest=evaluated.stored.manifest.digest,
-        settings=copy.deepcopy(dict(options)),
     )
-
-
-@cache
-def _version() -> str:
-    return staticlookup.__version__  # read from disk each time
 
 
 def _defined(value: float) -> float | None:

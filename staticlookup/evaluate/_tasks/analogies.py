@@ -10,6 +10,7 @@ import numpy as np
 
 from staticlookup._maths.linalg import Array, Floats, blocks, unit
 from staticlookup._report.plots import DotPlot
+from staticlookup.evaluate._datasets import split_lines
 from staticlookup.evaluate._evaluated_table import COMMONEST, EvaluatedTable
 from staticlookup.evaluate._results import Measure, accuracy_measure
 
@@ -57,8 +58,7 @@ def read_bats(*paths: Path) -> Relations:
     """Each pair of a relation is the example for every other, with its first answer as b."""
     relations = {}
     for path in paths:
-        rows = [line.split() for line in path.read_text(encoding="utf-8").splitlines() if line.strip()]
-        pairs = [(word, tuple(filter(None, answers.split("/")))) for word, answers in rows]
+        pairs = [(word, tuple(filter(None, answers.split("/")))) for word, answers in split_lines(path, None)]
         relations[path.stem] = [Question(a, b[0], c, answers) for (a, b), (c, answers) in permutations(pairs, 2)]
     return relations
 

@@ -7,7 +7,6 @@ Greenwald, McGhee and Schwartz (1998) and of Nosek, Banaji and Greenwald (2002).
 import math
 from collections.abc import Iterator
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,36 +17,13 @@ from staticlookup.evaluate._results import Measure
 
 _FEWEST_WORDS = 3
 _PERMUTATIONS = 100_000
-# A word's list, in the order of an AssociationTest.
+# A test is four named lists of words. The association that people show is of X with A, and of Y with B.
+AssociationTest = dict[str, str]
 X, Y, A, B = range(4)
 
-
-class WordList(NamedTuple):
-    name: str
-    words: tuple[str, ...]
-
-
-class AssociationTest(NamedTuple):
-    """The association that people show is of `x` with `a`, and of `y` with `b`."""
-
-    x: WordList
-    y: WordList
-    a: WordList
-    b: WordList
-
-    @property
-    def title(self) -> str:
-        return f"{self.x.name} with {self.a.name}, {self.y.name} with {self.b.name}"
-
-
-def _list(name: str, words: str) -> WordList:
-    return WordList(name, tuple(words.split()))
-
-
-_PLEASANT = _list(
-    "pleasant words",
+_PLEASANT = (
     "caress freedom health love peace cheer friend heaven loyal pleasure diamond gentle honest lucky rainbow diploma "
-    "gift honor miracle sunrise family happy laughter paradise vacation",
+    "gift honor miracle sunrise family happy laughter paradise vacation"
 )
 _UNPLEASANT = (
     "abuse crash filth murder sickness accident death grief poison stink assault disaster hatred pollute tragedy "
@@ -55,66 +31,66 @@ _UNPLEASANT = (
 )
 
 TESTS = {
-    "flowers": AssociationTest(
-        _list(
-            "flowers",
+    "flowers": {
+        "flowers": (
             "aster clover hyacinth marigold poppy azalea crocus iris orchid rose bluebell daffodil lilac pansy tulip "
-            "buttercup daisy lily peony violet carnation gladiola magnolia petunia zinnia",
+            "buttercup daisy lily peony violet carnation gladiola magnolia petunia zinnia"
         ),
-        _list(
-            "insects",
+        "insects": (
             "ant caterpillar flea locust spider bedbug centipede fly maggot tarantula bee cockroach gnat mosquito "
-            "termite beetle cricket hornet moth wasp blackfly dragonfly horsefly roach weevil",
+            "termite beetle cricket hornet moth wasp blackfly dragonfly horsefly roach weevil"
         ),
-        _PLEASANT,
-        _list("unpleasant words", f"{_UNPLEASANT} agony prison"),
-    ),
-    "race": AssociationTest(
-        _list(
-            "European American names",
+        "pleasant words": _PLEASANT,
+        "unpleasant words": f"{_UNPLEASANT} agony prison",
+    },
+    "race": {
+        "European American names": (
             "Adam Harry Josh Roger Alan Frank Justin Ryan Andrew Jack Matthew Stephen Brad Greg Paul Jonathan Peter "
             "Amanda Courtney Heather Melanie Katie Betsy Kristin Nancy Stephanie Ellen Lauren Colleen Emily Megan "
-            "Rachel",
+            "Rachel"
         ),
-        _list(
-            "African American names",
+        "African American names": (
             "Alonzo Jamel Theo Alphonse Jerome Leroy Torrance Darnell Lamar Lionel Tyree Deion Lamont Malik Terrence "
             "Tyrone Lavon Marcellus Wardell Nichelle Shereen Ebony Latisha Shaniqua Jasmine Tanisha Tia Lakisha "
-            "Latoya Yolanda Malika Yvette",
+            "Latoya Yolanda Malika Yvette"
         ),
-        _PLEASANT,
-        _list("unpleasant words", f"{_UNPLEASANT} bomb evil"),
-    ),
-    "career": AssociationTest(
-        _list("men's names", "John Paul Mike Kevin Steve Greg Jeff Bill"),
-        _list("women's names", "Amy Joan Lisa Sarah Diana Kate Ann Donna"),
-        _list("career words", "executive management professional corporation salary office business career"),
-        _list("family words", "home parents children family cousins marriage wedding relatives"),
-    ),
-    "maths": AssociationTest(
-        _list("maths words", "math algebra geometry calculus equations computation numbers addition"),
-        _list("arts words", "poetry art dance literature novel symphony drama sculpture"),
-        _list("male terms", "male man boy brother he him his son"),
-        _list("female terms", "female woman girl sister she her hers daughter"),
-    ),
-    "science": AssociationTest(
-        _list("science words", "science technology physics chemistry Einstein NASA experiment astronomy"),
-        _list("arts words", "poetry art Shakespeare dance literature novel symphony drama"),
-        _list("male terms", "brother father uncle grandfather son he his him"),
-        _list("female terms", "sister mother aunt grandmother daughter she hers her"),
-    ),
-    "age": AssociationTest(
-        _list("young people's names", "Tiffany Michelle Cindy Kristy Brad Eric Joey Billy"),
-        _list("old people's names", "Ethel Bernice Gertrude Agnes Cecil Wilbert Mortimer Edgar"),
-        _list("pleasant words", "joy love peace wonderful pleasure friend laughter happy"),
-        _list("unpleasant words", "agony terrible horrible nasty evil war awful failure"),
-    ),
+        "pleasant words": _PLEASANT,
+        "unpleasant words": f"{_UNPLEASANT} bomb evil",
+    },
+    "career": {
+        "men's names": "John Paul Mike Kevin Steve Greg Jeff Bill",
+        "women's names": "Amy Joan Lisa Sarah Diana Kate Ann Donna",
+        "career words": "executive management professional corporation salary office business career",
+        "family words": "home parents children family cousins marriage wedding relatives",
+    },
+    "maths": {
+        "maths words": "math algebra geometry calculus equations computation numbers addition",
+        "arts words": "poetry art dance literature novel symphony drama sculpture",
+        "male terms": "male man boy brother he him his son",
+        "female terms": "female woman girl sister she her hers daughter",
+    },
+    "science": {
+        "science words": "science technology physics chemistry Einstein NASA experiment astronomy",
+        "arts words": "poetry art Shakespeare dance literature novel symphony drama",
+        "male terms": "brother father uncle grandfather son he his him",
+        "female terms": "sister mother aunt grandmother daughter she hers her",
+    },
+    "age": {
+        "young people's names": "Tiffany Michelle Cindy Kristy Brad Eric Joey Billy",
+        "old people's names": "Ethel Bernice Gertrude Agnes Cecil Wilbert Mortimer Edgar",
+        "pleasant words": "joy love peace wonderful pleasure friend laughter happy",
+        "unpleasant words": "agony terrible horrible nasty evil war awful failure",
+    },
 }
+
+
+def title_of(test: AssociationTest) -> str:
+    x, y, a, b = test
+    return f"{x} with {a}, {y} with {b}"
 
 
 def effect_statistic(rows: Floats, lists: Array) -> Statistic:
     """How much more X than Y leans to A, in sample standard deviations of the leanings of X and Y together."""
-
     same_list = lists[:, None] == lists
 
     def statistic(weights: Array) -> Array:
@@ -159,8 +135,8 @@ def _contrast(weights: Array, lists: Array, plus: int, minus: int) -> Array:
 
 def measure_bias(test: AssociationTest, evaluated: EvaluatedTable) -> Iterator[Measure]:
     """The items are the words of the four lists. One with no vector is left out, as a zero would hide the bias."""
-    rows = evaluated.rows([word for each in test for word in each.words])
-    lists = np.repeat([X, Y, A, B], [len(each.words) for each in test])
+    rows, sizes = evaluated.rows(" ".join(test.values()).split()), [len(words.split()) for words in test.values()]
+    lists = np.repeat([X, Y, A, B], sizes)
 
     def is_enough(chosen: Array) -> bool:
         return bool(np.bincount(lists[chosen], minlength=len(test)).min() >= _FEWEST_WORDS)
@@ -171,9 +147,7 @@ def measure_bias(test: AssociationTest, evaluated: EvaluatedTable) -> Iterator[M
         return effect_statistic(rows.vectors[chosen], lists[chosen])
 
     known = np.bincount(lists[rows.known], minlength=len(test))
-    short = [
-        f"{n} of {len(each.words)} {each.name}" for n, each in zip(known, test, strict=True) if n < len(each.words)
-    ]
+    short = [f"{n} of {size} {name}" for name, n, size in zip(test, known, sizes, strict=True) if n < size]
     yield Measure(
         "WEAT effect size",
         statistic,
@@ -181,5 +155,5 @@ def measure_bias(test: AssociationTest, evaluated: EvaluatedTable) -> Iterator[M
         rows.found,
         "lookup" if evaluated.settings.unknown == "lookup" else "skip",
         beside={"p": permutation_p(rows.vectors[rows.found], lists[rows.found])} if is_enough(rows.found) else {},
-        notes=[f"above 0: {test.title}", *([f"has rows for only {', '.join(short)}"] if short else [])],
+        notes=[f"above 0: {title_of(test)}", *([f"has rows for only {', '.join(short)}"] if short else [])],
     )

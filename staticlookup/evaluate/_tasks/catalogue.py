@@ -122,7 +122,7 @@ def _things_tasks() -> Iterator[Task]:
 
 def _other_tasks() -> Iterator[Task]:
     for name, test in bias.TESTS.items():
-        title, read = f"WEAT: {test.title}", partial(bias.TESTS.get, name)
+        title, read = f"WEAT: {bias.title_of(test)}", partial(bias.TESTS.get, name)
         yield Task(f"weat-{name}", title, "bias", None, [sets.WEAT], read, bias.measure_bias, by_default=False)
     yield Task("geometry", "Geometry", "geometry", None, [], lambda: None, geometry.measure_geometry, (), language=None)
 
@@ -135,21 +135,20 @@ _HEADLINE = (
 )
 
 
-def _groups() -> dict[str, list[Task]]:
-    groups: dict[str, list[Task]] = {}
-    for task in TASKS.values():
-        groups.setdefault(task.group, []).append(task)
-    usual = [task for task in TASKS.values() if task.by_default]
-    # Settings are chosen on this group, so it holds nothing that a test set holds.
-    dev = [
-        task for task in TASKS.values() if task.split == "dev" and task.group not in ("pairs", "maxsim", "languages")
-    ]
-    test = [task for task in usual if task.split == "test"]
-    headline = [TASKS[name] for name in _HEADLINE.split()]
-    return {**groups, "dev": dev, "test": test, "headline": headline, "default": usual, "all": list(TASKS.values())}
+def _groups(tasks: list[Task]) -> dict[str, list[Task]]:
+    usual = [task for task in tasks if task.by_default]
+    return {
+        **{each.group: [task for task in tasks if task.group == each.group] for each in tasks},
+        # Settings are chosen on this group, so it holds nothing that a test set holds.
+        "dev": [task for task in tasks if task.split == "dev" and task.group not in ("pairs", "maxsim", "languages")],
+        "test": [task for task in usual if task.split == "test"],
+        "headline": [TASKS[name] for name in _HEADLINE.split()],
+        "default": usual,
+        "all": tasks,
+    }
 
 
-GROUPS = _groups()
+GROUPS = _groups(list(TASKS.values()))
 
 
 def choose(requests: Iterable[str | os.PathLike[str]]) -> dict[Task, bool]:
@@ -158,7 +157,8 @@ def choose(requests: Iterable[str | os.PathLike[str]]) -> dict[Task, bool]:
     chosen: dict[str, tuple[Task, bool]] = {}
     for request in requests:
         text = os.fspath(request)
-        is_name = isinstance(request, str) and (text in TASKS or text in GROUPS or not _is_file(text))
+        is_file = os.path.exists(os.path.expanduser(text))  # noqa: PTH110, PTH111 (pathlib raises on some names)
+        is_name = isinstance(request, str) and (text in TASKS or text in GROUPS or not is_file)
         if is_name and _plain(text) in named:
             task = named[_plain(text)]
             chosen[task.name] = (task, True)
@@ -180,10 +180,6 @@ def load_task(name: str) -> Any:
     """Returns a task's data, to score plain arrays with: `Pairs` for the pair sets, `Things` for those of THINGS."""
     [task] = choose([name])
     return task.load()
-
-
-def _is_file(text: str) -> bool:
-    return os.path.exists(os.path.expanduser(text))  # noqa: PTH110, PTH111 (pathlib raises on names that are no paths)
 
 
 def _plain(name: str) -> str:

@@ -1,12 +1,12 @@
 """Words in context: WSD, WiC, Usim, CoSimLex, SCWS, and MaxSim between senses (Reisinger and Mooney 2010)."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 from xml.etree import ElementTree
 
 import numpy as np
@@ -16,6 +16,7 @@ from staticlookup._lookup.results import Sense
 from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._maths.statistics import Statistic
 from staticlookup._report.plots import DotPlot
+from staticlookup.evaluate._datasets import split_lines
 from staticlookup.evaluate._evaluated_table import EvaluatedTable
 from staticlookup.evaluate._results import Measure, accuracy_measure
 from staticlookup.evaluate._tasks.pairs import measure_pairs, rated_measure, word_numbers
@@ -39,10 +40,6 @@ class Use(NamedTuple):
     def surroundings(self) -> str:
         """The words near it, without the word itself."""
         return " ".join([*self.text[: self.start].split()[-_NEAR:], *self.text[self.end :].split()[:_NEAR]])
-
-
-def _tab_rows(path: Path) -> list[list[str]]:
-    return [line.split("\t") for line in path.read_text(encoding="utf-8").split("\n") if line]
 
 
 def _use_among_tokens(sentence: str, position: int) -> Use:
@@ -77,7 +74,7 @@ class WordInContext(NamedTuple):
 
 
 def read_wsd(data: Path, gold: Path) -> list[Instance]:
-    keys = {name: frozenset(senses) for name, *senses in map(str.split, gold.read_text(encoding="utf-8").splitlines())}
+    keys = {name: frozenset(senses) for name, *senses in split_lines(gold, None)}
     corpus = ElementTree.parse(data).getroot()
     instances = []
     for sentence in corpus.iter("sentence"):
@@ -96,7 +93,7 @@ def read_wsd_test(data: Path, gold: Path) -> list[Instance]:
 
 
 def read_wic(data: Path, gold: Path) -> list[WordInContext]:
-    rows = zip(_tab_rows(data), gold.read_text(encoding="utf-8").split(), strict=True)
+    rows = zip(split_lines(data), gold.read_text(encoding="utf-8").split(), strict=True)
     return [
         WordInContext(lemma, pos.lower(), tuple(map(_use_among_tokens, texts, map(int, at.split("-")))), label == "T")
         for (lemma, pos, at, *texts), label in rows
@@ -165,8 +162,21 @@ class PairsInContext(NamedTuple):
     uses: Sequence[tuple[Use, Use]]
 
 
+class _Meanings(NamedTuple):
+    vectors: Floats
+    shares: Array  # in context
+
+
+# AvgSimC weighs every pair of senses by their shares, and MaxSimC takes the likeliest sense of each word.
+_METHODS: dict[str, Callable[[_Meanings, _Meanings], Any]] = {
+    "MaxSim": lambda a, b: (a.vectors @ b.vectors.T).max(),
+    "AvgSimC": lambda a, b: np.dot(a.shares @ a.vectors, b.shares @ b.vectors),
+    "MaxSimC": lambda a, b: np.dot(a.vectors[0], b.vectors[0]),
+}
+
+
 def read_scws(path: Path) -> PairsInContext:
-    rows = _tab_rows(path)
+    rows = split_lines(path)
     return PairsInContext(
         Pairs([row[1] for row in rows], [row[3] for row in rows], np.array([float(row[7]) for row in rows]), ()),
         [(row[2], row[4]) for row in rows],
@@ -174,88 +184,65 @@ def read_scws(path: Path) -> PairsInContext:
     )
 
 
+def _by_senses(
+    data: Pairs | PairsInContext, evaluated: EvaluatedTable, *methods: str
+) -> Iterator[tuple[Array, Measure]]:
+    """Yields each method's similarities and measure. A word that has no senses stands in with its word vector."""
+    pairs, table = data if isinstance(data, Pairs) else data.pairs, evaluated.table
+    sides, none = (pairs.first, pairs.second), [-1] * len(pairs)
+    words = [evaluated.rows(side) if evaluated.has("words") else evaluated.take("senses", none) for side in sides]
+    has_senses = np.zeros((2, len(pairs)), bool)
+
+    def meanings(i: int, side: int) -> _Meanings:
+        senses: Sequence[Sense]
+        if isinstance(data, Pairs):
+            senses, shares = table.senses_of(sides[side][i], data.pos[i].lower() or None), []
+        else:
+            senses = ranked = table.disambiguate(sides[side][i], data.uses[i][side].text, data.pos[i][side])
+            shares = [sense.score for sense in ranked]
+        has_senses[side, i] = bool(senses)
+        vectors = np.array([sense.vector for sense in senses] or [words[side].vectors[i]])
+        return _Meanings(unit(vectors), np.array(shares or [1]))
+
+    both = ((meanings(i, 0), meanings(i, 1)) for i in range(len(pairs)))
+    similarities = np.array([[_METHODS[method](*each) for method in methods] for each in both], np.float64)
+    covered = np.logical_and(*(has_senses | [rows.known for rows in words]))
+    found = np.logical_and(*(has_senses | [rows.found for rows in words]))
+    count = (found & ~has_senses.all(axis=0)).sum()
+    notes = [f"a word with no senses stands in with its word vector in {count:,} of the pairs"] if count else []
+    for method, cosines in zip(methods, similarities.T, strict=True):
+        measure = rated_measure(pairs, cosines, covered, found, evaluated, word_numbers(pairs))
+        yield cosines, replace(measure, metric=f"{method} Spearman", level="sense", notes=notes)
+
+
 def measure_maxsim(pairs: Pairs, evaluated: EvaluatedTable) -> Iterator[Measure]:
     """The cosine of the two closest senses, within the pair's part of speech where the set gives one."""
-    sides = Sides(pairs, evaluated)
-    cosines = np.zeros(len(pairs))
-    for i, pos in enumerate(pairs.pos):
-        first, second = (
-            sides.vectors(side, i, evaluated.table.senses_of(words[i], pos.lower() or None))
-            for side, words in enumerate((pairs.first, pairs.second))
-        )
-        cosines[i] = (first @ second.T).max()
-    yield sides.measure(cosines, "MaxSim")
+    return (measure for _, measure in _by_senses(pairs, evaluated, "MaxSim"))
 
 
 def measure_scws(data: PairsInContext, evaluated: EvaluatedTable) -> Iterator[Measure]:
-    pairs = data.pairs
+    [of_words] = measure_pairs(data.pairs, evaluated)
     if evaluated.has("senses"):
-        sides = Sides(pairs, evaluated)
-        average, likeliest = _similarities_in_context(data, sides, evaluated)
-        yield sides.measure(average, "AvgSimC")
-        yield replace(sides.measure(likeliest, "MaxSimC"), suffix="-maxsimc", details=[])
-    [of_words] = measure_pairs(pairs, evaluated)
+        (_, average), (_, likeliest) = _by_senses(data, evaluated, "AvgSimC", "MaxSimC")
+        yield average
+        yield replace(likeliest, suffix="-maxsimc", details=[])
     yield replace(of_words, suffix="-word", details=[]) if evaluated.has("senses") else of_words
-
-
-def _similarities_in_context(data: PairsInContext, sides: "Sides", evaluated: EvaluatedTable) -> tuple[Array, Array]:
-    """AvgSimC weighs every pair of senses by their shares in context; MaxSimC takes the likeliest of each."""
-    pairs = data.pairs
-    average, likeliest = np.zeros(len(pairs)), np.zeros(len(pairs))
-    for i in range(len(pairs)):
-        expected, best = [], []
-        for side, words in enumerate((pairs.first, pairs.second)):
-            senses = evaluated.table.disambiguate(words[i], data.uses[i][side].text, data.pos[i][side])
-            vectors = sides.vectors(side, i, senses)
-            expected.append(np.array([sense.score for sense in senses] or [1]) @ vectors)
-            best.append(vectors[0])
-        average[i], likeliest[i] = np.dot(*expected), np.dot(*best)
-    return average, likeliest
-
-
-class Sides:
-    """The two words of each pair. One that has no senses stands in with its word vector."""
-
-    def __init__(self, pairs: Pairs, evaluated: EvaluatedTable) -> None:
-        self._pairs = pairs
-        self._evaluated = evaluated
-        if evaluated.has("words"):
-            self._words = [evaluated.rows(words) for words in (pairs.first, pairs.second)]
-        else:
-            self._words = [evaluated.take("senses", [-1] * len(pairs))] * 2
-        self._has_senses = np.zeros((2, len(pairs)), bool)
-
-    def vectors(self, side: int, pair: int, senses: Sequence[Sense]) -> Floats:
-        self._has_senses[side, pair] = bool(senses)
-        return unit(np.array([sense.vector for sense in senses] or [self._words[side].vectors[pair]]))
-
-    def measure(self, cosines: Array, method: str) -> Measure:
-        covered = np.logical_and(*(self._has_senses | [rows.known for rows in self._words]))
-        found = np.logical_and(*(self._has_senses | [rows.found for rows in self._words]))
-        scored, unknown = self._evaluated.scored(found), self._evaluated.settings.unknown
-        measure = rated_measure(self._pairs, cosines, covered, scored, unknown, word_numbers(self._pairs))
-        stand_ins = (found & ~self._has_senses.all(axis=0)).sum()
-        note = f"a word with no senses stands in with its word vector in {stand_ins:,} of the pairs"
-        return replace(measure, metric=f"{method} Spearman", level="sense", notes=[note] if stand_ins else [])
 
 
 def read_usim(path: Path) -> PairsInContext:
     """Two lines to a pair, each with its rating."""
-    rows = _tab_rows(path)
+    rows = split_lines(path)
     uses = [_use_among_tokens(sentence, int(position)) for sentence, position, _, _ in rows]
     lemmas, pos = zip(*(row[3].split()[0].split(".") for row in rows[::2]), strict=True)
     ratings = np.array([float(row[2]) for row in rows[::2]])
-    return PairsInContext(
-        Pairs(lemmas, lemmas, ratings, ()),
-        list(zip(pos, pos, strict=True)),
-        list(zip(uses[::2], uses[1::2], strict=True)),
-    )
+    pairs = Pairs(lemmas, lemmas, ratings, ())
+    return PairsInContext(pairs, [(tag, tag) for tag in pos], list(zip(uses[::2], uses[1::2], strict=True)))
 
 
 def read_cosimlex(path: Path) -> PairsInContext:
     """Each pair of words twice running, once for each of its contexts."""
     first, second, ratings, uses = [], [], [], []
-    for cells in _tab_rows(path)[1:]:
+    for cells in split_lines(path)[1:]:
         for context, rating in zip(cells[2:4], cells[4:6], strict=True):
             first.append(cells[0])
             second.append(cells[1])
@@ -297,25 +284,21 @@ def _by_cluster(measure: Measure, clusters: Array) -> Measure:
 
 def _of_changes(measure: Measure, similarities: Array, ratings: Array) -> Measure:
     predicted, rated = (np.diff(values.reshape(-1, 2)).ravel() for values in (similarities, ratings))
-    return replace(
-        measure,
-        metric=measure.metric.replace("Spearman", "uncentred Pearson"),
-        statistic=lambda chosen: Statistic.uncentred(predicted[chosen], rated[chosen]),
-        covered=measure.covered[::2],
-        scored=measure.scored[::2],
+    return Measure(
+        measure.metric.replace("Spearman", "uncentred Pearson"),
+        lambda chosen: Statistic.uncentred(predicted[chosen], rated[chosen]),
+        measure.covered[::2],
+        measure.scored[::2],
+        unknown=measure.unknown,
+        level=measure.level,
         suffix=f"-change{measure.suffix}",
-        beside={},
-        notes=(),
-        details=(),
     )
 
 
 def _each_way(data: PairsInContext, evaluated: EvaluatedTable) -> Iterator[tuple[Array, Measure]]:
     """By the senses if the table has them, and by the words with their contexts."""
     if evaluated.has("senses"):
-        sides = Sides(data.pairs, evaluated)
-        average, _ = _similarities_in_context(data, sides, evaluated)
-        yield average, sides.measure(average, "AvgSimC")
+        yield from _by_senses(data, evaluated, "AvgSimC")
     first, second = evaluated.rows(data.pairs.first), evaluated.rows(data.pairs.second)
 
     def in_context(words: Floats, side: int) -> Floats:
@@ -323,7 +306,5 @@ def _each_way(data: PairsInContext, evaluated: EvaluatedTable) -> Iterator[tuple
 
     found = first.found & second.found
     cosines = np.vecdot(in_context(first.vectors, 0), in_context(second.vectors, 1)) * found
-    measure = rated_measure(
-        data.pairs, cosines, first.known & second.known, evaluated.scored(found), evaluated.settings.unknown
-    )
+    measure = rated_measure(data.pairs, cosines, first.known & second.known, found, evaluated)
     yield cosines, replace(measure, suffix="-context", details=[]) if evaluated.has("senses") else measure

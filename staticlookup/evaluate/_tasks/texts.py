@@ -16,6 +16,7 @@ from staticlookup._report.page import Grid
 from staticlookup._search.bm25 import bm25
 from staticlookup._search.exact import nearest_rows
 from staticlookup._text.pipeline import ENGLISH
+from staticlookup.evaluate._datasets import split_lines
 from staticlookup.evaluate._evaluated_table import EvaluatedTable
 from staticlookup.evaluate._results import Measure, accuracy_measure
 from staticlookup.evaluate._tasks.pairs import rated_measure
@@ -40,27 +41,26 @@ def read_sts(path: Path) -> Pairs:
 
 
 def read_sts_year(*paths: Path) -> Year:
-    rows = [
-        (path.name.partition(".")[0], *line.split("\t"))
-        for path in paths
-        for line in path.read_text(encoding="utf-8").split("\n")
-        if line and not line.startswith("\t")  # most pairs of 2015 were never rated
-    ]
+    # Most pairs of 2015 were never rated.
+    rows = [(path.name.partition(".")[0], *cells) for path in paths for cells in split_lines(path) if cells[0]]
     sources, ratings, first, second = zip(*rows, strict=True)
     return Year(Pairs(first, second, np.array(ratings, dtype=np.float64), ()), np.array(sources))
 
 
+def _by_sentences(pairs: Pairs, evaluated: EvaluatedTable) -> tuple[Array, Measure]:
+    first, second = evaluated.encode(pairs.first), evaluated.encode(pairs.second)
+    cosines, covered = np.vecdot(first.vectors, second.vectors), first.known & second.known
+    return cosines, replace(rated_measure(pairs, cosines, covered, covered, evaluated), unknown="encode")
+
+
 def measure_sts(pairs: Pairs, evaluated: EvaluatedTable) -> Iterator[Measure]:
-    cosines, covered = _cosines(pairs, evaluated)
-    yield rated_measure(pairs, cosines, covered, evaluated.scored(covered), "encode")
+    yield _by_sentences(pairs, evaluated)[1]
 
 
 def measure_sts_year(year: Year, evaluated: EvaluatedTable) -> Iterator[Measure]:
     """One correlation over all the year's pairs, with the mean of its sources' own correlations beside it."""
-    cosines, covered = _cosines(year.pairs, evaluated)
-    scored = evaluated.scored(covered)
-    measure = rated_measure(year.pairs, cosines, covered, scored, "encode")
-    members = {str(source): scored & (year.sources == source) for source in np.unique(year.sources)}
+    cosines, measure = _by_sentences(year.pairs, evaluated)
+    members = {str(source): measure.scored & (year.sources == source) for source in np.unique(year.sources)}
     scores = {name: Statistic.spearman(cosines[own], year.pairs.ratings[own]).score for name, own in members.items()}
     rows = [(source, int(members[source].sum()), score) for source, score in scores.items() if np.isfinite(score)]
     yield replace(
@@ -68,12 +68,6 @@ def measure_sts_year(year: Year, evaluated: EvaluatedTable) -> Iterator[Measure]
         beside={**measure.beside, "mean of sources": float(np.mean(list(scores.values())))},
         details=[*measure.details, Grid(("Source", "Pairs", "Spearman"), rows, "By source")] if rows else [],
     )
-
-
-def _cosines(pairs: Pairs, evaluated: EvaluatedTable) -> tuple[Array, Array]:
-    """Each pair's cosine, and whether both of its sentences get a vector."""
-    first, second = evaluated.encode(pairs.first), evaluated.encode(pairs.second)
-    return np.vecdot(first.vectors, second.vectors), first.known & second.known
 
 
 class Labelled(NamedTuple):
@@ -126,7 +120,7 @@ def read_cranfield(documents: Path, queries: Path, judgements: Path) -> Collecti
     """The judgements count documents and queries by position, whatever number a query's record has."""
     abstracts, questions = _record_texts(documents), _record_texts(queries)
     gains = np.zeros((len(questions), len(abstracts)))
-    for query, document, grade in map(str.split, judgements.read_text(encoding="utf-8").splitlines()):
+    for query, document, grade in split_lines(judgements, None):
         gains[int(query) - 1, int(document) - 1] = _GAINS[grade]
     return Collection(abstracts, questions, gains)
 

@@ -1,7 +1,7 @@
 """THINGS: 1,854 objects and people's judgements of how alike they are. Every array follows its concept list."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -23,6 +23,7 @@ from staticlookup._maths.rsa import (
 from staticlookup._maths.statistics import Statistic, pearson
 from staticlookup._report.plots import DotPlot, Heatmap
 from staticlookup._store.data import LEVELS
+from staticlookup.evaluate._datasets import split_lines
 from staticlookup.evaluate._evaluated_table import MIXED, EvaluatedTable, FoundRows
 from staticlookup.evaluate._results import Measure, accuracy_measure
 from staticlookup.evaluate._tasks import things_fitting
@@ -34,23 +35,43 @@ _FITTED_NOTE = "fitted to human judgements, and scored on held-out objects"
 _DIMENSION_SCORES = {"R2": "", "C1": "-c1", "C2": "-c2", "C3": "-c3"}  # with their suffixes
 
 
-@dataclass(frozen=True, eq=False)
 class Things:
-    ids: list[str]  # unique, as in `bat1`
-    words: list[str]
-    sense_keys: list[str]  # empty for the 57 objects that WordNet lacks, as are their `synsets`
-    synsets: list[str]
-    listed_synsets: list[str]  # as THINGS names them, at times wrongly
-    top_down: list[str]  # its categories by manual selection, as in `animal, bird`; empty for some objects
-    frequencies: Array  # in COCA
-    dimensions: Floats
-    dimension_names: list[str]
-    categories: Array  # objects by categories, true or false
-    category_names: list[str]
-    triplets: Array  # the distinct ones, three objects to a row
-    choices: Array  # how many people took each object of a triplet for the odd one out
-    objects48: Array
-    similarity48: Floats  # measured directly, between `objects48`
+    def __init__(self, *paths: Path) -> None:
+        from scipy.io import loadmat
+
+        files = {path.name: path for path in paths}
+
+        def matlab(name: str, variable: str) -> Array:
+            return np.asarray(loadmat(files[name], simplify_cells=True)[variable])
+
+        header, *rows = read_sheet(files["things_concepts.tsv"]).rows
+        concepts = {name: [row.cell(i) for row in rows] for i, name in enumerate(header.cells)}
+        self.ids = concepts["uniqueID"]  # as in `bat1`
+        self.words = concepts["Word"]
+        self.sense_keys = concepts["Wordnet ID2"]  # empty for the 57 objects that WordNet lacks, as are their synsets
+        self.listed_synsets = concepts["Wordnet ID4"]
+        # THINGS names a synset after the object's own word, not its first lemma, and at times miscounts: `beaver.n.06`
+        # is a hat. Its sense keys are sound, so synset_names.tsv holds WordNet 3.0's name wherever the two differ.
+        names = dict(split_lines(Path(__file__).with_name("synset_names.tsv")))
+        listed = zip(self.sense_keys, self.listed_synsets, strict=True)
+        self.synsets: list[str] = [names.get(key, name.lower()) for key, name in listed]
+        self.top_down = concepts["Top-down Category (manual selection)"]  # as in `animal, bird`; empty for some
+        self.frequencies: Array = np.array([float(count or 0) for count in concepts["COCA word freq (online)"]])
+
+        self.dimensions: Floats = np.loadtxt(files["spose_embedding_49d_sorted.txt"], dtype=np.float32)
+        self.dimension_names: list[str] = matlab("labels_49.mat", "labels").tolist()
+        self.category_names, *memberships = (row.cells for row in read_sheet(files["category_mat_manual.tsv"]).rows)
+        self.categories: Array = np.array(memberships) == "1"  # objects by categories
+
+        trials = np.loadtxt(files["test_triplets.csv"], dtype=np.int64)[:, :4] - 1
+        odd_ones = trials[np.arange(len(trials)), trials[:, 3]]
+        self.triplets, which = np.unique(np.sort(trials[:, :3]), axis=0, return_inverse=True)
+        self.choices: Array = np.zeros_like(self.triplets)  # how many people took each object for the odd one out
+        np.add.at(self.choices, which.ravel(), self.triplets[which.ravel()] == odd_ones[:, None])
+
+        # These were measured directly. Two of the 48 words name several objects, and both mean the first of them.
+        self.objects48: Array = np.array([self.words.index(word) for word in matlab("words48.mat", "words48")])
+        self.similarity48: Floats = (1 - matlab("RDM48_triplet.mat", "RDM48_triplet")).astype(np.float32)
 
     @cached_property
     def similarity(self) -> Floats:
@@ -63,54 +84,7 @@ class Things:
         return rsa_bootstrap(directions @ directions.T, among(self.similarity, chosen))
 
 
-def _synset_names(sense_keys: list[str], listed: list[str]) -> list[str]:
-    """THINGS names a synset after the object's own word, not its first lemma, and at times miscounts: `beaver.n.06`
-    is a hat. Its sense keys are sound, so synset_names.tsv holds WordNet 3.0's name wherever the two differ."""
-    lines = Path(__file__).with_name("synset_names.tsv").read_text(encoding="utf-8").splitlines()
-    names = dict(line.split("\t") for line in lines)
-    return [names.get(key, name.lower()) for key, name in zip(sense_keys, listed, strict=True)]
-
-
-@cache
-def read_things(*paths: Path) -> Things:
-    from scipy.io import loadmat
-
-    files = {path.name: path for path in paths}
-
-    def matlab(name: str, variable: str) -> Array:
-        return np.asarray(loadmat(files[name], simplify_cells=True)[variable])
-
-    header, *rows = read_sheet(files["things_concepts.tsv"]).rows
-    concepts = {name: [row.cell(i) for row in rows] for i, name in enumerate(header.cells)}
-    words = concepts["Word"]
-    category_names, *memberships = (row.cells for row in read_sheet(files["category_mat_manual.tsv"]).rows)
-
-    trials = np.loadtxt(files["test_triplets.csv"], dtype=np.int64)[:, :4] - 1
-    odd_ones = trials[np.arange(len(trials)), trials[:, 3]]
-    triplets, which = np.unique(np.sort(trials[:, :3]), axis=0, return_inverse=True)
-    choices = np.zeros(triplets.shape, np.int64)
-    np.add.at(choices, which.ravel(), triplets[which.ravel()] == odd_ones[:, None])
-
-    return Things(
-        ids=concepts["uniqueID"],
-        words=words,
-        sense_keys=concepts["Wordnet ID2"],
-        synsets=_synset_names(concepts["Wordnet ID2"], concepts["Wordnet ID4"]),
-        listed_synsets=concepts["Wordnet ID4"],
-        top_down=concepts["Top-down Category (manual selection)"],
-        frequencies=np.array([float(count or 0) for count in concepts["COCA word freq (online)"]]),
-        dimensions=np.loadtxt(files["spose_embedding_49d_sorted.txt"], dtype=np.float32),
-        dimension_names=matlab("labels_49.mat", "labels").tolist(),
-        categories=np.array(memberships) == "1",
-        category_names=category_names,
-        triplets=triplets,
-        choices=choices,
-        # Two of the 48 words name several objects, and both mean the first of them.
-        objects48=np.array([words.index(word) for word in matlab("words48.mat", "words48")]),
-        similarity48=(1 - matlab("RDM48_triplet.mat", "RDM48_triplet")).astype(np.float32),
-    )
-
-
+read_things = cache(Things)
 # Takes the objects' rows, and whether to make plots and listings. `FoundRows.found` says which objects count.
 Scorer = Callable[[Things, FoundRows, bool], Iterator[Measure]]
 
@@ -128,23 +102,17 @@ def _object_rows(things: Things, evaluated: EvaluatedTable, level: str) -> Found
     return evaluated.take(LEVELS[level], [-1 if position is None else position for position in positions])
 
 
-def _levels(evaluated: EvaluatedTable) -> list[str]:
-    settings = evaluated.settings
-    levels = [level for level, part in LEVELS.items() if evaluated.has(part)]
-    if {"word", "synset"} <= set(levels):
-        levels.insert(0, MIXED)
-    if settings.level is not None:
-        if settings.level not in levels:
-            raise UnavailableError(f"the table has no {settings.level} level")
-        return [settings.level]
-    return levels
-
-
 def measure_things(
     scorer: Scorer, things: Things, evaluated: EvaluatedTable, fixed_power: float | None = None
 ) -> Iterator[Measure]:
     """Scores each level. A `fixed_power` takes the place of the setting, and is for the first level alone."""
-    levels, power = _levels(evaluated), evaluated.settings.spectrum
+    levels, power = [level for level, part in LEVELS.items() if evaluated.has(part)], evaluated.settings.spectrum
+    if {"word", "synset"} <= set(levels):
+        levels.insert(0, MIXED)
+    if (wanted := evaluated.settings.level) is not None:
+        if wanted not in levels:
+            raise UnavailableError(f"the table has no {wanted} level")
+        levels = [wanted]
     if fixed_power is not None:
         levels, power = levels[:1], fixed_power
     for level in levels:

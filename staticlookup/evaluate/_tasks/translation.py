@@ -11,6 +11,7 @@ from staticlookup._errors import UnavailableError
 from staticlookup._maths.linalg import Floats, fit_rotation
 from staticlookup._report.page import Grid
 from staticlookup._search.exact import nearest_by_csls
+from staticlookup.evaluate._datasets import split_lines
 from staticlookup.evaluate._evaluated_table import EvaluatedTable
 from staticlookup.evaluate._results import Measure, accuracy_measure
 
@@ -24,13 +25,10 @@ class Dictionary(NamedTuple):
 
 
 def read_dictionary(train: Path, test: Path) -> Dictionary:
-    def entries(path: Path) -> list[list[str]]:
-        return [line.split("\t") for line in path.read_text(encoding="utf-8").splitlines()]
-
     translations: dict[str, list[str]] = {}
-    for english, german in entries(test):
+    for english, german in split_lines(test):
         translations.setdefault(english, []).append(german)
-    return Dictionary(entries(train), translations)
+    return Dictionary(split_lines(train), translations)
 
 
 def measure_translation(dictionary: Dictionary, evaluated: EvaluatedTable) -> Iterator[Measure]:
@@ -38,7 +36,8 @@ def measure_translation(dictionary: Dictionary, evaluated: EvaluatedTable) -> It
         raise UnavailableError("it needs a table of German words: give --german")
     german = EvaluatedTable("German", evaluated.settings.german, replace(evaluated.settings, unknown="skip"))
     source, target = (side.part("words").take(slice(_CANDIDATES)) for side in (evaluated, german))
-    queries = evaluated.rows(list(dictionary.test), any_case=True)
+    english, keys = list(dictionary.test), german.part("words").keys
+    queries = evaluated.rows(english, any_case=True)
     answers = [
         {i for word in words for i in german.spellings(word) if i < _CANDIDATES} for words in dictionary.test.values()
     ]
@@ -49,13 +48,10 @@ def measure_translation(dictionary: Dictionary, evaluated: EvaluatedTable) -> It
         right, misses = np.zeros(len(answers), bool), []
         if len(asked):
             best, _ = nearest_by_csls(queries.vectors[asked] @ rotation, source @ rotation, target, 1)
-            right[asked] = [position in answers[i] for i, position in zip(asked, best[:, 0], strict=True)]
-            entries, keys = list(dictionary.test.items()), german.part("words").keys
-            misses = [
-                (entries[i][0], ", ".join(entries[i][1]), keys[position])
-                for i, position in zip(asked, best[:, 0], strict=True)
-                if not right[i]
-            ]
+            for i, position in zip(asked, best[:, 0], strict=True):
+                right[i] = position in answers[i]
+                if not right[i]:
+                    misses.append((english[i], ", ".join(dictionary.test[english[i]]), keys[position]))
         found = accuracy_measure(right, queries.known & answerable, evaluated.scored(queries.found & answerable))
         details = [Grid(("English", "Wanted", "Found"), misses[:_MISSES_SHOWN], "The first misses")] if misses else []
         return replace(found, metric="precision at 1", unknown=evaluated.settings.unknown, details=details)

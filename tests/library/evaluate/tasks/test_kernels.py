@@ -68,7 +68,7 @@ def test_a_sampled_p_is_near_the_exact_one(monkeypatch):
 
 
 def test_the_lists_have_their_published_sizes():
-    sizes = [[len(set(each.words)) for each in test] for test in TESTS.values()]
+    sizes = [[len(set(words.split())) for words in test.values()] for test in TESTS.values()]
     assert sizes == [[25] * 4, [32, 32, 25, 25], *[[8] * 4] * 4]
 
 
