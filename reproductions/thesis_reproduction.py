@@ -12,7 +12,7 @@ import numpy as np
 from reproductions.thesis_causes import cause_of
 from reproductions.thesis_claims import BASE, DEPTHS, GPT2, LARGE, NOT_RUN, SBERT, Claims
 from reproductions.thesis_runs import LOOK_UPS, MODELS, Cell, Lab
-from staticlookup._report.plots import LinePlot
+from staticlookup._report import LinePlot
 from staticlookup._text.english import counted
 from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.study.thesis.measures import LEVELS

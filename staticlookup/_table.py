@@ -204,11 +204,14 @@ def load(source: Source = None) -> Table:
     return Table(stored)
 
 
-def as_table(source: Table | Source) -> Table:
+TableOrSource = Table | Source
+
+
+def as_table(source: TableOrSource) -> Table:
     return source if isinstance(source, Table) else load(source)
 
 
-def stored_of(source: Table | Source) -> StoredTable:
+def stored_of(source: TableOrSource) -> StoredTable:
     """For functions that take an open table as well as anything that `load` takes."""
     return source._stored if isinstance(source, Table) else open_stored(source)
 

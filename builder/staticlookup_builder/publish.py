@@ -16,7 +16,7 @@ from staticlookup._store.manifest import MANIFEST, Manifest
 from staticlookup._store.read import StoredTable
 from staticlookup._table import stored_of
 from staticlookup.evaluate import Result
-from staticlookup.evaluate._card import score_sections
+from staticlookup.evaluate._report import score_sections
 
 __all__ = ["Release", "prepare", "upload", "write_card"]
 

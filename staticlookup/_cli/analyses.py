@@ -262,7 +262,7 @@ def predict(
 ) -> None:
     """Predict norms, such as concreteness, for every word, and test that on rated words that are held out."""
     from staticlookup import analysis
-    from staticlookup._report.page import Grid
+    from staticlookup._report import Grid
 
     shared.check(analysis.Prediction._files(out), norms, words)
     file = reading.file(norms, value_column or ())

@@ -70,7 +70,7 @@ def evaluate(
     """Score tables on benchmarks, or on your own rated pairs or analogies."""
     from staticlookup._files.disk import expand_wildcards
     from staticlookup._files.outputs import check_outputs
-    from staticlookup._report.plots import require_matplotlib
+    from staticlookup._report import require_matplotlib
     from staticlookup.evaluate import _report, evaluate, save_csv, save_html
     from staticlookup.evaluate._report import is_own_csv, is_own_html
 

@@ -32,7 +32,7 @@ _BUNDLED_CARD = _LICENCES.with_name("_bundled") / CARD
 _PLAIN = re.compile(r"[^`|<>\\&]+")
 _BLOCK = re.compile(r"^```.*\n(?:.*\n)*?```$|^.+(?:\n(?!```).+)*", re.MULTILINE)  # fenced code, or a paragraph
 _PUBLISHED_AS = re.compile(r'^table = staticlookup\.load\("([\w.-]+/[\w.-]+)(?:@(.+))?"\)$', re.MULTILINE)
-# What evaluate/_card.py writes. It cannot be written again to compare, since the results are not stored.
+# What evaluate/_report.py writes. It cannot be written again to compare, since the results are not stored.
 _CODE = r"`[^`]+`|<code>[^<]*</code>"
 _BENCHMARKS = re.compile(r"\n(\| Task \| Split \|.*\n.*(?:\n\|.* \| [\d,]+ of [\d,]+[, ].*)*)(?:\n((?:\n- .*)*))?")
 _TASK_NOTE = re.compile(rf"\n(- (?:Held out, on |(?:This table, on )?({_CODE})).*: (?:{_CODE}))$", re.MULTILINE)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from staticlookup import InputError
-from staticlookup._table import as_table
-from staticlookup.adapters._shared import TableOrSource, needing_extra
+from staticlookup._table import TableOrSource, as_table
+from staticlookup.adapters import _needing_extra
 
-with needing_extra("langchain"):
+with _needing_extra("langchain"):
     from langchain_core.embeddings import Embeddings
 
 __all__ = ["TableEmbeddings"]

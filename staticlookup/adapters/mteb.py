@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 import staticlookup
-from staticlookup._table import as_table
-from staticlookup.adapters._shared import TableOrSource, needing_extra
+from staticlookup._table import TableOrSource, as_table
+from staticlookup.adapters import _needing_extra
 
-with needing_extra("mteb"):
+with _needing_extra("mteb"):
     from mteb.models.model_meta import ModelMeta, ScoringFunction
     from mteb.similarity_functions import cos_sim, pairwise_cos_sim
 

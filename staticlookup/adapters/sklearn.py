@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from staticlookup import InputError, Table, TableError
-from staticlookup._table import as_table
-from staticlookup.adapters._shared import TableOrSource, needing_extra
+from staticlookup._table import TableOrSource, as_table
+from staticlookup.adapters import _needing_extra
 
-with needing_extra("sklearn"):
+with _needing_extra("sklearn"):
     from sklearn.base import BaseEstimator, TransformerMixin
 
 __all__ = ["TextVectorizer"]

@@ -9,8 +9,7 @@ import numpy as np
 from staticlookup._errors import InputError
 from staticlookup._maths.linalg import cosine_matrix
 from staticlookup._maths.rsa import upper_triangle
-from staticlookup._sources.names import Source
-from staticlookup._table import Table
+from staticlookup._table import TableOrSource
 from staticlookup.analysis._finding import Finder, FoundItems
 from staticlookup.analysis._inputs import described
 from staticlookup.analysis._responses import Lists
@@ -42,7 +41,7 @@ class DivergentAssociation(Result):
 
 
 def divergent_association(
-    lists: Lists, *, table: Table | Source = None, count: int = 7, level: str | None = None, compose: bool = False
+    lists: Lists, *, table: TableOrSource = None, count: int = 7, level: str | None = None, compose: bool = False
 ) -> DivergentAssociation:
     """Returns how far apart the first `count` known and distinct words of each list are. `lists` is as for `fluency`.
     Raises `InputError` if they cannot be read or no response is found."""

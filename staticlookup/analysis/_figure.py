@@ -14,9 +14,8 @@ from staticlookup._errors import InputError
 from staticlookup._files.decoding import writing
 from staticlookup._files.outputs import check_outputs
 from staticlookup._maths.linalg import Array, cosine_matrix
-from staticlookup._report.plots import COLOURS, ScatterPlot, label_text, new_figure, require_matplotlib
-from staticlookup._sources.names import Source
-from staticlookup._table import Table
+from staticlookup._report import COLOURS, ScatterPlot, label_text, new_figure, require_matplotlib
+from staticlookup._table import TableOrSource
 from staticlookup.analysis._finding import Finder
 from staticlookup.analysis._inputs import PathLike, Stimuli, described, stimuli_of
 from staticlookup.analysis._predict import require_scikit_learn
@@ -61,7 +60,7 @@ def figure(
     stimuli: Stimuli,
     path: PathLike,
     *,
-    table: Table | Source = None,
+    table: TableOrSource = None,
     power: float | None = None,
     seed: int = 0,
     level: str | None = None,

@@ -13,10 +13,9 @@ from staticlookup._errors import InputError, UnknownKeyError
 from staticlookup._lookup.list_case import keys_meant
 from staticlookup._lookup.senses import describe_senses, is_sense_key
 from staticlookup._maths.linalg import Array, Floats, unit
-from staticlookup._sources.names import Source
 from staticlookup._store.data import parts_named
 from staticlookup._store.read import StoredPart
-from staticlookup._table import Table, as_table, lexicon_of, stored_of
+from staticlookup._table import TableOrSource, as_table, lexicon_of, stored_of
 from staticlookup._tagging.scorer import prior_weights
 from staticlookup._text.normalise import as_lemma
 from staticlookup._vectors import vectors_at
@@ -65,7 +64,7 @@ _Score = TypeVar("_Score")
 
 
 class Finder:
-    def __init__(self, source: Table | Source, level: str | None, compose: bool) -> None:
+    def __init__(self, source: TableOrSource, level: str | None, compose: bool) -> None:
         self.table = table = as_table(source)
         self.compose, self._lexicon = compose, lexicon_of(table)
         self.level = level and parts_named([level], stored_of(table).manifest.parts, "the table")[0].removesuffix("s")

@@ -9,8 +9,7 @@ import numpy as np
 from staticlookup._errors import InputError
 from staticlookup._files.outputs import check_outputs, headed
 from staticlookup._maths.linalg import Array, unit
-from staticlookup._sources.names import Source
-from staticlookup._table import Table
+from staticlookup._table import TableOrSource
 from staticlookup.analysis._finding import Finder, FoundItems
 from staticlookup.analysis._inputs import PathLike, described
 from staticlookup.analysis._responses import Lists
@@ -72,7 +71,7 @@ class Fluency(Result):
 def fluency(
     lists: Lists,
     *,
-    table: Table | Source = None,
+    table: TableOrSource = None,
     threshold: float | None = None,
     level: str | None = None,
     compose: bool = False,

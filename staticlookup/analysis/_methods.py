@@ -10,10 +10,9 @@ from typing import Any
 import staticlookup
 from staticlookup._errors import InputError
 from staticlookup._files.decoding import read_text
-from staticlookup._sources.names import Source
 from staticlookup._store.card import knowledge_text, listed
 from staticlookup._store.provenance import without_paths
-from staticlookup._table import Table, as_table, load, stored_of
+from staticlookup._table import Table, TableOrSource, as_table, load, stored_of
 from staticlookup.analysis._inputs import PathLike
 from staticlookup.analysis._result import Result
 
@@ -39,7 +38,7 @@ class Methods:
     digest: str
 
 
-def methods(result: Result | PathLike | None = None, *, table: Table | Source = None) -> Methods:
+def methods(result: Result | PathLike | None = None, *, table: TableOrSource = None) -> Methods:
     """Returns a description of the table, and of the analysis behind `result` if one is given, or its JSON file. Raises
     `InputError` if that file is no result, or the result is another table's."""
     table = as_table(table)

@@ -13,8 +13,7 @@ from staticlookup._errors import InputError, UnavailableError
 from staticlookup._files.norms import MAX_VALUES, Norms
 from staticlookup._lookup.senses import check_version
 from staticlookup._maths.linalg import Affine, Array, Floats, blocks, unit
-from staticlookup._sources.names import Source
-from staticlookup._table import Table, lexicon_of, stored_of
+from staticlookup._table import Table, TableOrSource, lexicon_of, stored_of
 from staticlookup._vectors import vectors_at
 from staticlookup.analysis._finding import Finder, FoundItems
 from staticlookup.analysis._inputs import Item, Stimuli, about_file, as_file, described, items_of, stimuli_of
@@ -93,7 +92,7 @@ def predict(
     norms: Any,
     words: Stimuli | None = None,
     *,
-    table: Table | Source = None,
+    table: TableOrSource = None,
     seed: int = 0,
     level: str | None = None,
     compose: bool = False,

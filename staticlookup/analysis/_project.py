@@ -9,8 +9,7 @@ import numpy as np
 from staticlookup._errors import InputError
 from staticlookup._lookup.arguments import as_list
 from staticlookup._maths.linalg import Floats, unit
-from staticlookup._sources.names import Source
-from staticlookup._table import Table
+from staticlookup._table import TableOrSource
 from staticlookup.analysis._finding import Finder, FoundItems
 from staticlookup.analysis._inputs import Stimuli, as_item, described, stimuli_of
 from staticlookup.analysis._result import Result, record, save_matrix
@@ -37,7 +36,7 @@ def project(
     low: str | Iterable[str],
     high: str | Iterable[str],
     *,
-    table: Table | Source = None,
+    table: TableOrSource = None,
     level: str | None = None,
     compose: bool = False,
 ) -> Projection:

@@ -22,9 +22,8 @@ from staticlookup._maths.rsa import (
     permutation_p,
     upper_triangle,
 )
-from staticlookup._report.plots import ScatterPlot
-from staticlookup._sources.names import Source
-from staticlookup._table import Table, stored_of
+from staticlookup._report import ScatterPlot
+from staticlookup._table import Table, TableOrSource, stored_of
 from staticlookup._text.normalise import as_phrase
 from staticlookup.analysis._figure import is_own_figure, save_scatter
 from staticlookup.analysis._finding import Finder, FoundItems
@@ -101,8 +100,8 @@ def rsa(
     matrices: Any,
     stimuli: Stimuli | None = None,
     *,
-    table: Table | Source = None,
-    other: Table | Source = None,
+    table: TableOrSource = None,
+    other: TableOrSource = None,
     controls: Any = (),
     kind: str | None = None,
     method: str = "spearman",

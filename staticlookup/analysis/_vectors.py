@@ -4,8 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from staticlookup._maths.linalg import Floats
-from staticlookup._sources.names import Source
-from staticlookup._table import Table
+from staticlookup._table import TableOrSource
 from staticlookup.analysis._finding import Finder
 from staticlookup.analysis._inputs import Stimuli, described, stimuli_of
 from staticlookup.analysis._result import Result, record, save_matrix
@@ -27,7 +26,7 @@ class StimulusVectors(Result):
 
 
 def vectors(
-    stimuli: Stimuli, *, table: Table | Source = None, level: str | None = None, compose: bool = False
+    stimuli: Stimuli, *, table: TableOrSource = None, level: str | None = None, compose: bool = False
 ) -> StimulusVectors:
     """Returns the rows of `stimuli` in their order. They are a file, or words, senses, synsets and (word, sense) pairs.
     Raises `InputError` if they cannot be read or none is found."""

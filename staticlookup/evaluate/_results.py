@@ -8,7 +8,7 @@ import numpy as np
 
 from staticlookup._maths.linalg import Array
 from staticlookup._maths.statistics import Score, Statistic
-from staticlookup._report.page import Block
+from staticlookup._report import Block
 from staticlookup.evaluate._datasets import DataFolder, Dataset
 from staticlookup.evaluate._evaluated_table import EvaluatedTable
 

@@ -17,7 +17,7 @@ from staticlookup._maths.statistics import Statistic
 from staticlookup._sources.names import BUNDLED_NAME
 from staticlookup._sources.opening import installed_languages
 from staticlookup._sources.vector_files.affixes import advice_on_affixes
-from staticlookup._table import Table, stored_of
+from staticlookup._table import Table, TableOrSource, stored_of
 from staticlookup._vectors import Vectors
 from staticlookup.evaluate._datasets import DataFolder
 from staticlookup.evaluate._evaluated_table import EvaluatedTable, Settings
@@ -25,7 +25,7 @@ from staticlookup.evaluate._results import Comparison, Entry, Evaluation, Measur
 from staticlookup.evaluate._tasks.catalogue import GROUPS, choose
 
 Name = str | os.PathLike[str]
-Source = Table | Name | None
+Tables = TableOrSource | Sequence[TableOrSource] | Mapping[str, TableOrSource]
 
 # The groups of tasks that an option changes.
 _HEEDED_BY: dict[str, Collection[str]] = {
@@ -39,14 +39,14 @@ _HEEDED_BY: dict[str, Collection[str]] = {
 
 
 def evaluate(
-    tables: Source | Sequence[Source] | Mapping[str, Source] = None,
+    tables: Tables = None,
     tasks: Name | Sequence[Name] = "default",
     *,
     unknown: str = "skip",
     match: str = "lower",
     spectrum: float = 1.0,
     level: str | None = None,
-    german: Source = None,
+    german: TableOrSource = None,
     offline: bool = False,
     progress: Callable[[str], None] | None = None,
     columns: str | Sequence[str | int] = (),
@@ -108,14 +108,14 @@ def _idle_options(options: Mapping[str, Any], tasks: Collection[Task]) -> list[s
     return [f"--{name} has no effect on the tasks that were run" for name in idle]
 
 
-def _named(tables: Source | Sequence[Source] | Mapping[str, Source]) -> dict[str, Source]:
+def _named(tables: Tables) -> dict[str, TableOrSource]:
     if tables is None or isinstance(tables, Table | str | os.PathLike):
         tables = [tables]
     if isinstance(tables, Vectors) or not tables:
         raise InputError(f"expected a whole table, or a list of them, found {tables!r:.80}")
     if isinstance(tables, Mapping):
         return dict(tables)
-    named: dict[str, Source] = {}
+    named: dict[str, TableOrSource] = {}
     for number, source in enumerate(tables, 1):
         place = stored_of(source).folder if isinstance(source, Table) else source
         name = BUNDLED_NAME if place is None else os.fspath(place)

@@ -12,7 +12,7 @@ from staticlookup import InputError
 from staticlookup._files.progress import progress_bar
 from staticlookup._maths.linalg import Array, blocks
 from staticlookup._maths.statistics import Estimate, Statistic
-from staticlookup._report.page import Grid
+from staticlookup._report import Grid
 from staticlookup._text.pipeline import ENGLISH
 from staticlookup.evaluate._datasets import Dataset
 from staticlookup_builder.runtime.devices import resolve_device

@@ -17,8 +17,7 @@ from staticlookup._maths.rsa import RsaJackknife
 from staticlookup._maths.statistics import Statistic
 from staticlookup.evaluate._datasets import Dataset
 from staticlookup.evaluate._tasks.catalogue import choose
-from staticlookup.evaluate._tasks.things import Things
-from staticlookup.evaluate._tasks.things_fitting import Folds
+from staticlookup.evaluate._tasks.things import Folds, Things
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.ragged import Ragged
 

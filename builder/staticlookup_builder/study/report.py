@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from staticlookup._report.page import Grid, Report
-from staticlookup._report.plots import Heatmap, Histogram, LinePlot
+from staticlookup._report import Grid, Heatmap, Histogram, LinePlot, Report
 from staticlookup.evaluate._tasks.pairs import against_people
 from staticlookup_builder.study.design import level_rows
 from staticlookup_builder.study.passes import Observed, Setup

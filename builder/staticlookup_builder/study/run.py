@@ -7,7 +7,7 @@ from pathlib import Path
 from staticlookup import InputError
 from staticlookup._files.disk import expand_wildcards, names_in
 from staticlookup._files.outputs import check_outputs
-from staticlookup._report.page import Grid, Report
+from staticlookup._report import Grid, Report
 from staticlookup_builder.lexicon.wordnet import WordNet, load_wordnet
 from staticlookup_builder.recipe import Recipe
 from staticlookup_builder.runtime.progress import note

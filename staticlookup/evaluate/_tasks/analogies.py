@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from staticlookup._maths.linalg import Array, Floats, blocks, unit
-from staticlookup._report.plots import DotPlot
+from staticlookup._report import DotPlot
 from staticlookup.evaluate._datasets import split_lines
 from staticlookup.evaluate._evaluated_table import COMMONEST, EvaluatedTable
 from staticlookup.evaluate._results import Measure, accuracy_measure

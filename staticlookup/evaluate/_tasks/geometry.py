@@ -8,8 +8,7 @@ import numpy as np
 from staticlookup._errors import UnavailableError
 from staticlookup._maths.linalg import Array, Floats, principal_axes, row_norms
 from staticlookup._maths.statistics import Statistic
-from staticlookup._report.page import Block, Grid
-from staticlookup._report.plots import Histogram, LinePlot
+from staticlookup._report import Block, Grid, Histogram, LinePlot
 from staticlookup._search.exact import nearest_rows
 from staticlookup._store.data import LEVELS
 from staticlookup.evaluate._evaluated_table import EvaluatedTable

@@ -10,8 +10,7 @@ import numpy as np
 from staticlookup._files.pairs import Pairs
 from staticlookup._maths.linalg import Array, blocks, entailment_distance, row_norms, unit
 from staticlookup._maths.statistics import Statistic, centred_ranks, pearson
-from staticlookup._report.page import Grid
-from staticlookup._report.plots import ScatterPlot
+from staticlookup._report import Grid, ScatterPlot
 from staticlookup.evaluate._datasets import split_lines
 from staticlookup.evaluate._evaluated_table import EvaluatedTable, FoundRows
 from staticlookup.evaluate._results import Measure

@@ -15,7 +15,7 @@ from staticlookup._files.pairs import Pairs
 from staticlookup._lookup.results import Sense
 from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._maths.statistics import Statistic
-from staticlookup._report.plots import DotPlot
+from staticlookup._report import DotPlot
 from staticlookup.evaluate._datasets import split_lines
 from staticlookup.evaluate._evaluated_table import EvaluatedTable
 from staticlookup.evaluate._results import Measure, accuracy_measure

@@ -12,7 +12,7 @@ import numpy as np
 from staticlookup._files.pairs import Pairs
 from staticlookup._maths.linalg import Array
 from staticlookup._maths.statistics import Statistic
-from staticlookup._report.page import Grid
+from staticlookup._report import Grid
 from staticlookup._search.bm25 import bm25
 from staticlookup._search.exact import nearest_rows
 from staticlookup._text.pipeline import ENGLISH

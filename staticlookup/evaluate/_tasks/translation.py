@@ -9,7 +9,7 @@ import numpy as np
 
 from staticlookup._errors import UnavailableError
 from staticlookup._maths.linalg import Floats, fit_rotation
-from staticlookup._report.page import Grid
+from staticlookup._report import Grid
 from staticlookup._search.exact import nearest_by_csls
 from staticlookup.evaluate._datasets import split_lines
 from staticlookup.evaluate._evaluated_table import EvaluatedTable

@@ -20,7 +20,7 @@ from typer.testing import CliRunner
 from staticlookup import InputError
 from staticlookup._maths.linalg import unit
 from staticlookup.evaluate._tasks.catalogue import load_task
-from staticlookup.evaluate._tasks.things_fitting import Folds
+from staticlookup.evaluate._tasks.things import Folds
 from staticlookup_builder.cli import app
 from staticlookup_builder.corpus.sampling import Target, sample_texts
 from staticlookup_builder.lexicon.wordnet import load_wordnet

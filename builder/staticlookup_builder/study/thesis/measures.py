@@ -9,8 +9,7 @@ import numpy as np
 import staticlookup
 from staticlookup._maths.linalg import Array, Floats, fit_spectrum, unit
 from staticlookup._maths.statistics import Statistic
-from staticlookup.evaluate._tasks.things import Things
-from staticlookup.evaluate._tasks.things_fitting import Folds
+from staticlookup.evaluate._tasks.things import Folds, Things
 from staticlookup_builder.runtime.ragged import Ragged, pack_lines
 from staticlookup_builder.runtime.work import Tensors, WorkFolder, digest
 from staticlookup_builder.study.design import FEW_CONTEXTS

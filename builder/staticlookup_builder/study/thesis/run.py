@@ -8,7 +8,7 @@ from typing import Any
 from staticlookup import InputError
 from staticlookup._maths.linalg import Array
 from staticlookup._maths.statistics import Statistic
-from staticlookup._report.page import Grid, Report
+from staticlookup._report import Grid, Report
 from staticlookup.evaluate._tasks.catalogue import choose, load_task
 from staticlookup.evaluate._tasks.things import Things
 from staticlookup_builder.runtime.progress import note

@@ -18,12 +18,19 @@ from staticlookup._maths import rsa as similarity
 from staticlookup._maths.linalg import cosine_matrix, unit
 from staticlookup._maths.rsa import choice_probabilities, odd_one_out_hits, rsa, upper_triangle
 from staticlookup._maths.statistics import pearson
-from staticlookup._report.plots import DotPlot, Heatmap, Histogram, LinePlot, ScatterPlot
-from staticlookup.evaluate._tasks import bias, things_fitting
+from staticlookup._report import DotPlot, Heatmap, Histogram, LinePlot, ScatterPlot
+from staticlookup.evaluate._tasks import bias
 from staticlookup.evaluate._tasks.bias import TESTS, effect_statistic, permutation_p
 from staticlookup.evaluate._tasks.geometry import neighbour_counts
 from staticlookup.evaluate._tasks.texts import ndcg
-from staticlookup.evaluate._tasks.things_fitting import Folds
+from staticlookup.evaluate._tasks.things import (
+    _NET_PENALTIES,
+    Folds,
+    elastic_nets,
+    pair_ridge,
+    predict_categories,
+    predict_dimensions,
+)
 from tests.library.evaluate.test_report import svg_texts
 
 SIZES = st.lists(st.integers(2, 5), min_size=4, max_size=4)
@@ -112,9 +119,7 @@ def test_pair_ridge_is_ridge_on_the_listed_pairs(random):
     first, second = np.triu_indices(30, 1)
     scaler = StandardScaler()
     listed = Ridge(0.1 * len(first)).fit(scaler.fit_transform(vectors[first] * vectors[second]), target[first, second])
-    assert things_fitting.pair_ridge(vectors, target, np.array([0.1]))[0] == pytest.approx(
-        listed.coef_ / scaler.scale_, abs=1e-6
-    )
+    assert pair_ridge(vectors, target, np.array([0.1]))[0] == pytest.approx(listed.coef_ / scaler.scale_, abs=1e-6)
 
 
 def test_reweighting_finds_the_dimensions_that_matter(random):
@@ -131,9 +136,9 @@ def test_no_fit_sees_the_human_data_of_its_own_fold(random):
     held = folds.of_objects == 0
     changed = np.where(held[:, None], random.random((60, 3)), dimensions)
     for fit in (
-        lambda human: things_fitting.predict_dimensions(vectors, human, folds)[held],
+        lambda human: predict_dimensions(vectors, human, folds)[held],
         lambda human: folds.reweighted_similarity(vectors, human @ human.T)[np.ix_(held, held)],
-        lambda human: things_fitting.predict_categories(vectors, human.argmax(axis=1), folds)[held],
+        lambda human: predict_categories(vectors, human.argmax(axis=1), folds)[held],
     ):
         assert fit(changed) == pytest.approx(fit(dimensions))
 
@@ -141,11 +146,9 @@ def test_no_fit_sees_the_human_data_of_its_own_fold(random):
 def test_the_elastic_net_is_scikit_learns(random):
     x = random.normal(size=(120, 30)) + random.normal(size=(120, 1))
     y = x[:, :3] + random.normal(size=(120, 3))
-    penalties = things_fitting._NET_PENALTIES
+    penalties = _NET_PENALTIES
     x_scaler, y_scaler = StandardScaler().fit(x[:100]), StandardScaler().fit(y[:100])
-    for ours, (l2, l1) in zip(
-        things_fitting.elastic_nets(x[:100], y[:100], x[100:], penalties), penalties, strict=True
-    ):
+    for ours, (l2, l1) in zip(elastic_nets(x[:100], y[:100], x[100:], penalties), penalties, strict=True):
         net = ElasticNet(l1 + l2, l1_ratio=l1 / (l1 + l2), tol=1e-8)
         net.fit(x_scaler.transform(x[:100]), y_scaler.transform(y[:100]))
         assert ours == pytest.approx(y_scaler.inverse_transform(net.predict(x_scaler.transform(x[100:]))), abs=0.01)
@@ -171,7 +174,7 @@ def test_the_classifier_is_the_default_svc(random):
     labels, folds = random.integers(4, size=100), Folds.assign(100)
     vectors = random.normal(size=(100, 6)) + np.eye(6)[labels]
     expected = cross_val_predict(SVC(), vectors, labels, cv=PredefinedSplit(folds.of_objects))
-    assert things_fitting.predict_categories(vectors, labels, folds).tolist() == expected.tolist()
+    assert predict_categories(vectors, labels, folds).tolist() == expected.tolist()
 
 
 def test_the_human_embedding_gives_its_published_figures(task_data):

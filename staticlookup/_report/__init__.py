@@ -1,1 +1,0 @@
-"""Grids and plots, and the HTML page that holds them."""
