@@ -37,7 +37,12 @@ def read_variables(path: Path) -> Variables:
         if array.size > 1 and array.dtype.kind in "biuf":
             found.numbers[name] = array
         elif array.size > 1 and array.dtype.kind in "US" and array.squeeze().ndim == 1:
-            found.texts[name] = [" ".join(text.split()) for text in _texts(path, name, array)]
+            try:
+                texts = [text.decode() if isinstance(text, bytes) else text for text in array.ravel().tolist()]
+            except UnicodeDecodeError as error:
+                cause = f"{error.object[:80]!r} in {name!r} is not UTF-8 text"
+                raise InputError(f"{path}: {cause}; save the words with dtype=str") from None
+            found.texts[name] = [" ".join(text.split()) for text in texts]
     return found
 
 
@@ -50,15 +55,6 @@ def choose_variable(path: Path, names: list[str], wanted: str | None, what: str)
     if wanted is not None and wanted not in names:
         raise InputError(f"{path} has no {what} named {wanted!r}; it has {listing:.200}")
     return names[0] if wanted is None else wanted
-
-
-def _texts(path: Path, name: str, array: Array) -> list[str]:
-    try:
-        return [text.decode() if isinstance(text, bytes) else text for text in array.ravel().tolist()]
-    except UnicodeDecodeError as error:
-        raise InputError(
-            f"{path}: {error.object[:80]!r} in {name!r} is not UTF-8 text; save the words with dtype=str"
-        ) from None
 
 
 def _from_numpy(path: Path, raw: bytes) -> dict[str, Array]:

@@ -131,11 +131,9 @@ def workbook_rows(
     path: Path, raw: bytes, worksheet: str | None, max_rows: int, comments: bool
 ) -> tuple[list[Row], list[str]]:
     """Reads the worksheet with this name or number, or else the first that is shown and filled, with a note on that."""
-    try:
+    with _explaining_failure(path, "a spreadsheet"):
         from python_calamine import CalamineWorkbook, SheetVisibleEnum
-    except ImportError:
-        raise _missing_extra(path, "a spreadsheet") from None
-    with _explaining_damage(path, "a spreadsheet"):
+
         if raw.startswith(b"PK"):
             with zipfile.ZipFile(io.BytesIO(raw)) as archive:
                 _check_bytes(path, sum(member.file_size for member in archive.infolist()))
@@ -161,7 +159,7 @@ def _worksheet_named(path: Path, names: list[str], wanted: str) -> str:
 
 def _worksheet_cells(path: Path, sheet: Any) -> Iterator[list[str]]:
     done = 0
-    with _explaining_damage(path, "a spreadsheet", lambda: f"row {done + 1} has a date or duration out of range: "):
+    with _explaining_failure(path, "a spreadsheet", lambda: f"row {done + 1} has a date or duration out of range: "):
         for row in sheet.iter_rows():
             yield [*map(_cell_text, row)]
             done += 1
@@ -189,12 +187,11 @@ def _parquet_cells(path: Path, raw: bytes) -> Iterator[list[str]]:
 @contextmanager
 def opened_parquet(path: Path, source: Any) -> Iterator[Any]:
     """`source` is a path or a stream."""
-    try:
+    with _explaining_failure(path, "Parquet"):
         from pyarrow import parquet
-    except ImportError:
-        raise _missing_extra(path, "Parquet") from None
-    with _explaining_damage(path, "Parquet"), parquet.ParquetFile(source) as file:
-        yield file
+
+        with parquet.ParquetFile(source) as file:
+            yield file
 
 
 def parquet_columns(file: Any) -> list[str]:
@@ -241,19 +238,16 @@ def _trimmed(raw: list[str]) -> list[str]:
     return cells
 
 
-def _missing_extra(path: Path, what: str) -> InputError:
-    return InputError(f"{path} is {what}, which needs `pip install 'staticlookup[sheets]'`; or use CSV")
-
-
 @contextmanager
-def _explaining_damage(path: Path, what: str, place: Callable[[], str] = str) -> Iterator[None]:
+def _explaining_failure(path: Path, what: str, place: Callable[[], str] = str) -> Iterator[None]:
     """The libraries have no one error for a damaged file, and a panic in Rust is not even an `Exception`."""
     try:
         yield
+    except ImportError:
+        raise InputError(f"{path} is {what}, which needs `pip install 'staticlookup[sheets]'`; or use CSV") from None
     except BaseException as error:
-        if isinstance(error, InputError) or not (
-            isinstance(error, Exception) or type(error).__name__ == "PanicException"
-        ):
+        is_failure = isinstance(error, Exception) or type(error).__name__ == "PanicException"
+        if isinstance(error, InputError) or not is_failure:
             raise
         raise InputError(
             f"cannot read {path} as {what}: {place()}{str(error).strip():.200}; save it again, or as CSV"

@@ -45,7 +45,12 @@ def sha256(path: Path) -> str:
 
 def expand_wildcards(names: Iterable[str | Path] | None) -> list[str]:
     """Does what a Unix shell does, and those of Windows do not. A name that exists, or that matches nothing, stays."""
-    return [match for name in names or () for match in _matches(os.fspath(name))]
+    expanded = []
+    for name in map(os.fspath, names or ()):
+        # pathlib raises on names that are no paths.
+        found = [] if os.path.exists(name) else sorted(glob.glob(name, recursive=True))  # noqa: PTH110, PTH207
+        expanded += [match for match in found if not is_system_file(Path(match).name)] or [name]
+    return expanded
 
 
 def is_same_place(first: Path, second: Path) -> bool:
@@ -62,10 +67,3 @@ def lies_within(path: Path, folder: Path) -> bool:
     """Tells whether it is `folder`, or anywhere below."""
     path = path.resolve()
     return any(is_same_place(each, folder) for each in (path, *path.parents))
-
-
-def _matches(name: str) -> list[str]:
-    if os.path.exists(name):  # noqa: PTH110 (pathlib raises on names that are no paths)
-        return [name]
-    found = sorted(glob.glob(name, recursive=True))  # noqa: PTH207
-    return [match for match in found if not is_system_file(Path(match).name)] or [name]

@@ -134,11 +134,8 @@ class Pairs:
 
     def without(self, *others: "Pairs") -> "Pairs":
         """Drops the pairs that the others hold, in either order or any case."""
-        shared = {pair for other in others for pair in other._unordered()}
-        return self.select([pair not in shared for pair in self._unordered()])
-
-    def _unordered(self) -> list[frozenset[str]]:
-        return [frozenset((a.lower(), b.lower())) for a, b in self.word_pairs]
+        shared = {frozenset(map(str.lower, pair)) for other in others for pair in other.word_pairs}
+        return self.select([frozenset(map(str.lower, pair)) not in shared for pair in self.word_pairs])
 
 
 def read_pair_sheet(path: Path, encoding: str | None = None, worksheet: str | None = None) -> Sheet:

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import dropwhile
 from pathlib import Path
 from typing import TextIO, TypeVar
 
@@ -333,7 +334,9 @@ def is_index_heading(cell: str) -> bool:
 
 def is_default_header(row: Row) -> bool:
     """Tells whether these are headings that a program made up, so that they tell nothing of their columns."""
-    cells = _less_index(row.cells)
+    cells = list(dropwhile(is_index_heading, row.cells))
+    if row.cells[1:3] == ["0", "1"] and heading_key(row.cells[0]) in _NAMED_INDEX:
+        cells = row.cells[1:]
     if cells == ["x"]:  # R's, for a vector
         return len(row.cells) > 1
     if cells and all(_DEFAULT_HEADING.fullmatch(heading_key(cell)) for cell in cells):
@@ -378,12 +381,6 @@ def _sums_up(value: float, cells: list[str]) -> bool:
     numbers = [number for cell in cells if (number := parse_number(cell)) is not None]
     total = sum(numbers)
     return any(math.isclose(value, each, abs_tol=0.0051) for each in (total, total / max(len(numbers), 1)))
-
-
-def _less_index(cells: list[str]) -> list[str]:
-    if cells[1:3] == ["0", "1"] and heading_key(cells[0]) in _NAMED_INDEX:
-        return cells[1:]
-    return cells[next((i for i, cell in enumerate(cells) if not is_index_heading(cell)), len(cells)) :]
 
 
 def _is_made_up(rows: list[Row], position: int) -> bool:

@@ -52,8 +52,7 @@ def read_word_list(path: Path | Iterable[str], note: Callable[[str], None] = lam
     if not isinstance(path, Path):
         return _cleaned(path)
     raw = read_bytes(path)
-    whole = "" if is_workbook(raw) or is_parquet(raw) else decoded(path, raw)
-    if is_workbook(raw) or is_parquet(raw) or _SAVED_BY_A_PROGRAM.match(whole):
+    if is_workbook(raw) or is_parquet(raw) or _SAVED_BY_A_PROGRAM.match(whole := decoded(path, raw)):
         return _cleaned(read_word_column(path, note, raw=raw))
     distinct: dict[str, _Line] = {}
     for number, text in enumerate(lines_of(whole), 1):

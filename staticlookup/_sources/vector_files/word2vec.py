@@ -47,7 +47,10 @@ def read_keyed(path: Path, stream: IO[bytes], start: bytes, options: Options) ->
     else:
         dimensions = header.dimensions if header else 0
         for places, lines in _blocks(stream, opening.lines + 1, rows):
-            dimensions = dimensions or _dimensions(lines[0], places[0], rows)
+            if not (dimensions := dimensions or count_numbers(lines[0])):
+                raise rows.fault(places[0], _unreadable(lines[0]))
+            if dimensions > MAX_DIMENSIONS:
+                raise rows.fault(places[0], f"{dimensions:,} dimensions; the limit is {MAX_DIMENSIONS:,}")
             rows.add(*_parse(lines, places, dimensions, rows), places)
     return rows.finish([f"skipped {opening.titles} line(s) of titles or column names"] if opening.titles else [])
 
@@ -140,15 +143,6 @@ def _blocks(stream: IO[bytes], number: int, rows: RowCollector) -> Iterator[tupl
         number += len(lines)
         if filled:
             yield list(filled), list(filled.values())
-
-
-def _dimensions(line: bytes, place: int, rows: RowCollector) -> int:
-    dimensions = count_numbers(line)
-    if not dimensions:
-        raise rows.fault(place, _unreadable(line))
-    if dimensions > MAX_DIMENSIONS:
-        raise rows.fault(place, f"{dimensions:,} dimensions; the limit is {MAX_DIMENSIONS:,}")
-    return dimensions
 
 
 def _parse(

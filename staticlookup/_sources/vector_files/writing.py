@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,7 +43,8 @@ def write_keyed(path: Path, level: Level, *, header: bool, binary: bool) -> list
         if header:
             stream.write(b"%d %d\n" % (len(keys), level.dimensions))
         for rows, vectors in _blocks(level):
-            stream.write((binary_rows if binary else text_rows)(keys[rows], vectors))
+            values = [row.tobytes() + b"\n" for row in vectors.astype("<f4")] if binary else _text_lines(vectors, b" ")
+            stream.write(b"".join(key.encode() + b" " + line for key, line in zip(keys[rows], values, strict=True)))
     renamed = [(old, new) for old, new in zip(level.keys, keys, strict=True) if old != new]
     if not renamed:
         return []
@@ -50,18 +52,9 @@ def write_keyed(path: Path, level: Level, *, header: bool, binary: bool) -> list
     return [f"renamed {len(renamed):,} key(s), since a space would end a key: {old!r} is now {new!r}"]
 
 
-def binary_rows(keys: Sequence[str], vectors: Floats) -> bytes:
-    rows = vectors.astype("<f4", copy=False)
-    return b"".join(b"%s %s\n" % (key.encode(), row.tobytes()) for key, row in zip(keys, rows, strict=True))
-
-
-def text_rows(keys: Sequence[str], vectors: Floats) -> bytes:
-    return "".join(f"{key} {line}" for key, line in zip(keys, number_lines(vectors, " "), strict=True)).encode()
-
-
-def number_lines(vectors: Floats, separator: str) -> list[str]:
+def _text_lines(vectors: Floats, separator: bytes) -> list[bytes]:
     # Nine digits give back the same float32, and `#` keeps the point, so that no row can pass for a header.
-    template = separator.join(["%#.9g"] * vectors.shape[1]) + "\n"
+    template = separator.join([b"%#.9g"] * vectors.shape[1]) + b"\n"
     return [template % tuple(row) for row in vectors.tolist()]
 
 
@@ -71,7 +64,7 @@ def write_projector(path: Path, level: Level) -> list[str]:
         raise InputError(f"cannot write {path}: the embedding projector does not read compressed files")
     with decoding.writing(path) as stream, decoding.writing(labels_path(path)) as labels:
         for _, vectors in _blocks(level):
-            stream.write("".join(number_lines(vectors, "\t")).encode())
+            stream.write(b"".join(_text_lines(vectors, b"\t")))
         stream.flush()  # the labels are put in place first, so the vectors must be known to fit
         if level.labels:
             labels.write("\t".join(["key", *level.labels]).encode() + b"\n")
@@ -145,7 +138,12 @@ def _has_format(path: Path, to: str) -> bool:
     """The three forms of a key and its numbers count as one."""
     start = start_of(path)
     if to == "parquet":
-        return start.startswith(b"PAR1") and _is_parquet_export(path)
+        if not (start.startswith(b"PAR1") and find_spec("pyarrow")):
+            return False
+        from pyarrow.parquet import read_schema
+
+        names = read_schema(path).names
+        return names[:2] == ["key", "vector"] and set(names[2:]) <= set(LABELS)
     first, _, rest = start.partition(b"\n")
     if to == "projector":
         return bool(np.array(first.split(b"\t"), float).size) and b"." in first
@@ -155,15 +153,6 @@ def _has_format(path: Path, to: str) -> bool:
         return is_binary or count_numbers(rest.partition(b"\n")[0]) == int(header[1])
     # A list of words with a count or a rating each is no vector file.
     return count_numbers(first) == first.count(b" ") > 1
-
-
-def _is_parquet_export(path: Path) -> bool:
-    try:
-        from pyarrow.parquet import read_schema
-    except ImportError:
-        return False
-    names = read_schema(path).names
-    return names[:2] == ["key", "vector"] and set(names[2:]) <= set(LABELS)
 
 
 def _are_labels_of(vectors: Path, labels: Path) -> bool:

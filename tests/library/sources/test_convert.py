@@ -137,6 +137,6 @@ def test_an_interrupted_export_keeps_the_old_file(cli, table, tmp_path, monkeypa
 
     (out := tmp_path / "out").mkdir()
     (out / "v.txt").write_text("old")
-    monkeypatch.setattr("staticlookup._sources.vector_files.writing.text_rows", interrupt)
+    monkeypatch.setattr("staticlookup._sources.vector_files.writing._text_lines", interrupt)
     assert cli("convert", table, out / "v.txt", "--overwrite").error == 130
     assert [(path.name, path.read_text()) for path in out.iterdir()] == [("v.txt", "old")]
