@@ -46,7 +46,7 @@ def sha256(path: Path) -> str:
 def expand_wildcards(names: Iterable[str | Path] | None) -> list[str]:
     """Does what a Unix shell does, and those of Windows do not. A name that exists, or that matches nothing, stays."""
     expanded = []
-    for name in map(os.fspath, names or ()):
+    for name in map(str, names or ()):
         # pathlib raises on names that are no paths.
         found = [] if os.path.exists(name) else sorted(glob.glob(name, recursive=True))  # noqa: PTH110, PTH207
         expanded += [match for match in found if not is_system_file(Path(match).name)] or [name]
