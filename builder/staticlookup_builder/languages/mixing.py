@@ -92,18 +92,11 @@ class Predictions(NamedTuple):
 def listed_weights(words: Sequence[Word], english: EnglishRows) -> csr_array:
     """A word's synsets, the English words that most of them share, and its translations."""
     first = len(english.keys)
-    synsets = [
-        {
-            first + each: lists * (1 + english.tag_counts[each]) ** _TAG_COUNT_POWER
-            for each, lists in word.senses.items()
-        }
-        for word in words
-    ]
+    odds = (1 + english.tag_counts) ** _TAG_COUNT_POWER if any(word.senses for word in words) else ()
+    synsets = [{first + each: lists * odds[each] for each, lists in word.senses.items()} for word in words]
     lemmas = [_shared_lemmas(word, english) for word in words]
     translations = [dict.fromkeys(word.english, 1.0) for word in words]
-    by_synset, by_lemma, translated = (
-        english.of_length_one(english.weights(rows)) for rows in (synsets, lemmas, translations)
-    )
+    by_synset, by_lemma, translated = map(english.of_length_one, map(english.weights, (synsets, lemmas, translations)))
     return english.of_length_one(by_synset + _LEMMA_WEIGHT * by_lemma + translated)
 
 
@@ -115,7 +108,23 @@ def _shared_lemmas(word: Word, english: EnglishRows) -> dict[int, float]:
     return dict(votes.most_common(min(_ENGLISH_LEMMAS, 1 + len(word.senses))))
 
 
-def blend(words: Sequence[Word], listed: csr_array, predictions: Predictions, english: EnglishRows) -> csr_array:
+def mix(
+    words: Sequence[Word], listed: csr_array, predictions: Predictions, english: EnglishRows
+) -> Iterator[tuple[Word, dict[int, float], list[int]]]:
+    """Gives each word that has a row, in the order of storing. It keeps the weights of its synsets and of a few further
+    rows, and the priors of those synsets."""
+    weights = _blend(words, listed, predictions, english)
+    for place in _searchable_first(words, weights, predictions.confidence, english).tolist():
+        entries = slice(*weights.indptr[place : place + 2])
+        if own := dict(zip(weights.indices[entries].tolist(), weights.data[entries].tolist(), strict=True)):
+            least = _LEAST_FURTHER_WEIGHT * (max(own.values()) or 1)
+            ranked = _ranked_senses(words[place], predictions.vectors[place], english)
+            further = sorted((row for row in own if row not in ranked and own[row] >= least), key=lambda row: -own[row])
+            kept = {row: own.get(row, 0) for row in [*ranked, *further[:_FURTHER_ROWS]]}
+            yield words[place], kept, list(ranked.values())
+
+
+def _blend(words: Sequence[Word], listed: csr_array, predictions: Predictions, english: EnglishRows) -> csr_array:
     """Adds the predictions to the lists' weights, and settles which listed words are mere inflections."""
     listed_rows, predicted = english.mixed(listed), predictions.vectors
     agreement = np.vecdot(listed_rows, predicted)
@@ -142,21 +151,6 @@ def lemma_positions(words: Sequence[Word]) -> Array:
     return np.array([positions.get(word.lemma or "", -1) for word in words], np.int64)
 
 
-def kept_weights(
-    words: Sequence[Word], weights: csr_array, predicted: Floats, english: EnglishRows
-) -> tuple[list[dict[int, float]], list[list[int]]]:
-    """Each word keeps the weights of its synsets and of a few further rows, and the priors of those synsets."""
-    kept, priors = [], []
-    for word, start, end, prediction in zip(words, weights.indptr, weights.indptr[1:], predicted, strict=False):
-        own = dict(zip(weights.indices[start:end].tolist(), weights.data[start:end].tolist(), strict=True))
-        least = _LEAST_FURTHER_WEIGHT * (max(own.values(), default=0) or 1)
-        ranked = _ranked_senses(word, prediction, english)
-        further = sorted((row for row in own if row not in ranked and own[row] >= least), key=lambda row: -own[row])
-        kept.append({row: own.get(row, 0) for row in [*ranked, *further[:_FURTHER_ROWS]]})
-        priors.append(list(ranked.values()))
-    return kept, priors
-
-
 def _ranked_senses(word: Word, prediction: Floats, english: EnglishRows) -> dict[int, int]:
     """The row of each synset, likeliest first, with a number that stands in for its tag count."""
     if len(word.senses) < 2:
@@ -169,7 +163,7 @@ def _ranked_senses(word: Word, prediction: Floats, english: EnglishRows) -> dict
     return {int(rows[each]): int(counts[each]) for each in np.argsort(-odds, kind="stable")[:_MOST_SENSES]}
 
 
-def searchable_first(words: Sequence[Word], weights: csr_array, confidence: Floats, english: EnglishRows) -> Array:
+def _searchable_first(words: Sequence[Word], weights: csr_array, confidence: Floats, english: EnglishRows) -> Array:
     """Hides offensive, uncertain and repeated words. Gives the order of the rows: searchable first, then commonest."""
     offensive = english.offensive_synsets() if any(word.senses for word in words) else set()
     for word, own in zip(words, confidence.tolist(), strict=True):

@@ -49,7 +49,8 @@ class Inflections:
 
     def dictionary(self) -> dict[str, str]:
         """A lemma is its own entry. A word with no forms and no lemma is left out, since it may be a typo or a name."""
-        links = {word: lemma for word in self._shares if (lemma := self._lemma(word))}
+        lemma_of = self._romance_lemma if self._grammar else self._turkish_lemma
+        links = {word: lemma for word in self._shares if (lemma := lemma_of(word))}
         if grammar := self._grammar:
             links |= {form: lemma for lemma, forms in grammar.irregular.items() for form in forms}
             links |= {word: word for word in grammar.invariable}
@@ -58,13 +59,6 @@ class Inflections:
         for word, lemma in links.items():  # evlerimiz by way of evler
             links[word] = links.get(links.get(lemma, lemma), links.get(lemma, lemma))
         return {lemma: lemma for lemma in links.values()} | links
-
-    def _lemma(self, word: str) -> str | None:
-        if self._grammar is None:
-            return self._turkish_lemma(word)
-        if not word.isalpha():
-            return None
-        return self._romance_lemma(word, self._grammar.singulars(word), self._grammar.masculines(word))
 
     def _turkish_lemma(self, word: str) -> str | None:
         if self._pipeline.fold(word) in self._listed or word.endswith(("mak", "mek")):
@@ -80,7 +74,10 @@ class Inflections:
 
         return self._pipeline.likeliest_lemma(word, share)
 
-    def _romance_lemma(self, word: str, singulars: list[str], masculines: list[str]) -> str | None:
+    def _romance_lemma(self, word: str) -> str | None:
+        if not (self._grammar and word.isalpha()):
+            return None
+        singulars, masculines = self._grammar.singulars(word), self._grammar.masculines(word)
         nouns = [lemma for lemma in singulars if {"n", "a"} & {*self._listed.get(lemma, ())}]
         adjectives = [lemma for lemma in masculines if "a" in self._listed.get(lemma, ())]
         verbs, share = list(filter(self._is_verb, self._verbs[word])), self._shares[word]
@@ -128,16 +125,13 @@ class Morphology:
         self._lemmas = (
             Inflections(pipeline, shares, listed).dictionary() if self._is_by_grammar else _dictionary(pipeline.code)
         )
+        self.has_dictionary = bool(self._lemmas)
         wanted = {pipeline.fold(form) for form in shares}
         self._spellings: dict[str, list[str]] = defaultdict(list)
         forms = list(self._lemmas)
         for form, folded in zip(forms, pipeline.fold_lines("\n".join(forms)), strict=False):
             if folded in wanted and form == pipeline.normal(form):
                 self._spellings[folded].append(form)
-
-    @property
-    def has_dictionary(self) -> bool:
-        return bool(self._lemmas)
 
     def spellings(self, folded: str) -> list[str]:
         return self._spellings.get(folded, [])

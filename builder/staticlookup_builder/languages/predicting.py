@@ -56,52 +56,50 @@ class WordTeacher:
         self.model = Model(model, revision)
         layers, chosen = self.model.resolve_layers(self.model.default_layers), resolve_device(device)
         check_precision(precision, self.model, layers, chosen)
-        self._fp32 = Encoder(self.model, layers, "fp32", chosen)
-        self._precision = precision
-        self._work = work
-        self._pinned = self._fp32
-        self._is_pinned = False
+        self._encoder = Encoder(self.model, layers, "fp32", chosen)
+        self._precision: str | None = precision  # until the first words have chosen the back end
+        self.work = work
 
     def vectors(self, words: Sequence[str], language: str) -> Floats:
         """`language` only names the shards, so that one language does not read another's."""
-        if not self._is_pinned:
+        if self._precision:
             job = Job.row_to_a_span("words", Spans.whole(words))
-            self._pinned, self._is_pinned = pin_backend(self._fp32, self._precision, [job], self._work), True
-        names = (f"words-{digest(self._pinned.identity, language)}-{number}" for number in count())
+            self._encoder, self._precision = pin_backend(self._encoder, self._precision, [job], self.work), None
+        names = (f"words-{digest(self._encoder.identity, language)}-{number}" for number in count())
         known: dict[str, Floats] = {}
-        while shard := self._work.load(name := next(names)):
+        while shard := self.work.load(name := next(names)):
             known.update(zip(unpack_lines(shard["words"]), shard["vectors"], strict=True))
         missing = [word for word in dict.fromkeys(words) if word not in known]
         with progress_bar(f"encoding {language}", len(missing), "words") as bar:
-            for start in range(0, len(missing), _SHARD_WORDS):
-                batch = missing[start : start + _SHARD_WORDS]
+            for block in blocks(len(missing), _SHARD_WORDS):
+                batch = missing[block]
                 vectors = self._encoded(Spans.whole(batch))["vectors"]
-                self._work.save(name, {"words": pack_lines(batch), "vectors": vectors})
+                self.work.save(name, {"words": pack_lines(batch), "vectors": vectors})
                 known.update(zip(batch, vectors, strict=True))
                 name = next(names)
                 bar.update(len(batch))
-        return np.array([known[word] for word in words], np.float32).reshape(len(words), self._fp32.width)
+        return np.array([known[word] for word in words], np.float32).reshape(len(words), self._encoder.width)
 
     def in_context(self, uses: Sequence[Sequence[Use]]) -> Floats:
         """Gives the direction of each word's mean vector in these sentences, less that of all; zero if it has none."""
         flat = [(word, *use) for word, own in enumerate(uses) for use in own]
-        totals = np.zeros((len(uses), self._fp32.width), np.float32)
+        totals = np.zeros((len(uses), self._encoder.width), np.float32)
         with progress_bar("encoding the corpus", len(flat), "uses") as bar:
-            for start in range(0, len(flat), _SHARD_WORDS):
-                words, sentences, starts, ends = zip(*flat[start : start + _SHARD_WORDS], strict=True)
+            for block in blocks(len(flat), _SHARD_WORDS):
+                words, sentences, starts, ends = zip(*flat[block], strict=True)
                 spans = Spans.of(sentences, list(zip(count(), starts, ends, strict=False)))
-                name = f"uses-{digest(self._pinned.identity, sentences, starts, ends)}"
-                np.add.at(totals, list(words), self._work.cached(name, partial(self._encoded, spans))["vectors"])
+                name = f"uses-{digest(self._encoder.identity, sentences, starts, ends)}"
+                np.add.at(totals, list(words), self.work.cached(name, partial(self._encoded, spans))["vectors"])
                 bar.update(len(words))
         counts = np.array(list(map(len, uses)), np.float32)[:, None]
         return unit(totals - counts * totals.sum(axis=0) / max(len(flat), 1))
 
     def described(self) -> dict[str, str | None]:
-        model = self.model
-        return {"id": model.name, "revision": model.revision, "licence": model.licence, "backend": self._pinned.backend}
+        model, backend = self.model, self._encoder.backend
+        return {"id": model.name, "revision": model.revision, "licence": model.licence, "backend": backend}
 
     def _encoded(self, spans: Spans) -> Tensors:
-        return {"vectors": self._pinned.encode(spans)[0].cpu().numpy().astype(np.float16)}
+        return {"vectors": self._encoder.encode(spans)[0].cpu().numpy().astype(np.float16)}
 
 
 def nearest_by_teacher(queries: Floats, pool: Floats, count: int) -> Array:
@@ -125,24 +123,11 @@ def starting_alike(queries: Sequence[str], pool: Sequence[str]) -> Array:
     found = np.full((len(queries), 2 * _EACH_SIDE + 2), _NONE, np.int32)
     for row, query in zip(found, queries, strict=True):
         middle = bisect_left(listed, query)
-        around = [
-            each for each in order[max(0, middle - _EACH_SIDE) : middle + _EACH_SIDE + 1] if pool[each][:1] == query[:1]
-        ]
+        around = order[max(0, middle - _EACH_SIDE) : middle + _EACH_SIDE + 1]
+        around = [each for each in around if pool[each][:1] == query[:1]]
         row[: len(around)] = around
         row[-1] = next((places[query[:end]] for end in range(len(query) - 1, 0, -1) if query[:end] in places), _NONE)
     return found
-
-
-def ending_alike(queries: Sequence[str], pool: Sequence[str]) -> Array:
-    """The longest word that each ends with, which is the head of a compound, and its nearest rhymes."""
-    return starting_alike([query[::-1] for query in queries], [spelling[::-1] for spelling in pool])[:, [1, 2, 3, -1]]
-
-
-def without_repeats(candidates: Array) -> Array:
-    """Sorts each row, and puts `_NONE` in place of a second mention."""
-    ordered = np.sort(candidates, axis=1)
-    ordered[:, 1:][ordered[:, 1:] == ordered[:, :-1]] = _NONE
-    return ordered
 
 
 class Entries(NamedTuple):
@@ -219,14 +204,12 @@ def _candidates(own: Entries, english: Entries, seeds: Array, work: WorkFolder) 
         return work.cached(name, lambda: {"found": nearest_by_teacher(own.encoded, pool, count)})["found"]
 
     theirs = [nearest(english.encoded, _ENGLISH_BY_TEACHER), starting_alike(own.spellings, english.spellings)]
-    ours = np.hstack(
-        [
-            nearest(own.encoded[seeds], _OWN_BY_TEACHER),
-            starting_alike(own.spellings, spellings),
-            ending_alike(own.spellings, spellings),
-        ]
-    )
-    return without_repeats(np.hstack([*theirs, np.where(ours == _NONE, _NONE, ours + len(english.spellings))]))
+    # Backwards, these are the nearest rhymes, and the longest word that each ends with, which is a compound's head.
+    endings = starting_alike(*([each[::-1] for each in side] for side in (own.spellings, spellings)))[:, [1, 2, 3, -1]]
+    ours = np.hstack([nearest(own.encoded[seeds], _OWN_BY_TEACHER), starting_alike(own.spellings, spellings), endings])
+    found = np.sort(np.hstack([*theirs, np.where(ours == _NONE, _NONE, ours + len(english.spellings))]), axis=1)
+    found[:, 1:][found[:, 1:] == found[:, :-1]] = _NONE  # a second mention
+    return found
 
 
 def _features(own: Entries, pool: Entries, vectors: Floats, block: slice, found: Array, is_own: Array) -> Floats:

@@ -229,12 +229,8 @@ class Vocabulary:
 
     def _lemma(self, key: str) -> str | None:
         lemma = self._morphology.lemma(key)
-        if (
-            lemma
-            and self._pipeline.code == "tr"
-            and lemma not in self._words
-            and _turkish_capital(lemma) in self._words
-        ):
+        is_unknown_turkish = self._pipeline.code == "tr" and lemma not in self._words
+        if lemma and is_unknown_turkish and _turkish_capital(lemma) in self._words:
             lemma = _turkish_capital(lemma)
         return None if lemma == key else lemma
 
@@ -265,11 +261,8 @@ class Vocabulary:
             # The dictionary has rare verbs whose forms are spelt like names, and German's every adjective as a noun.
             return word.key in self._ranks and word.share >= _LEAST_SEARCHABLE_SHARE
         if word.is_checked:
-            return (
-                word.share >= _LEAST_SEARCHABLE_SHARE
-                or not self._is_counted
-                or (bool(word.english) and not word.senses)
-            )
+            is_only_translated = bool(word.english) and not word.senses
+            return word.share >= _LEAST_SEARCHABLE_SHARE or not self._is_counted or is_only_translated
         rank = self._ranks.get(word.key, 0)
         if word.english:
             return rank < _NAMES_SEARCHABLE and not word.key.islower()

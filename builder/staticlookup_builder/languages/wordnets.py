@@ -48,9 +48,8 @@ def credit_of(path: Path) -> dict[str, str]:
     """Reads the comment that heads a published list."""
     first = read_text(path).partition("\n")[0] if path.suffix in (".tab", ".tsv", ".txt") else ""
     fields = [field.strip() for field in first.removeprefix("#").split("\t")]
-    return (
-        {"title": fields[0], "address": fields[2], "licence": fields[3]} if first[:1] == "#" and len(fields) > 3 else {}
-    )
+    is_credit = first[:1] == "#" and len(fields) > 3
+    return {"title": fields[0], "address": fields[2], "licence": fields[3]} if is_credit else {}
 
 
 def _of_one_language(path: Path, entries: list[tuple[Reference, str, str]]) -> list[tuple[Reference, str]]:
