@@ -19,8 +19,7 @@ from staticlookup_builder.pipeline.plan import make_plan
 from staticlookup_builder.recipe import Recipe
 from staticlookup_builder.runtime.ragged import Ragged
 from staticlookup_builder.runtime.work import WorkFolder
-from staticlookup_builder.teacher.runner import run_job
-from staticlookup_builder.teacher.shard import Job
+from staticlookup_builder.teacher.shard import Job, run_job
 from staticlookup_builder.teacher.tokenizer import Spans
 
 

@@ -28,7 +28,7 @@ from staticlookup_builder.lexicon.vocabulary import morphology_of
 from staticlookup_builder.lexicon.wordnet import load_wordnet
 from staticlookup_builder.pipeline import encode, plan
 from staticlookup_builder.pipeline import run as pipeline
-from staticlookup_builder.teacher import choose, runner
+from staticlookup_builder.teacher import choose, shard
 from staticlookup_builder.teacher.model import Model
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -43,7 +43,7 @@ STAGES = [
     (encode, "run_job", lambda job, *_: job.purpose),
     (pipeline, "assemble", lambda *_: "composing"),
     (pipeline, "write_table", lambda *_: "writing"),
-    (runner, "run_shard", lambda *_: SHARD),
+    (shard, "run_shard", lambda *_: SHARD),
 ]
 
 
@@ -121,7 +121,7 @@ def trial(out, corpus, stage, after, expected, shards):
 
 
 def main(moments, seed, folder):
-    runner.SHARD_SIZES["cpu"] = SHARD_CHARS
+    shard.SHARD_SIZES["cpu"] = SHARD_CHARS
     torch.set_num_threads(1)  # threads do not survive a fork
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
     gc.set_threshold(200_000)

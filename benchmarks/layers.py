@@ -14,8 +14,8 @@ from scipy.stats import spearmanr
 from staticlookup._maths.linalg import unit
 from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup_builder.lexicon.wordnet import load_wordnet
+from staticlookup_builder.pipeline.assemble import assemble
 from staticlookup_builder.pipeline.encode import Means, encode_plan
-from staticlookup_builder.pipeline.export import assemble
 from staticlookup_builder.pipeline.inputs import open_inputs
 from staticlookup_builder.pipeline.plan import make_plan
 from staticlookup_builder.recipe import Recipe

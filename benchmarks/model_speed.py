@@ -20,16 +20,15 @@ import torch
 import transformers
 
 from staticlookup._maths.linalg import unit
+from staticlookup_builder.pipeline.assemble import assemble
 from staticlookup_builder.pipeline.encode import encode_plan, make_encoder
-from staticlookup_builder.pipeline.export import assemble
 from staticlookup_builder.pipeline.inputs import open_inputs
 from staticlookup_builder.pipeline.plan import choose_vocabulary, make_plan
 from staticlookup_builder.recipe import Recipe, load_recipe
 from staticlookup_builder.runtime.devices import describe_device, resolve_device
 from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.teacher.choose import choose_backend, trial_samples
-from staticlookup_builder.teacher.runner import run_job
-from staticlookup_builder.teacher.shard import Job
+from staticlookup_builder.teacher.shard import Job, run_job
 
 
 class Plain:

@@ -22,7 +22,7 @@ from staticlookup_builder.corpus.sampling import Sampler, sample_corpus
 from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.lexicon.vocabulary import Morphology, commonest, make_build_keys
 from staticlookup_builder.lexicon.wordnet import load_wordnet
-from staticlookup_builder.pipeline.jobs import make_targets
+from staticlookup_builder.pipeline.plan import make_targets
 from staticlookup_builder.recipe import Recipe, common_words_of
 from staticlookup_builder.runtime.processes import Scanners, child_processes
 from staticlookup_builder.runtime.work import digest

@@ -9,8 +9,7 @@ from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.teacher.choose import pin_backend
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.model import Model
-from staticlookup_builder.teacher.runner import run_job
-from staticlookup_builder.teacher.shard import Job
+from staticlookup_builder.teacher.shard import Job, run_job
 from staticlookup_builder.teacher.tokenizer import Spans
 
 

@@ -13,7 +13,7 @@ from staticlookup._store.data import Part, TableData
 from staticlookup._store.read import StoredTable
 from staticlookup._store.write import check_target, write_table
 from staticlookup._text.normalise import as_phrase
-from staticlookup_builder.pipeline.export import SAME_MEANING
+from staticlookup_builder.pipeline.assemble import SAME_MEANING
 
 _FITTED_WORDS = 30_000
 _WORDS_TO_A_DIMENSION = 10

@@ -12,9 +12,9 @@ from staticlookup._maths.linalg import Affine, unit
 from staticlookup._store.data import LEVELS, TableData
 from staticlookup._store.read import StoredTable
 from staticlookup._store.write import check_target, write_table
+from staticlookup_builder.pipeline.assemble import assemble
 from staticlookup_builder.pipeline.encode import Means, encode_plan, pinned_encoder
 from staticlookup_builder.pipeline.evidence import evidence_digests, inherit_evidence, store_evidence
-from staticlookup_builder.pipeline.export import assemble
 from staticlookup_builder.pipeline.inputs import Inputs, open_inputs
 from staticlookup_builder.pipeline.plan import make_plan
 from staticlookup_builder.recipe import Recipe, load_recipe

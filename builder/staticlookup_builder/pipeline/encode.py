@@ -6,16 +6,14 @@ import numpy as np
 
 from staticlookup._maths.linalg import Array, Floats, row_norms, unit
 from staticlookup_builder.lexicon.vocabulary import BuildKeys
-from staticlookup_builder.pipeline import jobs
 from staticlookup_builder.pipeline.inputs import Inputs
-from staticlookup_builder.pipeline.plan import Plan
+from staticlookup_builder.pipeline.plan import Plan, words_job
 from staticlookup_builder.runtime.pool import WorkerPool
 from staticlookup_builder.runtime.work import WorkFolder
 from staticlookup_builder.teacher.backends import EMBEDDINGS
 from staticlookup_builder.teacher.choose import pin_backend
 from staticlookup_builder.teacher.encoder import Encoder
-from staticlookup_builder.teacher.runner import Shards, run_job
-from staticlookup_builder.teacher.shard import Anchors, Disambiguator, Job, RowStatistics
+from staticlookup_builder.teacher.shard import Anchors, Disambiguator, Job, RowStatistics, Shards, run_job
 
 _ENOUGH_ROWS = 200
 
@@ -23,7 +21,7 @@ _ENOUGH_ROWS = 200
 _SHARPNESS = 20
 _EXAMPLE_WEIGHT = 2
 
-_ANCHOR_SOURCES = ("pieces", "glosses", "examples")
+ANCHOR_SOURCES = ("pieces", "glosses", "examples")
 _WORD_SOURCES = ("words alone", "definitions")
 
 
@@ -94,22 +92,27 @@ def encode_plan(
 
 def encode_share(inputs: Inputs, plan: Plan, encoder: Encoder, work: WorkFolder, pool: WorkerPool | None) -> None:
     """One task of an array does its share of every job, and whatever the anchors still lack."""
-    sources, contexts, disambiguator = _source_jobs(inputs, plan, encoder), plan.jobs["contexts"], None
-    for job, its_encoder in sources:
+    for job, its_encoder in _source_jobs(inputs, plan, encoder):
         Shards(job, its_encoder, work, None, pool).make()
-    if len(contexts.ambiguous):
-        for_anchors = [(job, encoder) for job, _ in sources if job.purpose in _ANCHOR_SOURCES]
-        encoded = _encode_sources(for_anchors, plan, work, None, pool)
-        disambiguator = make_disambiguator(inputs, plan.build_keys, encoded)
+    contexts = plan.jobs["contexts"]
+    disambiguator = encode_anchors(inputs, plan, encoder, work, pool) if len(contexts.ambiguous) else None
     Shards(contexts, encoder, work, disambiguator, pool).make()
+
+
+def encode_anchors(
+    inputs: Inputs, plan: Plan, encoder: Encoder, work: WorkFolder, pool: WorkerPool | None = None
+) -> Disambiguator:
+    """Runs only the jobs that telling senses apart needs."""
+    sources = [(plan.jobs[purpose], encoder) for purpose in ANCHOR_SOURCES]
+    return make_disambiguator(inputs, plan.build_keys, _encode_sources(sources, plan, work, None, pool))
 
 
 def _source_jobs(inputs: Inputs, plan: Plan, encoder: Encoder) -> list[tuple[Job, Encoder]]:
     """Gives every job but that of the contexts, with what encodes it."""
-    found = [(plan.jobs[each], encoder) for each in (*_ANCHOR_SOURCES, *_WORD_SOURCES) if each in plan.jobs]
+    found = [(plan.jobs[each], encoder) for each in (*ANCHOR_SOURCES, *_WORD_SOURCES) if each in plan.jobs]
     if inputs.recipe.embedding_weight and "word" in inputs.recipe.levels:
         recipe = inputs.recipe.model_copy(update={"special_tokens": "none"})
-        bare = jobs.words_alone(plan.build_keys.words, inputs.model.tokenizer.word_prefix, recipe)
+        bare = words_job(plan.build_keys.words, inputs.model.tokenizer.word_prefix, recipe)
         found.append((replace(bare, purpose="embeddings"), make_encoder(inputs, EMBEDDINGS)))
     return found
 

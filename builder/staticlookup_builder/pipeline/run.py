@@ -9,9 +9,9 @@ import numpy as np
 import torch
 
 from staticlookup._store.write import check_target, write_table
+from staticlookup_builder.pipeline.assemble import assemble
 from staticlookup_builder.pipeline.encode import encode_plan, encode_share, pinned_encoder
 from staticlookup_builder.pipeline.evidence import store_evidence
-from staticlookup_builder.pipeline.export import assemble
 from staticlookup_builder.pipeline.inputs import Inputs, open_inputs
 from staticlookup_builder.pipeline.plan import Plan, choose_vocabulary, make_plan
 from staticlookup_builder.recipe import Recipe
@@ -20,7 +20,7 @@ from staticlookup_builder.refine.step import check_other_tables
 from staticlookup_builder.runtime.pool import Machine
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.work import Share, WorkFolder, open_work
-from staticlookup_builder.teacher.runner import SHARD_SIZES
+from staticlookup_builder.teacher.shard import SHARD_SIZES
 
 # How much of the work is run to time it, in characters.
 _TIMED_CHARS = {"cpu": 100_000, "cuda": 10_000_000, "mps": 1_000_000}

@@ -272,8 +272,7 @@ class TrainSentenceRows(Step):
         from staticlookup_builder.runtime.devices import resolve_device
         from staticlookup_builder.teacher.choose import pin_backend
         from staticlookup_builder.teacher.encoder import Encoder
-        from staticlookup_builder.teacher.runner import run_job
-        from staticlookup_builder.teacher.shard import Job
+        from staticlookup_builder.teacher.shard import Job, run_job
         from staticlookup_builder.teacher.tokenizer import Spans
 
         job = Job.row_to_a_span("sentences", Spans.whole(texts))

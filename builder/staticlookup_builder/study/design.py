@@ -10,8 +10,7 @@ from staticlookup._maths.linalg import Array
 from staticlookup._text.english import counted
 from staticlookup._text.pipeline import ENGLISH
 from staticlookup_builder.corpus.sampling import Sample
-from staticlookup_builder.pipeline import jobs
-from staticlookup_builder.pipeline.plan import Plan
+from staticlookup_builder.pipeline.plan import Plan, contexts_job
 from staticlookup_builder.recipe import Recipe
 from staticlookup_builder.runtime.ragged import Ragged
 from staticlookup_builder.study.ratings import RatedObjects, Ratings
@@ -65,7 +64,7 @@ def make_design(plan: Plan, recipe: Recipe, ratings: Sequence[Ratings], windows:
     wanted = is_early | (plan.sample.target < words)
     sample, is_early = plan.sample.select(wanted), is_early[wanted]
 
-    job, span_of = jobs.contexts(sample, targets, plan.build_keys, recipe)
+    job, span_of = contexts_job(sample, targets, plan.build_keys, recipe)
     read_for_senses = np.isin(job.ambiguous, span_of[is_early])
     job = replace(
         job,

@@ -20,9 +20,9 @@ from staticlookup import InputError
 from staticlookup._files.progress import progress_bar
 from staticlookup._maths.linalg import Array, Floats
 from staticlookup._text.pipeline import Pipeline
-from staticlookup_builder.pipeline.encode import encode_plan, make_disambiguator, pinned_encoder
+from staticlookup_builder.pipeline.encode import ANCHOR_SOURCES, encode_anchors, pinned_encoder
 from staticlookup_builder.pipeline.inputs import Inputs, open_inputs
-from staticlookup_builder.pipeline.plan import Plan, make_plan
+from staticlookup_builder.pipeline.plan import make_plan
 from staticlookup_builder.recipe import Pooling, Recipe, assigns_senses
 from staticlookup_builder.runtime.ragged import pack_lines
 from staticlookup_builder.runtime.work import Tensors, WorkFolder, digest
@@ -334,7 +334,7 @@ def design_study(setup: Setup, work: WorkFolder) -> Design:
 def observe(setup: Setup, design: Design, work: WorkFolder) -> Observed:
     anchor_jobs = _anchor_jobs(design)
     plain = pinned_encoder(setup.inputs, replace(design.plan, jobs=anchor_jobs | {"contexts": design.job}), work)
-    disambiguator = _disambiguator(setup.inputs, replace(design.plan, jobs=anchor_jobs), plain, work)
+    disambiguator = encode_anchors(setup.inputs, design.plan, plain, work) if anchor_jobs else None
     encoder = setup.encoder(plain.backend)
     del plain
     return Observed(
@@ -354,14 +354,4 @@ def cost_of(setup: Setup, design: Design) -> Cost:
 
 
 def _anchor_jobs(design: Design) -> dict[str, Job]:
-    purposes = ("pieces", "glosses", "examples") if len(design.job.ambiguous) else ()
-    return {purpose: design.plan.jobs[purpose] for purpose in purposes}
-
-
-def _disambiguator(inputs: Inputs, plan: Plan, encoder: Encoder, work: WorkFolder) -> Disambiguator | None:
-    if not plan.jobs:
-        return None
-    nothing = np.empty(0, np.int64)
-    no_contexts = Job("contexts", Spans.of([], []), 0, nothing, nothing)
-    encoded = encode_plan(inputs, replace(plan, jobs=plan.jobs | {"contexts": no_contexts}), encoder, work)
-    return make_disambiguator(inputs, plan.build_keys, encoded)
+    return {purpose: design.plan.jobs[purpose] for purpose in ANCHOR_SOURCES if len(design.job.ambiguous)}

@@ -1,6 +1,10 @@
-"""A job for the model, its shards, and the pure function from a shard to statistics of rows that merge exactly."""
+"""A job for the model, run shard by shard. `run_shard` is a pure function, whose statistics of rows merge exactly;
+`run_job` skips the shards that the work folder already holds.
+"""
 
+import contextlib
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
@@ -10,11 +14,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from staticlookup._files.progress import progress_bar
 from staticlookup._maths.linalg import Array, Floats
 from staticlookup_builder.recipe import Aggregation
 from staticlookup_builder.runtime.devices import is_out_of_memory
+from staticlookup_builder.runtime.pool import WorkerPool
+from staticlookup_builder.runtime.processes import read_ahead
 from staticlookup_builder.runtime.ragged import Ragged, pack_lines, ranks
-from staticlookup_builder.runtime.work import Tensors
+from staticlookup_builder.runtime.work import Tensors, WorkFolder, digest
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.tokenizer import Batch, Spans
 
@@ -22,6 +29,9 @@ NO_SENSE = -1
 _COMBINE = {"mean": np.add, "min": np.minimum, "max": np.maximum}
 _PAIRS_AT_ONCE = 16_384
 _LARGEST_HALF = torch.finfo(torch.float16).max
+
+# In characters: a minute or two of work on two cores, and a second or two on a GPU.
+SHARD_SIZES = {"cpu": 1_000_000, "cuda": 4_000_000, "mps": 2_000_000}
 
 
 @dataclass(frozen=True)
@@ -201,7 +211,7 @@ def run_shard(
             raise
     if len(halves := list(job.shards(job.size // 2 + 1))) == 1:
         raise encoder.no_room()
-    total, kept, senses = merge(job, ((part, run_shard(part.job, encoder, disambiguator)) for part in halves), encoder)
+    total, kept, senses = _merge(job, ((part, run_shard(part.job, encoder, disambiguator)) for part in halves), encoder)
     rows = np.flatnonzero(total.counts)
     return {"rows": rows, "values": total.values[rows], "counts": total.counts[rows], "kept": kept, "senses": senses}
 
@@ -239,7 +249,7 @@ def _at_once(
     return {"rows": rows, "values": values.cpu().numpy(), "counts": counts, "kept": kept, "senses": senses}
 
 
-def merge(job: Job, results: Iterable[tuple[Shard, Tensors]], encoder: Encoder) -> tuple[Accumulator, Array, Array]:
+def _merge(job: Job, results: Iterable[tuple[Shard, Tensors]], encoder: Encoder) -> tuple[Accumulator, Array, Array]:
     """Adds up the rows of a job's shards, and puts their kept vectors and senses in the job's order."""
     total = Accumulator(job.rows, encoder.width, job.aggregation)
     kept, senses = np.zeros((len(job.kept), encoder.width), np.float16), np.full(len(job.ambiguous), NO_SENSE)
@@ -247,3 +257,91 @@ def merge(job: Job, results: Iterable[tuple[Shard, Tensors]], encoder: Encoder) 
         total.add(result["rows"], result["values"], result["counts"])
         kept[shard.kept], senses[shard.ambiguous] = result["kept"], result["senses"]
     return total, kept, senses
+
+
+class Outcome(NamedTuple):
+    rows: RowStatistics
+    kept: Array
+    senses: Array  # of the job's ambiguous spans
+
+
+def run_job(
+    job: Job,
+    encoder: Encoder,
+    work: WorkFolder,
+    disambiguator: Disambiguator | None = None,
+    pool: WorkerPool | None = None,
+) -> Outcome:
+    """A task of an array does its own share first, then what nobody else has begun, and then waits for the rest."""
+    shards = Shards(job, encoder, work, disambiguator, pool)
+    shards.make(of_others=True)
+    # Always in shard order, so that a build rounds alike whoever made its shards, and when.
+    total, kept, senses = _merge(job, ((shard, shards.result(i)) for i, shard in enumerate(shards.all)), encoder)
+    return Outcome(total.finish(), kept, senses)
+
+
+class Shards:
+    """A job's shards in the work folder."""
+
+    def __init__(
+        self, job: Job, encoder: Encoder, work: WorkFolder, disambiguator: Disambiguator | None, pool: WorkerPool | None
+    ) -> None:
+        self.all = list(job.shards(SHARD_SIZES[encoder.device.type]))
+        setting = digest(encoder.identity, *job.candidates, *(disambiguator.identity if disambiguator else []))
+        self._names = [f"{job.purpose.replace(' ', '-')}-{digest(setting, *shard.job.identity)}" for shard in self.all]
+        self._purpose = job.purpose
+        self._encoder = encoder
+        self._work = work
+        self._pool = pool
+        self._run = partial(run_shard, encoder=encoder, disambiguator=disambiguator)
+
+    def make(self, of_others: bool = False) -> None:
+        """Stores each missing shard of this task of an array, then perhaps those that no other task is making."""
+        work, (task, tasks) = self._work, self._work.share or (0, 1)
+        numbers = list(range(task, len(self.all), tasks))
+        if of_others:
+            numbers += sorted(set(range(len(self.all))) - set(numbers), reverse=True)  # their owners go forwards
+        missing = [number for number in numbers if not work.has(self._names[number])]
+        claims: dict[int, contextlib.ExitStack] = {}
+
+        def claimed() -> Iterator[int]:
+            for number in missing:
+                name, claim = self._names[number], held.enter_context(contextlib.ExitStack())
+                if claim.enter_context(work.claim(name, wait=False)) and not work.has(name):
+                    claims[number] = claim
+                    yield number
+                else:
+                    claim.close()
+                    bar.total -= self.all[number].job.size
+
+        def store(number: int, result: Tensors) -> None:
+            with claims[number]:
+                work.save(self._names[number], result)
+
+        with (
+            contextlib.ExitStack() as held,
+            progress_bar(self._purpose, sum(self.all[number].job.size for number in missing), "char") as bar,
+            ThreadPoolExecutor(1) as storer,
+        ):
+            storing = storer.submit(lambda: None)
+            for number, result in self._encoded(claimed(), bar.update):
+                storing.result()
+                storing = storer.submit(store, number, result)
+            storing.result()
+            bar.update(bar.total - bar.n)
+
+    def result(self, number: int) -> Tensors:
+        """Makes it now if it is damaged, or if the task that was making it has died."""
+        return self._work.cached(self._names[number], lambda: dict(self._encoded([number], float))[number])
+
+    def _encoded(self, numbers: Iterable[int], advance: Callable[[float], object]) -> Iterator[tuple[int, Tensors]]:
+        parts = ((number, self.all[number].job) for number in numbers)
+        if self._pool:
+            for number, result in self._pool.map(self._run, parts):
+                advance(self.all[number].job.size)
+                yield number, result
+            return
+        # The next shard is tokenised while the model runs this one.
+        tokenised = ((number, part, self._encoder.tokenise(part.spans)) for number, part in parts)
+        for number, part, batches in read_ahead(tokenised, 1):
+            yield number, self._run(part, batches=batches, advance=advance)

@@ -3,7 +3,7 @@ import pytest
 from staticlookup_builder.corpus.counting import count_words
 from staticlookup_builder.corpus.sampling import sample_texts
 from staticlookup_builder.lexicon.vocabulary import as_written, commonest, commonest_phrases, make_build_keys
-from staticlookup_builder.pipeline.jobs import make_targets
+from staticlookup_builder.pipeline.plan import make_targets
 from staticlookup_builder.recipe import Recipe
 
 

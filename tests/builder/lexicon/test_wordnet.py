@@ -7,7 +7,7 @@ from staticlookup_builder.corpus.sampling import sample_texts
 from staticlookup_builder.lexicon.inflect import inflections
 from staticlookup_builder.lexicon.vocabulary import make_build_keys
 from staticlookup_builder.lexicon.wordnet import find_wordnet, load_wordnet, open_folder, read_semcor
-from staticlookup_builder.pipeline.jobs import make_targets
+from staticlookup_builder.pipeline.plan import make_targets
 from staticlookup_builder.recipe import Recipe
 
 

@@ -7,7 +7,7 @@ from unittest import mock
 
 import pytest
 
-from staticlookup_builder.teacher import runner
+from staticlookup_builder.teacher import shard
 from tests.builder.runtime.results import SHARD_CHARS
 from tests.builder.samples import MINILM, MONEY, OTHERS, RIVER, WORDS
 
@@ -18,7 +18,7 @@ class SmallJob(NamedTuple):
 
 
 def in_small_shards():
-    return mock.patch.dict(runner.SHARD_SIZES, cpu=SHARD_CHARS)
+    return mock.patch.dict(shard.SHARD_SIZES, cpu=SHARD_CHARS)
 
 
 @pytest.fixture

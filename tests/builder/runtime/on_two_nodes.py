@@ -16,7 +16,7 @@ from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.runtime import pool
 from staticlookup_builder.runtime.ray import loopback_only
 from staticlookup_builder.runtime.work import WorkFolder
-from staticlookup_builder.teacher import runner
+from staticlookup_builder.teacher import shard
 from staticlookup_builder.teacher.encoder import Encoder
 from tests.builder.runtime.results import SHARD_CHARS
 
@@ -42,7 +42,7 @@ def save_and_kill(work, name, tensors, save=WorkFolder.save):
                 worker.kill()
 
 
-runner.SHARD_SIZES["cpu"], pool.first_finished = SHARD_CHARS, wait_for_both_at_first
+shard.SHARD_SIZES["cpu"], pool.first_finished = SHARD_CHARS, wait_for_both_at_first
 Encoder.encode = Corpus.batches = None  # the driver may neither encode nor scan
 with loopback_only(), mock.patch.object(WorkFolder, "save", save_and_kill):
     cluster = Cluster(initialize_head=True, head_node_args=NODE)

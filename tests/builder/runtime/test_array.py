@@ -9,15 +9,15 @@ import pytest
 from staticlookup import InputError
 from staticlookup_builder.pipeline import run as pipeline
 from staticlookup_builder.runtime.work import Share, WorkFolder
-from staticlookup_builder.teacher import runner
+from staticlookup_builder.teacher import shard
 from tests.builder.runtime.results import assert_same_table, stored
 
 
 @pytest.fixture
 def encoded(monkeypatch):
     """The purpose of each shard that is run."""
-    purposes, real = [], runner.run_shard
-    monkeypatch.setattr(runner, "run_shard", lambda job, **rest: purposes.append(job.purpose) or real(job, **rest))
+    purposes, real = [], shard.run_shard
+    monkeypatch.setattr(shard, "run_shard", lambda job, **rest: purposes.append(job.purpose) or real(job, **rest))
     return purposes
 
 

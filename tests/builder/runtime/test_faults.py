@@ -12,7 +12,7 @@ import pytest
 from staticlookup._files.atomic import replacing
 from staticlookup_builder.corpus import stream
 from staticlookup_builder.pipeline import run as pipeline
-from staticlookup_builder.teacher import runner
+from staticlookup_builder.teacher import shard
 from tests.builder.runtime.results import assert_same_table, stored
 
 
@@ -41,7 +41,7 @@ def test_a_build_killed_at_seeded_moments_resumes_to_the_same_table():
 @pytest.mark.usefixtures("hearing_ctrl_c")
 def test_ctrl_c_keeps_the_finished_shards_and_says_how_to_go_on(builder, job, table, monkeypatch, capsys):
     forget(table, "contexts", "evidence")
-    before, begun, run_shard = stored(table), [], runner.run_shard
+    before, begun, run_shard = stored(table), [], shard.run_shard
 
     def interrupted(shard, **rest):
         begun.append(shard)
@@ -49,7 +49,7 @@ def test_ctrl_c_keeps_the_finished_shards_and_says_how_to_go_on(builder, job, ta
             signal.raise_signal(signal.SIGINT)
         return run_shard(shard, **rest)
 
-    monkeypatch.setattr(runner, "run_shard", interrupted)
+    monkeypatch.setattr(shard, "run_shard", interrupted)
     assert builder("build", table, *job.flags) == 130
     assert "run the same command to carry on" in capsys.readouterr().err
     assert len(kept := stored(table)) == len(before) + 2

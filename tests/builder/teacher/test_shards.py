@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from staticlookup_builder.runtime.ragged import Ragged
 from staticlookup_builder.runtime.work import WorkFolder
-from staticlookup_builder.teacher import runner
+from staticlookup_builder.teacher import shard
 from staticlookup_builder.teacher.encoder import Encoder
 from staticlookup_builder.teacher.model import Model
 from staticlookup_builder.teacher.shard import NO_SENSE, Anchors, Job, RowStatistics, assign_senses, regroup
@@ -26,11 +26,11 @@ def encoder():
 @pytest.mark.parametrize("aggregation", REDUCE)
 @pytest.mark.parametrize("shard_size", [150, 10_000])
 def test_shards_merge_to_the_plain_aggregate(encoder, aggregation, shard_size, tmp_path, monkeypatch):
-    monkeypatch.setitem(runner.SHARD_SIZES, "cpu", shard_size)
+    monkeypatch.setitem(shard.SHARD_SIZES, "cpu", shard_size)
     spans = Spans.of(SENTENCES, [(i, 0, 8) for i in range(len(SENTENCES))])
     each, kept = np.arange(len(spans)), np.array([9, 2, 9])
     with (work := WorkFolder(tmp_path)).locked():
-        outcome = runner.run_job(Job("test", spans, 4, each, each % 3, aggregation, kept), encoder, work)
+        outcome = shard.run_job(Job("test", spans, 4, each, each % 3, aggregation, kept), encoder, work)
     vectors = encoder.encode(spans)[0].numpy()
     expected = [REDUCE[aggregation](vectors[row::3], axis=0) for row in range(3)]
     np.testing.assert_allclose(outcome.rows.vectors, [*expected, np.zeros(384)], atol=1e-5)
