@@ -13,7 +13,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from html import escape
-from itertools import repeat
 from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -117,6 +116,11 @@ class Plot:
             figure.savefig(svg, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
         return svg.getvalue()
 
+    def html(self) -> str:
+        """As an image, a plot cannot share ids or styles with another."""
+        data = base64.b64encode(self.svg().encode()).decode()
+        return f'<img alt="{escape(self.title)}" src="data:image/svg+xml;base64,{data}">\n'
+
     def add_to(self, figure: "Figure") -> "Axes":
         title, x_label, y_label = map(label_text, (self.title, self.x_label, self.y_label))
         self.draw(axes := figure.add_subplot(title=title, xlabel=x_label, ylabel=y_label))
@@ -206,9 +210,8 @@ class ScatterPlot(Plot):
             _plain_numbers(axes.figure.colorbar(image, label="count").ax.yaxis)
         else:
             is_dense = len(self.x) > 400
-            axes.scatter(
-                self.x, self.y, 9, COLOURS[0], alpha=0.3 if is_dense else 0.7, linewidths=0, rasterized=is_dense
-            )
+            alpha = 0.3 if is_dense else 0.7
+            axes.scatter(self.x, self.y, 9, COLOURS[0], alpha=alpha, linewidths=0, rasterized=is_dense)
             axes.grid()
 
 
@@ -300,16 +303,15 @@ class Grid:
     def html(self) -> str:
         numeric = [any(isinstance(row[i], Real) for row in self.rows) for i in range(len(self.header))]
 
-        def cell_html(tag: str, text: str, is_numeric: bool) -> str:
-            kind = ' class="number"' if is_numeric else ' class="long"' if len(text) > _LONG_CELL else ""
-            return f"<{tag}{kind}>{escape(text)}</{tag}>"
-
-        def row_html(tag: str, cells: Sequence[object]) -> str:
-            return f"<tr>{''.join(map(cell_html, repeat(tag), map(cell_text, cells), numeric))}</tr>\n"
+        def cells_html(tag: str, cells: Sequence[object]) -> Iterator[str]:
+            for text, is_numeric in zip(map(cell_text, cells), numeric, strict=False):
+                kind = ' class="number"' if is_numeric else ' class="long"' if len(text) > _LONG_CELL else ""
+                yield f"<{tag}{kind}>{escape(text)}</{tag}>"
 
         caption = f"<caption>{escape(self.title)}</caption>\n" if self.title else ""
-        rows = "".join(row_html("td", row) for row in self.rows)
-        return f'<div class="scroll"><table>\n{caption}{row_html("th", self.header)}{rows}</table></div>\n'
+        rows = [cells_html("th", self.header), *(cells_html("td", row) for row in self.rows)]
+        body = "".join(f"<tr>{''.join(cells)}</tr>\n" for cells in rows)
+        return f'<div class="scroll"><table>\n{caption}{body}</table></div>\n'
 
 
 def cell_text(cell: object) -> str:
@@ -340,12 +342,11 @@ class Report:
             self._sections.setdefault(section, []).extend(blocks)
 
     def save(self, path: Path, title: str) -> None:
-        links = "".join(f'<a href="#s{i}">{escape(name)}</a>\n' for i, name in enumerate(self._sections))
-        body = "".join(
-            f'<section id="s{i}">\n<h2>{escape(name)}</h2>\n'
-            f"<div>\n{''.join(map(_block_html, blocks))}</div>\n</section>\n"
-            for i, (name, blocks) in enumerate(self._sections.items())
-        )
+        links = body = ""
+        for i, (name, blocks) in enumerate(self._sections.items()):
+            shown = "".join(f"<p>{escape(each)}</p>\n" if isinstance(each, str) else each.html() for each in blocks)
+            links += f'<a href="#s{i}">{escape(name)}</a>\n'
+            body += f'<section id="s{i}">\n<h2>{escape(name)}</h2>\n<div>\n{shown}</div>\n</section>\n'
         page = (
             '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
             f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
@@ -354,13 +355,3 @@ class Report:
             f"<body>\n<h1>{escape(title)}</h1>\n<nav>\n{links}</nav>\n{body}</body>\n</html>\n"
         )
         path.write_text(page, encoding="utf-8", errors="replace")
-
-
-def _block_html(block: Block) -> str:
-    if isinstance(block, str):
-        return f"<p>{escape(block)}</p>\n"
-    if isinstance(block, Grid):
-        return block.html()
-    # As an image, a plot cannot share ids or styles with another.
-    data = base64.b64encode(block.svg().encode()).decode()
-    return f'<img alt="{escape(block.title)}" src="data:image/svg+xml;base64,{data}">\n'

@@ -3,7 +3,7 @@
 import os
 import sys
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import typer
 from typer import Option
@@ -86,7 +86,7 @@ def evaluate(
     if html:
         require_matplotlib()
     tables = (table or None) if language is None else _in_language(table, language)
-    arguments = options._asdict() | {"columns": options.columns or ()}
+    arguments: dict[str, Any] = options._asdict() | {"columns": options.columns or ()}
     try:
         evaluation = evaluate(tables, tasks or "default", offline=offline, progress=_show_progress, **arguments)
     finally:

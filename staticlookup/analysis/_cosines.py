@@ -18,7 +18,7 @@ from staticlookup._sources.vector_files.affixes import advice_on_affixes
 from staticlookup._table import Table, lexicon_of, stored_of
 from staticlookup.analysis._figure import FIGURE_SUFFIXES, check_figure, is_own_figure, save_heat_map
 from staticlookup.analysis._finding import Finder, Found
-from staticlookup.analysis._inputs import File, Item, Stimulus, read_stimuli
+from staticlookup.analysis._inputs import File, Item, read_stimuli
 from staticlookup.analysis._result import format_of, plain_numbers, save_matrix, save_rows, text_output
 
 _DECIMALS = 6
@@ -30,10 +30,10 @@ _GAPS = {"npy": "with NaN", "mat": "with NaN", "figure": "and left out"}
 class _Line:
     """A stimulus with the `senses` of an ambiguous word, and the `reason` why it is missing or doubtful."""
 
-    def __init__(self, finder: Finder, stimulus: Stimulus, found: Found) -> None:
-        self.stimulus, self.found, self.is_missing = stimulus, found, found.how == "missing"
-        self.senses = finder.table.senses_of(stimulus.word) if found.senses > 1 and found.how != "first sense" else []
-        self.reason = finder.why_missing(found) if self.is_missing else found.note if stimulus.sense else None
+    def __init__(self, finder: Finder, line: int, item: Item, found: Found) -> None:
+        self.line, self.item, self.found, self.is_missing = line, item, found, found.how == "missing"
+        self.senses = finder.table.senses_of(item.word) if found.senses > 1 and found.how != "first sense" else []
+        self.reason = finder.why_missing(found) if self.is_missing else found.note if item.sense else None
 
 
 class MatrixFiles(NamedTuple):
@@ -61,12 +61,12 @@ class MatrixFiles(NamedTuple):
     def write(self, file: File, table: Table, power: float | None, compose: bool) -> list[str]:
         """Writes the files that `check` has passed, and returns the report."""
         out, suggest, as_json = self
-        listed, notes = read_stimuli(file, table)
-        if any(each.sense and not is_sense_key(each.sense) for each in listed):
+        items, numbers, notes = read_stimuli(file, table)
+        if any(each.sense and not is_sense_key(each.sense) for each in items):
             check_version(stored_of(table), file.wordnet)
-        finder, items = Finder(table, None, compose), [Item(word, sense) for _, word, sense in listed]
+        finder = Finder(table, None, compose)
         rows = finder.find(items)
-        lines = [_Line(finder, stimulus, found) for stimulus, found in zip(listed, rows.found, strict=True)]
+        lines = [_Line(finder, *each) for each in zip(numbers, items, rows.found, strict=True)]
         if not (present := rows.present).any():
             advice = advice_on_affixes(lexicon_of(table).keys) if "word" in table.levels else None
             cause = advice or f"the first: {lines[0].reason}"
@@ -81,7 +81,7 @@ class MatrixFiles(NamedTuple):
             save_heat_map(out, cosines, names, f"staticlookup {staticlookup.__version__}, table {table.digest}")
         else:
             save_matrix(out, cosines, names, decimals=_DECIMALS)
-        if file.wordnet and not any(each.sense for each in listed):
+        if file.wordnet and not any(each.sense for each in items):
             notes.append("--wordnet has no effect, since no stimulus has a sense")
         notes += _report(lines, _GAPS.get(self.form, "with empty cells"))
         if suggest is not None:
@@ -147,22 +147,14 @@ def _suggested_senses(finder: Finder, items: list[Item], vectors: Floats) -> Ite
 
 def _write_json(file: TextIO, names: list[str], lines: list[_Line], cosines: Floats) -> None:
     """A row at a time, since the whole matrix as Python numbers would be ten times its size."""
-    explained = [(each, {**each.stimulus._asdict(), "reason": each.reason}) for each in lines if each.reason]
-    fields: dict[str, Any] = {
-        "labels": names,
-        "stimuli": [{**each.stimulus._asdict(), "key": each.found.key, "how": each.found.how} for each in lines],
-        "ambiguous": [
-            {
-                "line": each.stimulus.line,
-                "word": each.stimulus.word,
-                "senses": [{"key": sense.key, "synset": sense.synset, "gloss": sense.gloss} for sense in each.senses],
-            }
-            for each in lines
-            if each.senses
-        ],
-        "missing": [entry for each, entry in explained if each.is_missing],
-        "doubtful": [entry for each, entry in explained if not each.is_missing],
-    }
+    fields: dict[str, list[Any]] = {"labels": names, "stimuli": [], "ambiguous": [], "missing": [], "doubtful": []}
+    for each in lines:
+        stimulus = {"line": each.line, **each.item._asdict()}
+        fields["stimuli"].append({**stimulus, "key": each.found.key, "how": each.found.how})
+        if senses := [{"key": sense.key, "synset": sense.synset, "gloss": sense.gloss} for sense in each.senses]:
+            fields["ambiguous"].append({"line": each.line, "word": each.item.word, "senses": senses})
+        if each.reason:
+            fields["missing" if each.is_missing else "doubtful"].append({**stimulus, "reason": each.reason})
     file.write(json.dumps(fields, indent=2).removesuffix("\n}") + ',\n  "matrix": [')
     for i, row in enumerate(cosines):
         file.write(f"{',' if i else ''}\n    {json.dumps(plain_numbers(row, _DECIMALS))}")
@@ -172,7 +164,7 @@ def _write_json(file: TextIO, names: list[str], lines: list[_Line], cosines: Flo
 def _report(lines: list[_Line], gaps: str) -> Iterator[str]:
     groups: dict[str, list[str]] = {}
     for each in lines:
-        start = f"  line {each.stimulus.line}: {each.stimulus.word}"
+        start = f"  line {each.line}: {each.item.word}"
         if each.is_missing:
             groups.setdefault(f"missing, {gaps}", []).append(f"{start}: {each.reason}")
         elif each.reason:

@@ -86,10 +86,8 @@ def figure(
     labels = [each.label for each in rows.found if each.how != "missing"]
     cosines = cosine_matrix(rows.vectors[rows.present], power)
     notes += finder.notes(rows.found, "left out")
-    if path.suffix.lower() != ".svg" and (lacking := _undrawable(labels)):
-        notes.append(
-            f"the font lacks letters of {', '.join(lacking):.200}; an .svg file leaves them to the viewer's fonts"
-        )
+    if path.suffix.lower() != ".svg" and (lacking := ", ".join(_undrawable(labels))):
+        notes.append(f"the font lacks letters of {lacking:.200}; an .svg file leaves them to the viewer's fonts")
 
     points = None
     if kind in ("mds", "tsne"):
@@ -227,19 +225,18 @@ def save_dendrogram(path: Path, cosines: Array, labels: Sequence[str], record: s
     nodes = to_tree(tree, rd=True)[1]
     members = [np.array(nodes[leaf].pre_order()) for leaf in drawn["leaves"]]
     names = [_cluster_name(cosines, labels, each, 1) for each in members]
-    colour_of = _colours(tree)
+    # Where colours are used again, it is for clusters far apart in the tree.
+    clusters = leaf_clusters(tree, _colour_count(len(labels)))
+    colour_of = {member: colour for cluster, colour in zip(clusters, cycle(COLOURS)) for member in cluster}
     colours = [colour_of[each[0]] for each in members]
     # SciPy sets its leaves at 5, 15, 25 and so on.
     places, heights = (np.array(drawn["icoord"]) - 5) / 10, np.array(drawn["dcoord"])
     is_within = heights[:, 1] <= tree[-_colour_count(len(labels)), 2]
     link_colours = [colours[round(at)] if flag else "#777777" for at, flag in zip(places[:, 0], is_within, strict=True)]
-    if len(names) <= _MOST_ROWS:
-        with _saving(path, 4, max(1.5, 0.16 * len(names)), record) as figure:
-            _column(figure, places, heights, link_colours, names)
-    else:
-        side = max(5, 0.034 * len(names))
-        with _saving(path, side, side, record) as figure:
-            _ring(figure, places, heights, link_colours, names)
+    is_column, side = len(names) <= _MOST_ROWS, max(5, 0.034 * len(names))
+    width, height = (4, max(1.5, 0.16 * len(names))) if is_column else (side, side)
+    with _saving(path, width, height, record) as figure:
+        (_column if is_column else _ring)(figure, places, heights, link_colours, names)
 
 
 def save_map(path: Path, points: Array, cosines: Array, labels: Sequence[str], record: str = "") -> None:
@@ -331,14 +328,6 @@ def _outline_clusters(axes: "Axes", clusters: list[Array], names: list[str]) -> 
 
 def _colour_count(stimuli: int) -> int:
     return int(np.clip(round(math.sqrt(stimuli)), 1, 2 * len(COLOURS)))
-
-
-def _colours(tree: Array) -> list[str]:
-    """Of each stimulus. Where colours are used again, it is for clusters far apart in the tree."""
-    colours = np.empty(len(tree) + 1, object)
-    for members, colour in zip(leaf_clusters(tree, _colour_count(len(colours))), cycle(COLOURS)):
-        colours[members] = colour
-    return list(colours)
 
 
 def _column(figure: "Figure", places: Array, heights: Array, colours: list[str], names: list[str]) -> None:

@@ -167,10 +167,7 @@ class Finder:
 
     def _first_sense(self, word: str) -> _Row:
         if not (positions := self._senses(word)):
-            level = vectors_at(self.table, self.default_level)
-            if word in level:
-                return Found("", word, self.default_level), level[word]
-            raise UnknownKeyError(word)
+            return Found("", word, self.default_level), vectors_at(self.table, self.default_level)[word]
         sense = self.table.sense(stored_of(self.table).part("senses").keys[positions[0]])
         key, vector = self._at_level(sense.key, self.default_level)
         if len(positions) == 1:

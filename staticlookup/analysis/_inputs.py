@@ -56,12 +56,6 @@ class File:
     wordnet: str | None = None
 
 
-class Stimulus(NamedTuple):
-    line: int
-    word: str
-    sense: str | None
-
-
 class Item(NamedTuple):
     """A stimulus as it was asked for. A bare sense or synset has no `word`."""
 
@@ -124,16 +118,16 @@ def stimuli_of(source: Stimuli, table: Table) -> tuple[list[Item], list[str]]:
     if is_array_file(path):
         texts = read_variables(path).texts
         return items_of(texts[choose_variable(path, list(texts), file.sheet, "list of words")], table)
-    listed, notes = read_stimuli(file, table)
-    return [as_item((each.word, each.sense)) for each in listed], about_file(file, notes)
+    items, _, notes = read_stimuli(file, table)
+    return list(map(as_item, items)), about_file(file, notes)
 
 
 def about_file(file: File, notes: Iterable[str]) -> list[str]:
     return [f"{Path(file.path).name}: {note}" for note in notes]
 
 
-def read_stimuli(file: File, table: Table) -> tuple[list[Stimulus], list[str]]:
-    """A column is given by its heading or its number. With no header, senses follow the words."""
+def read_stimuli(file: File, table: Table) -> tuple[list[Item], list[int], list[str]]:
+    """Returns them as they are written, their lines, and notes. With no header, senses follow the words."""
 
     def is_word(text: str) -> bool:
         return lexicon_of(table).find(text) is not None if "word" in table.levels else not is_reference(text)
@@ -154,14 +148,15 @@ def read_stimuli(file: File, table: Table) -> tuple[list[Stimulus], list[str]]:
         senses = words + 1 if is_last_resort or words + 1 in _columns_of_senses(sheet) else None
     if senses is None and word_column is None and len(sole := set(_columns_of_senses(sheet)) - {words}) == 1:
         [senses] = sole
-    stimuli = [Stimulus(row.line, sheet.text(row, words), _sense(sheet, row, senses)) for row in sheet.rows]
+    items = [Item(sheet.text(row, words), _sense(sheet, row, senses)) for row in sheet.rows]
     roles = {"the words": [words], "their senses": [] if senses is None else [senses]}
-    bare, on_pictures = bare_words([each.word for each in stimuli], table)
+    bare, on_pictures = bare_words([item.word for item in items], table)
     notes = sheet.reading_notes(roles, "--word-column" if word_column is None else None) + on_pictures
     if senses is None and (unread := [column for column in _columns_of_senses(sheet) if column != words]):
         places = " or ".join(sheet.column_name(column) for column in unread)
         notes.append(f"to use the senses in {places}, give --sense-column")
-    return [each._replace(word=word) for each, word in zip(stimuli, bare, strict=True)], notes
+    items = [Item(word, item.sense) for word, item in zip(bare, items, strict=True)]
+    return items, [row.line for row in sheet.rows], notes
 
 
 def bare_words(labels: Sequence[str], table: Table) -> tuple[list[str], list[str]]:

@@ -64,14 +64,11 @@ def _places(directions: Floats, start: Floats, end: Floats) -> Floats:
 
 def _poles(finder: Finder, low: str | Iterable[str], high: str | Iterable[str]) -> list[FoundItems]:
     """Both ends are one list, so that each tells the other's case and senses."""
-    ends = {
-        side: [as_item(word) for word in ([words] if isinstance(words, str) else as_list(words, side))]
-        for side, words in (("low", low), ("high", high))
-    }
-    found, vectors = finder.find(ends["low"] + ends["high"], together=True)
-    split = len(ends["low"])
-    poles = [FoundItems(found[:split], vectors[:split]), FoundItems(found[split:], vectors[split:])]
-    for side, rows in zip(ends, poles, strict=True):
+    starts = [low] if isinstance(low, str) else as_list(low, "low")
+    ends = [high] if isinstance(high, str) else as_list(high, "high")
+    found, vectors = finder.find(list(map(as_item, starts + ends)), together=True)
+    poles = [FoundItems(found[part], vectors[part]) for part in (slice(len(starts)), slice(len(starts), None))]
+    for side, rows in zip(("low", "high"), poles, strict=True):
         finder.require(rows.found, max(len(rows.found), 1), f"the scale's {side} end")
     return poles
 

@@ -178,15 +178,11 @@ def score_sections(
 ) -> str:
     """`_store/card.py` tells these grids and lists from a user's notes by their shape, so keep the two in step."""
     others = {code(label): each for label, each in (beside or {}).items()}
-    tables = {_HELD_OUT: held_out, _OWN: scores, **others}
-    benchmarks, bias = (
-        {
-            label: column
-            for label, each in tables.items()
-            if (column := {score.task: score for score in each if (score.task in _BIAS_TESTS) == is_bias})
-        }
-        for is_bias in (False, True)
-    )
+    benchmarks: dict[str, Column] = {}
+    bias: dict[str, Column] = {}
+    for label, each in {_HELD_OUT: held_out, _OWN: scores, **others}.items():
+        for score in each:
+            (bias if score.task in _BIAS_TESTS else benchmarks).setdefault(label, {})[score.task] = score
     bias.pop(_HELD_OUT, None)
     return "\n\n".join([SCORES_HEADING, *_benchmarks(benchmarks, about), BIAS_HEADING, *_bias(bias)])
 

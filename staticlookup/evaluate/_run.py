@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -114,7 +114,7 @@ def _named(tables: Tables) -> dict[str, TableOrSource]:
     if isinstance(tables, Vectors) or not tables:
         raise InputError(f"expected a whole table, or a list of them, found {tables!r:.80}")
     if isinstance(tables, Mapping):
-        return dict(tables)
+        return dict(cast(Mapping[str, TableOrSource], tables))
     named: dict[str, TableOrSource] = {}
     for number, source in enumerate(tables, 1):
         place = stored_of(source).folder if isinstance(source, Table) else source

@@ -51,11 +51,9 @@ def _word_tasks() -> Iterator[Task]:
     for name, split, dataset in _PAIR_SETS:
         title, is_usual = f"{dataset.name} by the closest senses", name in ("simlex", "ws353")
         yield by_senses(f"{name}-maxsim", title, "maxsim", split, [dataset], by_default=is_usual)
-    for name, title, dataset, reader in (
-        ("google", "Google analogies", sets.GOOGLE, analogies.read_google),
-        ("bats", "BATS analogies", sets.BATS, analogies.read_bats),
-    ):
-        yield Task(name, title, "analogies", "test", [dataset], reader, analogies.measure_analogies)
+    analogy = partial(Task, measure=analogies.measure_analogies)
+    yield analogy("google", "Google analogies", "analogies", "test", [sets.GOOGLE], analogies.read_google)
+    yield analogy("bats", "BATS analogies", "analogies", "test", [sets.BATS], analogies.read_bats)
     entailment = partial(Task, read=pairs.read_hyperlex, measure=pairs.measure_entailment)
     yield entailment("hyperlex", sets.HYPERLEX.name, "entailment", None, [sets.HYPERLEX])
     for split, dataset in (("dev", sets.HYPERLEX_DEV), ("test", sets.HYPERLEX_TEST)):
@@ -70,13 +68,12 @@ def _sense_tasks() -> Iterator[Task]:
     wic = partial(Task, read=senses.read_wic, measure=senses.measure_wic, parts=_SENSES)
     yield wic("wic-train", sets.WIC_TRAIN.name, "senses", "dev", [sets.WIC_TRAIN], by_default=False)
     yield wic("wic", sets.WIC_DEV.name, "senses", "test", [sets.WIC_DEV])
-    for name, title, dataset, read, measure in (
-        ("scws", "SCWS: word similarity in context", sets.SCWS, senses.read_scws, senses.measure_scws),
-        ("usim", "Usim: two uses of one word", sets.USIM, senses.read_usim, senses.measure_usim),
+    for name, what, dataset, read, measure in (
+        ("scws", "word similarity in context", sets.SCWS, senses.read_scws, senses.measure_scws),
+        ("usim", "two uses of one word", sets.USIM, senses.read_usim, senses.measure_usim),
+        ("cosimlex", "two words in two contexts", sets.COSIMLEX, senses.read_cosimlex, senses.measure_cosimlex),
     ):
-        yield Task(name, title, "senses", "test", [dataset], read, measure)
-    title = "CoSimLex: two words in two contexts"
-    yield Task("cosimlex", title, "senses", "test", [sets.COSIMLEX], senses.read_cosimlex, senses.measure_cosimlex)
+        yield Task(name, f"{dataset.name}: {what}", "senses", "test", [dataset], read, measure)
 
 
 def _sentence_tasks() -> Iterator[Task]:

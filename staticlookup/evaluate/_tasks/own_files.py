@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -207,10 +208,8 @@ def _sense_rows(references: list[str], level: str, evaluated: EvaluatedTable) ->
         positions.append(-1 if position is None else position)
     rows = evaluated.take(part.name, positions)
     notes = [f"entries such as {references[0]!r:.60} were taken for {part.name}"]
-    if not rows.known.all():
-        notes.append(
-            f"the table's {part.name} lack {(~rows.known).sum():,}, such as {references[rows.known.argmin()]!r:.60}"
-        )
+    if lost := list(compress(references, ~rows.known)):
+        notes.append(f"the table's {part.name} lack {len(lost):,}, such as {lost[0]!r:.60}")
     return rows, notes
 
 

@@ -348,9 +348,7 @@ def score_odd_one_out(things: Things, rows: FoundRows, detailed: bool) -> Iterat
     hits = odd_one_out_hits(rows.vectors @ rows.vectors.T, things.triplets, things.choices)
     sizes = things.choices.sum(axis=1)
     triplet = np.repeat(np.arange(len(sizes)), sizes)  # of each response
-    covered, scored = (
-        np.logical_and.reduce(mask[things.triplets[triplet]], axis=1) for mask in (rows.known, rows.found)
-    )
+    covered, scored = (np.asarray(mask[things.triplets[triplet]].all(axis=1)) for mask in (rows.known, rows.found))
     majority = (things.choices.max(axis=1) / sizes)[triplet]
     yield accuracy_measure((hits / sizes)[triplet], covered, scored, clusters=triplet, baselines={"ceiling": majority})
 
