@@ -17,7 +17,6 @@ from staticlookup._files.sheets import (
     Sheet,
     heading_key,
     headings_among,
-    is_default_header,
     is_index_heading,
     is_missing,
     parse_number,
@@ -79,8 +78,8 @@ class Norms(NamedTuple):
         notes = sheet.reading_notes(roles, flag, plain_header=as_vectors and sheet.column(*WORD_HEADINGS) is not None)
         if is_features:
             return _features(sheet, list(zip(listed, meant, strict=True)), norms[0], notes)
-        is_named = sheet.header and not is_default_header(sheet.header)
-        names = [(is_named and sheet.header and sheet.header.cell(i)) or f"column {i + 1}" for i in norms]
+        header = sheet.own_header
+        names = [(header and header.cell(i)) or f"column {i + 1}" for i in norms]
         return Norms(listed, meant, names, _vectors_in(sheet, norms) if as_vectors else numbers_in(sheet, norms), notes)
 
 

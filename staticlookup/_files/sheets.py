@@ -55,6 +55,11 @@ class Sheet:
     def width(self) -> int:
         return max(len(row.cells) for row in [*self.rows, self.header or Row(0, [])])
 
+    @property
+    def own_header(self) -> Row | None:
+        """The header, unless it is one that a program made up."""
+        return self.header if self.header and not is_default_header(self.header) else None
+
     def find_header(
         self, names: Collection[str] = (), *, matches: int = 1, is_data: Callable[[Row], bool] | None = None
     ) -> "Sheet":
@@ -224,7 +229,7 @@ class Sheet:
 
     def column_name(self, column: int) -> str:
         """Returns `column 2`, with its heading or, failing that, its first cell."""
-        if self.header and not is_default_header(self.header) and (heading := self.header.cell(column)):
+        if self.own_header and (heading := self.own_header.cell(column)):
             return f"column {column + 1} ({heading!r:.40})"
         return f"column {column + 1} ({self.rows[0].cell(column)!r:.40}, ...)" if self.rows else f"column {column + 1}"
 

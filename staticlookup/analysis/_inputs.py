@@ -10,15 +10,7 @@ from typing import Any, NamedTuple
 
 from staticlookup._errors import InputError
 from staticlookup._files.arrays import choose_variable, is_array_file, read_variables
-from staticlookup._files.sheets import (
-    WORD_HEADINGS,
-    Row,
-    Sheet,
-    headings_among,
-    is_default_header,
-    is_missing,
-    read_sheet,
-)
+from staticlookup._files.sheets import WORD_HEADINGS, Row, Sheet, headings_among, is_missing, read_sheet
 from staticlookup._lookup.arguments import as_list, as_text
 from staticlookup._lookup.senses import check_version, is_reference
 from staticlookup._table import Table, lexicon_of, stored_of
@@ -141,8 +133,7 @@ def read_stimuli(file: File, table: Table) -> tuple[list[Item], list[int], list[
         raise InputError(f"{path} has {len(sheet.rows):,} stimuli; it needs from 1 to {MAX_STIMULI:,}")
     words = sheet.word_column(is_word=is_word) if word_column is None else sheet.choose_column(word_column)
     senses = sheet.column(*sense_names) if sense_column is None else sheet.choose_column(sense_column)
-    is_headed = sheet.header is not None and not is_default_header(sheet.header)
-    if senses is None and not is_headed and words + 1 in sheet.column_kinds()[1]:
+    if senses is None and not sheet.own_header and words + 1 in sheet.column_kinds()[1]:
         # Having chosen among columns, the user need not be told that the next holds no senses.
         is_last_resort = word_column is None and words == sheet.column_kinds()[1][0]
         senses = words + 1 if is_last_resort or words + 1 in _columns_of_senses(sheet) else None

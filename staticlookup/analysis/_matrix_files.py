@@ -16,7 +16,6 @@ from staticlookup._files.sheets import (
     Sheet,
     as_entry,
     heading_key,
-    is_default_header,
     is_index_heading,
     is_missing,
     parse_number,
@@ -280,8 +279,8 @@ def _from_grid(sheet: Sheet) -> Matrices:
     values = numbers_in(sheet, columns)
     notes = (*sheet.reading_notes({"": range(sheet.width)}), *passed_over(footers, "a footer"))
     across = None
-    if sheet.header and not is_default_header(sheet.header) and all(map(sheet.header.cell, columns)):
-        across = [_label(sheet.header.cell(column)) for column in columns]
+    if (header := sheet.own_header) and all(map(header.cell, columns)):
+        across = [_label(header.cell(column)) for column in columns]
     if named is None:
         return Matrices(str(sheet.path), values, across if len(values) == len(columns) else None, notes=notes)
     down = [_label(sheet.text(row, named, "a stimulus")) for row in sheet.rows]

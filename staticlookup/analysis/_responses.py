@@ -19,7 +19,6 @@ from staticlookup._files.sheets import (
     as_entry,
     heading_key,
     headings_among,
-    is_default_header,
     is_missing,
     passed_over,
     read_sheet,
@@ -89,7 +88,8 @@ def _read_responses(file: File) -> tuple[Responses, list[str]]:
     across = len(columns) > 1
     ids = ids or [column for column in _headed_ids(sheet) if column not in columns]
     ids = ids or ([0][: min(columns)] if across else _runs(sheet, columns[0]))
-    ids = [column for column in ids if ids_in or _names_a_list(sheet, column)]
+    if not ids_in:  # a survey's first column may be its date or status, which several participants share
+        ids = [each for each in ids if each not in _own_columns(sheet) or each in map(sheet.column, _SURVEY_IDS)]
     notes = sheet.reading_notes({"the lists' names": ids, "the responses": columns}, "--id-column or --word-column")
     splits = not across and _has_list_to_a_cell(sheet, columns[0])
     lists: Responses = {}
@@ -104,11 +104,6 @@ def _read_responses(file: File) -> tuple[Responses, list[str]]:
         cells = _WITHIN_A_CELL.split(row.cell(columns[0])) if splits else map(row.cell, columns)
         lists.setdefault(last := name, []).extend(as_entry(cell) for cell in cells if not is_missing(cell))
     return lists, about_file(file, [*notes, resumed] if resumed else notes)
-
-
-def _names_a_list(sheet: Sheet, column: int) -> bool:
-    """A survey's first column may be its date or status, which several participants share."""
-    return column not in _own_columns(sheet) or column in map(sheet.column, _SURVEY_IDS)
 
 
 def _has_list_to_a_cell(sheet: Sheet, column: int) -> bool:
@@ -145,7 +140,7 @@ def _chosen_columns(sheet: Sheet, choice: str | int) -> list[int]:
 
 def _response_columns(sheet: Sheet, ids: list[int]) -> list[int]:
     """Several if each row is a list. Labels are words too, so where the file does not tell which, the user must."""
-    header = sheet.header if sheet.header and not is_default_header(sheet.header) else Row(0, [])
+    header = sheet.own_header or Row(0, [])
     keys, (numeric, texts) = list(map(heading_key, header.cells)), sheet.column_kinds()
     if len(numbered := [i for i, key in enumerate(keys) if _NUMBERED.fullmatch(key) and i not in numeric]) > 1:
         groups = _numbered_alike(header, numbered)

@@ -121,6 +121,8 @@ def rsa(
     """
     if method not in ("spearman", "pearson"):
         raise InputError(f"method should be 'spearman' or 'pearson', found {method!r}")
+    if kind not in (None, "similarity", "distance"):
+        raise InputError(f"kind should be 'similarity' or 'distance', found {kind!r}")
     if not 0 <= permutations <= _MOST_PERMUTATIONS or seed < 0:
         raise InputError(f"permutations should be from 0 to {_MOST_PERMUTATIONS:,}, and the seed 0 or more")
     finders = [Finder(each, level, compose) for each in ([table] if other is None else [table, other])]
@@ -164,9 +166,7 @@ class _Study:
 
     def __init__(
         self, matrices: list[Any], stimuli: Stimuli | None, controls: list[Any], kind: str | None, table: Table
-    ):
-        if kind not in (None, "similarity", "distance"):
-            raise InputError(f"kind should be 'similarity' or 'distance', found {kind!r}")
+    ) -> None:
         if not matrices:
             raise InputError("there is no matrix to compare with")
         stored = [matrices_of(source, f"matrix {number}") for number, source in enumerate(matrices, 1)]

@@ -10,15 +10,7 @@ import numpy as np
 
 from staticlookup._errors import InputError, TableError, UnavailableError, UnknownKeyError
 from staticlookup._files.pairs import SCORE_HEADINGS, Pairs, rated_pairs_in, read_pair_sheet
-from staticlookup._files.sheets import (
-    Row,
-    Sheet,
-    as_entry,
-    heading_key,
-    headings_among,
-    is_default_header,
-    parse_number,
-)
+from staticlookup._files.sheets import Row, Sheet, as_entry, heading_key, headings_among, parse_number
 from staticlookup._lookup.list_case import keys_meant
 from staticlookup._lookup.senses import find_sense, find_synset, is_reference, is_sense_key
 from staticlookup._sources.vector_files.affixes import affixed_example, without_affix
@@ -63,7 +55,7 @@ def _holds_questions(sheet: Sheet) -> bool:
     numeric, texts = sheet.column_kinds()
     if not all(sheet.is_index(column) for column in numeric):
         return False
-    if sheet.header and not is_default_header(sheet.header):
+    if sheet.own_header:
         return len(texts) >= 4 and sheet.column(*SCORE_HEADINGS) is None
     has_relations = any(map(_relation_named, [*sheet.titles, *sheet.rows]))
     is_scored = any(parse_number(row.cells[-1]) is not None for row in sheet.rows)
