@@ -204,27 +204,21 @@ def run_shard(
 
     `advance` hears how much more of the job's size is done.
     """
+    size = job.size
+    encode = partial(encoder.encode, job.spans, batches, lambda share: advance(int(share * size)))
     try:
-        return _at_once(job, encoder, disambiguator, batches, advance)
+        return _reduced(job, encoder, disambiguator, *encode())  # no name holds the vectors if memory runs out
     except RuntimeError as error:
         if not is_out_of_memory(error):
             raise
-    if len(halves := list(job.shards(job.size // 2 + 1))) == 1:
+    if len(halves := list(job.shards(size // 2 + 1))) == 1:
         raise encoder.no_room()
     total, kept, senses = _merge(job, ((part, run_shard(part.job, encoder, disambiguator)) for part in halves), encoder)
     rows = np.flatnonzero(total.counts)
     return {"rows": rows, "values": total.values[rows], "counts": total.counts[rows], "kept": kept, "senses": senses}
 
 
-def _at_once(
-    job: Job,
-    encoder: Encoder,
-    disambiguator: Disambiguator | None,
-    batches: list[Batch] | None,
-    advance: Callable[[float], object],
-) -> Tensors:
-    size = job.size
-    vectors, found = encoder.encode(job.spans, batches, lambda share: advance(int(share * size)))
+def _reduced(job: Job, encoder: Encoder, disambiguator: Disambiguator | None, vectors: Tensor, found: Array) -> Tensors:
     senses = np.full(len(job.ambiguous), NO_SENSE)
     if disambiguator and len(job.ambiguous):
         if disambiguator.encoder:
