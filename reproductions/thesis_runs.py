@@ -20,9 +20,10 @@ from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.work import digest
 from staticlookup_builder.study.passes import set_up
 from staticlookup_builder.study.ratings import open_ratings
-from staticlookup_builder.study.thesis import measures, vectors
+from staticlookup_builder.study.thesis import measures
 from staticlookup_builder.study.thesis.contexts import compared_objects
 from staticlookup_builder.study.thesis.measures import LEVELS, ItemVectors
+from staticlookup_builder.study.thesis.run import encode, make_design, sample_keys
 from staticlookup_builder.teacher.backends import Backend
 from staticlookup_builder.train.examples import Items, RatedPairs
 from staticlookup_builder.train.networks import Training, fit_siamese
@@ -129,20 +130,20 @@ class Lab:
 
     def _means(self, run):
         note(f"reading {run}")
-        return vectors.encode(*self._prepared(run), self._work)
+        return encode(*self._prepared(run), self._work)
 
     def _prepared(self, run):
         settings = {"model": MODELS[run.model], "context": run.context, "window": WINDOW, "contexts": run.contexts}
         settings |= {"corpus": self._corpus, "levels": LEVELS if run.levels else "word", "semcor": False}
         layers = [0] if run.backend == LOOK_UPS else []
         setup = set_up(load_recipe("thesis", settings), list(self.pairs.values()), layers, [], self._device)
-        keys, sample = vectors.sample_keys(setup, self.things, self._work)
+        keys, sample = sample_keys(setup, self.things, self._work)
         drawn = keys
         if run.is_trial:
             setup = replace(setup, ratings=[])
             drawn = replace(keys, concepts=keys.concepts[compared_objects(self.things)][::2])
-        design = vectors.make_design(setup, self.things, drawn, sample, vectors.reading_of(setup), self._work)
-        encoder = vectors.encoder_of(setup, run.backend)
+        design = make_design(setup, self.things, drawn, sample, self._work)
+        encoder = setup.encoder(run.backend)
         if run.backend == LOOK_UPS:
             network = setup.inputs.model.load(1).to(encoder.device)
             encoder.loaded = Backend(lambda ids, mask: [network.wte(ids) + network.wpe.weight[: ids.shape[1]]])

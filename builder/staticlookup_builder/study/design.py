@@ -66,14 +66,8 @@ def make_design(plan: Plan, recipe: Recipe, ratings: Sequence[Ratings], windows:
 
     job, span_of = contexts_job(sample, targets, plan.build_keys, recipe)
     read_for_senses = np.isin(job.ambiguous, span_of[is_early])
-    job = replace(
-        job,
-        purpose="study",
-        link_span=span_of,
-        link_row=np.arange(len(span_of)),
-        ambiguous=job.ambiguous[read_for_senses],
-        groups=job.groups[read_for_senses],
-    )
+    job = replace(job, ambiguous=job.ambiguous[read_for_senses], groups=job.groups[read_for_senses])
+    job = replace(job, purpose="study", link_span=span_of, link_row=np.arange(len(span_of)))
 
     of_word = sample.target < words
     probed = np.flatnonzero(np.bincount(sample.target[of_word], minlength=words) >= max(few, 2))
@@ -114,13 +108,14 @@ def level_rows(plan: Plan, rated: Ratings, level: str) -> Ragged:
     else:
         readings = [build_keys.readings[word_rows[word]] if word in word_rows else [] for word in rated.words]
         keys = [[sense.key if level == "sense" else sense.synset for sense in senses] for senses in readings]
-    known = (
-        [sense.key for sense in build_keys.senses]
-        if level == "sense"
-        else [synset.name for synset in build_keys.synsets]
-    )
+    known = [each.key for each in build_keys.senses] if level == "sense" else [each.name for each in build_keys.synsets]
     rows = {key: row for row, key in enumerate(known)}
     return Ragged.of([[rows[key] for key in dict.fromkeys(own) if key in rows] for own in keys])
+
+
+def _word_job(purpose: str, sample: Sample, words: int) -> Job:
+    spans = Spans(sample.texts, sample.text, sample.start, sample.end)
+    return Job(purpose, spans, words, np.arange(len(spans)), sample.target)
 
 
 def _in_sentences(sample: Sample) -> Sample:
@@ -136,8 +131,3 @@ def _in_sentences(sample: Sample) -> Sample:
                 break
         text[i], shift[i] = sentences.setdefault(paragraph[left:right], len(sentences)), left
     return replace(sample, texts=list(sentences), text=text, start=sample.start - shift, end=sample.end - shift)
-
-
-def _word_job(purpose: str, sample: Sample, words: int) -> Job:
-    spans = Spans(sample.texts, sample.text, sample.start, sample.end)
-    return Job(purpose, spans, words, np.arange(len(spans)), sample.target)

@@ -20,6 +20,7 @@ from staticlookup import InputError
 from staticlookup._files.progress import progress_bar
 from staticlookup._maths.linalg import Array, Floats
 from staticlookup._text.pipeline import Pipeline
+from staticlookup_builder.lexicon.wordnet import WordNet, load_wordnet
 from staticlookup_builder.pipeline.encode import ANCHOR_SOURCES, encode_anchors, pinned_encoder
 from staticlookup_builder.pipeline.inputs import Inputs, open_inputs
 from staticlookup_builder.pipeline.plan import make_plan
@@ -38,6 +39,7 @@ Totals = dict[str, Tensor]
 SHARD_VALUES = 1_500_000_000
 CHECKPOINT_SECONDS = 60
 _MOST_SHARD_CHARS = 200_000
+_FIRST_VALUES = {"min": np.inf, "max": -np.inf, "intra-sentence": np.nan}  # the other totals start at 0
 
 POOLINGS: tuple[Pooling, ...] = ("mean", "first", "last", "min", "max")
 _WORDS_OF = Pipeline("en").tokens  # with their hyphens and apostrophes, and no punctuation
@@ -49,12 +51,19 @@ _BACKGROUND_PIECES = 200
 
 
 class Tally(NamedTuple):
-    """What a pass adds up. `identity` is all that the totals depend on, besides the job and the encoder."""
+    """What a pass adds up. `identity` is all that the totals depend on, besides shapes, job and encoder."""
 
-    identity: Sequence[object]
-    start: Callable[[], Totals]
+    shapes: Shapes
     add: Callable[[Totals, Job], None]
+    identity: Sequence[object] = ()
     finish: Callable[[Totals], Totals] = dict
+
+    def start(self, device: torch.device) -> Totals:
+        def first(name: str) -> Tensor:
+            dtype = torch.int64 if name.endswith(("counts", "tokens")) else torch.float32
+            return torch.full(self.shapes[name], _FIRST_VALUES.get(name, 0), dtype=dtype, device=device)
+
+        return {name: first(name) for name in self.shapes}
 
 
 def shards_of(job: Job, encoder: Encoder) -> list[Job]:
@@ -67,16 +76,13 @@ def count_tokens(job: Job, encoder: Encoder) -> int:
 
 def run_pass(job: Job, encoder: Encoder, work: WorkFolder, tally: Tally) -> Tensors:
     shards = shards_of(job, encoder)
-    name = f"study-{digest(encoder.identity, [shard.size for shard in shards], *job.identity, *tally.identity)}"
-    stored = work.load(name)
+    identity = encoder.identity, [shard.size for shard in shards], *job.identity, tally.shapes, *tally.identity
+    stored = work.load(name := f"study-{digest(*identity)}")
     done = int(stored.pop("shards done")[0]) if stored else 0
     if stored and done == len(shards):
         return stored
-    totals = (
-        {key: torch.tensor(value, device=encoder.vector_device) for key, value in stored.items()}
-        if stored
-        else tally.start()
-    )
+    device = encoder.vector_device
+    totals = {key: torch.tensor(each, device=device) for key, each in stored.items()} if stored else tally.start(device)
     del stored
 
     def save(state: Totals, count: int) -> Tensors:
@@ -118,27 +124,15 @@ def _main_shapes(design: Design, encoder: Encoder) -> Shapes:
     }
 
 
-def _shorter_shapes(job: Job, encoder: Encoder) -> Shapes:
-    return {"sums": (job.rows, len(encoder.layers), encoder.model.width), "counts": (job.rows,), "tokens": (1,)}
-
-
 def _main_tally(design: Design, encoder: Encoder, disambiguator: Disambiguator | None) -> Tally:
-    shapes = _main_shapes(design, encoder)
     places = {text: place for place, text in enumerate(sorted(design.probed_texts))}
-
-    def start() -> Totals:
-        totals = _zeros(shapes, encoder)
-        totals["min"].fill_(torch.inf)
-        totals["max"].fill_(-torch.inf)
-        totals["intra-sentence"].fill_(torch.nan)
-        return totals
 
     def add(totals: Totals, shard: Job) -> None:
         # After the shard's own spans come its whole texts, then each word of the probed ones.
         own, texts = len(shard.spans), shard.spans.texts
         extra = [(i, 0, len(text)) for i, text in enumerate(texts)]
         extra += [(i, *word[1:]) for i, text in enumerate(texts) if text in places for word in _WORDS_OF(text)]
-        spans = _joined(shard.spans, Spans.of(texts, extra))
+        spans = Spans.of(texts, [*zip(shard.spans.text, shard.spans.start, shard.spans.end, strict=True), *extra])
         vectors, found = _encode(totals, spans, encoder)
         means = vectors[:, 0]
 
@@ -156,27 +150,23 @@ def _main_tally(design: Design, encoder: Encoder, disambiguator: Disambiguator |
         words = own + len(texts) + np.flatnonzero(found[own + len(texts) :])
         for text in np.unique(spans.text[words]):
             if len(inside := words[spans.text[words] == text]) > 1:
-                totals["intra-sentence"][places[texts[text]]] = intra_sentence_similarity(means[inside])
+                # The mean cosine of a sentence's words with their mean (Ethayarajh 2019).
+                cosines = functional.cosine_similarity(means[inside], means[inside].mean(dim=0, keepdim=True), dim=-1)
+                totals["intra-sentence"][places[texts[text]]] = cosines.mean(dim=0)
 
-    identity: list[object] = [shapes, design.word, design.step, design.probe, design.pool, pack_lines(places)]
+    identity: list[object] = [design.word, design.step, design.probe, design.pool, pack_lines(places)]
     identity += [*design.job.candidates, *(disambiguator.identity if disambiguator else [])]
-    return Tally(identity, start, add, partial(_finish, design.few))
+    return Tally(_main_shapes(design, encoder), add, identity, partial(_finish, design.few))
 
 
 def shorter_tally(job: Job, encoder: Encoder) -> Tally:
-    shapes = _shorter_shapes(job, encoder)
-
     def add(totals: Totals, shard: Job) -> None:
         vectors, found = _encode(totals, shard.spans, encoder)
         rows = np.where(found[shard.link_span], shard.link_row, NOWHERE)
         _add_rows(totals, "", vectors[:, 0], shard.link_span, rows)
 
-    return Tally([shapes], partial(_zeros, shapes, encoder), add)
-
-
-def intra_sentence_similarity(words: Tensor) -> Tensor:
-    """The mean cosine of a sentence's words with their mean (Ethayarajh 2019), from words x layers x width."""
-    return functional.cosine_similarity(words, words.mean(dim=0, keepdim=True), dim=-1).mean(dim=0)
+    sums = job.rows, len(encoder.layers), encoder.model.width
+    return Tally({"sums": sums, "counts": (job.rows,), "tokens": (1,)}, add)
 
 
 def explainable_variance(groups: Tensor) -> Tensor:
@@ -195,23 +185,6 @@ def _finish(few: int, totals: Totals) -> Totals:
         "explainable": explainable_variance(probes),
         "explainable by chance": explainable_variance(strangers[: len(probes) * (len(probes) >= few)]),
     }
-
-
-def _zeros(shapes: Shapes, encoder: Encoder) -> Totals:
-    return {
-        name: torch.zeros(
-            shape,
-            dtype=torch.int64 if name.endswith(("counts", "tokens")) else torch.float32,
-            device=encoder.vector_device,
-        )
-        for name, shape in shapes.items()
-    }
-
-
-def _joined(first: Spans, second: Spans) -> Spans:
-    pairs = (first.text, second.text), (first.start, second.start), (first.end, second.end)
-    text, start, end = map(np.concatenate, pairs)
-    return Spans(first.texts, text, start, end)
 
 
 def _encode(totals: Totals, spans: Spans, encoder: Encoder) -> tuple[Tensor, Array]:
@@ -258,9 +231,8 @@ class Setup:
     ratings: Sequence[Ratings]
     windows: Sequence[int]
 
-    @property
-    def wordnet_folder(self) -> Path | None:
-        return Path(self.inputs.recipe.wordnet) if self.inputs.recipe.wordnet else None
+    def wordnet(self) -> WordNet:
+        return self.inputs.wordnet or load_wordnet(Path(folder) if (folder := self.inputs.recipe.wordnet) else None)
 
     def about(self, backend: str) -> dict[str, Any]:
         """Returns the settings that results.json records."""
@@ -269,8 +241,8 @@ class Setup:
         read = {"corpus": self.inputs.corpus.digests, "context": recipe.context, "contexts": recipe.contexts}
         return {**made, **read, "seed": recipe.seed}
 
-    def encoder(self, backend: str) -> Encoder:
-        return Encoder(self.inputs.model, self.layers, backend, self.inputs.device, POOLINGS, each_layer=True)
+    def encoder(self, backend: str, poolings: Sequence[Pooling] = ("mean",)) -> Encoder:
+        return Encoder(self.inputs.model, self.layers, backend, self.inputs.device, poolings, each_layer=True)
 
 
 @dataclass(frozen=True)
@@ -335,21 +307,18 @@ def observe(setup: Setup, design: Design, work: WorkFolder) -> Observed:
     anchor_jobs = _anchor_jobs(design)
     plain = pinned_encoder(setup.inputs, replace(design.plan, jobs=anchor_jobs | {"contexts": design.job}), work)
     disambiguator = encode_anchors(setup.inputs, design.plan, plain, work) if anchor_jobs else None
-    encoder = setup.encoder(plain.backend)
+    encoder = setup.encoder(plain.backend, POOLINGS)
     del plain
-    return Observed(
-        design,
-        encoder.backend,
-        run_pass(design.job, encoder, work, _main_tally(design, encoder, disambiguator)),
-        {name: run_pass(job, encoder, work, shorter_tally(job, encoder)) for name, job in design.shorter.items()},
-    )
+    totals = run_pass(design.job, encoder, work, _main_tally(design, encoder, disambiguator))
+    shorter = {name: run_pass(job, encoder, work, shorter_tally(job, encoder)) for name, job in design.shorter.items()}
+    return Observed(design, encoder.backend, totals, shorter)
 
 
 def cost_of(setup: Setup, design: Design) -> Cost:
-    encoder = setup.encoder("fp32")
+    encoder = setup.encoder("fp32", POOLINGS)
     jobs = {**_anchor_jobs(design), "contexts": design.job, **design.shorter}
     tokens = {name: count_tokens(job, encoder) for name, job in jobs.items()}
-    shapes = [_main_shapes(design, encoder), *(_shorter_shapes(job, encoder) for job in design.shorter.values())]
+    shapes = [_main_shapes(design, encoder), *(shorter_tally(job, encoder).shapes for job in design.shorter.values())]
     return Cost(tokens, 4 * sum(prod(shape) for each in shapes for shape in each.values()))
 
 

@@ -8,7 +8,6 @@ from staticlookup import InputError
 from staticlookup._files.disk import expand_wildcards, names_in
 from staticlookup._files.outputs import check_outputs
 from staticlookup._report import Grid, Report
-from staticlookup_builder.lexicon.wordnet import WordNet, load_wordnet
 from staticlookup_builder.recipe import Recipe
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.work import WorkFolder, open_work
@@ -16,7 +15,7 @@ from staticlookup_builder.study.passes import Setup, cost_of, design_study, obse
 from staticlookup_builder.study.ratings import open_ratings
 from staticlookup_builder.study.report import Finding, Findings
 from staticlookup_builder.study.scores import measure_contextuality, score
-from staticlookup_builder.study.thesis.run import ThesisFindings, open_tasks, run_thesis, thesis_cost
+from staticlookup_builder.study.thesis.run import open_tasks, run_thesis, thesis_cost
 
 REPORT, JSON, CSV = "report.html", "results.json", "results.csv"
 
@@ -52,14 +51,19 @@ def study(
     if work.is_new:
         setup.inputs.model.load(depth=1)  # missing weights should show before the corpus scan
     findings = run_thesis(setup, objects, work) if by_thesis else run_study(setup, work)
-    save_study(findings, report, out)
+    about, rows = findings.about(), list(findings.rows())
+    findings.add_to(report)
+    out.mkdir(parents=True, exist_ok=True)
+    report.save(out / REPORT, f"Study of {about['model']}")
+    results = {"about": about, "results": [row._asdict() for row in rows]}
+    (out / JSON).write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8")
+    Grid(Finding._fields, rows).save_csv(out / CSV)
     return [*findings.summary().lines(), f"\nWrote {out / REPORT}, with {JSON} and {CSV} beside it."]
 
 
 def _check_folder(out: Path, inputs: Sequence[str], overwrite: bool) -> None:
-    if out.exists() and not (
-        out.is_dir() and {name for name in names_in(out) if name[0] != "."} <= {REPORT, JSON, CSV}
-    ):
+    held = {name for name in names_in(out) if name[0] != "."} if out.is_dir() else set()
+    if (out.exists() and not out.is_dir()) or held - {REPORT, JSON, CSV}:
         raise InputError(f"{out} holds something other than a study's results; choose another folder")
     own = {  # how each file starts
         REPORT: rb"(?s).{,1000}<title>Study of ",
@@ -80,22 +84,9 @@ def run_study(setup: Setup, work: WorkFolder) -> Findings:
     if not any(each.comparisons for each in scored):
         found = ", ".join(f"{len(each.cases):,} of {each.rated.total:,} in {each.rated.name}" for each in scored)
         raise InputError(f"too few of the rated pairs or objects have contexts in the corpus to be scored: {found}")
-    return Findings(setup, observed, scored, measure_contextuality(observed, _wordnet(setup)))
-
-
-def save_study(findings: Findings | ThesisFindings, report: Report, out: Path) -> None:
-    about, rows = findings.about(), list(findings.rows())
-    findings.add_to(report)
-    out.mkdir(parents=True, exist_ok=True)
-    report.save(out / REPORT, f"Study of {about['model']}")
-    results = {"about": about, "results": [row._asdict() for row in rows]}
-    (out / JSON).write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8")
-    Grid(Finding._fields, rows).save_csv(out / CSV)
-
-
-def _wordnet(setup: Setup) -> WordNet | None:
     try:
-        return setup.inputs.wordnet or load_wordnet(setup.wordnet_folder)
+        wordnet = setup.wordnet()
     except InputError as error:
         note(f"Skipped the measures by polysemy: {error}")
-        return None
+        wordnet = None
+    return Findings(setup, observed, scored, measure_contextuality(observed, wordnet))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -90,26 +90,22 @@ def score(rated: Ratings, setup: Setup, observed: Observed) -> Scored:
         "frequency": [scorer.curve(name, whole, band, [best]) for name, band in scorer.bands(cases)],
         "all-but-the-top": scorer.compare(scorer.postprocessed(), best),
     }
-    return Scored(
-        rated,
-        cases,
-        best,
-        {name: curves for name, curves in comparisons.items() if curves},
-        {layer: rated.cosines(whole.at(layer), cases) for layer in (best, scorer.layers[-1])},
-        {name: scorer.layer_agreement(variant, cases) for name, variant in main.items()},
-    )
+    made = {name: curves for name, curves in comparisons.items() if curves}
+    cosines = {layer: rated.cosines(whole.at(layer), cases) for layer in (best, scorer.layers[-1])}
+    agreement = {name: scorer.layer_agreement(variant, cases) for name, variant in main.items()}
+    return Scored(rated, cases, best, made, cosines, agreement)
 
 
 def level_vectors(observed: Observed, level: str, layer: int) -> RowStatistics:
     design, totals, build_keys = observed.design, observed.totals, observed.design.plan.build_keys
     if level == "word":
-        return _means(observed.sums(layer, design.few), observed.counts(design.few))
+        return mean_rows(observed.sums(layer, design.few), observed.counts(design.few))
     if level == "concept":
         pools = design.plan.targets.pool_of_concept
         needed = np.flatnonzero(np.isin(pools, design.pools))
-        read = _means(totals["pool sums"][:, layer], totals["pool counts"])
+        read = mean_rows(totals["pool sums"][:, layer], totals["pool counts"])
         return regroup(read, np.searchsorted(design.pools, pools[needed]), needed, len(build_keys.synsets))
-    senses = _means(totals["sense sums"][:, layer], totals["sense counts"])
+    senses = mean_rows(totals["sense sums"][:, layer], totals["sense counts"])
     read_senses = np.arange(len(senses.counts))  # none, if the corpus holds no form of any
     if level == "sense":
         return regroup(senses, read_senses, read_senses, len(build_keys.senses))
@@ -118,7 +114,7 @@ def level_vectors(observed: Observed, level: str, layer: int) -> RowStatistics:
     return regroup(senses, read_senses, synset_of[read_senses], len(build_keys.synsets))
 
 
-def _means(sums: Floats, counts: Array) -> RowStatistics:
+def mean_rows(sums: Floats, counts: Array) -> RowStatistics:
     return RowStatistics(sums / counts.clip(1).astype(np.float32)[:, None], counts)
 
 
@@ -127,17 +123,12 @@ def _correlations(rows: list[Array]) -> Array:
         return np.asarray(np.corrcoef(rows))
 
 
-def _with_contexts(rows: Ragged, counts: Array) -> Ragged:
-    items, values = rows.expand(np.arange(len(rows.bounds) - 1))
-    return Ragged.grouped(items[counts[values] > 0], values[counts[values] > 0], len(rows.bounds) - 1)
-
-
 class _Scorer:
     def __init__(self, rated: Ratings, setup: Setup, observed: Observed) -> None:
         self.layers = list(range(len(setup.layers)))
         self._rated, self._recipe, self._observed = rated, setup.inputs.recipe, observed
-        self._width = setup.inputs.model.width
-        self._word_rows = level_rows(observed.design.plan, rated, "word")
+        self._width, self._items = setup.inputs.model.width, len(rated.words)
+        self._rows = cache(partial(level_rows, observed.design.plan, rated))  # by level
 
     def covered(self, variants: Mapping[str, Variant]) -> Array:
         present = np.logical_and.reduce([has_rows(variant.rows) for variant in variants.values()])
@@ -175,7 +166,7 @@ class _Scorer:
         return _correlations([self._ranks(variant, layer, cases) for layer in self.layers])
 
     def first(self, contexts: int | None) -> Variant:
-        return self._of_words(partial(self._observed.sums, contexts=contexts), self._observed.counts(contexts))
+        return self._variant(partial(self._observed.sums, contexts=contexts), self._observed.counts(contexts))
 
     def by_contexts(self, cases: Array, best: int) -> list[Curve]:
         """Up to the most contexts that half the cases have, on those cases, so that every step means what it says."""
@@ -201,11 +192,8 @@ class _Scorer:
         return {"mean": self.first(None)} | (others if self._observed.design.steps[-1] > 1 else {})
 
     def level(self, level: str) -> Variant:
-        rows = level_rows(self._observed.design.plan, self._rated, level)
-        return Variant(
-            lambda layer: level_vectors(self._observed, level, layer).vectors,
-            _with_contexts(rows, level_vectors(self._observed, level, 0).counts),
-        )
+        at = partial(level_vectors, self._observed, level)
+        return self._variant(lambda layer: at(layer).vectors, at(0).counts, level)
 
     def postprocessed(self) -> dict[str, Variant]:
         """Mu and Viswanath 2018, fitted on the task's own words."""
@@ -214,7 +202,7 @@ class _Scorer:
         counts = self._observed.counts()
 
         def less_top(count: int, layer: int) -> Floats:
-            means = _means(plain.vectors(layer), counts).vectors
+            means = mean_rows(plain.vectors(layer), counts).vectors
             return fit_spectrum(means[own], drop=count)(means) if count else means - means[own].mean(axis=0)
 
         variants = {"unchanged": plain, "centred": Variant(partial(less_top, 0), plain.rows)}
@@ -235,17 +223,19 @@ class _Scorer:
         return np.asarray(rankdata(self._rated.cosines(variant.at(layer), cases)))
 
     def _of_cases(self, of_words: Array) -> Array:
-        of_items = np.zeros(len(self._rated.words), np.int64)
-        of_items[has_rows(self._word_rows)] = of_words[self._word_rows.values]
+        of_items = np.zeros(self._items, np.int64)
+        of_items[has_rows(self._rows("word"))] = of_words[self._rows("word").values]
         return self._rated.of_cases(of_items)
 
-    def _of_words(self, vectors: Callable[[int], Floats], counts: Array) -> Variant:
-        return Variant(vectors, _with_contexts(self._word_rows, counts))
+    def _variant(self, vectors: Callable[[int], Floats], counts: Array, level: str = "word") -> Variant:
+        """Each item has those of its rows at this level that have contexts."""
+        items, rows = self._rows(level).expand(np.arange(self._items))
+        return Variant(vectors, Ragged.grouped(items[counts[rows] > 0], rows[counts[rows] > 0], self._items))
 
     def _stored(self, rows: Floats, counts: Array | None = None) -> Variant:
         found = self._observed.counts() if counts is None else counts
         # The minimum of no vectors is infinite.
-        return self._of_words(lambda layer: np.where(found[:, None] > 0, rows[:, layer], 0), found)
+        return self._variant(lambda layer: np.where(found[:, None] > 0, rows[:, layer], 0), found)
 
 
 def self_similarity(unit_sums: Array, counts: Array) -> Array:

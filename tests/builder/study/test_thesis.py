@@ -34,8 +34,7 @@ from staticlookup_builder.study.thesis.contexts import (
     object_names,
 )
 from staticlookup_builder.study.thesis.measures import LEVELS, ItemVectors, level_links
-from staticlookup_builder.study.thesis.run import run_thesis
-from staticlookup_builder.study.thesis.vectors import reading_of
+from staticlookup_builder.study.thesis.run import reading_of, run_thesis
 from tests.builder.study.conftest import MODEL
 
 
@@ -79,7 +78,6 @@ def test_paragraphs_are_lower_case_and_hold_a_name_between_spaces():
         (0, "one [auto] went by."),
         (1, "it is a [cat]."),  # it has no better
     ]
-    assert len(occurrences(texts, [("car", "auto")], Reading(5, between_spaces=False)).key) == 4
 
 
 def test_windows_and_decoders_read_less_and_count_only_what_they_read_well():

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -34,12 +33,9 @@ class Keys:
     concepts: Array  # of each object, the key of its word and synonyms
     words: Array  # of each object, the key of its word alone
 
-    @cached_property
-    def _places(self) -> dict[Names, int]:
-        return {names: place for place, names in enumerate(self.names)}
-
     def of_words(self, words: Sequence[str]) -> Array:
-        return np.array([self._places[word.lower(),] for word in words], np.int64)
+        places = {names: place for place, names in enumerate(self.names)}
+        return np.array([places[word.lower(),] for word in words], np.int64)
 
 
 def make_keys(words: Sequence[str], things: Things | None, wordnet: WordNet | None) -> Keys:
@@ -82,7 +78,6 @@ class Reading(NamedTuple):
     contexts: int  # paragraphs drawn for each key
     window: int | None = None  # words each side of the occurrence drawn; None for the whole paragraph
     is_causal: bool = False  # if so, text after the last occurrence drawn cannot matter to it, and is left out
-    between_spaces: bool = True
     seed: int = 0
 
 
@@ -134,7 +129,7 @@ def find_occurrences(sample: Sample, names: Sequence[Names], drawn_for: Array, r
             for start, end in spans:
                 if (key, start, end) in drawn:
                     order = float(turn[key, text])
-                elif _within(counted, start, end) is not None and _is_spaced(paragraph[start:end], paragraph, reading):
+                elif _within(counted, start, end) is not None and f" {paragraph[start:end]} " in paragraph:
                     order = len(draws) + random.random()
                 else:
                     continue
@@ -156,13 +151,9 @@ def _draw(
     draws = []
     for key in np.unique(drawn_for).tolist():
         own = candidates.expand(np.array([key]))[1].tolist()
-        spaced = [text for text in own if any(_is_spaced(name, texts[text], reading) for name in names[key])]
+        spaced = [text for text in own if any(f" {name} " in texts[text] for name in names[key])]
         draws += [(key, text) for text in (spaced or own)[: reading.contexts]]
     return draws
-
-
-def _is_spaced(name: str, paragraph: str, reading: Reading) -> bool:
-    return not reading.between_spaces or f" {name} " in paragraph
 
 
 def _places(texts: list[str], names: Sequence[Names]) -> list[dict[int, list[tuple[int, int]]]]:
