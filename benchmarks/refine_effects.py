@@ -25,7 +25,7 @@ from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup_builder.refine.chain import apply_steps, parse_steps
 from staticlookup_builder.refine.judgements import object_vectors
 from staticlookup_builder.refine.step import find_pairs
-from staticlookup_builder.train.examples import RatedPairs
+from staticlookup_builder.train.optimise import RatedPairs
 
 CHAINS = [
     "",

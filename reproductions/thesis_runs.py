@@ -25,8 +25,8 @@ from staticlookup_builder.study.thesis.contexts import compared_objects
 from staticlookup_builder.study.thesis.measures import LEVELS, ItemVectors
 from staticlookup_builder.study.thesis.run import encode, make_design, sample_keys
 from staticlookup_builder.teacher.backends import Backend
-from staticlookup_builder.train.examples import Items, RatedPairs
 from staticlookup_builder.train.networks import Training, fit_siamese
+from staticlookup_builder.train.optimise import Items, RatedPairs
 
 MODELS = {
     "BERT-base": "google-bert/bert-base-uncased",

@@ -66,9 +66,9 @@ def translate(
     topn: Annotated[int, typer.Option(help="Candidates for each word.")] = 5,
 ) -> None:
     """Find words' counterparts in another table by CSLS. Align the source first: refine --step align:TARGET."""
-    from staticlookup_builder.refine import alignment
+    from staticlookup_builder.refine import two_tables
 
-    for word, candidates in alignment.translate(source, target, words, topn):
+    for word, candidates in two_tables.translate(source, target, words, topn):
         show(f"{word}: " + ", ".join(f"{key} {score:.2f}" for key, score in candidates))
 
 
@@ -79,9 +79,9 @@ def shift(
     min_count: Annotated[int, typer.Option(help="Leave out words with fewer contexts in either table.")] = 0,
 ) -> None:
     """List the words whose meaning differs most between two tables, with their neighbours in each."""
-    from staticlookup_builder.refine import alignment
+    from staticlookup_builder.refine import two_tables
 
-    for found in alignment.shifted_words(first, second, topn, min_count):
+    for found in two_tables.shifted_words(first, second, topn, min_count):
         show(f"{found.word} {found.cosine:.2f}")
         show(f"  {first}: {', '.join(found.first_neighbours)}")
         show(f"  {second}: {', '.join(found.second_neighbours)}")

@@ -58,7 +58,7 @@ class Sources:
 
 
 def build_language(table: StoredTable, out: Path, sources: Sources, device: str, work_folder: Path | None) -> None:
-    _check(table, sources)
+    _check(table, sources.code)
     check_target(out, table.folder)
     table.check_checksums()
     work, letters = open_work(out, work_folder), simplified_letters(sources.code)
@@ -92,14 +92,12 @@ def build_language(table: StoredTable, out: Path, sources: Sources, device: str,
     )
 
 
-def _check(table: StoredTable, sources: Sources) -> None:
-    if not re.fullmatch("[a-z]{2,3}", sources.code) or sources.code == "en":
-        raise InputError(
-            f"expected the ISO 639 code of a language other than English, such as es, found {sources.code!r:.80}"
-        )
+def _check(table: StoredTable, code: str) -> None:
+    if not re.fullmatch("[a-z]{2,3}", code) or code == "en":
+        raise InputError(f"expected the ISO 639 code of a language other than English, such as es, found {code!r:.80}")
     if table.language:
         raise TableError(f"{table.folder} is the language {table.language!r}; a language is made from an English table")
-    if missing := [name for name in _SEGMENTERS.get(sources.code, ()) if find_spec(name) is None]:
+    if missing := [name for name in _SEGMENTERS.get(code, ()) if find_spec(name) is None]:
         raise InputError(f"making this language needs {missing[0]}: run `pip install 'staticlookup-builder[cjk]'`")
 
 

@@ -65,10 +65,6 @@ class EnglishRows:
         lines = synsets.texts("lemmas") or [""] * len(synsets)
         return [[rows[lemma] for lemma in line.split("\t") if lemma in rows] for line in lines]
 
-    def offensive_synsets(self) -> set[int]:
-        synsets, names = load_wordnet().synsets, enumerate(self.table.part("synsets").keys)
-        return {place for place, name in names if name in synsets and is_offensive(synsets[name])}
-
     def of_length_one(self, weights: csr_array) -> csr_array:
         """Scales each row of weights so that it gives a unit vector, or nothing."""
         lengths = row_norms(self.mixed(weights))
@@ -165,7 +161,10 @@ def _ranked_senses(word: Word, prediction: Floats, english: EnglishRows) -> dict
 
 def _searchable_first(words: Sequence[Word], weights: csr_array, confidence: Floats, english: EnglishRows) -> Array:
     """Hides offensive, uncertain and repeated words. Gives the order of the rows: searchable first, then commonest."""
-    offensive = english.offensive_synsets() if any(word.senses for word in words) else set()
+    offensive = set()
+    if any(word.senses for word in words):
+        synsets, names = load_wordnet().synsets, enumerate(english.table.part("synsets").keys)
+        offensive = {place for place, name in names if name in synsets and is_offensive(synsets[name])}
     for word, own in zip(words, confidence.tolist(), strict=True):
         if word.senses:
             offending = sum(lists for synset, lists in word.senses.items() if synset in offensive)

@@ -127,14 +127,11 @@ class Morphology:
         )
         self.has_dictionary = bool(self._lemmas)
         wanted = {pipeline.fold(form) for form in shares}
-        self._spellings: dict[str, list[str]] = defaultdict(list)
+        self.spellings: dict[str, list[str]] = defaultdict(list)  # by folded word
         forms = list(self._lemmas)
         for form, folded in zip(forms, pipeline.fold_lines("\n".join(forms)), strict=False):
             if folded in wanted and form == pipeline.normal(form):
-                self._spellings[folded].append(form)
-
-    def spellings(self, folded: str) -> list[str]:
-        return self._spellings.get(folded, [])
+                self.spellings[folded].append(form)
 
     def lemma(self, word: str) -> str | None:
         """Gives None for a word that is its own lemma, or unknown."""

@@ -206,7 +206,7 @@ class Vocabulary:
     def _spellings(self, form: str, rank: int) -> list[str]:
         """wordfreq folds case, and with it ß. Those in lower case come first."""
         folded, lower = self._pipeline.fold(form), self._pipeline.lower
-        known = dict.fromkeys([*self._listed.get(folded, ()), *self._morphology.spellings(folded)])
+        known = dict.fromkeys([*self._listed.get(folded, ()), *self._morphology.spellings.get(folded, ())])
         same = [key for key in known if lower(key).casefold() == form.casefold()] or list(known)
         if rank > _FUNCTION_WORDS and not any(self._listed_senses(self._morphology.lemma(key) or key) for key in same):
             same = self._listed.get(folded, same)  # `елка` is the lists' `ёлка`

@@ -17,7 +17,7 @@ from staticlookup._store.manifest import Manifest
 from staticlookup._store.read import StoredTable
 from staticlookup._store.write import check_target, write_table
 from staticlookup._table import stored_of
-from staticlookup_builder.refine import alignment, distillation, isotropy, join, judgements, prototypes
+from staticlookup_builder.refine import distillation, isotropy, judgements, prototypes, two_tables
 from staticlookup_builder.refine.lexical import margins, smoothing
 from staticlookup_builder.refine.lexical.autoextend import AutoExtend
 from staticlookup_builder.refine.lexical.constraints import LeavingOut, WithWordNet
@@ -45,9 +45,9 @@ _KINDS: tuple[type[Step], ...] = (
     Respell,
     judgements.Ridge,
     judgements.Siamese,
-    alignment.Align,
-    join.Join,
-    join.StaticAnchors,
+    two_tables.Align,
+    two_tables.Join,
+    two_tables.StaticAnchors,
     distillation.Distil,
     distillation.Weigh,
     TrainSentenceRows,
@@ -71,7 +71,15 @@ def parse_steps(specs: Sequence[str], without: str = "", *, wordnet: Path | None
 
     `without` is that setting for each lexical step that does not set it, and `wordnet` is where those find WordNet.
     """
-    return [_parse_step(spec, without, wordnet) for spec in specs]
+    steps = []
+    for spec in specs:
+        name, _, written = (piece.strip() for piece in spec.partition(":"))
+        if (kind := STEPS.get(name.lower().replace("_", "-"))) is None:
+            close = difflib.get_close_matches(name.lower(), STEPS, n=1)
+            hint = f"did you mean {close[0]!r}? " if close else ""
+            raise InputError(f"unknown step {name!r}; {hint}The steps are {', '.join(STEPS)}")
+        steps.append(parse_settings(kind, written, without, wordnet))
+    return steps
 
 
 def check_steps(steps: Sequence[Step], table: Outline) -> int:
@@ -150,15 +158,6 @@ def _detached(data: TableData) -> TableData:
         for name, part in data.parts.items()
     }
     return replace(data, parts=parts)
-
-
-def _parse_step(spec: str, without: str, wordnet: Path | None) -> Step:
-    name, _, written = (piece.strip() for piece in spec.partition(":"))
-    if (kind := STEPS.get(name.lower().replace("_", "-"))) is None:
-        close = difflib.get_close_matches(name.lower(), STEPS, n=1)
-        hint = f"did you mean {close[0]!r}? " if close else ""
-        raise InputError(f"unknown step {name!r}; {hint}The steps are {', '.join(STEPS)}")
-    return parse_settings(kind, written, without, wordnet)
 
 
 def parse_settings(kind: type[Kind], written: str, without: str = "", wordnet: Path | None = None) -> Kind:

@@ -16,8 +16,7 @@ from staticlookup._store.data import TableData
 from staticlookup_builder.refine.propagation import Post, propagate_change, restore_lengths
 from staticlookup_builder.refine.step import Outcome, Seed, Step
 from staticlookup_builder.runtime.ragged import unpack_lines
-from staticlookup_builder.train.examples import Texts, sentence_sums
-from staticlookup_builder.train.optimise import Adagrad, UnitRows
+from staticlookup_builder.train.optimise import Adagrad, Texts, UnitRows, sentence_sums
 
 _FEWEST_SENTENCES = 20
 _HELD_OUT_SHARE = 0.05

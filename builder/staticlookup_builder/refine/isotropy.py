@@ -30,7 +30,11 @@ def fit_cluster_removal(vectors: Floats, clusters: int, components: int, seed: i
     is_large = np.bincount(found.assign(sample), minlength=clusters) >= 2 * (components + 1)
     kept = KMeans(found.centres[is_large], cosine=False)
     members = kept.assign(sample)
-    local = [_top_components(sample[members == cluster], components) for cluster in range(len(kept.centres))]
+    local = []
+    for cluster in range(len(kept.centres)):
+        mean = (own := sample[members == cluster]).mean(axis=0)
+        axes = np.linalg.eigh((own - mean).T @ (own - mean))[1]
+        local.append((mean, np.ascontiguousarray(axes[:, ::-1][:, :components])))
 
     def remove(rows: Floats) -> Floats:
         nearest, result = kept.assign(rows), np.empty_like(rows)
@@ -41,12 +45,6 @@ def fit_cluster_removal(vectors: Floats, clusters: int, components: int, seed: i
         return result
 
     return remove
-
-
-def _top_components(rows: Floats, count: int) -> tuple[Floats, Floats]:
-    mean = rows.mean(axis=0)
-    axes = np.linalg.eigh((rows - mean).T @ (rows - mean))[1]
-    return mean, np.ascontiguousarray(axes[:, ::-1][:, :count])
 
 
 def _components(setting: int | None, width: int) -> int:

@@ -21,7 +21,7 @@ from staticlookup._text.pipeline import ENGLISH
 from staticlookup.evaluate._tasks.catalogue import load_task
 from staticlookup.evaluate._tasks.things import Things
 from staticlookup_builder.refine.step import Outcome, Seed, Step, contexts_by_word, file_or, find_pairs, unknown_note
-from staticlookup_builder.train.examples import Items, RatedPairs, hold_out
+from staticlookup_builder.train.optimise import Items, RatedPairs, hold_out
 
 _FEWEST = 5
 _VALIDATION_SHARE = 0.1
@@ -122,12 +122,6 @@ class _Judgements(Step):
         return Outcome(data.mapped(function), False, ["human-judgements"], findings, notes)
 
 
-def _all_pairs(items: Array, similarity: Array) -> RatedPairs:
-    """`similarity` is the matrix over `items`."""
-    first, second = np.triu_indices(len(items), 1)
-    return RatedPairs(np.stack([items[first], items[second]], axis=1), similarity[first, second].astype(np.float32))
-
-
 def choose_penalty(inputs: Floats, targets: Floats) -> float:
     """The penalty for `Affine.fit` with the least leave-one-out error, which ridge regression gives in closed form."""
     centred, wanted = inputs - inputs.mean(axis=0, dtype=np.float64), targets - targets.mean(axis=0, dtype=np.float64)
@@ -169,7 +163,7 @@ class Ridge(_Judgements):
         penalty = self.penalty or choose_penalty(inputs, targets)
         linear = Affine.fit(inputs, targets, penalty)
         held = held[:_SCORED_ITEMS]
-        pairs = _all_pairs(held, self._similarity(judged.positions[held]))
+        pairs = RatedPairs.among(held, self._similarity(judged.positions[held]))
         judged.findings.update(trained_on=len(training), penalty=penalty)
         return self.outcome(data, judged, lambda rows: linear(unit(rows)), pairs)
 
@@ -233,7 +227,7 @@ class Siamese(_Judgements):
         source, judged = self.source, self.judged(data, self.source, self.ratings)
         if isinstance(source, Things):
             similarity = source.similarity[np.ix_(judged.positions, judged.positions)]
-            return judged, _all_pairs(np.arange(len(similarity)), similarity)
+            return judged, RatedPairs.among(np.arange(len(similarity)), similarity)
         names = source.words
         # Two spellings of one row are one item, or it could stand on both sides of a split.
         item_of_row = {row: item for item, row in enumerate(judged.word_rows)}

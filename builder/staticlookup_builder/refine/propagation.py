@@ -9,7 +9,7 @@ from staticlookup import InputError
 from staticlookup._lookup.lexicon import Lexicon
 from staticlookup._maths.linalg import Affine, Array, Floats, blocks, row_norms, spread_sample, unit
 from staticlookup._store.data import TableData
-from staticlookup_builder.train.examples import pair_array
+from staticlookup_builder.train.optimise import pair_array
 
 Post = Literal["none", "linear", "network"]
 

@@ -62,10 +62,7 @@ class Prototypes(Step):
             raise InputError("no word of the table has a context")
 
         senses = Part(keys, np.stack(rows), {"count": np.array(counts), "prior": np.array(counts)}, {"gloss": glosses})
-        findings = {
-            "prototypes": len(keys),
-            "words": len(named),
-            "words_with_several": sum(key.endswith("%k:2") for key in keys),
-        }
+        with_several = sum(key.endswith("%k:2") for key in keys)
+        findings = {"prototypes": len(keys), "words": len(named), "words_with_several": with_several}
         notes = ["they take the place of the senses that the table had"] if "senses" in data.parts else []
         return Outcome(replace(data, parts=data.parts | {"senses": senses}), True, (), findings, notes)

@@ -31,8 +31,7 @@ from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
 from staticlookup_builder.recipe import Recipe
 from staticlookup_builder.refine.step import Outcome, Seed, Step
 from staticlookup_builder.runtime.work import WorkFolder, digest
-from staticlookup_builder.train.examples import Texts, sentence_sums
-from staticlookup_builder.train.optimise import Adagrad
+from staticlookup_builder.train.optimise import Adagrad, Texts, sentence_sums
 
 if TYPE_CHECKING:
     from staticlookup_builder.teacher.model import Model

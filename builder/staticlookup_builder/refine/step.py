@@ -123,6 +123,13 @@ class Step(BaseModel):
         return {name: _portable(getattr(self, name)) for name in type(self).model_fields}
 
 
+def _portable(value: Any) -> Any:
+    """A manifest is published, so a file is known by its name and checksum and not by its path."""
+    if isinstance(value, Path):
+        return {"name": value.name, "sha256": sha256(value)}
+    return [_portable(item) for item in value] if isinstance(value, tuple) else value
+
+
 def check_other_tables(steps: Sequence[Step], out: Path) -> Credits:
     """Before any work: the tables that the steps read are sound, and `out` is none of them. Returns their credits."""
     credits = Credits()
@@ -131,13 +138,6 @@ def check_other_tables(steps: Sequence[Step], out: Path) -> Credits:
         table.check_checksums()
         credits |= table.credits()
     return credits
-
-
-def _portable(value: Any) -> Any:
-    """A manifest is published, so a file is known by its name and checksum and not by its path."""
-    if isinstance(value, Path):
-        return {"name": value.name, "sha256": sha256(value)}
-    return [_portable(item) for item in value] if isinstance(value, tuple) else value
 
 
 def contexts_by_word(data: TableData) -> list[Array]:

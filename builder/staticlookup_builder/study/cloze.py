@@ -1,7 +1,7 @@
 """Cloze probing (Apidianaki and Garí Soler 2021): does a masked model name the properties that people give a noun?"""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -68,9 +68,11 @@ class MaskFiller:
         self._tokenizer, network = Model(source).load_masked()
         self._network = network.to(self._device)
 
-    def can_say(self, word: str) -> bool:
-        ids = self._tokenizer.encode(f" {word}", add_special_tokens=False)
-        return len(ids) == 1 and ids[0] != self._tokenizer.unk_token_id
+    def spellings(self, words: Iterable[str]) -> set[str]:
+        """Gives those spellings of the words that are one known token."""
+        spellings = {spelling for word in words for spelling in (word, *ENGLISH.other_spellings(word))}
+        ids = {each: self._tokenizer.encode(f" {each}", add_special_tokens=False) for each in spellings}
+        return {each for each, own in ids.items() if len(own) == 1 and own[0] != self._tokenizer.unk_token_id}
 
     def guesses(self, queries: Sequence[str]) -> list[list[str]]:
         """For each query, the likeliest tokens at its mask, best first and in lower case."""
@@ -87,15 +89,7 @@ class MaskFiller:
 
 def probe(filler: MaskFiller, norms: Norms) -> list[Finding]:
     """A finding for each template, and one for guessing the norms' commonest properties whatever the noun."""
-    answers = {
-        noun: {
-            spelling
-            for word in words
-            for spelling in (word, *ENGLISH.other_spellings(word))
-            if filler.can_say(spelling)
-        }
-        for noun, words in norms.properties.items()
-    }
+    answers = {noun: filler.spellings(words) for noun, words in norms.properties.items()}
     if not (answers := {noun: words for noun, words in answers.items() if words}):
         raise InputError("the model has no token for any of the properties, which are English")
     ranks, examples = {}, {_BASELINE: ""}
@@ -120,12 +114,8 @@ def probe(filler: MaskFiller, norms: Norms) -> list[Finding]:
 
 def _first_right(guesses: Sequence[Sequence[str]], answers: Mapping[str, set[str]]) -> Array:
     """Each noun's rank from 1, or infinity."""
-    return np.array(
-        [
-            next((rank for rank, word in enumerate(words, 1) if word in right), np.inf)
-            for words, right in zip(guesses, answers.values(), strict=True)
-        ]
-    )
+    hits = ([word in right for word in words] for words, right in zip(guesses, answers.values(), strict=True))
+    return np.array([own.index(True) + 1 if any(own) else np.inf for own in hits])
 
 
 def findings_grid(findings: Sequence[Finding]) -> Grid:

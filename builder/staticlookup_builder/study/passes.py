@@ -181,10 +181,8 @@ def _finish(few: int, totals: Totals) -> Totals:
     probes = totals.pop("probes").unflatten(0, (-1, few))
     # The same number of vectors, each from another word.
     strangers = torch.stack([probes[:, turn].roll(turn, 0) for turn in range(few)], dim=1)
-    return totals | {
-        "explainable": explainable_variance(probes),
-        "explainable by chance": explainable_variance(strangers[: len(probes) * (len(probes) >= few)]),
-    }
+    by_chance = explainable_variance(strangers[: len(probes) * (len(probes) >= few)])
+    return totals | {"explainable": explainable_variance(probes), "explainable by chance": by_chance}
 
 
 def _encode(totals: Totals, spans: Spans, encoder: Encoder) -> tuple[Tensor, Array]:
@@ -254,14 +252,14 @@ class Observed:
 
     def counts(self, contexts: int | None = None) -> Array:
         """How many contexts each word has, among its first `contexts` or in all."""
-        return np.asarray(self.totals["counts"][: self._steps_up_to(contexts)].sum(axis=0))
+        return self._up_to(contexts, self.totals["counts"])
 
     def sums(self, layer: int, contexts: int | None = None) -> Floats:
         """`layer` is a place among the layers studied."""
-        return np.asarray(self.totals["sums"][: self._steps_up_to(contexts), :, layer].sum(axis=0))
+        return self._up_to(contexts, self.totals["sums"][:, :, layer])
 
-    def _steps_up_to(self, contexts: int | None) -> int | None:
-        return contexts and self.design.steps.index(contexts) + 1
+    def _up_to(self, contexts: int | None, by_step: Array) -> Array:
+        return np.asarray(by_step[: contexts and self.design.steps.index(contexts) + 1].sum(axis=0))
 
 
 class Cost(NamedTuple):

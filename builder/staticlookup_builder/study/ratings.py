@@ -1,11 +1,11 @@
 """The human ratings that a study scores against: rated pairs of words, or a matrix over objects.
 
-Each has items (words or objects), which have vectors, and cases (pairs or objects), which are what a bootstrap draws.
+Each has items (words or objects), which have `rows` among some `vectors`, and cases (pairs or objects), which are what
+a bootstrap draws.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import squareform
@@ -24,17 +24,6 @@ from staticlookup_builder.runtime.ragged import Ragged
 PAIR_GROUPS = ("pairs", "disjoint", "languages", "files")
 _OBJECT_TASKS = ("things-rsa", "things-48", "things-reweighted")
 _PAIRS_AT_ONCE = 16_384
-
-
-class View(NamedTuple):
-    """Vectors, and the rows among them that each item has."""
-
-    vectors: Floats
-    rows: Ragged
-
-
-def has_rows(rows: Ragged) -> Array:
-    return np.diff(rows.bounds) > 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,18 +53,18 @@ class RatedPairs:
         first, second = ([self.words[i] for i in side[cases]] for side in (self.first, self.second))
         return Pairs(first, second, self.human(cases), ())
 
-    def cosines(self, view: View, cases: Array) -> Floats:
+    def cosines(self, vectors: Floats, rows: Ragged, cases: Array) -> Floats:
         """Where words have several rows, that of the closest two (MaxSim; Reisinger and Mooney 2010)."""
-        pair, left = view.rows.expand(self.first[cases])
-        place, right = view.rows.expand(self.second[cases][pair])
-        vectors, best = unit(view.vectors), np.full(len(cases), -np.inf, np.float32)
+        pair, left = rows.expand(self.first[cases])
+        place, right = rows.expand(self.second[cases][pair])
+        vectors, best = unit(vectors), np.full(len(cases), -np.inf, np.float32)
         for block in blocks(len(place), _PAIRS_AT_ONCE):
             np.maximum.at(best, pair[place[block]], np.vecdot(vectors[left[place[block]]], vectors[right[block]]))
         # A row with itself gives 1 only up to rounding, which must not break the tie.
         return np.where(best > 1 - 1e-6, np.float32(1), best)
 
-    def statistic(self, view: View, cases: Array) -> Statistic:
-        return Statistic.spearman(self.cosines(view, cases), self.human(cases))
+    def statistic(self, vectors: Floats, rows: Ragged, cases: Array) -> Statistic:
+        return Statistic.spearman(self.cosines(vectors, rows, cases), self.human(cases))
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,19 +98,16 @@ class RatedObjects:
         first, second = (names[side].tolist() for side in np.triu_indices(len(cases), 1))
         return Pairs(first, second, self.human(cases), ())
 
-    def cosines(self, view: View, cases: Array) -> Floats:
-        vectors = self._vectors(view, cases)
+    def cosines(self, vectors: Floats, rows: Ragged, cases: Array) -> Floats:
+        vectors = unit(vectors[rows.expand(cases)[1]])
         return np.asarray(squareform(vectors @ vectors.T, checks=False))
 
-    def statistic(self, view: View, cases: Array) -> RsaJackknife | Statistic:
-        vectors, human = self._vectors(view, cases), self.similarity[np.ix_(cases, cases)]
+    def statistic(self, vectors: Floats, rows: Ragged, cases: Array) -> RsaJackknife | Statistic:
+        vectors, human = unit(vectors[rows.expand(cases)[1]]), self.similarity[np.ix_(cases, cases)]
         if not self.is_fitted:
             return RsaJackknife(vectors @ vectors.T, human)
         folds = Folds.assign(self.total)[cases]
         return folds.rsa(folds.reweighted_similarity(vectors, human), human)
-
-    def _vectors(self, view: View, cases: Array) -> Floats:
-        return unit(view.vectors[view.rows.expand(cases)[1]])
 
 
 Ratings = RatedPairs | RatedObjects
@@ -129,6 +115,10 @@ Ratings = RatedPairs | RatedObjects
 
 def open_ratings(requests: Sequence[str], most: int | None = None, seed: int = 0) -> list[Ratings]:
     """The tasks, groups and pair files asked for, each cut to a seeded sample of `most` cases."""
+
+    def draw(total: int) -> Array:
+        return np.sort(np.random.default_rng(seed).permutation(total)[:most])
+
     opened: list[Ratings] = []
     for task, by_name in choose(requests).items():
         is_scorable = task.group in PAIR_GROUPS or task.name in _OBJECT_TASKS
@@ -140,9 +130,9 @@ def open_ratings(requests: Sequence[str], most: int | None = None, seed: int = 0
             note(f"Skipped {task.name}: {error}")
             continue
         if isinstance(data, Pairs):
-            opened.append(_pairs(task.name, task.datasets, data, most, seed))
+            opened.append(_pairs(task.name, task.datasets, data, draw(len(data))))
         elif isinstance(data, Things):
-            opened.append(_objects(task.name, task.datasets, data, most, seed))
+            opened.append(_objects(task.name, task.datasets, data, draw))
         elif by_name:
             raise InputError(
                 f"a study cannot score {task.name}: it takes the pair sets, pair files and "
@@ -153,12 +143,7 @@ def open_ratings(requests: Sequence[str], most: int | None = None, seed: int = 0
     return opened
 
 
-def _drawn(total: int, most: int | None, seed: int) -> Array:
-    return np.sort(np.random.default_rng(seed).permutation(total)[:most])
-
-
-def _pairs(name: str, datasets: Sequence[Dataset], pairs: Pairs, most: int | None, seed: int) -> RatedPairs:
-    drawn = _drawn(len(pairs), most, seed)
+def _pairs(name: str, datasets: Sequence[Dataset], pairs: Pairs, drawn: Array) -> RatedPairs:
     words: dict[str, int] = {}
     first, second = (
         np.array([words.setdefault(side[i], len(words)) for i in drawn], np.int64)
@@ -167,10 +152,10 @@ def _pairs(name: str, datasets: Sequence[Dataset], pairs: Pairs, most: int | Non
     return RatedPairs(name, datasets, list(words), first, second, pairs.ratings[drawn])
 
 
-def _objects(name: str, datasets: Sequence[Dataset], things: Things, most: int | None, seed: int) -> RatedObjects:
+def _objects(name: str, datasets: Sequence[Dataset], things: Things, draw: Callable[[int], Array]) -> RatedObjects:
     is_48 = name == "things-48"
     objects = things.objects48 if is_48 else np.arange(len(things.ids))
-    drawn = _drawn(len(objects), most, seed)
+    drawn = draw(len(objects))
     similarity = (things.similarity48 if is_48 else things.similarity)[np.ix_(drawn, drawn)]
     words, ids, sense_keys, synsets = (
         [column[i] for i in objects[drawn]] for column in (things.words, things.ids, things.sense_keys, things.synsets)

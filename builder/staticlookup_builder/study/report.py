@@ -10,7 +10,7 @@ from staticlookup._report import Grid, Heatmap, Histogram, LinePlot, Report
 from staticlookup.evaluate._tasks.pairs import against_people
 from staticlookup_builder.study.design import level_rows
 from staticlookup_builder.study.passes import Observed, Setup
-from staticlookup_builder.study.scores import Curve, Scored, contexts_name, is_band, level_vectors
+from staticlookup_builder.study.scores import POLYSEMY, Curve, Scored, contexts_name, level_vectors
 
 _HOW_TO_READ = (
     "Scores are Spearman correlations of cosines with human ratings. Intervals are 95%: by the jackknife for RSA, and "
@@ -126,7 +126,8 @@ class Findings:
                 report.add("Model against people", *against_people(each.rated.pairs(each.cases), cosines, title), "")
         report.add("Coverage", *_coverage(self))
         for measure, curves in self.contextuality.items():
-            groups = {"By layer": [c for c in curves if not is_band(c)], "By polysemy": list(filter(is_band, curves))}
+            bands = [curve for curve in curves if curve.variant in POLYSEMY]
+            groups = {"By layer": [curve for curve in curves if curve.variant not in POLYSEMY], "By polysemy": bands}
             plots = [by_layer(title, measure, layers, group) for title, group in groups.items() if group]
             report.add(measure.capitalize(), _MEASURES[measure].format(few=few), *plots)
         if datasets := dict.fromkeys(dataset for each in scored for dataset in each.rated.datasets):

@@ -16,7 +16,7 @@ from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.runtime.ragged import Ragged
 from staticlookup_builder.study.design import level_rows, window_name
 from staticlookup_builder.study.passes import POOLINGS, Observed, Setup
-from staticlookup_builder.study.ratings import Ratings, View, has_rows
+from staticlookup_builder.study.ratings import Ratings
 from staticlookup_builder.teacher.shard import RowStatistics, regroup
 
 FEWEST_CASES = 3
@@ -24,7 +24,7 @@ FEWEST_TO_FIT = 100
 _BANDS = 4
 _FEWEST_IN_BAND = 20
 
-_POLYSEMY = {"1 sense": (1, 1), "2 to 3 senses": (2, 3), "4 to 6 senses": (4, 6), "7 or more senses": (7, np.inf)}
+POLYSEMY = {"1 sense": (1, 1), "2 to 3 senses": (2, 3), "4 to 6 senses": (4, 6), "7 or more senses": (7, np.inf)}
 
 
 class Variant(NamedTuple):
@@ -33,8 +33,8 @@ class Variant(NamedTuple):
     vectors: Callable[[int], Floats]
     rows: Ragged
 
-    def at(self, layer: int) -> View:
-        return View(self.vectors(layer), self.rows)
+    def at(self, layer: int) -> tuple[Floats, Ragged]:
+        return self.vectors(layer), self.rows
 
 
 class Curve(NamedTuple):
@@ -91,7 +91,7 @@ def score(rated: Ratings, setup: Setup, observed: Observed) -> Scored:
         "all-but-the-top": scorer.compare(scorer.postprocessed(), best),
     }
     made = {name: curves for name, curves in comparisons.items() if curves}
-    cosines = {layer: rated.cosines(whole.at(layer), cases) for layer in (best, scorer.layers[-1])}
+    cosines = {layer: rated.cosines(*whole.at(layer), cases) for layer in (best, scorer.layers[-1])}
     agreement = {name: scorer.layer_agreement(variant, cases) for name, variant in main.items()}
     return Scored(rated, cases, best, made, cosines, agreement)
 
@@ -128,10 +128,11 @@ class _Scorer:
         self.layers = list(range(len(setup.layers)))
         self._rated, self._recipe, self._observed = rated, setup.inputs.recipe, observed
         self._width, self._items = setup.inputs.model.width, len(rated.words)
-        self._rows = cache(partial(level_rows, observed.design.plan, rated))  # by level
+        # At a level, each row that an item has, after that item's number.
+        self._rows = cache(lambda level: level_rows(observed.design.plan, rated, level).expand(np.arange(self._items)))
 
     def covered(self, variants: Mapping[str, Variant]) -> Array:
-        present = np.logical_and.reduce([has_rows(variant.rows) for variant in variants.values()])
+        present = np.logical_and.reduce([np.diff(variant.rows.bounds) > 0 for variant in variants.values()])
         return np.flatnonzero(self._rated.of_cases(present))
 
     def curve(self, name: str, variant: Variant, cases: Array, with_interval: list[int]) -> Curve:
@@ -140,7 +141,7 @@ class _Scorer:
 
         def at(layer: int) -> Estimate:
             if layer in with_interval:
-                return self._rated.statistic(variant.at(layer), cases).estimate()
+                return self._rated.statistic(*variant.at(layer), cases).estimate()
             return Estimate(float(_correlations([self._ranks(variant, layer, cases), human])[0, 1]), np.nan, np.nan)
 
         return Curve(name, len(cases), [at(layer) for layer in self.layers])
@@ -153,7 +154,7 @@ class _Scorer:
         statistics: list[Any] = []
         for name, variant in variants.items():
             curve = self.curve(name, variant, cases, [])
-            statistics.append(self._rated.statistic(variant.at(best), cases))
+            statistics.append(self._rated.statistic(*variant.at(best), cases))
             curve.scores[best] = statistics[-1].estimate()
             if curves:
                 difference, p = statistics[0].paired_test(statistics[-1])
@@ -220,16 +221,16 @@ class _Scorer:
             yield f"{low:,} to {high - 1:,} times", cases[(frequency >= low) & (frequency < high)]
 
     def _ranks(self, variant: Variant, layer: int, cases: Array) -> Array:
-        return np.asarray(rankdata(self._rated.cosines(variant.at(layer), cases)))
+        return np.asarray(rankdata(self._rated.cosines(*variant.at(layer), cases)))
 
     def _of_cases(self, of_words: Array) -> Array:
-        of_items = np.zeros(self._items, np.int64)
-        of_items[has_rows(self._rows("word"))] = of_words[self._rows("word").values]
+        of_items, (items, rows) = np.zeros(self._items, np.int64), self._rows("word")
+        of_items[items] = of_words[rows]
         return self._rated.of_cases(of_items)
 
     def _variant(self, vectors: Callable[[int], Floats], counts: Array, level: str = "word") -> Variant:
         """Each item has those of its rows at this level that have contexts."""
-        items, rows = self._rows(level).expand(np.arange(self._items))
+        items, rows = self._rows(level)
         return Variant(vectors, Ragged.grouped(items[counts[rows] > 0], rows[counts[rows] > 0], self._items))
 
     def _stored(self, rows: Floats, counts: Array | None = None) -> Variant:
@@ -277,10 +278,6 @@ def measure_contextuality(observed: Observed, wordnet: WordNet | None) -> dict[s
     return {name: curves for name, curves in measures.items() if curves}
 
 
-def is_band(curve: Curve) -> bool:
-    return curve.variant in _POLYSEMY
-
-
 def _squares(vectors: Array) -> Array:
     return np.asarray(np.einsum("...d,...d->...", vectors, vectors, dtype=np.float64))
 
@@ -292,5 +289,5 @@ def _mean(name: str, values: Array) -> Iterator[Curve]:
 
 
 def _by_polysemy(values: Array, senses: Array) -> Iterator[Curve]:
-    for name, (fewest, most) in _POLYSEMY.items():
+    for name, (fewest, most) in POLYSEMY.items():
         yield from _mean(name, values[(senses >= fewest) & (senses <= most)])

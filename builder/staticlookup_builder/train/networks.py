@@ -16,7 +16,7 @@ from torch.nn import functional
 from staticlookup import InputError
 from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._maths.statistics import Statistic
-from staticlookup_builder.train.examples import Items, RatedPairs
+from staticlookup_builder.train.optimise import Items, RatedPairs
 
 _PATIENCE = 2  # epochs
 _HIDDEN = 512
@@ -178,12 +178,10 @@ def fit_glen(
         return predict(unit(vectors)) * vectors.any(axis=-1, keepdims=True)
 
     tested = words[pairs[held_out.numpy()[kinds[held_out.numpy()] == ENTAILS]]]
-    lengths = {"before": np.linalg.norm(tested, axis=-1), "after": np.linalg.norm(specialise(tested), axis=-1)}
-    found = {
-        f"held_out_direction_{when}": float((each[:, 0] < each[:, 1]).mean())
-        for when, each in lengths.items()
-        if len(each)
-    }
+    found = {}
+    for when, vectors in (("before", tested), ("after", specialise(tested))) if len(tested) else ():
+        narrower, broader = np.linalg.norm(vectors, axis=-1).T
+        found[f"held_out_direction_{when}"] = float((narrower < broader).mean())
     return specialise, found
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import staticlookup
 from staticlookup import InputError
 from staticlookup_builder.runtime.ragged import pack_lines
-from staticlookup_builder.train.examples import sentence_sums
+from staticlookup_builder.train.optimise import sentence_sums
 from tests.builder.refine.tables import findings, refined, unit, words
 from tests.tables import Part, TableData, noise, table_of, write_table
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from staticlookup import InputError
 from staticlookup_builder.refine import parse_steps
 from staticlookup_builder.refine.judgements import _PENALTIES, choose_penalty, with_views
-from staticlookup_builder.train.examples import RatedPairs
 from staticlookup_builder.train.networks import _batches, _cosines, pair_loss
+from staticlookup_builder.train.optimise import RatedPairs
 from tests.builder.refine.tables import findings, refined, unit, words, write_lines
 from tests.tables import Part, TableData, noise, table_of
 

@@ -9,7 +9,7 @@ from sklearn.preprocessing import normalize
 from staticlookup import InputError
 from staticlookup_builder.runtime.ragged import Ragged
 from staticlookup_builder.runtime.work import WorkFolder
-from staticlookup_builder.study.ratings import RatedObjects, RatedPairs, View, open_ratings
+from staticlookup_builder.study.ratings import RatedObjects, RatedPairs, open_ratings
 from staticlookup_builder.study.run import run_study
 
 VECTORS = np.random.default_rng(0).normal(size=(9, 4)).astype(np.float32)
@@ -23,7 +23,7 @@ def test_a_pair_takes_its_two_closest_rows(rows, data):
     expected = [
         (normalize(VECTORS[rows[a]]) @ normalize(VECTORS[rows[b]]).T).max() for a, b in zip(first, second, strict=True)
     ]
-    assert rated.cosines(View(VECTORS, Ragged.of(rows)), np.arange(len(first))) == pytest.approx(expected, abs=1e-5)
+    assert rated.cosines(VECTORS, Ragged.of(rows), np.arange(len(first))) == pytest.approx(expected, abs=1e-5)
 
 
 def test_a_subset_is_seeded_and_keeps_ratings_with_their_words(files):

@@ -2,8 +2,7 @@ import numpy as np
 import torch
 from scipy.sparse import csr_array
 
-from staticlookup_builder.train.examples import Texts
-from staticlookup_builder.train.optimise import Adagrad
+from staticlookup_builder.train.optimise import Adagrad, Texts
 from tests.builder.refine.tables import unit
 from tests.tables import noise
 

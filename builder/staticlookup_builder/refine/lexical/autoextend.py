@@ -21,8 +21,7 @@ from staticlookup_builder.lexicon.vocabulary import morphology_of
 from staticlookup_builder.lexicon.wordnet import Sense, WordNet
 from staticlookup_builder.refine.lexical.constraints import LeavingOut, LeftOut, pointers
 from staticlookup_builder.refine.step import Outcome
-from staticlookup_builder.train.examples import pair_array
-from staticlookup_builder.train.optimise import Adagrad
+from staticlookup_builder.train.optimise import Adagrad, pair_array
 
 # WordNet's pointers: hypernym, instance of, similar to, verb group.
 _RELATIONS = ("@", "@i", "&", "$")
@@ -37,18 +36,11 @@ class Graph(NamedTuple):
     related: Array
 
 
-class Weights(NamedTuple):
-    """How much each of the three squared errors counts."""
-
-    words: float
-    senses: float
-    relations: float
-
-
 class Autoencoder:
     """`down` holds each sense's share of its word, and `up` of its synset, with a column to a dimension."""
 
-    def __init__(self, graph: Graph, weights: Weights) -> None:
+    def __init__(self, graph: Graph, weights: tuple[float, float, float]) -> None:
+        """`weights` say how much the squared errors of the words, the senses and the relations count."""
         self.graph = graph
         self.to_words, self.to_synsets = _adder(graph.word), _adder(graph.synset)
         synsets = self.to_synsets.shape[0]
@@ -56,21 +48,22 @@ class Autoencoder:
         self._laplacian = differences @ differences.T
         # Each kind of error counts by its mean, as in the paper.
         counts = self.to_words.shape[0], len(graph.word), max(len(graph.related), 1)
-        self._weights = Weights(*(each * len(graph.word) / count for each, count in zip(weights, counts, strict=True)))
+        self._weights = [weight * len(graph.word) / count for weight, count in zip(weights, counts, strict=True)]
         self.even_down = (1 / np.bincount(graph.word)[graph.word, None]).astype(np.float32)
         self.even_up = (1 / np.bincount(graph.synset)[graph.synset, None]).astype(np.float32)
 
     def gradients(self, words: Floats, down: Floats, up: Floats) -> tuple[Floats, Floats]:
         """Differentiates half the weighted errors by `down` and `up`, in directions that keep the shares' sums at 1."""
         word, synset, _ = self.graph
+        word_weight, sense_weight, relation_weight = self._weights
         of_word = words[word]
         encoded = down * of_word
         synsets = self.to_synsets @ encoded
         of_synset = synsets[synset]
         decoded = up * of_synset
-        mismatch = self._weights.senses * (decoded - encoded)
-        by_decoded = self._weights.words * (self.to_words @ decoded - words)[word] + mismatch
-        by_synsets = self.to_synsets @ (up * by_decoded) + self._weights.relations * (self._laplacian @ synsets)
+        mismatch = sense_weight * (decoded - encoded)
+        by_decoded = word_weight * (self.to_words @ decoded - words)[word] + mismatch
+        by_synsets = self.to_synsets @ (up * by_decoded) + relation_weight * (self._laplacian @ synsets)
         by_down, by_up = (by_synsets[synset] - mismatch) * of_word, by_decoded * of_synset
         by_down -= self.even_down * (self.to_words @ by_down)[word]
         by_up -= self.even_up * (self.to_synsets @ by_up)[synset]
@@ -126,7 +119,7 @@ class AutoExtend(LeavingOut):
         graph, of_synsets = _graph(senses, word, names, wordnet, left_out)
 
         known = map_rows(unit, words.matrix[rows])
-        autoencoder = Autoencoder(graph, Weights(self.word_weight, self.sense_weight, self.relation_weight))
+        autoencoder = Autoencoder(graph, (self.word_weight, self.sense_weight, self.relation_weight))
         if self.method == "fit":
             sense_rows, synset_rows = autoencoder.fit(known, self.rounds, self.rate)
         else:

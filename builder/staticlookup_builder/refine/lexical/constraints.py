@@ -33,7 +33,7 @@ from staticlookup_builder.refine.step import (
     unknown_note,
     word_or_file,
 )
-from staticlookup_builder.train.examples import pair_array
+from staticlookup_builder.train.optimise import pair_array
 
 _IN_CONTEXT = ("scws", "cosimlex")
 
@@ -58,14 +58,12 @@ def benchmark_names(value: str) -> tuple[str | Path, ...]:
 Benchmarks = Annotated[tuple[str | Path, ...], PlainValidator(benchmark_names)]
 
 
-def read_benchmarks(names: Sequence[str | Path]) -> list[tuple[str, str]]:
-    pairs: list[tuple[str, str]] = []
+def read_benchmarks(names: Sequence[str | Path]) -> Iterator[tuple[str, str]]:
     for name in names:
         if isinstance(name, Path):
-            pairs += read_word_pairs(name)
+            yield from read_word_pairs(name)
         else:
-            pairs += (load_task(name).pairs if name in _IN_CONTEXT else load_task(name)).word_pairs
-    return pairs
+            yield from (load_task(name).pairs if name in _IN_CONTEXT else load_task(name)).word_pairs
 
 
 class LeftOut:
@@ -249,7 +247,7 @@ class LeavingOut(WithWordNet):
 
     @cached_property
     def benchmark_pairs(self) -> list[tuple[str, str]]:
-        return read_benchmarks(self.without)
+        return list(read_benchmarks(self.without))
 
 
 class Lexical(LeavingOut):

@@ -70,13 +70,11 @@ def tune_model(source: str, out: Path, lexfit: LexFit, device: str = "auto") -> 
     constraints = Constraints(lexfit, TableData({"words": Part(words, None)}))
     antonyms = constraints.pairs("antonyms")
     synonyms = constraints.pairs("synonyms", unless=antonyms)
-    if len(synonyms) < _FEWEST_PAIRS:
-        raise InputError(
-            f"tuning needs {_FEWEST_PAIRS} pairs of synonyms that the model can read, found {len(synonyms)}"
-        )
+    if (found := len(synonyms)) < _FEWEST_PAIRS:
+        raise InputError(f"tuning needs {_FEWEST_PAIRS} pairs of synonyms that the model can read, found {found}")
 
     random = np.random.default_rng(lexfit.seed)
-    held = min(_MOST_HELD_OUT, int(_HELD_OUT_SHARE * len(synonyms)))
+    held = min(_MOST_HELD_OUT, int(_HELD_OUT_SHARE * found))
     held_out, training = np.split(random.permutation(synonyms), [held])
     # Opened first, so that a place that cannot be written to is known before the long work.
     with replacing(out.resolve(), folder=True) as temporary:

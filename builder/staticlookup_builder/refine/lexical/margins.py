@@ -243,10 +243,8 @@ class Glen(Entailment):
         constraints = Constraints(self, data)
         antonyms = constraints.pairs("antonyms")
         hypernyms = constraints.pairs("hypernyms", depth=self.depth, unless=antonyms)
-        if len(hypernyms) < _FEWEST_FOR_A_NETWORK:
-            raise InputError(
-                f"it needs {_FEWEST_FOR_A_NETWORK} pairs with a hypernym to learn from, found {len(hypernyms)}"
-            )
+        if (found := len(hypernyms)) < _FEWEST_FOR_A_NETWORK:
+            raise InputError(f"it needs {_FEWEST_FOR_A_NETWORK} pairs with a hypernym to learn from, found {found}")
         synonyms = constraints.pairs("synonyms", unless=antonyms)
         settings = {name: getattr(self, name) for name in ("maps", "anchor", "epochs", "rate", "seed")}
         function, scores = fit_glen(data.parts["words"].matrix, [hypernyms, synonyms, antonyms], **settings)

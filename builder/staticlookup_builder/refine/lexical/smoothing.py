@@ -18,7 +18,7 @@ from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.refine.lexical.constraints import Constraints, Lexical, Source, link_matrix, pointers
 from staticlookup_builder.refine.propagation import lemmas_by_form, restore_lengths
 from staticlookup_builder.refine.step import Outcome
-from staticlookup_builder.train.examples import pair_array
+from staticlookup_builder.train.optimise import pair_array
 
 # A run of capitalised words is one name: 'New York' is no mention of York.
 _NAME_OR_WORD = re.compile(r"[A-Z]\w*(?: [A-Z]\w*)*|\w+")
@@ -83,17 +83,14 @@ class Hypernyms(Lexical):
     word_weight: float | None = Field(None, ge=0, le=10)
     senses: int = Field(5, ge=1)
 
-    @property
-    def for_words(self) -> float:
-        return self.weight if self.word_weight is None else self.word_weight
-
     def apply(self, data: TableData) -> Outcome:
         constraints = Constraints(self, data)
+        for_words = self.weight if self.word_weight is None else self.word_weight
         if not self.uses_wordnet:
-            return _smoothed(constraints, constraints.pairs("hypernyms"), self.for_words)
+            return _smoothed(constraints, constraints.pairs("hypernyms"), for_words)
         hierarchy = _Hierarchy(constraints, self.weight)
         links = {name: hierarchy.links(name) for name in LEVELS.values() if name in data.parts}
-        weights = dict.fromkeys(links, self.weight) | {"words": self.for_words}
+        weights = dict.fromkeys(links, self.weight) | {"words": for_words}
         pulled = {name: pull(data.parts[name].matrix, links[name], hierarchy.vectors, weights[name]) for name in links}
         outcome = constraints.moved(pulled.pop("words"), linked_rows(links["words"]))
         return replace(outcome, data=outcome.data.with_vectors(**pulled))

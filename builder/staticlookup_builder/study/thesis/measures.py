@@ -13,7 +13,7 @@ from staticlookup.evaluate._tasks.things import Folds, Things
 from staticlookup_builder.runtime.ragged import Ragged, pack_lines
 from staticlookup_builder.runtime.work import Tensors, WorkFolder, digest
 from staticlookup_builder.study.design import FEW_CONTEXTS
-from staticlookup_builder.study.ratings import RatedPairs, View
+from staticlookup_builder.study.ratings import RatedPairs
 from staticlookup_builder.study.thesis.contexts import Keys, Occurrences, compared_objects
 
 LEVELS = ("word", "concept", "sense", "synset")
@@ -42,7 +42,7 @@ def all_but_the_top(rows: ItemVectors) -> ItemVectors:
 
 def score_pairs(rated: RatedPairs, rows: ItemVectors) -> Statistic:
     cases, items = np.flatnonzero(rated.of_cases(rows.found)), np.arange(len(rows.found) + 1)
-    return rated.statistic(View(rows.vectors, Ragged(items, items[:-1])), cases)
+    return rated.statistic(rows.vectors, Ragged(items, items[:-1]), cases)
 
 
 def score_rsa(things: Things, rows: ItemVectors) -> Statistic:

@@ -61,10 +61,6 @@ class Design:
     def first_level_row(self) -> int:
         return (len(self.steps) + 1) * len(self.keys.names)
 
-    @property
-    def has_levels(self) -> bool:
-        return self.job.rows > self.first_level_row
-
 
 @dataclass(frozen=True)
 class Means:
@@ -209,7 +205,8 @@ class ThesisFindings:
             return
         if task == "things-rsa":
             self._similarity(task, keys, partial(measures.score_rsa, things))
-            if means.design.has_levels and means.level_rows("sense", 0).found.sum() >= FEWEST_CASES:
+            has_levels = means.design.job.rows > means.design.first_level_row
+            if has_levels and means.level_rows("sense", 0).found.sum() >= FEWEST_CASES:
                 levels = {level: partial(means.level_rows, level) for level in LEVELS}
                 self._add("level", task, levels, partial(measures.score_rsa, things))
         elif task == "things-reweighted":

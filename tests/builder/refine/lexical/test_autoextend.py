@@ -5,7 +5,7 @@ import torch
 import staticlookup
 from staticlookup import InputError
 from staticlookup_builder.refine import Outline, check_steps, parse_steps
-from staticlookup_builder.refine.lexical.autoextend import Autoencoder, Graph, Weights
+from staticlookup_builder.refine.lexical.autoextend import Autoencoder, Graph
 from tests.builder.refine.tables import findings, refined, row, unit, words, write_lines
 from tests.tables import noise, table_of, write_table
 
@@ -14,7 +14,7 @@ KEYS = ["car", "auto", "railcar", "train", "zzqx"]
 
 def test_the_gradients_are_those_of_the_three_errors():
     graph = Graph(np.array([0, 0, 1, 2, 2, 2]), np.array([0, 1, 0, 1, 2, 3]), np.array([[0, 2], [1, 3], [2, 3]]))
-    autoencoder, rows = Autoencoder(graph, Weights(0.2, 0.5, 0.3)), noise(3, 4)
+    autoencoder, rows = Autoencoder(graph, (0.2, 0.5, 0.3)), noise(3, 4)
     shares = [torch.tensor(noise(6, 4, seed), requires_grad=True) for seed in (1, 2)]
     to_words, to_synsets = (torch.eye(len(set(each)))[each].T for each in graph[:2])
     encoded = shares[0] * torch.tensor(rows)[graph.word]
@@ -35,7 +35,7 @@ def test_a_word_that_is_the_sum_of_two_meanings_is_taken_apart():
     meanings = noise(2, 64)
     graph = Graph(np.array([0, 1, 1, 2]), np.arange(4), np.array([[0, 1], [2, 3]]))
     rows = np.stack([meanings[0], meanings.sum(axis=0), meanings[1]])
-    autoencoder = Autoencoder(graph, Weights(0.2, 0.5, 0.3))
+    autoencoder = Autoencoder(graph, (0.2, 0.5, 0.3))
     (start, _), (senses, synsets) = (autoencoder.fit(rows, rounds, 0.1) for rounds in (0, 200))
     np.testing.assert_allclose(synsets.sum(axis=0), rows.sum(axis=0), atol=1e-4)
     before, after = (np.vecdot(unit(each[1:3]), unit(meanings)).min() for each in (start, senses))
