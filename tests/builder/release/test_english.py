@@ -40,9 +40,7 @@ def address(monkeypatch):
 
 
 def test_only_the_added_synsets_are_taken(address, tmp_path):
-    path = fetch.fetch_new_senses(
-        tmp_path, fetch.Download("new.tsv", address, hashlib.sha256(TEXT).hexdigest())
-    )
+    path = fetch.fetch_new_senses(tmp_path, fetch.Download("new.tsv", address, hashlib.sha256(TEXT).hexdigest()))
     assert path.read_bytes() == TEXT
     assert vocabulary.read_new_senses(path)["selfie"] == ["a photograph of oneself"]
 
