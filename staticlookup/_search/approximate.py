@@ -328,6 +328,8 @@ def _pool(helpers: int, process: int) -> ThreadPoolExecutor:
 
 def faiss_threads() -> int:
     """How many threads the user allows FAISS, as with OMP_NUM_THREADS."""
+    if not faiss_can_load():
+        return 1
     import faiss
 
     return int(faiss.omp_get_max_threads())

@@ -56,7 +56,7 @@ class RowReader:
             for first in range(0, len(among), step):
                 segment, kept = among[first : first + step], min(k, first)
                 for i, scores in enumerate(self.cosines(group, segment), start):
-                    found = np.concatenate([positions[i, :kept], _contenders(scores, k, segment)])
+                    found = np.concatenate([positions[i, :kept], contenders(scores, k, segment)])
                     filled = min(k, len(found))
                     positions[i, :filled], cosines[i, :filled] = best(found, self.rescore(queries[i], found), k)
         return positions, cosines
@@ -103,13 +103,6 @@ class RowReader:
         return norms
 
 
-class UnitRowReader(RowReader):
-    """For rows that are known to have length 1, which need no measuring."""
-
-    def _measure(self, rows: Floats) -> Floats:
-        return np.ones(len(rows), np.float32)
-
-
 def best(positions: Array, cosines: Floats, k: int) -> Neighbours:
     order = np.lexsort((positions, -cosines))[:k]
     return positions[order], cosines[order]
@@ -119,7 +112,7 @@ def as_index(selection: Selection) -> Array | slice:
     return slice(selection.start, selection.stop) if isinstance(selection, range) else selection
 
 
-def _contenders(scores: Floats, k: int, segment: Selection) -> Array:
+def contenders(scores: Floats, k: int, segment: Selection) -> Array:
     """The rows that may be among the best `k` once they are scored again."""
     highest = _group_maxima(scores) if len(scores) > _WORTH_GROUPING * k else scores
     floor = np.partition(highest, -k)[-k] if k < len(scores) else -1

@@ -7,7 +7,8 @@ import numpy as np
 
 from staticlookup._files.progress import progress_bar
 from staticlookup._maths.linalg import Array, Floats
-from staticlookup._search.exact import UnitRowReader
+from staticlookup._search.approximate import faiss_threads, spread
+from staticlookup._search.exact import contenders
 from staticlookup._table import Table
 from staticlookup._text.sentences import passages_in
 
@@ -54,16 +55,17 @@ class TextVectors:
 
 def best_spans(blocks: list[Block], query: Floats, count: int) -> tuple[Array, Floats]:
     """The best span of each of the `count` best texts, and its cosine. A tie goes to the earlier text."""
-    found = [_best_of_block(block, query, count) for block in blocks]
+    found = spread(lambda block: _best_of_block(block, query, count), blocks, faiss_threads())
     return _best_of_each_text(*map(np.concatenate, zip(*found, strict=True)), count=count)
 
 
 def _best_of_block(block: Block, query: Floats, count: int) -> tuple[Array, Floats]:
-    rows, depth = UnitRowReader.of(block.vectors, "the index"), count
+    # Taken row by row, a cosine does not depend on how the rows fall into blocks.
+    found, depth = np.vecdot(block.vectors, query), count
     while True:
-        [positions], [found] = rows.nearest(query[None], min(depth, rows.count), range(rows.count))
-        spans, cosines = _best_of_each_text(block.spans[positions], found, count=count)
-        if len(spans) == count or depth >= rows.count:
+        positions = contenders(found, depth, range(len(found)))
+        spans, cosines = _best_of_each_text(block.spans[positions], found[positions].clip(-1, 1), count=count)
+        if len(spans) == count or depth >= len(found):
             return spans, cosines
         depth *= 8  # a long text has filled the list with its passages
 

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -118,3 +121,11 @@ def test_clusters_follow_topics_and_are_named(table):
 
 def test_there_are_no_more_clusters_than_different_texts(table):
     assert [cluster.indices for cluster in Index(["cat", "river", "river"], table).clusters(10)] == [[1, 2], [0]]
+
+
+def test_search_keeps_off_faiss_on_a_mac_that_has_torch():
+    script = (
+        "import sys; from staticlookup.documents import Index; index = Index(['a dog', 'a car']); "
+        "sys.platform = 'darwin'; print(index.search('puppy')[0].text, 'faiss' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "a dog False"
