@@ -10,8 +10,9 @@ import typer
 
 import staticlookup_builder
 from staticlookup import InputError, Table, load
+from staticlookup._cli.options import show
 from staticlookup_builder.cli import options
-from staticlookup_builder.cli.options import megabytes, show, sizes
+from staticlookup_builder.cli.options import megabytes, sizes
 
 _TASKS = ["simlex", "ws353", "things-rsa"]
 _WINDOWS = "0,2,5"

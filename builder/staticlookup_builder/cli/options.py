@@ -9,7 +9,6 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from staticlookup import InputError
-from staticlookup._text.normalise import printable_lines
 
 
 class DeviceName(StrEnum):
@@ -51,10 +50,6 @@ class RecipeFlags(NamedTuple):
         if twice := [key for key, count in Counter(key for key, _ in parsed).items() if count > 1]:
             raise InputError(f"--set {twice[0]}= is given more than once; give it once, with a list for several values")
         return dict(parsed) | {key: value for key, value in flags.items() if value not in (None, [])}
-
-
-def show(text: str) -> None:
-    print(printable_lines(text))
 
 
 def sizes(counts: Mapping[str, int]) -> str:

@@ -7,8 +7,9 @@ import typer
 
 import staticlookup_builder
 from staticlookup import InputError
+from staticlookup._cli.options import show
 from staticlookup_builder.cli import options
-from staticlookup_builder.cli.options import megabytes, show, sizes
+from staticlookup_builder.cli.options import megabytes, sizes
 
 Table = Annotated[Path, typer.Argument(help="The table's folder.")]
 Licence = Annotated[str | None, typer.Option("--licence", "--license", help="The table's licence, such as cc-by-4.0.")]
