@@ -98,7 +98,7 @@ def prepare(
     measured = _scores_text(stored, scores) if scores else None
     card = revised_card(stored, repository=place.name, tag=tag, licence=licence, scores=measured)
     stored.verify()
-    manifest = stored.manifest.without_paths()
+    manifest = Manifest.read(stored.folder).without_paths()  # as written, whichever table a language is open beside
     written = {MANIFEST: manifest.to_json().encode(), stored.card_path.name: card.encode()}
     files: dict[str, Path | bytes] = {**{file: stored.folder / file for file in manifest.files}, **written}
     return Release(place, card, files, _with_corpus_text(manifest))

@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from staticlookup._errors import InputError, TableError
+from staticlookup._lookup import open_lexicon
 from staticlookup._sources.names import BUNDLED, Repository, Source, locate
+from staticlookup._store.english_keys import BUNDLED_DIGESTS
 from staticlookup._store.language import StoredLanguage
-from staticlookup._store.manifest import MANIFEST, MIXTURES
+from staticlookup._store.manifest import MANIFEST, MIXTURES, Manifest
 from staticlookup._store.read import Fetch, StoredTable, find_folder, has_manifest
 
 ENGLISH = "en"
@@ -34,10 +36,10 @@ def open_language(table: StoredTable, language: str | os.PathLike[str]) -> Store
         raise TableError(f"{table.folder} is a copy of the language {table.language!r}, and holds no English")
     installed = installed_languages()
     if code in installed:
-        return StoredLanguage(installed[code], english)
+        return _language_beside(english, installed[code])
     # os.path takes any text, where pathlib raises on a name that is too long.
     if (text := os.path.expanduser(language)) and has_manifest(Path(text)):  # noqa: PTH111
-        return StoredLanguage(Path(text), english)
+        return _language_beside(english, Path(text))
     if not installed:
         raise TableError(
             f"the language {text!r:.80} needs the package staticlookup-languages: run "
@@ -92,8 +94,15 @@ def _beside_english(stored: StoredTable) -> StoredTable:
     """A language that is opened by itself is taken for one of the bundled table's."""
     if MIXTURES not in stored.manifest.files:
         return stored
-    folder, fetch = stored.address()
-    return StoredLanguage(folder, open_stored(), fetch)
+    return _language_beside(open_stored(), *stored.address())
+
+
+def _language_beside(english: StoredTable, folder: Path, fetch: Fetch | None = None) -> StoredLanguage:
+    digest = english.manifest.digest
+    if digest not in BUNDLED_DIGESTS and digest != Manifest.read(BUNDLED).digest:
+        return StoredLanguage(folder, english, fetch)
+    words = open_lexicon(english)
+    return StoredLanguage(folder, english, fetch, lambda texts: words.lookup_batch(texts, correct=False).vectors)
 
 
 def pickled(stored: StoredTable) -> tuple[Any, ...]:

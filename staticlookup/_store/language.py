@@ -2,6 +2,7 @@
 
 import gzip
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +13,8 @@ from staticlookup._errors import TableError
 from staticlookup._forking import cached_property
 from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._store.data import POS_BITS
-from staticlookup._store.manifest import MANIFEST, MIXTURES
+from staticlookup._store.english_keys import BUNDLED_DIGESTS, FORMAT_3_KEYS, EnglishKeys
+from staticlookup._store.manifest import ENGLISH_KEYS, MANIFEST, MIXTURES, Manifest
 from staticlookup._store.provenance import Credits
 from staticlookup._store.read import Fetch, Positions, StoredPart, StoredTable, inflate
 from staticlookup._store.tensors import view_tensors
@@ -30,6 +32,8 @@ _ROWS_AT_ONCE = 16_384
 # The next two, and the digest that gives the directions, are part of format 3.
 _DIRECTIONS = (1021, 1019)
 _RESIDUAL_NOISE = 0.3  # chosen on Spanish
+
+Compose = Callable[[list[str]], Floats]
 
 
 class Mixtures(NamedTuple):
@@ -72,6 +76,15 @@ class Mixtures(NamedTuple):
     def frequency(self) -> Array:
         return np.rint(RUNNING_WORDS * 10 ** (self.rarity / -_STEPS_TO_A_DECADE)).astype(np.int64)
 
+    def moved(self, rows: Array, held: int) -> "Mixtures":
+        """The same with other `rows`. One from `held` up is no synset, so its term is no sense any more."""
+        owners, entries = np.repeat(np.arange(len(self.sizes)), self.sizes), _sense_entries(self)
+        is_sense = np.zeros(len(rows), bool)
+        is_sense[entries] = is_kept = rows[entries] < held
+        order = np.argsort(2 * owners + ~is_sense, kind="stable")
+        senses = np.bincount(owners[is_sense], minlength=len(self.sizes))
+        return self._replace(senses=senses, rows=rows[order], weights=self.weights[order], priors=self.priors[is_kept])
+
     def packed(self) -> bytes:
         from safetensors.numpy import save
 
@@ -81,17 +94,20 @@ class Mixtures(NamedTuple):
         return gzip.compress(save(tensors), mtime=0)
 
 
-def _read_mixtures(unpacked: bytes, path: Path, words: int, english: Mapping[str, int]) -> Mixtures:
-    """`english` gives the size of each of that table's parts."""
+def _read_mixtures(unpacked: bytes, path: Path, words: int) -> Mixtures:
     tensors = view_tensors(unpacked, path)
     if tensors.keys() == set(Mixtures._fields) and all(
         each.dtype == np.uint8 and (each.shape[:-1] == (4,) if name in _WIDE else each.ndim == 1)
         for name, each in tensors.items()
     ):
         found = Mixtures(**{name: _whole(each) if name in _WIDE else each for name, each in tensors.items()})
-        if _is_sound(found, words, english["words"], english.get("synsets", 0)):
+        if _is_sound(found, words):
             return found
-    raise TableError(f"{path} is damaged; install or build the language again")
+    raise _damaged(path)
+
+
+def _damaged(path: Path) -> TableError:
+    return TableError(f"{path} is damaged; install or build the language again")
 
 
 def _sense_entries(mixtures: Mixtures) -> Array:
@@ -101,15 +117,14 @@ def _sense_entries(mixtures: Mixtures) -> Array:
     return np.repeat(starts - before, mixtures.senses) + np.arange(len(mixtures.priors))
 
 
-def _is_sound(found: Mixtures, words: int, english_words: int, synsets: int) -> bool:
+def _is_sound(found: Mixtures, words: int) -> bool:
     return bool(
         all(len(each) == words for each in (found.rarity, found.minor, found.lemmas, found.sizes, found.senses))
         and len(found.rows) == len(found.weights) == found.sizes.sum()
         and len(found.priors) == found.senses.sum()
         and (found.senses <= found.sizes).all()
         and ((found.lemmas >= _NO_LEMMA) & (found.lemmas < words)).all()
-        and ((found.rows >= 0) & (found.rows < english_words + synsets)).all()
-        and (found.rows[_sense_entries(found)] >= english_words).all()
+        and (found.rows >= 0).all()
     )
 
 
@@ -122,31 +137,104 @@ def _whole(planes: Array) -> Array:
     return np.ascontiguousarray(planes.T).view("<i4").ravel()
 
 
+@dataclass(frozen=True)
+class _MovedManifest(Manifest):
+    """A language's beside another English table than it was made for. Its vectors differ there, so its digest does."""
+
+    @property
+    def digest(self) -> str:
+        return _digest_beside(super().digest, self.about["language"]["english"])
+
+
+def _digest_beside(written: str, english: str) -> str:
+    from hashlib import sha256
+
+    return sha256(f"{written} {english}".encode()).hexdigest()[:16]
+
+
 class StoredLanguage(StoredTable):
-    def __init__(self, folder: Path, english: StoredTable, fetch: Fetch | None = None) -> None:
+    """`manifest` and `mixtures` describe the language beside `english`, and `written` is the manifest in its folder.
+
+    `compose` is given if `english` is a bundled table, and makes the vectors of keys that it lacks.
+    """
+
+    def __init__(
+        self, folder: Path, english: StoredTable, fetch: Fetch | None = None, compose: Compose | None = None
+    ) -> None:
         super().__init__(folder, fetch)
-        self.english = english
-        record = self.manifest.about.get("language", {})
+        self.english, self.written, self._compose = english, self.manifest, compose
+        self._gone: list[str] = []
         if self.language is None or MIXTURES not in self.manifest.files or "words" not in self.manifest.parts:
             raise TableError(f"{folder} is a table of its own, and no language of another; `load` opens it")
-        if (wanted := record.get("english")) != (digest := english.manifest.digest):
+        wanted, digest = self.manifest.about["language"].get("english"), english.manifest.digest
+        if wanted != digest and not (compose and wanted in BUNDLED_DIGESTS):
             raise TableError(
                 f"the language {self.language!r} in {folder} belongs to the English table with digest {wanted}, but "
                 f"{english.folder} has {digest}; open it from its own table, as `load(TABLE).language(FOLDER)` or "
                 f"with --table and --language, or make one for this table with `builder language {self.language} "
                 "FOLDER --table TABLE`"
             )
-        self.mixtures = _read_mixtures(
-            self._unpacked(MIXTURES), folder / MIXTURES, self.manifest.parts["words"], english.manifest.parts
-        )
-        shared = {name: english.manifest.parts.get(name) for name in ("synsets", "concepts")}
-        expected = {"words": len(self.mixtures.sizes), "senses": len(self.mixtures.priors), **shared}
+        self.mixtures = _read_mixtures(self._unpacked(MIXTURES), folder / MIXTURES, self.manifest.parts["words"])
+        if wanted == digest:
+            self._check_rows(
+                self.mixtures.rows, *(english.manifest.parts.get(name, 0) for name in ("words", "synsets"))
+            )
+        else:
+            self._move()
         if (
-            self.mixtures.english.tobytes() != digest.encode()
+            self.mixtures.english.tobytes() != wanted.encode()
             or (self.manifest.dimensions, self.manifest.dtype) != (english.manifest.dimensions, "float32")
-            or any(expected.get(name) != count for name, count in self.manifest.parts.items())
+            or self.manifest.parts != self._counts()
         ):
             raise TableError(f"{folder / MANIFEST} does not describe its files; install or build the language again")
+
+    def _counts(self) -> dict[str, int]:
+        shared = {name: count for name, count in self.english.manifest.parts.items() if name in ("synsets", "concepts")}
+        counts = {"words": len(self.mixtures.sizes), "senses": len(self.mixtures.priors), **shared}
+        return {name: counts[name] for name in self.written.parts if name in counts}
+
+    def _check_rows(self, rows: Array, words: int, synsets: int) -> None:
+        if (rows >= words + synsets).any() or (rows[_sense_entries(self.mixtures)] < words).any():
+            raise _damaged(self.folder / MIXTURES)
+
+    def _move(self) -> None:
+        """Finds the English rows again by their keys."""
+        places = self.mixtures.rows
+        if ENGLISH_KEYS in self.manifest.files:
+            keys = EnglishKeys.unpacked(self.buffer(ENGLISH_KEYS), self.folder / ENGLISH_KEYS)
+            places = np.unique(places, return_inverse=True)[1]
+        else:
+            keys = EnglishKeys.unpacked(FORMAT_3_KEYS.read_bytes(), FORMAT_3_KEYS)
+        self._check_rows(places, *map(len, keys))
+        rows, self._gone = keys.rows_in(self.english)
+        english = self.english.manifest
+        self.mixtures = self.mixtures.moved(rows[places], english.parts["words"] + english.parts.get("synsets", 0))
+        about = self.written.about
+        self.manifest = _MovedManifest(
+            english.dimensions,
+            self.written.dtype,
+            self.written.compact,
+            self._counts(),
+            self.written.files,
+            about | {"language": about["language"] | {"english": english.digest}},
+        )
+
+    def had_digest(self, digest: str) -> bool:
+        """Whether these files have that digest beside any bundled table."""
+        written = self.written.digest
+        return digest in (written, *(_digest_beside(written, english) for english in BUNDLED_DIGESTS))
+
+    def english_rows(self, rows: Array) -> Floats:
+        """The vectors of ascending `rows` of the mixtures."""
+        vectors, start = [], 0
+        for name in ("words", "synsets"):
+            end = start + self.english.manifest.parts.get(name, 0)
+            if len(own := rows[(rows >= start) & (rows < end)] - start) or name == "words":
+                vectors.append(self.english.part(name).take(own))
+            start = end
+        if self._compose and (gone := [self._gone[row - start] for row in rows[rows >= start].tolist()]):
+            vectors.append(self._compose(gone))
+        return np.concatenate(vectors)
 
     @property
     def folders(self) -> list[Path]:
@@ -248,7 +336,7 @@ class _MixedVectors:
     """Each row is made once, and has length 1. Threads that race write the same values."""
 
     def __init__(self, language: StoredLanguage) -> None:
-        self._english = language.english
+        self._english_rows = language.english_rows
         self._mixtures = language.mixtures
         self._starts = np.concatenate([[0], np.cumsum(self._mixtures.sizes, dtype=np.int64)])
         self._positions = np.arange(len(self._mixtures.sizes))
@@ -273,12 +361,10 @@ class _MixedVectors:
         bounds = np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
         entries = np.repeat(self._starts[positions] - bounds[:-1], sizes) + np.arange(bounds[-1])
         used, columns = np.unique(self._mixtures.rows[entries], return_inverse=True)
-        words = self._english.part("words")
-        rows = [words.take(used[used < len(words)])]
-        if len(synsets := used[used >= len(words)] - len(words)):
-            rows.append(self._english.part("synsets").take(synsets))
         weights = self._mixtures.weights[entries].astype(np.float32)
-        mixed = unit(csr_array((weights, columns, bounds), (len(positions), len(used))) @ unit(np.concatenate(rows)))
+        mixed = unit(
+            csr_array((weights, columns, bounds), (len(positions), len(used))) @ unit(self._english_rows(used))
+        )
         return self._with_residual_noise(mixed, positions) if len(self._mixtures.priors) else mixed
 
     def _with_residual_noise(self, mixed: Floats, positions: Array) -> Floats:

@@ -15,8 +15,9 @@ from staticlookup._store.tensors import DTYPES
 MANIFEST = "manifest.json"
 CARD = "README.md"
 FORMAT = "staticlookup"
-NEWEST_VERSION = 3
+NEWEST_VERSION = 4
 MIXTURES = "words.mixtures.safetensors.gz"  # only a language has this file
+ENGLISH_KEYS = "words.english.txt.xz"
 
 MAX_KEYS = 100_000_000
 MAX_DIMENSIONS = 65_536
@@ -80,7 +81,7 @@ class Manifest:
     def version(self) -> int:
         """The oldest format that can hold the table, so that earlier releases go on opening all that they can."""
         if MIXTURES in self.files:
-            return 3
+            return 4 if ENGLISH_KEYS in self.files else 3
         return 2 if self.dtype == "int4" else 1
 
     @property

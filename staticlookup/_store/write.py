@@ -16,9 +16,11 @@ from staticlookup._maths.linalg import Array
 from staticlookup._search.ivf import build_indexes
 from staticlookup._store.card import write_new_card
 from staticlookup._store.data import LETTERS, LEVELS, PARTS, Part, TableData
+from staticlookup._store.english_keys import EnglishKeys
 from staticlookup._store.language import LANGUAGE_KEYS, RUNNING_WORDS, Mixtures
 from staticlookup._store.manifest import (
     CARD,
+    ENGLISH_KEYS,
     MANIFEST,
     MAX_COMPACT_TEXT_BYTES,
     MAX_DIMENSIONS,
@@ -119,6 +121,7 @@ def write_language(
     with replacing(folder, folder=True) as temporary:
         (temporary / LANGUAGE_KEYS).write_bytes(gzip.compress("\n".join([*keys, ""]).encode(), mtime=0))
         (temporary / MIXTURES).write_bytes(mixtures.packed())
+        (temporary / ENGLISH_KEYS).write_bytes(EnglishKeys.at(english, mixtures.rows).packed())
         if pairs := "".join(map("".join, letters.items())).encode():
             save_tensors(temporary / f"{LETTERS}.safetensors", {"pairs": np.frombuffer(pairs, np.uint8)})
         about = about | {"corpus_words": RUNNING_WORDS}

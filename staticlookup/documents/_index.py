@@ -45,6 +45,12 @@ class Index:
         """A copy gets lists of its own, since `add` extends them in place."""
         return vars(self) | {f"_{name}": value for name, value in self._contents()._asdict().items()}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle holds only the table's path, where a later release may have put other vectors."""
+        vars(self).update(state)
+        if not is_still_encoded_so(self._table, self._texts, self._wholes, self._passages):
+            self._wholes, self._passages = map(TextVectors, encode_texts(self._table, self._texts, progress=False))
+
     def _contents(self) -> storage.Contents:
         with LOCK:
             return storage.Contents(self._texts.copy(), self._sources.copy(), self._wholes, self._passages)
@@ -146,9 +152,7 @@ class Index:
             index = cls((), storage.find_table(origin, path) if table is None else table)
             index._stamps = {path.resolve(): storage.stamp_of(archive)}
             is_same = (index.table.digest, index.table.vector_size) == (origin.digest, origin.dimensions)
-            own = storage.origin_of(index.table, path)
-            are_both_bundled = origin.is_installed and own.is_installed and own.language == origin.language
-            if not (is_same or reencode or are_both_bundled):
+            if not (is_same or reencode or storage.is_changed_by_release(origin, index.table, path)):
                 raise TableError(
                     f"{path} was made with another table (digest {origin.digest}, not {index.table.digest}); name that "
                     "one, or encode the texts again with `reencode=True` or `staticlookup index OLD NEW --table T`"

@@ -53,6 +53,9 @@ class TextVectors:
         return np.concatenate([block.vectors[random.random(len(block.vectors)) < share] for block in self.blocks])
 
 
+Rows = TextVectors  # stored pickles of an index name it so
+
+
 def best_spans(blocks: list[Block], query: Floats, count: int) -> tuple[Array, Floats]:
     """The best span of each of the `count` best texts, and its cosine. A tie goes to the earlier text."""
     found = spread(lambda block: _best_of_block(block, query, count), blocks, faiss_threads())
@@ -98,7 +101,7 @@ def is_still_encoded_so(table: Table, texts: Sequence[str], wholes: TextVectors,
     for vectors, spans in rows:
         sample = [i for i in range(0, len(spans), step) if spans[i, 2] - spans[i, 1] <= PASSAGE_CHARACTERS]
         today = table.encode([texts[index][start:end] for index, start, end in spans[sample].tolist()])
-        if not np.allclose(today, vectors[sample], atol=_ROUNDING):
+        if today.shape != vectors[sample].shape or not np.allclose(today, vectors[sample], atol=_ROUNDING):
             return False
     return True
 

@@ -17,6 +17,7 @@ from staticlookup._errors import InputError, TableError
 from staticlookup._files.atomic import replacing
 from staticlookup._files.disk import names_in
 from staticlookup._sources.opening import pickled
+from staticlookup._store.language import StoredLanguage
 from staticlookup._table import Table, load, stored_of
 from staticlookup.documents._rows import BLOCK_ROWS, Block, TextVectors
 
@@ -36,11 +37,6 @@ class Origin(NamedTuple):
     dimensions: int
     places: list[str]
     language: tuple[str, ...] = ()
-
-    @property
-    def is_installed(self) -> bool:
-        """Whether it came with the packages, so that a later release may have changed it."""
-        return not self.places and not any(Path(place).is_absolute() for place in self.language)
 
 
 class Input(NamedTuple):
@@ -242,6 +238,15 @@ def origin_of(table: Table, folder: Path) -> Origin:
     place, _, *languages = pickled(stored_of(table))
     language = [name for each in languages for name in ([each] if isinstance(each, str) else places_of(each, folder))]
     return Origin(table.digest, table.vector_size, [] if place is None else places_of(place, folder), tuple(language))
+
+
+def is_changed_by_release(origin: Origin, table: Table, folder: Path) -> bool:
+    """Whether `table` is the recorded one but for what comes with the packages: the bundled table and its languages."""
+    own, stored = origin_of(table, folder), stored_of(table)
+    if not isinstance(stored, StoredLanguage):
+        return not (origin.places or origin.language or own.places)
+    is_installed = not Path(own.language[0]).is_absolute()
+    return (is_installed and own.language == origin.language) or stored.had_digest(origin.digest)
 
 
 def places_of(place: Path, folder: Path) -> list[str]:

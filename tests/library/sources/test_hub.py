@@ -213,7 +213,7 @@ def test_an_altered_file_is_refused_every_time(hub, table, monkeypatch, name, da
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda manifest: manifest.update(format_version=4), "format version 4.*upgrade"),
+        (lambda manifest: manifest.update(format_version=99), "format version 99.*upgrade"),
         (lambda manifest: manifest["files"].update({"../x.txt": {"bytes": 1, "sha256": ""}}), "outside its folder"),
         (lambda manifest: manifest["parts"].update(words=10**15), "claims 1000000000000000 keys"),
         (lambda manifest: manifest["files"]["words.safetensors"].update(bytes=10**4), "should have at most 10,000"),

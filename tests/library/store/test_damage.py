@@ -68,7 +68,7 @@ def test_a_pipe_is_not_waited_for(folder, name):
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
-        ({"format_version": 4, "parts": "of a new kind"}, "format version 4.*upgrade staticlookup"),
+        ({"format_version": 99, "parts": "of a new kind"}, "format version 99.*upgrade staticlookup"),
         ({"format_version": 0}, "format version 0.*build the table again"),
         ({"format_version": "1"}, "'format_version' should be of type int"),
         ({"format": "other"}, "not the manifest of a staticlookup table"),
