@@ -180,7 +180,7 @@ class Table(Vectors):
         if self._stored.language is None and (rows := self._stored.sentence_rows()) is not None:
             from staticlookup._encode.sentence_rows import SentenceRowEncoder
 
-            return SentenceRowEncoder(rows)
+            return SentenceRowEncoder(rows, self._lexicon)
         from staticlookup._encode.word_rows import open_sif_encoder
 
         return open_sif_encoder(self._lexicon, hashed=True)

@@ -24,7 +24,8 @@ static bool needs_cleaning(const byte *text, size_t size) {
     for (size_t i = 0; i < size; i++) {
         byte c = text[i];
         if (!is_telling[c]) continue;
-        if (c >= 0x80 || c == '<' || (c == '&' && text[i + 1] != ' ')) return true;
+        if (c >= 0x80 || c == '<' || c == '\x1b' || (c == '&' && text[i + 1] != ' ')) return true;
+        if (c == '-' && (byte)(text[i + 1 + strspn((const char *)text + i + 1, " \t")] - '\n') < 4) return true; /* a line end */
         if (c == '/' && ((i > 2 && text[i - 3] == '.') || (i > 3 && text[i - 4] == '.'))) return true;
         if ((c == ':' || c == ';') && text[i + 1] > ' ' && !is_digit(text[i + 1])) return true;
         if (c == '.' && i > 1 && lower(text[i - 1]) == 'w' && lower(text[i - 2]) == 'w') return true;
@@ -226,7 +227,7 @@ static PyMethodDef module_methods[] = {{"split_tokens", module_split_tokens, MET
 static PyModuleDef module_definition = {PyModuleDef_HEAD_INIT, "_compiled", NULL, -1, module_methods};
 
 PyMODINIT_FUNC PyInit__compiled(void) {
-    for (int c = 1; c < 256; c++) is_telling[c] = c >= 0x80 || strchr("<&/:;.", c);
+    for (int c = 1; c < 256; c++) is_telling[c] = c >= 0x80 || strchr("<&/:;.-\x1b", c);
     PyObject *module = PyModule_Create(&module_definition), *type = PyType_FromSpec(&vocabulary_spec);
     if (module && (!type || PyModule_AddObjectRef(module, "Vocabulary", type))) Py_CLEAR(module);
     Py_XDECREF(type);

@@ -6,15 +6,15 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import lru_cache
 from importlib import import_module
 
 import numpy as np
 
+from staticlookup._lookup.lexicon import WordLexicon
 from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._store.data import SentenceRows
 from staticlookup._text.normalise import clean
-from staticlookup._text.pipeline import ENGLISH
 from staticlookup._text.tokens import BREAK, is_number, split_tokens, unstretched, word_parts
 
 _HASHED_TO_A_WORD = 8
@@ -115,23 +115,24 @@ def _hashed_rows(token: bytes) -> list[int]:
     return rows
 
 
-Vocabulary, IS_COMPILED = PythonVocabulary, False
+Vocabulary, _split_tokens, IS_COMPILED = PythonVocabulary, split_tokens, False
 with suppress(ImportError):
     _compiled = import_module("staticlookup._encode._compiled")
-    Vocabulary, IS_COMPILED = _compiled.Vocabulary, True
+    Vocabulary, _split_tokens, IS_COMPILED = _compiled.Vocabulary, _compiled.split_tokens, True
 
 
 def tokens_of(text: str, accents: bool = True) -> list[bytes]:
-    """Gives the pipeline's `encoder_tokens`, by the fast path if there is one."""
-    return _compiled.split_tokens(clean(text, accents)) if IS_COMPILED else ENGLISH.encoder_tokens(text, accents)
+    """Gives words, numbers by value and symbols in UTF-8, without markup. Punctuation becomes `BREAK`."""
+    return _split_tokens(clean(text, accents))
 
 
 class SentenceRowEncoder:
     ANY_NUMBER = _ANY_NUMBER  # the key of a number that has none of its own
     BREAK = BREAK  # what punctuation is within a key
 
-    def __init__(self, rows: SentenceRows) -> None:
-        self._vocabulary = Vocabulary(rows.keys, rows.codes, rows.scales, partial(clean, accents=False))
+    def __init__(self, rows: SentenceRows, words: WordLexicon | None = None) -> None:
+        self._mend = mend = (lambda text: words.mend(text).text) if words else str
+        self._vocabulary = Vocabulary(rows.keys, rows.codes, rows.scales, lambda text: clean(mend(text), accents=False))
         self._width = rows.codes.shape[1]
         self.rows = self._vocabulary.rows
 
@@ -164,7 +165,7 @@ class SentenceRowEncoder:
         return vectors
 
     def guessed_words(self, text: str) -> list[str]:
-        words = (token for token in self.tokens(text) if token != BREAK and not is_number(token))
+        words = (token for token in self.tokens(self._mend(text)) if token != BREAK and not is_number(token))
         return [word.decode() for word in dict.fromkeys(words) if not self._vocabulary.has(word)]
 
 

@@ -183,6 +183,7 @@ class SifEncoder:
 
     def __init__(self, lexicon: WordLexicon, *, hashed: bool) -> None:
         self.terms = Terms(lexicon, hashed)
+        self._mend = lexicon.mend
         self._words = words = lexicon.part
         self._cache = TokenCache(self.terms, len(words))
 
@@ -201,7 +202,7 @@ class SifEncoder:
         if len(text) > _FEW_CHARACTERS:
             return np.asarray(self.encode([text])[0])
         cache = self._current_cache()
-        rows = cache.token_rows(tokens_of(text))
+        rows = cache.token_rows(self._tokens(text))
         for start, end, position in self._phrases.find_few(*cache.codes.take(rows, 0).T.tolist()):
             rows[start:end] = [cache.phrase_row(position)] + [_NOTHING] * (end - start - 1)
         total: Floats = np.add.reduce(cache.rows.take(rows, 0))
@@ -209,7 +210,7 @@ class SifEncoder:
         return total
 
     def guessed_words(self, text: str) -> list[str]:
-        tokens = (token for token in dict.fromkeys(tokens_of(text)) if not is_number(token))
+        tokens = (token for token in dict.fromkeys(self._tokens(text)) if not is_number(token))
         return list(dict.fromkeys(word for token in tokens for word, row in self.terms.words_in(token) if row is None))
 
     def weighted_total(self, words: list[str], weights: Array) -> Floats:
@@ -223,7 +224,7 @@ class SifEncoder:
         """Counts how often each text holds each of the cache's terms."""
         from scipy.sparse import csr_array
 
-        cache, tokens = self._current_cache(), list(map(tokens_of, texts))
+        cache, tokens = self._current_cache(), list(map(self._tokens, texts))
         bounds = np.cumsum([0, *map(len, tokens)])
         rows = np.array(cache.token_rows(list(chain.from_iterable(tokens))), np.int64)
         if len(rows):
@@ -234,6 +235,9 @@ class SifEncoder:
                 rows[np.minimum(starts + offset, ends - 1)] = _NOTHING
             rows[starts] = cache.phrase_rows(positions)
         return csr_array((np.ones(len(rows), np.float32), rows, bounds), (len(texts), len(cache.terms))), cache
+
+    def _tokens(self, text: str) -> list[bytes]:
+        return tokens_of(self._mend(text).text)
 
     @cached_property
     def _phrases(self) -> Phrases:
@@ -267,8 +271,8 @@ class LanguageSifEncoder:
         return np.array(list(map(self.encode_one, texts)), np.float32).reshape(len(texts), self._width)
 
     def encode_one(self, text: str) -> Floats:
-        text, total = without_markup(text), np.zeros(self._width, np.float32)
-        for words, phrase in self.groups(text, self._pipeline.tokens(text)):
+        text, total = without_markup(self._language.mend(text).text), np.zeros(self._width, np.float32)
+        for words, phrase in self.groups(text, self._pipeline.word_tokens(text)):
             terms = [self._weighted(word.text) for word in words]
             for term in terms:
                 total += term.vector if phrase is None else _WORD_SHARE * term.vector
@@ -277,7 +281,7 @@ class LanguageSifEncoder:
         return unit(total)
 
     def guessed_words(self, text: str) -> list[str]:
-        words = dict.fromkeys(self._pipeline.words(without_markup(text)))
+        words = dict.fromkeys(self._pipeline.words(without_markup(self._language.mend(text).text)))
         return [word for word in words if word[0].isalpha() and self._weighted(word).row is None]
 
     def weighted_total(self, words: list[str], weights: Array) -> Floats:

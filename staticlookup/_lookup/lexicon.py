@@ -21,6 +21,7 @@ from staticlookup._store.data import LEVELS
 from staticlookup._store.read import StoredPart, StoredTable
 from staticlookup._store.text import Keys
 from staticlookup._text.english import possessor
+from staticlookup._text.mend import Mended
 from staticlookup._text.normalise import as_phrase, normalised, spaced, unspaced
 from staticlookup._text.pipeline import ENGLISH, Pipeline
 from staticlookup._text.tokens import has_word
@@ -314,6 +315,12 @@ class WordLexicon(StoredLexicon, ABC):
     def is_word(self, word: str) -> bool:
         """Tells whether the table takes it for a word that is spelt right."""
         return self.key_row(word) is not None
+
+    def mend(self, text: str) -> Mended:
+        return self.pipeline.mend(text, self._rank)
+
+    def _rank(self, word: str) -> float:
+        return min(self.spellings(word), default=len(self.part) if "-" not in word and self.lemmas(word) else np.inf)
 
     def regional_spellings(self, word: str) -> list[str]:
         """Gives what a word in lower case may be in another country. Some are no words."""

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
@@ -24,6 +25,8 @@ _REMEMBERED = 50_000
 Features = dict[str, float]
 
 _LONGEST_PHRASE = 4
+_CLITIC = re.compile(r"['’](?<=\w.)(?:s|d|m|ll|re|ve)$", re.IGNORECASE)
+_TITLES = frozenset(["mr", "mrs", "ms", "dr", "prof", "st", "vs"])
 _LIKELY = math.log(0.1)
 _ENDINGS = ("ing", "ed", "ly", "s")
 _PUNCTUATION = {
@@ -57,7 +60,7 @@ class Inventory:
         self.word = lru_cache(_REMEMBERED)(self._word)
 
     def sentence(self, tokens: Sequence[Token]) -> "Sentence":
-        return Sentence([part for token in tokens for part in self._known_parts(token)], self)
+        return Sentence([part for token in _as_in_treebanks(tokens) for part in self._known_parts(token)], self)
 
     def phrase(self, text: str) -> Entry | None:
         """Keeps only senses that WordNet also writes as several words: `river bank` is not `riverbank`."""
@@ -72,7 +75,8 @@ class Inventory:
         is_compound = "-" in token.text and token.text.replace("-", "").isalnum()
         if not is_compound or self.word(token.text).positions:
             return [token]
-        return ENGLISH.tokens(token.text.replace("-", " "), token.start)
+        parts = ENGLISH.tokens(token.text.replace("-", " "))
+        return [Token(text, token.start + start, token.start + end) for text, start, end in parts]
 
     def _word(self, text: str) -> Entry:
         return self._entry(self._words.senses(text))
@@ -95,6 +99,23 @@ class Inventory:
             return False
         spellings = [each for each in synsets.text_at("lemmas", synset).split("\t") if as_lemma(each) == lemma]
         return bool(spellings) and not any(each.islower() for each in spellings)
+
+
+def _as_in_treebanks(tokens: Sequence[Token]) -> Iterator[Token]:
+    """The regressions take `'s` and `'ll` apart from their words, but not `n't`, and a title with its stop."""
+    for token, before, after in zip(tokens, [None, *tokens], [*tokens[1:], None], strict=False):
+        text, start, end = token
+        if _is_title(token, after):
+            yield Token(f"{text}.", start, end + 1)
+        elif clitic := _CLITIC.search(text):
+            cut = start + clitic.start()
+            yield from (Token(text[: clitic.start()], start, cut), Token(clitic[0], cut, end))
+        elif not (before and _is_title(before, token)):
+            yield token
+
+
+def _is_title(token: Token, after: Token | None) -> bool:
+    return token.text.lower() in _TITLES and after == (".", token.end, token.end + 1)
 
 
 class Sentence:

@@ -13,8 +13,9 @@ from staticlookup._lookup.senses import describe_senses
 from staticlookup._maths.linalg import Array
 from staticlookup._tagging.pos import Entry, Inventory, Sentence, english_grammar
 from staticlookup._tagging.scorer import Context, Scorer
+from staticlookup._text.mend import Span
 from staticlookup._text.pipeline import ENGLISH
-from staticlookup._text.tokens import Token, has_word
+from staticlookup._text.tokens import Token, has_meaning, has_word
 
 # Each is set against the log of the tag count, and was chosen on the dev sets of benchmarks/tagging.py.
 _GRAMMAR_WEIGHT = 2.0
@@ -42,11 +43,20 @@ class Tagger(ABC):
         self._scorer = scorer
         self._roots = lru_cache(_REMEMBERED)(words.roots)
 
-    @abstractmethod
-    def rank(self, word: str, context: str, pos: str | None) -> list[ScoredSense]: ...
+    def rank(self, word: str, context: str, pos: str | None) -> list[ScoredSense]:
+        return self._rank(self._words.mend(word).text, self._words.mend(context).text, pos)
+
+    def tag(self, text: str) -> Iterator[Tag]:
+        mended = self._words.mend(text)
+        senses = dict(self._tag(mended.text))
+        for (start, end), sense in zip(mended.as_given(senses), senses.values(), strict=True):
+            yield Tag(text[start:end], start, end, sense)
 
     @abstractmethod
-    def tag(self, text: str) -> Iterator[Tag]: ...
+    def _rank(self, word: str, context: str, pos: str | None) -> list[ScoredSense]: ...
+
+    @abstractmethod
+    def _tag(self, text: str) -> Iterator[tuple[Span, ScoredSense]]: ...
 
     def _context(self, word: str, around: list[str], places: Array | None = None) -> Context:
         """`word` is at `places` among the words `around`, or else wherever it occurs."""
@@ -72,13 +82,13 @@ class LanguageTagger(Tagger):
         super().__init__(words, scorer)
         self._encoder = encoder
 
-    def rank(self, word: str, context: str, pos: str | None) -> list[ScoredSense]:
+    def _rank(self, word: str, context: str, pos: str | None) -> list[ScoredSense]:
         senses = self._words.senses(word, pos)
         return self._ranked(senses, self._context(word, self._words.pipeline.words(context))) if senses else []
 
-    def tag(self, text: str) -> Iterator[Tag]:
-        for tokens in self._words.pipeline.sentence_tokens(text):
-            place = 0
+    def _tag(self, text: str) -> Iterator[tuple[Span, ScoredSense]]:
+        for sentence in self._words.pipeline.sentence_tokens(text):
+            place, tokens = 0, [token for token in sentence if has_meaning(token.text)]
             for group, phrase in self._groups(text, tokens):
                 first, place, start, end = place, place + len(group), group[0].start, group[-1].end
                 key = text[start:end] if phrase is None else self._words.keys[phrase]
@@ -88,7 +98,7 @@ class LanguageTagger(Tagger):
                     is_own = np.zeros(len(around), bool)
                     is_own[first - low : place - low] = True
                     [sense] = self._ranked(senses, Context(around, np.flatnonzero(is_own), is_own), count=1)
-                    yield Tag(text[start:end], start, end, sense)
+                    yield (start, end), sense
 
     def _groups(self, text: str, tokens: list[Token]) -> Iterator[tuple[list[Token], int | None]]:
         for group, phrase in self._encoder.groups(text, tokens):
@@ -113,15 +123,15 @@ class EnglishTagger(Tagger):
         super().__init__(words, scorer)
         self._inventory = Inventory(words, english_grammar().common)
 
-    def rank(self, word: str, context: str, pos: str | None) -> list[ScoredSense]:
+    def _rank(self, word: str, context: str, pos: str | None) -> list[ScoredSense]:
         if not (senses := self._words.senses(word, pos)):
             return []
         uses = self._uses(word, context) if pos is None else ()
         by_form = [_form_evidence(sentence, span, self._inventory.word(word)) for sentence, span in uses]
         evidence = np.logaddexp.reduce(by_form) if by_form else 0
-        return self._ranked(senses, self._context(word, _words(context)), evidence)
+        return self._ranked(senses, self._context(word, ENGLISH.words(context)), evidence)
 
-    def tag(self, text: str) -> Iterator[Tag]:
+    def _tag(self, text: str) -> Iterator[tuple[Span, ScoredSense]]:
         for sentence in self._sentences(text):
             words = _words_by_token(sentence)
             for span, entry in self._content(sentence):
@@ -132,7 +142,7 @@ class EnglishTagger(Tagger):
                 [sense] = self._ranked(entry.positions, context, _form_evidence(sentence, span, entry), 1)
                 start, end = sentence.tokens[span.start].start, sentence.tokens[span.stop - 1].end
                 if not sense.key.startswith(_NO_CONTENT_KEYS):
-                    yield Tag(text[start:end], start, end, sense)
+                    yield (start, end), sense
 
     def _sentences(self, text: str) -> Iterator[Sentence]:
         return map(self._inventory.sentence, ENGLISH.sentence_tokens(text))
@@ -152,7 +162,8 @@ class EnglishTagger(Tagger):
 
     def _uses(self, word: str, context: str) -> Iterator[tuple[Sentence, range]]:
         """Finds where `word` or an inflection stands among other words."""
-        wanted = [self._roots(token.text) for token in ENGLISH.tokens(word) if has_word(token.text)]
+        own = self._inventory.sentence(ENGLISH.tokens(word)).tokens
+        wanted = [self._roots(token.text) for token in own if has_word(token.text)]
         for sentence in self._sentences(context) if wanted else ():
             if sum(has_word(token.text) for token in sentence.tokens) > len(wanted):
                 found = [self._roots(token.text) for token in sentence.tokens]
@@ -161,17 +172,13 @@ class EnglishTagger(Tagger):
                         yield sentence, range(start, start + len(wanted))
 
 
-def _words(text: str) -> list[str]:
-    return list(filter(has_word, ENGLISH.words(text)))
-
-
 def _words_by_token(sentence: Sentence) -> list[list[str]]:
-    """Gives them as `_words` does, which leaves the `'s` of `dog's` in its word."""
+    """Gives them as the pipeline's `words` does, which leaves the `'s` of `dog's` in its word."""
     texts = [sentence.text(range(i, i + 1)) for i in range(len(sentence.tokens))]
     for i in range(1, len(texts)):
         if texts[i].startswith("'") and has_word(texts[i]):
             texts[i - 1 : i + 1] = texts[i - 1] + texts[i], ""
-    return list(map(_words, texts))
+    return list(map(ENGLISH.words, texts))
 
 
 def _is_content_word(sentence: Sentence, span: range, entry: Entry) -> bool:

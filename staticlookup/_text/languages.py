@@ -4,6 +4,7 @@ The rules are listed by ISO 639-1 code, and `Pipeline` applies them. A language 
 """
 
 import re
+import unicodedata
 from itertools import product
 from typing import NamedTuple
 
@@ -41,9 +42,30 @@ UNSPACED = {
 # Python's `\w` leaves out diacritics, which are the vowels of many scripts.
 DIACRITICS = (
     "\u00ad\u0300-\u036f\u0483-\u0489\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u05f3\u05f4\u0610-\u061a"
-    "\u064b-\u065f\u0670\u0900-\u0963\u0971-\u0df3\u0e31-\u0e3a\u0e47-\u0e4e\u200c\u200d\u3099\u309a"
+    "\u064b-\u065f\u0670\u0900-\u0963\u0971-\u0df3\u0e31-\u0e3a\u0e47-\u0e4e\u0eb1-\u0ecd\u0f71-\u0fbc\u102b-\u103e\u17b4-\u17d3"
+    "\u200c\u200d\u3099\u309a"
 )
 EMOJI = "\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff"
+# PDFs give radicals for the characters that look like them. Unicode's normal forms lack these, or give older shapes.
+_RADICALS = dict(
+    zip(
+        "⺠⻁⻄⻅⻆⻉⻋⻑⻓⻔⻘⾭⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻪⻫⻬⻭⻮⻯⻰⻲",
+        "民虎西见角贝车長长门青青韦页风飞食马骨鬼鱼鸟卤麦黄黾斉齐歯齿竜龙亀",
+        strict=True,
+    )
+)
+_OWN_RADICALS = {"ja": {"⼾": "戸", "⿊": "黒", "⿈": "黄"}}
+# Lehrer*innen and jede:r are one word each.
+GENDER_SIGNS = "*:_/(·"
+GENDER_MARKS = {
+    "de": r"(?i)(?<![^\W_])(?P<stem>[^\W\d_]{2,40}+)"
+    r"(?:(?P<sure>(?:\*|·|/-|(?<=\w{3}(?:er|or|nt|st))[:_/])(?=innen|in\b))|\(-?|/-|[*:_/])"
+    r"(?P<ending>innen|(?:in|[enr])\b)"
+}
+
+
+def character_of(radical: str, code: str) -> str:
+    return _OWN_RADICALS.get(code, {}).get(radical) or _RADICALS.get(radical) or unicodedata.normalize("NFKC", radical)
 
 
 class _Clitics(NamedTuple):

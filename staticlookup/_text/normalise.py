@@ -6,6 +6,8 @@ import unicodedata
 from functools import lru_cache
 from typing import Literal
 
+from staticlookup._text.languages import DIACRITICS
+
 _PLAIN_PUNCTUATION = str.maketrans("’‘ʼ‐‑‒–—", "'''-----", "\u00ad\u200b\ufeff")
 _SEPARATORS = re.compile(r"[\s_-]+")
 # C++, C# and .NET, but not 18+, #cat or ...and
@@ -180,7 +182,7 @@ def _plain(run: str, accents: bool) -> str:
             plain.append(f" {character} ")
         elif is_wordlike(character) or character in _JOINERS:
             # A diacritic belongs to a letter. After an emoji, or with nothing before it, it only changes the look.
-            if not plain[-1].isascii() and len(plain[-1]) == 1:
+            if not plain[-1].isascii() and len(plain[-1]) == 1 and re.match(f"[{DIACRITICS}]", character):
                 plain.append(character)
         elif unicodedata.category(character) not in ("Cf", "Sk"):
             plain.append({"⁄": "/"}.get(character, " " if character.isspace() else ","))

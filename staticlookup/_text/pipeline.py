@@ -1,11 +1,6 @@
-"""One object for each language, through which all text goes: it normalises, folds and tokenises.
-
-Stored sentence rows, `grammar.json` and the languages' keys were each fitted to their own token rules, so those rules
-are the pipeline's named modes: `tokens`, `words`, `comparable_words`, `search_terms` and `encoder_tokens`.
-"""
+"""One object for each language, through which all text goes: it mends, normalises, folds and tokenises."""
 
 import re
-import sys
 import unicodedata
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from itertools import product
@@ -15,9 +10,9 @@ from staticlookup._forking import cached_property
 from staticlookup._text import languages
 from staticlookup._text.english import DIGITS_OF, FUNCTION_WORDS, contractions, regional_spellings
 from staticlookup._text.inflections import GRAMMARS, shared_letters, turkish_lemmas
+from staticlookup._text.mend import Mended, Rank
 from staticlookup._text.normalise import (
     SYMBOL_NAME,
-    clean,
     is_wordlike,
     normalised,
     spaced,
@@ -26,12 +21,9 @@ from staticlookup._text.normalise import (
     without_links,
 )
 from staticlookup._text.sentences import sentences_in, split_sentences
-from staticlookup._text.tokens import AFTER_A_LINK, COMPARED, Token, split_tokens, split_words, tokens_in
+from staticlookup._text.tokens import HYPHENS, Token, has_meaning, tokens_in, word_rule
 
-_ALPHANUMERIC = re.compile(r"\w+")
-_PART_OF_A_WORD = re.compile("[^-'’‐‑]+")
-_DECORATION = str.maketrans("−“”″′", '-"""\'', "™®©|~\ufe0f")
-_DATE = re.compile(r"\d{4}/\d\d?/\d\d?|\d\d?/\d\d?/\d{4}")
+_PART_OF_A_WORD = re.compile(f"[^{HYPHENS}'’]+")
 _LONGEST_PIECE = 12
 _UNKNOWN_COST = 30.0
 _SHORTEST_HOST = 3
@@ -63,7 +55,7 @@ class Pipeline:
         self.stacks_suffixes = code in languages.SUFFIXING
         self.weightless = languages.WEIGHTLESS.get(code, "").split()
         self._vocabulary = vocabulary
-        self._thousands = "," if code in languages.DECIMAL_POINT else "."
+        self.thousands = "," if code in languages.DECIMAL_POINT else "."
         self._same = str.maketrans({**languages.SAME_LETTERS.get(code, {}), **(letters or {})})
         self._plain = str.maketrans(languages.WITHOUT_ACCENTS.get(code, {}))
         self._dotless = code in languages.DOTLESS
@@ -119,46 +111,35 @@ class Pipeline:
         """Splits edited paragraphs that stand one to a line."""
         return split_sentences(prose)
 
-    def sentence_tokens(self, text: str) -> Iterator[list[Token]]:
-        """Gives the `tokens` of each sentence, in text as anyone types it."""
-        for sentence in sentences_in(text):
-            yield self.tokens(text[sentence[0].start : sentence[-1].end], sentence[0].start)
+    def mend(self, text: str, rank: Rank) -> Mended:
+        """Makes whole again the words that line ends, soft hyphens, terminals' codes or gender marks have parted."""
+        return Mended(text, self.code, rank)
 
-    def tokens(self, text: str, offset: int = 0) -> list[Token]:
-        """Gives words, numbers and emoji with their offsets. Hyphens and apostrophes stay only in known words."""
+    def tokens(self, text: str) -> list[Token]:
+        """Gives words, numbers, links and signs, with offsets. Hyphens and apostrophes stay only in known words."""
         return [
-            Token(found[0][start:end], offset + found.start() + start, offset + found.start() + end)
-            for found in self._token.finditer(text)
-            for start, end in self._cuts(found[0])
+            Token(token.text[start:end], token.start + start, token.start + end)
+            for token in tokens_in(text, self.rule)
+            for start, end in self._cuts(token.text)
         ]
 
+    def word_tokens(self, text: str) -> list[Token]:
+        """Gives the `tokens` but for punctuation."""
+        return [token for token in self.tokens(text) if has_meaning(token.text)]
+
+    def sentence_tokens(self, text: str) -> Iterator[list[Token]]:
+        """Gives the `tokens` of each sentence, in text as anyone types it."""
+        return sentences_in(text, self.tokens(text))
+
     def words(self, text: str) -> list[str]:
-        """Gives the strings to look up, when a text's vector is composed of its words'."""
-        return [token.text for token in self.tokens(text)]
+        """Gives the strings to look up, when a text's vector is composed of its words'. A link gives its words."""
+        if self._vocabulary is None:
+            return [found[0] for found in self.rule.finditer(tidy(text)) if has_meaning(found[0])]
+        return [token.text for token in self.word_tokens(re.sub("[/@]", " ", text))]
 
     def content_words(self, text: str) -> set[str]:
         """Gives the words that may tell what a text is about, in lower case."""
         return {word for word in map(self.lower, self.words(text)) if len(word) > 1 or self.is_run(word)}
-
-    def search_terms(self, text: str) -> list[str]:
-        """Gives the runs of letters and digits in lower case, as BM25 counts them."""
-        return _ALPHANUMERIC.findall(self.lower(text))
-
-    def comparable_words(self, chunk: str) -> tuple[str, ...]:
-        """Gives the words, numbers, links and symbols of a text without spaces, as any copy of it has them."""
-        if chunk.isascii() and (bare := chunk.strip('.,;?"')).isalpha():  # most are, and need no search
-            return tuple(map(sys.intern, self._spelt_out(bare)))
-        if not chunk.isascii():
-            chunk = self.normal(chunk.translate(_DECORATION))
-        words: list[str] = []
-        for found in re.finditer(COMPARED, chunk):
-            if found.lastgroup == "link":
-                words.append(found[0].lower().rstrip(AFTER_A_LINK))
-            elif found.lastgroup == "word":
-                words += self._spelt_out(found[0]) if found[0][0].isalpha() else self._by_value(found[0])
-            elif found.lastgroup or (unicodedata.category(found[0]) in ("Sc", "Sm", "So") and found[0] not in "|~"):
-                words.append(self._same_words.get(found[0], self.fold(found[0]) or found[0]))
-        return tuple(map(sys.intern, words))
 
     def before_joint(self, start: str) -> list[str]:
         """Gives the words that a compound's start may stand for: `arbeit` for `arbeits`, and `schule` for `schul`."""
@@ -242,53 +223,24 @@ class Pipeline:
     def _cuts(self, token: str) -> list[tuple[int, int]]:
         if self.is_run(token):
             return self.likeliest_cuts(token)
-        is_whole = token.isalnum() or self.stacks_suffixes  # which follow a name's apostrophe: Ankara'da
+        # Stacked suffixes follow a name's apostrophe: Ankara'da.
+        is_whole = token.isalnum() or not token[0].isalnum() or "/" in token or self.stacks_suffixes
         if is_whole or self._vocabulary is None or self.fold(self.normal(token)) in self._vocabulary.rows_by_fold:
             return [(0, len(token))]
         return [found.span() for found in _PART_OF_A_WORD.finditer(token)]
-
-    def _spelt_out(self, word: str) -> list[str]:
-        return self.fold(word).split("'")
-
-    def _by_value(self, number: str) -> list[str]:
-        if _DATE.fullmatch(number):
-            return number.split("/")
-        is_grouped = re.match(rf"-?[1-9]\d{{0,2}}(?:\{self._thousands}\d{{3}})+(?![\d{self._thousands}])", number)
-        return [(number.replace(self._thousands, "") if is_grouped else number).lower()]
-
-    @cached_property
-    def _same_words(self) -> dict[str, str]:
-        return {}
 
     @cached_property
     def _run(self) -> re.Pattern[str]:
         return re.compile(f"[{self._unspaced}]+")
 
     @cached_property
-    def _token(self) -> re.Pattern[str]:
-        letter = rf"(?:[^\W_{self._unspaced}]|[{languages.DIACRITICS}])"
-        word = rf"\d+(?:[.,:]\d+)+|{letter}++(?>[-'’‐‑]{letter}++)*+|[{languages.EMOJI}]"
-        return re.compile(f"[{self._unspaced}]+|{word}" if self._unspaced else word)
+    def rule(self) -> re.Pattern[str]:
+        return word_rule(self._unspaced, "." if self.thousands == "," else ".,")
 
 
 class English(Pipeline):
-    """English keeps its punctuation as tokens, since the tagger reads it and tables have rows for some."""
-
-    def sentence_tokens(self, text: str) -> Iterator[list[Token]]:
-        return sentences_in(text)
-
-    def tokens(self, text: str, offset: int = 0) -> list[Token]:
-        return list(tokens_in(text, offset))
-
-    def words(self, text: str) -> list[str]:
-        return split_words(text)
-
     def content_words(self, text: str) -> set[str]:
-        return {word for word in split_words(text.lower()) if len(word) > 1} - FUNCTION_WORDS
-
-    def encoder_tokens(self, text: str, accents: bool = True) -> list[bytes]:
-        """Gives words, numbers by value and symbols in UTF-8, without markup. Punctuation becomes `BREAK`."""
-        return split_tokens(clean(text, accents))
+        return super().content_words(text) - FUNCTION_WORDS
 
     def other_spellings(self, text: str) -> Iterator[str]:
         """Gives the likeliest first."""
@@ -304,15 +256,6 @@ class English(Pipeline):
     def full_forms(self) -> dict[str, str]:
         """What each contraction and spelt number stands for."""
         return contractions() | DIGITS_OF
-
-    def _spelt_out(self, word: str) -> list[str]:
-        word = unaccented(word.casefold()).replace("'", "")
-        return self._same_words.get(word, word).split()
-
-    @cached_property
-    def _same_words(self) -> dict[str, str]:
-        full = {word.replace("'", ""): full for word, full in self.full_forms.items() if word[0] != "'"}
-        return full | {"&": "and", "percent": "%", "ok": "okay"}
 
 
 ENGLISH = English("en")  # also for a table that names no language

@@ -5,9 +5,9 @@ it. `split_sentences` is many times faster, and takes edited prose, whose senten
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from staticlookup._text.tokens import Token, tokens_in
+from staticlookup._text.tokens import Token
 
 # A look-behind has a fixed width, so abbreviations are grouped by length.
 _ABBREVIATIONS = (
@@ -21,14 +21,17 @@ _STOPS = ".!?।؟。"
 _STOP = f"[{_STOPS}…！？]{_NOT_ABBREVIATED}"
 _CLOSERS = frozenset("\"'”’)]")
 # From the best place to cut a long text to the worst.
-_BREAKS = [re.compile(pattern) for pattern in (r"\n\s*\n", r"[.!?][\"'”’)]?\s|[。！？]", r"\n", r"\s")]
+_BREAKS = [
+    re.compile(pattern)
+    for pattern in (r"\n\s*\n", r"[.!?][\"'”’)]?\s|[。！？]", r"[，、；]|\n(?<![-‐\xad]\n)(?<![-‐\xad]\s\n)", r"\s")
+]
 
 
-def sentences_in(text: str) -> Iterator[list[Token]]:
+def sentences_in(text: str, tokens: Iterable[Token]) -> Iterator[list[Token]]:
     """A sentence ends at its stop, at an empty line, or before a line that does not start in lower case."""
     sentence: list[Token] = []
     has_stopped, is_stop = False, re.compile(_STOP).match
-    for token in tokens_in(text):
+    for token in tokens:
         if sentence:
             gap = text[sentence[-1].end : token.start]
             if (

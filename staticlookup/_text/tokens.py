@@ -1,56 +1,23 @@
-"""The token rules behind the pipeline's modes, for tagging, composing, comparing copies and encoding.
+"""The one rule for what a word is, and the keys that the encoder makes of words.
 
 `split_tokens` is the definition for encoding. `_encode/tokens.h` does the same faster, and the tests hold them equal.
 """
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache
 from typing import NamedTuple
 
 from staticlookup._text.english import HOSTS_OF_IS
-from staticlookup._text.normalise import is_wordlike, tidy
+from staticlookup._text.languages import DIACRITICS, EMOJI
 
-_LETTER = r"(?:[^\W_]|[\u0300-\u036f])"
-_TAGGED = re.compile(
-    rf"""
-    (?:https?://|www\.)\S+ | [\w.+-]{{1,64}}+@\w[\w.-]+   # an address
-    | (?:[^\W\d_]\.){{2,}}                                # U.S.
-    | (?:Mrs?|Ms|Dr|Prof|St|vs)\.
-    | \d+(?:[.,:]\d+)+
-    | (?<=\w)['’](?:s|d|m|ll|re|ve)\b
-    | {_LETTER}++ (?> (?:-|['’](?!(?:s|d|m|ll|re|ve)\b)) {_LETTER}++ )*+ (?:\+\+|\#(?!\w))?
-    | \S
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
-
-# In these scripts spaces are absent or vary, so each character counts as a word.
-_UNSPACED = "\u0e01-\u0e4e\u3005-\u3007\u3041-\u309f\u30a1-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3"
-_SPACED_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0971-\u0df3])"
-_LINK = r"(?:[a-z]{2,8}://|www\.|[\w-]{1,60}\.[a-z]{2,6}/)[!#-;=?-~]+|[\w.+-]{1,64}@[\w-]+\.[\w.-]+"
-# It is compiled on first use, since that is slow.
-COMPARED = rf"""(?xi)
-    (?P<link>(?<![a-z0-9])(?:{_LINK}))
-    |(?P<word>(?:(?<![a-z0-9.%)-])-?\.?(?=\d))?
-        {_SPACED_LETTER}++(?>(?:(?<=\d)[.,:/](?=\d)|'(?=[^\W\d])){_SPACED_LETTER}++)*+)
-    |(?P<sign>[{_UNSPACED}]|(?<=\d)['"]|!=|[:;]-?[()](?!\w)|(?<=[a-z])\#(?!\w)|(?<=\b[abo])-(?![\w-])|[%&])
-    |[^\w\s]"""
-AFTER_A_LINK = ".,;:!?)]'/"
+_LINK = r"""(?ai:(?<![a-z0-9])(?:
+    (?:[a-z]{2,8}://|www\.|[\w-]{1,60}+\.[a-z]{2,6}/)[!#-;=?-~]+ | [\w.+-]{1,64}+@[\w-]++\.[\w.-]+
+))(?<![.,;:!?)\]'])"""
+HYPHENS = "-‐‑"
 
 BREAK = b","
-_ENCODED = re.compile(
-    rb"""
-      (?P<number>  (?:(?<![INSIDE-])-)?  (?:\d+(?:,\d{3}(?!\d))* | (?<![INSIDE.])(?=\.\d))  (?:[.:/]\d+)* )
-    | (?P<initials>  [A-Za-z](?:\.[A-Za-z](?![INSIDE]))+ ) \.?
-    | (?P<word>  (?<![INSIDE.])\.[A-Z]{2,}+(?![INSIDE])
-               | [LETTER] (?>[INSIDE]|'(?=[LETTER]))*+ (?:[+\#]++(?![INSIDE]))? )
-    | (?P<symbol>  [$%] )
-    | (?P<stop>  [.!?:\n] )
-    | [^\x00-\x20_-]
-    """.replace(b"INSIDE", rb"0-9LETTER").replace(b"LETTER", rb"A-Za-z\x80-\xff"),
-    re.VERBOSE,
-)
+_STOPS = frozenset(".!?:")
 _DECIMAL = re.compile(rb"-?\d*\.\d+")
 _PART = re.compile(rb"'?(?:[A-Z]+(?![a-z\x80-\xff])|[A-Z]?[a-z\x80-\xff]+)|\d+")
 _STRETCHED = re.compile(rb"([a-z])\1{2,}")
@@ -63,55 +30,92 @@ class Token(NamedTuple):
     end: int
 
 
-def tokens_in(text: str, offset: int = 0) -> Iterator[Token]:
-    """Gives words and punctuation. Hyphens stay in their words; `'s` and `'ll` stand apart, but `n't` does not."""
-    return (Token(found[0], offset + found.start(), offset + found.end()) for found in _TAGGED.finditer(text))
+@cache
+def word_rule(unspaced: str = "", decimal_marks: str = ".") -> re.Pattern[str]:
+    """Matches a number, a word, both as in `5kg`, a run of the `unspaced` letters, or any other sign by itself."""
+    inside = rf"(?:[^\W_{unspaced}]|[{DIACRITICS}])"
+    letter = rf"(?![0-9]){inside}"
+    return re.compile(
+        rf"""
+        (?: (?=[-.0-9]) (?P<number>
+                (?:(?<!{inside}|-)-)?
+                (?:[0-9]+(?:,[0-9]{{3}}(?![0-9]))* | (?<!{inside}|\.)(?=\.[0-9]))
+                (?:[{decimal_marks}:/][0-9]+)* )
+          | (?={inside}|\.) )
+        (?: (?P<initials> [A-Za-z](?:\.[A-Za-z](?!{inside}))+ ) \.?
+          | (?P<word> (?<!{inside}|\.)\.[A-Z]{{2,}}+(?!{inside})
+                    | {letter} (?>{inside}++|['’](?={letter}))*+ (?:[+\#]++(?!{inside}))? )
+          | (?(number)|(?!)) )
+        | (?P<sign> {f"[{unspaced}]+ |" if unspaced else ""} [🇦-🇿]{{2}} | [^\s\x00-\x20] )
+        """,
+        re.VERBOSE,
+    )
+
+
+@cache
+def _link() -> re.Pattern[str]:
+    return re.compile(f"({_LINK})", re.VERBOSE)
+
+
+def between_links(text: str) -> list[str]:
+    """Gives the text before the first web or mail address, that address, the text before the next, and so on."""
+    return _link().split(text) if "/" in text or "@" in text or "ww." in text or "WW." in text else [text]
+
+
+def links_in(text: str) -> set[str]:
+    """Gives them as they are written, since the case of a path counts."""
+    return {link.rstrip("/") for link in between_links(text)[1::2]}
+
+
+def tokens_in(text: str, rule: re.Pattern[str]) -> Iterator[Token]:
+    """Gives links and the matches of `rule`. Words with only a hyphen between them make one token."""
+    end = 0
+    for turn, piece in enumerate(between_links(text)):
+        start, end = end, end + len(piece)
+        if turn % 2:
+            yield Token(piece, start, end)
+            continue
+        spans: list[tuple[int, int]] = []
+        last_word = -2  # where it ended
+        for found in rule.finditer(text, start, end):
+            first, last = found.span()
+            if found.lastgroup != "sign":
+                if first == last_word + 1 and text[last_word] in HYPHENS:
+                    first = spans[-2][0]
+                    del spans[-2:]
+                last_word = last
+            spans.append((first, last))
+        yield from (Token(text[first:last], first, last) for first, last in spans)
 
 
 def has_word(text: str) -> bool:
     return text.isalnum() or any(map(str.isalnum, text))
 
 
-def split_words(text: str) -> list[str]:
-    """Gives words and punctuation. Hyphens and underscores count as spaces, and apostrophes stay in their words."""
-    # One pass of `replace` for each sign that is present is several times faster than a regular expression.
-    text = tidy(text)
-    for character in set(text):
-        if (replacement := _replacement(character)) is not None:
-            text = text.replace(character, replacement)
-    return text.split()
-
-
-@lru_cache(maxsize=16_384)
-def _replacement(character: str) -> str | None:
-    if character in "-_":
-        return " "
-    stays = character in "'\u200c\u200d" or character.isspace() or is_wordlike(character)
-    return None if stays else f" {character} "
-
-
-def links_in(text: str) -> set[str]:
-    """Gives them as they are written, since the case of a path counts."""
-    return {found["link"].rstrip(AFTER_A_LINK) for found in re.finditer(COMPARED, text) if found["link"]}
+def has_meaning(token: str) -> bool:
+    """Punctuation has none."""
+    return has_word(token) or re.match(f"[{EMOJI}]", token) is not None
 
 
 def split_tokens(text: bytes) -> list[bytes]:
-    """A word keeps its capitals only where they set it apart from its sentence, or if it is the only word."""
+    """Gives the words of a `clean` text as keys: numbers by value, and `BREAK` for punctuation. A word keeps its
+    capitals only where they set it apart from its sentence, or if it is the only word."""
     tokens: list[bytes] = []
     sentences: list[list[int]] = [[]]  # the places of the words
-    for found in _ENCODED.finditer(text):
-        kind, token = found.lastgroup, found[0]
-        if kind == "number":
-            tokens.append(_by_value(token))
-        elif kind == "initials":
-            tokens.append(found["initials"].lower() + b".")
-        elif kind == "word":
+    for found in word_rule().finditer(text.decode().replace("\n", "!")):
+        number, initials, word, sign = found.groups()
+        if number:
+            tokens.append(_by_value(number.encode()))
+        if initials:
+            tokens.append(initials.lower().encode() + b".")
+        elif word or (sign and not sign.isascii()):  # an emoji or a currency's sign counts as a word
+            token = (word or sign).encode()
             sentences[-1].append(len(tokens))
             is_possessive = token[-2:].lower() == b"'s" and token[:-2].lower() not in _HOSTS_OF_IS
             tokens += [token[:-2], BREAK] if is_possessive else [token]
-        else:
-            tokens.append(token if kind == "symbol" else BREAK)
-            if kind == "stop":
+        elif sign and sign not in "_-":
+            tokens.append(sign.encode() if sign in "$%" else BREAK)
+            if sign in _STOPS:
                 sentences.append([])
     if sum(map(len, sentences)) > 1:
         for places in sentences:

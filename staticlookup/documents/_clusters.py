@@ -43,7 +43,8 @@ def find_clusters(table: Table, texts: Sequence[str], rows: TextVectors, count: 
 def _naming_words(table: Table, texts: list[str], direction: Floats) -> list[str]:
     """Chooses words that lie in the cluster's direction, and that many of its texts hold; each in one form only."""
     lexicon = lexicon_of(table)
-    holders = Counter(word for text in texts for word in lexicon.pipeline.content_words(text[:_CHARACTERS_READ]))
+    mended = (lexicon.mend(text[:_CHARACTERS_READ]).text for text in texts)
+    holders = Counter(word for text in mended for word in lexicon.pipeline.content_words(text))
     words = sorted(word for word in holders if word[0].isalpha() and "'" not in word)
     rows = np.array([-1 if (row := lexicon.find(word, "key")) is None else row for word in words], np.intp)
     weights = np.ones(len(words))

@@ -139,7 +139,7 @@ class Vocabulary:
         """Gives the words that are fit to be neighbours, with their occurrences in a billion words."""
         shares = {word: self._frequency[word] for word in self._ranked[:_ALL_WORDS]}
         for place, word in enumerate(map(str.lower, self._companion.index_to_key[:_COMPANION_WORDS])):
-            if parts := [part for part in ENGLISH.search_terms(word) if not part.isdigit()]:
+            if parts := [part for part in re.findall(r"\w+", word) if not part.isdigit()]:
                 # As common as wordfreq's word in that place.
                 most = _MOST_NEWER * min(self._frequency.get(part, 0) for part in parts)
                 shares[word] = max(shares.get(word, 0), min(self._frequency[self._ranked[place]], most))

@@ -19,7 +19,7 @@ from torch.nn import functional
 from staticlookup import InputError
 from staticlookup._files.progress import progress_bar
 from staticlookup._maths.linalg import Array, Floats
-from staticlookup._text.pipeline import Pipeline
+from staticlookup._text.pipeline import ENGLISH
 from staticlookup_builder.lexicon.wordnet import WordNet, load_wordnet
 from staticlookup_builder.pipeline.encode import ANCHOR_SOURCES, encode_anchors, pinned_encoder
 from staticlookup_builder.pipeline.inputs import Inputs, open_inputs
@@ -42,7 +42,6 @@ _MOST_SHARD_CHARS = 200_000
 _FIRST_VALUES = {"min": np.inf, "max": -np.inf, "intra-sentence": np.nan}  # the other totals start at 0
 
 POOLINGS: tuple[Pooling, ...] = ("mean", "first", "last", "min", "max")
-_WORDS_OF = Pipeline("en").tokens  # with their hyphens and apostrophes, and no punctuation
 
 Shapes = Mapping[str, tuple[int, ...]]
 
@@ -131,7 +130,9 @@ def _main_tally(design: Design, encoder: Encoder, disambiguator: Disambiguator |
         # After the shard's own spans come its whole texts, then each word of the probed ones.
         own, texts = len(shard.spans), shard.spans.texts
         extra = [(i, 0, len(text)) for i, text in enumerate(texts)]
-        extra += [(i, *word[1:]) for i, text in enumerate(texts) if text in places for word in _WORDS_OF(text)]
+        extra += [
+            (i, *word[1:]) for i, text in enumerate(texts) if text in places for word in ENGLISH.word_tokens(text)
+        ]
         spans = Spans.of(texts, [*zip(shard.spans.text, shard.spans.start, shard.spans.end, strict=True), *extra])
         vectors, found = _encode(totals, spans, encoder)
         means = vectors[:, 0]

@@ -49,7 +49,8 @@ class Comparer:
     def __init__(self, table: Table, written: Iterable[str]) -> None:
         self._table = table
         self.wording = wording = Wording(lexicon_of(table).pipeline)
-        self.texts = [Text(text, wording.words(text)) for text in written]
+        mended = (each.text for each in map(lexicon_of(table).mend, written))
+        self.texts = [Text(text, wording.words(text)) for text in mended]
         self.typos = Typos(lexicon_of(table), Counter(chain.from_iterable(text.words for text in self.texts)))
         # A long text is asked for these at each difference.
         self._names, self._identifiers = lru_cache(8)(wording.names), lru_cache(8)(wording.identifiers)

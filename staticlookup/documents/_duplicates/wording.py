@@ -1,11 +1,15 @@
 """A text as the words, numbers, links and symbols that a copy of it shares, and the words that a copy may lack."""
 
 import re
+import sys
+import unicodedata
+from collections.abc import Iterator
 from functools import cache
 from itertools import chain
 
-from staticlookup._text.normalise import without_tags
+from staticlookup._text.normalise import unaccented, without_tags
 from staticlookup._text.pipeline import ENGLISH, Pipeline
+from staticlookup._text.tokens import between_links, word_rule
 
 Words = tuple[str, ...]
 
@@ -22,6 +26,13 @@ _REWRITES = (
 )
 # Normalising would make these part of the number before them.
 _EXPONENT, _SMALL_DIGIT = re.compile(r"[⁰¹²³⁴-⁹⁺⁻](?<=\d.)"), re.compile(r"[₀-₉¼-¾⅐-⅞①-⑳](?<=\d.)")
+_DECORATION = str.maketrans("−“”″′", '-"""\'', "™®©|~\ufe0f")
+# Punctuation that says something: feet and inches, an operator, a face, a blood group.
+_TELLING = re.compile(r"""((?<=\d)(?:"|'(?![^\W\d]))|!=|[:;]-?[()](?!\w)|(?<=\b[aboABO])-(?![\w-])|[%&])""")
+# In these scripts spaces are absent or vary, so each character counts as a word. So do the signs of C++ and C#.
+_ALONE = "+#\u0e01-\u0e4e\u3005-\u3007\u3041-\u309f\u30a1-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3"
+_PIECE = f"[{_ALONE}]|[^.{_ALONE}]+"
+_DATE = re.compile(r"\d{4}/\d\d?/\d\d?|\d\d?/\d\d?/\d{4}")
 _FACT = re.compile(r"\d|^\W+$|[/@.]").search
 _IDENTIFIER = re.compile(r"\w[_.\\]\w|^\W*[/@]\w|/\w+/").search
 LABELS = {
@@ -91,7 +102,9 @@ class Wording:
         listed = {*INTERCHANGEABLE, *_FIXED_IN_PLACE, "and", "that"} if is_english else pipeline.weightless
         self.weightless = frozenset([*listed, "'", '"'])  # the signs for feet and inches may also end a quotation
         self._labels = LABELS if is_english else {}
-        self._split = cache(pipeline.comparable_words)
+        full = {word.replace("'", ""): full for word, full in ENGLISH.full_forms.items() if word[0] != "'"}
+        self._same_words = full | {"&": "and", "percent": "%", "ok": "okay"} if is_english else {}
+        self._split = cache(self._words_of_chunk)
 
     def words(self, text: str) -> Words:
         """In no case and without punctuation, but with the signs that belong to a number, a link or a name."""
@@ -125,6 +138,46 @@ class Wording:
     def identifiers(self, text: str) -> set[str]:
         """The words of paths, hosts and names from code, where every letter counts."""
         return {word for chunk in filter(_IDENTIFIER, text.split()) for word in self._split(chunk)}
+
+    def _words_of_chunk(self, chunk: str) -> Words:
+        """`chunk` has no spaces."""
+        if chunk.isascii() and (bare := chunk.strip('.,;?"')).isalpha():  # most are, and need no search
+            return tuple(map(sys.intern, self._spelt_out(bare)))
+        if not chunk.isascii():
+            chunk = self._pipeline.normal(chunk.translate(_DECORATION))
+        words: list[str] = []
+        for turn, piece in enumerate(between_links(chunk)):
+            if turn % 2:
+                words.append(piece.lower().rstrip("/"))
+                continue
+            for place, part in enumerate(_TELLING.split(piece)):
+                words += [self._same_words.get(part, part)] if place % 2 else self._read(part)
+        return tuple(map(sys.intern, words))
+
+    def _read(self, text: str) -> Iterator[str]:
+        for found in word_rule(decimal_marks=".,").finditer(text):
+            number, initials, word, sign = found.groups()
+            if sign and unicodedata.category(sign[0]) in ("Sc", "Sm", "So") and sign not in "|~":
+                yield sign
+            pieces = re.findall(_PIECE, initials or word or "")
+            if number:
+                unit = pieces.pop(0) if word and pieces[0].isascii() and pieces[0].isalnum() else ""
+                yield from self._by_value(number + unit)
+            for piece in pieces:
+                yield from self._spelt_out(piece)
+
+    def _spelt_out(self, word: str) -> list[str]:
+        if self._pipeline is not ENGLISH:
+            return self._pipeline.fold(word).split("'")
+        word = unaccented(word.casefold()).replace("'", "")
+        return self._same_words.get(word, word).split()
+
+    def _by_value(self, number: str) -> list[str]:
+        if _DATE.fullmatch(number):
+            return number.split("/")
+        mark = self._pipeline.thousands
+        is_grouped = re.match(rf"-?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+(?![\d{mark}])", number)
+        return [(number.replace(mark, "") if is_grouped else number).lower()]
 
 
 def is_fact(word: str) -> bool:

@@ -134,7 +134,7 @@ def _record_texts(path: Path) -> list[str]:
 def measure_retrieval(collection: Collection, evaluated: EvaluatedTable) -> Iterator[Measure]:
     documents, queries = evaluated.encode(collection.documents), evaluated.encode(collection.queries)
     credit = ndcg(queries.vectors @ documents.vectors.T, collection.gains) * queries.known
-    terms = (list(map(ENGLISH.search_terms, texts)) for texts in (collection.queries, collection.documents))
+    terms = ([ENGLISH.words(text.lower()) for text in texts] for texts in (collection.queries, collection.documents))
     baselines = {"BM25": ndcg(bm25(*terms), collection.gains)}
     measure = accuracy_measure(credit, queries.known, evaluated.scored(queries.known), baselines=baselines)
     yield replace(measure, metric=f"nDCG@{_DEPTH}", unknown="encode")

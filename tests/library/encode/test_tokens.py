@@ -12,7 +12,7 @@ from staticlookup._encode import sentence_rows
 from staticlookup._store.data import SentenceRows
 from staticlookup._text.english import HOSTS_OF_IS
 from staticlookup._text.normalise import clean
-from staticlookup._text.pipeline import ENGLISH
+from staticlookup._text.tokens import split_tokens
 
 KEYS = [
     *["<number>", "a", "b", "s", "x", "1", "2", "1.2", "ab", "aab", "Ab", "abba", "baba", "good", "so", "я", "$"],
@@ -38,6 +38,9 @@ FRAGMENTS = [
         "\ud800",
         "\u0301",
         "D",
+        "🇫",
+        "\u0f72",
+        "٣",
     ],
     *HOSTS_OF_IS,
 ]
@@ -69,7 +72,7 @@ needs_compiler = pytest.mark.skipif(not shutil.which("cc"), reason="the extensio
     ],
 )
 def test_how_text_is_cut(text, expected):
-    assert b" ".join(ENGLISH.encoder_tokens(text)).decode() == expected
+    assert b" ".join(split_tokens(clean(text, accents=True))).decode() == expected
 
 
 @needs_compiler
@@ -115,7 +118,7 @@ def test_which_rows_are_added(twins, text, expected):
 @example("a" * 101 + " " + "ab" * 50 + " " + "a1" * 50 + "+" + " .5" * 400)
 def test_compiled_and_python_agree(twins, text):
     plain, compiled = twins
-    assert sentence_rows.tokens_of(text) == ENGLISH.encoder_tokens(text)
+    assert sentence_rows.tokens_of(text) == split_tokens(clean(text, accents=True))
     assert compiled.rows(text) == plain.rows(text)
     vectors = np.full((2, 1, 13), np.nan, np.float32)
     for twin, out in zip(twins, vectors, strict=True):

@@ -55,14 +55,14 @@ def test_folding_all_keys_at_once_is_folding_each(code, texts):
 
 
 def test_diacritics_stay_in_their_words():
-    assert [token.text for token in Pipeline("hi").tokens("कुत्ता पानी पीता है। 3.5")] == [
+    assert [token.text for token in Pipeline("hi").word_tokens("कुत्ता पानी पीता है। 3.5")] == [
         "कुत्ता",
         "पानी",
         "पीता",
         "है",
         "3.5",
     ]
-    assert [token.text for token in Pipeline("zh").tokens("我用iPhone拍照。")] == ["我用", "iPhone", "拍照"]
+    assert [token.text for token in Pipeline("zh").word_tokens("我用iPhone拍照。")] == ["我用", "iPhone", "拍照"]
 
 
 @given(st.sampled_from(["", "ו", "ב", "וכשה", "של"]), st.text("אגדזחטסעקר", min_size=3), st.sampled_from(["ו", "יהם"]))
@@ -112,7 +112,7 @@ def test_tokens_keep_their_offsets_in_any_language(pipeline, text):
 
 def test_where_sentences_end():
     text = 'Dr. No left the U.S. at 3.30, "alone." It\nrained\nA title\n\nand more. Gen. Lee met J. Smith.'
-    assert [sentence[0].text for sentence in ENGLISH.sentence_tokens(text)] == ["Dr.", "It", "A", "and", "Gen"]
+    assert [sentence[0].text for sentence in ENGLISH.sentence_tokens(text)] == ["Dr", "It", "A", "and", "Gen"]
 
 
 @given(
