@@ -5,9 +5,9 @@ import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from staticlookup_builder.api import Recipe, build, compact, extend, language
+    from staticlookup_builder.api import Recipe, add_senses, build, compact, extend, language
 
-__all__ = ["Recipe", "build", "compact", "extend", "language"]
+__all__ = ["Recipe", "add_senses", "build", "compact", "extend", "language"]
 
 # ONNX Runtime's wheels report to Microsoft unless this is set before they load.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

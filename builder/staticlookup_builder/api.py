@@ -12,7 +12,7 @@ from staticlookup._table import stored_of
 from staticlookup_builder.recipe import Precision, Recipe, load_recipe
 from staticlookup_builder.runtime.processes import collecting_rarely
 
-__all__ = ["Recipe", "build", "compact", "extend", "language"]
+__all__ = ["Recipe", "add_senses", "build", "compact", "extend", "language"]
 
 Folder = str | os.PathLike[str]
 _PRECISIONS = get_args(Precision)
@@ -70,6 +70,23 @@ def extend(
     with collecting_rarely():
         work_folder = None if work is None else _path(work)
         extend_table(stored, _path(out), settings | {"vocab": words}, device, work_folder, listed)
+    return load(_path(out))
+
+
+def add_senses(
+    table: Table | Folder | None, out: Folder, senses: Folder, *, device: str = "auto", work: Folder | None = None
+) -> Table:
+    """Write `table` with the senses in a file of lemmas and definitions to the folder `out`, and return that.
+
+    A definition that only rewords a sense of its lemma is left out. Raises `InputError` for a bad file, if no sense is
+    new, or if `builder build` did not make the table; `TableError` if it cannot be opened.
+    """
+    stored = stored_of(table)
+    _check_device(device)
+    from staticlookup_builder.derive import senses as adding
+
+    with collecting_rarely():
+        adding.add_senses(stored, _path(senses), _path(out), device, None if work is None else _path(work))
     return load(_path(out))
 
 

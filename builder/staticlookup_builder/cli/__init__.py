@@ -7,6 +7,7 @@ from staticlookup_builder.runtime.processes import collecting_rarely
 app = App("Build, refine and publish tables of static vectors.")
 app.add(build.build)
 app.add(build.extend)
+app.add(build.add_senses, "add-senses")
 app.add(build.language)
 app.add(build.contexts)
 app.add(tables.refine)

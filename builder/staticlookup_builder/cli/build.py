@@ -101,6 +101,18 @@ def extend(
         print(f"They came through a learned map; its mean cosine on held-out words is {found['bridge_cosine']:.2f}.")
 
 
+def add_senses(
+    table: options.SourceTable,
+    out: options.NewTable,
+    senses: Annotated[Path, typer.Option(metavar="FILE", help="A lemma and a definition to a row.")],
+    device: options.Device = options.DeviceName.auto,
+    work: options.WorkOption = None,
+) -> None:
+    """Add senses that WordNet lacks to a table, in its space, and write the result as a new one."""
+    found = staticlookup_builder.add_senses(table, out, senses, device=device, work=work).about["steps"][-1]["findings"]
+    print(f"Wrote {out}: added {sizes(found['added'])}. Definitions that it had already: {found['left_out']:,}.")
+
+
 def language(
     code: Annotated[str, typer.Argument(help="The language's ISO 639 code, such as eu.")],
     out: Annotated[Path, typer.Argument(help="The folder for the language.")],

@@ -53,13 +53,13 @@ def extend_table(
     check_target(out, stored.folder)
     work, known = open_work(out, work_folder), Table(stored).words
     table, credits = stored.read(), stored.credits()
-    inputs = open_inputs(_recipe_for(table, flags, texts is not None), device, texts)
+    inputs = open_inputs(recipe_for(table, flags, texts is not None), device, texts)
     # A table with names knows 'paris' as 'Paris', and a new row would displace that one.
     if not (words := [word for word in inputs.listed_words if word not in known]):
         raise InputError(f"every word to add is in {stored.folder} already")
     if inputs.wordnet and (version := table.wordnet_version) not in (None, inputs.wordnet.version):
         raise InputError(f"the table was built on WordNet {version}, but the WordNet here is {inputs.wordnet.version}")
-    space = _own_space(table, inputs)
+    space = own_space(table, inputs)
     bridge = [] if space else _bridge_words(table, stored.folder)
 
     with work.locked():
@@ -88,7 +88,7 @@ def _added(before: TableData, after: TableData) -> dict[str, int]:
     return {name: count for name, count in counts.items() if count}
 
 
-def _recipe_for(table: TableData, flags: dict[str, Any], has_texts: bool) -> Recipe:
+def recipe_for(table: TableData, flags: dict[str, Any], has_texts: bool) -> Recipe:
     settings = table.about.get("recipe", {}) | _NOT_INHERITED
     # Prototypes are no WordNet senses, and a table from elsewhere has only words to learn a map from.
     levels = [level for level in settings.get("levels", []) if LEVELS[level] in table.parts]
@@ -109,7 +109,7 @@ def _recipe_for(table: TableData, flags: dict[str, Any], has_texts: bool) -> Rec
     return load_recipe(None, settings | flags)
 
 
-def _own_space(table: TableData, inputs: Inputs) -> tuple[Means, Affine] | None:
+def own_space(table: TableData, inputs: Inputs) -> tuple[Means, Affine] | None:
     """The means and the map of the table's build, if the model at hand gives the vectors that they were fitted to."""
     stored, recipe = table.extras.get("transform", {}), table.about.get("recipe", {})
     same_reading = all(

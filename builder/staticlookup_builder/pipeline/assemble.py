@@ -24,7 +24,7 @@ from staticlookup_builder.corpus.sampling import Sample
 from staticlookup_builder.corpus.stream import IN_MEMORY
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
 from staticlookup_builder.lexicon.vocabulary import BuildKeys, Glossary, letters
-from staticlookup_builder.lexicon.wordnet import Sense
+from staticlookup_builder.lexicon.wordnet import Sense, WordNet
 from staticlookup_builder.pipeline.encode import Encoded, Means, steady_mean
 from staticlookup_builder.pipeline.inputs import Inputs
 from staticlookup_builder.pipeline.plan import Plan
@@ -326,11 +326,21 @@ def _level(level: str, vectors: Floats, counts: Array, minor: Array, plan: Plan,
     if level == "concept":
         lemmas = ["\t".join(sense.lemma for sense in concept) for concept in build_keys.concepts]
         return Part(names, vectors, numbers, {"lemmas": lemmas})
+    columns, texts = wordnet_columns(wordnet, names)
+    return Part(names, vectors, numbers | columns, texts)
+
+
+def wordnet_columns(wordnet: WordNet, names: Sequence[str]) -> tuple[dict[str, Array], dict[str, Sequence[str]]]:
+    """The columns of numbers and of text that describe these synsets."""
+    synsets = [wordnet.synsets[name] for name in names]
+    numbers = {"category": np.array([int(synset.senses[0].split(":")[-4]) for synset in synsets])}
     if wordnet.has_princeton_offsets:
-        numbers["offset"] = np.array([synset.offset for synset in build_keys.synsets])
-    glosses = [synset.definition for synset in build_keys.synsets]
-    lemmas = ["\t".join(wordnet.lemmas_of(name)) for name in names]
-    return Part(names, vectors, numbers, {"gloss": glosses, "lemmas": lemmas})
+        numbers["offset"] = np.array([synset.offset for synset in synsets])
+    return numbers, {
+        "gloss": [synset.definition for synset in synsets],
+        "lemmas": ["\t".join(wordnet.lemmas_of(name)) for name in names],
+        "hypernyms": ["\t".join(synset.hypernyms) for synset in synsets],
+    }
 
 
 def _kept(plan: Plan, encoded: Encoded, recipe: Recipe, transform: Affine, order: Array) -> dict[str, dict[str, Array]]:

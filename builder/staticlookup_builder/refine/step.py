@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
@@ -120,14 +120,14 @@ class Step(BaseModel):
 
     def settings(self) -> dict[str, Any]:
         """The settings as the manifest records them, with files by name and checksum."""
-        return {name: _portable(getattr(self, name)) for name in type(self).model_fields}
+        return {name: portable(getattr(self, name)) for name in type(self).model_fields}
 
 
-def _portable(value: Any) -> Any:
+def portable(value: Any) -> Any:
     """A manifest is published, so a file is known by its name and checksum and not by its path."""
     if isinstance(value, Path):
         return {"name": value.name, "sha256": sha256(value)}
-    return [_portable(item) for item in value] if isinstance(value, tuple) else value
+    return [portable(item) for item in value] if isinstance(value, tuple) else value
 
 
 def check_other_tables(steps: Sequence[Step], out: Path) -> Credits:
@@ -138,6 +138,16 @@ def check_other_tables(steps: Sequence[Step], out: Path) -> Credits:
         table.check_checksums()
         credits |= table.credits()
     return credits
+
+
+def with_minor(data: TableData, hidden: Array) -> TableData:
+    """The `hidden` words are minor and go last, so that `restrict_vocab` does not bring them back."""
+    words, order = data.parts["words"], np.argsort(hidden, kind="stable")
+    words = replace(words, numbers=words.numbers | {"minor": hidden.astype(np.uint8)}).select(order)
+    extras = dict(data.extras)
+    if kept := extras.get("contexts"):
+        extras["contexts"] = kept | {"words": np.argsort(order)[kept["words"]].astype(np.int32)}
+    return replace(data, parts=data.parts | {"words": words}, extras=extras)
 
 
 def contexts_by_word(data: TableData) -> list[Array]:

@@ -1,6 +1,5 @@
 """Steps that hide slurs, obscenities and misspellings from the lists of neighbours. Hidden words keep their rows."""
 
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, ClassVar
@@ -18,7 +17,7 @@ from staticlookup_builder.lexicon.inflect import plural
 from staticlookup_builder.lexicon.wordnet import WordNet, is_offensive
 from staticlookup_builder.refine.lexical.constraints import WithWordNet
 from staticlookup_builder.refine.propagation import lemmas_by_form
-from staticlookup_builder.refine.step import Outcome, Step, file_or
+from staticlookup_builder.refine.step import Outcome, Step, file_or, with_minor
 
 # 'frog' has an offensive sense, but its row is far nearer the animal.
 _MARGIN = 0.1
@@ -52,7 +51,7 @@ class Withhold(WithWordNet):
         offensive |= np.array([as_phrase(key) in self.requested for key in words.keys])
         offensive |= _by_neighbours(words.matrix, offensive, ~hidden, ~(hidden | known | offensive | is_everyday))
         findings = {"withheld": int((offensive & ~hidden).sum())}
-        return Outcome(_with_hidden(data, hidden | offensive), True, findings=findings)
+        return Outcome(with_minor(data, hidden | offensive), True, findings=findings)
 
 
 def _by_senses(data: TableData, wordnet: WordNet) -> tuple[Array, Array]:
@@ -80,16 +79,6 @@ def _by_neighbours(vectors: Floats, offensive: Array, searchable: Array, unknown
     return found
 
 
-def _with_hidden(data: TableData, hidden: Array) -> TableData:
-    """Hidden words go last, so that `restrict_vocab` does not bring them back."""
-    words, order = data.parts["words"], np.argsort(hidden, kind="stable")
-    words = replace(words, numbers=words.numbers | {"minor": hidden.astype(np.uint8)}).select(order)
-    extras = dict(data.extras)
-    if kept := extras.get("contexts"):
-        extras["contexts"] = kept | {"words": np.argsort(order)[kept["words"]].astype(np.int32)}
-    return replace(data, parts=data.parts | {"words": words}, extras=extras)
-
-
 class Respell(Step):
     """The first word of each pair takes the second's row and is hidden, unless WordNet has it."""
 
@@ -110,5 +99,5 @@ class Respell(Step):
         meant = {row: other for row, other in found.items() if other not in (None, row)}
         vectors = words.matrix.copy()
         vectors[list(meant)], hidden[list(meant)] = words.matrix[np.array(list(meant.values()), np.int64)], True
-        respelt = _with_hidden(data.with_vectors(words=vectors), hidden)
+        respelt = with_minor(data.with_vectors(words=vectors), hidden)
         return Outcome(respelt, False, findings={"respelt": len(meant)})
