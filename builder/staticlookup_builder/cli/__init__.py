@@ -1,7 +1,7 @@
 """The `builder` command. Each command parses, calls one function and prints; torch is imported on first use."""
 
 from staticlookup._cli.options import App
-from staticlookup_builder.cli import build, tables
+from staticlookup_builder.cli import build, release, tables
 from staticlookup_builder.runtime.processes import collecting_rarely
 
 app = App("Build, refine and publish tables of static vectors.")
@@ -19,6 +19,7 @@ app.add(build.study)
 app.add(build.cloze)
 app.add(tables.card)
 app.add(tables.publish)
+app.add(release.release)
 
 
 def main() -> None:

@@ -38,9 +38,7 @@ def build(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print the tokens, time and disk needed; write nothing.")
     ] = False,
-    ray: Annotated[
-        str | None, typer.Option(metavar="ADDRESS|local", help="Scan and encode on a Ray cluster; local starts one.")
-    ] = None,
+    ray: options.Ray = None,
     shard: Annotated[
         str | None,
         typer.Option(metavar="I/N", help="Be task I, from 0, of N on a shared work folder. Run without it to merge."),

@@ -24,6 +24,9 @@ NewTable = Annotated[Path, typer.Argument(help="The folder for the new table.")]
 Corpus = Annotated[list[str] | None, typer.Option(metavar="PATH", help="A file, folder or glob; may be repeated.")]
 ModelName = Annotated[str | None, typer.Option(metavar="ID|DIR", help="A Hugging Face model.")]
 Device = Annotated[DeviceName, typer.Option(help="Where the model runs.")]
+Ray = Annotated[
+    str | None, typer.Option(metavar="ADDRESS|local", help="Scan and encode on a Ray cluster; local starts one.")
+]
 Precision = Annotated[
     str | None,
     typer.Option(metavar="auto|fp32|bf16|fp16|int8", help="Default: auto, the fastest that agrees with fp32."),

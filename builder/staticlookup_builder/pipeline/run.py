@@ -18,7 +18,7 @@ from staticlookup_builder.recipe import Recipe
 from staticlookup_builder.refine.chain import apply_steps
 from staticlookup_builder.refine.step import check_other_tables
 from staticlookup_builder.runtime.pool import Machine
-from staticlookup_builder.runtime.progress import note
+from staticlookup_builder.runtime.progress import duration, note
 from staticlookup_builder.runtime.work import Share, WorkFolder, open_work
 from staticlookup_builder.teacher.shard import SHARD_SIZES
 
@@ -53,7 +53,7 @@ def build(
         write_table(out, data, dtype=recipe.dtype, credits=credits)
         ends["composing and writing"] = time.perf_counter()
     took = {stage: end - start for (_, start), (stage, end) in pairwise(ends.items())}
-    note(f"Took {_duration(sum(took.values()))}: " + ", ".join(f"{stage} {_duration(took[stage])}" for stage in took))
+    note(f"Took {duration(sum(took.values()))}: " + ", ".join(f"{stage} {duration(took[stage])}" for stage in took))
     note(f"{work.folder} lets other settings reuse this work, and can be deleted.")
 
 
@@ -109,12 +109,6 @@ def estimate(out: Path, recipe: Recipe, device: str, work_folder: Path | None) -
     return [
         "keys:   " + ", ".join(f"{count:,} {level}s" for level, count in keys.items()),
         f"tokens: {total:,} ({', '.join(f'{purpose} {count:,}' for purpose, count in tokens.items())})",
-        f"time:   about {_duration(total / speed)} to encode, at {speed:,.0f} tokens/s in {encoder.backend}",
+        f"time:   about {duration(total / speed)} to encode, at {speed:,.0f} tokens/s in {encoder.backend}",
         f"disk:   about {table_bytes / 1e6:,.0f} MB for the table and {work_bytes / 1e6:,.0f} MB for the work folder",
     ]
-
-
-def _duration(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

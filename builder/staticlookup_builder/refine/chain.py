@@ -71,15 +71,24 @@ def parse_steps(specs: Sequence[str], without: str = "", *, wordnet: Path | None
 
     `without` is that setting for each lexical step that does not set it, and `wordnet` is where those find WordNet.
     """
-    steps = []
-    for spec in specs:
-        name, _, written = (piece.strip() for piece in spec.partition(":"))
-        if (kind := STEPS.get(name.lower().replace("_", "-"))) is None:
-            close = difflib.get_close_matches(name.lower(), STEPS, n=1)
-            hint = f"did you mean {close[0]!r}? " if close else ""
-            raise InputError(f"unknown step {name!r}; {hint}The steps are {', '.join(STEPS)}")
-        steps.append(parse_settings(kind, written, without, wordnet))
-    return steps
+    return [parse_settings(*_split_spec(spec), without, wordnet) for spec in specs]
+
+
+def check_names(specs: list[str]) -> list[str]:
+    """Raises `InputError` for an unknown step or setting. It reads no file, so the files may be yet to come."""
+    for kind, written in map(_split_spec, specs):
+        with _blaming(kind.name):
+            _split_settings(kind, written)
+    return specs
+
+
+def _split_spec(spec: str) -> tuple[type[Step], str]:
+    name, _, written = (piece.strip() for piece in spec.partition(":"))
+    if (kind := STEPS.get(name.lower().replace("_", "-"))) is None:
+        close = difflib.get_close_matches(name.lower(), STEPS, n=1)
+        hint = f"did you mean {close[0]!r}? " if close else ""
+        raise InputError(f"unknown step {name!r}; {hint}The steps are {', '.join(STEPS)}")
+    return kind, written
 
 
 def check_steps(steps: Sequence[Step], table: Outline) -> int:
@@ -114,13 +123,19 @@ def report_findings(step: Step, findings: dict[str, Any], notes: Sequence[str], 
 
 
 def refine_table(
-    source: str | Path, out: Path, specs: Sequence[str], *, dtype: str | None = None, report: Report = lambda line: None
+    source: str | Path,
+    out: Path,
+    specs: Sequence[str],
+    *,
+    without: str = "",
+    dtype: str | None = None,
+    report: Report = lambda line: None,
 ) -> Manifest:
     """Write the refined table to `out`, stored as the source is unless `dtype` says otherwise, and return its manifest.
     Raises `InputError` for a bad step or `out`, and `TableError` if the source cannot be opened."""
     if not specs:
         raise InputError(f"no step to apply; give --step with one of {', '.join(STEPS)}")
-    steps, table = parse_steps(specs), stored_of(load(source))
+    steps, table = parse_steps(specs, without), stored_of(load(source))
     dtype, is_compact = table.dtype_of_copy(dtype, moved=True), table.storage[1]
     _check_source(table, out, steps)
     credits = table.credits() | check_other_tables(steps, out)

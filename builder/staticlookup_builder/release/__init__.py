@@ -1,1 +1,1 @@
-"""The English table's inputs, and the languages that are released with it."""
+"""`builder release`: its recipe, its pinned inputs, the stages, and running those that are out of date."""

@@ -1,69 +1,31 @@
-"""Gets what `make release` reads, so that nothing is found missing hours into the build.
+"""Putting a release's pinned inputs in its folder, from local copies or else from their addresses."""
 
-    python -m staticlookup_builder.release.fetch CORPUS
-
-That is the six Wikipedia shards, in the folder CORPUS; WordNet, SemCor, FrameNet, MASC and the word2vec sample, in
-$NLTK_DATA; and the benchmark sets, where `staticlookup eval` keeps them. Nothing is fetched twice.
-The other sources pinned here are fetched by english.py. staticlookup/_licences/CREDITS.md has the terms of them all.
-"""
-
-import argparse
+import hashlib
+import json
 import os
+import shutil
 import sys
-from collections.abc import Callable
-from functools import partial
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import yaml
+from typing import Any
 
 from staticlookup import InputError, StaticLookupError
-from staticlookup._files.downloads import Download
+from staticlookup._files.atomic import replacing
+from staticlookup._files.disk import names_in, sha256
+from staticlookup._files.downloads import UNREACHABLE, Download
 from staticlookup.evaluate._tasks.catalogue import choose
+from staticlookup_builder.release.recipe import Pin, function_named
+from staticlookup_builder.runtime.progress import note
 
-# WikiExtractor's output for the English Wikipedia of 2015, by Wikipedia's contributors, under CC BY-SA 3.0.
-WIKIPEDIA = "https://raw.githubusercontent.com/jason-feng/wikiVisual/1c0fac92f29f17c1603bfffbe864e0dfdff66897/text"
-FILES_PER_SHARD = 50
-NLTK_PACKAGES = dict.fromkeys(["wordnet", "semcor", "framenet_v17", "masc_tagged"], "corpora") | {
-    "word2vec_sample": "models"
-}
-_SPACY = "https://conda.anaconda.org/conda-forge/noarch/spacy-model-en_core_web_lg-{}-pyhd8ed1ab_0.conda"
-COMPANIONS = {
-    "explosion": Download(
-        "en_core_web_lg-3.5.0.conda",
-        _SPACY.format("3.5.0"),
-        "af4d17dd75474f9adabffac728cc0e6a96cd86d98fa84a65cf4f5b93ecd1c04a",
-    ),
-    "glove": Download(
-        "en_core_web_lg-3.8.0.conda",
-        _SPACY.format("3.8.0"),
-        "7f327ddbca8c1a72d9e2540dfdb11c1a6a0d2303b56d0f0f9420a8c8565850c5",
-    ),
-}
-WIKTIONARY = Download(
-    "freedict-eng-fin.deb",
-    "http://deb.debian.org/debian/pool/main/f/freedict-wikdict/dict-freedict-eng-fin_2022.12.07-2_all.deb",
-    "037351c22b6f803358517d0293bab9619f6bef964e22cab68f63a174b5d22ebe",
-)
-_CLDR = "https://raw.githubusercontent.com/unicode-org/cldr-json/b08a82b582f1120d630d623f9e5073316741574d/cldr-json"
-EMOJI = [
-    Download(
-        "annotations.json",
-        f"{_CLDR}/cldr-annotations-full/annotations/en/annotations.json",
-        "2405d3f2e4c5812a4faf93d965630246269e0177ce907d863c7d6bb197e957c1",
-    ),
-    Download(
-        "annotations-derived.json",
-        f"{_CLDR}/cldr-annotations-derived-full/annotationsDerived/en/annotations.json",
-        "8ebc16e27adf6c555c9ce467335cee8fc9416e5d8646a91bd4eacbb450ebee22",
-    ),
-]
-# The checksum is of what `fetch_new_senses` takes from the files in this folder.
-NEW_SENSES = Download(
-    "oewn-new-senses.tsv",
-    "https://raw.githubusercontent.com/globalwordnet/english-wordnet/d94538ad0df3d7a4c77837bde6af69d7a6592c32/src/yaml",
-    "537657cb14fecba7789e6c6b6dbfa41209a4ad637b47096d969c7d71cddc6e4a",
-)
+if sys.version_info >= (3, 14):
+    import tarfile
+else:
+    from backports.zstd import tarfile
+
 _LEXICOGRAPHER_FILES = {
     "adj": "all pert ppl",
     "adv": "all",
@@ -74,76 +36,172 @@ _LEXICOGRAPHER_FILES = {
 }
 
 
-class Shard(NamedTuple):
-    """Consecutive files of one of the source's folders, joined. The checksum is of the text, before compression."""
+class Checksums:
+    """A file is read once for as long as it stays unchanged. `known` is where that is remembered between runs."""
 
-    folder: str
-    first: int
-    sha256: str
+    def __init__(self, known: Path) -> None:
+        self._path = known
+        self._known: dict[str, str] = {}
+        with suppress(OSError, ValueError):
+            self._known = json.loads(known.read_bytes())
 
-    @property
-    def name(self) -> str:
-        return f"enwiki-2015-{self.folder}_{self.first:02}-{self.first + FILES_PER_SHARD - 1:02}.txt.xz"
+    def of(self, path: Path) -> str:
+        """A folder's is that of the lines that `sha256sum` prints for its files, in the order of their paths."""
+        if path.is_dir():
+            return _of_listing(self.listing(path))
+        status = path.stat()
+        state = f"{status.st_ino or path.resolve()} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+        if state not in self._known:
+            self._known[state] = sha256(path)
+        return self._known[state]
 
+    def listing(self, folder: Path) -> dict[str, str]:
+        return {name: self.of(folder / name) for name in files_in(folder)}
 
-SHARDS = [
-    Shard("AA", 0, "cd0b9d37b77a28e74ee5bf5400e7950f8526a25216e091509f281b5d6c143768"),
-    Shard("AA", 50, "4023c906aaf7f71c66338cd04ef74d38b76838f1e254e65f0013071a05ee799d"),
-    Shard("AB", 0, "918c510820a40b1281ce939893369bf74bbb6641f68dc5ff77e957bbafa077a5"),
-    Shard("AB", 50, "f0e07f84a0a2e64fc40a1ac86fa819ad48a8f04b5eea256193fc65ec81c0bb83"),
-    Shard("AC", 0, "1891708f0409bf3e6133cf46786ee700aae7dd694a8eb1091faacf059029f8a0"),
-    Shard("AC", 50, "7a79a36dd1f585b2a3b769221f6db74637db84267af46f4b944585b90d6dc1c2"),
-]
-
-
-def fetch_shard(shard: Shard, corpus: Path, source: str = WIKIPEDIA) -> None:
-    if not (corpus / shard.name).exists():
-        print(f"fetching {corpus / shard.name}", flush=True)
-    download = Download(shard.name, f"{source}/{shard.folder}", shard.sha256, compress=True)
-    numbers = range(shard.first, shard.first + FILES_PER_SHARD)
-    download.fetch(corpus, lambda get: b"".join(get(f"{download.address}/wiki_{number:02}") for number in numbers))
+    def save(self) -> None:
+        with replacing(self._path) as temporary:
+            temporary.write_text(json.dumps(self._known), encoding="utf-8")
 
 
-def fetch_new_senses(folder: Path, download: Download = NEW_SENSES) -> Path:
-    """Fetches the members and definitions of the synsets that Open English WordNet added."""
-    return download.fetch(folder, partial(_new_senses, download.address))
+def files_in(folder: Path) -> Iterator[str]:
+    for name in names_in(folder) if folder.is_dir() else ():
+        yield from (f"{name}/{file}" for file in files_in(folder / name)) if (folder / name).is_dir() else [name]
 
 
-def _new_senses(address: str, get: Callable[[str], bytes]) -> bytes:
+def _of_listing(checksums: Mapping[str, str]) -> str:
+    return hashlib.sha256("".join(f"{checksums[name]}  {name}\n" for name in sorted(checksums)).encode()).hexdigest()
+
+
+def copy(source: Path, target: Path) -> None:
+    """Copies contents only, so that a copy of what is read-only can be replaced later."""
+    with replacing(target, folder=source.is_dir()) as temporary:
+        for name in files_in(source) if source.is_dir() else [""]:
+            (temporary / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source / name, temporary / name)
+
+
+class Inputs:
+    """The pins go by their paths in `out`. `copies` are folders to look in, at any depth."""
+
+    def __init__(self, out: Path, pins: Mapping[str, Pin], copies: Sequence[Path], checksums: Checksums) -> None:
+        self._out, self._pins, self._copies, self._checksums = out, pins, copies, checksums
+        for folder in copies:
+            if not folder.is_dir():
+                raise InputError(f"--copies {folder}: there is no such folder")
+
+    def absent(self, names: Iterable[str]) -> dict[str, Path | None]:
+        """Those that are not in place yet, each with its local copy. An archive comes before its members."""
+        found = {}
+        for name in names:
+            if not (path := self._out / name).exists():
+                if not (local := self._copy_of(name)) and self._pins[name].within:
+                    found |= self.absent([self._pins[name].within])
+                found[name] = local
+            elif not self._matches(name, path):
+                raise InputError(f"{path} does not match its checksum; delete it to have it fetched again")
+        return found
+
+    def gather(self, names: Iterable[str]) -> list[str]:
+        """Puts in place all that can be had, and returns a line for each of the others."""
+        absent, failures, down = self.absent(names), {}, set()
+        for name, local in absent.items():
+            pin, path = self._pins[name], self._out / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if local:
+                self._take(name, local)
+            elif not pin.within:
+                # One failure stands for all of a server, so that an offline run does not wait on every file.
+                server = tuple(pin.address.split("/")[:3])
+                if failure := UNREACHABLE if server in down else self._download(name):
+                    failures[name] = f"cannot fetch {pin.address}: {failure}" if pin.address else "no copy was found"
+                    down |= {server} if failure == UNREACHABLE else set()
+        members = [name for name, local in absent.items() if self._pins[name].within and not local]
+        for archive in dict.fromkeys(self._pins[name].within for name in members):
+            wanted = [name for name in members if self._pins[name].within == archive]
+            lacking = wanted if archive in failures else self._extract(archive, wanted)
+            failures |= dict.fromkeys(lacking, f"it was to be taken from {archive}")
+        return [f"{name}: {failure}{self.about_bad_copies(name)}" for name, failure in failures.items()]
+
+    def about_bad_copies(self, name: str) -> str:
+        return "".join(f"; {path} does not match the checksum" for path in self._namesakes(name))
+
+    @cached_property
+    def _local(self) -> list[Path]:
+        walks = (entry for folder in self._copies for entry in os.walk(folder, followlinks=True))
+        return [Path(root, name) for root, folders, files in walks for name in sorted(folders + files)]
+
+    def _namesakes(self, name: str) -> list[Path]:
+        names = (Path(name).name, f"{Path(name).name}.zip")
+        return [path for path in self._local if path.name in names]
+
+    def _copy_of(self, name: str) -> Path | None:
+        is_compressed = self._pins[name].compress
+        others = (path for path in self._local if path.is_file() and (not is_compressed or path.suffix == ".xz"))
+        matches = partial(self._matches, name)
+        return next(filter(matches, self._namesakes(name)), None) or next(filter(matches, others), None)
+
+    def _matches(self, name: str, path: Path) -> bool:
+        pin = self._pins[name]
+        with suppress(OSError, zipfile.BadZipFile):
+            if pin.compress:
+                return Download(name, pin.address, pin.sha256, compress=True).is_at(path)
+            if path.name == f"{Path(name).name}.zip":  # as NLTK keeps a corpus
+                with zipfile.ZipFile(path) as archive:
+                    files = (file for file in archive.namelist() if not file.endswith("/"))
+                    sums = {file.partition("/")[2]: hashlib.sha256(archive.read(file)).hexdigest() for file in files}
+                return _of_listing(sums) == pin.sha256
+            return self._checksums.of(path) == pin.sha256
+        return False
+
+    def _take(self, name: str, local: Path) -> None:
+        if local.name != f"{Path(name).name}.zip":
+            return copy(local, self._out / name)
+        with replacing(self._out / name, folder=True) as temporary, zipfile.ZipFile(local) as archive:
+            for file in (file for file in archive.infolist() if not file.is_dir()):
+                file.filename = file.filename.partition("/")[2]
+                archive.extract(file, temporary)
+
+    def _download(self, name: str) -> str | None:
+        """Returns what went wrong, if anything."""
+        pin = self._pins[name]
+        if pin.task:  # the library fetches its benchmarks, into a cache of its own
+            [task] = choose([pin.task])
+            [dataset, *_] = (each for each in task.datasets if pin.sha256 in (file.sha256 for file in each.sources))
+            try:
+                self._take(name, next(filter(partial(self._matches, name), dataset.files())))
+            except StaticLookupError as error:
+                return UNREACHABLE if UNREACHABLE in str(error) else str(error).partition("; get it")[0]
+            return None
+        if not pin.address:
+            return "it has no address"
+        note(f"fetching {name}")
+        make = partial(function_named(pin.make), address=pin.address, **pin.model_extra or {}) if pin.make else None
+        return Download(name, pin.address, pin.sha256, pin.compress).save(self._out / name, make)
+
+    def _extract(self, archive: str, names: list[str]) -> list[str]:
+        """Takes these out in one pass, and returns those that the archive lacks."""
+        note(f"unpacking {archive}")
+        starts = tuple(f"{self._pins[name].member}/" for name in names)
+        with tempfile.TemporaryDirectory() as folder, tarfile.open(self._out / archive, "r|*") as files:
+            files.extractall(folder, (file for file in files if f"{file.name}/".startswith(starts)), filter="data")
+            for name in names:
+                if self._matches(name, member := Path(folder, self._pins[name].member)):
+                    copy(member, self._out / name)
+        return [name for name in names if not (self._out / name).exists()]
+
+
+def wikipedia_shard(get: Callable[[str], bytes], address: str, first: int, files: int = 50) -> bytes:
+    """Consecutive files of one of WikiExtractor's folders, joined."""
+    return b"".join(get(f"{address}/wiki_{number:02}") for number in range(first, first + files))
+
+
+def new_senses(get: Callable[[str], bytes], address: str) -> bytes:
+    """The members and definitions of the synsets that Open English WordNet added."""
+    import yaml
+
     synsets: dict[str, Any] = {}
     for name in (f"{pos}.{kind}" for pos, kinds in _LEXICOGRAPHER_FILES.items() for kind in kinds.split()):
         synsets |= yaml.load(get(f"{address}/{name}.yaml"), yaml.BaseLoader)  # all strings: `on` and `12` are words
     new = [synset for _, synset in sorted(synsets.items()) if not synset.get("ili")]  # it has no interlingual id
     lines = ([" ".join("|".join(synset[field]).split()) for field in ("members", "definition")] for synset in new)
     return "".join("\t".join(line) + "\n" for line in lines).encode()
-
-
-def fetch_nltk_package(name: str, root: Path) -> None:
-    folder = root / NLTK_PACKAGES[name] / name
-    # The builder reads a corpus from its zip file too.
-    places = [folder, folder.with_suffix(".zip")] if NLTK_PACKAGES[name] == "corpora" else [folder]
-    if any(map(Path.exists, places)):
-        return
-    import nltk
-
-    if not nltk.download(name, download_dir=str(root)) or not any(map(Path.exists, places)):
-        raise InputError(f"NLTK could not fetch {name} into {root}; run this again, or name a copy with NLTK_DATA=")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("corpus", type=Path, metavar="CORPUS")
-    corpus = parser.parse_args().corpus.expanduser()
-    try:
-        for task in choose(["pairs", "sentences", "headline"]):
-            task.load()
-        for name in NLTK_PACKAGES:
-            fetch_nltk_package(name, Path(os.environ.get("NLTK_DATA") or "~/nltk_data").expanduser())
-        for shard in SHARDS:
-            fetch_shard(shard, corpus)
-    except (StaticLookupError, OSError) as error:
-        sys.exit(f"error: {error}")
-
-
-if __name__ == "__main__":
-    main()

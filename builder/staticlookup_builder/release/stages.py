@@ -1,0 +1,89 @@
+"""The stages that call one of the builder's commands. Each fills the empty folder `out`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator
+
+import staticlookup_builder
+from staticlookup import load
+from staticlookup.evaluate import evaluate
+from staticlookup_builder import publish
+from staticlookup_builder.refine.chain import check_names, refine_table
+from staticlookup_builder.release import languages
+from staticlookup_builder.release.fetch import copy
+from staticlookup_builder.runtime.progress import note
+
+_SCORES = "scores.json"
+
+
+def build(out: Path, work: Path, device: str, ray: str | None, **settings: Any) -> None:
+    staticlookup_builder.build(out, device=device, work=work, ray=ray, **settings)
+
+
+def refine(
+    out: Path,
+    table: Path,
+    steps: Annotated[list[str], AfterValidator(check_names)],
+    without: str = "",
+    dtype: str | None = None,
+) -> None:
+    refine_table(table, out, steps, without=without, dtype=dtype, report=note)
+
+
+def compact(out: Path, table: Path, dimensions: int, dtype: str) -> None:
+    staticlookup_builder.compact(table, out, dimensions, dtype)
+
+
+def language(
+    out: Path, code: str, table: Path, work: Path, device: str, wordnets: tuple[Path, ...] = (), **options: Any
+) -> None:
+    staticlookup_builder.language(code, out, table=table, wordnets=wordnets, device=device, work=work, **options)
+
+
+def score(out: Path, table: Path, tasks: list[str], language: Path | None = None, unknown: str = "lookup") -> None:
+    scored = load(table).language(language) if language else table
+    evaluation = evaluate(scored, tasks, unknown=unknown, progress=note)
+    for skipped in evaluation.skipped:
+        note(f"skipped {skipped.task}: {skipped.reason}")
+    (out / _SCORES).write_text(json.dumps(evaluation.to_list(), indent=2) + "\n", encoding="utf-8", newline="\n")
+
+
+def card(
+    out: Path,
+    table: Path,
+    licence: str,
+    notes: tuple[Path, ...] = (),
+    scores: Path | None = None,
+    held_out: Path | None = None,
+    beside: dict[str, Path] | None = None,
+) -> None:
+    """The table with its card. Scores are the folders of stages, and `notes` that are not Markdown are quoted."""
+    copy(table, out)
+    texts = {path: path.read_text(encoding="utf-8").strip() for path in notes}
+    joined = out.with_name("notes.md")
+    quoted = (text if path.suffix == ".md" else f"```text\n{text}\n```" for path, text in texts.items())
+    joined.write_text("\n\n".join(quoted) + "\n", encoding="utf-8")
+    publish.write_card(
+        out,
+        licence=licence,
+        scores=scores and scores / _SCORES,
+        held_out=held_out and held_out / _SCORES,
+        beside={label: folder / _SCORES for label, folder in (beside or {}).items()},
+        notes=joined if notes else None,
+    )
+
+
+def language_card(out: Path, code: str, language: Path, table: Path) -> None:
+    copy(language, out)
+    languages.write_card(code, out, str(table))
+
+
+def upload(out: Path, table: Path, repository: str, tag: str | None = None) -> None:
+    """The files that `builder publish` sends."""
+    for name, file in publish.prepare(table, repository, tag=tag).files.items():
+        if isinstance(file, bytes):
+            (out / name).write_bytes(file)
+        else:
+            copy(file, out / name)
