@@ -43,7 +43,7 @@ $(VENV)/installed: pyproject.toml builder/pyproject.toml languages/pyproject.tom
 	$(BIN)/pip install --quiet --editable ".[eval,sheets]" --editable builder --editable languages --group dev
 	touch $@
 
-# OUT=FOLDER says where, and ARGS="bundled --dry-run" gives the command more; see docs/releasing.md.
+# OUT=FOLDER says where, and ARGS="bundled --dry-run" gives the command more; see docs/building.md.
 release: setup
 	$(BIN)/pip install --quiet --group release --group languages
 	$(BIN)/builder release $(OUT) $(ARGS)

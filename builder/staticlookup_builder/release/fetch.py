@@ -16,7 +16,7 @@ from typing import Any
 from staticlookup import InputError, StaticLookupError
 from staticlookup._files.atomic import replacing
 from staticlookup._files.disk import names_in, sha256
-from staticlookup._files.downloads import UNREACHABLE, Download
+from staticlookup._files.downloads import Download
 from staticlookup.evaluate._tasks.catalogue import choose
 from staticlookup_builder.release.recipe import Pin, function_named
 from staticlookup_builder.runtime.progress import note
@@ -26,6 +26,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports.zstd import tarfile
 
+_UNREACHABLE = "its server cannot be reached"  # as a download reports it
 _LEXICOGRAPHER_FILES = {
     "adj": "all pert ppl",
     "adv": "all",
@@ -112,9 +113,9 @@ class Inputs:
             elif not pin.within:
                 # One failure stands for all of a server, so that an offline run does not wait on every file.
                 server = tuple(pin.address.split("/")[:3])
-                if failure := UNREACHABLE if server in down else self._download(name):
+                if failure := _UNREACHABLE if server in down else self._download(name):
                     failures[name] = f"cannot fetch {pin.address}: {failure}" if pin.address else "no copy was found"
-                    down |= {server} if failure == UNREACHABLE else set()
+                    down |= {server} if failure == _UNREACHABLE else set()
         members = [name for name, local in absent.items() if self._pins[name].within and not local]
         for archive in dict.fromkeys(self._pins[name].within for name in members):
             wanted = [name for name in members if self._pins[name].within == archive]
@@ -170,7 +171,7 @@ class Inputs:
             try:
                 self._take(name, next(filter(partial(self._matches, name), dataset.files())))
             except StaticLookupError as error:
-                return UNREACHABLE if UNREACHABLE in str(error) else str(error).partition("; get it")[0]
+                return _UNREACHABLE if _UNREACHABLE in str(error) else str(error).partition("; get it")[0]
             return None
         if not pin.address:
             return "it has no address"

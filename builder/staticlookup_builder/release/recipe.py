@@ -1,4 +1,4 @@
-"""A release recipe: the pinned inputs and the stages. docs/releasing.md describes the file."""
+"""A release recipe: the pinned inputs and the stages. docs/building.md describes the file."""
 
 import difflib
 import graphlib

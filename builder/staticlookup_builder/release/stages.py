@@ -22,6 +22,10 @@ def build(out: Path, work: Path, device: str, ray: str | None, **settings: Any) 
     staticlookup_builder.build(out, device=device, work=work, ray=ray, **settings)
 
 
+def add_senses(out: Path, table: Path, senses: Path, work: Path, device: str) -> None:
+    staticlookup_builder.add_senses(table, out, senses, device=device, work=work)
+
+
 def refine(
     out: Path,
     table: Path,

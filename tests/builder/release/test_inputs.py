@@ -9,6 +9,7 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
+import requests
 
 from staticlookup_builder.release.fetch import new_senses
 from staticlookup_builder.release.vocabulary import read_new_senses
@@ -133,3 +134,14 @@ def test_only_the_synsets_that_open_english_wordnet_added_are_taken(tmp_path):
     (path := tmp_path / "new.tsv").write_bytes(new_senses(lambda address: source, "folder"))
     assert path.read_bytes() == b"selfie|on\ta photograph of oneself\n"
     assert read_new_senses(path)["selfie"] == ["a photograph of oneself"]
+
+
+def test_a_server_that_cannot_be_reached_is_tried_once(release, monkeypatch):
+    asked = []
+
+    def refuse(session, address, **options):
+        asked.append(address)
+        raise requests.ConnectionError
+
+    monkeypatch.setattr(requests.Session, "get", refuse)
+    assert (release().count("cannot be reached"), len(asked)) == (3, 1)

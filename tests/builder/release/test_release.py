@@ -19,9 +19,12 @@ FILES = {
     "synonyms.csv": "word1,word2\ncar,truck\ndog,puppy\nbank,loan\n",
     "pairs.csv": "word1,word2,score\ndog,puppy,9\ncat,dog,6\ncar,river,1\nmouse,cat,5\nbank,truck,0\n",
     "eu.tsv": "katu\tcat\ntxakur\tdog\nibai\triver\nauto\tcar\nsagu\tmouse\n",
+    "senses.tsv": "lemma\tdefinition\nvape\tan electronic cigarette\n",
     "notes.md": "## Notes\n\nMade for a test.\n",
 }
-STAGES = "base full compact bundled languages/eu language-cards/eu held-out scores/full scores/held-out card upload"
+STAGES = (
+    "base today full compact bundled languages/eu language-cards/eu held-out scores/full scores/held-out card upload"
+)
 
 
 def write_recipe(folder):
@@ -50,7 +53,7 @@ def killed_and_resumed(tmp_path_factory):
     write_recipe(folder := tmp_path_factory.mktemp("release"))
     command = [sys.executable, "-c", "from staticlookup_builder.cli import main; main()", *arguments(folder)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as first:
-        assert any("full: to make" in line for line in first.stderr)
+        assert any("today: to make" in line for line in first.stderr)
         first.kill()
     second = subprocess.run(command, capture_output=True, text=True, check=False)
     assert second.returncode == 0, second.stderr
@@ -107,7 +110,7 @@ class TestFinished:
         bundled = staticlookup.load(out / "bundled")
         assert [step["name"] for step in bundled.about["steps"]][-1] == "sentence-rows"
         assert "katu" in bundled.language(out / "language-cards/eu")
-        assert "cat" in staticlookup.load(out / "upload")
+        assert "vape" in staticlookup.load(out / "upload")
         assert "Made for a test." in (out / "upload/README.md").read_text(encoding="utf-8")
         assert json.loads((out / "scores/held-out/scores.json").read_text())[0]["covered"] == 5
         assert (staticlookup.load(out / "held-out")["puppy"] != staticlookup.load(out / "full")["puppy"]).any()
@@ -164,7 +167,7 @@ def test_a_dry_run_gives_time_and_disk_and_writes_nothing(fresh, release, due, c
     assert due() == dict.fromkeys(STAGES.split(), "to make")
     release("--dry-run", "compact")
     printed = capsys.readouterr().out
-    assert "about 3.0 min on two cores, for 3 of 3 stages" in printed and "about 0.5 GB" in printed
+    assert "about 3.0 min on two cores, for 4 of 4 stages" in printed and "about 0.5 GB" in printed
     assert set(fresh.rglob("*")) == before
 
 
@@ -185,7 +188,7 @@ def test_a_folder_that_is_not_its_own_is_left_alone(fresh, release):
         ('dtype = "int8"', 'dtyp = "int8"', "stage compact: dtype: Missing"),
         ('"stages.upload"', '"shutil.rmtree"', "expected MODULE.FUNCTION"),
         ('"stages.upload"', '"stages.copy"', "expected MODULE.FUNCTION"),
-        ('"{base}"', '"{bass}"', "stage full: {bass} is no stage or pinned input"),
+        ('"{base}"', '"{bass}"', "stage today: {bass} is no stage or pinned input"),
         ('"{base}"', '"{compact}"', "these stages need each other"),
         ('like = "full"', 'like = "upload"', "expected a stage that stands above it"),
         ('["{./pairs.csv}"]', '["simlix"]', "did you mean simlex"),
