@@ -1,5 +1,8 @@
 """Publishing a table as a dataset on the Hugging Face Hub: its files, and its card with the scores of `eval`."""
 
+import atexit
+import shutil
+import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,15 +13,17 @@ from staticlookup import InputError, load
 from staticlookup._files.atomic import replacing
 from staticlookup._files.decoding import read_text
 from staticlookup._files.disk import lies_within
+from staticlookup._sources.hub.dataset import dataset_files
 from staticlookup._sources.names import Repository
 from staticlookup._store.card import revised_card
-from staticlookup._store.manifest import MANIFEST, Manifest
+from staticlookup._store.manifest import Manifest
+from staticlookup._store.provenance import Credits
 from staticlookup._store.read import StoredTable
 from staticlookup._table import stored_of
 from staticlookup.evaluate import Result
 from staticlookup.evaluate._report import score_sections
 
-__all__ = ["Release", "prepare", "upload", "write_card"]
+__all__ = ["Release", "prepare", "upload", "write_card", "write_files"]
 
 _MAX_BYTES = 10_000_000
 _ADVICE = "write it with `staticlookup eval --table TABLE --json`"
@@ -72,15 +77,19 @@ def write_card(
     held_out: Path | None,
     beside: Mapping[str, Path],
     notes: Path | None,
+    caveats: Path | None = None,
 ) -> Path:
     """Revise the table's card, and return its path. Raises `InputError` for a bad licence or file of scores."""
     stored = _open_folder(table)
-    if not scores and (held_out or beside):
-        raise InputError("--held-out and --beside stand next to the table's own scores; give those with --scores")
-    measured = _scores_text(stored, scores, held_out, beside) if scores else None
+    if not scores and (held_out or beside or caveats):
+        raise InputError(
+            "--held-out, --beside and --caveats stand next to the table's own scores; give those with --scores"
+        )
+    measured = _scores_text(stored, scores, held_out, beside, caveats) if scores else None
     if notes and lies_within(notes, stored.card_path):
         raise InputError(f"{notes} is the card itself; give --notes a file of the text for its end")
     card = revised_card(stored, licence=licence, scores=measured, notes=read_text(notes) if notes else None)
+    Credits.add_notices(stored.folder, stored.manifest.about)  # an earlier release kept them in the card
     # The temporary file lies outside the folder, which may hold nothing but the table.
     folder, name = stored.folder.resolve(), stored.card_path.name
     with replacing(folder / name, beside=folder.with_name(f"{folder.name}.{name}")) as temporary:
@@ -91,17 +100,38 @@ def write_card(
 def prepare(
     table: Path, repository: str, *, tag: str | None = None, licence: str | None = None, scores: Path | None = None
 ) -> Release:
-    """The release of a table: the files that its manifest lists, whatever else lies in the folder. Raises `InputError`
-    for a bad name, tag, licence or file of scores, and `TableError` if the table is not sound."""
+    """The release of a table: the files that its manifest lists, whatever else lies in the folder, and a Parquet file
+    for each level, which stays in a temporary folder until Python exits. Raises `InputError` for a bad name, tag,
+    licence or file of scores, and `TableError` if the table is not sound."""
+    scratch = tempfile.mkdtemp(prefix="staticlookup-")
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    return _release(table, repository, Path(scratch), tag, licence, scores)
+
+
+def write_files(table: Path, out: Path, repository: str, tag: str | None = None) -> None:
+    """Write the files that `upload` would send into the new or empty folder `out`. Raises as `prepare` does, and
+    `InputError` if `out` holds anything."""
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise InputError(f"{out} is not an empty folder; choose a new or empty one for the files to upload")
+    if lies_within(out, table):
+        raise InputError(f"{out} lies inside the table; choose another folder")
+    with replacing(out.resolve(), folder=True) as temporary:
+        for name, file in _release(table, repository, temporary, tag).files.items():
+            if isinstance(file, bytes):
+                (temporary / name).write_bytes(file)
+            elif file != temporary / name:
+                shutil.copyfile(file, temporary / name)
+
+
+def _release(
+    table: Path, repository: str, scratch: Path, tag: str | None, licence: str | None = None, scores: Path | None = None
+) -> Release:
     place = Repository.parse(repository).tagged(tag)
     stored = _open_folder(table)
     measured = _scores_text(stored, scores) if scores else None
     card = revised_card(stored, repository=place.name, tag=tag, licence=licence, scores=measured)
     stored.verify()
-    manifest = Manifest.read(stored.folder).without_paths()  # as written, whichever table a language is open beside
-    written = {MANIFEST: manifest.to_json().encode(), stored.card_path.name: card.encode()}
-    files: dict[str, Path | bytes] = {**{file: stored.folder / file for file in manifest.files}, **written}
-    return Release(place, card, files, _with_corpus_text(manifest))
+    return Release(place, card, dataset_files(stored, card, scratch), _with_corpus_text(stored.manifest))
 
 
 def upload(release: Release, *, private: bool = False, with_sentences: bool = False) -> str:
@@ -124,24 +154,28 @@ def _with_corpus_text(manifest: Manifest) -> tuple[str, ...]:
 
 
 def _scores_text(
-    table: StoredTable, scores: Path, held_out: Path | None = None, beside: Mapping[str, Path] | None = None
+    table: StoredTable,
+    scores: Path,
+    held_out: Path | None = None,
+    beside: Mapping[str, Path] | None = None,
+    caveats: Path | None = None,
 ) -> str:
     """The card's sections for these files of scores."""
     own = _read_scores(scores)
     name = own[0].table
-    is_here = name and Path(name, MANIFEST).is_file()
+    is_here = name and Manifest.is_in(Path(name))
     if name == "bundled" or (is_here and Manifest.read(Path(name)).files != table.manifest.files):
         raise InputError(f"{scores} holds the scores of another table, {name}; {_ADVICE}")
     unseen = _read_held_out_scores(held_out, table) if held_out else []
     others = {label: _read_scores(path) for label, path in (beside or {}).items()}
-    return score_sections(own, table.manifest.about, unseen, others)
+    return score_sections(own, table.manifest.about, unseen, others, read_text(caveats) if caveats else "")
 
 
 def _read_held_out_scores(path: Path, table: StoredTable) -> list[Result]:
     """The card says what these are the scores of, so their table must be at hand to show it."""
     scores = _read_scores(path)
     folder = Path(scores[0].table)
-    if not (folder / MANIFEST).is_file():
+    if not Manifest.is_in(folder):
         raise InputError(f"{path} holds the scores of {folder}, which is no table here; run this where `eval` ran")
     other = StoredTable(folder)
     for name in ("model", "corpus", "coverage"):

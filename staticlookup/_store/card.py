@@ -1,7 +1,7 @@
 """Writing and revising a table's card: README.md, in the Hub's form for datasets.
 
 A manifest is untrusted, so any field may be anything. A line that `render_card` would not write is taken for the user's
-note, so rewording one here leaves the old wording among the notes of the cards that users have.
+note, so a line that is dropped or reworded here must go in `_EARLIER_LINES`.
 """
 
 import json
@@ -17,7 +17,7 @@ from staticlookup._errors import InputError
 from staticlookup._files.decoding import read_text
 from staticlookup._store.data import LEVELS
 from staticlookup._store.manifest import CARD, MANIFEST, Manifest
-from staticlookup._store.provenance import END_OF_CARD, LICENCE_ID, NO_CREDITS, Credits, without_paths
+from staticlookup._store.provenance import END_OF_CARD, LICENCE_ID, NO_CREDITS, NOTICES, Credits, notices, without_paths
 from staticlookup._store.read import StoredTable
 
 UNKNOWN = "not recorded"
@@ -26,8 +26,8 @@ BIAS_HEADING = "## Social bias"
 _SOURCES_HEADING = "## Sources and licences"
 _LIMITS_HEADING = "## Limits"
 _NOTICES_HEADING = "## Notices"
-_LICENCES = Path(__file__).parents[1] / "_licences"
-_BUNDLED_CARD = _LICENCES.with_name("_bundled") / CARD
+_CITATION_HEADING = "## Citation"
+_BUNDLED_CARD = Path(__file__).parents[1] / "_bundled" / CARD
 
 _PLAIN = re.compile(r"[^`|<>\\&]+")
 _BLOCK = re.compile(r"^```.*\n(?:.*\n)*?```$|^.+(?:\n(?!```).+)*", re.MULTILINE)  # fenced code, or a paragraph
@@ -41,9 +41,20 @@ _BIAS = re.compile(
     r"|^- .*: \d+ of the \d+ stereotypes about people show at p below [\d.]+(?: \(.*\))?\.$",
     re.MULTILINE,
 )
+_KNOWLEDGE_OF_SCORES = re.compile(r"^Outside knowledge behind these scores: [^.]*\.$", re.MULTILINE)
+_LIMITS = re.compile(rf"\n{_LIMITS_HEADING}\n\n(?:- .*\n)+")
+# What the cards of 0.2.0 and before had. They alone have a heading `Recipe` and no viewer.
+_EARLIER_LINES = re.compile(
+    r"^(?:viewer: false|## (?:Intended use|Coverage|Recipe|Notices)|No build settings were recorded\."
+    r"|Finding and comparing similar words.* or for decisions about them\."
+    r"|Steps after the build, in order:|A (?:word is a spelling|sense is one word|concept is a synset|synset is one).*"
+    r"|\| (?:Corpus \| .*|(?:WordNet|simplemma) \| version .*|SemCor \| sense-annotated .*) \|"
+    rf"|\| (?:Setting \| Value|Step \| Settings \| Outside knowledge) \|\n.*(?:\n\| (?:{_CODE}|{UNKNOWN}) \|.*)*)$",
+    re.MULTILINE,
+)
 # A new card is dated so long before its manifest, which no edit of it can be. FAT's times are in steps of this.
 _DATED_BACK_NS = 2_000_000_000
-_OLD_BUNDLED_CREDITS = 0x267196B1  # their CRC-32, as they are in the copies that users have stored
+_OLD_BUNDLED_CREDITS = (0x267196B1, 0x0F274F0B)  # their CRC-32, as they are in the copies that users have stored
 _EARLIER_CREDITS = "The card of the table that this one replaced had the following. Keep only what is true of this one."
 
 SCORE_TEXTS = {
@@ -85,11 +96,17 @@ _LIMITS_OF_KNOWLEDGE = {
     "human-judgements": "The table was fitted to human judgements: do not test it on the same items.",
 }
 _LEVELS = {
-    "words": "A word is a spelling, with all its meanings.",
-    "senses": "A sense is one word in one of its meanings.",
-    "concepts": "A concept is a synset, built from the uses of its main words without telling their senses apart.",
-    "synsets": "A synset is one of WordNet's meanings, which synonyms share.",
+    "words": "A **word** is a spelling, with all its meanings.",
+    "senses": "A **sense** is one word in one of its meanings.",
+    "concepts": "A **concept** is a synset, built from the uses of its main words without telling their senses apart.",
+    "synsets": "A **synset** is one meaning, which synonyms share.",
 }
+_COLUMNS = (
+    "A row has its `key`, `vector` (float32), `lemma`, `pos` (n, v, a or r), `gloss`, `frequency` (a word's, in the "
+    "corpus) and `tag_count` (WordNet's), or null where one does not apply. Where a table has them, `minor` marks the "
+    "words that are not offered as neighbours, and `source` names the author of a definition that is not WordNet's: "
+    "`model-written` means that a language model wrote it."
+)
 
 
 def render_card(
@@ -100,27 +117,38 @@ def render_card(
     credits: Credits = NO_CREDITS,
     scores: str | None = None,
 ) -> str:
-    """`scores` is the Markdown of those sections."""
+    """`scores` is the Markdown of the sections of scores and bias."""
     about, licence = without_paths(manifest.about), credits.licence
     levels = [part for part in LEVELS.values() if part in manifest.parts]
     source = f"{repository}@{tag}" if repository and tag else repository or "path/to/this/folder"
+    benchmarks, _, bias = (scores or "").partition(f"\n\n{BIAS_HEADING}\n\n")
     blocks = [
         _front_matter(manifest, about, levels, repository, licence),
         f"# {code(repository) if repository else _title(about)}",
         f"Static vectors for {listed(levels) or 'subword pieces'}, in one space of {manifest.dimensions:,} "
         f"dimensions, stored as {manifest.dtype} for the `staticlookup` package. Queries need no model.",
+        _intended_use(levels),
+        "## Usage",
+        *_reading(manifest, repository, tag),
         *_usage(levels, source),
-        *_intended_use(levels),
-        *_coverage(manifest, about),
-        scores or f"{SCORES_HEADING}\n\n{SCORE_TEXTS['no benchmarks']}",
-        *_sources(about, licence),
-        *_recipe(about),
+        *_levels(manifest, about),
+        benchmarks or f"{SCORES_HEADING}\n\n{SCORE_TEXTS['no benchmarks']}",
         *_limits(manifest, about),
+        BIAS_HEADING,
+        bias or SCORE_TEXTS["no bias"],
+        *_sources(about),
+        *_licence(manifest, licence),
+        _CITATION_HEADING,
+        _citation(manifest, about),
         *credits.sections,
-        *_notices(about),
         END_OF_CARD,
     ]
     return "\n\n".join(blocks) + "\n"
+
+
+def parquet_files(manifest: Manifest) -> dict[str, str]:
+    """The file of each level in a dataset repository."""
+    return {part: f"{part}.parquet" for part in LEVELS.values() if manifest.parts.get(part)}
 
 
 def render_notice(manifest: Manifest, credits: Credits) -> str:
@@ -151,9 +179,10 @@ def revised_card(
     # New notes replace the old, but never the credits, which the sources' licences demand.
     stated = credits or Credits.stated_in(above if notes is None else old)
     kept = Credits(licence or stated.licence, tuple(each for each in stated.sections if each not in (notes or "")))
-    card = render_card(table.manifest, repository=repository, tag=tag, credits=kept, scores=scores or _scores_in(above))
+    manifest = Manifest.read(table.folder)  # as written, whichever table a language is open beside
+    card = render_card(manifest, repository=repository, tag=tag, credits=kept, scores=scores or _scores_in(above))
     # As the marker says, what is above it is not published. It stays in the folder's own card.
-    added = "" if repository else _added_text(above, table.manifest, Credits.stated_in(above), keeps_scores=not scores)
+    added = "" if repository else _added_text(above, manifest, Credits.stated_in(above), keeps_scores=not scores)
     return card + (below.removeprefix("\n") if notes is None else f"\n{notes}") + added
 
 
@@ -182,15 +211,18 @@ def _replacing_card(folder: Path, manifest: Manifest, credits: Credits) -> bytes
         notice = render_notice(manifest, credits).encode()
         return old if notice in start else old + b"\n" + notice
     above = start.decode("utf-8-sig", "surrogateescape")
-    # Generated credits lie between the limits and the notices. What follows known ones is a note.
-    replaced, tail = Manifest.read(folder), above.partition(f"\n{_LIMITS_HEADING}\n")[2]
-    found = Credits.stated_in(tail.rsplit(f"\n{_NOTICES_HEADING}\n", int(any(_notices(replaced.about))))[0]).sections
+    # Generated credits come last, but for an earlier card's notices. What follows known ones is a note.
+    replaced, is_earlier = Manifest.read(folder), _is_earlier(above)
+    tail = above.partition(f"\n{_LIMITS_HEADING if is_earlier else _CITATION_HEADING}\n")[2]
+    found = Credits.stated_in(
+        tail.rsplit(f"\n{_NOTICES_HEADING}\n", is_earlier and bool(notices(replaced.about)))[0]
+    ).sections
     known = credits.sections + Credits.read(_BUNDLED_CARD).sections
     sections = tuple(next(filter(each.startswith, known), each) for each in found)
     added = _added_text(above, replaced, Credits(Credits.stated_in(above).licence, sections))
     # Once a card was edited, nothing tells inherited credits from the user's. Quoted, they are kept and not passed on.
     checksums = {each: zlib.crc32(each.encode(errors="surrogateescape")) for each in sections if each not in known}
-    unknown = "\n\n".join(each for each, checksum in checksums.items() if checksum != _OLD_BUNDLED_CREDITS)
+    unknown = "\n\n".join(each for each, checksum in checksums.items() if checksum not in _OLD_BUNDLED_CREDITS)
     if unknown and (folder / CARD).stat().st_mtime_ns != _date_of_new_card(folder):
         added += f"\n{_EARLIER_CREDITS}\n\n" + "".join(f"> {line}\n" for line in unknown.split("\n"))
     return card + below.removeprefix(b"\n") + added.encode(errors="surrogateescape")
@@ -198,12 +230,17 @@ def _replacing_card(folder: Path, manifest: Manifest, credits: Credits) -> bytes
 
 def _scores_in(above: str) -> str:
     start, end = (above.find(f"\n{heading}\n") for heading in (SCORES_HEADING, _SOURCES_HEADING))
-    return above[start:end].strip() if 0 <= start < end else ""
+    return _LIMITS.sub("", above[start:end], 1).strip() if 0 <= start < end else ""
+
+
+def _is_earlier(above: str) -> bool:
+    return "\n## Recipe\n" in above and "\nviewer: false\n" in above
 
 
 def _generated_among(scores: str) -> str:
     """The lines of these sections that a program wrote. Its notes come right after the grid, and name a task of it."""
     lines = [SCORES_HEADING, BIAS_HEADING, *SCORE_TEXTS.values(), *_BIAS.findall(scores)]
+    lines += _KNOWLEDGE_OF_SCORES.findall(scores)
     for rows, notes in _BENCHMARKS.findall(scores):
         lines += [rows, *(note for note, task in _TASK_NOTE.findall(notes) if f"\n| {task}" in rows)]
     return "\n".join(lines)
@@ -215,6 +252,8 @@ def _added_text(above: str, manifest: Manifest, credits: Credits, *, keeps_score
     repository, tag = found.groups() if (found := _PUBLISHED_AS.search(above)) else (None, None)
     cards = render_card(manifest, credits=credits, scores=scores)
     cards += render_card(manifest, repository=repository, tag=tag)
+    if _is_earlier(above):
+        above, cards = _EARLIER_LINES.sub("", above), "\n\n".join([cards, *_notices(manifest.about)])
     generated = {*_BLOCK.findall(cards), *cards.split("\n")}
     added = []
     for block in _BLOCK.findall(above):
@@ -239,6 +278,10 @@ def _title(about: dict[str, Any]) -> str:
 def _front_matter(
     manifest: Manifest, about: dict[str, Any], levels: list[str], repository: str | None, licence: str | None
 ) -> str:
+    configs: list[dict[str, object]] = [
+        {"config_name": part, "data_files": file, **({} if place else {"default": True})}
+        for place, (part, file) in enumerate(parquet_files(manifest).items())
+    ]
     fields = {
         "pretty_name": repository.partition("/")[2] if repository else _title(about),
         "license": licence,
@@ -246,7 +289,7 @@ def _front_matter(
         "tags": ["staticlookup", "static-embeddings", *(f"{part.removesuffix('s')}-embeddings" for part in levels)],
         "task_categories": ["feature-extraction"],
         "size_categories": [_size_category(sum(manifest.parts[part] for part in levels))],
-        "viewer": False,
+        "configs": configs if repository and configs else None,
     }
     # JSON values are YAML too, and always quoted.
     lines = (f"{name}: {json.dumps(value)}" for name, value in fields.items() if value is not None)
@@ -259,25 +302,44 @@ def _size_category(rows: int) -> str:
     return "n<1K" if digits <= 3 else f"{bounds[digits - 4]}<n<{bounds[digits - 3]}"
 
 
+def _reading(manifest: Manifest, repository: str | None, tag: str | None) -> Iterator[str]:
+    """Three lines that read the first level without this package."""
+    if not parquet_files(manifest):
+        return
+    part, file = next(iter(parquet_files(manifest).items()))
+    if repository:
+        revision = f", revision={json.dumps(tag)}" if tag else ""
+        yield "Each level is a Parquet file, which needs no package of ours:"
+        lines = [
+            "from datasets import load_dataset",
+            f'rows = load_dataset({json.dumps(repository)}, "{part}", split="train"{revision}).to_pandas()',
+        ]
+    else:
+        command = f"staticlookup convert FOLDER {file} --level {part.removesuffix('s')}"
+        yield f"A published table has each level as a Parquet file, which `{command}` also writes. To read it:"
+        lines = ["import pandas as pd", f'rows = pd.read_parquet("{file}")']
+    yield "\n".join(["```python", *lines, 'vectors = dict(zip(rows["key"], rows["vector"]))', "```"])
+    yield _COLUMNS
+
+
 def _usage(levels: list[str], source: str) -> Iterator[str]:
     lines = ["import staticlookup", "", f"table = staticlookup.load({json.dumps(source)})"]
     for part in levels:
         level = "table" if part == "words" else f"table.{part}"
         lines.append(f"print({level}.most_similar({level}.index_to_key[0], topn=5))")
-    yield "## Usage"
+    yield "With `staticlookup`, which also finds inflections and unknown words:"
     yield "\n".join(["```python", *lines, "```"])
 
 
-def _intended_use(levels: list[str]) -> Iterator[str]:
+def _intended_use(levels: list[str]) -> str:
     senses = ", choosing among a word's senses" if "senses" in levels else ""
-    yield "## Intended use"
-    yield (
-        f"Finding and comparing similar words{senses}, features for other models, and research on meaning, such as "
-        "matching stimuli. The vectors are not meant for judging people or for decisions about them."
+    return (
+        f"They are for finding and comparing similar words{senses}, features for other models, and research on "
+        "meaning. They are not for judging people or for decisions about them."
     )
 
 
-def _coverage(manifest: Manifest, about: dict[str, Any]) -> Iterator[str]:
+def _levels(manifest: Manifest, about: dict[str, Any]) -> Iterator[str]:
     coverage = _fields(about.get("coverage"))
     rows = []
     for level, part in LEVELS.items():
@@ -286,10 +348,10 @@ def _coverage(manifest: Manifest, about: dict[str, Any]) -> Iterator[str]:
             # A subset keeps the record of the table that it was cut from.
             built = built if built.get("keys") == manifest.parts[part] else {}
             rows.append([part, *map(number, (manifest.parts[part], built.get("with_contexts"), built.get("contexts")))])
-    yield "## Coverage"
-    yield grid(["Level", "Keys", "Keys seen in the corpus", "Contexts"], rows)
+    yield "## Levels"
     if levels := [text for part, text in _LEVELS.items() if part in manifest.parts]:
         yield " ".join([*levels, *_shared_rows(manifest, about)])
+    yield grid(["Level", "Keys", "Keys seen in the corpus", "Contexts"], rows)
 
 
 def _shared_rows(manifest: Manifest, about: dict[str, Any]) -> Iterator[str]:
@@ -301,18 +363,18 @@ def _shared_rows(manifest: Manifest, about: dict[str, Any]) -> Iterator[str]:
         yield f"In this table every {listed(kinds)} has its synset's row, so those levels give the same vectors."
 
 
-def _sources(about: dict[str, Any], licence: str | None) -> Iterator[str]:
+def _sources(about: dict[str, Any]) -> Iterator[str]:
     knowledge = _items(about.get("knowledge"))
     rows = []
     if model := _fields(about.get("model")):
         revision = f" at {code(model['revision'])}" if model.get("revision") else ""
         rows.append(["Model", _stated(model.get("id")) + revision, _stated(model.get("licence"))])
     stated = _fields(about.get("recipe")).get("corpus_licence")
-    for file in map(_fields, _items(about.get("corpus"))):
-        digest = f", SHA-256 {code(file['sha256'])}" if file.get("sha256") else ""
-        rows.append(["Corpus", _file(file) + digest, f"{code(stated)}, as its user stated" if stated else UNKNOWN])
+    if files := list(map(_fields, _items(about.get("corpus")))):
+        others = f", and {len(files) - 1:,} more" if len(files) > 1 else ""
+        rows.append(["Corpus", _file(files[0]) + others, f"{code(stated)}, as its user stated" if stated else UNKNOWN])
     if wordnet := _fields(about.get("wordnet")):
-        terms = "the WordNet 3.0 licence, under Notices" if wordnet.get("version") == "3.0" else UNKNOWN
+        terms = f"the WordNet 3.0 licence, in {NOTICES}" if wordnet.get("version") == "3.0" else UNKNOWN
         rows.append(["WordNet", f"version {_stated(wordnet.get('version'))}", terms])
     if language := _fields(about.get("language")):
         rows.append(["English table", f"digest {_stated(language.get('english'))}", "its own"])
@@ -322,32 +384,30 @@ def _sources(about: dict[str, Any], licence: str | None) -> Iterator[str]:
         if simplemma := language.get("simplemma"):
             rows.append(["simplemma", f"version {code(simplemma)}", "MIT; its lists have their own"])
     if "semcor" in knowledge:
-        rows.append(["SemCor", "sense-annotated sentences", "its own, under Notices"])
+        rows.append(["SemCor", "sense-annotated sentences", f"its own, in {NOTICES}"])
     if imported := _fields(about.get("imported")):
         rows.append(["Imported vectors", _file(imported), UNKNOWN])
     yield _SOURCES_HEADING
     yield grid(["Source", "What", "Licence"], rows) if rows else "The sources were not recorded."
-    terms = f"The table is offered under {code(licence)}." if licence else "No licence is stated for the table itself."
-    yield f"{terms} The terms of its sources may apply too."
     went_in = knowledge_text(knowledge) or ("none" if "knowledge" in about else UNKNOWN)
     yield f"Outside knowledge that went in: {went_in}."
+    yield f"`{MANIFEST}` records each source's checksum, the build's settings and every later step."
 
 
-def _recipe(about: dict[str, Any]) -> Iterator[str]:
-    settings = _fields(about.get("recipe"))
-    steps = [_fields(step) for step in _items(about.get("steps"))]
-    yield "## Recipe"
-    if settings:
-        yield grid(["Setting", "Value"], ([code(name), code(value)] for name, value in settings.items()))
-    else:
-        yield "No build settings were recorded."
-    if steps:
-        yield "Steps after the build, in order:"
-        rows = (
-            [_stated(step.get("name")), code(step.get("settings", "")), knowledge_text(_items(step.get("knowledge")))]
-            for step in steps
-        )
-        yield grid(["Step", "Settings", "Outside knowledge"], rows)
+def _licence(manifest: Manifest, licence: str | None) -> Iterator[str]:
+    terms = f"The table is offered under {code(licence)}." if licence else "No licence is stated for the table itself."
+    yield "## The table's licence"  # one that began with `Licence` would be inherited as a credit
+    yield f"{terms} The terms of its sources may apply too."
+    if notices(manifest.about):
+        yield f"Every copy must keep the notices in [{NOTICES}]({NOTICES}), and any credits at the end of this card."
+
+
+def _citation(manifest: Manifest, about: dict[str, Any]) -> str:
+    method = "Hansen (2022), From Contextualized to Static Word Embeddings, for the distillation"
+    return (
+        f"Cite the table by its digest, {code(manifest.digest)}, and `staticlookup`, by the staticlookup contributors"
+        f"{f', with {method}' if about.get('model') else ''}. `staticlookup methods` lists the sources to credit."
+    )
 
 
 def _limits(manifest: Manifest, about: dict[str, Any]) -> Iterator[str]:
@@ -370,10 +430,7 @@ def _limits(manifest: Manifest, about: dict[str, Any]) -> Iterator[str]:
 
 
 def _notices(about: dict[str, Any]) -> list[str]:
-    """Both licences ask that their text go with every copy."""
-    names = ["WordNet-3.0"] if _fields(about.get("wordnet")).get("version") == "3.0" else []
-    names += ["SemCor-3.0"] if "semcor" in _items(about.get("knowledge")) else []
-    texts = [(_LICENCES / f"{name}.txt").read_text(encoding="utf-8").strip() for name in names]
+    texts = notices(about)
     return [_NOTICES_HEADING, *(f"```text\n{text}\n```" for text in texts)] if texts else []
 
 

@@ -408,11 +408,12 @@ class DerivedPart(StoredPart):
         self._text_names = sorted(texts.keys() - {"keys"})
 
     def share(self, part: StoredPart) -> None:
-        """This part takes the keys, the glosses and the search of `part`, whose rows these are."""
+        """This part takes the keys, the search and all text but the lemmas of `part`, whose rows these are."""
         self.searched, self.keys = part, part.keys
-        if (glosses := part.texts("gloss")) is not None:
-            self._texts["gloss"] = glosses
-            self._text_names.insert(0, "gloss")
+        for column in ("gloss", "hypernyms", "source"):
+            if (lines := part.texts(column)) is not None:
+                self._texts[column] = lines
+                self._text_names = sorted([*self._text_names, column])
 
     @cached_property
     def keys(self) -> Keys:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from staticlookup._errors import TableError
 
+NOTICES = "NOTICES.txt"  # it lies beside the card
 LICENCE_ID = "[a-z0-9][a-z0-9.+-]*"
 END_OF_CARD = (
     "<!-- `builder publish` rewrites what is above this line and keeps what is below. "
@@ -20,6 +21,7 @@ _PATH_SETTINGS = ("corpus", "vocab", "word_counts", "glossary", "wordnet", "sens
 _PATH_START = r"(~[\w.-]*|\.\.?|[A-Za-z]:|\w+:/)?[/\\]"
 _FOLDERS_IN_TEXT = r"""(?<=[\s=:,("'])(?:~|\.\.?|[A-Za-z]:)?(?>[/\\][^/\\\s]++(?=[/\\]))++[/\\]"""
 _MAX_DEPTH = 16
+_LICENCES = Path(__file__).parents[1] / "_licences"
 
 
 class Credits(NamedTuple):
@@ -35,6 +37,12 @@ class Credits(NamedTuple):
     @classmethod
     def read(cls, card: Path) -> "Credits":
         return cls.stated_in(card.read_text(encoding="utf-8-sig", errors="replace") if card.is_file() else "")
+
+    @staticmethod
+    def add_notices(folder: Path, about: Mapping[str, Any]) -> None:
+        """Gives a table its file of notices, if it needs one and has none."""
+        if (text := notices_file(about)) and not (folder / NOTICES).exists():
+            (folder / NOTICES).write_text(text, encoding="utf-8", newline="\n")
 
     def __or__(self, other: "Credits") -> "Credits":
         """A table made from two keeps the first's licence, and its credits name a different one."""
@@ -86,9 +94,12 @@ class Supervision(NamedTuple):
 
     def cautions(self, group: str) -> list[str]:
         """Notes for the results of this group of tasks."""
+        steps: dict[str, list[str]] = {}
+        for step, names in self.left_out if group in _RATED_PAIRS else ():
+            steps.setdefault(", ".join(names) or "none", []).append(str(step))
         notes = [
-            f"step {step} used word relations, which may include rated pairs; it left out {', '.join(names) or 'none'}"
-            for step, names in (self.left_out if group in _RATED_PAIRS else ())
+            f"step {' + '.join(alike)} used word relations, which may include rated pairs; it left out {names}"
+            for names, alike in steps.items()
         ]
         if group in (*_RATED_PAIRS, "things") and "human-judgements" in (self.names or ()):
             notes.append("the table was fitted to human judgements; if they include these, this is no test")
@@ -100,8 +111,19 @@ def _names(benchmarks: list[Any]) -> list[str]:
 
 
 def wordnet_version(about: Mapping[str, Any]) -> str | None:
-    version = about.get("wordnet", {}).get("version")
+    version = wordnet.get("version") if isinstance(wordnet := about.get("wordnet"), dict) else None
     return str(version) if version else None
+
+
+def notices(about: Mapping[str, Any]) -> list[str]:
+    """Both licences ask that their text go with every copy."""
+    names = ["WordNet-3.0"] if wordnet_version(about) == "3.0" else []
+    names += ["SemCor-3.0"] if isinstance(used := about.get("knowledge"), list) and "semcor" in used else []
+    return [(_LICENCES / f"{name}.txt").read_text(encoding="utf-8").strip() for name in names]
+
+
+def notices_file(about: Mapping[str, Any]) -> str:
+    return "\n\n".join(f"{text}\n" for text in notices(about))
 
 
 def without_paths(value: Any, setting: str = "", depth: int = 0) -> Any:

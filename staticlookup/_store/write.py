@@ -29,7 +29,7 @@ from staticlookup._store.manifest import (
     MIXTURES,
     Manifest,
 )
-from staticlookup._store.provenance import NO_CREDITS, Credits
+from staticlookup._store.provenance import NO_CREDITS, NOTICES, Credits, notices_file
 from staticlookup._store.read import StoredTable
 from staticlookup._store.tensors import check_dtype, largest_value, pack_rows, save_tensors, unsound_tensor
 from staticlookup._store.text import build_index, line_offsets
@@ -56,12 +56,16 @@ def _check_replaceable(folder: Path) -> None:
     ours = set()
     if (folder / MANIFEST).exists():
         try:
-            ours = {MANIFEST, CARD, *Manifest.read(folder).files}
+            manifest = Manifest.read(folder)
         except TableError as error:
             raise InputError(
                 f"{folder} holds {MANIFEST!r} but cannot be read as a table, so it is not replaced; remove it, or "
                 f"choose a new or empty folder ({error})"
             ) from None
+        ours = {MANIFEST, CARD, *manifest.files}
+        written = notices_file(manifest.about).encode().split()
+        if (folder / NOTICES).is_file() and (folder / NOTICES).read_bytes().split() == written:
+            ours.add(NOTICES)
     if foreign := [name for name in names_in(folder) if name not in ours]:
         raise InputError(f"{folder} holds {foreign[0]!r}, which is no part of a table; choose a new or empty folder")
 
@@ -135,6 +139,7 @@ def _described(temporary: Path) -> dict[str, dict[str, Any]]:
 
 def _finish(temporary: Path, folder: Path, manifest: Manifest, credits: Credits) -> Manifest:
     (temporary / MANIFEST).write_text(manifest.to_json(), encoding="utf-8", newline="\n")
+    Credits.add_notices(temporary, manifest.about)
     for path in temporary.iterdir():
         # safetensors makes its files private; a table is for sharing, like any other file of the user's.
         shutil.copymode(temporary / MANIFEST, path)

@@ -175,6 +175,7 @@ def score_sections(
     about: Mapping[str, Any],
     held_out: Sequence[Result] = (),
     beside: Mapping[str, Sequence[Result]] | None = None,
+    caveats: str = "",
 ) -> str:
     """`_store/card.py` tells these grids and lists from a user's notes by their shape, so keep the two in step."""
     others = {code(label): each for label, each in (beside or {}).items()}
@@ -184,7 +185,8 @@ def score_sections(
         for score in each:
             (bias if score.task in _BIAS_TESTS else benchmarks).setdefault(label, {})[score.task] = score
     bias.pop(_HELD_OUT, None)
-    return "\n\n".join([SCORES_HEADING, *_benchmarks(benchmarks, about), BIAS_HEADING, *_bias(bias)])
+    blocks = [SCORES_HEADING, *_benchmarks(benchmarks, about), caveats.strip(), BIAS_HEADING, *_bias(bias)]
+    return "\n\n".join(filter(None, blocks))
 
 
 def _benchmarks(columns: dict[str, Column], about: Mapping[str, Any]) -> Iterator[str]:
@@ -201,8 +203,13 @@ def _benchmarks(columns: dict[str, Column], about: Mapping[str, Any]) -> Iterato
         covered = f"{score.covered:,} of {score.total:,}{filled}"
         described = [_task_cell(score), code(score.split or ""), code(score.metric)]
         rows.append([*described, *cells, covered, code(score.unknown), _knowledge_cell(score, about)])
-    yield grid(["Task", "Split", "Metric", *columns, "Covered", "Unknown words", "Outside knowledge"], rows)
+    header = ["Task", "Split", "Metric", *columns, "Covered", "Unknown words", "Outside knowledge"]
+    is_alike = len(rows) > 1 and len({row[-1] for row in rows}) == 1
+    width = len(header) - is_alike
+    yield grid(header[:width], (row[:width] for row in rows))
     yield from _card_notes({label: columns[label] for label in (_HELD_OUT, _OWN) if label in columns})
+    if is_alike:
+        yield f"Outside knowledge behind these scores: {rows[0][-1]}."
 
 
 def _task_cell(score: Result) -> str:

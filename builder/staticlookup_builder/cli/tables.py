@@ -102,6 +102,7 @@ def card(
     notes: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Markdown for the card's end, in place of what is there.")
     ] = None,
+    caveats: Annotated[Path | None, typer.Option(metavar="FILE", help="Markdown to stand under the scores.")] = None,
 ) -> None:
     """Write a licence and scores into a table's README.md, which `builder publish` then keeps."""
     from staticlookup_builder.publish import write_card
@@ -112,7 +113,9 @@ def card(
         if not (label and file) or label in others:
             raise InputError(f"--beside {argument}: expected LABEL=FILE, with a label of its own")
         others[label] = Path(file).expanduser()
-    written = write_card(table, licence=licence, scores=scores, held_out=held_out, beside=others, notes=notes)
+    written = write_card(
+        table, licence=licence, scores=scores, held_out=held_out, beside=others, notes=notes, caveats=caveats
+    )
     typer.echo(f"wrote {written}")
 
 

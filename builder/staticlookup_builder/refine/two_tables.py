@@ -31,7 +31,6 @@ from staticlookup._maths.linalg import (
 )
 from staticlookup._search.exact import nearest_by_csls, nearest_rows
 from staticlookup._store.data import LEVELS, Part, TableData
-from staticlookup._store.manifest import MANIFEST
 from staticlookup._store.read import StoredTable
 from staticlookup._table import stored_of
 from staticlookup._text.english import counted
@@ -86,7 +85,7 @@ class Align(Step):
         return self.target.manifest.dimensions
 
     def settings(self) -> dict[str, Any]:
-        target = {"name": Path(self.to).name, "manifest_sha256": sha256(self.target.folder / MANIFEST)}
+        target = {"name": Path(self.to).name, "manifest_sha256": sha256(self.target.folder / "manifest.json")}
         return {**super().settings(), "to": target}
 
     def apply(self, data: TableData) -> Outcome:

@@ -13,7 +13,9 @@ from huggingface_hub.utils import build_hf_headers, hf_raise_for_status  # type:
 from staticlookup._errors import InputError, TableError
 from staticlookup._sources.hub.client import SIGN_IN, explaining, retrying
 from staticlookup._sources.names import Repository
+from staticlookup._store.card import parquet_files
 from staticlookup._store.manifest import CARD, MANIFEST, Manifest
+from staticlookup._store.provenance import NOTICES
 
 _STARTING_FILES = {".gitattributes", CARD}
 
@@ -75,7 +77,8 @@ def _existing(api: HfApi, name: str, tag: str | None, private: bool) -> tuple[st
                 lambda: api.hf_hub_download(name, MANIFEST, repo_type="dataset", revision=info.sha, cache_dir=cache)
             )
             try:
-                return info.sha, files & Manifest.read(Path(path).parent).files.keys()
+                manifest = Manifest.read(Path(path).parent)
+                return info.sha, files & {*manifest.files, *parquet_files(manifest).values(), NOTICES}
             except TableError:
                 pass
     raise InputError(f"{name} holds something other than a table that this release can read; choose another name")

@@ -171,11 +171,14 @@ def _sample(path: Path, file: Any, names: list[str]) -> Sheet:
 
 
 def _parquet_columns(sample: Sheet, types: list[Any], choice: str | None) -> tuple[int, list[int]]:
-    key = sample.word_column() if choice is None else sample.choose_column(choice)
+    headings = sample.header.cells if sample.header else []
+    if choice is not None:
+        key = sample.choose_column(choice)
+    else:
+        key = 0 if headings[:2] == ["key", "vector"] else sample.word_column()  # our own files have `lemma` too
     lists = [i for i, kind in enumerate(types) if _is_list(kind) and _is_number(kind.value_type)]
     if len(lists) > 1 and (named := sample.column("vector", "embedding", "vectors", "embeddings")) in lists:
         lists = [column for column in lists if column == named]
-    headings = sample.header.cells if sample.header else []
     numbers = [i for i, kind in enumerate(types) if _is_number(kind) and not is_index_heading(headings[i])]
     columns = lists or [column for column in numbers if column != key]
     if len(lists) > 1 or not columns or _is_list(types[key]):

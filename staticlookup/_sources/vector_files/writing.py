@@ -15,6 +15,7 @@ from staticlookup._files import decoding
 from staticlookup._files.outputs import Recogniser, check_outputs, start_of
 from staticlookup._files.sheets import without_formula
 from staticlookup._maths.linalg import Floats
+from staticlookup._sources.vector_files.columns import TYPES, Columns, columns_of
 from staticlookup._sources.vector_files.word2vec import count_numbers
 from staticlookup._store.card import render_notice
 from staticlookup._store.read import StoredPart
@@ -34,6 +35,7 @@ class Level(NamedTuple):
     take: Callable[[slice], Floats]
     labels: Mapping[str, Sequence[str]]
     notice: str = ""  # the licence and credits
+    columns: Callable[[], Columns] = dict  # for Parquet alone, since they may need the table's other parts
 
 
 def write_keyed(path: Path, level: Level, *, header: bool, binary: bool) -> list[str]:
@@ -85,7 +87,7 @@ def _label(text: str) -> str:
 
 
 def write_parquet(path: Path, level: Level) -> list[str]:
-    """Writes a row for each key: `key`, as it is; `vector`, a list of float32; and the level's labels."""
+    """Writes a row for each key: `key`, as it is; `vector`, a list of float32; and the level's columns."""
     try:
         import pyarrow
         from pyarrow.parquet import ParquetWriter
@@ -93,17 +95,14 @@ def write_parquet(path: Path, level: Level) -> list[str]:
         raise InputError(f"writing {path} needs `pip install 'staticlookup[parquet]'`") from None
     if decoding.is_compressed(path):
         raise InputError(f"cannot write {path}: Parquet compresses itself; end the name in .parquet")
-    vector = pyarrow.list_(pyarrow.float32(), level.dimensions)
-    labels = [
-        (name, pyarrow.list_(pyarrow.string()) if name == "lemmas" else pyarrow.string()) for name in level.labels
-    ]
-    metadata = {"license": level.notice} if level.notice else None
-    schema = pyarrow.schema([("key", pyarrow.string()), ("vector", vector), *labels], metadata)
+    types = {str: pyarrow.string(), int: pyarrow.int64(), bool: pyarrow.bool_(), list: pyarrow.list_(pyarrow.string())}
+    described = level.columns()
+    fields = [("key", pyarrow.string()), ("vector", pyarrow.list_(pyarrow.float32(), level.dimensions))]
+    fields += [(name, types[TYPES[name]]) for name in described]
+    schema = pyarrow.schema(fields, {"license": level.notice} if level.notice else None)
     with decoding.writing(path) as stream, ParquetWriter(stream, schema) as writer:
         for rows, vectors in _blocks(level, _ROW_GROUP_VALUES):
-            columns: dict[str, object] = {name: cells[rows] for name, cells in level.labels.items()}
-            if "lemmas" in columns:
-                columns["lemmas"] = [cell.split("\t") if cell else [] for cell in level.labels["lemmas"][rows]]
+            columns: dict[str, object] = {name: cells[rows] for name, cells in described.items()}
             columns["key"] = level.keys[rows]
             columns["vector"] = pyarrow.FixedSizeListArray.from_arrays(vectors.ravel(), level.dimensions)
             writer.write_table(pyarrow.table(columns, schema))
@@ -143,7 +142,7 @@ def _has_format(path: Path, to: str) -> bool:
         from pyarrow.parquet import read_schema
 
         names = read_schema(path).names
-        return names[:2] == ["key", "vector"] and set(names[2:]) <= set(LABELS)
+        return names[:2] == ["key", "vector"] and set(names[2:]) <= set(TYPES)
     first, _, rest = start.partition(b"\n")
     if to == "projector":
         return bool(np.array(first.split(b"\t"), float).size) and b"." in first
@@ -222,4 +221,4 @@ def level_of(part: StoredPart) -> Level:
     terms = render_notice(table.manifest, credits)
     notice = terms and front_matter + _HEADING + terms
     labels = {column: list(lines) for column in LABELS if (lines := part.texts(column))}
-    return Level(list(part.keys), table.manifest.dimensions, part.take, labels, notice)
+    return Level(list(part.keys), table.manifest.dimensions, part.take, labels, notice, partial(columns_of, part))

@@ -71,8 +71,16 @@ def test_the_card_sets_the_held_out_scores_first_and_publishing_keeps_it(scored,
     monkeypatch.setenv("HF_TOKEN", TOKEN)
     assert not cli("publish", tmp_path / "shipped", "owner/vectors", main=main).error
     published = hub.repositories["owner/vectors"].files["README.md"].decode()
-    assert published.partition("## Intended use")[2] == written.partition("## Intended use")[2] != ""
+    assert published.partition("## Levels")[2] == written.partition("## Levels")[2] != ""
     assert DatasetCard(published).data.license == "cc-by-4.0" and 'load("owner/vectors")' in published
+
+
+def test_caveats_stand_under_the_scores_and_stay_when_publishing(scored, card, cli, tmp_path):
+    own = scored("shipped", 0, [])
+    (tmp_path / "caveats.md").write_text("### What helps these figures\n\n- The dev sets.\n")
+    assert not card("--scores", own, "--caveats", tmp_path / "caveats.md").error
+    published = cli("publish", tmp_path / "shipped", "owner/vectors", "--dry-run", main=main).out
+    assert "left out none`\n\n### What helps these figures\n\n- The dev sets.\n\n## Limits" in published
 
 
 def test_new_scores_replace_the_old_and_a_new_table_has_none(scored, card, cli, tmp_path):

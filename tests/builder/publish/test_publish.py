@@ -11,6 +11,7 @@ from tests.library.sources.stand_in_hub import READ_TOKEN, RESET_SECONDS, TOKEN
 from tests.tables import Part, TableData, flip_a_bit, write_table
 
 NAME = "owner/vectors"
+LEVELS = ("words", "senses", "concepts", "synsets")
 # The client's large-file upload calls its own HTTP library in a deprecated way.
 pytestmark = pytest.mark.filterwarnings("ignore:Use 'content=<...>' to upload:DeprecationWarning")
 
@@ -32,7 +33,7 @@ def test_a_release_is_one_commit_that_loads_back(publish, cli, hub, table):
     repository = hub.repositories[NAME]
     assert not result.error and repository.head in result.out
     assert (len(repository.commits), repository.tags, repository.private) == (2, {"v1.0": repository.head}, False)
-    assert set(repository.files) == {*files, ".gitattributes"}
+    assert set(repository.files) == {*files, *(f"{part}.parquet" for part in LEVELS), ".gitattributes"}
     assert [name for name in files if repository.files[name] != files[name]] == ["README.md"]
     assert DatasetCard(published_card(hub)).data.license == "cc-by-4.0"
     # Large files went up both whole and in parts.
@@ -47,7 +48,12 @@ def test_a_later_release_replaces_the_table_and_nothing_else(publish, hub, table
     repository.commit({**repository.files, "words.csv": b"someone's own file"})
     write_table(table, TableData({"words": sample(seed=1).parts["words"]}))
     assert not publish("--tag", "v2").error
-    assert set(repository.files) == {".gitattributes", "words.csv", *(path.name for path in table.iterdir())}
+    assert set(repository.files) == {
+        ".gitattributes",
+        "words.csv",
+        "words.parquet",
+        *(path.name for path in table.iterdir()),
+    }
     assert len(staticlookup.load(f"{NAME}@v1").senses) == 2
     np.testing.assert_array_equal(staticlookup.load(NAME).vectors, sample(seed=1).parts["words"].matrix)
 
@@ -150,7 +156,7 @@ def test_no_local_path_is_published(publish, hub, table, tmp_path):
     write_table(table, sample(about={"recipe": {"corpus": [str(tmp_path / "wiki.txt")]}}))
     assert not publish().error
     assert not any(tmp_path.name.encode() in content for content in hub.repositories[NAME].files.values())
-    assert "wiki.txt" in published_card(hub)
+    assert b"wiki.txt" in hub.repositories[NAME].files["manifest.json"]
 
 
 def test_what_the_user_wrote_in_the_card_is_kept(publish, hub, table):

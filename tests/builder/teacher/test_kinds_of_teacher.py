@@ -243,7 +243,6 @@ def test_a_table_records_its_layers_and_is_extended_at_them(named, recorded, tmp
     staticlookup_builder.build(tmp_path / "other", vocab=["bank"], work=work, **settings | {"layers": [1]})
     table = staticlookup_builder.build(tmp_path / "t", vocab=["bank"], work=work, **settings)
     assert table.about["recipe"]["layers"] == recorded
-    assert f"| `layers` | `{recorded}` |" in (tmp_path / "t" / "README.md").read_text(encoding="utf-8")
     both = staticlookup_builder.build(tmp_path / "both", vocab=["bank", "cat"], **settings | {"layers": recorded})
     renamed = shutil.copytree(model, tmp_path / "renamed")
     for out, folder in (("same", model), ("moved", renamed)):

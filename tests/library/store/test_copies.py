@@ -107,7 +107,7 @@ def test_notes_in_a_card_outlast_the_table(cli, edit, encoding):
         assert card.read_bytes().count(CREDITS.encode()) == 1
 
 
-@pytest.mark.parametrize("place", ["## Usage", "## Sources and licences", "## Notices", "<!-- `builder"])
+@pytest.mark.parametrize("place", ["## Usage", "## Sources and licences", "## Citation", "<!-- `builder"])
 @pytest.mark.parametrize(
     "note",
     [
@@ -132,7 +132,7 @@ def test_a_note_above_the_marker_moves_below_it_whole(cli, place, note):
 def test_credits_that_a_user_puts_where_inherited_ones_go_outlast_the_table(cli, first, replacement, heading):
     Path("mine.txt").write_text("cat 1 0\ndog 0 1\n")
     assert not cli("convert", first, "copy").error and not cli("convert", replacement, "fresh").error
-    place = "## Notices" if first == "tab" else "<!-- `builder"
+    place = "<!-- `builder"
     Path("copy/README.md").write_text(text("copy/README.md").replace(place, f"{heading}\n\nAnn helped.\n\n{place}"))
     for _ in range(2):
         assert not cli("convert", replacement, "copy").error

@@ -85,7 +85,7 @@ def test_a_compact_table_stores_equal_rows_once(compact):
 
 def test_the_manifest_has_every_checksum(folder):
     files = StoredTable(folder).manifest.files
-    assert set(files) == {path.name for path in folder.iterdir()} - {"manifest.json", "README.md"}
+    assert set(files) == {path.name for path in folder.iterdir()} - {"manifest.json", "README.md", "NOTICES.txt"}
     assert all(entry["sha256"] == sha256((folder / name).read_bytes()).hexdigest() for name, entry in files.items())
 
 

@@ -24,7 +24,8 @@ def test_keys_and_vectors_come_back_as_they_are(cli, folder, table, tmp_path, mo
     monkeypatch.setattr("staticlookup._sources.vector_files.writing._ROW_GROUP_VALUES", 10 * table.vector_size)
     assert "(parquet)" in cli("convert", folder, tmp_path / "words.parquet").out
     frame = pd.read_parquet(tmp_path / "words.parquet")
-    assert (list(frame), frame["key"].tolist()) == (["key", "vector"], list(table))
+    assert list(frame) == ["key", "vector", "lemma", "pos", "gloss", "frequency", "tag_count"]
+    assert frame["key"].tolist() == list(table)
     np.testing.assert_array_equal(np.stack(frame["vector"]), table[list(table)], strict=True)
 
 
