@@ -12,6 +12,7 @@ import numpy as np
 
 from staticlookup._forking import cached_property
 from staticlookup._lookup.lexicon import LONGEST_WORD, WordLexicon
+from staticlookup._lookup.relatives import Relatives
 from staticlookup._lookup.typos import MOST_EDITS, leading_keys
 from staticlookup._maths.linalg import Floats, row_norms, unit
 from staticlookup._store.data import CONTINUATION, UNKNOWN_PIECE
@@ -29,6 +30,7 @@ _SHORTEST_STEM = 3
 # Each correction reads through the keys, and in a long text no one word matters much.
 _MOST_WORDS_TO_CORRECT = 50
 _CORRECTION_SHARE = 0.7
+_PIECES_SHARE = np.float32(0.12)  # beside the words that start or end alike
 _STEM_NOISE = np.float32(0.5)  # a word that only starts like another is not its synonym
 _SHORTEST_PART, _SHORTEST_RARE_PART, _SHORTEST_INFLECTED_HEAD = 4, 3, 5
 # The least that a stem is, in letters and as a share of the word. Chosen on the translations of Wesnoth and Django.
@@ -101,10 +103,15 @@ class Composer(ABC):
         if edits and (typo := self._words.near.likeliest(word, edits)):
             meant = self._words.keys[typo.position]
             corrected = Composed(unit(self._words.part.take([typo.position]))[0], (meant,), ((word, meant),))
-            return self._blended(corrected, Composed(vector, parts)) if typo.edits else corrected
+            if not typo.edits:
+                return corrected
+            return self._blended(corrected, self._with_relatives(word, Composed(vector, parts)))
         if not parts or UNKNOWN_PIECE in parts:
-            vector = unit(vector + self.arbitrary([word])[0])
-        return Composed(vector, parts)
+            return Composed(unit(vector + self.arbitrary([word])[0]), parts)
+        return self._with_relatives(word, Composed(vector, parts))
+
+    def _with_relatives(self, word: str, guess: Composed) -> Composed:
+        return guess
 
     @cached_property
     def _typical_length(self) -> np.float32:
@@ -144,6 +151,20 @@ class PieceComposer(Composer):
         """The key that was meant does not replace the pieces, since the word may be a rare one and no typo."""
         vector = unit(_CORRECTION_SHARE * corrected.vector + (1 - _CORRECTION_SHARE) * uncorrected.vector)
         return Composed(vector, tuple(dict.fromkeys(corrected.parts + uncorrected.parts)), corrected.corrections)
+
+    def _with_relatives(self, word: str, guess: Composed) -> Composed:
+        """A teacher's pieces seldom follow a rare word's morphemes: `nano ##com ##po ##sit ##e`."""
+        if len(guess.parts) == 1 and guess.parts[0].lower() == word.lower():
+            return guess
+        if not (weights := self._relatives.of(word[:_LETTERS_READ].lower())):
+            return guess
+        rows = [~self._subwords[key] for key in weights]
+        total = np.fromiter(weights.values(), np.float32) @ unit(self._words.part.take(rows))
+        return Composed(unit(total + _PIECES_SHARE * guess.vector), guess.parts)
+
+    @cached_property
+    def _relatives(self) -> Relatives:
+        return Relatives(key for key, position in self._subwords.items() if position < 0)
 
     @cached_property
     def _pieces(self) -> StoredPart | None:

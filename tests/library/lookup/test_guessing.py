@@ -84,3 +84,17 @@ def test_hidden_words_do_not_answer_analogies(bundled, tmp_path):
     questions = ["Lima Peru Santiago Chile", "deep deeper low lower", "eagle eagles road roads"]
     (path := tmp_path / "questions.txt").write_text("\n".join([": all", *questions, ""]))
     assert bundled.evaluate_word_analogies(path)[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("word", "expected"),
+    [
+        ("gastroinflammation", {"inflammation", "gastrointestinal", "gastritis"}),
+        ("cardiofibrosis", {"fibrosis", "cardiac", "cardiovascular"}),
+        ("picocomposite", {"composite", "composites"}),
+    ],
+)
+def test_a_rare_word_is_composed_from_its_morphemes(bundled, word, expected):
+    match = bundled.lookup(word)
+    assert match.how == "composed"
+    assert expected & {key for key, _ in bundled.most_similar(match.vector, topn=3)}
