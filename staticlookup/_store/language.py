@@ -13,7 +13,7 @@ from staticlookup._errors import TableError
 from staticlookup._forking import cached_property
 from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._store.data import POS_BITS
-from staticlookup._store.english_keys import BUNDLED_DIGESTS, FORMAT_3_KEYS, EnglishKeys
+from staticlookup._store.english_keys import BUNDLED_DIGESTS, EnglishKeys
 from staticlookup._store.manifest import ENGLISH_KEYS, MANIFEST, MIXTURES, Manifest
 from staticlookup._store.provenance import Credits
 from staticlookup._store.read import Fetch, Positions, StoredPart, StoredTable, inflate
@@ -201,10 +201,10 @@ class StoredLanguage(StoredTable):
         """Finds the English rows again by their keys."""
         places = self.mixtures.rows
         if ENGLISH_KEYS in self.manifest.files:
-            keys = EnglishKeys.unpacked(self.buffer(ENGLISH_KEYS), self.folder / ENGLISH_KEYS)
-            places = np.unique(places, return_inverse=True)[1]
+            used, places = np.unique(places, return_inverse=True)
+            keys = EnglishKeys.unpacked(self.buffer(ENGLISH_KEYS), used, self.folder / ENGLISH_KEYS)
         else:
-            keys = EnglishKeys.unpacked(FORMAT_3_KEYS.read_bytes(), FORMAT_3_KEYS)
+            keys = EnglishKeys.first()
         self._check_rows(places, *map(len, keys))
         rows, self._gone = keys.rows_in(self.english)
         english = self.english.manifest

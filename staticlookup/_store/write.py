@@ -16,7 +16,7 @@ from staticlookup._maths.linalg import Array
 from staticlookup._search.ivf import build_indexes
 from staticlookup._store.card import write_new_card
 from staticlookup._store.data import LETTERS, LEVELS, PARTS, Part, TableData
-from staticlookup._store.english_keys import EnglishKeys
+from staticlookup._store.english_keys import packed_keys
 from staticlookup._store.language import LANGUAGE_KEYS, RUNNING_WORDS, Mixtures
 from staticlookup._store.manifest import (
     CARD,
@@ -125,7 +125,7 @@ def write_language(
     with replacing(folder, folder=True) as temporary:
         (temporary / LANGUAGE_KEYS).write_bytes(gzip.compress("\n".join([*keys, ""]).encode(), mtime=0))
         (temporary / MIXTURES).write_bytes(mixtures.packed())
-        (temporary / ENGLISH_KEYS).write_bytes(EnglishKeys.at(english, mixtures.rows).packed())
+        (temporary / ENGLISH_KEYS).write_bytes(packed_keys(english, mixtures.rows))
         if pairs := "".join(map("".join, letters.items())).encode():
             save_tensors(temporary / f"{LETTERS}.safetensors", {"pairs": np.frombuffer(pairs, np.uint8)})
         about = about | {"corpus_words": RUNNING_WORDS}

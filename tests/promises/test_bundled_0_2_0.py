@@ -128,8 +128,9 @@ def test_a_pickled_index_searches_as_a_new_one_does(english):
     assert [hit.score for hit in hits] == pytest.approx([hit.score for hit in Index(ENGLISH).search("puppy")], abs=1e-3)
 
 
-def write_dog(folder, english):
-    terms = {len(english) + english.synsets.get_index("dog.n.01"): 3.0, english.get_index("dog"): 1.0}
+def write_dog(folder, english, synsets=("dog.n.01",), words=("dog",)):
+    terms = {len(english) + english.synsets.get_index(name): 3.0 for name in synsets}
+    terms |= {english.get_index(word): 1.0 for word in words}
     write_language(
         folder,
         stored_of(english),
@@ -138,7 +139,7 @@ def write_dog(folder, english):
         minor=[False],
         lemmas=np.array([-1]),
         weights=[terms],
-        priors=[[1]],
+        priors=[[1] * len(synsets)],
         letters={},
         about={"language": {"code": "eu", "english": english.digest}},
         credits=stored_of(english).credits(),
@@ -157,6 +158,18 @@ def test_a_new_language_carries_its_own_keys(swap, tmp_path):
     replace_file(folder / "words.english.txt.xz", b"damaged")
     with pytest.raises(TableError, match=r"words.english.txt.xz is damaged"):
         english.language(folder)
+
+
+def test_a_language_of_a_later_table_opens_beside_todays(later, monkeypatch, tmp_path):
+    """As beside a copy of an earlier table that a user has kept. Its row numbers and some of its keys are new."""
+    english, newer = staticlookup.load(), staticlookup.load(later)
+    folder = write_dog(tmp_path / "eu", newer, ["cloud.n.101", "dog.n.01"], ["selfie", "puppy", "dog"])
+    monkeypatch.setattr("staticlookup._store.language.BUNDLED_DIGESTS", (*BUNDLED_DIGESTS, newer.digest))
+    language = english.language(folder)
+    cloud = english.synsets["cloud.n.101"] if "cloud.n.101" in english.synsets else english["cloud"]
+    rows = [cloud, english.synsets["dog.n.01"], *(english.lookup(word).vector for word in ("selfie", "puppy", "dog"))]
+    assert language["txakur"] == pytest.approx(unit([3, 3, 1, 1, 1] @ unit(np.array(rows))), abs=1e-6)
+    assert language.senses_of("txakur")[-1].synset == "dog.n.01"
 
 
 def test_a_language_of_a_table_that_was_never_bundled_is_refused(later, tmp_path):
