@@ -176,7 +176,8 @@ class Inputs:
         if not pin.address:
             return "it has no address"
         note(f"fetching {name}")
-        make = partial(function_named(pin.make), address=pin.address, **pin.model_extra or {}) if pin.make else None
+        arguments = {"address": pin.address, **(pin.model_extra or {})}
+        make = (lambda get: function_named(pin.make)(get=get, **arguments)) if pin.make else None
         return Download(name, pin.address, pin.sha256, pin.compress).save(self._out / name, make)
 
     def _extract(self, archive: str, names: list[str]) -> list[str]:

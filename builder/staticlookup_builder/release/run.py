@@ -14,7 +14,7 @@ import shutil
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -120,7 +120,7 @@ class Release:
             raise _cannot_start(faults)
         self._records.mkdir(parents=True, exist_ok=True)
         due = [name for name, state in self._states().items() if state != _UP_TO_DATE]
-        with filelock.FileLock(self._records / f"{INPUTS}.lock"):
+        with _alone(self._records / f"{INPUTS}.lock", INPUTS):
             faults = self._inputs.gather(self._pins(due))
         self._checksums.save()
         advice = "\nGive --copies a folder that holds the files, or run this again." if faults else ""
@@ -129,7 +129,7 @@ class Release:
         for number, name in enumerate(self._order, 1):
             heading = f"[{number}/{len(self._order)}] {name}"
             (scratch := self._records / name / "scratch").parent.mkdir(parents=True, exist_ok=True)
-            with filelock.FileLock(scratch.with_name("lock")):  # another run may be making other stages, or this one
+            with _alone(scratch.with_name("lock"), name):
                 note(f"{heading}: {(state := self._state(name))}")
                 if state != _UP_TO_DATE:
                     start = time.perf_counter()
@@ -152,7 +152,7 @@ class Release:
             environment["STATICLOOKUP_DATA"] = str(self._out / BENCHMARKS)
         try:
             with child_processes(1) as submit:
-                call = submit(_call, self._recipe.stages[name].make, new, self._arguments(name), environment)
+                call = submit(_call, self._out, self._recipe.stages[name].make, new, self._arguments(name), environment)
                 first_finished([call]).result()
         except ChildDiedError as error:
             raise InputError(f"stage {name} was ended ({error}), perhaps for lack of memory; run this again") from None
@@ -284,13 +284,21 @@ class Release:
                 yield f"the model {model} is not in Hugging Face's cache, and cannot be fetched"
 
 
+def _alone(path: Path, name: str) -> AbstractContextManager[object]:
+    with suppress(filelock.Timeout):
+        return filelock.FileLock(path).acquire(blocking=False)
+    note(f"waiting for another run to make {name}")
+    return filelock.FileLock(path).acquire(poll_interval=1)
+
+
 def _cannot_start(faults: list[str], advice: str = "") -> InputError:
     return InputError("no stage was started:\n  " + "\n  ".join(faults) + advice)
 
 
-def _call(make: str, out: Path, arguments: dict[str, Any], environment: dict[str, str]) -> None:
+def _call(release: Path, make: str, out: Path, arguments: dict[str, Any], environment: dict[str, str]) -> None:
     """Runs in the stage's process, whose end gives all its memory back."""
     multiprocessing.current_process().daemon = False  # a build starts processes of its own
     tqdm.set_lock(threading.RLock())  # its usual lock is a semaphore, which would be reported as leaked
     os.environ.update(environment)
+    os.chdir(release)
     validate_call(function_named(make))(out, **arguments)

@@ -1,4 +1,4 @@
-"""The stages that call one of the builder's commands. Each fills the empty folder `out`."""
+"""The stages that call one of the builder's commands. Each fills the empty folder `out`, and runs in the release's."""
 
 import json
 from pathlib import Path
@@ -47,8 +47,11 @@ def language(
 
 
 def score(out: Path, table: Path, tasks: list[str], language: Path | None = None, unknown: str = "lookup") -> None:
-    scored = load(table).language(language) if language else table
-    evaluation = evaluate(scored, tasks, unknown=unknown, progress=note)
+    # A card finds the table by this name, even once the release's folder has moved.
+    name = f"./{table.relative_to(Path.cwd()).as_posix()}" if table.is_relative_to(Path.cwd()) else str(table)
+    evaluation = evaluate(
+        {name: load(table).language(language) if language else table}, tasks, unknown=unknown, progress=note
+    )
     for skipped in evaluation.skipped:
         note(f"skipped {skipped.task}: {skipped.reason}")
     (out / _SCORES).write_text(json.dumps(evaluation.to_list(), indent=2) + "\n", encoding="utf-8", newline="\n")
@@ -60,6 +63,7 @@ def card(
     licence: str,
     notes: tuple[Path, ...] = (),
     scores: Path | None = None,
+    caveats: Path | None = None,
     held_out: Path | None = None,
     beside: dict[str, Path] | None = None,
 ) -> None:
@@ -75,6 +79,7 @@ def card(
         scores=scores and scores / _SCORES,
         held_out=held_out and held_out / _SCORES,
         beside={label: folder / _SCORES for label, folder in (beside or {}).items()},
+        caveats=caveats,
         notes=joined if notes else None,
     )
 
@@ -85,9 +90,4 @@ def language_card(out: Path, code: str, language: Path, table: Path) -> None:
 
 
 def upload(out: Path, table: Path, repository: str, tag: str | None = None) -> None:
-    """The files that `builder publish` sends."""
-    for name, file in publish.prepare(table, repository, tag=tag).files.items():
-        if isinstance(file, bytes):
-            (out / name).write_bytes(file)
-        else:
-            copy(file, out / name)
+    publish.write_files(table, out, repository, tag)

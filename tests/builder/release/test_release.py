@@ -56,8 +56,8 @@ def killed_and_resumed(tmp_path_factory):
         assert any("today: to make" in line for line in first.stderr)
         first.kill()
     second = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert second.returncode == 0, second.stderr
-    return folder, second.stderr
+    assert second.returncode == 0 and "Warning" not in second.stderr, second.stderr
+    return folder.rename(folder.with_name("moved")), second.stderr
 
 
 @pytest.fixture
@@ -111,6 +111,7 @@ class TestFinished:
         assert [step["name"] for step in bundled.about["steps"]][-1] == "sentence-rows"
         assert "katu" in bundled.language(out / "language-cards/eu")
         assert "vape" in staticlookup.load(out / "upload")
+        assert list((out / "upload").glob("*.parquet"))
         assert "Made for a test." in (out / "upload/README.md").read_text(encoding="utf-8")
         assert json.loads((out / "scores/held-out/scores.json").read_text())[0]["covered"] == 5
         assert (staticlookup.load(out / "held-out")["puppy"] != staticlookup.load(out / "full")["puppy"]).any()
@@ -129,13 +130,13 @@ class TestFinished:
         assert list(states) == ["compact", "bundled", "languages/eu", "language-cards/eu", "card", "upload"]
         assert states["compact"] == "to make, for a change in its settings"
         assert states["card"] == "to make, for a change in ./notes.md"
-        assert made("compact") == ["compact"]
+        assert made("compact", "card") == ["compact", "card"]
         assert due("bundled") == {"bundled": "to make, for a change in compact"}
 
     def test_a_stage_that_comes_out_the_same_leaves_the_later_ones(self, finished, made):
-        (finished / "out/compact/manifest.json").write_text("damaged")
-        assert made() == ["compact"]
-        assert made("bundled", "--redo", "compact") == ["compact"]
+        (finished / "out/full/manifest.json").write_text("damaged")
+        assert made() == ["full"]
+        assert made("bundled", "--redo", "full") == ["full"]
 
     def test_a_failed_stage_leaves_its_last_result(self, finished, release):
         before = contents(finished / "out/full")
@@ -156,7 +157,7 @@ class TestFinished:
         assert release("--install", checkout) is None
         assert contents(checkout / "table") == contents(finished / "out/card")
         assert contents(checkout / "languages/eu") == contents(finished / "out/language-cards/eu")
-        assert (checkout / "card.md").read_bytes() == (finished / "out/card/README.md").read_bytes()
+        assert (checkout / "card.md").read_bytes() == (finished / "out/upload/README.md").read_bytes()
         (checkout / "table/mine.txt").write_text("mine")
         assert "mine.txt" in release("--install", checkout)
         assert (checkout / "table/mine.txt").exists()
@@ -183,7 +184,7 @@ def test_a_folder_that_is_not_its_own_is_left_alone(fresh, release):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("retrofit:", "retrofitt:", "stage full: unknown step 'retrofitt'"),
+        ("retrofit:", "retrofitt:", "stage full: steps: unknown step 'retrofitt'"),
         ("synonyms={", "synonym={", "it has no setting 'synonym'"),
         ('dtype = "int8"', 'dtyp = "int8"', "stage compact: dtype: Missing"),
         ('"stages.upload"', '"shutil.rmtree"', "expected MODULE.FUNCTION"),
