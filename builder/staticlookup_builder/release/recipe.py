@@ -19,7 +19,7 @@ from staticlookup.evaluate._tasks.catalogue import choose
 from staticlookup_builder.recipe import load_recipe
 
 ENGLISH = Path(__file__).with_name("english.toml")
-INPUTS, WORK, BESIDE_RECIPE, LIBRARY = "inputs", "work", ".", "library"
+INPUTS, WORK, DEVICE, BESIDE_RECIPE, LIBRARY = "inputs", "work", "device", ".", "library"
 BENCHMARKS = f"{INPUTS}/benchmarks"
 REFERENCE = re.compile(r"\{([^{}]+)\}")
 _EACH = "<each>"
@@ -63,9 +63,10 @@ class Stage(BaseModel):
 
     @property
     def references(self) -> list[str]:
+        """The paths that its result depends on."""
         found: list[str] = []
         map_texts([self.settings, self.needs], lambda text: found.extend(REFERENCE.findall(text)))
-        return sorted(set(found))
+        return sorted({each for each in found if each.partition("/")[0] not in (WORK, DEVICE)})
 
 
 class _Archive(BaseModel):
@@ -162,7 +163,7 @@ def read_recipe(path: Path) -> ReleaseRecipe:
         written: dict[str, dict[str, Any]] = {}
         for group, keys in file.stages.items():
             place = f"stage {group}: "
-            if group in (INPUTS, WORK, LIBRARY):
+            if group in (INPUTS, WORK, DEVICE, LIBRARY):
                 raise InputError("that name is taken")
             for name, own in _members(group, keys, recipe):
                 written[name] = _inherited(own.pop("like", None), written) | own
@@ -171,7 +172,7 @@ def read_recipe(path: Path) -> ReleaseRecipe:
         for name, stage in recipe.stages.items():
             place = f"stage {name}: "
             for each in stage.references:
-                is_elsewhere = each.partition("/")[0] in (WORK, BESIDE_RECIPE, LIBRARY)
+                is_elsewhere = each.partition("/")[0] in (BESIDE_RECIPE, LIBRARY)
                 if not (is_elsewhere or recipe.stage_of(each) or recipe.pins_of(each)):
                     raise InputError(f"{{{each}}} is no stage or pinned input; a file beside the recipe is {{./NAME}}")
         graphlib.TopologicalSorter({name: recipe.earlier(name) for name in recipe.stages}).prepare()

@@ -32,6 +32,7 @@ from staticlookup_builder.release.fetch import Checksums, Inputs, copy, files_in
 from staticlookup_builder.release.recipe import (
     BENCHMARKS,
     BESIDE_RECIPE,
+    DEVICE,
     INPUTS,
     LIBRARY,
     REFERENCE,
@@ -86,6 +87,7 @@ class Release:
         }
         self._roots = {
             WORK: (work or default_work_folder(out)).absolute(),
+            DEVICE: Path(device),
             BESIDE_RECIPE: recipe.path.parent,
             LIBRARY: Path(staticlookup.__file__).parent,
         }
@@ -195,7 +197,7 @@ class Release:
     def _sources(self, name: str) -> dict[str, str]:
         stage = self._recipe.stages[name]
         sources = {"its settings": digest(stage.make, json.dumps(stage.settings, sort_keys=True, default=str))}
-        for reference in (each for each in stage.references if not each.startswith(f"{WORK}/")):
+        for reference in stage.references:
             if pins := self._recipe.pins_of(reference):
                 sources[reference] = digest({pin: self._recipe.pins[pin].sha256 for pin in sorted(pins)})
             else:

@@ -117,11 +117,11 @@ class TestFinished:
         assert (staticlookup.load(out / "held-out")["puppy"] != staticlookup.load(out / "full")["puppy"]).any()
         assert not list(out.rglob("scratch"))
 
-    def test_new_times_and_estimates_change_nothing(self, finished, made, due):
+    def test_new_times_estimates_and_options_change_nothing(self, finished, made, due):
         (finished / "words.txt").touch()
         edit(finished / "tiny.toml", "minutes = 3", "minutes = 4")
         shutil.rmtree(finished / "out/inputs")
-        assert (due(), made()) == ({}, [])
+        assert (due(), made("--device", "cpu", "--work", finished / "elsewhere")) == ({}, [])
 
     def test_a_change_reaches_only_the_stages_that_read_it(self, finished, made, due):
         edit(finished / "notes.md", "a test", "another test")
