@@ -202,8 +202,8 @@ class Vectors(Mapping[str, Floats]):
         `topn=None` gives the cosine of every row instead. Answers come from the first `restrict_vocab` rows, the texts
         in `among`, which are found or composed as by `lookup` but never corrected, and the part of speech `pos`, at
         this level or at `level`; words hidden from neighbours answer only if one of the first two includes them.
-        `exclude_variants` leaves out the query's inflections and other spellings, and `exact` reads every row of a
-        large table. Raises `UnknownKeyError`, or `InputError` for an empty query.
+        `exclude_variants` leaves out the inflections and other spellings of the query and of each better answer, and
+        `exact` reads every row of a large table. Raises `UnknownKeyError`, or `InputError` for an empty query.
         """
         if topn is not None and (topn := whole(topn)) < 1:
             return []

@@ -26,7 +26,7 @@ from staticlookup._vectors import Vectors, vectors_at
 _Pos = Annotated[str | None, typer.Option(metavar="n|v|a|r", help="Only this part of speech.")]
 _Exact = Annotated[bool, typer.Option("--exact", help="Compare with every row, even in a large table.")]
 _NoVariants = Annotated[
-    bool, typer.Option("--exclude-variants", help="Leave out the query's inflections and other spellings.")
+    bool, typer.Option("--exclude-variants", help="Give one answer to a lemma, and none for the query's.")
 ]
 
 
@@ -40,7 +40,14 @@ def similar(
     ] = None,
     pos: _Pos = None,
     among: Annotated[Path | None, typer.Option(metavar="FILE", help="Rank only what this sheet lists.")] = None,
-    exclude_variants: _NoVariants = False,
+    exclude_variants: Annotated[
+        bool | None,
+        typer.Option(
+            "--exclude-variants/--include-variants",
+            help="Give one answer to a lemma, and none for the query's; the default among words, but not with --among.",
+            show_default=False,
+        ),
+    ] = None,
     compose: ComposeOption = False,
     exact: _Exact = False,
     reading: SheetChoice,
@@ -52,6 +59,8 @@ def similar(
     keys = None if among is None else _listed_keys(target, among, reading, compose)
     if among is None and any(reading):
         note("--word-column, --encoding and --sheet have no effect without --among")
+    if exclude_variants is None:
+        exclude_variants = among is None and lexicon_of(source).name == lexicon_of(target).name == "words"
     found = source.most_similar(
         [term], topn=topn, among=keys, pos=pos, level=level, exclude_variants=exclude_variants, exact=exact
     )

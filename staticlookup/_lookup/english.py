@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from staticlookup._forking import cached_property
 from staticlookup._lookup.lexicon import WordLexicon
 from staticlookup._lookup.senses import pos_letter, pos_of_sense
 from staticlookup._text.english import possessor, rarer_spellings, regional_spellings
-from staticlookup._text.normalise import spaced
+from staticlookup._text.normalise import as_lemma, spaced
 from staticlookup._text.pipeline import ENGLISH
 
 if TYPE_CHECKING:
@@ -19,6 +20,25 @@ _FAR_COMMONER = 10
 _LEAST_FREQUENCY = 30
 _MAYBE_BRITISH = re.compile(r"ll|(?:pp|ss|tt)(?:ed|ing)|dgem|ence|[ao]e|grey").search
 _FEWEST_LETTERS, _LETTERS_FOR_TWO_EDITS = 4, 6
+_REMEMBERED = 100_000
+_PLURALS, _PARTICIPLES = (
+    [(re.compile(ending), stem) for ending, stem in rules.items()]
+    for rules in (
+        {
+            "(.+[^s])s": r"\1",
+            "(..+(?:[sxzo]|[cs]h))es": r"\1",
+            "(..+)ies": r"\1y",
+            "(...+)ves": r"\1f",
+            "(...+)men": r"\1man",
+        },
+        {
+            "(?![^aeiou]*[aeiou][^aeiouwxy](?:ed|ing)$)(...+)(?:ed|ing)": r"\1",  # `hoped` is not of `hop`
+            "(..+[^e])(?:ed|ing)": r"\1e",
+            r"(..+(.))\2(?:ed|ing)": r"\1",
+            "(..+)ied": r"\1y",
+        },
+    )
+)
 
 
 class English(WordLexicon):
@@ -45,13 +65,43 @@ class English(WordLexicon):
         return {ENGLISH.root(each).removesuffix("'s") or each for each in spellings | lemmas}
 
     def variant_test(self, words: set[str]) -> Callable[[str], bool]:
-        def loose_roots(word: str) -> set[str]:
-            return {root for spelling in (word, *rarer_spellings(word.lower())) for root in self.roots(spelling)}
+        from rapidfuzz.distance import OSA
+        from rapidfuzz.process import extractOne
 
         lemmas = words | {lemma for word in words for _, lemma in self.lemmas(word)}
-        roots = {root for word in words for root in loose_roots(word)}
-        roots |= {ENGLISH.root(spelling) for lemma in lemmas for spelling in self._spellings_in_wordnet(lemma)}
-        return lambda word: not roots.isdisjoint(loose_roots(word))
+        seen = {root for word in words for root in self._loose_roots(word)}
+        seen |= {ENGLISH.root(spelling) for lemma in lemmas for spelling in self._spellings_in_wordnet(lemma)}
+
+        def is_variant(word: str) -> bool:
+            if not seen.isdisjoint(roots := self._loose_roots(word)):
+                return True
+            # Asking WordNet is slow, and needless unless a word is spelt nearly like another.
+            if extractOne(ENGLISH.root(word), seen, scorer=OSA.distance, score_cutoff=_edits(word)):
+                forms = {word, *(lemma for _, lemma in self.lemmas(word))}
+                if any(ENGLISH.root(other) in seen for form in forms for other in self._spellings_in_wordnet(form)):
+                    return True
+            seen.update(roots)
+            return False
+
+        return is_variant
+
+    @cached_property
+    def _loose_roots(self) -> Callable[[str], frozenset[str]]:
+        """Its rules need no list of forms, and may take too much: only a word's near neighbours are tested by them."""
+
+        @lru_cache(_REMEMBERED)
+        def loose_roots(word: str) -> frozenset[str]:
+            roots = {root for spelling in (word, *rarer_spellings(word.lower())) for root in self.roots(spelling)}
+            rules = _PLURALS
+            if word.endswith(("ed", "ing")) and not self.lemmas(word) and not self._has_senses(word):
+                rules = _PARTICIPLES
+            stems = (found.expand(stem) for root in roots for rule, stem in rules if (found := rule.fullmatch(root)))
+            return frozenset([*roots, *stems])
+
+        return loose_roots
+
+    def _has_senses(self, word: str) -> bool:
+        return (row := self.keys.find(word)) is not None and bool(self.part.number_at("pos", row))
 
     def senses(self, word: str, pos: str | None = None) -> list[int]:
         letter = None if pos is None else pos_letter(pos)
@@ -88,9 +138,23 @@ class English(WordLexicon):
         for lemmatise in (self.lemmas, self.phrase_lemmas):
             for spelling in (word, *ENGLISH.other_spellings(word)):
                 readings = [(pos, spelling), *(each for each in lemmatise(spelling) if pos in (None, each[0]))]
-                if rows := [row for letter, lemma in readings for row in self._senses_of_lemma(lemma, letter)]:
-                    return rows
+                own, *others = (self._senses_of_lemma(lemma, letter) for letter, lemma in readings)
+                inflected = [row for rows in others for row in rows]
+                if own and inflected and word.islower():
+                    names = [row for row in own if self._is_capitalised(row)]
+                    return [*(row for row in own if row not in names), *inflected, *names]
+                if own or inflected:
+                    return own + inflected
         return []
+
+    def _is_capitalised(self, sense: int) -> bool:
+        """Tells whether WordNet writes the sense's word only with a capital, as `Banks`, `Gates` and `LED`."""
+        senses, synsets = self.table.part("senses"), self.table.optional_part("synsets")
+        if synsets is None or (row := synsets.keys.find(senses.text_at("synset", sense))) is None:
+            return False
+        own = as_lemma(senses.keys[sense].rpartition("%")[0])
+        written = [lemma for lemma in synsets.text_at("lemmas", row).split("\t") if as_lemma(lemma) == own]
+        return bool(written) and not any(map(str.islower, written))
 
     def _senses_of_lemma(self, lemma: str, pos: str | None) -> list[int]:
         if "%" in lemma:
@@ -114,10 +178,15 @@ class English(WordLexicon):
         def synsets_of(lemma: str) -> set[str]:
             return {senses.part.text_at("synset", row) for row in senses.variants(lemma)}
 
-        own, edits = synsets_of(word), 1 + (len(word) >= _LETTERS_FOR_TWO_EDITS)
+        own, edits = synsets_of(word), _edits(word)
         rows = (row for row in map(synsets.keys.find, own) if row is not None)
         for other in {lemma for row in rows for lemma in synsets.text_at("lemmas", row).split("\t")}:
             if other and OSA.distance(ENGLISH.root(word), ENGLISH.root(other)) <= edits:
                 theirs = synsets_of(other)
                 if 2 * len(own & theirs) > min(len(own), len(theirs)):
                     yield other
+
+
+def _edits(word: str) -> int:
+    """How many edits another spelling of it may take."""
+    return 1 + (len(word) >= _LETTERS_FOR_TWO_EDITS)

@@ -70,8 +70,14 @@ class Language(WordLexicon):
         return set(map(self.pipeline.fold, filter(None, (self.pipeline.normal(word), self.lemma(word)))))
 
     def variant_test(self, words: set[str]) -> Callable[[str], bool]:
-        roots = {root for word in words for root in self.roots(word.replace("_", " "))}
-        return lambda word: not roots.isdisjoint(self.roots(word.replace("_", " ")))
+        seen = {root for word in words for root in self.roots(word.replace("_", " "))}
+
+        def is_variant(word: str) -> bool:
+            if is_new := seen.isdisjoint(roots := self.roots(word.replace("_", " "))):
+                seen.update(roots)
+            return not is_new
+
+        return is_variant
 
     def senses(self, word: str, pos: str | None = None) -> list[int]:
         """Its sense keys keep their case. The senses of the word's other cases come last."""

@@ -302,7 +302,8 @@ class WordLexicon(StoredLexicon, ABC):
 
     @abstractmethod
     def variant_test(self, words: set[str]) -> Callable[[str], bool]:
-        """Gives a test of whether a word is an inflection or another spelling of one of `words`."""
+        """Gives a test of whether a word is an inflection or another spelling of one of `words`, or of a word that
+        the test has found to be none."""
 
     @abstractmethod
     def senses(self, word: str, pos: str | None = None) -> list[int]:

@@ -3,9 +3,9 @@
 import math
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from heapq import nlargest
-from itertools import chain
+from itertools import chain, islice
 from numbers import Real
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -35,7 +35,6 @@ if TYPE_CHECKING:
     from staticlookup._lookup.lexicon import StoredLexicon
 
 Candidates = Array | slice | None
-Unwanted = Callable[[str], bool]
 Weighted = list[tuple[Term, float]]
 
 _TERM_TYPES = (*KEY_TYPES, np.ndarray)
@@ -171,8 +170,10 @@ class Neighbours:
         searcher = self._usual_searcher if candidates is self._searchable else self._searcher
         search = partial(searcher.nearest, exact=exact, among=candidates)
         spare = max(map(len, asked))
+        unwanted: list[Callable[[str], bool]]
         if exclude_variants:
-            unwanted, spare = [self._variant_test(source, keys) for keys in asked], spare * _SPARE_FOR_VARIANTS
+            unwanted = [self._variant_test(source, keys) for keys in asked]
+            spare = spare * _SPARE_FOR_VARIANTS + topn
         else:
             unwanted = [(keys if source.name == self._part.name else set()).__contains__ for keys in asked]
         answers = self._named(search, directions, unwanted, topn, spare)
@@ -237,15 +238,16 @@ class Neighbours:
 
     # Naming
 
-    def _variant_test(self, source: "StoredLexicon", keys: set[str]) -> Unwanted:
+    def _variant_test(self, source: "StoredLexicon", keys: set[str]) -> Callable[[str], bool]:
+        """It remembers its verdicts, so that an answer that a wider search finds again is no variant of itself."""
         is_variant = source.words.variant_test({_word_of(source.name, key) for key in keys})
-        return lambda key: is_variant(_word_of(self._part.name, key))
+        return cache(lambda key: is_variant(_word_of(self._part.name, key)))
 
     def _named(
         self,
         search: Callable[[Floats, int], tuple[Array, Floats]],
         directions: Floats,
-        unwanted: Sequence[Unwanted],
+        unwanted: Sequence[Callable[[str], bool]],
         topn: int,
         spare: int,
     ) -> list[list[Neighbour]]:
@@ -255,10 +257,10 @@ class Neighbours:
         answers = []
         for i, (row, row_scores, drop) in enumerate(zip(positions.tolist(), scores.tolist(), unwanted, strict=True)):
             pairs = zip(map(key_at, row), row_scores, strict=True)
-            found = [Neighbour(key, score) for key, score in pairs if not drop(key)]
+            found = list(islice((Neighbour(key, score) for key, score in pairs if not drop(key)), topn))
             if len(found) < topn and len(row) == topn + spare:
                 found = self._named(search, directions[i : i + 1], [drop], topn, 4 * len(row))[0]
-            answers.append(found[:topn])
+            answers.append(found)
         return answers
 
 

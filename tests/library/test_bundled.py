@@ -109,9 +109,9 @@ def test_a_word_that_is_common_itself_stays_a_word(table):
         ("canceled", {"cancelled", "cancel", "cancelling"}, "cancellation"),
         ("traveled", {"travelled", "travel", "travelling"}, "traveler"),
         ("gray", {"grey"}, "bluish"),
-        ("judgement", {"judgment", "judgments"}, "judge"),
+        ("judgement", {"judgment", "judgments"}, "judging"),
         ("whisky", {"whiskey"}, "bourbon"),
-        ("dinner", {"dinners"}, "diners"),
+        ("dinner", {"dinners"}, "diner"),
     ],
 )
 def test_no_other_spelling_is_offered_with_exclude_variants(table, word, variants, other):
@@ -132,6 +132,21 @@ def test_ranks_can_agree_with_most_similar(table, word):
     assert [table.rank(word, key, include_minor=False) for key in found] == [1, 2, 3]
     assert set(table.closer_than(word, found[2], include_minor=False)) == set(found[:2])
     assert table.rank(word, found[2]) > 3
+
+
+def test_no_answer_stands_beside_its_plural_with_exclude_variants(table):
+    queries = table.index_to_key[1000:21_000:200]
+    for query, answers in zip(queries, table.most_similar_batch(queries, exclude_variants=True), strict=True):
+        words = [word.lower() for word in (query, *dict(answers))]
+        assert len(set(words)) == 11
+        assert not [word for word in words if len(word) > 2 and word[-1] != "s" and f"{word}s" in words]
+
+
+@pytest.mark.parametrize(("word", "lemma"), [("banks", "bank"), ("gates", "gate"), ("led", "lead"), ("sat", "sit")])
+def test_an_inflection_in_lower_case_is_not_taken_for_a_name_first(table, word, lemma):
+    lower, capital = ([sense.key for sense in table.senses_of(each)] for each in (word, word.title()))
+    assert lower[0].startswith(f"{lemma}%") and capital[0].startswith(f"{word}%")
+    assert sorted(lower) == sorted(capital)
 
 
 def test_its_rows_are_written_again_bit_for_bit(table):

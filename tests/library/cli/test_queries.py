@@ -36,8 +36,9 @@ def first_column(output):
 
 
 def test_similar(run, table):
-    assert run("similar", "cat", "-n", 2) == ("cats  0.987\ndog   0.873\n", "", None)
-    assert json.loads(run("similar", "cat", "--json")[0]) == [each._asdict() for each in table.most_similar("cat")]
+    assert run("similar", "cat", "-n", 2, "--include-variants") == ("cats  0.987\ndog   0.873\n", "", None)
+    expected = table.most_similar("cat", exclude_variants=True)
+    assert json.loads(run("similar", "cat", "--json")[0]) == [each._asdict() for each in expected]
     assert first_column(run("similar", "cat", "-n", 1, "--exclude-variants")[0]) == ["dog"]
     assert first_column(run("similar", "river", "-n", 1, "--pos", "a")[0]) == ["cream"]
 

@@ -96,9 +96,32 @@ def test_another_level(table):
     ("word", "variant"), [("cat", "cats"), ("cats", "cat"), ("color", "colour"), ("colour", "color"), ("see", "saw")]
 )
 def test_variants_can_be_left_out(table, word, variant):
-    everything = table.most_similar(word, topn=6)
-    assert everything[0].key == variant
-    assert keys(table.most_similar(word, topn=5, exclude_variants=True)) == keys(everything[1:])
+    everything, found = (keys(table.most_similar(word, topn=n, exclude_variants=n == 5)) for n in (12, 5))
+    assert (everything[0], len(found), found[0]) == (variant, 5, everything[1])
+    assert found == [key for key in everything[1:] if key in found]
+
+
+@pytest.mark.parametrize(
+    "forms",
+    [
+        "app apps App",
+        "hashtags hashtag hash-tag",
+        "proxy proxies",
+        "inbox inboxes",
+        "PC PCs",
+        "smart_watch smartwatches",
+        "tweeted tweeting tweets",
+        "google googled googling",
+        "vlog vlogging",
+        "colours color",
+    ],
+)
+def test_a_list_has_one_answer_to_a_lemma_that_no_list_of_forms_has(words_table, forms):
+    rows = {form: [1, 0.1 * place] for place, form in enumerate(forms.split(), 1)}
+    table = words_table({"query": [1, 0], **rows, "far": [0, 1], "farthest": [-1, 0]})
+    expected = [forms.split()[0], "far"]
+    assert keys(table.most_similar("query", topn=2, exclude_variants=True)) == expected
+    assert list(map(keys, table.most_similar_batch(["query"] * 2, 2, exclude_variants=True))) == [expected] * 2
 
 
 def test_variants_at_another_level(table):
@@ -109,6 +132,11 @@ def test_more_variants_than_the_first_search_allows_for(words_table):
     casings = {"".join(c.upper() if n >> i & 1 else c for i, c in enumerate("kitten")): [1, 0] for n in range(64)}
     table = words_table({**casings, "dog": [1, 1], "car": [0, 1]})
     assert keys(table.most_similar("kitten", topn=1, exclude_variants=True)) == ["dog"]
+    assert [key.lower() for key, _ in table.most_similar(np.array([1.0, 0]), topn=3, exclude_variants=True)] == [
+        "kitten",
+        "dog",
+        "car",
+    ]
 
 
 def test_conditions_that_cannot_be_met(table, imported):
