@@ -16,8 +16,8 @@ from staticlookup_builder.lexicon.wordnet import load_wordnet
 from staticlookup_builder.release.vocabulary import (
     Vocabulary,
     read_emoji,
+    read_glosses,
     read_new_senses,
-    read_wiktionary,
     respellings,
 )
 
@@ -52,7 +52,7 @@ def companion(out: Path, package: Path) -> None:
 
 def word_lists(out: Path, companion: Path, wiktionary: Path, new_senses: Path, emoji: list[Path]) -> None:
     """The build's `vocab`, `word_counts` and `glossary`, and the lists of the steps `withhold` and `respell`."""
-    dictionaries = read_wiktionary(wiktionary), read_new_senses(new_senses), read_emoji(emoji)
+    dictionaries = read_glosses(wiktionary), read_new_senses(new_senses), read_emoji(emoji)
     vocabulary = Vocabulary(load(companion), morphology_of(load_wordnet()), *dictionaries)
     write(out / "vocab.txt", ([f'"{word}"'] for word in vocabulary.words()))
     write(out / "word-counts.tsv", [("word", "count"), *vocabulary.counts().items()])

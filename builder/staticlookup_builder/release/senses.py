@@ -1,21 +1,19 @@
 """Today's senses, which the English table adds to WordNet 3.0's. The most trusted source comes first."""
 
 import csv
+import lzma
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import yaml
-
 from staticlookup import load
-from staticlookup._files.decoding import reading
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
 from staticlookup_builder.lexicon.vocabulary import letters, morphology_of
 from staticlookup_builder.lexicon.wordnet import CATEGORIES, WordNet, is_offensive_gloss, load_wordnet
 from staticlookup_builder.release.evidence import Evidence
-from staticlookup_builder.release.wiktionary import Entry, read_wiktionary
+from staticlookup_builder.release.wiktionary import Article, read_wiktionary
 
 DEFINITIONS = Path(__file__).with_name("definitions.tsv")
 
@@ -34,6 +32,12 @@ _TODAY = re.compile(
 _TODAY_BONUS = 0.3
 # Labels, dates and the anchors of links, and all after the first sentence.
 _ASIDES = re.compile(r"^(\([^)]*\) ?)+| ?\[[^]]*\]|#\w+|(?<=[a-z)]{3})\. [A-Z].*")
+
+
+class Gloss(NamedTuple):
+    word: str
+    kind: str
+    text: str
 
 
 class Row(NamedTuple):
@@ -63,6 +67,8 @@ def write_senses(out: Path, open_wordnet: Path, ili: Path, wiktionary: Path, com
 
 def extract_open_wordnet(get: Callable[[str], bytes], address: str) -> bytes:
     """Makes one sheet of Open English WordNet's synsets from the folder of YAML files at `address`."""
+    import yaml
+
     rows = []
     for category in CATEGORIES:
         # All strings: `on` and `12` are words.
@@ -98,41 +104,42 @@ def written_rows() -> Iterator[Row]:
 
 
 def wiktionary_rows(
-    entries: Sequence[Entry], evidence: Evidence, ranked: Sequence[str], earlier: Sequence[Row]
+    articles: Sequence[Article], evidence: Evidence, ranked: Sequence[str], earlier: Sequence[Row]
 ) -> list[Row]:
     """Words in use that no other source has, and the meanings of common words that WordNet is likeliest to lack."""
     defined = {letters(lemma) for row in earlier for lemma in row.lemma.split("|")}
     common, in_use = set(ranked[:_COMMON_WORDS]), set(ranked)
     words, phrases, meanings = [], {}, {}
     counts: Counter[str] = Counter()
-    for entry in filter(_is_fit, dict.fromkeys(entries)):
-        word = entry.word
+    glosses = (Gloss(word, kind, text) for word, kind, texts in articles for text in texts)
+    for gloss in filter(_is_fit, dict.fromkeys(glosses)):
+        word = gloss.word
         if evidence.is_known(word):
             if word in common:
-                meanings[entry] = evidence.support(word, entry.gloss) + _TODAY_BONUS * bool(_TODAY.match(entry.gloss))
+                meanings[gloss] = evidence.support(word, gloss.text) + _TODAY_BONUS * bool(_TODAY.match(gloss.text))
         elif letters(word) not in defined and counts[word] < _GLOSSES_OF_A_NEW_WORD:
             counts[word] += 1
             if word.lower() in in_use:
-                words.append(entry)
+                words.append(gloss)
             elif evidence.is_new_phrase(word) and len(word.split()) <= _LONGEST_PHRASE:
-                phrases[entry] = evidence.relevance(f"{word} {entry.gloss}")
+                phrases[gloss] = evidence.relevance(f"{word} {gloss.text}")
     chosen = words
     for scores, count in [(phrases, _NEW_PHRASES), (meanings, _NEW_MEANINGS)]:
-        chosen += sorted(scores, key=lambda entry: (-round(scores[entry], 4), entry))[:count]
-    return [Row(entry.word, _POS[entry.kind], "", _plain(entry.gloss), "", "", "Wiktionary", "1") for entry in chosen]
+        chosen += sorted(scores, key=lambda gloss: (-round(scores[gloss], 4), gloss))[:count]
+    return [Row(gloss.word, _POS[gloss.kind], "", _plain(gloss.text), "", "", "Wiktionary", "1") for gloss in chosen]
 
 
-def _plain(gloss: str) -> str:
-    return _ASIDES.sub("", gloss).rstrip(" .:")
+def _plain(text: str) -> str:
+    return _ASIDES.sub("", text).rstrip(" .:")
 
 
-def _is_fit(entry: Entry) -> bool:
-    is_word = entry.kind in _POS and len(entry.word) > 1 and entry.word.lower() not in FUNCTION_WORDS
-    says_enough = len(_plain(entry.gloss).split()) >= _FEWEST_GLOSS_WORDS and not _UNFIT.search(entry.gloss)
-    return is_word and says_enough and not is_offensive_gloss(entry.gloss)
+def _is_fit(gloss: Gloss) -> bool:
+    is_word = gloss.kind in _POS and len(gloss.word) > 1 and gloss.word.lower() not in FUNCTION_WORDS
+    says_enough = len(_plain(gloss.text).split()) >= _FEWEST_GLOSS_WORDS and not _UNFIT.search(gloss.text)
+    return is_word and says_enough and not is_offensive_gloss(gloss.text)
 
 
 def _sheet(path: Path, header: list[str] | None = None) -> list[dict[str, str]]:
-    with reading(path) as file:
-        lines = file.read().decode().splitlines()
+    content = path.read_bytes()
+    lines = (lzma.decompress(content) if path.suffix == ".xz" else content).decode().splitlines()
     return list(csv.DictReader(lines, header, delimiter="\t", quoting=csv.QUOTE_NONE))

@@ -1,10 +1,7 @@
 """The English table's vocabulary, definitions and misspellings, from open word lists and dictionaries."""
 
-import gzip
-import io
 import json
 import re
-import tarfile
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -22,14 +19,11 @@ from staticlookup._text.pipeline import ENGLISH
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
 from staticlookup_builder.lexicon.vocabulary import Morphology
 from staticlookup_builder.lexicon.wordnet import is_offensive_gloss
+from staticlookup_builder.release.wiktionary import read_wiktionary
 
 Definitions = dict[str, list[str]]
 
-_HEADING = re.compile(r"(.+?)(?: /.*/)? <(\w+)>")
-_NUMBERED = re.compile(r"\d+\. ")
-_ASIDE = re.compile(r" ?\d+\.")
 _WORDS = ("n", "pn", "v", "adj", "adv", "interjection")
-_AR_HEADER = 60
 _SKIN_TONES = re.compile("[\U0001f3fb-\U0001f3ff]")
 
 # Places in wordfreq's list: every word up to the first has a row, and up to the second if the companion knows it.
@@ -53,25 +47,11 @@ _OUTDATED = re.compile(r"\b(obsolete|archaic|dated|rare)\b", re.IGNORECASE)
 _PLAIN = re.compile(r"[A-Za-zÖ][A-Za-z0-9ß-ž]+(-[A-Za-z0-9]+)?|[A-Z][a-z]?[+#]+|\.[A-Z]{2,}")
 
 
-def read_wiktionary(package: Path) -> Definitions:
-    """FreeDict's English-Finnish dictionary, which tells senses apart by Wiktionary's short English glosses."""
-    archive = package.read_bytes()
-    with tarfile.open(fileobj=io.BytesIO(archive[archive.index(b"data.tar.xz") + _AR_HEADER :])) as members:
-        entries = members.extractfile("./usr/share/dictd/freedict-eng-fin.dict.dz")
-        assert entries is not None, "the checksum pins the package"
-        return parse_freedict(gzip.decompress(entries.read()).decode())
-
-
-def parse_freedict(text: str) -> Definitions:
-    """A heading's first line, and each that starts with a number, is a translation; the others are glosses."""
+def read_glosses(package: Path) -> Definitions:
     definitions: Definitions = defaultdict(list)
-    glosses, follows_heading = [], False
-    for line in text.splitlines():
-        if heading := _HEADING.fullmatch(line):
-            glosses = definitions[heading[1]] if heading[2] in _WORDS else []
-        elif not (follows_heading or _NUMBERED.match(line) or _ASIDE.fullmatch(line)):
-            glosses.append(" ".join(line.split()))
-        follows_heading = bool(heading)
+    for article in read_wiktionary(package):
+        if article.kind in _WORDS:
+            definitions[article.word] += article.glosses
     return dict(definitions)
 
 

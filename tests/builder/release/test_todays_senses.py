@@ -8,7 +8,7 @@ from staticlookup_builder.release import senses
 from staticlookup_builder.release.evidence import Evidence
 from staticlookup_builder.release.term_sources import Sources, count_descriptions
 from staticlookup_builder.release.terms import choose
-from staticlookup_builder.release.wiktionary import Entry, parse_freedict
+from staticlookup_builder.release.wiktionary import Article, parse_freedict
 
 YAML = """
 02086723-n: {ili: i1, partOfSpeech: n, members: [dog], definition: [a pet]}
@@ -38,10 +38,9 @@ def test_the_rule_takes_topical_terms_and_leaves_names_plurals_and_fragments(evi
     assert not {"smartphones", "Jessica", "the", "loan and", "senate election", "credit card"} & set(chosen)
 
 
-def test_a_paragraph_that_packages_share_counts_once(tmp_path):
-    path = tmp_path / "Translation-en"
-    path.write_text("".join(f"Package: {n}\nDescription-en: {n}\n .\n A web server.\n\n" for n in ("a", "b")))
-    assert count_descriptions(path)["web server"] == 1
+def test_a_paragraph_that_packages_share_counts_once():
+    text = "".join(f"Package: {n}\nDescription-en: {n}\n .\n A web server.\n\n" for n in ("a", "b"))
+    assert count_descriptions(text)["web server"] == 1
 
 
 def test_open_wordnet_gives_its_new_synsets_under_a_hypernym_of_wordnet_3(tmp_path, wordnet):
@@ -63,16 +62,16 @@ def test_open_wordnet_gives_its_new_synsets_under_a_hypernym_of_wordnet_3(tmp_pa
 
 def test_wiktionary_gives_only_fit_glosses_without_their_labels(evidence):
     text = "mouse /maʊs/ <n>\n1. hiiri\n(computing) A device that moves a pointer. It has buttons. [from 20th c.]\n"
-    entries = [
+    articles = [
         *parse_freedict(text),
-        Entry("mouse", "n", "(obsolete) A term of endearment."),
-        Entry("mouse", "n", "(derogatory) A quiet or shy person."),
-        Entry("mouse", "v", "hunt mice"),
-        Entry("selfie", "n", "A photo of oneself."),
-        Entry("emoji", "n", "A small picture in a message."),
+        Article("mouse", "n", ["(obsolete) A term of endearment."]),
+        Article("mouse", "n", ["(derogatory) A quiet or shy person."]),
+        Article("mouse", "v", ["hunt mice"]),
+        Article("selfie", "n", ["A photo of oneself."]),
+        Article("emoji", "n", ["A small picture in a message."]),
     ]
     earlier = [senses.Row("selfie", "n", "", "a photo of oneself", "", "", "model-written", "")]
-    rows = senses.wiktionary_rows(entries, evidence, ["mouse", "selfie", "emoji"], earlier)
+    rows = senses.wiktionary_rows(articles, evidence, ["mouse", "selfie", "emoji"], earlier)
     assert [(row.lemma, row.definition) for row in rows] == [
         ("emoji", "A small picture in a message"),
         ("mouse", "A device that moves a pointer"),
