@@ -20,8 +20,9 @@ from staticlookup._store.read import Fetch, StoredTable
 from staticlookup._vectors import Vectors, vectors_at
 
 if TYPE_CHECKING:
+    from staticlookup._encode.languages import LanguageEncoder
     from staticlookup._encode.sentence_rows import SentenceRowEncoder
-    from staticlookup._encode.word_rows import LanguageSifEncoder, SifEncoder
+    from staticlookup._encode.word_rows import SifEncoder
     from staticlookup._tagging.tagger import Tagger
 
 
@@ -134,8 +135,8 @@ class Table(Vectors):
         return self._encoder.encode(as_texts(sentences))
 
     def guessed_words(self, text: str) -> list[str]:
-        """The words of `text` that have no row, so that `encode` makes them up from their pieces: each once, in order.
-        Raises `InputError` if `text` is no string."""
+        """The words of `text` that have no row, so that `encode` takes them for typos or makes them up from their
+        pieces: each once, in order. Raises `InputError` if `text` is no string."""
         return self._encoder.guessed_words(as_text(text, "text"))
 
     def save(
@@ -176,14 +177,18 @@ class Table(Vectors):
         return open_tagger(self._lexicon)
 
     @cached_property
-    def _encoder(self) -> "SentenceRowEncoder | SifEncoder | LanguageSifEncoder":
+    def _encoder(self) -> "SentenceRowEncoder | SifEncoder | LanguageEncoder":
         if self._stored.language is None and (rows := self._stored.sentence_rows()) is not None:
             from staticlookup._encode.sentence_rows import SentenceRowEncoder
 
             return SentenceRowEncoder(rows, self._lexicon)
-        from staticlookup._encode.word_rows import open_sif_encoder
+        from staticlookup._encode.languages import LanguageEncoder
+        from staticlookup._encode.word_rows import SifEncoder
+        from staticlookup._lookup.language import Language
 
-        return open_sif_encoder(self._lexicon, hashed=True)
+        if isinstance(self._lexicon, Language):
+            return LanguageEncoder(self._lexicon)
+        return SifEncoder(self._lexicon, hashed=True)
 
 
 def _reopened(folder: Path | None, fetch: Fetch | None, language: str | Path | None = None) -> Table:

@@ -3,17 +3,19 @@
 
 #define Py_LIMITED_API 0x030B0000
 #include <Python.h>
-#include <math.h>
 
 #include "rows.h"
 
 #define TEXTS_AT_ONCE 256
 #define COUNT_POWER 0.75f
+#define WORD_BUFFERS 6
+#define ENTRIES_TO_A_ROW 2
 
 typedef struct {
     PyObject_HEAD
-    Index index;
-    Py_buffer codes, scales;
+    Keys keys;
+    size_t rows, entries; /* in use */
+    Py_buffer codes, scales, of_words[WORD_BUFFERS];
     PyObject *clean;
 } Vocabulary;
 
@@ -38,6 +40,7 @@ static Span span_of(PyObject *bytes) {
 }
 
 static PyObject *cleaned(Vocabulary *self, PyObject *text) {
+    if (PyBytes_Check(text)) return Py_NewRef(text);
     if (!PyUnicode_Check(text)) return PyErr_Format(PyExc_TypeError, "expected a string");
     PyObject *bytes = PyUnicode_AsUTF8String(text);
     if (bytes) {
@@ -76,56 +79,60 @@ static size_t *merge_repeats(Rows *rows) {
 #if defined(__x86_64__) && defined(__GLIBC__) && defined(__GNUC__) && !defined(__clang__)
 __attribute__((target_clones("avx2", "default")))
 #endif
-static void add_rows(const Vocabulary *self, const Rows *rows, const size_t *counts, float *total) {
+static void add_rows(const Vocabulary *self, const Rows *rows, const size_t *counts, float *scratch, float *total) {
     const int8_t *codes = self->codes.buf;
     const float *scales = self->scales.buf;
     size_t width = (size_t)self->codes.shape[1];
     memset(total, 0, width * sizeof(float));
-#ifdef __GNUC__
     for (size_t i = 0; i < rows->count; i++) {
-        __builtin_prefetch(scales + rows->at[i]);
-        for (size_t j = 0; j < width; j += 64) __builtin_prefetch(codes + rows->at[i] * width + j);
+        if (rows->at[i] >= FIRST_WORD) continue;
+        prefetch(scales + rows->at[i]);
+        for (size_t j = 0; j < width; j += 64) prefetch(codes + rows->at[i] * width + j);
     }
-#endif
     for (size_t i = 0; i < rows->count; i++) {
+        float weight = counts[i] > 1 ? powf((float)counts[i], COUNT_POWER) : 1;
+        if (rows->at[i] >= FIRST_WORD) {
+            add_word(&self->keys.words, rows->at[i] - FIRST_WORD, weight, width, scratch, total);
+            continue;
+        }
         const int8_t *row = codes + rows->at[i] * width;
-        float scale = scales[rows->at[i]] * (counts[i] > 1 ? powf((float)counts[i], COUNT_POWER) : 1);
-        for (size_t j = 0; j < width; j++) total[j] += scale * row[j];
+        weight *= scales[rows->at[i]];
+        for (size_t j = 0; j < width; j++) total[j] += weight * row[j];
     }
-    double lanes[8] = {0}, square = 0; /* separate sums, which a compiler may run side by side */
-    size_t j = 0;
-    for (; j + 8 <= width; j += 8)
-        for (size_t lane = 0; lane < 8; lane++) lanes[lane] += (double)total[j + lane] * total[j + lane];
-    for (; j < width; j++) square += (double)total[j] * total[j];
-    for (size_t lane = 0; lane < 8; lane++) square += lanes[lane];
+    double square = square_of(total, width);
     float factor = square > 0 ? (float)(1 / sqrt(square)) : 0;
-    for (j = 0; j < width; j++) total[j] *= factor;
+    for (size_t j = 0; j < width; j++) total[j] *= factor;
 }
 
-static bool encode_some(Vocabulary *self, const Span *texts, size_t count, float *out) {
+static Outcome encode_some(Vocabulary *self, const Span *texts, size_t count, bool listed_only, float *out) {
     size_t width = (size_t)self->codes.shape[1];
     Tokens tokens = {0};
     Rows rows = {0};
-    bool sound = true;
-    for (size_t i = 0; i < count && sound; i++) {
-        size_t *counts = NULL;
-        sound = split_tokens(texts[i], &tokens) && find_rows(&self->index, &tokens, &rows) && (counts = merge_repeats(&rows));
-        if (sound) add_rows(self, &rows, counts, out + i * width);
+    float *scratch = malloc(width * sizeof(float) + 1);
+    Outcome outcome = scratch ? DONE : NO_MEMORY;
+    for (size_t i = 0; i < count && outcome == DONE; i++) {
+        outcome = split_tokens(texts[i], &tokens) ? find_rows(&self->keys, &tokens, listed_only, &rows) : NO_MEMORY;
+        size_t *counts = outcome == DONE ? merge_repeats(&rows) : NULL;
+        if (counts) add_rows(self, &rows, counts, scratch, out + i * width);
+        else if (outcome == DONE) outcome = NO_MEMORY;
         free(counts);
     }
     free_tokens(&tokens);
     free(rows.at);
-    return sound;
+    free(scratch);
+    return outcome;
 }
 
 static PyObject *vocabulary_encode(Vocabulary *self, PyObject *arguments) {
     PyObject *texts, *held[TEXTS_AT_ONCE];
     Span spans[TEXTS_AT_ONCE];
     Py_buffer out;
-    if (!PyArg_ParseTuple(arguments, "O!w*", &PyList_Type, &texts, &out)) return NULL;
+    int listed_only = 0;
+    if (!PyArg_ParseTuple(arguments, "O!w*|p", &PyList_Type, &texts, &out, &listed_only)) return NULL;
     Py_ssize_t total = PyList_Size(texts), width = self->codes.shape[1];
     if (out.len != total * width * (Py_ssize_t)sizeof(float)) PyErr_SetString(PyExc_ValueError, "`out` does not fit");
-    for (Py_ssize_t start = 0; start < total && !PyErr_Occurred(); start += TEXTS_AT_ONCE) {
+    Outcome outcome = DONE;
+    for (Py_ssize_t start = 0; start < total && outcome == DONE && !PyErr_Occurred(); start += TEXTS_AT_ONCE) {
         size_t count = 0;
         for (; count < TEXTS_AT_ONCE && start + (Py_ssize_t)count < total; count++) {
             PyObject *text = PySequence_GetItem(texts, start + (Py_ssize_t)count);
@@ -135,17 +142,16 @@ static PyObject *vocabulary_encode(Vocabulary *self, PyObject *arguments) {
             spans[count] = span_of(held[count]);
         }
         if (!PyErr_Occurred()) {
-            bool sound;
             Py_BEGIN_ALLOW_THREADS
-            sound = encode_some(self, spans, count, (float *)out.buf + start * width);
+            outcome = encode_some(self, spans, count, listed_only, (float *)out.buf + start * width);
             Py_END_ALLOW_THREADS
-            if (sound) PyErr_CheckSignals();
-            else PyErr_NoMemory();
+            if (outcome == NO_MEMORY) PyErr_NoMemory();
+            else PyErr_CheckSignals();
         }
         while (count) Py_DECREF(held[--count]);
     }
     PyBuffer_Release(&out);
-    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+    return PyErr_Occurred() ? NULL : PyBool_FromLong(outcome == DONE);
 }
 
 static PyObject *vocabulary_rows(Vocabulary *self, PyObject *text) {
@@ -153,7 +159,7 @@ static PyObject *vocabulary_rows(Vocabulary *self, PyObject *text) {
     if (!bytes) return NULL;
     Tokens tokens = {0};
     Rows rows = {0};
-    bool sound = split_tokens(span_of(bytes), &tokens) && find_rows(&self->index, &tokens, &rows);
+    bool sound = split_tokens(span_of(bytes), &tokens) && find_rows(&self->keys, &tokens, false, &rows) == DONE;
     PyObject *list = sound ? PyList_New((Py_ssize_t)rows.count) : PyErr_NoMemory();
     for (size_t i = 0; list && i < rows.count; i++) {
         PyObject *row = PyLong_FromSize_t(rows.at[i]);
@@ -167,12 +173,25 @@ static PyObject *vocabulary_rows(Vocabulary *self, PyObject *text) {
 
 static PyObject *vocabulary_has(Vocabulary *self, PyObject *token) {
     if (!PyBytes_Check(token)) return PyErr_Format(PyExc_TypeError, "expected bytes");
-    return PyBool_FromLong(row_in_any_case(&self->index, span_of(token)) != NO_ROW);
+    Span word = span_of(token);
+    return PyBool_FromLong(row_in_any_case(&self->keys.index, word) != NO_ROW || word_position(&self->keys, word) != NO_ROW);
+}
+
+/* Other threads may be reading the index, which is why it never moves. */
+static PyObject *vocabulary_add(Vocabulary *self, PyObject *keys) {
+    if (!PyBytes_Check(keys)) return PyErr_Format(PyExc_TypeError, "expected bytes");
+    size_t rows = count_of('\n', span_of(keys)), entries = rows + count_of(' ', span_of(keys));
+    if (self->rows + rows > (size_t)self->codes.shape[0] || self->entries + entries >= self->keys.index.mask) Py_RETURN_FALSE;
+    add_keys(span_of(keys), self->rows, &self->keys.index);
+    self->rows += rows, self->entries += entries;
+    Py_RETURN_TRUE;
 }
 
 static void vocabulary_free(Vocabulary *self) {
     PyTypeObject *type = Py_TYPE((PyObject *)self);
-    free(self->index.slots);
+    free(self->keys.index.slots);
+    free(self->keys.words.index.slots);
+    for (size_t i = 0; i < WORD_BUFFERS; i++) PyBuffer_Release(self->of_words + i);
     PyBuffer_Release(&self->codes);
     PyBuffer_Release(&self->scales);
     Py_XDECREF(self->clean);
@@ -180,19 +199,52 @@ static void vocabulary_free(Vocabulary *self) {
     Py_DECREF(type);
 }
 
+/* Sets an exception unless it succeeds. */
+static void take_words(Vocabulary *self, PyObject *given) {
+    PyObject *keys, *arrays[WORD_BUFFERS], *part;
+    Words *words = &self->keys.words;
+    if (!PyArg_ParseTuple(given, "SOOOOOOfO", &keys, arrays, arrays + 1, arrays + 2, arrays + 3, arrays + 4, arrays + 5,
+                          &words->length, &part))
+        return;
+    for (size_t i = 0; i < WORD_BUFFERS; i++)
+        if (PyObject_GetBuffer(arrays[i], self->of_words + i, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT)) return;
+    const Py_buffer *own = self->of_words, *borrowed = own + 1, *rows = own + 2, *levels = own + 3, *surprises = own + 4,
+                    *weights = own + 5;
+    size_t count = count_of('\n', span_of(keys)), width = (size_t)self->codes.shape[1];
+    words->type = own->format[strlen(own->format) - 1];
+    words->row_bytes = words->type == 'B' ? (width + 1) / 2 : width * (size_t)own->itemsize;
+    if (!strchr("Bbef", words->type) || !width || count >= NO_ROW || (rows->len && (size_t)rows->len < 4 * count) ||
+        levels->len != 4 * 16 || surprises->len != 4 * SYMBOLS * SYMBOLS * SYMBOLS || (weights->len && weights->len != 4 * WEIGHTS)) {
+        PyErr_SetString(PyExc_ValueError, "the words do not fit the sentence rows");
+        return;
+    }
+    words->own = (Block){own->buf, (size_t)own->len / words->row_bytes};
+    words->borrowed = (Block){borrowed->buf, (size_t)borrowed->len / words->row_bytes};
+    words->rows = rows->len ? rows->buf : NULL;
+    words->levels = levels->buf, words->surprises = surprises->buf, words->weights = weights->len ? weights->buf : NULL;
+    if (!index_words(span_of(keys), &words->index)) PyErr_NoMemory();
+}
+
 static PyObject *vocabulary_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
-    PyObject *keys, *codes, *scales, *clean;
-    if (!PyArg_ParseTuple(arguments, "SOOO", &keys, &codes, &scales, &clean)) return NULL;
+    PyObject *keys, *codes, *scales, *clean, *words = Py_None;
+    if (!PyArg_ParseTuple(arguments, "SOOO|O", &keys, &codes, &scales, &clean, &words)) return NULL;
     Vocabulary *self = (Vocabulary *)PyType_GenericAlloc(type, 0);
     if (!self) return NULL;
     self->clean = Py_NewRef(clean);
     if (!PyObject_GetBuffer(codes, &self->codes, PyBUF_C_CONTIGUOUS) &&
         !PyObject_GetBuffer(scales, &self->scales, PyBUF_C_CONTIGUOUS)) {
-        size_t rows = count_of('\n', span_of(keys));
-        bool fits = self->codes.ndim == 2 && self->codes.itemsize == 1 && (size_t)self->codes.shape[0] == rows &&
-                    (size_t)self->scales.len == rows * sizeof(float) && rows >= HASHED_ROWS && rows < NO_ROW;
+        size_t room = (size_t)self->scales.len / sizeof(float);
+        self->rows = count_of('\n', span_of(keys));
+        self->entries = self->rows + count_of(' ', span_of(keys));
+        self->keys.is_growing = !self->entries;
+        bool fits = self->codes.ndim == 2 && self->codes.itemsize == 1 && (size_t)self->codes.shape[0] == room &&
+                    (self->keys.is_growing || self->rows == room) && room >= HASHED_ROWS && room < NO_ROW;
         if (!fits) PyErr_SetString(PyExc_ValueError, "the keys, codes and scales do not fit each other");
-        else if (!build_index(span_of(keys), &self->index)) PyErr_NoMemory();
+        else if (!new_index(self->keys.is_growing ? ENTRIES_TO_A_ROW * room : self->entries, &self->keys.index)) PyErr_NoMemory();
+        else {
+            add_keys(span_of(keys), 0, &self->keys.index);
+            if (words != Py_None) take_words(self, words);
+        }
     }
     if (PyErr_Occurred()) Py_CLEAR(self);
     return (PyObject *)self;
@@ -215,6 +267,7 @@ static PyMethodDef vocabulary_methods[] = {
     {"encode", (PyCFunction)vocabulary_encode, METH_VARARGS, NULL},
     {"rows", (PyCFunction)vocabulary_rows, METH_O, NULL},
     {"has", (PyCFunction)vocabulary_has, METH_O, NULL},
+    {"add", (PyCFunction)vocabulary_add, METH_O, NULL},
     {NULL},
 };
 static PyType_Slot vocabulary_slots[] = {

@@ -1,79 +1,20 @@
-/* `PythonVocabulary.rows` of sentence_rows.py. A key is known by its 64-bit FNV-1a hash alone. */
+/* `PythonVocabulary.rows` of sentence_rows.py. */
 
-#include "tokens.h"
+#include "words.h"
 
 #define HASHED_ROWS 1024
 #define HASHED_TO_A_WORD 8
 #define LONGEST_WORD 100
 #define LONGEST_PIECE 32
 #define SHORTEST_INNER_WORD 4
-#define NO_ROW 0x7FFFFFu /* the low 23 bits of a slot are its row, the next says that a phrase goes on from it, */
-#define OPENS 0x800000u  /* and the rest are of its hash */
-#define ENTRY (NO_ROW | OPENS)
-#define GOLDEN 0x9E3779B97F4A7C15u
+#define FIRST_WORD OPENS /* the table's words are numbered from here, after any sentence row */
 
-typedef struct { uint64_t *slots; size_t mask; } Index;
 typedef struct { size_t *at, count, room; } Rows;
-
-static inline uint64_t hash_exact(Span text) {
-    uint64_t hash = EMPTY_HASH;
-    for (size_t i = 0; i < text.size; i++) hash = hash_byte(hash, text.at[i]);
-    return hash;
-}
-
-static inline uint64_t mixed(uint64_t hash) { return (hash ^ hash >> 32) * GOLDEN + 1; }
-
-static inline uint64_t tag_of(uint64_t hash) { return hash << 24; }
-
-static inline uint64_t hash_phrase(uint64_t opening, uint64_t last) { return mixed(opening) ^ last; }
-
-static inline size_t place_of(const Index *index, uint64_t hash) { return (size_t)(mixed(hash) >> 32) & index->mask; }
-
-/* The key's slot, or the free one where it would go. */
-static inline uint64_t *slot_of(const Index *index, uint64_t hash) {
-    size_t place = place_of(index, hash);
-    while (index->slots[place] && (index->slots[place] & ~(uint64_t)ENTRY) != tag_of(hash)) place = (place + 1) & index->mask;
-    return index->slots + place;
-}
-
-static inline size_t entry_of(const Index *index, uint64_t hash) {
-    uint64_t slot = *slot_of(index, hash);
-    return slot ? slot & ENTRY : NO_ROW;
-}
-
-static inline size_t row_of(const Index *index, uint64_t hash) { return entry_of(index, hash) & NO_ROW; }
-
-static size_t row_in_any_case(const Index *index, Span word) {
-    size_t row = row_of(index, hash_exact(word));
-    return row != NO_ROW ? row : row_of(index, hash_lower(word));
-}
-
-static size_t count_of(byte c, Span text) {
-    size_t count = 0;
-    for (size_t i = 0; i < text.size; i++) count += text.at[i] == c;
-    return count;
-}
-
-static bool build_index(Span keys, Index *index) {
-    size_t size = 2, entries = count_of('\n', keys) + count_of(' ', keys), row = 0;
-    while (size < 2 * entries) size *= 2;
-    *index = (Index){calloc(size, sizeof(uint64_t)), size - 1};
-    uint64_t hash = EMPTY_HASH, opening = 0;
-    for (size_t i = 0; index->slots && i < keys.size; i++) {
-        byte c = keys.at[i];
-        if ((c == ' ' || c == '\n') && hash != EMPTY_HASH) {
-            opening = opening ? hash_phrase(opening, hash) : hash;
-            uint64_t *slot = slot_of(index, opening);
-            if (!*slot) *slot = tag_of(opening) | NO_ROW;
-            if (c == ' ') *slot |= OPENS;
-            else if ((*slot & NO_ROW) == NO_ROW) *slot = (*slot & ~(uint64_t)NO_ROW) | row;
-        }
-        row += c == '\n';
-        if (c == '\n') opening = 0;
-        hash = c == '\n' || c == ' ' ? EMPTY_HASH : hash_byte(hash, c);
-    }
-    return index->slots != NULL;
-}
+typedef struct {
+    Index index;
+    Words words;     /* it has no slots until they are given */
+    bool is_growing; /* each token has a row as it is written, or will be given one */
+} Keys;
 
 /* Whether there was a row to add. `make_room` comes first. */
 static inline bool add_row(Rows *rows, size_t row) {
@@ -115,7 +56,7 @@ static bool add_pieces(const Index *index, Span word, Rows *rows) {
     return true;
 }
 
-static bool add_unstretched(const Index *index, Span word, Rows *rows) {
+static size_t unstretched_row(const Index *index, Span word) {
     uint64_t doubled = EMPTY_HASH, single = EMPTY_HASH;
     for (size_t i = 0, run; i < word.size; i += run) {
         byte c = lower(word.at[i]);
@@ -123,7 +64,16 @@ static bool add_unstretched(const Index *index, Span word, Rows *rows) {
         doubled = hash_byte(run > 1 ? hash_byte(doubled, c) : doubled, c);
         single = hash_byte(run == 2 ? hash_byte(single, c) : single, c);
     }
-    return doubled != single && (add_row(rows, row_of(index, doubled)) || add_row(rows, row_of(index, single)));
+    size_t row = doubled == single ? NO_ROW : row_of(index, doubled);
+    return doubled == single || row != NO_ROW ? row : row_of(index, single);
+}
+
+static size_t word_position(const Keys *keys, Span word) {
+    return keys->words.index.slots ? row_in_any_case(&keys->words.index, word) : NO_ROW;
+}
+
+static inline bool add_position(Rows *rows, size_t position) {
+    return position != NO_ROW && add_row(rows, FIRST_WORD + position);
 }
 
 /* The size of the part, as in `word_parts`, that `rest` starts with; 0 if it starts with none. */
@@ -140,52 +90,73 @@ static size_t part_size(Span rest) {
 }
 
 /* Whether the parts cover the word. */
-static bool add_parts(const Index *index, Span word, Rows *rows) {
+static bool add_parts(const Keys *keys, Span word, Rows *rows) {
+    const Index *index = &keys->index;
     bool is_read = true;
     for (size_t start = 0; start < word.size;) {
         Span part = {word.at + start, part_size((Span){word.at + start, word.size - start})};
         size_t apostrophe = *part.at == '\'';
-        is_read &= part.size && (add_row(rows, row_in_any_case(index, part)) ||
+        is_read &= part.size && (add_row(rows, row_in_any_case(index, part)) || add_position(rows, word_position(keys, part)) ||
                                  add_pieces(index, (Span){part.at + apostrophe, part.size - apostrophe}, rows));
         start += part.size ? part.size : 1;
     }
     return is_read;
 }
 
-/* `hash` and `row` are those of the token in lower case. */
-static inline void add_token_rows(const Index *index, Token token, uint64_t hash, size_t row, Rows *rows) {
+/* Gives the hash of the word that was meant, in lower case. */
+static uint64_t add_unlisted(const Keys *keys, Token token, Rows *rows) {
+    const Index *index = &keys->index;
     Span word = token.text;
-    if (token.kind == NUMBER) {
-        if (!add_row(rows, row)) add_row(rows, row_in_any_case(index, (Span){(byte *)"<number>", 8}));
-        add_hashed(hash, rows);
-    } else if (token.kind != STOP && token.kind != PAUSE) {
-        uint64_t exact = token.may_have_capital ? hash_exact(word) : hash;
-        if ((exact != hash && add_row(rows, row_of(index, exact))) || add_row(rows, row)) return;
-        if (word.size > LONGEST_WORD || !(add_unstretched(index, word, rows) || add_parts(index, word, rows)))
-            add_hashed(hash, rows);
+    if (word.size > LONGEST_WORD) return add_hashed(token.hash, rows), token.hash;
+    if (add_row(rows, unstretched_row(index, word))) return token.hash;
+    size_t own = word_position(keys, word), before = rows->count;
+    if (may_be_typo(&keys->words, word, own)) {
+        add_pieces(index, word, rows);
+        uint64_t meant = likeliest(&keys->words, index, word, own, rows->count - before);
+        rows->count = before;
+        if (meant && (add_row(rows, row_of(index, meant)) || add_position(rows, row_of(&keys->words.index, meant))))
+            return meant;
     }
+    if (!add_position(rows, own) && !add_parts(keys, word, rows)) add_hashed(token.hash, rows);
+    return token.hash;
 }
 
-/* False if memory ran out. */
-static bool find_rows(const Index *index, const Tokens *tokens, Rows *rows) {
+/* Whether the token has a sentence row, or needs none. */
+static inline bool add_listed(const Keys *keys, Token token, Rows *rows) {
+    if (token.kind == STOP || token.kind == PAUSE) return true;
+    uint64_t exact = token.may_have_capital ? hash_exact(token.text) : token.hash;
+    if (add_row(rows, row_of(&keys->index, exact))) return true;
+    if (keys->is_growing) return false;
+    return (exact != token.hash && add_row(rows, row_of(&keys->index, token.hash))) ||
+           (token.kind == NUMBER && (add_row(rows, row_in_any_case(&keys->index, (Span){(byte *)"<number>", 8})), true));
+}
+
+typedef enum { DONE, NO_MEMORY, UNLISTED } Outcome;
+
+/* With `listed_only`, it stops at a token that has no sentence row. */
+static Outcome find_rows(const Keys *keys, Tokens *tokens, bool listed_only, Rows *rows) {
+    const Index *index = &keys->index;
     rows->count = 0;
-#ifdef __GNUC__
     for (size_t i = 0; i < tokens->count; i++) {
-        __builtin_prefetch(index->slots + place_of(index, tokens->at[i].hash));
-        if (i) __builtin_prefetch(index->slots + place_of(index, hash_phrase(tokens->at[i - 1].hash, tokens->at[i].hash)));
+        prefetch(index->slots + place_of(index, tokens->at[i].hash));
+        if (i) prefetch(index->slots + place_of(index, hash_phrase(tokens->at[i - 1].hash, tokens->at[i].hash)));
     }
-#endif
-    for (size_t i = 0; i < tokens->count; i++) {
-        if (!make_room(rows)) return false;
+    for (Token *token = tokens->at; token < tokens->at + tokens->count; token++) {
+        if (!make_room(rows)) return NO_MEMORY;
+        if (!add_listed(keys, *token, rows)) {
+            if (listed_only) return UNLISTED;
+            token->hash = add_unlisted(keys, *token, rows);
+        } else if (token->kind == NUMBER && !keys->is_growing) add_hashed(token->hash, rows);
+    }
+    for (size_t i = 0; i + 1 < tokens->count; i++) {
         uint64_t hash = tokens->at[i].hash;
         size_t entry = entry_of(index, hash);
-        add_token_rows(index, tokens->at[i], hash, entry & NO_ROW, rows);
         for (size_t next = i + 1; entry & OPENS && next < tokens->count; next++) {
-            if (!make_room(rows)) return false;
+            if (!make_room(rows)) return NO_MEMORY;
             hash = hash_phrase(hash, tokens->at[next].hash);
             entry = entry_of(index, hash);
             add_row(rows, entry & NO_ROW);
         }
     }
-    return true;
+    return DONE;
 }

@@ -4,15 +4,17 @@
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from importlib import import_module
 
 import numpy as np
 
+from staticlookup._encode.typos import Reading, Speller, TableWords, likeliest
+from staticlookup._forking import cached_property
 from staticlookup._lookup.lexicon import WordLexicon
-from staticlookup._maths.linalg import Array, Floats, unit
+from staticlookup._maths.linalg import Array, Floats, blocks, unit
 from staticlookup._store.data import SentenceRows
 from staticlookup._text.normalise import clean
 from staticlookup._text.tokens import BREAK, is_number, split_tokens, unstretched, word_parts
@@ -25,6 +27,7 @@ _LONGEST_PIECE = 32
 _SHORTEST_INNER_WORD = 4
 _ALL_BITS = (1 << 64) - 1
 _ROWS_AT_ONCE = 4096
+_FIRST_WORD = 1 << 23
 _COUNT_POWER = 0.75  # a repeat says less than the first mention
 
 _CHARACTERS_TO_A_THREAD = 50_000
@@ -33,60 +36,112 @@ _MOST_THREADS = 8
 
 
 class PythonVocabulary:
-    """`keys` has a line for each row of `codes`, and `clean` readies a text for `split_tokens`."""
+    """`keys` has a line for each row of `codes`, and `clean` readies a string for `split_tokens`. A token with no such
+    row is sought among the table's `words`. With no keys at first, it grows: `add` gives each token its row."""
 
-    def __init__(self, keys: bytes, codes: Array, scales: Array, clean: Callable[[str], bytes]) -> None:
-        lines = keys.split(b"\n")[:-1]
-        self._rows = {key: row for row, key in reversed(list(enumerate(lines))) if key}
-        self._openings = {key[:end] for key in lines if b" " in key for end in range(len(key)) if key[end] == ord(" ")}
-        self._codes, self._scales, self._clean = codes, scales, clean
-        self._of_token = lru_cache(1 << 16)(self._of_new_token)
+    def __init__(
+        self, keys: bytes, codes: Array, scales: Array, clean: Callable[[str], bytes], words: TableWords | None = None
+    ) -> None:
+        self._codes, self._scales, self._clean, self._words = codes, scales, clean, words
+        self._speller = words and Speller(words)
+        self._rows: dict[bytes, int] = {}
+        self._openings: set[bytes] = set()
+        self._count, self._is_growing = 0, not keys
+        self._unlisted = lru_cache(1 << 16)(self._find_unlisted)
+        self.add(keys)
 
-    def rows(self, text: str) -> list[int]:
-        """Gives each token's rows, followed by those of the phrases that start with it."""
-        tokens = split_tokens(self._clean(text))
-        rows: list[int] = []
-        for start, token in enumerate(tokens):
-            rows += self._of_token(token)
-            phrase, end = token.lower(), start + 1
-            while phrase in self._openings and end < len(tokens):
-                phrase, end = phrase + b" " + tokens[end].lower(), end + 1
-                rows += self._found(phrase)
-        return rows
+    def add(self, keys: bytes) -> bool:
+        """They take the next rows, if there is room."""
+        if self._count + len(lines := keys.split(b"\n")[:-1]) > len(self._codes):
+            return False
+        self._openings |= {key[:end] for key in lines if b" " in key for end in range(len(key)) if key[end] == ord(" ")}
+        for row, key in enumerate(lines, self._count):
+            self._rows.setdefault(key, row)
+        self._count += len(lines)
+        return True
 
-    def encode(self, texts: list[str], out: Floats) -> None:
-        """Fills `out` with the direction of each text's sum."""
+    def rows(self, text: str | bytes) -> list[int]:
+        """Gives each token's rows, and then the phrases'. The table's words are numbered from `_FIRST_WORD`."""
+        return self._find_rows(text, listed_only=False) or []
+
+    def encode(self, texts: Sequence[str | bytes], out: Floats, listed_only: bool = False) -> bool:
+        """Fills `out` with the direction of each text's sum. With `listed_only`, it gives up at a token with no row."""
         out[:] = 0
         for total, text in zip(out, texts, strict=True):
-            rows, counts = np.unique(np.array(self.rows(text), np.intp), return_counts=True)
-            weights = self._scales[rows] * counts.astype(np.float32) ** _COUNT_POWER
-            for start in range(0, len(rows), _ROWS_AT_ONCE):
-                some = slice(start, start + _ROWS_AT_ONCE)
-                total += weights[some] @ self._codes[rows[some]]
+            if (found := self._find_rows(text, listed_only)) is None:
+                return False
+            rows, counts = np.unique(np.array(found, np.intp), return_counts=True)
+            for some in blocks(len(rows), _ROWS_AT_ONCE):
+                weights, is_word = counts[some].astype(np.float32) ** _COUNT_POWER, rows[some] >= _FIRST_WORD
+                own = rows[some][~is_word]
+                total += weights[~is_word] * self._scales[own] @ self._codes[own]
+                if self._words and is_word.any():
+                    vectors = unit(self._words.part.take(rows[some][is_word] - _FIRST_WORD))
+                    total += self._words.length * weights[is_word] @ vectors
         out[:] = unit(out)
+        return True
 
     def has(self, token: bytes) -> bool:
-        return bool(self._found(token, token.lower()))
+        return bool(self._found(token, token.lower()) or self._word_row(token))
+
+    def readings(self, token: bytes) -> list[Reading]:
+        """Gives the words that a token with no sentence row may be a typo for."""
+        return (
+            list(self._speller.readings(token, len(self._pieces(token.lower())), self._rows)) if self._speller else []
+        )
+
+    def _find_rows(self, text: str | bytes, listed_only: bool) -> list[int] | None:
+        rows, words = [], []
+        for token in split_tokens(text if isinstance(text, bytes) else self._clean(text)):
+            meant = token.lower()
+            if (own := self._listed(token)) is None:
+                if listed_only:
+                    return None
+                own, meant = self._unlisted(token)
+            rows += own
+            words.append(meant)
+        for start, phrase in enumerate(words):
+            end = start + 1
+            while phrase in self._openings and end < len(words):
+                phrase, end = phrase + b" " + words[end], end + 1
+                rows += self._found(phrase)
+        return rows
 
     def _found(self, *keys: bytes) -> list[int]:
         """Gives the row of the first that has one."""
         return [self._rows[key] for key in keys if key in self._rows][:1]
 
-    def _of_new_token(self, token: bytes) -> list[int]:
+    def _word_row(self, word: bytes) -> list[int]:
+        position = self._speller.position(word) if self._speller else None
+        return [] if position is None else [_FIRST_WORD + position]
+
+    def _listed(self, token: bytes) -> list[int] | None:
         if token == BREAK:
             return []
+        if self._is_growing:
+            return self._found(token) or None
         if is_number(token):
             return self._found(token, _ANY_NUMBER) + _hashed_rows(token)
-        if rows := self._found(token, token.lower()):
-            return rows
+        return self._found(token, token.lower()) or None
+
+    def _find_unlisted(self, token: bytes) -> tuple[list[int], bytes]:
+        """Also gives the word that was meant, in lower case."""
+        word = token.lower()
         if len(token) > _LONGEST_WORD:
-            return _hashed_rows(token)
-        if rows := self._found(*unstretched(token.lower())):
-            return rows
+            return _hashed_rows(token), word
+        if rows := self._found(*unstretched(word)):
+            return rows, word
+        if meant := likeliest(self.readings(token)):
+            return self._found(meant) or self._word_row(meant), meant
+        if rows := self._word_row(token):
+            return rows, word
         parts = word_parts(token)
-        of_parts = [self._found(part, part.lower()) or self._pieces(part.lower().lstrip(b"'")) for part in parts]
+        of_parts = [
+            self._found(part, part.lower()) or self._word_row(part) or self._pieces(part.lower().lstrip(b"'"))
+            for part in parts
+        ]
         is_read = all(of_parts) and sum(map(len, parts)) == len(token)
-        return [row for rows in of_parts for row in rows] + ([] if is_read else _hashed_rows(token))
+        return [row for rows in of_parts for row in rows] + ([] if is_read else _hashed_rows(token)), word
 
     def _pieces(self, word: bytes) -> list[int]:
         """Cuts as WordPiece does, but a whole word may also continue another. It gives none unless they cover it."""
@@ -115,15 +170,15 @@ def _hashed_rows(token: bytes) -> list[int]:
     return rows
 
 
-Vocabulary, _split_tokens, IS_COMPILED = PythonVocabulary, split_tokens, False
+Vocabulary, split_clean, IS_COMPILED = PythonVocabulary, split_tokens, False
 with suppress(ImportError):
     _compiled = import_module("staticlookup._encode._compiled")
-    Vocabulary, _split_tokens, IS_COMPILED = _compiled.Vocabulary, _compiled.split_tokens, True
+    Vocabulary, split_clean, IS_COMPILED = _compiled.Vocabulary, _compiled.split_tokens, True
 
 
 def tokens_of(text: str, accents: bool = True) -> list[bytes]:
     """Gives words, numbers by value and symbols in UTF-8, without markup. Punctuation becomes `BREAK`."""
-    return _split_tokens(clean(text, accents))
+    return split_clean(clean(text, accents))
 
 
 class SentenceRowEncoder:
@@ -131,8 +186,11 @@ class SentenceRowEncoder:
     BREAK = BREAK  # what punctuation is within a key
 
     def __init__(self, rows: SentenceRows, words: WordLexicon | None = None) -> None:
-        self._mend = mend = (lambda text: words.mend(text).text) if words else str
-        self._vocabulary = Vocabulary(rows.keys, rows.codes, rows.scales, lambda text: clean(mend(text), accents=False))
+        self._rows, self._words = rows, words
+        self._mend = mend = str if words is None else lambda text: words.mend(text).text
+        self._clean = lambda text: clean(mend(text), accents=False)
+        self._vocabulary = Vocabulary(rows.keys, rows.codes, rows.scales, self._clean)
+        self._listed_only = words is not None  # the table's words are read once a text needs them
         self._width = rows.codes.shape[1]
         self.rows = self._vocabulary.rows
 
@@ -147,26 +205,37 @@ class SentenceRowEncoder:
 
     def encode_one(self, text: str) -> Floats:
         vector = np.empty(self._width, np.float32)
-        self._vocabulary.encode([text], vector[None])
+        self._fill([text], vector[None])
         return vector
 
     def encode(self, texts: list[str]) -> Floats:
         vectors = np.empty((len(texts), self._width), np.float32)
         threads = sum(map(len, texts)) // _CHARACTERS_TO_A_THREAD if IS_COMPILED else 1
         if threads < 2 or (threads := min(threads, _cores(), _MOST_THREADS)) < 2:
-            self._vocabulary.encode(texts, vectors)
+            self._fill(texts, vectors)
             return vectors
         from concurrent.futures import ThreadPoolExecutor
 
         step = min(len(texts) // threads + 1, _TEXTS_TO_A_TASK)
         tasks = [slice(start, start + step) for start in range(0, len(texts), step)]
         with ThreadPoolExecutor(threads) as pool:  # the compiled code releases the interpreter's lock
-            list(pool.map(self._vocabulary.encode, (texts[task] for task in tasks), (vectors[task] for task in tasks)))
+            list(pool.map(self._fill, (texts[task] for task in tasks), (vectors[task] for task in tasks)))
         return vectors
 
     def guessed_words(self, text: str) -> list[str]:
         words = (token for token in self.tokens(self._mend(text)) if token != BREAK and not is_number(token))
-        return [word.decode() for word in dict.fromkeys(words) if not self._vocabulary.has(word)]
+        return [word.decode() for word in dict.fromkeys(words) if not self._with_words.has(word)]
+
+    def _fill(self, texts: list[str], out: Floats) -> None:
+        if not (self._listed_only and self._vocabulary.encode(texts, out, True)):
+            self._listed_only = False
+            self._with_words.encode(texts, out)
+
+    @cached_property
+    def _with_words(self) -> PythonVocabulary:
+        rows = self._rows
+        words = TableWords.of(self._words.part, rows.full_length) if self._words else None
+        return Vocabulary(rows.keys, rows.codes, rows.scales, self._clean, words)
 
 
 def _cores() -> int:

@@ -1,7 +1,7 @@
 """Encoding with word rows, each weighted by its smooth inverse frequency (SIF; Arora et al. 2017)."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, compress
 from typing import TYPE_CHECKING, NamedTuple
@@ -15,14 +15,14 @@ from staticlookup._lookup.language import Language
 from staticlookup._lookup.lexicon import WordLexicon
 from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._text.english import DIGITS_OF, contractions, symbol_words
-from staticlookup._text.normalise import symbol_names, without_markup
+from staticlookup._text.normalise import symbol_names
 from staticlookup._text.tokens import BREAK, Token, has_word, is_number, unstretched, word_parts
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 # A phrase keeps a share of its words, so that a paraphrase which splits it up stays close.
-_WORD_SHARE = 0.5
+WORD_SHARE = 0.5
 
 Word = tuple[str, int | None]  # its text, and the position of its row if it has one
 
@@ -60,13 +60,13 @@ class Terms:
 
     def of_phrases(self, positions: list[int]) -> Floats:
         apart = self._sums(list(map(self._words_of_phrase, positions)))
-        return np.asarray(self._weighted(positions) + _WORD_SHARE * apart, dtype=np.float32)
+        return np.asarray(self._weighted(positions) + WORD_SHARE * apart, dtype=np.float32)
 
     def row_shares(self, term: bytes | int) -> list[tuple[int, float]]:
         """Gives the position of each row that a term adds, and its share before the word's own weight."""
         if isinstance(term, bytes):
             return [(position, 1) for _, position in self.words_in(term) if position is not None]
-        apart = [(position, _WORD_SHARE) for _, position in self._words_of_phrase(term) if position is not None]
+        apart = [(position, WORD_SHARE) for _, position in self._words_of_phrase(term) if position is not None]
         return [(term, 1), *apart]
 
     def words_in(self, token: bytes) -> list[Word]:
@@ -179,7 +179,10 @@ def _extended(array: Array, used: int, more: Array) -> Array:
 
 
 class SifEncoder:
-    """It reads English, or text in no named language: a few texts one by one, and many as a sparse product."""
+    """It reads English, or text in no named language: a few texts one by one, and many as a sparse product.
+
+    `hashed` features serve to compare a text with another text. Against anything else they would be noise.
+    """
 
     def __init__(self, lexicon: WordLexicon, *, hashed: bool) -> None:
         self.terms = Terms(lexicon, hashed)
@@ -256,36 +259,19 @@ class _Weighted(NamedTuple):
     vector: Floats  # times the weight
 
 
-class LanguageSifEncoder:
-    """It reads another language, whose words and phrases are found through their lemmas."""
+class LanguageWords:
+    """It weighs another language's words and finds its phrases, through their lemmas."""
 
     def __init__(self, language: Language) -> None:
         self._language = language
         self._pipeline = language.pipeline
         self._width = language.table.manifest.dimensions
         self._lemma = lru_cache(_REMEMBERED)(lambda word: language.lemma(word) or word)
-        self._weighted = lru_cache(_REMEMBERED)(self._weigh)
         self._openings = lru_cache(_REMEMBERED)(self._find_openings)
-
-    def encode(self, texts: list[str]) -> Floats:
-        return np.array(list(map(self.encode_one, texts)), np.float32).reshape(len(texts), self._width)
-
-    def encode_one(self, text: str) -> Floats:
-        text, total = without_markup(self._language.mend(text).text), np.zeros(self._width, np.float32)
-        for words, phrase in self.groups(text, self._pipeline.word_tokens(text)):
-            terms = [self._weighted(word.text) for word in words]
-            for term in terms:
-                total += term.vector if phrase is None else _WORD_SHARE * term.vector
-            if phrase is not None:
-                total += max(term.weight for term in terms) * self._language.part.take([phrase])[0]
-        return unit(total)
-
-    def guessed_words(self, text: str) -> list[str]:
-        words = dict.fromkeys(self._pipeline.words(without_markup(self._language.mend(text).text)))
-        return [word for word in words if word[0].isalpha() and self._weighted(word).row is None]
+        self.weighted = lru_cache(_REMEMBERED)(lambda word: self.weigh([word])[0])
 
     def weighted_total(self, words: list[str], weights: Array) -> Floats:
-        vectors = np.array([self._weighted(word).vector for word in words], np.float32)
+        vectors = np.array([self.weighted(word).vector for word in words], np.float32)
         return np.asarray(weights @ vectors.reshape(len(words), self._width))
 
     def groups(self, text: str, words: list[Token]) -> Iterator[tuple[list[Token], int | None]]:
@@ -296,11 +282,11 @@ class LanguageSifEncoder:
             yield words[start:end], row
             start = end
 
-    def has_content(self, words: list[Token]) -> bool:
+    def has_content(self, words: Iterable[str]) -> bool:
         return any(
-            self._weighted(word.text).weight >= _LEAST_CONTENT_WEIGHT
-            and word.text[0].isalpha()
-            and (len(word.text) > 1 or self._pipeline.is_run(word.text))
+            self.weighted(word).weight >= _LEAST_CONTENT_WEIGHT
+            and word[0].isalpha()
+            and (len(word) > 1 or self._pipeline.is_run(word))
             for word in words
         )
 
@@ -315,7 +301,9 @@ class LanguageSifEncoder:
             if rest.split() == (others := [word.text for word in words[start + 1 : end]]):
                 phrases.append(" ".join([openings[-1], *map(self._lemma, others)]))
             for phrase in phrases:
-                if (rows := self._language.variants(phrase)) and self.has_content(words[start:end]):
+                if (rows := self._language.variants(phrase)) and self.has_content(
+                    word.text for word in words[start:end]
+                ):
                     return end, rows[0]
         return None
 
@@ -327,20 +315,25 @@ class LanguageSifEncoder:
     def _first_words(self) -> set[str]:
         return {self._pipeline.fold(key.partition(" ")[0]) for key in self._language.keys if " " in key}
 
-    def _weigh(self, word: str) -> _Weighted:
-        """A capital may only show the start of a sentence, so the commonest case counts."""
-        language, row, weight = self._language, None, 1.0
-        if found := language.match(word):
-            row = max([found[0], *(language.variants(word) if word[0].isupper() else [])], key=language.share)
-            lemma = language.exact_row(language.lemma(word) or "")
-            weight = float(language.weights.of([row] if lemma is None else [row, lemma]).min())
-            vector = weight * unit(language.part.take([row])[0])
-        else:
-            vector = language.composer.from_subwords([word])[0][0]
-        is_hashed = word[0].isdigit() or not (found or vector.any())
-        return _Weighted(row, weight, vector + language.composer.arbitrary([word])[0] if is_hashed else vector)
+    def weigh(self, words: list[str]) -> list[_Weighted]:
+        language, rows = self._language, list(map(self._row, words))
+        known = {i: row for i, row in enumerate(rows) if row is not None}
+        lemmas = [language.exact_row(language.lemma(words[i]) or "") for i in known]
+        lemma_rows = [row if lemma is None else lemma for row, lemma in zip(known.values(), lemmas, strict=True)]
+        weights, vectors = np.ones(len(words), np.float32), np.zeros((len(words), self._width), np.float32)
+        if own := list(known.values()):
+            weights[list(known)] = least = np.minimum(language.weights.of(own), language.weights.of(lemma_rows))
+            vectors[list(known)] = least[:, None] * unit(language.part.take(own))
+        if unknown := [i for i, row in enumerate(rows) if row is None]:
+            vectors[unknown] = language.composer.from_subwords([words[i] for i in unknown])[0]
+        for word, row, vector in zip(words, rows, vectors, strict=True):
+            if word.lstrip("-")[:1].isdigit() or (row is None and not vector.any()):
+                vector += language.composer.arbitrary([word])[0]
+        return list(map(_Weighted, rows, weights.tolist(), vectors))
 
-
-def open_sif_encoder(words: WordLexicon, *, hashed: bool) -> SifEncoder | LanguageSifEncoder:
-    """Hashed features serve to compare a text with another text. Against anything else they would be noise."""
-    return LanguageSifEncoder(words) if isinstance(words, Language) else SifEncoder(words, hashed=hashed)
+    def _row(self, word: str) -> int | None:
+        """A capital may only show the start of a sentence, or a noun, so the commonest case counts."""
+        if not (found := self._language.match(word)):
+            return None
+        is_any_case = word[0].isupper() or self._pipeline.capitalises_nouns
+        return max([found[0], *(self._language.variants(word) if is_any_case else [])], key=self._language.share)

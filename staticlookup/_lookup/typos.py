@@ -176,7 +176,7 @@ def _slips(typed: str, meant: str, edits: int, start: int = 0) -> Iterator[tuple
     got, wanted, before = typed[i : i + 1], meant[i : i + 1], typed[i - 1 : i]
     ways = []  # the kind of slip, and how many letters of `typed` and of `meant` it spans
     if got and wanted:
-        ways.append((_replacement(got, wanted), 1, 1))
+        ways.append((replacement_kind(got, wanted), 1, 1))
         if typed[i : i + 2] == meant[i : i + 2][::-1]:
             ways.append(("swapped", 2, 2))
         if got == "f" and meant[i : i + 2] == "ph":
@@ -192,7 +192,7 @@ def _slips(typed: str, meant: str, edits: int, start: int = 0) -> Iterator[tuple
         yield from ((kind, *rest) for rest in _slips(typed, slipped, edits - 1, i + made))
 
 
-def _replacement(got: str, wanted: str) -> str:
+def replacement_kind(got: str, wanted: str) -> str:
     if got in _VOWELS and wanted in _VOWELS:
         return "other vowel"
     if "".join(sorted(got + wanted)) in _SOUNDS_ALIKE:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from staticlookup._errors import InputError
-from staticlookup._maths.linalg import Affine, Array, Floats, RowMap, map_rows, spread_sample
+from staticlookup._maths.linalg import Affine, Array, Floats, RowMap, map_rows, row_norms, spread_sample
 from staticlookup._store.provenance import wordnet_version
-from staticlookup._store.tensors import pack_rows, unpack_rows
+from staticlookup._store.tensors import int4_as_int8, pack_rows, unpack_rows
 
 # The name of each level in settings and flags, and the part of a table that holds it.
 LEVELS = {"word": "words", "sense": "senses", "concept": "concepts", "synset": "synsets"}
@@ -24,8 +24,11 @@ TRANSFORM = "transform"  # the only one that serves every level
 ENCODER = "encoder"  # the sentence rows
 LETTERS = "letters"  # pairs of characters, each with the one that stands for it
 
+SENTENCE_DTYPE = "sentence_dtype"  # in `about`, where it is not int8
+
 _UNKNOWN_COUNT = -1
 _FITTED_ROWS = 20_000
+_MEASURED_ROWS = 2_000
 
 
 @dataclass(frozen=True)
@@ -91,15 +94,27 @@ class SentenceRows:
 
     @classmethod
     def of(cls, keys: Sequence[bytes], vectors: Floats) -> "SentenceRows":
-        packed = pack_rows(vectors, "int8")
-        return cls(b"".join(key + b"\n" for key in keys), packed["vectors"], packed["scales"])
+        return cls.from_tensors(cls.tensors(keys, vectors, "int8"))
+
+    @staticmethod
+    def tensors(keys: Sequence[bytes], vectors: Floats, dtype: str) -> dict[str, Array]:
+        packed, lines = pack_rows(vectors, dtype), b"".join(key + b"\n" for key in keys)
+        return {"keys": np.frombuffer(lines, np.uint8), "codes": packed["vectors"], "scales": packed["scales"]}
 
     @classmethod
     def from_tensors(cls, tensors: Mapping[str, Array]) -> "SentenceRows":
-        return cls(tensors["keys"].tobytes(), tensors["codes"], tensors["scales"])
+        """Rows that are stored in int4 become int8, which is quicker to sum."""
+        codes, scales = tensors["codes"], tensors["scales"]
+        return cls(
+            tensors["keys"].tobytes(), *(int4_as_int8(codes, scales) if codes.dtype == np.uint8 else (codes, scales))
+        )
 
-    def to_tensors(self) -> dict[str, Array]:
-        return {"keys": np.frombuffer(self.keys, np.uint8), "codes": self.codes, "scales": self.scales}
+    @property
+    def full_length(self) -> float:
+        """The length of a rare word's row, which is the median since most words are rare."""
+        sample = slice(self.HASHED, None, len(self.scales) // _MEASURED_ROWS + 1)
+        lengths = row_norms(unpack_rows(self.codes[sample], self.scales[sample], self.codes.shape[1]))
+        return float(np.median(lengths[lengths > 0])) if lengths.any() else 1.0
 
     def unpack(self) -> tuple[list[bytes], Floats]:
         return self.keys.split(b"\n")[:-1], unpack_rows(self.codes, self.scales, self.codes.shape[1])
@@ -121,8 +136,12 @@ class TableData:
     def sentence_rows(self) -> SentenceRows | None:
         return SentenceRows.from_tensors(self.extras[ENCODER]) if ENCODER in self.extras else None
 
-    def with_sentence_rows(self, keys: Sequence[bytes], vectors: Floats) -> "TableData":
-        return replace(self, extras=self.extras | {ENCODER: SentenceRows.of(keys, vectors).to_tensors()})
+    def with_sentence_rows(self, keys: Sequence[bytes], vectors: Floats, dtype: str = "int8") -> "TableData":
+        """They are stored as int8, or as int4 if their width is even."""
+        dtype = "int8" if vectors.shape[1] % 2 else dtype
+        about = {name: value for name, value in self.about.items() if name != SENTENCE_DTYPE}
+        extras = self.extras | {ENCODER: SentenceRows.tensors(keys, vectors, dtype)}
+        return replace(self, extras=extras, about=about | {SENTENCE_DTYPE: dtype} if dtype == "int4" else about)
 
     def with_vectors(self, **vectors: Floats) -> "TableData":
         """The table with other vectors in the named parts."""

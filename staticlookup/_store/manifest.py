@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from staticlookup._errors import InputError, TableError
-from staticlookup._store.data import ENCODER, PARTS
+from staticlookup._store.data import ENCODER, PARTS, SENTENCE_DTYPE
 from staticlookup._store.provenance import without_paths, wordnet_version
 from staticlookup._store.tensors import DTYPES
 
@@ -82,6 +82,8 @@ class Manifest:
         """The oldest format that can hold the table, so that earlier releases go on opening all that they can."""
         if MIXTURES in self.files:
             return 4 if ENGLISH_KEYS in self.files else 3
+        if SENTENCE_DTYPE in self.about and self.files_of(ENCODER):
+            return 4
         return 2 if self.dtype == "int4" else 1
 
     @property

@@ -29,7 +29,9 @@ from staticlookup._store.text import Keys, Lines, line_offsets
 # Tensors that serve the storage itself, unlike the columns of numbers that belong to the keys.
 _STORAGE_TENSORS = ("vectors", "scales", "rows")
 _LARGEST_VALUE = 1e17  # the writer's bound, with room for rounding
-_SENTENCE_ROW_TYPES = {"keys": "uint8", "codes": "int8", "scales": "float32"}
+_SENTENCE_ROW_TYPES = [
+    {"keys": ("uint8", 1), "codes": (codes, 2), "scales": ("float32", 1)} for codes in ("int8", "uint8")
+]
 _LARGEST_SCALE = 1e6  # of a sentence row
 _BLOCK_VALUES = 1 << 22
 
@@ -154,7 +156,7 @@ class StoredTable:
         if ENCODER not in self.extras:
             return None
         tensors = self.tensors(ENCODER)
-        if {name: str(tensor.dtype) for name, tensor in tensors.items()} == _SENTENCE_ROW_TYPES:
+        if {name: (str(each.dtype), each.ndim) for name, each in tensors.items()} in _SENTENCE_ROW_TYPES:
             rows = SentenceRows.from_tensors(tensors)
             count = rows.keys.count(b"\n")
             is_whole = rows.codes.shape == (count, self.manifest.dimensions) and rows.scales.shape == (count,)

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from staticlookup._errors import InputError, TableError
-from staticlookup._maths.linalg import INT4_LEVELS, Array, Floats, row_norms, unit
+from staticlookup._maths.linalg import INT4_LEVELS, Array, Floats, blocks, row_norms, unit
 
 Buffer = mmap.mmap | bytes
 
@@ -128,6 +128,15 @@ def unpack_rows(stored: Array, scales: Array | None, dimensions: int) -> Floats:
     with np.errstate(all="ignore"):  # an altered scale is reported as NaN or infinity in its row
         vectors *= scales[:, None]
     return vectors
+
+
+def int4_as_int8(codes: Array, scales: Array) -> tuple[Array, Array]:
+    step = INT4_LEVELS[-1] / 127
+    pairs = np.rint(_PAIRS.view(np.float32) / step).astype(np.int8).view(np.uint16)
+    widened = np.empty(codes.shape, np.uint16)
+    for block in blocks(len(codes), _BLOCK_VALUES // (codes.shape[1] + 1) + 1):
+        pairs.take(codes[block], out=widened[block], mode="clip")
+    return widened.view(np.int8), scales * step
 
 
 def _pack_int4(vectors: Floats) -> dict[str, Array]:

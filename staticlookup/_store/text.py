@@ -63,6 +63,9 @@ class Lines(Sequence[str]):
             raise TableError(f"{self._path}: expected {len(self):,} lines, found {len(lines):,}")
         return iter(lines)
 
+    def first_lines(self, count: int) -> bytes:
+        return self._text[: self._offsets[min(count, len(self))]]
+
     def _raw(self, position: int) -> bytes:
         return self._text[self._offsets[position] : self._offsets[position + 1] - 1]
 

@@ -6,7 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from staticlookup._encode.word_rows import LanguageSifEncoder, open_sif_encoder
+from staticlookup._encode.word_rows import LanguageWords, SifEncoder
+from staticlookup._lookup.language import Language
 from staticlookup._lookup.lexicon import WordLexicon
 from staticlookup._lookup.results import ScoredSense, Tag
 from staticlookup._lookup.senses import describe_senses
@@ -27,11 +28,11 @@ _NO_CONTENT_KEYS = ("be%2", "not%")  # WordNet has these senses, but they are th
 
 
 def open_tagger(words: WordLexicon) -> "Tagger":
-    senses, encoder = words.table.part("senses"), open_sif_encoder(words, hashed=False)
-    scorer = Scorer(senses, encoder.weighted_total)
-    if isinstance(encoder, LanguageSifEncoder):
-        return LanguageTagger(words, scorer, encoder)
-    return EnglishTagger(words, scorer)
+    senses = words.table.part("senses")
+    if isinstance(words, Language):
+        encoder = LanguageWords(words)
+        return LanguageTagger(words, Scorer(senses, encoder.weighted_total), encoder)
+    return EnglishTagger(words, Scorer(senses, SifEncoder(words, hashed=False).weighted_total))
 
 
 class Tagger(ABC):
@@ -78,7 +79,7 @@ class Tagger(ABC):
 class LanguageTagger(Tagger):
     """With no grammar to go by, it takes the phrases and content words that the `encoder` finds."""
 
-    def __init__(self, words: WordLexicon, scorer: Scorer, encoder: LanguageSifEncoder) -> None:
+    def __init__(self, words: WordLexicon, scorer: Scorer, encoder: LanguageWords) -> None:
         super().__init__(words, scorer)
         self._encoder = encoder
 
@@ -92,7 +93,7 @@ class LanguageTagger(Tagger):
             for group, phrase in self._groups(text, tokens):
                 first, place, start, end = place, place + len(group), group[0].start, group[-1].end
                 key = text[start:end] if phrase is None else self._words.keys[phrase]
-                if self._encoder.has_content(group) and (senses := self._words.senses(key)):
+                if self._encoder.has_content(token.text for token in group) and (senses := self._words.senses(key)):
                     low = max(0, first - _REACH)
                     around = [token.text for token in tokens[low : place + _REACH]]
                     is_own = np.zeros(len(around), bool)
@@ -109,8 +110,8 @@ class LanguageTagger(Tagger):
 
     def _only_spells_a_name(self, group: list[Token], phrase: int) -> bool:
         """A common word in lower case after its article is no name: `la paz` is peace, but `nueva york` the city."""
-        words, before, last = self._words, group[:-1], group[-1].text
-        if self._encoder.has_content(before) or any(len(token.text) > _LONGEST_ARTICLE for token in before):
+        words, (*before, last) = self._words, (token.text for token in group)
+        if self._encoder.has_content(before) or any(len(word) > _LONGEST_ARTICLE for word in before):
             return False
         is_only_a_name = not any(words.keys[row].islower() for row in words.variants(words.keys[phrase]))
         return is_only_a_name and last.islower() and words.exact_row(last) is not None and bool(words.senses(last))

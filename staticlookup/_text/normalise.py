@@ -51,8 +51,13 @@ _LONGEST_DEFINITION = 2000
 _BEYOND_ASCII = re.compile(r"([^\x00-\x7f][^\x00-\x7f]{0,63})")
 _LOOSE_ACCENT = re.compile(r"[\u0300-\u036f]")
 _FLAG = re.compile("([🇦-🇿])  ([🇦-🇿])")
-_ASCII_PUNCTUATION = str.maketrans({"—": ",", "−": "-", "´": "'", "。": ".", "।": ".", "؟": "?", "…": ",", "™": None})
-_JOINERS = "\u200c\u200d"
+_ASCII_PUNCTUATION = str.maketrans(
+    {"—": ",", "−": "-", "´": "'", "。": ".", "।": ".", "؟": "?", "…": ",", "™": None, "⁄": "/"}
+)
+_EARLY_SIGN = re.compile("[´…™ʼ\xad]")  # NFKC would change these, or they pass for letters
+_SIGN = re.compile(rf"[^\w\x00-\x7f{DIACRITICS}]")
+# A diacritic belongs to a letter. After an emoji, or with nothing before it, it only changes the look.
+_STRAY_MARKS = re.compile("[\u0300-\u036f\u200c\u200d](?<![^\x00-\x7f].)[\u0300-\u036f\u200c\u200d]*")
 _EMOJI_BLOCKS = (range(0x231A, 0x23FB), range(0x2600, 0x27C0), range(0x2B50, 0x2B56), range(0x1F000, 0x1FB00))
 
 _ESCAPES = {code: repr(chr(code))[1:-1] for code in (*range(0x20), *range(0x7F, 0xA0))}
@@ -173,20 +178,18 @@ def _is_symbol(character: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _plain(run: str, accents: bool) -> str:
-    run = tidy(run.translate(_ASCII_PUNCTUATION)).lower()
-    plain = [""]
-    for character in run if accents else unaccented(run):
-        if character.isascii() or character.isalnum():
-            plain.append(character)
-        elif _is_symbol(character):
-            plain.append(f" {character} ")
-        elif is_wordlike(character) or character in _JOINERS:
-            # A diacritic belongs to a letter. After an emoji, or with nothing before it, it only changes the look.
-            if not plain[-1].isascii() and len(plain[-1]) == 1 and re.match(f"[{DIACRITICS}]", character):
-                plain.append(character)
-        elif unicodedata.category(character) not in ("Cf", "Sk"):
-            plain.append({"⁄": "/"}.get(character, " " if character.isspace() else ","))
-    return _FLAG.sub(r"\1\2", "".join(plain))
+    run = normalised("NFKC", _EARLY_SIGN.sub(lambda found: _plain_sign(found[0]), run)).lower()
+    run = _SIGN.sub(lambda found: _plain_sign(found[0]), run if accents else unaccented(run))
+    return _FLAG.sub(r"\1\2", _STRAY_MARKS.sub("", run))
+
+
+@lru_cache(maxsize=4096)
+def _plain_sign(sign: str) -> str:
+    if (plain := sign.translate(_ASCII_PUNCTUATION).translate(_PLAIN_PUNCTUATION)) != sign:
+        return plain
+    if _is_symbol(sign):
+        return f" {sign} "
+    return "" if is_wordlike(sign) or unicodedata.category(sign) in ("Cf", "Sk") else " " if sign.isspace() else ","
 
 
 def printable(text: str) -> str:

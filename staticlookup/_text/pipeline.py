@@ -58,7 +58,7 @@ class Pipeline:
         self.thousands = "," if code in languages.DECIMAL_POINT else "."
         self._same = str.maketrans({**languages.SAME_LETTERS.get(code, {}), **(letters or {})})
         self._plain = str.maketrans(languages.WITHOUT_ACCENTS.get(code, {}))
-        self._dotless = code in languages.DOTLESS
+        self.is_dotless = code in languages.DOTLESS
         self._unspaced = languages.UNSPACED.get(code, "")
 
     def normal(self, text: str) -> str:
@@ -68,7 +68,7 @@ class Pipeline:
         return " ".join(text.split())
 
     def lower(self, text: str) -> str:
-        return (text.replace("I", "ı") if self._dotless else text).replace("İ", "i").lower()
+        return (text.replace("I", "ı") if self.is_dotless else text).replace("İ", "i").lower()
 
     def fold(self, text: str) -> str:
         """Gives what the spellings of one word have in common. `text` must be `normal`."""
@@ -137,6 +137,14 @@ class Pipeline:
             return [found[0] for found in self.rule.finditer(tidy(text)) if has_meaning(found[0])]
         return [token.text for token in self.word_tokens(re.sub("[/@]", " ", text))]
 
+    def with_spaces(self, text: str) -> str:
+        """Puts them around the words of a script that has none."""
+
+        def spaced_out(run: re.Match[str]) -> str:
+            return " ".join(["", *(run[0][start:end] for start, end in self.likeliest_cuts(run[0])), ""])
+
+        return self._run.sub(spaced_out, text) if self._unspaced else text
+
     def content_words(self, text: str) -> set[str]:
         """Gives the words that may tell what a text is about, in lower case."""
         return {word for word in map(self.lower, self.words(text)) if len(word) > 1 or self.is_run(word)}
@@ -200,13 +208,15 @@ class Pipeline:
         folded = self.fold(run)
         # Where normalising joins or parts characters, as with half-width kana, each piece is folded by itself.
         is_aligned = self.normal(run) == run and len(folded) == len(run)
-        costs, starts, known = [0.0], [0], self._vocabulary.costs
+        costs, starts, known, endings = [0.0], [0], self._vocabulary.costs, self._endings
         for end in range(1, len(run) + 1):
             cost, cut = costs[-1] + _UNKNOWN_COST, ~(end - 1)
-            for start in range(max(0, end - _LONGEST_PIECE), end):
+            for start in range(end - 1, max(0, end - _LONGEST_PIECE) - 1, -1):
                 piece = folded[start:end] if is_aligned else self.fold(self.normal(run[start:end]))
-                if (own := known.get(piece)) is not None and costs[start] + own < cost:
+                if (own := known.get(piece)) is not None and costs[start] + own <= cost:
                     cost, cut = costs[start] + own, start
+                if is_aligned and piece not in endings:
+                    break
             costs.append(cost)
             starts.append(cut)
         spans, end = [], len(run)
@@ -228,6 +238,12 @@ class Pipeline:
         if is_whole or self._vocabulary is None or self.fold(self.normal(token)) in self._vocabulary.rows_by_fold:
             return [(0, len(token))]
         return [found.span() for found in _PART_OF_A_WORD.finditer(token)]
+
+    @cached_property
+    def _endings(self) -> set[str]:
+        """What a longer word ends with."""
+        words = self._vocabulary.costs if self._vocabulary else ()
+        return {word[start:] for word in words if not word.isascii() for start in range(1, len(word))}
 
     @cached_property
     def _run(self) -> re.Pattern[str]:

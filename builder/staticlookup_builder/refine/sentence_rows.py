@@ -12,7 +12,7 @@ from contextlib import ExitStack
 from functools import cached_property
 from itertools import chain, islice, pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -21,15 +21,16 @@ from scipy.sparse import csr_array, eye_array, vstack
 from staticlookup import InputError
 from staticlookup._encode.sentence_rows import SentenceRowEncoder
 from staticlookup._files.progress import progress_bar
-from staticlookup._maths.linalg import Affine, Floats, fit_rotation, fit_spectrum, map_rows, row_norms, unit
+from staticlookup._maths.linalg import Affine, Floats, blocks, fit_rotation, fit_spectrum, map_rows, row_norms, unit
 from staticlookup._store.data import CONTINUATION, Part, SentenceRows, TableData
 from staticlookup._text.normalise import has_latin_letter
 from staticlookup._text.pipeline import ENGLISH
 from staticlookup._text.tokens import is_number
 from staticlookup_builder.corpus.stream import Corpus
+from staticlookup_builder.lexicon.added_senses import Entry, read_entries
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
 from staticlookup_builder.recipe import Recipe
-from staticlookup_builder.refine.step import Outcome, Seed, Step
+from staticlookup_builder.refine.step import Outcome, Seed, Step, file_or
 from staticlookup_builder.runtime.work import WorkFolder, digest
 from staticlookup_builder.train.optimise import Adagrad, Texts, sentence_sums
 
@@ -53,6 +54,8 @@ _PENALTY = 0.1
 _LENGTH_POWER = 0.8
 
 _FEWEST_SENTENCES = 100
+_BLOCK = 40_000  # of sentences
+_TERM_REPEATS = 2
 _HELD_OUT_SHARE = 0.02
 _HASHED_LENGTH = 0.35  # eight hashed features are as long as a rare word's row
 _PHRASE_WORD_SHARE = 0.5  # that an added phrase keeps of its words
@@ -78,8 +81,8 @@ class Keys(NamedTuple):
         return vstack([itself, _counts(self.free, list(self.tied.values()))], format="csr")
 
 
-def choose_keys(data: TableData, texts: Sequence[str], most: int) -> Keys:
-    """The table's words and the corpus's come first in order of how common they are, as far as `most` allows."""
+def choose_keys(data: TableData, texts: Sequence[str], terms: Sequence[str], most: int) -> Keys:
+    """The `terms` come first, then the corpus's words and the table's, commonest first, as far as `most` allows."""
     words, tokens = data.parts["words"], [SentenceRowEncoder.key(text).split() for text in texts]
     counts = Counter(chain.from_iterable(tokens))
     is_latin = sum(has_latin_letter(word.decode()) for word, _ in counts.most_common(1000)) > min(len(counts), 1000) / 2
@@ -103,6 +106,7 @@ def choose_keys(data: TableData, texts: Sequence[str], most: int) -> Keys:
         *(chr(code).encode() for code in chain(*_EMOJI) if unicodedata.category(chr(code)) == "So"),
         *_pieces(data.parts.get("pieces"), is_latin),
         *_names_apart(words, hidden),
+        *(key for key in map(SentenceRowEncoder.key, terms) if _is_term(key, of_ties)),
         *islice(dict.fromkeys(key for key in phrases if of_ties.isdisjoint(key.split())), int(_PHRASE_SHARE * most)),
     ]
     singles = (key for key in chain(common, own) if key and b" " not in key and _is_word(key, counts, is_latin))
@@ -150,6 +154,11 @@ def _is_word(key: bytes, counts: Counter[bytes], is_latin: bool) -> bool:
     return key != SentenceRowEncoder.BREAK and (not is_latin or len(text) > 1 or not text.isalpha() or text.isascii())
 
 
+def _is_term(key: bytes, of_ties: set[bytes]) -> bool:
+    words = key.split()
+    return 0 < len(words) <= _MOST_WORDS and of_ties.isdisjoint(words) and not (len(words) == 1 and is_number(key))
+
+
 def _pieces(pieces: Part | None, is_latin: bool) -> Iterator[bytes]:
     for piece in pieces.keys if pieces else ():
         bare = piece.removeprefix(CONTINUATION)
@@ -188,6 +197,16 @@ def sample_sentences(corpus: Corpus, most: int) -> list[str]:
     return sorted(kept, key=kept.__getitem__)[:most]
 
 
+def defined_terms(entries: Iterable[Entry]) -> tuple[list[str], list[tuple[str, int]]]:
+    """Gives definitions and examples, and each lemma with the position of its definition among those."""
+    texts: list[str] = []
+    terms: list[tuple[str, int]] = []
+    for entry in entries:
+        terms += [(lemma, len(texts)) for lemma in entry.lemmas]
+        texts += [f"{', '.join(entry.lemmas)}: {entry.definition}", *entry.examples]
+    return texts, terms
+
+
 def starting_point(counts: csr_array, word_rows: Floats, teacher: Floats) -> tuple[Floats, Floats]:
     """The targets, and the rows to start from.
 
@@ -219,11 +238,13 @@ class TrainSentenceRows(Step):
     name: ClassVar = "sentence-rows"
     main: ClassVar = "corpus"
     corpus: str
+    senses: Annotated[str | Path, file_or("none")] = "none"
     model: str = "sentence-transformers/all-MiniLM-L6-v2"
     sentences: int = Field(500_000, ge=_FEWEST_SENTENCES, le=100_000_000)
     rows: int = Field(70_000, ge=1, le=SentenceRows.MOST)
     word_share: float = Field(0.45, ge=0, le=10)
     epochs: int = Field(2, ge=1, le=1000)
+    dtype: Literal["int8", "int4"] = "int8"
     seed: Seed = 0
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     work: str = ""
@@ -231,6 +252,13 @@ class TrainSentenceRows(Step):
     @cached_property
     def texts(self) -> Corpus:
         return Corpus(Recipe(corpus=self.corpus), None)
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """A minor sense is not what its word means alone."""
+        return (
+            [entry for entry in read_entries(self.senses) if not entry.minor] if isinstance(self.senses, Path) else []
+        )
 
     @cached_property
     def work_folder(self) -> WorkFolder | None:
@@ -249,13 +277,19 @@ class TrainSentenceRows(Step):
     def apply(self, data: TableData) -> Outcome:
         if len(texts := sample_sentences(self.texts, self.sentences)) < _FEWEST_SENTENCES:
             raise InputError(f"{self.corpus} has {len(texts)} distinct sentences, and it takes {_FEWEST_SENTENCES}")
-        teacher_vectors = self._teacher_vectors(texts)
+        definitions, terms = defined_terms(self.entries)
+        lemmas, meanings = [lemma for lemma, _ in terms], [len(texts) + place for _, place in terms]
+        # The work folder keeps each block's vectors, so other senses or more sentences cost only their own.
+        teacher_vectors = self._teacher_vectors([*(texts[block] for block in blocks(len(texts), _BLOCK)), definitions])
+        # A term alone is taught what its definition means, whatever it meant in the corpus's day.
+        texts += definitions
+        teacher_vectors = teacher_vectors[[*range(len(texts)), *meanings * _TERM_REPEATS]]
         random = np.random.default_rng(self.seed)
-        keys = choose_keys(data, texts, self.rows)
-        counts, word_rows = keys.counts(texts), word_space_rows(data, keys.free)
+        keys = choose_keys(data, texts, lemmas, self.rows)
+        counts, word_rows = keys.counts(texts + lemmas * _TERM_REPEATS), word_space_rows(data, keys.free)
         word_rows /= full_length(word_rows)
         targets, rows = starting_point(counts, word_rows, teacher_vectors)
-        examples = Texts(counts, np.zeros((len(texts), 1), np.float32), targets, _HELD_OUT_SHARE, random)
+        examples = Texts(counts, np.zeros((len(targets), 1), np.float32), targets, _HELD_OUT_SHARE, random)
         train(rows, examples, self.epochs)
         # The word rows know words that the teacher does not, and keep a text's vector comparable with them.
         rows = rows / full_length(rows) + self.word_share * word_rows
@@ -264,9 +298,9 @@ class TrainSentenceRows(Step):
         hashed = unit(random.normal(size=(SentenceRows.HASHED, rows.shape[1])))
         rows[: SentenceRows.HASHED] = hashed * _HASHED_LENGTH * full_length(rows)
         findings = examples.findings(word_rows, rows, rows=len(keys.all))
-        return Outcome(data.with_sentence_rows(keys.all, keys.expansion() @ rows), True, findings=findings)
+        return Outcome(data.with_sentence_rows(keys.all, keys.expansion() @ rows, self.dtype), True, findings=findings)
 
-    def _teacher_vectors(self, texts: Sequence[str]) -> Floats:
+    def _teacher_vectors(self, groups: Sequence[Sequence[str]]) -> Floats:
         # These import torch.
         from staticlookup_builder.runtime.devices import resolve_device
         from staticlookup_builder.teacher.choose import pin_backend
@@ -274,13 +308,14 @@ class TrainSentenceRows(Step):
         from staticlookup_builder.teacher.shard import Job, run_job
         from staticlookup_builder.teacher.tokenizer import Spans
 
-        job = Job.row_to_a_span("sentences", Spans.whole(texts))
+        jobs = [Job.row_to_a_span("sentences", Spans.whole(texts)) for texts in groups if texts]
         layers = self.teacher.resolve_layers(self.teacher.default_layers)
         with ExitStack() as held:
             work = self.work_folder or WorkFolder(Path(held.enter_context(tempfile.TemporaryDirectory())))
             held.enter_context(work.locked())
             fp32 = Encoder(self.teacher, layers, "fp32", resolve_device(self.device))
-            return run_job(job, pin_backend(fp32, "auto", [job], work), work).rows.vectors
+            encoder = pin_backend(fp32, "auto", jobs, work)
+            return np.concatenate([run_job(job, encoder, work).rows.vectors for job in jobs])
 
 
 def with_rows_for_new_words(data: TableData, first_new: int) -> TableData:

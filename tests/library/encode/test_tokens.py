@@ -1,5 +1,6 @@
 """The rules of reading, and that the compiled code follows them exactly."""
 
+import random
 import shutil
 from functools import partial
 
@@ -8,11 +9,15 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+import staticlookup
 from staticlookup._encode import sentence_rows
+from staticlookup._encode.typos import TableWords
 from staticlookup._store.data import SentenceRows
+from staticlookup._table import stored_of
 from staticlookup._text.english import HOSTS_OF_IS
 from staticlookup._text.normalise import clean
 from staticlookup._text.tokens import split_tokens
+from tests.tables import noise, table_of, write_table
 
 KEYS = [
     *["<number>", "a", "b", "s", "x", "1", "2", "1.2", "ab", "aab", "Ab", "abba", "baba", "good", "so", "я", "$"],
@@ -91,9 +96,9 @@ def twins():
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("a b a", "a|a b|a b a|b|a"),
-        ("a, b", "a|a , b|b"),
-        ("x x x Ab AB", "x|x|x|Ab|ab ab|ab"),
+        ("a b a", "a|b|a|a b|a b a"),
+        ("a, b", "a|b|a , b"),
+        ("x x x Ab AB", "x|x|x|Ab|ab|ab ab"),
         ("sabs", "s|##ab|##s"),
         ("xbaba", "x|baba"),
         ("abbaBaba1", "abba|baba|1"),
@@ -124,3 +129,44 @@ def test_compiled_and_python_agree(twins, text):
     for twin, out in zip(twins, vectors, strict=True):
         twin.encode([text], out)
     np.testing.assert_allclose(*vectors, atol=1e-5)
+
+
+def slipped(word, chance):
+    i, letter = chance.randrange(len(word)), chance.choice("aebnst")
+    rest = chance.choice(
+        [word[i + 1 :], word[i] + word[i:], letter + word[i:], letter + word[i + 1 :], word[i:][1::-1] + word[i + 2 :]]
+    )
+    return word[:i] + rest
+
+
+def encoded_by_both(table, rows, texts):
+    words = TableWords.of(stored_of(table).part("words"), rows.full_length)
+    vectors = np.full((2, len(texts), rows.codes.shape[1]), np.nan, np.float32)
+    for kind, out in zip((sentence_rows.PythonVocabulary, sentence_rows.Vocabulary), vectors, strict=True):
+        kind(rows.keys, rows.codes, rows.scales, partial(clean, accents=False), words).encode(texts, out)
+    return vectors
+
+
+@needs_compiler
+def test_they_agree_on_the_bundled_words_and_on_typos():
+    table, chance = staticlookup.load(), random.Random(0)
+    keys = list(table)
+    words = [word for word in keys[200:500] + keys[::400] if word.isalpha() and word.isascii() and word[1:]]
+    typos = [slipped(word, chance) for word in words]
+    texts = [*keys[::500], *typos, *map("get{}Id credit crad".format, words), "a" * 24, "qz" * 12]
+    np.testing.assert_allclose(*encoded_by_both(table, stored_of(table).sentence_rows(), texts), atol=1e-5)
+
+
+@needs_compiler
+@pytest.mark.parametrize("compact", [False, True])
+@pytest.mark.parametrize("dtype", ["float32", "float16", "int8", "int4"])
+def test_they_agree_on_words_in_every_stored_form(tmp_path, dtype, compact):
+    words = ["cat", "Cat", "Paris", "café", "hot dog", "hot"]
+    write_table(tmp_path / "table", table_of(noise(len(words), 63), words), dtype=dtype, compact=compact)
+    table = staticlookup.load(tmp_path / "table")
+    rows = SentenceRows.of([b""] * SentenceRows.HASHED, np.ones((SentenceRows.HASHED, table.vector_size), np.float32))
+    plain, compiled = encoded_by_both(table, rows, [*words, "paris", "CAT", "cafe", "cat cat cat", "cta"])
+    np.testing.assert_allclose(plain, compiled, atol=1e-5)
+    np.testing.assert_allclose(
+        compiled[[0, 1, 2, 3, 6]], [table.get_vector(words[i], norm=True) for i in (0, 1, 2, 3, 2)], atol=1e-5
+    )
