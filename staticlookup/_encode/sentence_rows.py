@@ -28,6 +28,7 @@ _SHORTEST_INNER_WORD = 4
 _ALL_BITS = (1 << 64) - 1
 _ROWS_AT_ONCE = 4096
 _FIRST_WORD = 1 << 23
+_WORD_LENGTH = 1.25  # a word too rare for a sentence row says more than most that have one
 _COUNT_POWER = 0.75  # a repeat says less than the first mention
 
 _CHARACTERS_TO_A_THREAD = 50_000
@@ -234,7 +235,7 @@ class SentenceRowEncoder:
     @cached_property
     def _with_words(self) -> PythonVocabulary:
         rows = self._rows
-        words = TableWords.of(self._words.part, rows.full_length) if self._words else None
+        words = TableWords.of(self._words.part, _WORD_LENGTH * rows.full_length) if self._words else None
         return Vocabulary(rows.keys, rows.codes, rows.scales, self._clean, words)
 
 

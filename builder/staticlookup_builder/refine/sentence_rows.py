@@ -47,17 +47,18 @@ _EMOJI = (range(0x231A, 0x23FB), range(0x2600, 0x27C0), range(0x2B50, 0x2B56), r
 _ALPHABET = "abcdefghijklmnopqrstuvwxyz0123456789"
 
 _FITTED_SENTENCES = 100_000
-_POWER = 0.7  # of the teacher's singular values
+_POWER = 0.55  # of the teacher's singular values
 _RATE, _GAIN_RATE = 0.5, 0.3
 _DAMPING = 0.1
 _PENALTY = 0.1
-_LENGTH_POWER = 0.8
+_LENGTH_POWER = 0.75
+_PAIR_SHARE = 0.5
 
 _FEWEST_SENTENCES = 100
 _BLOCK = 40_000  # of sentences
 _TERM_REPEATS = 2
 _HELD_OUT_SHARE = 0.02
-_HASHED_LENGTH = 0.35  # eight hashed features are as long as a rare word's row
+_HASHED_LENGTH = 0.49  # eight hashed features are 1.4 times as long as a rare word's row
 _PHRASE_WORD_SHARE = 0.5  # that an added phrase keeps of its words
 
 
@@ -66,6 +67,7 @@ class Keys(NamedTuple):
 
     free: list[bytes]
     tied: dict[bytes, str]
+    pairs: list[int]  # the free keys that are no set phrase, but two words that often meet
 
     @property
     def all(self) -> list[bytes]:
@@ -100,19 +102,21 @@ def choose_keys(data: TableData, texts: Sequence[str], terms: Sequence[str], mos
         word for word, count in counts.most_common() if count >= (_FEWEST_NUMBERS if is_number(word) else _FEWEST_WORDS)
     ]
     phrases = chain(_common_pairs(tokens, counts), (key for key in searchable if 0 < key.count(b" ") < _MOST_WORDS))
+    defined = [key for key in map(SentenceRowEncoder.key, terms) if _is_term(key, of_ties)]
     first = [
         *(SentenceRowEncoder.ANY_NUMBER, b"$", b"%"),
         *(f"{start}{letter}".encode() for start in ("", CONTINUATION) for letter in _ALPHABET),
         *(chr(code).encode() for code in chain(*_EMOJI) if unicodedata.category(chr(code)) == "So"),
         *_pieces(data.parts.get("pieces"), is_latin),
         *_names_apart(words, hidden),
-        *(key for key in map(SentenceRowEncoder.key, terms) if _is_term(key, of_ties)),
+        *defined,
         *islice(dict.fromkeys(key for key in phrases if of_ties.isdisjoint(key.split())), int(_PHRASE_SHARE * most)),
     ]
     singles = (key for key in chain(common, own) if key and b" " not in key and _is_word(key, counts, is_latin))
     keys = dict.fromkeys(key for key in chain(first, singles) if key not in tied)
     room = max(most - SentenceRows.HASHED - len(tied), len(first))
-    return Keys([b""] * SentenceRows.HASHED + list(keys)[:room], tied)
+    free, known = [b""] * SentenceRows.HASHED + list(keys)[:room], {*own, *defined}
+    return Keys(free, tied, [row for row, key in enumerate(free) if b" " in key and key not in known])
 
 
 def word_space_rows(data: TableData, keys: Sequence[bytes]) -> Floats:
@@ -295,6 +299,7 @@ class TrainSentenceRows(Step):
         rows = rows / full_length(rows) + self.word_share * word_rows
         # Lengths are drawn together, since words that say little in the corpus say more in questions and commands.
         rows = unit(rows) * row_norms(rows)[:, None] ** _LENGTH_POWER
+        rows[keys.pairs] *= _PAIR_SHARE  # they fit the corpus better than other text
         hashed = unit(random.normal(size=(SentenceRows.HASHED, rows.shape[1])))
         rows[: SentenceRows.HASHED] = hashed * _HASHED_LENGTH * full_length(rows)
         findings = examples.findings(word_rows, rows, rows=len(keys.all))

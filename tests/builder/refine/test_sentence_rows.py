@@ -1,6 +1,7 @@
 """The step `sentence-rows` with a real teacher, and what becomes of its rows as the table is changed."""
 
 import itertools
+import json
 import sys
 from importlib.metadata import entry_points
 
@@ -125,3 +126,18 @@ def test_a_missing_or_tiny_corpus_is_refused(folder, tmp_path):
     (tmp_path / "tiny.txt").write_text("The cat sleeps.\n" * 200)
     with pytest.raises(InputError, match="1 distinct sentences, and it takes 100"):
         refine_table(folder / "words", tmp_path / "out", [f"sentence-rows:{tmp_path / 'tiny.txt'}"])
+
+
+def test_added_senses_give_their_terms_a_meaning_in_rows_of_four_bits(folder, trained, tmp_path):
+    (tmp_path / "senses.tsv").write_text("lemma\tdefinition\nzorp|word1 word2\ta kitten or cat that sleeps and naps\n")
+    settings = f"senses={tmp_path / 'senses.tsv'},dtype=int4,model={MINILM},epochs=60,work={folder / 'work'}"
+    refine_table(folder / "words", tmp_path / "out", [f"sentence-rows:{folder / 'corpus.txt'},{settings}"])
+    table = staticlookup.load(tmp_path / "out")
+    for term in ("zorp", "word1 word2"):
+        assert cosine(table, term, "the cat sleeps") > cosine(table, term, "the banker talks") + 0.2
+    assert table.guessed_words("zorp") == []
+    sizes = [(each / "encoder.safetensors").stat().st_size for each in (tmp_path / "out", folder / "trained")]
+    assert sizes[0] < 0.65 * sizes[1]
+    assert json.loads((tmp_path / "out" / "manifest.json").read_text())["format_version"] == 4
+    copy = table.save(tmp_path / "copy")
+    np.testing.assert_allclose(copy.encode(TEXTS), table.encode(TEXTS), atol=1e-5)
