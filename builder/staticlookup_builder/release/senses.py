@@ -25,6 +25,11 @@ _UNFIT = re.compile(
     r"^\([^)]*\b(obsolete|archaic|dated|rare|historical|dialect\w*|nonstandard|vulgar|slur)\b"
     r"|\b(Senses relating|Alternative \w+ of|translations?)\b|[|%{}]"
 )
+# Slang gives many an ordinary word such a meaning, often with no label.
+_BODILY = re.compile(
+    r"(?i)\b(euphemis|sex(ual(ly)?)?\b|genital|penis|vagina|vulva|pubic|testic|breasts|buttock|anus\b|semen|ejaculat"
+    r"|orgasm|masturbat|intercourse|fellat|porn|prostitut|defecat|excrement|feces|urinat)"
+)
 _TODAY = re.compile(
     r"^\([^)]*\b(comput|Internet|software|programming|social media|video games|gaming|networking|databases|graphical"
     r"|telephony|mobile|electronics|crypto|business|finance|banking|marketing|retail|management|medicine|slang)"
@@ -115,7 +120,7 @@ def wiktionary_rows(
     for gloss in filter(_is_fit, dict.fromkeys(glosses)):
         word = gloss.word
         if evidence.is_known(word):
-            if word in common:
+            if word in common and not _BODILY.search(gloss.text):
                 meanings[gloss] = evidence.support(word, gloss.text) + _TODAY_BONUS * bool(_TODAY.match(gloss.text))
         elif letters(word) not in defined and counts[word] < _GLOSSES_OF_A_NEW_WORD:
             counts[word] += 1

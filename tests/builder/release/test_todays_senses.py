@@ -66,6 +66,7 @@ def test_wiktionary_gives_only_fit_glosses_without_their_labels(evidence):
         *parse_freedict(text),
         Article("mouse", "n", ["(obsolete) A term of endearment."]),
         Article("mouse", "n", ["(derogatory) A quiet or shy person."]),
+        Article("mouse", "n", ["(slang) A sexual partner of any kind."]),
         Article("mouse", "v", ["hunt mice"]),
         Article("selfie", "n", ["A photo of oneself."]),
         Article("emoji", "n", ["A small picture in a message."]),
