@@ -16,7 +16,6 @@ __all__ = ["Recipe", "add_senses", "build", "compact", "extend", "language"]
 
 Folder = str | os.PathLike[str]
 _PRECISIONS = get_args(Precision)
-_TEACHER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 _DEVICES = ("auto", "cpu", "cuda", "mps")
 
 
@@ -131,10 +130,9 @@ def language(
         raise InputError(f"precision is {precision!r:.80}; choose one of {', '.join(_PRECISIONS)}")
     from staticlookup_builder.languages.build import Sources, build_language
 
-    teacher = _TEACHER if model in (None, _TEACHER[0]) else (str(model), "")
     files = _paths(wordnets), None if dictionary is None else _path(dictionary), list(map(str, _paths(corpus)))
     with collecting_rarely():
-        sources = Sources(str(code).lower(), *files, *teacher, precision)
+        sources = Sources(str(code).lower(), *files, Sources.model if model is None else str(model), precision)
         build_language(stored, _path(out), sources, device, None if work is None else _path(work))
     return Table(stored).language(_path(out))
 

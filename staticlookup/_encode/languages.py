@@ -9,8 +9,9 @@ from itertools import chain
 
 import numpy as np
 
+from staticlookup._encode.language_rows import open_language_words
 from staticlookup._encode.sentence_rows import Vocabulary, split_clean
-from staticlookup._encode.word_rows import WORD_SHARE, LanguageWords
+from staticlookup._encode.word_rows import WORD_SHARE
 from staticlookup._forking import LOCK, cached_property
 from staticlookup._lookup.language import Language
 from staticlookup._maths.linalg import Floats, blocks
@@ -47,7 +48,7 @@ class _Rows:
 class LanguageEncoder:
     def __init__(self, language: Language) -> None:
         self._language, self._pipeline = language, language.pipeline
-        self._words = LanguageWords(language)
+        self._words = open_language_words(language)
         self._width = language.table.manifest.dimensions
         self._room = max(_MOST_BYTES // self._width, SentenceRows.HASHED)
         self._rows = _Rows(self._room, self._width)
@@ -138,7 +139,7 @@ class LanguageEncoder:
         with LOCK:
             if not (wanted := [row for row in used if np.isnan(rows.scales[row])]):
                 return
-            vectors = self._language.part.take([rows.phrases[row][1] for row in wanted])
+            vectors = self._words.directions([rows.phrases[row][1] for row in wanted])
             for vector, row in zip(vectors, wanted, strict=True):
                 words = rows.phrases[row][0].decode().split()
                 terms = list(map(self._words.weighted, words))

@@ -253,7 +253,7 @@ class SifEncoder:
         return self._cache
 
 
-class _Weighted(NamedTuple):
+class Weighted(NamedTuple):
     row: int | None
     weight: float
     vector: Floats  # times the weight
@@ -315,7 +315,7 @@ class LanguageWords:
     def _first_words(self) -> set[str]:
         return {self._pipeline.fold(key.partition(" ")[0]) for key in self._language.keys if " " in key}
 
-    def weigh(self, words: list[str]) -> list[_Weighted]:
+    def weigh(self, words: list[str]) -> list[Weighted]:
         language, rows = self._language, list(map(self._row, words))
         known = {i: row for i, row in enumerate(rows) if row is not None}
         lemmas = [language.exact_row(language.lemma(words[i]) or "") for i in known]
@@ -329,7 +329,10 @@ class LanguageWords:
         for word, row, vector in zip(words, rows, vectors, strict=True):
             if word.lstrip("-")[:1].isdigit() or (row is None and not vector.any()):
                 vector += language.composer.arbitrary([word])[0]
-        return list(map(_Weighted, rows, weights.tolist(), vectors))
+        return list(map(Weighted, rows, weights.tolist(), vectors))
+
+    def directions(self, rows: list[int]) -> Floats:
+        return self._language.part.take(rows)
 
     def _row(self, word: str) -> int | None:
         """A capital may only show the start of a sentence, or a noun, so the commonest case counts."""

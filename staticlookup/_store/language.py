@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from staticlookup._store.provenance import Credits
 from staticlookup._store.read import Fetch, Positions, StoredPart, StoredTable, inflate
 from staticlookup._store.tensors import view_tensors
 from staticlookup._store.text import Keys, Lines, build_index, line_offsets
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 LANGUAGE_KEYS = "words.keys.txt.gz"
 _LARGEST_WEIGHT = 63
@@ -38,7 +41,8 @@ Compose = Callable[[list[str]], Floats]
 
 class Mixtures(NamedTuple):
     """A word has `sizes` consecutive entries of `rows` and `weights`; the first `senses` of them are its synsets, each
-    with an entry of `priors`. `rows` count through the English words and then through the synsets."""
+    with an entry of `priors`. `rows` count through the English words and then through the synsets. A word with no
+    entries has its lemma's."""
 
     english: Array  # the bytes of that table's digest, which thus enters the language's own
     rarity: Array
@@ -236,6 +240,23 @@ class StoredLanguage(StoredTable):
             vectors.append(self._compose(gone))
         return np.concatenate(vectors)
 
+    def terms(self, positions: Array) -> tuple["csr_array", Array]:
+        """These words' weights, and the ascending English rows that their columns stand for."""
+        from scipy.sparse import csr_array
+
+        mixtures, lemmas = self.mixtures, self.mixtures.lemmas[positions]
+        positions = np.where((mixtures.sizes[positions] == 0) & (lemmas != _NO_LEMMA), lemmas, positions)
+        sizes = mixtures.sizes[positions]
+        bounds = np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+        entries = np.repeat(self._starts[positions] - bounds[:-1], sizes) + np.arange(bounds[-1])
+        used, columns = np.unique(mixtures.rows[entries], return_inverse=True)
+        weights = mixtures.weights[entries].astype(np.float32)
+        return csr_array((weights, columns, bounds), (len(positions), len(used))), used
+
+    @cached_property
+    def _starts(self) -> Array:
+        return np.cumsum(self.mixtures.sizes, dtype=np.int64) - self.mixtures.sizes
+
     @property
     def folders(self) -> list[Path]:
         return [self.folder, self.english.folder]
@@ -336,9 +357,8 @@ class _MixedVectors:
     """Each row is made once, and has length 1. Threads that race write the same values."""
 
     def __init__(self, language: StoredLanguage) -> None:
-        self._english_rows = language.english_rows
+        self._language = language
         self._mixtures = language.mixtures
-        self._starts = np.concatenate([[0], np.cumsum(self._mixtures.sizes, dtype=np.int64)])
         self._positions = np.arange(len(self._mixtures.sizes))
         self._vectors = np.empty((len(self._positions), language.manifest.dimensions), np.float32)
         self._is_made = np.zeros(len(self._positions), bool)
@@ -355,16 +375,8 @@ class _MixedVectors:
         return vectors
 
     def _mixed(self, positions: Array) -> Floats:
-        from scipy.sparse import csr_array
-
-        sizes = self._mixtures.sizes[positions]
-        bounds = np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
-        entries = np.repeat(self._starts[positions] - bounds[:-1], sizes) + np.arange(bounds[-1])
-        used, columns = np.unique(self._mixtures.rows[entries], return_inverse=True)
-        weights = self._mixtures.weights[entries].astype(np.float32)
-        mixed = unit(
-            csr_array((weights, columns, bounds), (len(positions), len(used))) @ unit(self._english_rows(used))
-        )
+        weights, used = self._language.terms(positions)
+        mixed = unit(weights @ unit(self._language.english_rows(used)))
         return self._with_residual_noise(mixed, positions) if len(self._mixtures.priors) else mixed
 
     def _with_residual_noise(self, mixed: Floats, positions: Array) -> Floats:

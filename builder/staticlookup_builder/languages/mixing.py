@@ -1,33 +1,38 @@
 """A word's weights on the English table's rows: what the lists say, blended with the predictions and cut to the few
 that are stored. The resulting rows also decide which words are searchable."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
+from rapidfuzz.distance import Indel
+from rapidfuzz.process import cpdist
 from scipy.sparse import csr_array, diags_array
 
-from staticlookup._maths.linalg import Array, Floats, row_norms, unit
+from staticlookup._maths.linalg import Array, Floats, blocks, row_norms, unit
 from staticlookup._store.read import StoredTable
+from staticlookup._text.pipeline import ENGLISH
+from staticlookup_builder.languages.senses import EnglishUse, english_use, sense_shares
 from staticlookup_builder.languages.vocabulary import Word
 from staticlookup_builder.lexicon.wordnet import is_offensive, load_wordnet
 
 # These were chosen on Spanish Multi-SimLex.
-_TAG_COUNT_POWER = 0.15
-_ENGLISH_LEMMAS = 3
-_LEMMA_WEIGHT = 0.8
+_SENSE_POWER = 0.3
+_ENGLISH_LEMMAS = 4
+_LEMMA_WEIGHT = 0.9
 
-_PREDICTION_WEIGHT = 0.7  # times its confidence; chosen on Spanish Multi-SimLex
+_PREDICTION_WEIGHT = 0.9  # times its confidence; chosen on Spanish Multi-SimLex
 _LEAST_CONFIDENCE = 0.02
 _LEAST_LIKENESS, _RARE_READING = 0.4, 0.4
 _FURTHER_ROWS = 10
 _LEAST_FURTHER_WEIGHT = 2 / 63  # as a share of the largest
 _MOST_SENSES = 200
-# A sense is taken to be as common as it is in English, in several lists, and near the prediction.
-_PRIOR_TAG_POWER, _PRIOR_NEARNESS = 0.5, 5.0
 _LARGEST_PRIOR = 255
+
+_LOOKALIKE = 0.75
+_ECHO, _SUPPORT = (0.3, 0.6), (0.3, 0.5)  # the cosines over which doubt sets in, and ends
 
 _LEAST_SEARCHABLE_CONFIDENCE = 0.5
 _COMMONER_IN_ENGLISH, _SAME_MEANING = 10, 0.45
@@ -47,23 +52,8 @@ class EnglishRows:
         self.vectors = np.concatenate([unit(part.take_checked(slice(None))) for part in parts])
 
     @cached_property
-    def tag_counts(self) -> Array:
-        """How often each synset was seen in English text."""
-        synsets = {name: place for place, name in enumerate(self.table.part("synsets").keys)}
-        counts = np.zeros(len(synsets))
-        if "senses" in self.table.manifest.parts:
-            senses = self.table.part("senses")
-            if (prior := senses.numbers("prior")) is not None:
-                for name, count in zip(senses.texts("synset") or (), prior.clip(0).tolist(), strict=False):
-                    counts[synsets.get(name, 0)] += count * (name in synsets)
-        return counts
-
-    @cached_property
-    def lemma_rows(self) -> list[list[int]]:
-        """The words of each synset."""
-        rows, synsets = self.row_of, self.table.part("synsets")
-        lines = synsets.texts("lemmas") or [""] * len(synsets)
-        return [[rows[lemma] for lemma in line.split("\t") if lemma in rows] for line in lines]
+    def use(self) -> EnglishUse:
+        return english_use(self.table, self.row_of)
 
     def of_length_one(self, weights: csr_array) -> csr_array:
         """Scales each row of weights so that it gives a unit vector, or nothing."""
@@ -73,7 +63,7 @@ class EnglishRows:
     def mixed(self, weights: csr_array) -> Floats:
         return np.asarray(weights @ self.vectors, dtype=np.float32)
 
-    def weights(self, rows: Sequence[dict[int, float]]) -> csr_array:
+    def weights(self, rows: Sequence[Mapping[int, float]]) -> csr_array:
         columns = np.array([column for row in rows for column in row], np.int64)
         values = np.array([value for row in rows for value in row.values()], np.float32)
         return csr_array((values, columns, np.cumsum([0, *map(len, rows)])), (len(rows), len(self.vectors)))
@@ -85,39 +75,98 @@ class Predictions(NamedTuple):
     confidence: Floats  # the cosine that the best candidates are expected to have with the word's true row
 
 
+class Mixture(NamedTuple):
+    word: Word
+    weights: dict[int, float]  # by English row, its synsets first
+    priors: list[int]
+
+
+def _senses(words: Sequence[Word], english: EnglishRows, predicted: Floats | None = None) -> csr_array:
+    """The share of each word's uses that each synset has. A synset near the word's `predicted` row has more."""
+    lists = english.weights([word.senses for word in words])
+    lists.resize(len(words), len(english.use.shares))
+    nearness = 0 if predicted is None else _cosines(lists, predicted, english.vectors[len(english.keys) :])
+    return sense_shares(lists, np.array([word.share for word in words]), english.use.shares, nearness)
+
+
 def listed_weights(words: Sequence[Word], english: EnglishRows) -> csr_array:
-    """A word's synsets, the English words that most of them share, and its translations."""
-    first = len(english.keys)
-    odds = (1 + english.tag_counts) ** _TAG_COUNT_POWER if any(word.senses for word in words) else ()
-    synsets = [{first + each: lists * odds[each] for each, lists in word.senses.items()} for word in words]
-    lemmas = [_shared_lemmas(word, english) for word in words]
-    translations = [dict.fromkeys(word.english, 1.0) for word in words]
-    by_synset, by_lemma, translated = map(english.of_length_one, map(english.weights, (synsets, lemmas, translations)))
+    """A word's synsets, the English words that best stand for them, and its translations."""
+    spread = _senses(words, english).power(_SENSE_POWER).astype(np.float32)
+    lemmas = _largest(csr_array(spread @ english.use.words).astype(np.float32), _ENGLISH_LEMMAS)
+    lemmas.resize(len(words), len(english.vectors))
+    synsets = csr_array((spread.data, spread.indices + len(english.keys), spread.indptr), lemmas.shape)
+    translations = english.weights([dict.fromkeys(word.english, 1.0) for word in words])
+    by_synset, by_lemma, translated = map(english.of_length_one, (synsets, lemmas, translations))
     return english.of_length_one(by_synset + _LEMMA_WEIGHT * by_lemma + translated)
 
 
-def _shared_lemmas(word: Word, english: EnglishRows) -> dict[int, float]:
-    votes: Counter[int] = Counter()
-    for synset, lists in word.senses.items():
-        for row in (rows := english.lemma_rows[synset]):
-            votes[row] += lists / len(rows)  # type: ignore[assignment]
-    return dict(votes.most_common(min(_ENGLISH_LEMMAS, 1 + len(word.senses))))
+def _owners(weights: csr_array) -> Array:
+    return np.repeat(np.arange(weights.shape[0]), np.diff(weights.indptr))
 
 
-def mix(
-    words: Sequence[Word], listed: csr_array, predictions: Predictions, english: EnglishRows
-) -> Iterator[tuple[Word, dict[int, float], list[int]]]:
+def _largest(weights: csr_array, count: int) -> csr_array:
+    owners = _owners(weights)
+    order = np.lexsort((-weights.data, owners))
+    kept = order[np.arange(len(order)) - weights.indptr[owners] < count]
+    return csr_array((weights.data[kept], (owners[kept], weights.indices[kept])), weights.shape)
+
+
+def _cosines(pairs: csr_array, left: Floats, right: Floats) -> Floats:
+    """One for each entry of `pairs`, between its row of `left` and its column of `right`."""
+    owners, cosines = _owners(pairs), np.zeros(pairs.nnz, np.float32)
+    for block in blocks(pairs.nnz):
+        cosines[block] = np.vecdot(left[owners[block]], right[pairs.indices[block]])
+    return cosines
+
+
+def mix(words: Sequence[Word], listed: csr_array, predictions: Predictions, english: EnglishRows) -> Iterator[Mixture]:
     """Gives each word that has a row, in the order of storing. It keeps the weights of its synsets and of a few further
     rows, and the priors of those synsets."""
+    trust = _trust(words, english.mixed(listed), predictions, english)
+    senses = _senses(words, english, predictions.vectors * trust[:, None])
+    predictions = predictions._replace(confidence=predictions.confidence * trust)
     weights = _blend(words, listed, predictions, english)
+    has_own = (np.diff(listed.indptr) > 0) | (np.diff(predictions.weights.indptr) > 0)
+    has_terms = {word.key for word in compress(words, has_own)}
     for place in _searchable_first(words, weights, predictions.confidence, english).tolist():
-        entries = slice(*weights.indptr[place : place + 2])
-        if own := dict(zip(weights.indices[entries].tolist(), weights.data[entries].tolist(), strict=True)):
+        word, own = words[place], _row(weights, place)
+        if word.key not in has_terms and word.lemma in has_terms:
+            yield Mixture(word, {}, [])  # it has its lemma's row
+        elif own:
             least = _LEAST_FURTHER_WEIGHT * (max(own.values()) or 1)
-            ranked = _ranked_senses(words[place], predictions.vectors[place], english)
+            ranked = {len(english.keys) + synset: prior for synset, prior in _priors(_row(senses, place)).items()}
             further = sorted((row for row in own if row not in ranked and own[row] >= least), key=lambda row: -own[row])
             kept = {row: own.get(row, 0) for row in [*ranked, *further[:_FURTHER_ROWS]]}
-            yield words[place], kept, list(ranked.values())
+            yield Mixture(word, kept, list(ranked.values()))
+
+
+def _row(weights: csr_array, place: int) -> dict[int, float]:
+    entries = slice(*weights.indptr[place : place + 2])
+    return dict(zip(weights.indices[entries].tolist(), weights.data[entries].tolist(), strict=True))
+
+
+def _trust(words: Sequence[Word], listed: Floats, predictions: Predictions, english: EnglishRows) -> Floats:
+    """From 0 to 1. The teacher takes Italian `cane` for a stick. A prediction is such a false friend if it is near an
+    English word that is spelt like the word, and far from what the lists say of the word or its lemma."""
+    lemmas = lemma_positions(words)
+    homographs = (english.row_of.get(word.key.lower()) for word in words)
+    same = english.weights([{} if row is None else {row: 1} for row in homographs])
+    pairs = csr_array((predictions.weights + same)[:, : len(english.keys)])
+    owners = _owners(pairs)
+    ours = np.array([ENGLISH.root(word.key) for word in words], object)[owners]
+    theirs = [english.keys[row].lower() for row in pairs.indices.tolist()]
+    is_alike = cpdist(ours, theirs, scorer=Indel.normalized_similarity) >= _LOOKALIKE
+    pairs = csr_array((np.ones(is_alike.sum()), (owners[is_alike], pairs.indices[is_alike])), pairs.shape)
+    of_lemma = listed[lemmas] * (lemmas >= 0)[:, None]
+    support = np.maximum(*(_cosines(pairs, rows, english.vectors) for rows in (listed, of_lemma)))
+    echo = _cosines(pairs, predictions.vectors, english.vectors)
+    doubt = np.zeros(len(words), np.float32)
+    np.maximum.at(doubt, _owners(pairs), _between(echo, *_ECHO) * (1 - _between(support, *_SUPPORT)))
+    return np.asarray(1 - doubt * (listed.any(axis=1) | of_lemma.any(axis=1)))
+
+
+def _between(values: Floats, low: float, high: float) -> Floats:
+    return ((values - low) / (high - low)).clip(0, 1)
 
 
 def _blend(words: Sequence[Word], listed: csr_array, predictions: Predictions, english: EnglishRows) -> csr_array:
@@ -147,16 +196,11 @@ def lemma_positions(words: Sequence[Word]) -> Array:
     return np.array([positions.get(word.lemma or "", -1) for word in words], np.int64)
 
 
-def _ranked_senses(word: Word, prediction: Floats, english: EnglishRows) -> dict[int, int]:
-    """The row of each synset, likeliest first, with a number that stands in for its tag count."""
-    if len(word.senses) < 2:
-        return {len(english.keys) + synset: 0 for synset in word.senses}
-    synsets, lists = np.array(list(word.senses.items())).T
-    rows = len(english.keys) + synsets
-    odds = lists * (1 + english.tag_counts[synsets]) ** _PRIOR_TAG_POWER
-    odds *= np.exp(_PRIOR_NEARNESS * (english.vectors[rows] @ prediction))
-    counts = np.rint(odds / max(odds.min(), odds.max() / _LARGEST_PRIOR) - 1).clip(0)
-    return {int(rows[each]): int(counts[each]) for each in np.argsort(-odds, kind="stable")[:_MOST_SENSES]}
+def _priors(shares: dict[int, float]) -> dict[int, int]:
+    """Each synset, likeliest first, with a number that stands in for its tag count."""
+    ranked = sorted(shares, key=lambda synset: -shares[synset])[:_MOST_SENSES]
+    least = max(shares[ranked[-1]], shares[ranked[0]] / _LARGEST_PRIOR) if ranked else 1
+    return {synset: max(round(shares[synset] / least - 1), 0) for synset in ranked}
 
 
 def _searchable_first(words: Sequence[Word], weights: csr_array, confidence: Floats, english: EnglishRows) -> Array:

@@ -1,17 +1,27 @@
 """How a word is really spelt, and which lemma it is a form of: by a dictionary, or by rules of grammar."""
 
+import io
+import lzma
+import pickle
 import re
+import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, NoReturn
 
+from staticlookup import InputError
 from staticlookup._text.pipeline import Pipeline
 
-# simplemma has the Turkish from Zargan's list, and the others from FreeLing's, whose terms do not allow CC BY-SA.
-BY_GRAMMAR = ("es", "pt", "tr")
+# simplemma has the Turkish from Zargan's list, and the Spanish and Portuguese from FreeLing's, whose terms do not allow
+# CC BY-SA. It has Arabic and Hebrew only since it takes corrections from treebanks, some of them non-commercial.
+BY_CLITICS = ("ar", "he")
+BY_GRAMMAR = ("es", "pt", "tr", *BY_CLITICS)
 # How many times commoner than its lemma a form may be, if a wordnet has the lemma and if none has.
 _LISTED_RATIO, _UNLISTED_RATIO = 300, 5
+_CLITIC_RATIO = 30
 _LEAST_VERB_FORMS = 6
 _LISTED_FORM_RATIO, _LEAST_PLURAL_SHARE = 2, 0.03
 _LEAST_SHARE = 1e-8
@@ -49,16 +59,27 @@ class Inflections:
 
     def dictionary(self) -> dict[str, str]:
         """A lemma is its own entry. A word with no forms and no lemma is left out, since it may be a typo or a name."""
-        lemma_of = self._romance_lemma if self._grammar else self._turkish_lemma
+        by_affixes = self._host if self._pipeline.code in BY_CLITICS else self._turkish_lemma
+        lemma_of = self._romance_lemma if self._grammar else by_affixes
         links = {word: lemma for word in self._shares if (lemma := lemma_of(word))}
         if grammar := self._grammar:
             links |= {form: lemma for lemma, forms in grammar.irregular.items() for form in forms}
             links |= {word: word for word in grammar.invariable}
-        else:
+        elif self._pipeline.stacks_suffixes:
             links |= _TURKISH_PRONOUNS | {word: word for word in sorted(_TURKISH_INVARIABLE)}
         for word, lemma in links.items():  # evlerimiz by way of evler
             links[word] = links.get(links.get(lemma, lemma), links.get(lemma, lemma))
         return {lemma: lemma for lemma in links.values()} | links
+
+    def _host(self, word: str) -> str | None:
+        """The word without its clitics: one that is listed, or else a long one that is commoner."""
+        fold, share = self._pipeline.fold, self._shares[word]
+        if fold(word) in self._listed:
+            return None
+        hosts = [host for host in self._pipeline.without_clitics(word) if host in self._shares]
+        listed = (host for host in hosts if fold(host) in self._listed and share <= _CLITIC_RATIO * self._shares[host])
+        others = (host for host in hosts if len(host) >= _SHORTEST_UNLISTED and share < self._shares[host])
+        return next(listed, None) or next(others, None)
 
     def _turkish_lemma(self, word: str) -> str | None:
         if self._pipeline.fold(word) in self._listed or word.endswith(("mak", "mek")):
@@ -118,13 +139,21 @@ class Inflections:
 class Morphology:
     """Asks simplemma, MeCab or the grammar. A language that none has gets no spellings and no lemmas."""
 
-    def __init__(self, pipeline: Pipeline, shares: Mapping[str, float], listed: Mapping[str, Collection[str]]) -> None:
-        """Only the spellings of the words in `shares` are kept. `listed` has parts of speech, by folded word."""
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        shares: Mapping[str, float],
+        listed: Mapping[str, Collection[str]],
+        wheel: Path | None = None,
+    ) -> None:
+        """Only the spellings of the words in `shares` are kept. `listed` has parts of speech, by folded word. The
+        dictionary comes from the `wheel` of simplemma 1, or else from the release that is installed."""
         self._pipeline = pipeline
         self._is_by_grammar = pipeline.code in BY_GRAMMAR
-        self._lemmas = (
-            Inflections(pipeline, shares, listed).dictionary() if self._is_by_grammar else _dictionary(pipeline.code)
-        )
+        if self._is_by_grammar:
+            self._lemmas: Mapping[str, str] = Inflections(pipeline, shares, listed).dictionary()
+        else:
+            self._lemmas = _dictionary_in(wheel, pipeline.code) if wheel else _dictionary(pipeline.code)
         self.has_dictionary = bool(self._lemmas)
         wanted = {pipeline.fold(form) for form in shares}
         self.spellings: dict[str, list[str]] = defaultdict(list)  # by folded word
@@ -154,7 +183,8 @@ class Morphology:
     def _rules(self) -> Any:
         from simplemma.strategies import DefaultStrategy
 
-        return DefaultStrategy()
+        factory: Any = SimpleNamespace(get_dictionary=lambda _: self._lemmas)
+        return DefaultStrategy(dictionary_factory=factory)
 
     @cached_property
     def _tagger(self) -> Any:
@@ -194,3 +224,18 @@ def _dictionary(code: str) -> Mapping[str, str]:
         return DEFAULT_DICTIONARY_FACTORY.get_dictionary(code)
     except ValueError:
         return {}
+
+
+class _PlainData(pickle.Unpickler):
+    """simplemma 1 pickles a dict of bytes. With no class or function to call, reading it runs no code."""
+
+    def find_class(self, module: str, name: str) -> NoReturn:
+        raise InputError(f"expected a dictionary of simplemma's, found a pickle that calls {module}.{name}")
+
+
+def _dictionary_in(wheel: Path, code: str) -> dict[str, str]:
+    path = zipfile.Path(wheel, f"simplemma/strategies/dictionaries/data/{code}.plzma")
+    if not path.exists():
+        return {}
+    lemmas = _PlainData(io.BytesIO(lzma.decompress(path.read_bytes()))).load()
+    return dict(zip(map(bytes.decode, lemmas), map(bytes.decode, lemmas.values()), strict=True))

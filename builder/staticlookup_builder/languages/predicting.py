@@ -43,7 +43,7 @@ _QUERIES_AT_ONCE = 128
 _SEARCHED_AXES = 128
 
 _ENGLISH_BY_TEACHER, _OWN_BY_TEACHER = 12, 5
-_ENGLISH_FUNCTION_WORDS = 300
+_ENGLISH_FUNCTION_WORDS = 200
 _FEWEST_EXAMPLES, _MOST_EXAMPLES = 300, 12_000
 _HIDDEN, _STEPS, _BATCH, _RATE = 32, 2000, 512, 0.01
 _TEACHER_TEMPERATURE = 0.1
@@ -181,18 +181,22 @@ def predict(
         scores = _fit_scorer(features[examples][is_there], nearness[is_there])(features)
     # A listed word needs no help from its relatives, which would only blur it.
     found[is_own & np.array([bool(word.senses) for word in words])[:, None]] = _NONE
-    for place in np.flatnonzero([word.is_function_word for word in words]).tolist():
-        found[place], scores[place] = _function_words(own, place, english, found.shape[1])
+    if len(places := np.flatnonzero([word.is_function_word for word in words])):
+        found[places], scores[places] = _function_words(own, places, english, found.shape[1])
     scores[found == _NONE] = -np.inf
     return _best(found, scores, pool.weights, rows)
 
 
-def _function_words(own: Entries, place: int, english: Entries, count: int) -> tuple[Array, Floats]:
-    """The lists say nothing of these. They are among English's commonest words, but `de` is not English's `de`."""
-    is_other = [len(each) > 1 and each != own.spellings[place] for each in english.spellings[:_ENGLISH_FUNCTION_WORDS]]
-    cosines = english.encoded[:_ENGLISH_FUNCTION_WORDS] @ own.encoded[place] * is_other
-    best = np.resize(np.argsort(-cosines, kind="stable"), count)
-    return best, cosines[best]
+def _function_words(own: Entries, places: Array, english: Entries, count: int) -> tuple[Array, Floats]:
+    """The lists say nothing of these. They are among English's commonest words."""
+    import wordfreq
+
+    common = set(filter(str.isalpha, wordfreq.top_n_list("en", _ENGLISH_FUNCTION_WORDS)))
+    first = {spelling: place for place, spelling in reversed(list(enumerate(english.spellings))) if spelling in common}
+    choices = np.array(sorted(first.values()) or [0])
+    cosines = own.encoded[places] @ english.encoded[choices].T
+    best = np.argsort(-cosines, axis=1, kind="stable")[:, np.arange(count) % len(choices)]
+    return choices[best], np.take_along_axis(cosines, best, 1)
 
 
 def _candidates(own: Entries, english: Entries, seeds: Array, work: WorkFolder) -> Array:

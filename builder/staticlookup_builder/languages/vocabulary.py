@@ -13,7 +13,7 @@ from staticlookup._text.normalise import has_latin_letter
 from staticlookup._text.pipeline import Pipeline
 from staticlookup_builder.corpus.files import read_paragraphs
 from staticlookup_builder.corpus.stream import cut_to_length
-from staticlookup_builder.languages.morphology import Morphology
+from staticlookup_builder.languages.morphology import BY_CLITICS, Morphology
 from staticlookup_builder.languages.wordnets import Senses
 
 _FEWEST_USES = 2
@@ -37,6 +37,7 @@ _LEAST_ENCODED_FORM_SHARE = 1e-5  # a rarer form just has the row of its lemma
 # wordfreq counts all cases as one, but `DE` for Delaware is not half as common as `de`.
 _MOST_BORROWED_SHARE = 1e-5
 _SHORTEST_NAME, _LONG_NAME = 6, 7
+_MOST_LOAN_RATIO, _MOST_NAME_SHARE, _LONGEST_ABBREVIATION = 10, 1.2e-4, 3
 _GERMAN_NOUN = re.compile("(?:ung|schaft|heit|keit|ion|tät|ismus)(?:en)?$")
 _FUNCTION_WORDS, _FUNCTION_WORD_SHARE = 300, 1e-3
 
@@ -124,6 +125,7 @@ class Vocabulary:
         senses: Senses,
         translations: Mapping[str, list[int]],
         kept: Collection[str] = (),
+        simplemma: Path | None = None,
     ) -> None:
         self._pipeline = pipeline
         self._english = english.part("words")
@@ -138,7 +140,7 @@ class Vocabulary:
             folded: {kinds[synset] for key in keys for synset in self._words[key].senses}
             for folded, keys in self._listed.items()
         }
-        self._morphology = Morphology(pipeline, shares, parts_of_speech)
+        self._morphology = Morphology(pipeline, shares, parts_of_speech, simplemma)
         self._is_counted = len(shares) >= COMMON_FORMS // 2  # so that a word that was never seen is rare
         self._ranks: dict[str, int] = {}
         self._further: dict[str, Word] = {}
@@ -174,7 +176,7 @@ class Vocabulary:
         if self._pipeline.code == "tr" and len(form) >= _SHORTEST_NAME:
             spellings = self._turkish_names(form, spellings, is_common) or spellings
         if not spellings and is_common:
-            spellings = [self._unchecked(form)]
+            spellings = [self._unchecked(form, share)]
         elif not spellings and (lemma := self._lemma(form)):
             self._word(lemma, False).share += share
         for place, key in enumerate(spellings):
@@ -232,6 +234,8 @@ class Vocabulary:
         is_unknown_turkish = self._pipeline.code == "tr" and lemma not in self._words
         if lemma and is_unknown_turkish and _turkish_capital(lemma) in self._words:
             lemma = _turkish_capital(lemma)
+        if lemma and lemma not in self._words and self._pipeline.code in BY_CLITICS:  # as the lists spell it
+            lemma = self._listed.get(self._pipeline.fold(lemma), [lemma])[0]
         return None if lemma == key else lemma
 
     def _listed_senses(self, key: str) -> Counter[int]:
@@ -243,10 +247,12 @@ class Vocabulary:
             return False
         return not self._pipeline.capitalises_nouns or (self._morphology.lemma(key) or key)[0].islower()
 
-    def _unchecked(self, form: str) -> str:
+    def _unchecked(self, form: str, share: float) -> str:
         """A word that no list has: another's spelling without its accents, a name that English has too, or itself."""
         rows = self._english.keys.alike(form) if has_latin_letter(form) and form not in self._accented else []
         row = next((row for row in rows if self._english.keys[row].lower() == form), None)
+        if row is not None and self._is_counted and _is_native(self._english.keys[row], share):
+            row = None
         key = form if row is None else self._english.keys[row]
         if key not in self._words:
             word = self._words[key] = self._further.pop(key, Word(key))
@@ -268,6 +274,15 @@ class Vocabulary:
             return rank < _NAMES_SEARCHABLE and not word.key.islower()
         most = _UNCHECKED_SEARCHABLE if self._morphology.has_dictionary else COMMON_FORMS
         return rank < most or word.key in self._kept
+
+
+def _is_native(key: str, share: float) -> bool:
+    """Spanish `sin` and `cuando` are far too common to be English's words, though `García` may be."""
+    import wordfreq
+
+    is_name = key.istitle() and len(key) > _LONGEST_ABBREVIATION and share < _MOST_NAME_SHARE
+    is_commoner = share > _MOST_LOAN_RATIO * wordfreq.get_frequency_dict("en").get(key.lower(), _LEAST_SEARCHABLE_SHARE)
+    return share > _FUNCTION_WORD_SHARE or (is_commoner and not is_name)
 
 
 def _turkish_capital(word: str) -> str:

@@ -96,3 +96,15 @@ def test_what_is_for_english_refuses_a_language(builder, tmp_path):
     assert "is for English" in builder("refine", folder, out, "--step", "retrofit")
     assert "builder language" in builder("extend", folder, out, "--vocab", tmp_path / "words.txt")
     assert "made from an English table" in builder("language", "eu", out, "--table", folder)
+
+
+@pytest.mark.model
+def test_a_rare_sense_and_a_lookalike_yield_and_sentences_are_english_ones(bundled, tmp_path):
+    hammer = bundled.synset("hammer.n.01").offset  # of a gun
+    words = {hammer: "cane", DOG: "cane", bundled.synset("eat.v.01").offset: "jan"}
+    (tmp_path / "list.tsv").write_text("\n".join(map("{}\t{}".format, words, words.values())), encoding="utf-8")
+    small = bundled.save(tmp_path / "table", words=["dog", "hammer", "cane", "stick", "eat", "car"])
+    made = language("eu", tmp_path / "eu", table=small, wordnets=tmp_path / "list.tsv", model=MINILM)
+    assert small.most_similar(made["cane"])[0].key == "dog"
+    assert made.senses_of("cane")[0].synset == "dog.n.01"
+    assert (small.encode(["car", "The dog eats.", "a stick"]) @ made.encode("Cane jan.")).argmax() == 1

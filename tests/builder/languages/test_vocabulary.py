@@ -1,5 +1,9 @@
 """Which words a language gets, with their spellings and lemmas. A whole build of a real language takes minutes."""
 
+import lzma
+import pickle
+import zipfile
+
 import pytest
 
 import staticlookup
@@ -32,11 +36,14 @@ def bundled():
         ("pt", "fizeram", "fazer", "v"),
         ("tr", "ağaçların", "ağaç", "n"),
         ("tr", "okuyorum", "okumak", "v"),
+        ("ar", "والمدرسة", "مدرسة", "n"),
+        ("he", "ובספרים", "ספר", "n"),
     ],
 )
 def test_a_form_has_its_lemma_with_no_dictionary(monkeypatch, code, form, lemma, kind):
     monkeypatch.setattr("staticlookup_builder.languages.morphology._dictionary", None)
-    morphology = Morphology(Pipeline(code), {lemma: 2e-5, form: 1e-5}, {lemma: {kind}})
+    pipeline = Pipeline(code)
+    morphology = Morphology(pipeline, {lemma: 2e-5, form: 1e-5}, {pipeline.fold(lemma): {kind}})
     assert (morphology.lemma(form), morphology.lemma(lemma)) == (lemma, None)
 
 
@@ -44,6 +51,29 @@ def test_a_common_noun_and_a_name_are_no_forms():
     shares = {"casa": 1e-3, "casar": 1e-5, "paula": 1e-5, "paulo": 1e-5}
     morphology = Morphology(Pipeline("es"), shares, {"casa": {"n"}, "casar": {"v"}})
     assert [morphology.lemma(word) for word in ("casa", "paula")] == [None, None]
+
+
+def wheel_with(entries, folder):
+    with zipfile.ZipFile(path := folder / "simplemma-1.1.2-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("simplemma/strategies/dictionaries/data/fr.plzma", lzma.compress(pickle.dumps(entries)))
+    return path
+
+
+def test_a_given_wheel_replaces_the_installed_dictionary(tmp_path):
+    morphology = Morphology(Pipeline("fr"), {}, {}, wheel_with({b"chiens": b"chien"}, tmp_path))
+    assert [morphology.lemma(word) for word in ("chiens", "chevaux")] == ["chien", None]
+
+
+def test_a_wheel_is_read_as_data_only(tmp_path):
+    with pytest.raises(staticlookup.InputError, match=r"a pickle that calls builtins\.len"):
+        Morphology(Pipeline("fr"), {}, {}, wheel_with({b"chiens": len}, tmp_path))
+
+
+def test_a_common_word_is_not_the_english_word_that_is_spelt_like_it(bundled):
+    shares = {"con": 5e-3, "cuando": 9e-4, "sin": 9e-4, "online": 1e-4, "garcía": 5e-5}
+    shares |= {f"x{number}": 1e-8 for number in range(12_000)}  # enough for the frequencies to count
+    words = Vocabulary(Pipeline("es"), bundled, shares, {}, {}).words()[:5]
+    assert [word.key for word in words if not word.english] == ["con", "cuando", "sin"]
 
 
 def test_the_traps_of_the_published_lists(bundled, tmp_path):

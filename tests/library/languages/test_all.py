@@ -1,5 +1,6 @@
 """What each language's own rules give, and what holds for every one."""
 
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -7,7 +8,7 @@ import staticlookup_languages
 
 ROOT = Path(__file__).parents[3]
 LANGUAGES = Path(staticlookup_languages.__file__).parent
-LISTS = ROOT / "builder" / "staticlookup_builder" / "release" / "lists.tsv"
+RECIPE = ROOT / "builder" / "staticlookup_builder" / "release" / "english.toml"
 DOGS = {
     "ar": "الكلب", "de": "HUND", "es": "perro", "fi": "koira", "fr": "chien", "he": "כֶּלֶב", "hi": "कुत्ता",
     "id": "anjing", "it": "cani", "ja": "犬", "ko": "개", "nl": "hond", "pl": "pies", "pt": "cão", "ru": "Собака",
@@ -19,9 +20,9 @@ DOGS = {
 def test_every_language_has_its_dog_and_came_from_the_pinned_lists(english, code):
     language = english.language(LANGUAGES / code)  # by its folder, so that it is not kept in memory
     assert "dog" in dict(english.most_similar(language[DOGS[code]], topn=3))
-    pinned = [line.split("\t") for line in LISTS.read_text(encoding="utf-8").splitlines()]
-    used = [each["sha256"] for each in language.about["language"]["lists"]]
-    assert used == [checksum for own, checksum, _ in pinned if own == code]
+    pinned = tomllib.loads(RECIPE.read_text(encoding="utf-8"))["stages"]["languages"]["each"][code]["wordnets"]
+    used = [each["name"] for each in language.about["language"]["lists"]]
+    assert used == [path.rpartition("/")[2].rstrip("}") for path in pinned]
 
 
 @pytest.mark.parametrize(
