@@ -47,9 +47,13 @@ def keep_levels(table: StoredTable, names: Sequence[str]) -> TableData:
     if "senses" in parts and "synsets" not in parts and "synsets" in table.manifest.parts:
         senses, synsets = parts["senses"], table.part("synsets")
         if "synset" in senses.texts and "gloss" not in senses.texts:
-            gloss_of = dict(zip(synsets.keys, synsets.texts("gloss") or (), strict=False))
-            glosses = [gloss_of.get(name, "") for name in senses.texts["synset"]]
-            parts["senses"] = replace(senses, texts={**senses.texts, "gloss": glosses})
+            rows = list(map(synsets.keys.find, senses.texts["synset"]))
+            taken = {
+                column: ["" if row is None else synsets.text_at(column, row) for row in rows]
+                for column in ("gloss", "source")
+                if column == "gloss" or synsets.texts(column)
+            }
+            parts["senses"] = replace(senses, texts=senses.texts | taken)
     extras = {name: table.tensors(name) for name in table.extras if name == TRANSFORM or "words" in parts}
     return TableData(parts, table.manifest.about, extras)
 

@@ -18,13 +18,15 @@ from staticlookup._cli.options import (
     SheetOption,
     TableChoice,
     TopnOption,
+    WordNetAloneOption,
     note,
     show_columns,
     show_json,
     table_places,
 )
 from staticlookup._errors import InputError
-from staticlookup._table import Table, lexicon_of
+from staticlookup._lookup.results import Tag
+from staticlookup._table import tagger_of
 from staticlookup._text.english import counted
 
 if TYPE_CHECKING:
@@ -38,7 +40,7 @@ _CHARACTERS_SHOWN = 200
 _EXAMPLES_SHOWN = 3
 _TEXTS_FOR_A_BAR = 10_000
 
-_COLUMNS = ("line", "start", "end", "text", "key", "synset", "pos", "score", "gloss")
+_COLUMNS = ("line", "start", "end", "text", "key", "synset", "pos", "score", "gloss", "source")
 
 
 class _Reading(NamedTuple):
@@ -191,6 +193,7 @@ def tag(
     output: Annotated[Path | None, typer.Argument(help="A CSV file to write; by default the tags are printed.")] = None,
     *,
     chosen: TableChoice,
+    wordnet: WordNetAloneOption = None,
     encoding: EncodingOption = None,
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
@@ -210,7 +213,7 @@ def tag(
         check_outputs([(output, headed(_COLUMNS, separator))], inputs, overwrite)
     opened = chosen.load()
     text = decoded(file, sys.stdin.buffer.read(), encoding) if is_piped else read_document(file, encoding)
-    rows = _rows(opened, text)
+    rows = _rows(text, tagger_of(opened, wordnet).tag(text))
     if output is not None:
         # Excel takes a file for UTF-8 only if it has a byte-order mark.
         with writing(output) as stream, io.TextIOWrapper(stream, "utf-8-sig", newline="") as sheet:
@@ -223,12 +226,10 @@ def tag(
         show_columns([[" ".join(str(cell).split()) for cell in row] for row in shown])
 
 
-def _rows(table: Table, text: str) -> Iterator[dict[str, Any]]:
+def _rows(text: str, tags: Iterator[Tag]) -> Iterator[dict[str, Any]]:
     """Yields one at a time, since each tag holds a vector."""
-    from staticlookup._tagging.tagger import open_tagger
-
     line, counted_to = 1, 0
-    for found in open_tagger(lexicon_of(table)).tag(text):
+    for found in tags:
         line, counted_to = line + text.count("\n", counted_to, found.start), found.start
         fields = {"line": line, **vars(found), **vars(found.sense)}
         yield {name: fields[name] for name in _COLUMNS}

@@ -32,6 +32,10 @@ LanguageOption = Annotated[
         metavar="CODE", help="Another language of the table, such as es, or the folder of one that you built."
     ),
 ]
+WordNetAloneOption = Annotated[
+    str | None,
+    typer.Option(metavar="VERSION", help="Only this WordNet's senses, such as 3.0, and none that the table adds."),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 OverwriteOption = Annotated[
     bool, typer.Option("--overwrite", help="Replace a file that is not an earlier output of this command.")

@@ -11,7 +11,7 @@ from staticlookup._cli.options import (
     SheetChoice,
     TableChoice,
     TopnOption,
-    WordNetOption,
+    WordNetAloneOption,
     note,
     show_columns,
     show_json,
@@ -96,7 +96,7 @@ def senses(
     chosen: TableChoice,
     pos: _Pos = None,
     context: Annotated[str | None, typer.Option(metavar="TEXT", help="Rank them for this use of the word.")] = None,
-    wordnet: WordNetOption = None,
+    wordnet: WordNetAloneOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """List a word's senses with their glosses, or describe one sense or synset."""
@@ -106,10 +106,10 @@ def senses(
         if as_json:
             show_json([synset])
         else:
-            shown = synset | {"lemmas": ", ".join(synset["lemmas"])}
-            show_columns([(name, str(value)) for name, value in shown.items() if value is not None])
+            shown = {name: ", ".join(each) if isinstance(each, tuple) else each for name, each in synset.items()}
+            show_columns([(name, str(value)) for name, value in shown.items() if value not in (None, "")])
         return
-    found = _senses(opened, word, pos, context)
+    found = _senses(opened, word, pos, context, wordnet)
     if as_json:
         show_json([_fields(sense) for sense in found])
         return
@@ -117,10 +117,16 @@ def senses(
     show_columns([[*score, each.key, each.synset or "", each.gloss] for score, each in zip(scores, found, strict=True)])
 
 
-def _senses(table: Table, word: str, pos: str | None, context: str | None) -> list[Sense]:
+def _senses(table: Table, word: str, pos: str | None, context: str | None, wordnet: str | None) -> list[Sense]:
     if is_sense_key(word):
         return [table.sense(word)]
-    found = [*(table.senses_of(word, pos) if context is None else table.disambiguate(word, context, pos))]
+    found = [
+        *(
+            table.senses_of(word, pos, wordnet=wordnet)
+            if context is None
+            else table.disambiguate(word, context, pos, wordnet=wordnet)
+        )
+    ]
     if not found:
         if "word" in table.levels and not table.senses_of(word):
             table.get_index(word)  # a word that is not there at all gets suggestions

@@ -160,7 +160,7 @@ class English(WordLexicon):
         if "%" in lemma:
             return []
         senses = self.level("senses")
-        keys = {row: senses.keys[row] for row in senses.variants(lemma)}
+        keys = {row: senses.keys[row] for row in self._offered(senses.variants(lemma))}
         keys = {row: key for row, key in keys.items() if pos is None or pos_of_sense(key) in (pos, None)}
         # The index takes `re-cover` for `recover`; other spellings count only where the lemma has no senses of its own.
         lemmas = {row: key.rpartition("%")[0].casefold() for row, key in keys.items()}

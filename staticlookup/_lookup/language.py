@@ -91,7 +91,7 @@ class Language(WordLexicon):
             words.insert(0, lemma)  # it is mostly an inflection, whatever senses it has by itself
         by_synset: dict[str, int] = {}
         for lemma in dict.fromkeys(each.replace(" ", "_") for each in words):
-            for row in senses.alike(lemma):
+            for row in self._offered(senses.alike(lemma)):
                 own, _, synset = senses[row].partition("%")
                 if own == lemma:
                     by_synset.setdefault(synset, row)

@@ -1,5 +1,6 @@
 """A lexicon finds the one row that stands for a text: its own, or that of another case, spelling or the lemma."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -13,7 +14,7 @@ from staticlookup._forking import cached_property
 from staticlookup._lookup.arguments import KEY_TYPES, Key, Term, as_text, checked_vector
 from staticlookup._lookup.neighbours import Neighbours
 from staticlookup._lookup.results import How, Match, Matches
-from staticlookup._lookup.senses import pos_of_sense, pos_of_synset
+from staticlookup._lookup.senses import Hierarchy, is_added, pos_of_sense, pos_of_synset
 from staticlookup._lookup.typos import NearKeys
 from staticlookup._lookup.weights import Weights
 from staticlookup._maths.linalg import Floats, direction
@@ -272,6 +273,7 @@ class WordLexicon(StoredLexicon, ABC):
 
     pipeline: Pipeline
     lists_forms = False  # whether a word that the table lacks can be no inflection
+    _gives_added_senses = True
 
     def __init__(self, table: StoredTable) -> None:
         super().__init__(table, "words", self)
@@ -287,6 +289,22 @@ class WordLexicon(StoredLexicon, ABC):
     @cached_property
     def weights(self) -> Weights:
         return Weights(self.part)
+
+    @cached_property
+    def hierarchy(self) -> Hierarchy:
+        return Hierarchy(self.table.part("synsets"))
+
+    @cached_property
+    def wordnet_alone(self) -> "WordLexicon":
+        """The same lexicon, without the senses that were added to WordNet's."""
+        lexicon = copy.copy(self)
+        lexicon._gives_added_senses = False
+        return lexicon
+
+    def _offered(self, senses: list[int]) -> list[int]:
+        if self._gives_added_senses:
+            return senses
+        return [row for row in senses if not is_added(self.table.part("senses").text_at("synset", row))]
 
     @property
     @abstractmethod

@@ -1,11 +1,18 @@
 """What queries return."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 from staticlookup._maths.linalg import Floats
 
 How = Literal["exact", "case", "variant", "lemma", "composed"]
+
+_KINDS = {
+    "noun": "Tops act animal artifact attribute body cognition communication event feeling food group location motive "
+    "object person phenomenon plant possession process quantity relation shape state substance time",
+    "verb": "body change cognition communication competition consumption contact creation emotion motion perception "
+    "possession social stative weather",
+}
 
 
 class Neighbour(NamedTuple):
@@ -43,7 +50,8 @@ class Matches:
 
 @dataclass(frozen=True)
 class Sense:
-    """One meaning of a lemma. Senses found by clustering have no `synset` or `pos`, and examples as their `gloss`."""
+    """One sense of a lemma. `source` says who wrote the `gloss`, such as `WordNet 3.0` or `model-written`. Senses found
+    by clustering have no `synset`, `pos` or `source`, and examples as their `gloss`."""
 
     key: str
     synset: str | None
@@ -51,6 +59,7 @@ class Sense:
     gloss: str
     count: int | None
     vector: Floats = field(repr=False, compare=False)
+    source: str | None = field(default=None, kw_only=True, compare=False)
 
 
 @dataclass(frozen=True)
@@ -72,7 +81,19 @@ class Tag:
 
 @dataclass(frozen=True)
 class Synset:
-    """One of WordNet's sets of synonyms. `offset` is Princeton's, as `02121620-n`, where the table has them."""
+    """One of WordNet's sets of synonyms. `offset` is Princeton's, as `02121620-n`, where the table has them.
+
+    `hypernyms` names the synsets that it is a kind or an instance of, and `hyponyms` those that are its own kinds and
+    instances; both are empty in a table that does not record them. `category` is one of WordNet's 45 `CATEGORIES`, such
+    as `noun.animal`, and `source` says who wrote the `gloss`.
+    """
+
+    # The lexicographer files, in the order of their numbers in a sense key.
+    CATEGORIES: ClassVar[tuple[str, ...]] = (
+        *("adj.all", "adj.pert", "adv.all"),
+        *(f"{pos}.{kind}" for pos, kinds in _KINDS.items() for kind in kinds.split()),
+        "adj.ppl",
+    )
 
     name: str
     lemmas: tuple[str, ...]
@@ -80,3 +101,7 @@ class Synset:
     offset: str | None
     count: int | None
     vector: Floats = field(repr=False, compare=False)
+    hypernyms: tuple[str, ...] = field(default=(), compare=False)
+    hyponyms: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    category: str | None = field(default=None, compare=False)
+    source: str | None = field(default=None, compare=False)

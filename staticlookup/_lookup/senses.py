@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from staticlookup._errors import InputError, TableError, UnknownKeyError
+from staticlookup._forking import cached_property
 from staticlookup._lookup.results import Sense, Synset
 from staticlookup._store.read import StoredPart, StoredTable
 from staticlookup._text.normalise import as_lemma
@@ -22,6 +23,8 @@ _POS_DIGITS = {"1": "n", "2": "v", "3": "a", "4": "r", "5": "a"}
 _OFFSET = re.compile(r"(?:wn:)?(?:([nvars])[#-]?([0-9]{7,8})|([0-9]{7,8})[#.-]?([nvars]))")
 _NAME = re.compile(r"(.+)\.([nvars])\.([0-9]{1,3})")
 _SENSE_KEY = re.compile(r".+%[1-5k]:.*")
+_ADDED_NAME = re.compile(r"\.[nvars]\.[0-9]{3}$")  # WordNet's own numbers have two digits
+_CATEGORY = re.compile(r"%[1-5]:([0-9]{2}):")
 
 
 def pos_letter(pos: str) -> str:
@@ -39,18 +42,37 @@ def pos_of_synset(name: str) -> str | None:
     return _POS_NAMES.get(name.rpartition(".")[0].rpartition(".")[2])
 
 
+def is_added(synset: str) -> bool:
+    """Tells by its name whether a synset was added to WordNet's own."""
+    return bool(_ADDED_NAME.search(synset))
+
+
+def category_of_sense(key: str) -> str | None:
+    return _category(int(found[1])) if (found := _CATEGORY.search(key)) else None
+
+
+def _category(number: int) -> str | None:
+    return Synset.CATEGORIES[number] if number < len(Synset.CATEGORIES) else None
+
+
 def describe_senses(senses: StoredPart, positions: list[int]) -> list[Sense]:
     synsets = senses.table.optional_part("synsets")
     described = []
     for position, vector in zip(positions, senses.take(positions), strict=True):
         key, name = senses.keys[position], senses.text_at("synset", position)
-        gloss = senses.text_at("gloss", position)
-        if not gloss and synsets is not None and (synset := synsets.keys.find(name)) is not None:
-            gloss = synsets.text_at("gloss", synset)
-        described.append(
-            Sense(key, name or None, pos_of_sense(key), gloss, senses.number_at("count", position), vector)
-        )
+        defined = senses, position
+        if not senses.text_at("gloss", position) and synsets and (synset := synsets.keys.find(name)) is not None:
+            defined = synsets, synset
+        gloss, count = defined[0].text_at("gloss", defined[1]), senses.number_at("count", position)
+        source = _source(*defined, name) if name else None
+        described.append(Sense(key, name or None, pos_of_sense(key), gloss, count, vector, source=source))
     return described
+
+
+def _source(part: StoredPart, position: int, synset: str) -> str | None:
+    if (source := part.text_at("source", position)) or is_added(synset):
+        return source or None
+    return f"WordNet {part.table.manifest.wordnet_version or ''}".strip()
 
 
 def is_sense_key(reference: str) -> bool:
@@ -97,20 +119,54 @@ def find_synset(synsets: StoredPart, reference: str) -> int | None:
     return None
 
 
-def synset_meant(synsets: StoredPart, reference: str, wordnet: str | None) -> Synset | None:
-    if not is_sense_key(reference):
-        check_version(synsets.table, wordnet)
-    if (position := find_synset(synsets, reference)) is None:
-        return None
-    name, offset = synsets.keys[position], synsets.number_at("offset", position)
-    return Synset(
-        name,
-        tuple(filter(None, synsets.text_at("lemmas", position).split("\t"))),
-        synsets.text_at("gloss", position),
-        None if offset is None else f"{offset:08}-{pos_of_synset(name)}",
-        synsets.number_at("count", position),
-        synsets.take([position])[0],
-    )
+class Hierarchy:
+    """It describes a table's synsets, each with those above and below it."""
+
+    def __init__(self, synsets: StoredPart) -> None:
+        self._synsets = synsets
+        self._english = synsets.searched  # another language's synsets are English's, but for their lemmas
+
+    def synset(self, position: int) -> Synset:
+        synsets = self._synsets
+        name, offset = synsets.keys[position], synsets.number_at("offset", position)
+        return Synset(
+            name,
+            _listed(synsets, "lemmas", position),
+            synsets.text_at("gloss", position),
+            None if offset is None else f"{offset:08}-{pos_of_synset(name)}",
+            synsets.number_at("count", position),
+            synsets.take([position])[0],
+            self.hypernyms(position),
+            tuple(self._hyponyms.get(name, ())),
+            self.category(position),
+            _source(synsets, position, name),
+        )
+
+    def hypernyms(self, position: int) -> tuple[str, ...]:
+        """A table that was cut down to some words may have lost some."""
+        return tuple(name for name in _listed(self._synsets, "hypernyms", position) if name in self._synsets.keys)
+
+    def category(self, position: int) -> str | None:
+        """A table that has no column for it has it in its sense keys."""
+        if (number := self._english.number_at("category", position)) is not None:
+            return _category(number)
+        if (senses := self._english.table.optional_part("senses")) is None:
+            return None
+        name = self._english.keys[position]
+        rows = (row for lemma in _listed(self._english, "lemmas", position) for row in senses.keys.alike(lemma.lower()))
+        return next((category_of_sense(senses.keys[r]) for r in rows if senses.text_at("synset", r) == name), None)
+
+    @cached_property
+    def _hyponyms(self) -> dict[str, list[str]]:
+        below: dict[str, list[str]] = {}
+        for hypernyms, name in zip(self._synsets.texts("hypernyms") or (), self._synsets.keys, strict=False):
+            for hypernym in hypernyms.split("\t") if hypernyms else ():
+                below.setdefault(hypernym, []).append(name)
+        return below
+
+
+def _listed(part: StoredPart, column: str, position: int) -> tuple[str, ...]:
+    return tuple(filter(None, part.text_at(column, position).split("\t")))
 
 
 class _UnknownOffsetError(UnknownKeyError):

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
+import staticlookup
 from staticlookup import InputError
 from staticlookup._files.disk import names_in
 
@@ -19,18 +20,7 @@ Folder = Path | zipfile.Path
 
 _FILES = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
 _POS_OF_SENSE_KEY = {"1": "n", "2": "v", "3": "a", "4": "r", "5": "a"}
-_KINDS = {
-    "noun": "Tops act animal artifact attribute body cognition communication event feeling food group location motive "
-    "object person phenomenon plant possession process quantity relation shape state substance time",
-    "verb": "body change cognition communication competition consumption contact creation emotion motion perception "
-    "possession social stative weather",
-}
-# The lexicographer files, in the order of their numbers in a sense key.
-CATEGORIES = (
-    *("adj.all", "adj.pert", "adv.all"),
-    *(f"{pos}.{kind}" for pos, kinds in _KINDS.items() for kind in kinds.split()),
-    "adj.ppl",
-)
+CATEGORIES = staticlookup.Synset.CATEGORIES
 _EXAMPLE = re.compile(r'"([^"]*)"')
 _EXAMPLES_START = re.compile(r'[;:,]\s*(?:e\.g\.,? )?"')
 # Debian rebuilds the database, which moves many verbs and adjectives, this one among them.

@@ -132,7 +132,7 @@ def measure_wsd(instances: Sequence[Instance], evaluated: EvaluatedTable) -> Ite
 def _ranked_senses(instance: Instance, evaluated: EvaluatedTable) -> list[str]:
     lemma, _, _ = question = instance.lemma, " ".join(instance.tokens), instance.pos
     if question not in evaluated.ranked_senses:
-        ranked = evaluated.table.disambiguate(*question)
+        ranked = evaluated.table.disambiguate(*question, wordnet=evaluated.stored.manifest.wordnet_version)
         # The lemma is given, so the senses of words that it could be an inflection of are not candidates.
         evaluated.ranked_senses[question] = [
             sense.key for sense in ranked if sense.pos and sense.key.startswith(f"{lemma}%")

@@ -92,7 +92,7 @@ def test_senses(run):
     ranked = json.loads(run("senses", "bank", "--pos", "n", "--context", "money", "--json")[0])
     assert [sense["gloss"] for sense in ranked] == ["a lender", "the slope beside a river"]
     assert ranked[0]["score"] > 0.5
-    assert "lemmas  cat, true_cat\n" in run("senses", "02121620-n")[0]
+    assert "lemmas    cat, true_cat\n" in run("senses", "02121620-n")[0]
 
 
 @pytest.mark.parametrize(
