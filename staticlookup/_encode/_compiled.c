@@ -85,9 +85,10 @@ static void add_rows(const Vocabulary *self, const Rows *rows, const size_t *cou
     size_t width = (size_t)self->codes.shape[1];
     memset(total, 0, width * sizeof(float));
     for (size_t i = 0; i < rows->count; i++) {
-        if (rows->at[i] >= FIRST_WORD) continue;
-        prefetch(scales + rows->at[i]);
-        for (size_t j = 0; j < width; j += 64) prefetch(codes + rows->at[i] * width + j);
+        size_t row = rows->at[i];
+        if (row >= FIRST_WORD) prefetch(stored_row(&self->keys.words, row - FIRST_WORD));
+        else prefetch(scales + row);
+        for (size_t j = 0; j < width && row < FIRST_WORD; j += 64) prefetch(codes + row * width + j);
     }
     for (size_t i = 0; i < rows->count; i++) {
         float weight = counts[i] > 1 ? powf((float)counts[i], COUNT_POWER) : 1;
@@ -108,7 +109,7 @@ static Outcome encode_some(Vocabulary *self, const Span *texts, size_t count, bo
     size_t width = (size_t)self->codes.shape[1];
     Tokens tokens = {0};
     Rows rows = {0};
-    float *scratch = malloc(width * sizeof(float) + 1);
+    float *scratch = malloc((width + 1) * sizeof(float));
     Outcome outcome = scratch ? DONE : NO_MEMORY;
     for (size_t i = 0; i < count && outcome == DONE; i++) {
         outcome = split_tokens(texts[i], &tokens) ? find_rows(&self->keys, &tokens, listed_only, &rows) : NO_MEMORY;
@@ -190,7 +191,7 @@ static PyObject *vocabulary_add(Vocabulary *self, PyObject *keys) {
 static void vocabulary_free(Vocabulary *self) {
     PyTypeObject *type = Py_TYPE((PyObject *)self);
     free(self->keys.index.slots);
-    free(self->keys.words.index.slots);
+    free_words(&self->keys.words);
     for (size_t i = 0; i < WORD_BUFFERS; i++) PyBuffer_Release(self->of_words + i);
     PyBuffer_Release(&self->codes);
     PyBuffer_Release(&self->scales);
@@ -221,8 +222,9 @@ static void take_words(Vocabulary *self, PyObject *given) {
     words->own = (Block){own->buf, (size_t)own->len / words->row_bytes};
     words->borrowed = (Block){borrowed->buf, (size_t)borrowed->len / words->row_bytes};
     words->rows = rows->len ? rows->buf : NULL;
-    words->levels = levels->buf, words->surprises = surprises->buf, words->weights = weights->len ? weights->buf : NULL;
-    if (!index_words(span_of(keys), &words->index)) PyErr_NoMemory();
+    for (size_t i = 0; i < 512; i++) words->pairs[i / 2][i % 2] = ((float *)levels->buf)[i % 2 ? i / 32 : i / 2 % 16];
+    words->surprises = surprises->buf, words->weights = weights->len ? weights->buf : NULL;
+    if (!index_words(span_of(keys), words)) PyErr_NoMemory();
 }
 
 static PyObject *vocabulary_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {

@@ -122,13 +122,13 @@ static uint64_t add_unlisted(const Keys *keys, Token token, Rows *rows) {
 }
 
 /* Whether the token has a sentence row, or needs none. */
-static inline bool add_listed(const Keys *keys, Token token, Rows *rows) {
-    if (token.kind == STOP || token.kind == PAUSE) return true;
-    uint64_t exact = token.may_have_capital ? hash_exact(token.text) : token.hash;
-    if (add_row(rows, row_of(&keys->index, exact))) return true;
-    if (keys->is_growing) return false;
-    return (exact != token.hash && add_row(rows, row_of(&keys->index, token.hash))) ||
-           (token.kind == NUMBER && (add_row(rows, row_in_any_case(&keys->index, (Span){(byte *)"<number>", 8})), true));
+static inline bool add_listed(const Keys *keys, const Token *token, Rows *rows) {
+    if (token->kind == STOP || token->kind == PAUSE) return true;
+    uint64_t exact = token->may_have_capital ? hash_exact(token->text) : token->hash;
+    if (exact != token->hash && add_row(rows, row_of(&keys->index, exact))) return true;
+    if (keys->is_growing) return exact == token->hash && add_row(rows, token->entry & NO_ROW);
+    return add_row(rows, token->entry & NO_ROW) ||
+           (token->kind == NUMBER && (add_row(rows, row_in_any_case(&keys->index, (Span){(byte *)"<number>", 8})), true));
 }
 
 typedef enum { DONE, NO_MEMORY, UNLISTED } Outcome;
@@ -143,14 +143,16 @@ static Outcome find_rows(const Keys *keys, Tokens *tokens, bool listed_only, Row
     }
     for (Token *token = tokens->at; token < tokens->at + tokens->count; token++) {
         if (!make_room(rows)) return NO_MEMORY;
-        if (!add_listed(keys, *token, rows)) {
+        token->entry = (uint32_t)entry_of(index, token->hash);
+        if (!add_listed(keys, token, rows)) {
             if (listed_only) return UNLISTED;
             token->hash = add_unlisted(keys, *token, rows);
+            token->entry = (uint32_t)entry_of(index, token->hash);
         } else if (token->kind == NUMBER && !keys->is_growing) add_hashed(token->hash, rows);
     }
     for (size_t i = 0; i + 1 < tokens->count; i++) {
         uint64_t hash = tokens->at[i].hash;
-        size_t entry = entry_of(index, hash);
+        size_t entry = tokens->at[i].entry;
         for (size_t next = i + 1; entry & OPENS && next < tokens->count; next++) {
             if (!make_room(rows)) return NO_MEMORY;
             hash = hash_phrase(hash, tokens->at[next].hash);

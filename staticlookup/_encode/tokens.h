@@ -13,8 +13,9 @@ typedef enum { NUMBER, INITIALS, WORD, SYMBOL, STOP, PAUSE } Kind;
 typedef struct {
     Span text;
     uint64_t hash; /* FNV-1a of the text in lower case */
-    Kind kind;
+    byte kind;
     bool may_have_capital;
+    uint32_t entry; /* in the index, once it is looked up */
 } Token;
 typedef struct {
     Token *at;

@@ -10,6 +10,8 @@
 #define COMMONEST 100.0
 #define RARE 100000.0
 #define SYMBOLS 27
+#define FILTER_BITS 21
+#define INNOCENT_BITS 14
 #define IS_IN_LOWER_CASE OPENS /* no phrase goes on from these keys, so the bit is free */
 
 enum {
@@ -21,16 +23,30 @@ enum {
 typedef struct { const byte *at; size_t count; } Block;
 typedef struct {
     Index index;
+    uint64_t *filter; /* a bit for each key, which fits the processor's cache where the index does not */
+    volatile uint64_t *innocent; /* the hashes of the latest tokens that were no typos; threads share it */
+    float pairs[256][2]; /* the two levels of each byte */
     Block own, borrowed;
     const int32_t *rows;
-    const float *levels, *surprises, *weights;
+    const float *surprises, *weights;
     size_t row_bytes;
     char type; /* as in Python's `struct`; B is two levels to a byte */
     float length;
 } Words;
 
-static bool index_words(Span keys, Index *index) {
-    if (!new_index(count_of('\n', keys), index)) return false;
+static inline size_t top_bits(uint64_t hash, int count) { return (size_t)(hash * GOLDEN >> (64 - count)); }
+
+static void free_words(Words *words) {
+    free(words->index.slots);
+    free(words->filter);
+    free((void *)words->innocent);
+}
+
+static bool index_words(Span keys, Words *words) {
+    Index *index = &words->index;
+    words->filter = calloc(1 << FILTER_BITS >> 6, sizeof(uint64_t));
+    words->innocent = calloc(1 << INNOCENT_BITS, sizeof(uint64_t));
+    if (!words->filter || !words->innocent || !new_index(count_of('\n', keys), index)) return false;
     for (size_t start = 0, end, position = 0; start < keys.size; start = end + 1, position++) {
         uint64_t exact = EMPTY_HASH, hash = EMPTY_HASH;
         bool is_single = true;
@@ -40,6 +56,8 @@ static bool index_words(Span keys, Index *index) {
             is_single &= keys.at[end] != ' ';
         }
         if (!is_single || end == start || end == keys.size) continue;
+        size_t bit = top_bits(hash, FILTER_BITS);
+        words->filter[bit / 64] |= (uint64_t)1 << bit % 64;
         uint64_t *slot = slot_of(index, hash);
         if (!*slot || (exact == hash && !(*slot & IS_IN_LOWER_CASE)))
             *slot = tag_of(hash) | position | (exact == hash ? IS_IN_LOWER_CASE : 0);
@@ -58,27 +76,29 @@ static inline double square_of(const float *vector, size_t width) {
     return square;
 }
 
-static inline float value_at(const Words *words, const byte *row, size_t j) {
+static inline float from_half(const byte *at) {
     uint16_t half;
-    union { uint32_t bits; float value; } single;
-    switch (words->type) {
-    case 'B': return words->levels[j & 1 ? row[j / 2] >> 4 : row[j / 2] & 15];
-    case 'b': return (int8_t)row[j];
-    case 'e':
-        memcpy(&half, row + 2 * j, 2);
-        single.bits = (uint32_t)(half & 0x8000) << 16 | (uint32_t)(half & 0x7FFF) << 13;
-        return single.value * 0x1p112f;
-    default: memcpy(&single.value, row + 4 * j, 4); return single.value;
-    }
+    memcpy(&half, at, 2);
+    union { uint32_t bits; float value; } single = {(uint32_t)(half & 0x8000) << 16 | (uint32_t)(half & 0x7FFF) << 13};
+    return single.value * 0x1p112f;
 }
 
-/* `scratch` is as wide as `total`. A damaged row adds nothing. */
-static void add_word(const Words *words, size_t position, float weight, size_t width, float *scratch, float *total) {
+/* NULL for a row that does not exist. */
+static inline const byte *stored_row(const Words *words, size_t position) {
     int64_t place = words->rows ? words->rows[position] : (int64_t)position;
     Block block = place < 0 ? words->borrowed : words->own;
     size_t index = (size_t)(place < 0 ? ~place : place);
-    if (index >= block.count) return;
-    for (size_t j = 0; j < width; j++) scratch[j] = value_at(words, block.at + index * words->row_bytes, j);
+    return index < block.count ? block.at + index * words->row_bytes : NULL;
+}
+
+/* `scratch` is one wider than `total`. A damaged row adds nothing. */
+static inline void add_word(const Words *words, size_t position, float weight, size_t width, float *scratch, float *total) {
+    const byte *row = stored_row(words, position);
+    if (!row) return;
+    if (words->type == 'B') for (size_t j = 0; j < words->row_bytes; j++) memcpy(scratch + 2 * j, words->pairs[row[j]], 8);
+    else if (words->type == 'b') for (size_t j = 0; j < width; j++) scratch[j] = (int8_t)row[j];
+    else if (words->type == 'e') for (size_t j = 0; j < width; j++) scratch[j] = from_half(row + 2 * j);
+    else memcpy(scratch, row, 4 * width);
     double square = square_of(scratch, width);
     if (!(square > 0 && isfinite(square))) return;
     float factor = (float)(weight * words->length / sqrt(square));
@@ -96,13 +116,14 @@ static double surprise_of(const Words *words, const byte *word, size_t size) {
 
 /* What was meant is the word with `put` in place of `taken` letters from `place` on. */
 typedef struct { uint64_t hash; uint16_t weight; byte place, taken, count, put[2]; } Edit;
-typedef struct { Edit at[(MOST_LETTERS + 1) * 54]; size_t count; const Index *index; Span word; } Edits;
+typedef struct { Edit at[(MOST_LETTERS + 1) * 54]; size_t count; const Words *words; Span word; } Edits;
 
 static inline void add_edit(Edits *edits, uint64_t hash, Edit edit) {
     for (size_t i = 0; i < edit.count; i++) hash = hash_byte(hash, edit.put[i]);
     for (size_t i = edit.place + edit.taken; i < edits->word.size; i++) hash = hash_byte(hash, edits->word.at[i]);
-    edit.hash = hash;
-    prefetch(edits->index->slots + place_of(edits->index, hash));
+    size_t bit = top_bits(edit.hash = hash, FILTER_BITS);
+    if (!(edits->words->filter[bit / 64] >> bit % 64 & 1)) return;
+    prefetch(edits->words->index.slots + place_of(&edits->words->index, hash));
     edits->at[edits->count++] = edit;
 }
 
@@ -129,7 +150,8 @@ static bool may_be_typo(const Words *words, Span token, size_t own) {
     if (own != NO_ROW && (is_capital(*token.at) || token.size > MOST_LETTERS_OF_A_KEY)) return false;
     for (size_t i = 1; i < token.size; i++)
         if (!is_small(token.at[i])) return false;
-    return true;
+    uint64_t hash = hash_exact(token);
+    return words->innocent[top_bits(hash, INNOCENT_BITS)] != hash;
 }
 
 /* The hash of the key that the token stands for, or 0. `read` holds the keys of the sentence rows. */
@@ -138,7 +160,7 @@ static uint64_t likeliest(const Words *words, const Index *read, Span token, siz
     size_t size = token.size;
     for (size_t i = 0; i < size; i++) word[i] = lower(token.at[i]);
     Edits edits;
-    edits.count = 0, edits.index = &words->index, edits.word = (Span){word, size};
+    edits.count = 0, edits.words = words, edits.word = (Span){word, size};
     list_edits(&edits);
 
     const float *weight = words->weights;
@@ -162,5 +184,7 @@ static uint64_t likeliest(const Words *words, const Index *read, Span token, siz
         total += odds;
         if (odds > most) most = odds, best = edit->hash;
     }
-    return total > 1 ? best : 0;
+    if (total > 1) return best;
+    words->innocent[top_bits(hash_exact(token), INNOCENT_BITS)] = hash_exact(token);
+    return 0;
 }

@@ -28,21 +28,22 @@ _RADICAL = "[\u2e80-\u2fd5]"
 _LONGEST_HEAD = 40
 _FUNCTION_WORDS = 100  # as a rank
 
-_may_be_broken = re.compile(f"[-‐][ \t]*+[{_LINE_ENDS}]").search
-_has_oddity = re.compile(f"[\x1b\x9b\xad\u200b\u2060\ufeff\u2e80-\u2fd5{_LINE_ENDS}]").search
+_may_be_broken = re.compile(f"-[ \t]*+[{_LINE_ENDS}]").search
+_has_oddity = re.compile("[\x9b\xad\u200b\u2060\u0e01-\u0e4e\u2e80-\uffff\U00020000-\U0003ffff]").search
 
 
 class Mended:
     def __init__(self, text: str, code: str, rank: Rank) -> None:
+        if code in languages.UNSPACED:
+            text = re.sub(_RADICAL, lambda found: languages.character_of(found[0], code), text)
         self.text = text
         self._cuts: list[list[Span]] = []
-        if "\x1b" in text or (not text.isascii() and _has_oddity(text)):
-            self._cut(_found(_UNSEEN, text))
-            self._cut(_found(_SOFT_HYPHEN, self.text))
-            self.text = re.sub(_RADICAL, lambda found: languages.character_of(found[0], code), self.text)
-            self._cut(_found(_BREAK_IN_A_RUN, self.text))
-        if _may_be_broken(self.text):
-            self._cut(_hyphenations(self.text, rank, code in languages.JOINTS))
+        if not text.isprintable():  # as no line end or unseen character is
+            if "\x1b" in text or (not text.isascii() and _has_oddity(text)):
+                for pattern in (_UNSEEN, _SOFT_HYPHEN, _BREAK_IN_A_RUN):
+                    self._cut(_found(pattern, self.text))
+            if "‐" in text or _may_be_broken(self.text):
+                self._cut(_hyphenations(self.text, rank, code in languages.JOINTS))
         if code in languages.GENDER_MARKS:
             self._cut(_gender_marks(self.text, languages.GENDER_MARKS[code], rank))
 
