@@ -1,12 +1,15 @@
 """The figures of docs/results.md.
 
-    python -m benchmarks.languages [similarity] [translation] [coverage] [opening] [--table T --languages FOLDER]
+    python -m benchmarks.languages [SECTION ...] [--table T --languages FOLDER]
 
-With no section it runs all. FOLDER holds a folder to each language, made for the English table T; by default they are
-the installed ones. `translation` runs the teacher, and keeps its vectors in --work.
+The sections are similarity, sentences, false_friends, translation, coverage and opening; with none it runs all.
+FOLDER holds a folder to each language, made for the English table T; by default they are the installed ones.
+`translation` runs the teacher, and keeps its vectors in --work.
 """
 
 import argparse
+import csv
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -66,6 +69,28 @@ def similarity(table, place, _):
 def synsets_of(language, word):
     """Empty for a word with no row, even where `senses_of` finds it a lemma."""
     return {sense.synset for sense in language.senses_of(word)} if word in language else set()
+
+
+def sentences(table, place, _):
+    """It reads the machine-translated dev sets, `sts/stsb-CODE-dev.csv`, from $STATICLOOKUP_DATA."""
+    row("STS-B dev", "Spearman")
+    for code in place.codes:
+        if (path := Path(os.environ["STATICLOOKUP_DATA"], "sts", f"stsb-{code}-dev.csv")).is_file():
+            first, second, ratings = zip(*csv.reader(path.read_text(encoding="utf-8").splitlines()), strict=True)
+            cosines = np.vecdot(*(table.language(place(code)).encode(list(side)) for side in (first, second)))
+            row(code, Statistic.spearman(cosines, np.array(ratings, float)).score)
+
+
+def false_friends(table, place, _):
+    """A word is wrong if it is nearer the false meaning. The margin is the mean difference of the two cosines."""
+    lines = Path(__file__).with_name("false_friends.tsv").read_text(encoding="utf-8").splitlines()[1:]
+    row("Code", "Words", "Wrong", "Margin")
+    for code in place.codes:
+        if triples := [line.split("\t")[1:] for line in lines if line.startswith(f"{code}\t")]:
+            sides = zip((table.language(place(code)), table, table), zip(*triples, strict=True), strict=True)
+            own, true, false = (unit(each.lookup_batch(words, correct=False).vectors) for each, words in sides)
+            margins = np.vecdot(own, true - false)
+            row(code, len(triples), int((margins <= 0).sum()), float(margins.mean()))
 
 
 def translation(table, place, work):
@@ -129,7 +154,7 @@ class Places:
 
 
 if __name__ == "__main__":
-    sections = {each.__name__: each for each in (similarity, translation, coverage, opening)}
+    sections = {each.__name__: each for each in (similarity, sentences, false_friends, translation, coverage, opening)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sections", nargs="*", metavar="SECTION")
     parser.add_argument("--table", default="bundled")

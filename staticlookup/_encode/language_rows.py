@@ -11,13 +11,14 @@ from staticlookup._lookup.language import Language
 from staticlookup._maths.linalg import Array, Floats, row_norms, unit
 from staticlookup._store.data import SentenceRows
 from staticlookup._store.language import StoredLanguage
+from staticlookup._text.english import DIGITS_OF
 
 # These were chosen on the STS benchmark's dev set in Spanish, German and Chinese.
 _LENGTH_POWER = 0.85
 _SMOOTHING, _FREQUENCY_POWER = 1e-3, 0.4
 _MEAN_WEIGHT, _COMMON_WORDS = 0.5, 1000
 _SPELLING_WEIGHT, _LETTERS = 0.4, 4
-_NUMBER_WEIGHT = 1.6
+_NUMBER_WEIGHT, _NAME_WEIGHT = 1.6, 0.8
 
 _LONGEST_SPELLING = 40
 _DIRECTIONS = 4096
@@ -89,13 +90,15 @@ class MixedSentenceRows(LanguageWords):
 
     def _of_english(self, rows: Array) -> Floats:
         """A word with no sentence row has its word row."""
-        keys = (self._english.keys[row].encode() for row in rows.tolist())
+        words = [self._english.keys[row] for row in rows.tolist()]
+        keys = map(str.encode, words)
         found = (key.isalnum() and (self._places.get(key) or self._places.get(key.lower(), 0)) for key in keys)
         places = np.fromiter(found, np.intp, len(rows))
         vectors = self._scales[places, None] * self._rows.codes[places]
         if not places.all():
             vectors[places == 0] = unit(self._english.take(rows[places == 0]))
-        return np.asarray(vectors, np.float32)
+        weights = [_NUMBER_WEIGHT if word in DIGITS_OF else _NAME_WEIGHT if word[:1].isupper() else 1 for word in words]
+        return np.asarray(vectors * np.array(weights, np.float32)[:, None], np.float32)
 
     def _spellings(self, words: list[str]) -> Floats:
         """A direction that words with the same letters share, however well they were translated."""

@@ -26,13 +26,14 @@ _LEMMA_WEIGHT = 0.9
 _PREDICTION_WEIGHT = 0.9  # times its confidence; chosen on Spanish Multi-SimLex
 _LEAST_CONFIDENCE = 0.02
 _LEAST_LIKENESS, _RARE_READING = 0.4, 0.4
+_EXPLAINED_SHARE = 0.15
 _FURTHER_ROWS = 10
 _LEAST_FURTHER_WEIGHT = 2 / 63  # as a share of the largest
 _MOST_SENSES = 200
 _LARGEST_PRIOR = 255
 
 _LOOKALIKE = 0.75
-_ECHO, _SUPPORT = (0.3, 0.6), (0.3, 0.5)  # the cosines over which doubt sets in, and ends
+_ECHO, _SUPPORT = (0.5, 0.8), (0.25, 0.4)  # the cosines over which doubt sets in, and ends
 
 _LEAST_SEARCHABLE_CONFIDENCE = 0.5
 _COMMONER_IN_ENGLISH, _SAME_MEANING = 10, 0.45
@@ -125,7 +126,7 @@ def mix(words: Sequence[Word], listed: csr_array, predictions: Predictions, engl
     trust = _trust(words, english.mixed(listed), predictions, english)
     senses = _senses(words, english, predictions.vectors * trust[:, None])
     predictions = predictions._replace(confidence=predictions.confidence * trust)
-    weights = _blend(words, listed, predictions, english)
+    weights = _blend(words, listed, senses, predictions, english)
     has_own = (np.diff(listed.indptr) > 0) | (np.diff(predictions.weights.indptr) > 0)
     has_terms = {word.key for word in compress(words, has_own)}
     for place in _searchable_first(words, weights, predictions.confidence, english).tolist():
@@ -169,13 +170,17 @@ def _between(values: Floats, low: float, high: float) -> Floats:
     return ((values - low) / (high - low)).clip(0, 1)
 
 
-def _blend(words: Sequence[Word], listed: csr_array, predictions: Predictions, english: EnglishRows) -> csr_array:
+def _blend(
+    words: Sequence[Word], listed: csr_array, senses: csr_array, predictions: Predictions, english: EnglishRows
+) -> csr_array:
     """Adds the predictions to the lists' weights, and settles which listed words are mere inflections."""
     listed_rows, predicted = english.mixed(listed), predictions.vectors
     agreement = np.vecdot(listed_rows, predicted)
-    # The lists give `la` a musical note, and `de` a letter. So common a word is what the teacher takes it for.
+    # The lists give `la` a musical note, and `de` a letter. So common a word is what the teacher takes it for,
+    # unless its synsets are common enough to account for it, as those of `dos` are.
+    explained = (senses @ english.use.shares) / np.array([word.share or 1 for word in words]) / _EXPLAINED_SHARE
     is_function_word = np.array([word.is_function_word for word in words])
-    list_weights = np.where(is_function_word, (2 * agreement - 0.4).clip(0.05, 1), 1)
+    list_weights = np.where(is_function_word, np.maximum(2 * agreement - 0.4, explained).clip(0.05, 1), 1)
     lemmas = lemma_positions(words)
     # They also give `chiens` the police alone. Where the prediction is nearer the lemma, the word is mostly its form.
     of_lemma = np.vecdot(listed_rows[lemmas], predicted)
