@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from staticlookup._errors import InputError, StaticLookupError, TableError, UnknownKeyError
-from staticlookup._lookup.results import Match, Matches, Neighbour, ScoredSense, Sense, Synset, Tag
+from staticlookup._lookup.as_json import to_json
+from staticlookup._lookup.results import Match, Matches, Meaning, Neighbour, ScoredSense, Sense, Synset, Tag
 from staticlookup._table import Table, load
 from staticlookup._vectors import Vectors
 
@@ -11,6 +12,7 @@ __all__ = [
     "InputError",
     "Match",
     "Matches",
+    "Meaning",
     "Neighbour",
     "ScoredSense",
     "Sense",
@@ -22,6 +24,7 @@ __all__ = [
     "UnknownKeyError",
     "Vectors",
     "load",
+    "to_json",
 ]
 
 

@@ -10,7 +10,8 @@ from staticlookup._forking import cached_property
 from staticlookup._lookup import open_lexicon
 from staticlookup._lookup.arguments import Key, as_list, as_text, as_texts
 from staticlookup._lookup.lexicon import StoredLexicon, WordLexicon
-from staticlookup._lookup.results import ScoredSense, Sense, Synset, Tag
+from staticlookup._lookup.neighbours import InContext
+from staticlookup._lookup.results import Meaning, ScoredSense, Sense, Synset, Tag
 from staticlookup._lookup.senses import check_version, describe_senses, find_sense, find_synset, is_sense_key
 from staticlookup._maths.linalg import Floats
 from staticlookup._sources.names import Source
@@ -104,6 +105,20 @@ class Table(Vectors):
         senses = self._stored.part("senses")
         return describe_senses(senses, self._words_of(wordnet).senses(as_text(word, "word"), pos))
 
+    def meanings(self, word: str, pos: str | None = None, *, wordnet: str | None = None) -> list[Meaning]:
+        """The answer of `senses_of`, grouped into the meanings that people would tell apart, commonest first. Their
+        shares sum to 1. Raises as `senses_of` does."""
+        from staticlookup._tagging.meanings import meanings_of
+        from staticlookup._tagging.scorer import prior_weights
+
+        self._stored.part("senses")
+        senses = self._words_of(wordnet).senses(as_text(word, "word"), pos)
+        return (
+            meanings_of(self._lexicon, word, senses, prior_weights(self._stored.part("senses"), senses))
+            if senses
+            else []
+        )
+
     def sense(self, key: str) -> Sense:
         """The sense with this sense key. Raises `UnknownKeyError`, or `TableError` if the table has no senses."""
         senses = self._stored.part("senses")
@@ -130,6 +145,19 @@ class Table(Vectors):
         """The answer of `senses_of` with scores, likeliest in `context` first. Without `pos`, the word's neighbours
         there tell its part of speech. Raises as `senses_of` does."""
         return tagger_of(self, wordnet).rank(as_text(word, "word"), as_text(context, "context"), pos)
+
+    def in_context(self, word: str, context: str, pos: str | None = None) -> Floats:
+        """The unit vector of `word` as it is used in `context`: its senses by their scores there, with a little of the
+        word's own vector and of the words around it. It needs no senses, and composes an unknown word. Raises
+        `InputError` for an unknown `pos`, and `UnknownKeyError` if `word` has no letter or digit."""
+        from staticlookup._tagging.meanings import vector_in_context
+
+        word, context = as_text(word, "word"), as_text(context, "context")
+        senses = self.disambiguate(word, context, pos) if "sense" in self.levels else []
+        return vector_in_context(self._lexicon, word, context, senses, self._encoder.encode_one)
+
+    def _in(self, context: str) -> InContext:
+        return lambda word: self.in_context(word, context)
 
     def tag(self, text: str, *, wordnet: str | None = None) -> list[Tag]:
         """The content words and phrases of `text` in order, each with its likeliest sense in its sentence. Raises

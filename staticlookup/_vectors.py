@@ -15,7 +15,7 @@ from staticlookup._forking import cached_property
 from staticlookup._lookup import open_lexicon
 from staticlookup._lookup.arguments import KEY_TYPES, Key, Term, Terms, as_list, as_text, as_texts, whole
 from staticlookup._lookup.lexicon import StoredLexicon
-from staticlookup._lookup.neighbours import Conditions, row_window
+from staticlookup._lookup.neighbours import Conditions, InContext, row_window
 from staticlookup._lookup.results import Match, Matches, Neighbour
 from staticlookup._maths.linalg import Array, Floats, cosine, cosine_matrix, direction, movers_distance, row_norms, unit
 from staticlookup._sources.opening import pickled, reopen
@@ -134,7 +134,7 @@ class Vectors(Mapping[str, Floats]):
         shares = np.ones(len(terms)) if weights is None else np.asarray(weights, dtype=np.float64)
         if shares.shape != (len(terms),):
             raise InputError(f"found {len(terms)} keys but {shares.size} weights")
-        used = [i for i, term in enumerate(terms) if not ignore_missing or isinstance(term, np.ndarray) or term in self]
+        used = [i for i, term in enumerate(terms) if not ignore_missing or self._lexicon.knows(term)]
         total = shares[used] @ self._lexicon.vectors([terms[i] for i in used], norm=pre_normalize)
         mean = np.asarray(total / (np.abs(shares[used]).sum() or 1), dtype=np.float32)
         return direction(mean) if post_normalize else mean
@@ -163,6 +163,7 @@ class Vectors(Mapping[str, Floats]):
         restrict_vocab: int | None = None,
         indexer: Any = None,
         *,
+        context: str | None = None,
         among: Iterable[str] | None = None,
         pos: str | None = None,
         level: str | None = None,
@@ -179,6 +180,7 @@ class Vectors(Mapping[str, Floats]):
         clip_start: int = 0,
         clip_end: int | None = None,
         restrict_vocab: int | None = None,
+        context: str | None = None,
         level: str | None = None,
     ) -> Floats: ...
     def most_similar(
@@ -191,6 +193,7 @@ class Vectors(Mapping[str, Floats]):
         restrict_vocab: int | None = None,
         indexer: Any = None,
         *,
+        context: str | None = None,
         among: Iterable[str] | None = None,
         pos: str | None = None,
         level: str | None = None,
@@ -198,6 +201,9 @@ class Vectors(Mapping[str, Floats]):
         exact: bool = False,
     ) -> list[Neighbour] | Floats:
         """The rows nearest by cosine to the `positive` keys or vectors less the `negative` ones, those keys aside.
+
+        A `Sense`, `Synset`, `Meaning`, sense key or synset name may stand for a key. With `context`, each word is taken
+        as it is used there, as by `Table.in_context`.
 
         `topn=None` gives the cosine of every row instead. Answers come from the first `restrict_vocab` rows, the texts
         in `among`, which are found or composed as by `lookup` but never corrected, and the part of speech `pos`, at
@@ -210,7 +216,11 @@ class Vectors(Mapping[str, Floats]):
         conditions = Conditions(
             row_window(restrict_vocab, clip_start, clip_end), level, among, pos, exclude_variants, exact
         )
-        return self._lexicon.neighbours.most_similar(positive, negative, topn, conditions, indexer)
+        in_context = None if context is None else self._in(as_text(context, "context"))
+        return self._lexicon.neighbours.most_similar(positive, negative, topn, conditions, indexer, in_context)
+
+    def _in(self, context: str) -> InContext:
+        raise InputError(f"only words have a context, and these are {self._lexicon.name}; ask the table, with `level`")
 
     def most_similar_batch(
         self,
@@ -260,7 +270,8 @@ class Vectors(Mapping[str, Floats]):
     # Comparing
 
     def similarity(self, w1: Term, w2: Term) -> float:
-        """The cosine of two keys or vectors. Raises `UnknownKeyError`."""
+        """The cosine of two keys, vectors, senses, synsets or meanings; a sense key or a synset's name serves at any
+        level. Raises `UnknownKeyError`."""
         return cosine(self._lexicon.vector(w1), self._lexicon.vector(w2))
 
     def distance(self, w1: Term, w2: Term) -> float:

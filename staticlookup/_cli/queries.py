@@ -1,7 +1,7 @@
 """`staticlookup similar`, `analogy` and `senses`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -18,8 +18,9 @@ from staticlookup._cli.options import (
 )
 from staticlookup._errors import InputError
 from staticlookup._lookup.arguments import Term
-from staticlookup._lookup.results import Neighbour, ScoredSense, Sense
-from staticlookup._lookup.senses import is_reference, is_sense_key
+from staticlookup._lookup.as_json import plain
+from staticlookup._lookup.results import Meaning, Neighbour, ScoredSense, Sense
+from staticlookup._lookup.senses import is_added, is_reference, is_sense_key
 from staticlookup._table import Table, lexicon_of
 from staticlookup._vectors import Vectors, vectors_at
 
@@ -35,6 +36,7 @@ def similar(
     *,
     chosen: TableChoice,
     topn: TopnOption = 10,
+    context: Annotated[str | None, typer.Option(metavar="TEXT", help="Take the word as it is used here.")] = None,
     level: Annotated[
         str | None, typer.Option(metavar="word|sense|concept|synset", help="The answers' level; default, the query's.")
     ] = None,
@@ -54,7 +56,9 @@ def similar(
     as_json: JsonOption = False,
 ) -> None:
     """List the nearest neighbours of a word, sense or synset."""
-    source, term = _query(chosen.load(), word, compose)
+    source, term = _query(table := chosen.load(), word, compose)
+    if context is not None and not isinstance(term, str):
+        term = table.in_context(word, context)
     target = source if level is None else vectors_at(source, level)
     keys = None if among is None else _listed_keys(target, among, reading, compose)
     if among is None and any(reading):
@@ -62,7 +66,14 @@ def similar(
     if exclude_variants is None:
         exclude_variants = among is None and lexicon_of(source).name == lexicon_of(target).name == "words"
     found = source.most_similar(
-        [term], topn=topn, among=keys, pos=pos, level=level, exclude_variants=exclude_variants, exact=exact
+        [term],
+        topn=topn,
+        context=context,
+        among=keys,
+        pos=pos,
+        level=level,
+        exclude_variants=exclude_variants,
+        exact=exact,
     )
     _show_neighbours(target, found, as_json)
 
@@ -97,24 +108,30 @@ def senses(
     pos: _Pos = None,
     context: Annotated[str | None, typer.Option(metavar="TEXT", help="Rank them for this use of the word.")] = None,
     wordnet: WordNetAloneOption = None,
+    topn: Annotated[int, typer.Option("--topn", "-n", min=0, metavar="N", help="Neighbours to a meaning.")] = 5,
     as_json: JsonOption = False,
 ) -> None:
-    """List a word's senses with their glosses, or describe one sense or synset."""
+    """List a word's meanings with their shares, neighbours and senses, or describe one sense or synset."""
     opened = chosen.load()
     if is_reference(word) and not is_sense_key(word):
-        synset = _fields(opened.synset(word, wordnet=wordnet))
+        synset = plain(opened.synset(word, wordnet=wordnet))
         if as_json:
             show_json([synset])
         else:
-            shown = {name: ", ".join(each) if isinstance(each, tuple) else each for name, each in synset.items()}
+            shown = {name: ", ".join(each) if isinstance(each, list) else each for name, each in synset.items()}
             show_columns([(name, str(value)) for name, value in shown.items() if value not in (None, "")])
         return
     found = _senses(opened, word, pos, context, wordnet)
+    if context is None and not is_sense_key(word):
+        _show_meanings(opened, found, opened.meanings(word, pos, wordnet=wordnet), topn, as_json)
+        return
     if as_json:
-        show_json([_fields(sense) for sense in found])
+        show_json(plain(found))
         return
     scores = [[f"{sense.score:.3f}"] if isinstance(sense, ScoredSense) else [] for sense in found]
-    show_columns([[*score, each.key, each.synset or "", each.gloss] for score, each in zip(scores, found, strict=True)])
+    show_columns(
+        [[*score, each.key, each.synset or "", _credited(each)] for score, each in zip(scores, found, strict=True)]
+    )
 
 
 def _senses(table: Table, word: str, pos: str | None, context: str | None, wordnet: str | None) -> list[Sense]:
@@ -134,8 +151,27 @@ def _senses(table: Table, word: str, pos: str | None, context: str | None, wordn
     return found
 
 
-def _fields(result: object) -> dict[str, Any]:
-    return {name: value for name, value in vars(result).items() if name != "vector"}
+def _show_meanings(table: Table, senses: list[Sense], meanings: list[Meaning], topn: int, as_json: bool) -> None:
+    near: list[list[str]] = [[] for _ in meanings]
+    if "word" in table.levels:
+        near = [[key for key, _ in each] for each in table.most_similar_batch(meanings, topn, exclude_variants=True)]
+    if as_json:
+        fields = {
+            sense.key: {"meaning": number, "share": meaning.share, "neighbours": words}
+            for number, (meaning, words) in enumerate(zip(meanings, near, strict=True), 1)
+            for sense in meaning.senses
+        }
+        show_json([plain(sense) | fields[sense.key] for sense in senses])
+        return
+    for meaning, words in zip(meanings, near, strict=True):
+        share = f"{meaning.share:.0%}" if meaning.share >= 0.01 else "<1%"
+        show_columns([(share.rjust(4), meaning.pos or "", ", ".join(words))])
+        show_columns([("    ", sense.key, sense.synset or "", _credited(sense)) for sense in meaning.senses])
+
+
+def _credited(sense: Sense) -> str:
+    """A definition that is not WordNet's says whose it is."""
+    return f"{sense.gloss} [{sense.source}]" if sense.source and is_added(sense.synset or "") else sense.gloss
 
 
 def _query(table: Table, text: str, compose: bool) -> tuple[Vectors, Term]:

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from staticlookup._errors import InputError
+from staticlookup._lookup.results import Meaning, Sense, Synset
 from staticlookup._maths.linalg import Array, Floats
 
 Key = str | int | np.integer[Any]
-Term = Key | Array
+Term = Key | Array | Sense | Synset | Meaning
 Terms = Term | Iterable[Term | tuple[Term, float]] | None
 KEY_TYPES = (str, int, np.integer)
+RESULT_TYPES = (Sense, Synset, Meaning)
 _BYTES = (bytes, bytearray)
 
 

@@ -11,10 +11,19 @@ import numpy as np
 
 from staticlookup._errors import InputError, UnknownKeyError
 from staticlookup._forking import cached_property
-from staticlookup._lookup.arguments import KEY_TYPES, Key, Term, as_text, checked_vector
+from staticlookup._lookup.arguments import KEY_TYPES, RESULT_TYPES, Key, Term, as_text, checked_vector
 from staticlookup._lookup.neighbours import Neighbours
-from staticlookup._lookup.results import How, Match, Matches
-from staticlookup._lookup.senses import Hierarchy, is_added, pos_of_sense, pos_of_synset
+from staticlookup._lookup.results import How, Match, Matches, Sense, Synset
+from staticlookup._lookup.senses import (
+    Hierarchy,
+    describe_senses,
+    find_sense,
+    find_synset,
+    is_added,
+    is_reference,
+    pos_of_sense,
+    pos_of_synset,
+)
 from staticlookup._lookup.typos import NearKeys
 from staticlookup._lookup.weights import Weights
 from staticlookup._maths.linalg import Floats, direction
@@ -214,11 +223,27 @@ class StoredLexicon(Lexicon):
             as_text(key, "a key")
         raise self.unknown(key) if isinstance(key, str) else UnknownKeyError(str(key))
 
+    def resolve(self, term: Term) -> Term:
+        """Gives the row of a key, or else the sense or synset that it names; any other term stays as it is."""
+        if not isinstance(term, KEY_TYPES):
+            return term
+        if (row := self.index(term)) is not None:
+            return row
+        return (self.words.referent(term) if isinstance(term, str) else None) or self.require(term)
+
+    def knows(self, term: Term) -> bool:
+        if isinstance(term, (np.ndarray, *RESULT_TYPES)) or self.index(term) is not None:
+            return True
+        return isinstance(term, str) and self.words.referent(term) is not None
+
     def vector(self, term: Term, norm: bool = False) -> Floats:
         """As in gensim, `norm` applies to a key's vector but not to a vector given outright."""
-        if not isinstance(term, KEY_TYPES):
+        if isinstance(term := self.resolve(term), KEY_TYPES):
+            vector: Floats = self.part.take([int(term)])[0]
+        elif isinstance(term, RESULT_TYPES):
+            vector = checked_vector(term.vector, self.table.manifest.dimensions)
+        else:
             return checked_vector(term, self.table.manifest.dimensions)
-        vector: Floats = self.part.take([self.require(term)])[0]
         return direction(vector) if norm else vector
 
     def vectors(self, terms: Sequence[Term], norm: bool = False) -> Floats:
@@ -300,6 +325,18 @@ class WordLexicon(StoredLexicon, ABC):
         lexicon = copy.copy(self)
         lexicon._gives_added_senses = False
         return lexicon
+
+    def referent(self, text: str) -> Sense | Synset | None:
+        """Gives what a sense key, synset name or offset stands for, if the table has it."""
+        if not is_reference(text):
+            return None
+        senses = self.table.optional_part("senses") if "%" in text else None
+        if senses is not None and (row := find_sense(senses, text)) is not None:
+            return describe_senses(senses, [row])[0]
+        if (synsets := self.table.optional_part("synsets")) is None:
+            return None
+        # Beside another language, English's sense keys lead to the synsets that the two share.
+        return None if (row := find_synset(synsets.searched, text)) is None else self.hierarchy.synset(row)
 
     def _offered(self, senses: list[int]) -> list[int]:
         if self._gives_added_senses:

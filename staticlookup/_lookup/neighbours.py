@@ -14,8 +14,8 @@ import numpy as np
 
 from staticlookup._errors import InputError, TableError
 from staticlookup._forking import cached_property
-from staticlookup._lookup.arguments import KEY_TYPES, Key, Term, Terms, as_list, described, whole
-from staticlookup._lookup.results import Neighbour
+from staticlookup._lookup.arguments import KEY_TYPES, RESULT_TYPES, Key, Term, Terms, as_list, described, whole
+from staticlookup._lookup.results import Meaning, Neighbour, Sense, Synset
 from staticlookup._lookup.senses import pos_letter, pos_of_sense, pos_of_synset
 from staticlookup._maths.linalg import Array, Floats, direction, row_norms, unit
 from staticlookup._search.approximate import (
@@ -36,8 +36,9 @@ if TYPE_CHECKING:
 
 Candidates = Array | slice | None
 Weighted = list[tuple[Term, float]]
+InContext = Callable[[str], Floats]
 
-_TERM_TYPES = (*KEY_TYPES, np.ndarray)
+_TERM_TYPES = (*KEY_TYPES, *RESULT_TYPES, np.ndarray)
 # Room for the inflections and spellings that lie near a word, so that one search nearly always suffices.
 _SPARE_FOR_VARIANTS = 8
 _COSMUL_EPSILON = 1e-6
@@ -68,9 +69,16 @@ class Neighbours:
         self._by_pos: dict[str, Array] = {}
 
     def most_similar(
-        self, positive: Terms, negative: Terms, topn: int | None, conditions: Conditions, indexer: Any
+        self,
+        positive: Terms,
+        negative: Terms,
+        topn: int | None,
+        conditions: Conditions,
+        indexer: Any,
+        in_context: InContext | None = None,
     ) -> list[Neighbour] | Floats:
-        towards, asked = self._resolve(_parse(positive, 1) + _parse(negative, -1))
+        """`in_context` gives the vectors of the query's words, in place of their rows."""
+        towards, asked = self._resolve(_parse(positive, 1) + _parse(negative, -1), in_context)
         if topn is None:
             if conditions.among is not None or conditions.pos is not None or conditions.exclude_variants:
                 raise InputError("topn=None scores every row, so it cannot go with among, pos or exclude_variants")
@@ -82,8 +90,8 @@ class Neighbours:
     def most_similar_batch(self, queries: list[Any], topn: int, conditions: Conditions) -> list[list[Neighbour]]:
         if topn < 1 or not queries:
             return [[] for _ in queries]
-        if all(isinstance(query, str) for query in queries):
-            rows = list(map(self._lexicon.require, queries))
+        rows = [row for each in queries if isinstance(each, str) and (row := self._lexicon.key_row(each)) is not None]
+        if len(rows) == len(queries):
             directions, asked = unit(self._part.take(rows)), list(map(self._own_keys, rows))
         else:
             resolved = [self._resolve(_parse(query, 1)) for query in queries]
@@ -128,26 +136,41 @@ class Neighbours:
 
     # Resolving
 
-    def _resolve(self, terms: Weighted) -> tuple[Floats, set[str]]:
+    def _resolve(self, terms: Weighted, in_context: InContext | None = None) -> tuple[Floats, set[str]]:
         """Gives the direction of a weighted sum, and the keys in it."""
         if not terms:
             raise InputError("a query needs at least one key or vector")
         if len(terms) == 1 and terms[0][1] == 1:
-            if not isinstance(term := terms[0][0], KEY_TYPES):
-                return direction(self._lexicon.vector(term)), set()
-            row = self._lexicon.require(term)
-            return direction(self._part.take([row])[0]), self._own_keys(row)
-        vectors, asked = self._resolve_each(terms)
+            vector, asked = self._resolve_one(terms[0][0], in_context)
+            return direction(vector) if isinstance(terms[0][0], np.ndarray) else vector, asked
+        vectors, asked = self._resolve_each(terms, in_context)
         return direction(np.array([weight for _, weight in terms]) @ vectors), asked
 
-    def _resolve_each(self, terms: Weighted) -> tuple[Floats, set[str]]:
+    def _resolve_each(self, terms: Weighted, in_context: InContext | None = None) -> tuple[Floats, set[str]]:
         lexicon = self._lexicon
         texts = [term for term, _ in terms if isinstance(term, str)]
         names = lexicon.words.names_meant(texts) if lexicon.has_names else {}
         meant = [names.get(term, term) if isinstance(term, str) else term for term, _ in terms]
-        vectors = lexicon.vectors(meant, norm=True)
-        rows = [lexicon.require(term) for term in meant if isinstance(term, KEY_TYPES)]
-        return vectors, {key for row in rows for key in self._own_keys(row)}
+        vectors, asked = zip(*(self._resolve_one(term, in_context) for term in meant), strict=True)
+        return np.array(vectors), set().union(*asked)
+
+    def _resolve_one(self, term: Term, in_context: InContext | None) -> tuple[Floats, set[str]]:
+        """Gives its vector, of length 1 unless it is one given outright, and the keys that are no answers to it."""
+        lexicon = self._lexicon
+        if in_context and isinstance(term, str) and (row := lexicon.find(term)) is not None:
+            return in_context(term), self._own_keys(row)
+        if isinstance(term := lexicon.resolve(term), KEY_TYPES):
+            return direction(self._part.take([int(term)])[0]), self._own_keys(int(term))
+        return lexicon.vector(term, norm=True), self._keys_of(term)
+
+    def _keys_of(self, term: Term) -> set[str]:
+        """A sense stands for its word and its synset too, whereas a synset's words are answers to it."""
+        if isinstance(term, Meaning):
+            return set().union(*map(self._keys_of, term.senses))
+        if not isinstance(term, Sense):
+            return {term.name} if isinstance(term, Synset) else set()
+        rows = self._lexicon.variants(_word_of("senses", term.key)) if self._part.name == "words" else []
+        return {term.key, *filter(None, [term.synset]), *map(self._part.keys.__getitem__, rows)}
 
     def _own_keys(self, row: int) -> set[str]:
         """Gives the keys that are the query itself. In a table with names, so are its other cases and breaks."""
@@ -175,7 +198,8 @@ class Neighbours:
             unwanted = [self._variant_test(source, keys) for keys in asked]
             spare = spare * _SPARE_FOR_VARIANTS + topn
         else:
-            unwanted = [(keys if source.name == self._part.name else set()).__contains__ for keys in asked]
+            is_other_level = source.name != self._part.name and source.name != "words"
+            unwanted = [(set() if is_other_level else keys).__contains__ for keys in asked]
         answers = self._named(search, directions, unwanted, topn, spare)
         if not rowless or window is not None or pos is not None:  # conditions that only a row can meet
             return answers
@@ -386,7 +410,7 @@ def _parse(terms: Terms, weight: float) -> Weighted:
     if terms is None:
         return []
     terms = _as_vector_if_floats(terms)
-    if isinstance(terms, KEY_TYPES) or (
+    if isinstance(terms, (*KEY_TYPES, *RESULT_TYPES)) or (
         isinstance(terms, np.ndarray) and terms.ndim == 1 and terms.dtype.kind in "fiu"
     ):
         return [(terms, weight)]

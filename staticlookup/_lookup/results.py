@@ -70,6 +70,18 @@ class ScoredSense(Sense):
 
 
 @dataclass(frozen=True)
+class Meaning:
+    """Senses of a word that are close enough to count as one, commonest first, and the first one's `gloss`. `share`
+    estimates their part in the word's use today, and `vector` is their mean by that use, of length 1."""
+
+    share: float
+    pos: str | None
+    gloss: str
+    senses: tuple[Sense, ...] = field(repr=False)
+    vector: Floats = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True)
 class Tag:
     """A word or phrase as it stands from `start` to `end` in a text, and its likeliest sense there."""
 

@@ -4,7 +4,7 @@ import csv
 import io
 import os
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache, partial
@@ -20,12 +20,14 @@ _HOST = "https://raw.githubusercontent.com/"
 _SOURCES = Path(__file__).with_name("sources.tsv")
 _TIMEOUT_SECONDS = 5
 _UNSTATED = "not stated"
+_RAW_C_COLUMNS = "word,string,Class,sentence1,sentence2,same,ambiguity_type,mean_relatedness,dominance_sentence2"
 
 
 class Source(NamedTuple):
     """A line of sources.tsv: a file's place in the data folder, its checksum, and its address, pinned to a commit.
 
-    After a `#`, the address names a member of a zip file; or a language, if its ratings have an address of their own.
+    After a `#`, the address names a member of a zip file; or a language, if its ratings have an address of their own;
+    or the words to keep of RAW-C.
     """
 
     name: str
@@ -72,6 +74,7 @@ WIC_DEV = Dataset("WiC dev", "wic/dev.*", "Pilehvar and Camacho-Collados 2019", 
 SCWS = Dataset("SCWS", "scws/ratings.txt", "Huang, Socher, Manning and Ng 2012")
 USIM = Dataset("Usim", "context/usim_en.txt", "Erk, McCarthy and Gaylord 2013")
 COSIMLEX = Dataset("CoSimLex", "context/cosimlex_en.csv", "Armendariz et al. 2020")
+RAW_C = Dataset("RAW-C, half of its words", "context/raw-c-half.csv", "Trott and Bergen 2021")
 _HYPERLEX_AUTHORS = "Vulić, Gerz, Kiela, Hill and Korhonen 2017"
 HYPERLEX = Dataset("HyperLex", "entailment/*-all.txt", _HYPERLEX_AUTHORS)
 HYPERLEX_DEV = Dataset("HyperLex lexical training and dev", "entailment/*[gv]_all_*", _HYPERLEX_AUTHORS)
@@ -162,11 +165,20 @@ class DataFolder:
 
 def _member(source: Source, get: Callable[[str], bytes]) -> bytes:
     address, _, member = source.address.partition("#")
+    if source in RAW_C.sources:
+        kept = io.StringIO()
+        writer = csv.DictWriter(kept, _RAW_C_COLUMNS.split(","), extrasaction="ignore", lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(row for row in _sheet(get(_HOST + address)) if row["word"] in member.split(","))
+        return kept.getvalue().encode()
     if not source.ratings:
         return zipfile.ZipFile(io.BytesIO(get(_HOST + address))).read(member)
     # Multi-SimLex keeps the words of all its languages in one file, and their ratings in another.
-    texts = (get(_HOST + each).decode("utf-8-sig") for each in (address, source.ratings))
-    pairs, rated = (csv.DictReader(io.StringIO(text, newline="")) for text in texts)
+    pairs, rated = (_sheet(get(_HOST + each)) for each in (address, source.ratings))
     ratings = {row["ID"]: row[member] for row in rated}
     rows = ([row["ID"], row[f"{member} 1"], row[f"{member} 2"], row["PoS"], ratings[row["ID"]]] for row in pairs)
     return "".join("\t".join(row) + "\n" for row in (["id", "word1", "word2", "pos", "score"], *rows)).encode()
+
+
+def _sheet(content: bytes) -> Iterator[dict[str, str]]:
+    return csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline=""))

@@ -11,7 +11,18 @@ from staticlookup._errors import InputError
 from staticlookup._files.pairs import Pairs
 from staticlookup.evaluate import _datasets as sets
 from staticlookup.evaluate._results import Task
-from staticlookup.evaluate._tasks import analogies, bias, geometry, own_files, pairs, senses, texts, things, translation
+from staticlookup.evaluate._tasks import (
+    analogies,
+    bias,
+    geometry,
+    in_context,
+    own_files,
+    pairs,
+    senses,
+    texts,
+    things,
+    translation,
+)
 
 
 def _read_part_of_speech(pos: str, path: Path) -> Pairs:
@@ -76,6 +87,24 @@ def _sense_tasks() -> Iterator[Task]:
         yield Task(name, f"{dataset.name}: {what}", "senses", "test", [dataset], read, measure)
 
 
+def _context_tasks() -> Iterator[Task]:
+    task = partial(Task, group="in-context", measure=in_context.measure_rated)
+    yield task(
+        "raw-c", f"{sets.RAW_C.name}, by in_context", split="test", datasets=[sets.RAW_C], read=in_context.read_raw_c
+    )
+    for name, split, dataset, read in (
+        ("scws", "dev", sets.SCWS, senses.read_scws),
+        ("usim", "dev", sets.USIM, senses.read_usim),
+        ("cosimlex", "test", sets.COSIMLEX, senses.read_cosimlex),
+    ):
+        title = f"{dataset.name} by in_context"
+        yield task(f"{name}-in-context", title, split=split, datasets=[dataset], read=read, by_default=name == "scws")
+    title, datasets = "WiC dev by in_context", [sets.WIC_TRAIN, sets.WIC_DEV]
+    yield Task(
+        "wic-in-context", title, "in-context", "test", datasets, in_context.read_wic_splits, in_context.measure_wic
+    )
+
+
 def _sentence_tasks() -> Iterator[Task]:
     yield Task("stsb-dev", "STS-B dev", "sentences", "dev", [sets.STSB_DEV], texts.read_sts, texts.measure_sts)
     yield Task("stsb", "STS-B test", "sentences", "test", [sets.STSB_TEST], texts.read_sts, texts.measure_sts)
@@ -124,7 +153,7 @@ def _other_tasks() -> Iterator[Task]:
     yield Task("geometry", "Geometry", "geometry", None, [], lambda: None, geometry.measure_geometry, (), language=None)
 
 
-_FAMILIES = _word_tasks, _sense_tasks, _sentence_tasks, _language_tasks, _things_tasks, _other_tasks
+_FAMILIES = _word_tasks, _sense_tasks, _context_tasks, _sentence_tasks, _language_tasks, _things_tasks, _other_tasks
 TASKS = {task.name: task for family in _FAMILIES for task in family()}
 _HEADLINE = (
     "simlex ws353 things-rsa things-spectrum wsd wsd-all stsb sts14 sts15 banking77 cranfield google "

@@ -24,6 +24,7 @@ from staticlookup.evaluate._tasks.pairs import measure_pairs, rated_measure, wor
 _NEAR = 10  # words on each side
 _POS_LETTERS = {"NOUN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
 _DEV_CORPUS = "semeval2007"
+WIC_NOTE = "some of WiC's sentences are WordNet's examples, which a table may have been built from"
 _SCWS_TAG = re.compile("</?b> ?")
 
 
@@ -152,7 +153,7 @@ def measure_wic(cases: Sequence[WordInContext], evaluated: EvaluatedTable) -> It
         accuracy_measure(right, covered, evaluated.scored(covered), baselines={"first sense": always_same}),
         level="sense",
         unknown=evaluated.policy_without_lookup,
-        notes=["some of WiC's sentences are WordNet's examples, which a table may have been built from"],
+        notes=[WIC_NOTE],
     )
 
 
@@ -263,17 +264,17 @@ def _in_order(words: list[str], one: Use, other: Use) -> tuple[Use, Use]:
 def measure_usim(data: PairsInContext, evaluated: EvaluatedTable) -> Iterator[Measure]:
     lemmas = np.unique(data.pairs.first, return_inverse=True)[1]
     for _, measure in _each_way(data, evaluated):
-        yield _by_cluster(measure, lemmas)
+        yield by_cluster(measure, lemmas)
 
 
 def measure_cosimlex(data: PairsInContext, evaluated: EvaluatedTable) -> Iterator[Measure]:
     """The ratings themselves, which is the set's second part; and its first, the change between two contexts."""
     for similarities, measure in _each_way(data, evaluated):
-        yield _by_cluster(measure, np.arange(len(data.pairs)) // 2)
+        yield by_cluster(measure, np.arange(len(data.pairs)) // 2)
         yield _of_changes(measure, similarities, data.pairs.ratings)
 
 
-def _by_cluster(measure: Measure, clusters: Array) -> Measure:
+def by_cluster(measure: Measure, clusters: Array) -> Measure:
     """Returns the same score, with the items of a cluster drawn together."""
 
     def statistic(chosen: Array) -> Statistic:

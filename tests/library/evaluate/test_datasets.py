@@ -121,7 +121,7 @@ def test_every_file_is_pinned_and_belongs_to_a_task():
     used = {source for dataset in datasets for source in dataset.sources}
     used |= {*_datasets.ENGLISH_SPANISH.sources, *_datasets.ENGLISH_FRENCH.sources}  # benchmarks/languages.py
     assert used == set(_datasets._sources())
-    assert all(re.fullmatch(r"[\w.-]+/[\w.-]+/[0-9a-f]{40}/\S+", source.address) for source in used)
+    assert all(re.fullmatch(r"[\w.-]+/[\w.-]+/[0-9a-f]{7,40}/\S+", source.address) for source in used)
 
 
 def test_a_language_of_multi_simlex_is_taken_from_its_two_files(server, monkeypatch):
@@ -136,3 +136,12 @@ def test_a_language_of_multi_simlex_is_taken_from_its_two_files(server, monkeypa
         DataFolder(offline=True).files(spanish)
     [path] = DataFolder().files(spanish)
     assert path.read_text(encoding="utf-8") == joined
+
+
+def test_raw_c_is_cut_down_to_its_listed_words_and_columns(server, monkeypatch):
+    header = "word,string,Class,sentence1,sentence2,same,ambiguity_type,mean_relatedness,dominance_sentence2"
+    act, bat = (f"{word},{word},N,An {word}.,One {word}.,True,Polysemy,3.5," for word in ("act", "bat"))
+    server.body = f"count,{header}\r\n9,{act}\r\n8,{bat}\r\n".encode()
+    source = Source(_datasets.RAW_C.pattern, hashlib.sha256(f"{header}\n{act}\n".encode()).hexdigest(), "all#act,band")
+    monkeypatch.setattr(_datasets, "_sources", lambda: [source])
+    assert DataFolder().files(_datasets.RAW_C)[0].read_text(encoding="utf-8").split("\n")[1:] == [act, ""]

@@ -82,3 +82,19 @@ def test_hyperlex_agrees_with_a_plain_computation(make_table, task_data):
         plain.append(narrow @ broad / x / y - (x - y) / (x + y))
     result, _ = evaluate(make_table(vectors), "hyperlex").results
     assert result.low < result.score == pytest.approx(spearmanr(plain, pairs.ratings).statistic, abs=1e-4)
+
+
+def test_raw_c_is_scored_by_the_words_in_their_contexts(with_senses, make_table, stand_in):
+    rows = [
+        f"bank,bank,A cash bank.,A {cue} bank.,{rating}" for cue, rating in (("cash", 4), ("coin", 3), ("shore", 0))
+    ]
+    files = {"set": "\n".join(["word,string,sentence1,sentence2,mean_relatedness", *rows, "zzz,zzz,A zzz,A zzz,1"])}
+    for table in (with_senses, make_table(WORDS)):
+        [result] = stand_in(table, "raw-c", files)
+        assert (result.score, result.covered, result.total) == (pytest.approx(1), 3, 4)
+
+
+def test_wic_takes_its_threshold_from_the_training_pairs(with_senses, stand_in):
+    data = "bank\tN\t1-1\tcash bank\tcoin bank\nbank\tN\t1-1\tcash bank\tshore bank\n"
+    files = {"train": data, "train gold": "T\nF", "dev": data * 2, "dev gold": "T\nF\nT\nT"}
+    assert stand_in(with_senses, "wic-in-context", files)[0].score == 0.75

@@ -1,0 +1,73 @@
+"""Mixtures of a word's senses: the meanings that they fall into, and the word's vector in a context."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from staticlookup._lookup.lexicon import WordLexicon
+from staticlookup._lookup.results import Meaning, ScoredSense, Sense
+from staticlookup._lookup.senses import describe_senses
+from staticlookup._maths.linalg import Array, Floats, direction, unit
+
+_LEAST_LIKENESS = 0.45
+
+_WORD_WEIGHT, _CONTEXT_WEIGHT = 0.2, 0.3
+_NEAR = 8  # words on each side
+
+
+def meanings_of(words: WordLexicon, word: str, positions: list[int], usage: Array) -> list[Meaning]:
+    """Groups these rows of the senses, whose use is in proportion to `usage`."""
+    order = np.argsort(-usage, kind="stable")
+    shares = usage[order] / usage.sum()
+    senses = describe_senses(words.table.part("senses"), [positions[i] for i in order])
+    vectors = unit(np.array([sense.vector for sense in senses]))
+    row = words.find(word) if "words" in words.table.manifest.parts else None
+    likeness = _likeness(senses, vectors, np.zeros_like(vectors[0]) if row is None else words.vector(row, norm=True))
+    meanings = []
+    for group in _average_linkage(likeness, _LEAST_LIKENESS):
+        first, vector = senses[group[0]], direction(shares[group] @ vectors[group])
+        own = tuple(senses[i] for i in group)
+        meanings.append(Meaning(float(shares[group].sum()), first.pos, first.gloss, own, vector))
+    return sorted(meanings, key=lambda meaning: -meaning.share)
+
+
+def _likeness(senses: list[Sense], vectors: Floats, word: Floats) -> Array:
+    """A word's senses all lean towards its vector, so their cosine without it counts as much as the plain one."""
+    rests = unit(vectors - np.outer(vectors @ word, word))
+    likeness = (vectors @ vectors.T + rests @ rests.T) / 2
+    pos = np.array([sense.pos or "" for sense in senses])
+    return np.where(pos[:, None] == pos, likeness, -np.inf)
+
+
+def _average_linkage(likeness: Array, least: float) -> list[list[int]]:
+    """Joins the two groups whose members are most alike on average, until none reach `least` (Sokal and Michener
+    1958). It overwrites `likeness`."""
+    groups = [[i] for i in range(len(likeness))]
+    np.fill_diagonal(likeness, -np.inf)
+    while likeness.max() >= least:
+        kept, gone = sorted(divmod(int(likeness.argmax()), len(likeness)))
+        mean = np.average(likeness[[kept, gone]], 0, [len(groups[kept]), len(groups[gone])])
+        likeness[kept] = likeness[:, kept] = mean
+        likeness[gone] = likeness[:, gone] = -np.inf
+        groups[kept], groups[gone] = sorted(groups[kept] + groups[gone]), []
+    return list(filter(None, groups))
+
+
+def vector_in_context(
+    words: WordLexicon, word: str, context: str, senses: list[ScoredSense], encode: Callable[[str], Floats]
+) -> Floats:
+    """Sums the word's `senses` by their scores, its own vector, and the encoded words around it."""
+    own = direction(words.lookup(word, correct=False).vector)
+    mixed = own
+    if senses:
+        mixed = direction(np.array([each.score for each in senses]) @ unit(np.array([each.vector for each in senses])))
+    return direction(mixed + _WORD_WEIGHT * own + _CONTEXT_WEIGHT * encode(_surroundings(words, word, context)))
+
+
+def _surroundings(words: WordLexicon, word: str, context: str) -> str:
+    """Gives the words near any use of `word`, or all the words if it has none, without the word itself."""
+    own = {root for part in words.pipeline.words(word) for root in words.roots(part)}
+    around = words.pipeline.words(words.mend(context).text)
+    forms = {each for each in set(around) if not own.isdisjoint(words.roots(each))}
+    near = {i + step for i, each in enumerate(around) if each in forms for step in range(-_NEAR, _NEAR + 1)}
+    return " ".join(each for i, each in enumerate(around) if each not in forms and (i in near or not near))
