@@ -8,6 +8,7 @@ import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
+from itertools import chain, product
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NoReturn
@@ -22,6 +23,10 @@ BY_GRAMMAR = ("es", "pt", "tr", *BY_CLITICS)
 # How many times commoner than its lemma a form may be, if a wordnet has the lemma and if none has.
 _LISTED_RATIO, _UNLISTED_RATIO = 300, 5
 _CLITIC_RATIO = 30
+_ARABIC_ARTICLE = "ال"
+# What marks a verb's person, before and after its stem.
+_PERSONS = {"ar": ("يتنأ", "ت تم نا وا ون ين"), "he": ("יתנא", "תי תם נו ת ו ה")}
+_ROOT_LETTERS = 3
 _LEAST_VERB_FORMS = 6
 _LISTED_FORM_RATIO, _LEAST_PLURAL_SHARE = 2, 0.03
 _LEAST_SHARE = 1e-8
@@ -72,14 +77,19 @@ class Inflections:
         return {lemma: lemma for lemma in links.values()} | links
 
     def _host(self, word: str) -> str | None:
-        """The word without its clitics: one that is listed, or else a long one that is commoner."""
+        """The word without its clitics: one that is listed, a listed verb, or else a long word that is commoner."""
         fold, share = self._pipeline.fold, self._shares[word]
         if fold(word) in self._listed:
             return None
         hosts = [host for host in self._pipeline.without_clitics(word) if host in self._shares]
         listed = (host for host in hosts if fold(host) in self._listed and share <= _CLITIC_RATIO * self._shares[host])
-        others = (host for host in hosts if len(host) >= _SHORTEST_UNLISTED and share < self._shares[host])
-        return next(listed, None) or next(others, None)
+        before, after = _PERSONS[self._pipeline.code]
+        forms = product((word, *hosts), ["", *before], ["", *after.split()])
+        stems = dict.fromkeys(form.removeprefix(start).removesuffix(end) for form, start, end in forms)
+        verbs = (stem for stem in stems if len(stem) >= _ROOT_LETTERS and "v" in self._listed.get(fold(stem), ()))
+        ratio = _CLITIC_RATIO if word.startswith(_ARABIC_ARTICLE) else 1  # which hardly ever starts a word by chance
+        others = (host for host in hosts if len(host) >= _SHORTEST_UNLISTED and share < ratio * self._shares[host])
+        return next(chain(listed, verbs, others), None)
 
     def _turkish_lemma(self, word: str) -> str | None:
         if self._pipeline.fold(word) in self._listed or word.endswith(("mak", "mek")):
