@@ -141,13 +141,13 @@ class English(WordLexicon):
                 own, *others = (self._senses_of_lemma(lemma, letter) for letter, lemma in readings)
                 inflected = [row for rows in others for row in rows]
                 if own and inflected and word.islower():
-                    names = [row for row in own if self._is_capitalised(row)]
+                    names = [row for row in own if self.is_capitalised(row)]
                     return [*(row for row in own if row not in names), *inflected, *names]
                 if own or inflected:
                     return own + inflected
         return []
 
-    def _is_capitalised(self, sense: int) -> bool:
+    def is_capitalised(self, sense: int) -> bool:
         """Tells whether WordNet writes the sense's word only with a capital, as `Banks`, `Gates` and `LED`."""
         senses, synsets = self.table.part("senses"), self.table.optional_part("synsets")
         if synsets is None or (row := synsets.keys.find(senses.text_at("synset", sense))) is None:

@@ -385,6 +385,10 @@ class WordLexicon(StoredLexicon, ABC):
     def is_name(self, key: str) -> bool:
         return key != key.lower()
 
+    def is_capitalised(self, sense: int) -> bool:
+        """Tells whether the word is a name in that sense, where the table says."""
+        return False
+
     def phrase_lemmas(self, text: str) -> list[tuple[str, str]]:
         """Gives the `lemmas` of a phrase that is inflected before its last word, such as `courts martial`."""
         words = [] if text.isalnum() else spaced(text).split(" ")

@@ -6,10 +6,12 @@ import numpy as np
 
 from staticlookup._lookup.lexicon import WordLexicon
 from staticlookup._lookup.results import Meaning, ScoredSense, Sense
-from staticlookup._lookup.senses import describe_senses
+from staticlookup._lookup.senses import category_of_sense, describe_senses
 from staticlookup._maths.linalg import Array, Floats, direction, unit
 
-_LEAST_LIKENESS = 0.45
+# Chosen on MASC's map from a dictionary's senses to WordNet's, and on the dev set of benchmarks/meanings.py.
+_LEANING, _LEAST_LIKENESS = 0.7, 0.24
+_OTHER_CATEGORY, _NAME = 0.05, 0.25  # what two senses lose of their likeness
 
 _WORD_WEIGHT, _CONTEXT_WEIGHT = 0.2, 0.3
 _NEAR = 8  # words on each side
@@ -18,24 +20,27 @@ _NEAR = 8  # words on each side
 def meanings_of(words: WordLexicon, word: str, positions: list[int], usage: Array) -> list[Meaning]:
     """Groups these rows of the senses, whose use is in proportion to `usage`."""
     order = np.argsort(-usage, kind="stable")
-    shares = usage[order] / usage.sum()
-    senses = describe_senses(words.table.part("senses"), [positions[i] for i in order])
+    shares, positions = usage[order] / usage.sum(), [positions[i] for i in order]
+    senses = describe_senses(words.table.part("senses"), positions)
     vectors = unit(np.array([sense.vector for sense in senses]))
     row = words.find(word) if "words" in words.table.manifest.parts else None
-    likeness = _likeness(senses, vectors, np.zeros_like(vectors[0]) if row is None else words.vector(row, norm=True))
+    own = np.zeros_like(vectors[0]) if row is None else words.vector(row, norm=True)
+    likeness = _likeness(senses, vectors, own, np.array(list(map(words.is_capitalised, positions))))
     meanings = []
     for group in _average_linkage(likeness, _LEAST_LIKENESS):
         first, vector = senses[group[0]], direction(shares[group] @ vectors[group])
-        own = tuple(senses[i] for i in group)
-        meanings.append(Meaning(float(shares[group].sum()), first.pos, first.gloss, own, vector))
+        members = tuple(senses[i] for i in group)
+        meanings.append(Meaning(float(shares[group].sum()), first.pos, first.gloss, members, vector))
     return sorted(meanings, key=lambda meaning: -meaning.share)
 
 
-def _likeness(senses: list[Sense], vectors: Floats, word: Floats) -> Array:
-    """A word's senses all lean towards its vector, so their cosine without it counts as much as the plain one."""
-    rests = unit(vectors - np.outer(vectors @ word, word))
-    likeness = (vectors @ vectors.T + rests @ rests.T) / 2
-    pos = np.array([sense.pos or "" for sense in senses])
+def _likeness(senses: list[Sense], vectors: Floats, word: Floats, is_name: Array) -> Array:
+    """A word's senses all lean towards its vector, which would hide how they differ."""
+    rests = unit(vectors - _LEANING * np.outer(vectors @ word, word))
+    pos, category = np.array([(sense.pos or "", category_of_sense(sense.key) or "") for sense in senses]).T
+    likeness = (
+        rests @ rests.T - _OTHER_CATEGORY * (category[:, None] != category) - _NAME * (is_name[:, None] | is_name)
+    )
     return np.where(pos[:, None] == pos, likeness, -np.inf)
 
 
