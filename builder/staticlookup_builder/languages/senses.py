@@ -15,7 +15,7 @@ from staticlookup._store.read import StoredTable
 
 _LEAST_SHARE = 1e-8
 _UNSEEN_COUNT = 0.3  # added to each sense's tag count
-_SHARE_TO_A_TAG, _UNSEEN_TAGS = 1e-5, 2
+_SHARE_TO_A_TAG, _MOST_RATIO, _MOST_UNTAGGED_SHARE = 2.5e-6, 4, 3e-5
 _ROUNDS = 10
 _NEARNESS = 5.0
 # These were chosen on Spanish Multi-SimLex.
@@ -42,9 +42,10 @@ def english_use(table: StoredTable, row_of: dict[str, int]) -> EnglishUse:
     spellings = np.array([numbers.setdefault(lemma, len(numbers)) for lemma in lemmas], np.int64)
     odds = np.array([counts.get((lemma.lower(), names[place]), 0) for place, lemma in members]) + _UNSEEN_COUNT
     of_word, frequency = _normalised(odds, spellings), wordfreq.get_frequency_dict("en")
-    # `he` is common, but was never tagged, so helium is not.
-    most = _SHARE_TO_A_TAG * (np.bincount(spellings, odds) + _UNSEEN_TAGS)[spellings]
-    uses = of_word * np.minimum([frequency.get(lemma, 0) + _LEAST_SHARE for lemma in lemmas], most)
+    tagged = np.bincount(spellings, odds - _UNSEEN_COUNT)[spellings] * _SHARE_TO_A_TAG
+    # A phrase has only its tags to go by. And `he` is common, but was never tagged, so helium is not.
+    shares = np.array([frequency.get(lemma, own) for lemma, own in zip(lemmas, tagged.tolist(), strict=True)])
+    uses = of_word * np.minimum(shares + _LEAST_SHARE, _MOST_RATIO * tagged + _MOST_UNTAGGED_SHARE)
     rows = np.array([row_of.get(lemma, -1) for _, lemma in members], np.int64)
     held = rows >= 0
     # `can` is a common word for a toilet, but its row is about other things.

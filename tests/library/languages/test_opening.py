@@ -38,7 +38,8 @@ def test_a_row_is_its_weighted_sum_however_it_is_asked_for(english):
     ends = np.cumsum(mixtures.sizes)
     whole = at_once[range(0, len(at_once), 50)]
     for place in np.random.default_rng(0).choice(len(whole), 30).tolist():
-        entries = slice(ends[50 * place] - mixtures.sizes[50 * place], ends[50 * place])
+        holder = 50 * place if mixtures.sizes[50 * place] else mixtures.lemmas[50 * place]
+        entries = slice(ends[holder] - mixtures.sizes[holder], ends[holder])
         rows = [english[i] if i < len(english) else english.synsets[i - len(english)] for i in mixtures.rows[entries]]
         cosine = whole[place] @ unit(mixtures.weights[entries] @ unit(np.array(rows)))
         assert cosine > (0.99999 if mixtures.senses[50 * place] else 0.95)
