@@ -159,7 +159,7 @@ def _show_meanings(table: Table, senses: list[Sense], meanings: list[Meaning], t
     if "word" in table.levels:
         # A word's meanings all lean towards its commonest, whose neighbours would turn up in every list.
         total = sum(meaning.vector for meaning in meanings)
-        queries = [[each, -_AGAINST_OTHERS * direction(total - each.vector)] for each in meanings]
+        queries: list[list[Term]] = [[each, -_AGAINST_OTHERS * direction(total - each.vector)] for each in meanings]
         near = [[key for key, _ in each] for each in table.most_similar_batch(queries, topn, exclude_variants=True)]
     if as_json:
         fields = {
