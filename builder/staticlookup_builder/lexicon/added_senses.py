@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from staticlookup._files.word_lists import read_word_values
+from staticlookup import InputError
+from staticlookup._files.sheets import read_sheet
 from staticlookup._store.data import TableData
 from staticlookup_builder.lexicon.wordnet import CATEGORIES, Sense, Synset, WordNet
 
@@ -18,6 +19,7 @@ _POS_OF_NAME = {name: pos for pos, long in _POS.items() for name in (pos, long)}
 _POS_OF_NAME |= {"s": "a", "adjective": "a", "adverb": "r"}
 _WIDEST_CATEGORY = {"n": "noun.Tops", "v": "verb.stative", "a": "adj.all", "r": "adv.all"}
 _YES = ("1", "yes", "true")
+_LEMMA, _DEFINITION = ("lemma", "lemmas", "word", "term"), ("definition", "gloss", "meaning")
 _OPTIONAL = ("pos", "category", "examples", "hypernym", "source", "minor")
 
 
@@ -36,19 +38,23 @@ class Entry(NamedTuple):
 
 def read_entries(path: Path) -> list[Entry]:
     """Only the columns `lemma` and `definition` are needed. A cell holds several lemmas or examples joined by `|`."""
-    sheet, words, defining = read_word_values(path, ("definition", "gloss", "meaning"), numeric=False)
+    sheet = read_sheet(path, min_columns=2).find_header((*_LEMMA, *_DEFINITION), matches=2)
+    naming, defining = sheet.column(*_LEMMA), sheet.column(*_DEFINITION)
+    if naming is None or defining is None or not sheet.rows:
+        raise InputError(f"{path}: expected a header with the columns 'lemma' and 'definition', and rows under it")
     columns = {name: sheet.column(name) for name in _OPTIONAL}
     categories = {name.lower(): name for name in CATEGORIES}
     entries: list[Entry] = []
     counts: Counter[str] = Counter()
-    for word, row in zip(words, sheet.rows, strict=True):
+    for row in sheet.rows:
+        word = sheet.text(row, naming, "a lemma")
         cells = {name: "" if column is None else row.cell(column) for name, column in columns.items()}
         lemmas = tuple({each.lower(): each for each in reversed(_split(word.replace("_", " ")))}.values())[::-1]
         definition = sheet.text(row, defining, "a definition")
         if not lemmas or "%" in word:
             raise sheet.error(row, f"expected a lemma, which cannot hold '%', found {word!r:.80}")
-        if max(len(definition), len(cells["examples"])) > _MAX_CHARS:
-            raise sheet.error(row, f"the definition or the examples are over the limit of {_MAX_CHARS:,} characters")
+        if max(map(len, row.cells)) > _MAX_CHARS:
+            raise sheet.error(row, f"a cell is over the limit of {_MAX_CHARS:,} characters")
         if (pos := _POS_OF_NAME.get(cells["pos"].lower() or "n")) is None:
             raise sheet.error(row, f"expected the part of speech n, v, a or r, found {cells['pos']!r:.80}")
         kind = (cells["category"] or _WIDEST_CATEGORY[pos]).lower().removeprefix(f"{_POS[pos]}.")
