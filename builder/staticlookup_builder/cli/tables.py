@@ -33,11 +33,11 @@ def refine(
 
     \b
     Isotropy:           abtt, standardise, whiten, spectrum, pca, raunak, clusters
-    Lexical knowledge:  hypernyms, relatives, retrofit, counter-fit, attract-repel, lear, glen
+    Lexical knowledge:  hypernyms, relatives, retrofit, counter-fit, attract-repel, lear, glen, inflections
     What is searched:   withhold, respell
     Human judgements:   ridge, siamese
     Senses:             prototypes, autoextend, laser
-    Other tables:       align, join, static-anchors
+    Other tables:       align, join, static-anchors, usage, lookalikes
     Distillation:       distil, weigh, sentence-rows
 
     Settings are written as in retrofit:synonyms=pairs.tsv,weight=0.5.

@@ -1,4 +1,4 @@
-"""A table's compact form: fewer bits and dimensions, with rows only for the synsets and the words that need one."""
+"""A table's compact form: fewer bits and dimensions, with rows only for the synsets and the words."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,13 +12,12 @@ from staticlookup._maths.linalg import Affine, Array, fit_spectrum, unit
 from staticlookup._store.data import Part, TableData
 from staticlookup._store.read import StoredTable
 from staticlookup._store.write import check_target, write_table
-from staticlookup._text.normalise import as_phrase
 from staticlookup_builder.pipeline.assemble import SAME_MEANING
 
 _FITTED_WORDS = 30_000
 _WORDS_TO_A_DIMENSION = 10
 _SAME_ROW = 0.9  # the cosine of twins that need no more than one
-_FEWEST_TO_KEEP = 50  # occurrences of a minor word with no row to share
+_FEWEST_TO_KEEP = 50, 8  # occurrences of a name, and of a plain word
 _POWER = 0.8  # the lesser components stand in for those that are dropped
 
 
@@ -75,43 +74,32 @@ def _shared(table: StoredTable, data: TableData) -> TableData:
     if senses is None or "synset" not in senses.texts:
         return data
     data = data.with_vectors(senses=of_synsets(senses, list(senses.texts["synset"])))
-    return replace(data, parts=data.parts | {"words": _shared_words(table, data)})
+    return replace(data, parts=data.parts | {"words": _kept_words(table, data.parts["words"])})
 
 
-def _shared_words(table: StoredTable, data: TableData) -> Part:
-    """A minor word takes the row of a twin, of its lemma or of its commonest synset. With none of those a rare
-    one is left out, for `lookup` to compose, unless the recipe listed it. A plain word that its synset cannot speak
-    for keeps its own row.
-    """
-    words, senses = data.parts["words"], data.parts["senses"]
+def _kept_words(table: StoredTable, words: Part) -> Part:
+    """Another spelling of a word takes its row. A possessive that repeats its owner's is left out, as is a rare word
+    that nothing vouches for, since `lookup` finds the one and composes the other."""
     lexicon = open_lexicon(table)
     unknown = np.zeros(len(words.keys))
     minor, frequency = words.numbers.get("minor", unknown) != 0, words.numbers.get("frequency", unknown)
-    listed = words.numbers.get("listed", unknown) != 0
-    prior, count = (senses.numbers.get(name, np.zeros(len(senses.keys))) for name in ("prior", "count"))
+    vouched = (words.numbers.get("listed", unknown) != 0) | (words.numbers.get("pos", unknown) != 0)
     vectors, kept = words.matrix.copy(), np.ones(len(minor), bool)
 
-    def common(rows: Iterable[int | None]) -> list[int]:
-        return [row for row in rows if row is not None and not minor[row]]
+    def nearest(row: int, spelling: str) -> tuple[float, int]:
+        twins = (twin for twin in lexicon.keys.alike(spelling) if twin != row and (not minor[twin] or spelling != key))
+        return max(((float(unit(vectors[twin]) @ unit(vectors[row])), twin) for twin in twins), default=(0, row))
 
     for row in np.flatnonzero(minor).tolist():
         key = words.keys[row]
-        own = [i for i in lexicon.senses(key) if _is_sense_of(senses.keys[i], key)]
-        twins = common(lexicon.keys.alike(key))
-        if twins and (cosines := unit(vectors[twins]) @ unit(vectors[row])).max() > SAME_MEANING:
-            if cosines.max() > _SAME_ROW:
-                vectors[row] = vectors[twins[cosines.argmax()]]
-        elif own and not (_is_plain(key) and (len(own) > 1 or frequency[row] > 0 or listed[row])):
-            vectors[row] = senses.matrix[max(own, key=lambda i: (prior[i], count[i]))]
-        elif not own and (lemmas := common(lexicon.keys.find(lemma) for _, lemma in lexicon.lemmas(key))):
-            vectors[row] = vectors[lemmas[0]]
-        elif not own:
-            kept[row] = frequency[row] >= _FEWEST_TO_KEEP or listed[row]
+        cosine, twin = nearest(row, key.removesuffix("'s"))
+        if cosine > _SAME_ROW and key.endswith("'s"):
+            kept[row] = False
+        elif cosine > _SAME_ROW and (key.lower() == words.keys[twin].lower() or not key.isalpha()):
+            vectors[row] = vectors[twin]
+        elif cosine <= SAME_MEANING and not vouched[row]:
+            kept[row] = frequency[row] >= _FEWEST_TO_KEEP[_is_plain(key)]
     return replace(words, vectors=vectors).select(np.flatnonzero(kept))
-
-
-def _is_sense_of(sense_key: str, word: str) -> bool:
-    return as_phrase(sense_key.partition("%")[0]) == as_phrase(word.strip())
 
 
 def _needed_pieces(pieces: Part, words: Iterable[str]) -> Part:

@@ -24,8 +24,8 @@ from staticlookup_builder.refine.sentence_rows import with_rows_for_new_words
 from staticlookup_builder.refine.step import portable, with_minor
 from staticlookup_builder.runtime.work import WorkFolder, open_work
 
-# From this cosine up, a definition only rewords a sense that its lemma has. One for a minor word must differ more.
-_SAME_SENSE, _SAME_MINOR_SENSE = 0.72, 0.55
+# From these cosines up, a definition only rewords a sense of the table or an earlier entry; a minor one sooner.
+_SAME_SENSE, _SAME_ENTRY, _SAME_MINOR_SENSE = 0.85, 0.72, 0.58
 
 
 def add_senses(stored: StoredTable, senses_file: Path, out: Path, device: str, work_folder: Path | None) -> None:
@@ -35,14 +35,15 @@ def add_senses(stored: StoredTable, senses_file: Path, out: Path, device: str, w
     entries, work, table = read_entries(senses_file), open_work(out, work_folder), stored.read()
     with work.locked():
         known, synset_vectors, sense_vectors = _encoded(entries, table, device, work)
-    kept = _unlike_the_rest(entries, synset_vectors, table, known)
-    if not kept:
+    new = _unlike_the_rest(entries, synset_vectors, table, known)
+    if not (kept := list(new)):
         raise InputError(f"{stored.folder} has every sense of {senses_file} already")
     starts = np.cumsum([0, *(len(entry.lemmas) for entry in entries)])
-    entries, rows = [entries[i] for i in kept], np.concatenate([np.arange(starts[i], starts[i + 1]) for i in kept])
+    wanted = {entry.lemmas[0] for entry in entries if not entry.minor}
+    entries, rows = list(new.values()), np.concatenate([np.arange(starts[i], starts[i + 1]) for i in kept])
     added = as_wordnet(entries, table, known)
     grown = _with_synsets(table, entries, added, synset_vectors[kept], known)
-    grown = _with_words(_with_senses(grown, added, sense_vectors[rows]), entries, added, sense_vectors[rows])
+    grown = _with_words(_with_senses(grown, added, sense_vectors[rows]), wanted, added, sense_vectors[rows])
     counts = {name: len(part.keys) - len(table.parts[name].keys) for name, part in grown.parts.items()}
     findings = {
         "added": {name: count for name, count in counts.items() if count},
@@ -78,20 +79,28 @@ def _encoded(entries: list[Entry], table: TableData, device: str, work: WorkFold
     return known, rows(built.parts["synsets"], list(added.synsets)), rows(built.parts["senses"], list(added.senses))
 
 
-def _unlike_the_rest(entries: list[Entry], vectors: Floats, table: TableData, known: WordNet) -> list[int]:
-    """The entries that differ from each sense that their first lemma has, in the table or by an earlier entry."""
-    synsets = table.parts["synsets"]
+def _unlike_the_rest(entries: list[Entry], vectors: Floats, table: TableData, known: WordNet) -> dict[int, Entry]:
+    """The entries that differ from each sense that their first lemma has, in the table or by an earlier entry.
+
+    An earlier one is no longer minor once a later one that is not has repeated it.
+    """
+    synsets, vectors = table.parts["synsets"], unit(vectors)
     place = {name: row for row, name in enumerate(synsets.keys)}
-    earlier: dict[tuple[str, str], list[Floats]] = defaultdict(list)
-    kept, morphology = [], Morphology(known)
-    for number, (entry, vector) in enumerate(zip(entries, unit(vectors), strict=True)):
-        own = (sense.synset for sense in morphology.readings(entry.lemmas[0]) if sense.pos == entry.pos)
-        rivals = [unit(synsets.matrix[place[name]]) for name in own if name in place]
-        rivals += earlier[letters(entry.lemmas[0]), entry.pos]
-        if all(rival @ vector < (_SAME_MINOR_SENSE if entry.minor else _SAME_SENSE) for rival in rivals):
-            kept.append(number)
+    earlier: dict[tuple[str, str], list[int]] = defaultdict(list)
+    kept, morphology = {}, Morphology(known)
+    for number, (entry, vector) in enumerate(zip(entries, vectors, strict=True)):
+        own = [sense.synset for sense in morphology.readings(entry.lemmas[0]) if sense.pos == entry.pos]
+        rivals = unit(synsets.matrix[[place[name] for name in own if name in place]])
+        if (rivals @ vector).max(initial=0) >= (_SAME_MINOR_SENSE if entry.minor else _SAME_SENSE):
+            continue
+        others = earlier[letters(entry.lemmas[0]), entry.pos]
+        if (cosines := vectors[others] @ vector).max(initial=0) < (_SAME_MINOR_SENSE if entry.minor else _SAME_ENTRY):
+            kept[number] = entry
             for lemma in entry.lemmas:
-                earlier[letters(lemma), entry.pos].append(vector)
+                earlier[letters(lemma), entry.pos].append(number)
+        elif not entry.minor:
+            first = others[cosines.argmax()]
+            kept[first] = kept[first]._replace(minor=False)
     return kept
 
 
@@ -106,10 +115,12 @@ def _with_synsets(table: TableData, entries: list[Entry], added: WordNet, vector
         return max(names, key=lambda name: float(unit(old.matrix[place[name]]) @ vector), default="")
 
     numbers, texts = wordnet_columns(known, old.keys)  # a table from an earlier release lacks some
+    numbers["listed"] = np.zeros(len(old.keys), np.uint8)
     old = replace(old, numbers=numbers | old.numbers, texts={"source": [""] * len(old.keys)} | texts | old.texts)
     names = list(added.synsets)
     numbers, texts = wordnet_columns(added, names)
     numbers |= {"count": np.zeros(len(names), int), "offset": np.full(len(names), -1)}
+    numbers["listed"] = np.array([not entry.minor for entry in entries], np.uint8)
     texts |= {"source": [entry.source for entry in entries], "hypernyms": list(map(hypernym, entries, vectors))}
     new = Part(names, vectors, numbers, texts)
     return replace(table, parts=table.parts | {"synsets": old}).with_rows({"synsets": new, "concepts": new})
@@ -130,10 +141,9 @@ def _with_senses(table: TableData, added: WordNet, vectors: Floats) -> TableData
     )
 
 
-def _with_words(table: TableData, entries: list[Entry], added: WordNet, vectors: Floats) -> TableData:
-    """A lemma with no row gets the mean of its senses. The first lemma of an entry that is not minor is searchable."""
+def _with_words(table: TableData, wanted: set[str], added: WordNet, vectors: Floats) -> TableData:
+    """A lemma with no row gets the mean of its senses. Those that are `wanted` are searchable."""
     old = table.parts["words"]
-    wanted = {entry.lemmas[0] for entry in entries if not entry.minor}
     in_any_case, exact = {key.lower() for key in old.keys}, set(old.keys)
     rows: dict[str, list[int]] = defaultdict(list)
     for row, sense in enumerate(added.senses.values()):

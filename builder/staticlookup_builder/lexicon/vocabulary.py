@@ -36,6 +36,12 @@ def letters(text: str) -> str:
     return text.lower().replace(" ", "").replace("-", "").replace("_", "")
 
 
+def look_alike(first: str, second: str, start: int = 4) -> bool:
+    """Whether one holds the other, or they share their first `start` letters or their last four."""
+    first, second = first.lower(), second.lower()
+    return first[:start] == second[:start] or first[-4:] == second[-4:] or first in second or second in first
+
+
 def as_scanned(text: str) -> str:
     """Writes it as the corpus scan does: in lower case, with spaces for hyphens. An underscore is a letter there."""
     return " ".join(text.lower().replace("-", " ").replace("’", "'").split())

@@ -21,7 +21,9 @@ from staticlookup_builder.refine import distillation, isotropy, judgements, prot
 from staticlookup_builder.refine.lexical import margins, smoothing
 from staticlookup_builder.refine.lexical.autoextend import AutoExtend
 from staticlookup_builder.refine.lexical.constraints import LeavingOut, WithWordNet
+from staticlookup_builder.refine.lexical.usage import Usage
 from staticlookup_builder.refine.lexical.withhold import Respell, Withhold
+from staticlookup_builder.refine.lookalikes import Lookalikes
 from staticlookup_builder.refine.sentence_rows import TrainSentenceRows
 from staticlookup_builder.refine.step import Outline, Step, check_other_tables
 
@@ -36,6 +38,9 @@ _KINDS: tuple[type[Step], ...] = (
     smoothing.Hypernyms,
     smoothing.Relatives,
     smoothing.Retrofit,
+    smoothing.Inflections,
+    Usage,
+    Lookalikes,
     margins.CounterFit,
     margins.AttractRepel,
     margins.Lear,

@@ -22,6 +22,8 @@ from staticlookup_builder.runtime.ragged import Ragged
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
+NEWER = "newer"  # a column of the words: the percentage of use that goes to senses newer than the sources
+
 Finder = Callable[[str], int | None]
 _SHOWN = 5
 _NOT_KEPT = {

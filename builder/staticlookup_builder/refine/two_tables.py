@@ -34,7 +34,7 @@ from staticlookup._store.data import LEVELS, Part, TableData
 from staticlookup._store.read import StoredTable
 from staticlookup._table import stored_of
 from staticlookup._text.english import counted
-from staticlookup_builder.refine.step import Outcome, Step, file_or, find_pairs, found_rows, unknown_note
+from staticlookup_builder.refine.step import NEWER, Outcome, Step, file_or, find_pairs, found_rows, unknown_note
 from staticlookup_builder.train.optimise import pair_cosines, term_weights
 
 _NEIGHBOURS_SHOWN = 5
@@ -175,7 +175,7 @@ def _neighbours(words: Part, rows: Array) -> list[list[str]]:
     return [[words.keys[other] for other in near] for near in others]
 
 
-class _WithOtherTable(Step):
+class WithOtherTable(Step):
     main: ClassVar = "other"
     needs: ClassVar = {"words": _FEWEST_SHARED}
     other: str
@@ -195,7 +195,7 @@ def _shared_words(theirs: Array) -> Array:
     return shared
 
 
-class Join(_WithOtherTable):
+class Join(WithOtherTable):
     """A row becomes its own values, then the direction that the other table gives it, at `weight` times its length."""
 
     name: ClassVar = "join"
@@ -203,6 +203,7 @@ class Join(_WithOtherTable):
     power: float = Field(0.5, ge=0, le=8)
     overrule: float = Field(0, ge=0, le=1)
     add: Annotated[str | Path, file_or("all", "none")] = "all"
+    minor: bool = False
 
     @cached_property
     def requested(self) -> list[str]:
@@ -212,7 +213,7 @@ class Join(_WithOtherTable):
         return width + load(self.other).vector_size
 
     def apply(self, data: TableData) -> Outcome:
-        words, other = data.parts["words"], _OtherVectors(stored_of(load(self.other)), self.power)
+        words, other = data.parts["words"], OtherVectors(stored_of(load(self.other)), self.power)
         theirs = found_rows(other.find, words.keys)
         shared = _shared_words(theirs)
         fitted = shared[:_FITTED_ROWS]
@@ -232,7 +233,8 @@ class Join(_WithOtherTable):
         new, unknown = self._new_words(words, other)
         directions = other.directions[list(new.values())]
         predicted_rows = expected(directions) * row_norms(words.matrix).mean()
-        joined = joined.with_rows({"words": Part(list(new), self._beside(predicted_rows, directions))})
+        flags = dict.fromkeys(["minor", "listed"] if self.minor else [], np.ones(len(new), np.uint8))
+        joined = joined.with_rows({"words": Part(list(new), self._beside(predicted_rows, directions), flags)})
         findings = {"shared_words": len(shared), "added_words": len(new)}
         notes = [f"neither table has {counted(len(unknown), 'listed word')}, such as {unknown[0]!r}"] if unknown else []
         return Outcome(joined, False, {"joined-vectors", *other.supervision}, findings, notes)
@@ -253,7 +255,7 @@ class Join(_WithOtherTable):
     def _beside(self, own: Floats, directions: Floats) -> Floats:
         return np.hstack([own, directions * (self.weight * row_norms(own))[:, None]])
 
-    def _new_words(self, words: Part, other: "_OtherVectors") -> tuple[dict[str, int], list[str]]:
+    def _new_words(self, words: Part, other: "OtherVectors") -> tuple[dict[str, int], list[str]]:
         """The other table's row for each word to add, and the requested words that it lacks too."""
         find = Lexicon(words.keys).find
         wanted = [word for word in (other.keys if self.add == "all" else self.requested) if find(word) is None]
@@ -261,7 +263,7 @@ class Join(_WithOtherTable):
         return {word: row for word, row in rows.items() if row >= 0}, [word for word in wanted if rows[word] < 0]
 
 
-class _OtherVectors:
+class OtherVectors:
     """The other table, centred and with its spectrum flattened, since a few components rule most static vectors."""
 
     def __init__(self, table: StoredTable, power: float) -> None:
@@ -287,14 +289,16 @@ class _OtherVectors:
             rows, own = np.full(len(part.keys), -1), predicted[:0]
         lacking = np.flatnonzero(rows < 0)
         for texts in _descriptions(part, data.parts.get("synsets")):
-            predicted[lacking] += self._of_texts([texts[i] for i in lacking.tolist()])
-        predicted[rows >= 0] = own[rows[rows >= 0]]
+            predicted[lacking] += self.of_texts([texts[i] for i in lacking.tolist()])
+        known = np.flatnonzero(rows >= 0)
+        newer = part.numbers.get(NEWER, np.zeros(len(rows), np.uint8))[known, None] / np.float32(100)
+        predicted[known] = newer * predicted[known] + (1 - newer) * own[rows[known]]
         return unit(predicted)
 
     def _prepared(self, rows: Floats) -> Floats:
         return unit(self._flatten(unit(rows)))
 
-    def _of_texts(self, texts: list[str]) -> Floats:
+    def of_texts(self, texts: list[str]) -> Floats:
         """The words that it has of each text, weighted as in `encode`. Zeros where it has none."""
         places = {text: place for place, text in enumerate(dict.fromkeys(["", *texts]))}
         weights = term_weights(self._table, list(places))[0]
@@ -324,7 +328,7 @@ def fit_adjustment(contextual: Floats, static: Floats, share: float, penalty: fl
     return Affine(matrix, -centre @ matrix)
 
 
-class StaticAnchors(_WithOtherTable):
+class StaticAnchors(WithOtherTable):
     """Adjusts a contextual space by static anchors (Liu, McCarthy and Korhonen 2020)."""
 
     name: ClassVar = "static-anchors"

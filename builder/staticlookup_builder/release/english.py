@@ -1,12 +1,15 @@
 """The stages that make the English build's inputs: the companion tables and the word lists."""
 
+import math
 import sys
 import tempfile
 import zipfile
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from rapidfuzz.distance import OSA
 
 from staticlookup import load
 from staticlookup._store.data import Part, TableData
@@ -27,6 +30,8 @@ else:
     from backports.zstd import tarfile
 
 _LONGEST_KEY = 100
+_FEWEST_LETTERS = 5
+_FOREIGN, _FAR_COMMONER = ("de", "es", "fr", "id", "it", "nl", "pt", "sv"), 3
 
 
 def companion(out: Path, package: Path) -> None:
@@ -59,6 +64,26 @@ def word_lists(out: Path, companion: Path, wiktionary: Path, new_senses: Path, e
     write(out / "glossary.tsv", [("word", "definition"), *vocabulary.glossary()])
     write(out / "offensive.txt", ([word] for word in vocabulary.offensive()))
     write(out / "respellings.tsv", [("word1", "word2"), *respellings(vocabulary.words())])
+
+
+def rare_words(out: Path, table: Path, companion: Path, most: int) -> None:
+    """`words.txt` has the commonest English words that the companion knows and that `lookup` would compose."""
+    from wordfreq import get_frequency_dict, iter_wordlist
+
+    known, place = load(table), load(companion).key_to_index
+    frequency, foreign = get_frequency_dict("en"), [get_frequency_dict(code) for code in _FOREIGN]
+    typos = {typo for typo, _ in respellings([])}
+
+    def is_wanted(word: str) -> bool:
+        if len(word) < _FEWEST_LETTERS or not (word.isalpha() and word.isascii()) or word in typos:
+            return False
+        is_name = min(place.get(each, math.inf) for each in (word.title(), word.upper())) <= place.get(word, math.inf)
+        if is_name or word in known or any(each.get(word, 0) > _FAR_COMMONER * frequency[word] for each in foreign):
+            return False
+        match = known.lookup(word)
+        return match.how == "composed" and all(OSA.distance(word, meant.lower()) > 1 for _, meant in match.corrections)
+
+    write(out / "words.txt", ([word] for word in islice(filter(is_wanted, iter_wordlist("en")), most)))
 
 
 def write(path: Path, rows: Iterable[Sequence[object]]) -> None:

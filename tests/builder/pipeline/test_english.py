@@ -83,10 +83,10 @@ def test_the_compact_form_keeps_every_synset_and_shares_their_rows(full, compact
     assert compact.vector_size == 48 and compact.about["steps"][-1]["settings"] == {"dimensions": 48}
     assert list(compact.synsets) == list(full.synsets) and list(compact.senses) == list(full.senses)
     aardvark = compact.synsets["aardvark.n.01"]
-    shared = [compact["Orycteropus afer"], compact.concepts["aardvark.n.01"], compact.senses_of("aardvark")[0].vector]
+    shared = [compact.concepts["aardvark.n.01"], compact.senses_of("aardvark")[0].vector]
     assert all(np.array_equal(row, aardvark) for row in shared)
-    assert not np.array_equal(compact["aardvark"], aardvark)
-    assert np.array_equal(compact["apples"], compact["apple"])
+    words = ["aardvark", "Orycteropus afer", "apple", "apples"]
+    assert len({row.tobytes() for row in (aardvark, *compact[words])}) == 5
     assert "zorblat" in full and compact.lookup("zorblat").how == "composed"
 
 

@@ -20,6 +20,7 @@ from staticlookup._maths.linalg import Array, Floats
 from staticlookup._store.data import TableData
 from staticlookup._text.pipeline import ENGLISH
 from staticlookup.evaluate._tasks.catalogue import choose, load_task
+from staticlookup_builder.lexicon.added_senses import with_added_senses
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
 from staticlookup_builder.lexicon.wordnet import Sense, WordNet, find_wordnet, load_wordnet
 from staticlookup_builder.refine.propagation import Post, lemmas_by_form, propagate_change
@@ -309,7 +310,7 @@ class Constraints:
 
     @cached_property
     def relations(self) -> Relations:
-        wordnet = self._step.wordnet()
+        wordnet = with_added_senses(self._step.wordnet(), self.data)
         self.findings["wordnet"] = wordnet.version
         if (built_on := self.data.wordnet_version) not in (None, wordnet.version):
             self.notes.append(f"the table was built on WordNet {built_on}, but these pairs are from {wordnet.version}")

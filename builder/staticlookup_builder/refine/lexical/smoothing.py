@@ -17,7 +17,7 @@ from staticlookup._store.data import LEVELS, TableData
 from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.refine.lexical.constraints import Constraints, Lexical, Source, link_matrix, pointers
 from staticlookup_builder.refine.propagation import lemmas_by_form, restore_lengths
-from staticlookup_builder.refine.step import Outcome
+from staticlookup_builder.refine.step import NEWER, Outcome, Step
 from staticlookup_builder.train.optimise import pair_array
 
 # A run of capitalised words is one name: 'New York' is no mention of York.
@@ -27,7 +27,7 @@ _RELATED = frozenset("+\\&$*>^=")
 _NARROWER = frozenset("~")
 
 _ROUNDS = 10
-_HALF_WEIGHT_MENTIONS = 5
+_HALF_WEIGHT_MENTIONS = _HALF_WEIGHT_CONTEXTS = 5
 
 
 def linked_rows(links: csr_array) -> Array:
@@ -108,6 +108,7 @@ class Relatives(Lexical):
     own: float = Field(0.5, ge=0, le=10)
     narrower: float = Field(0.4, ge=0, le=10)
     mentions: float = Field(0.0, ge=0, le=10)
+    fit: float = Field(0.0, ge=0, le=20)
     senses: int = Field(5, ge=1)
 
     @property
@@ -120,13 +121,35 @@ class Relatives(Lexical):
         related = self.weight * links_by(_RELATED) + self.narrower * links_by(_NARROWER)
         constraints.count("relatives", related.nnz)
         own = constraints.relations.synset_shares(synsets.keys, len(data.parts["words"].keys))
-        links = self.own * own + own @ related
+        links, directions = self.own * own + own @ related, map_rows(unit, synsets.matrix)
+        if (newer := data.parts["words"].numbers.get(NEWER)) is not None:
+            links = csr_array(links * (1 - newer[:, None] / np.float32(100)))  # WordNet relates the older senses
         if self.mentions:
-            mentions = _mention_links(constraints)
+            mentions = _mention_links(constraints, directions, self.fit)
             links += self.mentions * mentions
             constraints.count("mentions", mentions.nnz)
-        words = pull(data.parts["words"].matrix, links, map_rows(unit, synsets.matrix), 1)
+        words = pull(data.parts["words"].matrix, links, directions, 1)
         return constraints.moved(words, linked_rows(links))
+
+
+class Inflections(Step):
+    """A word that is only an inflection adds its lemma's row, the more the fewer contexts it has."""
+
+    name: ClassVar = "inflections"
+    main: ClassVar = "weight"
+    needs: ClassVar = {"words": 1, "senses": 1, "forms": 1}
+    weight: float = Field(1.0, gt=0, le=10)
+
+    def apply(self, data: TableData) -> Outcome:
+        words, lemmas = data.parts["words"], lemmas_by_form(data)
+        has_senses = {key.partition("%")[0].replace("_", " ") for key in data.parts["senses"].keys}
+        place = {key: row for row, key in enumerate(words.keys)}
+        forms = (key for key in words.keys if key not in has_senses)
+        pairs = pair_array((place[key], place[lemma]) for key in forms for lemma in lemmas(key) if lemma in place)
+        contexts = words.numbers.get("count", np.zeros(len(place))).astype(np.float32).clip(0)
+        links = csr_array(link_matrix(pairs, (len(place),) * 2) / (1 + contexts[:, None] / _HALF_WEIGHT_CONTEXTS))
+        pulled = pull(words.matrix, links, map_rows(unit, words.matrix), self.weight)
+        return Outcome(data.with_vectors(words=pulled), False, findings={"inflections": len(linked_rows(links))})
 
 
 def _pointer_links(constraints: Constraints, names: Sequence[str], symbols: frozenset[str]) -> csr_array:
@@ -175,9 +198,9 @@ class _Hierarchy:
         return vectors
 
 
-def _mention_links(constraints: Constraints) -> csr_array:
+def _mention_links(constraints: Constraints, directions: Floats, fit: float) -> csr_array:
     """Links each word to the mean of the synsets that mention it. A word counts only as far as it is no verb, since
-    verbs turn up in definitions of anything."""
+    verbs turn up in definitions of anything. With `fit`, those nearer its row count for more."""
     data, wordnet, left_out = constraints.data, constraints.relations.wordnet, constraints.left_out
     keys, names = data.parts["words"].keys, data.parts["synsets"].keys
     own = constraints.relations.synset_shares(names, len(keys), every_sense=True)
@@ -185,8 +208,11 @@ def _mention_links(constraints: Constraints) -> csr_array:
     found = _mentions(data, wordnet, weights > 0)
     held = [left_out.removes([keys[row]], wordnet.lemmas_of(names[synset])) for row, synset in found if left_out]
     rows, synsets = np.delete(pair_array(found), np.flatnonzero(held), axis=0).T
-    shares = weights / (np.bincount(rows, minlength=len(keys)) + _HALF_WEIGHT_MENTIONS)
-    return csr_array((shares[rows].astype(np.float32), (rows, synsets)), own.shape)
+    words, counts = data.parts["words"].matrix, np.bincount(rows, minlength=len(keys))
+    cosines = (np.vecdot(unit(words[rows[block]]), directions[synsets[block]]) for block in blocks(len(rows)))
+    odds = np.exp(fit * np.concatenate([[], *cosines]))
+    shares = (weights * counts / (counts + _HALF_WEIGHT_MENTIONS))[rows] * odds / np.bincount(rows, odds)[rows]
+    return csr_array((shares.astype(np.float32), (rows, synsets)), own.shape)
 
 
 def _mentions(data: TableData, wordnet: WordNet, wanted: Array) -> list[tuple[int, int]]:
