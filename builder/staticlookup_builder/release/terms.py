@@ -4,7 +4,8 @@
 
 COMPANION is the release's table `explosion`. Each source ranks its terms by evidence of use and gives a fixed number
 of them. No benchmark has a part in the choice. The model skipped the terms that it did not know, that were junk or
-that WordNet 3.0 defines well enough, which was about half of them.
+that WordNet 3.0 defines well enough, which was about half of them. It then did the same for the capitalised words that
+its definitions use and that neither they nor WordNet define.
 """
 
 import argparse
@@ -141,6 +142,8 @@ def _rarer_terms(evidence: Evidence, sources: Sources, taken: Container[str]) ->
         "product": phrases(("devices", "clothes", "beauty", "home"), 1400),
         "informal": _best(labelled, 900),
         "slang": [term for term in sources.slang if letters(term) not in taken and term.count(" ") < 3],
+        "more brands": [name for name in sources.more_brands if letters(name) not in taken],
+        "drug": left(name for name in sources.drugs if name.lower() in sources.frequency),
     }
 
 
