@@ -140,7 +140,8 @@ def workbook_rows(
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         names = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
         wanted = names if worksheet is None else [_worksheet_named(path, book.sheet_names, worksheet)]
-        sheet = next((each for each in map(book.get_sheet_by_name, wanted) if each.end), None)
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in wanted)
+        sheet = next((each for each in sheets if each.end), None)
     if sheet is None:
         return [], []
     _check_cells(path, sheet.height * sheet.width)

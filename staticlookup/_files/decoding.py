@@ -1,14 +1,17 @@
 """From a user's file to its text: its format, its compression and its encoding."""
 
 import bz2
+import codecs
 import gzip
 import lzma
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -58,6 +61,10 @@ MAX_BYTES = 100_000_000
 _BLOCK_BYTES = 1 << 20
 _LINE = re.compile(r".*\n|.+")
 NO_OPTION = ""  # for `encoding`, where the user has no way to name one
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_MARKS = (codecs.BOM_UTF8, *_UTF16_MARKS)
+# What the web and mail mean by these names is wider than Python's codecs of the same names.
+_WIDER_CODECS = {"gbk": "gb18030", "shift_jis": "cp932", "euc-kr": "cp949", "big5": "big5hkscs"}
 
 
 def is_workbook(start: bytes) -> bool:
@@ -129,33 +136,90 @@ def read_text(
 
 
 def read_bytes(path: Path, max_bytes: int = MAX_BYTES) -> bytes:
+    return b"".join(read_blocks(path, max_bytes))
+
+
+def read_blocks(path: Path, max_bytes: int, *, is_counted_first: bool = False) -> Iterator[bytes]:
+    """With `is_counted_first`, a compressed file that is too large is refused before anything is kept or parsed."""
+    if is_counted_first and is_compressed(path) and path.is_file():
+        deque(read_blocks(path, max_bytes), maxlen=0)
     with reading(path) as file:
-        size, blocks, read = path.stat().st_size, [], 0
-        # Unpacked, or from a pipe, there may be more than that.
-        while max(size, read) <= max_bytes and (block := file.read(_BLOCK_BYTES)):
-            blocks.append(block)
-            read += len(block)
+        yield from within_limit(path, iter(partial(file.read, _BLOCK_BYTES), b""), max_bytes)
+
+
+def within_limit(path: Path, blocks: Iterable[bytes], max_bytes: int) -> Iterator[bytes]:
+    """Goes first by the size that the file states. Unpacked, or from a pipe, there may be more than that."""
+    size, read = path.stat().st_size, 0
+    if path.suffix.lower() == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            size = max(member.file_size for member in archive.infolist())
+    for block in blocks if size <= max_bytes else ():
+        if (read := read + len(block)) > max_bytes:
+            break
+        yield block
     if max(size, read) > max_bytes:
-        raise InputError(f"{path} is larger than the limit of {max_bytes:,} bytes")
-    return b"".join(blocks)
+        unpacked = ", once unpacked" if is_compressed(path) else ""
+        raise InputError(f"{path} is larger than the limit of {max_bytes:,} bytes{unpacked}")
 
 
 def decoded(path: Path, raw: bytes, encoding: str | None = NO_OPTION, form: str = "plain text") -> str:
     """Decodes as `read_text` does. The default is UTF-8, or UTF-16 by its byte-order mark; a guess would garble."""
+    refuse_other_formats(path, raw)
+    return _decoded(path, raw, encoding, form, 1)
+
+
+def decoded_lines(path: Path, blocks: Iterator[bytes], encoding: str | None) -> Iterator[str]:
+    """Gives the `lines_of` the `decoded` text, and holds only a block of them."""
+    start = next(blocks, b"")
+    refuse_other_formats(path, start)
+    is_wide = start.startswith(_UTF16_MARKS) or (encoding and b"\0" in start)  # so that no one byte ends a line
+    line, waiting = 1, []
+    for block in chain([start], blocks):
+        if end := 0 if is_wide else max(block.rfind(b"\n"), block.rfind(b"\0")) + 1:
+            text = _decoded(path, b"".join([*waiting, block[:end]]), encoding, "plain text", line)
+            yield from lines_of(text)
+            line, waiting = line + text.count("\n"), []
+        waiting.append(block[end:])
+    yield from lines_of(_decoded(path, b"".join(waiting), encoding, "plain text", line))
+
+
+def is_unicode(start: bytes) -> bool:
+    """Tells whether a file that starts so has a byte-order mark, or is UTF-8 with more than ASCII."""
+    try:
+        return not codecs.getincrementaldecoder("utf-8")().decode(start).isascii()  # it may stop inside a character
+    except UnicodeDecodeError:
+        return start.startswith(_MARKS)
+
+
+def declared_encoding(raw: bytes, label: str | None) -> str | None:
+    """Gives the codec for a web page's or a message's label, or None for a Unicode default."""
     import webencodings
 
-    refuse_other_formats(path, raw)
+    found = webencodings.lookup(label or "")
+    if found is None or raw.startswith(_MARKS) or found.name in ("utf-8", "x-user-defined", "replacement"):
+        return None
+    if found.name.startswith("utf-16") and b"\0" not in raw:  # a label that could be read as ASCII
+        return None
+    if found.name == "windows-1252" and is_unicode(raw):  # ASCII and Latin-1 are what templates say by default
+        return "utf-8"
+    return _WIDER_CODECS.get(found.name, str(found.codec_info.name))
+
+
+def _decoded(path: Path, raw: bytes, encoding: str | None, form: str, line: int) -> str:
+    import webencodings
+
     try:
         text = raw.decode(encoding) if encoding else webencodings.decode(raw, "utf-8", errors="strict")[0]
     except UnicodeDecodeError as error:
         before = error.object[: error.start].decode(encoding or error.encoding, "replace")
         fault = f"not {(encoding or error.encoding).upper()} text (byte {error.object[error.start]:#04x})"
-        raise _unreadable(path, before, fault, encoding, form) from None
+        raise _unreadable(path, line, before, fault, encoding, form) from None
     except (LookupError, ValueError):
         raise InputError(f"unknown encoding {encoding!r}; name one such as utf-8, cp1250, mac-roman or gbk") from None
     if (null := text.find("\0")) >= 0:
-        raise _unreadable(path, text[:null], f"not {(encoding or 'UTF-8').upper()} text (a null byte)", encoding, form)
-    return _with_lf(text.removeprefix("\ufeff"))
+        fault = f"not {(encoding or 'UTF-8').upper()} text (a null byte)"
+        raise _unreadable(path, line, text[:null], fault, encoding, form)
+    return with_lf(text.removeprefix("\ufeff"))
 
 
 def lines_of(text: str) -> Iterator[str]:
@@ -163,12 +227,12 @@ def lines_of(text: str) -> Iterator[str]:
     return (line[0] for line in _LINE.finditer(text))
 
 
-def _with_lf(text: str) -> str:
+def with_lf(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _unreadable(path: Path, before: str, fault: str, encoding: str | None, form: str) -> InputError:
-    line = _with_lf(before).count("\n") + 1
+def _unreadable(path: Path, first_line: int, before: str, fault: str, encoding: str | None, form: str) -> InputError:
+    line = with_lf(before).count("\n") + first_line
     message = f"{path} line {line}: {fault}, so correct it or save the file as {form} in UTF-8"
     if encoding is None:
         message += "; if it is all in another encoding, name that, as in --encoding cp1252 (or encoding=cp1252)"

@@ -76,10 +76,7 @@ def _opened(folder: Path, table: Table | str | None, choices: Choices, note: Not
 def _read(source: Path, choices: Choices, note: Note) -> Documents:
     if is_index(source):
         raise InputError(f"{source} is a saved index; add the files that it was made from")
-    documents = read_documents(source, choices)
-    for each in documents.notes:
-        note(each)
-    return documents
+    return read_documents(source, choices, note)
 
 
 def _add(built: Index, documents: Documents) -> int:

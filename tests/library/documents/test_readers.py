@@ -1,47 +1,15 @@
 import gzip
 import json
-import sys
-from importlib.metadata import entry_points
-from types import SimpleNamespace
+import os
+import random
+import zipfile
 
 import pandas as pd
 import pytest
 
-from staticlookup.documents import Index
-
 TEXTS = ["A cat, asleep", 'Notes\n# Money; "cash"', "# Café"]
 FRAME = pd.DataFrame({"id": ["a", "b", "c"], "Text": TEXTS, "stars": [1, 2, 3]})
 LINES = "".join(json.dumps(record) + "\n" for record in FRAME.to_dict("records"))
-
-
-@pytest.fixture
-def indexed(folder, tmp_path_factory, monkeypatch, capsys):
-    """Runs `staticlookup index`, and gives what it saved and noted. A refusal is raised."""
-    [command] = entry_points(group="console_scripts", name="staticlookup")
-
-    def run(source, *options):
-        saved = tmp_path_factory.mktemp("index")
-        monkeypatch.setattr(
-            sys, "argv", list(map(str, ["command", "index", source, saved, "--table", folder, *options]))
-        )
-        with pytest.raises(SystemExit) as ended:
-            command.load()()
-        if ended.value.code:
-            raise ended.value
-        index, notes = Index.open(saved), capsys.readouterr().err.splitlines()
-        places = range(len(index))
-        return SimpleNamespace(texts=[*map(index.text, places)], sources=[*map(index.source, places)], notes=notes)
-
-    return run
-
-
-@pytest.fixture
-def read(indexed, tmp_path):
-    def run(name, content, column=None, *options):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return indexed(tmp_path / name, *(f"--column={each}" for each in (column or "").split()), *options)
-
-    return run
 
 
 @pytest.mark.parametrize(
@@ -62,6 +30,10 @@ def test_the_same_texts_in_any_form(read, name, content):
     assert read(name, content).texts == TEXTS
     named = read(name, content, "text", "--id-column=ID")
     assert (named.texts, named.sources) == (TEXTS, ["a", "b", "c"])
+
+
+def test_one_record_may_fill_many_lines(read):
+    assert read("a.json", json.dumps({"id": 1, "text": "café"}, indent=2)).texts == ["café"]
 
 
 def test_a_source_is_the_file_and_line_and_empty_texts_are_noted(read, tmp_path):
@@ -116,9 +88,9 @@ def test_a_folder_gives_a_text_to_a_file_or_the_rows_of_its_sheets(indexed, tmp_
         (tmp_path / name).write_bytes(content.encode())
     (tmp_path / "loop").symlink_to(tmp_path)
     found = indexed(tmp_path)
-    assert found.texts == ["Dogs\n\neat & play", '{"text": "river"}', "# Cats\nsleep"]
+    assert found.texts == ["Dogs\n\neat & play", "river", "# Cats\nsleep"]
     assert found.sources[2] == str(tmp_path / "b/deep.md")
-    assert "left out 2 files" in found.notes[0] and "is a PDF" in found.notes[0]
+    assert len(found.notes) == 2 and "e.png" in found.notes[0] and "d.pdf as a PDF" in found.notes[1]
     assert indexed(tmp_path, "--column=text").texts == ["river"]
 
 
@@ -167,6 +139,80 @@ def test_a_linked_folder_is_read_once(indexed, tmp_path):
         (tmp_path / link).symlink_to(tmp_path / target)
     found = indexed(tmp_path / "notes")
     assert found.sources == [str(tmp_path / "notes" / name / "a.txt") for name in ("a", "own")]
+    assert found.notes == [f"left out: {tmp_path / 'notes/up'} is a link to a folder that holds {tmp_path / 'notes'}"]
+
+
+def test_every_link_is_read_once_or_named(read_folder, tmp_path):
+    links = {"a copy.txt": "z.txt", "current": ".versions/3", "gone": "nowhere", "knot": "knot"}
+    for link, target in links.items():
+        (tmp_path / link).symlink_to(tmp_path / target)
+    texts, notes = read_folder({"z.txt": "cat", ".versions/3/b.txt": "dog", "~$open.docx": b"\0"})
+    assert texts == {"z.txt": "cat", "current/b.txt": "dog"}
+    assert notes.splitlines() == [f"left out: {tmp_path / n} is a link that leads nowhere" for n in ("gone", "knot")]
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_in_a_folder_is_not_waited_for(read_folder, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    assert read_folder({"a.txt": "cat"}) == ({"a.txt": "cat"}, f"left out: {tmp_path / 'pipe'} is a pipe or a device")
+
+
+def test_each_file_that_cannot_be_read_is_named_with_its_cause(read_folder):
+    bad = {
+        "latin.txt": (b"one\ncaf\xe9 noir", "line 2: not UTF-8"),
+        "blob.dat": (b"\1\0\2", "is not text"),
+        "cut.json": ('{\n"text": "a', "line 2: not JSON"),
+        "list.ipynb": ("[1]", "is JSON, but not a notebook"),
+        "old.doc": (b"\xd0\xcf\x11\xe0\0", "is in Word's old format"),
+        "talk.pptx": (b"PK\3\4\0", "is a presentation"),
+        "book.parquet": (FRAME.to_parquet(), "is a table; give --column"),
+        "login.pdf": ("<!DOCTYPE html><p>Log in", "is a web page"),
+    }
+    texts, notes = read_folder({"good.txt": "cat"} | {name: content for name, (content, _) in bad.items()})
+    assert texts == {"good.txt": "cat"}
+    assert [name for name, (_, cause) in bad.items() if f"{name} {cause}" not in notes] == []
+
+
+def test_a_file_of_rows_in_a_folder_is_read_whole_or_not_at_all(read_folder):
+    files = {"a.jsonl": '{"text": "cat"}\n{"text": ', "b.csv": "text\ndog", "c.csv": "body\nriver"}
+    texts, notes = read_folder(files, "--column=text")
+    assert texts == {"b.csv:2": "dog"}
+    assert "a.jsonl line 2: expected one JSON" in notes and "c.csv has no column headed 'text'" in notes
+
+
+@pytest.mark.parametrize(("encoding", "text"), [("cp1252", "café"), ("gbk", "医生"), ("cp1251", "больница")])
+def test_a_folder_s_encoding_is_for_the_files_that_need_it(read_folder, encoding, text):
+    files = {f"{each}.txt": text.encode(each) for each in (encoding, "utf-8", "utf-16")}
+    assert read_folder(files, "--encoding", encoding) == (dict.fromkeys(files, text), "")
+
+
+def test_an_unknown_encoding_is_refused_once(read_folder):
+    with pytest.raises(SystemExit, match="unknown encoding 'klingon'"):
+        read_folder({"a.txt": "cat"}, "--encoding=klingon")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gb18030"])
+def test_lines_are_the_same_wherever_a_block_ends(read, monkeypatch, encoding):
+    dice = random.Random(0)
+    lines = ["".join(dice.choices("ab é医\u0a0d😀", k=dice.randrange(40))).strip() for _ in range(60)]
+    content = "".join(line + dice.choice(["\n", "\r\n"]) for line in lines).encode(encoding)
+    monkeypatch.setattr("staticlookup._files.decoding._BLOCK_BYTES", 7)
+    found = read("a.txt", content, None, *["--encoding=gb18030"] * (encoding == "gb18030"))
+    assert found.texts == [line for line in lines if line]
+    assert [int(each.rpartition(":")[2]) for each in found.sources] == [n for n, line in enumerate(lines, 1) if line]
+    with pytest.raises(SystemExit, match="line 31: not UTF-8"):
+        read("a.txt", b"cat\r\n" * 30 + b"\x92")
+
+
+def test_a_file_past_the_limit_is_refused_by_name(read, read_folder, tmp_path, monkeypatch):
+    for limit in ("MAX_FILE_BYTES", "MAX_DOCUMENT_BYTES"):
+        monkeypatch.setattr(f"staticlookup.documents._readers.{limit}", 1000)
+    with zipfile.ZipFile(tmp_path / "c.txt.zip", "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("c.txt", "cat\n" * 251)
+    texts, notes = read_folder({"a.txt": "cat " * 251, "b.txt.gz": gzip.compress(b"cat " * 251), "d.txt": "dog " * 250})
+    assert list(texts) == ["d.txt"] and notes.count("is larger than the limit of 1,000 bytes") == 3
+    with pytest.raises(SystemExit, match=r"e\.jsonl\.gz is larger than the limit of 1,000 bytes, once unpacked"):
+        read("e.jsonl.gz", gzip.compress(b"not JSON, and never parsed\n" * 100))
 
 
 def test_a_remark_in_a_column_with_no_heading_is_no_text(read, indexed, tmp_path):
