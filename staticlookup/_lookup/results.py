@@ -96,7 +96,7 @@ class Synset:
     """One of WordNet's sets of synonyms. `offset` is Princeton's, as `02121620-n`, where the table has them.
 
     `hypernyms` names the synsets that it is a kind or an instance of, and `hyponyms` those that are its own kinds and
-    instances; both are empty in a table that does not record them. `category` is one of WordNet's 45 `CATEGORIES`, such
+    instances; both name only synsets that the table has. `category` is one of WordNet's 45 `CATEGORIES`, such
     as `noun.animal`, and `source` says who wrote the `gloss`.
     """
 

@@ -7,6 +7,7 @@ import numpy as np
 from staticlookup._errors import InputError, TableError, UnknownKeyError
 from staticlookup._forking import cached_property
 from staticlookup._lookup.results import Sense, Synset
+from staticlookup._store.hypernyms import linked_synsets
 from staticlookup._store.read import StoredPart, StoredTable
 from staticlookup._text.normalise import as_lemma
 
@@ -137,14 +138,21 @@ class Hierarchy:
             synsets.number_at("count", position),
             synsets.take([position])[0],
             self.hypernyms(position),
-            tuple(self._hyponyms.get(name, ())),
+            self.hyponyms(position),
             self.category(position),
             _source(synsets, position, name),
         )
 
     def hypernyms(self, position: int) -> tuple[str, ...]:
         """A table that was cut down to some words may have lost some."""
+        if self._synsets.texts("hypernyms") is None:
+            return linked_synsets(self._english, position, upwards=True)
         return tuple(name for name in _listed(self._synsets, "hypernyms", position) if name in self._synsets.keys)
+
+    def hyponyms(self, position: int) -> tuple[str, ...]:
+        if self._synsets.texts("hypernyms") is None:
+            return linked_synsets(self._english, position, upwards=False)
+        return tuple(self._hyponyms.get(self._synsets.keys[position], ()))
 
     def category(self, position: int) -> str | None:
         """A table that has no column for it has it in its sense keys."""

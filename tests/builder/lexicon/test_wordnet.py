@@ -1,7 +1,9 @@
+import random
 import zipfile
 
 import pytest
 
+import staticlookup
 from staticlookup import InputError
 from staticlookup_builder.corpus.sampling import sample_texts
 from staticlookup_builder.lexicon.inflect import inflections
@@ -131,3 +133,12 @@ def test_semcor_tags_point_at_their_words(tmp_path):
         '<wf lemma="take_place" lexsn="2:30:00::">took_place</wf><punc>.</punc></s></contextfile>'
     )
     assert list(read_semcor(tmp_path)) == [("Ann Lee took place.", [(8, 18, "take_place%2:30:00::")])]
+
+
+def test_the_bundled_tables_hypernyms_are_wordnets(wordnet):
+    table = staticlookup.load()
+    names = random.Random(0).sample(sorted(wordnet.synsets), 300)
+    for name in [*names, "breathe.v.01", "entity.n.01"]:  # the last two have one offset
+        synset = table.synset(name)
+        assert set(synset.hypernyms) == set(wordnet.synsets[name].hypernyms)
+        assert all(name in table.synset(above).hyponyms for above in synset.hypernyms)

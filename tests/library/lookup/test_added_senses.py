@@ -53,6 +53,14 @@ def test_hypernyms_and_hyponyms_name_synsets_of_the_table(extended, table):
     assert table.synset("cat.n.01").hypernyms == table.synset("cat.n.01").hyponyms == ()
 
 
+def test_the_bundled_table_and_its_languages_have_wordnets_links(bundled):
+    for table in (bundled, bundled.language("es")):
+        assert table.synset("cat.n.01").hypernyms == ("feline.n.01",)
+        assert set(table.synset("cat.n.01").hyponyms) == {"domestic_cat.n.01", "wildcat.n.03"}
+        assert table.synset("paris.n.01").hypernyms == ("national_capital.n.01",)
+        assert table.synset("entity.n.01").hypernyms == table.synset("big.s.02").hyponyms == ()
+
+
 @pytest.mark.parametrize(
     ("name", "category"),
     [
