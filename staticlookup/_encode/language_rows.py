@@ -22,14 +22,12 @@ _NUMBER_WEIGHT, _NAME_WEIGHT = 1.6, 0.8
 
 _LONGEST_SPELLING = 40
 _DIRECTIONS = 4096
-_FIRST_VERSION = 4  # an earlier language's saved indexes hold sums of word rows
 
 
 def open_language_words(language: Language) -> LanguageWords:
     """A copy has no mixtures, and an English table may have no sentence rows. Their word rows are summed."""
     stored = language.table
-    is_mixed = isinstance(stored, StoredLanguage) and stored.written.version >= _FIRST_VERSION
-    if isinstance(stored, StoredLanguage) and is_mixed and (rows := stored.english.sentence_rows()) is not None:
+    if isinstance(stored, StoredLanguage) and (rows := stored.english.sentence_rows()) is not None:
         return MixedSentenceRows(language, stored, rows)
     return LanguageWords(language)
 

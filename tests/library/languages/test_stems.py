@@ -37,8 +37,8 @@ def test_an_english_word_or_a_name_is_not_taken_for_a_short_stem(english):
 def test_words_with_one_stem_are_near_it_and_still_differ(english):
     russian = english.language("ru")
     first, second, stem = russian.encode(["нарушающей", "нарушающими", "нарушать"])
-    assert 0.8 < first @ stem < 0.95
-    assert 0.7 < first @ second < 0.9
+    assert 0.8 < first @ stem < 0.99
+    assert 0.8 < first @ second < 0.99
     assert russian.encode("нарушающей").dtype == np.float32
 
 
