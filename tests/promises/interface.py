@@ -92,7 +92,8 @@ def _is_public_base(base):
 def _fields(kind):
     if issubclass(kind, tuple):  # callers unpack it, so it cannot grow
         return {name: f"{NEEDS}field {i} {name}" for i, name in enumerate(kind._fields)}
-    names = [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
+    fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else []
+    names = [field.name for field in sorted(fields, key=lambda field: field.kw_only)]  # as its constructor takes them
     return {name: f"field {i} {name}" for i, name in enumerate(names) if not name.startswith("_")}
 
 
