@@ -145,7 +145,9 @@ def duplicates(
 
 def clusters(
     source: _Source,
-    count: Annotated[int, typer.Option("--count", "-n", min=1, metavar="N", help="How many clusters.")] = 10,
+    count: Annotated[
+        int | None, typer.Option("--count", "-n", min=1, metavar="N", help="How many; default, as many as suit them.")
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="Another seed may give other clusters.")] = 0,
     *,
     chosen: TableChoice,

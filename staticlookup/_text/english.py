@@ -56,6 +56,20 @@ ROLES = {
     for word in words.split()
 }
 FUNCTION_WORDS = frozenset(ROLES)
+VERB_PARTICLES = ("up", "down", "in", "out", "on", "off", "over", "back", "away")
+# Those, and the other words that say nothing of a text's topic.
+CLOSED_CLASSES = FUNCTION_WORDS.union(
+    VERB_PARTICLES,
+    """it her mine yours ours theirs hers myself yourself himself herself itself ourselves themselves this that such
+    what which whom whose when where why how whether whatever however there here now then than so as if because since
+    while until unless although though and or but nor not yet both either neither all few many much more most less least
+    other others several same own one ones someone something somewhere anyone anything anywhere everyone everything
+    everywhere nobody nothing none have has had having being done doing get gets got gotten getting shall ought cannot
+    above across after against along among around before behind below beside beyond despite during inside near onto
+    outside per throughout toward towards upon versus vs via within again almost already also always even ever just
+    never often only quite rather really still too very thus therefore else etc yes ok okay hi hello hey thanks pls
+    """.split(),  # noqa: SIM905
+)
 
 
 def regional_spellings(word: str) -> list[str]:

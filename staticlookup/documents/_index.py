@@ -115,10 +115,10 @@ class Index:
             raise InputError(f"threshold should be above 0 and at most 1, found {threshold!r:.80}")
         return find_duplicates(self._table, self._contents().texts, float(threshold), exact, progress)
 
-    def clusters(self, count: int = 10, *, seed: int = 0) -> list[Cluster]:
-        """The texts in `count` clusters, largest first; in fewer if too few texts differ. Raises `InputError` if
-        `count` is below 1."""
-        count, seed = _at_least(1, count, "count"), _at_least(0, seed, "seed")
+    def clusters(self, count: int | None = None, *, seed: int = 0) -> list[Cluster]:
+        """The texts in `count` clusters, largest first; in fewer if too few texts differ. By default, in as many as
+        suit them, up to 50. Raises `InputError` if `count` is below 1."""
+        count, seed = None if count is None else _at_least(1, count, "count"), _at_least(0, seed, "seed")
         contents = self._contents()
         return find_clusters(self._table, contents.texts, contents.wholes, count, seed)
 

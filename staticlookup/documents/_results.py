@@ -24,7 +24,7 @@ class Hit:
 
 @dataclass(frozen=True)
 class Cluster:
-    """The `indices` of texts on one topic, the most typical first, and some `words` of theirs that set them apart."""
+    """The `indices` of texts on one topic, the most typical first, and some `words` and phrases that name it."""
 
     words: list[str]
     indices: list[int] = field(repr=False)

@@ -19,7 +19,13 @@ PROTOCOL = ("__len__", "__iter__", "__contains__", "__getitem__")
 # Marks what a caller has to supply, so that a new fact of this kind breaks old callers.
 NEEDS = "needs "
 # Changed on purpose, each with an upgrade step in the changelog.
-GIVEN_UP = {"recipe keys has lost: layers=(-1,)", "$ staticlookup similar has lost: --exclude-variants=False"}
+GIVEN_UP = {
+    "recipe keys has lost: layers=(-1,)",
+    "$ staticlookup similar has lost: --exclude-variants=False",
+    "$ staticlookup clusters has lost: --count=10",
+    "$ staticlookup clusters has lost: -n=10",
+    "staticlookup.documents.Index.clusters has lost: 0 count=10",
+}
 
 
 def describe():
