@@ -147,6 +147,12 @@ def write_dog(folder, english, synsets=("dog.n.01",), words=("dog",)):
     return folder
 
 
+def test_a_stored_language_of_version_4_mixes_the_rows_of_its_keys(english):
+    language = english.language(FOLDER.with_name("version_4") / "language")
+    expected = unit(3 * unit(english.synsets["dog.n.01"]) + unit(english["dog"]))
+    assert language["txakur"] == pytest.approx(expected, abs=1e-6)
+
+
 def test_a_new_language_carries_its_own_keys(swap, tmp_path):
     folder = write_dog(tmp_path / "eu", staticlookup.load())
     Index(["txakur"], folder).save(tmp_path / "index")

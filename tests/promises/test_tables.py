@@ -96,3 +96,11 @@ def test_a_language_means_what_the_format_says():
     assert [sense.key for sense in language.senses_of("ratones")] == ["ratón%1:mouse.n.01"]
     assert language.get_vecattr("río", "count") == 100_000
     assert [key for key, _ in language.most_similar("río")] == ["ratón"]
+
+
+def test_sentence_rows_in_int4_are_read_as_they_were():
+    verify(folder := HERE / "version_4" / "table")
+    assert_holds(digests(folder), recorded("version_4/table")["digests"], "digests")
+    assert (
+        staticlookup.load(folder).encode(["cat", "dog"]) @ unit(np.array([[1, -1, 0, 0], [0, 0, 1, 1]])).T
+    ).trace() > 1.9
