@@ -34,7 +34,8 @@ def english_use(table: StoredTable, row_of: dict[str, int]) -> EnglishUse:
     import wordfreq
 
     synsets = table.optional_part("synsets")
-    names, lines = ([], []) if synsets is None else (list(synsets.keys), synsets.texts("lemmas") or [])
+    names = [] if synsets is None else list(synsets.keys)
+    lines = [] if synsets is None else list(synsets.texts("lemmas") or ())
     members = [(place, lemma) for place, line in enumerate(lines) for lemma in line.split("\t")]
     owners = np.array([place for place, _ in members], np.int64)
     lemmas, counts = [lemma.lower() for _, lemma in members], _tag_counts(table)

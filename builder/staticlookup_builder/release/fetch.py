@@ -92,7 +92,7 @@ class Inputs:
 
     def absent(self, names: Iterable[str]) -> dict[str, Path | None]:
         """Those that are not in place yet, each with its local copy. An archive comes before its members."""
-        found = {}
+        found: dict[str, Path | None] = {}
         for name in names:
             if not (path := self._out / name).exists():
                 if not (local := self._copy_of(name)) and self._pins[name].within:

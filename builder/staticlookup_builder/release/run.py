@@ -147,7 +147,7 @@ class Release:
         sources, new, folder = self._sources(name), scratch / "new", self._out / name
         shutil.rmtree(scratch, ignore_errors=True)
         new.mkdir(parents=True)
-        environment = {}
+        environment: dict[str, str] = {}
         if any(pin.startswith(f"{_NLTK}/") for pin in self._pins([name])):
             environment |= {"NLTK_DATA": str(self._out / _NLTK), "WNSEARCHDIR": ""}
         if any(pin.startswith(f"{BENCHMARKS}/") for pin in self._pins([name])):
