@@ -32,10 +32,11 @@ def evidence(morphology):
 def test_the_rule_takes_topical_terms_and_leaves_names_plurals_and_fragments(evidence):
     words = dict.fromkeys(["smartphone", "smartphones", "jessica", "table", "the"], 1e-5)
     web = Counter({"payday loan": 900, "loan and": 900, "senate election": 900, "credit card": 900})
-    sources = Sources(words, {}, web, Counter(), Counter(), [], [], Counter(), [], ["hair serum"], [], ["no cap"])
+    lists = [], ["hair serum"], [], ["no cap"], ["Zyxbrand"], ["zyxomab"]
+    sources = Sources(words, {}, web, Counter(), Counter(), [], [], Counter(), *lists)
     chosen = choose(evidence, sources)
-    assert {"smartphone", "payday loan", "no cap"} <= set(chosen)
-    assert not {"smartphones", "Jessica", "the", "loan and", "senate election", "credit card"} & set(chosen)
+    assert {"smartphone", "payday loan", "no cap", "Zyxbrand"} <= set(chosen)
+    assert not {"smartphones", "Jessica", "the", "loan and", "senate election", "credit card", "zyxomab"} & set(chosen)
 
 
 def test_a_paragraph_that_packages_share_counts_once():
