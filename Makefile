@@ -33,7 +33,7 @@ setup: $(VENV)/installed
 	$(BIN)/python scripts/fetch_wordnet.py
 
 # On Linux the default torch brings gigabytes of CUDA, so without a GPU a CPU build is tried first.
-$(VENV)/installed: pyproject.toml builder/pyproject.toml languages/pyproject.toml $(wildcard staticlookup/_encode/*.[ch])
+$(VENV)/installed: pyproject.toml builder/pyproject.toml languages/pyproject.toml $(wildcard staticlookup/*/*.[ch])
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet "pip>=25.1"
 	if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1; then \

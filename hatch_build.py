@@ -1,4 +1,4 @@
-"""Compiles the optional extension that speeds up `encode`. If that fails, the wheel is pure Python.
+"""Compiles the optional extensions that speed up `encode` and search. If that fails, the wheel is pure Python.
 
 STATICLOOKUP_PURE=1 makes the pure wheel on purpose.
 """
@@ -12,7 +12,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from setuptools import Distribution, Extension
 from setuptools.errors import BaseError, CCompilerError
 
-PACKAGE = "staticlookup/_encode"
+SOURCES = [Path("staticlookup/_encode/_compiled.c"), Path("staticlookup/_search/_int4.c")]
 
 
 class CompileHook(BuildHookInterface):
@@ -21,27 +21,29 @@ class CompileHook(BuildHookInterface):
         if os.environ.get("STATICLOOKUP_PURE"):
             return
         try:
-            built = self._compile()
+            built = {source.parent: self._compile(source) for source in SOURCES}
         except (BaseError, CCompilerError) as error:
-            self.app.display_warning(f"`encode` will run in Python, since the extension did not compile: {error}")
+            self.app.display_warning(f"`encode` and search will be slower, since the C did not compile: {error}")
             return
         if version == "editable":
-            built.chmod(0o755)
-            Path(self.root, PACKAGE, built.name).unlink(missing_ok=True)  # a running process may have it mapped
-            shutil.copy(built, Path(self.root, PACKAGE))
+            for package, path in built.items():
+                path.chmod(0o755)
+                Path(self.root, package, path.name).unlink(missing_ok=True)  # a running process may have it mapped
+                shutil.copy(path, Path(self.root, package))
         else:
-            build_data["force_include"][str(built)] = f"{PACKAGE}/{built.name}"
+            for package, path in built.items():
+                build_data["force_include"][str(path)] = (package / path.name).as_posix()
             platform = self.build_config.builder.get_best_matching_tag().rpartition("-")[2]
             build_data.update(pure_python=False, tag=f"cp311-abi3-{platform}")
 
     def finalize(self, version, build_data, artifact_path):
         shutil.rmtree(self._scratch)
 
-    def _compile(self):
+    def _compile(self, source):
         flags = [] if os.name == "nt" else ["-O3", "-g0"]
         extension = Extension(
-            "_compiled",
-            [f"{PACKAGE}/_compiled.c"],
+            source.stem,
+            [source.as_posix()],
             py_limited_api=True,
             extra_compile_args=flags,
             libraries=[] if os.name == "nt" else ["m"],
@@ -50,4 +52,4 @@ class CompileHook(BuildHookInterface):
         command.build_lib = command.build_temp = self._scratch
         command.ensure_finalized()
         command.run()
-        return Path(command.get_ext_fullpath("_compiled"))
+        return Path(command.get_ext_fullpath(source.stem))

@@ -20,6 +20,7 @@ sys.addaudithook(refuse_network)
 
 import staticlookup  # noqa: E402
 from staticlookup._encode.sentence_rows import IS_COMPILED  # noqa: E402
+from staticlookup._search.int4 import is_compiled_for  # noqa: E402
 from staticlookup._sources.opening import open_stored  # noqa: E402
 
 table = staticlookup.load()
@@ -27,12 +28,12 @@ assert len(table.most_similar("cat")) == 10 and table.similarity("cat", "dog") >
 assert "bank.n.01" in [sense.synset for sense in table.disambiguate("bank", "she sat on the river bank", pos="n")]
 assert table.encode(["A dog sat by the river."]).any()
 if os.name != "nt":  # where the compiler is not on the path
-    assert bool(shutil.which(os.environ.get("CC", "cc"))) == IS_COMPILED
+    assert bool(shutil.which(os.environ.get("CC", "cc"))) == IS_COMPILED == is_compiled_for(table.vector_size)
 stored = open_stored()
 stored.verify()
 assert not attempts, attempts
 assert stored.folder.is_relative_to(sys.prefix), stored.folder
-size = sum(path.stat().st_size for path in stored.folder.iterdir())
+size = sum(path.stat().st_size for path in stored.folder.iterdir() if ".lists." not in path.name)
 assert size <= MOST_BYTES, f"the bundled table has {size:,} bytes, and may have {MOST_BYTES:,}"
 
 package = distribution("staticlookup")

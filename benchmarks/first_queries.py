@@ -1,86 +1,85 @@
-"""A fresh process's first 300 queries, beside gensim on the rows that the table offers as neighbours.
+"""A fresh process's first queries, beside gensim on the rows that the table offers as neighbours.
 
-python benchmarks/first_queries.py TABLE
+python benchmarks/first_queries.py [TABLE]
+
+gensim has no filters, so it answers a plain query in their place.
 """
 
 import argparse
-import json
-import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
+from fresh import add_wall_flag, run
 from gensim.models import KeyedVectors
 
 import staticlookup
 from staticlookup._sources.opening import open_stored
 
 QUERIES = 300
-ROUNDS = 5
+# Each takes three words. A vector lies between two words, as a phrase's does.
+KINDS = {
+    "A word": "table.most_similar(a)",
+    "A vector": "table.most_similar(table[a] + table[b])",
+    "An analogy": "table.most_similar([a, b], [c])",
+    "A word, among the nouns": "table.most_similar(a, pos='n')",
+    "A word, without its variants": "table.most_similar(a, exclude_variants=True)",
+}
 SCRIPT = """
-import json, sys, time
 {opening}
-words, times = json.load(sys.stdin), []
-for word in words:
-    start = time.perf_counter()
-    table.most_similar(word)
-    times.append(time.perf_counter() - start)
+times = []
+for kind, queries in given:
+    query = eval(f"lambda a, b, c: {{kind}}")
+    times.append([])
+    for words in queries:
+        start = clock()
+        query(*words)
+        times[-1].append(clock() - start)
 print(json.dumps(times))
 """
 
 
-def run(opening: str, words: list[str]) -> tuple[float, list[float]]:
-    """The whole process's seconds, and each query's."""
-    start = time.perf_counter()
-    printed = subprocess.check_output(
-        [sys.executable, "-c", SCRIPT.format(opening=opening)], input=json.dumps(words).encode()
-    )
-    return time.perf_counter() - start, json.loads(printed)
+def recall(table: staticlookup.Table, kind: str, queries: list[list[str]]) -> float:
+    usual, exact = (eval(f"lambda table, a, b, c: {each}") for each in (kind, f"{kind[:-1]}, exact=True)"))
+    return np.mean([len(set(usual(table, *words)) & set(exact(table, *words))) / 10 for words in queries])
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table")
-    source = parser.parse_args().table
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("table", nargs="?", default="bundled")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--checked", type=int, default=100, help="queries of each kind to compare with exact search")
+    add_wall_flag(parser)
+    arguments = parser.parse_args()
+    source = arguments.table
     table, minor = staticlookup.load(source), open_stored(source).part("words").numbers("minor")
     offered = [key for row, key in enumerate(table) if minor is None or not minor[row]]
-    words = np.random.default_rng(0).choice(offered, QUERIES, replace=False).tolist()
-    exact = table.most_similar_batch(words, exact=True)
-    recall = np.mean(
-        [len(dict(table.most_similar(word)).keys() & dict(best)) / 10 for word, best in zip(words, exact, strict=True)]
-    )
-    print(f"{len(offered):,} offered rows of {table.vector_size} dimensions; recall@10 {recall:.4f}")
+    queries = np.random.default_rng(0).choice(offered, (len(KINDS), QUERIES, 3)).tolist()
+    ours = list(zip(KINDS.values(), queries, strict=True))
 
     with tempfile.TemporaryDirectory() as folder:
-        theirs = KeyedVectors(table.vector_size)
-        theirs.add_vectors(offered, table[offered])
-        theirs.save(path := str(Path(folder, "gensim.kv")))
-        openings = {
-            "staticlookup": f"import staticlookup; table = staticlookup.load({source!r})",
-            "gensim": f"from gensim.models import KeyedVectors; table = KeyedVectors.load({path!r}, mmap='r')",
-        }
-        rounds = {name: [] for name in openings}
-        for _ in range(ROUNDS):
-            for name, opening in openings.items():
-                times = run(opening, words)[1]
-                rounds[name].append(
-                    (sum(times), times[0], statistics.median(times), max(times[1:]), run(opening, words[:1])[0])
-                )
-    measures = [
-        f"queries 1 to {QUERIES}",
-        "the first",
-        "the median",
-        "the slowest later one",
-        "start to first neighbour",
-    ]
-    print("| ms | staticlookup | gensim | Ratio |\n|---|---|---|---|")
-    for measure, ours, peer in zip(
-        measures, *(np.median(each, axis=0) * 1000 for each in rounds.values()), strict=True
-    ):
-        print(f"| {measure} | {ours:.2f} | {peer:.2f} | {peer / ours:.1f} |")
+        peer = KeyedVectors(table.vector_size)
+        peer.add_vectors(offered, table[offered])
+        peer.save(path := str(Path(folder, "gensim.kv")))
+        contenders = [
+            (f"import staticlookup; table = staticlookup.load({source!r})", ours),
+            (f"from gensim.models import KeyedVectors; table = KeyedVectors.load({path!r}, mmap='r')", ours[:3]),
+        ]
+        times, starts = ([], []), ([], [])
+        for _ in range(arguments.rounds):
+            for (opening, kinds), own_times, own_starts in zip(contenders, times, starts, strict=True):
+                script = SCRIPT.format(opening=opening)
+                own_times.append(run(script, kinds, arguments.wall)[1])
+                own_starts.append(run(script, [(ours[0][0], queries[0][:1])], arguments.wall)[0])
+    own, theirs = (1000 * np.median(each, axis=0) for each in times)
+    print(f"{len(offered):,} searchable rows of {table.vector_size} dimensions; queries 1 to {QUERIES} of each kind\n")
+    print("| ms | Mean | gensim | Ratio | First | Median | Slowest later | Recall@10 |\n" + "|---" * 8 + "|")
+    for name, (kind, asked), each, peer in zip(KINDS, ours, own, theirs[[0, 1, 2, 0, 0]].mean(axis=1), strict=True):
+        found = f"{recall(table, kind, asked[: arguments.checked]):.4f}" if arguments.checked else ""
+        spread = f"{each[0]:.1f} | {np.median(each):.3f} | {each[1:].max():.2f}"
+        print(f"| {name} | {each.mean():.3f} | {peer:.2f} | {peer / each.mean():.1f} | {spread} | {found} |")
+    start, peer = 1000 * np.median(starts, axis=1)
+    print(f"| From starting Python to the first neighbour | {start:.0f} | {peer:.0f} | {peer / start:.1f} | | | | |")
 
 
 if __name__ == "__main__":

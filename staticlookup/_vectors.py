@@ -1,6 +1,5 @@
 """One level of a table: a mapping from keys to vectors, with the queries of gensim's KeyedVectors and some more."""
 
-import logging
 import math
 import os
 from collections import Counter
@@ -102,7 +101,7 @@ class Vectors(Mapping[str, Floats]):
 
     def get_vector(self, key: Key, norm: bool = False) -> Floats:
         """The key's vector, of length 1 with `norm`. Raises `UnknownKeyError`."""
-        vector: Floats = self._lexicon.part.take([self._lexicon.require(key)])[0]
+        vector = self._lexicon.part.vector(self._lexicon.require(key))
         return direction(vector) if norm else vector
 
     def get_normed_vectors(self) -> Floats:
@@ -316,6 +315,8 @@ class Vectors(Mapping[str, Floats]):
         """Each known word with its cosine to their mean, highest first. Raises `InputError` if none is known."""
         words = list(words)
         if unknown := [word for word in words if word not in self]:
+            import logging
+
             logging.getLogger("staticlookup").warning("ignoring words that are not in the table: %s", unknown)
         if not (known := [word for word in words if word in self]):
             raise InputError(f"none of the words {words!r:.200} is in the table")

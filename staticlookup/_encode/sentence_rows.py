@@ -185,6 +185,7 @@ def tokens_of(text: str, accents: bool = True) -> list[bytes]:
 class SentenceRowEncoder:
     ANY_NUMBER = _ANY_NUMBER  # the key of a number that has none of its own
     BREAK = BREAK  # what punctuation is within a key
+    is_number = staticmethod(is_number)
 
     def __init__(self, rows: SentenceRows, words: WordLexicon | None = None) -> None:
         self._rows, self._words = rows, words

@@ -1,6 +1,5 @@
 """The words of an English table, whose inflections are listed in its part `forms`."""
 
-import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -10,6 +9,7 @@ from staticlookup._lookup.lexicon import WordLexicon
 from staticlookup._lookup.senses import pos_letter, pos_of_sense
 from staticlookup._text.english import possessor, rarer_spellings, regional_spellings
 from staticlookup._text.normalise import as_lemma, spaced
+from staticlookup._text.patterns import lazy_pattern
 from staticlookup._text.pipeline import ENGLISH
 
 if TYPE_CHECKING:
@@ -18,11 +18,11 @@ if TYPE_CHECKING:
 _FAR_COMMONER = 10
 # A table has rows for common misspellings too. Below this count, a word that has no senses may be one.
 _LEAST_FREQUENCY = 30
-_MAYBE_BRITISH = re.compile(r"ll|(?:pp|ss|tt)(?:ed|ing)|dgem|ence|[ao]e|grey").search
+_MAYBE_BRITISH = lazy_pattern(r"ll|(?:pp|ss|tt)(?:ed|ing)|dgem|ence|[ao]e|grey")
 _FEWEST_LETTERS, _LETTERS_FOR_TWO_EDITS = 4, 6
 _REMEMBERED = 100_000
 _PLURALS, _PARTICIPLES = (
-    [(re.compile(ending), stem) for ending, stem in rules.items()]
+    [(lazy_pattern(ending), stem) for ending, stem in rules.items()]
     for rules in (
         {
             "(.+[^s])s": r"\1",
@@ -132,7 +132,7 @@ class English(WordLexicon):
         return has_senses or (self.part.number_at("frequency", row) or 0) >= _LEAST_FREQUENCY
 
     def regional_spellings(self, word: str) -> list[str]:
-        return regional_spellings(word) + (rarer_spellings(word) if _MAYBE_BRITISH(word) else [])
+        return regional_spellings(word) + (rarer_spellings(word) if _MAYBE_BRITISH.search(word) else [])
 
     def _senses(self, word: str, pos: str | None) -> list[int]:
         for lemmatise in (self.lemmas, self.phrase_lemmas):

@@ -191,7 +191,7 @@ class StoredLexicon(Lexicon):
     def lookup(self, text: str, correct: bool) -> Match:
         if found := self.match(text):
             row, how = found
-            return Match(self.part.take([row])[0], self.keys[row], how, self.part.number_at("count", row))
+            return Match(self.part.vector(row), self.keys[row], how, self.part.number_at("count", row))
         if self is not self.words or not has_word(text):
             raise self.unknown(text)
         vector, parts, corrections = self.words.composer.compose(text, correct)
@@ -239,7 +239,7 @@ class StoredLexicon(Lexicon):
     def vector(self, term: Term, norm: bool = False) -> Floats:
         """As in gensim, `norm` applies to a key's vector but not to a vector given outright."""
         if isinstance(term := self.resolve(term), KEY_TYPES):
-            vector: Floats = self.part.take([int(term)])[0]
+            vector = self.part.vector(int(term))
         elif isinstance(term, RESULT_TYPES):
             vector = checked_vector(term.vector, self.table.manifest.dimensions)
         else:

@@ -1,11 +1,10 @@
 """A query for neighbours: it is parsed into terms, resolved to a direction, searched for, and the answers are named."""
 
 import math
-import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
 from heapq import nlargest
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from numbers import Real
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -16,25 +15,16 @@ from staticlookup._errors import InputError, TableError
 from staticlookup._forking import cached_property
 from staticlookup._lookup.arguments import KEY_TYPES, RESULT_TYPES, Key, Term, Terms, as_list, described, whole
 from staticlookup._lookup.results import Meaning, Neighbour, Sense, Synset
+from staticlookup._lookup.searcher import Candidates, Searcher
 from staticlookup._lookup.senses import pos_letter, pos_of_sense, pos_of_synset
 from staticlookup._maths.linalg import Array, Floats, direction, row_norms, unit
-from staticlookup._search.approximate import (
-    MOST_DIMENSIONS,
-    FlatSearch,
-    IndexedSearch,
-    faiss_can_load,
-    faiss_can_scan,
-    faiss_has_simd,
-)
-from staticlookup._search.exact import RowReader, Selection, as_index, best
-from staticlookup._search.ivf import build_index, read_index, worth_indexing
-from staticlookup._store.data import LEVELS, POS_BITS
-from staticlookup._store.read import StoredPart
+from staticlookup._search.exact import best
+from staticlookup._store.data import POS_BITS
+from staticlookup._store.neighbour_lists import damaged_lists, read_lists
 
 if TYPE_CHECKING:
     from staticlookup._lookup.lexicon import StoredLexicon
 
-Candidates = Array | slice | None
 Weighted = list[tuple[Term, float]]
 InContext = Callable[[str], Floats]
 
@@ -42,10 +32,6 @@ _TERM_TYPES = (*KEY_TYPES, *RESULT_TYPES, np.ndarray)
 # Room for the inflections and spellings that lie near a word, so that one search nearly always suffices.
 _SPARE_FOR_VARIANTS = 8
 _COSMUL_EPSILON = 1e-6
-# A compact table stores no index. One is built once exact search has cost about as much as building will.
-_SCANS_PER_BUILD = 150
-_QUERIES_PER_SCAN = 20
-_FEWEST_TO_SCAN = 2_000
 
 
 class Conditions(NamedTuple):
@@ -57,6 +43,10 @@ class Conditions(NamedTuple):
     pos: str | None = None
     exclude_variants: bool = False
     exact: bool = False
+
+    def are_usual(self) -> bool:
+        """Tells whether the nearest searchable rows of the query's own level will do, however they are found."""
+        return self.window is self.level is self.among is self.pos is None and not self.exact
 
 
 class Neighbours:
@@ -78,7 +68,11 @@ class Neighbours:
         in_context: InContext | None = None,
     ) -> list[Neighbour] | Floats:
         """`in_context` gives the vectors of the query's words, in place of their rows."""
-        towards, asked = self._resolve(_parse(positive, 1) + _parse(negative, -1), in_context)
+        terms = _parse(positive, 1) + _parse(negative, -1)
+        is_usual = conditions.are_usual() and len(terms) == 1 and indexer is None and in_context is None
+        if topn and is_usual and (listed := self._from_list(*terms[0], topn, conditions.exclude_variants)):
+            return listed
+        towards, asked = self._resolve(terms, in_context)
         if topn is None:
             if conditions.among is not None or conditions.pos is not None or conditions.exclude_variants:
                 raise InputError("topn=None scores every row, so it cannot go with among, pos or exclude_variants")
@@ -90,6 +84,14 @@ class Neighbours:
     def most_similar_batch(self, queries: list[Any], topn: int, conditions: Conditions) -> list[list[Neighbour]]:
         if topn < 1 or not queries:
             return [[] for _ in queries]
+        if not conditions.are_usual() or self._lists is None:
+            return self._searched_batch(queries, topn, conditions)
+        listed = [self._from_list(each, 1, topn, conditions.exclude_variants) for each in queries]
+        others = [query for query, answer in zip(queries, listed, strict=True) if not answer]
+        searched = iter(self._searched_batch(others, topn, conditions) if others else ())
+        return [answer or next(searched) for answer in listed]
+
+    def _searched_batch(self, queries: list[Any], topn: int, conditions: Conditions) -> list[list[Neighbour]]:
         rows = [row for each in queries if isinstance(each, str) and (row := self._lexicon.key_row(each)) is not None]
         if len(rows) == len(queries):
             directions, asked = unit(self._part.take(rows)), list(map(self._own_keys, rows))
@@ -160,7 +162,7 @@ class Neighbours:
         if in_context and isinstance(term, str) and (row := lexicon.find(term)) is not None:
             return in_context(term), self._own_keys(row)
         if isinstance(term := lexicon.resolve(term), KEY_TYPES):
-            return direction(self._part.take([int(term)])[0]), self._own_keys(int(term))
+            return direction(self._part.vector(int(term))), self._own_keys(int(term))
         return lexicon.vector(term, norm=True), self._keys_of(term)
 
     def _keys_of(self, term: Term) -> set[str]:
@@ -176,12 +178,30 @@ class Neighbours:
         """Gives the keys that are the query itself. In a table with names, so are its other cases and breaks."""
         keys = self._part.keys
         key = keys[row]
-        return {key, *(keys[each] for each in self._lexicon.variants(key))} if self._lexicon.has_names else {key}
+        return {key, *keys.take(self._lexicon.variants(key))} if self._lexicon.has_names else {key}
 
     # Searching
 
     def _at(self, level: str | None) -> "Neighbours":
         return self if level is None else self._lexicon.words.level(level).neighbours
+
+    def _from_list(self, term: object, weight: float, topn: int, exclude_variants: bool) -> list[Neighbour] | None:
+        """Answers for a key that has a stored list, if that holds enough answers. Their scores are computed again."""
+        if (lists := self._lists) is None or weight != 1 or topn >= lists.shape[1]:
+            return None
+        if (row := self._lexicon.index(term)) is None or row >= len(lists):
+            return None
+        asked, rows = self._own_keys(row), self._usual_searcher.rows
+        listed = lists[row, : None if exclude_variants else topn + len(asked)].tolist()
+        if max(row, *listed) >= rows.count or len(set(listed)) < len(listed):
+            raise damaged_lists(self._part)
+        drop = self._variant_test(self._lexicon, asked) if exclude_variants else asked.__contains__
+        answer = self._kept(*rows.ranked(row, listed), drop, topn)
+        return answer if len(answer) == topn else None
+
+    @cached_property
+    def _lists(self) -> Array | None:
+        return read_lists(self._part)
 
     def _nearest(
         self, directions: Floats, source: "StoredLexicon", asked: Sequence[set[str]], topn: int, conditions: Conditions
@@ -190,7 +210,8 @@ class Neighbours:
         window, _, among, pos, exclude_variants, exact = conditions
         listed, rowless = (None, []) if among is None else self._listed(among)
         candidates = self._candidates(window, listed, pos)
-        searcher = self._usual_searcher if candidates is self._searchable else self._searcher
+        is_searchable = (window is None and listed is None) or self._lie_among_searchable(candidates)
+        searcher = self._usual_searcher if is_searchable else self._searcher
         search = partial(searcher.nearest, exact=exact, among=candidates)
         spare = max(map(len, asked))
         unwanted: list[Callable[[str], bool]]
@@ -230,6 +251,13 @@ class Neighbours:
             return np.intersect1d(rows, usual, assume_unique=True)
         start, stop, _ = (usual or slice(None)).indices(len(self._part))
         return rows[rows.searchsorted(start) : rows.searchsorted(stop)]
+
+    def _lie_among_searchable(self, candidates: Candidates) -> bool:
+        if not isinstance(searchable := self._searchable, slice) or candidates is None:
+            return False
+        if isinstance(candidates, slice):
+            return bool(candidates.indices(len(self._part))[1] <= searchable.stop)
+        return bool(candidates.max(initial=0) < searchable.stop)
 
     def _with_pos(self, letter: str) -> Array:
         part = self._part
@@ -277,129 +305,23 @@ class Neighbours:
     ) -> list[list[Neighbour]]:
         """Searches for `spare` more than `topn`, and again for a query that loses more than that."""
         positions, scores = search(directions, topn + spare)
-        key_at = self._part.keys.__getitem__
         answers = []
         for i, (row, row_scores, drop) in enumerate(zip(positions.tolist(), scores.tolist(), unwanted, strict=True)):
-            pairs = zip(map(key_at, row), row_scores, strict=True)
-            found = list(islice((Neighbour(key, score) for key, score in pairs if not drop(key)), topn))
+            found = self._kept(row, row_scores, drop, topn)
             if len(found) < topn and len(row) == topn + spare:
                 found = self._named(search, directions[i : i + 1], [drop], topn, 4 * len(row))[0]
             answers.append(found)
         return answers
+
+    def _kept(self, rows: list[int], scores: list[float], drop: Callable[[str], bool], topn: int) -> list[Neighbour]:
+        pairs = (pair for pair in zip(self._part.keys.take(rows), scores, strict=True) if not drop(pair[0]))
+        return list(map(tuple.__new__, repeat(Neighbour), islice(pairs, topn)))  # quicker than calling the class
 
 
 def _word_of(level: str, key: str) -> str:
     if level == "words":
         return key
     return key.rpartition("%")[0] if level == "senses" else key.rsplit(".", 2)[0]
-
-
-class Searcher:
-    """It searches one part of a table: through its index or its 4-bit codes where it has them, and otherwise exactly.
-
-    `among` is a slice or distinct positions. Queries have unit length; a zero vector has cosine 0 with all.
-    With `usual`, it is never asked for other rows than those, and what it builds in memory holds no more than it must.
-    """
-
-    def __init__(self, part: StoredPart, usual: Candidates = None) -> None:
-        self._part = part
-        self._usual = usual
-        self._count = usual.stop if isinstance(usual, slice) else len(part)
-        self._lock = threading.Lock()
-        self._scans = 0.0
-        self._decided = False
-        self._indexed: IndexedSearch | None = None
-        self._flat: FlatSearch | None = None
-
-    def nearest(
-        self, queries: Floats, k: int, *, exact: bool = False, among: Candidates = None
-    ) -> tuple[Array, Floats]:
-        """Gives the positions and cosines of each query's `k` nearest rows: best first, ties by position."""
-        queries, selection = _finite(queries), self._selection(among)
-        k = min(k, len(selection))
-        live = queries.any(axis=1)
-        if k and len(queries) and live.all():
-            indexed = None if exact else self._index_for(len(queries), len(selection))
-            # Without SIMD a scan is still quicker for one query, but far slower than a batch's matrix product.
-            if indexed and len(queries) > 1 and not faiss_has_simd():
-                indexed = None
-            return (indexed or self._rows).nearest(queries, k, selection)
-        first = selection[:k] if isinstance(selection, range) else np.sort(selection)[:k]
-        positions = np.tile(np.asarray(first, np.int64), (len(queries), 1))
-        cosines = np.zeros(positions.shape, np.float32)
-        if k and live.any():
-            positions[live], cosines[live] = self.nearest(queries[live], k, exact=exact, among=among)
-        return positions, cosines
-
-    def cosines(self, queries: Floats, among: Candidates = None) -> Floats:
-        """Gives the cosine of each query with each row, in the order of `among`."""
-        return self._rows.cosines(_finite(queries), self._selection(among))
-
-    @cached_property
-    def _rows(self) -> RowReader:
-        return _rows_of(self._part, self._count)
-
-    def _selection(self, among: Candidates) -> Selection:
-        if among is None:
-            return range(self._count)
-        if not isinstance(among, slice):
-            return np.asarray(among, np.int64)
-        span = range(self._count)[among]
-        return span if span.step == 1 else np.asarray(span, np.int64)
-
-    def _index_for(self, queries: int, candidates: int) -> IndexedSearch | FlatSearch | None:
-        # A scan reads the codes of rows that are not candidates too, so a small share is quicker to score outright.
-        if candidates < len(self._selection(self._usual)) // 8:
-            return None
-        if self._part.table.manifest.dtype == "int4":
-            return self._flat_search()
-        if not worth_indexing(self._rows.count, self._rows.dimensions):
-            return None
-        if not self._decided:
-            self._scans += 1 + queries / _QUERIES_PER_SCAN
-            is_due = not self._part.table.manifest.compact or self._scans >= _SCANS_PER_BUILD
-            # Nobody waits for the lock: in a forked child, the thread that holds it is gone.
-            if is_due and self._lock.acquire(blocking=False):
-                try:
-                    if not self._decided:
-                        self._indexed, self._decided = self._open_index(), True
-                finally:
-                    self._lock.release()
-        return self._indexed
-
-    def _flat_search(self) -> FlatSearch | None:
-        """Threads that race each make the same."""
-        if self._flat is None and self._rows.dimensions <= MOST_DIMENSIONS:
-            covered = self._selection(self._usual)
-            if len(covered) >= _FEWEST_TO_SCAN and faiss_can_load():
-                positions = np.arange(self._count)[as_index(covered)]
-                self._flat = FlatSearch(self._rows, positions, self._part.codes(as_index(covered)))
-        return self._flat
-
-    def _open_index(self) -> IndexedSearch | None:
-        table, stem = self._part.table, f"{self._part.name}.search"
-        path = table.folder / f"{stem}.safetensors"
-        stored = path.name in table.manifest.files
-        if not (stored or table.manifest.compact) or not faiss_can_scan():
-            return None
-        if stored:
-            index = read_index(table.tensors(stem), self._rows.count, self._rows.dimensions, path)
-        else:
-            others = [name for name in LEVELS.values() if name != self._part.name and table.is_at_hand(name)]
-            index = build_index(self._rows, [_rows_of(part, len(part)) for part in map(table.part, others)])
-        return None if index is None else IndexedSearch(self._rows, index, path)
-
-
-def _rows_of(part: StoredPart, count: int) -> RowReader:
-    manifest = part.table.manifest
-    in_place = manifest.dtype == "float32" and not manifest.compact
-    return RowReader(part.take_unchecked, (count, manifest.dimensions), str(part.path), in_place)
-
-
-def _finite(queries: Floats) -> Floats:
-    if not np.isfinite(queries).all():
-        raise InputError("a query holds NaN or infinity")
-    return np.ascontiguousarray(queries, np.float32)
 
 
 # Parsing, of the shapes that gensim takes
@@ -409,6 +331,8 @@ def _parse(terms: Terms, weight: float) -> Weighted:
     """Gives each term with `weight`, unless it comes in a pair with its own."""
     if terms is None:
         return []
+    if type(terms) is list and all(map(isinstance, terms, repeat(str))):  # the checks below cost more than a lookup
+        return list(zip(terms, repeat(weight)))
     terms = _as_vector_if_floats(terms)
     if isinstance(terms, (*KEY_TYPES, *RESULT_TYPES)) or (
         isinstance(terms, np.ndarray) and terms.ndim == 1 and terms.dtype.kind in "fiu"

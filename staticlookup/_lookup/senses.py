@@ -1,7 +1,5 @@
 """WordNet's names, sense keys and offsets: their parts of speech, and the sense or synset that each refers to."""
 
-import re
-
 import numpy as np
 
 from staticlookup._errors import InputError, TableError, UnknownKeyError
@@ -10,6 +8,7 @@ from staticlookup._lookup.results import Sense, Synset
 from staticlookup._store.hypernyms import linked_synsets
 from staticlookup._store.read import StoredPart, StoredTable
 from staticlookup._text.normalise import as_lemma
+from staticlookup._text.patterns import lazy_pattern
 
 _POS_NAMES = {
     **dict.fromkeys(["n", "noun", "propn"], "n"),
@@ -21,11 +20,11 @@ _POS_DIGITS = {"1": "n", "2": "v", "3": "a", "4": "r", "5": "a"}
 
 # 02121620-n as the Open Multilingual Wordnet writes it, n02121620 as ImageNet does, wn:02121620n as BabelNet does.
 # With fewer digits, `1990s` and `v8` would be offsets.
-_OFFSET = re.compile(r"(?:wn:)?(?:([nvars])[#-]?([0-9]{7,8})|([0-9]{7,8})[#.-]?([nvars]))")
-_NAME = re.compile(r"(.+)\.([nvars])\.([0-9]{1,3})")
-_SENSE_KEY = re.compile(r".+%[1-5k]:.*")
-_ADDED_NAME = re.compile(r"\.[nvars]\.[0-9]{3}$")  # WordNet's own numbers have two digits
-_CATEGORY = re.compile(r"%[1-5]:([0-9]{2}):")
+_OFFSET = lazy_pattern(r"(?:wn:)?(?:([nvars])[#-]?([0-9]{7,8})|([0-9]{7,8})[#.-]?([nvars]))")
+_NAME = lazy_pattern(r"(.+)\.([nvars])\.([0-9]{1,3})")
+_SENSE_KEY = lazy_pattern(r".+%[1-5k]:.*")
+_ADDED_NAME = lazy_pattern(r"\.[nvars]\.[0-9]{3}$")  # WordNet's own numbers have two digits
+_CATEGORY = lazy_pattern(r"%[1-5]:([0-9]{2}):")
 
 
 def pos_letter(pos: str) -> str:

@@ -36,7 +36,8 @@ def unit(vectors: Array) -> Floats:
 def direction(vector: Array) -> Floats:
     """Does what `unit` does for one vector, but is quicker and safe from overflow."""
     wide = vector.astype(np.float64)
-    return np.asarray(wide / (math.sqrt(wide @ wide) or 1), dtype=np.float32)
+    wide /= math.sqrt(wide.dot(wide)) or 1
+    return wide.astype(np.float32)
 
 
 def cosine(first: Floats, second: Floats) -> float:

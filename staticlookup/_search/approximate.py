@@ -5,17 +5,15 @@ A query whose answer is uncertain is tried again with more candidates, and in th
 """
 
 import math
-import os
 import re
 import sys
 import weakref
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -34,6 +32,7 @@ from staticlookup._search.ivf import (
     stages,
     still_finding,
 )
+from staticlookup._search.threads import spread
 
 _MAX_CANDIDATES = 1 << 20
 # FAISS's kernels: one takes a query's lists best first, the other reads each list once for several queries.
@@ -53,8 +52,6 @@ _SPARE_CANDIDATES = 14
 # An estimate is off by about 0.002, since the terms are rounded to 8 bits and the codes' lengths differ slightly.
 _CLEARANCE_IN_COSINE = 0.008
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 Found = tuple[Array, Floats]  # positions and estimates, best first; FAISS pads with -1 and the lowest float
 # Takes some queries and how many candidates to scan for, and gives each one's answer, or None if that is uncertain.
 Attempt = Callable[[Floats, int], list[Neighbours | None]]
@@ -301,29 +298,6 @@ def _aligned(memory: Array) -> Array:
     copy = room[-room.ctypes.data % _ALIGNMENT :][: len(memory)]
     copy[:] = memory
     return copy
-
-
-def spread(function: Callable[[Job], Result], jobs: Sequence[Job], threads: int) -> list[Result]:
-    """The caller takes every job that no helper has started, so it never waits in a queue behind other callers."""
-    if threads == 1 or len(jobs) == 1:
-        return [function(job) for job in jobs]
-    futures: dict[int, Future[Result]] = {}
-    try:
-        # Once the main thread has ended, the pool refuses new work.
-        with suppress(RuntimeError):
-            for i in range(1, len(jobs)):
-                futures[i] = _pool(threads - 1, os.getpid()).submit(function, jobs[i])
-        own = {i: function(job) for i, job in enumerate(jobs) if i not in futures or futures[i].cancel()}
-        return [own[i] if i in own else futures[i].result() for i in range(len(jobs))]
-    finally:
-        for future in futures.values():
-            future.cancel()
-
-
-@cache
-def _pool(helpers: int, process: int) -> ThreadPoolExecutor:
-    """A forked child has none of its parent's threads, so each process has a pool of its own."""
-    return ThreadPoolExecutor(helpers, "staticlookup")
 
 
 def faiss_threads() -> int:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from staticlookup._errors import TableError
-from staticlookup._maths.linalg import Array, Floats, blocks, row_norms, unit
+from staticlookup._maths.linalg import Array, Floats, blocks, direction, row_norms, unit
 
 Selection = Array | range
 Neighbours = tuple[Array, Floats]
@@ -71,6 +71,13 @@ class RowReader:
             np.divide(np.vecdot(rows, query), norms, out=cosines[start : start + step])
         return _bounded(cosines)
 
+    def ranked(self, row: int, positions: list[int]) -> tuple[list[int], list[float]]:
+        """Orders these positions by their cosines with `row`, as `nearest` would."""
+        listed, query = np.array(positions), self.take(np.array([row]))
+        self._measure(query)
+        ordered, cosines = best(listed, self.rescore(direction(query[0]), listed), len(listed))
+        return ordered.tolist(), cosines.tolist()
+
     def cosines(self, queries: Floats, among: Selection) -> Floats:
         cosines = np.empty((len(queries), len(among)), np.float32)
         wide = len(queries) > 1 or (self._in_place and isinstance(among, range))
@@ -93,14 +100,17 @@ class RowReader:
             self._norms[block] = norms = self._measure(rows)
         return norms
 
+    @np.errstate(all="ignore")
     def _measure(self, rows: Floats) -> Floats:
         """Lengths to divide by: 1 for a zero row, whose cosines are then 0."""
-        with np.errstate(all="ignore"):
-            norms: Floats = np.sqrt(np.vecdot(rows, rows))
+        norms: Floats = np.sqrt(np.vecdot(rows, rows))
         if not norms.max() < np.inf:
-            raise TableError(f"{self._name}: a vector holds NaN or infinity; fetch or build the table again")
+            raise self._not_finite()
         norms[norms == 0] = 1
         return norms
+
+    def _not_finite(self) -> TableError:
+        return TableError(f"{self._name}: a vector holds NaN or infinity; fetch or build the table again")
 
 
 def best(positions: Array, cosines: Floats, k: int) -> Neighbours:

@@ -9,15 +9,16 @@ from typing import NamedTuple
 
 from staticlookup._errors import InputError, TableError
 from staticlookup._store.read import find_folder
+from staticlookup._text.patterns import lazy_pattern
 
 Source = str | os.PathLike[str] | None
 
 BUNDLED = Path(__file__).parents[1] / "_bundled"
 BUNDLED_NAME = "bundled"
 _NAME = r"(?![\w.-]*(?:--|\.\.))\w(?:[\w.-]{0,94}\w)?"
-_REVISION = re.compile(r"(?!.*\.\.)\w[\w.+-]{0,99}(?:/\w[\w.+-]{0,99}){0,3}", re.ASCII)
-_REPOSITORY = re.compile(rf"({_NAME}/{_NAME})(?<!\.git)(?:@({_REVISION.pattern}))?", re.ASCII)
-_FILE_SUFFIX = re.compile(r"\.(txt|vec|bin|csv|tsv|gz|bz2|xz|zip|kv|model|json|npz|xlsx|parquet)", re.IGNORECASE)
+_REVISION = lazy_pattern(r"(?!.*\.\.)\w[\w.+-]{0,99}(?:/\w[\w.+-]{0,99}){0,3}", re.ASCII)
+_REPOSITORY = lazy_pattern(rf"({_NAME}/{_NAME})(?<!\.git)(?:@({_REVISION.pattern}))?", re.ASCII)
+_FILE_SUFFIX = lazy_pattern(r"\.(txt|vec|bin|csv|tsv|gz|bz2|xz|zip|kv|model|json|npz|xlsx|parquet)", re.IGNORECASE)
 
 
 class Repository(NamedTuple):

@@ -1,6 +1,5 @@
 """A stored language: weights on the rows of an English table, from which its parts are derived on first use."""
 
-import gzip
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -90,6 +89,8 @@ class Mixtures(NamedTuple):
         return self._replace(senses=senses, rows=rows[order], weights=self.weights[order], priors=self.priors[is_kept])
 
     def packed(self) -> bytes:
+        import gzip
+
         from safetensors.numpy import save
 
         tensors = {

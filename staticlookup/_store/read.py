@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,13 +18,14 @@ from staticlookup._store.tensors import (
     SCALED_DTYPES,
     Buffer,
     check_dtype,
+    int4_levels,
     map_file,
     stored_form,
     unpack_rows,
     unsound_tensor,
     view_tensors,
 )
-from staticlookup._store.text import Keys, Lines, line_offsets
+from staticlookup._store.text import Keys, Lines, count_lines, line_offsets
 
 # Tensors that serve the storage itself, unlike the columns of numbers that belong to the keys.
 _STORAGE_TENSORS = ("vectors", "scales", "rows")
@@ -218,6 +219,8 @@ class StoredTable:
 
 
 class StoredPart:
+    _tensors: Mapping[str, Array] = {}  # a part that is derived from others has none
+
     def __init__(self, table: StoredTable, name: str) -> None:
         self.table = table
         self.name = name
@@ -271,6 +274,15 @@ class StoredPart:
             raise TableError(f"{self.path}: a vector holds NaN or infinity; fetch or build the table again")
         return vectors
 
+    def vector(self, position: int) -> Floats:
+        """Does as `take` does for one key, and sooner if its row is its own and in 4 bits."""
+        if self.table.manifest.dtype == "int4" and (tensors := self._tensors):
+            row = tensors["rows"].item(position) if "rows" in tensors else position
+            if 0 <= row < len(tensors["scales"]) and abs(scale := tensors["scales"].item(row)) < _LARGEST_VALUE:
+                return int4_levels(tensors["vectors"][row])[: self.table.manifest.dimensions] * scale
+        vector: Floats = self.take([position])[0]
+        return vector
+
     def take_checked(self, positions: slice) -> Floats:
         """This serves arithmetic over all these rows, which one damaged value would spoil."""
         vectors = self.take_unchecked(positions)
@@ -283,12 +295,30 @@ class StoredPart:
 
     def take_unchecked(self, positions: Positions) -> Floats:
         """This serves search, which finds NaN as it measures the rows."""
-        scales = self._gathered("scales", positions) if self.table.manifest.dtype in SCALED_DTYPES else None
-        return unpack_rows(self._gathered("vectors", positions), scales, self.table.manifest.dimensions)
+        manifest = self.table.manifest
+        if manifest.dtype not in SCALED_DTYPES:
+            return unpack_rows(self.stored(positions, "vectors")[0], None, manifest.dimensions)
+        vectors, scales = self.stored(positions, "vectors", "scales")
+        return unpack_rows(vectors, scales, manifest.dimensions)
 
-    def codes(self, positions: Array | slice) -> Array:
-        """The vectors as they are stored."""
-        return self._gathered("vectors", positions)
+    def stored(self, positions: Positions, *names: str) -> list[Array]:
+        """These keys' `vectors` or `scales` as they are stored. Rows that lie in order are not copied."""
+        tensors, is_slice = [self._tensors[name] for name in names], isinstance(positions, slice)
+        if "rows" not in self._tensors:
+            return [own[positions] if is_slice else own.take(positions, axis=0) for own in tensors]
+        rows = self._tensors["rows"][positions]
+        if is_slice and len(rows) and 0 <= rows[0] <= rows[-1] < len(tensors[0]) and (np.diff(rows) == 1).all():
+            return [own[rows[0] : rows[-1] + 1] for own in tensors]
+        try:
+            if not np.count_nonzero(borrowed := rows < 0):
+                return [own.take(rows, axis=0) for own in tensors]
+            synsets, places = self.table.part("synsets")._tensors, np.where(borrowed, ~rows, 0)
+            gathered = [synsets[name].take(places, axis=0) for name in names]
+            for each, own in zip(gathered, tensors, strict=True):
+                each[~borrowed] = own.take(rows[~borrowed], axis=0)
+        except IndexError:
+            raise TableError(f"{self.path}: a key points to a row that does not exist") from None
+        return gathered
 
     def read(self) -> Part:
         return Part(
@@ -317,21 +347,6 @@ class StoredPart:
             finite = np.isfinite(self.take(slice(start, start + step))).all(axis=1)
             if not finite.all():
                 yield f"the vector of {self.keys[start + int(finite.argmin())]!r} holds NaN or infinity"
-
-    def _gathered(self, name: str, positions: Positions) -> Array:
-        own = self._tensors[name]
-        if "rows" not in self._tensors:
-            return own[positions] if isinstance(positions, slice) else own.take(positions, axis=0)
-        rows = self._tensors["rows"][positions]
-        borrowed = rows < 0
-        try:
-            if not borrowed.any():
-                return own.take(rows, axis=0)
-            gathered = self.table.part("synsets")._tensors[name].take(np.where(borrowed, ~rows, 0), axis=0)
-            gathered[~borrowed] = own.take(rows[~borrowed], axis=0)
-        except IndexError:
-            raise TableError(f"{self.path}: a key points to a row that does not exist") from None
-        return gathered
 
     def _check_vectors(self) -> None:
         manifest = self.table.manifest
@@ -362,7 +377,7 @@ class StoredPart:
         text, path = self.table.buffer(name), self.table.folder / name
         if self.table.manifest.compact:
             text = inflate(text, path)
-            offsets = line_offsets(text) if text.count(b"\n") == self._count else None
+            offsets = line_offsets(text) if count_lines(text) == self._count else None
         else:
             offsets = self._tensor(f"{column}.offsets", (self._count + 1,), "u")
         if offsets is None or offsets[-1] != len(text):

@@ -119,15 +119,20 @@ def pack_rows(vectors: Array, dtype: str) -> dict[str, Array]:
     return {"vectors": np.rint(scaled, out=scaled).astype(np.int8), "scales": scales}
 
 
+@np.errstate(all="ignore")  # an altered scale is reported as NaN or infinity in its row
 def unpack_rows(stored: Array, scales: Array | None, dimensions: int) -> Floats:
     """float32 rows are given back as they are."""
     if scales is None:
         return stored.astype(np.float32, copy=False)
     is_int4 = stored.dtype == np.uint8
-    vectors: Floats = _PAIRS.take(stored).view(np.float32)[:, :dimensions] if is_int4 else stored.astype(np.float32)
-    with np.errstate(all="ignore"):  # an altered scale is reported as NaN or infinity in its row
-        vectors *= scales[:, None]
+    vectors: Floats = int4_levels(stored)[:, :dimensions] if is_int4 else stored.astype(np.float32)
+    vectors *= scales[:, None]
     return vectors
+
+
+def int4_levels(codes: Array) -> Floats:
+    levels: Floats = _PAIRS.take(codes).view(np.float32)
+    return levels
 
 
 def int4_as_int8(codes: Array, scales: Array) -> tuple[Array, Array]:

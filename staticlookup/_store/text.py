@@ -17,10 +17,16 @@ _LOWER = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase
 _SEPARATORS = b" -_"
 
 
+def count_lines(text: Buffer) -> int:
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))  # quicker than `bytes.count`
+
+
 def line_offsets(text: Buffer) -> Array:
     """Where each line starts, then where the last one ends."""
-    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1
-    return np.concatenate([[0], ends]).astype(np.uint32 if len(text) < 2**32 else np.uint64)
+    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
+    offsets = np.zeros(len(ends) + 1, np.uint32 if len(text) < 2**32 else np.uint64)
+    np.add(ends, 1, out=offsets[1:], casting="unsafe")
+    return offsets
 
 
 def fold(key: bytes, by_lemma: bool) -> bytes:
@@ -43,10 +49,11 @@ class Lines(Sequence[str]):
     def __init__(self, text: Buffer, offsets: Array, path: Path) -> None:
         self._text = text
         self._offsets = offsets.data  # a memoryview indexes several times faster than an array
+        self._count = len(offsets) - 1
         self._path = path
 
     def __len__(self) -> int:
-        return len(self._offsets) - 1
+        return self._count
 
     @overload
     def __getitem__(self, position: int) -> str: ...
@@ -55,13 +62,17 @@ class Lines(Sequence[str]):
     def __getitem__(self, position: int | slice) -> str | list[str]:
         if isinstance(position, slice):
             return [self[i] for i in range(len(self))[position]]
-        return self._decode(self._raw(range(len(self))[position]))
+        return self._decode(self._raw(position if 0 <= position < self._count else range(self._count)[position]))
 
     def __iter__(self) -> Iterator[str]:
         lines = self._decode(self._text[:]).split("\n")[:-1]
         if len(lines) != len(self):
             raise TableError(f"{self._path}: expected {len(self):,} lines, found {len(lines):,}")
         return iter(lines)
+
+    def take(self, positions: list[int]) -> list[str]:
+        text, offsets, decode = self._text, self._offsets, self._decode
+        return [decode(text[offsets[i] : offsets[i + 1] - 1]) for i in positions]
 
     def first_lines(self, count: int) -> bytes:
         return self._text[: self._offsets[min(count, len(self))]]
@@ -87,9 +98,9 @@ class Keys(Lines):
         return isinstance(key, str) and self.find(key) is not None
 
     def find(self, key: str) -> int | None:
-        raw = key.encode(errors="surrogatepass")
+        raw, text, offsets = key.encode("utf-8", "surrogatepass"), self._text, self._offsets
         for position in self._bucket(fold(raw, self._by_lemma)):
-            if self._raw(position) == raw:
+            if text[offsets[position] : offsets[position + 1] - 1] == raw:
                 return position
         return None
 
@@ -104,6 +115,6 @@ class Keys(Lines):
     def _bucket(self, folded: bytes) -> list[int]:
         bucket = zlib.crc32(folded) % (len(self._starts) - 1)
         positions = self._members[self._starts[bucket] : self._starts[bucket + 1]].tolist()
-        if positions and max(positions) >= len(self):
+        if positions and max(positions) >= self._count:
             raise TableError(f"{self._path}: the key index is damaged; fetch or build the table again")
         return positions

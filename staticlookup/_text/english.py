@@ -4,9 +4,11 @@ import re
 import unicodedata
 from functools import cache
 
+from staticlookup._text.patterns import lazy_pattern
+
 # British and American spellings. The stems are long enough to spare four/for, tyre/tyer and prise/prize.
 _REGIONAL = [
-    (re.compile(pattern), other)
+    (lazy_pattern(pattern), other)
     for pattern, other in [
         (r"(?<=\w{3})our(?=s?$|ed|ing|ful|ite|abl|less|hood)", "or"),
         (r"(?<=\w{3})or(?=s?$|ed|ing|ful|ite|abl|less|hood)", "our"),
@@ -28,7 +30,8 @@ _LOOSELY_REGIONAL = [
     (r"[ao]e(?=\w{3})", "e"),
     (r"^grey", "gray"),
 ]
-_MAYBE_REGIONAL = re.compile("ou?r|[iy][sz]|[tb]re|[tb]er|log")  # spares most words all those searches
+_MAYBE_REGIONAL = lazy_pattern("ou?r|[iy][sz]|[tb]re|[tb]er|log")  # spares most words all those searches
+_MAYBE_LOOSELY_REGIONAL = lazy_pattern("[lpst](?:ed|ing|[eo]r|ous|ist)|ll|dgem|ence|[ao]e|grey")
 
 _CLITICS = {"s": None, "d": "would", "ll": "will", "m": "am", "re": "are", "ve": "have"}
 _NEGATED_STEMS = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
@@ -82,6 +85,8 @@ def regional_spellings(word: str) -> list[str]:
 
 def rarer_spellings(word: str) -> list[str]:
     """Does as `regional_spellings` does, by rules too loose to find a row with: `filled` is not `filed`."""
+    if not _MAYBE_LOOSELY_REGIONAL.search(word):
+        return []
     changed = (re.sub(pattern, other, word) for pattern, other in _LOOSELY_REGIONAL)
     return [spelling for spelling in changed if spelling != word]
 

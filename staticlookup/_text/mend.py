@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
 
 from staticlookup._text import languages
+from staticlookup._text.patterns import lazy_pattern
 
 Span = tuple[int, int]
 Rank = Callable[[str], float]  # a word's place among the table's, commonest first; infinite if it is no word
@@ -28,8 +29,8 @@ _RADICAL = "[\u2e80-\u2fd5]"
 _LONGEST_HEAD = 40
 _FUNCTION_WORDS = 100  # as a rank
 
-_may_be_broken = re.compile(f"-[ \t]*+[{_LINE_ENDS}]").search
-_has_oddity = re.compile("[\x9b\xad\u200b\u2060\u0e01-\u0e4e\u2e80-\uffff\U00020000-\U0003ffff]").search
+_MAYBE_BROKEN = lazy_pattern(f"-[ \t]*+[{_LINE_ENDS}]")
+_ODDITY = lazy_pattern("[\x9b\xad\u200b\u2060\u0e01-\u0e4e\u2e80-\uffff\U00020000-\U0003ffff]")
 
 
 class Mended:
@@ -39,10 +40,10 @@ class Mended:
         self.text = text
         self._cuts: list[list[Span]] = []
         if not text.isprintable():  # as no line end or unseen character is
-            if "\x1b" in text or (not text.isascii() and _has_oddity(text)):
+            if "\x1b" in text or (not text.isascii() and _ODDITY.search(text)):
                 for pattern in (_UNSEEN, _SOFT_HYPHEN, _BREAK_IN_A_RUN):
                     self._cut(_found(pattern, self.text))
-            if "‐" in text or _may_be_broken(self.text):
+            if "‐" in text or _MAYBE_BROKEN.search(self.text):
                 self._cut(_hyphenations(self.text, rank, code in languages.JOINTS))
         if code in languages.GENDER_MARKS:
             self._cut(_gender_marks(self.text, languages.GENDER_MARKS[code], rank))

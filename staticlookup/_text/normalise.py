@@ -1,37 +1,37 @@
 """Normalising text: the forms under which two spellings count as one, and running text without links or markup."""
 
-import html
 import re
 import unicodedata
 from functools import lru_cache
 from typing import Literal
 
 from staticlookup._text.languages import DIACRITICS
+from staticlookup._text.patterns import lazy_pattern
 
 _PLAIN_PUNCTUATION = str.maketrans("’‘ʼ‐‑‒–—", "'''-----", "\u00ad\u200b\ufeff")
-_SEPARATORS = re.compile(r"[\s_-]+")
+_SEPARATORS = lazy_pattern(r"[\s_-]+")
 # C++, C# and .NET, but not 18+, #cat or ...and
-SYMBOL_NAME = re.compile(r"(?<![\w.])\.[A-Z]{2,}[+#]*(?![\w+#])|\b[^\W\d_]+[+#]+(?![\w+#])")
-_LATIN_ACCENTS = re.compile("(?<=[a-zA-Z])[\u0300-\u036f]+")
-_LONG_RUN = re.compile(r"[^\w\x00-\x7f]{30}")
+SYMBOL_NAME = lazy_pattern(r"(?<![\w.])\.[A-Z]{2,}[+#]*(?![\w+#])|\b[^\W\d_]+[+#]+(?![\w+#])")
+_LATIN_ACCENTS = lazy_pattern("(?<=[a-zA-Z])[\u0300-\u036f]+")
+_LONG_RUN = lazy_pattern(r"[^\w\x00-\x7f]{30}")
 
 _TAGS = (
     "a|abbr|article|b|blockquote|body|br|button|code|div|em|font|footer|form|h[1-6]|head|header|hr|html|i|img|input|"
     "label|li|link|main|meta|nav|ol|p|pre|script|section|small|span|strong|sub|sup|table|tbody|td|th|thead|title|tr|u|ul"
 )
 # Only HTML's own tags, since `List<String>` and `a<b and c>d` are text.
-_MARKUP = re.compile(
+_MARKUP = lazy_pattern(
     rf"<(script|style)\b[^<>]*>[^<]*</\1>|<(?:!doctype|!--)[^<>]*>|</?(?:{_TAGS})(?:\s+[\w:-]+=[^<>]*|\s*/?)>",
     re.IGNORECASE | re.ASCII,
 )
-_ENTITY = re.compile(r"&#?\w{1,8};", re.ASCII)
-_LINK = re.compile(
+_ENTITY = lazy_pattern(r"&#?\w{1,8};", re.ASCII)
+_LINK = lazy_pattern(
     r"(?<![\w.-])(?:[a-z]{2,8}://|www\.|[\w.-]{1,60}\.(?:com|org|net|edu|gov|io|co|ly|be)/)[^\s<>\"\])]*",
     re.IGNORECASE | re.ASCII,
 )
 # These two start with a sign, which makes them many times quicker to search for.
-_SIGN_OF_A_LINK = re.compile(r"/(?:(?<=:/)|(?<=\.../)|(?<=\..../))")
-_EMOTICON = re.compile(r"([:;<])(?<![\d(:;<].)(?:(?<!<)-?([)(DP])\2*|(?<=<)3+)(?![\w(])", re.ASCII)
+_SIGN_OF_A_LINK = lazy_pattern(r"/(?:(?<=:/)|(?<=\.../)|(?<=\..../))")
+_EMOTICON = lazy_pattern(r"([:;<])(?<![\d(:;<].)(?:(?<!<)-?([)(DP])\2*|(?<=<)3+)(?![\w(])", re.ASCII)
 _EMOJI_OF = {":)": "🙂", ":(": "🙁", ":D": "😃", ":P": "😛", ";)": "😉", ";(": "😢", ";D": "😉", ";P": "😜"}
 
 # Links in prose. Only a corpus needs these, so they are compiled on first use.
@@ -48,16 +48,16 @@ _ADDRESS = (
 _SIGNS_OF_LINKS = ("://", "www.", "](", "][", "]: ", "<a ", "<img ", "@")
 _LONGEST_DEFINITION = 2000
 
-_BEYOND_ASCII = re.compile(r"([^\x00-\x7f][^\x00-\x7f]{0,63})")
-_LOOSE_ACCENT = re.compile(r"[\u0300-\u036f]")
-_FLAG = re.compile("([🇦-🇿])  ([🇦-🇿])")
+_BEYOND_ASCII = lazy_pattern(r"([^\x00-\x7f][^\x00-\x7f]{0,63})")
+_LOOSE_ACCENT = lazy_pattern(r"[\u0300-\u036f]")
+_FLAG = lazy_pattern("([🇦-🇿])  ([🇦-🇿])")
 _ASCII_PUNCTUATION = str.maketrans(
     {"—": ",", "−": "-", "´": "'", "。": ".", "।": ".", "؟": "?", "…": ",", "™": None, "⁄": "/"}
 )
-_EARLY_SIGN = re.compile("[´…™ʼ\xad]")  # NFKC would change these, or they pass for letters
-_SIGN = re.compile(rf"[^\w\x00-\x7f{DIACRITICS}]")
+_EARLY_SIGN = lazy_pattern("[´…™ʼ\xad]")  # NFKC would change these, or they pass for letters
+_SIGN = lazy_pattern(rf"[^\w\x00-\x7f{DIACRITICS}]")
 # A diacritic belongs to a letter. After an emoji, or with nothing before it, it only changes the look.
-_STRAY_MARKS = re.compile("[\u0300-\u036f\u200c\u200d](?<![^\x00-\x7f].)[\u0300-\u036f\u200c\u200d]*")
+_STRAY_MARKS = lazy_pattern("[\u0300-\u036f\u200c\u200d](?<![^\x00-\x7f].)[\u0300-\u036f\u200c\u200d]*")
 _EMOJI_BLOCKS = (range(0x231A, 0x23FB), range(0x2600, 0x27C0), range(0x2B50, 0x2B56), range(0x1F000, 0x1FB00))
 
 _ESCAPES = {code: repr(chr(code))[1:-1] for code in (*range(0x20), *range(0x7F, 0xA0))}
@@ -123,7 +123,9 @@ def without_tags(text: str) -> str:
     if "<" in text:
         text = _MARKUP.sub(" ", text)
     if "&" in text:
-        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+        from html import unescape
+
+        text = _ENTITY.sub(lambda entity: unescape(entity[0]), text)
     return text
 
 

@@ -7,6 +7,7 @@ it. `split_sentences` is many times faster, and takes edited prose, whose senten
 import re
 from collections.abc import Iterable, Iterator
 
+from staticlookup._text.patterns import lazy_pattern
 from staticlookup._text.tokens import Token
 
 # A look-behind has a fixed width, so abbreviations are grouped by length.
@@ -22,7 +23,7 @@ _STOP = f"[{_STOPS}…！？]{_NOT_ABBREVIATED}"
 _CLOSERS = frozenset("\"'”’)]")
 # From the best place to cut a long text to the worst.
 _BREAKS = [
-    re.compile(pattern)
+    lazy_pattern(pattern)
     for pattern in (r"\n\s*\n", r"[.!?][\"'”’)]?\s|[。！？]", r"[，、；]|\n(?<![-‐\xad]\n)(?<![-‐\xad]\s\n)", r"\s")
 ]
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from staticlookup._files.progress import progress_bar
 from staticlookup._maths.linalg import Array, Floats
-from staticlookup._search.approximate import faiss_threads, spread
+from staticlookup._search.approximate import faiss_threads
 from staticlookup._search.exact import contenders
+from staticlookup._search.threads import spread
 from staticlookup._table import Table
 from staticlookup._text.sentences import passages_in
 

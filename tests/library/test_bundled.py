@@ -23,7 +23,8 @@ def test_it_holds_all_of_wordnet_in_75_mb(table):
     assert (len(table.synsets), len(table.concepts), len(table.senses)) == (117_659, 117_659, 206_941)
     assert all(key.partition("%")[0].replace("_", " ") in table for key in table.senses)
     assert table.synset("02121620-n").name == "cat.n.01"
-    assert sum(path.stat().st_size for path in BUNDLED.iterdir()) <= 75_000_000
+    assert sum(path.stat().st_size for path in BUNDLED.iterdir() if ".lists." not in path.name) <= 75_000_000
+    assert (BUNDLED / "words.search.lists.safetensors").stat().st_size <= 4_000_000
 
 
 @pytest.mark.parametrize(
@@ -73,11 +74,16 @@ def test_a_new_word_starts_from_a_whole_one(table):
     assert table.lookup("giraffeless").parts == ("giraffe", "##less")
 
 
-def test_its_scan_agrees_with_exact_search(table):
-    words = table.index_to_key[:3000]
-    found, exact = table.most_similar_batch(words), table.most_similar_batch(words[::20], exact=True)
-    assert table._lexicon.neighbours._usual_searcher._flat is not None
-    assert sum(len(set(a) & set(b)) for a, b in zip(found[::20], exact, strict=True)) >= 0.99 * 1500
+def test_its_lists_and_its_scan_agree_with_exact_search(table, monkeypatch):
+    words = table.index_to_key[:50_000:400]
+    analogies = [[(a, 1), (b, 1), (c, -1)] for a, b, c in zip(words, words[1:], words[2:], strict=False)]
+    exact = [list(map(dict, table.most_similar_batch(queries, exact=True))) for queries in (words, analogies)]
+    monkeypatch.delattr("staticlookup._search.exact.RowReader.nearest")
+    found = [dict(table.most_similar(query)) for query in analogies]
+    assert sum(len(a.keys() & b.keys()) for a, b in zip(found, exact[1], strict=True)) >= 0.995 * 10 * len(found)
+    monkeypatch.delattr("staticlookup._lookup.searcher.Searcher.nearest")
+    for word, expected in zip(words, exact[0], strict=True):
+        assert dict(table.most_similar(word)) == pytest.approx(expected, abs=1e-6)
 
 
 def test_sentences(table):

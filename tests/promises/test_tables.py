@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import staticlookup
-from staticlookup._lookup import neighbours
 from staticlookup._maths.linalg import unit
 from staticlookup._search.exact import RowReader
 from staticlookup_builder.refine import refine_table
@@ -67,7 +66,7 @@ def test_the_stored_index_answers(monkeypatch):
     table = staticlookup.load(HERE / INDEXED)
     rows = unit(table.vectors)
     # So small a table would be searched exactly, and so would one whose index had been misread.
-    monkeypatch.setattr(neighbours, "worth_indexing", lambda count, dimensions: True)
+    monkeypatch.setattr("staticlookup._search.ivf.worth_indexing", lambda count, dimensions: True)
     monkeypatch.delattr(RowReader, "nearest")
     for row in range(0, len(rows), 30):
         nearest = np.argsort(-rows @ rows[row])[1:6]

@@ -25,7 +25,6 @@ from staticlookup._maths.linalg import Affine, Floats, blocks, fit_rotation, fit
 from staticlookup._store.data import CONTINUATION, Part, SentenceRows, TableData
 from staticlookup._text.normalise import has_latin_letter
 from staticlookup._text.pipeline import ENGLISH
-from staticlookup._text.tokens import is_number
 from staticlookup_builder.corpus.stream import Corpus
 from staticlookup_builder.lexicon.added_senses import Entry, read_entries
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
@@ -99,7 +98,9 @@ def choose_keys(data: TableData, texts: Sequence[str], terms: Sequence[str], mos
     own = list(map(SentenceRowEncoder.key, words.keys))
     searchable = [key for key, is_hidden in zip(own, hidden.tolist(), strict=True) if not is_hidden]
     common = [
-        word for word, count in counts.most_common() if count >= (_FEWEST_NUMBERS if is_number(word) else _FEWEST_WORDS)
+        word
+        for word, count in counts.most_common()
+        if count >= (_FEWEST_NUMBERS if SentenceRowEncoder.is_number(word) else _FEWEST_WORDS)
     ]
     phrases = chain(_common_pairs(tokens, counts), (key for key in searchable if 0 < key.count(b" ") < _MOST_WORDS))
     defined = [key for key in map(SentenceRowEncoder.key, terms) if _is_term(key, of_ties)]
@@ -152,7 +153,7 @@ def _counts(keys: Sequence[bytes], texts: Sequence[str]) -> csr_array:
 
 def _is_word(key: bytes, counts: Counter[bytes], is_latin: bool) -> bool:
     """A stray letter of another script would read every word that starts with it."""
-    if is_number(key):
+    if SentenceRowEncoder.is_number(key):
         return counts[key] >= _FEWEST_NUMBERS
     text = key.decode()
     return key != SentenceRowEncoder.BREAK and (not is_latin or len(text) > 1 or not text.isalpha() or text.isascii())
@@ -160,14 +161,18 @@ def _is_word(key: bytes, counts: Counter[bytes], is_latin: bool) -> bool:
 
 def _is_term(key: bytes, of_ties: set[bytes]) -> bool:
     words = key.split()
-    return 0 < len(words) <= _MOST_WORDS and of_ties.isdisjoint(words) and not (len(words) == 1 and is_number(key))
+    return (
+        0 < len(words) <= _MOST_WORDS
+        and of_ties.isdisjoint(words)
+        and not (len(words) == 1 and SentenceRowEncoder.is_number(key))
+    )
 
 
 def _pieces(pieces: Part | None, is_latin: bool) -> Iterator[bytes]:
     for piece in pieces.keys if pieces else ():
         bare = piece.removeprefix(CONTINUATION)
         is_plain = bare.isalnum() and bare == bare.lower() and (bare.isascii() or not is_latin)
-        if is_plain and not is_number(piece.encode()):
+        if is_plain and not SentenceRowEncoder.is_number(piece.encode()):
             yield piece.encode()
 
 

@@ -8,6 +8,7 @@ from pydantic import AfterValidator
 
 import staticlookup_builder
 from staticlookup import load
+from staticlookup._store.neighbour_lists import add_lists
 from staticlookup.evaluate import evaluate
 from staticlookup_builder import publish
 from staticlookup_builder.refine.chain import check_names, refine_table
@@ -38,6 +39,12 @@ def refine(
 
 def compact(out: Path, table: Path, dimensions: int, dtype: str) -> None:
     staticlookup_builder.compact(table, out, dimensions, dtype)
+
+
+def neighbours(out: Path, table: Path) -> None:
+    """The table with its lists of neighbours. It comes after every stage that writes the table anew."""
+    copy(table, out)
+    add_lists(out)
 
 
 def language(

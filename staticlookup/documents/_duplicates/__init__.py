@@ -15,9 +15,10 @@ import numpy as np
 
 from staticlookup._files.progress import progress_bar
 from staticlookup._maths.linalg import Floats, blocks, unit
-from staticlookup._search.approximate import faiss_can_load, faiss_threads, one_faiss_thread, spread
+from staticlookup._search.approximate import faiss_can_load, faiss_threads, one_faiss_thread
 from staticlookup._search.exact import Neighbours, nearest_rows
 from staticlookup._search.kmeans import KMeans
+from staticlookup._search.threads import spread
 from staticlookup._table import Table
 from staticlookup.documents._duplicates.compare import LONG_WORDS, REWORDING_SCORE, Comparer, Text, copy_score
 from staticlookup.documents._duplicates.wording import Words, is_fact

@@ -23,7 +23,8 @@ FILES = {
     "notes.md": "## Notes\n\nMade for a test.\n",
 }
 STAGES = (
-    "base today full compact bundled languages/eu language-cards/eu held-out scores/full scores/held-out card upload"
+    "base today full compact bundled listed languages/eu language-cards/eu held-out scores/full scores/held-out card "
+    "upload"
 )
 
 
@@ -109,6 +110,8 @@ class TestFinished:
         out = folder / "out"
         bundled = staticlookup.load(out / "bundled")
         assert [step["name"] for step in bundled.about["steps"]][-1] == "sentence-rows"
+        assert staticlookup.load(out / "listed").digest == bundled.digest
+        assert (out / "listed/words.search.lists.safetensors").is_file()
         assert "katu" in bundled.language(out / "language-cards/eu")
         assert "vape" in staticlookup.load(out / "upload")
         assert list((out / "upload").glob("*.parquet"))
@@ -127,7 +130,7 @@ class TestFinished:
         edit(finished / "notes.md", "a test", "another test")
         edit(finished / "tiny.toml", 'dtype = "int8"', 'dtype = "int4"')
         states = due()
-        assert list(states) == ["compact", "bundled", "languages/eu", "language-cards/eu", "card", "upload"]
+        assert list(states) == ["compact", "bundled", "listed", "languages/eu", "language-cards/eu", "card", "upload"]
         assert states["compact"] == "to make, for a change in its settings"
         assert states["card"] == "to make, for a change in ./notes.md"
         assert made("compact", "card") == ["compact", "card"]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from staticlookup._lookup.neighbours import Searcher
+from staticlookup._lookup.searcher import Searcher
 from staticlookup._store.read import StoredTable
 
 

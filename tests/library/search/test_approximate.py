@@ -12,15 +12,15 @@ import pytest
 
 import staticlookup
 from staticlookup import TableError
-from staticlookup._lookup import neighbours
 from staticlookup._maths.linalg import unit
 from staticlookup._search import approximate
-from staticlookup._search.approximate import one_faiss_thread, spread
+from staticlookup._search.approximate import one_faiss_thread
 from staticlookup._search.exact import RowReader
 from staticlookup._search.ivf import _encode, read_index
+from staticlookup._search.threads import spread
 from staticlookup._store.read import StoredTable
 from tests.library.search.reference import lifelike, recall, searcher_of, true_cosines
-from tests.tables import Part, TableData, alter_tensors, rotation, write_table, write_words
+from tests.tables import alter_tensors, write_table, write_words
 
 INDEX = "words.search.safetensors"
 
@@ -156,7 +156,7 @@ def test_writing_gives_the_same_bytes_every_time(tmp_path, data, indexed):
 
 
 def test_a_compact_table_builds_an_index_once_it_would_pay(tmp_path, data, queries, scored_exactly, monkeypatch):
-    monkeypatch.setattr(neighbours, "_SCANS_PER_BUILD", 10)
+    monkeypatch.setattr("staticlookup._lookup.searcher._SCANS_PER_BUILD", 10)
     assert INDEX not in write_table(tmp_path, data, dtype="int8", compact=True).files
     compact = searcher_of(tmp_path)
     compact.nearest(queries[:1], 10)
@@ -297,54 +297,6 @@ def test_without_simd_a_batch_is_exact_and_one_query_is_scanned(
     assert scored_exactly == exactly
 
 
-def evened(count, width, seed=0):
-    return lifelike(count, width, seed) @ rotation(width)
-
-
-@pytest.fixture(scope="module", params=[64, 255])
-def int4(request, tmp_path_factory):
-    rows = evened(6000, request.param)
-    rows[100:103] = 0
-    rows[[900, 5999]] = rows[7]
-    return write_words(tmp_path_factory.mktemp("flat"), rows, dtype="int4")
-
-
-@pytest.mark.parametrize("among", [None, slice(500, 4000), np.arange(0, 6000, 3)], ids=["all", "window", "listed"])
-@pytest.mark.parametrize("k", [1, 10, 30])
-def test_the_scan_agrees_with_scoring_every_row(int4, monkeypatch, among, k):
-    rows = staticlookup.load(int4).vectors
-    queries = unit(np.vstack([rows[:50], rows[200:250] + rows[250:300] - rows[300:350], -rows[400:420]]))
-    expected = searcher_of(int4).nearest(queries, k, exact=True, among=among)
-    monkeypatch.delattr(RowReader, "nearest")
-    positions, cosines = searcher_of(int4).nearest(queries, k, among=among)
-    assert recall(queries, rows, positions, slice(None) if among is None else among) >= 0.999
-    np.testing.assert_array_equal(cosines[positions == expected[0]], expected[1][positions == expected[0]])
-    assert set(positions.ravel()) <= set(np.arange(6000)[slice(None) if among is None else among])
-
-
-def test_an_answer_does_not_depend_on_earlier_queries(int4):
-    used = staticlookup.load(int4)
-    answers = [used.most_similar(row) for row in range(200)]
-    assert [staticlookup.load(int4).most_similar(row) for row in (7, 142, 199)] == [answers[i] for i in (7, 142, 199)]
-    assert [key for key, _ in answers[7][:2]] == ["w900", "w5999"]
-
-
-def test_only_searchable_words_are_scanned_wherever_they_lie(tmp_path):
-    minor = np.arange(9000) // 3000 == 1
-    words = Part([f"w{i}" for i in range(9000)], evened(9000, 64), {"minor": minor.astype(np.uint8)})
-    write_table(tmp_path, TableData({"words": words}), dtype="int4")
-    table = staticlookup.load(tmp_path)
-    for row in (0, 4000, 8999):
-        assert table.most_similar(row) == table.most_similar(row, exact=True)
-        assert table.most_similar(row, restrict_vocab=9000) == table.most_similar(row, restrict_vocab=9000, exact=True)
-    assert len(table._lexicon.neighbours._usual_searcher._flat._covered) == 6000
-
-
-def test_rows_that_are_all_alike_are_searched_exactly(tmp_path):
-    write_words(tmp_path, np.tile(evened(1, 64), (3000, 1)), dtype="int4")
-    assert [key for key, _ in staticlookup.load(tmp_path).most_similar("w1", topn=3)] == ["w0", "w2", "w3"]
-
-
 def test_a_child_answers_though_its_parent_held_the_lock_on_an_index(indexed):
     """As it does if it is forked while another thread opens or builds one."""
     searcher, query = searcher_of(indexed), unit(staticlookup.load(indexed)[["w1"]])
@@ -373,7 +325,7 @@ def test_a_helper_works_beside_the_caller_and_its_error_is_raised():
 def test_a_thread_that_outlives_the_main_one_is_still_served():
     code = """if True:
         import threading
-        from staticlookup._search.approximate import spread
+        from staticlookup._search.threads import spread
         threading.Thread(target=lambda: (threading.main_thread().join(), print(spread(abs, [-1, -2], 2)))).start()
     """
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[1, 2]\n"
