@@ -12,7 +12,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from setuptools import Distribution, Extension
 from setuptools.errors import BaseError, CCompilerError
 
-SOURCES = [Path("staticlookup/_encode/_compiled.c"), Path("staticlookup/_search/_int4.c")]
+SOURCES = [Path("staticlookup", name) for name in ("_encode/_compiled.c", "_search/_int4.c", "_search/_compiled.c")]
 
 
 class CompileHook(BuildHookInterface):
@@ -21,17 +21,17 @@ class CompileHook(BuildHookInterface):
         if os.environ.get("STATICLOOKUP_PURE"):
             return
         try:
-            built = {source.parent: self._compile(source) for source in SOURCES}
+            built = {self._compile(source): source.parent for source in SOURCES}
         except (BaseError, CCompilerError) as error:
             self.app.display_warning(f"`encode` and search will be slower, since the C did not compile: {error}")
             return
         if version == "editable":
-            for package, path in built.items():
+            for path, package in built.items():
                 path.chmod(0o755)
                 Path(self.root, package, path.name).unlink(missing_ok=True)  # a running process may have it mapped
                 shutil.copy(path, Path(self.root, package))
         else:
-            for package, path in built.items():
+            for path, package in built.items():
                 build_data["force_include"][str(path)] = (package / path.name).as_posix()
             platform = self.build_config.builder.get_best_matching_tag().rpartition("-")[2]
             build_data.update(pure_python=False, tag=f"cp311-abi3-{platform}")
@@ -40,7 +40,7 @@ class CompileHook(BuildHookInterface):
         shutil.rmtree(self._scratch)
 
     def _compile(self, source):
-        flags = [] if os.name == "nt" else ["-O3", "-g0"]
+        flags = [] if os.name == "nt" else ["-O3", "-g0", "-fno-trapping-math", "-ffp-contract=off"]
         extension = Extension(
             source.stem,
             [source.as_posix()],

@@ -5,6 +5,7 @@ import json
 import re
 import sys
 from collections.abc import Iterator
+from enum import StrEnum
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
@@ -30,7 +31,7 @@ from staticlookup._table import tagger_of
 from staticlookup._text.english import counted
 
 if TYPE_CHECKING:
-    from staticlookup.documents import Index
+    from staticlookup.documents import Hit, Index
     from staticlookup.documents._readers import Choices
 
 _Source = Annotated[
@@ -38,9 +39,16 @@ _Source = Annotated[
 ]
 _CHARACTERS_SHOWN = 200
 _EXAMPLES_SHOWN = 3
+_WORDS_SHOWN = 8
 _TEXTS_FOR_A_BAR = 10_000
 
 _COLUMNS = ("line", "start", "end", "text", "key", "synset", "pos", "score", "gloss", "source")
+
+
+class _Mode(StrEnum):
+    hybrid = "hybrid"
+    vector = "vector"
+    keyword = "keyword"
 
 
 class _Reading(NamedTuple):
@@ -51,7 +59,11 @@ class _Reading(NamedTuple):
         ),
     ] = None
     id_column: Annotated[
-        str | None, typer.Option(metavar="NAME|N", help="A column or field to show in place of the file and line.")
+        str | None,
+        typer.Option(metavar="NAME|N", help="A column or field of ids, which are shown in place of the file and line."),
+    ] = None
+    metadata: Annotated[
+        list[str] | None, typer.Option(metavar="NAME|N", help="A column or field to keep for --where; may be repeated.")
     ] = None
     encoding: EncodingOption = None
     sheet: SheetOption = None
@@ -59,7 +71,7 @@ class _Reading(NamedTuple):
     def choices(self) -> "Choices":
         from staticlookup.documents._readers import Choices
 
-        return Choices(tuple(self.column or ()), self.id_column, self.encoding, self.sheet)
+        return Choices(tuple(self.column or ()), self.id_column, self.encoding, self.sheet, tuple(self.metadata or ()))
 
     def index_of(self, source: Path, chosen: TableChoice) -> "Index":
         from staticlookup.documents._indexing import open_source
@@ -73,20 +85,23 @@ def index(
     *,
     chosen: TableChoice,
     reading: _Reading,
-    add: Annotated[bool, typer.Option("--add", help="Add to the index in FOLDER, instead of replacing it.")] = False,
+    add: Annotated[
+        bool, typer.Option("--add", help="Bring the index in FOLDER up to date with SOURCE, and keep its other texts.")
+    ] = False,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace the index in FOLDER, even if it has another source's texts.")
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Index texts, to search them by meaning."""
+    """Index texts, to search them by their words and their meaning."""
     from staticlookup.documents._indexing import save_index
 
-    built, added = save_index(source, folder, chosen.source(), reading.choices(), note, add=add, overwrite=overwrite)
+    built, done = save_index(source, folder, chosen.source(), reading.choices(), note, add=add, overwrite=overwrite)
     if as_json:
-        show_json({"folder": str(folder), "texts": len(built), "added": added, "digest": built.table.digest})
+        show_json({"folder": str(folder), "texts": len(built), **done._asdict(), "digest": built.table.digest})
     else:
-        show_columns([[f"wrote {folder}: {counted(len(built), 'text')}{f', {added:,} of them new' if add else ''}"]])
+        changes = f"; {done.added:,} new, {done.changed:,} changed, {done.removed:,} removed" if add else ""
+        show_columns([[f"wrote {folder}: {counted(len(built), 'text')}{changes}"]])
 
 
 def search(
@@ -94,24 +109,36 @@ def search(
     query: Annotated[str | None, typer.Argument(help="By default, each line of standard input is a query.")] = None,
     topn: TopnOption = 10,
     *,
+    mode: Annotated[_Mode, typer.Option(help="Rank by words and meaning, by cosines, or by BM25.")] = _Mode.hybrid,
+    where: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FIELD=VALUE", help="Only texts with such metadata; also <, <=, > and >=. May be repeated."
+        ),
+    ] = None,
+    query_language: Annotated[
+        str | None, typer.Option(metavar="CODE", help="The query's language, if it is not the texts'.")
+    ] = None,
     chosen: TableChoice,
     reading: _Reading,
     as_json: JsonOption = False,
 ) -> None:
-    """Find the texts that are nearest in meaning to a query."""
+    """Find the texts that best match a query, by its words and its meaning."""
+    from staticlookup.documents._filters import typed_conditions
+
+    conditions = typed_conditions(where) if where else None
     texts = reading.index_of(source, chosen)
     if query is None and sys.stdin.isatty():
         note(f"{counted(len(texts), 'text')}; type a query on each line")
     for asked in _typed_queries() if query is None else [query]:
-        hits = texts.search(asked, topn)
+        hits = texts.search(asked, topn, where=conditions, mode=mode.value, language=query_language)
         if not hits:
-            note(f"nothing found: the table can make nothing of {asked!r:.80}, or of any text")
-        if as_json and query is None:
-            print(json.dumps({"query": asked, "hits": [vars(hit) for hit in hits]}))
-        elif as_json:
-            show_json([vars(hit) for hit in hits])
+            note(f"nothing found for {asked!r:.80}{'; --where needs texts indexed with --metadata' if where else ''}")
+        if as_json:
+            found = [vars(hit) | {"words": hit.words, "page": hit.page} for hit in hits]
+            show_json(found) if query is not None else print(json.dumps({"query": asked, "hits": found}))
         else:
-            rows = [(f"{hit.score:.3f}", _label(texts, hit.index), _excerpt(hit.passage)) for hit in hits]
+            rows = [(f"{hit.score:.3f}", _place(hit), _marked(hit)) for hit in hits]
             show_columns(rows if query is not None else [*rows, ("", "", "")])
         sys.stdout.flush()
 
@@ -183,6 +210,23 @@ def _fields(texts: "Index", position: int) -> dict[str, Any]:
 
 def _label(texts: "Index", position: int) -> str:
     return texts.source(position) or str(position)
+
+
+def _place(hit: "Hit") -> str:
+    label = hit.source or str(hit.index if hit.id is None else hit.id)
+    return label if hit.page is None else f"{label} page {hit.page}"
+
+
+def _marked(hit: "Hit") -> str:
+    """Gives the stretch of the passage with the most matched words, and names them."""
+    line = " ".join(hit.passage[: 10 * _CHARACTERS_SHOWN].split())
+    places = [place for word in hit.words if (place := line.find(word)) >= 0]
+    reach = _CHARACTERS_SHOWN * 2 // 3
+    first = max(sorted(places), key=lambda start: sum(start <= place < start + reach for place in places), default=0)
+    start = max(0, min(first - _CHARACTERS_SHOWN // 6, len(line) - _CHARACTERS_SHOWN + 4))
+    start = line.find(" ", start, first) + 1 or start if start and len(line) > _CHARACTERS_SHOWN else 0
+    shown = _excerpt(("..." if start else "") + line[start:])
+    return f"{shown}  [{', '.join(hit.words[:_WORDS_SHOWN])}]" if hit.words else shown
 
 
 def _excerpt(text: str) -> str:

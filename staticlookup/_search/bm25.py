@@ -1,5 +1,6 @@
 """BM25 (Robertson et al. 1994), with Lucene's inverse document frequency."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +10,10 @@ from staticlookup._maths.linalg import Array
 # The usual settings, k1 and b.
 _SATURATION = 1.2
 _LENGTH_WEIGHT = 0.75
+
+
+def inverse_frequency(holders: int, texts: int) -> float:
+    return math.log1p((texts - holders + 0.5) / (holders + 0.5))
 
 
 def bm25(queries: Sequence[Sequence[str]], documents: Sequence[Sequence[str]]) -> Array:

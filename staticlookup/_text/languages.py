@@ -106,6 +106,14 @@ JOINTS: dict[str, list[tuple[str, str]]] = {
     "sv": [*_GERMANIC, ("s", "e"), ("", "a"), ("e", "a"), ("o", "a"), ("u", "a")],
     "fi": [("n", ""), ("s", "nen")],
 }
+# Snowball's names for them.
+STEMMERS = dict(
+    pair.split(":")
+    for pair in """ar:arabic ca:catalan cs:czech da:danish de:german el:greek en:english eo:esperanto es:spanish
+    et:estonian eu:basque fa:persian fi:finnish fr:french ga:irish hi:hindi hu:hungarian hy:armenian id:indonesian
+    it:italian lt:lithuanian nb:norwegian ne:nepali nl:dutch no:norwegian pl:polish pt:portuguese ro:romanian ru:russian
+    sr:serbian sv:swedish ta:tamil tr:turkish yi:yiddish""".split()  # noqa: SIM905
+)
 CAPITAL_NOUNS = ("de",)
 SUFFIXING = ("tr",)  # simplemma's Turkish dictionary may be for non-commercial use only, so rules take its place
 ELIDING = ("ca", "fr", "it")

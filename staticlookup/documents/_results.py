@@ -1,13 +1,22 @@
 """What an index returns."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import Any
+
+from staticlookup._forking import cached_property
+from staticlookup._text.pages import page_at
+
+
+class _Matching:
+    __slots__ = ("_matches",)  # so that `vars` of a hit stays plain data
 
 
 @dataclass(frozen=True)
-class Hit:
-    """A text, its `index` among those that were added, and its `source`, if one was given. `score` is the query's
-    cosine with `text[start:end]`: the whole text, or the passage of a long one that suits the query best."""
+class Hit(_Matching):
+    """A text, its `index` among the index's texts, and the `source`, `id` and `metadata` that were given with it.
+    `text[start:end]` is the passage that suits the query best. With `mode="vector"`, `score` is the query's cosine with
+    that, which may also be the whole of a long text. Other scores only order the hits of one query."""
 
     index: int
     text: str
@@ -15,11 +24,37 @@ class Hit:
     source: str | None
     start: int
     end: int
+    id: str | int | None = None
+    metadata: dict[str, Any] = field(default_factory=dict, hash=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"words": self.words}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"id": None, "metadata": {}} | state)
 
     @property
     def passage(self) -> str:
         """The part of the text that was matched."""
         return self.text[self.start : self.end]
+
+    @cached_property
+    def words(self) -> list[str]:
+        """The passage's words that match the query's, as the passage has them; none if only the meaning matched."""
+        return self._matches(self.passage) if hasattr(self, "_matches") else []
+
+    @property
+    def page(self) -> int | None:
+        """The passage's page in a PDF or Word file, from 1. None for a text without pages, or a match with them all."""
+        return None if "\f" in self.passage.rstrip() else page_at(self.text, self.start)
+
+
+def hit_of(fields: dict[str, Any], matches: Callable[[str], list[str]]) -> Hit:
+    """Several times quicker than a frozen class's own way, and finds the `words` only if they are asked for."""
+    hit = object.__new__(Hit)
+    object.__setattr__(hit, "__dict__", fields)
+    object.__setattr__(hit, "_matches", matches)
+    return hit
 
 
 @dataclass(frozen=True)

@@ -1,78 +1,138 @@
-"""A saved index: one uncompressed zip file, described in docs/format.md, which records the table that made it.
+"""A saved index: one SQLite database, described in docs/format.md, which holds each segment's members as blobs.
 
-One file is replaced in one step, so no kill can leave half an index, and zip keeps a checksum of each member.
+A save is one transaction, which adds the new segments and deletes those that they replace. Write-ahead logging lets a
+reader keep the state that it opened while another process saves.
 """
 
-import json
 import os
-import zipfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+import sqlite3
+import threading
+import weakref
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from staticlookup._errors import InputError, TableError
-from staticlookup._files.atomic import replacing
+from staticlookup._errors import InputError
+from staticlookup._files.atomic import clear_leftovers, replacing
 from staticlookup._files.disk import names_in
-from staticlookup._sources.opening import pickled
-from staticlookup._store.language import StoredLanguage
-from staticlookup._table import Table, load, stored_of
-from staticlookup.documents._rows import BLOCK_ROWS, Block, TextVectors
+from staticlookup.documents import _version_1 as version_1
+from staticlookup.documents._origins import Origin
+from staticlookup.documents._records import line_of, value_of
+from staticlookup.documents._segments import MEMBERS, Segment
 
-FILE_NAME = "index.zip"
-VERSION = 1
-_FORMAT = "staticlookup-documents"
-_ABOUT = "index.json"
+FILE_NAME = "index.sqlite"
+VERSION = 2
+_APPLICATION = int.from_bytes(b"slix")
+_SCHEMA = f"""
+    PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL;
+    PRAGMA application_id = {_APPLICATION}; PRAGMA user_version = {VERSION};
+    CREATE TABLE members (segment TEXT, name TEXT, crc INTEGER, data BLOB, UNIQUE (segment, name));
+"""
+_WHOLE = ""  # stands for the segment of what is about the whole index
+# A smaller index is read at once. A larger one is read at its first search, and until then the log cannot be emptied.
+_READ_AT_ONCE = 32 << 20
+_LONGEST_LOG = 64 << 20
+_PATIENCE = 600  # seconds
+_OF_THE_SYSTEM = (
+    *(sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN),
+    *(sqlite3.SQLITE_READONLY, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_TOOBIG),
+)
 
-Stamp = tuple[tuple[int, int], ...]
+Stamp = tuple[str, ...]  # the names of the segments
+
+# No connection may cross a fork, so a fork waits for those in use and ends the snapshots.
+_CONNECTED = threading.RLock()
+_snapshots: "weakref.WeakSet[Snapshot]" = weakref.WeakSet()
 
 
-class Origin(NamedTuple):
-    """The table that made the vectors. `places` are where it was, from the root and from the index's folder; the
-    bundled table has none. For a language they are its English table's, and `language` has its code or its own."""
+class Saved(NamedTuple):
+    """`rules` is the version of the rules for terms. `files` is the command's record of what it has read, in JSON."""
 
-    digest: str
-    dimensions: int
-    places: list[str]
-    language: tuple[str, ...] = ()
+    origin: Origin
+    rules: int
+    segments: list[Segment]
+    files: bytes
 
-
-class Input(NamedTuple):
-    """A file or folder that the command read texts from. Its `places` are as those of `Origin`."""
-
-    places: list[str]
-    worksheet: str | None
+    @property
+    def stamp(self) -> Stamp:
+        return tuple(segment.name for segment in self.segments)
 
 
-class Contents(NamedTuple):
-    texts: list[str]
-    sources: list[str | None]
-    wholes: TextVectors
-    passages: TextVectors
+class Snapshot:
+    """One state of a database, from which members are read as they are needed."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._connection = _connect(path)
+        self.close = weakref.finalize(self, self._connection.close)
+        self._segments: weakref.WeakSet[Segment] = weakref.WeakSet()
+        self._connection.execute("BEGIN")
+
+    def saved(self) -> Saved:
+        saved = _read_saved(self._connection, self._path, self._read)
+        self._segments.update(saved.segments)
+        _snapshots.add(self)
+        return saved
+
+    def finish(self) -> None:
+        """Reads all that may still be asked for."""
+        with _CONNECTED:
+            for segment in list(self._segments):
+                for member in MEMBERS:
+                    segment[member]
+            self._segments.clear()
+            self.close()
+            _snapshots.discard(self)
+
+    def _read(self, segment: str, rows: tuple[int, int, int], member: str) -> bytes:
+        with _CONNECTED, _reporting(self._path):
+            raw = _read(self._connection, segment, member)
+            _check(member, raw, *rows)
+            return raw
+
+
+def finish_reading(segments: list[Segment] | None = None) -> None:
+    """Ends the snapshots that any of these segments is read from; by default, all."""
+    if _snapshots:
+        with _CONNECTED:
+            for snapshot in list(_snapshots):
+                if segments is None or any(segment in snapshot._segments for segment in segments):
+                    snapshot.finish()
+
+
+def _before_fork() -> None:
+    _CONNECTED.acquire()
+    finish_reading()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_before_fork, after_in_parent=_CONNECTED.release, after_in_child=_CONNECTED.release)
 
 
 def is_index(folder: Path) -> bool:
-    try:
-        with zipfile.ZipFile(folder / FILE_NAME) as archive:
-            return _ABOUT in archive.namelist()
-    except (OSError, zipfile.BadZipFile):
-        return False
+    return (folder / FILE_NAME).is_file() or version_1.is_index(folder)
 
 
-def is_lone_file(folder: Path) -> bool:
-    """Whether the folder holds only a file with an index's name, as a damaged index does."""
-    return folder.is_dir() and [name for name in names_in(folder) if not name.startswith(".")] == [FILE_NAME]
+def may_be_index(folder: Path) -> bool:
+    """Also if the folder holds only a file with the name of version 1, as a damaged index does."""
+    if is_index(folder):
+        return True
+    return folder.is_dir() and [name for name in names_in(folder) if not name.startswith(".")] == [version_1.FILE_NAME]
 
 
 def check_folder(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; an index needs a folder")
-    if (folder / FILE_NAME).exists() and not is_index(folder):
-        raise InputError(
-            f"{folder / FILE_NAME} is damaged or no index, so it is not replaced; move it, or save elsewhere"
-        )
+
+
+def check_exists(folder: Path) -> None:
+    if not may_be_index(folder) and not (folder / FILE_NAME).is_file():  # a save may have just replaced version 1
+        raise InputError(f"{folder} is no saved index: it has no {FILE_NAME}")
 
 
 @contextmanager
@@ -101,181 +161,160 @@ def taking_turns(folder: Path) -> Iterator[None]:
             return
 
 
-def write_index(
-    folder: Path, origin: Origin, contents: Contents, inputs: list[Input] | None, expected: Stamp | None
-) -> Stamp:
-    """Within `taking_turns`. With `expected`, no other index than the one with that stamp is replaced."""
-    table = {name: value for name, value in origin._asdict().items() if value != ()}
-    about = {"format": _FORMAT, "version": VERSION, "table": table}
-    if inputs is not None:
-        about["inputs"] = [each._asdict() for each in inputs]
-    target = folder.resolve() / FILE_NAME
-    with replacing(target) as temporary:
-        with temporary.open("wb") as file:
-            with zipfile.ZipFile(file, "w") as archive:
-                _write(archive, _ABOUT, [_as_json(about)])
-                _write(archive, "texts.json", _json_list(contents.texts))
-                _write(archive, "sources.json", _json_list(contents.sources))
-                for name, rows in (("wholes", contents.wholes), ("passages", contents.passages)):
-                    _write(archive, f"{name}.vectors", (each.vectors.astype("<f4").tobytes() for each in rows.blocks))
-                    _write(archive, f"{name}.spans", (each.spans.astype("<i8").tobytes() for each in rows.blocks))
-            file.flush()
-            os.fsync(file.fileno())
-        stamp = stamp_of(archive)
-        if expected is not None and target.exists():
-            with opened_index(folder) as current:
-                if stamp_of(current) not in (expected, stamp):
-                    raise InputError(
-                        f"{folder} has changed since this index was opened or saved, so it is not replaced; open it "
-                        "again and add the new texts to that, save elsewhere, or pass `overwrite=True`"
-                    )
-    return stamp
-
-
-def stamp_of(archive: zipfile.ZipFile) -> Stamp:
-    """Differs if the texts, their sources or the table do."""
-    return tuple((each.file_size, each.CRC) for each in archive.infolist() if each.filename.endswith(".json"))
-
-
-@contextmanager
-def opened_index(folder: Path) -> Iterator[zipfile.ZipFile]:
-    """All that is read through it is of one index, even if another is saved meanwhile."""
+def read_index(folder: Path) -> Saved | version_1.Saved:
     check_exists(folder)
-    path = folder / FILE_NAME
-    with path.open("rb") as file:
-        with _reporting_damage(path):
-            archive = zipfile.ZipFile(file)
-        size = os.fstat(file.fileno()).st_size
-        if any(each.compress_type != zipfile.ZIP_STORED or each.file_size > size for each in archive.infolist()):
-            raise InputError(f"{path} is compressed or damaged; index the texts again")
-        yield archive
+    if not (path := folder / FILE_NAME).is_file():
+        with suppress(FileNotFoundError):
+            return version_1.read_index(folder)
+    with _CONNECTED, _reporting(path):
+        snapshot = Snapshot(path)
+        try:
+            saved = snapshot.saved()
+            if path.stat().st_size < _READ_AT_ONCE or not _is_writable(path):
+                snapshot.finish()
+        except BaseException:
+            _snapshots.discard(snapshot)
+            snapshot.close()
+            raise
+    return saved
 
 
-def read_origin(archive: zipfile.ZipFile) -> Origin:
-    with _reporting_damage(archive.filename):
-        about = json.loads(archive.read(_ABOUT))
-        _require(about["format"] == _FORMAT, "it names another format")
-        if about["version"] > VERSION:
-            raise InputError(
-                f"{archive.filename} is an index of version {about['version']}, and this release reads up to version "
-                f"{VERSION}; upgrade with `pip install -U staticlookup`"
-            )
-        table = about["table"]
-        places, language = list(map(str, table["places"])), tuple(map(str, table.get("language", ())))
-        return Origin(str(table["digest"]), int(table["dimensions"]), places, language)
+def write_index(folder: Path, saved: Saved, expected: Stamp | None) -> None:
+    """Within `taking_turns`. With `expected`, no other index than the one with that stamp is replaced."""
+    path = folder.resolve() / FILE_NAME
+    with _CONNECTED:
+        if path.exists():
+            _update(path, saved, expected)
+        else:
+            _create(path, saved, expected)
 
 
-def read_inputs(archive: zipfile.ZipFile) -> list[Input] | None:
-    with _reporting_damage(archive.filename):
-        if (inputs := json.loads(archive.read(_ABOUT)).get("inputs")) is None:
-            return None
-        _require(all(each["places"] for each in inputs), "an input has no place")
-        return [Input(list(map(str, each["places"])), each["worksheet"]) for each in inputs]
+def _create(path: Path, saved: Saved, expected: Stamp | None) -> None:
+    former = path.with_name(version_1.FILE_NAME) if version_1.is_index(path.parent) else None
+    if former and expected is not None and version_1.read_index(path.parent).stamp != expected:
+        raise _changed_meanwhile(path)
+    with replacing(path) as temporary, _reporting(path, is_writing=True):
+        temporary.touch(0o600 if former else 0o666)
+        with closing(sqlite3.connect(temporary, isolation_level=None)) as connection:
+            connection.executescript(f"PRAGMA journal_mode = OFF; {_SCHEMA} BEGIN;")
+            _write(connection, saved, ())
+            connection.execute("COMMIT")
+            connection.execute("PRAGMA journal_mode = WAL")
+        if former:
+            temporary.chmod(former.stat().st_mode)
+        for ending in ("-wal", "-shm"):  # of a database that was deleted
+            path.with_name(path.name + ending).unlink(missing_ok=True)
+    if former:
+        former.unlink()
 
 
-def read_texts(archive: zipfile.ZipFile) -> tuple[list[str], list[str | None]]:
-    with _reporting_damage(archive.filename):
-        texts, sources = (json.loads(archive.read(name)) for name in ("texts.json", "sources.json"))
-        are_paired = type(texts) is type(sources) is list and len(texts) == len(sources)
-        _require(are_paired, "texts and sources do not pair up")
-        _require(set(map(type, texts)) <= {str} and set(map(type, sources)) <= {str, type(None)}, "a text is no string")
-        return texts, sources
+def _update(path: Path, saved: Saved, expected: Stamp | None) -> None:
+    clear_leftovers(path)
+    with suppress(FileNotFoundError):
+        if _log_of(path).stat().st_size > _LONGEST_LOG:
+            finish_reading()
+    if not _is_writable(path):
+        raise PermissionError(f"cannot write {path}: it or its folder is read-only")
+    with _reporting(path, is_writing=True), closing(_connect(path)) as connection:
+        # Removed texts are overwritten.
+        connection.executescript("PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 0; BEGIN IMMEDIATE;")
+        held = _read_saved(connection, path, None).stamp
+        if expected is not None and held not in (expected, saved.stamp):
+            raise _changed_meanwhile(path)
+        connection.executemany("DELETE FROM members WHERE segment = ?", zip(set(held) - set(saved.stamp)))
+        _write(connection, saved, held)
+        connection.execute("COMMIT")
 
 
-def read_rows(archive: zipfile.ZipFile, name: str, dimensions: int, texts: list[str]) -> TextVectors:
-    with _reporting_damage(archive.filename), archive.open(f"{name}.vectors") as stream:
-        spans = np.frombuffer(archive.read(f"{name}.spans"), "<i8").reshape(-1, 3)
-        _require(((spans[:, 0] >= 0) & (spans[:, 0] < len(texts))).all(), "a row belongs to no text")
-        blocks = []
-        for start in range(0, len(spans), BLOCK_ROWS):
-            own = spans[start : start + BLOCK_ROWS]
-            vectors = np.frombuffer(stream.read(4 * dimensions * len(own)), "<f4").reshape(len(own), dimensions)
-            _require(np.isfinite(vectors).all(), "a vector holds NaN or infinity")
-            blocks.append(Block(vectors, own))
-        _require(not stream.read(1), "it has more vectors than spans")
-    return TextVectors(blocks)
+def _write(connection: sqlite3.Connection, saved: Saved, held: Stamp) -> None:
+    def put(segment: str, name: str, raw: bytes) -> None:
+        row = segment, name, _checksum(segment, name, raw), raw
+        connection.execute("INSERT OR REPLACE INTO members VALUES (?, ?, ?, ?)", row)
+
+    present = set(held)
+    for segment in saved.segments:
+        for member in () if segment.name in present else MEMBERS:
+            put(segment.name, member, segment.dump(member))
+    listed = [(segment.name, segment.count, segment.row_count) for segment in saved.segments]
+    put(_WHOLE, "about", line_of({"table": saved.origin._asdict(), "rules": saved.rules, "segments": listed}))
+    put(_WHOLE, "files", saved.files)
 
 
-def check_exists(folder: Path) -> None:
-    if not (folder / FILE_NAME).is_file():
-        raise InputError(f"{folder} is no saved index: it has no {FILE_NAME}")
+def _read_saved(connection: sqlite3.Connection, path: Path, read: Any) -> Saved:
+    [[application]], [[version]] = (connection.execute(f"PRAGMA {name}") for name in ("application_id", "user_version"))
+    if application != _APPLICATION:
+        raise ValueError("it is no index")
+    if version > VERSION:
+        raise InputError(
+            f"{path} is an index of version {version}, and this release reads up to version {VERSION}; upgrade with "
+            "`pip install -U staticlookup`"
+        )
+    about = value_of(_read(connection, _WHOLE, "about"))
+    origin = Origin.of(about["table"])
+    segments = [
+        Segment(count, rows, {}, read and partial(read, name, (count, rows, origin.dimensions)), name)
+        for name, count, rows in about["segments"]
+    ]
+    return Saved(origin, about["rules"], segments, _read(connection, _WHOLE, "files"))
 
 
-def _write(archive: zipfile.ZipFile, name: str, chunks: Iterable[bytes]) -> None:
-    with archive.open(name, "w", force_zip64=True) as stream:
-        stream.writelines(chunks)
+def _read(connection: sqlite3.Connection, segment: str, name: str) -> bytes:
+    [(row, crc)] = connection.execute("SELECT rowid, crc FROM members WHERE segment = ? AND name = ?", (segment, name))
+    with connection.blobopen("members", "data", row, readonly=True) as blob:
+        raw: bytes = blob.read()
+    if _checksum(segment, name, raw) != crc:
+        raise ValueError(f"the checksum of some {name} is wrong")
+    return raw
 
 
-def _as_json(value: Any) -> bytes:
-    # A Python string may hold half an emoji, which comes back as it was.
-    return json.dumps(value, ensure_ascii=False).encode("utf-8", "backslashreplace")
+def _checksum(segment: str, name: str, raw: bytes) -> int:
+    return zlib.crc32(raw, zlib.crc32(f"{segment}/{name}".encode()))
 
 
-def _json_list(items: list[Any]) -> Iterator[bytes]:
-    """A block at a time, so that the texts are never in memory twice."""
-    yield b"["
-    for start in range(0, len(items), BLOCK_ROWS):
-        yield (b", " if start else b"") + _as_json(items[start : start + BLOCK_ROWS])[1:-1]
-    yield b"]"
+def _check(member: str, raw: bytes, count: int, rows: int, dimensions: int) -> None:
+    """The compiled scan relies on this."""
+    sizes = {"codes": rows * ((dimensions + 1) // 2), "steps": 4 * rows, "spans": 8 * rows, "lengths": 4 * count}
+    fits = len(raw) == sizes.get(member, len(raw)) and not (member in ("postings", "ids") and len(raw) % 8)
+    if member == "firsts":
+        firsts = np.frombuffer(raw, "<u4")
+        fits = (
+            len(firsts) == count + 1 and (firsts[0], firsts[-1]) == (0, rows) and bool((firsts[1:] > firsts[:-1]).all())
+        )
+    if not fits:
+        raise ValueError(f"some {member} do not fit their segment")
 
 
-def _require(condition: object, fault: str) -> None:
-    if not condition:
-        raise ValueError(fault)
+def _connect(path: Path) -> sqlite3.Connection:
+    """Reading a database with a log takes the right to make files beside it, unless those are there."""
+    mode = "mode=rw" if _is_writable(path) else "mode=ro" if _log_of(path).exists() else "immutable=1"
+    address = f"{path.resolve().as_uri()}?{mode}"
+    return sqlite3.connect(address, _PATIENCE, isolation_level=None, check_same_thread=False, uri=True)
+
+
+def _is_writable(path: Path) -> bool:
+    return os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
+
+
+def _log_of(path: Path) -> Path:
+    return path.with_name(f"{path.name}-wal")
+
+
+def _changed_meanwhile(path: Path) -> InputError:
+    return InputError(
+        f"{path.parent} has changed since this index was opened or saved, so it is not replaced; open it again and "
+        "change that, save elsewhere, or pass `overwrite=True`"
+    )
 
 
 @contextmanager
-def _reporting_damage(path: object) -> Iterator[None]:
+def _reporting(path: Path, *, is_writing: bool = False) -> Iterator[None]:
     try:
         yield
-    except (InputError, PermissionError):
+    except InputError:
         raise
-    except (zipfile.BadZipFile, OSError, EOFError, RuntimeError, ValueError, LookupError, TypeError) as error:
-        raise InputError(f"{path} is damaged ({error!s:.200}); index the texts again") from None
-
-
-def origin_of(table: Table, folder: Path) -> Origin:
-    place, _, *languages = pickled(stored_of(table))
-    language = [name for each in languages for name in ([each] if isinstance(each, str) else places_of(each, folder))]
-    return Origin(table.digest, table.vector_size, [] if place is None else places_of(place, folder), tuple(language))
-
-
-def is_changed_by_release(origin: Origin, table: Table, folder: Path) -> bool:
-    """Whether `table` is the recorded one but for what comes with the packages: the bundled table and its languages."""
-    own, stored = origin_of(table, folder), stored_of(table)
-    if not isinstance(stored, StoredLanguage):
-        return not (origin.places or origin.language or own.places)
-    is_installed = not Path(own.language[0]).is_absolute()
-    return (is_installed and own.language == origin.language) or stored.had_digest(origin.digest)
-
-
-def places_of(place: Path, folder: Path) -> list[str]:
-    """The second still holds when the table and the index in `folder` are moved together."""
-    places = [str(place.resolve())]
-    with suppress(ValueError):  # on another of Windows' drives
-        places.append(Path(os.path.relpath(place.resolve(), folder.resolve())).as_posix())
-    return places
-
-
-def find_table(origin: Origin, folder: Path) -> Table:
-    """The recorded table; failing that, whichever table now stands in its place."""
-    table = _find_folder(origin, folder) if origin.places else load()
-    if not origin.language:
-        return table
-    places = [folder / place for place in origin.language if Path(origin.language[0]).is_absolute()]
-    return table.language(next(filter(Path.is_dir, places), origin.language[0]))
-
-
-def _find_folder(origin: Origin, folder: Path) -> Table:
-    found = []
-    for place in origin.places:
-        # Not skipped if it is missing: `load` waits for a table that is being replaced.
-        if not (folder / place).is_file():
-            with suppress(TableError):
-                found.append(load((folder / place).resolve()))
-    if not found:
-        raise TableError(
-            f"{folder} was made with the table {origin.places[0]}, which is no longer there; name it where it is now, "
-            "with `table` or --table"
-        )
-    return next((table for table in found if table.digest == origin.digest), found[0])
+    except (sqlite3.Error, ValueError, LookupError, TypeError) as error:
+        if getattr(error, "sqlite_errorcode", 0) & 255 in _OF_THE_SYSTEM:
+            advice = ". Nothing there was changed" if is_writing else ""
+            raise OSError(f"cannot {'write' if is_writing else 'read'} {path}: {error}{advice}") from None
+        advice = "it is not replaced; move it, or save elsewhere" if is_writing else "index the texts again"
+        raise InputError(f"{path} is damaged or no index ({error!s:.200}); {advice}") from None

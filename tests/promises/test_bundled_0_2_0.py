@@ -160,7 +160,7 @@ def test_a_new_language_carries_its_own_keys(swap, tmp_path):
     english = swap()
     expected = unit(3 * unit(english.synsets["dog.n.01"]) + unit(english["dog"]))
     assert english.language(folder)["txakur"] == pytest.approx(expected, abs=1e-6)
-    assert Index.open(tmp_path / "index").search("txakur")[0].score > 0.999
+    assert Index.open(tmp_path / "index").search("txakur", mode="vector")[0].score > 0.999
     replace_file(folder / "words.english.txt.xz", b"damaged")
     with pytest.raises(TableError, match=r"words.english.txt.xz is damaged"):
         english.language(folder)

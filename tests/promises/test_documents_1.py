@@ -1,15 +1,15 @@
 """The index of documents that an earlier release saved opens whole, answers, and takes more texts."""
 
+import shutil
 from pathlib import Path
 
 import pytest
 
-from staticlookup import TableError
-from staticlookup.documents import Index, _storage
+from staticlookup import InputError, TableError
+from staticlookup.documents import Index
 from tests.promises.write_documents_1 import SOURCES, TEXTS
 
 FOLDER = Path(__file__).with_name("documents_1")
-# `encode` may have improved since.
 pytestmark = pytest.mark.filterwarnings("ignore:.*encoded again")
 
 
@@ -23,13 +23,19 @@ def test_it_finds_its_table_and_answers():
     assert index.duplicates(0.99) == [[0, 4]]
 
 
-def test_its_rows_are_read_as_they_were():
-    with _storage.opened_index(FOLDER) as archive:
-        [wholes], [passages] = (_storage.read_rows(archive, name, 8, TEXTS).blocks for name in ("wholes", "passages"))
-    assert wholes.spans.tolist() == [[0, 0, 7], [2, 0, 23], [3, 0, 1142], [4, 0, 8]]
-    assert passages.spans.tolist() == [[3, 0, 494], [3, 494, 782], [3, 782, 1142]]
-    assert wholes.vectors[:, 0] == pytest.approx([-0.57295, -0.56818, 0.78236, -0.57295], abs=1e-5)
-    assert passages.vectors[:, -1] == pytest.approx([0.01269, 0.01269, 0.02298], abs=1e-5)
+def test_saving_it_in_its_place_upgrades_it_and_keeps_it_private(tmp_path):
+    shutil.copy(FOLDER / "index.zip", tmp_path)
+    (tmp_path / "index.zip").chmod(0o640)
+    index = Index.open(tmp_path, table := Index.open(FOLDER).table)
+    index.save(tmp_path)
+    assert [(path.name, path.stat().st_mode & 0o777) for path in tmp_path.iterdir()] == [("index.sqlite", 0o640)]
+    assert Index.open(tmp_path, table).search("puppy") == index.search("puppy")
+
+
+def test_a_damaged_one_is_refused(tmp_path):
+    (tmp_path / "index.zip").write_bytes((FOLDER / "index.zip").read_bytes().replace(b"a puppy", b"a poppy"))
+    with pytest.raises(InputError, match="damaged"):
+        Index.open(tmp_path)
 
 
 def test_it_takes_more_texts_and_refuses_another_table(tmp_path):

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from staticlookup.documents import Index
+from staticlookup.documents._readers import SourceReader
 
 
 @pytest.fixture
@@ -101,9 +102,9 @@ def test_several_columns_count_together(cli, tmp_path, name):
 @pytest.mark.parametrize("options", [("--add",), ("--overwrite",)])
 def test_a_private_index_stays_private(index, options):
     assert not index("a.csv", "ix")
-    Path("ix/index.zip").chmod(0o600)
+    Path("ix/index.sqlite").chmod(0o600)
     assert not index("b.csv", "ix", *options)
-    assert Path("ix/index.zip").stat().st_mode & 0o777 == 0o600
+    assert Path("ix/index.sqlite").stat().st_mode & 0o777 == 0o600
 
 
 @pytest.mark.parametrize("text", ["the cat " * 17_000 + "slept", "a river, a bank\n" * 9_000 + "money"], ids=len)
@@ -116,3 +117,74 @@ def test_a_long_cell_is_read(index, text):
 def test_a_failure_leaves_no_folder(index, cli):
     assert "no such file" in cli("index", "a.csv", "ix", "--table", "nowhere").error
     assert not Path("ix").exists()
+
+
+def test_adding_makes_the_index_match_its_source_and_reads_only_what_changed(index, cli, monkeypatch):
+    def add(source):
+        done = json.loads(cli("index", source, "ix", "--add", "--json").out)
+        return done["added"], done["changed"], done["removed"]
+
+    assert not (index("notes", "ix") or index("a.csv", "ix", "--add"))
+    opened, entries = [], SourceReader.entries
+    monkeypatch.setattr(SourceReader, "entries", lambda self, file: opened.append(file.name) or entries(self, file))
+    assert (add(Path("notes").resolve()), add("./a.csv"), opened) == ((0, 0, 0), (0, 0, 0), [])
+    Path("notes/z.txt").write_text("elephant")
+    Path("notes/x.txt").write_text("ice cream")
+    assert (add("notes"), opened) == ((1, 1, 0), ["x.txt", "z.txt"])
+    Path("notes/y.txt").unlink()
+    Path("a.csv").write_text("id,text\n0,swim\n1,cat\n")
+    assert (add("notes"), add("a.csv")) == ((0, 0, 1), (1, 0, 1))
+    saved = Index.open("ix")
+    found = {saved.text(i): saved.source(i) for i in range(len(saved))}
+    assert found == {"ice cream": "notes/x.txt", "cat": "a.csv:3", "elephant": "notes/z.txt", "swim": "a.csv:2"}
+
+
+def test_a_file_that_cannot_be_read_keeps_its_texts_until_it_can(index):
+    Path("notes/n.ipynb").write_text('{"cells": [{"cell_type": "markdown", "source": "river"}]}')
+    assert not index("notes", "notes/ix")
+    Path("notes/n.ipynb").write_text('{"cells": [')
+    assert not index("notes", "notes/ix", "--add")
+    assert held("notes/ix") == ["river", "cat", "bank"]
+    Path("notes/n.ipynb").write_text('{"cells": []}')
+    assert not index("notes", "notes/ix", "--add")
+    assert held("notes/ix") == ["cat", "bank"]
+
+
+def test_rows_are_paired_by_id_and_a_programs_changes_are_kept(index):
+    assert not index("a.csv", "ix", "--id-column", "id")
+    opened = Index.open("ix")
+    opened.add(["elephant", "swim"], ids=["mine", 3])
+    opened.save("ix")
+    Path("a.csv").write_text("id,text\n3,ice\n2,river\n1,cat\n")
+    assert not index("a.csv", "ix", "--id-column", "id", "--add")
+    assert held() == ["cat", "river", "elephant", "ice"]
+    assert not index("b.csv", "ix", "--id-column", "id", "--add")
+    assert Index.open("ix").remove(["1"]) == 2
+
+
+def test_another_column_is_another_source_but_the_default_one_is_not(index):
+    Path("c.csv").write_text("text,title\ncat,river\n")
+    assert not (index("c.csv", "ix") or index("c.csv", "ix", "--add", "--column", "text"))
+    assert not index("c.csv", "ix", "--add", "--column", "title")
+    assert held() == ["cat", "river"]
+
+
+def test_adding_to_an_index_with_no_record_of_its_files(index, table):
+    labels = ["notes/x.txt", "notes/y.txt", "notes/gone.txt", "other/x.txt", "1"]
+    Index(["cat", "stale", "gone", "mine", "cat"], table, sources=labels).save("ix")
+    assert not (index(Path("notes").resolve(), "ix", "--add") or index("a.csv", "ix", "--add", "--id-column", "id"))
+    assert held() == ["cat", "bank", "mine", "cat", "dog"]
+
+
+def test_search_takes_a_mode_and_conditions(index, cli):
+    Path("c.csv").write_text("id,text,year,shop\na,cats,2020,007\nb,the cat,2022,7\nc,dog,2023,x\n")
+    assert not index("c.csv", "ix", "--id-column", "id", "--metadata", "year", "--metadata", "shop")
+
+    def found(*options):
+        return sorted(hit["id"] for hit in json.loads(cli("search", "ix", "cat", "--json", *options).out))
+
+    assert found("--mode", "keyword") == ["a", "b"]
+    assert found("--where", "year>=2021", "--where", "year < 2023") == found("--where", "shop=7") == ["b"]
+    assert found("--where", "year=2020", "--where", "shop=007", "--where", "year=2023") == ["a"]
+    assert "FIELD=VALUE" in cli("search", "ix", "cat", "--where", "year").error
+    assert cli("search", "ix", "cat", "--where", "year=2020").out.split()[1:] == ["a", "cats", "[cats]"]

@@ -28,7 +28,7 @@ def test_search_in_a_saved_index_or_in_the_file_itself(cli, saved, reviews, fold
     [hit] = json.loads(cli("search", saved, "money", "-n", 1, "--json").out)
     assert (hit["index"], hit["source"], hit["text"]) == (1, "b", "money on the bank")
     assert cli("search", reviews, "money", "--table", folder).out.split()[1] == f"{reviews}:3"
-    assert "\x1b" not in cli("search", saved / "index.zip", "river").out
+    assert "\x1b" not in cli("search", saved / "index.sqlite", "river").out
 
 
 def test_queries_from_standard_input(cli, saved, monkeypatch):
@@ -61,14 +61,14 @@ def test_duplicates_and_clusters(cli, saved):
 
 
 def test_mistakes_leave_the_index_alone(cli, saved, reviews, tmp_path):
-    before = (saved / "index.zip").read_bytes()
+    before = (saved / "index.sqlite").read_bytes()
     assert "no column headed" in cli("index", reviews, saved, "--column", "body").error
     assert "no saved index" in cli("index", reviews, tmp_path / "new", "--add").error
     assert "is a file" in cli("index", saved, reviews).error
     assert "choose another folder" in cli("index", tmp_path, tmp_path).error
     assert "no columns" in cli("search", saved, "cat", "--column", "text").error
-    assert (saved / "index.zip").read_bytes() == before
-    (saved / "index.zip").write_bytes(before[:100])
+    assert (saved / "index.sqlite").read_bytes() == before
+    (saved / "index.sqlite").write_bytes(before[:100])
     assert "damaged" in cli("search", saved, "cat").error
 
 

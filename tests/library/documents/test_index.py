@@ -15,12 +15,12 @@ TEXTS = ["the cat", "", "money on the bank", "ice cream", " ?! ", "swim on the r
 
 def test_a_search_gives_places_texts_and_cosines(table):
     index = Index(iter(TEXTS), table, sources=list("abcdef"))
-    hits = index.search("dog")
+    hits = index.search("dog", mode="vector")
     assert (hits[0].index, hits[0].text, hits[0].passage, hits[0].source) == (0, "the cat", "the cat", "a")
     assert hits[0].score == pytest.approx(table.encode("dog") @ table.encode("the cat"), abs=1e-6)
     assert sorted(hit.index for hit in hits) == [0, 2, 3, 5]
     assert (len(index), index.text(3), index.source(3)) == (6, "ice cream", "d")
-    assert index.search("dog", np.uint8(2)) == hits[:2]
+    assert index.search("dog", np.uint8(2), mode="vector") == hits[:2]
 
 
 def test_nothing_to_find(table):
@@ -30,10 +30,10 @@ def test_nothing_to_find(table):
 
 
 def test_a_search_agrees_with_comparing_every_text(random_table, random_texts):
-    texts = random_texts(20_000)  # more than one block
+    texts = random_texts(20_000)  # more than one segment
     index, vectors = Index(texts, random_table), random_table.encode(texts)
     for query in random_texts(10, seed=1):
-        hits, cosines = index.search(query), vectors @ random_table.encode(query)
+        hits, cosines = index.search(query, mode="vector"), vectors @ random_table.encode(query)
         assert [hit.score for hit in hits] == pytest.approx(-np.sort(-cosines)[:10], abs=1e-6)
         assert [hit.score for hit in hits] == pytest.approx(cosines[[hit.index for hit in hits]], abs=1e-6)
 
@@ -49,11 +49,11 @@ def test_how_the_texts_were_added_makes_no_difference(random_table, random_texts
     assert index.duplicates() == whole.duplicates() == [[i, i + 21] for i in range(20)]
 
 
-def test_adding_one_at_a_time_leaves_few_blocks(table):
+def test_adding_one_at_a_time_leaves_few_segments(table):
     index = Index([], table)
     for _ in range(200):
         index.add(["cat"])
-    assert len(index._wholes.blocks) <= 8
+    assert len(index._contents.segments) <= 8
     assert [hit.index for hit in index.search("cat", 3)] == [0, 1, 2]
 
 
@@ -64,7 +64,7 @@ def test_a_long_text_is_found_by_a_passage_and_only_once(table):
     assert (best.index, best.text) == (1, long)
     assert "elephant" in best.passage and len(best.passage) <= 500
     assert [hit.index for hit in index.search("money bank", 2)] == [1, 2]
-    assert index.search(long)[0].score == pytest.approx(1, abs=1e-5)
+    assert index.search(long, mode="vector")[0].score == pytest.approx(1, abs=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -89,6 +89,24 @@ def test_what_is_no_list_of_texts_adds_nothing(table, texts, message):
     "call",
     [
         lambda index: index.add(["cat"], sources=["a", "b"]),
+        lambda index: index.add(["cat", "dog"], ids=["a", "a"]),
+        lambda index: index.add(["cat"], ids="a"),
+        lambda index: index.add(["cat"], ids=[1.5]),
+        lambda index: index.add(["cat"], ids=[True]),
+        lambda index: index.add(["cat"], metadata={"year": 2020}),
+        lambda index: index.add(["cat"], metadata=[{1: "a"}]),
+        lambda index: index.add(["cat"], metadata=[{"a": object()}]),
+        lambda index: index.remove("a"),
+        lambda index: index.remove(),
+        lambda index: index.remove(where={}),
+        lambda index: index.remove(["a"], where={"year": 1}),
+        lambda index: index.search("cat", mode="bm25"),
+        lambda index: index.search("cat", where="year"),
+        lambda index: index.search("cat", where={"year": {"from": 1}}),
+        lambda index: index.search("cat", where={"year": {"gt": 1, "lt": "9"}}),
+        lambda index: index.search("cat", where={"year": [[1]]}),
+        lambda index: index.search("cat", language=["es"]),
+        lambda index: index.search_batch("cat"),
         lambda index: index.search(["cat"]),
         lambda index: index.search("cat", -1),
         lambda index: index.search("cat", 1.5),

@@ -2,7 +2,6 @@
 
 import copy
 import pickle
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -18,7 +17,7 @@ def texts_of(index):
 
 def assert_sound(index):
     for i, text in enumerate(texts_of(index)):
-        hit = index.search(text, 1)[0]
+        hit = index.search(text, 1, mode="vector")[0]
         assert (hit.index, hit.source, hit.score) == (i, text, pytest.approx(1, abs=1e-5))
 
 
@@ -67,7 +66,7 @@ def test_a_save_that_would_lose_anothers_texts_is_refused(table, tmp_path, monke
     assert texts_of(Index.open(tmp_path)) == ["cat", "river"]
     second.save(tmp_path, overwrite=True)
     assert texts_of(Index.open(tmp_path)) == ["cat", "money"]
-    assert [path.name for path in tmp_path.iterdir()] == ["index.zip"]
+    assert [path.name for path in tmp_path.iterdir()] == ["index.sqlite"]
 
 
 def test_every_save_that_succeeds_is_kept(random_table, random_texts, tmp_path):
@@ -85,14 +84,18 @@ def test_every_save_that_succeeds_is_kept(random_table, random_texts, tmp_path):
     assert sorted(texts_of(Index.open(tmp_path))) == sorted(random_texts(24))
 
 
-def test_an_index_that_is_replaced_while_it_opens_is_the_old_one(random_table, random_texts, tmp_path, monkeypatch):
-    Index(random_texts(300), random_table).save(tmp_path / "index")
-    Index((), random_table).save(tmp_path / "next")
-    start = zipfile.ZipFile.__init__
+def test_searches_see_whole_changes_while_other_threads_replace_and_remove(random_table, random_texts):
+    texts = random_texts(60)
+    index = Index(texts[:2], random_table, ids=["a", "b"], metadata=[{"turn": 0}] * 2, sources=texts[:2])
 
-    def replacing(*arguments):
-        start(*arguments)
-        (tmp_path / "next/index.zip").replace(tmp_path / "index/index.zip")
+    def work(turn):
+        own = texts[turn : turn + 3]
+        index.add(own, ids=["a", "b", turn], metadata=[{"turn": turn}, {"turn": turn}, None], sources=own)
+        hits = index.search("balbo", 100)
+        assert all(hit.text == hit.source for hit in hits)
+        assert len({hit.metadata["turn"] for hit in hits if hit.id in ("a", "b")}) == 1
+        assert index.remove([turn]) == 1
 
-    monkeypatch.setattr(zipfile.ZipFile, "__init__", replacing)
-    assert len(Index.open(tmp_path / "index")) == 300
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(57)))
+    assert [index.id(i) for i in range(len(index))] == ["a", "b"]
