@@ -153,8 +153,9 @@ class PieceComposer(Composer):
         return Composed(vector, tuple(dict.fromkeys(corrected.parts + uncorrected.parts)), corrected.corrections)
 
     def _with_relatives(self, word: str, guess: Composed) -> Composed:
-        """A teacher's pieces seldom follow a rare word's morphemes: `nano ##com ##po ##sit ##e`."""
-        if len(guess.parts) == 1 and guess.parts[0].lower() == word.lower():
+        """A teacher's pieces seldom follow a rare word's morphemes: `nano ##com ##po ##sit ##e`. A name has
+        none, and would only be drawn to other people's."""
+        if word.istitle() or (len(guess.parts) == 1 and guess.parts[0].lower() == word.lower()):
             return guess
         if not (weights := self._relatives.of(word[:_LETTERS_READ].lower())):
             return guess
