@@ -38,6 +38,7 @@ class _Options(NamedTuple):
     ] = None
     spectrum: Annotated[float, Option(metavar="POWER", help="THINGS: raise the singular values to this power.")] = 1.0
     german: Annotated[str | None, Option(metavar="T", help="Translation: a table of German words.")] = None
+    mode: Annotated[str, Option(metavar="hybrid|vector|keyword", help="Retrieval: how the index ranks.")] = "hybrid"
     columns: Annotated[
         str | None,
         Option(metavar="A,B,SCORE", help="A file's columns, by heading or number from 1; four of them for analogies."),
@@ -50,7 +51,8 @@ def evaluate(
     tasks: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[TASK|FILE]...", help="Tasks, groups of tasks, or files of rated pairs or of analogies."
+            metavar="[TASK|FILE]...",
+            help="Tasks, groups of tasks, files of rated pairs or of analogies, or folders in BEIR's layout.",
         ),
     ] = None,
     table: Annotated[
@@ -67,7 +69,7 @@ def evaluate(
     offline: Annotated[bool, Option("--offline", help="Download no benchmark data.")] = False,
     show_list: Annotated[bool, Option("--list", help="List the tasks, with their licences, and run none.")] = False,
 ) -> None:
-    """Score tables on benchmarks, or on your own rated pairs or analogies."""
+    """Score tables on benchmarks, or on your own rated pairs, analogies or judged queries."""
     from staticlookup._files.disk import expand_wildcards
     from staticlookup._files.outputs import check_outputs
     from staticlookup._report import require_matplotlib

@@ -1,13 +1,10 @@
 """The public data sets: whose they are, and how their files get here. Most may not be redistributed."""
 
-import csv
-import io
 import os
-import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,29 +12,33 @@ from platformdirs import user_cache_path
 
 from staticlookup._errors import InputError, UnavailableError
 from staticlookup._files.downloads import UNREACHABLE, Download
+from staticlookup.evaluate._extracts import extract
 
 _HOST = "https://raw.githubusercontent.com/"
 _SOURCES = Path(__file__).with_name("sources.tsv")
 _TIMEOUT_SECONDS = 5
 _UNSTATED = "not stated"
-_RAW_C_COLUMNS = "word,string,Class,sentence1,sentence2,same,ambiguity_type,mean_relatedness,dominance_sentence2"
 
 
 class Source(NamedTuple):
     """A line of sources.tsv: a file's place in the data folder, its checksum, and its address, pinned to a commit.
 
-    After a `#`, the address names a member of a zip file; or a language, if its ratings have an address of their own;
-    or the words to keep of RAW-C.
+    After a `#`, the address names the part to keep: a member of a zip file, a language, or some words. The file may
+    also be made from `further` addresses, which spaces separate. An `.xz` file's checksum is of its contents.
     """
 
     name: str
     sha256: str
     address: str
-    ratings: str = ""
+    further: str = ""
 
     @property
     def download(self) -> Download:
-        return Download(self.name, _HOST + self.address, self.sha256)
+        return Download(self.name, _HOST + self.address, self.sha256, compress=self.name.endswith(".xz"))
+
+    def make(self, get: Callable[[str], bytes]) -> bytes:
+        address, _, part = self.address.partition("#")
+        return extract(self.name, part, [get(_HOST + each) for each in (address, *self.further.split())])
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,16 @@ STS15 = Dataset("STS 2015", "sts/2015/*", "Agirre et al. 2015", f"{_UNSTATED}; a
 BANKING77_TRAIN = Dataset("Banking77 train", "classification/banking77/train.csv", "Casanueva et al. 2020", "CC BY 4.0")
 BANKING77_TEST = Dataset("Banking77 test", "classification/banking77/test.csv", "Casanueva et al. 2020", "CC BY 4.0")
 CRANFIELD = Dataset("Cranfield", "retrieval/cranfield/*", "Cleverdon 1967")
+CACM = Dataset("CACM", "retrieval/cacm/*", "Fox 1983")
+MEDLINE = Dataset("Medline", "retrieval/medline/*", "the SMART collections")
+DBPEDIA = Dataset(
+    "DBpedia-Entity, a sample", "retrieval/dbpedia/*", "Hasibi et al. 2017; sampled by Agentset", "texts CC BY-SA 3.0"
+)
+COSQA_DEV = Dataset("CoSQA dev", "retrieval/cosqa-dev/*", "Huang et al. 2021", f"{_UNSTATED}; its repository is MIT")
+XQUAD = {
+    code: Dataset(f"XQuAD {name}", f"retrieval/xquad-{code}/*", "Artetxe, Ruder and Yogatama 2020", "CC BY-SA 4.0")
+    for code, name in {"en": "English", "es": "Spanish", "de": "German", "zh": "Chinese"}.items()
+}
 ENGLISH_GERMAN = Dataset("English-German dictionary", "bilingual/*.en-de.tsv", "Glavaš, Litschko, Ruder and Vulić 2019")
 ENGLISH_FRENCH = Dataset("English-French dictionary", "bilingual/*test*.en-fr.tsv", ENGLISH_GERMAN.citation)
 ENGLISH_SPANISH = Dataset(
@@ -150,35 +161,14 @@ class DataFolder:
             if not source.download.is_at(path) and (failure := self._no_download or self._download(source, path)):
                 fault = "does not match its checksum" if path.is_file() else "is missing"
                 others = f" ({_SOURCES} lists all {len(sources)} files of {dataset.name})" if len(sources) > 1 else ""
-                origin = " and ".join(_HOST + address for address in (source.address, source.ratings) if address)
+                origin = " and ".join(_HOST + address for address in (source.address, *source.further.split()))
                 raise UnavailableError(f"{path} {fault}, and {failure}; get it from {origin}{others}")
         return [self.path / source.name for source in sources]
 
     def _download(self, source: Source, path: Path) -> str | None:
         """Returns what went wrong, if anything."""
-        make = partial(_member, source) if "#" in source.address else None
+        make = source.make if source.further or "#" in source.address else None
         failure = source.download.save(path, make, seconds=_TIMEOUT_SECONDS, retries=0)
         if failure == UNREACHABLE:  # one failure stands for all, so that an offline run does not wait on every file
             self._no_download = failure
         return failure
-
-
-def _member(source: Source, get: Callable[[str], bytes]) -> bytes:
-    address, _, member = source.address.partition("#")
-    if source in RAW_C.sources:
-        kept = io.StringIO()
-        writer = csv.DictWriter(kept, _RAW_C_COLUMNS.split(","), extrasaction="ignore", lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(row for row in _sheet(get(_HOST + address)) if row["word"] in member.split(","))
-        return kept.getvalue().encode()
-    if not source.ratings:
-        return zipfile.ZipFile(io.BytesIO(get(_HOST + address))).read(member)
-    # Multi-SimLex keeps the words of all its languages in one file, and their ratings in another.
-    pairs, rated = (_sheet(get(_HOST + each)) for each in (address, source.ratings))
-    ratings = {row["ID"]: row[member] for row in rated}
-    rows = ([row["ID"], row[f"{member} 1"], row[f"{member} 2"], row["PoS"], ratings[row["ID"]]] for row in pairs)
-    return "".join("\t".join(row) + "\n" for row in (["id", "word1", "word2", "pos", "score"], *rows)).encode()
-
-
-def _sheet(content: bytes) -> Iterator[dict[str, str]]:
-    return csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline=""))

@@ -16,6 +16,7 @@ from staticlookup._store.read import StoredPart, StoredTable
 from staticlookup._table import Table, lexicon_of
 
 MATCHES = ("lower", "exact", "gensim")
+MODES = ("hybrid", "vector", "keyword")
 POLICIES = ("skip", "zero", "lookup")
 MIXED = "mixed"  # in THINGS: an object's synset, or failing that its word
 COMMONEST = GENSIM_KEYS  # as in gensim, only these may answer an analogy
@@ -28,10 +29,11 @@ class Settings:
     spectrum: float = 1.0
     level: str | None = None
     german: StoredTable | None = None
+    mode: str = "hybrid"
 
     def __post_init__(self) -> None:
-        for name, value, choices in (("unknown", self.unknown, POLICIES), ("match", self.match, MATCHES)):
-            if value not in choices:
+        for name, choices in (("unknown", POLICIES), ("match", MATCHES), ("mode", MODES)):
+            if (value := getattr(self, name)) not in choices:
                 raise InputError(f"{name} is {value!r}; choose one of {', '.join(choices)}")
         if self.level not in (None, MIXED, *LEVELS):
             raise InputError(f"level is {self.level!r}; choose one of {', '.join([*LEVELS, MIXED])}")

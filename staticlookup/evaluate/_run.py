@@ -27,14 +27,17 @@ from staticlookup.evaluate._tasks.catalogue import GROUPS, choose
 Name = str | os.PathLike[str]
 Tables = TableOrSource | Sequence[TableOrSource] | Mapping[str, TableOrSource]
 
+_USERS_OWN = ("files", "collections")
 # The groups of tasks that an option changes.
 _HEEDED_BY: dict[str, Collection[str]] = {
-    "unknown": GROUPS.keys() - {"geometry"} | {"files"},
-    "match": GROUPS.keys() - {"geometry", "sentences"} | {"files"},
+    "unknown": GROUPS.keys() - {"geometry", "retrieval"} | {"files"},
+    "match": GROUPS.keys() - {"geometry", "sentences", "retrieval"} | {"files"},
     "level": ("things", "geometry", "files"),
     "spectrum": ("things",),
     "german": ("translation",),
-    **dict.fromkeys(("columns", "encoding", "sheet"), ("files",)),
+    "mode": ("retrieval", "collections"),
+    "columns": ("files",),
+    **dict.fromkeys(("encoding", "sheet"), _USERS_OWN),
 }
 
 
@@ -47,14 +50,15 @@ def evaluate(
     spectrum: float = 1.0,
     level: str | None = None,
     german: TableOrSource = None,
+    mode: str = "hybrid",
     offline: bool = False,
     progress: Callable[[str], None] | None = None,
     columns: str | Sequence[str | int] = (),
     encoding: str | None = None,
     sheet: str | None = None,
 ) -> Evaluation:
-    """Score a table, or several, on tasks, groups of tasks and files of pairs or analogies, and return the
-    `Evaluation`.
+    """Score a table, or several, on tasks, groups of tasks, files of pairs or analogies, and folders in BEIR's
+    layout, and return the `Evaluation`.
 
     A table is a `Table` or anything that `load` takes; a mapping gives them names. Each table after the first gets a
     paired test against the first. `progress` is told each task's name as it starts, and the other arguments are the
@@ -62,14 +66,14 @@ def evaluate(
     table can take a task that was asked for by name; other such tasks go to `skipped`.
     """
     chosen = choose([tasks] if isinstance(tasks, str | os.PathLike) else tasks)
-    settings = Settings(unknown, match, spectrum, level, None if german is None else stored_of(german))
+    settings = Settings(unknown, match, spectrum, level, None if german is None else stored_of(german), mode)
     evaluated_tables = [EvaluatedTable(name, stored_of(source), settings) for name, source in _named(tables).items()]
     if tasks == "default" and all(languages := {each.stored.language for each in evaluated_tables}):
         chosen = {task: False for task in GROUPS["all"] if task.language in (None, *languages)}
     folder = DataFolder(offline=offline) if any(task.datasets for task in chosen) else None
     # Users' files are read first, so that a mistake in one costs no waiting.
     columns = split_choices(columns)
-    own = {task: task.read(columns, encoding, sheet) for task in chosen if task.group == "files"}
+    own = {task: task.read(columns, encoding, sheet) for task in chosen if task.group in _USERS_OWN}
     digest = None if settings.german is None else settings.german.manifest.digest
     options = vars(settings) | {"german": digest, "columns": columns, "encoding": encoding, "sheet": sheet}
     idle, version = _idle_options(options, chosen), staticlookup.__version__

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from staticlookup._errors import InputError
+from staticlookup._files.decoding import decoded_lines, read_blocks
 from staticlookup._files.sheets import heading_key
 from staticlookup._text.english import counted
-from staticlookup.documents._readers.entries import TEXT_HEADINGS, Choices, Entry, Note, joined
+from staticlookup.documents._readers.entries import MAX_FILE_BYTES, TEXT_HEADINGS, Choices, Entry, Note, joined
 
 Record = dict[str, Any]
 Placed = tuple[str, Any]  # a file and line, and the record or bare text that is there
@@ -38,6 +39,19 @@ def read_records(path: Path, lines: Iterator[str], choices: Choices, note: Note)
         yield Entry(joined(_as_text(place, value) for value in values), own_id or place, own_id, metadata or None)
     if unseen:
         raise InputError(f"{path} has no field {next(iter(unseen))!r}")
+
+
+def read_titled_texts(path: Path, encoding: str | None) -> dict[str, str]:
+    """Gives each record's `text`, after any `title`, by its `_id` or `id`."""
+    texts: dict[str, str] = {}
+    lines = decoded_lines(path, read_blocks(path, MAX_FILE_BYTES, is_counted_first=True), encoding)
+    for place, record in _parsed(path, lines):
+        if not isinstance(record, dict) or not _named(tuple(record), ("text",)):
+            raise InputError(f"{place}: expected a record with _id and text, found {json.dumps(record):.80}")
+        if (key := _id(place, record, "_id").strip()) in texts:
+            raise InputError(f"{place}: the id {key!r:.60} is an earlier record's too")
+        texts[key] = joined(_as_text(place, record[name]) for name in _named(tuple(record), ("title", "text")))
+    return texts
 
 
 def _named_fields(path: Path, records: Iterator[Placed], fields: Sequence[str], note: Note) -> Iterator[Found]:

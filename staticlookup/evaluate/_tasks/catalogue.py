@@ -13,11 +13,13 @@ from staticlookup.evaluate import _datasets as sets
 from staticlookup.evaluate._results import Task
 from staticlookup.evaluate._tasks import (
     analogies,
+    beir,
     bias,
     geometry,
     in_context,
     own_files,
     pairs,
+    retrieval,
     senses,
     texts,
     things,
@@ -119,7 +121,23 @@ def _sentence_tasks() -> Iterator[Task]:
     title, datasets = "Banking77: intents, by one neighbour", [sets.BANKING77_TRAIN, sets.BANKING77_TEST]
     yield nearest("banking77", title, "sentences", "test", datasets, texts.read_test_split)
     title, datasets = "Cranfield: finding abstracts", [sets.CRANFIELD]
-    yield Task("cranfield", title, "sentences", "test", datasets, texts.read_cranfield, texts.measure_retrieval)
+    yield Task("cranfield", title, "sentences", "test", datasets, retrieval.read_cranfield, retrieval.measure_vectors)
+
+
+def _retrieval_tasks() -> Iterator[Task]:
+    """The settings of `Index` were chosen on these."""
+    task = partial(Task, group="retrieval", split="dev", read=beir.read_beir, measure=retrieval.measure_search)
+    task = partial(task, by_default=False)
+    yield task("cranfield-search", "Cranfield, searched", datasets=[sets.CRANFIELD], read=retrieval.read_cranfield)
+    for name, what, dataset in (
+        ("cacm", "abstracts in computing", sets.CACM),
+        ("medline", "medical abstracts", sets.MEDLINE),
+        ("dbpedia", "people, places and things", sets.DBPEDIA),
+        ("cosqa-dev", "Python functions", sets.COSQA_DEV),
+    ):
+        yield task(name, f"{dataset.name}: {what}", datasets=[dataset])
+    for code, dataset in sets.XQUAD.items():
+        yield task(f"xquad-{code}", f"{dataset.name}: a question's paragraph", datasets=[dataset], language=code)
 
 
 def _language_tasks() -> Iterator[Task]:
@@ -153,7 +171,11 @@ def _other_tasks() -> Iterator[Task]:
     yield Task("geometry", "Geometry", "geometry", None, [], lambda: None, geometry.measure_geometry, (), language=None)
 
 
-_FAMILIES = _word_tasks, _sense_tasks, _context_tasks, _sentence_tasks, _language_tasks, _things_tasks, _other_tasks
+_FAMILIES = (
+    *(_word_tasks, _sense_tasks, _context_tasks, _sentence_tasks),
+    *(_retrieval_tasks, _language_tasks, _things_tasks, _other_tasks),
+)
+_OUTSIDE_DEV = ("pairs", "maxsim", "languages", "retrieval")
 TASKS = {task.name: task for family in _FAMILIES for task in family()}
 _HEADLINE = (
     "simlex ws353 things-rsa things-spectrum wsd wsd-all stsb sts14 sts15 banking77 cranfield google "
@@ -166,7 +188,7 @@ def _groups(tasks: list[Task]) -> dict[str, list[Task]]:
     return {
         **{each.group: [task for task in tasks if task.group == each.group] for each in tasks},
         # Settings are chosen on this group, so it holds nothing that a test set holds.
-        "dev": [task for task in tasks if task.split == "dev" and task.group not in ("pairs", "maxsim", "languages")],
+        "dev": [task for task in tasks if task.split == "dev" and task.group not in _OUTSIDE_DEV],
         "test": [task for task in usual if task.split == "test"],
         "headline": [TASKS[name] for name in _HEADLINE.split()],
         "default": usual,
@@ -196,10 +218,15 @@ def choose(requests: Iterable[str | os.PathLike[str]]) -> dict[Task, bool]:
             hint = f"did you mean {', '.join(close)}?" if close else "`staticlookup eval --list` names the tasks"
             raise InputError(f"{text!r} is neither a task nor a file; {hint}")
         else:
-            read = partial(own_files.read_own_file, Path(text).expanduser())
-            task = Task(text, text, "files", None, [], read, own_files.measure_own_file, (), language=None)
-            chosen[f"file {text}"] = (task, True)
+            chosen[f"file {text}"] = (_own_task(text, Path(text).expanduser()), True)
     return dict(chosen.values())
+
+
+def _own_task(name: str, path: Path) -> Task:
+    task = partial(Task, name, name, split=None, datasets=[], parts=(), language=None)
+    if beir.is_collection(path):
+        return task("collections", read=partial(beir.read_collection, path), measure=retrieval.measure_search)
+    return task("files", read=partial(own_files.read_own_file, path), measure=own_files.measure_own_file)
 
 
 def load_task(name: str) -> Any:

@@ -1,7 +1,6 @@
-"""The tasks of `Table.encode`: sentence similarity, classification by the nearest example, and retrieval."""
+"""The tasks of `Table.encode`: sentence similarity, and classification by the nearest example."""
 
 import csv
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -13,9 +12,7 @@ from staticlookup._files.pairs import Pairs
 from staticlookup._maths.linalg import Array
 from staticlookup._maths.statistics import Statistic
 from staticlookup._report import Grid
-from staticlookup._search.bm25 import bm25
 from staticlookup._search.exact import nearest_rows
-from staticlookup._text.pipeline import ENGLISH
 from staticlookup.evaluate._datasets import split_lines
 from staticlookup.evaluate._evaluated_table import EvaluatedTable
 from staticlookup.evaluate._results import Measure, accuracy_measure
@@ -23,10 +20,6 @@ from staticlookup.evaluate._tasks.pairs import rated_measure
 
 _DEV_STRIDE = 5
 _MISSES_SHOWN = 10
-
-_DEPTH = 10
-# Cleverdon's grade 1 is a complete answer, and 4 is of least interest. The unexplained grade -1 gains nothing.
-_GAINS = {"1": 4, "2": 3, "3": 2, "4": 1, "-1": 0}
 
 
 class Year(NamedTuple):
@@ -108,42 +101,3 @@ def measure_nearest(split: Split, evaluated: EvaluatedTable) -> Iterator[Measure
         unknown="encode",
         details=[Grid(("Text", "Label", "Nearest example", "Its label"), misses, "Some misses")] if misses else [],
     )
-
-
-class Collection(NamedTuple):
-    documents: list[str]
-    queries: list[str]
-    gains: Array  # a row to a query, a column to a document
-
-
-def read_cranfield(documents: Path, queries: Path, judgements: Path) -> Collection:
-    """The judgements count documents and queries by position, whatever number a query's record has."""
-    abstracts, questions = _record_texts(documents), _record_texts(queries)
-    gains = np.zeros((len(questions), len(abstracts)))
-    for query, document, grade in split_lines(judgements, None):
-        gains[int(query) - 1, int(document) - 1] = _GAINS[grade]
-    return Collection(abstracts, questions, gains)
-
-
-def _record_texts(path: Path) -> list[str]:
-    """What follows `.W` in each record. An abstract starts with its title."""
-    records = re.split(r"^\.I \d+$", path.read_text(encoding="utf-8"), flags=re.MULTILINE)[1:]
-    return [" ".join(word for word in record.partition("\n.W")[2].split() if word != ".W") for record in records]
-
-
-def measure_retrieval(collection: Collection, evaluated: EvaluatedTable) -> Iterator[Measure]:
-    documents, queries = evaluated.encode(collection.documents), evaluated.encode(collection.queries)
-    credit = ndcg(queries.vectors @ documents.vectors.T, collection.gains) * queries.known
-    terms = ([ENGLISH.words(text.lower()) for text in texts] for texts in (collection.queries, collection.documents))
-    baselines = {"BM25": ndcg(bm25(*terms), collection.gains)}
-    measure = accuracy_measure(credit, queries.known, evaluated.scored(queries.known), baselines=baselines)
-    yield replace(measure, metric=f"nDCG@{_DEPTH}", unknown="encode")
-
-
-def ndcg(scores: Array, gains: Array) -> Array:
-    """Each query's discounted gain over its first ten documents, as a share of the best possible (Järvelin and
-    Kekäläinen 2002)."""
-    ranked = np.take_along_axis(gains, np.argsort(-scores, axis=1, kind="stable")[:, :_DEPTH], axis=1)
-    ideal = -np.sort(-gains, axis=1)[:, :_DEPTH]
-    discounts = 1 / np.log2(np.arange(ranked.shape[1]) + 2)
-    return np.asarray(ranked @ discounts / (ideal @ discounts))

@@ -138,6 +138,41 @@ def test_a_language_of_multi_simlex_is_taken_from_its_two_files(server, monkeypa
     assert path.read_text(encoding="utf-8") == joined
 
 
+SMART = (
+    ".I 1\r\n.T\r\nCats\r\n.W\r\n sleep\r\n.B\r\n1958\r\n.I 2\r\n.W\r\ncafé\r\n",
+    ".I 1\n.W\nx\n.I 2\n.W\ndrink\n.A\nme\n",
+)
+ORIGINALS = {
+    "cacm": [*SMART, "02 0002  0 0\n"],
+    "medline": [*SMART, "2 0 2 1\n"],
+    "dbpedia": [
+        '{"_id": "a", "title": "Cats", "text": "sleep"}\n{"_id": "b", "title": "", "text": "caf\\u00e9"}\n',
+        '{"_id": "p", "text": "x"}\n{"_id": "q", "text": "drink"}\n',
+        "query-id\tcorpus-id\tscore\np\ta\t0\nq\tb\t1\n",
+    ],
+    "cosqa-dev": ['{"café": 1, "Cats sleep": 0}', '[{"doc": "drink", "retrieval_idx": 1}]'],
+    "xquad-en": [
+        '{"data": [{"paragraphs": [{"context": "Cats sleep", "qas": []}, '
+        '{"context": "café", "qas": [{"question": "drink"}]}]}]}'
+    ],
+}
+
+
+@pytest.mark.parametrize("name", ORIGINALS)
+def test_a_collection_is_put_in_beir_s_layout(server, monkeypatch, name):
+    server.bodies = {f"/{i}": text.encode() for i, text in enumerate(ORIGINALS[name])}
+    further = " ".join(map(str, range(1, len(server.bodies))))
+    files = {
+        "corpus.jsonl.xz": '{"_id": "0", "text": "Cats sleep"}\n{"_id": "1", "text": "café"}\n',
+        "queries.jsonl": '{"_id": "0", "text": "drink"}\n',
+        "qrels.tsv": "query-id\tcorpus-id\tscore\n0\t1\t1\n",
+    }
+    digests = {file: hashlib.sha256(text.encode()).hexdigest() for file, text in files.items()}
+    sources = [Source(f"retrieval/{name}/{file}", digest, "0#", further) for file, digest in digests.items()]
+    monkeypatch.setattr(_datasets, "_sources", lambda: sources)
+    assert TASKS[name].load()[:3] == (["Cats sleep", "café"], ["drink"], [{1: 1}])
+
+
 def test_raw_c_is_cut_down_to_its_listed_words_and_columns(server, monkeypatch):
     header = "word,string,Class,sentence1,sentence2,same,ambiguity_type,mean_relatedness,dominance_sentence2"
     act, bat = (f"{word},{word},N,An {word}.,One {word}.,True,Polysemy,3.5," for word in ("act", "bat"))

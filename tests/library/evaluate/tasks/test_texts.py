@@ -1,6 +1,5 @@
-"""The tasks on whole texts: yearly STS, classification and retrieval."""
+"""The tasks on whole texts: yearly STS and classification."""
 
-import numpy as np
 import pytest
 
 from staticlookup.evaluate import evaluate, save_html
@@ -23,16 +22,6 @@ def test_a_text_takes_its_nearest_examples_label(small_table, stand_in, unknown,
     assert (result.score, result.covered, result.total) == (pytest.approx(accuracy), 3, 4)
 
 
-def test_retrieval_is_scored_beside_bm25(small_table, stand_in):
-    def records(*texts):
-        return "".join(f".I {number}\n.W\n{text}\n" for number, text in enumerate(texts, 1))
-
-    files = {"documents": records("bus", "car", "cat"), "queries": records("dog", ""), "grades": "1 3 2\n2 1 4\n"}
-    [result] = stand_in(small_table, "cranfield", files)
-    assert (result.metric, result.score, result.covered) == ("nDCG@10", 1, 1)
-    assert result.beside == {"BM25": pytest.approx(0.5)}  # no word is shared, so `cat` stays third
-
-
 def test_the_public_sets_are_read_whole(task_data):
     sizes = [len(task_data(f"sts{year}").pairs) for year in (12, 13, 14, 15)]
     assert sizes == [750 + 459 + 399, 189 + 750, 3000, 3000]
@@ -40,9 +29,6 @@ def test_the_public_sets_are_read_whole(task_data):
     assert [len(side) for side in (*test, *dev)] == [10_003, 3080, 8002, 2001]
     assert sorted(dev.examples + dev.questions) == sorted(test.examples)
     assert len({each.label for each in dev.questions}) == 77
-    documents, queries, gains = task_data("cranfield")
-    assert (len(documents), len(queries), np.count_nonzero(gains), (gains == 4).sum()) == (1400, 225, 1612, 128)
-    assert [i + 1 for i, text in enumerate(documents) if not text] == [471, 995]
 
 
 def test_a_table_that_knows_few_words_is_reported(small_table, data_folder, tmp_path):
