@@ -14,9 +14,9 @@ from staticlookup._maths.linalg import Array, Floats, row_norms, unit
 from staticlookup._store.data import LEVELS
 from staticlookup._store.read import StoredPart, StoredTable
 from staticlookup._table import Table, lexicon_of
+from staticlookup.documents._ranking import MODES
 
 MATCHES = ("lower", "exact", "gensim")
-MODES = ("hybrid", "vector", "keyword")
 POLICIES = ("skip", "zero", "lookup")
 MIXED = "mixed"  # in THINGS: an object's synset, or failing that its word
 COMMONEST = GENSIM_KEYS  # as in gensim, only these may answer an analogy

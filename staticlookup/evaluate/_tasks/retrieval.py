@@ -13,8 +13,9 @@ from staticlookup._report import Grid
 from staticlookup._search.bm25 import bm25
 from staticlookup._text.pipeline import ENGLISH
 from staticlookup.documents import Index
+from staticlookup.documents._ranking import MODES
 from staticlookup.evaluate._datasets import split_lines
-from staticlookup.evaluate._evaluated_table import MODES, EvaluatedTable
+from staticlookup.evaluate._evaluated_table import EvaluatedTable
 from staticlookup.evaluate._results import Measure, accuracy_measure
 
 _DEPTH = 10
