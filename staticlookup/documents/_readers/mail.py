@@ -57,6 +57,8 @@ def _texts(path: Path, part: Any, encoding: str | None) -> Iterator[str]:
         # Alternatives say the same thing, though the plain one may only point to the other.
         yield max(texts, key=_letters, default="") if part.get_content_subtype() == "alternative" else joined(texts)
     elif part.get_content_type() in _TEXT_TYPES:
+        if coding := part.get("content-transfer-encoding"):  # the parser leaves `base64 ` undecoded
+            part.replace_header("content-transfer-encoding", coding.cte)
         raw, is_page = part.get_payload(decode=True), part.get_content_subtype() == "html"
         label = part.get_content_charset() or (declared_charset(raw) if is_page else None)
         # Mail cannot be corrected at its source, so a stray byte does not cost the message.

@@ -117,6 +117,7 @@ def test_mail_is_its_decoded_subject_and_body(read_folder):
         "page.eml": bytes(mail(body=f"<html><p>{BODY}", subtype="html", charset="cp1252", cte="base64")),
         "wide.eml": b"Subject: Z\xc3\xa4hne\nContent-Type: text/plain; charset=utf-16be\n"
         b"Content-Transfer-Encoding: base64\n\n" + base64.encodebytes(BODY.encode("utf-16be")),
+        "padded.eml": bytes(mail(cte="base64")).replace(b": base64", b": Base64 "),
         "both.eml": bytes(both),
         "attached.eml": bytes(attached),
         "stub.eml": bytes(stub),
