@@ -173,7 +173,7 @@ def decoded_lines(path: Path, blocks: Iterator[bytes], encoding: str | None) -> 
     start = next(blocks, b"")
     refuse_other_formats(path, start)
     is_wide = start.startswith(_UTF16_MARKS) or (encoding and b"\0" in start)  # so that no one byte ends a line
-    line, waiting = 1, []
+    line, waiting = 1, list[bytes]()
     for block in chain([start], blocks):
         if end := 0 if is_wide else max(block.rfind(b"\n"), block.rfind(b"\0")) + 1:
             text = _decoded(path, b"".join([*waiting, block[:end]]), encoding, "plain text", line)

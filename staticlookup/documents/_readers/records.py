@@ -29,7 +29,7 @@ def read_records(path: Path, lines: Iterator[str], choices: Choices, note: Note)
     found = _named_fields(path, records, fields, note) if fields else _text_field(path, records, note)
     unseen = dict.fromkeys(choices.metadata_columns)
     for place, record, values in found:
-        own_id, metadata = None, {}
+        own_id, metadata = None, dict[str, Any]()
         if isinstance(record, dict):
             own_id = (choices.id_column and _id(place, record, choices.id_column)) or None
             for field in choices.metadata_columns:
