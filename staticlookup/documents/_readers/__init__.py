@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
 from staticlookup._errors import InputError
 from staticlookup._files.decoding import (
@@ -28,7 +27,7 @@ from staticlookup.documents._readers.mail import is_mailbox, read_mailbox
 from staticlookup.documents._readers.records import read_records
 from staticlookup.documents._readers.rows import read_rows
 
-__all__ = ["Choices", "Documents", "Entry", "SourceReader", "read_document", "read_documents"]
+__all__ = ["Choices", "Entry", "SourceReader", "read_document"]
 
 _SHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet")
 _RECORDS = (".jsonl", ".ndjson", ".json")
@@ -133,13 +132,3 @@ def read_document(path: Path, encoding: str | None) -> str:
     """A whole file as one text. Plain text stays as it is, so that places in it are places in the file."""
     raw = read_bytes(path, MAX_DOCUMENT_BYTES)
     return (reader_of(path, raw) or decoded)(path, raw, encoding)
-
-
-class Documents(NamedTuple):
-    texts: list[str]
-    sources: list[str]
-
-
-def read_documents(path: Path, choices: Choices, note: Note) -> Documents:
-    entries = list(SourceReader(path, choices, note))
-    return Documents([entry.text for entry in entries], [entry.source for entry in entries])
