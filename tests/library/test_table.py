@@ -123,7 +123,7 @@ print(*sys.modules)
 def test_the_export_list():
     results = {"Match", "Matches", "Neighbour", "ScoredSense", "Sense", "Synset", "Tag"}
     errors = {"InputError", "StaticLookupError", "TableError", "UnknownKeyError"}
-    assert set(staticlookup.__all__) == {"Table", "Vectors", "load", *results, *errors}
+    assert set(staticlookup.__all__) == {"Table", "Vectors", "Meaning", "load", "to_json", *results, *errors}
 
 
 def test_the_digest_follows_the_keys_and_vectors_alone(table, table_data, store):
