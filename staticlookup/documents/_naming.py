@@ -19,6 +19,7 @@ Phrase = tuple[str, ...]  # its words, in lower case
 
 _TEXTS_READ = 200
 _CHARACTERS_READ = 50_000  # of a cluster
+_MANY_TEXTS = 20
 _CANDIDATES = 200
 _NAMES_SHOWN = 5
 _LONGEST_PHRASE = 3
@@ -41,8 +42,8 @@ def name_clusters(
     for indices in members:
         read = indices[:: -(-len(indices) // _TEXTS_READ)]
         found = Counter(each for i in read for each in finder.phrases(texts[i][: _CHARACTERS_READ // len(read)]))
-        # Words that stand together once are no phrase.
-        kept = {phrase: count for phrase, count in found.items() if count > 1 or len(phrase) == 1}
+        chance = 1 if len(read) < _MANY_TEXTS else 2  # so many texts may have words side by side that are no phrase
+        kept = {phrase: count for phrase, count in found.items() if count > chance or len(phrase) == 1}
         holders.append({phrase: count * len(indices) / len(read) for phrase, count in kept.items()})
         everywhere.update(holders[-1])
     for own, direction in zip(holders, directions, strict=True):
@@ -114,6 +115,8 @@ class _PhraseFinder:
                 yield [Token(part[0], start + part.start(), start + part.end()) for start, part in parts]
 
     def _is_phrase(self, words: Phrase) -> bool:
+        if len(set(words)) < len(words):
+            return False
         if not self._weight(words[-1]):
             return self._is_english and len(words) == 2 and words[1] in VERB_PARTICLES and self._is_key(words)
         if len(words) < _LONGEST_PHRASE or self._weight(words[1]):

@@ -30,7 +30,9 @@ def test_no_name_is_a_function_word_or_part_of_an_earlier_phrase():
 
 
 def test_no_phrase_runs_over_punctuation_or_a_paragraph_s_end():
-    [cluster] = Index(["apples, pears", "apples\n\npears", "apples. Pears", "apples (pears)"]).clusters(1)
+    [cluster] = Index(
+        ["apples, pears", "apples\n\npears", "apples. Pears", "apples apples (pears)", "apples apples"]
+    ).clusters(1)
     assert sorted(cluster.words) == ["apples", "pears"]
 
 

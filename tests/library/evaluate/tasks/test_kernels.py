@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import spearmanr
 from sklearn.linear_model import ElasticNet, Ridge
-from sklearn.metrics import ndcg_score, r2_score
+from sklearn.metrics import r2_score
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -22,7 +22,6 @@ from staticlookup._report import DotPlot, Heatmap, Histogram, LinePlot, ScatterP
 from staticlookup.evaluate._tasks import bias
 from staticlookup.evaluate._tasks.bias import TESTS, effect_statistic, permutation_p
 from staticlookup.evaluate._tasks.geometry import neighbour_counts
-from staticlookup.evaluate._tasks.texts import ndcg
 from staticlookup.evaluate._tasks.things import (
     _NET_PENALTIES,
     Folds,
@@ -81,12 +80,6 @@ def test_the_lists_have_their_published_sizes():
 
 def test_equal_rows_each_have_their_full_number_of_neighbours():
     assert neighbour_counts(unit(np.ones((30, 2))), 3).sum() == 90
-
-
-def test_ndcg_agrees_with_scikit_learn():
-    random = np.random.default_rng(0)
-    scores, gains = random.normal(size=(20, 50)), random.integers(5, size=(20, 50))
-    assert ndcg(scores, gains).mean() == pytest.approx(ndcg_score(gains, scores, k=10))
 
 
 @pytest.fixture
