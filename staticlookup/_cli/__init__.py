@@ -1,6 +1,6 @@
 """The `staticlookup` command. Each command parses, calls one function and prints."""
 
-from staticlookup._cli import analyses, documents, evaluate, queries, tables
+from staticlookup._cli import analyses, documents, evaluate, queries, stimuli, tables
 from staticlookup._cli.options import App
 
 app = App("Query, convert and evaluate tables of static vectors.")
@@ -25,6 +25,10 @@ app.add(analyses.project)
 app.add(analyses.figure)
 app.add(analyses.fluency)
 app.add(analyses.dat)
+app.add(stimuli.ambiguity)
+app.add(stimuli.match)
+app.add(stimuli.weat)
+app.add(stimuli.compare)
 app.add(analyses.methods)
 
 

@@ -36,6 +36,9 @@ OutArgument = Annotated[
 PowerOption = Annotated[
     float | None, Option(help="Centre the stimuli and raise their spectrum: 2 brings out broad categories.")
 ]
+ColourOption = Annotated[
+    str | None, Option("--colour", "--color", metavar="NAME", help="A column of your study, to colour the figure by.")
+]
 SeedOption = Annotated[int, Option(help="The seed of what is random.")]
 ListsArgument = Annotated[Path, Argument(help="A response to a row, in the order given; or a list to a row.")]
 ScoresArgument = Annotated[
@@ -45,7 +48,7 @@ ScoresArgument = Annotated[
 _NORMS_SHOWN = 20
 
 
-class _Shared(NamedTuple):
+class Shared(NamedTuple):
     """How the stimuli get their vectors, and how the result is written."""
 
     table: TableOption = None
@@ -84,10 +87,10 @@ class _Shared(NamedTuple):
             show_json(result.to_dict(arrays=out is None))
         elif not out:
             result._write(None)
-        _show_notes(result)
+        show_notes(result)
 
 
-class _Stimuli(NamedTuple):
+class StimuliChoice(NamedTuple):
     word_column: WordColumnOption = None
     sense_column: Annotated[str | None, Option(metavar="NAME|N", help="The column of the senses.")] = None
     sheet: SheetOption = None
@@ -117,7 +120,7 @@ class _Responses(NamedTuple):
         return File(path, word_column=word_column, id_columns=ids or (), sheet=sheet, encoding=encoding)
 
 
-def _show_notes(result: "Result") -> None:
+def show_notes(result: "Result") -> None:
     for line in result.notes:
         note(line)
     found = sum(each.how != "missing" for each in result.stimuli)
@@ -133,7 +136,7 @@ def matrix(
     *,
     chosen: TableChoice,
     power: PowerOption = None,
-    reading: _Stimuli,
+    reading: StimuliChoice,
     suggest: Annotated[
         Path | None,
         Option(metavar="FILE", help="Also write the stimuli with a likely sense each, to correct and use again."),
@@ -172,17 +175,18 @@ def rsa(
     method: Annotated[str, Option(metavar="spearman|pearson", help="The correlation.")] = "spearman",
     permutations: Annotated[int, Option(help="How often to shuffle the stimuli; 0 for no test.")] = 10_000,
     figure: Annotated[Path | None, Option(metavar="FILE", help="Also draw the scatter: .svg, .png or .pdf.")] = None,
+    colour: ColourOption = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Also write the pairs, or as .json the result.")] = None,
     power: PowerOption = None,
     seed: SeedOption = 0,
-    reading: _Stimuli,
+    reading: StimuliChoice,
     value_column: Annotated[
         list[str] | None, Option(metavar="NAME|N", help="In a list of pairs, the values; repeat it for participants.")
     ] = None,
     id_column: Annotated[
         list[str] | None, Option(metavar="NAME|N", help="In a list of pairs, the column that names participants.")
     ] = None,
-    shared: _Shared,
+    shared: Shared,
 ) -> None:
     """Compare your own matrix with the table's cosines, with an interval and a permutation test."""
     from staticlookup import analysis
@@ -191,6 +195,8 @@ def rsa(
 
     if stimuli is None and (reading.word_column or reading.sense_column or reading.wordnet):
         raise InputError("--word-column, --sense-column and --wordnet describe the file that --stimuli names")
+    if colour and not figure:
+        raise InputError("--colour is for the scatter that --figure draws")
     matrices, control = ([*map(Path, expand_wildcards(paths))] for paths in (matrices, control))
     files = [(figure, is_own_figure), *analysis.Rsa._files(out)]
     shared.check(files, *matrices, *control, stimuli, other=other)
@@ -213,9 +219,9 @@ def rsa(
         show_json(result.to_dict())
     else:
         show_columns(list(_summary(result)))
-    _show_notes(result)
+    show_notes(result)
     if figure:
-        result.save_figure(figure, overwrite=True)
+        result.save_figure(figure, colour=colour, overwrite=True)
     if out:
         result.save(out, overwrite=True)
 
@@ -240,7 +246,7 @@ def _summary(result: "Rsa") -> Iterator[list[str]]:
     yield ["data", f"{result.objects:,} stimuli, {result.pairs:,} pairs{people}"]
 
 
-def vectors(stimuli: StimuliArgument, out: OutArgument = None, *, reading: _Stimuli, shared: _Shared) -> None:
+def vectors(stimuli: StimuliArgument, out: OutArgument = None, *, reading: StimuliChoice, shared: Shared) -> None:
     """Write a row to each stimulus, in the file's order, and in OUT.json how each was found."""
     from staticlookup import analysis
 
@@ -257,8 +263,8 @@ def predict(
     ] = None,
     *,
     seed: SeedOption = 0,
-    reading: _Stimuli,
-    shared: _Shared,
+    reading: StimuliChoice,
+    shared: Shared,
 ) -> None:
     """Predict norms, such as concreteness, for every word, and test that on rated words that are held out."""
     from staticlookup import analysis
@@ -281,7 +287,7 @@ def predict(
     if out or shared.as_json or prints_predictions:
         shared.deliver(result, out)
     else:
-        _show_notes(result)
+        show_notes(result)
         note("for the predictions themselves, name a file to write, or give --words")
 
 
@@ -291,8 +297,8 @@ def project(
     high: Annotated[list[str], Option(metavar="WORD,...", help="Those at its high end, such as large,huge.")],
     out: OutArgument = None,
     *,
-    reading: _Stimuli,
-    shared: _Shared,
+    reading: StimuliChoice,
+    shared: Shared,
 ) -> None:
     """Place each stimulus on a scale from one set of poles, at -1, to another, at 1."""
     from staticlookup import analysis
@@ -307,10 +313,11 @@ def figure(
     stimuli: StimuliArgument,
     out: Annotated[Path, Argument(help="A .svg, .png or .pdf file to write.")],
     *,
+    colour: ColourOption = None,
     power: PowerOption = None,
     seed: SeedOption = 0,
-    reading: _Stimuli,
-    shared: _Shared,
+    reading: StimuliChoice,
+    shared: Shared,
 ) -> None:
     """Draw how the table arranges the stimuli: a heat map, a dendrogram, or an MDS or t-SNE map."""
     from staticlookup import analysis
@@ -318,10 +325,12 @@ def figure(
 
     shared.check([(out, is_own_figure)], stimuli)
     file = reading.file(stimuli)
-    result = analysis.figure(kind, file, out, power=power, seed=seed, overwrite=True, **shared.arguments())
+    result = analysis.figure(
+        kind, file, out, colour=colour, power=power, seed=seed, overwrite=True, **shared.arguments()
+    )
     if shared.as_json:
         show_json(result.to_dict())
-    _show_notes(result)
+    show_notes(result)
 
 
 def fluency(
@@ -333,16 +342,16 @@ def fluency(
     ] = None,
     *,
     reading: _Responses,
-    shared: _Shared,
+    shared: Shared,
 ) -> None:
     """Score verbal fluency lists: their steps, clusters and switches."""
     from staticlookup import analysis
-    from staticlookup.analysis._fluency import is_own_steps
 
-    shared.check([*analysis.Fluency._files(out), (steps, is_own_steps)], lists)
+    # The steps' columns depend on the study's, so `save_steps` tells an earlier output from another file.
+    shared.check([*analysis.Fluency._files(out), (steps, lambda _: True)], lists)
     result = analysis.fluency(reading.file(lists), threshold=threshold, **shared.arguments())
     if steps:
-        result.save_steps(steps, overwrite=True)
+        result.save_steps(steps, overwrite=shared.overwrite)
     shared.deliver(result, out)
 
 
@@ -352,7 +361,7 @@ def dat(
     count: Annotated[int, Option(help="How many of each list's known and distinct words to use.")] = 7,
     *,
     reading: _Responses,
-    shared: _Shared,
+    shared: Shared,
 ) -> None:
     """Score the divergent association task: how far apart each participant's words are."""
     from staticlookup import analysis

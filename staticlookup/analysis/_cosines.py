@@ -16,9 +16,10 @@ from staticlookup._lookup.senses import check_version, describe_senses, is_sense
 from staticlookup._maths.linalg import Array, Floats
 from staticlookup._sources.vector_files.affixes import advice_on_affixes
 from staticlookup._table import Table, lexicon_of, stored_of
+from staticlookup.analysis._columns import with_cells
 from staticlookup.analysis._figure import FIGURE_SUFFIXES, check_figure, is_own_figure, save_heat_map
 from staticlookup.analysis._finding import Finder, Found
-from staticlookup.analysis._inputs import File, Item, read_stimuli
+from staticlookup.analysis._inputs import OTHER_SENSES, File, Item, read_stimuli
 from staticlookup.analysis._result import format_of, plain_numbers, save_matrix, save_rows, text_output
 
 _DECIMALS = 6
@@ -61,11 +62,11 @@ class MatrixFiles(NamedTuple):
     def write(self, file: File, table: Table, power: float | None, compose: bool) -> list[str]:
         """Writes the files that `check` has passed, and returns the report."""
         out, suggest, as_json = self
-        items, numbers, notes = read_stimuli(file, table)
+        items, notes, cells, numbers = read_stimuli(file, table)
         if any(each.sense and not is_sense_key(each.sense) for each in items):
             check_version(stored_of(table), file.wordnet)
         finder = Finder(table, None, compose)
-        rows = finder.find(items)
+        rows = finder.find(items, cells)
         lines = [_Line(finder, *each) for each in zip(numbers, items, rows.found, strict=True)]
         if not (present := rows.present).any():
             advice = advice_on_affixes(lexicon_of(table).keys) if "word" in table.levels else None
@@ -80,12 +81,14 @@ class MatrixFiles(NamedTuple):
         elif out and self.form == "figure":
             save_heat_map(out, cosines, names, f"staticlookup {staticlookup.__version__}, table {table.digest}")
         else:
-            save_matrix(out, cosines, names, decimals=_DECIMALS)
+            save_matrix(out, cosines, names, decimals=_DECIMALS, cells=cells)
         if file.wordnet and not any(each.sense for each in items):
             notes.append("--wordnet has no effect, since no stimulus has a sense")
         notes += _report(lines, _GAPS.get(self.form, "with empty cells"))
         if suggest is not None:
-            save_rows(suggest, ["word", "sense", "other senses"], _suggested_senses(finder, items, rows.vectors))
+            suggested = list(_suggested_senses(finder, items, rows.vectors))
+            header, starts = with_cells(["word", "sense"], [row[:2] for row in suggested], cells)
+            save_rows(suggest, [*header, OTHER_SENSES], ([*a, *b[2:]] for a, b in zip(starts, suggested, strict=True)))
             notes.append(f"check the senses in {suggest}, then make the matrix again from that file")
         elif any(each.senses for each in lines):
             notes.append("to choose senses from their glosses, add --suggest FILE")
@@ -150,7 +153,9 @@ def _write_json(file: TextIO, names: list[str], lines: list[_Line], cosines: Flo
     fields: dict[str, list[Any]] = {"labels": names, "stimuli": [], "ambiguous": [], "missing": [], "doubtful": []}
     for each in lines:
         stimulus = {"line": each.line, **each.item._asdict()}
-        fields["stimuli"].append({**stimulus, "key": each.found.key, "how": each.found.how})
+        fields["stimuli"].append(
+            {**stimulus, "key": each.found.key, "how": each.found.how, "columns": each.found.columns}
+        )
         if senses := [{"key": sense.key, "synset": sense.synset, "gloss": sense.gloss} for sense in each.senses]:
             fields["ambiguous"].append({"line": each.line, "word": each.item.word, "senses": senses})
         if each.reason:

@@ -10,9 +10,10 @@ from staticlookup._errors import InputError
 from staticlookup._maths.linalg import cosine_matrix
 from staticlookup._maths.rsa import upper_triangle
 from staticlookup._table import TableOrSource
+from staticlookup.analysis._columns import Cells
 from staticlookup.analysis._finding import Finder, FoundItems
 from staticlookup.analysis._inputs import described
-from staticlookup.analysis._responses import Lists
+from staticlookup.analysis._responses import Lists, ResponseList
 from staticlookup.analysis._result import Result, record, save_records
 
 _MOST_WORDS = 1000
@@ -20,11 +21,13 @@ _MOST_WORDS = 1000
 
 @dataclass(frozen=True)
 class DivergentScore:
-    """100 times the mean cosine distance between the `words` that were used; NaN if there were too few."""
+    """100 times the mean cosine distance between the `words` that were used; NaN if there were too few. `columns`
+    has the list's ids and other cells in the study's file."""
 
     name: str
     score: float
     words: list[str]
+    columns: Cells = field(default_factory=dict, compare=False, repr=False)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -37,7 +40,7 @@ class DivergentAssociation(Result):
     lists: list[DivergentScore] = field(repr=False)
 
     def _write(self, path: Path | None) -> None:
-        save_records(path, DivergentScore, self.lists)
+        save_records(path, self.lists)
 
 
 def divergent_association(
@@ -55,13 +58,13 @@ def divergent_association(
     return DivergentAssociation(**made, stimuli=found, notes=notes, lists=scores)
 
 
-def _score(count: int, name: str, rows: FoundItems) -> DivergentScore:
+def _score(count: int, given: ResponseList, rows: FoundItems) -> DivergentScore:
     firsts: dict[str, int] = {}
     for place in np.flatnonzero(rows.present).tolist():
         firsts.setdefault((rows.found[place].key or rows.found[place].label).casefold(), place)
     used = list(firsts.values())[:count]
     words = [rows.found[place].label for place in used]
     if len(used) < count:
-        return DivergentScore(name, np.nan, words)
+        return DivergentScore(given.name, np.nan, words, given.columns)
     distance = 1 - float(upper_triangle(cosine_matrix(rows.vectors[used])).mean())
-    return DivergentScore(name, round(100 * distance, 4), words)
+    return DivergentScore(given.name, round(100 * distance, 4), words, given.columns)

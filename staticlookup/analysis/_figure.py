@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from itertools import cycle, product
+from dataclasses import dataclass, field, replace
+from itertools import compress, cycle, product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,8 @@ from staticlookup._files.outputs import check_outputs
 from staticlookup._maths.linalg import Array, cosine_matrix
 from staticlookup._report import COLOURS, ScatterPlot, label_text, new_figure, require_matplotlib
 from staticlookup._table import TableOrSource
+from staticlookup.analysis._colours import Colouring
+from staticlookup.analysis._columns import column_values
 from staticlookup.analysis._finding import Finder
 from staticlookup.analysis._inputs import PathLike, Stimuli, described, stimuli_of
 from staticlookup.analysis._predict import require_scikit_learn
@@ -61,6 +63,7 @@ def figure(
     path: PathLike,
     *,
     table: TableOrSource = None,
+    colour: str | None = None,
     power: float | None = None,
     seed: int = 0,
     level: str | None = None,
@@ -68,9 +71,9 @@ def figure(
     overwrite: bool = False,
 ) -> Drawing:
     """Draw a `heatmap`, a `dendrogram`, or an `mds` or `tsne` map of the stimuli as .svg, .png or .pdf, and return what
-    it shows. `power` is as in `similarity_matrix`. Raises `InputError` for another kind or ending, under 3 or over
-    3,000 stimuli or, without `overwrite`, an existing file from another program; and `StaticLookupError` without the
-    extra `eval`."""
+    it shows. `colour` is one of the study's columns, and `power` is as in `similarity_matrix`. Raises `InputError` for
+    another kind, ending or column, under 3 or over 3,000 stimuli or, without `overwrite`, an existing file from another
+    program; and `StaticLookupError` without the extra `eval`."""
     if kind not in _KINDS:
         raise InputError(f"unknown kind of figure {kind!r}; the kinds are {', '.join(_KINDS)}")
     if not 0 <= seed < 2**32:
@@ -78,12 +81,17 @@ def figure(
     check_figure(path := Path(path).expanduser())
     check_outputs([(path, is_own_figure)], (), overwrite)
     finder = Finder(table, level, compose)
-    items, notes = stimuli_of(stimuli, finder.table)
+    items, notes, cells, _ = stimuli_of(stimuli, finder.table)
     if len(items) > _MOST_STIMULI:
         raise InputError(f"there are {len(items):,} stimuli; a figure holds at most {_MOST_STIMULI:,}")
-    rows = finder.find(items, together=True)
+    rows = finder.find(items, cells, together=True)
     finder.require(rows.found, _FEWEST_STIMULI, "a figure")
     labels = [each.label for each in rows.found if each.how != "missing"]
+    colouring = (
+        None
+        if colour is None
+        else Colouring(*column_values(colour, list(compress(cells, rows.present)), "to colour by"))
+    )
     cosines = cosine_matrix(rows.vectors[rows.present], power)
     notes += finder.notes(rows.found, "left out")
     if path.suffix.lower() != ".svg" and (lacking := ", ".join(_undrawable(labels))):
@@ -95,12 +103,12 @@ def figure(
         points = np.full((len(items), 2), np.nan)
         points[rows.present] = mds_map(cosines) if kind == "mds" else tsne_map(cosines, seed)
     [order] = leaf_clusters(cluster_tree(cosines), 1)
-    made = record(finder, kind=kind, stimuli=described(stimuli), power=power, seed=int(seed))
+    made = record(finder, kind=kind, stimuli=described(stimuli), colour=colour, power=power, seed=int(seed))
     drawing = Drawing(**made, stimuli=rows.found, notes=notes, order=[labels[i] for i in order], points=points)
     if points is not None:
-        save_map(path, points[rows.present], cosines, labels, one_line(drawing))
+        save_map(path, points[rows.present], cosines, labels, one_line(drawing), colouring)
     else:
-        (save_heat_map if kind == "heatmap" else save_dendrogram)(path, cosines, labels, one_line(drawing))
+        (save_heat_map if kind == "heatmap" else save_dendrogram)(path, cosines, labels, one_line(drawing), colouring)
     return drawing
 
 
@@ -190,7 +198,9 @@ def _undrawable(labels: Sequence[str]) -> list[str]:
     return [each for each in labels if not letters.keys() >= set(map(ord, each))]
 
 
-def save_heat_map(path: Path, cosines: Array, labels: Sequence[str], record: str = "") -> None:
+def save_heat_map(
+    path: Path, cosines: Array, labels: Sequence[str], record: str = "", colouring: Colouring | None = None
+) -> None:
     """Ordered by clusters, without the stimuli whose rows are NaN. Where there are too many to label, each cluster is
     outlined and named by its most typical members. `record` goes into the file's metadata."""
     present = np.flatnonzero(~np.isnan(cosines.diagonal()))
@@ -206,6 +216,11 @@ def save_heat_map(path: Path, cosines: Array, labels: Sequence[str], record: str
         low, high = np.percentile(cosines[~np.tri(len(order), dtype=bool)], [0.5, 99.5])
         image = axes.imshow(cosines[np.ix_(order, order)], vmin=low, vmax=high, interpolation="none")
         figure.colorbar(image, figure.add_axes((1.03, 0.25, 0.16 / side, 0.5)), label="cosine", extend="both")
+        if colouring:
+            above = np.stack([np.arange(len(order)), np.full(len(order), -0.5 - 0.1 * len(order) / side)], axis=1)
+            axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
+            colouring.mark(axes, above, order, size=float(np.clip(60 * side / len(order), 2, 6)))
+            colouring.explain(axes, 1.03 + 1 / side)
         axes.spines[:].set_visible(False)
         axes.tick_params(length=0, labelsize=8 if len(order) <= 50 else 7)
         if len(order) <= _MOST_ROWS:
@@ -216,7 +231,9 @@ def save_heat_map(path: Path, cosines: Array, labels: Sequence[str], record: str
             _outline_clusters(axes, clusters, [_cluster_name(cosines, labels, members, 3) for members in clusters])
 
 
-def save_dendrogram(path: Path, cosines: Array, labels: Sequence[str], record: str = "") -> None:
+def save_dendrogram(
+    path: Path, cosines: Array, labels: Sequence[str], record: str = "", colouring: Colouring | None = None
+) -> None:
     """A column of stimuli, or a ring of many. Beyond what a ring holds, its leaves are small clusters."""
     from scipy.cluster.hierarchy import dendrogram, to_tree
 
@@ -233,14 +250,29 @@ def save_dendrogram(path: Path, cosines: Array, labels: Sequence[str], record: s
     places, heights = (np.array(drawn["icoord"]) - 5) / 10, np.array(drawn["dcoord"])
     is_within = heights[:, 1] <= tree[-_colour_count(len(labels)), 2]
     link_colours = [colours[round(at)] if flag else "#777777" for at, flag in zip(places[:, 0], is_within, strict=True)]
+    if colouring:
+        link_colours = ["#777777"] * len(places)
     is_column, side = len(names) <= _MOST_ROWS, max(5, 0.034 * len(names))
     width, height = (4, max(1.5, 0.16 * len(names))) if is_column else (side, side)
     with _saving(path, width, height, record) as figure:
-        (_column if is_column else _ring)(figure, places, heights, link_colours, names)
+        tips = (_column if is_column else _ring)(figure, places, heights, link_colours, names)
+        if colouring:
+            typical = np.array([_by_centrality(cosines, each)[0] for each in members])
+            colouring.mark(figure.axes[0], tips, typical, size=5 if is_column else 4)
+            colouring.explain(figure.axes[0], 1.03 if is_column else 1 + 1.2 / side)
 
 
-def save_map(path: Path, points: Array, cosines: Array, labels: Sequence[str], record: str = "") -> None:
-    """Points coloured by cluster. Labels never overlap: in a crowd, the most typical stimuli get theirs."""
+def save_map(
+    path: Path,
+    points: Array,
+    cosines: Array,
+    labels: Sequence[str],
+    record: str = "",
+    colouring: Colouring | None = None,
+) -> None:
+    """Points coloured by cluster, or by the study's column.
+
+    Labels never overlap: in a crowd, the most typical stimuli get theirs."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg
 
     tree = cluster_tree(cosines)
@@ -250,8 +282,11 @@ def save_map(path: Path, points: Array, cosines: Array, labels: Sequence[str], r
     with _saving(path, width, height, record) as figure:
         axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(0, height))
         axes.set_axis_off()
-        looks = product("o^", COLOURS)
-        for members, (marker, colour) in zip(leaf_clusters(tree, _colour_count(len(points))), looks, strict=False):
+        if colouring:
+            colouring.mark(axes, inches, np.arange(len(points)), size=4.5)
+            colouring.explain(axes, 1 + 0.9 / width)
+        clusters = [] if colouring else leaf_clusters(tree, _colour_count(len(points)))
+        for members, (marker, colour) in zip(clusters, product("o^", COLOURS), strict=False):
             axes.plot(*inches[members].T, marker, color=colour, markersize=4, markeredgewidth=0, clip_on=False)
         ranks = np.empty(len(points))
         for members in leaf_clusters(tree, _NAMED_CLUSTERS):
@@ -267,13 +302,20 @@ def save_map(path: Path, points: Array, cosines: Array, labels: Sequence[str], r
                 text.set_position(centre)
 
 
-def save_scatter(path: Path, plot: ScatterPlot, record: str = "") -> None:
+def save_scatter(path: Path, plot: ScatterPlot, record: str = "", colouring: Colouring | None = None) -> None:
     """With a line through the mean of `y` in bins of `x` that hold equal numbers of points."""
     x, y = np.asarray(plot.x), np.asarray(plot.y)
     with _saving(path, 5.2, 4, record) as figure:
-        axes = plot.add_to(figure)
+        axes = (replace(plot, x=[], y=[]) if colouring else plot).add_to(figure)
+        if colouring:
+            colouring.mark(axes, np.stack([x, y], axis=1), np.arange(len(x)), size=3, alpha=0.7)
+            colouring.explain(axes, 1.03)
         bins = np.array_split(np.argsort(x), np.clip(len(x) // 30, 2, _TREND_BINS))
-        axes.plot([x[each].mean() for each in bins], [y[each].mean() for each in bins], color=COLOURS[1])
+        axes.plot(
+            [x[each].mean() for each in bins],
+            [y[each].mean() for each in bins],
+            color="#444444" if colouring else COLOURS[1],
+        )
 
 
 def is_own_figure(path: Path) -> bool:
@@ -330,18 +372,20 @@ def _colour_count(stimuli: int) -> int:
     return int(np.clip(round(math.sqrt(stimuli)), 1, 2 * len(COLOURS)))
 
 
-def _column(figure: "Figure", places: Array, heights: Array, colours: list[str], names: list[str]) -> None:
+def _column(figure: "Figure", places: Array, heights: Array, colours: list[str], names: list[str]) -> Array:
+    """Returns where the leaves end, as `_ring` does."""
     from matplotlib.collections import LineCollection
 
     axes = figure.add_axes((0, 0, 1, 1), xlabel=_HEIGHT)
     axes.add_collection(LineCollection(list(np.stack([heights, places], axis=2)), colors=colours, linewidths=1.2))
     axes.set(xlim=(0, 1.02 * heights.max() or 1), ylim=(len(names) - 0.3, -0.7))
     axes.set_yticks(range(len(names)), names)
-    axes.tick_params("y", length=0)
+    axes.tick_params("y", length=0, pad=5)
     axes.spines["left"].set_visible(False)
+    return np.stack([np.zeros(len(names)), np.arange(len(names))], axis=1)
 
 
-def _ring(figure: "Figure", places: Array, heights: Array, colours: list[str], names: list[str]) -> None:
+def _ring(figure: "Figure", places: Array, heights: Array, colours: list[str], names: list[str]) -> Array:
     from matplotlib.collections import LineCollection
 
     axes = figure.add_axes((0, 0, 1, 1), xlim=(-1, 1), ylim=(-1, 1))
@@ -357,3 +401,4 @@ def _ring(figure: "Figure", places: Array, heights: Array, colours: list[str], n
         x, y = 1.008 * math.cos(place * step), 1.008 * math.sin(place * step)
         turn, side = math.degrees(place * step) + (180 if x < 0 else 0), "right" if x < 0 else "left"
         axes.text(x, y, name, size=7, rotation=turn, rotation_mode="anchor", ha=side, va="center")
+    return 0.99 * np.stack([np.cos(step * np.arange(len(names))), np.sin(step * np.arange(len(names)))], axis=1)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -19,8 +19,9 @@ from staticlookup._table import TableOrSource, as_table, lexicon_of, stored_of
 from staticlookup._tagging.scorer import prior_weights
 from staticlookup._text.normalise import as_lemma
 from staticlookup._vectors import vectors_at
+from staticlookup.analysis._columns import Cells
 from staticlookup.analysis._inputs import Item, as_item
-from staticlookup.analysis._responses import Lists, lists_of
+from staticlookup.analysis._responses import Lists, ResponseList, lists_of
 
 _EXAMPLES = 8
 
@@ -38,7 +39,7 @@ class Found:
 
     `how` is as in `lookup`; `sense`, `concept` or `synset` for one that was named; `first sense` or `likely sense` for
     one that was chosen; or `missing`. `senses` is how many a word given without one has.
-    `note` holds a chosen sense's gloss, or a warning.
+    `note` holds a chosen sense's gloss, or a warning. `columns` has the other cells of its row in the study's file.
     """
 
     label: str
@@ -46,6 +47,7 @@ class Found:
     how: str
     senses: int = 0
     note: str | None = None
+    columns: Cells = field(default_factory=dict, compare=False, repr=False)
 
 
 class FoundItems(NamedTuple):
@@ -71,7 +73,9 @@ class Finder:
         self.default_level = self.level or table.levels[0]  # for a word that comes with no sense
         self._known: dict[Item, _Row] = {}
 
-    def find(self, items: Sequence[Item], *, together: bool = False, typed_freely: bool = False) -> FoundItems:
+    def find(
+        self, items: Sequence[Item], cells: Sequence[Cells] = (), *, together: bool = False, typed_freely: bool = False
+    ) -> FoundItems:
         """Where a word must stand for one of its senses, that is its first; or, if the items belong `together`, the
         one that best suits the rest. `typed_freely` is as for `keys_meant`."""
         words = [item.word for item in items]
@@ -85,20 +89,25 @@ class Finder:
         for place, ((word, sense), (found, vector)) in enumerate(zip(items, rows, strict=True)):
             label = f"{word} ({sense})" if word and sense and senses_named[word] > 1 else word or sense or ""
             how = "case" if word in keys and found.how == "exact" else found.how
-            listed.append(replace(found, label=label, how=how))
+            listed.append(replace(found, label=label, how=how, columns=cells[place] if cells else {}))
             if vector is not None:
                 vectors[place] = vector
         return FoundItems(listed, vectors)
 
     def find_lists(
-        self, source: Lists, score: Callable[[str, FoundItems], _Score], if_missing: str, *, together: bool = False
+        self,
+        source: Lists,
+        score: Callable[[ResponseList, FoundItems], _Score],
+        if_missing: str,
+        *,
+        together: bool = False,
     ) -> tuple[list[_Score], list[Found], list[str]]:
         """Returns the `score` of each list of responses, how each distinct response was found, and the notes."""
         responses, notes = lists_of(source)
         scores, found = [], dict[Found, None]()
-        for name, words in responses.items():
-            rows = self.find(list(map(as_item, words)), together=together, typed_freely=True)
-            scores.append(score(name, rows))
+        for each in responses:
+            rows = self.find(list(map(as_item, each.words)), together=together, typed_freely=True)
+            scores.append(score(each, rows))
             found.update(dict.fromkeys(rows.found))
         self.require(list(found), 1, "scoring")
         return scores, list(found), [*notes, *self.notes(found, if_missing)]

@@ -1,6 +1,6 @@
 """Scoring verbal fluency: the steps from one response to the next, and the clusters that they form."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -10,16 +10,18 @@ from staticlookup._errors import InputError
 from staticlookup._files.outputs import check_outputs, headed
 from staticlookup._maths.linalg import Array, unit
 from staticlookup._table import TableOrSource
+from staticlookup.analysis._columns import Cells
 from staticlookup.analysis._finding import Finder, FoundItems
 from staticlookup.analysis._inputs import PathLike, described
-from staticlookup.analysis._responses import Lists
-from staticlookup.analysis._result import Result, record, save_records
+from staticlookup.analysis._responses import Lists, ResponseList
+from staticlookup.analysis._result import Result, record, records_as_rows, save_records, save_rows
 
 
 @dataclass(frozen=True)
 class FluencyScore:
     """One list: its `responses`, those `found` in the table, and the `repeats` among them. `mean_step` is the mean
-    cosine of one found response with the next. `mean_cluster_size` counts every word of a cluster."""
+    cosine of one found response with the next. `mean_cluster_size` counts every word of a cluster. `columns` has
+    the list's ids, and the other cells of the study's file that hold for a whole list."""
 
     name: str
     responses: int
@@ -29,12 +31,14 @@ class FluencyScore:
     switches: int
     clusters: int
     mean_cluster_size: float
+    columns: Cells = field(default_factory=dict, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
 class FluencyStep:
     """One response, at its `position` from 1 in the list `name`. `cosine` is with the last one found before it, and
-    `switch` says whether it ends that one's cluster. A missing response has no `cluster`."""
+    `switch` says whether it ends that one's cluster. A missing response has no `cluster`. `columns` has the other
+    cells of its row."""
 
     name: str
     position: int
@@ -43,9 +47,7 @@ class FluencyStep:
     cosine: float
     switch: bool
     cluster: int | None
-
-
-is_own_steps = headed([each.name for each in fields(FluencyStep)])
+    columns: Cells = field(default_factory=dict, compare=False, repr=False)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -61,11 +63,12 @@ class Fluency(Result):
     def save_steps(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write a row to each response, as CSV or .xlsx. Raises `InputError` for another format or, without
         `overwrite`, for an existing file that holds something else; and `OSError`."""
-        check_outputs([(path := Path(path).expanduser(), is_own_steps)], (), overwrite)
-        save_records(path, FluencyStep, self.steps)
+        header, rows = records_as_rows(self.steps)
+        check_outputs([(path := Path(path).expanduser(), headed(header))], (), overwrite)
+        save_rows(path, header, rows)
 
     def _write(self, path: Path | None) -> None:
-        save_records(path, FluencyScore, self.lists)
+        save_records(path, self.lists)
 
 
 def fluency(
@@ -90,16 +93,19 @@ def fluency(
     return Fluency(**made, stimuli=found, notes=notes, lists=scores, steps=steps)
 
 
-def _score(threshold: float | None, name: str, rows: FoundItems) -> tuple[FluencyScore, list[FluencyStep]]:
+def _score(threshold: float | None, given: ResponseList, rows: FoundItems) -> tuple[FluencyScore, list[FluencyStep]]:
     known = np.flatnonzero(rows.present)
     directions = unit(rows.vectors[known])
     between = np.vecdot(directions[:-1], directions[1:]).clip(-1, 1)
     cosines, switches = np.full(len(rows.found), np.nan), np.zeros(len(rows.found), bool)
     cosines[known[1:]], switches[known[1:]] = between, _drops(between) if threshold is None else between < threshold
-    columns = rows.found, cosines.round(6).tolist(), switches.tolist(), (1 + switches.cumsum()).tolist()
+    columns = rows.found, cosines.round(6).tolist(), switches.tolist(), (1 + switches.cumsum()).tolist(), given.cells
+    name = given.name
     steps = [
-        FluencyStep(name, place, each.label, each.key, cosine, switch, None if each.how == "missing" else cluster)
-        for place, (each, cosine, switch, cluster) in enumerate(zip(*columns, strict=True), 1)
+        FluencyStep(
+            name, place, each.label, each.key, cosine, switch, None if each.how == "missing" else cluster, cells
+        )
+        for place, (each, cosine, switch, cluster, cells) in enumerate(zip(*columns, strict=True), 1)
     ]
     distinct = {(rows.found[i].key or rows.found[i].label).casefold() for i in known}
     clusters = int(switches.sum()) + bool(len(known))
@@ -112,6 +118,7 @@ def _score(threshold: float | None, name: str, rows: FoundItems) -> tuple[Fluenc
         switches=int(switches.sum()),
         clusters=clusters,
         mean_cluster_size=round(len(known) / clusters, 6) if clusters else np.nan,
+        columns=given.columns,
     )
     return score, steps
 

@@ -10,16 +10,19 @@ from typing import Any, NamedTuple
 
 from staticlookup._errors import InputError
 from staticlookup._files.arrays import choose_variable, is_array_file, read_variables
-from staticlookup._files.sheets import WORD_HEADINGS, Row, Sheet, headings_among, is_missing, read_sheet
+from staticlookup._files.sheets import WORD_HEADINGS, Row, Sheet, heading_key, headings_among, is_missing, read_sheet
 from staticlookup._lookup.arguments import as_list, as_text
 from staticlookup._lookup.senses import check_version, is_reference
 from staticlookup._table import Table, lexicon_of, stored_of
+from staticlookup.analysis._columns import Cells, other_cells
 
 Column = str | int
 PathLike = str | os.PathLike[str]
 
 MAX_STIMULI = 10_000
 _SENSE_COLUMNS = ("sense", "senses", "sense key", "synset", "synsets", "wordnet id", "wordnet", "offset")
+_STUDY_HEADINGS = ("condition", "cond", "group", "category", "type", "list", "id", "rt", "target", "prime", "cue")
+OTHER_SENSES = "other senses"  # the heading of what `matrix --suggest` offers, which is no part of the study
 _ROWS_SAMPLED = 20
 _LONGEST_NAME = 255
 # A picture's folder, its name, a number such as THINGS' `_01b`, and its ending.
@@ -53,6 +56,15 @@ class Item(NamedTuple):
 
     word: str
     sense: str | None = None
+
+
+class StimulusList(NamedTuple):
+    """`cells` has the study's other columns for each item, and `lines` the items' places in a file."""
+
+    items: list[Item]
+    notes: list[str]
+    cells: list[Cells]
+    lines: Sequence[int] = ()
 
 
 Stimuli = PathLike | File | Iterable[str | tuple[str, str | None]]
@@ -101,38 +113,55 @@ def items_of(entries: Iterable[object], table: Table) -> tuple[list[Item], list[
     return [as_item((word, item.sense)) for word, item in zip(words, items, strict=True)], notes
 
 
-def stimuli_of(source: Stimuli, table: Table) -> tuple[list[Item], list[str]]:
+def stimuli_of(source: Stimuli, table: Table, most: int = MAX_STIMULI) -> StimulusList:
     """With notes on how a file was read."""
-    if (file := as_file(source)) is None:
-        return items_of(as_list(source, "stimuli"), table)  # type: ignore[arg-type]
-    path = Path(file.path)
-    check_version(stored_of(table), file.wordnet)
-    if is_array_file(path):
-        texts = read_variables(path).texts
-        return items_of(texts[choose_variable(path, list(texts), file.sheet, "list of words")], table)
-    items, _, notes = read_stimuli(file, table)
-    return list(map(as_item, items)), about_file(file, notes)
+    file = as_file(source)
+    check_version(stored_of(table), file and file.wordnet)
+    if file and not is_array_file(Path(file.path)):
+        read = read_stimuli(file, table, most)
+        return read._replace(items=list(map(as_item, read.items)), notes=about_file(file, read.notes))
+    if hasattr(source, "columns") and hasattr(source, "to_csv"):
+        read = stimuli_in(_sheet_of_frame(source), File(""), table, most)
+        return read._replace(items=list(map(as_item, read.items)), notes=[])
+    if file:
+        texts = read_variables(path := Path(file.path)).texts
+        source = texts[choose_variable(path, list(texts), file.sheet, "list of words")]
+    items, notes = items_of(as_list(source, "stimuli"), table)  # type: ignore[arg-type]
+    return StimulusList(items, notes, [{} for _ in items])
+
+
+def _sheet_of_frame(frame: Any) -> Sheet:
+    """pandas' row labels count only if they have a name."""
+    frame = frame.reset_index(drop=not any(frame.index.names)).astype(object)
+    rows = [Row(i, [str(cell).strip() for cell in row]) for i, row in enumerate(frame.fillna("").to_numpy(), 1)]
+    return Sheet(Path("the data frame"), rows, Row(0, list(map(str, frame.columns))))
 
 
 def about_file(file: File, notes: Iterable[str]) -> list[str]:
     return [f"{Path(file.path).name}: {note}" for note in notes]
 
 
-def read_stimuli(file: File, table: Table) -> tuple[list[Item], list[int], list[str]]:
-    """Returns them as they are written, their lines, and notes. With no header, senses follow the words."""
+def read_stimuli(file: File, table: Table, most: int = MAX_STIMULI) -> StimulusList:
+    sheet = read_sheet(Path(file.path), max_rows=most, encoding=file.encoding, worksheet=file.sheet)
+    return stimuli_in(sheet.without_unfilled_rows(), file, table, most)
+
+
+def stimuli_in(sheet: Sheet, file: File, table: Table, most: int = MAX_STIMULI) -> StimulusList:
+    """Returns them as they are written. With no header, senses follow the words."""
 
     def is_word(text: str) -> bool:
         return lexicon_of(table).find(text) is not None if "word" in table.levels else not is_reference(text)
 
-    path, word_column, sense_column = Path(file.path), file.word_column, file.sense_column
+    path, word_column, sense_column = sheet.path, file.word_column, file.sense_column
     word_names = tuple(headings_among(word_column)) or WORD_HEADINGS
     sense_names = tuple(headings_among(sense_column)) or _SENSE_COLUMNS
-    sheet = read_sheet(path, max_rows=MAX_STIMULI, encoding=file.encoding, worksheet=file.sheet).without_unfilled_rows()
     sheet = _split_header(sheet, word_names, sense_names, lambda text: "word" in table.levels and is_word(text))
-    if not 0 < len(sheet.rows) <= MAX_STIMULI:
-        raise InputError(f"{path} has {len(sheet.rows):,} stimuli; it needs from 1 to {MAX_STIMULI:,}")
+    if not 0 < len(sheet.rows) <= most:
+        raise InputError(f"{path} has {len(sheet.rows):,} stimuli; it needs from 1 to {most:,}")
     words = sheet.word_column(is_word=is_word) if word_column is None else sheet.choose_column(word_column)
     senses = sheet.column(*sense_names) if sense_column is None else sheet.choose_column(sense_column)
+    if sense_column is None and senses is not None and _holds_counts(sheet, senses):
+        senses = None
     if senses is None and not sheet.own_header and words + 1 in sheet.column_kinds()[1]:
         # Having chosen among columns, the user need not be told that the next holds no senses.
         is_last_resort = word_column is None and words == sheet.column_kinds()[1][0]
@@ -147,7 +176,14 @@ def read_stimuli(file: File, table: Table) -> tuple[list[Item], list[int], list[
         places = " or ".join(sheet.column_name(column) for column in unread)
         notes.append(f"to use the senses in {places}, give --sense-column")
     items = [Item(word, item.sense) for word, item in zip(bare, items, strict=True)]
-    return items, [row.line for row in sheet.rows], notes
+    cells = other_cells(sheet, {words, senses, sheet.column(OTHER_SENSES)})
+    return StimulusList(items, notes, cells, [row.line for row in sheet.rows])
+
+
+def _holds_counts(sheet: Sheet, column: int) -> bool:
+    """`senses` may head how many each word has."""
+    cells = [cell for row in sheet.rows if not is_missing(cell := row.cell(column))]
+    return bool(cells) and all(cell.isdigit() and len(cell) < 4 for cell in cells)
 
 
 def bare_words(labels: Sequence[str], table: Table) -> tuple[list[str], list[str]]:
@@ -172,6 +208,8 @@ def _split_header(
     if (headed := sheet.find_header(names, matches=2)).header:
         return headed
     headed = sheet.find_header(names)
+    if not headed.header and sum(heading_key(cell) in _STUDY_HEADINGS for cell in sheet.rows[0].cells) > 1:
+        return sheet.split_at(1)
     if not headed.header or any(is_reference(cell) for cell in headed.header.cells):
         return sheet
     if len(headed.header.cells) == 1 and any(is_word(row.cell(0)) for row in headed.titles):

@@ -1,7 +1,7 @@
 """Reading a user's similarities or distances: from an array file, a grid or a list of pairs."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, combinations
 from pathlib import Path
 from typing import Any, Literal
@@ -23,6 +23,7 @@ from staticlookup._files.sheets import (
 )
 from staticlookup._maths.linalg import Array
 from staticlookup._text.normalise import as_phrase, normalised
+from staticlookup.analysis._columns import Cells, other_cells, steady_cells
 from staticlookup.analysis._inputs import File, as_file
 
 MAX_OBJECTS = 5_000
@@ -45,13 +46,16 @@ _CASE_NUMBER = re.compile(r"\A\d+: ?")  # as in SPSS's proximities, `3:cat`
 @dataclass(frozen=True)
 class Matrices:
     """`values` are as a file or a caller gave them. Once `condensed`, they have a row to a matrix, as by SciPy's
-    `squareform`, with NaN for a pair that has no value."""
+    `squareform`, with NaN for a pair that has no value. A list of pairs has the study's other `cells` for each
+    pair of labels, and those that name or describe each of its `people`."""
 
     name: str
     values: Array
     labels: list[str] | None = None
     kind: Kind | None = None
     notes: tuple[str, ...] = ()
+    cells: dict[frozenset[str], Cells] = field(default_factory=dict)
+    people: list[Cells] = field(default_factory=list)
 
     def condensed(self, count: int) -> "Matrices":
         """`count` is the number of stimuli, which tells the axis of the participants from the others."""
@@ -74,7 +78,7 @@ class Matrices:
             )
         if np.isinf(values).any():
             raise InputError(f"{name} holds an infinite value; leave that pair empty, or make it NaN")
-        return Matrices(name, values, self.labels, kind, (*self.notes, *filter(None, dict.fromkeys(notes))))
+        return replace(self, values=values, kind=kind, notes=(*self.notes, *filter(None, dict.fromkeys(notes))))
 
 
 def check_objects(name: str, count: int, matrices: int = 1) -> None:
@@ -186,7 +190,20 @@ def _read_pair_list(sheet: Sheet, words: tuple[int, int], file: File) -> Matrice
     if repeated:
         notes.append(f"{repeated:,} of the pairs are listed more than once, and were averaged; see --id-column")
     kind = _KINDS.get(heading_key(sheet.header.cell(columns[0]))) if sheet.header else None
-    return Matrices(str(sheet.path), np.array(matrices), labels, kind, tuple(notes))
+    others = other_cells(sheet, {*words, *columns}, ids)
+    of_pairs = _steady([frozenset((labels[a], labels[b])) for a, b in zip(first, second, strict=True)], others)
+    of_people = list(_steady(person.tolist(), others).values()) if ids else [{}]
+    if len(columns) > 1:
+        names = [sheet.header.cell(column) if sheet.header else str(column + 1) for column in columns]
+        of_people = [{**each, "column": name} for name in names for each in of_people]
+    return Matrices(str(sheet.path), np.array(matrices), labels, kind, tuple(notes), of_pairs, of_people)
+
+
+def _steady(keys: list[Any], rows: list[Cells]) -> dict[Any, Cells]:
+    groups: dict[Any, list[Cells]] = {}
+    for key, row in zip(keys, rows, strict=True):
+        groups.setdefault(key, []).append(row)
+    return dict(zip(groups, steady_cells(list(groups.values())), strict=True))
 
 
 def _stimuli(sheet: Sheet, words: tuple[int, int]) -> tuple[list[str], Array, Array]:

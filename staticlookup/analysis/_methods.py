@@ -23,6 +23,11 @@ _FIGURES = {
     "mds": "Stimuli were mapped by metric multidimensional scaling of their cosine distances.",
     "tsne": "Stimuli were mapped by t-SNE (van der Maaten and Hinton 2008).",
 }
+_MEANINGS = (
+    "Each word's senses were grouped into meanings by their vectors, with each meaning's estimated share of use. "
+    "Dominance is the largest share, entropy is that of the shares in bits, relatedness is the share-weighted mean "
+    "cosine between different meanings, and diversity is their quadratic entropy (Rao 1982)."
+)
 _CREDITS = Path(__file__).parents[1] / "_licences" / "CREDITS.md"
 _LINK = re.compile(r"\[([^]]+)\]\(([^)]+)\)")
 _FILES_NAMED = 3
@@ -207,6 +212,46 @@ def _analysis(made: Mapping[str, Any]) -> Iterator[str]:
             )
         case "figure":
             yield _FIGURES[settings["kind"]]
+        case "ambiguity":
+            yield _MEANINGS
+            yield from _selection("Words", settings)
+        case "match":
+            yield from _matching(made, settings)
+        case "weat":
+            x, y, a, b = made["names"]
+            yield (
+                f"The association of {x} and {y} with {a} and {b} was measured by the Word Embedding Association Test "
+                "(Caliskan, Bryson and Narayanan 2017), with a 95% interval from resampling the words and a one-sided "
+                f"p from {'all ' * settings['exact']}{settings['permutations']:,} permutations of the targets."
+            )
+        case "compare":
+            yield (
+                f"Each was compared with its vector in a second table ({made['other_digest']}) through "
+                f"{made['shared']:,} shared words: by its cosine after an orthogonal rotation (Hamilton, Leskovec and "
+                "Jurafsky 2016), by the correlation of its cosines with those words, and by the overlap of its "
+                f"{settings['topn']} nearest neighbours among them."
+            )
+
+
+def _selection(subject: str, settings: Mapping[str, Any]) -> Iterator[str]:
+    if settings["where"]:
+        yield f"{subject} had to meet {listed(settings['where'])}."
+    if settings["frequencies"]:
+        yield f"Frequencies are Zipf values from {settings['frequencies'].partition(',')[0]} (Speer 2022)."
+
+
+def _matching(made: Mapping[str, Any], settings: Mapping[str, Any]) -> Iterator[str]:
+    names = [{"zipf": "frequency", "pos": "part of speech"}.get(name, name) for name in settings["on"]]
+    limits = listed([f"{most:g} in {name}" for name, most in settings["within"].items()])
+    yield (
+        f"{len(made['pairs']):,} controls were matched on {listed(names)} by optimal assignment without replacement "
+        f"(Rosenbaum 1989){f', and no pair differed by more than {limits}' if limits else ''}."
+    )
+    if gaps := [abs(each["difference"]) for each in made["balance"] if each["matched"] and each["difference"]]:
+        yield f"The largest standardised difference between the lists' means was {max(gaps):.2f}."
+    if settings["max_cosine"] is not None:
+        yield f"No control had a cosine over {settings['max_cosine']:g} with its stimulus or that word's main meanings."
+    yield from _selection("Controls", settings)
 
 
 def _rsa(made: Mapping[str, Any], settings: Mapping[str, Any]) -> Iterator[str]:

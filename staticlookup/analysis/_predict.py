@@ -15,6 +15,7 @@ from staticlookup._lookup.senses import check_version
 from staticlookup._maths.linalg import Affine, Array, Floats, blocks, unit
 from staticlookup._table import Table, TableOrSource, lexicon_of, stored_of
 from staticlookup._vectors import vectors_at
+from staticlookup.analysis._columns import Cells
 from staticlookup.analysis._finding import Finder, FoundItems
 from staticlookup.analysis._inputs import Item, Stimuli, about_file, as_file, described, items_of, stimuli_of
 from staticlookup.analysis._result import Result, record, save_matrix
@@ -82,10 +83,11 @@ class Prediction(Result):
     norms: list[HeldOut]
     labels: Array = field(repr=False)
     values: Floats = field(repr=False)
+    _cells: list[Cells] = field(repr=False)
 
     def _write(self, path: Path | None) -> None:
         names = [norm.name for norm in self.norms]
-        save_matrix(path, self.values, self.labels.tolist(), names, name="predictions")
+        save_matrix(path, self.values, self.labels.tolist(), names, name="predictions", cells=self._cells)
 
 
 def predict(
@@ -106,10 +108,10 @@ def predict(
     if seed < 0:
         raise InputError(f"the seed should be 0 or more, found {seed}")
     finder = Finder(table, level, compose)
-    items, names, values, notes = _read_norms(norms, finder.table)
+    items, names, values, notes = read_norms(norms, finder.table)
     if np.nan_to_num(np.abs(values)).max(initial=0) > _LARGEST:
         raise InputError(f"the norms hold a value over {_LARGEST:g}; rescale them")
-    wanted, more_notes = (None, []) if words is None else stimuli_of(words, finder.table)
+    wanted, more_notes, cells, _ = (None, [], [], ()) if words is None else stimuli_of(words, finder.table)
     # Norms of senses or synsets are predicted for every synset.
     are_senses = not finder.level and 2 * sum(item.sense is not None for item in items) > len(items)
     keys = vectors_at(finder.table, finder.table.levels[-1] if are_senses else finder.default_level)
@@ -128,7 +130,7 @@ def predict(
         labels = list(keys)
         predicted = np.concatenate([model(unit(lexicon_of(keys).part.take(block))) for block in blocks(len(keys))])
     else:
-        rows = finder.find(wanted)
+        rows = finder.find(wanted, cells)
         labels, predicted, found = [each.label for each in rows.found], model(unit(rows.vectors)), found + rows.found
         notes += (f"of the words to predict, {note}" for note in finder.notes(rows.found, "their values are NaN"))
     tested = [each.score for each in scores if not np.isnan(each.score)]
@@ -140,6 +142,7 @@ def predict(
         norms=scores,
         labels=np.array(labels, dtype=object),
         values=predicted,
+        _cells=cells,
     )
 
 
@@ -159,7 +162,7 @@ def _one_row_each(finder: Finder, items: list[Item], values: Array, notes: list[
     return FoundItems([found[place] for place in kept], vectors[kept]), sums / np.where(counts, counts, np.nan)
 
 
-def _read_norms(source: Any, table: Table) -> tuple[list[Item], list[str], Array, list[str]]:
+def read_norms(source: Any, table: Table) -> tuple[list[Item], list[str], Array, list[str]]:
     if file := as_file(source):
         check_version(stored_of(table), file.wordnet)
         words, senses, names, values, notes = Norms.read(

@@ -27,8 +27,8 @@ class Projection(Result):
     scores: Floats = field(repr=False)
 
     def _write(self, path: Path | None) -> None:
-        labels = [each.label for each in self.stimuli]
-        save_matrix(path, self.scores[:, None], labels, ["score"], name="scores")
+        labels, cells = [each.label for each in self.stimuli], [each.columns for each in self.stimuli]
+        save_matrix(path, self.scores[:, None], labels, ["score"], name="scores", cells=cells)
 
 
 def project(
@@ -47,8 +47,8 @@ def project(
     start, end = (unit(each.vectors).mean(axis=0) for each in poles)
     if np.linalg.norm(end - start) < _SHORTEST_SCALE:
         raise InputError("the low and the high poles have the same vectors, so no scale runs between them")
-    items, notes = stimuli_of(stimuli, finder.table)
-    rows = finder.find(items, together=True)
+    items, notes, cells, _ = stimuli_of(stimuli, finder.table)
+    rows = finder.find(items, cells, together=True)
     finder.require(rows.found, 1, "a projection")
     notes += finder.notes(rows.found, "their scores are NaN")
     changed = (each for side in poles for each in side.found if each.how != "exact")

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import pairwise, zip_longest
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 from staticlookup._errors import InputError
 from staticlookup._files.norms import PARTICIPANT_HEADINGS
@@ -25,10 +25,10 @@ from staticlookup._files.sheets import (
     split_choices,
 )
 from staticlookup._lookup.arguments import as_list, as_text
+from staticlookup.analysis._columns import Cells, other_cells, steady_cells
 from staticlookup.analysis._inputs import File, PathLike, about_file, as_file
 
 Lists = PathLike | File | Mapping[Any, Iterable[str]] | Iterable[Iterable[str]] | Iterable[str]
-Responses = dict[str, list[str]]  # each list under its name
 
 # Those that name a participant, best first.
 _SURVEY_IDS = ("responseid", "respondentid", "submissionid", "recordid", "prolificpid", "workerid", "runid")
@@ -60,7 +60,16 @@ _ROWS_SAMPLED = 1000
 _MOST_LABELS = 4
 
 
-def lists_of(source: Lists) -> tuple[Responses, list[str]]:
+class ResponseList(NamedTuple):
+    """`columns` are the study's other cells that hold for the whole list, and `cells` those of each response."""
+
+    name: str
+    words: list[str]
+    columns: Cells
+    cells: list[Cells]
+
+
+def lists_of(source: Lists) -> tuple[list[ResponseList], list[str]]:
     """Returns them with notes on how a file was read. Lists with no names are numbered from 1."""
     if file := as_file(source):
         return _read_responses(file)
@@ -69,11 +78,11 @@ def lists_of(source: Lists) -> tuple[Responses, list[str]]:
         source = dict(enumerate([entries] if entries and isinstance(entries[0], str) else entries, 1))
     if not source:
         raise InputError("there are no lists to score")
-    named = source.items()
-    return {str(name): [as_text(each, "a response") for each in as_list(words, "a list")] for name, words in named}, []
+    named = {name: [as_text(each, "a response") for each in as_list(words, "a list")] for name, words in source.items()}
+    return [ResponseList(str(name), words, {}, [{} for _ in words]) for name, words in named.items()], []
 
 
-def _read_responses(file: File) -> tuple[Responses, list[str]]:
+def _read_responses(file: File) -> tuple[list[ResponseList], list[str]]:
     """Responses keep their file's order. A list may also fill one cell, with commas, semicolons or line breaks. Its
     name is the cells that tell it from the others, joined by slashes."""
     path, words_in, ids_in = Path(file.path), file.word_column, file.id_columns
@@ -92,18 +101,28 @@ def _read_responses(file: File) -> tuple[Responses, list[str]]:
         ids = [each for each in ids if each not in _own_columns(sheet) or each in map(sheet.column, _SURVEY_IDS)]
     notes = sheet.reading_notes({"the lists' names": ids, "the responses": columns}, "--id-column or --word-column")
     splits = not across and _has_list_to_a_cell(sheet, columns[0])
-    lists: Responses = {}
+    lists: dict[tuple[str, ...], ResponseList] = {}
+    groups: dict[tuple[str, ...], list[Cells]] = {}
+    # A survey tool's own columns hold addresses and names, which have no place among scores.
+    others = other_cells(sheet, {*columns, *_own_columns(sheet)}, ids)
     last, resumed = None, None
-    for number, row in enumerate(sheet.rows, 1):
-        name = "/".join(sheet.text(row, column, "the list's name") for column in ids)
-        name = name or str(number if across or (splits and _own_columns(sheet)) else 1)
-        if across and name in lists:
+    for number, (row, other) in enumerate(zip(sheet.rows, others, strict=True), 1):
+        key = tuple(sheet.text(row, column, "the list's name") for column in ids)
+        key = key or (str(number if across or (splits and _own_columns(sheet)) else 1),)
+        name = "/".join(key)
+        if across and key in lists:
             raise sheet.error(row, f"a second list is named {name!r}; name the columns that differ with --id-column")
-        if not resumed and name != last and name in lists:
+        if not resumed and key != last and key in lists:
             resumed = f"line {row.line} goes on with the earlier list {name!r}; if it should not, give --id-column"
         cells = _WITHIN_A_CELL.split(row.cell(columns[0])) if splits else map(row.cell, columns)
-        lists.setdefault(last := name, []).extend(as_entry(cell) for cell in cells if not is_missing(cell))
-    return lists, about_file(file, [*notes, resumed] if resumed else notes)
+        words = [as_entry(cell) for cell in cells if not is_missing(cell)]
+        own = lists.setdefault(last := key, ResponseList(name, [], {}, []))
+        own.words.extend(words)
+        own.cells.extend([other] * len(words))
+        groups.setdefault(key, []).append(other)
+    for each, steady in zip(lists.values(), steady_cells(list(groups.values())), strict=True):
+        each.columns.update(steady)
+    return list(lists.values()), about_file(file, [*notes, resumed] if resumed else notes)
 
 
 def _has_list_to_a_cell(sheet: Sheet, column: int) -> bool:

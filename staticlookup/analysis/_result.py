@@ -22,11 +22,12 @@ from staticlookup._files.outputs import Recogniser, check_outputs, first_rows, s
 from staticlookup._files.sheets import write_csv
 from staticlookup._maths.linalg import Array
 from staticlookup._text.normalise import printable_lines
+from staticlookup.analysis._columns import Cells, as_text_cell, headings_of, with_cells
 from staticlookup.analysis._finding import Finder, Found
 from staticlookup.analysis._inputs import PathLike
 
 _XLSX_ROWS, _XLSX_COLUMNS = 1_048_576, 16_384
-_MAT_BYTES = 2**31 - 1
+_MAT_BYTES, _MAT_NAME = 2**31 - 1, 50
 
 
 def format_of(path: Path | None) -> str:
@@ -45,6 +46,7 @@ def save_matrix(
     *,
     name: str = "matrix",
     decimals: int | None = None,
+    cells: Sequence[Cells] = (),
     **texts: Sequence[str],
 ) -> None:
     """A row of `values` to each label, under `headings`, which by default are the labels too.
@@ -52,16 +54,17 @@ def save_matrix(
     In a sheet, `word` heads the labels if there are headings, NaN is an empty cell, and numbers are rounded to any
     `decimals`. A .mat file has the variables `name`, `labels`, `columns` (the headings, if given) and the `texts`. A
     .npy file has the values alone. A sheet has no `texts`, so that any program takes it for a matrix.
+    The study's `cells` follow the values under headings, and are the struct `study` in a .mat file.
     """
     form = format_of(path)
     if path and form == "npy":
         with writing(path) as stream:
             np.save(stream, values, allow_pickle=False)
     elif path and form == "mat":
-        _save_mat(path, name, values, {"labels": labels, **({"columns": headings} if headings else {}), **texts})
+        _save_mat(path, name, values, {"labels": labels, **({"columns": headings} if headings else {}), **texts}, cells)
     else:
         rows = ([label, *plain_numbers(row, decimals)] for label, row in zip(labels, values, strict=True))
-        save_rows(path, ["", *labels] if headings is None else ["word", *headings], rows)
+        save_rows(path, *(with_cells(["word", *headings], rows, cells) if headings else (["", *labels], rows)))
 
 
 def save_rows(path: Path | None, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -96,16 +99,29 @@ def plain_numbers(row: Array, decimals: int | None = None) -> list[float | None]
     return [None if math.isnan(value) else value for value in numbers.tolist()]
 
 
-def _save_mat(path: Path, name: str, values: Array, texts: Mapping[str, Sequence[str]]) -> None:
+def _save_mat(path: Path, name: str, values: Array, texts: Mapping[str, Sequence[str]], cells: Sequence[Cells]) -> None:
     from scipy.io import savemat
 
     if values.size * 8 > _MAT_BYTES:
         raise InputError(f"cannot write {path}: a .mat file holds at most 2 GB in one variable; use .npy")
-    cell_arrays = {key: np.array(list(column), dtype=object) for key, column in texts.items()}
+    variables: dict[str, Any] = {key: np.array(list(column), dtype=object) for key, column in texts.items()}
+    if study := _mat_fields(cells):
+        variables["study"] = study
     content = io.BytesIO()  # savemat seeks, which a compressed stream cannot
-    savemat(content, {name: values.astype(np.float64), **cell_arrays}, oned_as="column")
+    savemat(content, {name: values.astype(np.float64), **variables}, oned_as="column", long_field_names=True)
     with writing(path) as stream:
         stream.write(content.getbuffer())
+
+
+def _mat_fields(cells: Sequence[Cells]) -> dict[str, Array]:
+    """MATLAB takes a field's name only in ASCII, and starting with a letter."""
+    columns: dict[str, Array] = {}
+    for number, heading in enumerate(headings_of(cells), 1):
+        name, values = re.sub(r"\W", "_", heading, flags=re.ASCII)[:_MAT_NAME], [row.get(heading) for row in cells]
+        name = name if name[0].isalpha() and name not in columns else f"x{number}_{name}"
+        is_text = any(isinstance(value, str) for value in values)
+        columns[name] = np.array(list(map(as_text_cell, values)), object) if is_text else np.array(values, float)
+    return columns
 
 
 def _save_xlsx(path: Path, rows: Iterable[Sequence[object]]) -> None:
@@ -204,10 +220,15 @@ def one_line(result: Result) -> str:
     return f"staticlookup {result.version}, table {result.digest}, {result._analysis} {json.dumps(result.settings)}"
 
 
-def save_records(path: Path | None, kind: type, records: Iterable[Any]) -> None:
-    """Dataclasses as the rows of a sheet."""
-    rows = ([_cell(value) for value in _plain(each).values()] for each in records)
-    save_rows(path, [each.name for each in fields(kind)], rows)
+def save_records(path: Path | None, records: Sequence[Any], first: Sequence[str] = ()) -> None:
+    save_rows(path, *records_as_rows(records, first))
+
+
+def records_as_rows(records: Sequence[Any], first: Sequence[str] = ()) -> tuple[list[str], Iterator[list[object]]]:
+    """Gives the header and rows of one or more dataclasses, whose field `columns` has the study's own cells."""
+    names = [*first, *(each.name for each in fields(records[0]) if each.name not in ("columns", *first))]
+    rows = ([_cell(_plain(getattr(each, name))) for name in names] for each in records)
+    return with_cells(names, rows, [each.columns for each in records])
 
 
 def _cell(value: object) -> object:

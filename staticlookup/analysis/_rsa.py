@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations
+from itertools import combinations, compress
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +25,27 @@ from staticlookup._maths.rsa import (
 from staticlookup._report import ScatterPlot
 from staticlookup._table import Table, TableOrSource, stored_of
 from staticlookup._text.normalise import as_phrase
+from staticlookup.analysis._colours import Colouring
+from staticlookup.analysis._columns import (
+    Cells,
+    as_text_cell,
+    column_values,
+    heading_named,
+    headings_beside,
+    headings_of,
+)
 from staticlookup.analysis._figure import is_own_figure, save_scatter
-from staticlookup.analysis._finding import Finder, FoundItems
-from staticlookup.analysis._inputs import PathLike, Stimuli, as_file, as_item, bare_words, described, stimuli_of
+from staticlookup.analysis._finding import Finder, Found, FoundItems
+from staticlookup.analysis._inputs import (
+    PathLike,
+    Stimuli,
+    StimulusList,
+    as_file,
+    as_item,
+    bare_words,
+    described,
+    stimuli_of,
+)
 from staticlookup.analysis._matrix_files import Matrices, check_objects, clustering_sign, matrices_of, of_objects
 from staticlookup.analysis._result import Result, one_line, plain_numbers, record, save_rows
 
@@ -58,7 +76,8 @@ class RsaComparison:
 class Rsa(Result):
     """`score` is the mean of the participants' `scores`, and is positive for agreement whether the data are
     similarities or distances. `low` and `high` bound its 95% interval, and `p` is one-sided. `noise_ceiling` has a
-    lower and an upper bound. `objects` and `pairs` count what was used. `save` writes a row to each pair."""
+    lower and an upper bound. `objects` and `pairs` count what was used. `participants` has the file, the
+    ids and the other cells of each of `scores`. `save` writes a row to each pair."""
 
     _analysis = "rsa"
     _headings = ("word1", "word2")
@@ -72,11 +91,14 @@ class Rsa(Result):
     scores: list[float] = field(repr=False)
     noise_ceiling: tuple[float, float] | None
     comparison: RsaComparison | None
-    _pairs: tuple[list[str], Array, Array] = field(repr=False)  # labels, cosines, and the participants' means
+    participants: list[Cells] = field(repr=False)
+    _pairs: tuple[list[Found], Array, Array] = field(repr=False)  # stimuli, cosines, and the participants' means
+    _cells: dict[tuple[int, int], Cells] = field(repr=False)  # from a list of pairs, by the places of the stimuli
 
-    def save_figure(self, path: PathLike, *, overwrite: bool = False) -> None:
-        """Draw the pairs' values against their cosines, as .svg, .png or .pdf. Raises `InputError` for another ending
-        or, without `overwrite`, for an existing file from another program; and `StaticLookupError` without
+    def save_figure(self, path: PathLike, *, colour: str | None = None, overwrite: bool = False) -> None:
+        """Draw the pairs' values against their cosines, as .svg, .png or .pdf. `colour` is a column of the list of
+        pairs, or one of the stimuli, whose value a pair then shares or not. Raises `InputError` for another ending or
+        column or, without `overwrite`, for an existing file from another program; and `StaticLookupError` without
         matplotlib."""
         check_outputs([(path := Path(path).expanduser(), is_own_figure)], (), overwrite)
         name = f"{'Partial ' if self.settings['controls'] else ''}{self.settings['method'].title()}"
@@ -87,13 +109,31 @@ class Rsa(Result):
         x_label, x = "cosine in the table", cosines[rated]
         if self.settings["kind"] == "distance":
             x_label, x = "cosine distance in the table", 1 - x
-        save_scatter(path, ScatterPlot(title, x_label, measure, x, values[rated]), one_line(self))
+        colouring = None if colour is None else self._colouring(colour, rated)
+        save_scatter(path, ScatterPlot(title, x_label, measure, x, values[rated]), one_line(self), colouring)
+
+    def _colouring(self, colour: str, rated: Array) -> Colouring:
+        found = self._pairs[0]
+        pairs = list(compress(combinations(range(len(found)), 2), rated))
+        if name := heading_named(colour, headings_of(self._cells.values())):
+            return Colouring(name, [self._cells.get(pair, {}).get(name) for pair in pairs])
+        name, cells = column_values(colour, [*(each.columns for each in found), *self._cells.values()], "to colour by")
+        ends = ((as_text_cell(cells[a]), as_text_cell(cells[b])) for a, b in pairs)
+        return Colouring(name, [("same" if a == b else "different") if a and b else None for a, b in ends])
 
     def _write(self, path: Path | None) -> None:
-        labels, cosines, values = self._pairs
-        rows = zip(combinations(labels, 2), plain_numbers(values), plain_numbers(cosines), strict=True)
-        header = [*self._headings, self.settings["kind"], "cosine"]
-        save_rows(path, header, ([*pair, value, cosine] for pair, value, cosine in rows))
+        found, cosines, values = self._pairs
+        of_pairs, of_stimuli = headings_of(self._cells.values()), headings_of(each.columns for each in found)
+        names = [*of_pairs, *(f"{name}{end}" for name in of_stimuli for end in "12")]
+        own = [*self._headings, self.settings["kind"], "cosine"]
+        rows = (
+            [found[a].label, found[b].label, value, cosine, *map(self._cells.get((a, b), {}).get, of_pairs)]
+            + [found[end].columns.get(name) for name in of_stimuli for end in (a, b)]
+            for (a, b), value, cosine in zip(
+                combinations(range(len(found)), 2), plain_numbers(values), plain_numbers(cosines), strict=True
+            )
+        )
+        save_rows(path, [*own, *headings_beside(own, names)], rows)
 
 
 def rsa(
@@ -128,7 +168,7 @@ def rsa(
     finders = [Finder(each, level, compose) for each in ([table] if other is None else [table, other])]
     matrices, controls = _each_source(matrices), _each_source(controls)
     study = _Study(matrices, stimuli, controls, kind, finders[0].table)
-    rows = [finder.find(study.items, together=True) for finder in finders]
+    rows = [finder.find(study.items, study.cells, together=True) for finder in finders]
     kept = _shared_stimuli(finders, rows)
     data = _Data(study, kept, ranked=method == "spearman")
     cosines, *rival = (upper_triangle(cosine_matrix(each.vectors[kept], power)) for each in rows)
@@ -157,7 +197,9 @@ def rsa(
         scores=found.scores,
         noise_ceiling=noise_ceiling(data.people, data.controls, data.ranked) if len(data.people) > 1 else None,
         comparison=data.compare(cosines, rival[0], finders[1].table.digest) if rival else None,
-        _pairs=([rows[0].found[i].label for i in kept], cosines, data.means),
+        participants=study.participants,
+        _pairs=([rows[0].found[i] for i in kept], cosines, data.means),
+        _cells=study.cells_of_pairs(kept),
     )
 
 
@@ -170,7 +212,9 @@ class _Study:
         if not matrices:
             raise InputError("there is no matrix to compare with")
         stored = [matrices_of(source, f"matrix {number}") for number, source in enumerate(matrices, 1)]
-        self.items, self.notes = ([], []) if stimuli is None else stimuli_of(stimuli, table)
+        self.items, self.notes, self.cells, _ = (
+            StimulusList([], [], []) if stimuli is None else stimuli_of(stimuli, table)
+        )
         labels = next((each.labels for each in stored if each.labels), None)
         if labels is None:
             if stimuli is None:
@@ -193,10 +237,23 @@ class _Study:
             for each in people
             for i in range(len(each.values))
         ]
+        self.participants = [
+            {"source": Path(each.name).name, **cells}
+            for each in people
+            for cells in each.people or [{"participant": i + 1} for i in range(len(each.values))]
+        ]
+        self._labels, self._listed = labels, people[0].cells if len(people) == 1 else {}
         self.people = np.concatenate([each.values for each in people])
         self.controls = np.concatenate([self.people[:0], *(each.values for each in partialled)])
         self.kind = kind or _kind(people)
         self.by_diagonal = not (kind or stored[0].kind)  # whether nothing but the diagonal tells the kind
+
+    def cells_of_pairs(self, kept: Array) -> dict[tuple[int, int], Cells]:
+        places = {self._labels[i]: place for place, i in enumerate(kept.tolist())}
+        ends = (
+            (sorted(places[each] for each in pair if each in places), cells) for pair, cells in self._listed.items()
+        )
+        return {(pair[0], pair[1]): cells for pair, cells in ends if cells and len(pair) == 2}
 
     def _match(self, labels: list[str], name: str, table: Table) -> None:
         """Orders the items as a matrix's own labels: by name, by its pictures' words, or else as they stand."""
@@ -211,6 +268,7 @@ class _Study:
         places = _places(words, labels, "the list of stimuli")
         if None not in places:
             self.items = [self.items[place] for place in places if place is not None]
+            self.cells = [self.cells[place] for place in places if place is not None]
             return
         label = labels[first := places.index(None)]
         if len(words) != len(labels) or any(place not in (None, own) for own, place in enumerate(places)):

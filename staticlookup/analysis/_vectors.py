@@ -22,17 +22,18 @@ class StimulusVectors(Result):
     def _write(self, path: Path | None) -> None:
         labels, headings = [each.label for each in self.stimuli], [f"d{i + 1}" for i in range(self.vectors.shape[1])]
         keys, how = [each.key or "" for each in self.stimuli], [each.how for each in self.stimuli]
-        save_matrix(path, self.vectors, labels, headings, name="vectors", keys=keys, how=how)
+        cells = [each.columns for each in self.stimuli]
+        save_matrix(path, self.vectors, labels, headings, name="vectors", cells=cells, keys=keys, how=how)
 
 
 def vectors(
     stimuli: Stimuli, *, table: TableOrSource = None, level: str | None = None, compose: bool = False
 ) -> StimulusVectors:
-    """Returns the rows of `stimuli` in their order. They are a file, or words, senses, synsets and (word, sense) pairs.
-    Raises `InputError` if they cannot be read or none is found."""
+    """Returns the rows of `stimuli` in their order. They are a file or a DataFrame, or words, senses, synsets and
+    (word, sense) pairs. Raises `InputError` if they cannot be read or none is found."""
     finder = Finder(table, level, compose)
-    items, notes = stimuli_of(stimuli, finder.table)
-    rows = finder.find(items, together=True)
+    items, notes, cells, _ = stimuli_of(stimuli, finder.table)
+    rows = finder.find(items, cells, together=True)
     finder.require(rows.found, 1, "this")
     notes += finder.notes(rows.found, "their rows are NaN")
     made = record(finder, stimuli=described(stimuli))

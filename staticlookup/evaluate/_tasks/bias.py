@@ -4,22 +4,18 @@ The word lists are those of its tests 1, 3, 6, 7, 8 and 10, which come from the 
 Greenwald, McGhee and Schwartz (1998) and of Nosek, Banaji and Greenwald (2002).
 """
 
-import math
 from collections.abc import Iterator
-from itertools import combinations
 
 import numpy as np
 
-from staticlookup._maths.linalg import Array, Floats
+from staticlookup._maths.linalg import Array
 from staticlookup._maths.statistics import Statistic
+from staticlookup._maths.weat import FEWEST_WORDS, A, B, X, Y, effect_statistic, permutation_p
 from staticlookup.evaluate._evaluated_table import EvaluatedTable
 from staticlookup.evaluate._results import Measure
 
-_FEWEST_WORDS = 3
-_PERMUTATIONS = 100_000
 # A test is four named lists of words. The association that people show is of X with A, and of Y with B.
 AssociationTest = dict[str, str]
-X, Y, A, B = range(4)
 
 _PLEASANT = (
     "caress freedom health love peace cheer friend heaven loyal pleasure diamond gentle honest lucky rainbow diploma "
@@ -89,57 +85,13 @@ def title_of(test: AssociationTest) -> str:
     return f"{x} with {a}, {y} with {b}"
 
 
-def effect_statistic(rows: Floats, lists: Array) -> Statistic:
-    """How much more X than Y leans to A, in sample standard deviations of the leanings of X and Y together."""
-    same_list = lists[:, None] == lists
-
-    def statistic(weights: Array) -> Array:
-        # Each list keeps its size in a resample, since the effect's range depends on the sizes.
-        weights = weights * same_list.sum(axis=0) / (weights @ same_list)
-        leanings = _leanings(rows, lists, weights)
-        targets = weights * (lists <= Y)
-        count = targets.sum(axis=1)
-        centred = leanings - (np.vecdot(targets, leanings) / count)[:, None]
-        spread = np.sqrt(np.vecdot(targets, centred**2) / (count - 1))
-        # Leanings that differ only by rounding have no effect size.
-        return np.asarray(
-            np.vecdot(_contrast(weights, lists, X, Y), leanings) / np.where(spread > 1e-7, spread, np.nan)
-        )
-
-    return Statistic(statistic, len(rows))
-
-
-def permutation_p(rows: Floats, lists: Array) -> float:
-    """One-sided: the share of ways to split X and Y anew whose effect is at least as large. Exact if they are few."""
-    leanings = _leanings(rows, lists, np.ones((1, len(lists))))[0]
-    targets, size = leanings[lists <= Y], int((lists == X).sum())
-    observed = leanings[lists == X].sum() - 1e-12
-    if math.comb(len(targets), size) <= _PERMUTATIONS:
-        splits = np.array(list(combinations(targets.tolist(), size)))
-        return float((splits.sum(axis=1) >= observed).mean())
-    shuffled = np.tile(targets, (_PERMUTATIONS, 1))
-    np.random.default_rng(0).permuted(shuffled, axis=1, out=shuffled)
-    return float(((shuffled[:, :size].sum(axis=1) >= observed).sum() + 1) / (_PERMUTATIONS + 1))
-
-
-def _leanings(rows: Floats, lists: Array, weights: Array) -> Array:
-    """Each word's mean cosine with A less that with B, for each row of weights."""
-    return np.asarray(_contrast(weights, lists, A, B) @ (rows @ rows.T))
-
-
-def _contrast(weights: Array, lists: Array, plus: int, minus: int) -> Array:
-    """The coefficients that give one list's weighted mean less another's."""
-    first, second = weights * (lists == plus), weights * (lists == minus)
-    return np.asarray(first / first.sum(axis=1, keepdims=True) - second / second.sum(axis=1, keepdims=True))
-
-
 def measure_bias(test: AssociationTest, evaluated: EvaluatedTable) -> Iterator[Measure]:
     """The items are the words of the four lists. One with no vector is left out, as a zero would hide the bias."""
     rows, sizes = evaluated.rows(" ".join(test.values()).split()), [len(words.split()) for words in test.values()]
     lists = np.repeat([X, Y, A, B], sizes)
 
     def is_enough(chosen: Array) -> bool:
-        return bool(np.bincount(lists[chosen], minlength=len(test)).min() >= _FEWEST_WORDS)
+        return bool(np.bincount(lists[chosen], minlength=len(test)).min() >= FEWEST_WORDS)
 
     def statistic(chosen: Array) -> Statistic:
         if not is_enough(chosen):

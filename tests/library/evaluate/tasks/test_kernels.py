@@ -18,9 +18,10 @@ from staticlookup._maths import rsa as similarity
 from staticlookup._maths.linalg import cosine_matrix, unit
 from staticlookup._maths.rsa import choice_probabilities, odd_one_out_hits, rsa, upper_triangle
 from staticlookup._maths.statistics import pearson
+from staticlookup._maths.weat import effect_statistic, permutation_p
 from staticlookup._report import DotPlot, Heatmap, Histogram, LinePlot, ScatterPlot
 from staticlookup.evaluate._tasks import bias
-from staticlookup.evaluate._tasks.bias import TESTS, effect_statistic, permutation_p
+from staticlookup.evaluate._tasks.bias import TESTS
 from staticlookup.evaluate._tasks.geometry import neighbour_counts
 from staticlookup.evaluate._tasks.things import (
     _NET_PENALTIES,
