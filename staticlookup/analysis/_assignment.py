@@ -9,21 +9,26 @@ from staticlookup._maths.linalg import Array
 WELL_BALANCED = 0.1  # in standard deviations
 
 _BARRED = 1e9
-_CHECKED_AHEAD = 4
 _ROUNDS = 12
 _FEWEST_TO_BALANCE = 8
 
 
-def matched(wanted: Array, offered: Array, within: Array, allows: Callable[[int], Array], each: int) -> Array:
+def matched(
+    wanted: Array, offered: Array, within: Array, possible: Array, allows: Callable[[int], Array], each: int
+) -> Array:
     """Gives `each` different rows of `offered` to a row of `wanted`, and -1 where none is left.
 
     The sum of squared differences is least, in units of each column's standard deviation. If the means then differ, the
-    pairs give way until they agree. No pair differs by more than `within`, and `allows` says which rows of `wanted` may
-    have a row of `offered`.
+    pairs give way until they agree. A pair differs by no more than `within`, and is among the `possible`. `allows`
+    has the last word on which rows of `wanted` may have a row of `offered`.
     """
     scales = np.concatenate([wanted, offered]).std(axis=0)
     scales[scales == 0] = 1
-    assignment = _Assignment(wanted / scales, offered / scales, within / scales, allows, each)
+    costs = np.empty((len(wanted) * each, len(offered)))
+    for own, stimulus, is_possible in zip(np.split(costs, len(wanted)), wanted, possible, strict=True):
+        gaps = abs(offered - stimulus)
+        own[:] = np.where(is_possible & (gaps <= within + 1e-9).all(axis=1), ((gaps / scales) ** 2).sum(axis=1), np.inf)
+    assignment = _Assignment(costs, allows, each)
     best, least = assignment.solve(), np.inf
     chosen = best
     for _ in range(_ROUNDS):
@@ -36,7 +41,7 @@ def matched(wanted: Array, offered: Array, within: Array, allows: Callable[[int]
         if (gaps <= WELL_BALANCED).all():
             return chosen
         # This is the same as aiming past every stimulus by the gap between the means.
-        assignment.costs += offered / scales @ (2 * (controls.mean(axis=0) - stimuli.mean(axis=0)) / scales)
+        costs += offered / scales @ (2 * (controls.mean(axis=0) - stimuli.mean(axis=0)) / scales)
         chosen = assignment.solve()
     return best
 
@@ -51,14 +56,11 @@ def standardised_difference(first: Array, second: Array) -> Array:
 class _Assignment:
     """A candidate counts as allowed until it is checked, so a solution whose candidates are all checked is the best."""
 
-    def __init__(self, wanted: Array, offered: Array, within: Array, allows: Callable[[int], Array], each: int) -> None:
-        self._allows, self._each, self._is_checked = allows, each, np.zeros(len(offered), bool)
+    def __init__(self, costs: Array, allows: Callable[[int], Array], each: int) -> None:
+        self._allows, self._each, self._is_checked = allows, each, np.zeros(costs.shape[1], bool)
         # It is worse for a stimulus to go without its first control than for another to go without its second.
-        self._barred = np.tile(_BARRED * np.arange(each + 1, 1, -1), len(wanted))
-        self.costs = np.empty((len(wanted) * each, len(offered)))
-        for place, costs in enumerate(self.costs):
-            gaps = abs(offered - wanted[place // each])
-            costs[:] = np.where((gaps <= within + 1e-9).all(axis=1), (gaps**2).sum(axis=1), self._barred[place])
+        self._barred = np.tile(_BARRED * np.arange(each + 1, 1, -1), len(costs) // each)
+        self.costs = np.minimum(costs, self._barred[:, None], out=costs)
 
     def solve(self) -> Array:
         from scipy.optimize import linear_sum_assignment
@@ -74,10 +76,10 @@ class _Assignment:
                 self._check_nearest(self.costs[row])
 
     def _check_nearest(self, costs: Array) -> None:
-        unchecked, allowed = np.flatnonzero(~self._is_checked & (costs < _BARRED)), 0
+        unchecked = np.flatnonzero(~self._is_checked & (costs < _BARRED))
         for column in unchecked[np.argsort(costs[unchecked], kind="stable")].tolist():
             self._is_checked[column] = True
             refused = ~self._allows(column).repeat(self._each)
             self.costs[refused, column] = self._barred[refused]
-            if (allowed := allowed + (costs[column] < _BARRED)) == _CHECKED_AHEAD:
+            if costs[column] < _BARRED:
                 return

@@ -6,12 +6,13 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from importlib.util import find_spec
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from staticlookup._errors import InputError, UnavailableError
 from staticlookup._files.sheets import parse_number
+from staticlookup._forking import cached_property
 from staticlookup._lookup.arguments import as_list, as_text
 from staticlookup._lookup.results import Meaning
 from staticlookup._lookup.senses import pos_letter
@@ -27,6 +28,7 @@ _TEXTS = ("word", "pos", "gloss", "second_gloss")
 _CONDITION = re.compile(r"([^<>=!]+)(<=|>=|!=|==?|<|>)([^<>=]+)")
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _TABOO = re.compile(r"\b(obscen|vulgar|offensive (term|name)|slang|slur\b|derogatory|disparaging term)")
+_LEAST_COSINE = 0.5  # of a word with the nearest of its meanings
 _SHORT_WORDED = ("zh", "ja", "ko")  # whose words may have one or two characters
 
 
@@ -178,6 +180,15 @@ class Measurer:
                 return False
         return "sense" not in self.table.levels or self._of_meanings(text)[1]
 
+    def _is_fit(self, text: str, meanings: Sequence[Meaning]) -> bool:
+        """WordNet has `tho` only as a language, which is not what makes it common."""
+        words, senses = self._lexicon, stored_of(self.table).part("senses").keys
+        own = [each for each in meanings if each.senses[0].key.rpartition("%")[0].casefold() == text.casefold()]
+        share = sum(each.share for each in own if not words.is_capitalised(senses.find(each.senses[0].key) or 0))
+        if share <= 0.5 or _TABOO.search(meanings[0].gloss) or (row := words.find(text)) is None:
+            return False
+        return bool((np.array([each.vector for each in own]) @ words.vector(row, norm=True)).max() >= _LEAST_COSINE)
+
     def _of_form(self, text: str, name: str) -> Cell:
         if name != "zipf":
             return text if name == "word" else len(text)
@@ -186,14 +197,23 @@ class Measurer:
         from wordfreq import zipf_frequency
 
         try:
+            # Most words are listed as they stand, and need none of wordfreq's tokenising.
+            if share := self._frequencies.get(text):
+                return round(math.log10(share) + 9, 2)
             return float(zipf_frequency(text, self.language)) or math.nan
         except ImportError:
             raise UnavailableError(f"{NO_FREQUENCIES} 'wordfreq[cjk]'") from None
         except LookupError:
             raise UnavailableError(f"wordfreq has no frequencies for the language {self.language!r}") from None
 
+    @cached_property
+    def _frequencies(self) -> dict[str, float]:
+        from wordfreq import get_frequency_dict
+
+        return cast(dict[str, float], get_frequency_dict(self.language))
+
     def _of_meanings(self, text: str) -> tuple[dict[str, Any], bool]:
-        """Gives the measures, and whether the commonest meaning is the word's own and fit to show."""
+        """Gives the measures, and whether the meanings are mostly the word's own and fit to show."""
         if text not in self._known:
             every = self.meanings(text)
             counted = self.meanings(text, self._pos) if self._pos and {m.pos for m in every} != {self._pos} else every
@@ -201,7 +221,7 @@ class Measurer:
             for meaning in every:
                 by_pos[meaning.pos] = by_pos.get(meaning.pos, 0) + meaning.share
             measures = {**_ambiguity(counted), "pos": max(by_pos, key=by_pos.__getitem__, default=None)}
-            self._known[text] = measures, bool(every) and _is_fit(text, every)
+            self._known[text] = measures, self._is_fit(text, every) if every else False
         return self._known[text]
 
 
@@ -216,11 +236,6 @@ def as_sources(norms: Any) -> list[Any]:
 def _is_one_word(key: str) -> bool:
     """Devanagari's vowel signs are no letters to `isalpha`."""
     return key.isalpha() or (not key.isascii() and key.isidentifier() and "_" not in key)
-
-
-def _is_fit(text: str, meanings: Sequence[Meaning]) -> bool:
-    own = sum(each.share for each in meanings if each.senses[0].key.rpartition("%")[0].casefold() == text.casefold())
-    return own > 0.5 and not _TABOO.search(meanings[0].gloss)
 
 
 def _ambiguity(meanings: Sequence[Meaning]) -> dict[str, Any]:
