@@ -66,7 +66,7 @@ def match(
         list[str] | None, Option(metavar="NAME", help="A norm, column or measure to match on as well; repeatable.")
     ] = None,
     ignore: Annotated[
-        list[str] | None, Option(metavar="length|zipf|pos", help="Do not match on it; repeatable.")
+        list[str] | None, Option(metavar="NAME", help="Do not match on length, zipf, corpus_count or pos; repeatable.")
     ] = None,
     within: Annotated[
         list[str] | None, Option(metavar="NAME=N", help="The most that a pair may differ by, as length=0; repeatable.")
@@ -74,7 +74,9 @@ def match(
     where: Annotated[
         list[str] | None, Option(metavar="CONDITION", help="What controls must meet, as 'dominance>0.9'; repeatable.")
     ] = None,
-    unrelated: Annotated[bool, Option("--unrelated", help="Keep controls apart from every meaning of theirs.")] = False,
+    unrelated: Annotated[
+        bool, Option("--unrelated", help="Keep controls apart from their stimuli in meaning.")
+    ] = False,
     max_cosine: Annotated[float | None, Option(metavar="C", help="The same, with your own limit.")] = None,
     pool: Annotated[
         Path | None, Option(metavar="FILE", help="Words to choose from; default, the table's common words.")

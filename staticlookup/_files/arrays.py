@@ -15,6 +15,7 @@ from staticlookup._files.decoding import plain_suffix, read_bytes
 from staticlookup._maths.linalg import Array
 
 MAX_BYTES = 1_000_000_000
+STUDY_COLUMNS = "study_columns"  # the structure in which a result carries them
 
 
 class Variables(NamedTuple):
@@ -29,11 +30,13 @@ def is_array_file(path: Path) -> bool:
 
 
 def read_variables(path: Path) -> Variables:
-    """Single numbers and single strings, which describe the data, are left out."""
+    """Single numbers, single strings and a study's other columns, which describe the data, are left out."""
     raw = read_bytes(path, MAX_BYTES)
     stored = _from_matlab(path, raw) if plain_suffix(path) == ".mat" else _from_numpy(path, raw)
     found = Variables({}, {})
     for name, array in stored.items():
+        if name.startswith(f"{STUDY_COLUMNS}."):
+            continue
         if array.size > 1 and array.dtype.kind in "biuf":
             found.numbers[name] = array
         elif array.size > 1 and array.dtype.kind in "US" and array.squeeze().ndim == 1:

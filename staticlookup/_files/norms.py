@@ -60,6 +60,7 @@ class Norms(NamedTuple):
         word_choice, *chosen = split_choices(columns) or [None]
         sheet = read_values(path, encoding, worksheet, MAX_ROWS if as_vectors else _MAX_RATED).without_unfilled_rows()
         sheet = _with_header(sheet, headings_among(word_choice, sense_column, *chosen), as_vectors).without_totals()
+        sheet = sheet.without_study_columns() if as_vectors and not chosen else sheet
         if sheet.header and sheet.column(*WORD_HEADINGS) is not None:  # any other may be a title
             sheet.check_widths(len(sheet.header.cells))
         words = sheet.word_column() if word_choice is None else sheet.choose_column(word_choice)

@@ -111,6 +111,16 @@ class Sheet:
         note = f"line {last.line} was read as a row of totals, and left out"
         return replace(self, rows=rows, notes=(*self.notes, note))
 
+    def without_study_columns(self) -> "Sheet":
+        """In what the command `vectors` writes, a study's own columns follow `d1`, `d2` and so on."""
+        if not self.header or self.header.cells[:3] != ["word", "d1", "d2"]:
+            return self
+        width = next((i for i, cell in enumerate(self.header.cells) if i and cell != f"d{i}"), None)
+        if width is None:
+            return self
+        header, *rows = (Row(row.line, row.cells[:width]) for row in (self.header, *self.rows))
+        return replace(self, header=header, rows=rows)
+
     def without_unfilled_rows(self) -> "Sheet":
         """Drops the rows that hold only their number. Where the first column has the words, `203` is one that lacks its
         values, so the other rows must start with a number and go on to a word."""

@@ -67,6 +67,7 @@ def ambiguity(
         words, topn = _candidates(measurer, conditions, pos), topn or _CANDIDATES
     else:
         words, found, notes = words_of(stimuli, finder, "have no measures but their length and frequency")
+        measurer.read_capitals(words)
         conditions = measurer.conditions(where, headings_of(word.cells for word in words))
         notes += _without_meanings(measurer, words, found, pos)
         words = [word for word in words if measurer.meets(word, conditions)]

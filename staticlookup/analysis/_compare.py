@@ -11,7 +11,7 @@ import numpy as np
 from staticlookup._errors import InputError
 from staticlookup._lookup.arguments import whole
 from staticlookup._lookup.lexicon import WordLexicon, rows_by_form
-from staticlookup._maths.linalg import Array, Floats, fit_rotation, spread_sample, unit
+from staticlookup._maths.linalg import Array, Floats, fit_rotation, unit
 from staticlookup._maths.statistics import pearson
 from staticlookup._table import Table, TableOrSource, lexicon_of
 from staticlookup._text.normalise import as_phrase
@@ -23,7 +23,7 @@ from staticlookup.analysis._result import Result, record, save_records
 
 _MOST_SHARED, _KEYS_READ = 20_000, 300_000
 _MOST_NEIGHBOURS = 1000
-_TYPICAL_WORDS = 200
+_TYPICAL_WORDS, _ONE_IN = 200, 5  # the rest are to fit their rotation
 _WORDS_A_DIMENSION = 2  # with fewer, a rotation fits the words that it saw and no others
 _FIGURES = ("cosine", "correlation", "overlap")
 
@@ -87,7 +87,7 @@ def compare(
     shared = _SharedWords(finders[0].table, finders[1].table, int(topn))
     selves = [shared.places(a.label, a.key, b.key) for a, b in zip(ours.found, theirs.found, strict=True)]
     others = np.setdiff1d(np.arange(len(shared.keys)), [place for each in selves for place in each])
-    sample = others[spread_sample(max(len(others), 1), _TYPICAL_WORDS)]
+    sample = others[:: max(len(others) // _TYPICAL_WORDS, _ONE_IN)]
     rotation = shared.rotation(others)
     words = [
         shared.compared(each.label, first, second, own, rotation, each.columns)

@@ -8,7 +8,6 @@ import numpy as np
 
 from staticlookup._errors import InputError, UnavailableError
 from staticlookup._files.sheets import heading_key
-from staticlookup._lookup.list_case import keys_meant
 from staticlookup._lookup.senses import pos_letter
 from staticlookup._maths.linalg import Array, Floats, spread_sample, unit
 from staticlookup._store.data import POS_BITS
@@ -18,7 +17,9 @@ from staticlookup.analysis._columns import Cell, as_text_cell, headings_of, stea
 from staticlookup.analysis._inputs import Stimuli, stimuli_of
 from staticlookup.analysis._measures import FAMILIAR, NO_FREQUENCIES, Condition, Measurer, Variable, Word
 
-LENGTH, ZIPF, POS = _DEFAULTS = Variable("length"), Variable("zipf"), Variable("pos")
+# Of two words that are as common in wordfreq's mixture of sources, the one that is rarer in an encyclopaedia is the
+# more often spoken. So matching both frequencies also matches that of speech.
+LENGTH, ZIPF, _COUNT, POS = _DEFAULTS = tuple(map(Variable, ("length", "zipf", "corpus_count", "pos")))
 
 _POS_HEADINGS = ("pos", "partofspeech", "wordclass")
 _LARGEST_POOL = 50_000
@@ -37,7 +38,7 @@ class Design:
         self._lexicon, self._has_pool = lexicon_of(measurer.table), pool is not None
         notes += measurer.notes
         self.stimuli = self._distinct(stimuli)
-        self._keys = keys_meant(self._lexicon, [word.text for word in self.stimuli])
+        measurer.read_capitals(self.stimuli)
         if pool is None:
             self._pool = [Word(text, {}) for text in measurer.candidates()]
         else:
@@ -46,7 +47,7 @@ class Design:
                 raise InputError(f"the pool has {len(items):,} words; it needs from 1 to {_LARGEST_POOL:,}")
             notes += more
             self._pool = self._distinct([Word(item.word, each) for item, each in zip(items, cells, strict=True)])
-            self._keys |= keys_meant(self._lexicon, [word.text for word in self._pool])
+            measurer.read_capitals(self._pool)
         self.matched: dict[Variable, float] = {}
         self._conditions: list[Condition] = []
         self._logged: set[Variable] = set()
@@ -61,15 +62,18 @@ class Design:
                 raise InputError(f"choose the norms to match with --on; there are {', '.join(measurer.norms):.400}")
             named += [Variable(name, is_users=True) for name in measurer.norms]
         dropped = {heading_key(name).replace("frequency", "zipf") for name in ignore}
-        if unknown := dropped.difference(each.name for each in _DEFAULTS):
-            raise InputError(f"only length, zipf and pos are matched unasked, so {min(unknown)!r} cannot be ignored")
+        if unknown := dropped.difference(heading_key(each.name) for each in _DEFAULTS):
+            raise InputError(f"cannot ignore {min(unknown)!r}; the defaults are length, zipf, corpus_count and pos")
         dropped.update(heading_key(each.name) for each in named if each.is_users)
         if "pos" not in dropped and "sense" not in measurer.table.levels:
             self._notes.append("the table has no senses, so the parts of speech are not matched")
             dropped.add("pos")
+        if "zipf" in dropped or measurer.counts is None:
+            dropped.add(heading_key(_COUNT.name))
         if "zipf" not in dropped and not measurer.has_frequencies:
             raise UnavailableError(f"{NO_FREQUENCIES}; or match on your own, with --ignore zipf")
-        self.matched = dict.fromkeys([*(each for each in _DEFAULTS if each.name not in dropped), *named], math.inf)
+        defaults = [each for each in _DEFAULTS if heading_key(each.name) not in dropped]
+        self.matched = dict.fromkeys([*defaults, *named], math.inf)
         for name, most in within.items():
             if not (isinstance(most, int | float) and most >= 0):
                 raise InputError(f"the most that {name} may differ by should be 0 or more, found {most!r}")
@@ -122,7 +126,7 @@ class Design:
 
     def vectors(self, words: Sequence[Word]) -> Floats:
         """A word with no row has NaN, and so cannot count as unrelated."""
-        rows = [self._lexicon.find(self._keys.get(word.text, word.text)) for word in words]
+        rows = [self._lexicon.find(self.measurer.keys.get(word.text, word.text)) for word in words]
         vectors = unit(self._lexicon.part.take([row or 0 for row in rows]))
         vectors[[row is None for row in rows]] = np.nan
         return vectors
@@ -153,8 +157,8 @@ class Design:
         both = words + pool
         exact = [v for v in self.matched if v == POS or any(isinstance(self.value(word, v), str) for word in both)]
         scaled = [variable for variable in self.matched if variable not in exact]
-        unbounded = (variable for variable in scaled if variable.is_users and self.matched[variable] == math.inf)
-        self._logged = {variable for variable in unbounded if _is_skewed(self.numbers(both, [variable]))}
+        unbounded = (variable for variable in scaled if self.matched[variable] == math.inf)
+        self._logged = {v for v in unbounded if v == _COUNT or (v.is_users and _is_skewed(self.numbers(both, [v])))}
         kinds = np.array([self._kinds(word, exact) for word in words], object)
         own = {root for word in self.stimuli for root in self._lexicon.roots(word.text)}
 

@@ -93,8 +93,10 @@ def match(
 ) -> Matching:
     """Returns so many `controls` for each stimulus, from the table's common words or from a `pool`, each used once.
 
-    They have its part of speech, and are as near as can be in `length`, `zipf` and the variables in `on`; `ignore`
-    drops any of the first three. `norms` and `where` are as for `ambiguity`, and norms count in `on` if none is named.
+    They have its part of speech, and are as near as can be in `length`, in `zipf` and `corpus_count`, and in the
+    variables in `on`. `ignore` drops `pos`, `length`, `corpus_count` or, as `zipf`, both frequencies. `norms` and
+    `where` are as for `ambiguity`, and every norm is matched if none is named.
+
     `within` gives the most that a pair may differ by, as `{"length": 0}`. With `unrelated`, a control's cosine with
     the stimulus and its meanings is at most `max_cosine`, by default the upper quartile of random pairs. Raises
     `InputError` for an unknown variable, over 1,000 controls or none found; and `StaticLookupError` if frequencies are

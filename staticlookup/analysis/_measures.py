@@ -14,6 +14,7 @@ from staticlookup._errors import InputError, UnavailableError
 from staticlookup._files.sheets import parse_number
 from staticlookup._forking import cached_property
 from staticlookup._lookup.arguments import as_list, as_text
+from staticlookup._lookup.list_case import keys_meant
 from staticlookup._lookup.results import Meaning
 from staticlookup._lookup.senses import pos_letter
 from staticlookup._table import Table, lexicon_of, stored_of
@@ -24,6 +25,7 @@ from staticlookup.analysis._predict import read_norms
 FAMILIAR = 3.0  # on the Zipf scale: once in a million words
 NO_FREQUENCIES = "frequencies need wordfreq: pip install 'staticlookup[stimuli]'"
 
+_OF_FORM = ("word", "length", "zipf", "corpus_count")
 _TEXTS = ("word", "pos", "gloss", "second_gloss")
 _CONDITION = re.compile(r"([^<>=!]+)(<=|>=|!=|==?|<|>)([^<>=]+)")
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -38,8 +40,8 @@ class WordMeasures:
     and `entropy` that of all the shares, in bits. `relatedness` is the mean cosine of two different meanings, each pair
     weighted by the product of its shares. `diversity` is the expected cosine distance between two uses (Rao 1982), so
     it is high where meanings are both balanced and unrelated. `pos` is the part of speech with the largest share.
-    `zipf` is wordfreq's log10 of occurrences in a billion words. `columns` has the study's cells and the word's norms.
-    What is not known is None or NaN."""
+    `zipf` is wordfreq's log10 of occurrences in a billion words, and `corpus_count` those in the table's corpus.
+    `columns` has the study's cells and the word's norms. What is not known is None or NaN."""
 
     word: str
     meanings: int | None = None
@@ -51,6 +53,7 @@ class WordMeasures:
     pos: str | None = None
     length: int
     zipf: float
+    corpus_count: int | None
     gloss: str | None = None
     second_gloss: str | None = None
     columns: Cells = field(default_factory=dict, compare=False, repr=False)
@@ -72,7 +75,7 @@ class Variable(NamedTuple):
 
     @property
     def is_slow(self) -> bool:
-        return not self.is_users and self.name not in ("word", "length", "zipf")
+        return not self.is_users and self.name not in _OF_FORM
 
 
 class Condition(NamedTuple):
@@ -87,6 +90,9 @@ class Measurer:
         self.table, self._lexicon, self._pos = table, lexicon_of(table), pos and pos_letter(pos)
         self.language = stored_of(table).language or "en"
         self.has_frequencies = find_spec("wordfreq") is not None
+        # Another language's table has wordfreq's frequencies, and no corpus of its own.
+        self.counts = None if stored_of(table).language else self._lexicon.part.numbers("frequency")
+        self.keys: dict[str, str] = {}  # of the words whose capitals are only their list's
         self.notes: list[str] = []
         self.norms: dict[str, dict[str, float]] = {}
         self._known: dict[str, tuple[dict[str, Any], bool]] = {}
@@ -95,6 +101,9 @@ class Measurer:
             self.notes += notes
             for name, column in zip(names, values.T.tolist(), strict=True):
                 self.norms[unused_heading(name, self.norms)] = _by_word((item.word for item in items), column)
+
+    def read_capitals(self, words: Iterable[Word]) -> None:
+        self.keys |= keys_meant(self._lexicon, [word.text for word in words])
 
     def source_of_frequencies(self) -> str | None:
         from importlib.metadata import version
@@ -150,7 +159,7 @@ class Measurer:
     def measures(self, word: Word, norms: Iterable[str] = ()) -> dict[str, Any]:
         """Gives the fields of `WordMeasures`."""
         columns = word.cells | {name: self.value(word, Variable(name, is_users=True)) for name in norms}
-        of_form = {name: self._of_form(word.text, name) for name in ("word", "length", "zipf")}
+        of_form = {name: self._of_form(word.text, name) for name in _OF_FORM}
         return {**of_form, **self._of_meanings(word.text)[0], "columns": columns}
 
     def meanings(self, text: str, pos: str | None = None) -> list[Meaning]:
@@ -190,6 +199,8 @@ class Measurer:
         return bool((np.array([each.vector for each in own]) @ words.vector(row, norm=True)).max() >= _LEAST_COSINE)
 
     def _of_form(self, text: str, name: str) -> Cell:
+        if name == "corpus_count":
+            return self._count(text)
         if name != "zipf":
             return text if name == "word" else len(text)
         if not self.has_frequencies:
@@ -205,6 +216,14 @@ class Measurer:
             raise UnavailableError(f"{NO_FREQUENCIES} 'wordfreq[cjk]'") from None
         except LookupError:
             raise UnavailableError(f"wordfreq has no frequencies for the language {self.language!r}") from None
+
+    def _count(self, text: str) -> int | None:
+        """Another case of a word will do, but a form that has no row did not occur as often as its lemma."""
+        if self.counts is None:
+            return None
+        if (row := self._lexicon.exact_row(key := self.keys.get(text, text))) is None:
+            row = self._lexicon.find(key, "any case")
+        return 0 if row is None else max(int(self.counts[row]), 0)
 
     @cached_property
     def _frequencies(self) -> dict[str, float]:

@@ -23,6 +23,7 @@ _FIGURES = {
     "mds": "Stimuli were mapped by metric multidimensional scaling of their cosine distances.",
     "tsne": "Stimuli were mapped by t-SNE (van der Maaten and Hinton 2008).",
 }
+_VARIABLES = {"zipf": "frequency", "log corpus_count": "log count in the table's corpus", "pos": "part of speech"}
 _MEANINGS = (
     "Each word's senses were grouped into meanings by their vectors, with each meaning's estimated share of use. "
     "Dominance is the largest share, entropy is that of the shares in bits, relatedness is the share-weighted mean "
@@ -241,7 +242,7 @@ def _selection(subject: str, settings: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _matching(made: Mapping[str, Any], settings: Mapping[str, Any]) -> Iterator[str]:
-    names = [{"zipf": "frequency", "pos": "part of speech"}.get(name, name) for name in settings["on"]]
+    names = [_VARIABLES.get(name, name) for name in settings["on"]]
     limits = listed([f"{most:g} in {name}" for name, most in settings["within"].items()])
     yield (
         f"{len(made['pairs']):,} controls were matched on {listed(names)} by optimal assignment without replacement "

@@ -17,6 +17,7 @@ import numpy as np
 
 import staticlookup
 from staticlookup._errors import InputError
+from staticlookup._files.arrays import STUDY_COLUMNS
 from staticlookup._files.decoding import plain_suffix, writing
 from staticlookup._files.outputs import Recogniser, check_outputs, first_rows, start_of
 from staticlookup._files.sheets import write_csv
@@ -54,7 +55,7 @@ def save_matrix(
     In a sheet, `word` heads the labels if there are headings, NaN is an empty cell, and numbers are rounded to any
     `decimals`. A .mat file has the variables `name`, `labels`, `columns` (the headings, if given) and the `texts`. A
     .npy file has the values alone. A sheet has no `texts`, so that any program takes it for a matrix.
-    The study's `cells` follow the values under headings, and are the struct `study` in a .mat file.
+    The study's `cells` follow the values under headings, and are the struct `study_columns` in a .mat file.
     """
     form = format_of(path)
     if path and form == "npy":
@@ -106,7 +107,7 @@ def _save_mat(path: Path, name: str, values: Array, texts: Mapping[str, Sequence
         raise InputError(f"cannot write {path}: a .mat file holds at most 2 GB in one variable; use .npy")
     variables: dict[str, Any] = {key: np.array(list(column), dtype=object) for key, column in texts.items()}
     if study := _mat_fields(cells):
-        variables["study"] = study
+        variables[STUDY_COLUMNS] = study
     content = io.BytesIO()  # savemat seeks, which a compressed stream cannot
     savemat(content, {name: values.astype(np.float64), **variables}, oned_as="column", long_field_names=True)
     with writing(path) as stream:
@@ -225,10 +226,10 @@ def save_records(path: Path | None, records: Sequence[Any], first: Sequence[str]
 
 
 def records_as_rows(records: Sequence[Any], first: Sequence[str] = ()) -> tuple[list[str], Iterator[list[object]]]:
-    """Gives the header and rows of one or more dataclasses, whose field `columns` has the study's own cells."""
+    """Gives the header and rows of one or more dataclasses, with the study's own cells from any field `columns`."""
     names = [*first, *(each.name for each in fields(records[0]) if each.name not in ("columns", *first))]
     rows = ([_cell(_plain(getattr(each, name))) for name in names] for each in records)
-    return with_cells(names, rows, [each.columns for each in records])
+    return with_cells(names, rows, [getattr(each, "columns", {}) for each in records])
 
 
 def _cell(value: object) -> object:

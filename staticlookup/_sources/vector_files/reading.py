@@ -106,6 +106,7 @@ def _is_wide(start: bytes, encoding: str | None) -> bool:
 def _read_sheet(path: Path, options: Options) -> Imported:
     sheet = read_sheet(path, min_columns=2, encoding=options.encoding, worksheet=options.sheet).without_unfilled_rows()
     sheet = sheet.find_header(headings_among(options.word_column), is_data=_holds_a_vector).without_totals()
+    sheet = sheet if options.word_column else sheet.without_study_columns()
     if not sheet.rows:
         raise InputError(f"{path} holds no vectors")
     width = max(len(sheet.rows[0].cells), 2)
