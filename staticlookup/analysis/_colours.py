@@ -9,7 +9,7 @@ import numpy as np
 from staticlookup._errors import InputError
 from staticlookup._maths.linalg import Array
 from staticlookup._report import COLOURS, label_text
-from staticlookup.analysis._columns import Cell
+from staticlookup.analysis._columns import Cell, label_key
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,6 +24,8 @@ class Colouring:
     """Numbers that take more values than there are colours are measurements. Groups keep their looks in any order."""
 
     def __init__(self, name: str, cells: Sequence[Cell]) -> None:
+        spellings: dict[str, Cell] = {}
+        cells = [spellings.setdefault(label_key(cell), cell) if isinstance(cell, str) else cell for cell in cells]
         self._name, self._cells = label_text(name), np.array(cells, object)
         values: set[Any] = set(cells) - {None}
         self._is_scale = len(values) > len(COLOURS) and not any(isinstance(value, str) for value in values)

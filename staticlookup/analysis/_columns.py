@@ -7,6 +7,7 @@ from itertools import chain, count
 from staticlookup._errors import InputError
 from staticlookup._files.cells import MAX_CELLS
 from staticlookup._files.sheets import Sheet, heading_key, is_missing, parse_number
+from staticlookup._text.normalise import normalised
 
 Cell = str | int | float | None
 Cells = dict[str, Cell]  # of one row, by heading
@@ -47,7 +48,7 @@ def _typed(sheet: Sheet, column: int) -> list[Cell]:
         sheet.check_decimal_marks([column])
     except InputError:
         return texts
-    typed = {cell: int(cell) if cell.removeprefix("-").isdigit() else number for cell, number in numbers.items()}
+    typed = {cell: int(n) if n is not None and n.is_integer() and abs(n) < 2**53 else n for cell, n in numbers.items()}
     return [typed.get(cell) for cell in cells]
 
 
@@ -58,7 +59,8 @@ def unused_heading(name: str, taken: Collection[str]) -> str:
 def steady_cells(groups: Sequence[Sequence[Cells]]) -> list[Cells]:
     """Gives each group of rows the columns that vary within no group, as a participant's age does not."""
     firsts = [group[0] for group in groups]
-    varying = {name for group in groups for row in group[1:] for name, cell in row.items() if cell != group[0][name]}
+    changes = ((name, cell, group[0][name]) for group in groups for row in group[1:] for name, cell in row.items())
+    varying = {name for name, cell, first in changes if cell != first and label_key(cell) != label_key(first)}
     return [{name: cell for name, cell in first.items() if name not in varying} for first in firsts]
 
 
@@ -96,6 +98,11 @@ def headings_beside(own: Collection[str], names: Sequence[str]) -> list[str]:
 
 def as_text_cell(cell: Cell) -> str:
     return "" if cell is None else str(cell)
+
+
+def label_key(cell: Cell) -> str:
+    """`Old`, `old` and `old.` are one group, as people type them."""
+    return normalised("NFKC", as_text_cell(cell)).casefold().rstrip(".")
 
 
 def column_values(choice: str, rows: Sequence[Cells], purpose: str) -> tuple[str, list[Cell]]:

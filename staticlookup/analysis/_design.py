@@ -13,7 +13,7 @@ from staticlookup._maths.linalg import Array, Floats, spread_sample, unit
 from staticlookup._store.data import POS_BITS
 from staticlookup._table import lexicon_of
 from staticlookup.analysis._assignment import matched
-from staticlookup.analysis._columns import Cell, as_text_cell, headings_of, steady_cells
+from staticlookup.analysis._columns import Cell, as_text_cell, headings_of, label_key, steady_cells
 from staticlookup.analysis._inputs import Stimuli, stimuli_of
 from staticlookup.analysis._measures import FAMILIAR, NO_FREQUENCIES, Condition, Measurer, Variable, Word
 
@@ -176,7 +176,7 @@ class Design:
         return matched(self.numbers(words, scaled), self.numbers(pool, scaled), within, possible, allows, each)
 
     def _kinds(self, word: Word, variables: list[Variable]) -> list[str]:
-        return [as_text_cell(self.value(word, variable)).casefold() for variable in variables]
+        return [label_key(self.value(word, variable)) for variable in variables]
 
     def _possible(self, words: list[Word], pool: list[Word], max_cosine: float | None) -> Array:
         """Rules out the pairs that need no look at the candidate's meanings."""

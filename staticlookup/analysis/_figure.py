@@ -218,7 +218,7 @@ def save_heat_map(
         figure.colorbar(image, figure.add_axes((1.03, 0.25, 0.16 / side, 0.5)), label="cosine", extend="both")
         if colouring:
             above = np.stack([np.arange(len(order)), np.full(len(order), -0.5 - 0.1 * len(order) / side)], axis=1)
-            axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
+            axes.set(xlim=axes.get_xlim(), ylim=(len(order) - 0.5, 2 * above[0, 1] + 0.5))
             colouring.mark(axes, above, order, size=float(np.clip(60 * side / len(order), 2, 6)))
             colouring.explain(axes, 1.03 + 1 / side)
         axes.spines[:].set_visible(False)

@@ -156,6 +156,7 @@ def stimuli_in(sheet: Sheet, file: File, table: Table, most: int = MAX_STIMULI) 
     word_names = tuple(headings_among(word_column)) or WORD_HEADINGS
     sense_names = tuple(headings_among(sense_column)) or _SENSE_COLUMNS
     sheet = _split_header(sheet, word_names, sense_names, lambda text: "word" in table.levels and is_word(text))
+    sheet = sheet.without_totals()
     if not 0 < len(sheet.rows) <= most:
         raise InputError(f"{path} has {len(sheet.rows):,} stimuli; it needs from 1 to {most:,}")
     words = sheet.word_column(is_word=is_word) if word_column is None else sheet.choose_column(word_column)

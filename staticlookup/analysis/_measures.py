@@ -19,7 +19,7 @@ from staticlookup._lookup.results import Meaning
 from staticlookup._lookup.senses import pos_letter
 from staticlookup._table import Table, lexicon_of, stored_of
 from staticlookup._text.english import FUNCTION_WORDS
-from staticlookup.analysis._columns import Cell, Cells, heading_named, unused_heading
+from staticlookup.analysis._columns import Cell, Cells, heading_named, label_key, unused_heading
 from staticlookup.analysis._predict import read_norms
 
 FAMILIAR = 3.0  # on the Zipf scale: once in a million words
@@ -29,7 +29,10 @@ _OF_FORM = ("word", "length", "zipf", "corpus_count")
 _TEXTS = ("word", "pos", "gloss", "second_gloss")
 _CONDITION = re.compile(r"([^<>=!]+)(<=|>=|!=|==?|<|>)([^<>=]+)")
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_TABOO = re.compile(r"\b(obscen|vulgar|offensive (term|name)|slang|slur\b|derogatory|disparaging term)")
+_TABOO = re.compile(  # in a gloss
+    r"\b(obscen|vulgar|offensive (term|name)|slang|slur\b|derogatory|disparaging term"
+    r"|sexual|sex organ|erotic|genital|gamete|sperm|prostitut|excret|feces|defecat)"
+)
 _LEAST_COSINE = 0.5  # of a word with the nearest of its meanings
 _SHORT_WORDED = ("zh", "ja", "ko")  # whose words may have one or two characters
 
@@ -138,10 +141,10 @@ class Measurer:
             raise InputError(f"expected a number after {sign!r} in the condition {text!r}")
         if sign in _ORDERS:
             return Condition(variable, lambda cell: not isinstance(cell, str) and _ORDERS[sign](cell, numbers[0]))
-        texts = set(map(pos_letter if variable == Variable("pos") else str.casefold, choices))
+        texts = {pos_letter(each) if variable == Variable("pos") else label_key(each) for each in choices}
         return Condition(
             variable,
-            lambda cell: (cell.casefold() in texts if isinstance(cell, str) else cell in numbers) != (sign == "!="),
+            lambda cell: (label_key(cell) in texts if isinstance(cell, str) else cell in numbers) != (sign == "!="),
         )
 
     def meets(self, word: Word, conditions: Iterable[Condition]) -> bool:

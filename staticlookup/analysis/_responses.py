@@ -90,6 +90,7 @@ def _read_responses(file: File) -> tuple[list[ResponseList], list[str]]:
     named = re.split("[,:]", words_in) if isinstance(words_in, str) else []
     sheet = _with_header(sheet, headings_among(words_in, *named, *ids_in))
     sheet = _as_participants(sheet, [sheet.choose_column(choice) for choice in ids_in] or _headed_ids(sheet))
+    sheet = sheet.without_totals()
     if not sheet.rows:
         raise InputError(f"{path} has a header but no responses")
     ids = [sheet.choose_column(choice) for choice in ids_in]

@@ -28,11 +28,11 @@ from staticlookup._text.normalise import as_phrase
 from staticlookup.analysis._colours import Colouring
 from staticlookup.analysis._columns import (
     Cells,
-    as_text_cell,
     column_values,
     heading_named,
     headings_beside,
     headings_of,
+    label_key,
 )
 from staticlookup.analysis._figure import is_own_figure, save_scatter
 from staticlookup.analysis._finding import Finder, Found, FoundItems
@@ -118,7 +118,8 @@ class Rsa(Result):
         if name := heading_named(colour, headings_of(self._cells.values())):
             return Colouring(name, [self._cells.get(pair, {}).get(name) for pair in pairs])
         name, cells = column_values(colour, [*(each.columns for each in found), *self._cells.values()], "to colour by")
-        ends = ((as_text_cell(cells[a]), as_text_cell(cells[b])) for a, b in pairs)
+        keys = list(map(label_key, cells))
+        ends = ((keys[a], keys[b]) for a, b in pairs)
         return Colouring(name, [("same" if a == b else "different") if a and b else None for a, b in ends])
 
     def _write(self, path: Path | None) -> None:

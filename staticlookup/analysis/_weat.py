@@ -13,7 +13,7 @@ from staticlookup._files.sheets import WORD_HEADINGS, Sheet, heading_key, is_mis
 from staticlookup._maths.linalg import unit
 from staticlookup._maths.weat import FEWEST_WORDS, PERMUTATIONS, X, Y, associations, effect_statistic, permutation_p
 from staticlookup._table import Table, TableOrSource
-from staticlookup.analysis._columns import Cells, as_text_cell, column_values, heading_named, headings_of
+from staticlookup.analysis._columns import Cells, as_text_cell, column_values, heading_named, headings_of, label_key
 from staticlookup.analysis._finding import Finder, Found, FoundItems
 from staticlookup.analysis._inputs import (
     MAX_STIMULI,
@@ -150,10 +150,11 @@ def _from_one_sheet(source: Any, table: Table, group: str | None) -> tuple[_List
             return by_column[0], about_file(file, by_column[1])
     items, notes, cells, _ = stimuli_of(source, table)
     if group is None:
-        counts = {name: len({as_text_cell(row[name]).casefold() for row in cells}) for name in headings_of(cells)}
+        counts = {name: len({label_key(row[name]) for row in cells}) for name in headings_of(cells)}
         if len(fitting := [name for name, count in counts.items() if count == len(_ROLES)]) != 1:
             cause = f"{' and '.join(fitting)} each have" if fitting else "no column has"
-            raise InputError(f"{cause} four different values; name the column of the lists with --group")
+            held = "".join(f"; {name} has {count:,}" for name, count in counts.items() if not fitting)
+            raise InputError(f"{cause} four different values{held:.200}; name the column of the lists with --group")
         [group] = fitting
     group, values = column_values(group, cells, "to tell the lists apart")
     named: _Lists = {}
@@ -161,26 +162,29 @@ def _from_one_sheet(source: Any, table: Table, group: str | None) -> tuple[_List
     for item, row, name in zip(items, cells, map(as_text_cell, values), strict=True):
         if not name:
             raise InputError(f"{item.word or item.sense!r} has nothing in the column {group!r}; give it its list")
-        own = named.setdefault(spellings.setdefault(name.casefold(), name), StimulusList([], [], []))
+        own = named.setdefault(spellings.setdefault(label_key(name), name), StimulusList([], [], []))
         own.items.append(item)
         own.cells.append({heading: cell for heading, cell in row.items() if heading != group})
     return named, notes
 
 
 def _from_columns(sheet: Sheet, table: Table) -> tuple[_Lists, list[str]] | None:
-    """Gives None unless four or more columns hold words that hardly repeat, as labels would."""
-    first = next((i for i, row in enumerate(sheet.rows) if sum(map(bool, row.cells)) >= len(_ROLES)), None)
-    if first is None:
-        return None
-    sheet = sheet.split_at(first + 1)
+    """Gives None if a column is headed for words, or if too few are left beside those that repeat, as labels do."""
+    filled = [sum(map(bool, row.cells)) for row in sheet.rows]
+    fewest = min(max(filled), len(_ROLES))
+    sheet = sheet.split_at(next(i for i, count in enumerate(filled) if count >= fewest) + 1)
     header, texts = sheet.header, sheet.column_kinds()[1]
     if header is None or sheet.column(*WORD_HEADINGS) in texts:
         return None
-    columns = {
-        i: [sheet.text(row, i) for row in sheet.rows if not is_missing(row.cell(i))] for i in texts if header.cell(i)
-    }
-    if len(columns) < len(_ROLES) or any(2 * len(set(words)) <= len(words) for words in columns.values()):
-        return None
+    listed = {i: [sheet.text(row, i) for row in sheet.rows if not is_missing(row.cell(i))] for i in texts}
+    listed = {i: words for i, words in listed.items() if header.cell(i) and words}
+    columns = {i: words for i, words in listed.items() if 2 * len(set(words)) > len(words)}
+    if len(columns) < len(_ROLES):
+        if len(columns) < len(listed):
+            return None
+        raise InputError(
+            f"{sheet.path} needs four headed columns of words, or a word and its list to a row; or give four files"
+        )
     if len({heading_key(header.cell(i)) for i in columns}) < len(columns):
         raise sheet.error(header, "two lists have the same heading; give each its own")
     named = {header.cell(i): StimulusList(*items_of(words, table), []) for i, words in columns.items()}

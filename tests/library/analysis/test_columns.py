@@ -105,7 +105,7 @@ def test_lists_keep_their_ids_apart(cli, animals):
     lines = [
         "id,listnum,group,item,rt",
         "a/b,c,old,dog,10",
-        "a/b,c,old,cat,20",
+        "a/b,c,Old.,cat,20",
         "a,b/c,young,owl,5",
         "a,b/c,young,hen,5",
     ]

@@ -127,7 +127,7 @@ def test_the_command_writes_the_pairs_and_their_balance(cli, folder):
     command = ["match", "s.csv", "m.csv", "--norms", "n.csv", "--on", "size", "--ignore", "pos,zipf", "--table", folder]
     for _ in range(2):
         printed = cli(*command, "--pool", "n.csv", "--within", "Size=0.5", "--balance", "b.csv")
-    saved = pd.read_csv("m.csv", dtype={"item": str}).fillna("")
+    saved = pd.read_csv("m.csv", dtype={"item": str}).fillna({"item": ""})
     assert saved[["word", "role", "pair", "item", "Size"]].to_numpy().tolist() == [
         ["dog", "stimulus", 1, "01", 2.5],
         ["play", "control", 1, "", 2.4],
