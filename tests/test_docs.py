@@ -8,6 +8,7 @@ import sys
 from importlib.metadata import entry_points
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import staticlookup
@@ -89,6 +90,17 @@ def test_the_study_runs_from_files_to_figure(follow, data_folder):
     assert names["result"].digest in printed[-1]
     for name in ("scatter.pdf", "scatter.svg", "heatmap.png", "map.svg", "vectors.mat", "vectors.mat.json"):
         assert Path(name).stat().st_size > 1000
+
+
+def test_a_study_goes_from_candidates_to_matched_stimuli(follow):
+    names, printed = follow("stimuli")
+    stimuli, balance = pd.read_csv("stimuli.csv"), pd.read_csv("balance.csv", index_col="name")
+    assert stimuli.role.tolist() == ["stimulus", "control"] * 20
+    assert not stimuli.columns.str.startswith("study_").any()
+    assert balance.difference[balance.matched == 1].abs().max() < 0.25
+    assert balance.difference["entropy"] > 1
+    assert "20 controls were matched" in printed[-1]
+    assert names["pupil"].relatedness < names["oak"].relatedness
 
 
 def test_the_commands_that_are_not_run_have_the_flags_shown(command):
