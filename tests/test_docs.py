@@ -105,7 +105,7 @@ def test_a_study_goes_from_candidates_to_matched_stimuli(follow):
 
 def test_the_commands_that_are_not_run_have_the_flags_shown(command):
     blocks = re.findall(r"```console\n(.*?)```", "".join(MANUAL.values()), re.DOTALL)
-    lines = re.findall(r"^(staticlookup|builder) (\w+)(.*)", "".join(blocks).replace("\\\n", ""), re.MULTILINE)
+    lines = re.findall(r"^(staticlookup|builder) ([\w-]+)(.*)", "".join(blocks).replace("\\\n", ""), re.MULTILINE)
     assert len(lines) > 10
     for program, name, rest in lines:
         assert set(re.findall(r"--[\w-]+", rest)) <= set(re.findall(r"--[\w-]+", command(program, name, "--help")))

@@ -62,8 +62,10 @@ def ambiguity(
     finder, where = Finder(table, "word", compose=False), as_names(where, "where")
     stored_of(finder.table).part("senses")
     measurer = Measurer(finder.table, norms, pos)
+    found: list[Found] = []
+    notes: list[str] = []
     if stimuli is None:
-        found, notes, conditions = [], [], measurer.conditions(where)
+        conditions = measurer.conditions(where)
         words, topn = _candidates(measurer, conditions, pos), topn or _CANDIDATES
     else:
         words, found, notes = words_of(stimuli, finder, "have no measures but their length and frequency")
@@ -90,8 +92,10 @@ def ambiguity(
 
 
 def words_of(stimuli: Stimuli, finder: Finder, if_missing: str) -> tuple[list[Word], list[Found], list[str]]:
-    """A stimulus that is a bare sense or synset stands for its word."""
+    """A stimulus that is a bare sense or synset stands for its word. A sense goes on as one more column."""
     items, notes, cells, _ = stimuli_of(stimuli, finder.table)
+    if any(item.sense for item in items):
+        cells = [{"sense": item.sense, **row} for item, row in zip(items, cells, strict=True)]
     found = finder.find(items, cells).found
     finder.require(found, 1, "this")
     notes += finder.notes((replace(each, senses=0) for each in found), if_missing)

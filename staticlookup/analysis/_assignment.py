@@ -37,7 +37,7 @@ def matched(
             break
         gaps = abs(standardised_difference(stimuli, controls))
         if gaps @ gaps < least:
-            best, least = chosen, gaps @ gaps
+            best, least = chosen, float(gaps @ gaps)
         if (gaps <= WELL_BALANCED).all():
             return chosen
         # This is the same as aiming past every stimulus by the gap between the means.

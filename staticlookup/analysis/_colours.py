@@ -1,7 +1,7 @@
 """Colouring a figure by one of a study's columns: a colour and a shape to each group, or a scale for measurements."""
 
 from collections.abc import Sequence
-from itertools import cycle, islice
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 _SHAPES = "o^sDv"  # with the seven colours, no two of 35 groups look alike
 _MOST_GROUPS = len(_SHAPES) * len(COLOURS)
-_NO_VALUE = {"marker": "x", "color": "#999999"}
 _MOST_DRAWN_SINGLY = 3000
 
 
@@ -43,15 +42,17 @@ class Colouring:
         is_empty = np.array([cell is None for cell in cells])
         style: dict[str, Any] = {"s": size**2, "alpha": alpha, "clip_on": False, "zorder": 2}
         style["rasterized"] = len(points) > _MOST_DRAWN_SINGLY
+
+        def draw(chosen: Array, **look: Any) -> Any:
+            return axes.scatter(points[chosen, 0], points[chosen, 1], **look, **style)
+
         if self._is_scale:
-            self._scale = axes.scatter(*points[~is_empty].T, c=cells[~is_empty].astype(float), cmap="plasma", **style)
+            self._scale = draw(~is_empty, c=cells[~is_empty].astype(float), cmap="plasma")
         else:
-            looks = islice(zip(cycle(_SHAPES), cycle(COLOURS)), _MOST_GROUPS)
-            for value, (shape, colour) in zip(self._values, looks, strict=False):
-                drawn = axes.scatter(*points[cells == value].T, marker=shape, color=colour, linewidths=0, **style)
-                self._marks[label_text(str(value))] = drawn
+            for value, shape, colour in zip(self._values, cycle(_SHAPES), cycle(COLOURS)):
+                self._marks[label_text(str(value))] = draw(cells == value, marker=shape, color=colour, linewidths=0)
         if is_empty.any():
-            self._marks["(no value)"] = axes.scatter(*points[is_empty].T, linewidths=0.8, **_NO_VALUE, **style)
+            self._marks["(no value)"] = draw(is_empty, marker="x", color="#999999", linewidths=0.8)
 
     def explain(self, axes: "Axes", left: float) -> None:
         """Adds the legend or the scale, at so many widths of `axes` from its left edge."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from staticlookup._errors import InputError, UnavailableError
 from staticlookup._files.sheets import heading_key
-from staticlookup._lookup.senses import pos_letter
+from staticlookup._lookup.senses import pos_letter, pos_of_sense, pos_of_synset
 from staticlookup._maths.linalg import Array, Floats, spread_sample, unit
 from staticlookup._store.data import POS_BITS
 from staticlookup._table import lexicon_of
@@ -115,6 +115,8 @@ class Design:
             if heading_key(heading) in _POS_HEADINGS:
                 with suppress(InputError):
                     return pos_letter(as_text_cell(cell))
+            elif heading == "sense" and isinstance(cell, str) and (pos := pos_of_sense(cell) or pos_of_synset(cell)):
+                return pos
         return self.measurer.value(word, variable)
 
     def numbers(self, words: Sequence[Word], variables: list[Variable]) -> Array:

@@ -401,4 +401,5 @@ def _ring(figure: "Figure", places: Array, heights: Array, colours: list[str], n
         x, y = 1.008 * math.cos(place * step), 1.008 * math.sin(place * step)
         turn, side = math.degrees(place * step) + (180 if x < 0 else 0), "right" if x < 0 else "left"
         axes.text(x, y, name, size=7, rotation=turn, rotation_mode="anchor", ha=side, va="center")
-    return 0.99 * np.stack([np.cos(step * np.arange(len(names))), np.sin(step * np.arange(len(names)))], axis=1)
+    turns = step * np.arange(len(names))
+    return np.stack([0.99 * np.cos(turns), 0.99 * np.sin(turns)], axis=1)

@@ -116,7 +116,7 @@ def items_of(entries: Iterable[object], table: Table) -> tuple[list[Item], list[
 def stimuli_of(source: Stimuli, table: Table, most: int = MAX_STIMULI) -> StimulusList:
     """With notes on how a file was read."""
     file = as_file(source)
-    check_version(stored_of(table), file and file.wordnet)
+    check_version(stored_of(table), file.wordnet if file else None)
     if file and not is_array_file(Path(file.path)):
         read = read_stimuli(file, table, most)
         return read._replace(items=list(map(as_item, read.items)), notes=about_file(file, read.notes))

@@ -143,7 +143,7 @@ def _rows(design: Design, groups: list[list[Word]]) -> Iterator[MatchedWord]:
     styled = next(styles, str) if len(texts) > 1 else str
     for pair, (stimulus, group) in enumerate(zip(design.stimuli, groups, strict=True), 1):
         for word in (stimulus, *group):
-            measures = design.measurer.measures(word, used) | {"pos": design.value(word, POS)}
+            measures: dict[str, Any] = design.measurer.measures(word, used) | {"pos": design.value(word, POS)}
             if word is not stimulus:
                 cosine = round(float(np.prod(design.vectors([word, stimulus]), axis=0).sum()), 6)
                 measures |= {"word": styled(word.text), "cosine": cosine}

@@ -19,6 +19,7 @@ from staticlookup._lookup.results import Meaning
 from staticlookup._lookup.senses import pos_letter
 from staticlookup._table import Table, lexicon_of, stored_of
 from staticlookup._text.english import FUNCTION_WORDS
+from staticlookup._text.normalise import spaced
 from staticlookup.analysis._columns import Cell, Cells, heading_named, label_key, unused_heading
 from staticlookup.analysis._predict import read_norms
 
@@ -28,7 +29,12 @@ NO_FREQUENCIES = "frequencies need wordfreq: pip install 'staticlookup[stimuli]'
 _OF_FORM = ("word", "length", "zipf", "corpus_count")
 _TEXTS = ("word", "pos", "gloss", "second_gloss")
 _CONDITION = re.compile(r"([^<>=!]+)(<=|>=|!=|==?|<|>)([^<>=]+)")
-_ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_ORDERS: dict[str, Callable[[Any, Any], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
 _TABOO = re.compile(  # in a gloss
     r"\b(obscen|vulgar|offensive (term|name)|slang|slur\b|derogatory|disparaging term"
     r"|sexual|sex organ|erotic|genital|gamete|sperm|prostitut|excret|feces|defecat)"
@@ -214,7 +220,8 @@ class Measurer:
             # Most words are listed as they stand, and need none of wordfreq's tokenising.
             if share := self._frequencies.get(text):
                 return round(math.log10(share) + 9, 2)
-            return float(zipf_frequency(text, self.language)) or math.nan
+            # Its figure for a phrase comes from the words' own, and is far too high.
+            return math.nan if " " in spaced(text) else float(zipf_frequency(text, self.language)) or math.nan
         except ImportError:
             raise UnavailableError(f"{NO_FREQUENCIES} 'wordfreq[cjk]'") from None
         except LookupError:

@@ -20,7 +20,8 @@ def test_the_measures_are_those_of_the_meanings(english, pos):
     for word, found in zip(words, ambiguity(words, table=english, pos=pos).words, strict=True):
         meanings = english.meanings(word, pos)
         pairs = [(a.share * b.share, english.similarity(a, b)) for a, b in permutations(meanings, 2)]
-        assert (found.word, found.length, found.zipf) == (word, len(word), zipf_frequency(word, "en"))
+        assert (found.word, found.length) == (word, len(word))
+        assert found.zipf == pytest.approx(float("nan") if " " in word else zipf_frequency(word, "en"), nan_ok=True)
         assert (found.meanings, found.senses) == (len(meanings), len(english.senses_of(word, pos)))
         assert found.dominance == pytest.approx(max(each.share for each in meanings), abs=1e-5)
         assert found.entropy == pytest.approx(entropy([each.share for each in meanings], base=2), abs=1e-5)

@@ -101,6 +101,8 @@ def test_the_studys_part_of_speech_counts_and_no_inflection_is_a_control(table):
     for pos, control in (("noun", "deal"), ("VERB", "recover")):
         stimuli = pd.DataFrame({"word": ["bank"], "PoS": [pos]})
         assert match(stimuli, table=table, pool=pool, ignore="zipf").pairs == [("bank", control)]
+    [stimulus, control] = match([("bank", "bank.v.01")], table=table, pool=pool, ignore="zipf").words
+    assert (stimulus.columns, control.word) == ({"sense": "bank.v.01"}, "recover")
 
 
 @pytest.mark.parametrize(
