@@ -48,7 +48,7 @@ def test_every_layout_gives_the_same_test(cli):
     wide = [";".join(row) for row in zip_longest(*LISTS.values(), fillvalue="")]
     Path("wide.csv").write_text("\n".join(["My lists", ";".join(LISTS), *wide]))
     long = [f"{word},{name},{len(word)}0" for name, words in LISTS.items() for word in words]
-    Path("long.csv").write_text("\n".join(["word,set,rt", *long, "Total,,490"]).replace("bee,small", "bee,Small."))
+    Path("long.csv").write_text("\n".join(["word,set,rt", *long, "Total,,500"]).replace("bee,small", "bee,Small."))
     Path("sorted.csv").write_text("\n".join(["word,set,rt", *reversed(long)]))
     for arguments in (
         [f"{name}.txt" for name in LISTS],
