@@ -167,10 +167,18 @@ class English(WordLexicon):
         same = [row for row, own in lemmas.items() if own == lemma.casefold().replace(" ", "_")]
         return same or [row for row, own in lemmas.items() if spaced(own) == spaced(lemma)] or list(keys)
 
-    def _spellings_in_wordnet(self, word: str) -> Iterator[str]:
+    def _spellings_in_wordnet(self, word: str) -> tuple[str, ...]:
         """Gives the lemmas that are spelt nearly like `word` and share most of its synsets: `yoghurt` for `yogurt`."""
         if len(word) < _FEWEST_LETTERS or not (self.table.is_at_hand("senses") and self.table.is_at_hand("synsets")):
-            return
+            return ()
+        return self._remembered_spellings(word)
+
+    @cached_property
+    def _remembered_spellings(self) -> Callable[[str], tuple[str, ...]]:
+        """The query for each of a word's meanings asks for the same ones."""
+        return lru_cache(_REMEMBERED)(lambda word: tuple(self._find_spellings(word)))
+
+    def _find_spellings(self, word: str) -> Iterator[str]:
         from rapidfuzz.distance import OSA
 
         senses, synsets = self.level("senses"), self.table.part("synsets")

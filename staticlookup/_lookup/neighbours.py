@@ -16,7 +16,7 @@ from staticlookup._forking import cached_property
 from staticlookup._lookup.arguments import KEY_TYPES, RESULT_TYPES, Key, Term, Terms, as_list, described, whole
 from staticlookup._lookup.results import Meaning, Neighbour, Sense, Synset
 from staticlookup._lookup.searcher import Candidates, Searcher
-from staticlookup._lookup.senses import pos_letter, pos_of_sense, pos_of_synset
+from staticlookup._lookup.senses import is_reference, pos_letter, pos_of_sense, pos_of_synset
 from staticlookup._maths.linalg import Array, Floats, direction, row_norms, unit
 from staticlookup._search.exact import best
 from staticlookup._store.data import POS_BITS
@@ -292,6 +292,8 @@ class Neighbours:
 
     def _variant_test(self, source: "StoredLexicon", keys: set[str]) -> Callable[[str], bool]:
         """It remembers its verdicts, so that an answer that a wider search finds again is no variant of itself."""
+        if source.name == "words":  # a meaning brings its senses' keys too, which are slow to test and match no word
+            keys = {key for key in keys if not is_reference(key) or source.key_row(key) is not None}
         is_variant = source.words.variant_test({_word_of(source.name, key) for key in keys})
         return cache(lambda key: is_variant(_word_of(self._part.name, key)))
 
