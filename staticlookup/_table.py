@@ -11,7 +11,7 @@ from staticlookup._lookup import open_lexicon
 from staticlookup._lookup.arguments import Key, as_list, as_text, as_texts
 from staticlookup._lookup.lexicon import StoredLexicon, WordLexicon
 from staticlookup._lookup.neighbours import InContext
-from staticlookup._lookup.results import Meaning, ScoredSense, Sense, Synset, Tag
+from staticlookup._lookup.results import Meaning, Neighbour, ScoredSense, Sense, Synset, Tag
 from staticlookup._lookup.senses import check_version, describe_senses, find_sense, find_synset, is_sense_key
 from staticlookup._maths.linalg import Floats
 from staticlookup._sources.names import Source
@@ -118,6 +118,13 @@ class Table(Vectors):
             if senses
             else []
         )
+
+    def neighbours_of(self, meanings: Iterable[Meaning], topn: int = 10) -> list[list[Neighbour]]:
+        """For each of one word's `meanings`, the words that are near it rather than near the others, one to a lemma.
+        Raises `TableError` if the table has no words."""
+        from staticlookup._tagging.meanings import contrasted
+
+        return self.most_similar_batch(contrasted(as_list(meanings, "meanings")), topn, exclude_variants=True)
 
     def sense(self, key: str) -> Sense:
         """The sense with this sense key. Raises `UnknownKeyError`, or `TableError` if the table has no senses."""

@@ -21,11 +21,8 @@ from staticlookup._lookup.arguments import Term
 from staticlookup._lookup.as_json import plain
 from staticlookup._lookup.results import Meaning, Neighbour, ScoredSense, Sense
 from staticlookup._lookup.senses import is_added, is_reference, is_sense_key
-from staticlookup._maths.linalg import direction
 from staticlookup._table import Table, lexicon_of
 from staticlookup._vectors import Vectors, vectors_at
-
-_AGAINST_OTHERS = 0.3
 
 _Pos = Annotated[str | None, typer.Option(metavar="n|v|a|r", help="Only this part of speech.")]
 _Exact = Annotated[bool, typer.Option("--exact", help="Compare with every row, even in a large table.")]
@@ -157,10 +154,7 @@ def _senses(table: Table, word: str, pos: str | None, context: str | None, wordn
 def _show_meanings(table: Table, senses: list[Sense], meanings: list[Meaning], topn: int, as_json: bool) -> None:
     near: list[list[str]] = [[] for _ in meanings]
     if "word" in table.levels:
-        # A word's meanings all lean towards its commonest, whose neighbours would turn up in every list.
-        total = sum(meaning.vector for meaning in meanings)
-        queries: list[list[Term]] = [[each, -_AGAINST_OTHERS * direction(total - each.vector)] for each in meanings]
-        near = [[key for key, _ in each] for each in table.most_similar_batch(queries, topn, exclude_variants=True)]
+        near = [[key for key, _ in each] for each in table.neighbours_of(meanings, topn)]
     if as_json:
         fields = {
             sense.key: {"meaning": number, "share": meaning.share, "neighbours": words}

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from staticlookup._lookup.arguments import Term
 from staticlookup._lookup.lexicon import WordLexicon
 from staticlookup._lookup.results import Meaning, ScoredSense, Sense
 from staticlookup._lookup.senses import category_of_sense, describe_senses
@@ -13,6 +14,7 @@ from staticlookup._maths.linalg import Array, Floats, direction, unit
 _LEANING, _LEAST_LIKENESS = 0.7, 0.24
 _OTHER_CATEGORY, _NAME = 0.05, 0.25  # what two senses lose of their likeness
 
+_AGAINST_OTHERS = 0.3
 _WORD_WEIGHT, _CONTEXT_WEIGHT = 0.2, 0.3
 _NEAR = 8  # words on each side
 
@@ -56,6 +58,12 @@ def _average_linkage(likeness: Array, least: float) -> list[list[int]]:
         likeness[gone] = likeness[:, gone] = -np.inf
         groups[kept], groups[gone] = sorted(groups[kept] + groups[gone]), []
     return list(filter(None, groups))
+
+
+def contrasted(meanings: list[Meaning]) -> list[list[Term]]:
+    """Gives a query for each. All lean towards the word's commonest, whose neighbours would turn up in every list."""
+    total = sum(meaning.vector for meaning in meanings)
+    return [[each, -_AGAINST_OTHERS * direction(total - each.vector)] for each in meanings]
 
 
 def vector_in_context(
