@@ -30,7 +30,9 @@ def test_every_link_leads_to_a_file_of_the_release(folder, monkeypatch):
             assert after == before
         else:
             path = (folder / before).resolve().relative_to(ROOT).as_posix()
-            assert after == f"{REPOSITORY}/{'raw' if path.endswith('.svg') else 'blob'}/v{page.version}/{path}"
+            assert (
+                after == f"{REPOSITORY}/{'raw' if path.endswith(('.svg', '.png')) else 'blob'}/v{page.version}/{path}"
+            )
             assert (ROOT / path.partition("#")[0]).is_file()
 
 

@@ -1,12 +1,13 @@
 """The `staticlookup` command. Each command parses, calls one function and prints."""
 
-from staticlookup._cli import analyses, documents, evaluate, queries, stimuli, tables
+from staticlookup._cli import analyses, documents, evaluate, explore, queries, stimuli, tables
 from staticlookup._cli.options import App
 
 app = App("Query, convert and evaluate tables of static vectors.")
 app.add(queries.similar)
 app.add(queries.analogy)
 app.add(queries.senses)
+app.add(explore.explore)
 app.add(analyses.matrix)
 app.add(tables.info)
 app.add(tables.convert)
