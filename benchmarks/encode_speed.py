@@ -9,15 +9,13 @@ starts a process for each library, and no text is encoded twice in it.
 
 import argparse
 import io
-import json
 import random
-import subprocess
-import sys
 import tempfile
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from fresh import add_wall_flag, run
 from huggingface_hub import hf_hub_download
 from model2vec import StaticModel
 from tokenizers import Tokenizer
@@ -26,19 +24,16 @@ import staticlookup
 from staticlookup._files import decoding
 
 TOKENIZER = "sentence-transformers/all-MiniLM-L6-v2"
-ROUNDS = 7
 SCRIPT = """
-import json, sys, time
-first, second, singles = json.load(sys.stdin)
+*batches, singles = given
 {opening}
-times = [time.perf_counter()]
-encode(first)
-times.append(time.perf_counter())
-encode(second)
-times.append(time.perf_counter())
+times = [clock()]
+for batch in batches:
+    encode(batch)
+    times.append(clock())
 for text in singles:
     encode(text)
-print(json.dumps([*times, time.perf_counter()]))
+print(json.dumps([*times, clock()]))
 """
 CASES = ["The first batch after opening", "The next batch", "One text a call"]
 
@@ -51,17 +46,14 @@ def peer_of_width(width: int) -> StaticModel:
     return StaticModel(vectors, tokenizer, normalize=True)
 
 
-def seconds(opening: str, parts: list[list[str]]) -> np.ndarray:
-    command = [sys.executable, "-c", SCRIPT.format(opening=opening)]
-    return np.diff(json.loads(subprocess.check_output(command, input=json.dumps(parts).encode())))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("texts", type=Path)
     parser.add_argument("--table")
     parser.add_argument("--model2vec", metavar="ID")
     parser.add_argument("--limit", type=int, default=16_000, help="how many texts to read")
+    parser.add_argument("--rounds", type=int, default=7)
+    add_wall_flag(parser)
     arguments = parser.parse_args()
     with decoding.reading(arguments.texts) as stream, io.TextIOWrapper(stream, encoding="utf-8-sig") as lines:
         texts = list(dict.fromkeys(islice(filter(None, map(str.strip, lines)), arguments.limit)))
@@ -82,7 +74,9 @@ def main() -> None:
             f"from model2vec import StaticModel; model = StaticModel.from_pretrained({saved!r})\n"
             "encode = lambda texts: model.encode(texts, max_length=None)",  # by default it cuts long texts short
         ]
-        times = np.median([[seconds(opening, parts) for opening in openings] for _ in range(ROUNDS)], axis=0)
+        scripts = [SCRIPT.format(opening=opening) for opening in openings]
+        rounds = [[run(script, parts, arguments.wall)[1] for script in scripts] for _ in range(arguments.rounds)]
+    times = np.median(np.diff(rounds), axis=0)
     words = sum(len(text.split()) for text in texts) / len(texts)
     print(f"{table!r}; batches of {size:,} texts of {words:.0f} words on average\n")
     print("| Texts a second | staticlookup | model2vec | Ratio | With no compiler |\n|---|---|---|---|---|")

@@ -22,6 +22,14 @@ else:
             self.lock = nullcontext()
 
 
+def fill_caches(*owners: object) -> None:
+    """Computes each of their cached properties now, so that processes that are forked later share them."""
+    for owner in owners:
+        for name in dir(type(owner)):
+            if isinstance(getattr(type(owner), name), functools.cached_property):
+                getattr(owner, name)
+
+
 def _forget_unfinished_imports() -> None:
     """Slow modules are imported on first use. A child would wait for ever for one that another thread had begun.
 

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from staticlookup._encode.word_rows import SifEncoder
     from staticlookup._tagging.tagger import Tagger
 
+_WARM_UP_TEXT = "<b>Dr. O’Neil</b> didn't reset 2 of her pasword files &amp; ran out :) to the café, www.example.com"
+
 
 class Table(Vectors):
     """What `load` returns. A table may lack any level; using one that it lacks raises `TableError`."""
@@ -187,6 +189,18 @@ class Table(Vectors):
         """The words of `text` that have no row, so that `encode` takes them for typos or makes them up from their
         pieces: each once, in order. Raises `InputError` if `text` is no string."""
         return self._encoder.guessed_words(as_text(text, "text"))
+
+    def warm_up(self) -> None:
+        """Do now the reading and indexing that the first lookups, typos, neighbours, `encode` and `tag` would do. A
+        service that calls it before it forks shares the results among its workers. Other levels' neighbours and other
+        languages have a `warm_up` of their own. Raises `TableError` for damage."""
+        super().warm_up()
+        if self._stored.manifest.parts.get("words"):
+            keys = self._lexicon.keys
+            text = f"{_WARM_UP_TEXT} {' '.join(keys[:: len(keys) // 20 + 1])}"
+            self.encode(text)
+            if "sense" in self.levels:
+                self.tag(text)
 
     def save(
         self,

@@ -149,6 +149,10 @@ class Vectors(Mapping[str, Floats]):
         for an item that is no string."""
         return self._lexicon.lookup_batch(as_texts(texts), correct)
 
+    def warm_up(self) -> None:
+        """Do now the reading and indexing that this level's first queries would do. Raises `TableError` for damage."""
+        self._lexicon.warm_up()
+
     # Neighbours
 
     @overload

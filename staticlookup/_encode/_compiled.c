@@ -4,178 +4,131 @@
 #define Py_LIMITED_API 0x030B0000
 #include <Python.h>
 
-#include "rows.h"
+#include "texts.h"
 
 #define TEXTS_AT_ONCE 256
-#define COUNT_POWER 0.75f
+#define BYTES_AT_ONCE 32768  /* they stay in the processor's cache */
+#define BYTES_WITH_LOCK 4096 /* for less, releasing the interpreter's lock costs about what it saves */
 #define WORD_BUFFERS 6
 #define ENTRIES_TO_A_ROW 2
+
+/* The memory that one call works in. */
+typedef struct {
+    Buffer texts;
+    Tokens tokens;
+    Rows rows;
+    Terms terms;
+    float *scratch;
+} Work;
 
 typedef struct {
     PyObject_HEAD
     Keys keys;
+    Matrix matrix;
     size_t rows, entries; /* in use */
     Py_buffer codes, scales, of_words[WORD_BUFFERS];
-    PyObject *clean;
+    PyObject *clean, *clean_run;
+    Work spare; /* what the last call left, unless another has taken it */
 } Vocabulary;
 
-static bool is_telling[256]; /* the bytes that `needs_cleaning` stops at */
-
-/* Whether `clean` might change the text. Most texts are spared that call. */
-static bool needs_cleaning(const byte *text, size_t size) {
-    for (size_t i = 0; i < size; i++) {
-        byte c = text[i];
-        if (!is_telling[c]) continue;
-        if (c >= 0x80 || c == '<' || c == '\x1b' || (c == '&' && text[i + 1] != ' ')) return true;
-        if (c == '-' && (byte)(text[i + 1 + strspn((const char *)text + i + 1, " \t")] - '\n') < 4) return true; /* a line end */
-        if (c == '/' && ((i > 2 && text[i - 3] == '.') || (i > 3 && text[i - 4] == '.'))) return true;
-        if ((c == ':' || c == ';') && text[i + 1] > ' ' && !is_digit(text[i + 1])) return true;
-        if (c == '.' && i > 1 && lower(text[i - 1]) == 'w' && lower(text[i - 2]) == 'w') return true;
-    }
-    return false;
+static void free_work(Work *work) {
+    free(work->texts.at);
+    free_tokens(&work->tokens);
+    free(work->rows.at);
+    free_terms(&work->terms);
+    free(work->scratch);
 }
 
-static Span span_of(PyObject *bytes) {
-    return (Span){(byte *)PyBytes_AsString(bytes), (size_t)PyBytes_Size(bytes)};
+/* The text, alone in `work`. Its `at` is NULL if an exception is set. */
+static Span only_text(Work *work, PyObject *text, PyObject *clean, PyObject *clean_run) {
+    size_t start = add_text(&work->texts, text, clean, clean_run);
+    return start ? (Span){work->texts.at + start, work->texts.size - start} : (Span){0};
 }
 
-static PyObject *cleaned(Vocabulary *self, PyObject *text) {
-    if (PyBytes_Check(text)) return Py_NewRef(text);
-    if (!PyUnicode_Check(text)) return PyErr_Format(PyExc_TypeError, "expected a string");
-    PyObject *bytes = PyUnicode_AsUTF8String(text);
-    if (bytes) {
-        Span span = span_of(bytes);
-        if (!needs_cleaning(span.at, span.size)) return bytes;
-        Py_DECREF(bytes);
-    }
-    PyErr_Clear(); /* a lone surrogate, which cleaning removes */
-    bytes = PyObject_CallFunctionObjArgs(self->clean, text, NULL);
-    if (!bytes || PyBytes_Check(bytes)) return bytes;
-    Py_DECREF(bytes);
-    return PyErr_Format(PyExc_TypeError, "`clean` should give bytes");
+static Span only_bytes(Work *work, PyObject *text) {
+    if (PyBytes_Check(text)) return only_text(work, text, NULL, NULL);
+    return PyErr_SetString(PyExc_TypeError, "expected bytes"), (Span){0};
 }
 
-/* Leaves each row once, and gives their counts, which the caller frees. NULL if memory ran out. */
-static size_t *merge_repeats(Rows *rows) {
-    size_t size = 16, distinct = 0;
-    while (size < 2 * rows->count) size *= 2;
-    size_t *counts = malloc((rows->count + size) * sizeof(size_t));
-    if (!counts) return NULL;
-    size_t *places = memset(counts + rows->count, 0, size * sizeof(size_t)); /* by hash; counted from 1 */
-    for (size_t i = 0; i < rows->count; i++) {
-        size_t row = rows->at[i], slot = (size_t)(mixed(row) >> 32) & (size - 1);
-        while (places[slot] && rows->at[places[slot] - 1] != row) slot = (slot + 1) & (size - 1);
-        if (!places[slot]) {
-            rows->at[distinct] = row;
-            counts[distinct] = 0;
-            places[slot] = ++distinct;
-        }
-        counts[places[slot] - 1]++;
+/* A text is summed once the next is cut, so that its rows and the next one's slots have time to arrive. */
+static Outcome encode_some(const Vocabulary *self, Work *work, size_t (*bounds)[2], size_t count, bool listed_only, float *out) {
+    const Keys *keys = &self->keys;
+    size_t width = self->matrix.width;
+    if (!work->scratch && !(work->scratch = malloc((width + 1) * sizeof(float)))) return NO_MEMORY;
+    for (size_t i = 0; i <= count; i++) {
+        if (i < count && !split_tokens((Span){work->texts.at + bounds[i][0], bounds[i][1] - bounds[i][0]}, &keys->index, &work->tokens))
+            return NO_MEMORY;
+        if (i) sum_terms(&self->matrix, &keys->words, &work->terms, work->scratch, out + (i - 1) * width);
+        if (i == count) break;
+        Outcome outcome = find_rows(keys, &work->tokens, listed_only, &work->rows);
+        if (outcome != DONE) return outcome;
+        if (!count_terms(&self->matrix, &keys->words, &work->rows, &work->terms)) return NO_MEMORY;
     }
-    rows->count = distinct;
-    return counts;
+    return DONE;
 }
 
-#if defined(__x86_64__) && defined(__GLIBC__) && defined(__GNUC__) && !defined(__clang__)
-__attribute__((target_clones("avx2", "default")))
-#endif
-static void add_rows(const Vocabulary *self, const Rows *rows, const size_t *counts, float *scratch, float *total) {
-    const int8_t *codes = self->codes.buf;
-    const float *scales = self->scales.buf;
-    size_t width = (size_t)self->codes.shape[1];
-    memset(total, 0, width * sizeof(float));
-    for (size_t i = 0; i < rows->count; i++) {
-        size_t row = rows->at[i];
-        if (row >= FIRST_WORD) prefetch(stored_row(&self->keys.words, row - FIRST_WORD));
-        else prefetch(scales + row);
-        for (size_t j = 0; j < width && row < FIRST_WORD; j += 64) prefetch(codes + row * width + j);
-    }
-    for (size_t i = 0; i < rows->count; i++) {
-        float weight = counts[i] > 1 ? powf((float)counts[i], COUNT_POWER) : 1;
-        if (rows->at[i] >= FIRST_WORD) {
-            add_word(&self->keys.words, rows->at[i] - FIRST_WORD, weight, width, scratch, total);
-            continue;
-        }
-        const int8_t *row = codes + rows->at[i] * width;
-        weight *= scales[rows->at[i]];
-        for (size_t j = 0; j < width; j++) total[j] += weight * row[j];
-    }
-    double square = square_of(total, width);
-    float factor = square > 0 ? (float)(1 / sqrt(square)) : 0;
-    for (size_t j = 0; j < width; j++) total[j] *= factor;
-}
-
-static Outcome encode_some(Vocabulary *self, const Span *texts, size_t count, bool listed_only, float *out) {
-    size_t width = (size_t)self->codes.shape[1];
-    Tokens tokens = {0};
-    Rows rows = {0};
-    float *scratch = malloc((width + 1) * sizeof(float));
-    Outcome outcome = scratch ? DONE : NO_MEMORY;
-    for (size_t i = 0; i < count && outcome == DONE; i++) {
-        outcome = split_tokens(texts[i], &tokens) ? find_rows(&self->keys, &tokens, listed_only, &rows) : NO_MEMORY;
-        size_t *counts = outcome == DONE ? merge_repeats(&rows) : NULL;
-        if (counts) add_rows(self, &rows, counts, scratch, out + i * width);
-        else if (outcome == DONE) outcome = NO_MEMORY;
-        free(counts);
-    }
-    free_tokens(&tokens);
-    free(rows.at);
-    free(scratch);
-    return outcome;
-}
-
-static PyObject *vocabulary_encode(Vocabulary *self, PyObject *arguments) {
-    PyObject *texts, *held[TEXTS_AT_ONCE];
-    Span spans[TEXTS_AT_ONCE];
+static PyObject *vocabulary_encode(Vocabulary *self, PyObject *const *arguments, Py_ssize_t given) {
+    if (given < 2 || given > 3 || !PyList_Check(arguments[0])) return PyErr_Format(PyExc_TypeError, "expected a list and an array");
+    PyObject *texts = arguments[0];
+    bool listed_only = given > 2 && arguments[2] == Py_True;
     Py_buffer out;
-    int listed_only = 0;
-    if (!PyArg_ParseTuple(arguments, "O!w*|p", &PyList_Type, &texts, &out, &listed_only)) return NULL;
-    Py_ssize_t total = PyList_Size(texts), width = self->codes.shape[1];
-    if (out.len != total * width * (Py_ssize_t)sizeof(float)) PyErr_SetString(PyExc_ValueError, "`out` does not fit");
+    if (PyObject_GetBuffer(arguments[1], &out, PyBUF_WRITABLE)) return NULL;
+    size_t total = (size_t)PyList_Size(texts), width = self->matrix.width, bounds[TEXTS_AT_ONCE][2];
+    bool is_sound = (size_t)out.len == total * width * sizeof(float) && (uintptr_t)out.buf % sizeof(float) == 0;
+    if (!is_sound) PyErr_SetString(PyExc_ValueError, "`out` does not fit");
+    Work work = self->spare;
+    self->spare = (Work){0};
     Outcome outcome = DONE;
-    for (Py_ssize_t start = 0; start < total && outcome == DONE && !PyErr_Occurred(); start += TEXTS_AT_ONCE) {
-        size_t count = 0;
-        for (; count < TEXTS_AT_ONCE && start + (Py_ssize_t)count < total; count++) {
-            PyObject *text = PySequence_GetItem(texts, start + (Py_ssize_t)count);
-            held[count] = text ? cleaned(self, text) : NULL;
+    for (size_t start = 0, count; is_sound && outcome == DONE && start < total; start += count) {
+        work.texts.size = 0;
+        for (count = 0; is_sound && count < TEXTS_AT_ONCE && start + count < total && work.texts.size < BYTES_AT_ONCE; count++) {
+            PyObject *text = Py_XNewRef(PyList_GetItem(texts, (Py_ssize_t)(start + count)));
+            is_sound = text && (bounds[count][0] = add_text(&work.texts, text, self->clean, self->clean_run));
+            bounds[count][1] = work.texts.size;
             Py_XDECREF(text);
-            if (!held[count]) break;
-            spans[count] = span_of(held[count]);
         }
-        if (!PyErr_Occurred()) {
-            Py_BEGIN_ALLOW_THREADS
-            outcome = encode_some(self, spans, count, listed_only, (float *)out.buf + start * width);
-            Py_END_ALLOW_THREADS
-            if (outcome == NO_MEMORY) PyErr_NoMemory();
-            else PyErr_CheckSignals();
-        }
-        while (count) Py_DECREF(held[--count]);
+        if (!is_sound) break;
+        PyThreadState *state = work.texts.size > BYTES_WITH_LOCK ? PyEval_SaveThread() : NULL;
+        outcome = encode_some(self, &work, bounds, count, listed_only, (float *)out.buf + start * width);
+        if (state) PyEval_RestoreThread(state);
+        if (outcome == NO_MEMORY) is_sound = PyErr_NoMemory();
+        else if (state) is_sound = !PyErr_CheckSignals();
     }
+    if (self->spare.texts.at || work.texts.room > 4 * BYTES_AT_ONCE) free_work(&work);
+    else self->spare = work;
     PyBuffer_Release(&out);
-    return PyErr_Occurred() ? NULL : PyBool_FromLong(outcome == DONE);
+    return is_sound ? PyBool_FromLong(outcome == DONE) : NULL;
 }
 
 static PyObject *vocabulary_rows(Vocabulary *self, PyObject *text) {
-    PyObject *bytes = cleaned(self, text);
-    if (!bytes) return NULL;
-    Tokens tokens = {0};
-    Rows rows = {0};
-    bool sound = split_tokens(span_of(bytes), &tokens) && find_rows(&self->keys, &tokens, false, &rows) == DONE;
-    PyObject *list = sound ? PyList_New((Py_ssize_t)rows.count) : PyErr_NoMemory();
-    for (size_t i = 0; list && i < rows.count; i++) {
-        PyObject *row = PyLong_FromSize_t(rows.at[i]);
+    Work work = {0};
+    Span span = only_text(&work, text, self->clean, self->clean_run);
+    PyObject *list = NULL;
+    if (span.at) {
+        bool is_sound = split_tokens(span, &self->keys.index, &work.tokens) && find_rows(&self->keys, &work.tokens, false, &work.rows) == DONE;
+        list = is_sound ? PyList_New((Py_ssize_t)work.rows.count) : PyErr_NoMemory();
+    }
+    for (size_t i = 0; list && i < work.rows.count; i++) {
+        PyObject *row = PyLong_FromSize_t(work.rows.at[i]);
         if (!row || PyList_SetItem(list, (Py_ssize_t)i, row)) Py_CLEAR(list);
     }
-    free_tokens(&tokens);
-    free(rows.at);
-    Py_DECREF(bytes);
+    free_work(&work);
     return list;
 }
 
 static PyObject *vocabulary_has(Vocabulary *self, PyObject *token) {
-    if (!PyBytes_Check(token)) return PyErr_Format(PyExc_TypeError, "expected bytes");
-    Span word = span_of(token);
-    return PyBool_FromLong(row_in_any_case(&self->keys.index, word) != NO_ROW || word_position(&self->keys, word) != NO_ROW);
+    Work work = {0};
+    Span word = only_bytes(&work, token);
+    bool has = word.size && (row_in_any_case(&self->keys.index, word) != NO_ROW || word_position(&self->keys, word) != NO_ROW);
+    free_work(&work);
+    return word.at ? PyBool_FromLong(has) : NULL;
+}
+
+/* Sets an exception unless it succeeds. */
+static void index_keys(Vocabulary *self, PyObject *keys, size_t first_row) {
+    Work work = {0};
+    add_keys(only_bytes(&work, keys), first_row, &self->keys.index);
+    free_work(&work);
 }
 
 /* Other threads may be reading the index, which is why it never moves. */
@@ -183,9 +136,9 @@ static PyObject *vocabulary_add(Vocabulary *self, PyObject *keys) {
     if (!PyBytes_Check(keys)) return PyErr_Format(PyExc_TypeError, "expected bytes");
     size_t rows = count_of('\n', span_of(keys)), entries = rows + count_of(' ', span_of(keys));
     if (self->rows + rows > (size_t)self->codes.shape[0] || self->entries + entries >= self->keys.index.mask) Py_RETURN_FALSE;
-    add_keys(span_of(keys), self->rows, &self->keys.index);
+    index_keys(self, keys, self->rows);
     self->rows += rows, self->entries += entries;
-    Py_RETURN_TRUE;
+    return PyErr_Occurred() ? NULL : Py_NewRef(Py_True);
 }
 
 static void vocabulary_free(Vocabulary *self) {
@@ -196,6 +149,8 @@ static void vocabulary_free(Vocabulary *self) {
     PyBuffer_Release(&self->codes);
     PyBuffer_Release(&self->scales);
     Py_XDECREF(self->clean);
+    Py_XDECREF(self->clean_run);
+    free_work(&self->spare);
     PyObject_Free(self);
     Py_DECREF(type);
 }
@@ -224,28 +179,33 @@ static void take_words(Vocabulary *self, PyObject *given) {
     words->rows = rows->len ? rows->buf : NULL;
     for (size_t i = 0; i < 512; i++) words->pairs[i / 2][i % 2] = ((float *)levels->buf)[i % 2 ? i / 32 : i / 2 % 16];
     words->surprises = surprises->buf, words->weights = weights->len ? weights->buf : NULL;
-    if (!index_words(span_of(keys), words)) PyErr_NoMemory();
+    Work work = {0};
+    Span padded = only_bytes(&work, keys);
+    if (padded.at && !index_words(padded, words)) PyErr_NoMemory();
+    free_work(&work);
 }
 
 static PyObject *vocabulary_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
-    PyObject *keys, *codes, *scales, *clean, *words = Py_None;
-    if (!PyArg_ParseTuple(arguments, "SOOO|O", &keys, &codes, &scales, &clean, &words)) return NULL;
+    PyObject *keys, *codes, *scales, *clean, *words = Py_None, *clean_run = Py_None;
+    if (!PyArg_ParseTuple(arguments, "SOOO|OO", &keys, &codes, &scales, &clean, &words, &clean_run)) return NULL;
     Vocabulary *self = (Vocabulary *)PyType_GenericAlloc(type, 0);
     if (!self) return NULL;
-    self->clean = Py_NewRef(clean);
+    self->clean = Py_NewRef(clean), self->clean_run = Py_NewRef(clean_run);
     if (!PyObject_GetBuffer(codes, &self->codes, PyBUF_C_CONTIGUOUS) &&
         !PyObject_GetBuffer(scales, &self->scales, PyBUF_C_CONTIGUOUS)) {
         size_t room = (size_t)self->scales.len / sizeof(float);
         self->rows = count_of('\n', span_of(keys));
         self->entries = self->rows + count_of(' ', span_of(keys));
         self->keys.is_growing = !self->entries;
-        bool fits = self->codes.ndim == 2 && self->codes.itemsize == 1 && (size_t)self->codes.shape[0] == room &&
+        bool fits = self->codes.ndim == 2 && self->codes.itemsize == 1 && (size_t)self->codes.shape[0] == room && self->codes.shape[1] &&
                     (self->keys.is_growing || self->rows == room) && room >= HASHED_ROWS && room < NO_ROW;
         if (!fits) PyErr_SetString(PyExc_ValueError, "the keys, codes and scales do not fit each other");
-        else if (!new_index(self->keys.is_growing ? ENTRIES_TO_A_ROW * room : self->entries, &self->keys.index)) PyErr_NoMemory();
+        else if (!new_index(self->keys.is_growing ? ENTRIES_TO_A_ROW * room : self->entries, self->keys.is_growing, &self->keys.index))
+            PyErr_NoMemory();
         else {
-            add_keys(span_of(keys), 0, &self->keys.index);
-            if (words != Py_None) take_words(self, words);
+            self->matrix = (Matrix){self->codes.buf, self->scales.buf, (size_t)self->codes.shape[1]};
+            index_keys(self, keys, 0);
+            if (words != Py_None && !PyErr_Occurred()) take_words(self, words);
         }
     }
     if (PyErr_Occurred()) Py_CLEAR(self);
@@ -253,20 +213,28 @@ static PyObject *vocabulary_new(PyTypeObject *type, PyObject *arguments, PyObjec
 }
 
 static PyObject *module_split_tokens(PyObject *module, PyObject *text) {
-    if (!PyBytes_Check(text)) return PyErr_Format(PyExc_TypeError, "expected bytes");
-    Tokens tokens = {0};
-    PyObject *list = split_tokens(span_of(text), &tokens) ? PyList_New((Py_ssize_t)tokens.count) : PyErr_NoMemory();
-    for (size_t i = 0; list && i < tokens.count; i++) {
-        Span span = tokens.at[i].text;
+    static uint64_t no_slot;
+    static const Index no_keys = {&no_slot};
+    Work work = {0};
+    Tokens *tokens = &work.tokens;
+    Span span = only_bytes(&work, text);
+    PyObject *list = !span.at ? NULL : split_tokens(span, &no_keys, tokens) ? PyList_New(tokens->end - tokens->first) : PyErr_NoMemory();
+    for (Py_ssize_t i = 0; list && tokens->first + i < tokens->end; i++) {
+        span = text_of(tokens->first + i);
         PyObject *token = PyBytes_FromStringAndSize((char *)span.at, (Py_ssize_t)span.size);
-        if (!token || PyList_SetItem(list, (Py_ssize_t)i, token)) Py_CLEAR(list);
+        if (!token || PyList_SetItem(list, i, token)) Py_CLEAR(list);
     }
-    free_tokens(&tokens);
+    free_work(&work);
     return list;
 }
 
+/* For tests of the plain path. Gives whether AVX2 is now in use. */
+static PyObject *module_allow_avx2(PyObject *module, PyObject *is_allowed) {
+    return PyBool_FromLong(uses_avx2 = is_allowed == Py_True && has_avx2());
+}
+
 static PyMethodDef vocabulary_methods[] = {
-    {"encode", (PyCFunction)vocabulary_encode, METH_VARARGS, NULL},
+    {"encode", (PyCFunction)(void (*)(void))vocabulary_encode, METH_FASTCALL, NULL},
     {"rows", (PyCFunction)vocabulary_rows, METH_O, NULL},
     {"has", (PyCFunction)vocabulary_has, METH_O, NULL},
     {"add", (PyCFunction)vocabulary_add, METH_O, NULL},
@@ -278,11 +246,15 @@ static PyType_Slot vocabulary_slots[] = {
 static PyType_Spec vocabulary_spec = {
     "staticlookup._encode._compiled.Vocabulary", sizeof(Vocabulary), 0, Py_TPFLAGS_DEFAULT, vocabulary_slots,
 };
-static PyMethodDef module_methods[] = {{"split_tokens", module_split_tokens, METH_O, NULL}, {NULL}};
+static PyMethodDef module_methods[] = {{"split_tokens", module_split_tokens, METH_O, NULL}, {"allow_avx2", module_allow_avx2, METH_O, NULL}, {NULL}};
 static PyModuleDef module_definition = {PyModuleDef_HEAD_INIT, "_compiled", NULL, -1, module_methods};
 
 PyMODINIT_FUNC PyInit__compiled(void) {
-    for (int c = 1; c < 256; c++) is_telling[c] = c >= 0x80 || strchr("<&/:;.-\x1b", c);
+    byte any_number[8 + PADDING] = "<number>";
+    comma_hash = hash_exact((Span){comma, 1}), any_number_hash = hash_exact((Span){any_number, 8});
+    for (size_t i = 0; i < sizeof factors / sizeof *factors; i++) factors[i] = mixed(mixed(i ? factors[i - 1] : GOLDEN));
+    for (size_t i = 0; i < sizeof count_weights / sizeof *count_weights; i++) count_weights[i] = powf((float)i, COUNT_POWER);
+    uses_avx2 = has_avx2();
     PyObject *module = PyModule_Create(&module_definition), *type = PyType_FromSpec(&vocabulary_spec);
     if (module && (!type || PyModule_AddObjectRef(module, "Vocabulary", type))) Py_CLEAR(module);
     Py_XDECREF(type);

@@ -9,7 +9,7 @@
 #define SHORTEST_INNER_WORD 4
 #define FIRST_WORD OPENS /* the table's words are numbered from here, after any sentence row */
 
-typedef struct { size_t *at, count, room; } Rows;
+typedef struct { uint32_t *at; size_t count, room; } Rows;
 typedef struct {
     Index index;
     Words words;     /* it has no slots until they are given */
@@ -18,35 +18,34 @@ typedef struct {
 
 /* Whether there was a row to add. `make_room` comes first. */
 static inline bool add_row(Rows *rows, size_t row) {
-    if (row != NO_ROW) rows->at[rows->count++] = row;
+    if (row != NO_ROW) rows->at[rows->count++] = (uint32_t)row;
     return row != NO_ROW;
 }
 
-/* For one more token. */
-static inline bool make_room(Rows *rows) {
-    size_t needed = rows->count + LONGEST_WORD + HASHED_TO_A_WORD;
+static inline bool make_room(Rows *rows, size_t more) {
+    size_t needed = rows->count + more;
     if (needed <= rows->room) return true;
-    size_t *larger = realloc(rows->at, 2 * needed * sizeof(size_t));
+    uint32_t *larger = realloc(rows->at, 2 * needed * sizeof(uint32_t));
     if (larger) *rows = (Rows){larger, rows->count, 2 * needed};
     return larger != NULL;
 }
 
-static void add_hashed(uint64_t hash, Rows *rows) {
+static void add_hashed(Span word, Rows *rows) {
+    uint64_t hash = 0xCBF29CE484222325u; /* FNV-1a */
+    for (size_t i = 0; i < word.size; i++) hash = (hash ^ lower(word.at[i])) * 0x100000001B3u;
     for (int i = 0; i < HASHED_TO_A_WORD; i++) add_row(rows, ((hash = mixed(hash)) >> 32) % HASHED_ROWS);
 }
 
 static bool add_pieces(const Index *index, Span word, Rows *rows) {
+    byte room[2 + LONGEST_WORD + PADDING] = {0}, *letters = room + 2;
+    for (size_t i = 0; i < word.size; i++) letters[i] = lower(word.at[i]);
     size_t before = rows->count;
     for (size_t start = 0, size; start < word.size; start += size) {
-        uint64_t whole[LONGEST_PIECE + 1] = {EMPTY_HASH}, continuing[LONGEST_PIECE + 1];
-        continuing[0] = hash_byte(hash_byte(EMPTY_HASH, '#'), '#');
-        for (size = 0; size < LONGEST_PIECE && start + size < word.size; size++) {
-            whole[size + 1] = hash_byte(whole[size], lower(word.at[start + size]));
-            continuing[size + 1] = hash_byte(continuing[size], lower(word.at[start + size]));
-        }
-        for (; size; size--) {
-            if (start && add_row(rows, row_of(index, continuing[size]))) break;
-            if ((!start || size >= SHORTEST_INNER_WORD) && add_row(rows, row_of(index, whole[size]))) break;
+        byte *piece = letters + start;
+        piece[-2] = piece[-1] = '#';
+        for (size = word.size - start < LONGEST_PIECE ? word.size - start : LONGEST_PIECE; size; size--) {
+            if (start && add_row(rows, row_of(index, hash_exact((Span){piece - 2, size + 2})))) break;
+            if ((!start || size >= SHORTEST_INNER_WORD) && add_row(rows, row_of(index, hash_exact((Span){piece, size})))) break;
         }
         if (!size) {
             rows->count = before;
@@ -57,15 +56,20 @@ static bool add_pieces(const Index *index, Span word, Rows *rows) {
 }
 
 static size_t unstretched_row(const Index *index, Span word) {
-    uint64_t doubled = EMPTY_HASH, single = EMPTY_HASH;
+    bool is_stretched = false;
+    for (size_t i = 2; i < word.size; i++) is_stretched |= !(((word.at[i] ^ word.at[i - 1]) | (word.at[i] ^ word.at[i - 2])) & ~32);
+    if (!is_stretched) return NO_ROW;
+    byte letters[2][LONGEST_WORD + PADDING] = {0};
+    Span doubled = {letters[0], 0}, single = {letters[1], 0};
     for (size_t i = 0, run; i < word.size; i += run) {
         byte c = lower(word.at[i]);
         for (run = 1; is_small(c) && i + run < word.size && lower(word.at[i + run]) == c;) run++;
-        doubled = hash_byte(run > 1 ? hash_byte(doubled, c) : doubled, c);
-        single = hash_byte(run == 2 ? hash_byte(single, c) : single, c);
+        doubled.at[doubled.size++] = single.at[single.size++] = c;
+        if (run > 1) doubled.at[doubled.size++] = c;
+        if (run == 2) single.at[single.size++] = c;
     }
-    size_t row = doubled == single ? NO_ROW : row_of(index, doubled);
-    return doubled == single || row != NO_ROW ? row : row_of(index, single);
+    size_t row = doubled.size == single.size ? NO_ROW : row_of(index, hash_exact(doubled));
+    return doubled.size == single.size || row != NO_ROW ? row : row_of(index, hash_exact(single));
 }
 
 static size_t word_position(const Keys *keys, Span word) {
@@ -103,61 +107,91 @@ static bool add_parts(const Keys *keys, Span word, Rows *rows) {
     return is_read;
 }
 
-/* Gives the hash of the word that was meant, in lower case. */
-static uint64_t add_unlisted(const Keys *keys, Token token, Rows *rows) {
-    const Index *index = &keys->index;
-    Span word = token.text;
-    if (word.size > LONGEST_WORD) return add_hashed(token.hash, rows), token.hash;
-    if (add_row(rows, unstretched_row(index, word))) return token.hash;
-    size_t own = word_position(keys, word), before = rows->count;
-    if (may_be_typo(&keys->words, word, own)) {
-        add_pieces(index, word, rows);
-        uint64_t meant = likeliest(&keys->words, index, word, own, rows->count - before);
+/* The hash of the word that a typo stands for, or 0. */
+static uint64_t corrected(const Keys *keys, Span word, size_t own, Rows *rows) {
+    Edits edits;
+    uint64_t meant = 0;
+    list_edits(&keys->words, word, &edits);
+    if (edits.count) {
+        size_t before = rows->count;
+        for (size_t i = 0; i < edits.count; i++) fetch_slot(&keys->index, edits.at[i].hash);
+        add_pieces(&keys->index, word, rows);
+        meant = likeliest(&keys->words, &keys->index, word, &edits, own, rows->count - before);
         rows->count = before;
-        if (meant && (add_row(rows, row_of(index, meant)) || add_position(rows, row_of(&keys->words.index, meant))))
-            return meant;
     }
-    if (!add_position(rows, own) && !add_parts(keys, word, rows)) add_hashed(token.hash, rows);
-    return token.hash;
+    if (!meant) *innocent_of(&keys->words, hash_exact(word)) = hash_exact(word);
+    return meant;
 }
+
+/* Gives the hash of the word that was meant, in lower case. */
+static uint64_t add_unlisted(const Keys *keys, const Token *token, Rows *rows) {
+    const Index *index = &keys->index;
+    Span word = text_of(token);
+    if (word.size > LONGEST_WORD) return add_hashed(word, rows), token->hash;
+    if (add_row(rows, unstretched_row(index, word))) return token->hash;
+    size_t own = word_position(keys, word);
+    uint64_t meant = may_be_typo(&keys->words, word, own) ? corrected(keys, word, own, rows) : 0;
+    if (meant && (add_row(rows, row_of(index, meant)) || add_position(rows, row_of(&keys->words.index, meant)))) return meant;
+    if (!add_position(rows, own) && !add_parts(keys, word, rows)) add_hashed(word, rows);
+    return token->hash;
+}
+
+static uint64_t any_number_hash;
 
 /* Whether the token has a sentence row, or needs none. */
 static inline bool add_listed(const Keys *keys, const Token *token, Rows *rows) {
-    if (token->kind == STOP || token->kind == PAUSE) return true;
-    uint64_t exact = token->may_have_capital ? hash_exact(token->text) : token->hash;
-    if (exact != token->hash && add_row(rows, row_of(&keys->index, exact))) return true;
-    if (keys->is_growing) return exact == token->hash && add_row(rows, token->entry & NO_ROW);
-    return add_row(rows, token->entry & NO_ROW) ||
-           (token->kind == NUMBER && (add_row(rows, row_in_any_case(&keys->index, (Span){(byte *)"<number>", 8})), true));
+    if (token->exact != token->hash && add_row(rows, row_of(&keys->index, token->exact))) return true;
+    if (keys->is_growing) return token->exact == token->hash && add_row(rows, token->entry & NO_ROW);
+    if (token->kind != NUMBER) return add_row(rows, token->entry & NO_ROW);
+    if (!add_row(rows, token->entry & NO_ROW)) add_row(rows, row_of(&keys->index, any_number_hash));
+    return add_hashed(token->text, rows), true;
 }
 
 typedef enum { DONE, NO_MEMORY, UNLISTED } Outcome;
 
+/* Looks every token up, and starts to fetch what those without a row will need. */
+static void look_up(const Keys *keys, Tokens *tokens) {
+    const Index index = keys->index, *words = &keys->words.index;
+    for (Token *token = tokens->first, *end = tokens->end; token < end; token++) {
+        uint64_t slot = *slot_of(&index, token->hash);
+        token->entry = slot ? (uint32_t)slot & ENTRY : NO_ROW;
+        if (!slot && words->slots) fetch_slot(words, token->hash), fetch_slot(words, token->exact), prefetch((void *)innocent_of(&keys->words, token->exact));
+    }
+}
+
 /* With `listed_only`, it stops at a token that has no sentence row. */
 static Outcome find_rows(const Keys *keys, Tokens *tokens, bool listed_only, Rows *rows) {
-    const Index *index = &keys->index;
+    const Index index = keys->index;
+    Token *end = tokens->end;
+    look_up(keys, tokens);
     rows->count = 0;
-    for (size_t i = 0; i < tokens->count; i++) {
-        prefetch(index->slots + place_of(index, tokens->at[i].hash));
-        if (i) prefetch(index->slots + place_of(index, hash_phrase(tokens->at[i - 1].hash, tokens->at[i].hash)));
-    }
-    for (Token *token = tokens->at; token < tokens->at + tokens->count; token++) {
-        if (!make_room(rows)) return NO_MEMORY;
-        token->entry = (uint32_t)entry_of(index, token->hash);
+    if (!make_room(rows, (size_t)(end - tokens->first) + 1)) return NO_MEMORY;
+    uint32_t *next = rows->at;
+    for (Token *token = tokens->first; token < end; token++) {
+        uint32_t row = *next = token->entry & NO_ROW;
+        bool is_break = token->kind == BREAK;
+        if (is_break | ((row != NO_ROW) & (token->exact == token->hash) & (token->kind != NUMBER))) {
+            next += !is_break;
+            continue;
+        }
+        rows->count = (size_t)(next - rows->at);
+        if (!make_room(rows, (size_t)(end - token) + LONGEST_WORD + HASHED_TO_A_WORD)) return NO_MEMORY;
         if (!add_listed(keys, token, rows)) {
             if (listed_only) return UNLISTED;
-            token->hash = add_unlisted(keys, *token, rows);
-            token->entry = (uint32_t)entry_of(index, token->hash);
-        } else if (token->kind == NUMBER && !keys->is_growing) add_hashed(token->hash, rows);
+            token->hash = add_unlisted(keys, token, rows);
+            token->entry = (uint32_t)entry_of(&index, token->hash);
+        }
+        next = rows->at + rows->count;
     }
-    for (size_t i = 0; i + 1 < tokens->count; i++) {
-        uint64_t hash = tokens->at[i].hash;
-        size_t entry = tokens->at[i].entry;
-        for (size_t next = i + 1; entry & OPENS && next < tokens->count; next++) {
-            if (!make_room(rows)) return NO_MEMORY;
-            hash = hash_phrase(hash, tokens->at[next].hash);
-            entry = entry_of(index, hash);
+    rows->count = (size_t)(next - rows->at);
+    for (Token *token = tokens->first; token + 1 < end; token++) {
+        uint64_t hash = hash_phrase(token->hash, token[1].hash);
+        if (!(may_be_phrase(&index, hash) & (token->entry >= OPENS))) continue;
+        for (Token *last = token + 1;; hash = hash_phrase(hash, last->hash)) {
+            size_t entry = entry_of(&index, hash);
+            if (!make_room(rows, 1)) return NO_MEMORY;
             add_row(rows, entry & NO_ROW);
+            if (!(entry & OPENS) || ++last == end) break;
         }
     }
     return DONE;

@@ -3,20 +3,23 @@
 `PythonVocabulary` is the definition. `_compiled.c` does the same faster, and the tests hold the two equal.
 """
 
-import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from importlib import import_module
+from itertools import chain, compress, count, pairwise
 
 import numpy as np
 
 from staticlookup._encode.typos import Reading, Speller, TableWords, likeliest
 from staticlookup._forking import cached_property
 from staticlookup._lookup.lexicon import WordLexicon
-from staticlookup._maths.linalg import Array, Floats, blocks, unit
+from staticlookup._maths.linalg import Array, Floats, aligned_copy, blocks, unit
+from staticlookup._search.threads import spread, thread_count
 from staticlookup._store.data import SentenceRows
-from staticlookup._text.normalise import clean
+from staticlookup._text.memo import Memo
+from staticlookup._text.mend import may_need_mending
+from staticlookup._text.normalise import clean, has_loose_accent
 from staticlookup._text.tokens import BREAK, is_number, split_tokens, unstretched, word_parts
 
 _HASHED_TO_A_WORD = 8
@@ -27,35 +30,49 @@ _LONGEST_PIECE = 32
 _SHORTEST_INNER_WORD = 4
 _ALL_BITS = (1 << 64) - 1
 _ROWS_AT_ONCE = 4096
+_TEXTS_AT_ONCE = 256
 _FIRST_WORD = 1 << 23
 _WORD_LENGTH = 1.25  # a word too rare for a sentence row says more than most that have one
 _COUNT_POWER = 0.75  # a repeat says less than the first mention
 
 _CHARACTERS_TO_A_THREAD = 50_000
 _TEXTS_TO_A_TASK = 10_000
+_TEXTS_MEASURED = 200
 _MOST_THREADS = 8
 
 
 class PythonVocabulary:
     """`keys` has a line for each row of `codes`, and `clean` readies a string for `split_tokens`. A token with no such
-    row is sought among the table's `words`. With no keys at first, it grows: `add` gives each token its row."""
+    row is sought among the table's `words`. With no keys at first, it grows: `add` gives each token its row.
+
+    Only the compiled code reads `clean_run`, which spares it most calls of `clean`.
+    """
 
     def __init__(
-        self, keys: bytes, codes: Array, scales: Array, clean: Callable[[str], bytes], words: TableWords | None = None
+        self,
+        keys: bytes,
+        codes: Array,
+        scales: Array,
+        clean: Callable[[str], bytes],
+        words: TableWords | None = None,
+        clean_run: Callable[[bytes], bytes | None] | None = None,
     ) -> None:
         self._codes, self._scales, self._clean, self._words = codes, scales, clean, words
         self._speller = words and Speller(words)
         self._rows: dict[bytes, int] = {}
         self._openings: set[bytes] = set()
+        self._first_pairs: set[tuple[bytes, ...]] = set()
         self._count, self._is_growing = 0, not keys
-        self._unlisted = lru_cache(1 << 16)(self._find_unlisted)
+        self._read = Memo(self._read_token)
         self.add(keys)
 
     def add(self, keys: bytes) -> bool:
         """They take the next rows, if there is room."""
         if self._count + len(lines := keys.split(b"\n")[:-1]) > len(self._codes):
             return False
-        self._openings |= {key[:end] for key in lines if b" " in key for end in range(len(key)) if key[end] == ord(" ")}
+        for words in (key.split(b" ") for key in lines if b" " in key):
+            self._openings.update(b" ".join(words[:end]) for end in range(2, len(words)))
+            self._first_pairs.add(tuple(words[:2]))
         for row, key in enumerate(lines, self._count):
             self._rows.setdefault(key, row)
         self._count += len(lines)
@@ -67,19 +84,13 @@ class PythonVocabulary:
 
     def encode(self, texts: Sequence[str | bytes], out: Floats, listed_only: bool = False) -> bool:
         """Fills `out` with the direction of each text's sum. With `listed_only`, it gives up at a token with no row."""
-        out[:] = 0
-        for total, text in zip(out, texts, strict=True):
-            if (found := self._find_rows(text, listed_only)) is None:
-                return False
-            rows, counts = np.unique(np.array(found, np.intp), return_counts=True)
-            for some in blocks(len(rows), _ROWS_AT_ONCE):
-                weights, is_word = counts[some].astype(np.float32) ** _COUNT_POWER, rows[some] >= _FIRST_WORD
-                own = rows[some][~is_word]
-                total += weights[~is_word] * self._scales[own] @ self._codes[own]
-                if self._words and is_word.any():
-                    vectors = unit(self._words.part.take(rows[some][is_word] - _FIRST_WORD))
-                    total += self._words.length * weights[is_word] @ vectors
-        out[:] = unit(out)
+        for block in blocks(len(texts), _TEXTS_AT_ONCE):
+            found = []
+            for text in texts[block]:
+                if (rows := self._find_rows(text, listed_only)) is None:
+                    return False
+                found.append(rows)
+            out.reshape(len(texts), -1)[block] = unit(self._sums(found))
         return True
 
     def has(self, token: bytes) -> bool:
@@ -87,30 +98,57 @@ class PythonVocabulary:
 
     def readings(self, token: bytes) -> list[Reading]:
         """Gives the words that a token with no sentence row may be a typo for."""
-        return (
-            list(self._speller.readings(token, len(self._pieces(token.lower())), self._rows)) if self._speller else []
-        )
+        if not self._speller:
+            return []
+        return list(self._speller.readings(token, lambda: len(self._pieces(token.lower())), self._rows))
+
+    def _sums(self, found: list[list[int]]) -> Floats:
+        totals, step = np.zeros((len(found), self._codes.shape[1]), np.float32), 2 * _FIRST_WORD
+        starts = np.arange(0, step * len(found), step)
+        places = np.fromiter(chain.from_iterable(found), np.int64) + starts.repeat(list(map(len, found)))
+        places, counts = np.unique(places, return_counts=True)
+        rows, weights = places % step, counts.astype(np.float32) ** _COUNT_POWER
+        scaled = weights * self._scales.take(rows, mode="clip")
+        for total, start, end in zip(
+            totals, *places.searchsorted([starts, starts + _FIRST_WORD]).tolist(), strict=True
+        ):
+            for first in range(start, end, _ROWS_AT_ONCE):
+                some = slice(first, min(first + _ROWS_AT_ONCE, end))
+                total += scaled[some].dot(self._codes.take(rows[some], axis=0).astype(np.float32))
+        if self._words and len(words := np.flatnonzero(rows >= _FIRST_WORD)):
+            for chosen in (words[block] for block in blocks(len(words), _ROWS_AT_ONCE)):
+                vectors = unit(self._words.part.take(rows[chosen] - _FIRST_WORD))
+                np.add.at(totals, places[chosen] // step, self._words.length * weights[chosen, None] * vectors)
+        return totals
 
     def _find_rows(self, text: str | bytes, listed_only: bool) -> list[int] | None:
-        rows, words = [], []
-        for token in split_tokens(text if isinstance(text, bytes) else self._clean(text)):
-            meant = token.lower()
-            if (own := self._listed(token)) is None:
-                if listed_only:
-                    return None
-                own, meant = self._unlisted(token)
-            rows += own
-            words.append(meant)
-        for start, phrase in enumerate(words):
-            end = start + 1
-            while phrase in self._openings and end < len(words):
-                phrase, end = phrase + b" " + words[end], end + 1
-                rows += self._found(phrase)
+        if not (tokens := split_tokens(text if isinstance(text, bytes) else self._clean(text))):
+            return []
+        if listed_only and None in map(self._listed, tokens):
+            return None
+        of_tokens, words = zip(
+            *map(self._read_token if self._is_growing else self._read.__getitem__, tokens), strict=True
+        )
+        rows = list(chain.from_iterable(of_tokens))
+        for start in compress(count(), map(self._first_pairs.__contains__, pairwise(words))):
+            phrase = words[start]
+            for end in range(start + 1, len(words)):
+                rows += self._found(phrase := phrase + b" " + words[end])
+                if phrase not in self._openings:
+                    break
         return rows
+
+    def _read_token(self, token: bytes) -> tuple[tuple[int, ...], bytes]:
+        """Gives its rows and the word that was meant, in lower case."""
+        rows, meant = self._find_unlisted(token) if (own := self._listed(token)) is None else (own, token.lower())
+        return tuple(rows), meant
 
     def _found(self, *keys: bytes) -> list[int]:
         """Gives the row of the first that has one."""
-        return [self._rows[key] for key in keys if key in self._rows][:1]
+        for key in keys:
+            if key in self._rows:
+                return [self._rows[key]]
+        return []
 
     def _word_row(self, word: bytes) -> list[int]:
         position = self._speller.position(word) if self._speller else None
@@ -126,7 +164,6 @@ class PythonVocabulary:
         return self._found(token, token.lower()) or None
 
     def _find_unlisted(self, token: bytes) -> tuple[list[int], bytes]:
-        """Also gives the word that was meant, in lower case."""
         word = token.lower()
         if len(token) > _LONGEST_WORD:
             return _hashed_rows(token), word
@@ -182,6 +219,14 @@ def tokens_of(text: str, accents: bool = True) -> list[bytes]:
     return split_clean(clean(text, accents))
 
 
+@lru_cache(maxsize=1 << 14)
+def _clean_run(run: bytes) -> bytes | None:
+    """Cleans a run of characters beyond ASCII, in an English text with no markup. Gives None if the result may depend
+    on the characters around it."""
+    text = run.decode()
+    return None if may_need_mending(text) or has_loose_accent(text) else clean(text, accents=False)
+
+
 class SentenceRowEncoder:
     ANY_NUMBER = _ANY_NUMBER  # the key of a number that has none of its own
     BREAK = BREAK  # what punctuation is within a key
@@ -191,7 +236,7 @@ class SentenceRowEncoder:
         self._rows, self._words = rows, words
         self._mend = mend = str if words is None else lambda text: words.mend(text).text
         self._clean = lambda text: clean(mend(text), accents=False)
-        self._vocabulary = Vocabulary(rows.keys, rows.codes, rows.scales, self._clean)
+        self._vocabulary = Vocabulary(rows.keys, rows.codes, rows.scales, self._clean, None, _clean_run)
         self._listed_only = words is not None  # the table's words are read once a text needs them
         self._width = rows.codes.shape[1]
         self.rows = self._vocabulary.rows
@@ -207,21 +252,18 @@ class SentenceRowEncoder:
 
     def encode_one(self, text: str) -> Floats:
         vector = np.empty(self._width, np.float32)
-        self._fill([text], vector[None])
+        self._fill([text], vector)
         return vector
 
     def encode(self, texts: list[str]) -> Floats:
         vectors = np.empty((len(texts), self._width), np.float32)
-        threads = sum(map(len, texts)) // _CHARACTERS_TO_A_THREAD if IS_COMPILED else 1
-        if threads < 2 or (threads := min(threads, _cores(), _MOST_THREADS)) < 2:
+        stride = len(texts) // _TEXTS_MEASURED + 1
+        threads = stride * sum(map(len, texts[::stride])) // _CHARACTERS_TO_A_THREAD if IS_COMPILED else 1
+        if threads < 2 or (most := min(thread_count(), _MOST_THREADS)) < 2:
             self._fill(texts, vectors)
-            return vectors
-        from concurrent.futures import ThreadPoolExecutor
-
-        step = min(len(texts) // threads + 1, _TEXTS_TO_A_TASK)
-        tasks = [slice(start, start + step) for start in range(0, len(texts), step)]
-        with ThreadPoolExecutor(threads) as pool:  # the compiled code releases the interpreter's lock
-            list(pool.map(self._fill, (texts[task] for task in tasks), (vectors[task] for task in tasks)))
+        else:  # the compiled code releases the interpreter's lock
+            tasks = blocks(len(texts), min(len(texts) // min(threads, most) + 1, _TEXTS_TO_A_TASK))
+            spread(lambda task: self._fill(texts[task], vectors[task]), tasks, most)
         return vectors
 
     def guessed_words(self, text: str) -> list[str]:
@@ -237,8 +279,10 @@ class SentenceRowEncoder:
     def _with_words(self) -> PythonVocabulary:
         rows = self._rows
         words = TableWords.of(self._words.part, _WORD_LENGTH * rows.full_length) if self._words else None
-        return Vocabulary(rows.keys, rows.codes, rows.scales, self._clean, words)
+        return Vocabulary(rows.keys, _in_large_pages(rows.codes), rows.scales, self._clean, words, _clean_run)
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _in_large_pages(codes: Array) -> Array:
+    """The compiled code reads rows a sixth sooner from NumPy's own memory than from a mapped file."""
+    is_mapped = not codes.flags.writeable
+    return aligned_copy(codes) if IS_COMPILED and is_mapped else codes

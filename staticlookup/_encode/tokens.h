@@ -1,102 +1,97 @@
-/* `split_tokens` of _text/tokens.py. A text is followed by a zero byte, as Python's bytes are. */
+/* `split_tokens` of _text/tokens.py. A text is followed by a zero byte and by padding, and a space comes before it. */
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdlib.h>
-#include <string.h>
+#include "index.h"
 
-#define EMPTY_HASH 0xCBF29CE484222325u
-
-typedef unsigned char byte;
-typedef struct { byte *at; size_t size; } Span;
-typedef enum { NUMBER, INITIALS, WORD, SYMBOL, STOP, PAUSE } Kind;
+typedef enum { WORD, INITIALS, SYMBOL, NUMBER, BREAK } Kind;
 typedef struct {
     Span text;
-    uint64_t hash; /* FNV-1a of the text in lower case */
+    uint64_t hash, exact; /* of the text in lower case, and with any capitals that count */
+    uint32_t entry;       /* in the index, once it is looked up */
     byte kind;
-    bool may_have_capital;
-    uint32_t entry; /* in the index, once it is looked up */
+    bool has_inner_capital;
 } Token;
 typedef struct {
-    Token *at;
-    size_t count, room;
-    byte *letters, *end; /* the tokens' texts, one after another */
+    Token *first, *end, **capitalised; /* the last are the words of the open sentence that have a capital */
+    byte *letters, *written;           /* the texts of tokens that are not as they were written */
+    Token *sentence;
+    size_t room, words, earlier_words, capitals;
+    const Index *index; /* each token's slot is fetched while the next are read */
 } Tokens;
 
-static inline bool is_digit(byte c) { return (byte)(c - '0') < 10; }
-static inline bool is_capital(byte c) { return (byte)(c - 'A') < 26; }
-static inline bool is_small(byte c) { return (byte)(c - 'a') < 26; }
-static inline bool is_latin(byte c) { return is_small(c | 32); }
-static inline bool is_letter(byte c) { return is_latin(c) || c >= 0x80; }
-static inline bool is_inside(byte c) { return is_letter(c) || is_digit(c); }
-static inline byte lower(byte c) { return is_capital(c) ? c | 32 : c; }
-
-static inline uint64_t hash_byte(uint64_t hash, byte c) { return (hash ^ c) * 0x100000001B3u; }
-
-static inline uint64_t hash_lower(Span text) {
-    uint64_t hash = EMPTY_HASH;
-    for (size_t i = 0; i < text.size; i++) hash = hash_byte(hash, lower(text.at[i]));
-    return hash;
-}
-
-static void make_lower(Span word) {
-    for (size_t i = 0; i < word.size; i++) word.at[i] = lower(word.at[i]);
-}
+static byte comma[1 + PADDING] = ",";
+static uint64_t comma_hash;
 
 static void free_tokens(Tokens *tokens) {
-    free(tokens->at);
+    free(tokens->first);
+    free(tokens->capitalised);
     free(tokens->letters);
 }
 
+/* It loses any capitals that do not count. */
+static inline Span text_of(const Token *token) {
+    if (token->exact == token->hash) make_lower(token->text);
+    return token->text;
+}
+
+static inline Token *add_token(Tokens *tokens, Span text, uint64_t hash, Kind kind) {
+    fetch_slot(tokens->index, hash);
+    *tokens->end = (Token){text, hash, hash, 0, kind, false};
+    return tokens->end++;
+}
+
 /* Makes a token of what was written since `start`. */
-static inline void add_token(Tokens *tokens, byte *start, Kind kind) {
-    Span text = {start, (size_t)(tokens->end - start)};
-    tokens->at[tokens->count++] = (Token){text, hash_lower(text), kind, kind == WORD};
+static inline void add_written(Tokens *tokens, byte *start, Kind kind) {
+    Span text = {start, (size_t)(tokens->written - start)};
+    add_token(tokens, text, hash_exact(text), kind);
 }
 
-static inline void add_break(Tokens *tokens, Kind kind) {
-    *tokens->end++ = ',';
-    add_token(tokens, tokens->end - 1, kind);
+static inline void add_break(Tokens *tokens) { add_token(tokens, (Span){comma, 1}, comma_hash, BREAK); }
+
+static void add_any_word(Tokens *tokens, Span word) {
+    Token *token = add_token(tokens, word, hash_lower(word), WORD);
+    for (size_t i = 1; i < word.size; i++) token->has_inner_capital |= is_capital(word.at[i]);
+    if (token->has_inner_capital || is_capital(*word.at)) tokens->capitalised[tokens->capitals++] = token;
+    tokens->words++;
 }
 
-static const byte *copy_digits(const byte *at, Tokens *tokens) {
-    while (is_digit(*at)) *tokens->end++ = *at++;
+static byte *copy_digits(byte *at, Tokens *tokens) {
+    while (is_digit(*at)) *tokens->written++ = *at++;
     return at;
 }
 
 /* Each of these reads one token and returns the place after it. */
 
-static const byte *read_number(const byte *at, Tokens *tokens) {
-    byte *start = tokens->end;
-    if (*at == '-') *tokens->end++ = *at++;
-    if (*at == '.') *tokens->end++ = '0';
+static byte *read_number(byte *at, Tokens *tokens) {
+    byte *start = tokens->written;
+    if (*at == '-') *tokens->written++ = *at++;
+    if (*at == '.') *tokens->written++ = '0';
     at = copy_digits(at, tokens);
     while (at[0] == ',' && is_digit(at[1]) && is_digit(at[2]) && is_digit(at[3]) && !is_digit(at[4]))
         at = copy_digits(at + 1, tokens);
     bool is_decimal = false;
     for (bool is_first = true; (*at == '.' || *at == ':' || *at == '/') && is_digit(at[1]); is_first = false) {
         is_decimal = is_first && *at == '.';
-        *tokens->end++ = *at;
+        *tokens->written++ = *at;
         at = copy_digits(at + 1, tokens);
     }
     if (is_decimal) {
-        while (tokens->end[-1] == '0') tokens->end--;
-        if (tokens->end[-1] == '.') tokens->end--;
+        while (tokens->written[-1] == '0') tokens->written--;
+        if (tokens->written[-1] == '.') tokens->written--;
     }
-    add_token(tokens, start, NUMBER);
+    add_written(tokens, start, NUMBER);
     return at;
 }
 
 static inline bool is_next_initial(const byte *at) { return at[0] == '.' && is_latin(at[1]) && !is_inside(at[2]); }
 
-static const byte *read_initials(const byte *at, Tokens *tokens) {
-    byte *start = tokens->end;
+static byte *read_initials(byte *at, Tokens *tokens) {
+    byte *start = tokens->written;
     do {
-        *tokens->end++ = lower(*at);
-        *tokens->end++ = '.';
+        *tokens->written++ = lower(*at);
+        *tokens->written++ = '.';
         at += 2;
     } while (is_next_initial(at - 1));
-    add_token(tokens, start, INITIALS);
+    add_written(tokens, start, INITIALS);
     return at[-1] == '.' ? at : at - 1;
 }
 
@@ -111,28 +106,42 @@ static bool is_host_of_is(Span word) {
     return false;
 }
 
-static const byte *read_word(const byte *at, Tokens *tokens) {
-    byte *start = tokens->end, *end = start;
-    /* Most words are small letters and then a space, which one short loop can copy and hash. */
-    uint64_t hash = EMPTY_HASH;
-    size_t plain = 0;
-    for (byte c; is_small(c = at[plain]); start[plain++] = c) hash = hash_byte(hash, c);
-    if (at[plain] == ' ') {
-        tokens->at[tokens->count++] = (Token){{start, plain}, hash, WORD, false};
-        tokens->end += plain;
-        return at + plain + 1;
-    }
-    do *end++ = *at++;
-    while (is_inside(*at) || (*at == '\'' && is_letter(at[1])));
+static byte *read_word(byte *start, Tokens *tokens) {
+    byte *end = start + 1;
+    while (is_inside(*end) || (*end == '\'' && is_letter(end[1]))) end++;
     size_t signs = 0;
-    while (at[signs] == '+' || at[signs] == '#') signs++;
-    if (signs && !is_inside(at[signs]))
-        while (signs--) *end++ = *at++;
+    while (end[signs] == '+' || end[signs] == '#') signs++;
+    if (!is_inside(end[signs])) end += signs;
     size_t size = (size_t)(end - start);
     bool is_possessive = size > 2 && end[-2] == '\'' && lower(end[-1]) == 's' && !is_host_of_is((Span){start, size - 2});
-    tokens->end = is_possessive ? end - 2 : end;
-    add_token(tokens, start, WORD);
-    if (is_possessive) add_break(tokens, PAUSE);
+    add_any_word(tokens, (Span){start, is_possessive ? size - 2 : size});
+    if (is_possessive) add_break(tokens);
+    return end;
+}
+
+/* Most words are up to 15 Latin letters and then a space, a comma or a full stop. This reads a run of those, with no
+   loop over their letters. */
+static inline byte *read_plain_words(byte *at, Tokens *tokens) {
+    Token *token = tokens->end, **capitalised = tokens->capitalised + tokens->capitals;
+    const Index index = *tokens->index;
+    for (;; token++) {
+        uint64_t first = eight(at), second = eight(at + 8);
+        uint64_t others = alphabetic(first | 32 * EACH, 'a') ^ 128 * EACH;
+        size_t size = others ? trailing_zeros(others) / 8
+                             : 8 + trailing_zeros((alphabetic(second | 32 * EACH, 'a') ^ 128 * EACH) | (uint64_t)1 << 63) / 8;
+        byte after = at[size];
+        if (!size || (after != ' ' && after != ',' && (after != '.' || size == 1))) break;
+        uint64_t mask = eight(mask_of(size)), later_mask = eight(mask_of(size) + 8);
+        uint64_t capitals = ~first & mask & 32 * EACH, later_capitals = ~second & later_mask & 32 * EACH;
+        uint64_t hash = hash_sixteen(size * GOLDEN, (first & mask) | capitals, (second & later_mask) | later_capitals);
+        fetch_slot(&index, hash);
+        *token = (Token){{at, size}, hash, hash, 0, WORD, (capitals >> 8 | later_capitals) != 0};
+        *capitalised = token;
+        capitalised += (capitals | later_capitals) != 0;
+        at += size + (after == ' ');
+    }
+    tokens->words += (size_t)(token - tokens->end);
+    tokens->end = token, tokens->capitals = (size_t)(capitalised - tokens->capitalised);
     return at;
 }
 
@@ -143,72 +152,60 @@ static size_t dotted_name(const byte *at) {
     return size > 2 && !is_inside(at[size]) ? size : 0;
 }
 
-static const byte *read_as_it_is(const byte *at, size_t size, Kind kind, Tokens *tokens) {
-    memcpy(tokens->end, at, size);
-    tokens->end += size;
-    add_token(tokens, tokens->end - size, kind);
-    return at + size;
+static bool is_shouted(Span word) {
+    for (size_t i = 0; i < word.size; i++)
+        if (is_small(word.at[i])) return false;
+    return true;
 }
 
-static void settle_case(Token *first, Token *end) {
-    size_t lowers = 0, uppers = 0;
-    while (first < end && first->kind != WORD) first++;
-    for (Token *token = first; token < end; token++) {
-        if (token->kind != WORD) continue;
-        lowers += !is_capital(*token->text.at);
-        uppers += is_capital(*token->text.at) && token->text.size > 1 && token != first;
+/* Settles which capitals count. */
+static void end_sentence(Tokens *tokens) {
+    Token *first = tokens->sentence, **end = tokens->capitalised + tokens->capitals;
+    while (first < tokens->end && first->kind != WORD) first++;
+    size_t lowers = tokens->words - tokens->earlier_words, uppers = 0;
+    for (Token **each = tokens->capitalised; each < end; each++) {
+        lowers -= is_capital(*(*each)->text.at);
+        uppers += is_capital(*(*each)->text.at) & ((*each)->text.size > 1) & (*each != first);
     }
-    for (Token *token = first; token < end; token++) {
-        if (!token->may_have_capital) continue;
-        Span word = token->text;
-        bool has_inner_capital = false, is_shouted = !is_small(*word.at);
-        for (size_t i = 1; i < word.size; i++) {
-            has_inner_capital |= is_capital(word.at[i]);
-            is_shouted &= !is_small(word.at[i]);
-        }
-        bool counts = lowers > uppers ? has_inner_capital || (token != first && word.size > 1)
-                                      : has_inner_capital && !is_shouted;
-        if (!counts) make_lower(word);
+    for (Token **each = tokens->capitalised; each < end; each++) {
+        Token *token = *each;
+        bool counts = lowers > uppers ? token->has_inner_capital || (token != first && token->text.size > 1)
+                                      : token->has_inner_capital && !is_shouted(token->text);
+        if (counts) fetch_slot(tokens->index, token->exact = hash_exact(token->text));
     }
+    tokens->sentence = tokens->end, tokens->earlier_words = tokens->words, tokens->capitals = 0;
 }
 
-static void settle_cases(Tokens *tokens) {
-    size_t words = 0, first = 0;
-    for (size_t i = 0; i < tokens->count && words < 2; i++) words += tokens->at[i].kind == WORD;
-    for (size_t i = 0; i <= tokens->count && words > 1; i++) {
-        if (i == tokens->count || tokens->at[i].kind == STOP) {
-            settle_case(tokens->at + first, tokens->at + i);
-            first = i;
-        }
-    }
+static inline byte *read_other(byte *at, Tokens *tokens) {
+    byte c = *at, before = at[-1];
+    if (is_letter(c)) return is_latin(c) && is_next_initial(at + 1) ? read_initials(at, tokens) : read_word(at, tokens);
+    bool is_free_dot = c == '.' && !is_inside(before) && before != '.';
+    if (is_digit(c) || (is_free_dot && is_digit(at[1]))) return read_number(at, tokens);
+    if (c == '-' && !is_inside(before) && before != '-' && is_digit(at[at[1] == '.' ? 2 : 1])) return read_number(at, tokens);
+    if (is_free_dot && dotted_name(at)) return add_any_word(tokens, (Span){at, dotted_name(at)}), at + dotted_name(at);
+    if (c == '$' || c == '%') add_token(tokens, (Span){at, 1}, hash_exact((Span){at, 1}), SYMBOL);
+    else if (c == '.' || c == '!' || c == '?' || c == ':' || c == '\n') end_sentence(tokens), add_break(tokens);
+    else if (c > ' ' && c != '_' && c != '-') add_break(tokens);
+    return at + 1;
 }
 
 /* False if memory ran out. */
-static bool split_tokens(Span text, Tokens *tokens) {
+static bool split_tokens(Span text, const Index *index, Tokens *tokens) {
     if (text.size >= tokens->room) { /* a byte gives at most one token, and at most two bytes of one */
         free_tokens(tokens);
-        tokens->room = text.size + 256;
-        tokens->at = malloc(tokens->room * sizeof(Token));
-        tokens->letters = malloc(tokens->room * 2);
-        if (!tokens->at || !tokens->letters) return false;
+        size_t room = text.size + 1024;
+        tokens->first = malloc(room * sizeof(Token));
+        tokens->capitalised = malloc(room * sizeof(Token *));
+        tokens->letters = calloc(room, 2);
+        if (!(tokens->room = tokens->first && tokens->capitalised && tokens->letters ? room - PADDING : 0)) return false;
     }
-    tokens->count = 0;
-    tokens->end = tokens->letters;
-    for (const byte *at = text.at; at < text.at + text.size;) {
-        byte c = *at, before = at > text.at ? at[-1] : ' ';
-        bool is_free_dot = c == '.' && !is_inside(before) && before != '.';
-        if (is_letter(c)) at = is_latin(c) && is_next_initial(at + 1) ? read_initials(at, tokens) : read_word(at, tokens);
-        else if (is_digit(c) || (is_free_dot && is_digit(at[1]))) at = read_number(at, tokens);
-        else if (c == '-' && !is_inside(before) && before != '-' && is_digit(at[at[1] == '.' ? 2 : 1]))
-            at = read_number(at, tokens);
-        else if (is_free_dot && dotted_name(at)) at = read_as_it_is(at, dotted_name(at), WORD, tokens);
-        else if (c == '$' || c == '%') at = read_as_it_is(at, 1, SYMBOL, tokens);
-        else {
-            if (c == '.' || c == '!' || c == '?' || c == ':' || c == '\n') add_break(tokens, STOP);
-            else if (c > ' ' && c != '_' && c != '-') add_break(tokens, PAUSE);
-            at++;
-        }
+    tokens->sentence = tokens->end = tokens->first, tokens->written = tokens->letters, tokens->index = index;
+    tokens->words = tokens->earlier_words = tokens->capitals = 0;
+    for (byte *at = text.at, *end = at + text.size; (at = read_plain_words(at, tokens)) < end;) {
+        at = *at == ',' ? (add_break(tokens), at + 1) : read_other(at, tokens);
+        at += *at == ' ';
     }
-    settle_cases(tokens);
+    end_sentence(tokens);
+    for (Token *token = tokens->first; tokens->words == 1 && token < tokens->end; token++) token->exact = hash_exact(token->text);
     return true;
 }

@@ -4,7 +4,7 @@ It is the noisy channel of `_lookup/typos.py`, cut down to what `words.h` can ju
 """
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from functools import cache
 from math import exp, log
 from string import ascii_lowercase
@@ -50,7 +50,7 @@ WEIGHTS = {
     "other letter": -0.92,
 }
 
-_LETTERS = ascii_lowercase.encode()
+_LETTERS = [letter.encode() for letter in ascii_lowercase]
 _FEWEST_LETTERS, _MOST_LETTERS = 3, 24
 _MOST_LETTERS_OF_A_KEY = 5  # a slip in a short word often makes some rare key
 _COMMONEST, _RARE = 100, 100_000  # as ranks
@@ -111,12 +111,17 @@ class Speller:
         """A word in lower case also stands for a name."""
         return self._positions.get(word, self._positions.get(word.lower()))
 
-    def readings(self, token: bytes, pieces: int, read: Container[bytes]) -> Iterator["Reading"]:
-        """`read` are the keys of the sentence rows, and `pieces` is how many of them spell the token."""
+    def readings(self, token: bytes, pieces: Callable[[], int], read: Container[bytes]) -> Iterator["Reading"]:
+        """`read` are the keys of the sentence rows, and `pieces` gives how many of them spell the token."""
         word, own = token.lower(), self.position(token)
         is_plain = token.isalpha() and token[1:].islower() and _FEWEST_LETTERS <= len(word) <= _MOST_LETTERS
         is_sure = own is not None and (token != word or len(word) > _MOST_LETTERS_OF_A_KEY)
-        if not is_plain or is_sure or not self._words.weights.size:
+        if (
+            not is_plain
+            or is_sure
+            or not self._words.weights.size
+            or not (edits := list(_edits(word, self._positions)))
+        ):
             return
         surprise = self._surprise(word)
         shared = {
@@ -127,24 +132,23 @@ class Speller:
             "has a row": own is not None,
             "own rarity": 0 if own is None else log((own + _COMMONEST) / _RARE),
             "surprise by letter": surprise / (len(word) + 1),
-            "pieces": pieces,
+            "pieces": pieces(),
         }
-        for meant, slip in _edits(word):
-            if (position := self._positions.get(meant)) is not None:
-                signs = {
-                    "rarity": log(position + _COMMONEST),
-                    "name": meant not in self._own,
-                    "no sentence row": meant not in read,
-                    "added surprise": surprise - self._surprise(meant),
-                    "first letter": meant[0] != word[0],
-                    "last letter": meant[-1] != word[-1],
-                    slip: 1,
-                }
-                yield Reading(meant, shared | signs)
+        for meant, slip in edits:
+            signs = {
+                "rarity": log(self._positions[meant] + _COMMONEST),
+                "name": meant not in self._own,
+                "no sentence row": meant not in read,
+                "added surprise": surprise - self._surprise(meant),
+                "first letter": meant[0] != word[0],
+                "last letter": meant[-1] != word[-1],
+                slip: 1,
+            }
+            yield Reading(meant, shared | signs)
 
     def _surprise(self, word: bytes) -> float:
         codes = [0, 0, *(letter - ord("a") + 1 for letter in word), 0]
-        return float(self._words.surprises[codes[:-2], codes[1:-1], codes[2:]].sum(dtype=np.float64))
+        return sum(map(self._words.surprises.item, codes, codes[1:], codes[2:]))
 
 
 class Reading(NamedTuple):
@@ -162,16 +166,22 @@ def likeliest(readings: list[Reading]) -> bytes | None:
     return readings[odds.index(max(odds))].meant if sum(odds) > 1 else None
 
 
-def _edits(word: bytes) -> Iterator[tuple[bytes, str]]:
-    """Gives each string that one slip turns into `word`, with the kind of slip."""
+def _edits(word: bytes, keys: Container[bytes]) -> Iterator[tuple[bytes, str]]:
+    """Gives each of the `keys` that one slip turns into `word`, with the kind of slip."""
     for i in range(len(word) + 1):
         start, before, got, after = word[:i], word[i - 1 : i] if i else b"", word[i : i + 1], word[i + 1 :]
-        for wanted in (_LETTERS[j : j + 1] for j in range(len(_LETTERS))):
-            if wanted != got:
-                yield start + wanted + got + after, "undoubled" if wanted == before else "dropped"
-                if got:
-                    yield start + wanted + after, replacement_kind(got.decode(), wanted.decode())
+        for meant in filter(keys.__contains__, _with_each_letter(start, got + after)):
+            if (wanted := meant[i : i + 1]) != got:
+                yield meant, "undoubled" if wanted == before else "dropped"
+        for meant in filter(keys.__contains__, _with_each_letter(start, after) if got else ()):
+            if meant != word:
+                yield meant, replacement_kind(got.decode(), chr(meant[i]))
         if got and got != after[:1]:
-            yield start + after, "doubled" if got == before else "plural" if got + after == b"s" else "added"
-            if after:
-                yield start + after[:1] + got + after[1:], "swapped"
+            if (meant := start + after) in keys:
+                yield meant, "doubled" if got == before else "plural" if got + after == b"s" else "added"
+            if after and (meant := start + after[:1] + got + after[1:]) in keys:
+                yield meant, "swapped"
+
+
+def _with_each_letter(start: bytes, end: bytes) -> list[bytes]:
+    return (start + (end + b" " + start).join(_LETTERS) + end).split()

@@ -13,7 +13,7 @@ import numpy as np
 from staticlookup._forking import cached_property
 from staticlookup._lookup.lexicon import LONGEST_WORD, WordLexicon
 from staticlookup._lookup.relatives import Relatives
-from staticlookup._lookup.typos import MOST_EDITS, leading_keys
+from staticlookup._lookup.typos import MOST_EDITS
 from staticlookup._maths.linalg import Floats, row_norms, unit
 from staticlookup._store.data import CONTINUATION, UNKNOWN_PIECE
 from staticlookup._store.read import StoredPart
@@ -179,11 +179,10 @@ class PieceComposer(Composer):
     @cached_property
     def _subwords(self) -> dict[str, int]:
         """Gives each piece's row, and as `~row` each word in lower case that may stand in for a piece."""
-        subwords: dict[str, int] = {}
+        subwords: dict[str, int] = {} if self._pieces is None else dict(zip(self._pieces.keys, count()))
         if self._pieces is None or self._words.has_names:
-            subwords = {key.lower(): ~row for row, key in reversed(list(enumerate(leading_keys(self._words.part))))}
-        if self._pieces is not None:
-            subwords = dict(zip(self._pieces.keys, count())) | subwords
+            words = self._words.near.lowered
+            subwords.update(zip(reversed(words), count(-len(words))))
         return subwords
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from staticlookup._errors import InputError, UnknownKeyError
-from staticlookup._forking import cached_property
+from staticlookup._forking import cached_property, fill_caches
 from staticlookup._lookup.arguments import KEY_TYPES, RESULT_TYPES, Key, Term, as_text, checked_vector
 from staticlookup._lookup.neighbours import Neighbours
 from staticlookup._lookup.results import How, Match, Matches, Sense, Synset
@@ -46,6 +46,7 @@ GENSIM_KEYS = 300_000  # under gensim's matching, only the commonest keys exist
 LONGEST_WORD = 60  # in letters, of one that may be inflected or misspelt
 _LONGEST_PHRASE = 9  # in words, of WordNet's
 _SUGGESTIONS = 3
+_NO_WORD = "wörmupqz"
 _LIKE_ENDINGS = (" a", " an", " at", " in", " it", " on", " or", " us")  # last words that words also end in
 
 
@@ -155,6 +156,10 @@ class StoredLexicon(Lexicon):
     @cached_property
     def neighbours(self) -> Neighbours:
         return Neighbours(self)
+
+    def warm_up(self) -> None:
+        self.part.text_columns()
+        self.neighbours.warm_up()
 
     def exact_row(self, key: str) -> int | None:
         return self.keys.find(key)
@@ -310,6 +315,15 @@ class WordLexicon(StoredLexicon, ABC):
         if (lexicon := self._levels.get(LEVELS.get(level, level))) is None:
             raise InputError(f"unknown level {level!r}; the levels are {', '.join(LEVELS)}")
         return lexicon
+
+    def warm_up(self) -> None:
+        for part in map(self.table.part, self.table.manifest.parts):
+            part.text_columns()
+            part.keys.find("")
+        if self.table.manifest.parts.get("words"):
+            super().warm_up()
+            fill_caches(self.composer, self.near)
+            self.lookup_batch([_NO_WORD], correct=True)
 
     @cached_property
     def weights(self) -> Weights:

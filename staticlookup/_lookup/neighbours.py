@@ -136,6 +136,11 @@ class Neighbours:
         cosines: Floats = self._searcher.cosines(towards[None], window)[0]
         return cosines
 
+    def warm_up(self) -> None:
+        self._usual_searcher.warm_up(self._searchable)
+        if len(self._part):
+            self.most_similar(0, None, 10, Conditions(None, exclude_variants=True), None)
+
     # Resolving
 
     def _resolve(self, terms: Weighted, in_context: InContext | None = None) -> tuple[Floats, set[str]]:

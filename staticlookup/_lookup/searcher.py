@@ -7,7 +7,7 @@ import numpy as np
 
 from staticlookup._errors import InputError
 from staticlookup._forking import cached_property
-from staticlookup._maths.linalg import Array, Floats
+from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._search.exact import RowReader, Selection, as_index
 from staticlookup._search.int4 import Int4Reader, can_scan_signs, is_compiled_for
 from staticlookup._store.data import LEVELS
@@ -60,6 +60,10 @@ class Searcher:
         if k and live.any():
             positions[live], cosines[live] = self.nearest(queries[live], k, exact=exact, among=among)
         return positions, cosines
+
+    def warm_up(self, among: Candidates) -> None:
+        self._scans = _SCANS_PER_BUILD
+        self.nearest(unit(np.ones((1, self.rows.dimensions), np.float32)), 1, among=among)
 
     def cosines(self, queries: Floats, among: Candidates = None) -> Floats:
         """Gives the cosine of each query with each row, in the order of `among`."""

@@ -12,13 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from staticlookup._forking import cached_property
-from staticlookup._maths.linalg import Array
+from staticlookup._maths.linalg import Array, blocks
 from staticlookup._store.read import StoredPart
 from staticlookup._text.normalise import as_typed
 
 # Keys come commonest first, and past these a large table is mostly names and typos itself.
 SEARCHED_KEYS = 200_000
 _LONGEST_TEXT = 100
+_OUTLINED_AT_ONCE = 8192
 
 # What each sign adds to the log odds of a typo, as fitted by `python -m benchmarks.typos --fit`.
 WEIGHTS = {
@@ -138,13 +139,20 @@ class NearKeys:
                 yield Reading(position, edits, signs | Counter(slips))
 
     @cached_property
+    def lowered(self) -> list[str]:
+        """Gives the searched keys in lower case, at a cost that stops growing with the table."""
+        return self._part.keys.first_text(self.count).lower().split("\n")[:-1]
+
+    @cached_property
     def typed(self) -> list[str]:
         """Gives the searched keys, as typed."""
-        return [key.lower() if key.isascii() else as_typed(key) for key in leading_keys(self._part)]
+        return [key if key.isascii() else as_typed(key) for key in self.lowered]
 
     @cached_property
     def _outlines(self) -> tuple[Array, Array]:
-        return _outlines(self.typed)
+        some = (_outlines(self.typed[block]) for block in blocks(max(len(self.typed), 1), _OUTLINED_AT_ONCE))
+        lengths, letters = map(np.concatenate, zip(*some, strict=True))
+        return lengths, letters
 
     @cached_property
     def _letters(self) -> "_LetterModel":
@@ -158,12 +166,6 @@ def _outlines(words: list[str]) -> tuple[Array, Array]:
     lengths = np.fromiter(map(len, words), np.int32, len(words))
     codes = np.frombuffer(" ".join([*words, ""]).encode("utf-32-le", "surrogatepass"), np.uint32)
     return lengths, np.bitwise_or.reduceat(np.uint32(1) << (codes & 31), np.cumsum(lengths + 1) - lengths - 1)
-
-
-def leading_keys(part: StoredPart) -> list[str]:
-    """Gives the commonest keys, at a cost that stops growing with the table."""
-    is_quicker_whole = len(part) <= 5 * SEARCHED_KEYS
-    return (list(part.keys) if is_quicker_whole else part.keys)[:SEARCHED_KEYS]
 
 
 def _slips(typed: str, meant: str, edits: int, start: int = 0) -> Iterator[tuple[str, ...]]:

@@ -18,6 +18,7 @@ RowMap = Callable[[Floats], Floats]
 _UPPER_LEVELS = np.array([0.1284, 0.3881, 0.6568, 0.9424, 1.2562, 1.6181, 2.0690, 2.7326], np.float32)
 INT4_LEVELS = np.concatenate([-_UPPER_LEVELS[::-1], _UPPER_LEVELS])
 
+_CACHE_LINE = 64
 _BLOCK_ROWS = 1024
 _ROWS_PER_PRODUCT = 8192
 _PAIRS_PER_PRODUCT = 4096
@@ -108,6 +109,14 @@ def fit_spectrum(vectors: Array, *, drop: int = 0, dimensions: int | None = None
         gain *= np.linalg.norm(spread) / np.linalg.norm(spread * gain)
     matrix = axes * gain if dimensions is not None else (axes * gain) @ axes.T
     return Affine(matrix.astype(np.float32), (-mean @ matrix).astype(np.float32))
+
+
+def aligned_copy(array: Array) -> Array:
+    """It starts on a cache line."""
+    room = np.empty(array.nbytes + _CACHE_LINE, np.uint8)
+    copy: Array = room[-room.ctypes.data % _CACHE_LINE :][: array.nbytes].view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
 
 
 def blocks(rows: int, size: int = _BLOCK_ROWS) -> list[slice]:

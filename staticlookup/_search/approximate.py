@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from staticlookup._forking import LOCK
-from staticlookup._maths.linalg import INT4_LEVELS, Array, Floats, row_norms
+from staticlookup._maths.linalg import INT4_LEVELS, Array, Floats, aligned_copy, row_norms
 from staticlookup._search.exact import Neighbours, RowReader, Selection, as_index, best
 from staticlookup._search.ivf import (
     BLOCK,
@@ -292,12 +292,7 @@ def _empty_index(width: int, list_count: int) -> Any:
 
 def _aligned(memory: Array) -> Array:
     """The writer aligns the lists, so only an index built in memory or saved again by another tool is copied."""
-    if memory.ctypes.data % _ALIGNMENT == 0:
-        return memory
-    room = np.empty(len(memory) + _ALIGNMENT, np.uint8)
-    copy = room[-room.ctypes.data % _ALIGNMENT :][: len(memory)]
-    copy[:] = memory
-    return copy
+    return aligned_copy(memory) if memory.ctypes.data % _ALIGNMENT else memory
 
 
 def faiss_threads() -> int:

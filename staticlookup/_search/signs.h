@@ -61,7 +61,7 @@ AVX2 static inline int total_of(Lanes sums) {
 
 AVX2 static void read_rows(Scanner *self, const float *scales) {
     Lanes sizes = _mm256_abs_epi8(load_twice(self->levels));
-    int padding = (int)(2 * CHUNK * self->chunks - self->width), lowest = abs(self->levels[0]);
+    int padding = (int)(2 * (CHUNK * self->chunks - self->row_bytes)), lowest = abs(self->levels[0]);
     for (size_t row = 0; row < self->count; row++) {
         /* Widening the sums parts even bytes from odd, so the first 16 rows of a block take the even ones. */
         byte *signs = self->signs + row / BLOCK * BLOCK * 8 * self->chunks + row % 16 * 2 + row / 16 % 2;
@@ -75,9 +75,10 @@ AVX2 static void read_rows(Scanner *self, const float *scales) {
             squares = add_products(add_products(squares, low, low), high, high);
             sums = add_products(sums, _mm256_add_epi8(low, high), _mm256_set1_epi8(1));
         }
-        float inverse = scales[row] == 0 ? 0 : 1 / sqrtf((float)(total_of(squares) - padding * lowest * lowest));
+        int spare = self->width % 2 ? abs(self->levels[self->codes[(row + 1) * self->row_bytes - 1] >> 4]) : 0; /* half a byte */
+        float inverse = scales[row] == 0 ? 0 : 1 / sqrtf((float)(total_of(squares) - padding * lowest * lowest - spare * spare));
         self->inverse_lengths[row] = inverse;
-        self->agreements[row] = (float)(total_of(sums) - padding * lowest) * inverse / sqrtf((float)self->width);
+        self->agreements[row] = (float)(total_of(sums) - padding * lowest - spare) * inverse / sqrtf((float)self->width);
         if (self->agreements[row] < self->least_agreement) self->least_agreement = self->agreements[row];
     }
 }

@@ -74,6 +74,9 @@ class Lines(Sequence[str]):
         text, offsets, decode = self._text, self._offsets, self._decode
         return [decode(text[offsets[i] : offsets[i + 1] - 1]) for i in positions]
 
+    def first_text(self, count: int) -> str:
+        return self._decode(self.first_lines(count))
+
     def first_lines(self, count: int) -> bytes:
         return self._text[: self._offsets[min(count, len(self))]]
 

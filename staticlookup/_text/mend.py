@@ -64,6 +64,11 @@ class Mended:
             self._cuts.append(cuts)
 
 
+def may_need_mending(run: str) -> bool:
+    """Tells whether these characters beyond ASCII may take part in a repair of English, though they end no line."""
+    return not run.isprintable() and any(map(run.__contains__, f"\x9b\xad\u200b\u2060\ufeff{_LINE_ENDS}"))
+
+
 def _found(pattern: str, text: str) -> Iterator[Span]:
     return (found.span() for found in re.finditer(pattern, text))
 

@@ -81,6 +81,10 @@ def unaccented(text: str) -> str:
     return normalised("NFC", _LATIN_ACCENTS.sub("", normalised("NFD", text)))
 
 
+def has_loose_accent(text: str) -> bool:
+    return bool(_LOOSE_ACCENT.search(text))
+
+
 def has_latin_letter(text: str) -> bool:
     return bool(re.search("[A-Za-zÀ-ɏḀ-ỿ]", text))
 
@@ -165,7 +169,7 @@ def clean(text: str, accents: bool) -> bytes:
     text = without_markup(text)
     if not text.isascii():
         runs = _BEYOND_ASCII.split(text)
-        if _LOOSE_ACCENT.search("".join(runs[1::2])):
+        if has_loose_accent("".join(runs[1::2])):
             runs = _BEYOND_ASCII.split(normalised("NFC", text))
         runs[1::2] = [_plain(run, accents) for run in runs[1::2]]
         text = "".join(runs)

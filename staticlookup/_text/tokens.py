@@ -6,10 +6,12 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from staticlookup._text.english import HOSTS_OF_IS
 from staticlookup._text.languages import DIACRITICS, EMOJI
+from staticlookup._text.memo import Memo
 
 _LINK = r"""(?ai:(?<![a-z0-9])(?:
     (?:[a-z]{2,8}://|www\.|[\w-]{1,60}+\.[a-z]{2,6}/)[!#-;=?-~]+ | [\w.+-]{1,64}+@[\w-]++\.[\w.-]+
@@ -18,6 +20,7 @@ HYPHENS = "-‐‑"
 
 BREAK = b","
 _STOPS = frozenset(".!?:")
+_PLAIN, _CAPITALS, _STOP, _OTHER = "wW.-"  # the kinds of token; the first two are words
 _DECIMAL = re.compile(rb"-?\d*\.\d+")
 _PART = re.compile(rb"'?(?:[A-Z]+(?![a-z\x80-\xff])|[A-Z]?[a-z\x80-\xff]+)|\d+")
 _STRETCHED = re.compile(rb"([a-z])\1{2,}")
@@ -100,27 +103,44 @@ def has_meaning(token: str) -> bool:
 def split_tokens(text: bytes) -> list[bytes]:
     """Gives the words of a `clean` text as keys: numbers by value, and `BREAK` for punctuation. A word keeps its
     capitals only where they set it apart from its sentence, or if it is the only word."""
-    tokens: list[bytes] = []
-    sentences: list[list[int]] = [[]]  # the places of the words
-    for found in word_rule().finditer(text.decode().replace("\n", "!")):
-        number, initials, word, sign = found.groups()
+    of_chunks, their_kinds = zip(*map(_CHUNKS.__getitem__, text.split(b" ")), strict=True)
+    tokens, kinds, start = list(chain.from_iterable(of_chunks)), "".join(their_kinds), 0
+    if kinds.count(_PLAIN) + kinds.count(_CAPITALS) > 1:
+        for sentence in kinds.split(_STOP):
+            if _CAPITALS in sentence:
+                _settle_case(tokens, start, sentence)
+            start += len(sentence) + 1
+    return tokens
+
+
+def _split_chunk(chunk: bytes) -> tuple[tuple[bytes, ...], str]:
+    """Gives the tokens between two spaces, as they are written, and the kind of each."""
+    if chunk.isalpha():
+        return (chunk,), _PLAIN if chunk.islower() else _CAPITALS
+    if chunk[-1:] in (b",", b".") and len(chunk) > 2 and chunk[:-1].isalpha():
+        return (chunk[:-1], BREAK), (_PLAIN if chunk.islower() else _CAPITALS) + (
+            _OTHER if chunk[-1:] == b"," else _STOP
+        )
+    tokens, kinds = [], []
+    for number, initials, word, sign in word_rule().findall(chunk.decode().replace("\n", "!")):
         if number:
             tokens.append(_by_value(number.encode()))
+            kinds.append(_OTHER)
         if initials:
             tokens.append(initials.lower().encode() + b".")
-        elif word or (sign and not sign.isascii()):  # an emoji or a currency's sign counts as a word
+            kinds.append(_OTHER)
+        elif word or not sign.isascii():  # an emoji or a currency's sign counts as a word
             token = (word or sign).encode()
-            sentences[-1].append(len(tokens))
             is_possessive = token[-2:].lower() == b"'s" and token[:-2].lower() not in _HOSTS_OF_IS
-            tokens += [token[:-2], BREAK] if is_possessive else [token]
+            tokens += [token := token[:-2], BREAK] if is_possessive else [token]
+            kinds.append((_PLAIN if token == token.lower() else _CAPITALS) + _OTHER * is_possessive)
         elif sign and sign not in "_-":
             tokens.append(sign.encode() if sign in "$%" else BREAK)
-            if sign in _STOPS:
-                sentences.append([])
-    if sum(map(len, sentences)) > 1:
-        for places in sentences:
-            _settle_case(tokens, places)
-    return tokens
+            kinds.append(_STOP if sign in _STOPS else _OTHER)
+    return tuple(tokens), "".join(kinds)
+
+
+_CHUNKS = Memo(_split_chunk)
 
 
 def is_number(token: bytes) -> bool:
@@ -144,15 +164,18 @@ def _by_value(number: bytes) -> bytes:
     return number.rstrip(b"0").rstrip(b".") if _DECIMAL.fullmatch(number) else number
 
 
-def _settle_case(tokens: list[bytes], places: list[int]) -> None:
+def _settle_case(tokens: list[bytes], start: int, kinds: str) -> None:
     """In a heading or a shout, most words have capitals. Those inside a word, as in `YouTube`, always stay."""
-    lower = sum(not tokens[place][:1].isupper() for place in places)
-    upper = sum(tokens[place][:1].isupper() and len(tokens[place]) > 1 for place in places[1:])
+    places = [place for place, kind in enumerate(kinds, start) if kind == _CAPITALS]
+    first = start + len(kinds) - len(kinds.lstrip(_OTHER))
+    capitalised = [place for place in places if tokens[place][:1].isupper()]
+    lower = kinds.count(_PLAIN) + len(places) - len(capitalised)
+    upper = sum(len(tokens[place]) > 1 for place in capitalised if place != first)
     for place in places:
         word = tokens[place]
         has_inner_capital, is_shouted = word[1:] != word[1:].lower(), word == word.upper()
         if lower > upper:
-            counts = has_inner_capital or (place != places[0] and len(word) > 1)
+            counts = has_inner_capital or (place != first and len(word) > 1)
         else:
             counts = has_inner_capital and not is_shouted
         if not counts:

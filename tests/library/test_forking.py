@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+import staticlookup
+
 # Children are forked at several moments of the call. One that hangs is ended by its alarm, and answers nothing.
 FORK_MEANWHILE = """
 import os, signal, sys, threading, time, warnings
@@ -47,3 +49,33 @@ def test_a_child_answers_though_another_thread_was_making_the_first_call(call):
     command = [sys.executable, "-c", FORK_MEANWHILE, call]
     finished = subprocess.run(command, capture_output=True, text=True, timeout=300)
     assert finished.returncode == 0, finished.stderr
+
+
+AFTER_WARMING_UP = """
+import tracemalloc
+import staticlookup
+
+table = staticlookup.load()
+table.warm_up()
+tracemalloc.start()
+table.lookup("elephnat"), table.lookup("giraffeless"), table.senses_of("mice"), table.meanings("spring")
+table.most_similar("gray", exclude_variants=True), table.most_similar(["king", "woman"], ["man"])
+table.encode(["My acount was blocked.", "Zoë’s café"]), table.tag("She sat on the river bank.")
+print(tracemalloc.get_traced_memory()[1])
+"""
+
+
+def test_after_warming_up_a_first_call_builds_nothing():
+    """Without it, these calls allocate about 100 MB."""
+    assert int(subprocess.check_output([sys.executable, "-c", AFTER_WARMING_UP], timeout=300)) < 2_000_000
+
+
+@pytest.mark.parametrize("rows", [1, 3])
+def test_any_table_warms_up_and_answers_the_same(words_table, table, folder, rows):
+    small = words_table({f"w{i}": [1, i] for i in range(rows)})
+    fresh = staticlookup.load(folder)
+    for each in (small, fresh, fresh.senses, fresh.synsets):
+        each.warm_up()
+    assert len(small.most_similar("w0")) == rows - 1
+    assert fresh.most_similar("cat") == table.most_similar("cat")
+    assert fresh.lookup("elephnat") == table.lookup("elephnat")

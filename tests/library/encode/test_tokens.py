@@ -13,7 +13,7 @@ import staticlookup
 from staticlookup._encode import sentence_rows
 from staticlookup._encode.typos import TableWords
 from staticlookup._store.data import SentenceRows
-from staticlookup._table import stored_of
+from staticlookup._table import lexicon_of, stored_of
 from staticlookup._text.english import HOSTS_OF_IS
 from staticlookup._text.normalise import clean
 from staticlookup._text.tokens import split_tokens
@@ -46,6 +46,18 @@ FRAGMENTS = [
         "🇫",
         "\u0f72",
         "٣",
+        "’",
+        "—",
+        "Σ",
+        "熊",
+        "‐",
+        "\xad",
+        "\u2028",
+        "\x85",
+        "\u200b",
+        "\x1b[0m",
+        "&#97;",
+        "abababab",
     ],
     *HOSTS_OF_IS,
 ]
@@ -88,7 +100,7 @@ def test_the_extension_is_built_where_there_is_a_compiler():
 @pytest.fixture(scope="module")
 def twins():
     keys = [b""] * SentenceRows.HASHED + [key.encode() for key in KEYS]
-    rows = SentenceRows.of(keys, np.random.default_rng(0).normal(size=(len(keys), 13)).astype(np.float32))
+    rows = SentenceRows.of(keys, np.random.default_rng(0).normal(size=(len(keys), 45)).astype(np.float32))
     kinds = sentence_rows.PythonVocabulary, sentence_rows.Vocabulary
     return [kind(rows.keys, rows.codes, rows.scales, partial(clean, accents=True)) for kind in kinds]
 
@@ -125,10 +137,49 @@ def test_compiled_and_python_agree(twins, text):
     plain, compiled = twins
     assert sentence_rows.tokens_of(text) == split_tokens(clean(text, accents=True))
     assert compiled.rows(text) == plain.rows(text)
-    vectors = np.full((2, 1, 13), np.nan, np.float32)
+    vectors = np.full((2, 1, 45), np.nan, np.float32)
     for twin, out in zip(twins, vectors, strict=True):
         twin.encode([text], out)
     np.testing.assert_allclose(*vectors, atol=1e-5)
+
+
+@pytest.fixture(scope="module")
+def bundled():
+    return staticlookup.load()
+
+
+@needs_compiler
+@settings(max_examples=400, deadline=None)
+@given(st.lists(TEXTS, max_size=4))
+@example(["vol-\ncano", "vol‐\ncano", "vol-\u2028cano", "熊 \n猫", "car\xad\npet", "cafe\u0301 ΟΔΟΣ", "it’s a — b"])
+def test_the_compiled_code_cleans_a_text_as_python_does(bundled, texts):
+    cleaned = [clean(lexicon_of(bundled).mend(text).text, accents=False) for text in texts]
+    expected = np.empty((len(texts), bundled.vector_size), np.float32)
+    bundled._encoder._with_words.encode(cleaned, expected)
+    np.testing.assert_array_equal(bundled.encode(texts), expected)
+
+
+@needs_compiler
+def test_vector_instructions_change_nothing(bundled):
+    from staticlookup._encode._compiled import allow_avx2
+
+    keys = bundled.index_to_key
+    texts = [" ".join(keys[start :: len(keys) // (start + 1)] + keys[:start] * 3) for start in range(80)]
+    try:
+        assert not allow_avx2(False)
+        plain = bundled.encode(texts)
+    finally:
+        has_avx2 = allow_avx2(True)
+    if not has_avx2:
+        pytest.skip("this processor has no AVX2")
+    np.testing.assert_allclose(bundled.encode(texts), plain, atol=1e-6)
+
+
+def test_threads_and_batches_change_nothing(bundled, monkeypatch):
+    keys = bundled.index_to_key
+    texts = [" ".join(keys[start : start * 50 : 97]) for start in range(300)] + ["the cat " * 20_000, ""]
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    np.testing.assert_allclose(bundled.encode(texts), list(map(bundled.encode, texts)), atol=1e-6)
 
 
 def slipped(word, chance):
