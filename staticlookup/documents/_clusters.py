@@ -32,11 +32,11 @@ def find_clusters(table: Table, texts: Sequence[str], rows: TextVectors, count: 
     random = np.random.default_rng(seed)
     sample = rows.sample(max(_SMALLEST_SAMPLE, (count or 0) * _SAMPLE_TO_A_CLUSTER), random)
     centres = unit(_fitted(sample, count, random).centres)
-    found = [(nearest_rows(block.vectors, centres, 1, cosine=False), block.spans[:, 0]) for block in rows.blocks]
-    labels, cosines = (np.concatenate([nearest[side][:, 0] for nearest, _ in found]) for side in (0, 1))
+    found = [(*nearest_rows(block.vectors, centres, 1, cosine=False), block.spans) for block in rows.blocks]
+    labels, cosines, indices = (np.concatenate(each)[:, 0] for each in zip(*found, strict=True))
     order = np.lexsort((-cosines, labels))
     used, starts = np.unique(labels[order], return_index=True)
-    members = [each.tolist() for each in np.split(np.concatenate([own for _, own in found])[order], starts[1:])]
+    members = [each.tolist() for each in np.split(indices[order], starts[1:])]
     # What all the texts share names none of the clusters.
     directions = centres[used] - (unit(sample.mean(axis=0)) / 2 if len(used) > 1 else 0)
     clusters = map(Cluster, name_clusters(table, texts, members, directions), members)

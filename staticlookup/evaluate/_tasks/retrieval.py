@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from staticlookup._report import Grid
 from staticlookup._search.bm25 import bm25
 from staticlookup._text.pipeline import ENGLISH
 from staticlookup.documents import Index
-from staticlookup.documents._ranking import MODES
+from staticlookup.documents._ranking import Mode
 from staticlookup.evaluate._datasets import split_lines
 from staticlookup.evaluate._evaluated_table import EvaluatedTable
 from staticlookup.evaluate._results import Measure, accuracy_measure
@@ -71,7 +71,7 @@ def measure_search(collection: Collection, evaluated: EvaluatedTable) -> Iterato
     index, mode = Index(collection.documents, evaluated.table), evaluated.settings.mode
     rankings = {
         each: [[hit.index for hit in hits] for hits in index.search_batch(collection.queries, _DEPTH, mode=each)]
-        for each in MODES
+        for each in get_args(Mode)
     }
     ranked, scored = rankings.pop(mode), np.ones(len(collection.queries), bool)
     credit = _ndcg(ranked, collection)
