@@ -56,7 +56,7 @@ def _texts(path: Path, part: Any, encoding: str | None) -> Iterator[str]:
         texts = (joined(_texts(path, each, encoding)) for each in part.get_payload())
         # Alternatives say the same thing, though the plain one may only point to the other.
         yield max(texts, key=_letters, default="") if part.get_content_subtype() == "alternative" else joined(texts)
-    elif part.get_content_type() in _TEXT_TYPES:
+    elif part.get_content_type() in _TEXT_TYPES or part.get_content_maintype() == "multipart":  # with no boundary
         if coding := part.get("content-transfer-encoding"):  # the parser leaves `base64 ` undecoded
             part.replace_header("content-transfer-encoding", coding.cte)
         raw, is_page = part.get_payload(decode=True), part.get_content_subtype() == "html"

@@ -118,6 +118,7 @@ def test_mail_is_its_decoded_subject_and_body(read_folder):
         "wide.eml": b"Subject: Z\xc3\xa4hne\nContent-Type: text/plain; charset=utf-16be\n"
         b"Content-Transfer-Encoding: base64\n\n" + base64.encodebytes(BODY.encode("utf-16be")),
         "padded.eml": bytes(mail(cte="base64")).replace(b": base64", b": Base64 "),
+        "unparted.eml": f"Subject: Zähne\nContent-Type: multipart/mixed; boundary=lost\n\n{BODY}",
         "both.eml": bytes(both),
         "attached.eml": bytes(attached),
         "stub.eml": bytes(stub),
