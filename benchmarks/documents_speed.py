@@ -4,9 +4,11 @@
     python benchmarks/documents_speed.py [--sizes 10000 100000 1000000] [--table T]
 
 Each text joins the start of one of the table's glosses to the end of another, and has an id and a year. A query is the
-first six words of a gloss. bm25s has Snowball's stems and its own stop words, and its time includes tokenising; it is
-left out above 100,000 texts. Times are of the processor, in one thread, but those of files are by the clock. Each size
-is made in a process of its own, and opened in another.
+first six words of a gloss, and none is asked twice.
+
+bm25s has Snowball's stems and its own stop words, and its time includes tokenising; it is left out above 100,000
+texts. Times are of the processor, in one thread, but those of files are by the clock. Each size is made in a process
+of its own, and opened in another.
 """
 
 import argparse
@@ -24,14 +26,14 @@ import staticlookup
 from staticlookup._table import stored_of
 from staticlookup.documents import Index
 
-QUERIES, ROUNDS = 60, 5
+QUERIES, ROUNDS, JOBS = 60, 5, 7
 MOST_FOR_THE_PEER = 100_000
 
 
 def make_texts(table, count):
     glosses = [gloss.split() for gloss in stored_of(table).part("synsets").texts("gloss")]
     random = np.random.default_rng(0)
-    queries = [" ".join(glosses[a][:6]) for a in random.integers(len(glosses), size=QUERIES * ROUNDS)]
+    queries = [" ".join(glosses[a][:6]) for a in random.integers(len(glosses), size=QUERIES * ROUNDS * JOBS)]
     pairs = random.integers(len(glosses), size=(count, 2)).tolist()
     return [" ".join(glosses[a][:8] + glosses[b][-8:]) for a, b in pairs], queries
 
@@ -84,8 +86,7 @@ def make(source, count, folder):
         jobs |= {"bm25s: a query": lambda some: list(map(peer, some)), "bm25s: in a batch": peer}
     times = {name: [] for name in jobs}
     for turn, (name, job) in enumerate(list(jobs.items()) * ROUNDS):
-        index._readers.clear()  # so that no job gains by the words that another has read
-        times[name].append(timed(job, queries[turn // len(jobs) :: ROUNDS])[1] / QUERIES)
+        times[name].append(timed(job, queries[turn :: ROUNDS * JOBS])[1] / QUERIES)
     row |= {name: f"{1000 * statistics.median(own):.2f} ms" for name, own in times.items()}
     row["Saving"] = f"{timed(index.save, folder, clock=time.perf_counter)[1]:.2f} s"
     return row | {"File": f"{Path(folder, 'index.sqlite').stat().st_size / 1e6:.0f} MB"}, sum(map(len, texts)) / 1e6

@@ -124,16 +124,16 @@ def search(
     as_json: JsonOption = False,
 ) -> None:
     """Find the texts that best match a query, by its words and its meaning."""
-    from staticlookup.documents._filters import typed_conditions
+    from staticlookup.documents._indexing import conditions_for
 
-    conditions = typed_conditions(where) if where else None
     texts = reading.index_of(source, chosen)
+    conditions = conditions_for(texts, where) if where else None
     if query is None and sys.stdin.isatty():
         note(f"{counted(len(texts), 'text')}; type a query on each line")
     for asked in _typed_queries() if query is None else [query]:
         hits = texts.search(asked, topn, where=conditions, mode=mode.value, language=query_language)
         if not hits:
-            note(f"nothing found for {asked!r:.80}{'; --where needs texts indexed with --metadata' if where else ''}")
+            note(f"nothing found for {asked!r:.80}{' among the texts that --where allows' if where else ''}")
         if as_json:
             found = [vars(hit) | {"words": hit.words, "page": hit.page} for hit in hits]
             show_json(found) if query is not None else print(json.dumps({"query": asked, "hits": found}))

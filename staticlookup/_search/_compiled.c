@@ -21,6 +21,8 @@
 #define TOP_CODE 7
 #define ROWS_AT_ONCE 256
 #define LANES 16
+#define AHEAD 4096 /* bytes */
+#define LEAST_NORM 0.01f
 
 enum { CODES, STEPS, FIRSTS, OWNERS, LENGTHS, POSTINGS, ARRAYS };
 
@@ -47,6 +49,15 @@ static bool holds_floats(const Py_buffer *buffer, size_t count) {
     if ((size_t)buffer->len == count * sizeof(float)) return true;
     PyErr_SetString(PyExc_ValueError, "an array does not fit");
     return false;
+}
+
+static PyObject *list_of(const float *values, size_t count) {
+    PyObject *list = PyList_New((Py_ssize_t)count);
+    for (size_t i = 0; list && i < count; i++) {
+        PyObject *value = PyFloat_FromDouble(values[i]);
+        if (!value || PyList_SetItem(list, (Py_ssize_t)i, value)) Py_CLEAR(list);
+    }
+    return list;
 }
 
 /* The caller frees `rounded`, which is NULL after an error. */
@@ -117,17 +128,20 @@ __attribute__((target("avx2"))) static void wide_products(const uint8_t *codes, 
     const __m256i nibble = _mm256_set1_epi8(15), one = _mm256_set1_epi16(1);
     for (size_t i = 0; i + 4 <= rows; i += 4, codes += 4 * half) {
         __m256i totals[4] = {0};
-        for (size_t j = 0; j + 32 <= half; j += 32) {
-            __m256i low = _mm256_loadu_si256((const void *)(query + j));
-            __m256i high = _mm256_loadu_si256((const void *)(query + half + j));
-            __builtin_prefetch(codes + 4096 + 4 * j);
-            __builtin_prefetch(codes + 4096 + 4 * j + 64);
-            for (size_t k = 0; k < 4; k++) {
-                __m256i bytes = _mm256_loadu_si256((const void *)(codes + k * half + j));
-                __m256i pairs = _mm256_add_epi16(_mm256_maddubs_epi16(bytes & nibble, low),
-                                                 _mm256_maddubs_epi16(_mm256_srli_epi16(bytes, 4) & nibble, high));
-                totals[k] = _mm256_add_epi32(totals[k], _mm256_madd_epi16(pairs, one));
+        for (size_t j = 0; j + 32 <= half;) {
+            __m256i pairs[4] = {0}; /* 16 bits hold the products of four turns */
+            for (size_t turn = 0; turn < 4 && j + 32 <= half; turn++, j += 32) {
+                __m256i low = _mm256_loadu_si256((const void *)(query + j));
+                __m256i high = _mm256_loadu_si256((const void *)(query + half + j));
+                __builtin_prefetch(codes + AHEAD + 4 * j);
+                __builtin_prefetch(codes + AHEAD + 4 * j + 64);
+                for (size_t k = 0; k < 4; k++) {
+                    __m256i bytes = _mm256_loadu_si256((const void *)(codes + k * half + j));
+                    pairs[k] = _mm256_add_epi16(pairs[k], _mm256_maddubs_epi16(bytes & nibble, low));
+                    pairs[k] = _mm256_add_epi16(pairs[k], _mm256_maddubs_epi16(_mm256_srli_epi16(bytes, 4) & nibble, high));
+                }
             }
+            for (size_t k = 0; k < 4; k++) totals[k] = _mm256_add_epi32(totals[k], _mm256_madd_epi16(pairs[k], one));
         }
         __m256i all = _mm256_hadd_epi32(_mm256_hadd_epi32(totals[0], totals[1]), _mm256_hadd_epi32(totals[2], totals[3]));
         _mm_storeu_si128((void *)(sums + i), _mm_add_epi32(_mm256_castsi256_si128(all), _mm256_extracti128_si256(all, 1)));
@@ -189,15 +203,38 @@ static PyObject *scanner_holders(Scanner *self, PyObject *arguments) {
     return list;
 }
 
+static PyObject *scanner_holding(Scanner *self, PyObject *arguments) {
+    PyObject *hashes;
+    size_t count;
+    Term *terms = PyArg_ParseTuple(arguments, "O!", &PyList_Type, &hashes) ? read_terms(hashes, NULL, &count) : NULL;
+    PyObject *list = terms ? PyList_New(0) : NULL;
+    for (const Part *part = self->parts; list && count && part < self->parts + self->count; part++)
+        /* Each term in turn leaps to the next text that holds it, until all agree. */
+        for (size_t text = 0, agreed = 0, i = 0; list && text < part->texts; i = (i + 1) % count) {
+            const uint64_t *at = first_from(part, terms[i].hash | (uint64_t)part->firsts[text] << COUNT_BITS);
+            if (!is_of(part, at, terms[i].hash) || part->owners[row_in(*at)] < text) break;
+            agreed = part->owners[row_in(*at)] == text ? agreed + 1 : 1;
+            text = part->owners[row_in(*at)];
+            if (agreed < count) continue;
+            PyObject *number = PyLong_FromSize_t(part->start + text++);
+            if (!number || PyList_Append(list, number)) Py_CLEAR(list);
+            Py_XDECREF(number);
+            agreed = 0;
+        }
+    free(terms);
+    return list;
+}
+
 static PyObject *scanner_cosines(Scanner *self, PyObject *arguments) {
     Py_buffer vector, out;
     float slack;
-    if (!PyArg_ParseTuple(arguments, "y*fw*", &vector, &slack, &out)) return NULL;
+    unsigned int shares = 1, own = 0;
+    if (!PyArg_ParseTuple(arguments, "y*fw*|II", &vector, &slack, &out, &shares, &own)) return NULL;
     Query query = read_query(self, &vector, slack);
     if (query.rounded && holds_floats(&out, self->texts)) {
         Py_BEGIN_ALLOW_THREADS
-        for (const Part *part = self->parts; part < self->parts + self->count; part++)
-            best_estimates(part, self->half, query, (float *)out.buf + part->start);
+        for (size_t i = own; shares && i < self->count; i += shares)
+            best_estimates(self->parts + i, self->half, query, (float *)out.buf + self->parts[i].start);
         Py_END_ALLOW_THREADS
     }
     free(query.rounded);
@@ -242,16 +279,12 @@ static PyObject *scanner_rows(Scanner *self, PyObject *arguments) {
     if (terms) {
         size_t first = part->firsts[text], rows = part->firsts[text + 1] - first;
         float *scores = malloc(rows * sizeof(float));
-        list = scores ? PyList_New((Py_ssize_t)rows) : PyErr_NoMemory();
-        for (size_t i = 0; list && i < rows; i += ROWS_AT_ONCE) estimate(part, first + i, some_of(rows - i), self->half, query, scores + i);
-        for (const Term *term = terms; list && term < terms + count; term++) {
+        for (size_t i = 0; scores && i < rows; i += ROWS_AT_ONCE) estimate(part, first + i, some_of(rows - i), self->half, query, scores + i);
+        for (const Term *term = terms; scores && term < terms + count; term++) {
             const uint64_t *at = first_from(part, term->hash | first << COUNT_BITS);
             for (; is_of(part, at, term->hash) && row_in(*at) - first < rows; at++) scores[row_in(*at) - first] += term->weight;
         }
-        for (size_t i = 0; list && i < rows; i++) {
-            PyObject *score = PyFloat_FromDouble(scores[i]);
-            if (!score || PyList_SetItem(list, (Py_ssize_t)i, score)) Py_CLEAR(list);
-        }
+        list = scores ? list_of(scores, rows) : PyErr_NoMemory();
         free(scores);
     }
     free(terms);
@@ -260,23 +293,44 @@ static PyObject *scanner_rows(Scanner *self, PyObject *arguments) {
     return list;
 }
 
-static PyObject *scanner_vectors(Scanner *self, PyObject *arguments) {
-    PyObject *texts;
-    Py_buffer out;
-    if (!PyArg_ParseTuple(arguments, "O!w*", &PyList_Type, &texts, &out)) return NULL;
-    size_t count = (size_t)PyList_Size(texts), width = self->dimensions, half = self->half;
-    bool fits = holds_floats(&out, count * width);
-    for (size_t i = 0; fits && i < count; i++) {
+static inline float product_of(const float *a, const float *b, size_t size) {
+    float sums[LANES] = {0}, sum = 0;
+    for (size_t i = 0; i < size; i += LANES)
+#pragma GCC unroll 1
+        for (size_t j = 0; j < LANES; j++) sums[j] += a[i + j] * b[i + j];
+    for (size_t j = 0; j < LANES; j++) sum += sums[j];
+    return sum;
+}
+
+static PyObject *scanner_likeness(Scanner *self, PyObject *arguments) {
+    PyObject *texts, *shares;
+    if (!PyArg_ParseTuple(arguments, "O!O!", &PyList_Type, &texts, &PyList_Type, &shares)) return NULL;
+    size_t count = (size_t)PyList_Size(texts), half = self->half, width = (self->dimensions + LANES - 1) / LANES * LANES;
+    float *vectors = calloc((count + 2) * width + count, sizeof(float));
+    if (!vectors) return PyErr_NoMemory();
+    float *mean = vectors + count * width, *example = mean + width, *norms = example + width;
+    for (size_t i = 0; i < count; i++) {
         size_t text = PyLong_AsSize_t(PyList_GetItem(texts, (Py_ssize_t)i));
         const Part *part = part_of(self, &text);
-        if (!part) break;
+        if (!part) return free(vectors), NULL;
         const uint8_t *codes = part->codes + part->firsts[text] * half;
-        float step = part->steps[part->firsts[text]], *vector = (float *)out.buf + i * width;
+        float step = part->steps[part->firsts[text]], *vector = vectors + i * width, share = 1 / (float)count;
         for (size_t j = 0; j < half; j++) vector[j] = (float)((codes[j] & 15) - TOP_CODE) * step;
-        for (size_t j = half; j < width; j++) vector[j] = (float)((codes[j - half] >> 4) - TOP_CODE) * step;
+        for (size_t j = half, end = self->dimensions; j < end; j++) vector[j] = (float)((codes[j - half] >> 4) - TOP_CODE) * step;
+        for (size_t j = 0; j < width; j++) mean[j] += share * vector[j];
     }
-    PyBuffer_Release(&out);
-    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+    for (size_t i = 0; i < count; i++) {
+        float *vector = vectors + i * width;
+        for (size_t j = 0; j < width; j++) vector[j] -= mean[j];
+        norms[i] = sqrtf(product_of(vector, vector, width)) + LEAST_NORM;
+        if (i >= (size_t)PyList_Size(shares)) continue;
+        float share = (float)PyFloat_AsDouble(PyList_GetItem(shares, (Py_ssize_t)i)) / norms[i];
+        for (size_t j = 0; j < width; j++) example[j] += share * vector[j];
+    }
+    for (size_t i = 0; i < count; i++) norms[i] = product_of(vectors + i * width, example, width) / norms[i];
+    PyObject *list = PyErr_Occurred() ? NULL : list_of(norms, count);
+    free(vectors);
+    return list;
 }
 
 static void scanner_free(Scanner *self) {
@@ -395,10 +449,11 @@ static PyObject *module_mean_and_top(PyObject *module, PyObject *array) {
 
 static PyMethodDef scanner_methods[] = {
     {"holders", (PyCFunction)scanner_holders, METH_VARARGS, NULL},
+    {"holding", (PyCFunction)scanner_holding, METH_VARARGS, NULL},
     {"cosines", (PyCFunction)scanner_cosines, METH_VARARGS, NULL},
     {"bm25", (PyCFunction)scanner_bm25, METH_VARARGS, NULL},
     {"rows", (PyCFunction)scanner_rows, METH_VARARGS, NULL},
-    {"vectors", (PyCFunction)scanner_vectors, METH_VARARGS, NULL},
+    {"likeness", (PyCFunction)scanner_likeness, METH_VARARGS, NULL},
     {NULL},
 };
 static PyType_Slot scanner_slots[] = {

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from staticlookup._maths.linalg import Array, Floats, blocks
+from staticlookup._maths.linalg import Array, Floats, blocks, row_norms
 
 # A posting is 64 bits: a term's hash, a row that holds the term, and how often it does.
 COUNT_BITS, ROW_BITS = 5, 20
@@ -22,6 +22,7 @@ HASH = (1 << 64) - 1 - BELOW_HASH
 
 _TOP_CODE = 7
 _ROWS_AT_ONCE = 1024
+_LEAST_NORM = 0.01  # what is left of texts that are all alike is rounding
 
 
 class TextRows(NamedTuple):
@@ -69,7 +70,7 @@ def moved(postings: Array, targets: Array) -> Array:
 
 
 class PythonScanner:
-    """Texts are numbered through all the `parts`, and `terms` are hashes. Each method fills `out`."""
+    """Texts are numbered through all the `parts`, and `terms` are hashes."""
 
     def __init__(self, parts: list[TextRows], dimensions: int) -> None:
         self._parts, self._dimensions = parts, dimensions
@@ -79,9 +80,14 @@ class PythonScanner:
         """Counts the texts that hold each term."""
         return [sum(len(np.unique(part.owners[rows_in(_found(part, term))])) for part in self._parts) for term in terms]
 
-    def cosines(self, query: Floats, slack: float, out: Floats) -> None:
-        """Estimates each text's best cosine, with so many of its row's steps added."""
-        for start, part in zip(self._starts, self._parts, strict=False):
+    def holding(self, terms: list[int]) -> list[int]:
+        """Gives the texts that hold all the terms."""
+        self.bm25(terms, [1] * len(terms), 0, 0, counts := np.empty(self._starts[-1], np.float32))
+        return np.flatnonzero(counts == len(terms)).tolist() if terms else []
+
+    def cosines(self, query: Floats, slack: float, out: Floats, shares: int = 1, own: int = 0) -> None:
+        """Estimates each text's best cosine, with so many of its row's steps added. Threads each take one share."""
+        for start, part in list(zip(self._starts, self._parts, strict=False))[own::shares]:
             found = [self._cosines(part, block, query, slack) for block in blocks(len(part.steps), _ROWS_AT_ONCE)]
             out[start : start + len(part.lengths)] = np.maximum.reduceat(np.concatenate(found), part.firsts[:-1])
 
@@ -104,9 +110,14 @@ class PythonScanner:
             scores[rows[(rows >= first) & (rows < last)] - first] += weight
         return scores.tolist()  # type: ignore[no-any-return, unused-ignore]
 
-    def vectors(self, texts: list[int], out: Floats) -> None:
-        for vector, (part, first, _) in zip(out, map(self._place, texts), strict=True):
-            vector[:] = decoded(part.codes[first : first + 1], part.steps[first : first + 1], self._dimensions)[0]
+    def likeness(self, texts: list[int], shares: list[float]) -> list[float]:
+        """Gives each text's mean cosine with the first few, by their `shares`, after centring these texts."""
+        rows = [(part.codes[first], part.steps[first]) for part, first, _ in map(self._place, texts)]
+        codes, steps = map(np.array, zip(*rows, strict=True))
+        vectors = decoded(codes, steps, self._dimensions)
+        vectors -= vectors.mean(axis=0)
+        vectors /= row_norms(vectors)[:, None] + _LEAST_NORM
+        return np.vecdot(vectors, np.array(shares) @ vectors[: len(shares)]).tolist()  # type: ignore[no-any-return]
 
     def _place(self, text: int) -> tuple[TextRows, int, int]:
         number = bisect_right(self._starts, text) - 1

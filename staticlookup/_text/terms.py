@@ -22,6 +22,7 @@ _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 # `E-4012` is `E4012`, but 3.10 is not 310.
 _JOINT = re.compile(r"[_'/@,]|(?<!\d)[-.:]|[-.:](?!\d)")
 _ASCII_PIECE = re.compile(r"[a-z]+(?:[+#]++(?!\w))?|[0-9]+")
+_AROUND = '"(),.:;!?'
 _LONGEST_STEMMED = 40
 
 
@@ -33,8 +34,10 @@ class Terms:
 
     def of(self, chunk: str) -> list[str]:
         """A script without spaces gives each character and each pair of them, which needs no dictionary."""
-        if chunk.isascii() and chunk.isalpha() and chunk.islower():
+        if chunk.isascii() and chunk.isalpha() and chunk[1:].islower():
             return [self._stem(chunk)]
+        if chunk.isascii() and (word := chunk.strip(_AROUND)) != chunk and word.isalpha():
+            return self.of(word)
         terms: list[str] = []
         for unit, is_run in self._units(chunk):
             if is_run:
@@ -59,6 +62,21 @@ class Terms:
         if text.isascii():
             return f" {' '.join(_ASCII_PIECE.findall(text.lower()))} "
         return f" {' '.join(self._piece.findall(self._fold(self._pipeline.normal(text))))} "
+
+    def closeness(self, spelling: str, text: str) -> int:
+        """For a `spelling` that is in that of `text`: 2 if it stands alone, 1 if it is part of a longer code, as 3.10
+        is of 3.10.2, and 0 if it starts or ends inside a word."""
+        # Folding would turn hyphens and underscores into spaces.
+        text = text.lower() if text.isascii() else self._fold(re.sub("[-_]", ".", self._pipeline.normal(text)))
+        wanted, closest = spelling.split(), 0
+        pieces = list((_ASCII_PIECE if text.isascii() else self._piece).finditer(text))
+        for i, first in enumerate(pieces):
+            if first[0] == wanted[0] and [each[0] for each in pieces[i : i + len(wanted)]] == wanted:
+                start, end = first.start(), pieces[i + len(wanted) - 1].end()
+                sides = text[max(0, start - 2) : start][::-1], text[end : end + 2]
+                if not any(re.match("[a-z0-9]", side) for side in sides):
+                    closest = max(closest, 2 - any(re.match("[-_.][a-z0-9]", side) for side in sides))
+        return closest
 
     def matches(self, chunk: str, wanted: Container[str]) -> Iterator[str]:
         """Gives the words of the chunk that have a `wanted` term."""

@@ -29,7 +29,9 @@ class Items(NamedTuple):
         return cls(list(texts), [record.id for record in records], list(map(line_of, records)))
 
     def take(self, positions: list[int]) -> "Items":
-        return Items(*([column[i] for i in positions] for column in self))  # type: ignore[index]
+        return Items(
+            [self.texts[i] for i in positions], [self.ids[i] for i in positions], [self.lines[i] for i in positions]
+        )
 
 
 class Contents:
@@ -50,17 +52,17 @@ class Contents:
 
     def text(self, position: int) -> str:
         segment, own = self.place(position)
-        return segment["texts"][own]  # type: ignore[no-any-return]
+        return segment.texts[own]
 
     def record(self, position: int) -> Record:
         segment, own = self.place(position)
-        return Record(*segment["records"][own])
+        return Record(*segment.records[own])
 
     def texts(self) -> Iterator[str]:
-        return chain.from_iterable(segment["texts"] for segment in self.segments)
+        return chain.from_iterable(segment.texts for segment in self.segments)
 
     def records(self) -> Iterator[Record]:
-        return map(Record._make, chain.from_iterable(segment["records"] for segment in self.segments))
+        return map(Record._make, chain.from_iterable(segment.records for segment in self.segments))
 
     def positions(self, ids: Iterable[Id | None]) -> dict[Id, list[int]]:
         """Of the ids that are here. Only the command repeats one, when two files use it."""
@@ -69,9 +71,12 @@ class Contents:
             hashes = np.unique(id_hashes(list(wanted)))
             for start, segment in zip(self.starts, self.segments, strict=False):
                 for own in sorted(segment.with_ids(hashes)):
-                    if (name := Record(*segment["records"][own]).id) is not None and name in wanted:
+                    if (name := Record(*segment.records[own]).id) is not None and name in wanted:
                         found[name].append(start + own)
         return dict(found)
+
+    def fields(self) -> list[str]:
+        return sorted({field for record in self.records() for field in record.metadata or ()})
 
     def matching(self, where: Where) -> Array:
         matching = np.ones(len(self), bool)
@@ -112,10 +117,11 @@ class Contents:
         return max(sum(int(segment["lengths"].sum()) for segment in self.segments), 1) / max(len(self), 1)
 
     @cached_property
-    def blank(self) -> Array:
-        """The texts with neither a vector nor a term."""
-        each = ((rows.lengths == 0) & (rows.steps[rows.firsts[:-1]] == 0) for rows in (s.rows for s in self.segments))
-        return np.flatnonzero(np.concatenate([np.zeros(0, bool), *each]))
+    def has_words(self) -> Array:
+        """Whether each text has a term or a vector."""
+        parts = (segment.rows for segment in self.segments)
+        each = ((rows.lengths > 0) | (rows.steps[rows.firsts[:-1]] > 0) for rows in parts)
+        return np.concatenate([np.zeros(0, bool), *each])
 
 
 def _are_worth_joining(first: Segment, second: Segment) -> bool:
@@ -128,11 +134,11 @@ def _changed(
 ) -> list[Segment]:
     """A text that is as it was keeps its rows."""
     replaced = {own: item for own, item in changes.items() if item is not None}
-    rewritten = {own: item for own, item in replaced.items() if old["texts"][own] != items.texts[item]}
-    lines = old["records"].split() if len(rewritten) < len(replaced) else []
+    rewritten = {own: item for own, item in replaced.items() if old.texts[own] != items.texts[item]}
+    lines = old.records.split() if len(rewritten) < len(replaced) else []
     kept = {own: item for own, item in replaced.items() if own not in rewritten and lines[own] != items.lines[item]}
     if kept:
-        ids = [Record(*each).id for each in old["records"]]
+        ids = [Record(*each).id for each in old.records]
         for own, item in kept.items():
             ids[own], lines[own] = items.ids[item], items.lines[item]
         old = old.with_records(ids, lines)

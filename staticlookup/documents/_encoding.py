@@ -80,7 +80,7 @@ class Encoder:
         leaves = np.flatnonzero(is_leaf)
         sample = leaves[:: len(leaves) // _PROBES or 1]
         spans = zip(rows.owners[sample].tolist(), segment["spans"].reshape(-1, 2)[sample].tolist(), strict=True)
-        texts = {owner: segment["texts"][owner] for owner in set(rows.owners[sample].tolist())}
+        texts = {owner: segment.texts[owner] for owner in set(rows.owners[sample].tolist())}
         pieces = [texts[owner][start:end] for owner, (start, end) in spans]
         stored = decoded(rows.codes[sample], rows.steps[sample], table.vector_size)
         if (np.abs(table.encode(pieces) - stored) > 0.51 * rows.steps[sample, None]).any():

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
@@ -32,41 +32,53 @@ def conditions_of(where: Where) -> dict[str, list[Range]]:
     """A text must lie in one range of each field."""
     if not isinstance(where, Mapping) or not all(isinstance(field, str) for field in where):
         raise InputError(f"where should be a dict from fields to what they must hold, found {described(where)}")
-    return {field: list(_ranges(field, plain(wanted))) for field, wanted in where.items()}
+    return {field: [_range(field, each) for each in _listed(plain(wanted))] for field, wanted in where.items()}
 
 
 def typed_conditions(conditions: list[str]) -> Where:
     """Reads `year=2021` or `year>=2020`. What is typed may mean a string, or the number or bool that it spells."""
-    where: dict[str, Any] = {}
+    values, bounds = defaultdict[str, list[Any]](list), defaultdict[str, dict[str, str]](dict)
     for condition in conditions:
         if not (found := re.fullmatch(r"\s*([^<>=!]+?)\s*(==?|[<>]=?)\s*(.*?)\s*", condition, re.DOTALL)):
             raise InputError(f"--where takes FIELD=VALUE, or <, <=, > or >= in place of =; found {condition!r:.80}")
         field, sign, text = found.groups()
-        value: Any = {"true": True, "false": False}.get(text.lower(), text)
-        if re.fullmatch(r"-?\d{1,300}(\.\d+)?", text):
-            value = float(text) if "." in text else int(text)
-        held = where.setdefault(field, {} if sign in _SIGNS else [])
-        if isinstance(held, dict) != (sign in _SIGNS):
-            raise InputError(f"--where gives {field!r:.80} both a value and a range; give one of the two")
         if sign in _SIGNS:
-            held[_SIGNS[sign]] = value
+            bounds[field][_SIGNS[sign]] = text
         else:
-            held += [text, value]
-    return where
+            values[field] += [text, _spelt(text)]
+    for field, own in bounds.items():
+        if field in values:
+            raise InputError(f"--where gives {field!r:.80} both a value and a range; give one of the two")
+        values[field].append(own)
+        if all(type(_spelt(text)) in (int, float) for text in own.values()):
+            values[field].append({name: _spelt(text) for name, text in own.items()})
+    return values
 
 
-def _ranges(field: str, wanted: Any) -> Iterator[Range]:
-    if isinstance(wanted, Mapping):
-        if not wanted or wanted.keys() - _CUTS:
-            raise InputError(f"where[{field!r}]: a range has some of the keys {', '.join(_CUTS)}; found {wanted!r:.80}")
-        checked = {name: _checked(field, value) for name, value in wanted.items()}
-        if (kinds := {kind for kind, _ in checked.values()}) not in ({"number"}, {"string"}):
-            raise InputError(f"where[{field!r}]: a range is of numbers, or of strings or dates; found {wanted!r:.80}")
-        yield Range(kinds.pop(), {name: value for name, (_, value) in checked.items()})
-        return
-    for each in wanted if isinstance(wanted, Iterable) and not isinstance(wanted, str | bytes) else [wanted]:
-        kind, value = _checked(field, each)
-        yield Range(kind, {"gte": value, "lte": value})
+def _spelt(text: str) -> Any:
+    if re.fullmatch(r"-?[0-9]{1,300}(\.[0-9]+)?", text):
+        return float(text) if "." in text else int(text)
+    return {"true": True, "false": False}.get(text.lower(), text)
+
+
+def _range(field: str, wanted: Any) -> Range:
+    if not isinstance(wanted, Mapping):
+        kind, value = _checked(field, wanted)
+        return Range(kind, {"gte": value, "lte": value})
+    if not wanted or wanted.keys() - _CUTS:
+        raise InputError(f"where[{field!r}]: a range has some of the keys {', '.join(_CUTS)}; found {wanted!r:.80}")
+    checked = {name: _checked(field, value) for name, value in wanted.items()}
+    if (kinds := {kind for kind, _ in checked.values()}) not in ({"number"}, {"string"}):
+        raise InputError(f"where[{field!r}]: a range is of numbers, or of strings or dates; found {wanted!r:.80}")
+    bounds = {name: value for name, (_, value) in checked.items()}
+    for name in bounds.keys() & {"gt", "lte"} if kinds == {"string"} else ():
+        if re.fullmatch(r"\d{4}(-\d\d){0,2}", bounds[name]):  # a year, month or day lasts to its end
+            bounds[name] += "~"
+    return Range(kinds.pop(), bounds)
+
+
+def _listed(wanted: Any) -> Iterable[Any]:
+    return wanted if isinstance(wanted, Iterable) and not isinstance(wanted, str | bytes | Mapping) else [wanted]
 
 
 def _checked(field: str, given: Any) -> tuple[str, Any]:

@@ -3,7 +3,7 @@
 import os
 import threading
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from numbers import Real
 from pathlib import Path
 from typing import Any, Self
@@ -25,8 +25,8 @@ from staticlookup.documents._encoding import Analyser, Encoder
 from staticlookup.documents._filters import Where
 from staticlookup.documents._origins import find_table, is_changed_by_release, origin_of
 from staticlookup.documents._queries import QueryReader
-from staticlookup.documents._ranking import MODES, Mode, Ranking
-from staticlookup.documents._records import Id, Record, as_ids, as_records
+from staticlookup.documents._ranking import MODES, Mode, search
+from staticlookup.documents._records import Id, Record, as_ids, as_records, files_in, line_of, plain
 from staticlookup.documents._results import Cluster, DuplicateGroup, Hit
 from staticlookup.documents._rows import TextVectors
 from staticlookup.documents._segments import MEMBERS, Segment
@@ -76,7 +76,7 @@ class Index:
         return len(self._contents)
 
     def __contains__(self, id: object) -> bool:
-        return bool(self._contents.positions(as_ids([id])))
+        return isinstance(id, str | int | np.integer) and bool(self._contents.positions([plain(id)]))
 
     def __repr__(self) -> str:
         return f"<Index: {counted(len(self), 'text')}>"
@@ -128,6 +128,7 @@ class Index:
         with self._writing():
             held = self._contents.positions(items.ids)
             places = {held[name][0]: item for item, name in enumerate(items.ids) if name in held} if held else {}
+            self._mark_unread([each for own in held.values() for each in own])
             self._change([each for own in held.values() for each in own[1:]], items, places, progress)
 
     def remove(
@@ -146,6 +147,7 @@ class Index:
                 removed = set(np.flatnonzero(contents.matching(where)).tolist())
             elif indices is not None:
                 removed = {_position(contents, whole(each, "an index")) for each in as_list(indices, "indices")}
+            self._mark_unread(removed)
             self._change(removed, Items([], [], []), {}, progress=False)
         return len(removed)
 
@@ -181,14 +183,7 @@ class Index:
         if mode not in MODES:
             raise InputError(f"mode should be one of {', '.join(MODES)}; found {mode!r:.80}")
         storage.finish_reading(contents.segments)
-        reader, excluded = self._reader(language), contents.blank
-        if where is not None:
-            allowed = contents.matching(where)
-            allowed[excluded] = False
-            excluded = np.flatnonzero(~allowed)
-        if not (count := min(count, len(contents) - len(excluded))):
-            return [[] for _ in listed]
-        return [Ranking(contents, reader, reader.read(query), excluded).hits(mode, count) for query in listed]
+        return search(contents, self._reader(language), listed, where, mode, count)
 
     def duplicates(
         self, threshold: float = 0.95, *, exact: bool = False, progress: bool = False
@@ -278,13 +273,19 @@ class Index:
             self._contents = self._contents.changed(removed, items, places, Encoder(self._analyser, bar.update))
             bar.update(bar.total - bar.n)
 
+    def _mark_unread(self, positions: Collection[int]) -> None:
+        """These texts are to change, so `index --add` must read their files again."""
+        if positions and (files := files_in(self._files)):
+            numbers = {self._contents.record(position).file for position in positions}
+            self._files = line_of([file._replace(stamp=None) if file.number in numbers else file for file in files])
+
     def _take(self, segments: list[Segment], may_be_current: bool, progress: bool) -> bool:
         """Returns whether they could stay as they are."""
         if may_be_current and all(map(Encoder(self._analyser).is_as_today, segments[:1])):
             self._contents = Contents(self.table.vector_size, segments)
             return True
-        texts = [text for segment in segments for text in segment["texts"]]
-        records = [Record(*record) for segment in segments for record in segment["records"]]
+        texts = [text for segment in segments for text in segment.texts]
+        records = [Record(*record) for segment in segments for record in segment.records]
         self._change((), Items.of(texts, records), {}, progress)
         return False
 

@@ -11,6 +11,7 @@ from staticlookup._text.english import counted
 from staticlookup.documents import _storage as storage
 from staticlookup.documents import _version_1 as version_1
 from staticlookup.documents._contents import Contents
+from staticlookup.documents._filters import Where, typed_conditions
 from staticlookup.documents._index import Index
 from staticlookup.documents._readers import Choices
 from staticlookup.documents._readers.entries import Note
@@ -27,6 +28,16 @@ def open_source(source: Path, table: Table | str | None, choices: Choices, note:
     built = Index((), table)
     update(built, Source(source, choices, None), note)
     return built
+
+
+def conditions_for(index: Index, typed: list[str]) -> Where:
+    """A field that no text has is a slip."""
+    where = typed_conditions(typed)
+    for field in where:
+        if index._contents.matching({field: None}).all() and field not in (fields := index._contents.fields()):
+            known = f"they have {', '.join(fields):.300}" if fields else "index them with --metadata COLUMN"
+            raise InputError(f"--where: no text has the field {field!r:.80}; {known}")
+    return where
 
 
 def save_index(
@@ -48,7 +59,8 @@ def save_index(
             built._files, changes = rebased(built._files, source, folder), Changes(len(built), 0, 0)
         else:
             built = _opened(folder, table, Choices(), lambda _: None) if add else Index((), table)
-            changes = update(built, files, note)
+            each = [update(built, way, note) for way in files.as_before(built._files)]
+            changes = Changes(*map(sum, zip(*each, strict=True)))
         if not (add or overwrite) and is_index(folder):
             _check_nothing_is_dropped(folder, files, built)
         built._save(folder, overwrite)
@@ -77,7 +89,7 @@ def _check_nothing_is_dropped(folder: Path, source: Source, built: Index) -> Non
             held, files = list(zip(saved.texts, map(Record, saved.sources), strict=True)), b"[]"
     except InputError as error:
         raise InputError(f"{error}; to replace it, give --overwrite") from None
-    kept, own = set(built._contents.texts()), {file.number for file, _ in source.among(files)}
+    kept, own = set(built._contents.texts()), {file.number for file, _ in source.among(files) if source.owns(file)}
     missing = (record for text, record in held if text not in kept)
     if dropped := sum(each.file not in own and source.labelled_file(each) is None for each in missing):
         raise InputError(

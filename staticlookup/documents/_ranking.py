@@ -4,17 +4,19 @@ import heapq
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice
+from operator import itemgetter
 from typing import Literal
 
 import numpy as np
 
-from staticlookup._maths.linalg import Array, Floats
+from staticlookup._maths.linalg import Array, Floats, blocks
 from staticlookup._search.bm25 import inverse_frequency
 from staticlookup._search.texts import best, mean_and_top
+from staticlookup._search.threads import spread, thread_count
 from staticlookup.documents._contents import Contents
+from staticlookup.documents._filters import Where
 from staticlookup.documents._phrases import Phrase
-from staticlookup.documents._queries import Query, QueryReader, Word
+from staticlookup.documents._queries import PARAGRAPH, Query, QueryReader, Word
 from staticlookup.documents._results import Hit, hit_of
 
 Mode = Literal["hybrid", "vector", "keyword"]
@@ -22,7 +24,7 @@ MODES = ("hybrid", "vector", "keyword")
 
 # BM25's k1 and b.
 _SATURATION = 1.2
-_LENGTH_WEIGHT = 0.65
+_LENGTH_WEIGHT = 0.75
 _REPEAT_POWER = 0.75
 _VECTOR_SHARE = 0.45
 _RARITY_SHARE = 0.6  # of the query's vector, which is that of its words weighted by their rarity here
@@ -34,21 +36,52 @@ _LONGEST_PHRASE = 50
 # An estimate's error is a sum of roundings, with a deviation of 0.29 steps.
 _SLACK = 1.6
 _FIRST_BATCH = 16
+_SEGMENTS_TO_A_SHARE = 16
+_MINUS_INFINITY = np.float32(-np.inf).view(np.uint32)
+_QUERIES_AT_ONCE, _SCORES_AT_ONCE = 32, 1 << 20
 
 Ranked = list[tuple[float, int]]  # scores and positions
 
 
-class Ranking:
-    """One query's search among the texts that are not `excluded`, which is a mask or their positions."""
+def search(
+    contents: Contents, reader: QueryReader, queries: list[str], where: Where | None, mode: Mode, count: int
+) -> list[list[Hit]]:
+    """Takes each step for many queries in turn, which keeps its code in the processor's cache."""
+    allowed = contents.has_words if where is None else contents.matching(where) & contents.has_words
+    if not (count := min(count, left := int(np.count_nonzero(allowed)))):
+        return [[] for _ in queries]
+    # Multiplying its bits is several times quicker than `where`.
+    excluded = np.multiply(~allowed, _MINUS_INFINITY).view(np.float32) if left < len(contents) else None
+    answers: list[list[Hit]] = []
+    for some in blocks(len(queries), min(_QUERIES_AT_ONCE, _SCORES_AT_ONCE // len(contents) + 1)):
+        read = [reader.read(query, contents.scanner.holders) for query in queries[some]]
+        rankings = [Ranking(contents, reader, query, excluded) for query in read]
+        for each in rankings:
+            each.encode(mode)
+        rank = {"hybrid": Ranking.by_both, "vector": Ranking.by_vector, "keyword": Ranking.by_keywords}[mode]
+        found = [rank(each, count) for each in rankings]
+        if mode != "vector":
+            found = [each.exact_first(ranked, count) for each, ranked in zip(rankings, found, strict=True)]
+        answers += map(Ranking.hits, rankings, found)
+    return answers
 
-    def __init__(self, contents: Contents, reader: QueryReader, query: Query, excluded: Array) -> None:
+
+class Ranking:
+    """One query's search among the texts that are not `excluded`, which is minus infinity for those and else 0."""
+
+    # Ranking leaves the way to score any other text, and a step that no score exceeds.
+    _scores_of: Callable[[Array], Array]
+    _step: float
+
+    def __init__(self, contents: Contents, reader: QueryReader, query: Query, excluded: Floats | None) -> None:
         self._contents, self._reader, self._query, self._excluded = contents, reader, query, excluded
         self._scanner = contents.scanner
         self._rows: dict[int, int] = {}  # the passages that are already chosen
-        counts: dict[int, int] = {}
+        counts: dict[int, float] = {}
         for word in query.words:
+            share = len(word.required) / len(word.terms)  # `time-sharing` is two words, though it has three terms
             for term in word.terms:
-                counts[term] = counts.get(term, 0) + 1
+                counts[term] = counts.get(term, 0) + share
         self._terms = list(counts)
         self._holders = dict(zip(counts, self._scanner.holders(self._terms), strict=True))
         total = len(contents)
@@ -56,34 +89,37 @@ class Ranking:
         self._weights = [self._rarity[term] * count**_REPEAT_POWER for term, count in counts.items()]
         self._vector = np.zeros(contents.dimensions, np.float32)
 
-    def hits(self, mode: Mode, count: int) -> list[Hit]:
-        ranked = {"hybrid": self._by_both, "vector": self._by_vector, "keyword": self._by_keywords}[mode](count)
-        matches, hits = partial(self._reader.matches, self._query), []
+    def encode(self, mode: Mode) -> None:
+        if mode == "hybrid":
+            self._vector = self._weighted_vector()
+        elif mode == "vector":
+            self._vector = self._reader.own.table.encode(self._query.text)
+
+    def hits(self, ranked: Ranked) -> list[Hit]:
+        matches, place, hits = partial(self._reader.matches, self._query), self._contents.place, []
         for score, position in ranked:
-            segment, own = self._contents.place(position)
-            text = segment["texts"][own]
-            start, end = 0, len(text)
-            if segment.row_count > segment.count:
-                start, end = segment.span(own, self._rows[position] if position in self._rows else self._row(position))
-            source, name, metadata, _ = segment["records"][own]
-            found = {"index": position, "text": text, "score": score, "source": source, "start": start, "end": end}
-            hits.append(hit_of(found | {"id": name, "metadata": metadata or {}}, matches))
+            segment, own = place(position)
+            text, (source, name, metadata, _) = segment.texts[own], segment.records[own]
+            start, end = segment.span(own, self._row(position)) if segment.has_passages(own) else (0, len(text))
+            fields = {"index": position, "text": text, "score": score, "source": source, "start": start, "end": end}
+            fields["id"], fields["metadata"] = name, metadata or {}
+            hits.append(hit_of(fields, matches))
         return hits
 
-    def _by_keywords(self, count: int) -> Ranked:
+    def by_keywords(self, count: int) -> Ranked:
         scores = self._bm25()
         scores[scores <= 0] = -np.inf
         positions, values = best(scores, scores, 1, count)
         ranked = [(value / 2, position) for value, position in zip(values, positions, strict=True)]
-        return self._exact_first(ranked, count, lambda some: scores[some].astype(float), ranked[0][0] if ranked else 0)
+        self._scores_of, self._step = lambda some: scores[some].astype(float), ranked[0][0] if ranked else 0
+        return ranked
 
-    def _by_both(self, count: int) -> Ranked:
+    def by_both(self, count: int) -> Ranked:
         """Adds the two scores, each as (score - mean) / (best - mean)."""
-        self._vector = self._weighted_vector()
         keywords, cosines = self._bm25(), self._cosines(0)
         (mean_keyword, top_keyword), (mean_cosine, top_cosine) = mean_and_top(keywords), mean_and_top(cosines)
         trust = min(1, top_keyword / (_TRUSTED_MATCH * sum(self._weights))) if top_keyword else 0
-        vector_share = _VECTOR_SHARE if self._vector.any() else 0
+        vector_share = _VECTOR_SHARE if top_cosine or mean_cosine else 0
         if not vector_share:
             cosines[keywords <= 0] = -np.inf
         if not (total := vector_share + (keyword_share := (1 - _VECTOR_SHARE) * trust)):
@@ -97,22 +133,21 @@ class Ranking:
         positions, values = best(cosines, keywords, weight, max(count, _POOL))
         if not positions:
             return []
-        scores = [by_cosine * value + offset for value in values]
         # A text that is just what was asked for needs no examples.
         strength = min(_FEEDBACK, max(2 * (1 - top_cosine), 0))
-        gains = self._feedback(positions[:_POOL], scores) + [0.0] * (len(positions) - _POOL)
-        scores = [(score + strength * gain) / (1 + strength) for score, gain in zip(scores, gains, strict=True)]
-        ranked = sorted(zip(scores, positions, strict=True), key=_order)
+        scale, shift = by_cosine / (1 + strength), offset / (1 + strength)
+        scores = self._with_feedback(positions, [scale * value + shift for value in values], strength / (1 + strength))
+        ranked = sorted(zip(scores, positions, strict=True), key=itemgetter(0), reverse=True)
 
         def scores_of(some: Array) -> Array:
             values = (cosines[some] + np.float32(weight) * keywords[some]).astype(float)
-            return (by_cosine * values + offset) / (1 + strength)  # type: ignore[no-any-return, unused-ignore]
+            return scale * values + shift  # type: ignore[no-any-return, unused-ignore]
 
-        return self._exact_first(ranked, count, scores_of, 1)
+        self._scores_of, self._step = scores_of, 1
+        return ranked
 
-    def _by_vector(self, count: int) -> Ranked:
+    def by_vector(self, count: int) -> Ranked:
         """The stored vectors tell which rows may be among the best, and those are encoded again."""
-        self._vector = self._reader.own.table.encode(self._query.text)
         if not self._vector.any():
             return []
         bounds, ranked, floor = self._cosines(_SLACK), list[tuple[float, int]](), -math.inf
@@ -130,7 +165,7 @@ class Ranking:
         rows, pieces = [], []
         for position in positions:
             segment, own = self._contents.place(position)
-            text, bounds = segment["texts"][own], self._scanner.rows(position, self._vector, _SLACK, [], [])
+            text, bounds = segment.texts[own], self._scanner.rows(position, self._vector, _SLACK, [], [])
             least = max(floor, max(self._scanner.rows(position, self._vector, -_SLACK, [], []))) if bounds[1:] else -2
             for row in (row for row, bound in enumerate(bounds) if bound >= least):
                 rows.append((position, row))
@@ -148,86 +183,113 @@ class Ranking:
         scores = np.empty(len(self._contents), np.float32)
         base, slope = _SATURATION * (1 - _LENGTH_WEIGHT), _SATURATION * _LENGTH_WEIGHT / self._contents.mean_length
         self._scanner.bm25(self._terms, [weight * (_SATURATION + 1) for weight in self._weights], base, slope, scores)
-        scores[self._excluded] = -np.inf
-        return scores
+        return self._without_excluded(scores)
 
     def _cosines(self, slack: float) -> Floats:
         cosines = np.empty(len(self._contents), np.float32)
-        self._scanner.cosines(self._vector, slack, cosines)
-        cosines[self._excluded] = -np.inf
-        return cosines
+        shares = len(self._contents.segments) // _SEGMENTS_TO_A_SHARE + 1
+        scan = partial(self._scanner.cosines, self._vector, slack, cosines, shares)
+        spread(scan, range(shares), thread_count() if shares > 1 else 1)
+        return self._without_excluded(cosines)
+
+    def _without_excluded(self, scores: Floats) -> Floats:
+        if self._excluded is not None:
+            scores += self._excluded
+        return scores
 
     def _weighted_vector(self) -> Floats:
         words = self._query.words
         vectors = self._reader.own.table.encode([self._query.text, *(word.text for word in words)])
         # A word that no text holds may be rare, or only a typo or in another language.
-        rarities = [max(self._rarity[t] / (1 if self._holders[t] else 2) for t in word.terms) for word in words]
-        total = np.array(rarities, np.float32) @ vectors[1:]
-        total *= _RARITY_SHARE / (1 - _RARITY_SHARE) / (math.sqrt(total @ total) or 1)
+        rarity = {term: own if self._holders[term] else own / 2 for term, own in self._rarity.items()}.__getitem__
+        total: Floats = np.dot(np.array([0, *[max(map(rarity, word.terms)) for word in words]], np.float32), vectors)
+        total *= _RARITY_SHARE / (1 - _RARITY_SHARE) / (math.sqrt(total.dot(total)) or 1)
         total += vectors[0]
-        total /= math.sqrt(total @ total) or 1
-        return total  # type: ignore[no-any-return, unused-ignore]
+        total /= math.sqrt(total.dot(total)) or 1
+        return total
 
-    def _feedback(self, positions: list[int], scores: list[float]) -> list[float]:
-        """Gives each text's likeness to the best few (after Rocchio 1971), without what they all share."""
-        vectors = np.empty((len(positions), self._contents.dimensions), np.float32)
-        self._scanner.vectors(positions, vectors)
-        vectors -= np.add.reduce(vectors) * np.float32(1 / len(positions))
-        norms = np.sqrt(np.vecdot(vectors, vectors)) + np.float32(1e-6)
-        shares = [math.exp(_SHARPNESS * (score / scores[0] - 1)) for score in scores[:_EXAMPLES]]
-        example = np.array(shares, np.float32) / norms[:_EXAMPLES] @ vectors[:_EXAMPLES] / sum(shares)
-        likeness = np.vecdot(vectors, example) / norms
-        return (likeness - likeness.min()).clip(max=1).tolist()  # type: ignore[no-any-return]
+    def _with_feedback(self, positions: list[int], scores: list[float], strength: float) -> list[float]:
+        """Raises the scores of the best texts by their likeness to the first few (after Rocchio 1971)."""
+        shares = [math.exp(_SHARPNESS * (score - scores[0]) / max(scores[0], 0.1)) for score in scores[:_EXAMPLES]]
+        total = sum(shares)
+        likeness = self._scanner.likeness(positions[:_POOL], [share / total for share in shares])
+        least = min(likeness)
+        # None sinks below a text outside the pool, nor rises by more than `strength`.
+        gain = strength / max(max(likeness) - least, 1)
+        return [score + gain * (own - least) for score, own in zip(scores, likeness, strict=False)] + scores[_POOL:]
 
     def _row(self, position: int) -> int:
-        """Gives the passage with the most of the query's meaning and terms, or 0 if the text has no passages."""
-        total = sum(self._weights)
-        scores = self._scanner.rows(position, self._vector, 0, self._terms, [each / total for each in self._weights])
-        return scores.index(max(scores[1:]), 1) if len(scores) > 1 else 0
+        """Gives the passage with the most of the query's meaning and terms, unless one is already chosen."""
+        if position in self._rows:
+            return self._rows[position]
+        scores = self._scores_of_rows(position)
+        return scores.index(max(scores[1:]), 1)
 
-    def _exact_first(self, ranked: Ranked, count: int, scores_of: Callable[[Array], Array], step: float) -> Ranked:
-        """A text's score rises by `step`, which no other score exceeds, for each phrase that it holds exactly."""
+    def _scores_of_rows(self, position: int) -> list[float]:
+        total = sum(self._weights)
+        return self._scanner.rows(position, self._vector, 0, self._terms, [each / total for each in self._weights])
+
+    def exact_first(self, ranked: Ranked, count: int) -> Ranked:
+        """A text's score rises by a step for each phrase that it holds exactly."""
         phrases = [Phrase(self._contents, self._reader.analyser, words) for words in self._exact_phrases()]
-        if not (phrases and ranked):
+        may_hold = {phrase: found for phrase in phrases if (found := phrase.may_hold())}
+        if not (may_hold and ranked):
             return ranked[:count]
-        may_hold = [phrase.may_hold(self._excluded) for phrase in phrases]
-        if not any(map(len, may_hold)):
-            return ranked[:count]
-        candidates, chances = np.unique(np.concatenate(may_hold), return_counts=True)
-        scores = scores_of(candidates).clip(min=1e-6 * step)
-        known = {position: max(score, 1e-6 * step) for score, position in ranked}
-        for position in known.keys() & candidates.tolist():
-            scores[candidates.searchsorted(position)] = known[position]
-        hopes, found = scores + step * chances, list[tuple[float, int]]()
-        for i in np.argsort(-hopes, kind="stable"):
-            if len(found) == count and found[0][0] >= hopes[i]:
+        found: Ranked = []
+        for hope, score, position in _by_hope(list(may_hold.values()), ranked, self._scores_of, self._step):
+            if len(found) == count and found[0][0] >= hope:
                 break
-            position = int(candidates[i])
-            rows = [row for phrase in phrases if (row := phrase.row_in(position)) is not None]
-            if rows:
-                self._rows[position] = self._row(position) if self._row(position) in rows else rows[0]
-                score = known.get(position, float(scores[i])) + step * len(rows)
-                (heapq.heappush if len(found) < count else heapq.heappushpop)(found, (score, -position))
-        first = sorted(((score, -negated) for score, negated in found), key=_order)
-        chosen = {position for _, position in first}
-        return first + list(islice((each for each in ranked if each[1] not in chosen), count - len(first)))
+            if rows := [
+                row for phrase in may_hold if (row := phrase.row_in(position, self._scores_of_rows)) is not None
+            ]:
+                self._rows[position] = rows[0]
+                push = heapq.heappush if len(found) < count else heapq.heappushpop
+                push(found, (score + self._step * len(rows), -position))
+        first = {-negated: score for score, negated in sorted(found, reverse=True)}
+        return [*zip(first.values(), first, strict=True), *(each for each in ranked if each[1] not in first)][:count]
 
     def _exact_phrases(self) -> Iterator[list[Word]]:
-        """In a long question, a name or a common code is only one word among many, unless it has much of the weight."""
+        """A name or a common code counts only if it has much of the query's weight. In a whole paragraph, that holds
+        for every code and quotation too."""
         query, least = self._query, _EXACT_SHARE * sum(self._weights)
-        phrases = [*query.quoted]
-        for words in query.named:
-            is_rare = (
-                min(self._holders.get(term, 0) for term in words[0].terms) <= _RARE_SHARE * len(self._contents) + 2
-            )
-            weight = sum(self._rarity.get(term, 0) for word in words for term in word.terms)
-            if weight >= least or (words[0].is_code and is_rare):
-                phrases.append(words)
+
+        def is_weighty(words: list[Word]) -> bool:
+            return sum(self._rarity.get(term, 0) for word in words for term in word.terms) >= least
+
+        def is_rare_code(word: Word) -> bool:
+            most = _RARE_SHARE * len(self._contents) + 2
+            return word.is_code and min(self._holders.get(term, 0) for term in word.terms) <= most
+
+        is_paragraph = len(query.words) > PARAGRAPH
+        phrases = [words for words in query.quoted if not is_paragraph or is_weighty(words)]
+        phrases += [
+            words for words in query.named if is_weighty(words) or (is_rare_code(words[0]) and not is_paragraph)
+        ]
         if not query.quoted and 0 < len(query.whole) <= _LONGEST_PHRASE and self._reader.own is self._reader.analyser:
             phrases.append(query.whole)
         for words in {tuple(word.text for word in words): words for words in phrases}.values():
             if all(self._holders.get(term, 1) for word in words for term in word.required):
                 yield words
+
+
+def _by_hope(
+    may_hold: list[list[int]], ranked: Ranked, scores_of: Callable[[Array], Array], step: float
+) -> Iterator[tuple[float, float, int]]:
+    """Gives each text's score if it holds all that it may, its score if it holds nothing, and its position. Those
+    that are `ranked` and may hold everything are mostly enough."""
+    least, holders = 1e-6 * step, set(may_hold[0]).intersection(*may_hold[1:])
+    first = {position: max(score, least) for score, position in ranked if position in holders}
+    yield from ((score + step * len(may_hold), score, position) for position, score in first.items())
+    if len(first) * len(may_hold) == sum(map(len, may_hold)):
+        return
+    positions, chances = np.unique(np.concatenate(may_hold), return_counts=True)
+    scores, known = scores_of(positions), {position: score for score, position in ranked}
+    for position in known.keys() & positions.tolist():
+        scores[positions.searchsorted(position)] = -np.inf if position in first else known[position]
+    kept = np.flatnonzero(scores > -np.inf)
+    hopes = (scores := scores.clip(min=least)) + step * chances
+    for i in kept[np.argsort(-hopes[kept], kind="stable")]:
+        yield hopes.item(i), scores.item(i), positions.item(i)
 
 
 def _order(ranked: tuple[float, int]) -> tuple[float, int]:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
-from typing import Any, NamedTuple, overload
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,24 @@ class Record(NamedTuple):
     file: int | None = None  # the number of the file that the command read it from
 
 
-def plain(value: object) -> Any:
+class File(NamedTuple):
+    """One that the command has read. `places` are from the root and from the index's folder. `stamp` differs if the
+    file or the way to read it does."""
+
+    number: int
+    places: list[str]
+    worksheet: str | None
+    columns: list[str]
+    stamp: list[Any] | None
+    depth: int = 0  # below the source that was named
+    options: tuple[str | None, str | None, Sequence[str]] = (None, None, ())  # id column, encoding, metadata columns
+
+
+def files_in(line: bytes) -> list[File]:
+    return [File(*each) for each in value_of(line)]
+
+
+def plain(value: Any) -> Any:
     """A date becomes ISO 8601, which sorts as dates do."""
     if isinstance(value, np.datetime64):
         value = value.astype("M8[us]").item() if isinstance(value.item(), int) else value.item()
@@ -50,7 +67,7 @@ def value_of(line: bytes) -> Any:
     return _decode(line.decode("utf-8", "surrogatepass"))[0]
 
 
-class Lines(Sequence[Any]):
+class Lines:
     """JSON lines, each of which is parsed only when it is asked for."""
 
     def __init__(self, raw: bytes) -> None:
@@ -63,11 +80,7 @@ class Lines(Sequence[Any]):
     def __len__(self) -> int:
         return len(self._starts) - 1
 
-    @overload
-    def __getitem__(self, index: int) -> Any: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[Any]: ...
-    def __getitem__(self, index: Any) -> Any:
+    def __getitem__(self, index: int) -> Any:
         return value_of(self.raw[self._starts[index] : self._starts[index + 1]])
 
     def __iter__(self) -> Iterator[Any]:
@@ -98,9 +111,9 @@ def as_records(
     """Gives the id and the line of each of so many texts."""
     if isinstance(metadata, Mapping):
         raise InputError("metadata should be a list with a dict to each text, found one dict")
-    names = [None] * count if ids is None else as_ids(ids)
-    details = [None] * count if metadata is None else as_list(metadata, "metadata")
-    labels = [None] * count if sources is None else as_list(sources, "sources")
+    names: list[Id | None] = [None] * count if ids is None else as_ids(ids)
+    details: list[Any] = [None] * count if metadata is None else as_list(metadata, "metadata")
+    labels: list[Any] = [None] * count if sources is None else as_list(sources, "sources")
     for noun, given in (("id", names), ("metadata record", details), ("source", labels)):
         if len(given) != count:
             raise InputError(f"there are {counted(count, 'text')} but {counted(len(given), noun)}")

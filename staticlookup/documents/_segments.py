@@ -55,9 +55,20 @@ class Segment:
             owners = np.arange(self.count, dtype=np.uint32).repeat(np.diff(firsts))
         return TextRows(codes, self["steps"], firsts, owners, self["lengths"], self["postings"])
 
+    @cached_property
+    def texts(self) -> list[str] | Lines:
+        return self["texts"]  # type: ignore[no-any-return]
+
+    @cached_property
+    def records(self) -> Lines:
+        return self["records"]  # type: ignore[no-any-return]
+
+    def has_passages(self, text: int) -> bool:
+        return self.row_count > self.count and self.rows.firsts.item(text + 1) > self.rows.firsts.item(text) + 1
+
     def span(self, text: int, row: int) -> list[int]:
         """Where the text's own row of that number starts and ends."""
-        start = 2 * (self["firsts"].item(text) + row)
+        start = 2 * (self.rows.firsts.item(text) + row)
         return self["spans"][start : start + 2].tolist()  # type: ignore[no-any-return]
 
     def with_ids(self, hashes: Array) -> list[int]:
@@ -117,8 +128,8 @@ def _gathered(segments: Sequence[Segment], origins: Array, texts: Array, sizes: 
         rows, targets = _ranges(old["firsts"][own], sizes[places]), _ranges(firsts[places], sizes[places])
         codes[targets], steps[targets] = old.rows.codes[rows], old["steps"][rows]
         spans[targets], lengths[places] = old["spans"].reshape(-1, 2)[rows], old["lengths"][own]
-        written[places] = np.array(list(old["texts"]), object)[own]
-        lines[places] = np.array(old["records"].split(), object)[own]
+        written[places] = np.array(list(old.texts), object)[own]
+        lines[places] = np.array(old.records.split(), object)[own]
         postings.append(moved(old["postings"], _mapping(old.row_count, rows, targets)))
         ids.append(moved(old["ids"], _mapping(old.count, own, places)))
     members = {"codes": codes, "steps": steps, "spans": spans.ravel(), "firsts": firsts, "lengths": lengths}

@@ -7,6 +7,7 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,20 +18,10 @@ from staticlookup.documents._contents import Items
 from staticlookup.documents._index import Index
 from staticlookup.documents._readers import Choices, SourceReader
 from staticlookup.documents._readers.entries import Note
-from staticlookup.documents._records import Id, Record, line_of, value_of
+from staticlookup.documents._records import File, Id, Record, files_in, line_of
 
 _CHARACTERS_FOR_A_BAR = 1_000_000
 _COARSEST_CLOCK = 2  # seconds, of FAT
-
-
-class File(NamedTuple):
-    """`places` are from the root and from the index's folder. `stamp` differs if the file or its reading does."""
-
-    number: int
-    places: list[str]
-    worksheet: str | None
-    columns: list[str]
-    stamp: list[Any] | None
 
 
 class Changes(NamedTuple):
@@ -56,13 +47,32 @@ class Source:
         return place.parent == self._home and place.name.startswith((storage.FILE_NAME, version_1.FILE_NAME))
 
     def among(self, files: bytes) -> Iterator[tuple[File, Path]]:
-        """Gives the recorded files that are this source's, with their places. It may have moved with its index. Another
-        worksheet or column of a file is another source."""
-        columns = list(self.choices.columns)
-        for file in map(File._make, value_of(files)):
-            place = next(filter(self._holds, _candidates(file, self._home)), None)
-            if place and file.worksheet == self.choices.worksheet and (file.columns in ([], columns) or not columns):
+        """Gives the recorded files that lie here, with their places. They may have moved with their index."""
+        for file in files_in(files):
+            if place := next(filter(self._holds, _candidates(file, self._home)), None):
                 yield file, place
+
+    def owns(self, file: File) -> bool:
+        """Another worksheet or column of a file is another source, but the default column may be any."""
+        is_alike = tuple(file.columns) in ((), self.choices.columns) or not self.choices.columns
+        return is_alike and file.worksheet == self.choices.worksheet
+
+    def as_before(self, files: bytes) -> list["Source"]:
+        """Gives it once for each way in which it was read before, with that way's options for any that are left out."""
+        given, ways = self.choices, {}
+        for file, place in self.among(files):
+            was_named = file.depth >= len(place.relative_to(self._root).parts)  # it, or a folder that holds it
+            is_meant = given.columns in ((), tuple(file.columns)) and given.worksheet in (None, file.worksheet)
+            if was_named and is_meant:
+                id_column, encoding, metadata = file.options
+                ways[tuple(file.columns), file.worksheet] = Choices(
+                    tuple(file.columns),
+                    given.id_column or id_column,
+                    given.encoding or encoding,
+                    file.worksheet,
+                    given.metadata_columns or tuple(metadata),
+                )
+        return [Source(self.path, choices, self._home) for choices in ways.values()] or [self]
 
     def labelled_file(self, record: Record) -> Path | None:
         """Where no file is recorded, a label such as `notes.txt:3` is all that tells where a text came from."""
@@ -79,8 +89,10 @@ class Source:
                     )
         return self._labelled[name]
 
-    def recorded(self, number: int, place: Path, stamp: list[Any] | None) -> File:
-        return File(number, _places(place, self._home), self.choices.worksheet, list(self.choices.columns), stamp)
+    def recorded(self, number: int, place: Path, stamp: list[Any] | None, earlier: File | None) -> File:
+        chosen, depth = self.choices, max(len(place.relative_to(self._root).parts), earlier.depth if earlier else 0)
+        options = chosen.id_column, chosen.encoding, chosen.metadata_columns
+        return File(number, _places(place, self._home), chosen.worksheet, list(chosen.columns), stamp, depth, options)
 
     def stamp_of(self, file: Path) -> list[Any] | None:
         """None if the file could change again and keep its times."""
@@ -91,8 +103,9 @@ class Source:
         is_coarse = status.st_mtime_ns % 10**9 == 0 and abs(time.time() - status.st_mtime) < _COARSEST_CLOCK
         if is_coarse or not file.is_file():
             return None
-        reading = self.path.is_dir(), self.choices.columns, self.choices.id_column, self.choices.metadata_columns
-        return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, repr((*reading, self.choices.encoding))]
+        is_whole = self.path.is_dir() and not self.choices.columns
+        reading = is_whole, self.choices.id_column, self.choices.encoding, self.choices.metadata_columns
+        return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, repr(reading)]
 
     def _holds(self, place: Path) -> bool:
         return place.is_relative_to(self._root)
@@ -101,7 +114,7 @@ class Source:
 def rebased(files: bytes, old: Path, new: Path) -> bytes:
     """Gives the record of an index in `old`, as a copy in `new` has it."""
     moved = []
-    for file in map(File._make, value_of(files)):
+    for file in files_in(files):
         places = _candidates(file, old.resolve())
         moved.append(file._replace(places=_places(next(filter(os.path.exists, places), places[0]), new.resolve())))
     return line_of(moved)
@@ -110,36 +123,40 @@ def rebased(files: bytes, old: Path, new: Path) -> bytes:
 def update(index: Index, source: Source, note: Note) -> Changes:
     """The texts of a file that cannot be read stay as they were."""
     reader = SourceReader(source.path, source.choices, note)
-    files = {file.number: file for file in map(File._make, value_of(index._files))}
-    known: dict[Path, list[File]] = defaultdict(list)
-    for file, place in source.among(index._files):
-        known[place].append(file)
+    files = {file.number: file for file in files_in(index._files)}
+    owned = [(file, place) for file, place in source.among(index._files) if source.owns(file)]
+    known = {place: file for file, place in owned if tuple(file.columns) == source.choices.columns}
+    by_default = {place: file for file, place in owned if not file.columns}
+    texts_of = cache(
+        lambda: set(zip((each.file for each in index._contents.records()), index._contents.texts(), strict=True))
+    )
     is_new, last_number, stale = not known, max(files, default=0), dict[int, Path]()
     read: dict[Path, list[tuple[str, Record]]] = {}
     for path in reader.files():
         if source.is_in_the_index(place := source.place_of(path)):
             continue
-        stamp, earlier = source.stamp_of(path), known.pop(place, [])
-        number = earlier[0].number if earlier else (last_number := last_number + 1)
-        if not (stamp and earlier and earlier[0].stamp == stamp):
-            entries = [
-                (each.text, Record(each.source, each.id, each.metadata, number)) for each in reader.entries(path)
-            ]
-            if path in reader.failures:
-                continue
-            read[place] = entries
-            stale |= {files.pop(each.number).number: place for each in earlier}
-        files[number] = source.recorded(number, place, stamp)
+        stamp, earlier = source.stamp_of(path), known.pop(place, None)
+        if stamp and earlier and earlier.stamp == stamp:
+            files[earlier.number] = source.recorded(earlier.number, place, stamp, earlier)
+            continue
+        entries = list(reader.entries(path))
+        if path in reader.failures:
+            continue
+        if not earlier and (other := by_default.get(place)):  # the same texts show that it is the same column
+            earlier = other if any((other.number, each.text) in texts_of() for each in entries) else None
+        number = earlier.number if earlier else (last_number := last_number + 1)
+        stale[number], files[number] = place, source.recorded(number, place, stamp, earlier)
+        read[place] = [(each.text, Record(each.source, each.id, each.metadata, number)) for each in entries]
     reader.note_empty()
     unreadable = set(map(source.place_of, reader.failures))
 
     def is_gone(place: Path) -> bool:
         return unreadable.isdisjoint(place.parents) and not os.path.exists(place)  # noqa: PTH110
 
-    stale |= {files.pop(each.number).number: place for place in filter(is_gone, known) for each in known[place]}
+    stale |= {files.pop(file.number).number: place for place, file in known.items() if is_gone(place)}
     if is_new and not any(read.values()):
         raise reader.no_text()
-    changes = _Plan(index, source, read, stale, is_gone).carry_out(note) if read or stale else Changes(0, 0, 0)
+    changes = _Plan(index, source, read, stale, is_gone).carry_out(note) if stale else Changes(0, 0, 0)
     index._files = line_of(list(files.values()))
     return changes
 

@@ -1,4 +1,4 @@
-"""How `documents_2/index.sqlite` was written, by the commit that its README names. It is never written again.
+"""How `documents_2/index.sqlite` was written, by the source of commit 87a67e3. It is never written again.
 
 python -m tests.promises.write_documents_2 FOLDER
 """

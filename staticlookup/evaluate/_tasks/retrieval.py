@@ -55,7 +55,7 @@ def measure_vectors(collection: Collection, evaluated: EvaluatedTable) -> Iterat
     """Ranks whole texts by their cosines, so that the score tells of the table alone."""
 
     def credit(scores: Array) -> Array:
-        return _ndcg(np.argsort(-scores, axis=1, kind="stable")[:, :_DEPTH].tolist(), collection)
+        return ndcg(np.argsort(-scores, axis=1, kind="stable")[:, :_DEPTH].tolist(), collection)
 
     documents, queries = evaluated.encode(collection.documents), evaluated.encode(collection.queries)
     own = credit(queries.vectors @ documents.vectors.T) * queries.known
@@ -74,8 +74,8 @@ def measure_search(collection: Collection, evaluated: EvaluatedTable) -> Iterato
         for each in get_args(Mode)
     }
     ranked, scored = rankings.pop(mode), np.ones(len(collection.queries), bool)
-    credit = _ndcg(ranked, collection)
-    beside = {name: _ndcg(other, collection) for name, other in rankings.items()}
+    credit = ndcg(ranked, collection)
+    beside = {name: ndcg(other, collection) for name, other in rankings.items()}
     beside[f"recall@{_DEPTH}"] = np.array(
         [len(gains.keys() & found) / len(gains) for found, gains in zip(ranked, collection.gains, strict=True)]
     )
@@ -92,7 +92,7 @@ def measure_search(collection: Collection, evaluated: EvaluatedTable) -> Iterato
     )
 
 
-def _ndcg(rankings: list[list[int]], collection: Collection) -> Array:
+def ndcg(rankings: list[list[int]], collection: Collection) -> Array:
     """Each query's discounted gain, as a share of the best possible (Järvelin and Kekäläinen 2002)."""
 
     def discounted(gains: list[float]) -> float:

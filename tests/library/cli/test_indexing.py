@@ -159,7 +159,11 @@ def test_rows_are_paired_by_id_and_a_programs_changes_are_kept(index):
     assert not index("a.csv", "ix", "--id-column", "id", "--add")
     assert held() == ["cat", "river", "elephant", "ice"]
     assert not index("b.csv", "ix", "--id-column", "id", "--add")
-    assert Index.open("ix").remove(["1"]) == 2
+    opened = Index.open("ix")
+    assert opened.remove(["1"]) == 2
+    opened.save("ix")
+    assert not index("a.csv", "ix", "--id-column", "id", "--add")
+    assert held() == ["river", "elephant", "ice", "money", "cat"]
 
 
 def test_another_column_is_another_source_but_the_default_one_is_not(index):
@@ -167,6 +171,25 @@ def test_another_column_is_another_source_but_the_default_one_is_not(index):
     assert not (index("c.csv", "ix") or index("c.csv", "ix", "--add", "--column", "text"))
     assert not index("c.csv", "ix", "--add", "--column", "title")
     assert held() == ["cat", "river"]
+    assert not (index("c.csv", "new") or index("c.csv", "new", "--add", "--column", "title"))
+    Path("c.csv").write_text("text,title\ndog,money\n")
+    assert not index("c.csv", "new", "--add")
+    assert held("new") == ["dog", "money"]
+
+
+@pytest.mark.parametrize("source", ["rows", "rows/c.csv"])
+def test_adding_reads_a_source_as_it_was_read_before(index, source):
+    Path("rows").mkdir()
+    Path("rows/c.csv").write_text("id,title,body,year\na,cat,dog,2020\n")
+    options = "--column", "title", "--column", "body", "--id-column", "id", "--metadata", "year"
+    assert not index("rows", "ix", *options)
+    Path("rows/c.csv").write_text("id,title,body,year\nb,ice,cream,2021\na,cat,bank,2020\n")
+    assert not index(source, "ix", "--add")
+    saved = Index.open("ix")
+    assert (held(), saved.id(1), saved.metadata(1)) == (["cat\n\nbank", "ice\n\ncream"], "b", {"year": 2021})
+    Path("rows/d.csv").write_text("id,title,body,year\nc,river,swim,2022\n")
+    assert not index("rows", "ix", "--add")
+    assert held()[2:] == ["river\n\nswim"]
 
 
 def test_adding_to_an_index_with_no_record_of_its_files(index, table):
@@ -177,8 +200,12 @@ def test_adding_to_an_index_with_no_record_of_its_files(index, table):
 
 
 def test_search_takes_a_mode_and_conditions(index, cli):
-    Path("c.csv").write_text("id,text,year,shop\na,cats,2020,007\nb,the cat,2022,7\nc,dog,2023,x\n")
-    assert not index("c.csv", "ix", "--id-column", "id", "--metadata", "year", "--metadata", "shop")
+    Path("c.csv").write_text(
+        "id,text,year,shop,day\na,cats,2020,007,2021-05-01\nb,the cat,2022,7,\nc,dog,2023,x,2022-01-01\n"
+    )
+    assert not index(
+        "c.csv", "ix", "--id-column", "id", "--metadata", "year", "--metadata", "shop", "--metadata", "day"
+    )
 
     def found(*options):
         return sorted(hit["id"] for hit in json.loads(cli("search", "ix", "cat", "--json", *options).out))
@@ -186,5 +213,7 @@ def test_search_takes_a_mode_and_conditions(index, cli):
     assert found("--mode", "keyword") == ["a", "b"]
     assert found("--where", "year>=2021", "--where", "year < 2023") == found("--where", "shop=7") == ["b"]
     assert found("--where", "year=2020", "--where", "shop=007", "--where", "year=2023") == ["a"]
+    assert found("--where", "day<=2021") == found("--where", "day<2021-06") == ["a"]
+    assert "they have day, shop, year" in cli("search", "ix", "cat", "--where", "Year=2020").error
     assert "FIELD=VALUE" in cli("search", "ix", "cat", "--where", "year").error
     assert cli("search", "ix", "cat", "--where", "year=2020").out.split()[1:] == ["a", "cats", "[cats]"]

@@ -73,6 +73,8 @@ FRAME = pd.DataFrame(
         ({"price": {"lt": 2}}, [0, 3]),
         ({"price": None}, [1, 4]),
         ({"day": {"gte": datetime.date(2021, 2, 1), "lt": "2022"}}, [1, 2]),
+        ({"day": {"lte": datetime.date(2021, 2, 1)}}, [0, 1]),
+        ({"year": [2019, {"gt": 2021}]}, [0, 3]),
         ({"day": FRAME["day"][2]}, [2]),
         ({"tags": {"b", "c"}}, [0, 1]),
         ({"mixed": True}, [0]),

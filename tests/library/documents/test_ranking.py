@@ -70,6 +70,19 @@ def test_a_hit_has_its_passage_and_page(english, mode):
     assert {hit.index: hit.page for hit in index.search("tomato", mode=mode)}[3] is None
 
 
+def test_the_passage_is_one_where_the_code_stands_alone(english):
+    parts = ["Call der_decode2 or der_decode2 again.", "der_decode_all is der_decode_all.", "Call der_decode, café."]
+    [hit] = Index(["\f".join(parts)], english).search("der_decode")
+    assert (hit.page, hit.words) == (3, ["der_decode"])
+    assert Index(["E-4013"], english).search("E-4012")[0].words == []
+
+
+def test_a_word_that_no_text_holds_gives_way_to_another_spelling(english):
+    index = Index(["The color of the certificate", "A nice day"], english)
+    assert [hit.words for hit in index.search("colour certifcate", mode="keyword")] == [["color", "certificate"]]
+    assert index.search("mice", mode="keyword") == []
+
+
 def test_a_phrase_is_found_across_two_passages(english):
     long = "Soup is good. " * 30 + "Red fox.\n\nBlue whale. " + "Soup is good. " * 30
     assert Index(["whale fox blue", long], english).search('"fox blue whale"')[0].index == 1
@@ -98,7 +111,7 @@ def test_keyword_scores_are_bm25(random_table, random_texts):
     def score(own, word):
         holders = sum(word in each for each in counts)
         rarity = math.log(1 + (len(texts) - holders + 0.5) / (holders + 0.5))
-        return rarity * own[word] * 2.2 / (own[word] + 1.2 * (0.35 + 0.65 * own.total() / mean))
+        return rarity * own[word] * 2.2 / (own[word] + 1.2 * (0.25 + 0.75 * own.total() / mean))
 
     expected = {i: total for i, own in enumerate(counts) if (total := sum(score(own, word) for word in query))}
     hits = Index(texts, random_table).search(" ".join(query), 100, mode="keyword")

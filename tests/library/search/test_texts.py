@@ -20,7 +20,7 @@ def make_part(random, count, dimensions, most_rows, terms):
     return texts.TextRows(*texts.quantised(vectors), firsts, owners, lengths, postings)
 
 
-@pytest.mark.parametrize("dimensions", [1, 7, 64, 101, 256])
+@pytest.mark.parametrize("dimensions", [1, 7, 64, 101, 256, 700])
 def test_the_scanners_agree(dimensions):
     random = np.random.default_rng(dimensions)
     hashes = np.uint64([0, texts.HASH, *random.integers(1 << 64, size=30, dtype=np.uint64) & texts.HASH])
@@ -31,11 +31,14 @@ def test_the_scanners_agree(dimensions):
 
     def answers(scanner):
         cosines, scores = np.empty((2, 394), np.float32)
-        scanner.cosines(query, 1.6, cosines)
+        for own in range(3):
+            scanner.cosines(query, 1.6, cosines, 3, own)
         scanner.bm25(terms, weights, 0.4, 0.03, scores)
-        scanner.vectors([393, 0, 302], vectors := np.empty((3, dimensions), np.float32))
+        likeness = scanner.likeness([393, 0, 302, 5, 5], [0.7, 0.3])
         rows = [scanner.rows(text, query, -1, terms, weights) for text in (0, 301, 302, 350, 393)]
-        return np.concatenate([scanner.holders(terms), cosines, scores, *vectors, *rows])
+        return np.concatenate(
+            [scanner.holders(terms), *(scanner.holding(terms[:n]) for n in range(6)), cosines, scores, likeness, *rows]
+        )
 
     expected = answers(texts.PythonScanner(parts, dimensions))
     assert answers(compiled.Scanner(parts, dimensions)) == pytest.approx(expected, abs=1e-5)
