@@ -35,7 +35,8 @@ for text in singles:
     encode(text)
 print(json.dumps([*times, clock()]))
 """
-CASES = ["The first batch after opening", "The next batch", "One text a call"]
+BATCHES = 6
+CASES = ["The first batch after opening", "Later batches", "One text a call"]
 
 
 def peer_of_width(width: int) -> StaticModel:
@@ -51,15 +52,16 @@ def main() -> None:
     parser.add_argument("texts", type=Path)
     parser.add_argument("--table")
     parser.add_argument("--model2vec", metavar="ID")
-    parser.add_argument("--limit", type=int, default=16_000, help="how many texts to read")
+    parser.add_argument("--limit", type=int, default=49_000, help="how many texts to read")
     parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--no-compiler", action="store_true", help="encode in Python, as the pure wheel does")
     add_wall_flag(parser)
     arguments = parser.parse_args()
     with decoding.reading(arguments.texts) as stream, io.TextIOWrapper(stream, encoding="utf-8-sig") as lines:
         texts = list(dict.fromkeys(islice(filter(None, map(str.strip, lines)), arguments.limit)))
     random.Random(0).shuffle(texts)
-    size = len(texts) * 7 // 16
-    parts = [texts[:size], texts[size : 2 * size], texts[2 * size :]]
+    size = len(texts) // (BATCHES + 1)
+    parts = [texts[i * size : (i + 1) * size] for i in range(BATCHES + 1)]
     table = staticlookup.load(arguments.table)
     peer = StaticModel.from_pretrained(arguments.model2vec) if arguments.model2vec else peer_of_width(table.vector_size)
     if peer.dim != table.vector_size:
@@ -70,19 +72,20 @@ def main() -> None:
         ours = f"import staticlookup; encode = staticlookup.load({arguments.table!r}).encode"
         openings = [
             ours,
-            f"sys.modules['staticlookup._encode._compiled'] = None; {ours}",
             f"from model2vec import StaticModel; model = StaticModel.from_pretrained({saved!r})\n"
             "encode = lambda texts: model.encode(texts, max_length=None)",  # by default it cuts long texts short
         ]
+        if arguments.no_compiler:
+            openings[0] = f"sys.modules['staticlookup._encode._compiled'] = None; {ours}"
         scripts = [SCRIPT.format(opening=opening) for opening in openings]
         rounds = [[run(script, parts, arguments.wall)[1] for script in scripts] for _ in range(arguments.rounds)]
-    times = np.median(np.diff(rounds), axis=0)
+    taken = np.diff(rounds)
+    times = np.median([taken[..., 0], taken[..., 1:-1].mean(axis=-1), taken[..., -1]], axis=1)
     words = sum(len(text.split()) for text in texts) / len(texts)
     print(f"{table!r}; batches of {size:,} texts of {words:.0f} words on average\n")
-    print("| Texts a second | staticlookup | model2vec | Ratio | With no compiler |\n|---|---|---|---|---|")
-    for case, part, (compiled, plain, theirs) in zip(CASES, parts, times.T, strict=True):
-        rates = f"{len(part) / compiled:,.0f} | {len(part) / theirs:,.0f}"
-        print(f"| {case} | {rates} | {theirs / compiled:.2f} | {theirs / plain:.2f} |")
+    print("| Texts a second | staticlookup | model2vec | Ratio |\n|---|---|---|---|")
+    for case, (own, theirs) in zip(CASES, times, strict=True):
+        print(f"| {case} | {size / own:,.0f} | {size / theirs:,.0f} | {theirs / own:.3f} |")
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from staticlookup._encode.word_rows import SifEncoder
     from staticlookup._tagging.tagger import Tagger
 
-_WARM_UP_TEXT = "<b>Dr. O’Neil</b> didn't reset 2 of her pasword files &amp; ran out :) to the café, www.example.com"
+_WARM_UP_TEXT = "<b>Dr. O’Neil</b> didn't reset 2 pass\xadwords &amp; ran out :) to the pasword café,\nwww.example.com"
 
 
 class Table(Vectors):

@@ -262,8 +262,9 @@ class SentenceRowEncoder:
         if threads < 2 or (most := min(thread_count(), _MOST_THREADS)) < 2:
             self._fill(texts, vectors)
         else:  # the compiled code releases the interpreter's lock
+            self._listed_only, encode = False, self._with_words.encode  # or each thread would read the words
             tasks = blocks(len(texts), min(len(texts) // min(threads, most) + 1, _TEXTS_TO_A_TASK))
-            spread(lambda task: self._fill(texts[task], vectors[task]), tasks, most)
+            spread(lambda task: encode(texts[task], vectors[task]), tasks, most)
         return vectors
 
     def guessed_words(self, text: str) -> list[str]:

@@ -21,6 +21,7 @@ from staticlookup._maths.linalg import Array, Floats, direction, row_norms, unit
 from staticlookup._search.exact import best
 from staticlookup._store.data import POS_BITS
 from staticlookup._store.neighbour_lists import damaged_lists, read_lists
+from staticlookup._store.text import Keys
 
 if TYPE_CHECKING:
     from staticlookup._lookup.lexicon import StoredLexicon
@@ -156,6 +157,11 @@ class Neighbours:
     def _resolve_each(self, terms: Weighted, in_context: InContext | None = None) -> tuple[Floats, set[str]]:
         lexicon = self._lexicon
         texts = [term for term, _ in terms if isinstance(term, str)]
+        rows = [row for row in map(lexicon.exact_row, texts) if row is not None]
+        if len(rows) == len(terms) and not in_context:  # the usual analogy, sooner
+            return np.array([direction(self._part.vector(row)) for row in rows]), set().union(
+                *map(self._own_keys, rows)
+            )
         names = lexicon.words.names_meant(texts) if lexicon.has_names else {}
         meant = [names.get(term, term) if isinstance(term, str) else term for term, _ in terms]
         vectors, asked = zip(*(self._resolve_one(term, in_context) for term in meant), strict=True)
@@ -194,19 +200,27 @@ class Neighbours:
         """Answers for a key that has a stored list, if that holds enough answers. Their scores are computed again."""
         if (lists := self._lists) is None or weight != 1 or topn >= lists.shape[1]:
             return None
-        if (row := self._lexicon.index(term)) is None or row >= len(lists):
+        keys, rows = self._listed_keys, self._usual_searcher.rows
+        if type(term) is str and term.isascii() and not exclude_variants and (row := keys.find(term)) is not None:
+            asked = {term, *keys.take(keys.alike(term))} if self._lexicon.has_names else {term}
+        elif (row := self._lexicon.index(term)) is not None:
+            asked = self._own_keys(row)
+        if row is None or row >= len(lists):
             return None
-        asked, rows = self._own_keys(row), self._usual_searcher.rows
         listed = lists[row, : None if exclude_variants else topn + len(asked)].tolist()
         if max(row, *listed) >= rows.count or len(set(listed)) < len(listed):
             raise damaged_lists(self._part)
         drop = self._variant_test(self._lexicon, asked) if exclude_variants else asked.__contains__
-        answer = self._kept(*rows.ranked(row, listed), drop, topn)
+        answer = _kept(keys, *rows.ranked(row, listed), drop, topn)
         return answer if len(answer) == topn else None
 
     @cached_property
     def _lists(self) -> Array | None:
-        return read_lists(self._part)
+        return None if self._part.table.language else read_lists(self._part)
+
+    @cached_property
+    def _listed_keys(self) -> Keys:
+        return self._part.leading_keys(self._usual_searcher.rows.count)
 
     def _nearest(
         self, directions: Floats, source: "StoredLexicon", asked: Sequence[set[str]], topn: int, conditions: Conditions
@@ -314,15 +328,16 @@ class Neighbours:
         positions, scores = search(directions, topn + spare)
         answers = []
         for i, (row, row_scores, drop) in enumerate(zip(positions.tolist(), scores.tolist(), unwanted, strict=True)):
-            found = self._kept(row, row_scores, drop, topn)
+            found = _kept(self._part.keys, row, row_scores, drop, topn)
             if len(found) < topn and len(row) == topn + spare:
                 found = self._named(search, directions[i : i + 1], [drop], topn, 4 * len(row))[0]
             answers.append(found)
         return answers
 
-    def _kept(self, rows: list[int], scores: list[float], drop: Callable[[str], bool], topn: int) -> list[Neighbour]:
-        pairs = (pair for pair in zip(self._part.keys.take(rows), scores, strict=True) if not drop(pair[0]))
-        return list(map(tuple.__new__, repeat(Neighbour), islice(pairs, topn)))  # quicker than calling the class
+
+def _kept(keys: Keys, rows: list[int], scores: list[float], drop: Callable[[str], bool], topn: int) -> list[Neighbour]:
+    pairs = (pair for pair in zip(keys.take(rows), scores, strict=True) if not drop(pair[0]))
+    return list(map(tuple.__new__, repeat(Neighbour), islice(pairs, topn)))  # quicker than calling the class
 
 
 def _word_of(level: str, key: str) -> str:

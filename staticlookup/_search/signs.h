@@ -8,7 +8,7 @@
 #define MOST_CHUNKS 64 /* a row's terms are added up in 16 bits */
 #define LARGEST_TERM 63
 #define DEVIATIONS 4.0f /* a row that only just belongs among the best is passed over once in 30,000 times */
-#define AHEAD 8         /* rows that are fetched before they are scored */
+#define AHEAD 20        /* rows that are fetched before they are scored */
 
 typedef __m256i Lanes;
 
@@ -135,7 +135,7 @@ AVX2 static void estimate(const Scanner *self, const Query *query, Search *searc
         const byte *signs = self->signs + block * BLOCK * places;
         Lanes both = _mm256_set1_epi16(257), odd = _mm256_set1_epi16(1);
         for (size_t place = 0; place < places; place += 2, signs += 2 * BLOCK) {
-            __builtin_prefetch((const void *)((uintptr_t)signs + 2048));
+            __builtin_prefetch((const void *)((uintptr_t)signs + 4096));
             Lanes terms = _mm256_add_epi8(terms_of(query, place, load(signs)), terms_of(query, place + 1, load(signs + BLOCK)));
             both = _mm256_add_epi16(both, terms), odd = _mm256_add_epi16(odd, _mm256_srli_epi16(terms, 8));
         }

@@ -25,7 +25,7 @@ from staticlookup._store.tensors import (
     unsound_tensor,
     view_tensors,
 )
-from staticlookup._store.text import Keys, Lines, count_lines, line_offsets
+from staticlookup._store.text import Keys, LeadingKeys, Lines, count_lines, line_offsets
 
 # Tensors that serve the storage itself, unlike the columns of numbers that belong to the keys.
 _STORAGE_TENSORS = ("vectors", "scales", "rows")
@@ -35,6 +35,7 @@ _SENTENCE_ROW_TYPES = [
 ]
 _LARGEST_SCALE = 1e6  # of a sentence row
 _BLOCK_VALUES = 1 << 22
+_PACKED_AT_ONCE = 1 << 15
 
 Fetch = Callable[[list[str]], None]
 Positions = Array | list[int] | slice
@@ -237,9 +238,22 @@ class StoredPart:
 
     @cached_property
     def keys(self) -> Keys:
+        return Keys(*self._lines("keys"), *self._key_index, by_lemma=self.name == "senses")
+
+    def leading_keys(self, count: int) -> Keys:
+        """At least the first `count` keys. Unpacking no more than those shortens a first query."""
+        if "keys" in vars(self) or not self.table.manifest.compact:
+            return self.keys
+        name = f"{self.name}.keys.txt.gz"
+        text = _first_lines(self.table.buffer(name), count)
+        if not count <= count_lines(text) <= self._count:
+            return self.keys
+        return LeadingKeys(text, line_offsets(text), self.table.folder / name, *self._key_index, self.name == "senses")
+
+    @property
+    def _key_index(self) -> tuple[Array, Array]:
         starts = self._tensor("index.starts", (self._count // 2 + 2,), "u")
-        members = self._tensor("index.members", (self._count,), "u")
-        return Keys(*self._lines("keys"), starts, members, by_lemma=self.name == "senses")
+        return starts, self._tensor("index.members", (self._count,), "u")
 
     def numbers(self, column: str) -> Array | None:
         return self._tensor(column, (self._count,), "iuf") if column in self._tensors else None
@@ -437,6 +451,18 @@ def _stays_with_table(link: Path) -> bool:
     store = (link.parent / manifest.readlink()).parent.resolve()
     # The cache keeps large files in CACHE/blobs/XX, to share them among its CACHE/REPOSITORY/blobs.
     return home == store or home.parent == (store.parent.parent / "blobs").resolve()
+
+
+def _first_lines(packed: Buffer, count: int) -> bytes:
+    """Gives fewer if the file is damaged."""
+    inflater, pieces, size = zlib.decompressobj(wbits=31), [], 0
+    with suppress(zlib.error):
+        for start in range(0, len(packed), _PACKED_AT_ONCE):
+            if count <= 0 or size > MAX_COMPACT_TEXT_BYTES:
+                break
+            pieces.append(piece := inflater.decompress(packed[start : start + _PACKED_AT_ONCE]))
+            count, size = count - count_lines(piece), size + len(piece)
+    return b"".join(pieces)
 
 
 def inflate(packed: Buffer, path: Path) -> bytes:

@@ -119,5 +119,15 @@ class Keys(Lines):
         bucket = zlib.crc32(folded) % (len(self._starts) - 1)
         positions = self._members[self._starts[bucket] : self._starts[bucket + 1]].tolist()
         if positions and max(positions) >= self._count:
-            raise TableError(f"{self._path}: the key index is damaged; fetch or build the table again")
+            return self._without_later(positions)
         return positions
+
+    def _without_later(self, positions: list[int]) -> list[int]:
+        raise TableError(f"{self._path}: the key index is damaged; fetch or build the table again")
+
+
+class LeadingKeys(Keys):
+    """The first of a column's keys, with the index of them all."""
+
+    def _without_later(self, positions: list[int]) -> list[int]:
+        return [position for position in positions if position < self._count]

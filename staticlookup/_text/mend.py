@@ -41,8 +41,10 @@ class Mended:
         self._cuts: list[list[Span]] = []
         if not text.isprintable():  # as no line end or unseen character is
             if "\x1b" in text or (not text.isascii() and _ODDITY.search(text)):
-                for pattern in (_UNSEEN, _SOFT_HYPHEN, _BREAK_IN_A_RUN):
+                for pattern in (_UNSEEN, _SOFT_HYPHEN):
                     self._cut(_found(pattern, self.text))
+                if any(map(self.text.__contains__, _LINE_ENDS)):  # its pattern is slow to compile
+                    self._cut(_found(_BREAK_IN_A_RUN, self.text))
             if "‐" in text or _MAYBE_BROKEN.search(self.text):
                 self._cut(_hyphenations(self.text, rank, code in languages.JOINTS))
         if code in languages.GENDER_MARKS:

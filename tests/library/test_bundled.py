@@ -86,6 +86,12 @@ def test_its_lists_and_its_scan_agree_with_exact_search(table, monkeypatch):
         assert dict(table.most_similar(word)) == pytest.approx(expected, abs=1e-6)
 
 
+def test_a_first_query_is_answered_as_a_later_one(table):
+    """It unpacks only the searchable keys."""
+    for word in ("cat", "Dog", "ice cream", "icecream", "paris", "café", table.index_to_key[-1]):
+        assert staticlookup.load().most_similar(word) == table.most_similar(word, exact=True)
+
+
 def test_sentences(table):
     guitar, music, market = table.encode(["A man plays the guitar.", "Someone is making music.", "Share prices fell."])
     assert guitar @ music > guitar @ market + 0.3 and np.isclose(guitar @ guitar, 1)
