@@ -1,6 +1,8 @@
-"""Fuzzes both C extensions under the address and undefined-behaviour sanitisers, against Python. Needs GCC on Linux.
+"""Fuzzes the C extensions under the address and undefined-behaviour sanitisers, against Python. Needs GCC on Linux.
 
 python -m benchmarks.fuzz_c [--seconds 60] [--seed 0]
+
+The documents' scanner is tried by its own seeded tests.
 """
 
 import argparse
@@ -18,17 +20,20 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 PACKAGE = Path(__file__).parents[1] / "staticlookup"
-MODULES = ["_encode/_compiled", "_search/_int4"]
+MODULES = ["_encode/_compiled", "_search/_int4", "_search/_compiled"]
 FLAGS = ["-shared", "-fPIC", "-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 
 def sanitised(folder: Path) -> int:
     """Compiles the extensions, and runs this script again with them."""
-    for source in (PACKAGE / f"{module}.c" for module in MODULES):
-        include = f"-I{sysconfig.get_paths()['include']}"
-        subprocess.run(["gcc", *FLAGS, include, source, "-o", folder / f"{source.stem}.so", "-lm"], check=True)
+    include = f"-I{sysconfig.get_paths()['include']}"
+    for number, module in enumerate(MODULES):
+        subprocess.run(
+            ["gcc", *FLAGS, include, PACKAGE / f"{module}.c", "-o", folder / f"{number}.so", "-lm"], check=True
+        )
     runtime = subprocess.check_output(["gcc", "-print-file-name=libasan.so"], text=True).strip()
     environment = os.environ | {"LD_PRELOAD": runtime, "ASAN_OPTIONS": "detect_leaks=0", "PYTHONMALLOC": "malloc"}
     return subprocess.run(
@@ -47,7 +52,7 @@ def trials(chance: random.Random) -> list[Callable[[], None]]:
     from staticlookup._text.normalise import clean
     from tests.library.encode.test_tokens import FRAGMENTS, slipped
 
-    compiled, int4 = (sys.modules[f"staticlookup.{module.replace('/', '.')}"] for module in MODULES)
+    compiled, int4, _ = (sys.modules[f"staticlookup.{module.replace('/', '.')}"] for module in MODULES)
     numbers, table = np.random.default_rng(chance.getrandbits(32)), staticlookup.load()
     rows, keys, lexicon = stored_of(table).sentence_rows(), table.index_to_key, lexicon_of(table)
     words = TableWords.of(lexicon.part, 1)
@@ -122,15 +127,20 @@ def main() -> None:
     if not arguments.built:
         with tempfile.TemporaryDirectory() as folder:
             sys.exit(sanitised(Path(folder)))
-    for module in map(Path, MODULES):
+    for number, module in enumerate(map(Path, MODULES)):
         name = f"staticlookup.{module.parent}.{module.name}"
-        sys.modules[name] = module_from_spec(spec_from_file_location(name, arguments.built / f"{module.name}.so"))
+        sys.modules[name] = module_from_spec(spec_from_file_location(name, arguments.built / f"{number}.so"))
     chance, done = random.Random(arguments.seed), Counter()
     kinds, end = trials(chance), time.process_time() + arguments.seconds
     while time.process_time() < end:
         (trial := chance.choice(kinds))()
         done[trial.__name__] += 1
     print("No fault in", ", ".join(f"{count:,} trials of {name.replace('_', ' ')}" for name, count in done.items()))
+    sys.exit(
+        pytest.main(
+            ["-q", "--capture=sys", "--assert=plain", str(PACKAGE.parent / "tests/library/search/test_texts.py")]
+        )
+    )
 
 
 if __name__ == "__main__":
