@@ -31,8 +31,9 @@ def advance(index, state):
 def state_of(folder, table):
     index = Index.open(folder, table)
     state = index.metadata(0)["state"]
-    found = {hit.id: hit.metadata["state"] for hit in index.search(f"marker S{state}X", 99, mode="keyword")}
+    found = {hit.id: hit.metadata["state"] for hit in index.search("marker", 99, mode="keyword")}
     assert found == dict.fromkeys([*CHANGED, f"extra {state}"], state), found
+    assert all(f"S{state}X" in index.text(index.position(each)) for each in found)
     assert len(index) == TEXTS + 1 and index.search("parcel P12345")[0].id == 12345
     return state
 

@@ -1,6 +1,5 @@
 """Ranking an index's texts for a query: by keywords, by vectors, or by both."""
 
-import heapq
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -15,7 +14,7 @@ from staticlookup._search.texts import best, mean_and_top
 from staticlookup._search.threads import spread, thread_count
 from staticlookup.documents._contents import Contents
 from staticlookup.documents._filters import Where
-from staticlookup.documents._phrases import Phrase
+from staticlookup.documents._phrases import Phrase, Ranked, holding_first
 from staticlookup.documents._queries import PARAGRAPH, Query, QueryReader, Word
 from staticlookup.documents._results import Hit, hit_of
 
@@ -32,15 +31,13 @@ _TRUSTED_MATCH = 0.3  # keywords count for less if even the best text has less o
 _POOL, _EXAMPLES, _SHARPNESS, _FEEDBACK = 32, 8, 7.0, 0.55
 _EXACT_SHARE = 0.3  # of the query's weight, which a name must have to come first
 _RARE_SHARE = 0.01  # of the texts
-_LONGEST_PHRASE = 50
+_LONGEST_PHRASE, _ROWS_READ = 50, 3
 # An estimate's error is a sum of roundings, with a deviation of 0.29 steps.
 _SLACK = 1.6
 _FIRST_BATCH = 16
 _SEGMENTS_TO_A_SHARE = 16
 _MINUS_INFINITY = np.float32(-np.inf).view(np.uint32)
 _QUERIES_AT_ONCE, _SCORES_AT_ONCE = 32, 1 << 20
-
-Ranked = list[tuple[float, int]]  # scores and positions
 
 
 def search(
@@ -109,7 +106,7 @@ class Ranking:
     def by_keywords(self, count: int) -> Ranked:
         scores = self._bm25()
         scores[scores <= 0] = -np.inf
-        positions, values = best(scores, scores, 1, count)
+        positions, values = best(scores, scores, 1, max(count, _POOL))
         ranked = [(value / 2, position) for value, position in zip(values, positions, strict=True)]
         self._scores_of, self._step = lambda some: scores[some].astype(float), ranked[0][0] if ranked else 0
         return ranked
@@ -231,22 +228,26 @@ class Ranking:
 
     def exact_first(self, ranked: Ranked, count: int) -> Ranked:
         """A text's score rises by a step for each phrase that it holds exactly."""
-        phrases = [Phrase(self._contents, self._reader.analyser, words) for words in self._exact_phrases()]
-        may_hold = {phrase: found for phrase in phrases if (found := phrase.may_hold())}
+        query, may_hold = self._query, dict[Phrase, list[int]]()
+        phrases = {tuple(word.text for word in words): (words, True) for words in self._exact_phrases()}
+        if not query.quoted and 0 < len(query.whole) <= _LONGEST_PHRASE and self._reader.own is self._reader.analyser:
+            phrases.setdefault(tuple(word.text for word in query.whole), (query.whole, False))
+        for words, is_asked_for in phrases.values():
+            if all(self._holders.get(term, 1) for word in words for term in word.required):
+                # Many texts may hold a plain query's words in another order, so only the best are read for it.
+                rows = None if is_asked_for else _ROWS_READ
+                found = (
+                    phrase := Phrase(self._contents, self._reader.analyser, words, self._scores_of_rows, rows)
+                ).may_hold()
+                if found and not is_asked_for:
+                    found = sorted({position for _, position in ranked[:_POOL]}.intersection(found))
+                if found:
+                    may_hold[phrase] = found
         if not (may_hold and ranked):
             return ranked[:count]
-        found: Ranked = []
-        for hope, score, position in _by_hope(list(may_hold.values()), ranked, self._scores_of, self._step):
-            if len(found) == count and found[0][0] >= hope:
-                break
-            if rows := [
-                row for phrase in may_hold if (row := phrase.row_in(position, self._scores_of_rows)) is not None
-            ]:
-                self._rows[position] = rows[0]
-                push = heapq.heappush if len(found) < count else heapq.heappushpop
-                push(found, (score + self._step * len(rows), -position))
-        first = {-negated: score for score, negated in sorted(found, reverse=True)}
-        return [*zip(first.values(), first, strict=True), *(each for each in ranked if each[1] not in first)][:count]
+        first = holding_first(may_hold, ranked, self._scores_of, self._step, count)
+        self._rows = {position: row for _, position, row in first}
+        return [*(each[:2] for each in first), *(each for each in ranked if each[1] not in self._rows)][:count]
 
     def _exact_phrases(self) -> Iterator[list[Word]]:
         """A name or a common code counts only if it has much of the query's weight. In a whole paragraph, that holds
@@ -261,35 +262,10 @@ class Ranking:
             return word.is_code and min(self._holders.get(term, 0) for term in word.terms) <= most
 
         is_paragraph = len(query.words) > PARAGRAPH
-        phrases = [words for words in query.quoted if not is_paragraph or is_weighty(words)]
-        phrases += [
+        yield from (words for words in query.quoted if not is_paragraph or is_weighty(words))
+        yield from (
             words for words in query.named if is_weighty(words) or (is_rare_code(words[0]) and not is_paragraph)
-        ]
-        if not query.quoted and 0 < len(query.whole) <= _LONGEST_PHRASE and self._reader.own is self._reader.analyser:
-            phrases.append(query.whole)
-        for words in {tuple(word.text for word in words): words for words in phrases}.values():
-            if all(self._holders.get(term, 1) for word in words for term in word.required):
-                yield words
-
-
-def _by_hope(
-    may_hold: list[list[int]], ranked: Ranked, scores_of: Callable[[Array], Array], step: float
-) -> Iterator[tuple[float, float, int]]:
-    """Gives each text's score if it holds all that it may, its score if it holds nothing, and its position. Those
-    that are `ranked` and may hold everything are mostly enough."""
-    least, holders = 1e-6 * step, set(may_hold[0]).intersection(*may_hold[1:])
-    first = {position: max(score, least) for score, position in ranked if position in holders}
-    yield from ((score + step * len(may_hold), score, position) for position, score in first.items())
-    if len(first) * len(may_hold) == sum(map(len, may_hold)):
-        return
-    positions, chances = np.unique(np.concatenate(may_hold), return_counts=True)
-    scores, known = scores_of(positions), {position: score for score, position in ranked}
-    for position in known.keys() & positions.tolist():
-        scores[positions.searchsorted(position)] = -np.inf if position in first else known[position]
-    kept = np.flatnonzero(scores > -np.inf)
-    hopes = (scores := scores.clip(min=least)) + step * chances
-    for i in kept[np.argsort(-hopes[kept], kind="stable")]:
-        yield hopes.item(i), scores.item(i), positions.item(i)
+        )
 
 
 def _order(ranked: tuple[float, int]) -> tuple[float, int]:

@@ -84,7 +84,8 @@ class Lines:
         return value_of(self.raw[self._starts[index] : self._starts[index + 1]])
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(value_of(b"[%b]" % self.raw[:-1].replace(b"\n", b",")))
+        values: list[Any] = value_of(b"[%b]" % self.raw[:-1].replace(b"\n", b","))
+        return iter(values)
 
     def split(self) -> list[bytes]:
         return self.raw.split(b"\n")[:-1]

@@ -97,7 +97,7 @@ def hashed(text: str) -> bytes:
 
 
 def id_hashes(ids: Sequence[Id | None]) -> Array:
-    return np.frombuffer(b"".join(map(hashed, map(str, ids))), "<u8") & HASH
+    return np.asarray(np.frombuffer(b"".join(map(hashed, map(str, ids))), "<u8") & HASH)
 
 
 def gathered(segments: Sequence[Segment], chosen: Array | None = None) -> list[Segment]:
