@@ -12,7 +12,8 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from setuptools import Distribution, Extension
 from setuptools.errors import BaseError, CCompilerError
 
-SOURCES = [Path("staticlookup", name) for name in ("_encode/_compiled.c", "_search/_int4.c", "_search/_compiled.c")]
+# Their stems must differ, since they are built in one folder.
+SOURCES = [Path("staticlookup", name) for name in ("_encode/_compiled.c", "_search/_int4.c", "_search/_texts.c")]
 
 
 class CompileHook(BuildHookInterface):

@@ -59,7 +59,7 @@ jobs:
         env:
           CIBW_BUILD: cp311-manylinux_x86_64 cp311-manylinux_aarch64 cp311-macosx_arm64 cp311-win_amd64
           CIBW_ENVIRONMENT_PASS_LINUX: STATICLOOKUP_REPOSITORY
-          CIBW_TEST_COMMAND: python -c "import staticlookup._encode._compiled, staticlookup._search._int4, staticlookup._search._compiled"
+          CIBW_TEST_COMMAND: python -c "import staticlookup._encode._compiled, staticlookup._search._int4, staticlookup._search._texts"
       - uses: actions/upload-artifact@v6
         with:
           name: compiled-${{ matrix.os }}

@@ -1,6 +1,6 @@
 """Scoring every text for a query, by its 4-bit vectors and by its terms.
 
-`PythonScanner` is the definition. `_compiled.c` does the same faster, and the tests hold the two equal.
+`PythonScanner` is the definition. `_texts.c` does the same faster, and the tests hold the two equal.
 """
 
 from bisect import bisect_right
@@ -158,5 +158,5 @@ def python_mean_and_top(values: Floats) -> tuple[float, float]:
 
 Scanner, best, mean_and_top = PythonScanner, python_best, python_mean_and_top
 with suppress(ImportError):
-    _compiled = import_module("staticlookup._search._compiled")
+    _compiled = import_module("staticlookup._search._texts")
     Scanner, best, mean_and_top = _compiled.Scanner, _compiled.best, _compiled.mean_and_top

@@ -6,7 +6,7 @@ import pytest
 from staticlookup._maths.linalg import unit
 from staticlookup._search import texts
 
-compiled = pytest.importorskip("staticlookup._search._compiled")
+compiled = pytest.importorskip("staticlookup._search._texts")
 
 
 def make_part(random, count, dimensions, most_rows, terms):

@@ -460,14 +460,14 @@ static PyType_Slot scanner_slots[] = {
     {Py_tp_new, scanner_new}, {Py_tp_dealloc, scanner_free}, {Py_tp_methods, scanner_methods}, {0},
 };
 static PyType_Spec scanner_spec = {
-    "staticlookup._search._compiled.Scanner", sizeof(Scanner), 0, Py_TPFLAGS_DEFAULT, scanner_slots,
+    "staticlookup._search._texts.Scanner", sizeof(Scanner), 0, Py_TPFLAGS_DEFAULT, scanner_slots,
 };
 static PyMethodDef module_methods[] = {
     {"best", module_best, METH_VARARGS, NULL}, {"mean_and_top", module_mean_and_top, METH_O, NULL}, {NULL},
 };
-static PyModuleDef module_definition = {PyModuleDef_HEAD_INIT, "_compiled", NULL, -1, module_methods};
+static PyModuleDef module_definition = {PyModuleDef_HEAD_INIT, "_texts", NULL, -1, module_methods};
 
-PyMODINIT_FUNC PyInit__compiled(void) {
+PyMODINIT_FUNC PyInit__texts(void) {
     PyObject *module = PyModule_Create(&module_definition), *type = PyType_FromSpec(&scanner_spec);
     if (module && (!type || PyModule_AddObjectRef(module, "Scanner", type))) Py_CLEAR(module);
     Py_XDECREF(type);
