@@ -105,7 +105,7 @@ def _parted(places: np.ndarray, sizes: np.ndarray, frame: np.ndarray) -> np.ndar
     """Stretches the places over the frame, and gives each box in turn the nearest place where it covers no other."""
     wanted = frame * (0.08 + 0.84 * (places - places.min(axis=0)) / np.ptp(places, axis=0).clip(1e-9))
     xs, ys = (np.arange(0, length, _STEP) for length in frame)
-    parted = np.zeros_like(wanted)
+    parted: np.ndarray = np.zeros_like(wanted)
     for i, ((x, y), (width, height)) in enumerate(zip(wanted, sizes, strict=True)):
         across = (xs - x) ** 2 + 1e9 * (abs(xs - frame[0] / 2) > (frame[0] - width) / 2)
         costs = across[:, None] + ((ys - y) ** 2 + 1e9 * (abs(ys - frame[1] / 2) > (frame[1] - height) / 2))

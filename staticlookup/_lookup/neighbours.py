@@ -47,7 +47,7 @@ class Conditions(NamedTuple):
 
     def are_usual(self) -> bool:
         """Tells whether the nearest searchable rows of the query's own level will do, however they are found."""
-        return self.window is self.level is self.among is self.pos is None and not self.exact
+        return self.window is None and self.level is None and self.among is None and self.pos is None and not self.exact
 
 
 class Neighbours:

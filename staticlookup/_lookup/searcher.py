@@ -48,7 +48,7 @@ class Searcher:
         queries, selection = _finite(queries), self._selection(among)
         k = min(k, len(selection))
         live = queries.any(axis=1)
-        if k and len(queries) and np.count_nonzero(live) == len(live):
+        if k and len(queries) and np.count_nonzero(live) == len(queries):
             rows = self.rows
             if not exact and len(selection) >= _FEWEST_FOR_SIGNS and isinstance(rows, Int4Reader) and can_scan_signs():
                 return rows.scan(queries, k, selection)

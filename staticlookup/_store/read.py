@@ -293,8 +293,9 @@ class StoredPart:
         if self.table.manifest.dtype == "int4" and (tensors := self._tensors):
             row = tensors["rows"].item(position) if "rows" in tensors else position
             if 0 <= row < len(tensors["scales"]) and abs(scale := tensors["scales"].item(row)) < _LARGEST_VALUE:
-                return int4_levels(tensors["vectors"][row])[: self.table.manifest.dimensions] * scale
-        vector: Floats = self.take([position])[0]
+                vector: Floats = int4_levels(tensors["vectors"][row])[: self.table.manifest.dimensions] * scale
+                return vector
+        vector = self.take([position])[0]
         return vector
 
     def take_checked(self, positions: slice) -> Floats:
@@ -319,7 +320,7 @@ class StoredPart:
         """These keys' `vectors` or `scales` as they are stored. Rows that lie in order are not copied."""
         tensors, is_slice = [self._tensors[name] for name in names], isinstance(positions, slice)
         if "rows" not in self._tensors:
-            return [own[positions] if is_slice else own.take(positions, axis=0) for own in tensors]
+            return [own[positions] if isinstance(positions, slice) else own.take(positions, axis=0) for own in tensors]
         rows = self._tensors["rows"][positions]
         if is_slice and len(rows) and 0 <= rows[0] <= rows[-1] < len(tensors[0]) and (np.diff(rows) == 1).all():
             return [own[rows[0] : rows[-1] + 1] for own in tensors]
