@@ -131,7 +131,7 @@ class _Views:
             status = error.code or 500
             message = _REFUSALS.get(status, f"{error.name}; the terminal may say more")
         view = "word" if request.url_rule is None else request.path[1:].partition(".")[0] or "word"
-        return self._page(view, status, error=message[0].upper() + message[1:])
+        return self._page(view, status, error=message)
 
     def _fields(self) -> dict[str, str]:
         given = request.values

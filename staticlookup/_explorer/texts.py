@@ -19,12 +19,13 @@ _EMPTY_START = re.compile(r"^(?:\(.*?\) )?(?:any of \w+ |an? |the |any )?")
 
 @dataclass(frozen=True)
 class TaggedWord:
-    """A tag between the text `before` it and the punctuation `after` it. The `cue` hints at its sense, and `others`
-    are the next likeliest."""
+    """A tag between the text `before` it and the punctuation `after` it. Its senses are those of the `word`,
+    the `cue` hints at the one chosen, and `others` are the next likeliest."""
 
     before: str
     tag: Tag
     after: str
+    word: str
     cue: str
     others: list[ScoredSense]
 
@@ -61,8 +62,8 @@ def tag_text(table: Table, text: str) -> TaggedText:
     limits = [*(tag.start for tag in tags[1:]), len(text)]
     for tag, context, limit in zip(tags, _contexts(text, tags), limits, strict=False):
         after = _PUNCTUATION.findall(text, tag.end, min(limit, tag.end + 3))[0]
-        cue, others = cue_of(_lemma(tag.sense), tag.sense.synset, tag.sense.gloss), _others(table, tag, context)
-        words.append(TaggedWord(text[end : tag.start], tag, after, cue, others))
+        word, cue = _word_of(table, tag), cue_of(_lemma(tag.sense), tag.sense.synset, tag.sense.gloss)
+        words.append(TaggedWord(text[end : tag.start], tag, after, word, cue, _others(table, tag, word, context)))
         end = tag.end + len(after)
     return TaggedText(words, text[end:])
 
@@ -81,12 +82,19 @@ def _contexts(text: str, tags: list[Tag]) -> Iterator[str]:
         yield text[start:end]
 
 
-def _others(table: Table, tag: Tag, context: str) -> list[ScoredSense]:
-    """The other senses share what the tag's own score leaves."""
+def _word_of(table: Table, tag: Tag) -> str:
+    """A tag of several words may be a phrase with others inside it, or a word that a line's end has broken."""
+    if len(parts := tag.text.split()) == 1 or table.senses_of(" ".join(parts)):
+        return " ".join(parts)
+    return _lemma(tag.sense).replace("_", " ")
+
+
+def _others(table: Table, tag: Tag, word: str, context: str) -> list[ScoredSense]:
+    """The other senses share at most what the tag's own score leaves."""
     if (left := 1 - tag.sense.score) < _LEAST_SCORE:
         return []
-    others = [sense for sense in table.disambiguate(tag.text, context) if sense.key != tag.sense.key]
-    scale = left / (sum(sense.score for sense in others) or 1)
+    others = [sense for sense in table.disambiguate(word, context) if sense.key != tag.sense.key]
+    scale = left / max(left, sum(sense.score for sense in others))
     scaled = (replace(sense, score=min(scale * sense.score, tag.sense.score)) for sense in others[:_OTHERS])
     return [sense for sense in scaled if sense.score >= _LEAST_SCORE]
 

@@ -155,7 +155,7 @@ def test_it_answers_only_to_its_own_name_and_pages(get, headers, status):
 
 def test_an_address_cannot_name_a_path(get, odd_table):
     answer = get("word", q="bank", table=str(odd_table))
-    assert answer.status_code == 400 and "No table named" in answer.text
+    assert answer.status_code == 400 and "no table named" in answer.text
 
 
 @pytest.mark.parametrize(("length", "status"), [(10_001, 400), (3_000_000, 413)])
@@ -169,7 +169,7 @@ def test_other_faults_get_a_page_with_the_cause(get):
     assert "may have 200 characters, and this has 201" in get("word", q="x" * 201).text
     assert "this has 2,001" in get("search", q="x" * 2001).text
     assert "10,001 characters" in get("text", text="x" * 10_001).text
-    assert "There is no such page" in get("elsewhere").text
+    assert "there is no such page" in get("elsewhere").text
     assert [get(view).status_code for view in ("", "word.csv", "word.svg", "text.csv")] == [200, 404, 404, 404]
 
 
