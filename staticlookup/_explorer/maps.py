@@ -115,7 +115,7 @@ def _parted(places: np.ndarray, sizes: np.ndarray, frame: np.ndarray) -> np.ndar
             costs[left:right, bottom:top] = np.inf
         column, row = np.unravel_index(costs.argmin(), costs.shape)
         parted[i] = xs[column], ys[row]
-    return parted
+    return np.asarray(parted)
 
 
 def _draw(
