@@ -295,7 +295,7 @@ class StoredPart:
             if 0 <= row < len(tensors["scales"]) and abs(scale := tensors["scales"].item(row)) < _LARGEST_VALUE:
                 vector: Floats = int4_levels(tensors["vectors"][row])[: self.table.manifest.dimensions] * scale
                 return vector
-        vector = self.take([position])[0]
+        vector = np.asarray(self.take([position])[0])
         return vector
 
     def take_checked(self, positions: slice) -> Floats:
