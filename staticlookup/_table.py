@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from staticlookup._forking import cached_property
 from staticlookup._lookup import open_lexicon
-from staticlookup._lookup.arguments import Key, as_list, as_text, as_texts
+from staticlookup._lookup.arguments import Key, as_list, as_text, as_texts, each_text
 from staticlookup._lookup.lexicon import StoredLexicon, WordLexicon
 from staticlookup._lookup.neighbours import InContext
 from staticlookup._lookup.results import Meaning, Neighbour, ScoredSense, Sense, Synset, Tag
@@ -21,6 +21,7 @@ from staticlookup._store.read import Fetch, StoredTable
 from staticlookup._vectors import Vectors, vectors_at
 
 if TYPE_CHECKING:
+    from staticlookup._adapt.glossary import Glossary
     from staticlookup._encode.languages import LanguageEncoder
     from staticlookup._encode.sentence_rows import SentenceRowEncoder
     from staticlookup._encode.word_rows import SifEncoder
@@ -232,6 +233,20 @@ class Table(Vectors):
             credits=source.credits(),
         )
         return Table(StoredTable(target))
+
+    def adapt(
+        self, folder: str | os.PathLike[str], texts: Iterable[str], *, glossary: "Glossary | None" = None
+    ) -> "Table":
+        """Learn the words and usage of `texts`, which are read once; write the new table to `folder`, and return it.
+
+        `glossary` is a dict from each term to its definition or definitions, or a file with those two columns. The new
+        table's `about["adaptation"]` reports what changed. Raises `InputError` if the texts hold no word, if the
+        glossary cannot be read, or if `folder` is this table's or holds something other than a table.
+        """
+        from staticlookup._adapt import adapt
+
+        adapt(self, self._lexicon, target := Path(folder).expanduser(), each_text(texts), glossary)
+        return load(target)
 
     def _words_of(self, wordnet: str | None) -> WordLexicon:
         check_version(self._stored, wordnet)

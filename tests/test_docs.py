@@ -65,7 +65,8 @@ def follow(command, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "page", ["README", "queries", "text", "documents", "languages", "explorer", "files", "evaluation", "recipes"]
+    "page",
+    ["README", "queries", "text", "documents", "adapting", "languages", "explorer", "files", "evaluation", "recipes"],
 )
 def test_a_pages_examples_run(follow, page):
     assert any(follow(page))

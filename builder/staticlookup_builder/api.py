@@ -52,15 +52,19 @@ def extend(
     words: Iterable[str] | Folder,
     *,
     texts: Iterable[str] | None = None,
+    replace: bool = False,
+    dry_run: bool = False,
     device: str = "auto",
     work: Folder | None = None,
     **settings: Any,
 ) -> Table:
-    """Write `table` with more words to the folder `out`, and return that. Its own rows stay as they are.
+    """Write `table` with more words to the folder `out`, and return that. A word that it has is skipped, unless
+    `replace` is set, and so is one whose new row does not fit its contexts. A `dry_run` shows what would be done,
+    writes no table, and returns `table`.
 
     `table` is a `Table` or anything that `load` takes, and `words` a list or a file. Their contexts come from `texts`
     or the setting `corpus`; other `settings` override the table's recipe. Raises `InputError` as `build` does, and if
-    no word is new; `TableError` if the table cannot be opened.
+    no row is left to write; `TableError` if the table cannot be opened.
     """
     stored, listed = stored_of(table), _listed_texts(texts)
     _check_device(device)
@@ -68,8 +72,9 @@ def extend(
 
     with collecting_rarely():
         work_folder = None if work is None else _path(work)
-        extend_table(stored, _path(out), settings | {"vocab": words}, device, work_folder, listed)
-    return load(_path(out))
+        flags = settings | {"vocab": words}
+        extend_table(stored, _path(out), flags, device, work_folder, listed, replacing=replace, dry_run=dry_run)
+    return Table(stored) if dry_run else load(_path(out))
 
 
 def add_senses(

@@ -1,6 +1,6 @@
 """The `staticlookup` command. Each command parses, calls one function and prints."""
 
-from staticlookup._cli import analyses, documents, evaluate, explore, queries, stimuli, tables
+from staticlookup._cli import adapt, analyses, documents, evaluate, explore, queries, stimuli, tables
 from staticlookup._cli.options import App
 
 app = App("Query, convert and evaluate tables of static vectors.")
@@ -19,6 +19,7 @@ app.add(documents.search)
 app.add(documents.duplicates)
 app.add(documents.clusters)
 app.add(documents.tag)
+app.add(adapt.adapt)
 app.add(analyses.rsa)
 app.add(analyses.vectors)
 app.add(analyses.predict)

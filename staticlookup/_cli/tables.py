@@ -67,7 +67,7 @@ def _brief(value: Any, nested: bool = False) -> str:
         return ", ".join(_brief(item, nested=True) for item in value[:_LISTED]) + more or "none"
     if isinstance(value, dict):
         if nested:
-            return str(value.get("name") or value.get("task") or "...")
+            return str(value.get("name") or value.get("task") or value.get("word") or "...")
         return ", ".join(f"{name.replace('_', ' ')} {_brief(item, nested=True)}" for name, item in value.items())
     if isinstance(value, bool):
         return "yes" if value else "no"

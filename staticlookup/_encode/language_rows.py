@@ -1,6 +1,6 @@
 """Another language's rows for sentences: each word's mixture, applied to the English rows trained for them."""
 
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 
@@ -26,9 +26,9 @@ _DIRECTIONS = 4096
 
 def open_language_words(language: Language) -> LanguageWords:
     """A copy has no mixtures, and an English table may have no sentence rows. Their word rows are summed."""
-    stored = language.table
+    stored = language.table.base
     if isinstance(stored, StoredLanguage) and (rows := stored.english.sentence_rows()) is not None:
-        return MixedSentenceRows(language, stored, rows)
+        return (MixedSentenceRows if stored is language.table else AdaptedSentenceRows)(language, stored, rows)
     return LanguageWords(language)
 
 
@@ -134,3 +134,16 @@ class MixedSentenceRows(LanguageWords):
     @cached_property
     def _english_encoder(self) -> SentenceRowEncoder:
         return SentenceRowEncoder(self._rows)
+
+
+class AdaptedSentenceRows(MixedSentenceRows):
+    """Each word's row moves as its word row did, and takes the weight that adapting gave it."""
+
+    def _of_rows(self, rows: list[int]) -> Floats:
+        old, part = self._stored.part("words"), self._language.part
+        is_old, vectors = np.array(rows) < len(old), unit(part.take(rows))
+        if own := list(compress(rows, is_old.tolist())):
+            mixed = super()._of_rows(own)
+            vectors[is_old] = row_norms(mixed)[:, None] * unit(unit(mixed) + vectors[is_old] - unit(old.take(own)))
+        weights = self._language.weights
+        return np.asarray(vectors * (weights.of(rows) / weights.by_frequency(rows))[:, None])

@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import lru_cache
 from importlib import import_module
 from itertools import chain, compress, count, pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,6 +22,9 @@ from staticlookup._text.memo import Memo
 from staticlookup._text.mend import may_need_mending
 from staticlookup._text.normalise import clean, has_loose_accent
 from staticlookup._text.tokens import BREAK, is_number, split_tokens, unstretched, word_parts
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 _HASHED_TO_A_WORD = 8
 _ANY_NUMBER = b"<number>"
@@ -270,6 +274,23 @@ class SentenceRowEncoder:
     def guessed_words(self, text: str) -> list[str]:
         words = (token for token in self.tokens(self._mend(text)) if token != BREAK and not is_number(token))
         return [word.decode() for word in dict.fromkeys(words) if not self._with_words.has(word)]
+
+    def terms(self, texts: list[str]) -> tuple["csr_array", Floats, Array]:
+        """Gives weights and vectors, whose product is what `encode` scales to length 1, and the sentence rows that the
+        first of those vectors are. The others are the rows of words."""
+        from scipy.sparse import csr_array
+
+        found = list(map(self._with_words.rows, texts))
+        used, columns = np.unique(np.fromiter(chain.from_iterable(found), np.intp), return_inverse=True)
+        bounds = np.cumsum([0, *map(len, found)])
+        counts = csr_array((np.ones(len(columns), np.float32), columns, bounds), (len(texts), len(used)))
+        counts.sum_duplicates()
+        own = used[used < _FIRST_WORD]
+        vectors = [self._rows.scales[own, None] * self._rows.codes[own]]
+        if self._words:
+            length = _WORD_LENGTH * self._rows.full_length
+            vectors.append(length * unit(self._words.part.take(used[len(own) :] - _FIRST_WORD)))
+        return counts.power(_COUNT_POWER), np.concatenate(vectors, dtype=np.float32), own
 
     def _fill(self, texts: list[str], out: Floats) -> None:
         if not (self._listed_only and self._vocabulary.encode(texts, out, True)):

@@ -137,6 +137,13 @@ class Pairs:
         shared = {frozenset(map(str.lower, pair)) for other in others for pair in other.word_pairs}
         return self.select([frozenset(map(str.lower, pair)) not in shared for pair in self.word_pairs])
 
+    @staticmethod
+    def read_named_words(path: Path) -> list[str]:
+        """Returns both words of each pair in a file that `eval` takes, or the column of words in any other."""
+        if rated := _rated_pairs(path):
+            return rated.words
+        return read_word_column(path, logging.getLogger("staticlookup").warning)
+
 
 def read_pair_sheet(path: Path, encoding: str | None = None, worksheet: str | None = None) -> Sheet:
     sheet = read_sheet(path, min_columns=3, max_rows=MAX_PAIRS, encoding=encoding, worksheet=worksheet)
@@ -258,13 +265,6 @@ def read_word_pairs(path: Path) -> list[tuple[str, str]]:
     if columns:
         return [(headed.text(row, columns[0]), headed.text(row, columns[1], "a second word")) for row in headed.rows]
     return _lexicon_pairs(headed)
-
-
-def read_named_words(path: Path) -> list[str]:
-    """Returns both words of each pair in a file that `eval` takes, or the column of words in any other."""
-    if rated := _rated_pairs(path):
-        return rated.words
-    return read_word_column(path, logging.getLogger("staticlookup").warning)
 
 
 def _rated_pairs(path: Path) -> Pairs | None:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import dropwhile
 from pathlib import Path
@@ -21,6 +22,7 @@ from staticlookup._files.sheets import (
 )
 
 MAX_ENTRY_CHARS = 200
+MAX_DEFINITION_CHARS = 2000
 _TITLES = 10
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
 _EXCEL_HINT = re.compile(r'"?sep=.?"?', re.IGNORECASE)
@@ -168,3 +170,14 @@ def _word(sheet: Sheet, row: Row, column: int) -> str:
         return _cleaned([text])[0]
     except InputError as error:
         raise sheet.error(row, str(error)) from None
+
+
+def read_glossary(path: Path) -> dict[str, list[str]]:
+    """Each row has a word and one of its definitions."""
+    sheet, words, column = read_word_values(path, ("definition", "gloss", "meaning", "description"), numeric=False)
+    glossary = defaultdict(list)
+    for word, row in zip(words, sheet.rows, strict=True):
+        if len(text := sheet.text(row, column, "a definition")) > MAX_DEFINITION_CHARS:
+            raise sheet.error(row, f"the definition is longer than the limit of {MAX_DEFINITION_CHARS:,} characters")
+        glossary[word].append(text)
+    return dict(glossary)

@@ -1,6 +1,6 @@
 """The keys, vectors, texts and numbers that users pass, and their checks."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -46,6 +46,13 @@ def as_texts(texts: Any) -> list[str]:
         position, item = next((i, item) for i, item in enumerate(texts) if not isinstance(item, str))
         raise InputError(f"expected a text at position {position}, found {described(item)}")
     return texts  # type: ignore[no-any-return]
+
+
+def each_text(texts: Any) -> Iterator[str]:
+    """Checks as `as_texts` does, but leaves a generator or an open file to be read a text at a time."""
+    if isinstance(texts, (str, Mapping, *_BYTES)) or hasattr(texts, "columns") or not isinstance(texts, Iterable):
+        as_texts(texts)
+    return (as_text(text, f"the text at position {position}") for position, text in enumerate(texts))
 
 
 def as_list(items: Iterable[Any], name: str) -> list[Any]:

@@ -23,7 +23,9 @@ _PARTICLE_SHARE = 1e-4
 class Language(WordLexicon):
     def __init__(self, table: StoredTable, code: str) -> None:
         super().__init__(table)
-        self.english = English(table.english) if isinstance(table, StoredLanguage) else None  # a copy has none
+        self.english = (
+            English(table.base.english) if isinstance(table.base, StoredLanguage) else None
+        )  # a copy has none
         self._code = code
         self._inflected: Callable[[str], Found | None] = lru_cache(_REMEMBERED)(self._find_inflected)
 

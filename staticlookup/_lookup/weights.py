@@ -3,7 +3,7 @@
 import numpy as np
 
 from staticlookup._forking import cached_property
-from staticlookup._maths.linalg import Floats
+from staticlookup._maths.linalg import Array, Floats
 from staticlookup._store.read import StoredPart
 
 SMOOTHING = 3e-4  # chosen on the STS benchmark's dev set
@@ -28,19 +28,21 @@ class Weights:
         self._log_weights = words.numbers("emphasis")
 
     def of(self, positions: list[int]) -> Floats:
-        weights = self._by_frequency(positions)
+        weights = self.by_frequency(positions)
         if self._log_weights is None:
             return weights
         return np.asarray(weights * np.exp(self._log_weights[positions].astype(np.float32).clip(-10, 10)))
 
-    def _by_frequency(self, positions: list[int]) -> Floats:
-        if self._frequency is not None:
-            share = np.maximum(self._frequency[positions], 0) / float(max(self.corpus_size, _SMALLEST_CORPUS))
-        elif self._commonest_first:
-            share = 0.1 / (np.array(positions) + 2.0)  # Zipf's law
-        else:
+    def by_frequency(self, positions: list[int]) -> Floats:
+        if (shares := self.shares(positions)) is None:
             return _by_length([self._keys[position] for position in positions])
-        return np.asarray(SMOOTHING / (SMOOTHING + share), dtype=np.float32)
+        return np.asarray(SMOOTHING / (SMOOTHING + shares), dtype=np.float32)
+
+    def shares(self, positions: list[int]) -> Array | None:
+        """Gives these words' shares of running text, if the table tells."""
+        if self._frequency is not None:
+            return np.maximum(self._frequency[positions], 0) / float(max(self.corpus_size, _SMALLEST_CORPUS))
+        return 0.1 / (np.array(positions) + 2.0) if self._commonest_first else None  # Zipf's law
 
     def of_unknown(self, words: list[str]) -> Floats:
         """What a large table lacks is rare, but a short list of terms lacks `the` too."""

@@ -9,9 +9,8 @@ from typing import Any
 from staticlookup._errors import InputError, TableError
 from staticlookup._lookup import open_lexicon
 from staticlookup._sources.names import BUNDLED, Repository, Source, locate
-from staticlookup._store.english_keys import BUNDLED_DIGESTS
 from staticlookup._store.language import StoredLanguage
-from staticlookup._store.manifest import MANIFEST, MIXTURES, Manifest
+from staticlookup._store.manifest import BUNDLED_DIGESTS, CHANGED_ROWS, MANIFEST, MIXTURES, Manifest
 from staticlookup._store.read import Fetch, StoredTable, find_folder, has_manifest
 
 ENGLISH = "en"
@@ -25,7 +24,7 @@ def open_language(table: StoredTable, language: str | os.PathLike[str]) -> Store
     """`table` may itself be a language of the English table that is meant."""
     if not isinstance(language, str | os.PathLike):
         raise InputError(f"a language is a code such as 'es' or a folder, found {language!r:.80}")
-    english = table.english if isinstance(table, StoredLanguage) else table
+    english = table.base.english if isinstance(table.base, StoredLanguage) else table
     found = _CODE.fullmatch(language.strip()) if isinstance(language, str) else None
     code = found[1].lower() if found else None
     if code == (table.language or ENGLISH):
@@ -91,14 +90,23 @@ def _cached_table(path: Path) -> Path:
 
 
 def _beside_english(stored: StoredTable) -> StoredTable:
-    """A language that is opened by itself is taken for one of the bundled table's."""
+    """A language that is opened by itself is taken for one of the bundled table's, as an adapted table always is."""
+    if CHANGED_ROWS in stored.manifest.files:
+        from staticlookup._store.adapted import StoredAdapted
+
+        if stored.language and stored.language not in installed_languages():
+            raise TableError(
+                f"{stored.folder} was adapted from the language {stored.language!r}, which is not installed: run "
+                "`pip install 'staticlookup[languages]'`"
+            )
+        return StoredAdapted.beside(open_stored(None, stored.language), stored)
     if MIXTURES not in stored.manifest.files:
         return stored
     return _language_beside(open_stored(), *stored.address())
 
 
 def _language_beside(english: StoredTable, folder: Path, fetch: Fetch | None = None) -> StoredLanguage:
-    digest = english.manifest.digest
+    digest = english.base.manifest.digest
     if digest not in BUNDLED_DIGESTS and digest != Manifest.read(BUNDLED).digest:
         return StoredLanguage(folder, english, fetch)
     words = open_lexicon(english)
@@ -114,6 +122,13 @@ def pickled(stored: StoredTable) -> tuple[Any, ...]:
     return None if folder == BUNDLED else folder, fetch
 
 
+def comes_with_packages(stored: StoredTable) -> bool:
+    """Whether it is the bundled table, or an installed language of that."""
+    if not isinstance(stored, StoredLanguage):
+        return stored.folder == BUNDLED
+    return comes_with_packages(stored.english) and installed_languages().get(stored.language or "") == stored.folder
+
+
 def reopen(folder: Path | None, fetch: Fetch | None, language: str | Path | None = None) -> StoredTable:
     if language is not None:
         return open_language(reopen(folder, fetch), language)
@@ -124,4 +139,4 @@ def reopen(folder: Path | None, fetch: Fetch | None, language: str | Path | None
             f"a pickle holds only the path of a table, and there is none at {folder} any more; put the table back "
             "there, or `load` it from where it is now"
         )
-    return StoredTable(folder, fetch)
+    return _beside_english(StoredTable(folder, fetch))

@@ -16,7 +16,7 @@ from typing import Any
 from staticlookup._errors import InputError
 from staticlookup._files.decoding import read_text
 from staticlookup._store.data import LEVELS
-from staticlookup._store.manifest import CARD, MANIFEST, Manifest
+from staticlookup._store.manifest import ADAPTATION, CARD, CHANGED_ROWS, MANIFEST, Manifest
 from staticlookup._store.provenance import END_OF_CARD, LICENCE_ID, NO_CREDITS, NOTICES, Credits, notices, without_paths
 from staticlookup._store.read import StoredTable
 
@@ -423,6 +423,10 @@ def _limits(manifest: Manifest, about: dict[str, Any]) -> Iterator[str]:
     limits += [limit for name, limit in _LIMITS_OF_KNOWLEDGE.items() if name in _items(about.get("knowledge"))]
     if manifest.files_of("contexts") or manifest.files_of("sentences"):
         limits.append("The table holds sentences of its corpus word for word, so the corpus's terms apply to them.")
+    if ADAPTATION in about:
+        limits.append("It was adapted to a corpus, and holds that corpus's words and phrases, and any glossary.")
+    if CHANGED_ROWS in manifest.files:
+        limits.append("The folder holds only changes to a table that comes with the packages.")
     if manifest.dtype != "float32":
         limits.append(f"Storage as {manifest.dtype} rounds the values slightly.")
     yield _LIMITS_HEADING

@@ -8,12 +8,10 @@ import numpy as np
 
 from staticlookup._errors import TableError
 from staticlookup._maths.linalg import Array
-from staticlookup._store.manifest import MAX_COMPACT_TEXT_BYTES
+from staticlookup._store.manifest import BUNDLED_DIGESTS, MAX_COMPACT_TEXT_BYTES
 from staticlookup._store.read import StoredTable
 from staticlookup._store.tensors import Buffer
 
-# The digest of every table that was ever bundled. A language of any of them opens beside all the others.
-BUNDLED_DIGESTS = ("336ffc36ffb71c4d",)
 # All the keys of the first. A language in format 3 lists none, and a later one spells only those that are not here.
 _FIRST_KEYS = Path(__file__).with_name(f"{BUNDLED_DIGESTS[0]}.keys.txt.xz")
 _SPELT = "="

@@ -12,8 +12,8 @@ from staticlookup._errors import TableError
 from staticlookup._forking import cached_property
 from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._store.data import POS_BITS
-from staticlookup._store.english_keys import BUNDLED_DIGESTS, EnglishKeys
-from staticlookup._store.manifest import ENGLISH_KEYS, MANIFEST, MIXTURES, Manifest
+from staticlookup._store.english_keys import EnglishKeys
+from staticlookup._store.manifest import BUNDLED_DIGESTS, ENGLISH_KEYS, MANIFEST, MIXTURES, Manifest, digest_beside
 from staticlookup._store.provenance import Credits
 from staticlookup._store.read import Fetch, Positions, StoredPart, StoredTable, inflate
 from staticlookup._store.tensors import view_tensors
@@ -148,19 +148,14 @@ class _MovedManifest(Manifest):
 
     @property
     def digest(self) -> str:
-        return _digest_beside(super().digest, self.about["language"]["english"])
-
-
-def _digest_beside(written: str, english: str) -> str:
-    from hashlib import sha256
-
-    return sha256(f"{written} {english}".encode()).hexdigest()[:16]
+        return digest_beside(super().digest, self.about["language"]["english"])
 
 
 class StoredLanguage(StoredTable):
     """`manifest` and `mixtures` describe the language beside `english`, and `written` is the manifest in its folder.
 
-    `compose` is given if `english` is a bundled table, and makes the vectors of keys that it lacks.
+    `compose` is given if `english` is a bundled table or adapted from one, and makes the vectors of keys that it
+    lacks.
     """
 
     def __init__(
@@ -224,10 +219,10 @@ class StoredLanguage(StoredTable):
             about | {"language": about["language"] | {"english": english.digest}},
         )
 
-    def had_digest(self, digest: str) -> bool:
-        """Whether these files have that digest beside any bundled table."""
-        written = self.written.digest
-        return digest in (written, *(_digest_beside(written, english) for english in BUNDLED_DIGESTS))
+    @property
+    def digests(self) -> set[str]:
+        """Those that these files have beside any bundled table."""
+        return {self.written.digest, *(digest_beside(self.written.digest, each) for each in self.english.digests)}
 
     def english_rows(self, rows: Array) -> Floats:
         """The vectors of ascending `rows` of the mixtures."""

@@ -15,9 +15,13 @@ from staticlookup._store.tensors import DTYPES
 MANIFEST = "manifest.json"
 CARD = "README.md"
 FORMAT = "staticlookup"
-NEWEST_VERSION = 4
+NEWEST_VERSION = 5
 MIXTURES = "words.mixtures.safetensors.gz"  # only a language has this file
 ENGLISH_KEYS = "words.english.txt.xz"
+CHANGED_KEYS, CHANGED_ROWS = "words.changes.json.gz", "words.changes.safetensors.gz"  # an adapted table's files
+ADAPTATION = "adaptation"  # in `about`
+# The digest of every table that was ever bundled. A language of any of them opens beside all the others.
+BUNDLED_DIGESTS = ("336ffc36ffb71c4d",)
 
 MAX_KEYS = 100_000_000
 MAX_DIMENSIONS = 65_536
@@ -27,7 +31,7 @@ MAX_MANIFEST_BYTES = 64 << 20
 _FIELD_TYPES = {"dimensions": int, "dtype": str, "compact": bool, "parts": dict, "files": dict, "about": dict}
 # The fields of `about` that a table derived from this one reads or adds to.
 _ABOUT_TYPES = {
-    **dict.fromkeys(["recipe", "model", "wordnet", "coverage", "language"], dict),
+    **dict.fromkeys(["recipe", "model", "wordnet", "coverage", "language", ADAPTATION], dict),
     **dict.fromkeys(["knowledge", "steps", "evidence"], list),
 }
 _FILE_NAME = re.compile(r"[a-z0-9_]{1,60}(\.[a-z0-9_]{1,60}){1,3}")
@@ -80,6 +84,8 @@ class Manifest:
     @property
     def version(self) -> int:
         """The oldest format that can hold the table, so that earlier releases go on opening all that they can."""
+        if CHANGED_ROWS in self.files:
+            return 5
         if MIXTURES in self.files:
             return 4 if ENGLISH_KEYS in self.files else 3
         if SENTENCE_DTYPE in self.about and self.files_of(ENCODER):
@@ -115,6 +121,13 @@ class Manifest:
         if len(text) > MAX_MANIFEST_BYTES:
             raise InputError(f"the table's description is larger than the limit of {MAX_MANIFEST_BYTES:,} bytes")
         return text
+
+
+def digest_beside(written: str, base: str) -> str:
+    """The digest of files whose vectors come from another table's."""
+    from hashlib import sha256
+
+    return sha256(f"{written} {base}".encode()).hexdigest()[:16]
 
 
 def _finite(text: str) -> float:

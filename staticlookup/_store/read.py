@@ -12,7 +12,14 @@ from staticlookup._errors import TableError
 from staticlookup._forking import cached_property
 from staticlookup._maths.linalg import Array, Floats
 from staticlookup._store.data import ENCODER, PARTS, Part, SentenceRows, TableData
-from staticlookup._store.manifest import CARD, MANIFEST, MAX_COMPACT_TEXT_BYTES, MAX_KEY_BYTES, Manifest
+from staticlookup._store.manifest import (
+    BUNDLED_DIGESTS,
+    CARD,
+    MANIFEST,
+    MAX_COMPACT_TEXT_BYTES,
+    MAX_KEY_BYTES,
+    Manifest,
+)
 from staticlookup._store.provenance import Credits, Supervision
 from staticlookup._store.tensors import (
     SCALED_DTYPES,
@@ -67,6 +74,16 @@ class StoredTable:
         """The code of the language whose rules the words follow, unless they are English's."""
         code = self.manifest.about.get("language", {}).get("code")
         return code if isinstance(code, str) and code != "en" else None
+
+    @property
+    def base(self) -> "StoredTable":
+        """The table that it is an adaptation of, or else itself."""
+        return self
+
+    @property
+    def digests(self) -> set[str]:
+        """Those that a table made from it may have been made from: its own, or that of any bundled table."""
+        return {self.manifest.digest, *BUNDLED_DIGESTS}
 
     @property
     def supervision(self) -> Supervision:

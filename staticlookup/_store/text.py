@@ -80,6 +80,14 @@ class Lines(Sequence[str]):
     def first_lines(self, count: int) -> bytes:
         return self._text[: self._offsets[min(count, len(self))]]
 
+    def extended(self, lines: Sequence[str]) -> "Lines":
+        return Lines(*self._followed_by(lines), self._path)
+
+    def _followed_by(self, lines: Sequence[str]) -> tuple[bytes, Array]:
+        more = "".join(f"{line}\n" for line in lines).encode()
+        offsets = np.append(self._offsets, len(self._text) + line_offsets(more)[1:].astype(np.uint64))
+        return self._text[:] + more, offsets
+
     def _raw(self, position: int) -> bytes:
         return self._text[self._offsets[position] : self._offsets[position + 1] - 1]
 
@@ -114,6 +122,15 @@ class Keys(Lines):
         """
         folded = fold(key.encode(errors="surrogatepass"), self._by_lemma)
         return [position for position in self._bucket(folded) if fold(self._raw(position), self._by_lemma) == folded]
+
+    def extended(self, lines: Sequence[str]) -> "Keys":
+        """The new keys join the buckets that there are."""
+        starts = np.array(self._starts, np.int64)
+        hashes = np.array([zlib.crc32(fold(key.encode(), self._by_lemma)) for key in lines], np.int64)
+        order = np.argsort(buckets := hashes % (len(starts) - 1), kind="stable")
+        members = np.insert(np.array(self._members, np.uint32), starts[buckets[order] + 1], len(self) + order)
+        starts += np.bincount(buckets + 1, minlength=len(starts)).cumsum()
+        return Keys(*self._followed_by(lines), self._path, starts, members, self._by_lemma)
 
     def _bucket(self, folded: bytes) -> list[int]:
         bucket = zlib.crc32(folded) % (len(self._starts) - 1)

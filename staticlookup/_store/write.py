@@ -5,7 +5,7 @@ import os
 import shutil
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -33,6 +33,9 @@ from staticlookup._store.provenance import NO_CREDITS, NOTICES, Credits, notices
 from staticlookup._store.read import StoredTable
 from staticlookup._store.tensors import check_dtype, largest_value, pack_rows, save_tensors, unsound_tensor
 from staticlookup._store.text import build_index, line_offsets
+
+if TYPE_CHECKING:
+    from staticlookup._store.adapted import StoredAdapted
 
 
 def check_target(target: Path, *sources: Path) -> None:
@@ -131,6 +134,17 @@ def write_language(
         about = about | {"corpus_words": RUNNING_WORDS}
         manifest = Manifest(english.manifest.dimensions, "float32", False, counts, _described(temporary), about)
         _finish(temporary, folder, manifest, credits | english.credits())
+
+
+def write_changes(folder: Path, table: "StoredAdapted", about: dict[str, Any]) -> None:
+    """Stores an adapted table without its base, and replaces any table at `folder`."""
+    check_target(folder)
+    folder, own = folder.resolve(), table.manifest
+    with replacing(folder, folder=True) as temporary:
+        for name, content in table.changes.packed(table.rows).items():
+            (temporary / name).write_bytes(content)
+        manifest = Manifest(own.dimensions, own.dtype, own.compact, own.parts, _described(temporary), about)
+        _finish(temporary, folder, manifest, table.credits())
 
 
 def _described(temporary: Path) -> dict[str, dict[str, Any]]:

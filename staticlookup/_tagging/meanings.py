@@ -26,7 +26,10 @@ def meanings_of(words: WordLexicon, word: str, positions: list[int], usage: Arra
     senses = describe_senses(words.table.part("senses"), positions)
     vectors = unit(np.array([sense.vector for sense in senses]))
     row = words.find(word) if "words" in words.table.manifest.parts else None
-    own = np.zeros_like(vectors[0]) if row is None else words.vector(row, norm=True)
+    # Adapting moves a word, but not its senses, which lean to where it was.
+    own = np.zeros_like(vectors[0])
+    if row is not None and row < len(base := words.table.base.part("words")):
+        own = direction(base.take([row])[0])
     likeness = _likeness(senses, vectors, own, np.array(list(map(words.is_capitalised, positions))))
     meanings = []
     for group in _average_linkage(likeness, _LEAST_LIKENESS):

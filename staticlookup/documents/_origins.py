@@ -33,12 +33,15 @@ def origin_of(table: Table, folder: Path) -> Origin:
 
 
 def is_changed_by_release(origin: Origin, table: Table, folder: Path) -> bool:
-    """Whether `table` is the recorded one but for what comes with the packages: the bundled table and its languages."""
+    """Whether `table` is the recorded one but for what comes with the packages: the bundled table and its languages,
+    which an adapted table builds on."""
     own, stored = origin_of(table, folder), stored_of(table)
+    if stored.base is not stored:
+        return origin.digest in stored.digests
     if not isinstance(stored, StoredLanguage):
         return not (origin.places or origin.language or own.places)
     is_installed = not Path(own.language[0]).is_absolute()
-    return (is_installed and own.language == origin.language) or stored.had_digest(origin.digest)
+    return (is_installed and own.language == origin.language) or origin.digest in stored.digests
 
 
 def places_of(place: Path, folder: Path) -> list[str]:

@@ -12,7 +12,7 @@ import staticlookup
 from staticlookup import TableError
 from staticlookup._maths.linalg import unit
 from staticlookup._sources import names, opening
-from staticlookup._store.english_keys import BUNDLED_DIGESTS
+from staticlookup._store.manifest import BUNDLED_DIGESTS
 from staticlookup._store.write import write_language
 from staticlookup._table import stored_of
 from staticlookup.documents import Index

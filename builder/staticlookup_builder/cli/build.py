@@ -88,13 +88,20 @@ def extend(
     model: Annotated[
         str | None, typer.Option(metavar="ID|DIR", help="Default: the model that built the table.")
     ] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Give new rows to words that the table has.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show each new row's neighbours; write no table.")] = False,
     device: options.Device = options.DeviceName.auto,
     work: options.WorkOption = None,
 ) -> None:
     """Add words and phrases to a table, in its space, and write the result as a new one."""
-    written = staticlookup_builder.extend(table, out, vocab, device=device, work=work, **flags.overrides(model=model))
+    written = staticlookup_builder.extend(
+        table, out, vocab, replace=replace, dry_run=dry_run, device=device, work=work, **flags.overrides(model=model)
+    )
+    if dry_run:
+        print(f"Dry run: {out} was not written.")
+        return
     found = written.about["steps"][-1]["findings"]
-    print(f"Wrote {out}: added {sizes(found['added'])}")
+    print(f"Wrote {out}: added {sizes(found['added']) or 'nothing'}, replaced {found['replaced']:,}")
     if "bridge_cosine" in found:
         print(f"They came through a learned map; its mean cosine on held-out words is {found['bridge_cosine']:.2f}.")
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import torch
 
 from staticlookup import InputError
-from staticlookup._files.word_lists import read_word_list, read_word_values
+from staticlookup._files.word_lists import read_glossary, read_word_list, read_word_values
 from staticlookup._sources.vector_files.reading import read_vectors
 from staticlookup._store.data import LEVELS, Part
 from staticlookup_builder.corpus.stream import Corpus
@@ -21,8 +21,6 @@ from staticlookup_builder.runtime.devices import resolve_device
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.teacher.choose import check_precision
 from staticlookup_builder.teacher.model import Model
-
-_MAX_DEFINITION_CHARS = 2000
 
 
 class PublishedSenses(NamedTuple):
@@ -121,14 +119,3 @@ def read_word_counts(path: Path) -> dict[str, float]:
     if not any(counts.values()):
         raise InputError(f"{path} counts no word")
     return dict(counts)
-
-
-def read_glossary(path: Path) -> dict[str, list[str]]:
-    """Each row has a word and one of its definitions."""
-    sheet, words, column = read_word_values(path, ("definition", "gloss", "meaning", "description"), numeric=False)
-    glossary = defaultdict(list)
-    for word, row in zip(words, sheet.rows, strict=True):
-        if len(text := sheet.text(row, column, "a definition")) > _MAX_DEFINITION_CHARS:
-            raise sheet.error(row, f"the definition is longer than the limit of {_MAX_DEFINITION_CHARS:,} characters")
-        glossary[word].append(text)
-    return dict(glossary)

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from staticlookup import InputError
 from staticlookup._files.norms import Norms
-from staticlookup._files.pairs import Pairs, read_named_words
+from staticlookup._files.pairs import Pairs
 from staticlookup._lookup.lexicon import Lexicon
 from staticlookup._maths.linalg import Affine, Array, Floats, map_rows, unit
 from staticlookup._maths.statistics import Statistic
@@ -88,7 +88,7 @@ class _Judgements(Step):
 
     @cached_property
     def excluded(self) -> set[str]:
-        return set(map(ENGLISH.fold, read_named_words(self.without))) if isinstance(self.without, Path) else set()
+        return set(map(ENGLISH.fold, Pairs.read_named_words(self.without))) if isinstance(self.without, Path) else set()
 
     def judged(self, data: TableData, read: _Source, setting: str | Path) -> _Judged:
         vectors, word_rows = object_vectors(data, read)

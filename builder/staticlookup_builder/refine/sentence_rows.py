@@ -328,14 +328,16 @@ class TrainSentenceRows(Step):
             return np.concatenate([run_job(job, encoder, work).rows.vectors for job in jobs])
 
 
-def with_rows_for_new_words(data: TableData, first_new: int) -> TableData:
-    """Each word from that position on counts in `encode` by its own row, as much as a rare word does."""
+def with_rows_for_new_words(data: TableData, first_new: int, replaced: Sequence[int] = ()) -> TableData:
+    """Each word from that position on, or at one that was `replaced`, counts in `encode` by its own row, as much as a
+    rare word does."""
     if (stored := data.sentence_rows) is None:
         return data
     words = data.parts["words"]
     (keys, rows), encoder = stored.unpack(), SentenceRowEncoder(stored)
     older, length, added = set(words.keys[:first_new]), full_length(rows), {}
-    for word, vector in zip(words.keys[first_new:], unit(words.matrix[first_new:]) * length, strict=True):
+    new = words.select([*replaced, *range(first_new, len(words.keys))])
+    for word, vector in zip(new.keys, unit(new.matrix) * length, strict=True):
         key = SentenceRowEncoder.key(word)
         if b" " in key:
             added[key] = vector - (1 - _PHRASE_WORD_SHARE) * rows[encoder.rows(word)].sum(axis=0)

@@ -5,7 +5,7 @@ import staticlookup
 from staticlookup_builder.pipeline.evidence import contexts_of
 from staticlookup_builder.teacher.model import Model, choose_pieces
 from tests.builder.samples import MINILM, WORDS
-from tests.tables import Part, TableData, write_table
+from tests.tables import Part, TableData, noise, write_table, write_words
 
 pytestmark = pytest.mark.model
 
@@ -72,3 +72,33 @@ def test_what_cannot_be_extended_is_refused(builder, extend, sample_table, tmp_p
     assert "must be learned" in extend(sample_table, ["kitten"], "--set", "layers=2")
     assert "never changed" in builder("extend", sample_table, sample_table, "--vocab", tmp_path / "new.txt")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_word_is_named_if_skipped_and_replaced_if_asked(extend, sample_table, tmp_path, capsys):
+    before = staticlookup.load(sample_table)
+    extend(sample_table, ["cat", "kitten"])
+    assert "new rows): cat" in capsys.readouterr().err
+    (tmp_path / "corpus.txt").write_text("The cat towed a trailer of gravel down the motorway on its six wheels.\n")
+    after = extend(sample_table, ["cat"], "--replace", "--corpus", tmp_path / "corpus.txt")
+    assert list(after) == list(before) and after.lookup("cat").count == 1
+    assert 0.3 < after.similarity("cat", before["cat"]) < 0.95
+    np.testing.assert_array_equal(after["truck"], before["truck"])
+
+
+def test_a_dry_run_shows_neighbours_and_writes_nothing(builder, sample_table, tmp_path, capsys):
+    (tmp_path / "new.txt").write_text("kitten")
+    flags = ("--vocab", tmp_path / "new.txt", "--set", "semcor=false", "--dry-run")
+    assert builder("extend", sample_table, tmp_path / "out", *flags) is None
+    assert "kitten: cat" in capsys.readouterr().err
+    assert [path.name for path in tmp_path.iterdir()] == ["new.txt"]
+
+
+def test_poor_rows_are_never_written(extend, tmp_path, capsys):
+    bundled, flags = staticlookup.load(), ("--model", MINILM, "--precision", "fp32")
+    keys = [key for key in bundled.index_to_key[300:2000] if key.isalpha() and key.islower()][:900]
+    write_words(tmp_path / "noise", noise(300, 32), keys[:300])
+    assert "held-out words" in extend(tmp_path / "noise", ["sailor"], *flags)
+    write_words(tmp_path / "foreign", bundled[keys], keys)
+    after = extend(tmp_path / "foreign", ["sailor", "qzxvkj"], *flags)
+    assert "sailor" in after and "qzxvkj" not in after
+    assert "poor rows" in capsys.readouterr().err

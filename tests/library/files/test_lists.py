@@ -11,11 +11,11 @@ import staticlookup
 from staticlookup import InputError
 from staticlookup._files import pairs as rated_pairs
 from staticlookup._files.norms import Norms
-from staticlookup._files.pairs import Pairs, read_named_words, read_word_pairs
-from staticlookup._files.word_lists import read_word_list
+from staticlookup._files.pairs import Pairs, read_word_pairs
+from staticlookup._files.word_lists import read_glossary, read_word_list
 from staticlookup.evaluate import evaluate
 from staticlookup.evaluate._tasks.own_files import read_own_file
-from staticlookup_builder.pipeline.inputs import read_glossary, read_word_counts
+from staticlookup_builder.pipeline.inputs import read_word_counts
 
 
 @pytest.mark.parametrize(
@@ -207,7 +207,7 @@ def test_the_pairs_are_those_that_eval_scores(tmp_path_factory, order, separator
     path = tmp_path_factory.mktemp("pairs") / "pairs.csv"
     path.write_text("\n".join(lines))
     assert read_word_pairs(path) == Pairs.read(path).word_pairs == PAIRS
-    assert set(read_named_words(path)) == {word for pair in PAIRS for word in pair}
+    assert set(Pairs.read_named_words(path)) == {word for pair in PAIRS for word in pair}
 
 
 @pytest.mark.parametrize(
@@ -231,7 +231,7 @@ def test_headings_that_order_a_pair_hold_beside_scores(tmp_path):
 
 def test_a_list_of_words_names_those_of_its_first_column(tmp_path):
     (tmp_path / "words.csv").write_text("cat,12\nice cream,7\n")
-    assert read_named_words(tmp_path / "words.csv") == ["cat", "ice cream"]
+    assert Pairs.read_named_words(tmp_path / "words.csv") == ["cat", "ice cream"]
 
 
 @pytest.mark.parametrize("header", ["0,1\n", ",0,1\n", '"","V1","V2"\n', "nr,links,rechts\n"])
@@ -268,7 +268,7 @@ NORMS = "id,word,size,speed\n1,café,1,2\n2,niño,3,4\n3,한국,5,6\n"
 LISTS = {
     "rated pairs": (ACCENTED_PAIRS, lambda path: Pairs.read(path).word_pairs),
     "pairs with no header": (ACCENTED_PAIRS.partition("\n")[2], lambda path: read_own_file(path).word_pairs),
-    "named words": (ACCENTED_PAIRS, read_named_words),
+    "named words": (ACCENTED_PAIRS, Pairs.read_named_words),
     "a dictionary": ("id,word1,word2\n1,café,coffee\n2,niño,boy\n3,thé,tea\n", read_word_pairs),
     "analogies": ("id,a,b,c,d\n1,niño,niña,roi,reine\n2,thé,café,a,b\n", lambda path: read_own_file(path).relations),
     "norms": (NORMS, lambda path: Norms.read(path).words),
