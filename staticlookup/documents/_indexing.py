@@ -59,6 +59,7 @@ def save_index(
             built._files, changes = rebased(built._files, source, folder), Changes(len(built), 0, 0)
         else:
             built = _opened(folder, table, Choices(), lambda _: None) if add else Index((), table)
+            built._files = files.after_moving(built._files, note)
             each = [update(built, way, note) for way in files.as_before(built._files)]
             changes = Changes(*map(sum, zip(*each, strict=True)))
         if not (add or overwrite) and is_index(folder):
@@ -85,6 +86,7 @@ def _check_nothing_is_dropped(folder: Path, source: Source, built: Index) -> Non
         if isinstance(saved := storage.read_index(folder), storage.Saved):
             contents = Contents(saved.origin.dimensions, saved.segments)
             held, files = list(zip(contents.texts(), contents.records(), strict=True)), saved.files
+            files = source.after_moving(files, lambda _: None)
         else:
             held, files = list(zip(saved.texts, map(Record, saved.sources), strict=True)), b"[]"
     except InputError as error:

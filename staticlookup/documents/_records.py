@@ -33,6 +33,7 @@ class File(NamedTuple):
     stamp: list[Any] | None
     depth: int = 0  # below the source that was named
     options: tuple[str | None, str | None, Sequence[str]] = (None, None, ())  # id column, encoding, metadata columns
+    is_whole: bool | None = None  # whether it was read as one text; the first indexes do not say
 
 
 def files_in(line: bytes) -> list[File]:

@@ -5,18 +5,20 @@ import os
 import re
 import time
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from staticlookup._errors import InputError
+from staticlookup._files.disk import names_in
 from staticlookup._text.english import counted
 from staticlookup.documents import _storage as storage
 from staticlookup.documents import _version_1 as version_1
 from staticlookup.documents._contents import Items
 from staticlookup.documents._index import Index
-from staticlookup.documents._readers import Choices, SourceReader
+from staticlookup.documents._readers import Choices, SourceReader, Way, has_columns
 from staticlookup.documents._readers.entries import Note
 from staticlookup.documents._records import File, Id, Record, files_in, line_of
 
@@ -31,10 +33,11 @@ class Changes(NamedTuple):
 
 
 class Source:
-    """A file or folder, as it is read for the index in `folder`."""
+    """A file or folder, as it is read for the index in `folder`. Of the `choices`, the user has `given` some or all."""
 
-    def __init__(self, path: Path, choices: Choices, folder: Path | None) -> None:
-        self.path, self.choices = path, choices
+    def __init__(self, path: Path, choices: Choices, folder: Path | None, given: Choices | None = None) -> None:
+        self.path, self.choices, self._given = path, choices, given or choices
+        self._is_whole = path.is_dir() and not choices.columns
         self._root, self._home = Path(os.path.realpath(path)), folder and Path(os.path.realpath(folder))
         self._labelled: dict[str, Path | None] = {}
 
@@ -61,51 +64,84 @@ class Source:
         """Gives it once for each way in which it was read before, with that way's options for any that are left out."""
         given, ways = self.choices, {}
         for file, place in self.among(files):
-            was_named = file.depth >= len(place.relative_to(self._root).parts)  # it, or a folder that holds it
             is_meant = given.columns in ((), tuple(file.columns)) and given.worksheet in (None, file.worksheet)
-            if was_named and is_meant:
-                id_column, encoding, metadata = file.options
-                ways[tuple(file.columns), file.worksheet] = Choices(
-                    tuple(file.columns),
-                    given.id_column or id_column,
-                    given.encoding or encoding,
-                    file.worksheet,
-                    given.metadata_columns or tuple(metadata),
-                )
-        return [Source(self.path, choices, self._home) for choices in ways.values()] or [self]
+            if is_meant and self.reaches(file, place):
+                ways.setdefault((tuple(file.columns), file.worksheet), self._choices_for(file))
+        return [Source(self.path, choices, self._home, given) for choices in ways.values()] or [self]
+
+    def reaches(self, file: File, place: Path) -> bool:
+        """Whether this source, or a folder that holds it, was named when the file was read."""
+        return file.depth >= len(place.relative_to(self._root).parts)
+
+    def way_for(self, earlier: File | None) -> Way:
+        """A file is read as it was before, whether it is now named or found in a folder."""
+        if not earlier:
+            return Way(self.choices, self._is_whole)
+        choices = replace(self._choices_for(earlier), columns=self.choices.columns, worksheet=self.choices.worksheet)
+        was_whole = self._is_whole if earlier.is_whole is None else earlier.is_whole
+        return Way(choices, was_whole and not choices.names_a_column)
+
+    def is_same_column(self, path: Path, other: File) -> bool:
+        """Whether `other` records these texts of the file under another name: a number, another case, or none."""
+
+        def texts(columns: Sequence[str], worksheet: str | None) -> list[str] | None:
+            with suppress(InputError):
+                choices = Choices(tuple(columns), None, self._choices_for(other).encoding, worksheet)
+                return [entry.text for entry in SourceReader(path, choices, lambda _: None)]
+            return None
+
+        if self._is_whole or other.is_whole or not (own := texts(self.choices.columns, self.choices.worksheet)):
+            return False
+        theirs = texts(other.columns, other.worksheet)
+        # If the default column can no longer be told, the user has to name it.
+        return theirs == own or (theirs is None and not other.columns and other.worksheet == self.choices.worksheet)
+
+    def after_moving(self, files: bytes, note: Note) -> bytes:
+        """Gives the record with this source in the place of one that is gone, if most of that one's files are here."""
+        recorded, by_root = files_in(files), defaultdict[Path, list[tuple[int, Path]]](list)
+        here = {file.number for file, _ in self.among(files)}
+        for position, file in enumerate(recorded):
+            places = _candidates(file, self._home)
+            if file.number not in here and not any(map(os.path.lexists, places)):
+                root = [places[0], *places[0].parents][: file.depth + 1][-1]
+                by_root[root].append((position, self._root / places[0].relative_to(root)))
+        for root, own in by_root.items():
+            if os.path.lexists(root):
+                continue
+            if here or 2 * sum(_is_unchanged(place, recorded[position]) for position, place in own) < len(own):
+                note(f"{root} is no longer there; its texts are kept")
+                continue
+            for position, place in own:
+                recorded[position] = recorded[position]._replace(places=_places(place, self._home), stamp=None)
+        return line_of(recorded)
 
     def labelled_file(self, record: Record) -> Path | None:
-        """Where no file is recorded, a label such as `notes.txt:3` is all that tells where a text came from."""
-        if record.file is not None or not record.source:
+        """Where no file is recorded, a label such as `notes.txt:3` is all that tells where a text came from. A text
+        with an id or metadata, but no file, is a program's."""
+        if record.file is not None or record.id is not None or record.metadata or not record.source:
             return None
         if (name := re.sub(r":\d+$", "", record.source)) not in self._labelled:
             self._labelled[name] = None
             with suppress(OSError, ValueError):  # a label need not be a path
-                # A bare id is no file of the working folder.
-                if (label := Path(name)).exists() or len(label.parts) > 1:
+                # An id or an address is no file of the working folder.
+                if (label := Path(name)).parts and Path(label.parts[0]).exists():
                     places = (label.absolute(), label.parent.resolve() / label.name, label.resolve())
                     self._labelled[name] = next(
                         (each for each in places if self._holds(each) and ".." not in each.parts), None
                     )
         return self._labelled[name]
 
-    def recorded(self, number: int, place: Path, stamp: list[Any] | None, earlier: File | None) -> File:
-        chosen, depth = self.choices, max(len(place.relative_to(self._root).parts), earlier.depth if earlier else 0)
-        options = chosen.id_column, chosen.encoding, chosen.metadata_columns
-        return File(number, _places(place, self._home), chosen.worksheet, list(chosen.columns), stamp, depth, options)
+    def recorded(self, number: int, place: Path, stamp: list[Any] | None, way: Way, earlier: File | None) -> File:
+        chosen, depth = way.choices, max(len(place.relative_to(self._root).parts), earlier.depth if earlier else 0)
+        if not (way.is_whole or chosen.columns):  # no folder is read so
+            depth = 0
+        options, places = (chosen.id_column, chosen.encoding, chosen.metadata_columns), _places(place, self._home)
+        return File(number, places, chosen.worksheet, list(chosen.columns), stamp, depth, options, way.is_whole)
 
-    def stamp_of(self, file: Path) -> list[Any] | None:
-        """None if the file could change again and keep its times."""
-        try:
-            status = file.stat()
-        except OSError:
-            return None
-        is_coarse = status.st_mtime_ns % 10**9 == 0 and abs(time.time() - status.st_mtime) < _COARSEST_CLOCK
-        if is_coarse or not file.is_file():
-            return None
-        is_whole = self.path.is_dir() and not self.choices.columns
-        reading = is_whole, self.choices.id_column, self.choices.encoding, self.choices.metadata_columns
-        return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, repr(reading)]
+    def _choices_for(self, file: File) -> Choices:
+        given, (id_column, encoding, metadata) = self._given, file.options
+        options = given.id_column or id_column, given.encoding or encoding
+        return Choices(tuple(file.columns), *options, file.worksheet, given.metadata_columns or tuple(metadata))
 
     def _holds(self, place: Path) -> bool:
         return place.is_relative_to(self._root)
@@ -124,36 +160,44 @@ def update(index: Index, source: Source, note: Note) -> Changes:
     """The texts of a file that cannot be read stay as they were."""
     reader = SourceReader(source.path, source.choices, note)
     files = {file.number: file for file in files_in(index._files)}
-    owned = [(file, place) for file, place in source.among(index._files) if source.owns(file)]
-    known = {place: file for file, place in owned if tuple(file.columns) == source.choices.columns}
-    by_default = {place: file for file, place in owned if not file.columns}
-    texts_of = cache(
-        lambda: set(zip((each.file for each in index._contents.records()), index._contents.texts(), strict=True))
-    )
+    known, others = dict[Path, File](), defaultdict[Path, list[File]](list)
+    for file, place in source.among(index._files):
+        if (tuple(file.columns), file.worksheet) == (source.choices.columns, source.choices.worksheet):
+            known[place] = file
+        else:
+            others[place].append(file)
+    if known and source.path.is_dir() and not names_in(source.path):  # as where a drive is not mounted
+        raise InputError(
+            f"{source.path} is empty, so nothing was changed; to remove its texts, put an empty file in it"
+        )
     is_new, last_number, stale = not known, max(files, default=0), dict[int, Path]()
     read: dict[Path, list[tuple[str, Record]]] = {}
     for path in reader.files():
         if source.is_in_the_index(place := source.place_of(path)):
             continue
-        stamp, earlier = source.stamp_of(path), known.pop(place, None)
-        if stamp and earlier and earlier.stamp == stamp:
-            files[earlier.number] = source.recorded(earlier.number, place, stamp, earlier)
+        earlier = known.pop(place, None)
+        if is_renamed := not earlier and place in others:
+            earlier = next((other for other in others[place] if source.is_same_column(path, other)), None)
+        stamp = _stamp_of(path, way := source.way_for(earlier))
+        if stamp and earlier and earlier.stamp == stamp and not is_renamed:
+            files[earlier.number] = source.recorded(earlier.number, place, stamp, way, earlier)
             continue
-        entries = list(reader.entries(path))
+        entries = list(reader.entries(path, way))
         if path in reader.failures:
             continue
-        if not earlier and (other := by_default.get(place)):  # the same texts show that it is the same column
-            earlier = other if any((other.number, each.text) in texts_of() for each in entries) else None
         number = earlier.number if earlier else (last_number := last_number + 1)
-        stale[number], files[number] = place, source.recorded(number, place, stamp, earlier)
+        stale[number], files[number] = place, source.recorded(number, place, stamp, way, earlier)
         read[place] = [(each.text, Record(each.source, each.id, each.metadata, number)) for each in entries]
     reader.note_empty()
     unreadable = set(map(source.place_of, reader.failures))
 
-    def is_gone(place: Path) -> bool:
-        return unreadable.isdisjoint(place.parents) and not os.path.exists(place)  # noqa: PTH110
+    def is_gone(place: Path, was_listed: bool = False) -> bool:
+        """A name that the folder no longer lists may be a folder's now, or the file's own in another case."""
+        return unreadable.isdisjoint([place, *place.parents]) and (was_listed or not os.path.exists(place))  # noqa: PTH110
 
-    stale |= {files.pop(file.number).number: place for place, file in known.items() if is_gone(place)}
+    for place, file in known.items():
+        if is_gone(place, source.reaches(file, place)):
+            stale[files.pop(file.number).number] = place
     if is_new and not any(read.values()):
         raise reader.no_text()
     changes = _Plan(index, source, read, stale, is_gone).carry_out(note) if stale else Changes(0, 0, 0)
@@ -200,14 +244,28 @@ class _Plan:
         ids = [record.id for record in records if record.id is not None]
         if repeats := len(ids) - len(set(ids) - self._other_ids):
             note(f"{counted(repeats, 'text')} with an id that another row or file has too; all are kept")
-        removed = [position for own in self._held.values() for position, _ in own if position not in places]
+        removed = [position for place in self._held for position in self._outdated(place, places, note)]
         is_long = sum(map(len, texts)) >= _CHARACTERS_FOR_A_BAR
         self._index._change(removed, Items.of(texts, records), places, progress=is_long)
         return Changes(len(texts) - len(places), changed, len(removed))
 
+    def _outdated(self, place: Path, paired: Container[int], note: Note) -> list[int]:
+        """Texts with only a label stay if the file is recorded, since they are then a program's; or if half are not
+        found again, since a label names no column or worksheet."""
+        held = [position for position, _ in self._held[place]]
+        left = [position for position in held if position not in paired]
+        recorded = {position for position in held if self._contents.record(position).file is not None} if left else ()
+        if recorded:
+            return [position for position in left if position in recorded]
+        if left and place in self._read and has_columns(place) and 2 * len(left) >= len(held):
+            note(f"kept {counted(len(left), 'earlier text')} of {place}, which may be another column's")
+            return []
+        return left
+
     def _paired(self, place: Path, entries: list[tuple[str, Record]]) -> list[int | None]:
         held = self._held.get(place, [])
-        if len(held) == len(entries) == 1 and held[0][1] == entries[0][1].id:
+        is_sure = not has_columns(place) or (held and self._contents.record(held[0][0]).file is not None)
+        if is_sure and len(held) == len(entries) == 1 and held[0][1] == entries[0][1].id:
             return [held[0][0]]
         by_id, by_text = defaultdict[Any, deque[int]](deque), defaultdict[str, deque[int]](deque)
         for position, name in held:
@@ -225,6 +283,25 @@ class _Plan:
         if (position := next((each for each in alike if self._contents.text(each) == text), None)) is not None:
             alike.remove(position)
         return position
+
+
+def _stamp_of(file: Path, way: Way) -> list[Any] | None:
+    """None if the file could change again and keep its times."""
+    try:
+        status = file.stat()
+    except OSError:
+        return None
+    is_coarse = status.st_mtime_ns % 10**9 == 0 and abs(time.time() - status.st_mtime) < _COARSEST_CLOCK
+    if is_coarse or not file.is_file():
+        return None
+    reading = way.is_whole, way.choices.id_column, way.choices.encoding, way.choices.metadata_columns
+    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, repr(reading)]
+
+
+def _is_unchanged(place: Path, file: File) -> bool:
+    """Moving a file keeps its size and the time of its last writing."""
+    stamp = _stamp_of(place, Way(Choices(), is_whole=False))
+    return bool(stamp and file.stamp and stamp[:2] == file.stamp[:2])
 
 
 def _places(place: Path, home: Path | None) -> list[str]:

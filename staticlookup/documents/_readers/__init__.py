@@ -20,14 +20,22 @@ from staticlookup._files.decoding import (
 )
 from staticlookup._text.embedded import without_embedded
 from staticlookup._text.english import counted
-from staticlookup.documents._readers.entries import MAX_DOCUMENT_BYTES, MAX_FILE_BYTES, Choices, Entry, Note, first_few
+from staticlookup.documents._readers.entries import (
+    MAX_DOCUMENT_BYTES,
+    MAX_FILE_BYTES,
+    Choices,
+    Entry,
+    Note,
+    Way,
+    first_few,
+)
 from staticlookup.documents._readers.folders import list_folder
 from staticlookup.documents._readers.formats import reader_of, text_of_any_file
 from staticlookup.documents._readers.mail import is_mailbox, read_mailbox
 from staticlookup.documents._readers.records import read_records
 from staticlookup.documents._readers.rows import read_rows
 
-__all__ = ["Choices", "Entry", "SourceReader", "read_document"]
+__all__ = ["Choices", "Entry", "SourceReader", "Way", "has_columns", "read_document"]
 
 _SHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet")
 _RECORDS = (".jsonl", ".ndjson", ".json")
@@ -64,14 +72,15 @@ class SourceReader:
             self._fail(path, cause)
         self._note_all(media, "file", " of pictures, sound, fonts or programs")
         if self._choices.columns:
-            others = [file for file in files if plain_suffix(file) not in _SHEETS + _RECORDS]
+            others = [file for file in files if not has_columns(file)]
             self._note_all(others, "file", " with no columns")
-            return [file for file in files if plain_suffix(file) in _SHEETS + _RECORDS]
+            return [file for file in files if has_columns(file)]
         return files
 
-    def entries(self, file: Path) -> Iterator[Entry]:
+    def entries(self, file: Path, way: Way | None = None) -> Iterator[Entry]:
         """Gives the texts of one of the `files`, but for the empty ones."""
-        for entry in self._all_or_none(file) if self._is_folder else self._read(file):
+        way = way or Way(self._choices, self._is_folder and not self._choices.columns)
+        for entry in self._all_or_none(file, way) if self._is_folder else self._read(file, way):
             text = without_embedded(entry.text)
             if text and not text.isspace():
                 yield entry if text is entry.text else entry._replace(text=text)
@@ -86,22 +95,21 @@ class SourceReader:
     def no_text(self) -> InputError:
         return InputError(f"{self.path} holds no text{' that can be read' if self.failures else ''}")
 
-    def _all_or_none(self, file: Path) -> list[Entry]:
+    def _all_or_none(self, file: Path, way: Way) -> list[Entry]:
         try:
-            return list(self._read(file))
+            return list(self._read(file, way))
         except InputError as error:
             self._fail(file, str(error))
             return []
 
-    def _read(self, file: Path) -> Iterator[Entry]:
-        choices, suffix = self._choices, plain_suffix(file)
-        is_one_text = self._is_folder and not choices.columns
+    def _read(self, file: Path, way: Way) -> Iterator[Entry]:
+        (choices, is_one_text), suffix = way, plain_suffix(file)
         blocks = read_blocks(file, MAX_FILE_BYTES, is_counted_first=not is_one_text)
         start = next(blocks, b"")
         blocks = chain([start], blocks)
         if self._is_folder and is_unicode(start):  # the named encoding is for the files that need it
             choices = replace(choices, encoding=None)
-        reader = None if suffix in _SHEETS + _RECORDS else reader_of(file, start)
+        reader = None if has_columns(file) else reader_of(file, start)
         if (reader or is_mailbox(start)) and (choices.names_a_column or choices.worksheet):
             raise InputError(f"{file} has no columns or worksheets to choose")
         if is_mailbox(start):
@@ -126,6 +134,10 @@ class SourceReader:
     def _note_all(self, items: list[Path] | list[str], noun: str, kind: str = "") -> None:
         if items:
             self._note(f"left out {counted(len(items), noun)}{kind}: {first_few(items)}")
+
+
+def has_columns(file: Path) -> bool:
+    return plain_suffix(file) in _SHEETS + _RECORDS
 
 
 def read_document(path: Path, encoding: str | None) -> str:

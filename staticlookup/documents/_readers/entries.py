@@ -37,6 +37,13 @@ class Choices:
         return bool(self.columns or self.id_column or self.metadata_columns)
 
 
+class Way(NamedTuple):
+    """How one file is read. If it `is_whole`, it is one text."""
+
+    choices: Choices
+    is_whole: bool
+
+
 class Entry(NamedTuple):
     """A text's source is its id, or else its file, with its line if the file holds many."""
 

@@ -1,6 +1,7 @@
 """What `staticlookup index` keeps, and which columns the commands read."""
 
 import json
+from itertools import permutations
 from pathlib import Path
 
 import pandas as pd
@@ -126,7 +127,9 @@ def test_adding_makes_the_index_match_its_source_and_reads_only_what_changed(ind
 
     assert not (index("notes", "ix") or index("a.csv", "ix", "--add"))
     opened, entries = [], SourceReader.entries
-    monkeypatch.setattr(SourceReader, "entries", lambda self, file: opened.append(file.name) or entries(self, file))
+    monkeypatch.setattr(
+        SourceReader, "entries", lambda self, *given: opened.append(given[0].name) or entries(self, *given)
+    )
     assert (add(Path("notes").resolve()), add("./a.csv"), opened) == ((0, 0, 0), (0, 0, 0), [])
     Path("notes/z.txt").write_text("elephant")
     Path("notes/x.txt").write_text("ice cream")
@@ -197,6 +200,103 @@ def test_adding_to_an_index_with_no_record_of_its_files(index, table):
     Index(["cat", "stale", "gone", "mine", "cat"], table, sources=labels).save("ix")
     assert not (index(Path("notes").resolve(), "ix", "--add") or index("a.csv", "ix", "--add", "--id-column", "id"))
     assert held() == ["cat", "bank", "mine", "cat", "dog"]
+
+
+def records(folder="ix"):
+    index = Index.open(folder)
+    return [(index.text(i), index.id(i), index.metadata(i)) for i in range(len(index))]
+
+
+NAMES = [(), ("--column", "text"), ("--column", "Text"), ("--column", "2")]
+
+
+@pytest.mark.parametrize(("first", "second"), list(permutations(NAMES, 2)))
+def test_a_column_under_another_name_keeps_its_ids_and_metadata(index, first, second):
+    Path("c.csv").write_text("id,text,year\na,cat,2020\n")
+    assert not index("c.csv", "ix", *first, "--id-column", "id", "--metadata", "year")
+    Path("c.csv").write_text("id,text,year\na,dog,2021\n")
+    assert not index("c.csv", "ix", "--add", *second)
+    assert records() == [("dog", "a", {"year": 2021})]
+
+
+def test_columns_that_share_a_text_stay_apart(index):
+    Path("c.csv").write_text("text,title\ncat,cat\ndog,river\n")
+    assert not (index("c.csv", "ix") or index("c.csv", "ix", "--add", "--column", "title"))
+    assert held() == ["cat", "dog", "cat", "river"]
+
+
+@pytest.mark.parametrize("column", [(), ("--column", "text")])
+@pytest.mark.parametrize("sources", [("rows", "rows/c.csv"), ("rows/c.csv", "rows")])
+def test_each_file_of_a_folder_keeps_its_own_options(index, column, sources):
+    Path("rows").mkdir()
+    Path("rows/b.csv").write_text("text\nriver\nmoney\n")
+    Path("rows/c.csv").write_text("id,text,year\na,cat,2020\n")
+    own = {"rows": (), "rows/c.csv": ("--id-column", "id", "--metadata", "year")}
+    assert not index(sources[0], "ix", *column, *own[sources[0]])
+    assert not index(sources[1], "ix", "--add", *column, *own[sources[1]])
+    Path("rows/b.csv").write_text("text\nice\nswim\n")
+    Path("rows/c.csv").write_text("id,text,year\na,dog,2021\n")
+    assert not (index("rows", "ix", "--add") or index("rows/b.csv", "ix", "--add"))
+    others = ["ice", "swim"] if column else ["text\nice\nswim\n"]
+    assert sorted(records()) == [("dog", "a", {"year": 2021}), *((text, None, {}) for text in others)]
+
+
+def test_a_source_that_was_renamed_is_known_again(index, monkeypatch):
+    assert not (index("notes", "ix") or index("a.csv", "ix", "--add", "--id-column", "id"))
+    Path("notes").rename("papers")
+    Path("a.csv").rename("c.csv")
+    Path("papers/y.txt").write_text("river")
+    monkeypatch.setattr("staticlookup._cli.documents.note", (notes := []).append)
+    assert not index("papers", "ix", "--add")
+    assert notes == [f"{Path('a.csv').resolve()} is no longer there; its texts are kept"]
+    assert not index("c.csv", "ix", "--add")
+    assert [each[:2] for each in records()] == [("cat", None), ("river", None), ("cat", "1"), ("dog", "2")]
+    assert Index.open("ix").source(0) == str(Path("papers/x.txt"))
+    Path("c.csv").unlink()
+    assert not index("b.csv", "ix", "--add")
+    assert len(held()) == 6
+
+
+def test_what_is_away_for_now_keeps_its_texts(index):
+    Path("notes/link.txt").symlink_to(Path("a.csv").resolve())
+    assert not index("notes", "ix")
+    before = held()
+    Path("a.csv").unlink()
+    assert not index("notes", "ix", "--add")
+    Path("notes").rename("away")
+    assert "notes" in index("notes", "ix", "--add")
+    Path("notes").mkdir()
+    assert "is empty" in index("notes", "ix", "--add")
+    assert held() == before
+    Path("notes/x.txt").mkdir()
+    assert not index("notes", "ix", "--add")
+    assert held() == []
+
+
+def test_labels_that_only_look_like_the_sources_own_are_kept(index, table, monkeypatch):
+    labels = ["https://example.org/cats", "2024/17", "x.txt", "x.txt"]
+    Index(["ice", "swim", "money", "dog"], table, sources=labels, ids=[None, None, 1, 2]).save("ix")
+    monkeypatch.chdir("notes")
+    assert not index(".", "../ix", "--add")
+    assert held("../ix") == ["ice", "swim", "money", "dog", "cat", "bank"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (["ice"], ["ice", "cat", "dog", "swim"]),
+        (["ice", "bank", "money", "cat", "dog", "swim"], ["ice", "bank", "money", "cat", "dog", "swim"]),
+        (["ice", "cat", "dog"], ["cat", "dog", "swim"]),
+    ],
+)
+def test_another_column_of_an_index_with_no_record_of_its_files_is_kept(index, table, before, after):
+    Index(before, table, sources=["c.csv:2"] * len(before)).save("ix")
+    Path("c.csv").write_text("title,text\nice,cat\nbank,dog\nmoney,swim\n")
+    assert not index("c.csv", "ix", "--add", "--column", "text")
+    assert held() == after
+    Path("c.csv").write_text(Path("c.csv").read_text() + "a,river\n" * 9)
+    assert not index("c.csv", "ix", "--add")
+    assert held() == after + ["river"] * 9
 
 
 def test_search_takes_a_mode_and_conditions(index, cli):
