@@ -135,7 +135,7 @@ def search(
         if not hits:
             note(f"nothing found for {asked!r:.80}{' among the texts that --where allows' if where else ''}")
         if as_json:
-            found = [vars(hit) | {"words": hit.words, "page": hit.page} for hit in hits]
+            found = list(map(_hit_fields, hits))
             show_json(found) if query is not None else print(json.dumps({"query": asked, "hits": found}))
         else:
             rows = [(f"{hit.score:.3f}", _place(hit), _marked(hit)) for hit in hits]
@@ -205,11 +205,16 @@ def _typed_queries() -> Iterator[str]:
 
 
 def _fields(texts: "Index", position: int) -> dict[str, Any]:
-    return {"index": position, "source": texts.source(position), "text": texts.text(position)}
+    return {"index": position, "source": texts.source(position), "text": texts.text(position), "id": texts.id(position)}
+
+
+def _hit_fields(hit: "Hit") -> dict[str, Any]:
+    metadata = json.loads(json.dumps(hit.metadata), parse_constant=lambda _: None)  # JSON has no NaN
+    return vars(hit) | {"metadata": metadata, "words": hit.words, "page": hit.page}
 
 
 def _label(texts: "Index", position: int) -> str:
-    return texts.source(position) or str(position)
+    return texts.source(position) or str(position if (own := texts.id(position)) is None else own)
 
 
 def _place(hit: "Hit") -> str:

@@ -3,8 +3,10 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from itertools import accumulate, chain
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +21,9 @@ Where = Mapping[str, Any]
 _KINDS = {str: "string", int: "number", float: "number", bool: "truth value", type(None): "nothing"}
 _CUTS = {"gt": bisect_right, "gte": bisect_left, "lt": bisect_left, "lte": bisect_right}
 _SIGNS = {">": "gt", ">=": "gte", "<": "lt", "<=": "lte"}
+_PERIOD = re.compile(r"\d{4}(-\d\d){0,2}")  # a year, month or day
+_NUMBER = re.compile(r"[-+]?(?:[0-9]{1,300}|([0-9]*\.[0-9]+|[0-9]+(?=[eE]))(?:[eE][-+]?[0-9]+)?)")
+_LAST = "~"  # sorts after whatever may follow in a date
 
 
 class Range(NamedTuple):
@@ -32,7 +37,10 @@ def conditions_of(where: Where) -> dict[str, list[Range]]:
     """A text must lie in one range of each field."""
     if not isinstance(where, Mapping) or not all(isinstance(field, str) for field in where):
         raise InputError(f"where should be a dict from fields to what they must hold, found {described(where)}")
-    return {field: [_range(field, each) for each in _listed(plain(wanted))] for field, wanted in where.items()}
+    return {
+        field: [own for each in _listed(plain(wanted)) for own in _ranges(field, each)]
+        for field, wanted in where.items()
+    }
 
 
 def typed_conditions(conditions: list[str]) -> Where:
@@ -45,36 +53,91 @@ def typed_conditions(conditions: list[str]) -> Where:
         if sign in _SIGNS:
             bounds[field][_SIGNS[sign]] = text
         else:
-            values[field] += [text, _spelt(text)]
+            values[field] += [text, *_spelt(text)]
     for field, own in bounds.items():
         if field in values:
             raise InputError(f"--where gives {field!r:.80} both a value and a range; give one of the two")
-        values[field].append(own)
-        if all(type(_spelt(text)) in (int, float) for text in own.values()):
-            values[field].append({name: _spelt(text) for name, text in own.items()})
+        numbers = {name: _number(text) for name, text in own.items()}
+        if None in numbers.values():
+            values[field].append(own)
+            continue
+        values[field] += [numbers, Range("numeral", numbers)]
+        if all(map(_PERIOD.fullmatch, own.values())):
+            values[field].append(Range("date", _to_their_ends(own)))
     return values
 
 
-def _spelt(text: str) -> Any:
-    if re.fullmatch(r"-?[0-9]{1,300}(\.[0-9]+)?", text):
-        return float(text) if "." in text else int(text)
-    return {"true": True, "false": False}.get(text.lower(), text)
+def _spelt(text: str) -> list[Any]:
+    if text.lower() in ("true", "false"):
+        return [text.lower() == "true", text.lower(), text.title(), text.upper()]
+    return [] if (number := _number(text)) is None else [number]
 
 
-def _range(field: str, wanted: Any) -> Range:
+def _number(text: str) -> float | None:
+    found = _NUMBER.fullmatch(text)
+    return None if found is None else float(text) if found[1] else int(text)
+
+
+def _time(text: str) -> datetime | None:
+    with suppress(ValueError):
+        return datetime.fromisoformat(text) if re.match(r"\d{4}-\d\d-\d\d(?:[T ]|$)", text) else None
+    return None
+
+
+def _date(text: str) -> str | None:
+    """One spelling for each local time, in which midnight is its day."""
+    if time := _time(text):
+        return time.replace(tzinfo=None).isoformat().removesuffix("T00:00:00")
+    return text if re.match(r"\d{4}(?:-\d\d|$)", text) else None
+
+
+def _instant(text: str) -> datetime | None:
+    time = _time(text)
+    return time and time.replace(tzinfo=time.tzinfo or UTC)
+
+
+# The kinds that a string may also be, and its value as each.
+_READINGS: dict[str, Callable[[str], Any]] = {"numeral": _number, "date": _date, "instant": _instant}
+
+
+def _ranges(field: str, wanted: Any) -> list[Range]:
+    if isinstance(wanted, Range):
+        return [wanted]
     if not isinstance(wanted, Mapping):
         kind, value = _checked(field, wanted)
-        return Range(kind, {"gte": value, "lte": value})
+        if kind != "string" or not _time(value):
+            return [Range(kind, {"gte": value, "lte": value})]
+        hours = [Range("date", {"gte": f"{value}T", "lte": f"{value}T{_LAST}"})] if _PERIOD.fullmatch(value) else []
+        return [_of_times({"gte": value, "lte": value}, ends={}), *hours]
     if not wanted or wanted.keys() - _CUTS:
         raise InputError(f"where[{field!r}]: a range has some of the keys {', '.join(_CUTS)}; found {wanted!r:.80}")
     checked = {name: _checked(field, value) for name, value in wanted.items()}
     if (kinds := {kind for kind, _ in checked.values()}) not in ({"number"}, {"string"}):
         raise InputError(f"where[{field!r}]: a range is of numbers, or of strings or dates; found {wanted!r:.80}")
     bounds = {name: value for name, (_, value) in checked.items()}
-    for name in bounds.keys() & {"gt", "lte"} if kinds == {"string"} else ():
-        if re.fullmatch(r"\d{4}(-\d\d){0,2}", bounds[name]):  # a year, month or day lasts to its end
-            bounds[name] += "~"
-    return Range(kinds.pop(), bounds)
+    if kinds == {"number"}:
+        return [Range("number", bounds)]
+    if all(len(text) == 4 and text.isdigit() for text in bounds.values()):  # years or codes, so no word is among them
+        return [Range("string", {"gte": "0", "lt": ":"} | _to_their_ends(bounds))]
+    if all(_PERIOD.fullmatch(text) or _time(text) for text in bounds.values()):
+        periods = {name: text for name, text in bounds.items() if _PERIOD.fullmatch(text)}
+        return [_of_times(bounds, _to_their_ends(periods))]
+    return [Range("string", _to_their_ends(bounds))]
+
+
+def _of_times(bounds: dict[str, str], ends: dict[str, str]) -> Range:
+    """Times are compared as they are written, unless a bound has a time zone."""
+    if not ends and any(time and time.tzinfo for time in map(_time, bounds.values())):
+        return Range("instant", {name: _instant(text) for name, text in bounds.items()})
+    return Range("date", {name: _date(text) for name, text in bounds.items()} | ends)
+
+
+def _to_their_ends(bounds: dict[str, str]) -> dict[str, str]:
+    """A year, month or day lasts to its end."""
+    return {
+        name: text + _LAST if name in ("gt", "lte") and _PERIOD.fullmatch(text) else text
+        for name, text in bounds.items()
+    }
 
 
 def _listed(wanted: Any) -> Iterable[Any]:
@@ -103,17 +166,31 @@ class Column:
         for position, value in enumerate(values):
             for kind, each in filter(None, map(_keyed, value if isinstance(value, list) else [value])):
                 holders[kind][each].append(position)
-        self._kinds: dict[str, tuple[list[Any], Array, Array]] = {}
-        for kind, own in holders.items():
-            groups = [own[value] for value in sorted(own)]
-            starts = np.array([0, *accumulate(map(len, groups))], np.uint32)
-            self._kinds[kind] = sorted(own), starts, np.array(list(chain.from_iterable(groups)), np.uint32)
+        self._kinds = {kind: _in_order(own) for kind, own in holders.items()}
 
     def mark(self, ranges: list[Range], out: Array) -> None:
         for kind, bounds in ranges:
+            if kind in _READINGS and kind not in self._kinds and "string" in self._kinds:
+                self._kinds[kind] = self._strings_as(_READINGS[kind])
             if kind in self._kinds:
                 values, starts, positions = self._kinds[kind]
                 cuts = [(name.startswith("g"), _CUTS[name](values, value)) for name, value in bounds.items()]
                 first = max((cut for is_lower, cut in cuts if is_lower), default=0)
                 last = min((cut for is_lower, cut in cuts if not is_lower), default=len(values))
                 out[positions[starts[first] : starts[last]]] = True
+
+    def _strings_as(self, read: Callable[[str], Any]) -> tuple[list[Any], Array, Array]:
+        values, starts, positions = self._kinds["string"]
+        holders, listed = defaultdict[Any, list[int]](list), positions.tolist()
+        for value, (first, last) in zip(map(read, values), pairwise(starts.tolist()), strict=True):
+            if value is not None:
+                holders[value] += listed[first:last]
+        return _in_order(holders)
+
+
+def _in_order(holders: dict[Any, list[int]]) -> tuple[list[Any], Array, Array]:
+    """Gives the values, where each one's texts start, and those texts."""
+    values = sorted(holders)
+    groups = [holders[value] for value in values]
+    starts = np.array([0, *accumulate(map(len, groups))], np.uint32)
+    return values, starts, np.array(list(chain.from_iterable(groups)), np.uint32)

@@ -146,7 +146,10 @@ class Index:
             elif where is not None:
                 removed = set(np.flatnonzero(contents.matching(where)).tolist())
             elif indices is not None:
-                removed = {_position(contents, whole(each, "an index")) for each in as_list(indices, "indices")}
+                listed = as_list(indices, "indices")
+                if any(isinstance(each, bool | np.bool_) for each in listed):
+                    raise InputError("indices should be whole numbers, found bools; `np.flatnonzero` gives a mask's")
+                removed = {_position(contents, whole(each, "an index")) for each in listed}
             self._mark_unread(removed)
             self._change(removed, Items([], [], []), {}, progress=False)
         return len(removed)

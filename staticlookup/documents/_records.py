@@ -41,7 +41,9 @@ def files_in(line: bytes) -> list[File]:
 
 
 def plain(value: Any) -> Any:
-    """A date becomes ISO 8601, which sorts as dates do."""
+    """A date becomes ISO 8601, which sorts as dates do, and pandas' missing values become None."""
+    if type(value).__name__ in ("NaTType", "NAType"):
+        return None
     if isinstance(value, np.datetime64):
         value = value.astype("M8[us]").item() if isinstance(value.item(), int) else value.item()
     if isinstance(value, date):
@@ -98,6 +100,8 @@ class Lines:
 
 
 def as_ids(ids: Iterable[Any]) -> list[Id | None]:
+    if not isinstance(ids, Iterable):
+        raise InputError(f"ids should be a list, found {described(ids)}")
     listed = as_list(ids, "ids")
     if set(map(type, listed)) <= {str, int, type(None)}:
         return listed
@@ -113,12 +117,14 @@ def as_records(
     """Gives the id and the line of each of so many texts."""
     if isinstance(metadata, Mapping):
         raise InputError("metadata should be a list with a dict to each text, found one dict")
+    if isinstance(ids, set | frozenset) and len(ids) > 1:
+        raise InputError("ids should be a list in the order of the texts, found a set")
     names: list[Id | None] = [None] * count if ids is None else as_ids(ids)
     details: list[Any] = [None] * count if metadata is None else as_list(metadata, "metadata")
     labels: list[Any] = [None] * count if sources is None else as_list(sources, "sources")
     for noun, given in (("id", names), ("metadata record", details), ("source", labels)):
         if len(given) != count:
-            raise InputError(f"there are {counted(count, 'text')} but {counted(len(given), noun)}")
+            raise InputError(f"found {counted(len(given), noun)} for {counted(count, 'text')}; give one to each")
     if ids is metadata is sources is None:
         return names, [line_of(Record())] * count
     firsts: dict[Id, int] = {}

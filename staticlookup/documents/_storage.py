@@ -50,6 +50,10 @@ _CONNECTED = threading.RLock()
 _snapshots: "weakref.WeakSet[Snapshot]" = weakref.WeakSet()
 
 
+class _DamagedError(InputError):
+    pass
+
+
 class Saved(NamedTuple):
     """`rules` is the version of the rules for terms. `files` is the command's record of what it has read, in JSON."""
 
@@ -184,9 +188,19 @@ def write_index(folder: Path, saved: Saved, expected: Stamp | None) -> None:
     path = folder.resolve() / FILE_NAME
     with _CONNECTED:
         if path.exists():
-            _update(path, saved, expected)
-        else:
-            _create(path, saved, expected)
+            try:
+                return _update(path, saved, expected)
+            except _DamagedError:
+                if expected is not None or not _was_index(path):
+                    raise
+        return _create(path, saved, expected)
+
+
+def _was_index(path: Path) -> bool:
+    """By the place in SQLite's header for the application. An empty file has nothing to lose."""
+    with path.open("rb") as file:
+        header = file.read(72)
+    return not header or int.from_bytes(header[68:]) == _APPLICATION
 
 
 def _create(path: Path, saved: Saved, expected: Stamp | None) -> None:
@@ -317,4 +331,4 @@ def _reporting(path: Path, *, is_writing: bool = False) -> Iterator[None]:
             advice = ". Nothing there was changed" if is_writing else ""
             raise OSError(f"cannot {'write' if is_writing else 'read'} {path}: {error}{advice}") from None
         advice = "it is not replaced; move it, or save elsewhere" if is_writing else "index the texts again"
-        raise InputError(f"{path} is damaged or no index ({error!s:.200}); {advice}") from None
+        raise _DamagedError(f"{path} is damaged or no index ({error!s:.200}); {advice}") from None

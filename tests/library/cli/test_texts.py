@@ -60,6 +60,13 @@ def test_duplicates_and_clusters(cli, saved):
     assert [len(each["texts"]) for each in json.loads(cli("clusters", saved, "-n", 3, "--json").out)] == [2, 1, 1]
 
 
+def test_a_programs_ids_are_shown_and_json_has_no_nan(cli, table, tmp_path):
+    Index(["cat", "cat"], table, ids=["a", 7], metadata=[{"price": float("nan")}] * 2).save(tmp_path)
+    assert cli("duplicates", tmp_path).out.splitlines()[:2] == ["a  cat", "7  cat"]
+    assert [each["id"] for each in json.loads(cli("duplicates", tmp_path, "--json").out)[0]] == ["a", 7]
+    assert json.loads(cli("search", tmp_path, "cat", "--json").out)[0]["metadata"] == {"price": None}
+
+
 def test_mistakes_leave_the_index_alone(cli, saved, reviews, tmp_path):
     before = (saved / "index.sqlite").read_bytes()
     assert "no column headed" in cli("index", reviews, saved, "--column", "body").error

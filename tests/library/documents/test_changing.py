@@ -10,7 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from staticlookup import InputError
 from staticlookup.documents import Index, _segments
+from staticlookup.documents._filters import typed_conditions
 
 
 def held(index):
@@ -86,6 +88,51 @@ def test_filters(table, where, expected):
     index = Index(["cat"] * 5, table, ids=np.arange(5), metadata=[*FRAME.to_dict("records"), None])
     for mode in ("hybrid", "vector", "keyword"):
         assert [hit.id for hit in index.search("cat", where=where, mode=mode)] == expected
+
+
+DAYS = ["2021-02-01", pd.Timestamp("2021-02-01"), "2021-02-01 10:00", "2021-02-01T23:00-05:00", "2021-02-02T01:00Z"]
+PRICES = [95, "95", "250", "1e-05", "12345678901234567890", 2500.5, "N/A"]
+
+
+@pytest.mark.parametrize(
+    ("where", "expected"),
+    [
+        ({"day": datetime.date(2021, 2, 1)}, [0, 1, 2, 3]),
+        ({"day": pd.Timestamp("2021-02-01")}, [0, 1]),
+        ({"day": {"gte": pd.Timestamp("2021-02-01")}}, [0, 1, 2, 3, 4]),
+        ({"day": {"gt": datetime.datetime(2021, 2, 1, 9), "lte": "2021-02-01"}}, [2, 3]),
+        ({"day": {"gt": pd.Timestamp("2021-02-02 02:00", tz="UTC")}}, [3]),
+        ({"day": "2021-02-02T02:00+01:00"}, [4]),
+        ({"day": {"gte": "2021"}}, [0, 1, 2, 3, 4]),
+        ({"day": None}, [5]),
+        ({"paid": None}, [2, 3, 4, 5, 6]),
+        (["day>2020"], [0, 1, 2, 3, 4]),
+        (["day=2021-02-02"], [4]),
+        (["price>100"], [2, 4, 5]),
+        (["price>1000"], [4, 5]),
+        (["price>12345678901234567889"], [4]),
+        (["price<.5"], [3]),
+        (["paid=true"], [0, 1]),
+    ],
+)
+def test_dates_and_numbers_are_compared_however_they_are_written(table, where, expected):
+    columns = [*DAYS, pd.NaT, "unknown"], PRICES, ["TRUE", True, *[pd.NA] * 5]
+    metadata = [dict(zip(("day", "price", "paid"), row, strict=True)) for row in zip(*columns, strict=True)]
+    where = typed_conditions(where) if isinstance(where, list) else where
+    assert [hit.index for hit in Index(["cat"] * 7, table, metadata=metadata).search("cat", where=where)] == expected
+
+
+def test_what_would_change_the_wrong_texts_is_refused(table):
+    index = Index(["cat", "dog", "river"], table)
+    with pytest.raises(InputError, match="bools"):
+        index.remove(indices=[False, False, True])
+    with pytest.raises(InputError, match="should be a list, found the int"):
+        index.remove(2)
+    with pytest.raises(InputError, match="found a set"):
+        index.add(["ice", "swim"], ids={"a", "b"})
+    with pytest.raises(InputError, match="2 ids for 1 text"):
+        index.add(["ice"], ids=["a", "b"])
+    assert len(index) == 3
 
 
 def test_a_filter_is_applied_before_the_best_are_chosen(table):

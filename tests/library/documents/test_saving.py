@@ -186,6 +186,13 @@ def test_nothing_of_the_users_is_replaced(table, tmp_path):
     assert (tmp_path / "index.zip").read_text() == "mine"
 
 
+@pytest.mark.parametrize("size", [0, 100, 20_000])
+def test_an_index_that_was_cut_short_can_be_made_again(saved, table, size):
+    os.truncate(saved / "index.sqlite", size)
+    Index(["river"], table).save(saved, overwrite=True)
+    assert Index.open(saved).text(0) == "river"
+
+
 def test_a_later_version_is_neither_read_nor_replaced(saved, table):
     with closing(sqlite3.connect(saved / "index.sqlite")) as connection:
         connection.execute("PRAGMA user_version = 3")
