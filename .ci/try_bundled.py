@@ -33,7 +33,8 @@ stored = open_stored()
 stored.verify()
 assert not attempts, attempts
 assert stored.folder.is_relative_to(sys.prefix), stored.folder
-size = sum(path.stat().st_size for path in stored.folder.iterdir() if ".lists." not in path.name)
+rows = (path for path in stored.folder.iterdir() if ".lists." not in path.name and path.stem != "tagger")
+size = sum(path.stat().st_size for path in rows)
 assert size <= MOST_BYTES, f"the bundled table has {size:,} bytes, and may have {MOST_BYTES:,}"
 
 package = distribution("staticlookup")

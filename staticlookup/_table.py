@@ -112,15 +112,10 @@ class Table(Vectors):
         """The answer of `senses_of`, grouped into the meanings that people would tell apart, commonest first. Their
         shares sum to 1. Raises as `senses_of` does."""
         from staticlookup._tagging.meanings import meanings_of
-        from staticlookup._tagging.scorer import prior_weights
 
         self._stored.part("senses")
         senses = self._words_of(wordnet).senses(as_text(word, "word"), pos)
-        return (
-            meanings_of(self._lexicon, word, senses, prior_weights(self._stored.part("senses"), senses))
-            if senses
-            else []
-        )
+        return meanings_of(self._lexicon, word, senses, tagger_of(self, wordnet).usage(senses)) if senses else []
 
     def neighbours_of(self, meanings: Iterable[Meaning], topn: int = 10) -> list[list[Neighbour]]:
         """For each of one word's `meanings`, the words that are near it rather than near the others, one to a lemma.
@@ -157,13 +152,13 @@ class Table(Vectors):
         return tagger_of(self, wordnet).rank(as_text(word, "word"), as_text(context, "context"), pos)
 
     def in_context(self, word: str, context: str, pos: str | None = None) -> Floats:
-        """The unit vector of `word` as it is used in `context`: its senses by their scores there, with a little of the
+        """The unit vector of `word` as it is used in `context`: its senses by their fit there, with a little of the
         word's own vector and of the words around it. It needs no senses, and composes an unknown word. Raises
         `InputError` for an unknown `pos`, and `UnknownKeyError` if `word` has no letter or digit."""
         from staticlookup._tagging.meanings import vector_in_context
 
         word, context = as_text(word, "word"), as_text(context, "context")
-        senses = self.disambiguate(word, context, pos) if "sense" in self.levels else []
+        senses = tagger_of(self).rank(word, context, pos, by_topic=True) if "sense" in self.levels else []
         return vector_in_context(self._lexicon, word, context, senses, self._encoder.encode_one)
 
     def _in(self, context: str) -> InContext:
@@ -175,9 +170,9 @@ class Table(Vectors):
         return list(tagger_of(self, wordnet).tag(as_text(text, "text")))
 
     def tag_batch(self, texts: Iterable[str], *, wordnet: str | None = None) -> list[list[Tag]]:
-        """The answer of `tag` for each of many texts, several times sooner if they are short. Raises as `tag` does, and
+        """The answer of `tag` for each of many texts, sooner if they are short. Raises as `tag` does, and
         `InputError` for one string, a data frame or a mapping in place of a list or column."""
-        return [self.tag(text, wordnet=wordnet) for text in as_texts(texts)]
+        return tagger_of(self, wordnet).tag_batch(as_texts(texts))
 
     def encode(self, sentences: str | Iterable[str]) -> Floats:
         """A unit vector for one text, or a row for each of many; zeros for a text with nothing to read. Raises

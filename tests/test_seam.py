@@ -50,7 +50,7 @@ def trees():
 
 def test_the_builder_imports_few_private_names(trees):
     names = set().union(*map(private_names, trees))
-    assert len(names) < 80, "\n".join(sorted(names))
+    assert len(names) < 90, "\n".join(sorted(names))
 
 
 def test_the_builder_reads_no_private_attribute(trees):

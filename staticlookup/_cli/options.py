@@ -17,8 +17,8 @@ import typer
 from typer.core import TyperCommand, TyperOption
 
 from staticlookup._errors import StaticLookupError
-from staticlookup._sources.names import BUNDLED
 from staticlookup._sources.opening import installed_languages
+from staticlookup._store.manifest import BUNDLED
 from staticlookup._table import Table, load
 from staticlookup._text.normalise import printable, printable_lines
 

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from staticlookup._errors import InputError, TableError
+from staticlookup._store.manifest import BUNDLED
 from staticlookup._store.read import find_folder
 from staticlookup._text.patterns import lazy_pattern
 
 Source = str | os.PathLike[str] | None
 
-BUNDLED = Path(__file__).parents[1] / "_bundled"
 BUNDLED_NAME = "bundled"
 _NAME = r"(?![\w.-]*(?:--|\.\.))\w(?:[\w.-]{0,94}\w)?"
 _REVISION = lazy_pattern(r"(?!.*\.\.)\w[\w.+-]{0,99}(?:/\w[\w.+-]{0,99}){0,3}", re.ASCII)

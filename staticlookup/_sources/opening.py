@@ -8,9 +8,9 @@ from typing import Any
 
 from staticlookup._errors import InputError, TableError
 from staticlookup._lookup import open_lexicon
-from staticlookup._sources.names import BUNDLED, Repository, Source, locate
+from staticlookup._sources.names import Repository, Source, locate
 from staticlookup._store.language import StoredLanguage
-from staticlookup._store.manifest import BUNDLED_DIGESTS, CHANGED_ROWS, MANIFEST, MIXTURES, Manifest
+from staticlookup._store.manifest import BUNDLED, BUNDLED_DIGESTS, CHANGED_ROWS, MANIFEST, MIXTURES, Manifest
 from staticlookup._store.read import Fetch, StoredTable, find_folder, has_manifest
 
 ENGLISH = "en"

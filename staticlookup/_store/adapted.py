@@ -23,7 +23,6 @@ FIRST_DEFINED = 901  # the number of a term's first synset, which no table's own
 
 _CATEGORIES = {"n": 3, "v": 42}  # the widest
 _UNKNOWN = {"count": -1, "frequency": -1, "offset": -1}
-_LARGEST_LOG = 12
 
 Column = Mapping[str, float]
 
@@ -123,7 +122,7 @@ class StoredAdapted(StoredTable):
         if "senses" in held and (names or changes.priors):
             keys = list(map(sense_key, names))
             senses = AdaptedPart(self, "senses", keys, lambda: changes.synsets.steps, {"synset": names})
-            senses.revise("prior", changes.priors, _weighted, default=0)
+            senses.revise("lean", changes.priors, np.add, default=0.0)
             yield senses
         if names:
             texts = {"gloss": glosses, "lemmas": terms, "source": [GLOSSARY] * len(names)}
@@ -159,12 +158,6 @@ def sense_key(synset: str) -> str:
     """The key of the one sense of a synset that a glossary added."""
     lemma, pos, number = synset.rsplit(".", 2)
     return f"{lemma}%{'nv'.index(pos) + 1}:{_CATEGORIES[pos]:02}:{number}::"
-
-
-def _weighted(priors: Array, logs: Array) -> Array:
-    """A sense's weight is one more than its prior."""
-    weights = (1 + priors.clip(0)) * np.exp(logs.clip(max=_LARGEST_LOG))
-    return np.asarray(np.rint(weights - 1).clip(0), np.int64)
 
 
 class AdaptedPart(StoredPart):

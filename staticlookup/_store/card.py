@@ -16,7 +16,7 @@ from typing import Any
 from staticlookup._errors import InputError
 from staticlookup._files.decoding import read_text
 from staticlookup._store.data import LEVELS
-from staticlookup._store.manifest import ADAPTATION, CARD, CHANGED_ROWS, MANIFEST, Manifest
+from staticlookup._store.manifest import ADAPTATION, BUNDLED, CARD, CHANGED_ROWS, MANIFEST, Manifest
 from staticlookup._store.provenance import END_OF_CARD, LICENCE_ID, NO_CREDITS, NOTICES, Credits, notices, without_paths
 from staticlookup._store.read import StoredTable
 
@@ -27,7 +27,7 @@ _SOURCES_HEADING = "## Sources and licences"
 _LIMITS_HEADING = "## Limits"
 _NOTICES_HEADING = "## Notices"
 _CITATION_HEADING = "## Citation"
-_BUNDLED_CARD = Path(__file__).parents[1] / "_bundled" / CARD
+_BUNDLED_CARD = BUNDLED / CARD
 
 _PLAIN = re.compile(r"[^`|<>\\&]+")
 _BLOCK = re.compile(r"^```.*\n(?:.*\n)*?```$|^.+(?:\n(?!```).+)*", re.MULTILINE)  # fenced code, or a paragraph
@@ -83,6 +83,7 @@ _KNOWLEDGE = {
     "wordnet-relations": "WordNet's relations",
     "glossary": "the definitions of a glossary",
     "semcor": "SemCor's sense annotations",
+    "labelled-sentences": "a file of sentences labelled with senses",
     "human-judgements": "human judgements",
     "joined-vectors": "the vectors of another table",
     "multilingual-wordnet": "wordnets of other languages",

@@ -22,6 +22,7 @@ UNKNOWN_PIECE = "[UNK]"
 # The extras, besides kept contexts and sentences.
 TRANSFORM = "transform"  # the only one that serves every level
 ENCODER = "encoder"  # the sentence rows
+CONTEXT_MODEL = "tagger"  # the network that chooses senses
 LETTERS = "letters"  # pairs of characters, each with the one that stands for it
 
 SENTENCE_DTYPE = "sentence_dtype"  # in `about`, where it is not int8
@@ -180,6 +181,10 @@ class TableData:
         extras = {name: each for name, each in self.extras.items() if name in (TRANSFORM, ENCODER, LETTERS)}
         return replace(self, extras=extras)
 
+    def without_context_model(self) -> "TableData":
+        """It knows the rows only as they were when it was trained."""
+        return replace(self, extras={name: each for name, each in self.extras.items() if name != CONTEXT_MODEL})
+
     def word_level(self) -> "TableData":
         return TableData({name: part for name, part in self.parts.items() if name in WORD_PARTS}, self.about)
 
@@ -195,7 +200,8 @@ class TableData:
             rows = matrices.get("words", next(iter(matrices.values())))
             sample = rows[spread_sample(len(rows), _FITTED_ROWS)]
             linear = Affine.fit(sample, map_rows(function, sample))
-        data = replace(self, extras={name: _mapped_extra(tensors, function) for name, tensors in self.extras.items()})
+        extras = self.without_context_model().extras
+        data = replace(self, extras={name: _mapped_extra(tensors, function) for name, tensors in extras.items()})
         if sentence_rows := self.sentence_rows:
             keys, rows = sentence_rows.unpack()
             data = data.with_sentence_rows(keys, rows @ linear.matrix)  # a shift would add up with a text's length

@@ -12,6 +12,7 @@ from staticlookup._store.data import ENCODER, PARTS, SENTENCE_DTYPE
 from staticlookup._store.provenance import without_paths, wordnet_version
 from staticlookup._store.tensors import DTYPES
 
+BUNDLED = Path(__file__).parents[1] / "_bundled"
 MANIFEST = "manifest.json"
 CARD = "README.md"
 FORMAT = "staticlookup"

@@ -4,6 +4,7 @@ import gzip
 import os
 import shutil
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -95,6 +96,21 @@ def write_table(
             save_tensors(temporary / f"{name}.safetensors", tensors)
         counts = {name: len(part.keys) for name, part in data.parts.items()}
         manifest = Manifest(dimensions, dtype, compact, counts, _described(temporary), data.about)
+        return _finish(temporary, folder, manifest, credits)
+
+
+def write_with_extra(folder: Path, source: StoredTable, data: TableData, name: str, credits: Credits) -> Manifest:
+    """Stores `data`, which differs from `source` only in `about` and the extra `name`. The other files are copied, so
+    the digest stays whichever release wrote them."""
+    check_target(folder)
+    if fault := unsound_tensor(data.extras[name]):
+        raise InputError(f"{name}: {fault!r} holds NaN or infinity")
+    folder = folder.resolve()
+    with replacing(folder, folder=True) as temporary:
+        for file in source.manifest.files:
+            (temporary / file).write_bytes(source.buffer(file))
+        save_tensors(temporary / f"{name}.safetensors", data.extras[name])
+        manifest = replace(source.manifest, files=_described(temporary), about=data.about)
         return _finish(temporary, folder, manifest, credits)
 
 

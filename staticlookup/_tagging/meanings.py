@@ -15,7 +15,9 @@ _LEANING, _LEAST_LIKENESS = 0.7, 0.24
 _OTHER_CATEGORY, _NAME = 0.05, 0.25  # what two senses lose of their likeness
 
 _AGAINST_OTHERS = 0.3
-_WORD_WEIGHT, _CONTEXT_WEIGHT = 0.2, 0.3
+
+# Chosen on the dev set of benchmarks/meanings.py, Usim and SCWS.
+_WORD_WEIGHT, _CONTEXT_WEIGHT = 0.2, 0.45
 _NEAR = 8  # words on each side
 
 

@@ -8,8 +8,9 @@ import numpy as np
 from staticlookup._maths.linalg import Array, Floats, unit
 from staticlookup._store.read import StoredPart
 
-# It is set against the log of the tag count, and was chosen on the dev sets of benchmarks/tagging.py.
+# It is set against the log of the prior, and was chosen on the dev sets of benchmarks/tagging.py.
 _CONTEXT_WEIGHT = 10.0
+_MOST_LEAN = 30
 
 
 class Context(NamedTuple):
@@ -19,24 +20,33 @@ class Context(NamedTuple):
 
 
 class Scorer:
-    """It goes by how common each sense is, and by its cosine with the `total` of the words, each times a weight."""
+    """It goes by each sense's cosine with the `total` of the words, each times a weight."""
 
     def __init__(self, senses: StoredPart, total: Callable[[list[str], Array], Floats]) -> None:
         self._senses = senses
         self._total = total
 
-    def scores(self, senses: list[int], context: Context) -> Array:
-        """Gives the log odds of each of these rows of the senses, up to a constant."""
+    def shares(self, senses: list[int], prior: Array, context: Context) -> Array:
+        """Gives the chance of each of these rows of the senses, whose weights were `prior`."""
         # The word itself counts for nothing, since its vector would favour the commonest sense a second time.
         weights = _nearness(context.places, len(context.words)) * ~context.is_own
         cosines = unit(self._senses.take(senses)) @ unit(self._total(context.words, weights))
-        return np.asarray(_CONTEXT_WEIGHT * cosines + np.log(prior_weights(self._senses, senses)))
+        odds = prior * np.exp(_CONTEXT_WEIGHT * cosines)
+        return np.asarray(odds / odds.sum())
 
 
 def prior_weights(senses: StoredPart, positions: list[int]) -> Array:
     """Gives one more than each sense's tag count."""
     prior = senses.numbers("prior")
     return np.ones(len(positions)) if prior is None else 1 + prior[positions].astype(np.float64).clip(0)
+
+
+def leaning(senses: StoredPart, positions: list[int] | Array) -> Array:
+    """Gives how many times likelier each sense is in the table's own field than in general."""
+    logs = senses.numbers("lean")
+    return (
+        np.ones(len(positions)) if logs is None else np.exp(logs[positions].clip(-_MOST_LEAN, _MOST_LEAN), dtype=float)
+    )
 
 
 def _nearness(places: Array, count: int) -> Array:

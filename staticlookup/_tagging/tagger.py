@@ -1,95 +1,127 @@
 """Choosing among a word's senses by its context, for one word or for all the content words of a text."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import groupby
 
 import numpy as np
 
 from staticlookup._encode.word_rows import LanguageWords, SifEncoder
+from staticlookup._forking import cached_property
 from staticlookup._lookup.language import Language
 from staticlookup._lookup.lexicon import WordLexicon
 from staticlookup._lookup.results import ScoredSense, Tag
-from staticlookup._lookup.senses import describe_senses
+from staticlookup._lookup.senses import describe_senses, pos_of_sense
 from staticlookup._maths.linalg import Array
-from staticlookup._tagging.pos import Entry, Inventory, Sentence, english_grammar
-from staticlookup._tagging.scorer import Context, Scorer
-from staticlookup._text.mend import Span
+from staticlookup._tagging.model import ContextModel
+from staticlookup._tagging.reading import Candidates, Span, Word
+from staticlookup._tagging.scorer import Context, Scorer, leaning, prior_weights
 from staticlookup._text.pipeline import ENGLISH
-from staticlookup._text.tokens import Token, has_meaning, has_word
+from staticlookup._text.tokens import Token, has_meaning
 
-# Each is set against the log of the tag count, and was chosen on the dev sets of benchmarks/tagging.py.
-_GRAMMAR_WEIGHT = 2.0
-_WRONG_CASE = 2.0  # what a sense loses if it is a name and the word has no capital, or the other way round
 _REACH = 50  # in tokens, so that a text without stops costs no more than any other
 _REMEMBERED = 50_000
+_AT_ONCE = 20_000  # tokens
+_MOST_BETWEEN = 3  # words inside a phrase, as in `pick the kids up`
 _LONGEST_ARTICLE = 3  # letters, or of a preposition
 _NO_CONTENT_KEYS = ("be%2", "not%")  # WordNet has these senses, but they are those of function words
 
+Found = list[tuple[int, int, ScoredSense]]  # in one sentence, each with its start and end
+Cut = tuple[int, str, list[Token]]  # a sentence, after the number of its text and that text
+
 
 def open_tagger(words: WordLexicon) -> "Tagger":
-    senses = words.table.part("senses")
-    if isinstance(words, Language):
-        encoder = LanguageWords(words)
-        return LanguageTagger(words, Scorer(senses, encoder.weighted_total), encoder)
-    return EnglishTagger(words, Scorer(senses, SifEncoder(words, hashed=False).weighted_total))
+    return LanguageTagger(words) if isinstance(words, Language) else EnglishTagger(words)
 
 
 class Tagger(ABC):
-    """It finds the words of a text that have senses, and ranks those senses by its `scorer`."""
+    """It finds the words of a text that have senses, and ranks those senses."""
 
-    def __init__(self, words: WordLexicon, scorer: Scorer) -> None:
+    def __init__(self, words: WordLexicon) -> None:
         self._words = words
         self._senses = words.table.part("senses")
-        self._scorer = scorer
         self._roots = lru_cache(_REMEMBERED)(words.roots)
 
-    def rank(self, word: str, context: str, pos: str | None) -> list[ScoredSense]:
-        return self._rank(self._words.mend(word).text, self._words.mend(context).text, pos)
+    def rank(self, word: str, context: str, pos: str | None, *, by_topic: bool = False) -> list[ScoredSense]:
+        """A tie goes to the earlier sense. `by_topic` has the other words' rows count even beside a context model: the
+        scores are then no chances, but mixtures by them agree better with people."""
+        if not (senses := self._words.senses(word := self._words.mend(word).text, pos)):
+            return []
+        shares = self._shares(word, senses, self._words.mend(context).text, by_topic)
+        order = np.argsort(-shares, kind="stable")
+        return self._described(np.array(senses)[order], shares[order])
+
+    def usage(self, senses: list[int]) -> Array:
+        """Gives the senses of one word weights in proportion to their use today."""
+        return np.asarray(prior_weights(self._senses, senses) * leaning(self._senses, senses))
 
     def tag(self, text: str) -> Iterator[Tag]:
-        mended = self._words.mend(text)
-        senses = dict(self._tag(mended.text))
-        for (start, end), sense in zip(mended.as_given(senses), senses.values(), strict=True):
-            yield Tag(text[start:end], start, end, sense)
+        return (tag for _, tags in self._tags([text]) for tag in tags)
+
+    def tag_batch(self, texts: list[str]) -> list[list[Tag]]:
+        answers: list[list[Tag]] = [[] for _ in texts]
+        for number, tags in self._tags(texts):
+            answers[number] += tags
+        return answers
 
     @abstractmethod
-    def _rank(self, word: str, context: str, pos: str | None) -> list[ScoredSense]: ...
+    def _shares(self, word: str, senses: list[int], context: str, by_topic: bool) -> Array: ...
 
     @abstractmethod
-    def _tag(self, text: str) -> Iterator[tuple[Span, ScoredSense]]: ...
+    def _find(self, sentences: list[Cut]) -> Iterable[Found]: ...
 
-    def _context(self, word: str, around: list[str], places: Array | None = None) -> Context:
-        """`word` is at `places` among the words `around`, or else wherever it occurs."""
+    def _tags(self, texts: list[str]) -> Iterator[tuple[int, list[Tag]]]:
+        """Gives the tags of some sentences at a time, with the number of their text."""
+        mended, split = list(map(self._words.mend, texts)), self._words.pipeline.sentence_tokens
+        for batch in _batches((i, each.text, tokens) for i, each in enumerate(mended) for tokens in split(each.text)):
+            for number, group in groupby(zip(batch, self._find(batch), strict=True), lambda pair: pair[0][0]):
+                text, found = texts[number], [each for _, own in group for each in own]
+                if mended[number].text is not text:
+                    places = mended[number].as_given(each[:2] for each in found)
+                    found = [(start, end, each[2]) for (start, end), each in zip(places, found, strict=True)]
+                yield number, [Tag(text[start:end], start, end, sense) for start, end, sense in found]
+
+    def _context(self, word: str, around: list[str]) -> Context:
         own = {root for part in self._words.pipeline.words(word) for root in self._roots(part)}
         is_own = np.array([not own.isdisjoint(self._roots(each)) for each in around], bool)
-        return Context(around, np.flatnonzero(is_own) if places is None else places, is_own)
+        return Context(around, np.flatnonzero(is_own), is_own)
 
-    def _ranked(
-        self, senses: list[int], context: Context, by_form: Array | float = 0, count: int | None = None
-    ) -> list[ScoredSense]:
-        """Gives the best `count`, having added `by_form` to their scores. A tie goes to the earlier sense."""
-        scores = self._scorer.scores(senses, context) + by_form
-        shares = np.exp(scores - np.logaddexp.reduce(scores))
-        order = np.argsort(-shares, kind="stable")[:count]
-        described = describe_senses(self._senses, [senses[i] for i in order])
-        return [ScoredSense(**vars(sense), score=float(shares[i])) for i, sense in zip(order, described, strict=True)]
+    def _described(self, positions: Array, scores: Array) -> list[ScoredSense]:
+        distinct, places = np.unique(positions, return_inverse=True)
+        senses = describe_senses(self._senses, distinct.tolist())
+        return [
+            ScoredSense(
+                each.key, each.synset, each.pos, each.gloss, each.count, each.vector.copy(), score, source=each.source
+            )
+            for each, score in zip(map(senses.__getitem__, places.tolist()), scores.tolist(), strict=True)
+        ]
+
+
+def _batches(sentences: Iterable[Cut]) -> Iterator[list[Cut]]:
+    batch, size = [], 0
+    for sentence in sentences:
+        batch.append(sentence)
+        if (size := size + len(sentence[2])) >= _AT_ONCE:
+            yield batch
+            batch, size = [], 0
+    yield batch
 
 
 class LanguageTagger(Tagger):
-    """With no grammar to go by, it takes the phrases and content words that the `encoder` finds."""
+    """With no grammar to go by, it takes the phrases and content words that the encoder finds."""
 
-    def __init__(self, words: WordLexicon, scorer: Scorer, encoder: LanguageWords) -> None:
-        super().__init__(words, scorer)
-        self._encoder = encoder
+    def __init__(self, words: Language) -> None:
+        super().__init__(words)
+        self._encoder = LanguageWords(words)
+        self._scorer = Scorer(self._senses, self._encoder.weighted_total)
 
-    def _rank(self, word: str, context: str, pos: str | None) -> list[ScoredSense]:
-        senses = self._words.senses(word, pos)
-        return self._ranked(senses, self._context(word, self._words.pipeline.words(context))) if senses else []
+    def _shares(self, word: str, senses: list[int], context: str, by_topic: bool) -> Array:
+        return self._scorer.shares(senses, self.usage(senses), self._context(word, self._words.pipeline.words(context)))
 
-    def _tag(self, text: str) -> Iterator[tuple[Span, ScoredSense]]:
-        for sentence in self._words.pipeline.sentence_tokens(text):
-            place, tokens = 0, [token for token in sentence if has_meaning(token.text)]
+    def _find(self, sentences: list[Cut]) -> Iterator[Found]:
+        for _, text, sentence in sentences:
+            found, place, tokens = [], 0, [token for token in sentence if has_meaning(token.text)]
             for group, phrase in self._groups(text, tokens):
                 first, place, start, end = place, place + len(group), group[0].start, group[-1].end
                 key = text[start:end] if phrase is None else self._words.keys[phrase]
@@ -98,8 +130,11 @@ class LanguageTagger(Tagger):
                     around = [token.text for token in tokens[low : place + _REACH]]
                     is_own = np.zeros(len(around), bool)
                     is_own[first - low : place - low] = True
-                    [sense] = self._ranked(senses, Context(around, np.flatnonzero(is_own), is_own), count=1)
-                    yield (start, end), sense
+                    context = Context(around, np.flatnonzero(is_own), is_own)
+                    shares = self._scorer.shares(senses, self.usage(senses), context)
+                    [sense] = self._described(np.array([senses[shares.argmax()]]), shares.max(keepdims=True))
+                    found.append((start, end, sense))
+            yield found
 
     def _groups(self, text: str, tokens: list[Token]) -> Iterator[tuple[list[Token], int | None]]:
         for group, phrase in self._encoder.groups(text, tokens):
@@ -118,84 +153,83 @@ class LanguageTagger(Tagger):
 
 
 class EnglishTagger(Tagger):
-    """It also weighs each word's part of speech and case."""
+    """The context model finds the content words and phrases, and weighs their senses. A borrowed one does not know the
+    table's rows, so a scorer adds what those say."""
 
-    def __init__(self, words: WordLexicon, scorer: Scorer) -> None:
-        super().__init__(words, scorer)
-        self._inventory = Inventory(words, english_grammar().common)
+    def __init__(self, words: WordLexicon) -> None:
+        super().__init__(words)
+        self._model = ContextModel.open(words)
+        self._reader = self._model.reader
+        # Senses that were found by clustering may be of any language.
+        self._least_content = 0.5 if len(self._senses) and pos_of_sense(self._senses.keys[0]) else -1
 
-    def _rank(self, word: str, context: str, pos: str | None) -> list[ScoredSense]:
-        if not (senses := self._words.senses(word, pos)):
-            return []
-        uses = self._uses(word, context) if pos is None else ()
-        by_form = [_form_evidence(sentence, span, self._inventory.word(word)) for sentence, span in uses]
-        evidence = np.logaddexp.reduce(by_form) if by_form else 0
-        return self._ranked(senses, self._context(word, ENGLISH.words(context)), evidence)
+    @cached_property
+    def _scorer(self) -> Scorer:
+        return Scorer(self._senses, SifEncoder(self._words, hashed=False).weighted_total)
 
-    def _tag(self, text: str) -> Iterator[tuple[Span, ScoredSense]]:
-        for sentence in self._sentences(text):
-            words = _words_by_token(sentence)
-            for span, entry in self._content(sentence):
-                before = [word for each in words[max(0, span.start - _REACH) : span.start] for word in each]
-                own = [word for i in span for word in words[i]]
-                after = [word for each in words[span.stop : span.stop + _REACH] for word in each]
-                context = self._context(sentence.text(span), before + own + after, np.arange(len(own)) + len(before))
-                [sense] = self._ranked(entry.positions, context, _form_evidence(sentence, span, entry), 1)
-                start, end = sentence.tokens[span.start].start, sentence.tokens[span.stop - 1].end
-                if not sense.key.startswith(_NO_CONTENT_KEYS):
-                    yield (start, end), sense
+    def usage(self, senses: list[int]) -> Array:
+        return np.asarray(Candidates.of([self._reader.entry_of(senses)]).usage() * leaning(self._senses, senses))
 
-    def _sentences(self, text: str) -> Iterator[Sentence]:
-        return map(self._inventory.sentence, ENGLISH.sentence_tokens(text))
+    def _shares(self, word: str, senses: list[int], context: str, by_topic: bool) -> Array:
+        """Each use of the word counts, as far as it is a content word there."""
+        entry, own = self._reader.entry_of(senses, word), self._reader.sentence(ENGLISH.tokens(word)).words
+        words = [each for tokens in ENGLISH.sentence_tokens(context) for each in self._reader.sentence(tokens).words]
+        wanted = [each for each in own if each.forms]
+        places = list(self._uses(wanted, words))
+        if places and sum(bool(each.forms) for each in words) <= len(wanted):
+            words, places = [], []  # the word alone is no context
+        if not places:
+            words, places = [*own, self._reader.word(","), *words], [(0, min(len(own), _MOST_BETWEEN + 1) - 1)]
+        chances = self._model.chances([words], [[Span(first, last, entry) for first, last in places]])
+        shares = np.average(chances.shares.reshape(len(places), -1), 0, chances.content + 1e-3)
+        if not (by_topic or self._model.is_borrowed):
+            return np.asarray(shares)
+        return self._scorer.shares(senses, shares, self._context(word, [each.text for each in words if each.forms]))
 
-    def _content(self, sentence: Sentence) -> Iterator[tuple[range, Entry]]:
-        """Gives the phrases, and the content words outside them."""
-        grammar, start = english_grammar(), 0
-        while start < len(sentence.tokens):
-            phrases = (
-                each for each in sentence.phrases_at(start) if grammar.is_phrase(sentence.phrase_features(*each))
-            )
-            alone = range(start, start + 1)
-            span, entry = next(phrases, None) or (alone, self._inventory.word(sentence.text(alone)))
-            if len(span) > 1 or _is_content_word(sentence, span, entry):
-                yield span, entry
-            start = span.stop
+    def _uses(self, own: list[Word], words: list[Word]) -> Iterator[tuple[int, int]]:
+        """Finds the first and last token of each use of a word or phrase, in any spelling or inflection."""
+        wanted, found = ([self._roots(word.text) for word in each] for each in (own, words))
+        whole = {"".join(min(roots) for roots in wanted), *self._roots(" ".join(word.text for word in own))}
+        for first, roots in enumerate(found) if wanted else ():
+            if not whole.isdisjoint(roots):
+                yield first, first
+            elif not wanted[0].isdisjoint(roots):
+                rest = iter(range(first + 1, min(first + len(wanted) + _MOST_BETWEEN, len(found))))
+                ends = [next((place for place in rest if not each.isdisjoint(found[place])), 0) for each in wanted[1:]]
+                if all(ends):
+                    yield first, max(ends, default=first)
 
-    def _uses(self, word: str, context: str) -> Iterator[tuple[Sentence, range]]:
-        """Finds where `word` or an inflection stands among other words."""
-        own = self._inventory.sentence(ENGLISH.tokens(word)).tokens
-        wanted = [self._roots(token.text) for token in own if has_word(token.text)]
-        for sentence in self._sentences(context) if wanted else ():
-            if sum(has_word(token.text) for token in sentence.tokens) > len(wanted):
-                found = [self._roots(token.text) for token in sentence.tokens]
-                for start in range(len(found) - len(wanted) + 1):
-                    if all(own & found[i] for i, own in enumerate(wanted, start)):
-                        yield sentence, range(start, start + len(wanted))
+    def _find(self, sentences: list[Cut]) -> list[Found]:
+        read = [self._reader.sentence(tokens) for _, _, tokens in sentences]
+        spans = [self._reader.spans(sentence.words) for sentence in read]
+        found: list[Found] = [[] for _ in read]
+        if not any(spans):
+            return found
+        chances = self._model.chances([sentence.words for sentence in read], spans)
+        has_content, kept = enumerate((chances.content > self._least_content).tolist()), {}
+        for sentence, own, answer in zip(read, spans, found, strict=True):
+            free = 0  # the words of a phrase get no tags of their own
+            for span, (number, is_content) in zip(own, has_content, strict=False):
+                if is_content and span.first >= free:
+                    free, kept[number] = span.last + 1, (sentence.tokens, span, answer)
+                    if self._model.is_borrowed:
+                        self._add_rows(chances.of(number), sentence.words, span)
+        best = chances.best()[list(kept)]
+        # A phrase's sense is right only if its words make a phrase there.
+        is_phrase = [span.last > span.first for _, span, _ in kept.values()]
+        scores = chances.shares[best] * np.where(is_phrase, chances.content[list(kept)], 1)
+        senses = self._described(chances.candidates.positions[best], scores)
+        for (tokens, (first, last, _), answer), sense in zip(kept.values(), senses, strict=True):
+            if not sense.key.startswith(_NO_CONTENT_KEYS):
+                answer.append((tokens[first].start, tokens[last].end, sense))
+        return found
 
-
-def _words_by_token(sentence: Sentence) -> list[list[str]]:
-    """Gives them as the pipeline's `words` does, which leaves the `'s` of `dog's` in its word."""
-    texts = [sentence.text(range(i, i + 1)) for i in range(len(sentence.tokens))]
-    for i in range(1, len(texts)):
-        if texts[i].startswith("'") and has_word(texts[i]):
-            texts[i - 1 : i + 1] = texts[i - 1] + texts[i], ""
-    return list(map(ENGLISH.words, texts))
-
-
-def _is_content_word(sentence: Sentence, span: range, entry: Entry) -> bool:
-    text = sentence.text(span)
-    if not entry.positions or len(text) < 2 or text[0] == "'" or not any(map(str.isalpha, text)):
-        return False
-    if not entry.log_shares:
-        return True  # senses found by clustering, in any language
-    return english_grammar().has_content(sentence.word_features(span, entry))
-
-
-def _form_evidence(sentence: Sentence, span: range, entry: Entry) -> Array:
-    """Scores each sense by what the neighbours say of its part of speech, in place of that part's share of the tag
-    counts, and by whether the word's case suits it."""
-    chances = english_grammar().log_chances(sentence.word_features(span, entry))
-    evidence = np.array([_GRAMMAR_WEIGHT * chances[pos] - entry.log_shares[pos] if pos else 0 for pos in entry.pos])
-    if (has_capital := sentence.is_capitalised(span)) is None:
-        return evidence
-    return np.asarray(evidence - _WRONG_CASE * (np.array(entry.is_name) != has_capital))
+    def _add_rows(self, shares: Array, words: list[Word], span: Span) -> None:
+        """Changes the span's `shares` in place."""
+        first, end = span.first, span.last + 1
+        before, own, after = (
+            [word.text for word in each if word.forms]
+            for each in (words[max(0, first - _REACH) : first], words[first:end], words[end : end + _REACH])
+        )
+        context = self._context(" ".join(own), before + own + after)._replace(places=np.arange(len(own)) + len(before))
+        shares[:] = self._scorer.shares(span.entry.positions, shares, context)

@@ -43,22 +43,12 @@ _SPELT_NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine
 DIGITS_OF = {word: str(value) for value, word in enumerate(_SPELT_NUMBERS, 2)}  # 'one' is mostly a pronoun
 # The words of Unicode's names that describe the picture and not its subject.
 _PICTURE_WORDS = {"sign", "symbol", "with", "and", "of", "heavy", "black", "white", "mark", "emoji", "for"}
-# The function words. grammar.json was fitted to these roles.
-ROLES = {
-    word: role
-    for role, words in {
-        "subject": "i we they he she you who",
-        "object": "me us them him",
-        "determiner": "the a an my your our their his its every each another any no some these those",
-        "modal": "can could will would should must may might 'll 'd do does did please N'T",
-        "copula": "am is are was were be been 'm 're",
-        "preposition": "of in on at for with from by into about through over under between without",
-        "to": "to",
-        "stop": ". , ;",
-    }.items()
-    for word in words.split()
-}
-FUNCTION_WORDS = frozenset(ROLES)
+FUNCTION_WORDS = frozenset(
+    """i we they he she you who me us them him
+    the a an my your our their his its every each another any no some these those
+    can could will would should must may might 'll 'd do does did please am is are was were be been 'm 're
+    of in on at for with from by into about through over under between without to . , ;""".split()  # noqa: SIM905
+)
 VERB_PARTICLES = ("up", "down", "in", "out", "on", "off", "over", "back", "away")
 # Those, and the other words that say nothing of a text's topic.
 CLOSED_CLASSES = FUNCTION_WORDS.union(

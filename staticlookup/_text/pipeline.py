@@ -117,6 +117,8 @@ class Pipeline:
 
     def tokens(self, text: str) -> list[Token]:
         """Gives words, numbers, links and signs, with offsets. Hyphens and apostrophes stay only in known words."""
+        if self._vocabulary is None:
+            return list(tokens_in(text, self.rule))
         return [
             Token(token.text[start:end], token.start + start, token.start + end)
             for token in tokens_in(text, self.rule)

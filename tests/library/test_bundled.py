@@ -23,7 +23,8 @@ def test_it_holds_all_of_wordnet_in_75_mb(table):
     assert (len(table.synsets), len(table.concepts), len(table.senses)) == (117_659, 117_659, 206_941)
     assert all(key.partition("%")[0].replace("_", " ") in table for key in table.senses)
     assert table.synset("02121620-n").name == "cat.n.01"
-    assert sum(path.stat().st_size for path in BUNDLED.iterdir() if ".lists." not in path.name) <= 75_000_000
+    sizes = {path.name: path.stat().st_size for path in BUNDLED.iterdir() if ".lists." not in path.name}
+    assert sizes.pop("tagger.safetensors") <= 6_000_000 and sum(sizes.values()) <= 75_000_000
     assert (BUNDLED / "words.search.lists.safetensors").stat().st_size <= 4_000_000
 
 

@@ -36,7 +36,7 @@ def refine(
     Lexical knowledge:  hypernyms, relatives, retrofit, counter-fit, attract-repel, lear, glen, inflections
     What is searched:   withhold, respell
     Human judgements:   ridge, siamese
-    Senses:             prototypes, autoextend, laser
+    Senses:             prototypes, autoextend, laser, context-model
     Other tables:       align, join, static-anchors, usage, lookalikes
     Distillation:       distil, weigh, sentence-rows
 

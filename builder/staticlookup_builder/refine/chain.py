@@ -12,12 +12,13 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from staticlookup import InputError, StaticLookupError, load
-from staticlookup._store.data import TableData
+from staticlookup._store.data import CONTEXT_MODEL, TableData
 from staticlookup._store.manifest import Manifest
 from staticlookup._store.read import StoredTable
-from staticlookup._store.write import check_target, write_table
+from staticlookup._store.write import check_target, write_table, write_with_extra
 from staticlookup._table import stored_of
 from staticlookup_builder.refine import distillation, isotropy, judgements, prototypes, two_tables
+from staticlookup_builder.refine.context_model import TrainContextModel
 from staticlookup_builder.refine.lexical import margins, smoothing
 from staticlookup_builder.refine.lexical.autoextend import AutoExtend
 from staticlookup_builder.refine.lexical.constraints import LeavingOut, WithWordNet
@@ -56,6 +57,7 @@ _KINDS: tuple[type[Step], ...] = (
     distillation.Distil,
     distillation.Weigh,
     TrainSentenceRows,
+    TrainContextModel,
     prototypes.Prototypes,
     isotropy.Laser,
 )
@@ -111,6 +113,9 @@ def apply_steps(data: TableData, steps: Sequence[Step], report: Report = lambda 
     `InputError`, naming the step that failed."""
     check_steps(steps, Outline.of(data))
     for step in steps:
+        if step.moves and CONTEXT_MODEL in data.extras:
+            report(f"{step.name}: left out the context model, which knew the old rows; end with the step context-model")
+            data = data.without_context_model()
         with _blaming(step.name):
             outcome = step.apply(data)
         found = {"affine": outcome.affine, "findings": outcome.findings}
@@ -141,9 +146,12 @@ def refine_table(
     if not specs:
         raise InputError(f"no step to apply; give --step with one of {', '.join(STEPS)}")
     steps, table = parse_steps(specs, without), stored_of(load(source))
-    dtype, is_compact = table.dtype_of_copy(dtype, moved=True), table.storage[1]
+    moves = any(step.moves for step in steps)
+    dtype, is_compact = table.dtype_of_copy(dtype, moved=moves), table.storage[1]
     _check_source(table, out, steps)
     credits = table.credits() | check_other_tables(steps, out)
+    if not moves and dtype == table.storage[0] and len(table.folders) == 1:
+        return write_with_extra(out, table, apply_steps(table.read(), steps, report), CONTEXT_MODEL, credits)
     del table
     # No name here holds the source, so its memory is released once the first step is done with it.
     refined = apply_steps(_detached(stored_of(load(source)).read()), steps, report)

@@ -89,6 +89,7 @@ class Step(BaseModel):
     main: ClassVar[str | None] = None
     needs: ClassVar[Mapping[str, int]] = {"words": 1}  # the parts that it reads, with the fewest rows of each
     needs_kept: ClassVar[str | None] = None  # "contexts" or "sentences", which a build keeps only if asked
+    moves: ClassVar[bool] = True  # whether it may change more than the context model
     adds: ClassVar[tuple[str, ...]] = ()  # the parts that it gives a table
 
     def other_tables(self) -> list[str]:

@@ -90,7 +90,7 @@ def test_analogy(run, words_table):
 def test_senses(run):
     assert run("senses", "cats", "-n", 1)[0] == "100%  n  dog\n      cat%1:05:00::  cat.n.01  a small feline\n"
     slope, lender = json.loads(run("senses", "bank", "--pos", "n", "--json")[0])
-    assert (slope["meaning"], lender["meaning"], lender["neighbours"][0]) == (1, 2, "money")
+    assert (slope["meaning"], lender["meaning"], lender["neighbours"][0]) == (2, 1, "money")
     assert slope["share"] + lender["share"] == pytest.approx(1)
     assert first_column(run("similar", "bank", "--context", "money in the bank", "-n", 1)[0]) == ["money"]
     ranked = json.loads(run("senses", "bank", "--pos", "n", "--context", "money", "--json")[0])

@@ -47,6 +47,12 @@ def test_homonyms_are_apart_and_close_senses_together(bundled, word, one, same, 
     assert place[one] == place[same] != place[other]
 
 
+def test_shares_are_of_todays_use(bundled):
+    assert bundled.meanings("battery")[0].senses[0].synset == "battery.n.02"  # not the guns
+    shares = {meaning.senses[0].synset: meaning.share for meaning in bundled.meanings("seal", "n")[:3]}
+    assert shares["seal.n.09"] > 0.2  # the animal
+
+
 def test_a_word_or_table_with_no_senses_has_no_meanings(table, imported):
     assert table.meanings("zzz") == table.meanings("") == table.meanings("bank", pos="r") == []
     with pytest.raises(TableError):
@@ -97,7 +103,7 @@ def test_neighbours_follow_the_context(bundled, language, word, context, near, f
 def test_a_sense_goes_wherever_a_word_does(table):
     sense = table.sense(LENDER)
     expected = table.similarity(sense.vector, "money")
-    for term in (sense, LENDER, sense.synset, table.synset(LENDER), "08420278-n", table.meanings("bank", "n")[1]):
+    for term in (sense, LENDER, sense.synset, table.synset(LENDER), "08420278-n", table.meanings("bank", "n")[0]):
         assert table.similarity(term, "money") == pytest.approx(expected, abs=1e-6)
         assert table.n_similarity([term], ["money"]) == pytest.approx(expected, abs=1e-6)
         assert table.most_similar(term) == table.most_similar_batch([term])[0]

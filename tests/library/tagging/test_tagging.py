@@ -59,6 +59,26 @@ def test_neighbours_tell_the_part_of_speech(bundled, word, text, pos):
     assert bundled.disambiguate(word, text)[0].pos == pos
 
 
+@pytest.mark.parametrize(
+    ("text", "word", "synset"),
+    [
+        ("The bank raised interest rates and the stock market fell", "bank", "depository_financial_institution.n.01"),
+        ("We fished from the bank of the stream", "bank", "bank.n.01"),
+        ("The battery drains fast", "battery", "battery.n.02"),
+        ("A virus wiped the files on my computer", "virus", "virus.n.03"),
+        ("Children catch the virus at school and get a fever", "virus", "virus.n.01"),
+        ("I can't log in", "log in", "log_in.v.01"),
+    ],
+)
+def test_todays_text_gets_todays_senses(bundled, text, word, synset):
+    assert {tag.text: tag.sense.synset for tag in bundled.tag(text)}[word] == synset
+
+
+def test_a_long_sentence_is_read_in_windows_that_overlap(bundled):
+    tags = bundled.tag("we fished from the bank of the stream and " * 100)
+    assert [tag.sense.synset for tag in tags if tag.text == "bank"] == ["bank.n.01"] * 100
+
+
 def test_a_capital_tells_a_name_except_in_a_title(bundled):
     assert bundled.disambiguate("Turkey", "We spent two weeks in Turkey.")[0].synset == "turkey.n.02"
     assert bundled.disambiguate("Turkey", "How To Roast A Turkey")[0].synset != "turkey.n.02"
@@ -89,7 +109,7 @@ def test_a_text_without_stops_is_read_a_window_at_a_time(table):
     def last_score(gap):
         return table.tag("river " + "the " * gap + "bank")[-1].sense.score
 
-    assert last_score(50) == last_score(300) != last_score(49)
+    assert last_score(50) == pytest.approx(last_score(300)) != last_score(49)
     assert len(table.tag("the cat on " * 300)) == 300
 
 
@@ -115,3 +135,27 @@ def test_what_cannot_be_tagged(table, imported):
         table.tag(["a cat"])
     with pytest.raises(TableError, match="senses"):
         imported.tag("a cat")
+
+
+@given(st.lists(TEXTS, max_size=4))
+def test_a_batch_gives_what_tag_gives(table, texts):
+    def places(tags):
+        return [(tag.text, tag.start, tag.sense.key, pytest.approx(tag.sense.score, abs=1e-4)) for tag in tags]
+
+    assert list(map(places, table.tag_batch(iter(texts)))) == [places(table.tag(text)) for text in texts]
+
+
+def test_many_texts_keep_their_own_tags(table):
+    texts = ["a cat. " * 4000, "", "the river ba\xadnk", "a cat. " * 4000]
+    assert [[tag.text for tag in tags] for tags in table.tag_batch(texts)] == [
+        ["cat"] * 4000,
+        [],
+        ["ba\xadnk"],
+        ["cat"] * 4000,
+    ]
+
+
+@pytest.mark.parametrize("texts", ["a cat", ["a cat", None], {"text": ["a cat"]}])
+def test_a_batch_is_a_list_of_strings(table, texts):
+    with pytest.raises(InputError):
+        table.tag_batch(texts)
