@@ -39,6 +39,7 @@ _TABOO = re.compile(  # in a gloss
     r"\b(obscen|vulgar|offensive (term|name)|slang|slur\b|derogatory|disparaging term"
     r"|sexual|sex organ|erotic|genital|gamete|sperm|prostitut|excret|feces|defecat)"
 )
+_OLD_PRONOUNS = ("thou", "thee", "thy", "thine")
 _LEAST_COSINE = 0.5  # of a word with the nearest of its meanings
 _SHORT_WORDED = ("zh", "ja", "ko")  # whose words may have one or two characters
 
@@ -190,11 +191,13 @@ class Measurer:
     def is_plain(self, text: str) -> bool:
         """Tells whether it is a content word in its base form, and mostly no name or taboo word."""
         words = self._lexicon
-        if self.language == "en" and text in FUNCTION_WORDS:
+        if self.language == "en" and (text in FUNCTION_WORDS or text in _OLD_PRONOUNS):
             return False
         if (frequency := words.part.numbers("frequency")) is not None:
-            commonest = max(words.spellings(text), key=frequency.__getitem__, default=None)
-            if commonest is not None and words.is_name(words.keys[commonest]):
+            # `lied` is a song too, but its frequency is that of a form of `lie`.
+            lemmas = (row for _, lemma in words.lemmas(text) if (row := words.exact_row(lemma)) is not None)
+            commonest = max([*words.spellings(text), *lemmas], key=frequency.__getitem__, default=None)
+            if commonest is not None and words.keys[commonest] != text:
                 return False
         return "sense" not in self.table.levels or self._of_meanings(text)[1]
 
