@@ -194,7 +194,7 @@ class Measurer:
         if self.language == "en" and (text in FUNCTION_WORDS or text in _OLD_PRONOUNS):
             return False
         if (frequency := words.part.numbers("frequency")) is not None:
-            # `lied` is a song too, but its frequency is that of a form of `lie`.
+            # `glasses` has senses of its own, but its frequency is partly that of `glass`.
             lemmas = (row for _, lemma in words.lemmas(text) if (row := words.exact_row(lemma)) is not None)
             commonest = max([*words.spellings(text), *lemmas], key=frequency.__getitem__, default=None)
             if commonest is not None and words.keys[commonest] != text:

@@ -41,7 +41,7 @@ def test_candidates_are_plain_common_words_with_the_most_ambiguous_first(english
     assert {"fan", "pen", "dog"} <= set(words)
     assert not {"was", "its", "tho", "men", "tom", "can", "fbi"} & set(words)
     with pytest.raises(InputError, match="no word meets"):
-        ambiguity(table=english, where="word=lied,thou,sperm")
+        ambiguity(table=english, where="word=glasses,thou,sperm")
     assert diversity == sorted(diversity, reverse=True)
     assert all(each.zipf == zipf_frequency(each.word, "en") > 4.3 and each.length == 3 for each in result.words)
 
