@@ -60,6 +60,8 @@ def save_index(
         else:
             built = _opened(folder, table, Choices(), lambda _: None) if add else Index((), table)
             built._files = files.after_moving(built._files, note)
+            if choices.columns or choices.worksheet:
+                built._files = files.after_renaming(built._files)
             each = [update(built, way, note) for way in files.as_before(built._files)]
             changes = Changes(*map(sum, zip(*each, strict=True)))
         if not (add or overwrite) and is_index(folder):

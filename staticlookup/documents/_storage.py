@@ -149,6 +149,8 @@ def taking_turns(folder: Path) -> Iterator[None]:
     is_new = not folder.exists()
     while True:
         path.parent.mkdir(parents=True, exist_ok=True)
+        if not os.access(path.parent, os.W_OK) and path.parent.exists():
+            raise PermissionError(f"cannot write in {folder}: it is read-only")
         with path.open("ab") as file, FileLock(path):
             try:
                 if not os.path.samestat(os.fstat(file.fileno()), path.stat()):

@@ -81,18 +81,43 @@ class Source:
         was_whole = self._is_whole if earlier.is_whole is None else earlier.is_whole
         return Way(choices, was_whole and not choices.names_a_column)
 
-    def is_same_column(self, path: Path, other: File) -> bool:
-        """Whether `other` records these texts of the file under another name: a number, another case, or none."""
+    def after_renaming(self, files: bytes) -> bytes:
+        """Gives the record with this column's name for any other that it had: a number, another case, or none."""
+        if self._is_whole:
+            return files
+        ways = defaultdict[tuple[Any, ...], dict[Path, File]](dict)
+        for file, place in self.among(files):
+            if not file.is_whole:
+                ways[tuple(file.columns), file.worksheet][place] = file
+        own, renamed = ways.pop((self.choices.columns, self.choices.worksheet), {}), set[int]()
+        for way in (way for way in ways.values() if way.keys().isdisjoint(own)):
+            # If all its files are gone, those that took their place tell.
+            places = list(filter(Path.is_file, way)) or SourceReader(self.path, self.choices, _unsaid).files()
+            first = next(iter(way.values()))
+            verdicts = (self._is_same_column(place, way.get(place, first)) for place in places)
+            known = (verdict for verdict in verdicts if verdict is not None)
+            if next(known, False) and all(known):
+                renamed |= {file.number for file in way.values()}
+                own |= way
+        names: dict[str, Any] = {
+            "columns": list(self.choices.columns),
+            "worksheet": self.choices.worksheet,
+            "stamp": None,
+        }
+        return line_of([file._replace(**names) if file.number in renamed else file for file in files_in(files)])
+
+    def _is_same_column(self, path: Path, other: File) -> bool | None:
+        """None if the file cannot tell."""
 
         def texts(columns: Sequence[str], worksheet: str | None) -> list[str] | None:
             with suppress(InputError):
                 choices = Choices(tuple(columns), None, self._choices_for(other).encoding, worksheet)
-                return [entry.text for entry in SourceReader(path, choices, lambda _: None)]
+                return [entry.text for entry in SourceReader(path, choices, _unsaid)]
             return None
 
-        if self._is_whole or other.is_whole or not (own := texts(self.choices.columns, self.choices.worksheet)):
-            return False
-        theirs = texts(other.columns, other.worksheet)
+        own, theirs = texts(self.choices.columns, self.choices.worksheet), texts(other.columns, other.worksheet)
+        if own is None:
+            return None if theirs is None else False
         # If the default column can no longer be told, the user has to name it.
         return theirs == own or (theirs is None and not other.columns and other.worksheet == self.choices.worksheet)
 
@@ -159,13 +184,10 @@ def rebased(files: bytes, old: Path, new: Path) -> bytes:
 def update(index: Index, source: Source, note: Note) -> Changes:
     """The texts of a file that cannot be read stay as they were."""
     reader = SourceReader(source.path, source.choices, note)
+    index._files = source.after_renaming(index._files)
     files = {file.number: file for file in files_in(index._files)}
-    known, others = dict[Path, File](), defaultdict[Path, list[File]](list)
-    for file, place in source.among(index._files):
-        if (tuple(file.columns), file.worksheet) == (source.choices.columns, source.choices.worksheet):
-            known[place] = file
-        else:
-            others[place].append(file)
+    named = list(source.choices.columns), source.choices.worksheet
+    known = {place: file for file, place in source.among(index._files) if (file.columns, file.worksheet) == named}
     if known and source.path.is_dir() and not names_in(source.path):  # as where a drive is not mounted
         raise InputError(
             f"{source.path} is empty, so nothing was changed; to remove its texts, put an empty file in it"
@@ -176,10 +198,8 @@ def update(index: Index, source: Source, note: Note) -> Changes:
         if source.is_in_the_index(place := source.place_of(path)):
             continue
         earlier = known.pop(place, None)
-        if is_renamed := not earlier and place in others:
-            earlier = next((other for other in others[place] if source.is_same_column(path, other)), None)
         stamp = _stamp_of(path, way := source.way_for(earlier))
-        if stamp and earlier and earlier.stamp == stamp and not is_renamed:
+        if stamp and earlier and earlier.stamp == stamp:
             files[earlier.number] = source.recorded(earlier.number, place, stamp, way, earlier)
             continue
         entries = list(reader.entries(path, way))
@@ -283,6 +303,10 @@ class _Plan:
         if (position := next((each for each in alike if self._contents.text(each) == text), None)) is not None:
             alike.remove(position)
         return position
+
+
+def _unsaid(_: str) -> None:
+    """A note that nobody needs."""
 
 
 def _stamp_of(file: Path, way: Way) -> list[Any] | None:

@@ -3,6 +3,7 @@
 import json
 from itertools import permutations
 from pathlib import Path
+from random import Random
 
 import pandas as pd
 import pytest
@@ -217,6 +218,22 @@ def test_a_column_under_another_name_keeps_its_ids_and_metadata(index, first, se
     Path("c.csv").write_text("id,text,year\na,dog,2021\n")
     assert not index("c.csv", "ix", "--add", *second)
     assert records() == [("dog", "a", {"year": 2021})]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_history_of_a_folder_leaves_just_its_rows(index, seed):
+    random, rows = Random(seed), {}
+    Path("rows").mkdir()
+    for turn in range(6):
+        for name in random.sample(sorted(rows), len(rows) // 2):
+            Path(name).unlink()
+            del rows[name]
+        for name in random.sample(["rows/a.csv", "rows/b.csv", "rows/c.csv"], random.randint(1, 2)):
+            rows[name] = [(random.choice(["cat", "dog"]), each, {"n": turn}) for each in random.sample("wxyz", 2)]
+            Path(name).write_text("id,text,n\n" + "".join(f"{each},{text},{turn}\n" for text, each, _ in rows[name]))
+        first = "--column", "text", "--id-column", "id", "--metadata", "n"
+        assert not index("rows", "ix", *(("--add", *random.choice(NAMES)) if turn else first))
+        assert sorted(records(), key=repr) == sorted((row for own in rows.values() for row in own), key=repr)
 
 
 def test_columns_that_share_a_text_stay_apart(index):
