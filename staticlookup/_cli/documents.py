@@ -127,7 +127,7 @@ def search(
     from staticlookup.documents._indexing import conditions_for
 
     texts = reading.index_of(source, chosen)
-    conditions = conditions_for(texts, where) if where else None
+    conditions = conditions_for(texts, where, note) if where else None
     if query is None and sys.stdin.isatty():
         note(f"{counted(len(texts), 'text')}; type a query on each line")
     for asked in _typed_queries() if query is None else [query]:

@@ -51,6 +51,8 @@ def typed_conditions(conditions: list[str]) -> Where:
             raise InputError(f"--where takes FIELD=VALUE, or <, <=, > or >= in place of =; found {condition!r:.80}")
         field, sign, text = found.groups()
         if sign in _SIGNS:
+            if re.match(r"\d\d?[-/.]\d\d?[-/.]\d{4}\b|\d\d?/\d\d?/\d\d\b", text):
+                raise InputError(f"--where compares dates that are written like 2024-06-30; found {text!r:.80}")
             bounds[field][_SIGNS[sign]] = text
         else:
             values[field] += [text, *_spelt(text)]

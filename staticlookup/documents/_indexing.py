@@ -4,6 +4,8 @@ import sys
 import warnings
 from pathlib import Path
 
+import numpy as np
+
 from staticlookup._errors import InputError
 from staticlookup._files.disk import is_same_place
 from staticlookup._table import Table
@@ -11,13 +13,14 @@ from staticlookup._text.english import counted
 from staticlookup.documents import _storage as storage
 from staticlookup.documents import _version_1 as version_1
 from staticlookup.documents._contents import Contents
-from staticlookup.documents._filters import Where, typed_conditions
+from staticlookup.documents._filters import Range, Where, conditions_of, typed_conditions
 from staticlookup.documents._index import Index
 from staticlookup.documents._readers import Choices
 from staticlookup.documents._readers.entries import Note
 from staticlookup.documents._records import Record
+from staticlookup.documents._source import Source, rebased
 from staticlookup.documents._storage import is_index
-from staticlookup.documents._updating import Changes, Source, rebased, update
+from staticlookup.documents._updating import Changes, update
 
 
 def open_source(source: Path, table: Table | str | None, choices: Choices, note: Note) -> Index:
@@ -30,14 +33,30 @@ def open_source(source: Path, table: Table | str | None, choices: Choices, note:
     return built
 
 
-def conditions_for(index: Index, typed: list[str]) -> Where:
+def conditions_for(index: Index, typed: list[str], note: Note) -> Where:
     """A field that no text has is a slip."""
     where = typed_conditions(typed)
     for field in where:
         if index._contents.matching({field: None}).all() and field not in (fields := index._contents.fields()):
             known = f"they have {', '.join(fields):.300}" if fields else "index them with --metadata COLUMN"
             raise InputError(f"--where: no text has the field {field!r:.80}; {known}")
+        if any(isinstance(each, dict) for each in where[field]):
+            _check_comparable(index._contents, field, conditions_of(where)[field], note)
     return where
+
+
+def _check_comparable(contents: Contents, field: str, ranges: list[Range], note: Note) -> None:
+    """What `1,250` or `01/02/2024` means depends on the country, so no range holds it."""
+    comparable = contents.matching({field: [each._replace(bounds={}) for each in ranges]})
+    if len(others := np.flatnonzero(~(comparable | contents.matching({field: None})))):
+        example = (contents.record(int(others[0])).metadata or {})[field]
+        cause = (
+            f"--where cannot compare the {field} of {counted(len(others), 'text')}, such as {example!r:.80}, with that "
+            "bound; write numbers like 1250.5 and dates like 2024-06-30"
+        )
+        if not comparable.any():
+            raise InputError(cause)
+        note(cause)
 
 
 def save_index(

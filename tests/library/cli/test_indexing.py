@@ -334,3 +334,14 @@ def test_search_takes_a_mode_and_conditions(index, cli):
     assert "they have day, shop, year" in cli("search", "ix", "cat", "--where", "Year=2020").error
     assert "FIELD=VALUE" in cli("search", "ix", "cat", "--where", "year").error
     assert cli("search", "ix", "cat", "--where", "year=2020").out.split()[1:] == ["a", "cats", "[cats]"]
+
+
+def test_values_that_no_range_can_hold_are_named(index, cli, monkeypatch):
+    Path("c.csv").write_text('text,price,day\ncat,"1,250",01/02/2024\ndog,20,14/02/2024\nice,,\n')
+    assert not index("c.csv", "ix", "--metadata", "price", "--metadata", "day")
+    assert "day of 2 texts, such as '01/02/2024'" in cli("search", "ix", "cat", "--where", "day>=2024").error
+    assert "like 2024-06-30" in cli("search", "ix", "cat", "--where", "day>=10/01/2024").error
+    assert "cat" in cli("search", "ix", "cat", "--where", "day=01/02/2024").out
+    monkeypatch.setattr("staticlookup._cli.documents.note", (notes := []).append)
+    assert "dog" in cli("search", "ix", "cat", "--where", "price>10").out
+    assert "price of 1 text, such as '1,250'" in notes[0]
