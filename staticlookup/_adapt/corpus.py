@@ -19,7 +19,7 @@ _BLOCK_TOKENS = 1 << 18
 _PASSAGE_CHARACTERS = 2_000
 _SAMPLED_PASSAGES = 16_000
 # It starts at the first joint, which is many times quicker to search for.
-_JOINTS = re.compile(r"(?:[-_](?<=[^\W_].)[^\W_]++)++")
+_JOINTS = re.compile(r"(?>[-_](?<=[^\W_].)[^\W_]++)++")
 _SPACE = re.compile(r"(?<=[^-\s])\s")  # not where a line's end parts a word
 
 

@@ -5,15 +5,15 @@ import re
 # They are compiled on first use, since few texts need them.
 _BASE64 = r"[A-Za-z0-9+/]"
 _NEXT_LINE = r"(?:\\?\r?\n[ \t>]*+|\\n|&#10;| )"
-_DATA_HEAD = r"data:(?:[\w.+-]++/[\w.+-]++)?(?:; ?(?!base64,)[\w=.+-]++)*+"
+_DATA_HEAD = r"data:(?:[\w.+-]++/[\w.+-]++)?(?>; ?(?!base64,)[\w=.+-]++)*+"
 _DATA = (
     rf"(?ia)\b{_DATA_HEAD}; ?base64,\s?[\w+/=%-]*+"
-    rf"(?:(?:{_NEXT_LINE}[\w+/=%-]{{40,}}+)*+(?:{_NEXT_LINE}[\w+/=%-]++(?=\s*+[)\"'>]|(?<==)))?)"
+    rf"(?:(?>{_NEXT_LINE}[\w+/=%-]{{40,}}+)*+(?:{_NEXT_LINE}[\w+/=%-]++(?=\s*+[)\"'>]|(?<==)))?)"
     # Other data ends where its link does.
     rf"|(?=data:\w++/)(?:(?<=\"){_DATA_HEAD},[^\"\n]*+|(?<='){_DATA_HEAD},[^'\n]*+"
-    rf"|(?<=\(){_DATA_HEAD},(?:[^()\n]++|\([^()\n]*+\))*+|\b{_DATA_HEAD},[^\s>]*+)"
+    rf"|(?<=\(){_DATA_HEAD},(?>[^()\n]++|\([^()\n]*+\))*+|\b{_DATA_HEAD},[^\s>]*+)"
 )
-_DRAWING = r"(?is)<svg\s[^<>]*+>\s*+(?=<)(?:[^<]++|<(?!/?svg\b))*+</svg>"
+_DRAWING = r"(?is)<svg\s[^<>]*+>\s*+(?=<)(?>[^<]++|<(?!/?svg\b))*+</svg>"
 _BARE_DATA = (
     rf"(?<!{_BASE64})(?:{_BASE64}{{400,}}+|(?:{_BASE64}{{60,}}+\r?\n){{6,}}+(?:{_BASE64}++(?==|\r?\n|$))?)={{0,2}}"
 )

@@ -15,9 +15,9 @@ from staticlookup._text.pipeline import Pipeline
 RULES = 1
 
 _UNSPACED = "".join(languages.UNSPACED.values())
-_WORD = rf"(?:[^\W_{_UNSPACED}]|[{languages.DIACRITICS}])++(?:(?<=[a-zA-Z])[+#]++(?!\w))?"
+_WORD = rf"(?>[^\W_{_UNSPACED}]|[{languages.DIACRITICS}])++(?:(?<=[a-zA-Z])[+#]++(?!\w))?"
 # A run of an unspaced script; words with only a sign between them, as in `E-4012`, `os.path` and `l'eau`; or an emoji.
-_UNIT = rf"(?P<run>[{_UNSPACED}]++)|{_WORD}(?:(?:[-_.'/@]++|::?|(?<=\d),(?=\d)){_WORD})*+|[{languages.EMOJI}]"
+_UNIT = rf"(?P<run>[{_UNSPACED}]++)|{_WORD}(?>(?:[-_.'/@]++|::?|(?<=\d),(?=\d)){_WORD})*+|[{languages.EMOJI}]"
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 # `E-4012` is `E4012`, but 3.10 is not 310.
 _JOINT = re.compile(r"[_'/@,]|(?<!\d)[-.:]|[-.:](?!\d)")
@@ -140,4 +140,4 @@ class Terms:
     @cached_property
     def _piece(self) -> re.Pattern[str]:
         letter = rf"[^\W\d_{_UNSPACED}]|[{languages.DIACRITICS}]"
-        return re.compile(rf"(?:{letter})++(?:[+#]++(?!\w))?|\d+|[{_UNSPACED}{languages.EMOJI}]")
+        return re.compile(rf"(?>{letter})++(?:[+#]++(?!\w))?|\d+|[{_UNSPACED}{languages.EMOJI}]")
