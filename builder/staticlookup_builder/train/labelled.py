@@ -102,9 +102,13 @@ def read_written(path: Path) -> list[Written]:
         if unmarked := next((text for text in texts if not _STARRED.search(text)), None):
             raise sheet.error(row, f"expected a * before the word in question, found {unmarked!r:.80}")
         share = "0" if percent is None else row.cell(percent) or "0"
-        if not share.isdecimal() or int(share) > 100:
-            raise sheet.error(row, f"expected a whole percentage from 0 to 100, found {share!r:.80}")
-        rows.append(Written(lemma, own, int(share), texts))
+        try:
+            number = float(share.removesuffix("%"))
+        except ValueError:
+            number = -1
+        if not 0 <= number <= 100:
+            raise sheet.error(row, f"expected a percentage from 0 to 100, found {share!r:.80}")
+        rows.append(Written(lemma, own, number, texts))
     return rows
 
 

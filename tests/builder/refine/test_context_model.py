@@ -22,7 +22,9 @@ def small(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def trained(small):
-    rows = [["bank", key, 50, "|".join(f.format(c) for f in FRAMES for c in clues)] for key, clues in UNUSUAL.items()]
+    rows = [
+        ["bank", key, "50.0%", "|".join(f.format(c) for f in FRAMES for c in clues)] for key, clues in UNUSUAL.items()
+    ]
     sentences = write_lines(small.with_name("sentences.tsv"), [HEADER, *rows * 4])
     refine_table(small, out := small.with_name("trained"), [f"context-model:{sentences},semcor=false,epochs=25"])
     return out
