@@ -4,6 +4,7 @@ import gzip
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -50,12 +51,12 @@ class ContextModel:
     """A table without its own borrows the bundled table's, for parts of speech and phrases alone. Within a part of
     speech, its senses then go by their tag counts and the word's case."""
 
-    def __init__(self, reader: Reader, owner: Reader, weights: Mapping[str, Floats]) -> None:
+    def __init__(self, reader: Reader, owner: Reader, network: Network) -> None:
         """`reader` finds the senses of a text, and `owner` reads the table that the weights were trained on."""
         self.reader = reader
         self.is_borrowed = reader is not owner
         self._owner = owner
-        self._network = Network(weights)
+        self._network = network
 
     @staticmethod
     def added(data: TableData, vocabulary: Vocabulary, weights: Mapping[str, Floats]) -> TableData:
@@ -71,8 +72,14 @@ class ContextModel:
         return replace(data, extras=data.extras | {CONTEXT_MODEL: tensors})
 
     @classmethod
-    def open(cls, lexicon: WordLexicon) -> "ContextModel":
-        owner = lexicon if CONTEXT_MODEL in lexicon.table.extras else open_lexicon(StoredTable(BUNDLED))
+    def of(cls, lexicon: WordLexicon) -> "ContextModel":
+        if CONTEXT_MODEL in lexicon.table.extras:
+            return cls._read(lexicon)
+        lender = _bundled_model()
+        return cls(Reader(lexicon, lender.reader.vocabulary), lender.reader, lender._network)
+
+    @classmethod
+    def _read(cls, owner: WordLexicon) -> "ContextModel":
         tensors, path = owner.table.tensors(CONTEXT_MODEL), owner.table.folder / f"{CONTEXT_MODEL}.safetensors"
         if "version" in tensors and tensors["version"].tolist() != [_VERSION]:
             raise TableError(f"{path} was made for another release of staticlookup; upgrade, or train it again")
@@ -81,13 +88,13 @@ class ContextModel:
             words, synsets, senses = (text.split("\n")[:-1] for text in texts)
             numbered = ({key: number for number, key in enumerate(keys, 1)} for keys in (words, synsets))
             percents = dict(zip(senses, tensors["percents"].ravel().tolist(), strict=True))
-            reader = Reader(owner, vocabulary := Vocabulary(next(numbered), next(numbered), percents))
+            reader = Reader(owner, Vocabulary(next(numbered), next(numbered), percents))
             widths = {"state": "marks", "hidden": "hidden", "learnt": "synsets"}
             shapes = Network.shapes(reader.sizes | {size: tensors[of].shape[1] for size, of in widths.items()})
             weights = {name: unpack_rows(tensors[name], tensors.get(f"{name} scales"), 0) for name in shapes}
             is_whole = all(weights[name].shape == shape for name, shape in shapes.items())
             if is_whole and not unsound_tensor(weights):
-                return cls(reader if owner is lexicon else Reader(lexicon, vocabulary), reader, weights)
+                return cls(reader, reader, Network(weights))
         raise TableError(f"{path} is damaged or belongs to another table; fetch or build the table again")
 
     def chances(self, sentences: Sequence[list[Word]], spans: Sequence[list[Span]]) -> Chances:
@@ -153,3 +160,9 @@ class ContextModel:
             shift = (len(columns) * np.arange(end - start)).repeat(window[start:end]) + (offsets - low)[chosen]
             yield chosen, self._network.states(inputs, grid), first[chosen] + shift, last[chosen] + shift
             start = end
+
+
+@cache
+def _bundled_model() -> ContextModel:
+    """Reading it takes longer than tagging a page, so the tables that borrow it share one."""
+    return ContextModel._read(open_lexicon(StoredTable(BUNDLED)))

@@ -180,7 +180,7 @@ class Reader:
 
     def __init__(self, lexicon: WordLexicon, vocabulary: Vocabulary) -> None:
         self._lexicon = lexicon
-        self._vocabulary = vocabulary
+        self.vocabulary = vocabulary
         self.senses = lexicon.table.part("senses")
         # As lists, which are several times quicker to index.
         self._keys = list(self.senses.keys)
@@ -265,12 +265,12 @@ class Reader:
         return lemma.replace("-", "_"), (
             _PARTS_OF_SPEECH.index(pos_of_sense(key) or "n"),
             int(rest[2:4]) % _CATEGORIES if rest[2:4].isdecimal() else 0,
-            self._vocabulary.synsets.get(synset, 0),
+            self.vocabulary.synsets.get(synset, 0),
             bool(spellings) and not any(map(str.islower, spellings)),
             1 + bool(is_listed) if is_added(synset) else 0,
             *self._counts[position].tolist(),
             taught,
-            self._vocabulary.percents.get(key, 0),
+            self.vocabulary.percents.get(key, 0),
         )
 
     @cached_property
@@ -289,7 +289,7 @@ class Reader:
         word.has_content = bool(word.entry.positions) and len(text) > 1 and text[0] != "'" and has_letter
         case = (text[0].isupper() + (len(text) > 1 and text.isupper())) if has_letter else 3 + is_word
         ending = zlib.crc32(lower[-2:].encode(errors="replace")) % _ENDINGS if has_letter else 0
-        word.marks = case, _CASES + ending, _CASES + _ENDINGS + self._vocabulary.words.get(lower, 0)
+        word.marks = case, _CASES + ending, _CASES + _ENDINGS + self.vocabulary.words.get(lower, 0)
         word.forms = frozenset([lower, *(lemma for _, lemma in self._lexicon.lemmas(lower))] if is_word else ())
         followers = list(filter(None, map(self._followers.get, word.forms)))
         word.followers = followers[0] if len(followers) == 1 else frozenset().union(*followers)

@@ -158,7 +158,7 @@ class EnglishTagger(Tagger):
 
     def __init__(self, words: WordLexicon) -> None:
         super().__init__(words)
-        self._model = ContextModel.open(words)
+        self._model = ContextModel.of(words)
         self._reader = self._model.reader
         # Senses that were found by clustering may be of any language.
         self._least_content = 0.5 if len(self._senses) and pos_of_sense(self._senses.keys[0]) else -1
