@@ -82,4 +82,5 @@ def test_a_damaged_model_is_named(trained, tmp_path, old, new):
 )
 def test_bad_sentences_are_refused(small, tmp_path, row, message):
     with pytest.raises(InputError, match=message):
-        refine_table(small, tmp_path / "out", [f"context-model:{write_lines(tmp_path / 's.tsv', [HEADER, row])}"])
+        sentences = write_lines(tmp_path / "s.tsv", [HEADER, row])
+        refine_table(small, tmp_path / "out", [f"context-model:{sentences},semcor=false"])

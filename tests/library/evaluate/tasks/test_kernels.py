@@ -20,7 +20,6 @@ from staticlookup._maths.rsa import choice_probabilities, odd_one_out_hits, rsa,
 from staticlookup._maths.statistics import pearson
 from staticlookup._maths.weat import effect_statistic, permutation_p
 from staticlookup._report import DotPlot, Heatmap, Histogram, LinePlot, ScatterPlot
-from staticlookup.evaluate._tasks import bias
 from staticlookup.evaluate._tasks.bias import TESTS
 from staticlookup.evaluate._tasks.geometry import neighbour_counts
 from staticlookup.evaluate._tasks.things import (
@@ -70,7 +69,7 @@ def test_a_weight_counts_as_that_many_copies_of_a_word():
 def test_a_sampled_p_is_near_the_exact_one(monkeypatch):
     rows, lists = sample([8, 8, 3, 3], 1)
     exact = permutation_p(rows, lists)
-    monkeypatch.setattr(bias, "_PERMUTATIONS", 10_000)
+    monkeypatch.setattr("staticlookup._maths.weat.PERMUTATIONS", 10_000)
     assert 0 < abs(permutation_p(rows, lists) - exact) < 0.015
 
 
