@@ -50,8 +50,7 @@ class CompileHook(BuildHookInterface):
             libraries=[] if os.name == "nt" else ["m"],
         )
         command = Distribution({"ext_modules": [extension]}).get_command_obj("build_ext")
-        # Two of the extensions have one name, so each gets a folder.
-        command.build_lib = command.build_temp = str(Path(self._scratch, source.parent.name))
+        command.build_lib = command.build_temp = self._scratch
         command.ensure_finalized()
         command.run()
         return Path(command.get_ext_fullpath(source.stem))
