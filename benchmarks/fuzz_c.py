@@ -23,7 +23,7 @@ import numpy as np
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "staticlookup"
-MODULES = ["_encode/_compiled", "_search/_int4", "_search/_compiled"]
+MODULES = ["_encode/_compiled", "_search/_int4", "_search/_texts"]
 FLAGS = ["-shared", "-fPIC", "-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 
@@ -58,7 +58,7 @@ def trials(chance: random.Random) -> list[Callable[[], None]]:
     words = TableWords.of(lexicon.part, 1)
     plain, fast = (
         kind(rows.keys, rows.codes, rows.scales, lambda text: clean(lexicon.mend(text).text, False), words, run)
-        for kind, run in [(sentence_rows.PythonVocabulary, None), (compiled.Vocabulary, sentence_rows._clean_run)]
+        for kind, run in [(sentence_rows.PythonVocabulary, None), (compiled.Vocabulary, sentence_rows._clean_character)]
     )
 
     def fragment() -> str:

@@ -2,6 +2,7 @@
    rules; the package works without this one. */
 
 #define Py_LIMITED_API 0x030B0000
+#define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
 #include "texts.h"
@@ -17,7 +18,7 @@ typedef struct {
     Buffer texts;
     Tokens tokens;
     Rows rows;
-    Terms terms;
+    Sums sums;
     float *scratch;
 } Work;
 
@@ -27,7 +28,7 @@ typedef struct {
     Matrix matrix;
     size_t rows, entries; /* in use */
     Py_buffer codes, scales, of_words[WORD_BUFFERS];
-    PyObject *clean, *clean_run;
+    Cleaner cleaner;
     Work spare; /* what the last call left, unless another has taken it */
 } Vocabulary;
 
@@ -35,34 +36,42 @@ static void free_work(Work *work) {
     free(work->texts.at);
     free_tokens(&work->tokens);
     free(work->rows.at);
-    free_terms(&work->terms);
+    free_sums(&work->sums);
     free(work->scratch);
 }
 
 /* The text, alone in `work`. Its `at` is NULL if an exception is set. */
-static Span only_text(Work *work, PyObject *text, PyObject *clean, PyObject *clean_run) {
-    size_t start = add_text(&work->texts, text, clean, clean_run);
+static Span only_text(Work *work, PyObject *text, Cleaner *cleaner) {
+    size_t start = add_text(&work->texts, text, cleaner);
     return start ? (Span){work->texts.at + start, work->texts.size - start} : (Span){0};
 }
 
 static Span only_bytes(Work *work, PyObject *text) {
-    if (PyBytes_Check(text)) return only_text(work, text, NULL, NULL);
+    if (PyBytes_Check(text)) return only_text(work, text, NULL);
     return PyErr_SetString(PyExc_TypeError, "expected bytes"), (Span){0};
 }
 
-/* A text is summed once the next is cut, so that its rows and the next one's slots have time to arrive. */
-static Outcome encode_some(const Vocabulary *self, Work *work, size_t (*bounds)[2], size_t count, bool listed_only, float *out) {
+/* Texts are summed between cutting a later one and looking it up, so that its slots have time to arrive. */
+static Outcome encode_some(const Vocabulary *self, Work *work, size_t (*places)[2], size_t count, bool listed_only, float *out) {
     const Keys *keys = &self->keys;
-    size_t width = self->matrix.width;
-    if (!work->scratch && !(work->scratch = malloc((width + 1) * sizeof(float)))) return NO_MEMORY;
+    size_t width = self->matrix.width, summed = 0;
+    Sums *sums = &work->sums;
+    Bound bounds[TEXTS_AT_ONCE + 1];
+    bounds[0] = (Bound){sums->sentence.count = 0, sums->words.count = 0};
+    if (!work->scratch && !(work->scratch = malloc((2 * width + 1) * sizeof(float)))) return NO_MEMORY;
     for (size_t i = 0; i <= count; i++) {
-        if (i < count && !split_tokens((Span){work->texts.at + bounds[i][0], bounds[i][1] - bounds[i][0]}, &keys->index, &work->tokens))
+        if (i < count && !split_tokens((Span){work->texts.at + places[i][0], places[i][1] - places[i][0]}, &keys->index, &work->tokens))
             return NO_MEMORY;
-        if (i) sum_terms(&self->matrix, &keys->words, &work->terms, work->scratch, out + (i - 1) * width);
+        if (i == count) pad_terms(&sums->sentence);
+        for (; summed < i && (i == count || bounds[summed + 1].sentence + AHEAD < bounds[i].sentence); summed++) {
+            if (!summed) fetch_first(&self->matrix, &sums->sentence);
+            sum_terms(&self->matrix, &keys->words, sums, bounds + summed, work->scratch, out + summed * width);
+        }
         if (i == count) break;
         Outcome outcome = find_rows(keys, &work->tokens, listed_only, &work->rows);
         if (outcome != DONE) return outcome;
-        if (!count_terms(&self->matrix, &keys->words, &work->rows, &work->terms)) return NO_MEMORY;
+        if (!count_terms(&keys->words, &work->rows, sums)) return NO_MEMORY;
+        bounds[i + 1] = (Bound){sums->sentence.count, sums->words.count};
     }
     return DONE;
 }
@@ -73,7 +82,7 @@ static PyObject *vocabulary_encode(Vocabulary *self, PyObject *const *arguments,
     bool listed_only = given > 2 && arguments[2] == Py_True;
     Py_buffer out;
     if (PyObject_GetBuffer(arguments[1], &out, PyBUF_WRITABLE)) return NULL;
-    size_t total = (size_t)PyList_Size(texts), width = self->matrix.width, bounds[TEXTS_AT_ONCE][2];
+    size_t total = (size_t)PyList_Size(texts), width = self->matrix.width, places[TEXTS_AT_ONCE][2];
     bool is_sound = (size_t)out.len == total * width * sizeof(float) && (uintptr_t)out.buf % sizeof(float) == 0;
     if (!is_sound) PyErr_SetString(PyExc_ValueError, "`out` does not fit");
     Work work = self->spare;
@@ -83,13 +92,13 @@ static PyObject *vocabulary_encode(Vocabulary *self, PyObject *const *arguments,
         work.texts.size = 0;
         for (count = 0; is_sound && count < TEXTS_AT_ONCE && start + count < total && work.texts.size < BYTES_AT_ONCE; count++) {
             PyObject *text = Py_XNewRef(PyList_GetItem(texts, (Py_ssize_t)(start + count)));
-            is_sound = text && (bounds[count][0] = add_text(&work.texts, text, self->clean, self->clean_run));
-            bounds[count][1] = work.texts.size;
+            is_sound = text && (places[count][0] = add_text(&work.texts, text, &self->cleaner));
+            places[count][1] = work.texts.size;
             Py_XDECREF(text);
         }
         if (!is_sound) break;
         PyThreadState *state = work.texts.size > BYTES_WITH_LOCK ? PyEval_SaveThread() : NULL;
-        outcome = encode_some(self, &work, bounds, count, listed_only, (float *)out.buf + start * width);
+        outcome = encode_some(self, &work, places, count, listed_only, (float *)out.buf + start * width);
         if (state) PyEval_RestoreThread(state);
         if (outcome == NO_MEMORY) is_sound = PyErr_NoMemory();
         else if (state) is_sound = !PyErr_CheckSignals();
@@ -102,7 +111,7 @@ static PyObject *vocabulary_encode(Vocabulary *self, PyObject *const *arguments,
 
 static PyObject *vocabulary_rows(Vocabulary *self, PyObject *text) {
     Work work = {0};
-    Span span = only_text(&work, text, self->clean, self->clean_run);
+    Span span = only_text(&work, text, &self->cleaner);
     PyObject *list = NULL;
     if (span.at) {
         bool is_sound = split_tokens(span, &self->keys.index, &work.tokens) && find_rows(&self->keys, &work.tokens, false, &work.rows) == DONE;
@@ -148,8 +157,8 @@ static void vocabulary_free(Vocabulary *self) {
     for (size_t i = 0; i < WORD_BUFFERS; i++) PyBuffer_Release(self->of_words + i);
     PyBuffer_Release(&self->codes);
     PyBuffer_Release(&self->scales);
-    Py_XDECREF(self->clean);
-    Py_XDECREF(self->clean_run);
+    Py_XDECREF(self->cleaner.clean);
+    Py_XDECREF(self->cleaner.clean_character);
     free_work(&self->spare);
     PyObject_Free(self);
     Py_DECREF(type);
@@ -186,11 +195,11 @@ static void take_words(Vocabulary *self, PyObject *given) {
 }
 
 static PyObject *vocabulary_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
-    PyObject *keys, *codes, *scales, *clean, *words = Py_None, *clean_run = Py_None;
-    if (!PyArg_ParseTuple(arguments, "SOOO|OO", &keys, &codes, &scales, &clean, &words, &clean_run)) return NULL;
+    PyObject *keys, *codes, *scales, *clean, *words = Py_None, *clean_character = Py_None;
+    if (!PyArg_ParseTuple(arguments, "SOOO|OO", &keys, &codes, &scales, &clean, &words, &clean_character)) return NULL;
     Vocabulary *self = (Vocabulary *)PyType_GenericAlloc(type, 0);
     if (!self) return NULL;
-    self->clean = Py_NewRef(clean), self->clean_run = Py_NewRef(clean_run);
+    self->cleaner.clean = Py_NewRef(clean), self->cleaner.clean_character = Py_NewRef(clean_character);
     if (!PyObject_GetBuffer(codes, &self->codes, PyBUF_C_CONTIGUOUS) &&
         !PyObject_GetBuffer(scales, &self->scales, PyBUF_C_CONTIGUOUS)) {
         size_t room = (size_t)self->scales.len / sizeof(float);
@@ -214,7 +223,7 @@ static PyObject *vocabulary_new(PyTypeObject *type, PyObject *arguments, PyObjec
 
 static PyObject *module_split_tokens(PyObject *module, PyObject *text) {
     static uint64_t no_slot;
-    static const Index no_keys = {&no_slot};
+    static const Index no_keys = {&no_slot, 0, &no_slot};
     Work work = {0};
     Tokens *tokens = &work.tokens;
     Span span = only_bytes(&work, text);

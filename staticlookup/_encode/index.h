@@ -33,14 +33,14 @@ static inline size_t trailing_zeros(uint64_t bits) {
 #define NO_ROW 0x7FFFFFu /* the low 23 bits of a slot are its row, the next says that a phrase goes on from it, */
 #define OPENS 0x800000u  /* and the rest are of its hash */
 #define ENTRY (NO_ROW | OPENS)
-#define PHRASE_BITS 17
+#define SLOTS_TO_A_CELL 16 /* of the filter */
 
 typedef unsigned char byte;
 typedef struct { byte *at; size_t size; } Span;
 typedef struct {
     uint64_t *slots;
     size_t mask;
-    uint64_t *phrases; /* a bit for each, which stays in the processor's cache where the slots do not */
+    uint64_t *filter; /* a bit for each key, which stays in the processor's cache where the slots do not */
 } Index;
 
 static inline bool is_digit(byte c) { return (byte)(c - '0') < 10; }
@@ -108,8 +108,17 @@ static inline uint64_t *slot_of(const Index *index, uint64_t hash) {
     return index->slots + place;
 }
 
+static inline uint64_t *filter_cell(const Index *index, uint64_t hash) { return index->filter + place_of(index, hash) / SLOTS_TO_A_CELL; }
+static inline bool may_have(const Index *index, uint64_t hash) { return *filter_cell(index, hash) >> hash % 64 & 1; }
+static inline void add_to_filter(Index *index, uint64_t hash) { *filter_cell(index, hash) |= (uint64_t)1 << hash % 64; }
+
+/* The filter also has this for the lower case of each word with capitals. */
+static inline uint64_t hash_cased(uint64_t lower) { return lower ^ 1; }
+
+static inline uint64_t *claim_slot(Index *index, uint64_t hash) { return add_to_filter(index, hash), slot_of(index, hash); }
+
 static inline size_t entry_of(const Index *index, uint64_t hash) {
-    uint64_t slot = *slot_of(index, hash);
+    uint64_t slot = may_have(index, hash) ? *slot_of(index, hash) : 0;
     return slot ? slot & ENTRY : NO_ROW;
 }
 
@@ -119,8 +128,6 @@ static size_t row_in_any_case(const Index *index, Span word) {
     size_t row = row_of(index, hash_exact(word));
     return row != NO_ROW ? row : row_of(index, hash_lower(word));
 }
-
-static inline bool may_be_phrase(const Index *index, uint64_t hash) { return index->phrases[hash >> (70 - PHRASE_BITS)] >> hash % 64 & 1; }
 
 static size_t count_of(byte c, Span text) {
     size_t count = 0;
@@ -145,7 +152,7 @@ static uint64_t *new_table(size_t count) {
 static bool new_index(size_t entries, bool is_growing, Index *index) {
     size_t size = 2;
     while (size <= 2 * entries) size *= 2;
-    size_t count = size + (1 << PHRASE_BITS >> 6);
+    size_t count = size + size / SLOTS_TO_A_CELL + 1;
     uint64_t *slots = is_growing ? calloc(count, 8) : new_table(count);
     if (slots) *index = (Index){slots, size - 1, slots + size};
     return slots != NULL;
@@ -158,10 +165,11 @@ static void add_keys(Span keys, size_t row, Index *index) {
         byte c = keys.at[i];
         if (c != ' ' && c != '\n') continue;
         if (i > start) {
-            uint64_t hash = hash_exact((Span){keys.at + start, i - start});
-            if (opening) hash = hash_phrase(opening, hash), index->phrases[hash >> (70 - PHRASE_BITS)] |= (uint64_t)1 << hash % 64;
-            uint64_t *slot = slot_of(index, opening = hash);
-            if (!*slot) *slot = tag_of(hash) | NO_ROW;
+            Span word = {keys.at + start, i - start};
+            uint64_t hash = hash_exact(word), lower = hash_lower(word);
+            if (hash != lower) add_to_filter(index, hash_cased(lower));
+            uint64_t *slot = claim_slot(index, opening = opening ? hash_phrase(opening, hash) : hash);
+            if (!*slot) *slot = tag_of(opening) | NO_ROW;
             if (c == ' ') *slot |= OPENS;
             else if ((*slot & NO_ROW) == NO_ROW) *slot = (*slot & ~(uint64_t)NO_ROW) | row;
         }

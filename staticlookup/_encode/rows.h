@@ -37,7 +37,8 @@ static void add_hashed(Span word, Rows *rows) {
 }
 
 static bool add_pieces(const Index *index, Span word, Rows *rows) {
-    byte room[2 + LONGEST_WORD + PADDING] = {0}, *letters = room + 2;
+    byte room[2 + LONGEST_WORD + PADDING], *letters = room + 2;
+    memset(letters + word.size, 0, 16);
     for (size_t i = 0; i < word.size; i++) letters[i] = lower(word.at[i]);
     size_t before = rows->count;
     for (size_t start = 0, size; start < word.size; start += size) {
@@ -114,7 +115,6 @@ static uint64_t corrected(const Keys *keys, Span word, size_t own, Rows *rows) {
     list_edits(&keys->words, word, &edits);
     if (edits.count) {
         size_t before = rows->count;
-        for (size_t i = 0; i < edits.count; i++) fetch_slot(&keys->index, edits.at[i].hash);
         add_pieces(&keys->index, word, rows);
         meant = likeliest(&keys->words, &keys->index, word, &edits, own, rows->count - before);
         rows->count = before;
@@ -140,8 +140,8 @@ static uint64_t any_number_hash;
 
 /* Whether the token has a sentence row, or needs none. */
 static inline bool add_listed(const Keys *keys, const Token *token, Rows *rows) {
-    if (token->exact != token->hash && add_row(rows, row_of(&keys->index, token->exact))) return true;
-    if (keys->is_growing) return token->exact == token->hash && add_row(rows, token->entry & NO_ROW);
+    if (token->may_be_cased && add_row(rows, row_of(&keys->index, hash_exact(token->text)))) return true;
+    if (keys->is_growing) return !token->keeps_capitals && add_row(rows, token->entry & NO_ROW);
     if (token->kind != NUMBER) return add_row(rows, token->entry & NO_ROW);
     if (!add_row(rows, token->entry & NO_ROW)) add_row(rows, row_of(&keys->index, any_number_hash));
     return add_hashed(token->text, rows), true;
@@ -155,22 +155,45 @@ static void look_up(const Keys *keys, Tokens *tokens) {
     for (Token *token = tokens->first, *end = tokens->end; token < end; token++) {
         uint64_t slot = *slot_of(&index, token->hash);
         token->entry = slot ? (uint32_t)slot & ENTRY : NO_ROW;
-        if (!slot && words->slots) fetch_slot(words, token->hash), fetch_slot(words, token->exact), prefetch((void *)innocent_of(&keys->words, token->exact));
+        if (slot || !words->slots) continue;
+        uint64_t exact = token->keeps_capitals ? hash_exact(token->text) : token->hash;
+        fetch_slot(words, exact), prefetch(filter_cell(words, exact)), prefetch(filter_cell(words, token->hash));
+        prefetch((void *)innocent_of(&keys->words, exact));
     }
+}
+
+/* The list of capitalised words has served, and now holds the tokens that may open a phrase. */
+static Outcome add_phrases(const Index *index, Tokens *tokens, Rows *rows) {
+    Token **openings = tokens->capitalised, **last_opening = openings, *end = tokens->end;
+    for (Token *token = tokens->first; token + 1 < end; token++) {
+        *last_opening = token;
+        last_opening += (token->entry >= OPENS) & may_have(index, hash_phrase(token->hash, token[1].hash));
+    }
+    for (Token **each = openings; each < last_opening; each++) fetch_slot(index, hash_phrase((*each)->hash, (*each)[1].hash));
+    for (; openings < last_opening; openings++) {
+        uint64_t hash = (*openings)->hash;
+        size_t entry = OPENS;
+        for (Token *last = *openings + 1; entry & OPENS && last < end; last++) {
+            if (!make_room(rows, 1)) return NO_MEMORY;
+            add_row(rows, (entry = entry_of(index, hash = hash_phrase(hash, last->hash))) & NO_ROW);
+        }
+    }
+    return DONE;
 }
 
 /* With `listed_only`, it stops at a token that has no sentence row. */
 static Outcome find_rows(const Keys *keys, Tokens *tokens, bool listed_only, Rows *rows) {
     const Index index = keys->index;
+    const bool is_growing = keys->is_growing;
     Token *end = tokens->end;
-    look_up(keys, tokens);
     rows->count = 0;
     if (!make_room(rows, (size_t)(end - tokens->first) + 1)) return NO_MEMORY;
+    look_up(keys, tokens);
     uint32_t *next = rows->at;
     for (Token *token = tokens->first; token < end; token++) {
         uint32_t row = *next = token->entry & NO_ROW;
-        bool is_break = token->kind == BREAK;
-        if (is_break | ((row != NO_ROW) & (token->exact == token->hash) & (token->kind != NUMBER))) {
+        bool is_break = token->kind == BREAK, is_cased = is_growing ? token->keeps_capitals : token->may_be_cased;
+        if (is_break | ((row != NO_ROW) & !is_cased & (token->kind != NUMBER))) {
             next += !is_break;
             continue;
         }
@@ -184,15 +207,5 @@ static Outcome find_rows(const Keys *keys, Tokens *tokens, bool listed_only, Row
         next = rows->at + rows->count;
     }
     rows->count = (size_t)(next - rows->at);
-    for (Token *token = tokens->first; token + 1 < end; token++) {
-        uint64_t hash = hash_phrase(token->hash, token[1].hash);
-        if (!(may_be_phrase(&index, hash) & (token->entry >= OPENS))) continue;
-        for (Token *last = token + 1;; hash = hash_phrase(hash, last->hash)) {
-            size_t entry = entry_of(&index, hash);
-            if (!make_room(rows, 1)) return NO_MEMORY;
-            add_row(rows, entry & NO_ROW);
-            if (!(entry & OPENS) || ++last == end) break;
-        }
-    }
-    return DONE;
+    return add_phrases(&index, tokens, rows);
 }

@@ -20,7 +20,7 @@ from staticlookup._search.threads import spread, thread_count
 from staticlookup._store.data import SentenceRows
 from staticlookup._text.memo import Memo
 from staticlookup._text.mend import may_need_mending
-from staticlookup._text.normalise import clean, has_loose_accent
+from staticlookup._text.normalise import clean, clean_alone
 from staticlookup._text.tokens import BREAK, is_number, split_tokens, unstretched, word_parts
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ _FIRST_WORD = 1 << 23
 _WORD_LENGTH = 1.25  # a word too rare for a sentence row says more than most that have one
 _COUNT_POWER = 0.75  # a repeat says less than the first mention
 
+_FLOAT32 = np.dtype(np.float32)  # quicker to allocate by than the type
 _CHARACTERS_TO_A_THREAD = 50_000
 _TEXTS_TO_A_TASK = 10_000
 _TEXTS_MEASURED = 200
@@ -49,7 +50,7 @@ class PythonVocabulary:
     """`keys` has a line for each row of `codes`, and `clean` readies a string for `split_tokens`. A token with no such
     row is sought among the table's `words`. With no keys at first, it grows: `add` gives each token its row.
 
-    Only the compiled code reads `clean_run`, which spares it most calls of `clean`.
+    Only the compiled code reads `clean_character`, which spares it most calls of `clean`.
     """
 
     def __init__(
@@ -59,7 +60,7 @@ class PythonVocabulary:
         scales: Array,
         clean: Callable[[str], bytes],
         words: TableWords | None = None,
-        clean_run: Callable[[bytes], bytes | None] | None = None,
+        clean_character: Callable[[str], bytes | None] | None = None,
     ) -> None:
         self._codes, self._scales, self._clean, self._words = codes, scales, clean, words
         self._speller = words and Speller(words)
@@ -224,11 +225,9 @@ def tokens_of(text: str, accents: bool = True) -> list[bytes]:
 
 
 @lru_cache(maxsize=1 << 14)
-def _clean_run(run: bytes) -> bytes | None:
-    """Cleans a run of characters beyond ASCII, in an English text with no markup. Gives None if the result may depend
-    on the characters around it."""
-    text = run.decode()
-    return None if may_need_mending(text) or has_loose_accent(text) else clean(text, accents=False)
+def _clean_character(character: str) -> bytes | None:
+    """Cleans one beyond ASCII, in an English text with no markup. Gives None if that may depend on its neighbours."""
+    return None if may_need_mending(character) else clean_alone(character)
 
 
 class SentenceRowEncoder:
@@ -240,8 +239,8 @@ class SentenceRowEncoder:
         self._rows, self._words = rows, words
         self._mend = mend = str if words is None else lambda text: words.mend(text).text
         self._clean = lambda text: clean(mend(text), accents=False)
-        self._vocabulary = Vocabulary(rows.keys, rows.codes, rows.scales, self._clean, None, _clean_run)
-        self._listed_only = words is not None  # the table's words are read once a text needs them
+        self._vocabulary = Vocabulary(rows.keys, rows.codes, rows.scales, self._clean, None, _clean_character)
+        self._fill: Callable[[list[str], Floats], object] = self._fill_at_first if words else self._vocabulary.encode
         self._width = rows.codes.shape[1]
         self.rows = self._vocabulary.rows
 
@@ -255,7 +254,7 @@ class SentenceRowEncoder:
         return b" ".join(cls.tokens(word)).lower().strip(BREAK + b" ")
 
     def encode_one(self, text: str) -> Floats:
-        vector = np.empty(self._width, np.float32)
+        vector = np.empty(self._width, _FLOAT32)
         self._fill([text], vector)
         return vector
 
@@ -266,7 +265,7 @@ class SentenceRowEncoder:
         if threads < 2 or (most := min(thread_count(), _MOST_THREADS)) < 2:
             self._fill(texts, vectors)
         else:  # the compiled code releases the interpreter's lock
-            self._listed_only, encode = False, self._with_words.encode  # or each thread would read the words
+            self._fill = encode = self._with_words.encode  # or each thread would read the words
             tasks = blocks(len(texts), min(len(texts) // min(threads, most) + 1, _TEXTS_TO_A_TASK))
             spread(lambda task: encode(texts[task], vectors[task]), tasks, most)
         return vectors
@@ -292,16 +291,17 @@ class SentenceRowEncoder:
             vectors.append(length * unit(self._words.part.take(used[len(own) :] - _FIRST_WORD)))
         return counts.power(_COUNT_POWER), np.concatenate(vectors, dtype=np.float32), own
 
-    def _fill(self, texts: list[str], out: Floats) -> None:
-        if not (self._listed_only and self._vocabulary.encode(texts, out, True)):
-            self._listed_only = False
-            self._with_words.encode(texts, out)
+    def _fill_at_first(self, texts: list[str], out: Floats) -> None:
+        """The table's words are read once a text needs them."""
+        if not self._vocabulary.encode(texts, out, True):
+            self._fill = self._with_words.encode
+            self._fill(texts, out)
 
     @cached_property
     def _with_words(self) -> PythonVocabulary:
         rows = self._rows
         words = TableWords.of(self._words.part, _WORD_LENGTH * rows.full_length) if self._words else None
-        return Vocabulary(rows.keys, _in_large_pages(rows.codes), rows.scales, self._clean, words, _clean_run)
+        return Vocabulary(rows.keys, _in_large_pages(rows.codes), rows.scales, self._clean, words, _clean_character)
 
 
 def _in_large_pages(codes: Array) -> Array:

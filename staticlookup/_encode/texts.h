@@ -3,9 +3,15 @@
 #include "sums.h"
 
 #define LEAD 8 /* spaces before a text */
+#define CHARACTER_BITS 12
 
 typedef struct { byte *at; size_t size, room; } Buffer;
 typedef enum { CLEAN, BEYOND_ASCII, MARKED_UP } Finding;
+typedef struct { uint32_t given; byte size, plain[11]; } Character; /* a larger size says that it cannot be cleaned alone */
+typedef struct {
+    PyObject *clean, *clean_character;
+    Character latest[1 << CHARACTER_BITS]; /* the interpreter's lock guards them */
+} Cleaner;
 
 /* With room for so many more bytes, and padding. Otherwise it sets an exception. */
 static inline bool reserve(Buffer *buffer, size_t more) {
@@ -85,28 +91,37 @@ static Finding examine(Span text) {
     return all & 128 * EACH ? BEYOND_ASCII : CLEAN;
 }
 
-/* Appends the text with each run beyond ASCII as `clean_run` gives it. False if that gives None or raises, or if
-   a run ends a line, which may have broken a word. */
-static bool append_by_runs(Buffer *buffer, Span text, PyObject *clean_run) {
+/* `clean_character` is asked only for one that is not among the latest. */
+static Character cleaned(Cleaner *cleaner, const byte *at, size_t size) {
+    Character found = {0, UINT8_MAX};
+    for (size_t i = 0; i < size; i++) found.given = found.given << 8 | at[i];
+    Character *place = cleaner->latest + (found.given * 0x9E3779B1u >> (32 - CHARACTER_BITS));
+    if (place->given == found.given) return *place;
+    PyObject *plain = PyObject_CallFunction(cleaner->clean_character, "s#", at, (Py_ssize_t)size);
+    if (!plain) return found;
+    if (PyBytes_Check(plain) && span_of(plain).size <= sizeof found.plain) memcpy(found.plain, span_of(plain).at, found.size = (byte)span_of(plain).size);
+    Py_DECREF(plain);
+    return *place = found;
+}
+
+/* Appends the text with each character beyond ASCII cleaned by itself. False if one cannot be, or if one ends a line,
+   which may have broken a word. */
+static bool append_by_characters(Buffer *buffer, Span text, Cleaner *cleaner) {
     for (size_t start = 0, first, end; start < text.size; start = end) {
         for (first = start; first + 8 <= text.size && !(eight(text.at + first) & 128 * EACH);) first += 8;
         while (first < text.size && text.at[first] < 0x80) first++;
-        for (end = first; end < text.size && text.at[end] >= 0x80;) end++;
         if (!append(buffer, text.at + start, first - start)) return false;
-        if (first == end) break;
-        if (ends_line(text.at + end)) return false;
-        PyObject *run = PyBytes_FromStringAndSize((char *)text.at + first, (Py_ssize_t)(end - first));
-        PyObject *plain = run ? PyObject_CallFunctionObjArgs(clean_run, run, NULL) : NULL;
-        Py_XDECREF(run);
-        if (plain == Py_None) return Py_DECREF(plain), false;
-        if (!append_bytes(buffer, plain)) return false;
+        if (first == text.size) break;
+        end = first + 2 + (text.at[first] >= 0xE0) + (text.at[first] >= 0xF0);
+        Character found = cleaned(cleaner, text.at + first, end - first);
+        if (found.size > sizeof found.plain || ends_line(text.at + end) || !append(buffer, found.plain, found.size)) return false;
     }
     return true;
 }
 
 /* Bytes are clean already. Gives where the text starts in the buffer, whose size is then where it ends; or else 0, and
    sets an exception. The padding of an earlier text stays. */
-static size_t add_text(Buffer *buffer, PyObject *text, PyObject *clean, PyObject *clean_run) {
+static size_t add_text(Buffer *buffer, PyObject *text, Cleaner *cleaner) {
     if (buffer->size) buffer->size += PADDING;
     if (!append(buffer, (const byte *)"        ", LEAD)) return 0;
     size_t start = buffer->size;
@@ -116,11 +131,11 @@ static size_t add_text(Buffer *buffer, PyObject *text, PyObject *clean, PyObject
         Span span = span_of(bytes);
         Finding finding = append(buffer, span.at, span.size) ? examine((Span){buffer->at + start, span.size}) : MARKED_UP;
         if (finding != CLEAN) buffer->size = start;
-        bool is_done = finding == CLEAN || (finding == BEYOND_ASCII && clean_run != Py_None && append_by_runs(buffer, span, clean_run));
+        bool is_done = finding == CLEAN || (finding == BEYOND_ASCII && cleaner->clean_character != Py_None && append_by_characters(buffer, span, cleaner));
         Py_DECREF(bytes);
         if (is_done || PyErr_Occurred()) return is_done ? start : 0;
     }
     PyErr_Clear(); /* a lone surrogate, which cleaning removes */
     buffer->size = start;
-    return append_bytes(buffer, PyObject_CallFunctionObjArgs(clean, text, NULL)) ? start : 0;
+    return append_bytes(buffer, PyObject_CallFunctionObjArgs(cleaner->clean, text, NULL)) ? start : 0;
 }

@@ -5,10 +5,10 @@
 typedef enum { WORD, INITIALS, SYMBOL, NUMBER, BREAK } Kind;
 typedef struct {
     Span text;
-    uint64_t hash, exact; /* of the text in lower case, and with any capitals that count */
-    uint32_t entry;       /* in the index, once it is looked up */
+    uint64_t hash;  /* of the text in lower case */
+    uint32_t entry; /* in the index, once it is looked up */
     byte kind;
-    bool has_inner_capital;
+    bool has_inner_capital, keeps_capitals, may_be_cased; /* the last says that the index may have it with them */
 } Token;
 typedef struct {
     Token *first, *end, **capitalised; /* the last are the words of the open sentence that have a capital */
@@ -29,13 +29,13 @@ static void free_tokens(Tokens *tokens) {
 
 /* It loses any capitals that do not count. */
 static inline Span text_of(const Token *token) {
-    if (token->exact == token->hash) make_lower(token->text);
+    if (!token->keeps_capitals) make_lower(token->text);
     return token->text;
 }
 
 static inline Token *add_token(Tokens *tokens, Span text, uint64_t hash, Kind kind) {
     fetch_slot(tokens->index, hash);
-    *tokens->end = (Token){text, hash, hash, 0, kind, false};
+    *tokens->end = (Token){text, hash, 0, kind};
     return tokens->end++;
 }
 
@@ -135,7 +135,7 @@ static inline byte *read_plain_words(byte *at, Tokens *tokens) {
         uint64_t capitals = ~first & mask & 32 * EACH, later_capitals = ~second & later_mask & 32 * EACH;
         uint64_t hash = hash_sixteen(size * GOLDEN, (first & mask) | capitals, (second & later_mask) | later_capitals);
         fetch_slot(&index, hash);
-        *token = (Token){{at, size}, hash, hash, 0, WORD, (capitals >> 8 | later_capitals) != 0};
+        *token = (Token){{at, size}, hash, 0, WORD, (capitals >> 8 | later_capitals) != 0};
         *capitalised = token;
         capitalised += (capitals | later_capitals) != 0;
         at += size + (after == ' ');
@@ -158,6 +158,11 @@ static bool is_shouted(Span word) {
     return true;
 }
 
+static inline void keep_capitals(const Tokens *tokens, Token *token, bool keeps) {
+    token->keeps_capitals = keeps;
+    token->may_be_cased = keeps & may_have(tokens->index, hash_cased(token->hash));
+}
+
 /* Settles which capitals count. */
 static void end_sentence(Tokens *tokens) {
     Token *first = tokens->sentence, **end = tokens->capitalised + tokens->capitals;
@@ -169,9 +174,8 @@ static void end_sentence(Tokens *tokens) {
     }
     for (Token **each = tokens->capitalised; each < end; each++) {
         Token *token = *each;
-        bool counts = lowers > uppers ? token->has_inner_capital || (token != first && token->text.size > 1)
-                                      : token->has_inner_capital && !is_shouted(token->text);
-        if (counts) fetch_slot(tokens->index, token->exact = hash_exact(token->text));
+        keep_capitals(tokens, token, lowers > uppers ? token->has_inner_capital | ((token != first) & (token->text.size > 1))
+                                                     : token->has_inner_capital && !is_shouted(token->text));
     }
     tokens->sentence = tokens->end, tokens->earlier_words = tokens->words, tokens->capitals = 0;
 }
@@ -206,6 +210,7 @@ static bool split_tokens(Span text, const Index *index, Tokens *tokens) {
         at += *at == ' ';
     }
     end_sentence(tokens);
-    for (Token *token = tokens->first; tokens->words == 1 && token < tokens->end; token++) token->exact = hash_exact(token->text);
+    for (Token *token = tokens->first; tokens->words == 1 && token < tokens->end; token++)
+        keep_capitals(tokens, token, hash_exact(token->text) != token->hash);
     return true;
 }

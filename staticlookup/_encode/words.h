@@ -86,10 +86,10 @@ static bool index_words(Span keys, Words *words) {
         uint64_t exact = hash_exact(key), hash = hash_lower(key);
         fetch_slot(index, hash), fetch_slot(index, exact);
         if (words->weights) add_patterns(key, words);
-        uint64_t *slot = slot_of(index, hash);
+        uint64_t *slot = claim_slot(index, hash);
         if (!*slot || (exact == hash && !(*slot & IS_IN_LOWER_CASE)))
             *slot = tag_of(hash) | position | (exact == hash ? IS_IN_LOWER_CASE : 0);
-        if (!*(slot = slot_of(index, exact))) *slot = tag_of(exact) | position;
+        if (!*(slot = claim_slot(index, exact))) *slot = tag_of(exact) | position;
     }
     return true;
 }
@@ -121,7 +121,7 @@ static inline Span edited(const Edits *edits, const Edit *edit, byte *meant) {
 
 static inline void add_edit(const Words *words, Edits *edits, Edit edit) {
     byte meant[2 * MOST_LETTERS + PADDING];
-    fetch_slot(&words->index, edit.hash = hash_exact(edited(edits, &edit, meant)));
+    prefetch(filter_cell(&words->index, edit.hash = hash_exact(edited(edits, &edit, meant))));
     edits->at[edits->count++] = edit;
 }
 

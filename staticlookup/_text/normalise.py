@@ -50,6 +50,8 @@ _LONGEST_DEFINITION = 2000
 
 _BEYOND_ASCII = lazy_pattern(r"([^\x00-\x7f][^\x00-\x7f]{0,63})")
 _LOOSE_ACCENT = lazy_pattern(r"[\u0300-\u036f]")
+# Capital sigma is written by its place in a word. The others are Hangul's letters, joiners and the halves of flags.
+_JOINS_OTHERS = lazy_pattern("[Σ\u1100-\u11ff\u200c\u200d🇦-🇿]")
 _FLAG = lazy_pattern("([🇦-🇿])  ([🇦-🇿])")
 _ASCII_PUNCTUATION = str.maketrans(
     {"—": ",", "−": "-", "´": "'", "。": ".", "।": ".", "؟": "?", "…": ",", "™": None, "⁄": "/"}
@@ -79,10 +81,6 @@ def unaccented(text: str) -> str:
     if text.isascii():
         return text
     return normalised("NFC", _LATIN_ACCENTS.sub("", normalised("NFD", text)))
-
-
-def has_loose_accent(text: str) -> bool:
-    return bool(_LOOSE_ACCENT.search(text))
 
 
 def has_latin_letter(text: str) -> bool:
@@ -169,11 +167,20 @@ def clean(text: str, accents: bool) -> bytes:
     text = without_markup(text)
     if not text.isascii():
         runs = _BEYOND_ASCII.split(text)
-        if has_loose_accent("".join(runs[1::2])):
+        if _LOOSE_ACCENT.search("".join(runs[1::2])):
             runs = _BEYOND_ASCII.split(normalised("NFC", text))
         runs[1::2] = [_plain(run, accents) for run in runs[1::2]]
         text = "".join(runs)
     return text.encode()
+
+
+def clean_alone(character: str) -> bytes | None:
+    """Does as `clean` does to one character beyond ASCII, unless its neighbours may change that."""
+    if _JOINS_OTHERS.search(parts := unicodedata.normalize("NFKC", character)) or (
+        not parts.isalpha() and any(unicodedata.category(part)[0] == "M" for part in parts)
+    ):
+        return None
+    return _plain(character, False).encode()
 
 
 def _is_symbol(character: str) -> bool:

@@ -15,7 +15,7 @@ from staticlookup._encode.typos import TableWords
 from staticlookup._store.data import SentenceRows
 from staticlookup._table import lexicon_of, stored_of
 from staticlookup._text.english import HOSTS_OF_IS
-from staticlookup._text.normalise import clean
+from staticlookup._text.normalise import clean, clean_alone
 from staticlookup._text.tokens import split_tokens
 from tests.tables import noise, table_of, write_table
 
@@ -23,6 +23,7 @@ KEYS = [
     *["<number>", "a", "b", "s", "x", "1", "2", "1.2", "ab", "aab", "Ab", "abba", "baba", "good", "so", "я", "$"],
     *["##a", "##b", "##s", "##1", "##ab", "##é", "'b", "a's", "a.b.", "a+", "a b", "a b a", "a , b", "ab ab"],
 ]
+JOINERS = "eαΣかｶﾞ가\u1161\u11a8ㄱ\u0301\u200d🇫🇷கொ\u0bbe "
 FRAGMENTS = [
     *"aabbABsSxé я ''..,,--_+#:;/$%!?()<>&\n\t\0 0112",
     *[
@@ -172,7 +173,18 @@ def test_vector_instructions_change_nothing(bundled):
         has_avx2 = allow_avx2(True)
     if not has_avx2:
         pytest.skip("this processor has no AVX2")
-    np.testing.assert_allclose(bundled.encode(texts), plain, atol=1e-6)
+    np.testing.assert_allclose(bundled.encode(texts), plain, atol=2e-5)  # the weights are rounded to 16 bits
+
+
+@settings(max_examples=1000)
+@given(
+    st.text(st.characters(min_codepoint=0x80, exclude_categories=["Cs", "Cn", "Co", "Lo"]) | st.sampled_from(JOINERS))
+)
+@example("ΟΔΟΣ ｶﾞ 🇫🇷 각")
+def test_a_character_is_cleaned_alone_only_if_its_neighbours_change_nothing(text):
+    alone = {character: clean_alone(character) for character in text if not character.isascii()}
+    kept = "".join(character for character in text if alone.get(character, b"") is not None)
+    assert clean(kept, accents=False) == b"".join(alone.get(character, character.encode()) for character in kept)
 
 
 def test_threads_and_batches_change_nothing(bundled, monkeypatch):
