@@ -112,6 +112,8 @@ def trials(chance: random.Random) -> list[Callable[[], None]]:
         scales[chance.randrange(count)] = queries[0, 0] = chance.choice([np.nan, np.inf, -1e30, 0])
         with suppress(ValueError, OverflowError, FloatingPointError):
             stored.ranked(chance.randint(-1, count), some.tolist())
+        with suppress(ValueError, OverflowError, FloatingPointError):
+            stored.directions(some.tolist(), np.empty((chance.choice([len(some), 2]), width), np.float32))
         with suppress(ValueError, FloatingPointError):
             scan and scan(queries, k, *sorted(numbers.integers(-1, count + 2, 2).tolist()), some, *found)
 

@@ -1,7 +1,6 @@
 """The words of an English table, whose inflections are listed in its part `forms`."""
 
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from staticlookup._forking import cached_property
@@ -14,31 +13,12 @@ from staticlookup._text.pipeline import ENGLISH
 
 if TYPE_CHECKING:
     from staticlookup._lookup.compose import PieceComposer
+    from staticlookup._lookup.variants import Variants
 
 _FAR_COMMONER = 10
 # A table has rows for common misspellings too. Below this count, a word that has no senses may be one.
 _LEAST_FREQUENCY = 30
 _MAYBE_BRITISH = lazy_pattern(r"ll|(?:pp|ss|tt)(?:ed|ing)|dgem|ence|[ao]e|grey")
-_FEWEST_LETTERS, _LETTERS_FOR_TWO_EDITS = 4, 6
-_REMEMBERED = 100_000
-_PLURALS, _PARTICIPLES = (
-    [(lazy_pattern(ending), stem) for ending, stem in rules.items()]
-    for rules in (
-        {
-            "(.+[^s])s": r"\1",
-            "(..+(?:[sxzo]|[cs]h))es": r"\1",
-            "(..+)ies": r"\1y",
-            "(...+)ves": r"\1f",
-            "(...+)men": r"\1man",
-        },
-        {
-            "(?![^aeiou]*[aeiou][^aeiouwxy](?:ed|ing)$)(...+)(?:ed|ing)": r"\1",  # `hoped` is not of `hop`
-            "(..+[^e])(?:ed|ing)": r"\1e",
-            r"(..+(.))\2(?:ed|ing)": r"\1",
-            "(..+)ied": r"\1y",
-        },
-    )
-)
 
 
 class English(WordLexicon):
@@ -62,46 +42,20 @@ class English(WordLexicon):
     def roots(self, word: str) -> set[str]:
         spellings = {word, *ENGLISH.other_spellings(word)}
         lemmas = {lemma for spelling in spellings for _, lemma in self.lemmas(spelling)}
-        return {ENGLISH.root(each).removesuffix("'s") or each for each in spellings | lemmas}
+        return set(map(self.root, spellings | lemmas))
+
+    @staticmethod
+    def root(word: str) -> str:
+        return ENGLISH.root(word).removesuffix("'s") or word
 
     def variant_test(self, words: set[str]) -> Callable[[str], bool]:
-        from rapidfuzz.distance import OSA
-        from rapidfuzz.process import extractOne
-
-        lemmas = words | {lemma for word in words for _, lemma in self.lemmas(word)}
-        seen = {root for word in words for root in self._loose_roots(word)}
-        seen |= {ENGLISH.root(spelling) for lemma in lemmas for spelling in self._spellings_in_wordnet(lemma)}
-
-        def is_variant(word: str) -> bool:
-            if not seen.isdisjoint(roots := self._loose_roots(word)):
-                return True
-            # Asking WordNet is slow, and needless unless a word is spelt nearly like another.
-            if extractOne(ENGLISH.root(word), seen, scorer=OSA.distance, score_cutoff=_edits(word)):
-                forms = {word, *(lemma for _, lemma in self.lemmas(word))}
-                if any(ENGLISH.root(other) in seen for form in forms for other in self._spellings_in_wordnet(form)):
-                    return True
-            seen.update(roots)
-            return False
-
-        return is_variant
+        return self.variant_rules.test(words)
 
     @cached_property
-    def _loose_roots(self) -> Callable[[str], frozenset[str]]:
-        """Its rules need no list of forms, and may take too much: only a word's near neighbours are tested by them."""
+    def variant_rules(self) -> "Variants":
+        from staticlookup._lookup.variants import Variants
 
-        @lru_cache(_REMEMBERED)
-        def loose_roots(word: str) -> frozenset[str]:
-            roots = {root for spelling in (word, *rarer_spellings(word.lower())) for root in self.roots(spelling)}
-            rules = _PLURALS
-            if word.endswith(("ed", "ing")) and not self.lemmas(word) and not self._has_senses(word):
-                rules = _PARTICIPLES
-            stems = (found.expand(stem) for root in roots for rule, stem in rules if (found := rule.fullmatch(root)))
-            return frozenset([*roots, *stems])
-
-        return loose_roots
-
-    def _has_senses(self, word: str) -> bool:
-        return (row := self.keys.find(word)) is not None and bool(self.part.number_at("pos", row))
+        return Variants(self)
 
     def senses(self, word: str, pos: str | None = None) -> list[int]:
         letter = None if pos is None else pos_letter(pos)
@@ -166,35 +120,3 @@ class English(WordLexicon):
         lemmas = {row: key.rpartition("%")[0].casefold() for row, key in keys.items()}
         same = [row for row, own in lemmas.items() if own == lemma.casefold().replace(" ", "_")]
         return same or [row for row, own in lemmas.items() if spaced(own) == spaced(lemma)] or list(keys)
-
-    def _spellings_in_wordnet(self, word: str) -> tuple[str, ...]:
-        """Gives the lemmas that are spelt nearly like `word` and share most of its synsets: `yoghurt` for `yogurt`."""
-        if len(word) < _FEWEST_LETTERS or not (self.table.is_at_hand("senses") and self.table.is_at_hand("synsets")):
-            return ()
-        return self._remembered_spellings(word)
-
-    @cached_property
-    def _remembered_spellings(self) -> Callable[[str], tuple[str, ...]]:
-        """The query for each of a word's meanings asks for the same ones."""
-        return lru_cache(_REMEMBERED)(lambda word: tuple(self._find_spellings(word)))
-
-    def _find_spellings(self, word: str) -> Iterator[str]:
-        from rapidfuzz.distance import OSA
-
-        senses, synsets = self.level("senses"), self.table.part("synsets")
-
-        def synsets_of(lemma: str) -> set[str]:
-            return {senses.part.text_at("synset", row) for row in senses.variants(lemma)}
-
-        own, edits = synsets_of(word), _edits(word)
-        rows = (row for row in map(synsets.keys.find, own) if row is not None)
-        for other in {lemma for row in rows for lemma in synsets.text_at("lemmas", row).split("\t")}:
-            if other and OSA.distance(ENGLISH.root(word), ENGLISH.root(other)) <= edits:
-                theirs = synsets_of(other)
-                if 2 * len(own & theirs) > min(len(own), len(theirs)):
-                    yield other
-
-
-def _edits(word: str) -> int:
-    """How many edits another spelling of it may take."""
-    return 1 + (len(word) >= _LETTERS_FOR_TWO_EDITS)

@@ -157,11 +157,10 @@ class Neighbours:
     def _resolve_each(self, terms: Weighted, in_context: InContext | None = None) -> tuple[Floats, set[str]]:
         lexicon = self._lexicon
         texts = [term for term, _ in terms if isinstance(term, str)]
-        rows = [row for row in map(lexicon.exact_row, texts) if row is not None]
-        if len(rows) == len(terms) and not in_context:  # the usual analogy, sooner
-            return np.array([direction(self._part.vector(row)) for row in rows]), set().union(
-                *map(self._own_keys, rows)
-            )
+        if not in_context and len(texts) == len(terms):
+            rows, own = zip(*(self._as_key(lexicon.keys, text) for text in texts), strict=True)
+            if None not in rows and max(rows) < self._usual_searcher.rows.count:
+                return self._usual_searcher.rows.directions(rows), set().union(*own)
         names = lexicon.words.names_meant(texts) if lexicon.has_names else {}
         meant = [names.get(term, term) if isinstance(term, str) else term for term, _ in terms]
         vectors, asked = zip(*(self._resolve_one(term, in_context) for term in meant), strict=True)
@@ -175,6 +174,12 @@ class Neighbours:
         if isinstance(term := lexicon.resolve(term), KEY_TYPES):
             return direction(self._part.vector(int(term))), self._own_keys(int(term))
         return lexicon.vector(term, norm=True), self._keys_of(term)
+
+    def _as_key(self, keys: Keys, text: str) -> tuple[Any, set[str]]:
+        """Gives the row of a key as it is written, or None, and its `_own_keys`: from one look, where that serves."""
+        if text.isascii() and self._lexicon.has_names:
+            return keys.with_alike(text) or (None, set())
+        return (None, set()) if (row := keys.find(text)) is None else (row, self._own_keys(row))
 
     def _keys_of(self, term: Term) -> set[str]:
         """A sense stands for its word and its synset too, whereas a synset's words are answers to it."""
@@ -201,9 +206,9 @@ class Neighbours:
         if (lists := self._lists) is None or weight != 1 or topn >= lists.shape[1]:
             return None
         keys, rows = self._listed_keys, self._usual_searcher.rows
-        if type(term) is str and term.isascii() and not exclude_variants and (row := keys.find(term)) is not None:
-            asked = {term, *keys.take(keys.alike(term))} if self._lexicon.has_names else {term}
-        elif (row := self._lexicon.index(term)) is not None:
+        # A hidden spelling is in no list, but its variants may be.
+        row, asked = self._as_key(keys, term) if type(term) is str and not exclude_variants else (None, set())
+        if row is None and (row := self._lexicon.index(term)) is not None:
             asked = self._own_keys(row)
         if row is None or row >= len(lists):
             return None

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from staticlookup._errors import InputError
 
-Array = NDArray[Any]
-Floats = NDArray[np.float32]
+Array = np.ndarray[Any, np.dtype[Any]]
+Floats = np.ndarray[Any, np.dtype[np.float32]]
 RowMap = Callable[[Floats], Floats]
 
 # The best 16 levels for a standard normal value (Max 1960).

@@ -50,6 +50,7 @@ static PyObject *misfit(void) { return PyErr_Format(PyExc_ValueError, "the argum
 static PyObject *not_finite(void) { return PyErr_Format(PyExc_FloatingPointError, "a row is not finite"); }
 
 static inline float scale_of(const Rows *self, size_t row) { return ((const float *)self->scales.buf)[row]; }
+static inline bool is_sound(const Rows *self, size_t row) { return fabsf(scale_of(self, row)) < 1e17f; }
 
 /* `values` has room for one more. */
 static inline void decode(const Rows *self, size_t row, float *values) {
@@ -60,7 +61,7 @@ static inline void decode(const Rows *self, size_t row, float *values) {
 /* NaN if the row is damaged. Every path ends here, so a row has one score on all of them. */
 static float cosine_of(const Rows *self, const float *query, size_t row) {
     float values[MOST_DIMENSIONS + 1], products[LANES] = {0}, squares[LANES] = {0}, scale = scale_of(self, row);
-    if (!(fabsf(scale) < 1e17f)) return NAN;
+    if (!is_sound(self, row)) return NAN;
     decode(self, row, values);
     size_t i = 0;
     for (; i + LANES <= self->width; i += LANES)
@@ -105,6 +106,23 @@ static void direction_of(const Rows *self, size_t row, float *values) {
     for (size_t i = 0; i < self->width; i++) values[i] *= scale_of(self, row), square += (double)values[i] * values[i];
     double length = square > 0 ? sqrt(square) : 1;
     for (size_t i = 0; i < self->width; i++) values[i] = (float)(values[i] / length);
+}
+
+static PyObject *rows_directions(Rows *self, PyObject *arguments) {
+    PyObject *listed;
+    Py_buffer out;
+    if (!PyArg_ParseTuple(arguments, "O!O&", &PyList_Type, &listed, to_write, &out)) return NULL;
+    size_t count = (size_t)PyList_Size(listed);
+    bool fits = has_shape(&out, count * self->width, 4), is_finite = true;
+    for (size_t i = 0; fits && is_finite && i < count; i++) {
+        float values[MOST_DIMENSIONS + 1];
+        size_t row = PyLong_AsSize_t(PyList_GetItem(listed, (Py_ssize_t)i));
+        if (!(fits = row < self->count) || !(is_finite = is_sound(self, row))) break;
+        direction_of(self, row, values);
+        memcpy((float *)out.buf + i * self->width, values, 4 * self->width);
+    }
+    PyBuffer_Release(&out);
+    return PyErr_Occurred() ? NULL : !fits ? misfit() : is_finite ? Py_NewRef(Py_None) : not_finite();
 }
 
 static PyObject *as_lists(const Scored *scored, Py_ssize_t count) {
@@ -217,6 +235,7 @@ static PyObject *rows_new(PyTypeObject *type, PyObject *arguments, PyObject *key
 
 static PyMethodDef rows_methods[] = {
     {"cosines", (PyCFunction)rows_cosines, METH_VARARGS, NULL},
+    {"directions", (PyCFunction)rows_directions, METH_VARARGS, NULL},
     {"ranked", (PyCFunction)rows_ranked, METH_VARARGS, NULL},
     {NULL}, /* `nearest`, if the processor can scan */
     {NULL},
@@ -228,7 +247,7 @@ static PyModuleDef module_definition = {PyModuleDef_HEAD_INIT, "_int4", NULL, -1
 PyMODINIT_FUNC PyInit__int4(void) {
 #ifdef MAY_SCAN
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-        rows_methods[2] = (PyMethodDef){"nearest", (PyCFunction)rows_nearest, METH_VARARGS, NULL};
+        rows_methods[3] = (PyMethodDef){"nearest", (PyCFunction)rows_nearest, METH_VARARGS, NULL};
 #endif
     PyObject *module = PyModule_Create(&module_definition), *type = PyType_FromSpec(&rows_spec);
     if (module && (!type || PyModule_AddObjectRef(module, "Rows", type))) Py_CLEAR(module);

@@ -3,7 +3,7 @@
 It is plain NumPy, so the builder can use it: FAISS and torch in one process can crash on macOS.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -73,10 +73,14 @@ class RowReader:
 
     def ranked(self, row: int, positions: list[int]) -> tuple[list[int], list[float]]:
         """Orders these positions by their cosines with `row`, as `nearest` would."""
-        listed, query = np.array(positions), self.take(np.array([row]))
-        self._measure(query)
-        ordered, cosines = best(listed, self.rescore(direction(query[0]), listed), len(listed))
+        listed = np.array(positions)
+        ordered, cosines = best(listed, self.rescore(self.directions([row])[0], listed), len(listed))
         return ordered.tolist(), cosines.tolist()
+
+    def directions(self, positions: Sequence[int]) -> Floats:
+        """Gives the `direction` of a few rows."""
+        self._measure(rows := self.take(np.array(positions)))
+        return np.array(list(map(direction, rows)))
 
     def cosines(self, queries: Floats, among: Selection) -> Floats:
         cosines = np.empty((len(queries), len(among)), np.float32)

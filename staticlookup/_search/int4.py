@@ -5,7 +5,7 @@ known size (RaBitQ; Gao and Long 2024). Each row that might reach the best is th
 that are left are scored exactly. So a query with no clear neighbours costs more, and is answered as well.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import import_module
 from typing import Any
@@ -62,6 +62,14 @@ class Int4Reader(RowReader):
         except FloatingPointError:
             raise self._not_finite() from None
         return ranked
+
+    def directions(self, positions: Sequence[int]) -> Floats:
+        directions = np.empty((len(positions), self.dimensions), np.float32)
+        try:
+            self._all.directions(list(positions), directions)
+        except FloatingPointError:
+            raise self._not_finite() from None
+        return directions
 
     def scan(self, queries: Floats, k: int, among: Selection) -> Neighbours:
         """Does as `nearest` does, by the rows' signs."""

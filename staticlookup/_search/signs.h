@@ -11,6 +11,7 @@
 #define AHEAD 20        /* rows that are fetched before they are scored */
 
 typedef __m256i Lanes;
+typedef uint16_t Sixteen __attribute__((vector_size(32))); /* sums of this type stay in their registers */
 
 typedef struct {
     const byte *codes;
@@ -124,28 +125,32 @@ AVX2 static inline Lanes terms_of(const Query *query, size_t place, Lanes signs)
                            _mm256_shuffle_epi8(load_twice(query->terms[2 * place + 1]), high_halves(signs)));
 }
 
-/* The estimates come with all bits set for the rows that may answer. */
+/* The estimates come with all bits set for the rows that may answer. Two blocks share each load of the query's terms. */
 AVX2 static void estimate(const Scanner *self, const Query *query, Search *search) {
     size_t places = 8 * self->chunks, groups = search->groups;
     uint16_t *estimates = search->estimates, *maxima = memset(search->maxima, 0, 2 * BLOCK * groups);
-    for (size_t block = 0, group = 0; block < self->blocks; block++) {
-        Lanes *out = (Lanes *)(estimates + block * BLOCK), *most = (Lanes *)(maxima + group * BLOCK);
-        Lanes allowed[2] = {load(out), load(out + 1)}, any = _mm256_or_si256(allowed[0], allowed[1]);
+    for (size_t block = 0, group = 0; block < self->blocks; block += 2) {
+        Lanes *out = (Lanes *)(estimates + block * BLOCK), any = load(out) | load(out + 1) | load(out + 2) | load(out + 3);
         if (_mm256_testz_si256(any, any)) continue;
         const byte *signs = self->signs + block * BLOCK * places;
-        Lanes both = _mm256_set1_epi16(257), odd = _mm256_set1_epi16(1);
+        Sixteen both[2] = {{0}}, odd[2] = {{0}};
         for (size_t place = 0; place < places; place += 2, signs += 2 * BLOCK) {
-            __builtin_prefetch((const void *)((uintptr_t)signs + 4096));
-            Lanes terms = _mm256_add_epi8(terms_of(query, place, load(signs)), terms_of(query, place + 1, load(signs + BLOCK)));
-            both = _mm256_add_epi16(both, terms), odd = _mm256_add_epi16(odd, _mm256_srli_epi16(terms, 8));
+            __builtin_prefetch((const void *)((uintptr_t)signs + place * BLOCK + 4096));
+            __builtin_prefetch((const void *)((uintptr_t)signs + place * BLOCK + 4096 + 64));
+            for (size_t i = 0; i < 2; i++) {
+                const byte *own = signs + i * BLOCK * places;
+                Sixteen terms = (Sixteen)_mm256_add_epi8(terms_of(query, place, load(own)), terms_of(query, place + 1, load(own + BLOCK)));
+                both[i] += terms, odd[i] += terms >> 8;
+            }
         }
-        Lanes sums[2] = {_mm256_sub_epi16(both, _mm256_slli_epi16(odd, 8)), odd};
-        for (int half = 0; half < 2; half++) {
-            Lanes kept = _mm256_and_si256(sums[half], allowed[half]);
-            _mm256_storeu_si256(out + half, kept);
-            _mm256_storeu_si256(most + half, _mm256_max_epu16(kept, load(most + half)));
+        for (size_t i = 0; i < 2; i++, out += 2, group = group + 1 < groups ? group + 1 : 0) {
+            Lanes *most = (Lanes *)(maxima + group * BLOCK), sums[2] = {(Lanes)(both[i] - (odd[i] << 8) + 1), (Lanes)(odd[i] + 1)};
+            for (int half = 0; half < 2; half++) {
+                Lanes kept = sums[half] & load(out + half);
+                _mm256_storeu_si256(out + half, kept);
+                _mm256_storeu_si256(most + half, _mm256_max_epu16(kept, load(most + half)));
+            }
         }
-        group = group + 1 < groups ? group + 1 : 0;
     }
 }
 
@@ -261,7 +266,7 @@ static Search new_search(const Scanner *self, size_t k) {
 
 /* Its memory is one piece, which starts at `agreements`. False if there was none. */
 static bool new_scanner(const byte *codes, const float *scales, const float *levels, size_t count, size_t width, Scanner *self) {
-    size_t row_bytes = (width + 1) / 2, chunks = (row_bytes + CHUNK - 1) / CHUNK, rows = (count / BLOCK + 1) * BLOCK;
+    size_t row_bytes = (width + 1) / 2, chunks = (row_bytes + CHUNK - 1) / CHUNK, rows = (count / (2 * BLOCK) + 1) * 2 * BLOCK;
     float *memory = calloc(rows, 2 * sizeof(float) + 8 * chunks);
     if (!memory) return false;
     *self = (Scanner){codes, count, rows / BLOCK, width, row_bytes, chunks, {0}, (byte *)(memory + 2 * rows), memory + rows, memory, 1};

@@ -9,22 +9,22 @@ from typing import Any
 from staticlookup._errors import InputError, TableError
 from staticlookup._lookup import open_lexicon
 from staticlookup._sources.names import Repository, Source, locate
-from staticlookup._store.language import StoredLanguage
 from staticlookup._store.manifest import BUNDLED, BUNDLED_DIGESTS, CHANGED_ROWS, MANIFEST, MIXTURES, Manifest
 from staticlookup._store.read import Fetch, StoredTable, find_folder, has_manifest
+from staticlookup._text.patterns import lazy_pattern
 
 ENGLISH = "en"
 _CACHE_VERSION = 1
 _PACKAGE = "staticlookup_languages"
 # As `es`, or with a region or script, as `pt-BR`, `pt_BR` and `zh-Hant`.
-_CODE = re.compile(r"([a-z]{2,3})(?:[-_](?:[a-z]{2}|[a-z]{4}|\d{3})){0,2}", re.IGNORECASE | re.ASCII)
+_CODE = lazy_pattern(r"([a-z]{2,3})(?:[-_](?:[a-z]{2}|[a-z]{4}|\d{3})){0,2}", re.IGNORECASE | re.ASCII)
 
 
 def open_language(table: StoredTable, language: str | os.PathLike[str]) -> StoredTable:
     """`table` may itself be a language of the English table that is meant."""
     if not isinstance(language, str | os.PathLike):
         raise InputError(f"a language is a code such as 'es' or a folder, found {language!r:.80}")
-    english = table.base.english if isinstance(table.base, StoredLanguage) else table
+    english = table.base.english or table
     found = _CODE.fullmatch(language.strip()) if isinstance(language, str) else None
     code = found[1].lower() if found else None
     if code == (table.language or ENGLISH):
@@ -105,7 +105,9 @@ def _beside_english(stored: StoredTable) -> StoredTable:
     return _language_beside(open_stored(), *stored.address())
 
 
-def _language_beside(english: StoredTable, folder: Path, fetch: Fetch | None = None) -> StoredLanguage:
+def _language_beside(english: StoredTable, folder: Path, fetch: Fetch | None = None) -> StoredTable:
+    from staticlookup._store.language import StoredLanguage
+
     digest = english.base.manifest.digest
     if digest not in BUNDLED_DIGESTS and digest != Manifest.read(BUNDLED).digest:
         return StoredLanguage(folder, english, fetch)
@@ -117,14 +119,14 @@ def pickled(stored: StoredTable) -> tuple[Any, ...]:
     """Returns the arguments of `reopen`. Each installation has the bundled table and the package's languages in folders
     of its own, so the one is None and the others are their codes."""
     folder, fetch = stored.address()
-    if isinstance(stored, StoredLanguage):
+    if stored.english:
         return *pickled(stored.english), folder.name if installed_languages().get(folder.name) == folder else folder
     return None if folder == BUNDLED else folder, fetch
 
 
 def comes_with_packages(stored: StoredTable) -> bool:
     """Whether it is the bundled table, or an installed language of that."""
-    if not isinstance(stored, StoredLanguage):
+    if not stored.english:
         return stored.folder == BUNDLED
     return comes_with_packages(stored.english) and installed_languages().get(stored.language or "") == stored.folder
 

@@ -158,6 +158,8 @@ class StoredLanguage(StoredTable):
     lacks.
     """
 
+    english: StoredTable
+
     def __init__(
         self, folder: Path, english: StoredTable, fetch: Fetch | None = None, compose: Compose | None = None
     ) -> None:

@@ -51,6 +51,8 @@ Positions = Array | list[int] | slice
 class StoredTable:
     """`fetch`, where given, is called with the names of needed files that are not in the folder yet."""
 
+    english: "StoredTable | None" = None  # the table whose rows a language mixes
+
     def __init__(self, folder: Path, fetch: Fetch | None = None) -> None:
         self.folder = folder
         self._home = folder.absolute()

@@ -1,6 +1,5 @@
 """Columns of text, one entry to a line, and the hash index over a column of keys. Opening either parses nothing."""
 
-import string
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,7 +12,7 @@ from staticlookup._maths.linalg import Array
 from staticlookup._store.tensors import Buffer
 
 # Only ASCII is folded, so that the index does not depend on the Unicode tables of the Python that wrote it.
-_LOWER = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
+_LOWER = bytes(range(256)).lower()
 _SEPARATORS = b" -_"
 
 
@@ -120,8 +119,20 @@ class Keys(Lines):
 
         Among sense keys only the lemma is compared.
         """
-        folded = fold(key.encode(errors="surrogatepass"), self._by_lemma)
-        return [position for position in self._bucket(folded) if fold(self._raw(position), self._by_lemma) == folded]
+        return list(self._alike(key).values())
+
+    def with_alike(self, key: str) -> tuple[int, set[str]] | None:
+        """The key's position, and the keys that are `alike`, from one look at the index."""
+        found = self._alike(key)
+        position = found.get(key.encode("utf-8", "surrogatepass"))
+        return None if position is None else (position, {key} if len(found) == 1 else set(map(self._decode, found)))
+
+    def _alike(self, key: str) -> dict[bytes, int]:
+        text, offsets, by_lemma, found = self._text, self._offsets, self._by_lemma, {}
+        for position in self._bucket(folded := fold(key.encode("utf-8", "surrogatepass"), by_lemma)):
+            if fold(raw := text[offsets[position] : offsets[position + 1] - 1], by_lemma) == folded:
+                found[raw] = position
+        return found
 
     def extended(self, lines: Sequence[str]) -> "Keys":
         """The new keys join the buckets that there are."""

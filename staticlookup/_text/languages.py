@@ -3,17 +3,18 @@
 The rules are listed by ISO 639-1 code, and `Pipeline` applies them. A language needs entries only where it differs.
 """
 
-import re
 import unicodedata
 from itertools import product
 from typing import NamedTuple
+
+from staticlookup._text.patterns import lazy_pattern
 
 _VOWEL_POINTS = [*range(0x591, 0x5BE), 0x5BF, 0x5C1, 0x5C2, 0x5C4, 0x5C5, 0x5C7]
 _VOWEL_SIGNS = [*range(0x610, 0x61B), 0x640, *range(0x64B, 0x660), 0x670]
 _DIRECTION_CONTROLS = [0x61C, 0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
 # Hebrew and Arabic are mostly written without their vowels, and so are the keys.
 UNWRITTEN = dict.fromkeys([*_VOWEL_POINTS, *_VOWEL_SIGNS, *_DIRECTION_CONTROLS]) | str.maketrans("־׳״", "-'\"")
-STRESS = re.compile("(?<=[\u0400-\u04ff])\u0301")
+STRESS = lazy_pattern("(?<=[\u0400-\u04ff])\u0301")
 DOTLESS = ("tr", "az")
 # Letters that the language's own writers put for one another.
 SAME_LETTERS: dict[str, dict[str, str]] = {
@@ -117,7 +118,7 @@ STEMMERS = dict(
 CAPITAL_NOUNS = ("de",)
 SUFFIXING = ("tr",)  # simplemma's Turkish dictionary may be for non-commercial use only, so rules take its place
 ELIDING = ("ca", "fr", "it")
-ELISION = re.compile(r"(?:[^\W\d_]{1,4}|\w+qu)'(\w.*)")
+ELISION = lazy_pattern(r"(?:[^\W\d_]{1,4}|\w+qu)'(\w.*)")
 STRESSING_PRONOUNS = {"es": "(?:[mts]e|l[aeo]s?|n?os)$"}
 # What may follow a word in an unspaced run: one of a list, or else a common word, in these letters if any are given.
 PARTICLES = {"zh": ("的", "地", "了", "们", "們", "着", "过")}

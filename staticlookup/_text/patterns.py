@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 else:
 
     class lazy_pattern:
-        def __init__(self, pattern: str, flags: int = 0) -> None:
+        def __init__(self, pattern: str | bytes, flags: int = 0) -> None:
             self.pattern, self._flags = pattern, flags
 
         def __getattr__(self, name: str) -> Any:

@@ -4,12 +4,11 @@ import re
 import unicodedata
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from itertools import product
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from staticlookup._forking import cached_property
 from staticlookup._text import languages
 from staticlookup._text.english import DIGITS_OF, FUNCTION_WORDS, contractions, regional_spellings
-from staticlookup._text.inflections import GRAMMARS, shared_letters, turkish_lemmas
 from staticlookup._text.mend import Mended, Rank
 from staticlookup._text.normalise import (
     SYMBOL_NAME,
@@ -20,10 +19,14 @@ from staticlookup._text.normalise import (
     unaccented,
     without_links,
 )
+from staticlookup._text.patterns import lazy_pattern
 from staticlookup._text.sentences import sentences_in, split_sentences
 from staticlookup._text.tokens import HYPHENS, Token, has_meaning, tokens_in, word_rule
 
-_PART_OF_A_WORD = re.compile(f"[^{HYPHENS}'’]+")
+if TYPE_CHECKING:
+    from staticlookup._text.inflections import Grammar
+
+_PART_OF_A_WORD = lazy_pattern(f"[^{HYPHENS}'’]+")
 _LONGEST_PIECE = 12
 _UNKNOWN_COST = 30.0
 _SHORTEST_HOST = 3
@@ -49,7 +52,6 @@ class Pipeline:
         self, code: str, letters: Mapping[str, str] | None = None, vocabulary: Vocabulary | None = None
     ) -> None:
         self.code = code
-        self.grammar = GRAMMARS.get(code)
         self.capitalises_nouns = code in languages.CAPITAL_NOUNS
         self.joins_compounds = code in languages.JOINTS
         self.stacks_suffixes = code in languages.SUFFIXING
@@ -60,6 +62,12 @@ class Pipeline:
         self._plain = str.maketrans(languages.WITHOUT_ACCENTS.get(code, {}))
         self.is_dotless = code in languages.DOTLESS
         self._unspaced = languages.UNSPACED.get(code, "")
+
+    @cached_property
+    def grammar(self) -> "Grammar | None":
+        from staticlookup._text.inflections import GRAMMARS  # English needs none of that module
+
+        return GRAMMARS.get(self.code)
 
     def normal(self, text: str) -> str:
         """Writes `text` as a key is written: in one Unicode form, without the diacritics that prose leaves out."""
@@ -85,7 +93,7 @@ class Pipeline:
 
     def root(self, text: str) -> str:
         """Drops case, accents, spaces, hyphens and underscores: the most that two spellings of a word may differ by."""
-        return unaccented(spaced(text)).replace(" ", "")
+        return text.lower() if text.isascii() and text.isalnum() else unaccented(spaced(text)).replace(" ", "")
 
     def bare(self, text: str) -> str:
         """Drops the punctuation around a word, but not the symbols that belong to a name."""
@@ -178,11 +186,15 @@ class Pipeline:
     def possible_lemmas(self, word: str) -> Iterable[str]:
         """Gives what the lower-case `word` may be a form of, by rule: as a verb, or by its stacked suffixes."""
         if self.stacks_suffixes:
+            from staticlookup._text.inflections import turkish_lemmas
+
             return turkish_lemmas(word)
         return self.grammar.infinitives(word) if self.grammar else ()
 
     def likeliest_lemma(self, word: str, share: Callable[[str], float]) -> str | None:
         """`share` is how common a lemma is, and 0 if it is no word."""
+        from staticlookup._text.inflections import shared_letters
+
         lemmas = self.possible_lemmas(word)
         odds = {lemma: share(lemma) * _LETTER_ODDS ** shared_letters(word, lemma) for lemma in lemmas}
         return max(filter(odds.__getitem__, odds), key=odds.__getitem__, default=None)

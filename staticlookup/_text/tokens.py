@@ -12,6 +12,7 @@ from typing import NamedTuple
 from staticlookup._text.english import HOSTS_OF_IS
 from staticlookup._text.languages import DIACRITICS, EMOJI
 from staticlookup._text.memo import Memo
+from staticlookup._text.patterns import lazy_pattern
 
 _LINK = r"""(?ai:(?<![a-z0-9])(?:
     (?:[a-z]{2,8}://|www\.|[\w-]{1,60}+\.[a-z]{2,6}/)[!#-;=?-~]+ | [\w.+-]{1,64}+@[\w-]++\.[\w.-]+
@@ -21,9 +22,9 @@ HYPHENS = "-‐‑"
 BREAK = b","
 _STOPS = frozenset(".!?:")
 _PLAIN, _CAPITALS, _STOP, _OTHER = "wW.-"  # the kinds of token; the first two are words
-_DECIMAL = re.compile(rb"-?\d*\.\d+")
-_PART = re.compile(rb"'?(?:[A-Z]+(?![a-z\x80-\xff])|[A-Z]?[a-z\x80-\xff]+)|\d+")
-_STRETCHED = re.compile(rb"([a-z])\1{2,}")
+_DECIMAL = lazy_pattern(rb"-?\d*\.\d+")
+_PART = lazy_pattern(rb"'?(?:[A-Z]+(?![a-z\x80-\xff])|[A-Z]?[a-z\x80-\xff]+)|\d+")
+_STRETCHED = lazy_pattern(rb"([a-z])\1{2,}")
 _HOSTS_OF_IS = {host.encode() for host in HOSTS_OF_IS}
 
 

@@ -8,7 +8,9 @@ from pydantic import AfterValidator
 
 import staticlookup_builder
 from staticlookup import load
-from staticlookup._store.neighbour_lists import add_lists
+from staticlookup._lookup.english import English
+from staticlookup._store.neighbour_lists import write_with_lists
+from staticlookup._store.read import StoredTable
 from staticlookup.evaluate import evaluate
 from staticlookup_builder import publish
 from staticlookup_builder.refine.chain import check_names, refine_table
@@ -43,8 +45,8 @@ def compact(out: Path, table: Path, dimensions: int, dtype: str) -> None:
 
 def neighbours(out: Path, table: Path) -> None:
     """The table with its lists of neighbours. It comes after every stage that writes the table anew."""
-    copy(table, out)
-    add_lists(out)
+    stored = StoredTable(table)
+    write_with_lists(out, stored, English(stored).variant_rules.lines())
 
 
 def language(

@@ -1,6 +1,8 @@
 """Stored lists of neighbours give the answers of exact search, and only for the rows that they were made for."""
 
+import gzip
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +15,7 @@ from tests.library.search.reference import lifelike
 from tests.tables import Part, TableData, alter_tensors, manifest_of, rotation, verify, write_table
 
 LISTS = "words.search.lists.safetensors"
+BUNDLED = Path(staticlookup.__file__).parent / "_bundled"
 KEYS = [f"w{i}" for i in range(300)]
 
 
@@ -66,6 +69,36 @@ def test_a_table_that_is_made_from_it_has_none(listed, tmp_path):
 def test_they_are_not_used_once_the_rows_are_edited(listed):
     alter_tensors(listed / "words.safetensors", lambda tensors: tensors.update(vectors=tensors["vectors"][::-1].copy()))
     assert agrees_with_exact_search(staticlookup.load(listed), KEYS[:20])
+
+
+def test_stored_roots_change_no_answer(tmp_path):
+    bundled = staticlookup.load()
+    stems = ("yog", "aeropl", "airpl", "maneuv", "manoeuv", "compet", "fantas", "phantas", "mouse", "mice", "colo")
+    words = [key for key in bundled if key.lower().startswith(stems)]
+    plain = bundled.save(tmp_path / "plain", words=words)
+    neighbours(tmp_path / "listed", tmp_path / "plain")
+    listed = staticlookup.load(tmp_path / "listed")
+    assert {"yogurt", "yoghurt"} <= set(dict(listed.most_similar("yogurts")))
+    assert not {"yogurt", "yoghurt"} & set(dict(listed.most_similar("yogurts", exclude_variants=True)))
+    for query in (*words, *map(list, zip(words[::9], words[5::9], strict=False))):
+        assert listed.most_similar(query, exclude_variants=True) == plain.most_similar(query, exclude_variants=True)
+
+
+def test_the_bundled_roots_follow_todays_rules(tmp_path):
+    """After a change to the rules, make the release's stage `listed` again."""
+    bundled = staticlookup.load()
+    plain = shutil.copytree(BUNDLED, tmp_path / "plain")
+    alter_tensors(plain / LISTS, lambda tensors: tensors.pop("roots"))
+    words = bundled.index_to_key[:60_000:300]
+    answers = (table.most_similar_batch(words, exclude_variants=True) for table in (bundled, staticlookup.load(plain)))
+    assert next(answers) == next(answers)
+
+
+@pytest.mark.parametrize("roots", [b"no gzip", gzip.compress(b"\n" * 299)], ids=["noise", "too few"])
+def test_damaged_roots_are_named(listed, roots):
+    alter_tensors(listed / LISTS, lambda tensors: tensors.update(roots=np.frombuffer(roots, np.uint8)))
+    with pytest.raises(TableError, match=f"{LISTS} is damaged"):
+        staticlookup.load(listed).most_similar("w1", exclude_variants=True)
 
 
 @pytest.mark.parametrize("change", [np.ravel, np.zeros_like, lambda lists: lists + 300, np.float32])
