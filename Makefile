@@ -4,8 +4,8 @@ BIN := $(VENV)/bin
 TORCH := torch==2.13.0
 TABLE := out/quickstart
 OUT ?= out/release
-# A file's tests stay in one process, since they share built tables.
-PYTEST = OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+# A file's tests stay in one process, since they share built tables. In their own order, the slow files come first.
+PYTEST = OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 .PHONY: quickstart test test-fast check api setup release
 

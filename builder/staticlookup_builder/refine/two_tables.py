@@ -42,6 +42,7 @@ _FITTED_ROWS = 50_000
 _FEWEST_SHARED = 10
 _PENALTY = 0.1
 _CONTEXTS_TO_HOLD_HALF = 12
+_KNOWS_THE_SENSE = 0.4  # a cosine
 
 
 class Translation(NamedTuple):
@@ -188,6 +189,11 @@ class WithOtherTable(Step):
         return {**super().settings(), "other": other}
 
 
+def disagreement(cosines: Array, enough: float = _KNOWS_THE_SENSE) -> Array:
+    """It is 0 from the cosine `enough` up, and 1 from half of that down."""
+    return np.asarray((2 - 2 * cosines / enough).clip(0, 1))
+
+
 def _shared_words(theirs: Array) -> Array:
     """Gives the words that have a row in `theirs`, if they are enough."""
     if len(shared := np.flatnonzero(theirs >= 0)) < _FEWEST_SHARED:
@@ -247,8 +253,8 @@ class Join(WithOtherTable):
         for block in blocks(len(shared)):
             rows = shared[block]
             own = unit(vectors[rows])
-            disagreement = (2 - 2 * np.vecdot(own, expected[block]) / self.overrule).clip(0, 1)
-            share = (disagreement / (1 + contexts[rows] / _CONTEXTS_TO_HOLD_HALF))[:, None]
+            apart = disagreement(np.vecdot(own, expected[block]), self.overrule)
+            share = (apart / (1 + contexts[rows] / _CONTEXTS_TO_HOLD_HALF))[:, None]
             vectors[rows] = unit((1 - share) * own + share * expected[block]) * row_norms(vectors[rows])[:, None]
         return vectors
 
@@ -292,6 +298,8 @@ class OtherVectors:
             predicted[lacking] += self.of_texts([texts[i] for i in lacking.tolist()])
         known = np.flatnonzero(rows >= 0)
         newer = part.numbers.get(NEWER, np.zeros(len(rows), np.uint8))[known, None] / np.float32(100)
+        # This table may know the newer senses too, and then it agrees with what is predicted.
+        newer *= disagreement(np.vecdot(predicted[known], own[rows[known]]))[:, None]
         predicted[known] = newer * predicted[known] + (1 - newer) * own[rows[known]]
         return unit(predicted)
 

@@ -5,7 +5,7 @@ import sys
 import tempfile
 import zipfile
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,7 @@ from staticlookup._store.data import Part, TableData
 from staticlookup._store.write import write_table
 from staticlookup_builder.lexicon.vocabulary import morphology_of
 from staticlookup_builder.lexicon.wordnet import load_wordnet
+from staticlookup_builder.release.evidence import Evidence
 from staticlookup_builder.release.vocabulary import (
     Vocabulary,
     read_emoji,
@@ -67,10 +68,11 @@ def word_lists(out: Path, companion: Path, wiktionary: Path, new_senses: Path, e
 
 
 def rare_words(out: Path, table: Path, companion: Path, most: int) -> None:
-    """`words.txt` has the commonest English words that the companion knows and that `lookup` would compose."""
+    """`words.txt` has the commonest English words that the companion knows and that `lookup` would compose; then its
+    names and abbreviations of that kind which belong to a subject that people search in."""
     from wordfreq import get_frequency_dict, iter_wordlist
 
-    known, place = load(table), load(companion).key_to_index
+    known, place = load(table), (other := load(companion)).key_to_index
     frequency, foreign = get_frequency_dict("en"), [get_frequency_dict(code) for code in _FOREIGN]
     typos = {typo for typo, _ in respellings([])}
 
@@ -83,7 +85,10 @@ def rare_words(out: Path, table: Path, companion: Path, most: int) -> None:
         match = known.lookup(word)
         return match.how == "composed" and all(OSA.distance(word, meant.lower()) > 1 for _, meant in match.corrections)
 
-    write(out / "words.txt", ([word] for word in islice(filter(is_wanted, iter_wordlist("en")), most)))
+    evidence = Evidence(other, morphology_of(load_wordnet()))
+    names = (word for word in evidence.words if not word.islower() and word.lower() not in typos)
+    terms = (name for name in names if evidence.relevance(name) and known.lookup(name, correct=False).key is None)
+    write(out / "words.txt", ([word] for word in chain(islice(filter(is_wanted, iter_wordlist("en")), most), terms)))
 
 
 def write(path: Path, rows: Iterable[Sequence[object]]) -> None:

@@ -15,7 +15,7 @@ from staticlookup_builder.runtime.pool import WorkerPool
 from staticlookup_builder.runtime.progress import note
 from staticlookup_builder.runtime.ragged import pack_lines, unpack_lines
 from staticlookup_builder.runtime.work import WorkFolder, digest
-from staticlookup_builder.teacher.backends import fast_variants, has_int8
+from staticlookup_builder.teacher.backends import fast_variants, has_int8, signed_weights_overflow
 from staticlookup_builder.teacher.encoder import Encoder, NoRoomError
 from staticlookup_builder.teacher.model import Model
 from staticlookup_builder.teacher.shard import Job
@@ -89,8 +89,10 @@ def choose_backend(
             trials.append(Trial(backend, _agreement(expected, vectors), speed))
             if trials[-1].agreement >= MIN_AGREEMENT:
                 break
-        if trials[-1].backend == "int8" and trials[-1].tokens_per_second > 1.5 * trials[0].tokens_per_second:
-            break  # bf16 moves twice the bytes, and most processors only emulate it
+        last = trials[-1]
+        is_fast = last.backend == "int8" and last.tokens_per_second > 1.5 * trials[0].tokens_per_second
+        if is_fast or (wanted == "int8" and last.agreement >= MIN_AGREEMENT and signed_weights_overflow()):
+            break  # bf16 moves twice the bytes, and a processor without VNNI only emulates it
     if precision == "auto":
         sound = [trial for trial in trials if trial.agreement >= MIN_AGREEMENT]
         return max(sound, key=lambda trial: trial.tokens_per_second), trials

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 
 from staticlookup._lookup.lexicon import Lexicon
 from staticlookup._maths.linalg import Array, Floats, blocks, map_rows, unit
@@ -25,6 +25,8 @@ _NAME_OR_WORD = re.compile(r"[A-Z]\w*(?: [A-Z]\w*)*|\w+")
 # WordNet's pointers: derivation, pertainym, similar to, verb group, entailment, cause, also see, attribute.
 _RELATED = frozenset("+\\&$*>^=")
 _NARROWER = frozenset("~")
+
+_ENDINGS = ("ing", "est", "er", "s", "")  # the last is mostly a past tense
 
 _ROUNDS = 10
 _HALF_WEIGHT_MENTIONS = _HALF_WEIGHT_CONTEXTS = 5
@@ -133,7 +135,8 @@ class Relatives(Lexical):
 
 
 class Inflections(Step):
-    """A word that is only an inflection adds its lemma's row, the more the fewer contexts it has."""
+    """A word that is only an inflection adds its lemma's row, the more the fewer contexts it has. With that comes the
+    mean difference between such forms and their lemmas, or `walking` would lose what sets it apart from `walks`."""
 
     name: ClassVar = "inflections"
     main: ClassVar = "weight"
@@ -148,8 +151,15 @@ class Inflections(Step):
         pairs = pair_array((place[key], place[lemma]) for key in forms for lemma in lemmas(key) if lemma in place)
         contexts = words.numbers.get("count", np.zeros(len(place))).astype(np.float32).clip(0)
         links = csr_array(link_matrix(pairs, (len(place),) * 2) / (1 + contexts[:, None] / _HALF_WEIGHT_CONTEXTS))
-        pulled = pull(words.matrix, links, map_rows(unit, words.matrix), self.weight)
-        return Outcome(data.with_vectors(words=pulled), False, findings={"inflections": len(linked_rows(links))})
+        directions, rows = map_rows(unit, words.matrix), linked_rows(links)
+        endings = [next((i for i, each in enumerate(_ENDINGS) if key.endswith(each))) for key in words.keys]
+        kinds = link_matrix(
+            np.stack([np.take(endings, pairs[:, 0]), np.arange(len(pairs))], 1), (len(_ENDINGS), len(pairs))
+        )
+        marks = kinds @ (directions[pairs[:, 0]] - directions[pairs[:, 1]])
+        marked = csr_array((links.sum(axis=1)[rows], (rows, np.take(endings, rows))), (len(place), len(_ENDINGS)))
+        pulled = pull(words.matrix, hstack([links, marked], "csr"), np.vstack([directions, marks]), self.weight)
+        return Outcome(data.with_vectors(words=pulled), False, findings={"inflections": len(rows)})
 
 
 def _pointer_links(constraints: Constraints, names: Sequence[str], symbols: frozenset[str]) -> csr_array:

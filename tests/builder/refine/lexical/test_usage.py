@@ -1,5 +1,7 @@
 """The steps that judge a table's rows by another table, and the one that steadies inflections."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -54,6 +56,43 @@ def test_a_listed_sense_counts_though_the_other_table_is_older(before, tmp_path)
     assert after.parts["words"].numbers["newer"].nonzero()[0].tolist() == [3]
 
 
+def with_new_words(before, rows, contexts, defined):
+    """`defined` gives words a listed sense that means a computer, and is as much coloured by their spelling."""
+    words = before.parts["words"].extended(Part(list(rows), np.array(list(rows.values()))))
+    words = replace(words, numbers={"count": np.array([contexts if key in rows else 999 for key in words.keys])})
+    parts, names = before.parts | {"words": words}, [f"{word}.n.101" for word in defined]
+    if defined:
+        vectors = np.array([COMPUTER + 0.6 * rows[word] for word in defined])
+        texts = {"source": ["mine"] * len(names), "lemmas": defined}
+        parts["synsets"] = parts["synsets"].extended(Part(names, vectors, {"listed": np.ones(len(names))}, texts))
+        keys = [f"{word}%1:06:50::" for word in defined]
+        parts["senses"] = parts["senses"].extended(Part(keys, vectors, {}, {"synset": names}))
+    return replace(before, parts=parts)
+
+
+def test_a_new_term_follows_its_definition_and_not_its_spelling(before, tmp_path):
+    other = other_table(tmp_path, {"shore": RIVER, "lender": MONEY})
+    blind, seen = (refined(with_new_words(before, {"shorx": RIVER}, n, ["shorx"]), f"usage:{other}") for n in (0, 99))
+    assert cosine(blind, "shorx", "server") > 0.95 and cosine(blind, "shorx", "shore") < 0.1
+    assert cosine(seen, "shorx", "shore") > 0.7
+
+
+def test_a_word_with_no_sense_or_context_follows_the_other_table(before, tmp_path):
+    other = other_table(tmp_path, {"shorx": MONEY, "shore": RIVER, "lender": MONEY})
+    blind, seen = (refined(with_new_words(before, {"shorx": RIVER}, n, []), f"usage:{other}") for n in (0, 99))
+    assert row(blind, "shorx") @ MONEY > 0.9 and row(blind, "shorx") @ RIVER < 0.5 * row(seen, "shorx") @ RIVER
+
+
+@pytest.mark.parametrize(("theirs", "is_taken"), [(COMPUTER + MONEY, True), (MONEY, False)])
+def test_a_join_takes_a_row_with_a_newer_sense_only_if_it_shows_that_sense(tmp_path, theirs, is_taken):
+    common = dict(zip((f"word{i}" for i in range(200)), noise(200, 12), strict=True))
+    words = table_of(common | {"cloud": COMPUTER, "lender": MONEY})
+    newer = 100 * np.array([key == "cloud" for key in words.keys], np.uint8)
+    other = other_table(tmp_path, common | {"cloud": theirs, "lender": MONEY})
+    after = refined(TableData({"words": replace(words, numbers={"newer": newer})}), f"join:{other},weight=1")
+    assert (cosine(after, "cloud", "lender") > 0.2) == is_taken
+
+
 def test_only_a_lookalike_that_is_used_otherwise_is_moved(tmp_path):
     before = TableData({"words": table_of({"python": SKY, "pygmy": SKY + RIVER, "pythonic": SKY + MONEY})})
     other = other_table(tmp_path, {"python": COMPUTER, "pygmy": RIVER, "pythonic": COMPUTER})
@@ -63,11 +102,14 @@ def test_only_a_lookalike_that_is_used_otherwise_is_moved(tmp_path):
     assert cosine(after, "python", "pythonic") > cosine(after, "python", "pygmy")
 
 
-def test_an_inflection_with_few_contexts_moves_towards_its_lemma():
-    keys = ["build", "builds", "built", "building"]
-    words = Part(keys, AXES[:4], {"count": np.array([50, 0, 50, 0])})
-    senses = Part(["build%2:36:00::", "building%1:06:00::"], AXES[:2])
-    forms = Part(keys[1:], None, texts={"lemmas": ["v:build"] * 3})
-    after = refined(TableData({"words": words, "senses": senses, "forms": forms}), "inflections")
-    assert [round(cosine(after, "build", key), 2) for key in keys[1:]] == [0.71, 0.09, 0]
-    assert findings(after) == {"inflections": 2}
+def test_an_inflection_with_few_contexts_moves_towards_its_lemma_and_stays_an_inflection():
+    lemmas, mark, quirks = ["build", "walk", "talk"], AXES[3], AXES[4:7]
+    forms = [f"{lemma}s" for lemma in lemmas]
+    vectors = np.vstack([AXES[:3], AXES[:3] + mark + quirks, AXES[7:8]])
+    words = Part([*lemmas, *forms, "building"], vectors, {"count": np.array([50, 50, 50, 0, 500, 500, 0])})
+    senses = Part([*(f"{lemma}%2:36:00::" for lemma in lemmas), "building%1:06:00::"], AXES[:4])
+    listed = Part([*forms, "building"], None, texts={"lemmas": [f"v:{lemma}" for lemma in (*lemmas, "build")]})
+    after = refined(TableData({"words": words, "senses": senses, "forms": listed}), "inflections")
+    assert cosine(after, "builds", "build") > cosine(after, "walks", "walk") + 0.1
+    assert row(after, "builds") @ mark > 0.9 * row(after, "walks") @ mark
+    assert cosine(after, "building", "build") == 0 and findings(after) == {"inflections": 3}

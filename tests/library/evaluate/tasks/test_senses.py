@@ -56,7 +56,9 @@ def test_scws_tells_apart_what_word_vectors_cannot(table, stand_in):
     assert scores == {"scws": 1, "scws-maxsimc": 1, "scws-word": None}
 
 
-def test_the_first_sense_baseline_is_the_published_one(make_table, task_data):
+def test_the_first_sense_baseline_is_the_published_one(make_table, task_data, monkeypatch):
+    # The baseline needs only the candidates, and ranking them would take most of a minute.
+    monkeypatch.setattr("staticlookup.Table.disambiguate", lambda table, word, _, pos, **__: table.senses_of(word, pos))
     lemmas = {instance.lemma for instance in task_data("wsd-all")}
     index = open_folder(find_wordnet(), "wordnet") / "index.sense"
     entries = (line.split() for line in index.read_text().splitlines())
