@@ -5,7 +5,6 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import lru_cache
 from importlib import import_module
 from itertools import chain, compress, count, pairwise
 from typing import TYPE_CHECKING
@@ -224,7 +223,6 @@ def tokens_of(text: str, accents: bool = True) -> list[bytes]:
     return split_clean(clean(text, accents))
 
 
-@lru_cache(maxsize=1 << 14)
 def _clean_character(character: str) -> bytes | None:
     """Cleans one beyond ASCII, in an English text with no markup. Gives None if that may depend on its neighbours."""
     return None if may_need_mending(character) else clean_alone(character)

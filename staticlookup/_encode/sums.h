@@ -221,10 +221,12 @@ AVX2 static INLINED void add_in_avx2(const Matrix *matrix, const Term *terms, co
         }
         for (size_t i = 0; i < 4; i++) {
             __m256i even = (__m256i)(both[i] - 256 * odd[i] - (uint32_t)excess);
-            __m256i in_order[2] = {_mm256_unpacklo_epi32(even, (__m256i)odd[i]), _mm256_unpackhi_epi32(even, (__m256i)odd[i])};
+            __m256i early = _mm256_unpacklo_epi32(even, (__m256i)odd[i]), late = _mm256_unpackhi_epi32(even, (__m256i)odd[i]);
+            __m256i halves[2] = {_mm256_inserti128_si256(early, _mm256_castsi256_si128(late), 1),
+                                 _mm256_inserti128_si256(late, _mm256_extracti128_si256(early, 1), 0)};
             for (size_t j = 0; j < 2; j++) {
-                float *low = total + start + i / 2 * 32 + i % 2 * 8 + j * 4, *high = low + 16; /* for each half of a register */
-                _mm256_storeu2_m128(high, low, _mm256_fmadd_ps(_mm256_cvtepi32_ps(in_order[j]), step, _mm256_loadu2_m128(high, low)));
+                float *some = total + start + i / 2 * 32 + i % 2 * 8 + j * 16;
+                _mm256_storeu_ps(some, _mm256_fmadd_ps(_mm256_cvtepi32_ps(halves[j]), step, _mm256_loadu_ps(some)));
             }
         }
     }

@@ -31,7 +31,7 @@ def meanings_of(words: WordLexicon, word: str, positions: list[int], usage: Arra
     # Adapting moves a word, but not its senses, which lean to where it was.
     own = np.zeros_like(vectors[0])
     if row is not None and row < len(base := words.table.base.part("words")):
-        own = direction(base.take([row])[0])
+        own = direction(base.vector(row))
     likeness = _likeness(senses, vectors, own, np.array(list(map(words.is_capitalised, positions))))
     meanings = []
     for group in _average_linkage(likeness, _LEAST_LIKENESS):
