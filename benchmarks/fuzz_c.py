@@ -74,7 +74,8 @@ def trials(chance: random.Random) -> list[Callable[[], None]]:
         vectors = np.empty((2, len(batch), table.vector_size), np.float32)
         compiled.allow_avx2(chance.random() < 0.5)
         plain.encode(batch, vectors[0]), fast.encode(batch, vectors[1])
-        assert np.allclose(*vectors, atol=1e-5) and all(plain.rows(text) == fast.rows(text) for text in batch), batch
+        assert all(plain.rows(text) == fast.rows(text) for text in batch), batch
+        assert np.allclose(*vectors, atol=5e-5), batch  # AVX2 rounds the weights to 16 bits
 
     def noise() -> bytes:
         return bytes(chance.choices(b"aaB z\n\n'.,-01#+s\0\xc3\xff", k=int(300 ** chance.random()) - 1))
