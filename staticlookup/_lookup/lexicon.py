@@ -171,10 +171,7 @@ class StoredLexicon(Lexicon):
         return next((row for row in self.variants(key) if self.keys[row].lower() == key), None)
 
     def variants(self, text: str) -> list[int]:
-        if text.isascii():
-            return self.keys.alike(text)
-        casings = {text, text.lower(), text.casefold(), text.capitalize(), text.title(), text.upper()}
-        return sorted({row for casing in casings for row in self.keys.alike(casing)})
+        return sorted(self.keys.in_any_case(text).values())
 
     def match(self, text: str) -> Found | None:
         if self.name == "senses" and "%" in text:

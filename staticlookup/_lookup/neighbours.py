@@ -157,7 +157,7 @@ class Neighbours:
     def _resolve_each(self, terms: Weighted, in_context: InContext | None = None) -> tuple[Floats, set[str]]:
         lexicon = self._lexicon
         texts = [term for term, _ in terms if isinstance(term, str)]
-        if not in_context and len(texts) == len(terms):
+        if len(texts) == len(terms) and not (in_context or lexicon.table.language):  # the usual analogy, sooner
             rows, own = zip(*(self._as_key(lexicon.keys, text) for text in texts), strict=True)
             if None not in rows and max(rows) < self._usual_searcher.rows.count:
                 return self._usual_searcher.rows.directions(rows), set().union(*own)
@@ -176,10 +176,10 @@ class Neighbours:
         return lexicon.vector(term, norm=True), self._keys_of(term)
 
     def _as_key(self, keys: Keys, text: str) -> tuple[Any, set[str]]:
-        """Gives the row of a key as it is written, or None, and its `_own_keys`: from one look, where that serves."""
-        if text.isascii() and self._lexicon.has_names:
-            return keys.with_alike(text) or (None, set())
-        return (None, set()) if (row := keys.find(text)) is None else (row, self._own_keys(row))
+        """Gives the row of a key as it is written, or None, and its `_own_keys` by English's rules, in one look."""
+        if self._lexicon.has_names:
+            return keys.with_other_cases(text) or (None, set())
+        return keys.find(text), {text}
 
     def _keys_of(self, term: Term) -> set[str]:
         """A sense stands for its word and its synset too, whereas a synset's words are answers to it."""

@@ -7,7 +7,7 @@
 #define CHUNK 32       /* bytes of codes: 64 dimensions, which are taken as the 32 even ones and then the odd */
 #define MOST_CHUNKS 64 /* a row's terms are added up in 16 bits */
 #define LARGEST_TERM 63
-#define DEVIATIONS 4.0f /* a row that only just belongs among the best is passed over once in 30,000 times */
+#define DEVIATIONS 3.6f /* a row that only just belongs among the best is passed over once in 6,000 times */
 #define AHEAD 20        /* rows that are fetched before they are scored */
 
 typedef __m256i Lanes;

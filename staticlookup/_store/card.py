@@ -356,9 +356,9 @@ def _levels(manifest: Manifest, about: dict[str, Any]) -> Iterator[str]:
 
 
 def _shared_rows(manifest: Manifest, about: dict[str, Any]) -> Iterator[str]:
-    """`builder compact` makes these rows equal, and a later step may part them, unless it only adds sentence rows."""
+    """`builder compact` makes these rows equal, and a later step may part them, unless it only adds an extra."""
     steps = [_fields(step).get("name") for step in _items(about.get("steps"))]
-    is_shared = [name for name in steps if name != "sentence-rows"][-1:] == ["compact"]
+    is_shared = [name for name in steps if name not in ("sentence-rows", "context-model")][-1:] == ["compact"]
     kinds = [part.removesuffix("s") for part in ("senses", "concepts") if part in manifest.parts]
     if is_shared and kinds and "synsets" in manifest.parts:
         yield f"In this table every {listed(kinds)} has its synset's row, so those levels give the same vectors."

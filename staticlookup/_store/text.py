@@ -121,9 +121,16 @@ class Keys(Lines):
         """
         return list(self._alike(key).values())
 
-    def with_alike(self, key: str) -> tuple[int, set[str]] | None:
-        """The key's position, and the keys that are `alike`, from one look at the index."""
-        found = self._alike(key)
+    def in_any_case(self, key: str) -> dict[bytes, int]:
+        """The keys that are `alike` with their positions, but letters beyond ASCII may differ in case too."""
+        if key.isascii():
+            return self._alike(key)
+        casings = {key, key.lower(), key.casefold(), key.capitalize(), key.title(), key.upper()}
+        return {other: position for casing in casings for other, position in self._alike(casing).items()}
+
+    def with_other_cases(self, key: str) -> tuple[int, set[str]] | None:
+        """The key's position, and the keys that are it `in_any_case`."""
+        found = self.in_any_case(key)
         position = found.get(key.encode("utf-8", "surrogatepass"))
         return None if position is None else (position, {key} if len(found) == 1 else set(map(self._decode, found)))
 

@@ -36,7 +36,7 @@ def mine(saved):
 def own(table, tmp_path):
     """A user's table, with no senses or sentence rows."""
     known = [word for word in dict.fromkeys(" ".join([*TOPICS, "the a of with and dog cat"]).split()) if word in table]
-    counts = np.array([table.get_vecattr(word, "count") for word in known])
+    counts = np.array([table.get_vecattr(word, "count") or 0 for word in known])
     words = Part(known, table[known], {"frequency": counts})
     return opened(tmp_path / "own", TableData({"words": words}, {"corpus_words": 48_000_000}))
 
@@ -92,7 +92,7 @@ def test_senses_follow_the_corpus_and_the_glossary(table, mine):
         (each, "glossary") for each in GLOSSARY.values()
     ]
     assert mine.synset(tags["bucket"].synset).lemmas == ("bucket",)
-    assert mine.senses_of("bucket", wordnet="3.0") == table.senses_of("bucket")
+    assert mine.senses_of("bucket", wordnet="3.0") == table.senses_of("bucket", wordnet="3.0")
 
 
 def test_a_words_meanings_stay_apart(table, mine):

@@ -8,6 +8,7 @@ import pytest
 import staticlookup
 from staticlookup._sources.names import BUNDLED
 from staticlookup._store.tensors import pack_rows, unpack_rows
+from staticlookup._table import stored_of
 
 
 @pytest.fixture(scope="module")
@@ -91,6 +92,13 @@ def test_a_first_query_is_answered_as_a_later_one(table):
     """It unpacks only the searchable keys."""
     for word in ("cat", "Dog", "ice cream", "icecream", "paris", "café", table.index_to_key[-1]):
         assert staticlookup.load().most_similar(word) == table.most_similar(word, exact=True)
+
+
+def test_no_searchable_word_makes_a_later_query_wait_for_the_hidden_keys(table):
+    fresh = staticlookup.load()
+    words = [key for key in table.index_to_key[:50_000] if not key.isascii()][::10]
+    assert all(fresh.most_similar(word) == table.most_similar(word, exact=True) for word in words)
+    assert len(words) > 20 and "keys" not in vars(stored_of(fresh).part("words"))
 
 
 def test_sentences(table):

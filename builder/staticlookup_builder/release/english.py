@@ -1,6 +1,7 @@
 """The stages that make the English build's inputs: the companion tables and the word lists."""
 
 import math
+import re
 import sys
 import tempfile
 import zipfile
@@ -78,6 +79,8 @@ def rare_words(out: Path, table: Path, companion: Path, most: int) -> None:
 
     def is_wanted(word: str) -> bool:
         if len(word) < _FEWEST_LETTERS or not (word.isalpha() and word.isascii()) or word in typos:
+            return False
+        if re.search(r"(.)\1\1", word):  # `encode` reads `goooood` as `good`, unless it has a row
             return False
         is_name = min(place.get(each, math.inf) for each in (word.title(), word.upper())) <= place.get(word, math.inf)
         if is_name or word in known or any(each.get(word, 0) > _FAR_COMMONER * frequency[word] for each in foreign):

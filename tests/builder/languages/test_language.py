@@ -25,7 +25,7 @@ def nouns(bundled):
     return [
         key
         for key in bundled.index_to_key[2000:5000]
-        if key.isalpha() and key.islower() and bundled.senses_of(key, "n")
+        if key.isalpha() and key.islower() and bundled.senses_of(key, "n", wordnet="3.0")
     ][:500]
 
 
@@ -45,7 +45,7 @@ def share_translated(english, made, nouns):
 
 @pytest.mark.model
 def test_a_language_from_a_wordnet_and_a_corpus(builder, bundled, english, folder, nouns, tmp_path):
-    offsets = [english.synset(english.senses_of(noun, "n")[0].key).offset for noun in nouns[:LISTED]]
+    offsets = [english.synset(english.senses_of(noun, "n", wordnet="3.0")[0].key).offset for noun in nouns[:LISTED]]
     rows = [f"{DOG}\ttxakur", *(f"{offset}\t{noun}ak" for offset, noun in zip(offsets, nouns, strict=False))]
     (tmp_path / "list.tsv").write_text("\n".join(rows), encoding="utf-8")
     (tmp_path / "corpus.txt").write_text(

@@ -10,7 +10,7 @@ from staticlookup_builder.cli import main
 from staticlookup_builder.publish import write_card
 from tests.library.sources.stand_in_hub import TOKEN
 from tests.library.store.test_card import ABOUT, TAGS, TEXT, page
-from tests.tables import write_words
+from tests.tables import Part, TableData, noise, write_table, write_words
 
 SCORE = {"task": "simlex", "score": 0.61234, "covered": 990, "total": 999}
 # The word lists of the career test.
@@ -183,3 +183,12 @@ def test_a_note_that_resembles_the_scores_outlasts_them(scored, card, tmp_path, 
         path.write_text(noted)
         replace()
         assert added.strip() in path.read_text().partition("-->")[2]
+
+
+@pytest.mark.parametrize(
+    ("later", "is_shared"), [([], True), (["sentence-rows", "context-model"], True), (["pca"], False)]
+)
+def test_the_card_says_whether_senses_have_their_synsets_rows(tmp_path, later, is_shared):
+    parts = {"senses": Part(["cat%1:05:00::"], noise(1, 4)), "synsets": Part(["cat.n.01"], noise(1, 4))}
+    write_table(tmp_path / "table", TableData(parts, {"steps": [{"name": name} for name in ("compact", *later)]}))
+    assert ("every sense has its synset's row" in (tmp_path / "table/README.md").read_text("utf-8")) == is_shared

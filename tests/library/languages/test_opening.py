@@ -59,8 +59,9 @@ def test_a_missing_package_says_what_to_install(monkeypatch):
 
 
 def test_another_english_table_is_refused(english, table, copied):
+    wanted = english.language("es").about["language"]["english"]
     for language in ("es", copied):
-        with pytest.raises(TableError, match=rf"digest {english.digest}, but .* has {table.digest}.*builder language"):
+        with pytest.raises(TableError, match=rf"digest {wanted}, but .* has {table.digest}.*builder language"):
             table.language(language)
     with pytest.raises(TableError, match="no language of another"):
         english.language(stored_of(table).folder)

@@ -7,8 +7,8 @@ import pytest
 
 @pytest.mark.parametrize("name", ["C++", "C#", "F#", ".NET", "A+", "(C++),", "c#"])
 def test_a_name_keeps_its_symbols(bundled, name):
-    assert bundled.lookup(name).key in (None, name.strip("(),"))
-    assert bundled.senses_of(name) == []
+    assert bundled.lookup(name).key in (None, name.strip("(),").upper())
+    assert bundled.senses_of(name, wordnet="3.0") == []
 
 
 def test_names_that_differ_in_their_symbols_get_different_vectors(bundled):

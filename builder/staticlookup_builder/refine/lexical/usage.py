@@ -17,6 +17,7 @@ from staticlookup._maths.linalg import Array, Floats, blocks, map_rows, row_norm
 from staticlookup._search.exact import nearest_rows
 from staticlookup._store.data import Part, TableData
 from staticlookup._table import stored_of
+from staticlookup._text.tokens import has_word
 from staticlookup_builder.lexicon.added_senses import with_added_senses
 from staticlookup_builder.lexicon.inflect import FUNCTION_WORDS
 from staticlookup_builder.lexicon.vocabulary import Morphology, look_alike
@@ -162,10 +163,14 @@ def _follow_definitions(
 
 
 def _neighbour_links(words: Part, other: OtherVectors) -> csr_array:
-    """Links each word to its nearest searchable ones in the other table, but not to those that are spelt like it."""
+    """Links each word to its nearest searchable ones in the other table, but not to those that are spelt like it.
+
+    An emoji has no links, since it is used like other emoji whatever it shows.
+    """
     keys, theirs = words.keys, found_rows(other.find, words.keys)
     is_exact = np.array([row >= 0 and other.keys[row] == key for row, key in zip(theirs.tolist(), keys, strict=True)])
-    asked = np.flatnonzero(is_exact | ((theirs >= 0) & [key.islower() for key in keys]))
+    is_found = is_exact | ((theirs >= 0) & [key.islower() for key in keys])
+    asked = np.flatnonzero(is_found & list(map(has_word, keys)))
     pool = np.flatnonzero(is_exact & (words.numbers.get("minor", 0) == 0))
     directions = other.directions[theirs[asked]], other.directions[theirs[pool]]
     nearest, cosines = nearest_rows(*directions, min(_SEARCHED, len(pool)))

@@ -83,6 +83,11 @@ def test_a_word_with_no_sense_or_context_follows_the_other_table(before, tmp_pat
     assert row(blind, "shorx") @ MONEY > 0.9 and row(blind, "shorx") @ RIVER < 0.5 * row(seen, "shorx") @ RIVER
 
 
+def test_an_emoji_keeps_its_row(before, tmp_path):
+    other = other_table(tmp_path, {"🌊": MONEY, "shore": RIVER, "lender": MONEY})
+    assert (row(refined(with_new_words(before, {"🌊": RIVER}, 0, []), f"usage:{other}"), "🌊") == RIVER).all()
+
+
 @pytest.mark.parametrize(("theirs", "is_taken"), [(COMPUTER + MONEY, True), (MONEY, False)])
 def test_a_join_takes_a_row_with_a_newer_sense_only_if_it_shows_that_sense(tmp_path, theirs, is_taken):
     common = dict(zip((f"word{i}" for i in range(200)), noise(200, 12), strict=True))
