@@ -151,15 +151,20 @@ class Inflections(Step):
         pairs = pair_array((place[key], place[lemma]) for key in forms for lemma in lemmas(key) if lemma in place)
         contexts = words.numbers.get("count", np.zeros(len(place))).astype(np.float32).clip(0)
         links = csr_array(link_matrix(pairs, (len(place),) * 2) / (1 + contexts[:, None] / _HALF_WEIGHT_CONTEXTS))
-        directions, rows = map_rows(unit, words.matrix), linked_rows(links)
-        endings = [next((i for i, each in enumerate(_ENDINGS) if key.endswith(each))) for key in words.keys]
-        kinds = link_matrix(
-            np.stack([np.take(endings, pairs[:, 0]), np.arange(len(pairs))], 1), (len(_ENDINGS), len(pairs))
-        )
-        marks = kinds @ (directions[pairs[:, 0]] - directions[pairs[:, 1]])
-        marked = csr_array((links.sum(axis=1)[rows], (rows, np.take(endings, rows))), (len(place), len(_ENDINGS)))
-        pulled = pull(words.matrix, hstack([links, marked], "csr"), np.vstack([directions, marks]), self.weight)
-        return Outcome(data.with_vectors(words=pulled), False, findings={"inflections": len(rows)})
+        directions = map_rows(unit, words.matrix)
+        kinds, marks = _marks(words.keys, pairs, directions)
+        links = hstack([links, kinds * links.sum(axis=1)[:, None]], "csr")
+        pulled = pull(words.matrix, links, np.vstack([directions, marks]), self.weight)
+        return Outcome(data.with_vectors(words=pulled), False, findings={"inflections": len(linked_rows(links))})
+
+
+def _marks(keys: Sequence[str], pairs: Array, directions: Floats) -> tuple[csr_array, Floats]:
+    """Links each form to its ending, and gives each ending's mean difference between a form and its lemma."""
+    forms, lemmas = pairs.T
+    endings = np.array([[keys[row].endswith(each) for each in _ENDINGS].index(True) for row in forms], np.int64)
+    means = link_matrix(np.stack([endings, np.arange(len(pairs))], axis=1), (len(_ENDINGS), len(pairs)))
+    kinds = link_matrix(np.stack([forms, endings], axis=1), (len(keys), len(_ENDINGS)))
+    return kinds, means @ (directions[forms] - directions[lemmas])
 
 
 def _pointer_links(constraints: Constraints, names: Sequence[str], symbols: frozenset[str]) -> csr_array:

@@ -138,8 +138,8 @@ def _is_listed(data: TableData) -> Array:
 
 
 def _by_spelling(words: Part) -> Floats:
-    """How far a row with no senses follows its spelling: wholly if it had no contexts."""
-    contexts = words.numbers.get("count", np.zeros(len(words.keys))).astype(np.float32).clip(0)
+    """How far a row with no senses follows its spelling: wholly if it is known to have had no contexts."""
+    contexts = words.numbers.get("count", np.full(len(words.keys), np.inf)).astype(np.float32).clip(0)
     return np.asarray(1 / (1 + contexts / _HALF_CONTEXTS))
 
 

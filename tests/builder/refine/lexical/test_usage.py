@@ -118,3 +118,5 @@ def test_an_inflection_with_few_contexts_moves_towards_its_lemma_and_stays_an_in
     assert cosine(after, "builds", "build") > cosine(after, "walks", "walk") + 0.1
     assert row(after, "builds") @ mark > 0.9 * row(after, "walks") @ mark
     assert cosine(after, "building", "build") == 0 and findings(after) == {"inflections": 3}
+    alone = TableData({"words": words.select([0, 1, 2]), "senses": senses, "forms": listed})
+    assert findings(refined(alone, "inflections")) == {"inflections": 0}
