@@ -22,12 +22,16 @@ static inline bool add_row(Rows *rows, size_t row) {
     return row != NO_ROW;
 }
 
+/* Gives the array with room for `needed` items, which is more than none; or NULL, and the array stays. */
+static inline void *with_room(void *at, size_t *room, size_t needed, size_t item_size) {
+    if (needed <= *room) return at;
+    if ((at = realloc(at, 2 * needed * item_size))) *room = 2 * needed;
+    return at;
+}
+
 static inline bool make_room(Rows *rows, size_t more) {
-    size_t needed = rows->count + more;
-    if (needed <= rows->room) return true;
-    uint32_t *larger = realloc(rows->at, 2 * needed * sizeof(uint32_t));
-    if (larger) *rows = (Rows){larger, rows->count, 2 * needed};
-    return larger != NULL;
+    uint32_t *at = with_room(rows->at, &rows->room, rows->count + more, sizeof *at);
+    return at && (rows->at = at);
 }
 
 static void add_hashed(Span word, Rows *rows) {

@@ -79,11 +79,8 @@ static void free_sums(Sums *sums) {
 }
 
 static inline bool make_room_for(Terms *terms, size_t more) {
-    size_t needed = terms->count + more;
-    if (needed <= terms->room) return true;
-    Term *larger = realloc(terms->at, 2 * needed * sizeof(Term));
-    if (larger) *terms = (Terms){larger, terms->count, 2 * needed};
-    return larger != NULL;
+    Term *at = with_room(terms->at, &terms->room, terms->count + more, sizeof *at);
+    return at && (terms->at = at);
 }
 
 /* Appends a text's terms, each row once. False if memory ran out. */

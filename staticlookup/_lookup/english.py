@@ -1,6 +1,6 @@
 """The words of an English table, whose inflections are listed in its part `forms`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from staticlookup._forking import cached_property
@@ -49,10 +49,13 @@ class English(WordLexicon):
         return ENGLISH.root(word).removesuffix("'s") or word
 
     def variant_test(self, words: set[str]) -> Callable[[str], bool]:
-        return self.variant_rules.test(words)
+        return self._variants.test(words)
+
+    def root_lines(self) -> Iterable[str]:
+        return self._variants.lines()
 
     @cached_property
-    def variant_rules(self) -> "Variants":
+    def _variants(self) -> "Variants":
         from staticlookup._lookup.variants import Variants
 
         return Variants(self)

@@ -375,6 +375,10 @@ class WordLexicon(StoredLexicon, ABC):
     def senses(self, word: str, pos: str | None = None) -> list[int]:
         """Gives the rows of the word's own senses in rank order, then those of each lemma that it inflects."""
 
+    def root_lines(self) -> Iterable[str]:
+        """Gives what `variant_test` would have stored of each key, if it can use that."""
+        return ()
+
     def names_meant(self, texts: list[str]) -> dict[str, str]:
         """Gives the name that each text of a query stands for, where the other texts show that it is one."""
         return {}

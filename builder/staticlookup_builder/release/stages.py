@@ -8,7 +8,7 @@ from pydantic import AfterValidator
 
 import staticlookup_builder
 from staticlookup import load
-from staticlookup._lookup.english import English
+from staticlookup._lookup import open_lexicon
 from staticlookup._store.neighbour_lists import write_with_lists
 from staticlookup._store.read import StoredTable
 from staticlookup.evaluate import evaluate
@@ -46,7 +46,7 @@ def compact(out: Path, table: Path, dimensions: int, dtype: str) -> None:
 def neighbours(out: Path, table: Path) -> None:
     """The table with its lists of neighbours. It comes after every stage that writes the table anew."""
     stored = StoredTable(table)
-    write_with_lists(out, stored, English(stored).variant_rules.lines())
+    write_with_lists(out, stored, open_lexicon(stored).root_lines())
 
 
 def language(
