@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import staticlookup
+from staticlookup_builder.release.recipe import ENGLISH, read_recipe
 from tests.builder.samples import SENTENCES, WORDS
 
 FILES = {
@@ -206,6 +207,13 @@ def test_a_fault_in_the_recipe_is_named_before_any_stage(fresh, release, old, ne
     edit(fresh / "tiny.toml", old, new)
     assert message in release()
     assert not (fresh / "out/base").exists()
+
+
+def test_each_english_card_has_the_scores_of_its_own_table():
+    stages = read_recipe(ENGLISH).stages
+    cards = [stage.settings for stage in stages.values() if "scores" in stage.settings]
+    assert len(cards) == 2
+    assert [stages[card["scores"].strip("{}")].settings["table"] for card in cards] == [card["table"] for card in cards]
 
 
 def test_the_english_recipe_is_sound(builder, tmp_path, capsys):
