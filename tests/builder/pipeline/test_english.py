@@ -26,6 +26,7 @@ def folder(builder, tmp_path_factory):
     (folder / "words.txt").write_text("\n".join(["Orycteropus afer", "happy", "unhappy", "wet", "dry", "rise", "fall"]))
     (folder / "pairs.txt").write_text("hot cold\n")
     settings = ["wordnet_lemmas=false", "semcor=false", "pieces=300", "minor_below=5", "context_tokens=5000"]
+    settings += ["layers=3", "precision=fp32"]  # half the model, and no trial of back ends
     flags = ["--recipe", "english", "--model", MINILM, "--corpus", folder / "corpus.txt", "--work", folder / "work"]
     flags += ["--vocab", folder / "words.txt", *(part for setting in settings for part in ("--set", setting))]
     assert builder("build", folder / "full", *flags) is None

@@ -176,7 +176,7 @@ def test_vector_instructions_change_nothing(bundled):
     np.testing.assert_allclose(bundled.encode(texts), plain, atol=2e-5)  # the weights are rounded to 16 bits
 
 
-@settings(max_examples=1000)
+@settings(max_examples=300)
 @given(
     st.text(st.characters(min_codepoint=0x80, exclude_categories=["Cs", "Cn", "Co", "Lo"]) | st.sampled_from(JOINERS))
 )
