@@ -72,7 +72,7 @@ def choose_backend(
     """Gives the trial of the back end to use, and all the trials made."""
     fp32 = encoder_for("fp32").with_backend("fp32")  # a copy, which never holds weights
     can_int8 = has_int8(fp32.model, fp32.layers, fp32.device)
-    automatic = ["int8"] * can_int8 + ["bf16"] if fp32.device.type == "cpu" else ["bf16", "fp16"]
+    automatic = ["int8"] * can_int8 + ["bf16"] if fp32.device.type == "cpu" else ["fp16", "bf16"]
     try:
         expected, speed = _timed(encoder_for("fp32"), samples)
     except NoRoomError:
@@ -90,6 +90,8 @@ def choose_backend(
             if trials[-1].agreement >= MIN_AGREEMENT:
                 break
         last = trials[-1]
+        if wanted == "fp16" and last.agreement >= MIN_AGREEMENT:
+            break  # bf16 is no faster and has three bits fewer, so it is only for a model that overflows fp16
         is_fast = last.backend == "int8" and last.tokens_per_second > 1.5 * trials[0].tokens_per_second
         if is_fast or (wanted == "int8" and last.agreement >= MIN_AGREEMENT and signed_weights_overflow()):
             break  # bf16 moves twice the bytes, and a processor without VNNI only emulates it
