@@ -19,7 +19,7 @@ from staticlookup._store.write import check_target, write_table, write_with_extr
 from staticlookup._table import stored_of
 from staticlookup_builder.refine import distillation, isotropy, judgements, prototypes, two_tables
 from staticlookup_builder.refine.context_model import TrainContextModel
-from staticlookup_builder.refine.lexical import margins, smoothing
+from staticlookup_builder.refine.lexical import inflections, margins, smoothing
 from staticlookup_builder.refine.lexical.autoextend import AutoExtend
 from staticlookup_builder.refine.lexical.constraints import LeavingOut, WithWordNet
 from staticlookup_builder.refine.lexical.usage import Usage
@@ -39,7 +39,7 @@ _KINDS: tuple[type[Step], ...] = (
     smoothing.Hypernyms,
     smoothing.Relatives,
     smoothing.Retrofit,
-    smoothing.Inflections,
+    inflections.Inflections,
     Usage,
     Lookalikes,
     margins.CounterFit,

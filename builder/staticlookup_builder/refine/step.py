@@ -12,8 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field, PlainValidator
 
 from staticlookup import InputError, load
 from staticlookup._files.disk import sha256
-from staticlookup._maths.linalg import Array
-from staticlookup._store.data import TableData
+from staticlookup._maths.linalg import Array, Floats
+from staticlookup._store.data import Part, TableData
 from staticlookup._store.provenance import Credits
 from staticlookup._store.write import check_target
 from staticlookup._table import stored_of
@@ -141,6 +141,12 @@ def check_other_tables(steps: Sequence[Step], out: Path) -> Credits:
         table.check_checksums()
         credits |= table.credits()
     return credits
+
+
+def without_contexts(words: Part) -> Floats:
+    """How far each row follows its spelling: wholly if it is known to have had no contexts, and half with five."""
+    contexts = words.numbers.get("count", np.full(len(words.keys), np.inf)).astype(np.float32).clip(0)
+    return np.asarray(1 / (1 + contexts / 5))
 
 
 def with_minor(data: TableData, hidden: Array) -> TableData:

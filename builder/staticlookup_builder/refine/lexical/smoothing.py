@@ -9,7 +9,7 @@ from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array
 
 from staticlookup._lookup.lexicon import Lexicon
 from staticlookup._maths.linalg import Array, Floats, blocks, map_rows, unit
@@ -17,7 +17,7 @@ from staticlookup._store.data import LEVELS, TableData
 from staticlookup_builder.lexicon.wordnet import WordNet
 from staticlookup_builder.refine.lexical.constraints import Constraints, Lexical, Source, link_matrix, pointers
 from staticlookup_builder.refine.propagation import lemmas_by_form, restore_lengths
-from staticlookup_builder.refine.step import NEWER, Outcome, Step
+from staticlookup_builder.refine.step import NEWER, Outcome
 from staticlookup_builder.train.optimise import pair_array
 
 # A run of capitalised words is one name: 'New York' is no mention of York.
@@ -26,10 +26,8 @@ _NAME_OR_WORD = re.compile(r"[A-Z]\w*(?: [A-Z]\w*)*|\w+")
 _RELATED = frozenset("+\\&$*>^=")
 _NARROWER = frozenset("~")
 
-_ENDINGS = ("ing", "est", "er", "s", "")  # the last is mostly a past tense
-
 _ROUNDS = 10
-_HALF_WEIGHT_MENTIONS = _HALF_WEIGHT_CONTEXTS = 5
+_HALF_WEIGHT_MENTIONS = 5
 
 
 def linked_rows(links: csr_array) -> Array:
@@ -132,39 +130,6 @@ class Relatives(Lexical):
             constraints.count("mentions", mentions.nnz)
         words = pull(data.parts["words"].matrix, links, directions, 1)
         return constraints.moved(words, linked_rows(links))
-
-
-class Inflections(Step):
-    """A word that is only an inflection adds its lemma's row, the more the fewer contexts it has. With that comes the
-    mean difference between such forms and their lemmas, or `walking` would lose what sets it apart from `walks`."""
-
-    name: ClassVar = "inflections"
-    main: ClassVar = "weight"
-    needs: ClassVar = {"words": 1, "senses": 1, "forms": 1}
-    weight: float = Field(1.0, gt=0, le=10)
-
-    def apply(self, data: TableData) -> Outcome:
-        words, lemmas = data.parts["words"], lemmas_by_form(data)
-        has_senses = {key.partition("%")[0].replace("_", " ") for key in data.parts["senses"].keys}
-        place = {key: row for row, key in enumerate(words.keys)}
-        forms = (key for key in words.keys if key not in has_senses)
-        pairs = pair_array((place[key], place[lemma]) for key in forms for lemma in lemmas(key) if lemma in place)
-        contexts = words.numbers.get("count", np.zeros(len(place))).astype(np.float32).clip(0)
-        links = csr_array(link_matrix(pairs, (len(place),) * 2) / (1 + contexts[:, None] / _HALF_WEIGHT_CONTEXTS))
-        directions = map_rows(unit, words.matrix)
-        kinds, marks = _marks(words.keys, pairs, directions)
-        links = hstack([links, kinds * links.sum(axis=1)[:, None]], "csr")
-        pulled = pull(words.matrix, links, np.vstack([directions, marks]), self.weight)
-        return Outcome(data.with_vectors(words=pulled), False, findings={"inflections": len(linked_rows(links))})
-
-
-def _marks(keys: Sequence[str], pairs: Array, directions: Floats) -> tuple[csr_array, Floats]:
-    """Links each form to its ending, and gives each ending's mean difference between a form and its lemma."""
-    forms, lemmas = pairs.T
-    endings = np.array([[keys[row].endswith(each) for each in _ENDINGS].index(True) for row in forms], np.int64)
-    means = link_matrix(np.stack([endings, np.arange(len(pairs))], axis=1), (len(_ENDINGS), len(pairs)))
-    kinds = link_matrix(np.stack([forms, endings], axis=1), (len(keys), len(_ENDINGS)))
-    return kinds, means @ (directions[forms] - directions[lemmas])
 
 
 def _pointer_links(constraints: Constraints, names: Sequence[str], symbols: frozenset[str]) -> csr_array:

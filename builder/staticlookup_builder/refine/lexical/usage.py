@@ -24,7 +24,7 @@ from staticlookup_builder.lexicon.vocabulary import Morphology, look_alike
 from staticlookup_builder.lexicon.wordnet import Sense, WordNet
 from staticlookup_builder.refine.lexical.constraints import WithWordNet
 from staticlookup_builder.refine.propagation import restore_lengths
-from staticlookup_builder.refine.step import NEWER, Outcome, found_rows
+from staticlookup_builder.refine.step import NEWER, Outcome, found_rows, without_contexts
 from staticlookup_builder.refine.two_tables import OtherVectors, WithOtherTable, disagreement
 
 # All were chosen on MEN, SimVerb, Rare Words and the dev half of benchmarks/everyday_terms.tsv.
@@ -34,7 +34,7 @@ _TAG_WEIGHT, _INFLECTED, _OTHER_CASE = 0.2, -1, -0.3
 _NO_SENSE = 0.3  # the cosine that stands for a use which no sense describes
 _AGREEMENT, _COHERENCE = 0.85, 0.6
 _OTHER_CASE_FLOOR = 0.8
-_SPELLING_SHARE, _SPELLING_PULL, _HALF_CONTEXTS = 0.5, 4, 5
+_SPELLING_SHARE, _SPELLING_PULL = 0.5, 4
 # The tag counts at which a word moves half as far: WordNet knows a much-tagged word well.
 _HALF_FLOOR, _HALF_PULL, _HALF_SHIFT = 5, 10, 20
 
@@ -87,8 +87,8 @@ class Usage(WithOtherTable, WithWordNet):
         words, other = data.parts["words"], OtherVectors(stored_of(load(self.other)), 0.5)
         rows, synsets = map_rows(unit, words.matrix), map_rows(unit, data.parts["synsets"].matrix)
         readings = _Readings.of(data, with_added_senses(self.wordnet(), data))
-        is_added = _is_added(data)[readings.synsets]
-        defined = _follow_definitions(rows, words, synsets, readings, is_added, _is_listed(data)[readings.synsets])
+        is_added, is_listed = _is_added(data)[readings.synsets], _is_listed(data)[readings.synsets]
+        defined = _follow_definitions(rows, words, synsets, readings, is_added, is_listed)
         owner, links = readings.words, _neighbour_links(words, other)
         evidence, mass = links @ rows, links.sum(axis=1)
         trust, coherence = mass / (mass + 1), row_norms(evidence) / mass.clip(1e-9)
@@ -104,7 +104,8 @@ class Usage(WithOtherTable, WithWordNet):
         before = readings.shares(_SHARPNESS * held + bias, np.exp(_SHARPNESS * _NO_SENSE))
         after = readings.shares(_SHARPNESS * (held + trust[owner] * (shown - held)) + bias)
         after *= readings.total(before)[owner]
-        floors = self.floor * _floors(data, readings, pairs, tagged, is_added) / (1 + tagged[owner] / _HALF_FLOOR)
+        floors = self.floor * _floors(words, readings, pairs, tagged, is_added, is_listed)
+        floors /= 1 + tagged[owner] / _HALF_FLOOR
         after = after * (1 - readings.total(floors))[owner] + floors
 
         shift = self.weight * (after - before) / (1 + tagged[owner] / _HALF_SHIFT)
@@ -113,7 +114,7 @@ class Usage(WithOtherTable, WithWordNet):
         pull = self.pull * trust * (coherence / _COHERENCE) ** 2 / (1 + tagged / _HALF_PULL)
         # The other table may be older than the senses that have a floor, and then it does not show them.
         pull *= 1 - readings.total(floors * disagreement(shown)) / (self.floor or 1)
-        pull *= 1 + _SPELLING_PULL * _by_spelling(words) * (readings.total(np.ones(len(owner))) == 0)
+        pull *= 1 + _SPELLING_PULL * without_contexts(words) * (readings.total(np.ones(len(owner))) == 0)
         for block in blocks(len(rows)):
             moved = unit(kept[block, None] * rows[block] + shifts[block] @ synsets)
             lacking = (1 - np.vecdot(moved, evidence[block]) / _AGREEMENT).clip(0, 1)
@@ -137,12 +138,6 @@ def _is_listed(data: TableData) -> Array:
     return np.asarray(synsets.numbers.get("listed", np.zeros(len(synsets.keys))) != 0)
 
 
-def _by_spelling(words: Part) -> Floats:
-    """How far a row with no senses follows its spelling: wholly if it is known to have had no contexts."""
-    contexts = words.numbers.get("count", np.full(len(words.keys), np.inf)).astype(np.float32).clip(0)
-    return np.asarray(1 / (1 + contexts / _HALF_CONTEXTS))
-
-
 def _follow_definitions(
     rows: Floats, words: Part, synsets: Floats, readings: _Readings, is_added: Array, is_listed: Array
 ) -> Array:
@@ -157,7 +152,7 @@ def _follow_definitions(
     new, find = np.flatnonzero(is_new), Lexicon(words.keys).find
     parts = (found_rows(find, words.keys[row].split()) for row in new.tolist())
     spellings = np.array([rows[own[own >= 0]].sum(axis=0) for own in parts]).reshape(len(new), rows.shape[1])
-    blind = _by_spelling(words)[new, None]
+    blind = without_contexts(words)[new, None]
     rows[new] = unit(unit(senses[new] @ synsets) + (1 - blind) * rows[new] - _SPELLING_SHARE * blind * unit(spellings))
     return np.asarray(is_new)
 
@@ -183,15 +178,15 @@ def _neighbour_links(words: Part, other: OtherVectors) -> csr_array:
 
 
 def _floors(
-    data: TableData, readings: _Readings, pairs: list[tuple[str, str]], tagged: Array, is_added: Array
+    words: Part, readings: _Readings, pairs: list[tuple[str, str]], tagged: Array, is_added: Array, is_listed: Array
 ) -> Array:
     """An added sense is in use, whatever older vectors say, if it is listed, if WordNet lacks its word, or if that is
     an abbreviation which was never tagged. A word's floors add up to 1 at most."""
-    keys = set(data.parts["words"].keys)
+    keys = set(words.keys)
     is_exact = np.array([key == lemma for key, lemma in pairs], bool)
     is_abbreviation = np.array([key.isupper() for key, _ in pairs], bool) & (tagged == 0)[readings.words]
     is_new = is_abbreviation | (readings.total(~is_added) == 0)[readings.words]
-    is_used = _is_listed(data)[readings.synsets] | (is_added & is_exact & is_new)
+    is_used = is_listed | (is_added & is_exact & is_new)
     has_own_key = np.array([lemma in keys for _, lemma in pairs], bool)
     floors = is_used * np.where(has_own_key & ~is_exact, _OTHER_CASE_FLOOR, 1)
     return np.asarray(floors / readings.total(is_used).clip(1)[readings.words])

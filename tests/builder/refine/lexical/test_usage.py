@@ -116,7 +116,21 @@ def test_an_inflection_with_few_contexts_moves_towards_its_lemma_and_stays_an_in
     listed = Part([*forms, "building"], None, texts={"lemmas": [f"v:{lemma}" for lemma in (*lemmas, "build")]})
     after = refined(TableData({"words": words, "senses": senses, "forms": listed}), "inflections")
     assert cosine(after, "builds", "build") > cosine(after, "walks", "walk") + 0.1
-    assert row(after, "builds") @ mark > 0.9 * row(after, "walks") @ mark
-    assert cosine(after, "building", "build") == 0 and findings(after) == {"inflections": 3}
+    assert row(after, "builds") @ mark > 1
+    assert cosine(after, "building", "build") == 0 and findings(after) == {"inflections": 4}
     alone = TableData({"words": words.select([0, 1, 2]), "senses": senses, "forms": listed})
     assert findings(refined(alone, "inflections")) == {"inflections": 0}
+
+
+def test_a_mark_of_its_kind_sets_each_inflection_apart():
+    verbs, nouns = ["walk", "talk", "go"], ["cat", "mouse"]
+    forms = dict(zip(["walked", "talked", "went", "cats", "mice"], [*verbs, *nouns], strict=True))
+    past, plural = 0.1 * AXES[5], 0.1 * AXES[6]
+    vectors = np.vstack([AXES[:5], AXES[:5] + [past, past, 0 * past, plural, 0 * plural]])
+    words = Part([*forms.values(), *forms], vectors, {"count": np.full(10, 500)})
+    senses = Part([f"{lemma}%2:36:00::" for lemma in forms.values()], AXES[:5])
+    listed = Part(list(forms), None, texts={"lemmas": [f"{'nv'[each in verbs]}:{each}" for each in forms.values()]})
+    after = refined(TableData({"words": words, "senses": senses, "forms": listed}), "inflections")
+    assert row(after, "went")[[5, 6]] == pytest.approx([0.37, 0], abs=0.01)
+    assert row(after, "mice")[[5, 6]] == pytest.approx([0, 0.37], abs=0.01)
+    np.testing.assert_array_equal(row(after, "go"), AXES[2])
