@@ -147,6 +147,9 @@ class Encoder:
         for half in batch.halves():
             self._in_parts_that_fit(run, half)
 
+    def try_whole_batches(self) -> None:
+        self._tokens_that_failed = np.inf
+
     def no_room(self) -> NoRoomError:
         smaller = "--precision bf16, " if self.backend == "fp32" else ""
         elsewhere = "" if self.device.type == "cpu" else "--device cpu, "

@@ -22,7 +22,7 @@ from staticlookup_builder.runtime.pool import WorkerPool
 from staticlookup_builder.runtime.processes import read_ahead
 from staticlookup_builder.runtime.ragged import Ragged, pack_lines, ranks
 from staticlookup_builder.runtime.work import Tensors, WorkFolder, digest
-from staticlookup_builder.teacher.encoder import Encoder
+from staticlookup_builder.teacher.encoder import Encoder, NoRoomError
 from staticlookup_builder.teacher.tokenizer import Batch, Spans
 
 NO_SENSE = -1
@@ -206,8 +206,11 @@ def run_shard(
     """
     size = job.size
     encode = partial(encoder.encode, job.spans, batches, lambda share: advance(int(share * size)))
+    _ = encoder.loaded  # if the model itself does not fit, a smaller shard will not help
     try:
         return _reduced(job, encoder, disambiguator, *encode())  # no name holds the vectors if memory runs out
+    except NoRoomError:  # the shard's vectors may have left no room for even one text
+        encoder.try_whole_batches()
     except RuntimeError as error:
         if not is_out_of_memory(error):
             raise
