@@ -148,7 +148,8 @@ class Encoder:
             self._in_parts_that_fit(run, half)
 
     def try_whole_batches(self) -> None:
-        self._tokens_that_failed = np.inf
+        """Forgets which size of batch ran out of memory, once more is free."""
+        self._tokens_that_failed = float("inf")
 
     def no_room(self) -> NoRoomError:
         smaller = "--precision bf16, " if self.backend == "fp32" else ""

@@ -88,6 +88,27 @@ def test_a_shard_whose_vectors_do_not_fit_is_made_in_parts(model, monkeypatch, a
         np.testing.assert_allclose(values, expected[name], atol=2e-3)
 
 
+def test_a_shard_whose_vectors_leave_no_room_for_one_text_is_made_in_parts(model, monkeypatch):
+    job, encoder = Job.row_to_a_span("test", SPANS), Encoder(model, (2,), "fp32", CPU)
+    expected, encode, states = run_shard(job, encoder), encoder.encode, encoder._states
+    held, rows = [], []
+
+    def holding(spans, *rest):
+        held.append(len(spans))
+        return encode(spans, *rest)
+
+    def cramped(batch):
+        if held[-1] > 8:
+            raise torch.OutOfMemoryError
+        rows.append(len(batch.ids))
+        return states(batch)
+
+    monkeypatch.setattr(encoder, "encode", holding)
+    monkeypatch.setattr(encoder, "_states", cramped)
+    np.testing.assert_allclose(run_shard(job, encoder)["values"], expected["values"], atol=2e-3)
+    assert max(rows) > 1, "the smaller shards are run in whole batches again"
+
+
 def with_embedding(folder, word, scale):
     model = Model(tiny_model(folder, "bert"))
     weights = load_file(folder / "model.safetensors")
