@@ -75,7 +75,7 @@ def _are_names(words: StoredPart, common: Array, names: Array) -> Array:
     if lead + _coherence(as_names) - _coherence(as_words) > _NAMES_MARGIN:
         gain = _nearest(as_names, odds > 0, has_both) - _nearest(as_words, odds < 0, has_both)
         return np.asarray(gain + _WORD_FREQUENCY_WEIGHT * odds.clip(-_FAR_COMMONER) > -_EXCEPTION_MARGIN)
-    likely = has_both & (odds > _FAR_COMMONER)
+    likely = has_both & (odds > (_FAR_COMMONER if is_name.any() else _SURE))  # a lone name needs better odds
     gain = _nearest(as_names, is_name, likely) - _nearest(as_words, odds <= _SURE, likely)
     return np.asarray(likely & (gain + _WORD_FREQUENCY_WEIGHT * odds > _EXCEPTION_MARGIN))
 
