@@ -22,7 +22,7 @@ ENGLISH_KEYS = "words.english.txt.xz"
 CHANGED_KEYS, CHANGED_ROWS = "words.changes.json.gz", "words.changes.safetensors.gz"  # an adapted table's files
 ADAPTATION = "adaptation"  # in `about`
 # The digest of every table that was ever bundled. A language of any of them opens beside all the others.
-BUNDLED_DIGESTS = ("336ffc36ffb71c4d",)
+BUNDLED_DIGESTS = ("336ffc36ffb71c4d", "06ae1f570a66b3b8")
 
 MAX_KEYS = 100_000_000
 MAX_DIMENSIONS = 65_536

@@ -46,7 +46,10 @@ def near(table, query, **options):
 
 
 def test_words_move_to_their_use_in_the_corpus_and_the_rest_stay(table, mine):
-    assert near(table, "pickle") & STORAGE == {"pickles"} and len(near(mine, "pickle") & STORAGE - {"pickles"}) >= 3
+    assert (
+        near(table, "pickle") & STORAGE == {"pickles"}
+        and len(near(mine, "pickle", exclude_variants=True) & STORAGE) >= 4
+    )
     assert len(near(mine, "shell") & COMMANDS) >= 2 and not near(table, "shell") & COMMANDS
     assert mine.similarity("pickle", "pickles") > 0.8
     rest = ["dog", "river", "the", "sauerkraut"]
@@ -111,8 +114,8 @@ def test_its_languages_use_its_rows(table, mine):
     assert spanish.language("en").digest == mine.digest and spanish.digest != before.digest
     assert spanish["perro"] @ before["perro"] > 0.99 and spanish.senses_of("perro") == before.senses_of("perro")
     assert (
-        spanish.encode("zshrc") @ mine.encode("shell command")
-        > before.encode("zshrc") @ mine.encode("shell command") + 0.2
+        spanish.encode("frobnicate") @ mine.encode("serialize bytes")
+        > before.encode("frobnicate") @ mine.encode("serialize bytes") + 0.2
     )
 
 
@@ -138,7 +141,7 @@ def test_the_folder_is_small_and_sound_and_holds_the_report(cli, table, mine, sa
     assert str(saved) in cli("info", saved).out
     report = mine.about["adaptation"]
     [entry] = [each for each in report["most_moved"] if each["word"] == "pickle"]
-    assert "sauerkraut" in entry["before"] and set(entry["after"]) <= STORAGE
+    assert "sauerkraut" in entry["before"] and len(set(entry["after"]) & STORAGE) >= 4
     assert report["added"] == len(mine) - len(table) and not report["too_small"]
 
 

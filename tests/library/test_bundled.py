@@ -1,6 +1,7 @@
 """The table in the package, as a user meets it."""
 
 import pickle
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -20,13 +21,14 @@ def nearest(table, *arguments):
     return [key for key, _ in table.most_similar(*arguments)]
 
 
-def test_it_holds_all_of_wordnet_in_75_mb(table):
-    assert (len(table.synsets), len(table.concepts), len(table.senses)) == (117_659, 117_659, 206_941)
-    assert all(key.partition("%")[0].replace("_", " ") in table for key in table.senses)
+def test_it_holds_all_of_wordnet_and_todays_senses_in_95_mb(table):
+    sources = Counter(stored_of(table).part("synsets").text_columns()["source"])
+    assert sources.pop("") == 117_659 and sources.keys() == {"Open English WordNet", "Wiktionary", "model-written"}
+    assert (len(table.synsets), len(table.concepts), len(table.senses)) == (131_177, 131_177, 223_197)
+    lemmas = {key.partition("%")[0].replace("_", " ") for key in table.senses}
+    assert all(table.senses_of(lemma) and table.lookup(lemma).key for lemma in lemmas if lemma not in table)
     assert table.synset("02121620-n").name == "cat.n.01"
-    sizes = {path.name: path.stat().st_size for path in BUNDLED.iterdir() if ".lists." not in path.name}
-    assert sizes.pop("tagger.safetensors") <= 6_000_000 and sum(sizes.values()) <= 75_000_000
-    assert (BUNDLED / "words.search.lists.safetensors").stat().st_size <= 4_000_000
+    assert sum(path.stat().st_size for path in BUNDLED.iterdir()) <= 95_000_000
 
 
 @pytest.mark.parametrize(
@@ -53,11 +55,44 @@ def test_todays_words(table, word, wanted):
     assert table.lookup(word).how == "exact" and wanted in nearest(table, word)
 
 
+@pytest.mark.parametrize(
+    ("word", "wanted", "older"),
+    [
+        ("docker", "Kubernetes", "longshoreman"),
+        ("startup", "entrepreneur", "beginning"),
+        ("python", "Jupyter", "pygmy"),
+    ],
+)
+def test_a_word_leans_to_its_use_today(table, word, wanted, older):
+    assert wanted in nearest(table, word) and older not in nearest(table, word)
+
+
+@pytest.mark.parametrize(
+    ("word", "text"),
+    [
+        ("cloud", "We moved our servers and backups to the cloud."),
+        ("stream", "You can stream the film on any device."),
+        ("tweet", "Her tweet got a thousand likes."),
+        ("viral", "The video went viral on social media."),
+        ("app", "Download the app on your phone."),
+    ],
+)
+def test_todays_senses_are_chosen_unless_wordnet_alone_is_asked_for(table, word, text):
+    assert table.disambiguate(word, text)[0].source != "WordNet 3.0"
+    assert {sense.source for sense in table.senses_of(word, wordnet="3.0")} <= {"WordNet 3.0"}
+
+
+@pytest.mark.parametrize("words", ["jump jumped climb climbed", "sing singing cook cooking", "fork forks goose geese"])
+def test_inflections_make_analogies(table, words):
+    a, b, c, answer = words.split()
+    assert nearest(table, [b, c], [a])[0] == answer
+
+
 def test_slurs_have_rows_but_are_not_offered(table):
     offered = {key for key, _ in table.most_similar("person", topn=len(table))}
     slurs = {"nigger", "faggot", "wop", "Redskins", "tranny"}
     assert all(word in table for word in slurs) and not slurs & offered
-    assert {"Indian", "Tom", "black", "frog"} <= offered
+    assert {"Indian", "tom", "black", "frog"} <= offered
 
 
 def test_counterparts_are_not_opposites(table):
@@ -129,7 +164,7 @@ def test_a_word_that_is_common_itself_stays_a_word(table):
     [
         ("canceled", {"cancelled", "cancel", "cancelling"}, "cancellation"),
         ("traveled", {"travelled", "travel", "travelling"}, "traveler"),
-        ("gray", {"grey"}, "bluish"),
+        ("gray", {"grey"}, "beige"),
         ("judgement", {"judgment", "judgments"}, "judging"),
         ("whisky", {"whiskey"}, "bourbon"),
         ("dinner", {"dinners"}, "diner"),

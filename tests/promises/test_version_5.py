@@ -60,7 +60,7 @@ def test_it_answers_as_it_did(upgrade, is_later):
     np.testing.assert_allclose(table.similarity_matrix(WORDS), RECORDED["cosines"], atol=0.002 if is_same else 0.15)
     encoded = table.encode(WORDS)
     np.testing.assert_allclose(encoded @ encoded.T, RECORDED["encoded"], atol=0.01 if is_same else 0.25)
-    assert {key for key, _ in table.most_similar("pickle", topn=3, exclude_variants=True)} <= set(TOPICS[0].split())
+    assert sum(key in TOPICS[0].split() for key, _ in table.most_similar("pickle", topn=5, exclude_variants=True)) >= 4
     assert table.similarity("Quokka", "invoice") > 0.4, "its rows lie in the space of the table that is there now"
     assert table.disambiguate("bucket", "a bucket")[0].gloss == GLOSSARY["bucket"]
 

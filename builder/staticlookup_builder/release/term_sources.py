@@ -1,4 +1,4 @@
-"""The open word lists and counts from which terms.py chooses. credits.md has their terms."""
+"""The open word lists and counts from which terms.py chooses. staticlookup/_licences/CREDITS.md has their terms."""
 
 import bz2
 import csv

@@ -210,5 +210,5 @@ def test_a_level_keeps_what_it_made_and_a_missing_one_is_an_error(table, importe
 
 
 def test_the_command_ranks_a_listed_phrase(cli, tmp_path):
-    (path := tmp_path / "list.txt").write_text("river\nmoney back\n")
-    assert cli("similar", "refund", "--among", path).out.startswith("money back")
+    (path := tmp_path / "list.txt").write_text("river\nmoney returned\n")
+    assert cli("similar", "refund", "--among", path).out.startswith("money returned")

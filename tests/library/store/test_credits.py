@@ -37,7 +37,7 @@ def test_a_shipped_card_has_the_licence_credits_and_notices(path):
 
 
 def test_each_notice_of_the_languages_is_on_a_card():
-    cards = {code: read(path) for code, path in LANGUAGES.items()}
+    cards = {code: read(path) + read(path.with_name("NOTICES.txt")) for code, path in LANGUAGES.items()}
     for notice in set(THEIRS.glob("*.txt")) - {THEIRS / "CC-BY-SA-4.0.txt"}:
         assert any(read(notice) in card for card in cards.values()), notice.name
     assert [code for code, card in cards.items() if "SGJP" in card] == ["pl"]

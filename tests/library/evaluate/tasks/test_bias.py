@@ -38,4 +38,4 @@ def test_unknown_words_are_left_out_and_counted(make_table):
 def test_a_name_without_a_row_is_not_scored_as_the_name_that_it_resembles():
     [result] = evaluate("bundled", "weat-race", unknown="lookup").results
     assert (result.covered, result.scored) == (108, 114)
-    assert result.score == pytest.approx(0.663, abs=0.001)
+    assert result.score == pytest.approx(0.976, abs=0.001)
