@@ -202,6 +202,7 @@ GROUPS = _groups(list(TASKS.values()))
 def choose(requests: Iterable[str | os.PathLike[str]]) -> dict[Task, bool]:
     """Returns the tasks that these names, groups and files stand for, each with whether it was asked for by itself."""
     named = {_plain(name): task for task in TASKS.values() for name in (task.title, task.name)}
+    groups = {_plain(name): tasks for name, tasks in GROUPS.items()}
     chosen: dict[str, tuple[Task, bool]] = {}
     for request in requests:
         text = os.fspath(request)
@@ -210,8 +211,8 @@ def choose(requests: Iterable[str | os.PathLike[str]]) -> dict[Task, bool]:
         if is_name and _plain(text) in named:
             task = named[_plain(text)]
             chosen[task.name] = (task, True)
-        elif is_name and _plain(text) in GROUPS:
-            for task in GROUPS[_plain(text)]:
+        elif is_name and _plain(text) in groups:
+            for task in groups[_plain(text)]:
                 chosen.setdefault(task.name, (task, False))
         elif is_name:
             close = difflib.get_close_matches(text.lower(), [*TASKS, *GROUPS])

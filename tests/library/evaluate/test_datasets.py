@@ -12,7 +12,7 @@ import pytest
 from staticlookup import InputError, StaticLookupError
 from staticlookup.evaluate import _datasets, evaluate
 from staticlookup.evaluate._datasets import DataFolder, Source
-from staticlookup.evaluate._tasks.catalogue import TASKS
+from staticlookup.evaluate._tasks.catalogue import GROUPS, TASKS, choose
 from staticlookup_builder.study.cloze import MCRAE
 
 PAIRS = b"cat\tdog\t9\ndog\tcar\t5\ncat\tbus\t1\n"
@@ -180,3 +180,8 @@ def test_raw_c_is_cut_down_to_its_listed_words_and_columns(server, monkeypatch):
     source = Source(_datasets.RAW_C.pattern, hashlib.sha256(f"{header}\n{act}\n".encode()).hexdigest(), "all#act,band")
     monkeypatch.setattr(_datasets, "_sources", lambda: [source])
     assert DataFolder().files(_datasets.RAW_C)[0].read_text(encoding="utf-8").split("\n")[1:] == [act, ""]
+
+
+def test_every_task_and_group_can_be_asked_for_by_its_name():
+    for name, tasks in ({name: [task] for name, task in TASKS.items()} | GROUPS).items():
+        assert list(choose([name])) in (tasks, [TASKS.get(name)]), name

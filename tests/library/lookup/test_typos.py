@@ -10,7 +10,7 @@ TYPOS = {
     "umbrela": "umbrella",
     "computor": "computer",
     "kitchenn": "kitchen",
-    "dinasour": "dinosaur",
+    "dinosuar": "dinosaur",
     "keybpard": "keyboard",
     "chocolte": "chocolate",
     "wendesday": "Wednesday",
