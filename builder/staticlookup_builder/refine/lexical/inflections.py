@@ -33,10 +33,8 @@ class Inflections(Step):
         with_senses = {key.partition("%")[0].replace("_", " ") for key in data.parts["senses"].keys}
         is_plain = np.array([key not in with_senses for key in words.keys])
         analyses, rows = _analyses(data), map_rows(unit, words.matrix)
-        to_lemmas, to_kinds = (
-            link_matrix(analyses[:, :2], (size, size)),
-            link_matrix(analyses[:, ::2], (size, len(_KINDS))),
-        )
+        to_lemmas = link_matrix(analyses[:, [0, 1]], (size, size))
+        to_kinds = link_matrix(analyses[:, [0, 2]], (size, len(_KINDS)))
         forms, lemmas, kinds = analyses[is_plain[analyses[:, 0]]].T
         signs = np.repeat(np.float32([1, -1]), len(forms))
         marks = unit(csr_array((signs, (np.tile(kinds, 2), np.append(forms, lemmas))), (len(_KINDS), size)) @ rows)
@@ -55,13 +53,13 @@ def _analyses(data: TableData) -> Array:
     """Gives the row of each form, that of its lemma, and its kind."""
     place, forms = {key: row for row, key in enumerate(data.parts["words"].keys)}, data.parts["forms"]
     found = [
-        (
-            place[form],
-            place[lemma],
-            [pos in letters and form.endswith(ending) for letters, ending in _KINDS].index(True),
-        )
+        (place[form], place[lemma], _kind(form, pos))
         for form, entries in zip(forms.keys, forms.texts["lemmas"], strict=True)
         for pos, _, lemma in (entry.partition(":") for entry in entries.split("\t"))
         if form != lemma and form in place and lemma in place
     ]
     return np.array(found, np.int64).reshape(-1, 3)
+
+
+def _kind(form: str, pos: str) -> int:
+    return [pos in letters and form.endswith(ending) for letters, ending in _KINDS].index(True)
