@@ -30,8 +30,7 @@ def assert_has_the_english_terms(card):
 
 @pytest.mark.parametrize("path", [BUNDLED, ROOT / "dataset_card.md", *LANGUAGES.values()], ids=lambda p: p.parent.name)
 def test_a_shipped_card_has_the_licence_credits_and_notices(path):
-    beside = path.with_name("NOTICES.txt") if path.parent != ROOT else BUNDLED.with_name("NOTICES.txt")
-    assert_has_the_english_terms(read(path) + (read(beside) if "NOTICES.txt" in read(path) else ""))
+    assert_has_the_english_terms(read(path) + read(path.with_name("NOTICES.txt")))
     is_full_table = path.parent == ROOT
     assert ("every sense and concept has its synset's row" in read(path)) != is_full_table
 

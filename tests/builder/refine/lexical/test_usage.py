@@ -126,7 +126,7 @@ def test_a_mark_of_its_kind_sets_each_inflection_apart():
     verbs, nouns = ["walk", "talk", "go"], ["cat", "mouse"]
     forms = dict(zip(["walked", "talked", "went", "cats", "mice"], [*verbs, *nouns], strict=True))
     past, plural = 0.1 * AXES[5], 0.1 * AXES[6]
-    vectors = np.vstack([AXES[:5], AXES[:5] + [past, past, 0 * past, plural, 0 * plural]])
+    vectors = np.vstack([AXES[:5], AXES[:5] + np.array([past, past, 0 * past, plural, 0 * plural])])
     words = Part([*forms.values(), *forms], vectors, {"count": np.full(10, 500)})
     senses = Part([f"{lemma}%2:36:00::" for lemma in forms.values()], AXES[:5])
     listed = Part(list(forms), None, texts={"lemmas": [f"{'nv'[each in verbs]}:{each}" for each in forms.values()]})
