@@ -36,7 +36,7 @@ class Inflections(Step):
         to_lemmas = link_matrix(analyses[:, [0, 1]], (size, size))
         to_kinds = link_matrix(analyses[:, [0, 2]], (size, len(_KINDS)))
         forms, lemmas, kinds = analyses[is_plain[analyses[:, 0]]].T
-        signs = np.repeat(np.float32([1, -1]), len(forms))
+        signs = np.repeat(np.array([1, -1], np.float32), len(forms))
         marks = unit(csr_array((signs, (np.tile(kinds, 2), np.append(forms, lemmas))), (len(_KINDS), size)) @ rows)
 
         changed, moved, pull = np.unique(analyses[:, 0]), rows.copy(), self.weight * is_plain * without_contexts(words)
