@@ -83,8 +83,14 @@ def propagate_change(data: TableData, words: Floats, changed: Array, post: Post,
     return data.mapped(carry, words=words)
 
 
-def lemmas_by_form(data: TableData) -> Callable[[str], list[str]]:
-    """Gives the words that an inflection in lower case belongs to."""
+def analyses_by_form(data: TableData) -> Callable[[str], list[tuple[str, str]]]:
+    """Gives the part of speech and the lemma of each reading of an inflection in lower case."""
     forms = data.parts.get("forms")
     entries = dict(zip(forms.keys, forms.texts.get("lemmas", ()), strict=False)) if forms else {}
-    return lambda form: [entry.partition(":")[2] for entry in entries.get(form, "").split("\t") if entry]
+    return lambda form: [entry.partition(":")[::2] for entry in entries.get(form, "").split("\t") if entry]
+
+
+def lemmas_by_form(data: TableData) -> Callable[[str], list[str]]:
+    """Gives the words that an inflection in lower case belongs to."""
+    analyses = analyses_by_form(data)
+    return lambda form: [lemma for _, lemma in analyses(form)]

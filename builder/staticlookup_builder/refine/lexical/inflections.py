@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from staticlookup._maths.linalg import Array, blocks, map_rows, unit
 from staticlookup._store.data import TableData
 from staticlookup_builder.refine.lexical.constraints import link_matrix
-from staticlookup_builder.refine.propagation import restore_lengths
+from staticlookup_builder.refine.propagation import analyses_by_form, restore_lengths
 from staticlookup_builder.refine.step import Outcome, Step, without_contexts
 
 # A part of speech and an ending: plurals, three forms of verbs, superlatives and comparatives. The first to fit counts.
@@ -51,11 +51,11 @@ class Inflections(Step):
 
 def _analyses(data: TableData) -> Array:
     """Gives the row of each form, that of its lemma, and its kind."""
-    place, forms = {key: row for row, key in enumerate(data.parts["words"].keys)}, data.parts["forms"]
+    place, analyses = {key: row for row, key in enumerate(data.parts["words"].keys)}, analyses_by_form(data)
     found = [
         (place[form], place[lemma], _kind(form, pos))
-        for form, entries in zip(forms.keys, forms.texts["lemmas"], strict=True)
-        for pos, _, lemma in (entry.partition(":") for entry in entries.split("\t"))
+        for form in data.parts["forms"].keys
+        for pos, lemma in analyses(form)
         if form != lemma and form in place and lemma in place
     ]
     return np.array(found, np.int64).reshape(-1, 3)
