@@ -28,7 +28,9 @@ def test_it_holds_all_of_wordnet_and_todays_senses_in_95_mb(table):
     lemmas = {key.partition("%")[0].replace("_", " ") for key in table.senses}
     assert all(table.senses_of(lemma) and table.lookup(lemma).key for lemma in lemmas if lemma not in table)
     assert table.synset("02121620-n").name == "cat.n.01"
-    assert sum(path.stat().st_size for path in BUNDLED.iterdir()) <= 95_000_000
+    sizes = {path.name: path.stat().st_size for path in BUNDLED.iterdir()}
+    assert sum(sizes.values()) <= 95_000_000
+    assert sizes["tagger.safetensors"] <= 6_000_000 and sizes["words.search.lists.safetensors"] <= 4_000_000
 
 
 @pytest.mark.parametrize(
@@ -41,6 +43,10 @@ def test_it_holds_all_of_wordnet_and_todays_senses_in_95_mb(table):
         ("Turkey", "Ankara", "poultry"),
         ("hot", "heated", "cold"),
         ("ice cream", "dessert", "ice-cream"),
+        # These lean to their use today.
+        ("docker", "Kubernetes", "longshoreman"),
+        ("startup", "entrepreneur", "beginning"),
+        ("python", "Jupyter", "pygmy"),
     ],
 )
 def test_neighbours(table, word, wanted, unwanted):
@@ -53,18 +59,6 @@ def test_neighbours(table, word, wanted, unwanted):
 )
 def test_todays_words(table, word, wanted):
     assert table.lookup(word).how == "exact" and wanted in nearest(table, word)
-
-
-@pytest.mark.parametrize(
-    ("word", "wanted", "older"),
-    [
-        ("docker", "Kubernetes", "longshoreman"),
-        ("startup", "entrepreneur", "beginning"),
-        ("python", "Jupyter", "pygmy"),
-    ],
-)
-def test_a_word_leans_to_its_use_today(table, word, wanted, older):
-    assert wanted in nearest(table, word) and older not in nearest(table, word)
 
 
 @pytest.mark.parametrize(
